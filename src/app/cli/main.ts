@@ -1,0 +1,58 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { InputError, SiderealError } from "../../errors.js";
+import { printable } from "../../printable.js";
+
+type Loader = () => Promise<{ define(command: Command): void }>;
+
+// Only the named command is loaded: the Stellar SDK alone takes longer to import than a short scan takes to run.
+const commands: Record<string, [summary: string, load: Loader]> = {
+  demo: ["see it all work on a built-in sandbox", () => import("./commands/demo.js")],
+  scan: ["decode a range of ledgers from an export or an RPC node", () => import("./commands/scan.js")],
+  watch: ["decode ledgers as they close", () => import("./commands/watch.js")],
+  spec: ["list what a contract declares", () => import("./commands/spec.js")],
+  init: ["write a commented config", () => import("./commands/init.js")],
+  check: ["validate a config and dry-run its workers without signing", () => import("./commands/check.js")],
+  run: ["run the daemon: monitors, workers, verifier, API and dashboard", () => import("./commands/run.js")],
+  status: ["show what a daemon is doing", () => import("./commands/status.js")],
+  channels: ["create, list and merge back channel accounts", () => import("./commands/channels.js")],
+  claims: ["list and resolve claims whose fate is unknown", () => import("./commands/claims.js")],
+  deliveries: ["list and replay dead letters", () => import("./commands/deliveries.js")],
+  manifest: ["print a worker's revisions, for anyone to verify from", () => import("./commands/manifest.js")],
+  verify: ["judge each window of a config's workers from the ledger", () => import("./commands/verify.js")],
+  score: ["score operators from their verdicts", () => import("./commands/score.js")],
+  backfill: ["work out what addresses did over a range of ledgers", () => import("./commands/backfill.js")],
+  store: ["back up a store, or move it to PostgreSQL", () => import("./commands/store.js")],
+  sandbox: ["run a local node that speaks stellar-rpc", () => import("./commands/sandbox.js")],
+};
+
+function exitCodeAfterReporting(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (!(error instanceof SiderealError)) throw error;
+  const lines = `error: ${error.message}${error.hint ? `\n${error.hint}` : ""}`.split("\n");
+  process.stderr.write(`${lines.map(printable).join("\n")}\n`);
+  return error instanceof InputError ? 2 : 1;
+}
+
+export async function main(argv: readonly string[]): Promise<void> {
+  // A reader such as `head` has had enough.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+    process.exit(0);
+  });
+  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+  const program = new Command("sidereal")
+    .description("Watch the Stellar network, fire the calls that anyone could make, and prove that they fired on time.")
+    .version(version)
+    .exitOverride();
+  const named = argv[2] === "help" ? argv[3] : argv[2];
+  try {
+    for (const [name, [summary, load]] of Object.entries(commands)) {
+      const command = program.command(name).description(summary);
+      if (name === named) (await load()).define(command);
+    }
+    await program.parseAsync(argv);
+  } catch (error) {
+    process.exitCode = exitCodeAfterReporting(error);
+  }
+}

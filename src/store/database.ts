@@ -1,0 +1,80 @@
+import { Kysely, type RawBuilder, sql } from "kysely";
+import type { Clock } from "../clock.js";
+import { messageOf, SiderealError } from "../errors.js";
+import { migrate } from "./migrate.js";
+
+/** A connection to the store, or a transaction on it. The same queries run on SQLite and PostgreSQL. */
+export class Database {
+  constructor(
+    private readonly query: Kysely<unknown>,
+    readonly dialect: "sqlite" | "postgres",
+    private readonly clock?: Pick<Clock, "now">,
+  ) {}
+
+  /** A query builder over the tables that one part of the store declares. */
+  tables<Tables>(): Kysely<Tables> {
+    return this.query as Kysely<Tables>;
+  }
+
+  /** Unix milliseconds on the database's clock, the only one that replicas agree on. */
+  get now(): RawBuilder<number> {
+    if (this.clock) return sql`cast(${Math.round(this.clock.now())} as bigint)`;
+    return this.dialect === "sqlite"
+      ? sql`cast(unixepoch('subsec') * 1000 as integer)`
+      : sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`;
+  }
+
+  /** Joins the transaction that this already is, if it is one. Inside, use only the argument, and no network. */
+  transaction<T>(work: (transaction: Database) => Promise<T>): Promise<T> {
+    if (this.query.isTransaction) return work(this);
+    return this.query.transaction().execute((query) => work(new Database(query, this.dialect, this.clock)));
+  }
+
+  /** A transaction that excludes every other under the same name. SQLite's exclude one another anyway. */
+  exclusively<T>(name: string, work: (transaction: Database) => Promise<T>): Promise<T> {
+    return this.transaction(async (transaction) => {
+      if (this.dialect === "postgres") {
+        await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(transaction.query);
+      }
+      return work(transaction);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.query.destroy();
+  }
+}
+
+export interface OpenOptions {
+  /** Refuse to create a SQLite file. */
+  mustExist?: boolean;
+  /** Stands in for the database's clock. */
+  clock?: Pick<Clock, "now">;
+}
+
+export function isPostgresUrl(location: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(location);
+}
+
+/** Opens a SQLite file or a `postgres://` URL, and brings it to the current format. */
+export async function openDatabase(location: string, options: OpenOptions = {}): Promise<Database> {
+  const postgres = isPostgresUrl(location);
+  let database: Database | undefined;
+  try {
+    const dialect = postgres
+      ? (await import("./postgres-dialect.js")).postgresDialect(location)
+      : (await import("./sqlite-dialect.js")).sqliteDialect(location, options);
+    database = new Database(new Kysely({ dialect }), postgres ? "postgres" : "sqlite", options.clock);
+    await migrate(database);
+    return database;
+  } catch (cause) {
+    await database?.close();
+    if (cause instanceof SiderealError) throw cause;
+    // The URL holds a password.
+    const name = postgres ? "the PostgreSQL store" : `the store ${location}`;
+    throw new SiderealError("store_unavailable", `Cannot open ${name}: ${messageOf(cause)}`, {
+      retryable: true,
+      cause,
+    });
+  }
+}

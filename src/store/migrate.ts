@@ -1,0 +1,59 @@
+import { sql } from "kysely";
+import { SiderealError } from "../errors.js";
+import type { Database } from "./database.js";
+import { sources } from "./migrations/0001-sources.js";
+import { outbox } from "./migrations/0002-outbox.js";
+import { specs } from "./migrations/0003-specs.js";
+import { workers } from "./migrations/0004-workers.js";
+import { breakers } from "./migrations/0005-breakers.js";
+import { verdicts } from "./migrations/0006-verdicts.js";
+import { activity } from "./migrations/0007-activity.js";
+import { resources } from "./migrations/0008-resources.js";
+import type { Migration, Schema } from "./migrations/migration.js";
+
+const migrations: readonly Migration[] = [sources, outbox, specs, workers, breakers, verdicts, activity, resources];
+
+/** The store's format is the number of its last migration. */
+export const STORE_FORMAT = migrations.length;
+
+function schemaOf(database: Database): Schema {
+  const builder = database.tables().schema;
+  const sqlite = database.dialect === "sqlite";
+  return {
+    builder,
+    text: sqlite ? sql`text` : sql`text collate "C"`,
+    numbered: (table) =>
+      builder
+        .createTable(table)
+        .addColumn("seq", sqlite ? "integer" : "bigserial", (column) =>
+          sqlite ? column.primaryKey().autoIncrement() : column.primaryKey(),
+        ),
+  };
+}
+
+/** Runs the missing migrations in one transaction, so replicas that start together migrate once. */
+export function migrate(database: Database): Promise<void> {
+  return database.exclusively("migrate", async (transaction) => {
+    const query = transaction.tables<{ migrations: { number: number; applied_at: number } }>();
+    await query.schema
+      .createTable("migrations")
+      .ifNotExists()
+      .addColumn("number", "bigint", (column) => column.primaryKey())
+      .addColumn("applied_at", "bigint", (column) => column.notNull())
+      .execute();
+    const last = await query.selectFrom("migrations").select("number").orderBy("number", "desc").executeTakeFirst();
+    const format = last?.number ?? 0;
+    if (format > STORE_FORMAT) {
+      const message = `The store has format ${format}, and this version of Sidereal reads up to ${STORE_FORMAT}`;
+      throw new SiderealError("store_too_new", message, { hint: "Upgrade Sidereal. The store was not changed." });
+    }
+    for (const [index, migration] of migrations.entries()) {
+      if (index < format) continue;
+      await migration(schemaOf(transaction));
+      await query
+        .insertInto("migrations")
+        .values({ number: index + 1, applied_at: transaction.now })
+        .execute();
+    }
+  });
+}

@@ -1,0 +1,12 @@
+import type { CreateTableBuilder, Expression, SchemaModule } from "kysely";
+
+export interface Schema {
+  readonly builder: SchemaModule;
+  /** Text that sorts by bytes on both databases. Numbers, flags included, are `bigint`. */
+  readonly text: Expression<unknown>;
+  /** Starts a table whose primary key `seq` counts up and is never reused. */
+  numbered(table: string): CreateTableBuilder<string, "seq">;
+}
+
+/** Once released, a migration never changes. */
+export type Migration = (schema: Schema) => Promise<void>;

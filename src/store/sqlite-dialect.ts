@@ -1,0 +1,98 @@
+import { setTimeout as delay } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  type Driver,
+  type QueryResult,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+} from "kysely";
+
+const BUSY_LIMIT_MS = 15_000;
+const CACHED_STATEMENTS = 500;
+
+/** Waits for another process's write lock without blocking the event loop, as SQLite's own timeout would. */
+async function whenFree<T>(work: () => T): Promise<T> {
+  const deadline = Date.now() + BUSY_LIMIT_MS;
+  for (let pause = 1; ; pause = Math.min(pause + 1, 10)) {
+    try {
+      return work();
+    } catch (error) {
+      const busy = error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY");
+      if (!busy || Date.now() > deadline) throw error;
+      await delay(pause);
+    }
+  }
+}
+
+class Connection implements DatabaseConnection {
+  private readonly statements = new Map<string, Sqlite.Statement>();
+
+  constructor(readonly file: Sqlite.Database) {}
+
+  executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
+    return whenFree(() => {
+      const statement = this.prepare(sql);
+      if (statement.reader) return { rows: statement.all(parameters) as R[] };
+      return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+    });
+  }
+
+  streamQuery(): never {
+    throw new Error("The store pages its reads and does not stream them");
+  }
+
+  private prepare(sql: string): Sqlite.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      if (this.statements.size >= CACHED_STATEMENTS) this.statements.clear();
+      statement = this.file.prepare(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+}
+
+/** One connection, lent to one caller at a time. */
+function driver(file: Sqlite.Database): Driver {
+  const connection = new Connection(file);
+  const run = async (sql: string) => void (await connection.executeQuery(CompiledQuery.raw(sql)));
+  const waiting: (() => void)[] = [];
+  let lent = false;
+  return {
+    async init() {
+      await run("pragma journal_mode = wal");
+      // A journalled transaction has to outlive a power cut, or its window could be fired twice.
+      await run("pragma synchronous = full");
+    },
+    async acquireConnection() {
+      if (lent) await new Promise<void>((resolve) => waiting.push(resolve));
+      lent = true;
+      return connection;
+    },
+    async releaseConnection() {
+      const next = waiting.shift();
+      if (next) next();
+      else lent = false;
+    },
+    // A deferred transaction that reads and then writes fails outright once another process has written.
+    beginTransaction: () => run("begin immediate"),
+    commitTransaction: () => run("commit"),
+    // SQLite has already rolled back after some errors, a full disk among them.
+    rollbackTransaction: async () => (file.inTransaction ? run("rollback") : undefined),
+    destroy: async () => void file.close(),
+  };
+}
+
+export function sqliteDialect(path: string, options: { mustExist?: boolean } = {}): Dialect {
+  const file = new Sqlite(path, { timeout: 0, fileMustExist: options.mustExist ?? false });
+  return {
+    createDriver: () => driver(file),
+    createAdapter: () => new SqliteAdapter(),
+    createQueryCompiler: () => new SqliteQueryCompiler(),
+    createIntrospector: (query) => new SqliteIntrospector(query),
+  };
+}

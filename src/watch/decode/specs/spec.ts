@@ -1,0 +1,46 @@
+import type { EventView } from "../../../chain/ledger/views.js";
+import type { AddressFormat, Args, Value } from "../../../chain/xdr/value.js";
+
+/** The shape of a decoded value, as far as checking an expression needs it. */
+export type Shape =
+  | { readonly kind: "any" | "bool" | "integer" | "string" | "address" }
+  | { readonly kind: "option" | "list"; readonly of: Shape }
+  | { readonly kind: "struct"; readonly fields: readonly Param[] };
+
+export interface Param {
+  readonly name: string;
+  readonly shape: Shape;
+  /** The type as a contract author writes it, such as `Option<Vec<Request>>`. */
+  readonly type: string;
+}
+
+export interface EventPlan {
+  /** The first topic. */
+  readonly name: string;
+  readonly schema: string;
+  readonly params: readonly Param[];
+  /** Undefined when the event does not fit this entry. */
+  decode(event: EventView, format: AddressFormat): Args | undefined;
+}
+
+export interface FunctionPlan {
+  readonly name: string;
+  readonly params: readonly Param[];
+  readonly result: Param;
+  /** Undefined when the arguments, ScVals that start at `argsAt`, do not fit. */
+  decode(bytes: Buffer, argsAt: readonly number[], format: AddressFormat): Args | undefined;
+  decodeResult(scVal: Buffer): Value;
+  /** Takes arguments by position or by name, an ScVal as it is, and gives each one's ScVal in base64. */
+  encode(args: readonly unknown[] | Readonly<Record<string, unknown>>): string[];
+}
+
+/** What a contract declares, compiled once. */
+export interface ContractSpec {
+  readonly events: readonly EventPlan[];
+  readonly functions: readonly FunctionPlan[];
+  readonly errors: ReadonlyMap<number, string>;
+}
+
+export type CatalogName = "classic" | "stellar-asset" | "raw";
+
+export type Spec = { readonly catalog: CatalogName } | ContractSpec;

@@ -1,0 +1,53 @@
+import type { WorkerDefinition } from "../definition.js";
+
+export type SubmitOutcome =
+  | { status: "submitted"; hash: string; ledger: number; fee: number }
+  | { status: "contract_rejected"; reason: string; code: number }
+  | { status: "failed"; reason: string; retryable: boolean; hash?: string };
+
+/** A signed transaction as the journal keeps it: enough for any process to send it again or to learn its fate. */
+export interface SignedAttempt {
+  /** `restore` only brings archived entries back, and settles nothing. */
+  purpose: "call" | "restore";
+  sourceAccount: string;
+  sequence: string;
+  hash: string;
+  innerHash: string;
+  envelopeXdr: string;
+  /** The signed envelope's fee, in stroops. */
+  fee: number;
+  signedAtLedger: number;
+  /** Exclusive, as in the transaction's bounds. */
+  maxLedger: number;
+}
+
+export type Fate =
+  | { kind: "landed"; successful: boolean; hash: string; ledger: number; fee: number; feeCharged: number }
+  | { kind: "cannot-land" }
+  | { kind: "pending" }
+  /** Its sequence is used up, and no history reaches back far enough to say by what. */
+  | { kind: "unknown" };
+
+export interface SubmitOptions {
+  /** The arguments as base64 ScVals, in place of `args`. */
+  encodedArgs?: readonly string[];
+  /** The operator's account or one of its channels. The caller keeps it to one transaction at a time. */
+  sourceAccount?: string;
+  /** Stores each envelope before it is sent. On false or an error it is not sent. */
+  journal?: (attempt: SignedAttempt) => Promise<boolean>;
+  /** A simulation or an account read from before this ledger is a lagging node's, and is not used. */
+  minLedger?: number;
+  /** Lowers the fee cap for this call, to what is left of a budget. */
+  maxFeeStroops?: number;
+  signal?: AbortSignal;
+}
+
+/** What the runner and the backstop need of a TxSubmitter. */
+export interface Submitter {
+  readonly operator: string;
+  submit<TArgs>(worker: WorkerDefinition<TArgs>, args?: TArgs, options?: SubmitOptions): Promise<SubmitOutcome>;
+  /** One look at the fate of envelopes that share a source and a sequence, and so exclude one another. */
+  resolve(attempts: readonly SignedAttempt[], signal?: AbortSignal): Promise<Fate>;
+  /** Sends a journalled envelope again. That is always safe, and proves nothing. */
+  resend(attempt: SignedAttempt, signal?: AbortSignal): Promise<void>;
+}

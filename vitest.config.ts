@@ -1,0 +1,32 @@
+import { defineConfig } from "vitest/config";
+
+/** Suites that need more than Node: each has a folder under test/ and an npm script. */
+const suites = ["cluster", "host", "s3", "web", "package"];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "main",
+          include: ["src/**/*.test.ts", "test/**/*.test.ts"],
+          exclude: suites.map((suite) => `test/${suite}/**`),
+          // Loading the Stellar SDK again for every file would take most of the run.
+          isolate: false,
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
+      },
+      ...suites.map((name) => ({
+        test: {
+          name,
+          // The store's tests are its conformance suite: here they run on PostgreSQL.
+          include: [`test/${name}/**/*.test.ts`, ...(name === "cluster" ? ["src/store/**/*.test.ts"] : [])],
+          env: name === "cluster" ? { SIDEREAL_TEST_STORE: "postgres" } : {},
+          testTimeout: 300_000,
+          hookTimeout: 1_800_000,
+        },
+      })),
+    ],
+  },
+});
