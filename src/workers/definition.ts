@@ -1,4 +1,5 @@
 import type { Occurrence } from "../watch/decode/occurrence.js";
+import type { SpecInput } from "../watch/decode/specs/load-spec.js";
 
 /** The condition ledger's state. It is the same whenever `buildArgs` runs, so a verifier can rebuild the call. */
 export interface ChainState {
@@ -45,6 +46,8 @@ export interface EventTrigger {
   /** The event's name. */
   eventTopic: string;
   where?: string;
+  /** Types the event, for a contract that does not declare it. Default: the contract's own spec. */
+  spec?: SpecInput;
 }
 
 export interface ComputationTrigger {
@@ -74,6 +77,13 @@ export interface PriceGuards {
   breaker?: { maxConsecutiveTrips: number };
 }
 
+export interface SpendingLimits {
+  /** Transactions that may land, and so cost a fee, without settling one window. Default 3. */
+  paidAttemptsPerWindow?: number;
+  /** Fees for one UTC day of ledger time. Default 500,000,000, which is 50 XLM. */
+  dailyFeeStroops?: number;
+}
+
 /** A call that anyone could make, and when to make it. It holds nothing secret, so it can be published. */
 export interface WorkerDefinition<TArgs = unknown> {
   id: string;
@@ -96,4 +106,9 @@ export interface WorkerDefinition<TArgs = unknown> {
   activeFrom?: number;
   activeUntil?: number;
   guards?: PriceGuards;
+  limits?: SpendingLimits;
+  /** The id of a worker that goes first: this one waits while that one has a window to fire. */
+  after?: string;
+  /** The target's argument types. Default: the contract's own spec. */
+  spec?: SpecInput;
 }

@@ -1,0 +1,94 @@
+import { Cron } from "croner";
+import { InputError, messageOf } from "../../errors.js";
+import type { CronSchedule, IntervalSchedule, Schedule } from "../definition.js";
+
+/** Close times are whole seconds. */
+export const MIN_PERIOD_MS = 1000;
+const MAX_DUE_TIMES = 1_000_000;
+const CACHED_CRONS = 20_000;
+
+const knownZones = new Set<string>();
+// Workers that share an expression ask the same question in the same ledger, and croner takes 0.1 ms to answer.
+const crons = new Map<string, { cron: Cron; afterMs?: number; next?: number }>();
+
+const invalid = (message: string) => new InputError("invalid_schedule", message);
+
+function assertZone(timezone: string): void {
+  if (knownZones.has(timezone)) return;
+  const refusal = invalid(`timezone must be a zone such as UTC or Europe/Rome, not ${JSON.stringify(timezone)}`);
+  // A missing zone would mean the host's, and only some Node versions take an offset.
+  if (typeof timezone !== "string" || !/^[a-z]/i.test(timezone)) throw refusal;
+  try {
+    new Intl.DateTimeFormat("en", { timeZone: timezone }).format(0);
+  } catch {
+    throw refusal;
+  }
+  knownZones.add(timezone);
+}
+
+function parseCron({ expression, timezone }: CronSchedule): Cron {
+  assertZone(timezone);
+  try {
+    // croner would read this as a single date.
+    if (expression.includes(":")) throw new Error("it has a colon");
+    const cron = new Cron(expression.trim(), { timezone });
+    if (!cron.nextRun(new Date(0))) throw new Error("it names no date that exists");
+    return cron;
+  } catch (error) {
+    throw invalid(`${JSON.stringify(expression)} is not a cron expression: ${messageOf(error)}`);
+  }
+}
+
+function cronOf(schedule: CronSchedule) {
+  const key = `${schedule.timezone} ${schedule.expression}`;
+  let entry = crons.get(key);
+  if (!entry) {
+    if (crons.size >= CACHED_CRONS) crons.clear();
+    entry = { cron: parseCron(schedule) };
+    crons.set(key, entry);
+  }
+  return entry;
+}
+
+export function assertSchedule(schedule: Schedule): void {
+  if (schedule.kind === "cron") return void cronOf(schedule);
+  if (!Number.isSafeInteger(schedule.everyMs) || schedule.everyMs < MIN_PERIOD_MS) {
+    throw invalid(`everyMs must be a whole number of at least ${MIN_PERIOD_MS}`);
+  }
+  if (schedule.kind === "interval") assertZone(schedule.timezone);
+}
+
+/**
+ * The first due time after an instant, in Unix milliseconds; undefined if there is none.
+ *
+ * @example
+ * nextDue({ kind: "cron", expression: "0 0 * * *", timezone: "UTC" }, 0); // 86400000
+ */
+export function nextDue(schedule: CronSchedule | IntervalSchedule, afterMs: number): number | undefined {
+  if (schedule.kind === "interval") {
+    assertSchedule(schedule);
+    const { everyMs, startAt = 0 } = schedule;
+    return startAt + Math.max(0, Math.floor((afterMs - startAt) / everyMs) + 1) * everyMs;
+  }
+  if (schedule.kind !== "cron") throw invalid("Only a cron or an interval has fixed due times");
+  const entry = cronOf(schedule);
+  if (entry.afterMs !== afterMs) {
+    entry.next = entry.cron.nextRun(new Date(afterMs))?.getTime();
+    entry.afterMs = afterMs;
+  }
+  return entry.next;
+}
+
+/**
+ * A cron's or an interval's due times after `afterMs`, up to and including `untilMs`.
+ *
+ * @example
+ * dueTimes({ kind: "interval", everyMs: 60_000, timezone: "UTC" }, 0, 120_000); // [60000, 120000]
+ */
+export function dueTimes(schedule: CronSchedule | IntervalSchedule, afterMs: number, untilMs: number): number[] {
+  const times: number[] = [];
+  for (let due = nextDue(schedule, afterMs); due !== undefined && due <= untilMs; due = nextDue(schedule, due)) {
+    if (times.push(due) > MAX_DUE_TIMES) throw invalid(`The range holds more than ${MAX_DUE_TIMES} due times`);
+  }
+  return times;
+}
