@@ -55,7 +55,8 @@ async function load(): Promise<Zstd> {
     compress: (bytes: Uint8Array) => Uint8Array;
   };
   await init();
-  const lib = (require("@bokuweb/zstd-wasm/dist/common/module.js") as { Module: Libzstd }).Module;
+  // Not among the package's exports, which is why its version is pinned exactly.
+  const { Module: lib } = createRequire(require.resolve("@bokuweb/zstd-wasm"))("./module.js") as { Module: Libzstd };
   let usualCapacity = FIRST_CAPACITY;
   return {
     decompress(bytes, maxBytes) {
