@@ -1,9 +1,35 @@
 import type { WorkerDefinition } from "../definition.js";
+import type { ResolvedFee } from "./fees.js";
 
-export type SubmitOutcome =
-  | { status: "submitted"; hash: string; ledger: number; fee: number }
-  | { status: "contract_rejected"; reason: string; code: number }
-  | { status: "failed"; reason: string; retryable: boolean; hash?: string };
+export interface Submitted {
+  status: "submitted";
+  hash: string;
+  ledger: number;
+  /** `totalStroops` is the signed envelope's fee. */
+  fee: ResolvedFee;
+  /** What it cost after refunds, in stroops. */
+  feeCharged?: number;
+}
+
+export interface ContractRejected {
+  status: "contract_rejected";
+  reason: string;
+  code: number;
+  /** The code's name in the contract's spec. */
+  name?: string;
+  /** Set when the code is that of another contract, which the target called. */
+  raisedBy?: string;
+}
+
+export interface SubmitFailed {
+  status: "failed";
+  reason: string;
+  /** Never true while anything that was signed can still land. */
+  retryable: boolean;
+  hash?: string;
+}
+
+export type SubmitOutcome = Submitted | ContractRejected | SubmitFailed;
 
 /** A signed transaction as the journal keeps it: enough for any process to send it again or to learn its fate. */
 export interface SignedAttempt {
@@ -33,7 +59,10 @@ export interface SubmitOptions {
   encodedArgs?: readonly string[];
   /** The operator's account or one of its channels. The caller keeps it to one transaction at a time. */
   sourceAccount?: string;
-  /** Stores each envelope before it is sent. On false or an error it is not sent. */
+  /**
+   * Stores each envelope before it is sent. On false or an error it is not sent. A caller that keeps a journal also
+   * does the retrying: the call is then signed at one sequence only, after a restore if it needs one.
+   */
   journal?: (attempt: SignedAttempt) => Promise<boolean>;
   /** A simulation or an account read from before this ledger is a lagging node's, and is not used. */
   minLedger?: number;
@@ -46,7 +75,7 @@ export interface SubmitOptions {
 export interface Submitter {
   readonly operator: string;
   submit<TArgs>(worker: WorkerDefinition<TArgs>, args?: TArgs, options?: SubmitOptions): Promise<SubmitOutcome>;
-  /** One look at the fate of envelopes that share a source and a sequence, and so exclude one another. */
+  /** One look at the fate of envelopes that share a source and a sequence, and so exclude one another. Throws if no node answers. */
   resolve(attempts: readonly SignedAttempt[], signal?: AbortSignal): Promise<Fate>;
   /** Sends a journalled envelope again. That is always safe, and proves nothing. */
   resend(attempt: SignedAttempt, signal?: AbortSignal): Promise<void>;

@@ -1,0 +1,150 @@
+import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { messageOf, SiderealError } from "../../errors.js";
+import type { ContractSpec } from "../../watch/decode/specs/spec.js";
+import { buildTransaction, type Call, callOperation, envelopeOf } from "./envelopes.js";
+import { BASE_FEE_STROOPS } from "./fees.js";
+import type { ContractRejected, SubmitFailed } from "./submitter.js";
+
+export interface SimulateOptions extends Call {
+  /** Not read: a simulated transaction is never hashed or signed. */
+  networkPassphrase?: string;
+  /** Any G address. It need not exist. */
+  source: string;
+  /** Names the contract's error codes. */
+  spec?: ContractSpec;
+  minLedger?: number;
+  signal?: AbortSignal;
+}
+
+export interface Resources {
+  /** SorobanTransactionData in base64. */
+  transactionData: string;
+  minResourceFee: string;
+}
+
+export interface Simulated extends Resources {
+  status: "ok";
+  /** The ScVal that the function returned. */
+  result: Buffer;
+  latestLedger: number;
+  /** Archived entries that a transaction of its own must bring back first. */
+  restore?: Resources;
+}
+
+export type Simulation = Simulated | (ContractRejected & { latestLedger: number }) | SubmitFailed;
+
+const CLIENT_FAULT = /Could not unmarshal|Transaction contains|cannot set authMode|unsupported operation type/;
+
+const HOST_FAULTS: [RegExp, string][] = [
+  [/WasmVm, MissingValue/, "The contract has no such function"],
+  [/WasmVm/, "The contract trapped"],
+  [/Auth/, "The call is not authorized"],
+  [/Budget/, "The call is over the CPU or memory budget"],
+  [/Storage, MissingValue/, "The contract, or an entry that it reads, does not exist"],
+];
+
+export function failure(reason: string, retryable: boolean, hash?: string): SubmitFailed {
+  return { status: "failed", reason, retryable, ...(hash === undefined ? {} : { hash }) };
+}
+
+/** For an error met while nothing is in flight. */
+export function failureFrom(error: unknown, signal?: AbortSignal): SubmitFailed {
+  if (signal?.aborted) return failure("Stopped before anything was sent", true);
+  return failure(messageOf(error), error instanceof SiderealError && error.retryable);
+}
+
+/** `spec` is that of the contract that raised the code. */
+export function refusal(code: number, raisedBy: string | undefined, spec: ContractSpec | undefined): ContractRejected {
+  const name = spec?.errors.get(code);
+  const who = raisedBy ? `${raisedBy}, which the contract called,` : "The contract";
+  return {
+    status: "contract_rejected",
+    reason: `${who} refused with Error(Contract, #${code})${name ? `: ${name}` : ""}`,
+    code,
+    ...(name ? { name } : {}),
+    ...(raisedBy ? { raisedBy } : {}),
+  };
+}
+
+/** An error passes up through every caller, so the earliest event with its code is from the contract that raised it. */
+function raiserOf(code: number, events: readonly string[]): string | undefined {
+  for (const encoded of events) {
+    if (!xdr.DiagnosticEvent.validateXdr(encoded, "base64")) continue;
+    const { event } = xdr.DiagnosticEvent.fromXdr(encoded, "base64");
+    const [name, error] = event.body.value.topics;
+    if (name?.type !== "scvSymbol" || name.value !== "error" || error?.type !== "scvError") continue;
+    if (error.value.type !== "sceContract" || error.value.value !== code || !event.contractId) continue;
+    return StrKey.encodeContract(event.contractId.toBytes());
+  }
+  return undefined;
+}
+
+function authorizerOf(entry: string, source: string): string {
+  const { credentials } = xdr.SorobanAuthorizationEntry.fromXdr(entry, "base64");
+  if (credentials.type === "sorobanCredentialsSourceAccount") return `the operator's own account, ${source}`;
+  const { value } = credentials;
+  return Address.fromScAddress(("address" in value ? value : value.addressCredentials).address).toString();
+}
+
+/**
+ * Runs a call on a node without sending it. It needs no key and never throws. A call that needs anyone's authorization
+ * is `failed`.
+ *
+ * @example
+ * const simulation = await simulateCall(client, { source, contractId, functionName: "next_due", encodedArgs: [] });
+ */
+export async function simulateCall(client: SorobanRpcClient, options: SimulateOptions): Promise<Simulation> {
+  const { source, minLedger, signal } = options;
+  try {
+    const operations = [callOperation(source, options)];
+    const draft = buildTransaction({ source, sequence: 1n, fee: BASE_FEE_STROOPS, maxLedger: 0, operations });
+    const answer = await client.simulateTransaction({ transaction: envelopeOf(draft, []) }, { minLedger, signal });
+    const { latestLedger, transactionData, minResourceFee, restorePreamble } = answer;
+    // The log below the first line also lists errors that were caught.
+    const headline = answer.error?.split("\n", 1)[0]?.trim().slice(0, 300);
+    if (headline !== undefined && !headline.startsWith("HostError")) {
+      return failure(`The node could not simulate the call: ${headline}`, !CLIENT_FAULT.test(headline));
+    }
+    if (latestLedger < (minLedger ?? 0)) {
+      return failure(`The node simulated at ledger ${latestLedger}, behind ledger ${minLedger}`, true);
+    }
+    if (headline !== undefined) {
+      const digits = /^HostError: Error\(Contract, #(\d+)\)/.exec(headline)?.[1];
+      if (digits === undefined) {
+        const meaning = HOST_FAULTS.find(([pattern]) => pattern.test(headline))?.[1] ?? "The call failed";
+        return failure(`${meaning}: ${headline}`, false);
+      }
+      const raiser = raiserOf(Number(digits), answer.events ?? []);
+      const nested = raiser === options.contractId ? undefined : raiser;
+      return { ...refusal(Number(digits), nested, nested ? undefined : options.spec), latestLedger };
+    }
+    const [invocation] = answer.results ?? [];
+    if (!invocation || !transactionData || minResourceFee === undefined) {
+      return failure("The node's simulation has neither a result nor an error", true);
+    }
+    const [entry] = invocation.auth ?? [];
+    if (entry !== undefined) {
+      const who = authorizerOf(entry, source);
+      return failure(
+        `The call needs the authorization of ${who}, and a worker makes only calls that anyone can`,
+        false,
+      );
+    }
+    return {
+      status: "ok",
+      result: Buffer.from(invocation.xdr, "base64"),
+      latestLedger,
+      transactionData,
+      minResourceFee: String(minResourceFee),
+      ...(restorePreamble && {
+        restore: {
+          transactionData: restorePreamble.transactionData,
+          minResourceFee: String(restorePreamble.minResourceFee),
+        },
+      }),
+    };
+  } catch (error) {
+    return failureFrom(error, signal);
+  }
+}
