@@ -1,0 +1,177 @@
+import { type Clock, systemClock } from "../../clock.js";
+import { InputError } from "../../errors.js";
+import type { LedgerStamp } from "../ledger/views.js";
+import { ledgerOfCursor } from "./cursor.js";
+import type { Answer, EventParams, PageParams, SimulateParams } from "./methods.js";
+import { type CallOptions, Pool } from "./pool.js";
+import type { EndpointStatus, RpcCall } from "./pool-member.js";
+import { hasCode } from "./rpc-error.js";
+import type { Endpoint } from "./transport.js";
+
+export type { CallOptions, Endpoint, EndpointStatus, RpcCall };
+
+export type RpcClientOptions = ({ readonly url: string } | { readonly endpoints: readonly Endpoint[] }) & {
+  /** Refuse endpoints that serve any other network. */
+  readonly networkPassphrase?: string;
+  /** How often one call tries each endpoint. Default 3. */
+  readonly attempts?: number;
+  /** Default 64 MiB. */
+  readonly maxAnswerBytes?: number;
+  readonly clock?: Clock;
+  readonly fetch?: typeof fetch;
+  readonly onCall?: (call: RpcCall) => void;
+};
+
+export interface LedgerBounds {
+  readonly oldest: LedgerStamp;
+  readonly latest: LedgerStamp;
+}
+
+/** Looking up a transaction that cannot exist is the smallest answer that has close times on every version. */
+const NO_SUCH_HASH = "0".repeat(64);
+
+/**
+ * A stellar-rpc client over one endpoint or a pool. XDR stays in base64, and ledgers and times are numbers.
+ * Errors name endpoints, never their URLs.
+ *
+ * @example
+ * const client = new SorobanRpcClient({ url: "https://soroban-testnet.stellar.org" });
+ * const { sequence, closeTime } = await client.latest();
+ */
+export class SorobanRpcClient {
+  /** @internal */
+  readonly pool: Pool;
+  private lastTip: LedgerStamp | undefined;
+
+  constructor(options: RpcClientOptions) {
+    const { attempts = 3 } = options;
+    if (!Number.isInteger(attempts) || attempts < 1) {
+      throw new InputError("invalid_endpoint", "attempts must be a whole number, 1 or more");
+    }
+    this.pool = new Pool("endpoints" in options ? options.endpoints : [{ name: "rpc", url: options.url }], {
+      networkPassphrase: options.networkPassphrase,
+      attempts,
+      maxAnswerBytes: options.maxAnswerBytes ?? 64 * 2 ** 20,
+      clock: options.clock ?? systemClock,
+      fetch: options.fetch ?? ((url, init) => fetch(url, init)),
+      onCall: options.onCall,
+    });
+  }
+
+  getHealth(options?: CallOptions) {
+    return this.pool.call({ method: "getHealth" }, options);
+  }
+
+  getNetwork(options?: CallOptions) {
+    return this.pool.call({ method: "getNetwork" }, options);
+  }
+
+  /** Newer nodes send the whole ledger with this. `latest` is the cheap way to the tip. */
+  getLatestLedger(options?: CallOptions) {
+    return this.pool.call({ method: "getLatestLedger" }, options);
+  }
+
+  getLedgers(params: PageParams, options?: CallOptions<Answer<"getLedgers">>) {
+    const firstLedger = params.startLedger ?? Number(params.pagination?.cursor) + 1;
+    return this.pool.call({ method: "getLedgers", params, firstLedger }, options);
+  }
+
+  getTransactions(params: PageParams, options?: CallOptions<Answer<"getTransactions">>) {
+    return this.pool.call({ method: "getTransactions", params, firstLedger: firstLedgerOf(params) }, options);
+  }
+
+  getEvents(params: EventParams, options?: CallOptions<Answer<"getEvents">>) {
+    return this.pool.call({ method: "getEvents", params, firstLedger: firstLedgerOf(params) }, options);
+  }
+
+  getTransaction(hash: string, options?: CallOptions) {
+    return this.pool.call({ method: "getTransaction", params: { hash } }, options);
+  }
+
+  /** Up to 200 keys, read as of one ledger. Entries that do not exist are left out. */
+  getLedgerEntries(keys: readonly string[], options?: CallOptions) {
+    return this.pool.call({ method: "getLedgerEntries", params: { keys } }, options);
+  }
+
+  getFeeStats(options?: CallOptions) {
+    return this.pool.call({ method: "getFeeStats" }, options);
+  }
+
+  /** A failed simulation is an answer with `error`, and is not thrown. */
+  simulateTransaction(params: SimulateParams, options?: CallOptions) {
+    return this.pool.call({ method: "simulateTransaction", params }, options);
+  }
+
+  /**
+   * Tries again only while no node can have taken the envelope, so an answer is about its one delivery by this call.
+   * If it throws, `mayBeInFlight(error)` says whether the envelope may have gone out.
+   */
+  sendTransaction(envelope: string, options?: CallOptions) {
+    return this.pool.call({ method: "sendTransaction", params: { transaction: envelope } }, options);
+  }
+
+  /** Throws `wrong_network` if the endpoints disagree with one another or with `networkPassphrase`. */
+  networkPassphrase(signal?: AbortSignal): Promise<string> {
+    return this.pool.identify(signal);
+  }
+
+  /** The tip of a healthy node, usually in one small call. */
+  async latest(signal?: AbortSignal): Promise<LedgerStamp> {
+    await this.pool.identify(signal);
+    this.pool.checkStandbys(signal);
+    let health = await this.getHealth({ signal });
+    const ahead = this.pool.members.filter((member) => !member.wrongNetwork && !member.error && !member.lagging);
+    if (ahead.some(({ latestLedger = 0 }) => latestLedger > health.latestLedger)) {
+      health = await this.getHealth({ signal });
+    }
+    if (health.latestLedgerCloseTime !== undefined) {
+      return { sequence: health.latestLedger, closeTime: health.latestLedgerCloseTime };
+    }
+    if (this.lastTip?.sequence !== health.latestLedger) {
+      this.lastTip = boundsOf(
+        await this.getTransaction(NO_SUCH_HASH, { signal, minLedger: health.latestLedger }),
+      ).latest;
+    }
+    return this.lastTip;
+  }
+
+  /** The oldest and the newest ledger of all endpoints that answer, stalled ones included. */
+  async bounds(signal?: AbortSignal): Promise<LedgerBounds> {
+    const { pool } = this;
+    await pool.identify(signal);
+    const lookUp = { method: "getTransaction", params: { hash: NO_SUCH_HASH } } as const;
+    const working = pool.members.filter((member) => !member.error);
+    const settled = await Promise.allSettled(
+      working.map(async (member) => {
+        const health = await pool.callMember(member, { method: "getHealth" }, { signal }).catch((error: unknown) => {
+          if (!hasCode(error, "rpc_stale")) throw error;
+        });
+        const { latestLedgerCloseTime, oldestLedgerCloseTime } = health ?? {};
+        return health && latestLedgerCloseTime !== undefined && oldestLedgerCloseTime !== undefined
+          ? boundsOf({ ...health, latestLedgerCloseTime, oldestLedgerCloseTime })
+          : boundsOf(await pool.callMember(member, lookUp, { signal }));
+      }),
+    );
+    const found = settled.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+    if (found.length === 0) return boundsOf(await pool.call(lookUp, { signal }));
+    return found.reduce((a, b) => ({
+      oldest: b.oldest.sequence < a.oldest.sequence ? b.oldest : a.oldest,
+      latest: b.latest.sequence > a.latest.sequence ? b.latest : a.latest,
+    }));
+  }
+
+  endpoints(): EndpointStatus[] {
+    return this.pool.members.map((member) => member.status());
+  }
+}
+
+function firstLedgerOf({ startLedger, pagination }: PageParams): number | undefined {
+  return startLedger ?? ledgerOfCursor(pagination?.cursor ?? "");
+}
+
+function boundsOf(range: Omit<Extract<Answer<"getTransaction">, { status: "NOT_FOUND" }>, "status">): LedgerBounds {
+  return {
+    oldest: { sequence: range.oldestLedger, closeTime: range.oldestLedgerCloseTime },
+    latest: { sequence: range.latestLedger, closeTime: range.latestLedgerCloseTime },
+  };
+}

@@ -1,0 +1,110 @@
+import { type Clock, systemClock } from "../../clock.js";
+import { messageOf, SiderealError } from "../../errors.js";
+import { type Logger, silentLogger } from "../../logger.js";
+import type { LedgerStamp } from "../ledger/views.js";
+import type { SorobanRpcClient } from "./client.js";
+import { PollSchedule } from "./poll-schedule.js";
+import { untilAborted } from "./until-aborted.js";
+
+interface Waiter {
+  readonly sequence: number;
+  resolve(tip: LedgerStamp): void;
+  reject(error: unknown): void;
+}
+
+/** Follows a network's tip for everyone who waits on it. It polls only while someone does. */
+export class TipWatcher {
+  /** The highest ledger seen. It never goes back, and it grows old while nobody waits. */
+  latest: LedgerStamp | undefined;
+  /** Why the last poll failed, until one succeeds. */
+  error: SiderealError | undefined;
+
+  private readonly clock: Clock;
+  private readonly logger: Logger;
+  private readonly schedule = new PollSchedule();
+  private readonly waiters = new Set<Waiter>();
+  private polling: AbortController | undefined;
+
+  constructor(
+    private readonly client: Pick<SorobanRpcClient, "latest">,
+    options: { clock?: Clock; logger?: Logger } = {},
+  ) {
+    this.clock = options.clock ?? systemClock;
+    this.logger = options.logger ?? silentLogger;
+  }
+
+  /** The time between ledgers on the wall clock, once a few have been seen. */
+  get intervalMs(): number | undefined {
+    return this.schedule.intervalMs;
+  }
+
+  /** The tip, once it is beyond `sequence`. Waits through outages, and throws only what no retry can mend. */
+  async after(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    signal?.throwIfAborted();
+    if (this.latest && this.latest.sequence > sequence) return this.latest;
+    let waiter: Waiter | undefined;
+    const passed = new Promise<LedgerStamp>((resolve, reject) => {
+      waiter = { sequence, resolve, reject };
+      this.waiters.add(waiter);
+    });
+    if (!this.polling) void this.poll();
+    try {
+      return await untilAborted(passed, signal);
+    } finally {
+      if (waiter) this.waiters.delete(waiter);
+      // A poll that ended by itself is not aborted, which lets its checks of standby endpoints finish.
+      if (this.waiters.size === 0) {
+        this.polling?.abort();
+        this.polling = undefined;
+      }
+    }
+  }
+
+  /** Asks for the tip now. Throws if no endpoint answers. */
+  async current(signal?: AbortSignal): Promise<LedgerStamp> {
+    return this.accept(await this.client.latest(signal));
+  }
+
+  private accept(tip: LedgerStamp): LedgerStamp {
+    if (this.error) this.logger.info({ ledger: tip.sequence }, "The tip can be read again");
+    this.error = undefined;
+    if (!this.latest || tip.sequence > this.latest.sequence) this.latest = tip;
+    for (const waiter of this.waiters) {
+      if (this.latest.sequence <= waiter.sequence) continue;
+      this.waiters.delete(waiter);
+      waiter.resolve(this.latest);
+    }
+    return this.latest;
+  }
+
+  private async poll(): Promise<void> {
+    const polling = new AbortController();
+    this.polling = polling;
+    try {
+      while (this.waiters.size > 0) await this.pollOnce(polling.signal);
+    } catch (error) {
+      if (polling.signal.aborted) return;
+      for (const waiter of this.waiters) waiter.reject(error);
+      this.waiters.clear();
+    } finally {
+      if (this.polling === polling) this.polling = undefined;
+    }
+  }
+
+  private async pollOnce(signal: AbortSignal): Promise<void> {
+    const waitMs = this.schedule.nextPollAt() - this.clock.now();
+    if (waitMs > 0) await this.clock.sleep(waitMs, signal);
+    signal.throwIfAborted();
+    const sentAt = this.clock.now();
+    try {
+      const tip = await this.client.latest(signal);
+      this.schedule.record(sentAt, tip);
+      this.accept(tip);
+    } catch (error) {
+      if (!(error instanceof SiderealError && error.retryable)) throw error;
+      this.schedule.record(this.clock.now());
+      if (!this.error) this.logger.warn({ error: messageOf(error) }, "Cannot read the tip");
+      this.error = error;
+    }
+  }
+}

@@ -1,0 +1,168 @@
+import { unescape } from "node:querystring";
+import { z } from "zod";
+import type { Clock } from "../../clock.js";
+import { InputError } from "../../errors.js";
+import { printable } from "../../printable.js";
+import { type Answer, answers, type Method } from "./methods.js";
+import { classify, RpcError } from "./rpc-error.js";
+
+export interface Endpoint {
+  /** Stands for the endpoint in errors, logs and metrics. */
+  readonly name: string;
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly requestsPerSecond?: number;
+  /** Default 30,000. */
+  readonly timeoutMs?: number;
+}
+
+export interface RpcRequest<M extends Method = Method> {
+  readonly method: M;
+  readonly params?: object;
+  /** The ledger at which a paged read starts. */
+  readonly firstLedger?: number;
+}
+
+export interface TransportOptions {
+  readonly clock: Clock;
+  readonly fetch: typeof fetch;
+  readonly maxAnswerBytes: number;
+}
+
+const TIMEOUT_MS = 30_000;
+/** A node answers these from memory, and a longer wait would only put off the failover. */
+const QUICK_METHODS: readonly Method[] = ["getHealth", "getNetwork"];
+const QUICK_TIMEOUT_MS = 5_000;
+const MAX_RETRY_AFTER_MS = 300_000;
+const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+
+const failure = z.object({ error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }) });
+const success = z.object({ result: z.unknown() });
+const systemError = z.object({ cause: z.object({ code: z.string().regex(/^[A-Z0-9_]+$/) }) });
+
+/** One JSON-RPC exchange with one endpoint. The only code that sees its URL and headers. */
+export class Transport {
+  // Fields of this kind stay out of console.log and JSON.stringify.
+  readonly #url: string;
+  readonly #headers: Headers;
+  readonly #secrets: string[];
+  private readonly name: string;
+  private readonly timeoutMs: number;
+
+  constructor(
+    { name, url: text, headers = {}, timeoutMs = TIMEOUT_MS }: Endpoint,
+    private readonly options: TransportOptions,
+  ) {
+    this.name = name;
+    this.timeoutMs = timeoutMs;
+    const url = URL.canParse(text) ? new URL(text) : undefined;
+    if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+      throw new InputError("invalid_endpoint", `The URL of endpoint "${name}" is not an http:// or https:// URL`);
+    }
+    try {
+      this.#headers = new Headers(headers);
+    } catch {
+      throw new InputError("invalid_endpoint", `A header of endpoint "${name}" has a character that HTTP forbids`);
+    }
+    const login = [url.username, url.password].map(unescape);
+    if (url.username || url.password) {
+      this.#headers.set("authorization", `Basic ${Buffer.from(login.join(":")).toString("base64")}`);
+      url.username = url.password = "";
+    }
+    const parts = [...url.pathname.split("/"), ...url.search.split(/[?&=]/)];
+    const values = [...this.#headers.values()].flatMap((value) => value.split(" "));
+    this.#secrets = [url.href, url.host, url.hostname, ...login, ...parts, ...parts.map(unescape), ...values]
+      .filter((secret) => secret.length >= 4)
+      .sort((a, b) => b.length - a.length);
+    this.#headers.set("content-type", "application/json");
+    this.#url = url.href;
+  }
+
+  async send<M extends Method>(request: RpcRequest<M>, signal?: AbortSignal): Promise<Answer<M>> {
+    const { method } = request;
+    const text = await this.post(request, signal);
+    let body: unknown;
+    try {
+      body = JSON.parse(text);
+    } catch {
+      throw new RpcError("rpc_unavailable", this.say(method, "the answer is not JSON"));
+    }
+    const result = success.safeParse(body).data?.result;
+    const error = result == null ? failure.safeParse(body).data?.error : undefined;
+    if (error) {
+      const detail = typeof error.data === "string" ? `${error.message}: ${error.data}` : error.message;
+      throw classify(error, this.say(method, `${this.scrub(detail)} (${error.code})`), request.firstLedger);
+    }
+    const answer = answers[method].safeParse(result);
+    if (answer.success) return answer.data as Answer<M>;
+    const member = ["result", ...(answer.error.issues[0]?.path ?? [])].join(".");
+    throw new RpcError("rpc_unavailable", this.say(method, `the answer's ${member} is missing or malformed`));
+  }
+
+  say(method: Method, problem: string): string {
+    return `${method} on endpoint "${this.name}": ${problem}`;
+  }
+
+  /** Providers quote the key that they refuse. */
+  scrub(text: string): string {
+    return printable(this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "…"), text).slice(0, 300));
+  }
+
+  private async post({ method, params }: RpcRequest, signal?: AbortSignal): Promise<string> {
+    signal?.throwIfAborted();
+    const limitMs = QUICK_METHODS.includes(method) ? Math.min(this.timeoutMs, QUICK_TIMEOUT_MS) : this.timeoutMs;
+    const exchange = new AbortController();
+    const abort = () => exchange.abort();
+    const timer = setTimeout(abort, limitMs);
+    signal?.addEventListener("abort", abort);
+    try {
+      const response = await this.options.fetch(this.#url, {
+        method: "POST",
+        headers: this.#headers,
+        body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+        // Following a redirect would hand the headers to another host.
+        redirect: "manual",
+        signal: exchange.signal,
+      });
+      if (response.ok) return await this.read(method, response);
+      await response.body?.cancel();
+      throw this.httpError(method, response);
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (error instanceof RpcError) throw error;
+      if (exchange.signal.aborted)
+        throw new RpcError("rpc_unavailable", this.say(method, `no answer in ${limitMs} ms`));
+      const code = systemError.safeParse(error).data?.cause.code;
+      const problem = code ? `the connection failed (${code})` : "the connection failed";
+      throw new RpcError("rpc_unavailable", this.say(method, problem), { reached: !NEVER_CONNECTED.test(code ?? "") });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  private async read(method: Method, response: Response): Promise<string> {
+    const { maxAnswerBytes } = this.options;
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > maxAnswerBytes) {
+        throw new RpcError("rpc_too_large", this.say(method, `the answer is over ${maxAnswerBytes} bytes`));
+      }
+      chunks.push(chunk);
+    }
+    return new TextDecoder().decode(Buffer.concat(chunks, size));
+  }
+
+  private httpError(method: Method, { status, headers }: Response): RpcError {
+    const after = headers.get("retry-after") ?? "";
+    const waitMs = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - this.options.clock.now();
+    return new RpcError(status === 429 ? "rpc_rate_limited" : "rpc_unavailable", this.say(method, `HTTP ${status}`), {
+      reached: status >= 500 || status === 408,
+      retryAfterMs: waitMs >= 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined,
+      hint:
+        status < 500 && status !== 429 ? "Check the endpoint's URL and key. Redirects are not followed." : undefined,
+    });
+  }
+}
