@@ -1,0 +1,98 @@
+import { type ASTNode, TypeError as CelTypeError, type Environment } from "@marcbachmann/cel-js";
+import { closest } from "fastest-levenshtein";
+import { RE2JS } from "re2js";
+import { parseAddress } from "../../../chain/xdr/address.js";
+import { messageOf } from "../../../errors.js";
+import type { Shape } from "../specs/spec.js";
+import { childrenOf, fieldAccessOf, loopOf, textOf } from "./syntax.js";
+
+type Scope = ReadonlyMap<string, Shape>;
+
+const ANY: Shape = { kind: "any" };
+const CEL_TYPES = { any: "dyn", option: "dyn", bool: "bool", integer: "int", string: "string", address: "string" };
+
+/** Returns the CEL type of the expression, or throws a CEL error that points at the mistake. */
+export function checkExpression(base: Environment, source: string, variables: Record<string, Shape>): string {
+  const environment = base.clone({ unlistedVariablesAreDyn: false });
+  let structs = 0;
+  const declare = (shape: Shape): string => {
+    if (shape.kind === "list") return `list<${declare(shape.of)}>`;
+    if (shape.kind !== "struct") return CEL_TYPES[shape.kind];
+    const fields = Object.fromEntries(shape.fields.map((field) => [field.name, declare(field.shape)]));
+    const name = `struct${++structs}`;
+    environment.registerType(name, { fields });
+    return name;
+  };
+  for (const [name, shape] of Object.entries(variables)) environment.registerVariable(name, declare(shape));
+
+  const parsed = environment.parse(source);
+  inspect(parsed.ast, new Map(Object.entries(variables)));
+  const { type = "dyn", error } = parsed.check();
+  if (error?.code === "unknown_variable") {
+    throw new CelTypeError(`${error.summary}. The variables are ${Object.keys(variables).join(", ")}`, nodeOf(error));
+  }
+  if (error) throw error;
+  return type;
+}
+
+function nodeOf(error: { node?: unknown }): ASTNode | undefined {
+  return error.node as ASTNode | undefined;
+}
+
+/** Finds what CEL's own checker lets through, and would then never match: has(args.typo), a mistyped address. */
+function inspect(node: ASTNode, scope: Scope): void {
+  const loop = loopOf(node);
+  if (loop) {
+    inspect(loop.list, scope);
+    const inner = new Map(scope).set(loop.variable, elementOf(shapeOf(loop.list, scope)));
+    for (const part of loop.body) inspect(part, inner);
+    return;
+  }
+  for (const child of childrenOf(node)) inspect(child, scope);
+  shapeOf(node, scope);
+
+  if (node.op === "==" || node.op === "!=" || node.op === "in") {
+    const [left, right] = node.args;
+    const other = shapeOf(right, scope);
+    if (shapeOf(left, scope).kind === "address") (right.op === "list" ? right.args : [right]).forEach(checkAddress);
+    if ((node.op === "in" ? elementOf(other) : other).kind === "address") checkAddress(left);
+  }
+  if (node.op === "rcall" && node.args[0] === "matches") checkLiteral(node.args[2][0], (text) => RE2JS.compile(text));
+}
+
+function checkAddress(node: ASTNode): void {
+  checkLiteral(node, parseAddress);
+}
+
+function checkLiteral(node: ASTNode | undefined, parse: (text: string) => unknown): void {
+  const text = textOf(node);
+  try {
+    if (text !== undefined) parse(text);
+  } catch (error) {
+    throw new CelTypeError(messageOf(error), node);
+  }
+}
+
+function present(shape: Shape): Shape {
+  return shape.kind === "option" ? present(shape.of) : shape;
+}
+
+function elementOf(shape: Shape): Shape {
+  return shape.kind === "list" ? present(shape.of) : ANY;
+}
+
+function shapeOf(node: ASTNode, scope: Scope): Shape {
+  if (node.op === "id") return present(scope.get(node.args) ?? ANY);
+  const access = fieldAccessOf(node);
+  if (!access) return node.op === "[]" ? elementOf(shapeOf(node.args[0], scope)) : ANY;
+  const owner = shapeOf(access.owner, scope);
+  if (owner.kind !== "struct") return ANY;
+  const field = owner.fields.find(({ name }) => name === access.field);
+  if (field) return present(field.shape);
+
+  const names = owner.fields.map(({ name }) => name);
+  const path = node.input.slice(access.owner.start, access.owner.end);
+  const advice =
+    names.length > 8 ? `Did you mean ${closest(access.field, names)}?` : `It has ${names.join(", ") || "none"}`;
+  throw new CelTypeError(`${path} has no field ${access.field}. ${advice}`, node);
+}

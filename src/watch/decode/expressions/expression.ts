@@ -1,0 +1,85 @@
+import {
+  TypeError as CelTypeError,
+  Environment,
+  EvaluationError,
+  ParseError,
+  type ParseResult,
+} from "@marcbachmann/cel-js";
+import type { Value } from "../../../chain/xdr/value.js";
+import { InputError, messageOf, SiderealError } from "../../../errors.js";
+import type { Shape } from "../specs/spec.js";
+import { fromCel, toCel } from "./cel-values.js";
+import { checkExpression } from "./check.js";
+import { replaceOperators } from "./operators.js";
+import { nodesOf } from "./syntax.js";
+
+const MAX_LENGTH = 16_384;
+
+// Types are checked once, at load. Evaluation is untyped, since options and shared names have no one CEL type.
+const untyped = new Environment({
+  unlistedVariablesAreDyn: true,
+  homogeneousAggregateLiterals: false,
+  limits: { maxDepth: 32, maxAstNodes: 1000 },
+});
+
+export type Expression = (values: object) => Value;
+
+/**
+ * Compiles CEL, with exact integers of any Stellar width. A mistake throws an InputError (`invalid_expression`) with a
+ * caret under it; a failed evaluation throws a SiderealError (`expression_failed`).
+ *
+ * @example
+ * const double = compileExpression("amount * 2", { amount: { kind: "integer" } });
+ * double({ amount: 2n ** 100n }); // 2n ** 101n
+ */
+export function compileExpression(
+  source: string,
+  variables: Record<string, Shape>,
+  options: { expect?: "bool" } = {},
+): Expression {
+  const parsed = load(source, variables, options.expect);
+  const renewBudget = replaceOperators(parsed.ast);
+  const mentioned = new Set([...nodesOf(parsed.ast)].flatMap((node) => (node.op === "id" ? [node.args] : [])));
+  const used = Object.keys(variables).filter((name) => mentioned.has(name));
+
+  return (values) => {
+    try {
+      renewBudget();
+      const context: Record<string, unknown> = {};
+      for (const name of used) context[name] = toCel(Reflect.get(values, name));
+      const result = fromCel(parsed(context));
+      if (options.expect && typeof result !== "boolean") throw new Error("The result is not true or false");
+      return result;
+    } catch (cause) {
+      throw new SiderealError("expression_failed", describeFailure(cause), { cause });
+    }
+  };
+}
+
+function load(source: string, variables: Record<string, Shape>, expect: "bool" | undefined): ParseResult {
+  if (source.trim() === "") throw new InputError("invalid_expression", "The expression is empty");
+  if (source.length > MAX_LENGTH) {
+    throw new InputError(
+      "invalid_expression",
+      `The expression has ${source.length} characters; the limit is ${MAX_LENGTH}`,
+    );
+  }
+  try {
+    const type = checkExpression(untyped, source, variables);
+    const parsed = untyped.parse(source);
+    if (expect && type !== expect && type !== "dyn") {
+      throw new CelTypeError(`The expression must be true or false, but its type is ${type}`, parsed.ast);
+    }
+    const { error } = parsed.check();
+    if (error) throw error;
+    return parsed;
+  } catch (cause) {
+    if (!(cause instanceof ParseError || cause instanceof CelTypeError)) throw cause;
+    throw new InputError("invalid_expression", cause.message, { cause });
+  }
+}
+
+function describeFailure(cause: unknown): string {
+  if (!(cause instanceof EvaluationError) || !cause.node) return messageOf(cause);
+  return `${cause.summary}, in \`${cause.node.input.slice(cause.node.start, cause.node.end)}\``;
+}

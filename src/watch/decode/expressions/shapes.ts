@@ -1,0 +1,50 @@
+import type { Param, Shape } from "../specs/spec.js";
+
+/** A struct's shape, for declaring the variables of an expression. */
+export function structShape(fields: Record<string, Shape>): Shape {
+  return { kind: "struct", fields: Object.entries(fields).map(([name, shape]) => ({ name, shape, type: shape.kind })) };
+}
+
+/** Every parameter that any of the lists has. Where they disagree on its type, it may be anything. */
+export function mergeParams(lists: readonly (readonly Param[])[]): Param[] {
+  const merged = new Map<string, Param>();
+  for (const param of lists.flat()) {
+    const known = merged.get(param.name);
+    merged.set(param.name, known ? { ...known, shape: mergeShapes(known.shape, param.shape) } : param);
+  }
+  return [...merged.values()];
+}
+
+function mergeShapes(a: Shape, b: Shape): Shape {
+  if (a === b) return a;
+  if (a.kind === "option") return { kind: "option", of: mergeShapes(a.of, b.kind === "option" ? b.of : b) };
+  if (b.kind === "option") return mergeShapes(b, a);
+  if (a.kind === "list" && b.kind === "list") return { kind: "list", of: mergeShapes(a.of, b.of) };
+  if (a.kind === "struct" && b.kind === "struct") return { kind: "struct", fields: mergeParams([a.fields, b.fields]) };
+  if (a.kind === b.kind) return a;
+  return [a, b].every(({ kind }) => kind === "string" || kind === "address") ? { kind: "string" } : { kind: "any" };
+}
+
+const STRING: Shape = { kind: "string" };
+const ADDRESS: Shape = { kind: "address" };
+const INTEGER: Shape = { kind: "integer" };
+const ANY: Shape = { kind: "any" };
+
+/** The members of an occurrence whose arguments fit one of the candidates. Events have a shorter `tx`. */
+export function occurrenceShapes(
+  candidates: readonly (readonly Param[] | "any")[],
+  { transactions = true }: { transactions?: boolean } = {},
+): Record<string, Shape> {
+  const typed = candidates.filter((candidate) => candidate !== "any");
+  const envelope = { source: ADDRESS, feeSource: ADDRESS, memo: structShape({ type: STRING, value: ANY }) };
+  return {
+    id: STRING,
+    kind: STRING,
+    name: STRING,
+    schema: { kind: "option", of: STRING },
+    address: ADDRESS,
+    args: typed.length < candidates.length ? ANY : { kind: "struct", fields: mergeParams(typed) },
+    block: structShape({ number: INTEGER, timestamp: INTEGER }),
+    tx: structShape({ hash: STRING, status: STRING, ...(transactions && envelope) }),
+  };
+}
