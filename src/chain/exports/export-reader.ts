@@ -1,0 +1,156 @@
+import { InputError, SiderealError } from "../../errors.js";
+import type { LedgerHistory, LedgerSpan } from "../ledger/history.js";
+import { assertNetwork } from "../ledger/read-ledger.js";
+import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
+import { type ExportSource, missingLedger } from "./source.js";
+import { spanOf, unpack } from "./unpack.js";
+
+export interface ExportReaderOptions {
+  /** Needed only where the export does not say. */
+  networkPassphrase?: string;
+}
+
+interface Batch {
+  readonly name: string;
+  readonly ledgers: readonly LedgerView[];
+}
+
+/** Throws `broken_chain` unless a ledger names the hash of the one before it. */
+export function assertFollows(
+  previous: Pick<LedgerView, "sequence" | "hash">,
+  ledger: Pick<LedgerView, "sequence" | "previousHash">,
+  where: string,
+): void {
+  if (ledger.previousHash === previous.hash) return;
+  throw new SiderealError(
+    "broken_chain",
+    `Ledger ${ledger.sequence} in ${where} does not follow ledger ${previous.sequence}: ` +
+      `it names the previous hash ${ledger.previousHash}, not ${previous.hash}`,
+    { hint: "One of the two is damaged or comes from another network." },
+  );
+}
+
+function assertNetworkIn(name: string, ledger: LedgerView): void {
+  try {
+    assertNetwork(ledger);
+  } catch (cause) {
+    if (!(cause instanceof SiderealError)) throw cause;
+    const Kind = cause instanceof InputError ? InputError : SiderealError;
+    throw new Kind(cause.code, `${name}: ${cause.message}`, { hint: cause.hint, cause });
+  }
+}
+
+/**
+ * Reads ledgers from an export, and checks that none is missing, that each follows the one before, and that they
+ * belong to the network.
+ *
+ * @example
+ * const reader = new ExportReader(new FileExportSource({ directory: "./ledgers", format: "galexie" }));
+ * for (const span of await reader.spans()) {
+ *   for await (const ledger of reader.ledgers(span)) console.log(ledger.sequence, ledger.transactions.length);
+ * }
+ */
+export class ExportReader implements LedgerHistory {
+  private passphrase: string | undefined;
+  /** The last batch of several ledgers, since a search by close time ends with many questions about one batch. */
+  private recent: Batch | undefined;
+
+  constructor(
+    readonly source: ExportSource,
+    private readonly options: ExportReaderOptions = {},
+  ) {}
+
+  async networkPassphrase(signal?: AbortSignal): Promise<string> {
+    if (this.passphrase !== undefined) return this.passphrase;
+    const { name } = this.source;
+    const given = this.options.networkPassphrase;
+    const passphrase = (await this.source.networkPassphrase(signal)) ?? given;
+    if (passphrase === undefined) {
+      throw new InputError("network_unknown", `Nothing says which network ${name} is from`, {
+        hint: "Give --network: mainnet, testnet, futurenet or a passphrase.",
+      });
+    }
+    if (given !== undefined && given !== passphrase) {
+      throw new InputError("wrong_network", `${name} is an export of "${passphrase}", not of "${given}"`);
+    }
+    this.passphrase = passphrase;
+    return passphrase;
+  }
+
+  /**
+   * The runs of ledgers to read, oldest first: one for a store, perhaps several for loose files. An end that is given
+   * must lie within the export.
+   */
+  async spans(wanted: Partial<LedgerSpan> = {}, signal?: AbortSignal): Promise<LedgerSpan[]> {
+    const { held, oldest, latest } = await this.survey(wanted, signal);
+    const { from = oldest, to = latest } = wanted;
+    const spans = held
+      .map((span) => ({ from: Math.max(span.from, from), to: Math.min(span.to, to) }))
+      .filter((span) => span.from <= span.to);
+    const outside = [from, to].find((end) => end < oldest || end > latest);
+    if (outside !== undefined) throw missingLedger(outside, `${this.source.name} runs from ${oldest} to ${latest}`);
+    if (spans.length === 0) throw missingLedger(from, `it is not in ${this.source.name}`);
+    return spans;
+  }
+
+  async bounds(signal?: AbortSignal): Promise<{ oldest: LedgerStamp; latest: LedgerStamp }> {
+    const { oldest, latest } = await this.survey({}, signal);
+    return { oldest: await this.stamp(oldest, signal), latest: await this.stamp(latest, signal) };
+  }
+
+  async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    for await (const { closeTime } of this.ledgers({ from: sequence, to: sequence }, signal)) {
+      return { sequence, closeTime };
+    }
+    throw missingLedger(sequence, `it is not in ${this.source.name}`);
+  }
+
+  async *ledgers(span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<LedgerView> {
+    const passphrase = await this.networkPassphrase(signal);
+    let next = span.from;
+    let previous: LedgerView | undefined;
+    // One ledger with a transaction proves the network, and the hash chain carries that to the rest.
+    let networkProved = false;
+    for await (const { name, ledgers } of this.batches(span, passphrase, () => next, signal)) {
+      const first = next;
+      for (const ledger of ledgers) {
+        if (ledger.sequence !== next) continue;
+        signal?.throwIfAborted();
+        if (previous) assertFollows(previous, ledger, name);
+        if (!networkProved && ledger.transactions.length > 0) {
+          assertNetworkIn(name, ledger);
+          networkProved = true;
+        }
+        yield ledger;
+        if (next === span.to) return;
+        previous = ledger;
+        next++;
+      }
+      const { from, to } = spanOf(ledgers);
+      if (next === first && !(previous && to === previous.sequence)) {
+        throw missingLedger(next, `${name} holds ${from === to ? `ledger ${from}` : `ledgers ${from} to ${to}`}`);
+      }
+    }
+    if (next <= span.to) throw missingLedger(next, `it is not in ${this.source.name}`);
+  }
+
+  transactions(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<LedgerSlice> {
+    return this.ledgers(span, signal);
+  }
+
+  private async *batches(span: LedgerSpan, passphrase: string, next: () => number, signal?: AbortSignal) {
+    if (this.recent?.ledgers.some(({ sequence }) => sequence === span.from)) yield this.recent;
+    for await (const object of this.source.objects({ from: next(), to: span.to }, signal)) {
+      const batch: Batch = { name: object.name, ledgers: await unpack(object, passphrase, next()) };
+      if (batch.ledgers.length > 1) this.recent = batch;
+      yield batch;
+    }
+  }
+
+  private async survey(wanted: Partial<LedgerSpan>, signal?: AbortSignal) {
+    const held = await this.source.spans(wanted, signal);
+    const [first, last] = [held[0], held.at(-1)];
+    if (!first || !last) throw new SiderealError("ledger_missing", `${this.source.name} holds no ledgers`);
+    return { held, oldest: first.from, latest: last.to };
+  }
+}

@@ -1,0 +1,56 @@
+import { stat } from "node:fs/promises";
+import { dirname } from "node:path";
+import { InputError } from "../../errors.js";
+import { ExportReader, type ExportReaderOptions } from "./export-reader.js";
+import { FileExportSource, localFile } from "./file-source.js";
+import { agreedPassphrase, JoinedSource } from "./joined-source.js";
+import { readLocalConfig, unreadablePath } from "./local-files.js";
+import { type LooseFile, LooseSource } from "./loose-source.js";
+import type { RemoteExportOptions } from "./remote-source.js";
+import type { ExportSource } from "./source.js";
+
+export type OpenExportOptions = ExportReaderOptions & Omit<RemoteExportOptions, "url">;
+
+/**
+ * Opens folders, batch files, bare ledgers and `https://` or `s3://` stores as one export. Opening reads no ledger,
+ * so a worker thread can cheaply open the same locations again for its own part of a range.
+ *
+ * @example
+ * const reader = await openExport(["s3://aws-public-blockchain/v1.1/stellar/ledgers/pubnet"]);
+ * const { closeTime } = await reader.stamp(63092982);
+ */
+export async function openExport(locations: readonly string[], options: OpenExportOptions = {}): Promise<ExportReader> {
+  const sources: ExportSource[] = [];
+  const files: LooseFile[] = [];
+  const folders = new Set<string>();
+  for (const location of locations) {
+    if (/^[a-z][a-z0-9+.-]+:\/\//i.test(location)) {
+      const { RemoteExportSource, remoteFile } = await import("./remote-source.js");
+      if (/^[^?]*\.(xdr|zstd?)(\?|$)/i.test(location)) files.push(remoteFile({ ...options, url: location }));
+      else sources.push(new RemoteExportSource({ ...options, url: location }));
+      continue;
+    }
+    const stats = await stat(location).catch((cause: unknown) => {
+      throw unreadablePath(location, cause);
+    });
+    if (stats.isDirectory()) {
+      sources.push(new FileExportSource({ directory: location }));
+    } else if (stats.isFile()) {
+      files.push(localFile(location));
+      folders.add(dirname(location));
+    } else {
+      throw new InputError("bad_export", `${location} is a pipe or a device`, { hint: "Save it to a file first." });
+    }
+  }
+  if (files[0]) {
+    const declared = [...folders].map(async (name) => ({
+      name,
+      passphrase: (await readLocalConfig(name)).networkPassphrase,
+    }));
+    const name = files.length === 1 ? files[0].name : `the set of ${files.length} files`;
+    sources.push(new LooseSource(name, files, agreedPassphrase(await Promise.all(declared))));
+  }
+  const [only, ...others] = sources;
+  if (!only) throw new InputError("bad_export", "Name at least one folder, file or URL to read ledgers from");
+  return new ExportReader(others.length === 0 ? only : new JoinedSource(sources), options);
+}

@@ -1,0 +1,65 @@
+import { SiderealError } from "../../errors.js";
+import type { LedgerSpan } from "../ledger/history.js";
+
+/** The most that one object may hold, before or after decompression. */
+export const MAX_OBJECT_BYTES = 512 * 1024 * 1024;
+
+/** One file of an export: a batch, a bare ledger or a record-marked stream, compressed with zstd or not. */
+export interface ExportObject {
+  /** Its path or URL, for messages. */
+  readonly name: string;
+  readonly bytes: Buffer;
+}
+
+/** Where an `ExportReader` gets its bytes. The reader checks them, so a source need not. */
+export interface ExportSource {
+  /** Its path or URL, without credentials. */
+  readonly name: string;
+  /** Undefined when the export does not say. */
+  networkPassphrase(signal?: AbortSignal): Promise<string | undefined>;
+  /**
+   * The runs of ledgers that it should hold, oldest first. A store has one run, with any holes inside it.
+   * `wanted` spares a remote store the search for an end that the caller already knows.
+   */
+  spans(wanted: Partial<LedgerSpan>, signal?: AbortSignal): Promise<LedgerSpan[]>;
+  /** The objects that hold the span, in order. Throws `ledger_missing` on reaching one that is not there. */
+  objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject>;
+}
+
+export function missingLedger(sequence: number, reason: string): SiderealError {
+  return new SiderealError("ledger_missing", `Ledger ${sequence} is missing: ${reason}`);
+}
+
+export function objectTooLarge(name: string): SiderealError {
+  return new SiderealError(
+    "ledger_undecodable",
+    `Cannot read ${name}: it is over the limit of ${MAX_OBJECT_BYTES} bytes`,
+  );
+}
+
+/** Sorts spans and joins those that touch or overlap. */
+export function joinSpans(spans: readonly LedgerSpan[]): LedgerSpan[] {
+  const joined: { from: number; to: number }[] = [];
+  for (const { from, to } of spans.toSorted((a, b) => a.from - b.from)) {
+    const last = joined.at(-1);
+    if (last && from <= last.to + 1) last.to = Math.max(last.to, to);
+    else joined.push({ from, to });
+  }
+  return joined;
+}
+
+/** Covers a span from left to right with parts that each hold a run of it. `parts` must be sorted by `from`. */
+export function* cover<Part extends LedgerSpan>(
+  parts: readonly Part[],
+  span: LedgerSpan,
+  exportName: string,
+): Generator<[Part, LedgerSpan]> {
+  let next = span.from;
+  for (const part of parts) {
+    if (next > span.to || part.from > next) break;
+    if (part.to < next) continue;
+    yield [part, { from: next, to: Math.min(part.to, span.to) }];
+    next = part.to + 1;
+  }
+  if (next <= span.to) throw missingLedger(next, `it is not in ${exportName}`);
+}
