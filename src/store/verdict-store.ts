@@ -1,0 +1,173 @@
+import type { Generated } from "kysely";
+import type { Page, PageQuery } from "../page.js";
+import type {
+  Excuse,
+  StoredCheckpoint,
+  StoredVerdict,
+  VerdictFilter,
+  VerdictStore,
+} from "../verify/verdicts/verdict-store.js";
+import { unsettledWindows, type WindowCheckpoint } from "../verify/verdicts/verify-windows.js";
+import type { WindowVerdict } from "../verify/verdicts/window-verdict.js";
+import type { Database } from "./database.js";
+import { pageBySeq } from "./paging.js";
+
+interface Tables {
+  window_verdicts: {
+    seq: Generated<number>;
+    window_id: string;
+    worker_id: string;
+    network: string;
+    operator: string;
+    status: string;
+    condition_ms: number;
+    verdict: string;
+  };
+  window_excuses: { window_id: string; ledger: number; code: number; reason: string };
+  window_checkpoints: { worker_id: string; network: string; version: number; through_ms: number; checkpoint: string };
+}
+
+/** Keeps a statement well within both databases' limits on parameters. */
+const ROWS_PER_INSERT = 500;
+
+function rowOf(network: string, verdict: WindowVerdict) {
+  return {
+    window_id: verdict.windowId,
+    worker_id: verdict.workerId,
+    network,
+    operator: verdict.operator,
+    status: verdict.status,
+    condition_ms: verdict.conditionTime * 1000,
+    verdict: JSON.stringify(verdict),
+  };
+}
+
+type Joined = { verdict: string; network: string } & { [Key in keyof Excuse]: Excuse[Key] | null };
+
+function toVerdict({ verdict: json, network, ledger, code, reason }: Joined): StoredVerdict {
+  const verdict = { ...(JSON.parse(json) as WindowVerdict), network };
+  // A contract also refuses work that is already done, and that excuses nobody.
+  if (ledger === null || ledger >= (verdict.settlement?.ledger ?? Infinity)) return verdict;
+  return { ...verdict, excused: { ledger, code: code ?? 0, reason: reason ?? "" } };
+}
+
+function toCheckpoint(row: { checkpoint: string; version: number }): StoredCheckpoint {
+  return { checkpoint: JSON.parse(row.checkpoint) as WindowCheckpoint, version: row.version };
+}
+
+export class SqlVerdictStore implements VerdictStore {
+  constructor(private readonly database: Database) {}
+
+  private get query() {
+    return this.database.tables<Tables>();
+  }
+
+  async checkpoints(network: string): Promise<StoredCheckpoint[]> {
+    return (await this.selectCheckpoints().where("network", "=", network).execute()).map(toCheckpoint);
+  }
+
+  async checkpoint(workerId: string): Promise<StoredCheckpoint | undefined> {
+    const row = await this.selectCheckpoints().where("worker_id", "=", workerId).executeTakeFirst();
+    return row && toCheckpoint(row);
+  }
+
+  save(network: string, { checkpoint, version }: StoredCheckpoint, verdicts: readonly WindowVerdict[]) {
+    const fields = {
+      network,
+      version,
+      through_ms: checkpoint.book.through.closeTime * 1000,
+      checkpoint: JSON.stringify(checkpoint),
+    };
+    return this.database.transaction(async (transaction) => {
+      const query = transaction.tables<Tables>();
+      const won = await query
+        .insertInto("window_checkpoints")
+        .values({ worker_id: checkpoint.workerId, ...fields })
+        .onConflict((conflict) =>
+          conflict
+            .column("worker_id")
+            .doUpdateSet(fields)
+            .where("window_checkpoints.version", "=", version - 1),
+        )
+        .returning("version")
+        .executeTakeFirst();
+      if (!won) return false;
+      for (let at = 0; at < verdicts.length; at += ROWS_PER_INSERT) {
+        await query
+          .insertInto("window_verdicts")
+          .values(verdicts.slice(at, at + ROWS_PER_INSERT).map((verdict) => rowOf(network, verdict)))
+          .onConflict((conflict) =>
+            conflict
+              .column("window_id")
+              .doUpdateSet(({ ref }) => ({ status: ref("excluded.status"), verdict: ref("excluded.verdict") }))
+              .where(({ eb, ref }) => eb("window_verdicts.status", "in", [eb.val("pending"), ref("excluded.status")])),
+          )
+          .execute();
+      }
+      return true;
+    });
+  }
+
+  async add(network: string, verdict: WindowVerdict): Promise<boolean> {
+    const added = await this.query
+      .insertInto("window_verdicts")
+      .values(rowOf(network, verdict))
+      .onConflict((conflict) => conflict.column("window_id").doNothing())
+      .returning("seq")
+      .executeTakeFirst();
+    return added !== undefined;
+  }
+
+  async excuse({ windowId, ledger, code, reason }: Excuse & { windowId: string }): Promise<void> {
+    await this.query
+      .insertInto("window_excuses")
+      // The reason can hold a name from the contract's spec, and PostgreSQL's text has no room for a zero byte.
+      .values({ window_id: windowId, ledger, code, reason: reason.replaceAll("\0", "\ufffd") })
+      .onConflict((conflict) => conflict.column("window_id").doNothing())
+      .execute();
+  }
+
+  async get(windowId: string): Promise<StoredVerdict | undefined> {
+    const row = await this.selectVerdicts({}).where("window_verdicts.window_id", "=", windowId).executeTakeFirst();
+    return row && toVerdict(row);
+  }
+
+  async owed(workerId: string) {
+    const checkpoint = (await this.checkpoint(workerId))?.checkpoint;
+    return checkpoint && { through: checkpoint.book.through, windows: unsettledWindows(checkpoint, "missed") };
+  }
+
+  list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>> {
+    return pageBySeq(this.selectVerdicts(query), query, toVerdict);
+  }
+
+  async between(fromMs: number, toMs: number, filter: VerdictFilter = {}): Promise<StoredVerdict[]> {
+    const rows = await this.selectVerdicts(filter)
+      .where("condition_ms", ">=", Math.max(0, Math.ceil(fromMs)))
+      .where("condition_ms", "<=", Math.min(Number.MAX_SAFE_INTEGER, Math.floor(toMs)))
+      .orderBy("seq")
+      .execute();
+    return rows.map(toVerdict);
+  }
+
+  async verifiedUntil(network: string): Promise<number | undefined> {
+    const { until } = await this.query
+      .selectFrom("window_checkpoints")
+      .select(({ fn }) => fn.max<number | null>("through_ms").as("until"))
+      .where("network", "=", network)
+      .executeTakeFirstOrThrow();
+    return until ?? undefined;
+  }
+
+  private selectCheckpoints() {
+    return this.query.selectFrom("window_checkpoints").select(["checkpoint", "version"]);
+  }
+
+  private selectVerdicts({ network, workerId, operator, status }: VerdictFilter) {
+    return this.query
+      .selectFrom("window_verdicts")
+      .leftJoin("window_excuses", "window_excuses.window_id", "window_verdicts.window_id")
+      .select(["seq", "verdict", "network", "ledger", "code", "reason"])
+      .where((where) => where.and({ network, worker_id: workerId, operator, status }));
+  }
+}

@@ -1,0 +1,73 @@
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { SiderealError } from "../../errors.js";
+import type { Occurrence } from "../../watch/decode/occurrence.js";
+import { type FollowOptions, followWindows } from "../../workers/follow-windows.js";
+import type { Revision } from "../../workers/revision.js";
+import { eventCause } from "../../workers/window.js";
+import type { BookChange, WindowBook } from "../../workers/window-book.js";
+
+/** A trigger's events in one ledger, or none to say that the span has been read that far. */
+export interface FoundEvents {
+  readonly ledger: number;
+  readonly events: readonly Occurrence[];
+}
+
+/** Finds an event revision's events without reading whole ledgers. Throws `ledger_missing` rather than skip any. */
+export type EventFeed = (revision: Revision, span: LedgerSpan, signal?: AbortSignal) => AsyncIterable<FoundEvents>;
+
+export interface StepOptions extends Omit<FollowOptions, "findEvents"> {
+  events?: EventFeed;
+}
+
+/** How many whole ledgers to read past a fault before trying the feed again. */
+const DETOUR_LEDGERS = 64;
+
+export function isUnreadable(error: unknown): error is SiderealError {
+  return error instanceof SiderealError && (error.code === "ledger_missing" || error.code === "ledger_undecodable");
+}
+
+async function* fedSteps(book: WindowBook, revision: Revision, feed: EventFeed, options: StepOptions) {
+  const span = { from: book.through.sequence + 1, to: options.to };
+  for await (const { ledger, events } of feed(revision, span, options.signal)) {
+    const causes = events.map(eventCause);
+    if (causes[0] && book.unsettled.length === 0) {
+      yield book.apply(causes[0].ledger, [], events);
+      continue;
+    }
+    for await (const changes of followWindows(book, { ...options, to: ledger })) {
+      const opened = book.through.sequence === ledger ? causes : [];
+      yield [...changes, ...opened.map((cause) => book.add(book.timetable.window(revision, cause)))];
+    }
+  }
+  yield* followWindows(book, options);
+}
+
+async function* detour(book: WindowBook, options: StepOptions) {
+  let taken = 0;
+  for await (const changes of followWindows(book, { ...options, findEvents: true })) {
+    yield changes;
+    if (++taken >= DETOUR_LEDGERS && !book.blind) return;
+  }
+}
+
+/** Brings a book up to `to`. After each step the book is whole, and its state can serve as a checkpoint. */
+export async function* bookSteps(book: WindowBook, options: StepOptions): AsyncGenerator<BookChange[]> {
+  while (book.through.sequence < options.to) {
+    const from = book.through.sequence + 1;
+    const revision = book.timetable.at(from);
+    const end = revision ? revision.activeUntil : (book.timetable.atOrAfter(from)?.activeFrom ?? Infinity) - 1;
+    const part = { ...options, to: Math.min(options.to, end ?? Infinity) };
+    if (!options.events || revision?.trigger.kind !== "event") {
+      yield* followWindows(book, { ...part, findEvents: true });
+    } else if (book.blind) {
+      yield* detour(book, part);
+    } else {
+      try {
+        yield* fedSteps(book, revision, options.events, part);
+      } catch (error) {
+        if (!isUnreadable(error)) throw error;
+        yield* detour(book, part);
+      }
+    }
+  }
+}

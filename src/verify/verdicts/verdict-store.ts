@@ -1,0 +1,55 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Page, PageQuery } from "../../page.js";
+import type { OwedWindow } from "../../workers/window.js";
+import type { WindowCheckpoint } from "./verify-windows.js";
+import type { WindowStatus, WindowVerdict } from "./window-verdict.js";
+
+/** The contract's refusal, in simulation, of a window that was unsettled at its deadline. */
+export interface Excuse {
+  /** The ledger that the simulation ran on. */
+  readonly ledger: number;
+  readonly code: number;
+  readonly reason: string;
+}
+
+export interface StoredVerdict extends WindowVerdict {
+  readonly network: string;
+  /** Known to this installation only, and no part of the verdict or its fingerprint. */
+  readonly excused?: Excuse;
+}
+
+export interface StoredCheckpoint {
+  readonly checkpoint: WindowCheckpoint;
+  /** Counts the saves, from 1. */
+  readonly version: number;
+}
+
+export interface VerdictFilter {
+  readonly network?: string;
+  readonly workerId?: string;
+  readonly operator?: string;
+  readonly status?: WindowStatus;
+}
+
+export interface VerdictStore {
+  checkpoints(network: string): Promise<StoredCheckpoint[]>;
+  checkpoint(workerId: string): Promise<StoredCheckpoint | undefined>;
+  /**
+   * Stores a piece's verdicts with its checkpoint, all or nothing. False, with nothing written, unless the stored
+   * version is one less than the new: another replica got there first.
+   */
+  save(network: string, next: StoredCheckpoint, verdicts: readonly WindowVerdict[]): Promise<boolean>;
+  /** Stores a verdict that no checkpoint leads to. False if it was there already. */
+  add(network: string, verdict: WindowVerdict): Promise<boolean>;
+  /** The first excuse of a window stands. It may come before the window's verdict. */
+  excuse(excuse: Excuse & { readonly windowId: string }): Promise<void>;
+
+  get(windowId: string): Promise<StoredVerdict | undefined>;
+  /** A worker's missed windows that were still unsettled at `through`, oldest first. */
+  owed(workerId: string): Promise<{ through: LedgerStamp; windows: OwedWindow[] } | undefined>;
+  list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>>;
+  /** Every verdict whose condition ledger closed in a range of Unix milliseconds, both ends included. */
+  between(fromMs: number, toMs: number, filter?: VerdictFilter): Promise<StoredVerdict[]>;
+  /** The close time, in Unix milliseconds, of the newest ledger in a stored checkpoint. */
+  verifiedUntil(network: string): Promise<number | undefined>;
+}
