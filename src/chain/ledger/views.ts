@@ -1,3 +1,5 @@
+import type { OperationBody, OperationResult } from "../xdr/operations.generated.js";
+
 export interface LedgerStamp {
   readonly sequence: number;
   /** Unix seconds. */
@@ -6,7 +8,12 @@ export interface LedgerStamp {
 
 export type TxStatus = "SUCCESS" | "FAILED";
 
-/** An event whose topics and data are still XDR. */
+export interface Memo {
+  readonly type: "none" | "text" | "id" | "hash" | "return";
+  readonly value: string | bigint | null;
+}
+
+/** An event whose topics and data are still XDR. If an RPC sent it malformed, reading its bytes throws XdrError. */
 export interface EventView {
   /** The id that getEvents gives. */
   readonly id: string;
@@ -20,6 +27,39 @@ export interface EventView {
   /** Where each topic's ScVal starts in `bytes`. */
   readonly topicsAt: readonly number[];
   readonly dataAt: number;
+  /** Where the emitter's 32 bytes start; -1 when there is none. */
+  readonly contractAt: number;
+  /** `topicsAt[0]` without walking the others; -1 when there are no topics. */
+  readonly firstTopicAt: number;
+  /** The index of the operation that emitted it. Absent for fee events. */
+  readonly operation: number | undefined;
+}
+
+export interface OperationView {
+  /** Position in its transaction, from 0. */
+  readonly index: number;
+  /** The XDR OperationType. */
+  readonly type: number;
+  /** Its own source or else its transaction's, in G form. */
+  readonly source: string;
+  /** Decoded anew on each read. */
+  readonly body: OperationBody;
+  readonly bytes: Buffer;
+  /** Where the MuxedAccount of `source` starts in `bytes`. */
+  readonly sourceAt: number;
+  readonly bodyAt: number;
+}
+
+/** What was signed. Of a fee bump, everything but `feeSourceAt` is the inner transaction's. */
+export interface EnvelopeView {
+  readonly bytes: Buffer;
+  /** Where each MuxedAccount starts in `bytes`. */
+  readonly sourceAt: number;
+  readonly feeSourceAt: number;
+  readonly memo: Memo;
+  readonly operations: readonly OperationView[];
+  /** In a ledger this costs a hash, so leave it until the envelope has matched. */
+  readonly transaction: TransactionView;
 }
 
 /** A transaction with its result. Members are worked out when first read. */
@@ -28,12 +68,19 @@ export interface TransactionView {
   readonly order: number;
   /** The outer hash of a fee bump, in hex. */
   readonly hash: string;
+  /** The hash of the transaction inside a fee bump; otherwise `hash`. */
+  readonly innerHash: string;
   readonly status: TxStatus;
   /** G form. */
   readonly source: string;
   /** G form. */
   readonly feeSource: string;
   readonly feeCharged: bigint;
+  readonly envelope: EnvelopeView;
+  /** One for each operation, or none if it failed before them. In a failed transaction, successes were undone. */
+  readonly results: readonly OperationResult[];
+  /** Its own events in id order: the fee, then its operations', then any refund. */
+  readonly events: readonly EventView[];
 }
 
 /** What a source read of one ledger: all of it, or only the events or transactions that were asked for. */
@@ -42,6 +89,8 @@ export interface LedgerSlice extends LedgerStamp {
   readonly transactions: readonly TransactionView[];
   /** In id order. */
   readonly events: readonly EventView[];
+  /** The envelopes of `transactions` in any order, where that is cheaper than going through each transaction. */
+  readonly envelopes?: readonly EnvelopeView[];
 }
 
 /** A whole LedgerCloseMeta, walked but not decoded. */
@@ -49,6 +98,7 @@ export interface LedgerView extends LedgerSlice {
   readonly hash: string;
   readonly previousHash: string;
   readonly protocolVersion: number;
+  readonly envelopes: readonly EnvelopeView[];
 }
 
 /** A top-level contract call. */

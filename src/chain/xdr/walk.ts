@@ -73,3 +73,14 @@ export function walkWhole(bytes: Uint8Array, skip: Skip): void {
   const end = walk(bytes, 0, skip);
   if (end < bytes.length) throw new XdrError(`${bytes.length - end} bytes are left over after byte ${end}`);
 }
+
+/** The count of an array that has no stated limit. */
+export function count(view: DataView, at: number): number {
+  return length(view, at, 0x7fff_fff0);
+}
+
+export function skipList(view: DataView, start: number, skip: Skip): number {
+  let at = start + 4;
+  for (let left = count(view, start); left > 0; left--) at = skip(view, at);
+  return at;
+}

@@ -1,10 +1,7 @@
-import type { TxStatus } from "../../chain/ledger/views.js";
+import type { Memo, TxStatus } from "../../chain/ledger/views.js";
 import type { Args } from "../../chain/xdr/value.js";
 
-export interface Memo {
-  readonly type: "none" | "text" | "id" | "hash" | "return";
-  readonly value: string | bigint | null;
-}
+export type { Memo };
 
 /** One decoded event, contract call or operation. */
 export interface Occurrence {

@@ -1,0 +1,132 @@
+import { XdrReader } from "../xdr/reader.js";
+import {
+  skipExtensionPoint,
+  skipLedgerCloseMetaExt,
+  skipLedgerEntry,
+  skipLedgerHeaderHistoryEntry,
+  skipLedgerKey,
+  skipScpHistoryEntry,
+  skipStellarValue,
+  skipTransactionEnvelope,
+  skipTransactionResultPair,
+  skipUpgradeEntryMeta,
+} from "../xdr/skip.generated.js";
+import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
+import { Envelope } from "./envelope.js";
+import { MetaEvents, skipChanges } from "./meta-events.js";
+import { Pairing, undecodableLedger } from "./pairing.js";
+import { statusOf, Transaction } from "./transaction.js";
+import type { EnvelopeView, EventView, LedgerView, TxStatus } from "./views.js";
+
+class LedgerTransaction extends Transaction {
+  private knownHash: string | undefined = undefined;
+
+  constructor(
+    readonly order: number,
+    private readonly bytes: Buffer,
+    /** Where the TransactionResultPair starts: the hash, the fee, the result code. */
+    private readonly at: number,
+    private readonly pairing: Pairing,
+    private readonly meta: MetaEvents,
+  ) {
+    super();
+  }
+
+  get hash(): string {
+    this.knownHash ??= this.bytes.toString("hex", this.at, this.at + 32);
+    return this.knownHash;
+  }
+
+  get status(): TxStatus {
+    return statusOf(viewOf(this.bytes).getInt32(this.at + 40));
+  }
+
+  get envelope(): EnvelopeView {
+    return this.pairing.envelopeOf(this);
+  }
+
+  get events(): readonly EventView[] {
+    return this.meta.of(this);
+  }
+
+  protected result(): XdrReader {
+    return new XdrReader(this.bytes, this.at + 32);
+  }
+}
+
+/** Walks one LedgerCloseMeta from end to end, noting where its envelopes, results and events are. */
+export function walkLedger(bytes: Buffer, start: number, passphrase: string): { ledger: LedgerView; end: number } {
+  let sequence: number | undefined;
+  try {
+    const version = new XdrReader(bytes, start).oneOf([0, 1, 2], "LedgerCloseMeta version");
+    const headerAt = version === 0 ? start + 4 : walk(bytes, start + 4, skipLedgerCloseMetaExt);
+    const setAt = walk(bytes, headerAt, skipLedgerHeaderHistoryEntry);
+    const header = readHeader(bytes, headerAt);
+    sequence = header.sequence;
+    const pairing = new Pairing(sequence, passphrase);
+    const meta = new MetaEvents(sequence);
+
+    const envelope: Skip = (view, at) => {
+      pairing.envelopes.push(new Envelope(bytes, at, pairing));
+      return skipTransactionEnvelope(view, at);
+    };
+    const processing: Skip = (view, itemAt) => {
+      const resultAt = version === 2 ? skipExtensionPoint(view, itemAt) : itemAt;
+      const transaction = new LedgerTransaction(pairing.transactions.length + 1, bytes, resultAt, pairing, meta);
+      pairing.transactions.push(transaction);
+      const at = meta.walk(bytes, skipChanges(view, skipTransactionResultPair(view, resultAt)), transaction);
+      return version === 2 ? skipChanges(view, at) : at;
+    };
+    const end = walk(bytes, setAt, (view) => {
+      const at = version === 0 ? skipList(view, setAt + 32, envelope) : skipPhases(view, setAt, envelope);
+      return skipTail(view, skipList(view, at, processing), version);
+    });
+
+    const { envelopes, transactions } = pairing;
+    if (envelopes.length !== transactions.length) {
+      throw new XdrError(`it has ${envelopes.length} envelopes and ${transactions.length} results`);
+    }
+    return { ledger: { ...header, envelopes, transactions, events: meta.all() }, end };
+  } catch (error) {
+    throw error instanceof XdrError ? undecodableLedger(sequence, error.message, error) : error;
+  }
+}
+
+/** A LedgerHeaderHistoryEntry: hash, protocol, previous hash, the consensus value, two more hashes, sequence. */
+function readHeader(bytes: Buffer, at: number) {
+  const view = viewOf(bytes);
+  return {
+    sequence: view.getUint32(skipStellarValue(view, at + 68) + 64),
+    closeTime: Number(view.getBigUint64(at + 100)),
+    hash: bytes.toString("hex", at, at + 32),
+    previousHash: bytes.toString("hex", at + 36, at + 68),
+    protocolVersion: view.getUint32(at + 32),
+  };
+}
+
+/** A GeneralizedTransactionSet. A phase holds components of envelopes, or stages of clusters of envelopes. */
+function skipPhases(view: DataView, start: number, envelope: Skip): number {
+  const afterBaseFee = (at: number) => (present(view, at) ? at + 12 : at + 4);
+  const cluster: Skip = (_, at) => skipList(view, at, envelope);
+  const stage: Skip = (_, at) => skipList(view, at, cluster);
+  const component: Skip = (_, at) => {
+    if (view.getInt32(at) !== 0) throw unknownArm("TxSetComponent", view, at);
+    return cluster(view, afterBaseFee(at + 4));
+  };
+  if (view.getInt32(start) !== 1) throw unknownArm("GeneralizedTransactionSet", view, start);
+  let at = start + 40;
+  for (let left = count(view, start + 36); left > 0; left--) {
+    const arm = view.getInt32(at);
+    if (arm === 0) at = skipList(view, at + 4, component);
+    else if (arm === 1) at = skipList(view, afterBaseFee(at + 4), stage);
+    else throw unknownArm("TransactionPhase", view, at);
+  }
+  return at;
+}
+
+/** Upgrades and consensus messages; from v1 the state size and evicted keys; in v1 alone, evicted entries. */
+function skipTail(view: DataView, start: number, version: number): number {
+  let at = skipList(view, skipList(view, start, skipUpgradeEntryMeta), skipScpHistoryEntry);
+  if (version > 0) at = skipList(view, at + 8, skipLedgerKey);
+  return version === 1 ? skipList(view, at, skipLedgerEntry) : at;
+}

@@ -1,0 +1,161 @@
+import { tryParseAddress } from "../xdr/address.js";
+import { XdrReader } from "../xdr/reader.js";
+import { skipScVal, skipTransactionEnvelope, skipTransactionResult } from "../xdr/skip.generated.js";
+import { walkWhole, XdrError } from "../xdr/walk.js";
+import { Envelope } from "./envelope.js";
+import { operationAt } from "./ids.js";
+import { MetaEvents } from "./meta-events.js";
+import { Transaction } from "./transaction.js";
+import type { EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
+
+/** The members of a getEvents item that are read. */
+export interface EventItem {
+  readonly id: string;
+  readonly type: string;
+  readonly contractId?: string;
+  readonly txHash: string;
+  readonly topic?: readonly string[];
+  readonly value: string;
+  readonly inSuccessfulContractCall?: boolean;
+}
+
+/** The members of a getTransactions item that are read. */
+export interface TransactionItem {
+  readonly status: string;
+  readonly txHash: string;
+  readonly applicationOrder: number;
+  readonly envelopeXdr: string;
+  readonly resultXdr: string;
+  readonly resultMetaXdr: string;
+}
+
+function layOut({ contractId, topic = [], value }: EventItem) {
+  const contract = contractId ? tryParseAddress(contractId) : undefined;
+  if (contractId && contract?.kind !== "contract") throw new XdrError("its contractId is not a contract address");
+  const parts = contract ? [contract.payload] : [];
+  const offsets: number[] = [];
+  let size = contract ? 32 : 0;
+  for (const encoded of [...topic, value]) {
+    // Each is checked alone, so that a short topic cannot borrow bytes from the next.
+    const part = Buffer.from(encoded, "base64");
+    walkWhole(part, skipScVal);
+    parts.push(part);
+    offsets.push(size);
+    size += part.length;
+  }
+  const dataAt = offsets.pop() ?? 0;
+  return { bytes: Buffer.concat(parts, size), contractAt: contract ? 0 : -1, topicsAt: offsets, dataAt };
+}
+
+class RpcEvent implements EventView {
+  readonly id: string;
+  readonly type: "contract" | "system";
+  readonly contractId: string;
+  readonly txHash: string;
+  private knownLayout: ReturnType<typeof layOut> | undefined = undefined;
+
+  constructor(private readonly item: EventItem) {
+    this.id = item.id;
+    this.type = item.type === "system" ? "system" : "contract";
+    this.contractId = item.contractId ?? "";
+    this.txHash = item.txHash;
+  }
+
+  private get layout() {
+    this.knownLayout ??= layOut(this.item);
+    return this.knownLayout;
+  }
+
+  get operation(): number | undefined {
+    if (!/^\d{19}-\d{10}$/.test(this.id)) throw new XdrError("its id is not an event id");
+    const place = Number(BigInt.asUintN(32, BigInt(this.id.slice(0, 19))));
+    return operationAt(place >>> 12, place & 0xfff);
+  }
+
+  /** Only successful operations leave events, so a node that no longer sends the flag means success. */
+  get txStatus(): TxStatus | undefined {
+    if (this.operation === undefined) return undefined;
+    return this.item.inSuccessfulContractCall === false ? "FAILED" : "SUCCESS";
+  }
+
+  get bytes(): Buffer {
+    return this.layout.bytes;
+  }
+
+  get contractAt(): number {
+    return this.layout.contractAt;
+  }
+
+  get topicsAt(): readonly number[] {
+    return this.layout.topicsAt;
+  }
+
+  get firstTopicAt(): number {
+    return this.layout.topicsAt[0] ?? -1;
+  }
+
+  get dataAt(): number {
+    return this.layout.dataAt;
+  }
+}
+
+class RpcTransaction extends Transaction {
+  readonly order: number;
+  readonly hash: string;
+  readonly status: TxStatus;
+  private knownEnvelope: Envelope | undefined = undefined;
+
+  constructor(
+    readonly item: TransactionItem,
+    private readonly meta: () => MetaEvents,
+  ) {
+    super();
+    this.order = item.applicationOrder;
+    this.hash = item.txHash;
+    this.status = item.status === "SUCCESS" ? "SUCCESS" : "FAILED";
+  }
+
+  get envelope(): EnvelopeView {
+    if (!this.knownEnvelope) {
+      const bytes = Buffer.from(this.item.envelopeXdr, "base64");
+      walkWhole(bytes, skipTransactionEnvelope);
+      this.knownEnvelope = new Envelope(bytes, 0, { transactionOf: () => this });
+    }
+    return this.knownEnvelope;
+  }
+
+  get events(): readonly EventView[] {
+    return this.meta().of(this);
+  }
+
+  protected result(): XdrReader {
+    const bytes = Buffer.from(this.item.resultXdr, "base64");
+    walkWhole(bytes, skipTransactionResult);
+    return new XdrReader(bytes);
+  }
+}
+
+/**
+ * One ledger's items from getEvents and getTransactions, as a slice. No XDR is touched until it is read. The ids of a
+ * transaction's own fee events count from the ledger's first transaction, so give all of them.
+ */
+export function rpcSlice(
+  { sequence, closeTime }: LedgerStamp,
+  items: { readonly events?: readonly EventItem[]; readonly transactions?: readonly TransactionItem[] },
+): LedgerSlice {
+  let walked: MetaEvents | undefined;
+  const meta = (): MetaEvents => {
+    if (walked) return walked;
+    const events = new MetaEvents(sequence);
+    for (const transaction of transactions) {
+      const bytes = Buffer.from(transaction.item.resultMetaXdr, "base64");
+      walkWhole(bytes, () => events.walk(bytes, 0, transaction));
+    }
+    walked = events;
+    return events;
+  };
+  const transactions = (items.transactions ?? []).map((item) => new RpcTransaction(item, meta));
+  // Before version 23 the RPC also served diagnostics here.
+  const events = (items.events ?? []).filter(({ type }) => type !== "diagnostic").map((item) => new RpcEvent(item));
+  return { sequence, closeTime, transactions, events };
+}
