@@ -1,5 +1,6 @@
 import type { EventView } from "../../../chain/ledger/views.js";
 import type { AddressFormat, Args, Value } from "../../../chain/xdr/value.js";
+import type { SpecEntry } from "./entries.js";
 
 /** The shape of a decoded value, as far as checking an expression needs it. */
 export type Shape =
@@ -15,7 +16,7 @@ export interface Param {
 }
 
 export interface EventPlan {
-  /** The first topic. */
+  /** The first topic. Empty when the entry fixes none. */
   readonly name: string;
   readonly schema: string;
   readonly params: readonly Param[];
@@ -39,6 +40,8 @@ export interface ContractSpec {
   readonly events: readonly EventPlan[];
   readonly functions: readonly FunctionPlan[];
   readonly errors: ReadonlyMap<number, string>;
+  /** What it was compiled from. */
+  readonly entries?: readonly SpecEntry[];
 }
 
 export type CatalogName = "classic" | "stellar-asset" | "raw";

@@ -1,0 +1,92 @@
+import * as xdr from "@stellar/stellar-sdk/xdr";
+import { addressToXdr, parseAddress } from "../../../chain/xdr/address.js";
+import { InputError, messageOf, SiderealError } from "../../../errors.js";
+import type { SpecInput } from "./load-spec.js";
+import { wasmEntries } from "./wasm-spec.js";
+
+/** An item of a getLedgerEntries answer. */
+export interface FetchedEntry {
+  readonly key: string;
+  readonly xdr: string;
+}
+
+export type ImportStep =
+  | { readonly status: "imported"; readonly input: SpecInput; readonly wasmHash?: string }
+  /** `key` is a LedgerKey in base64; `holds` says what it is for, should the chain not have it. */
+  | { readonly status: "needs"; readonly key: string; readonly holds: string };
+
+function dataKey(contract: xdr.ScAddress, key: xdr.ScVal): string {
+  const durability = xdr.ContractDataDurability.persistent;
+  return xdr.LedgerKey.contractData(new xdr.LedgerKeyContractData({ contract, key, durability })).toXdr("base64");
+}
+
+function contractAddress(contractId: string): xdr.ScAddress {
+  let address: ReturnType<typeof parseAddress>;
+  try {
+    address = parseAddress(contractId);
+  } catch (cause) {
+    throw new InputError("invalid", messageOf(cause), { cause });
+  }
+  if (address.kind !== "contract") {
+    throw new InputError("invalid", `${contractId} is not a contract, so it has no spec`, {
+      hint: "A contract's address starts with C.",
+    });
+  }
+  return xdr.ScAddress.fromXdr(addressToXdr(address));
+}
+
+/**
+ * Works out a contract's spec from the ledger entries fetched so far, or names the next entry to fetch: its instance,
+ * then the entry that an external reference points to, then the code. It does no I/O.
+ *
+ * @example
+ * const step = specFromEntries(contractId, answer.entries);
+ * if (step.status === "needs") await client.getLedgerEntries([step.key]);
+ */
+export function specFromEntries(contractId: string, entries: readonly FetchedEntry[]): ImportStep {
+  const unreadable = (what: string, cause?: unknown) =>
+    new SiderealError("no_spec", `Cannot import the spec of ${contractId}: ${what}`, { cause });
+  const find = (key: string) => {
+    const entry = entries.find((candidate) => candidate.key === key);
+    try {
+      return entry && xdr.LedgerEntryData.fromXdr(entry.xdr, "base64");
+    } catch (cause) {
+      throw unreadable("a ledger entry is malformed", cause);
+    }
+  };
+  const valueOf = (data: xdr.LedgerEntryData) => (data.type === "contractData" ? data.contractData.val : undefined);
+
+  const instanceKey = dataKey(contractAddress(contractId), xdr.ScVal.scvLedgerKeyContractInstance());
+  const instanceData = find(instanceKey);
+  if (!instanceData) return { status: "needs", key: instanceKey, holds: `the contract ${contractId}` };
+  const instance = valueOf(instanceData);
+  if (instance?.type !== "scvContractInstance") throw unreadable("its instance entry holds no instance");
+  const { executable } = instance.instance;
+  if (executable.type === "contractExecutableStellarAsset")
+    return { status: "imported", input: { catalog: "stellar-asset" } };
+
+  let hash: Uint8Array;
+  if (executable.type === "contractExecutableExternalRef") {
+    const { executableOwner, tag } = executable.externalRef;
+    const key = dataKey(executableOwner, xdr.ScVal.scvExecutableTag(tag));
+    const reference = find(key);
+    if (!reference) return { status: "needs", key, holds: `the executable that ${contractId} refers to` };
+    const held = valueOf(reference);
+    if (held?.type !== "scvBytes" || held.bytes.value.length !== 32)
+      throw unreadable("its reference holds no Wasm hash");
+    hash = held.bytes.value;
+  } else {
+    hash = executable.wasmHash.value;
+  }
+
+  const codeKey = xdr.LedgerKey.contractCode(new xdr.LedgerKeyContractCode({ hash })).toXdr("base64");
+  const code = find(codeKey);
+  if (!code) return { status: "needs", key: codeKey, holds: `the code of ${contractId}` };
+  if (code.type !== "contractCode") throw unreadable("its code entry holds no code");
+  try {
+    const input = wasmEntries(code.contractCode.code, "its code");
+    return { status: "imported", input, wasmHash: Buffer.from(hash).toString("hex") };
+  } catch (cause) {
+    throw unreadable(messageOf(cause), cause);
+  }
+}

@@ -1,0 +1,36 @@
+import { decodeStream, ScSpecEntry } from "@stellar/stellar-sdk/xdr";
+import { InputError, messageOf } from "../../../errors.js";
+import type { SpecEntry } from "./entries.js";
+import { parseSpecInput } from "./parse-input.js";
+
+// Node has it, but TypeScript declares it only for browsers.
+declare const WebAssembly: {
+  Module: { new (bytes: Uint8Array): object; customSections(module: object, name: string): ArrayBuffer[] };
+};
+
+/** The entries of a bare `contractspecv0` section: ScSpecEntry values back to back. */
+export function sectionEntries(section: Uint8Array, subject: string): SpecEntry[] {
+  let json: unknown[];
+  try {
+    json = decodeStream(ScSpecEntry, section).map((entry) => entry.toJson());
+  } catch (cause) {
+    throw new InputError("invalid_spec", `${subject} does not hold contract spec entries: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+  return parseSpecInput(json, subject) as SpecEntry[];
+}
+
+/** The entries that a Wasm module declares. The module is never run. */
+export function wasmEntries(wasm: Uint8Array, subject: string): SpecEntry[] {
+  let sections: ArrayBuffer[];
+  try {
+    sections = WebAssembly.Module.customSections(new WebAssembly.Module(wasm), "contractspecv0");
+  } catch (cause) {
+    throw new InputError("invalid_spec", `${subject} is not a Wasm module: ${messageOf(cause)}`, { cause });
+  }
+  if (sections.length === 0) {
+    throw new InputError("invalid_spec", `${subject} declares nothing: it has no contractspecv0 section`);
+  }
+  return sectionEntries(Buffer.concat(sections.map((section) => new Uint8Array(section))), subject);
+}
