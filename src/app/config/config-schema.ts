@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { knownPassphrase } from "../../chain/networks.js";
+import { tryParseAddress } from "../../chain/xdr/address.js";
+import type { SpecInput } from "../../watch/decode/specs/load-spec.js";
+import { specInputSchema } from "../../watch/decode/specs/spec-schema.js";
+import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
+import { retryShape, type SinkConfig, sinkSchema } from "../../watch/sinks/sink-schema.js";
+import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/worker-schema.js";
+
+/** Also takes digits, which is what `${NAME}` gives. */
+function numeric(schema: z.ZodNumber) {
+  return z.preprocess(
+    (value: number | string) => (/^\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value),
+    schema,
+  );
+}
+
+const endpointSchema = z.strictObject({
+  name: idSchema,
+  url: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }),
+  headers: z.record(z.string(), z.string()).optional(),
+  requestsPerSecond: numeric(z.number().positive()).optional(),
+  timeoutMs: numeric(z.int().min(100).max(600_000)).optional(),
+});
+
+const account = z.string().refine((text) => tryParseAddress(text)?.kind === "account", "must be an account, G…");
+
+const networkSchema = z.strictObject({
+  passphrase: z.string().min(1).optional(),
+  rpc: z.array(endpointSchema).max(32).default([]),
+  startLedger: numeric(z.int().min(1).max(0xffffffff)).optional(),
+  archive: z.string().min(1).optional(),
+  onGap: z.enum(["continue", "halt"]).default("continue"),
+  notify: z.array(z.string()).default([]),
+  channels: z.array(account).max(1_000).default([]),
+  feeMultiplier: numeric(z.number().min(1).max(10)).optional(),
+  maxFeeStroops: numeric(z.int().min(100).max(0xffffffff)).optional(),
+  lowBalanceStroops: numeric(z.int().min(0)).optional(),
+  source: z.string().default("stellar-rpc"),
+  decoder: z.string().default("stellar"),
+  specImporter: z.string().default("stellar-rpc"),
+});
+
+const networksSchema = z.record(idSchema, networkSchema).transform((networks, context) =>
+  Object.fromEntries(
+    Object.entries(networks).map(([id, network]) => {
+      const passphrase = network.passphrase ?? knownPassphrase(id);
+      const message = "needs a passphrase. Only mainnet, testnet and futurenet know their own";
+      if (!passphrase) context.addIssue({ code: "custom", path: [id], message });
+      return [id, { ...network, passphrase: passphrase ?? "" }];
+    }),
+  ),
+);
+
+const serverSchema = z.strictObject({
+  host: z.string().min(1).default("127.0.0.1"),
+  port: numeric(z.int().min(0).max(65_535)).default(7800),
+  token: z
+    .string()
+    .regex(/^[!-~]+$/, "must be printable ASCII with no spaces")
+    .optional(),
+  allowPrivateTargets: z.boolean().default(false),
+  requestsPerMinute: numeric(z.int().min(1)).default(1_200),
+});
+
+export const backstopSchema = z.strictObject({
+  subscriptionId: idSchema,
+  workerId: z.string().min(1),
+  tier: z.literal("time-insensitive"),
+  graceLedgers: z.int().min(0),
+  notify: z.array(z.string()).max(50).default([]),
+});
+
+/** @param extraSinkTypes Sinks of an embedding program, which check their own settings. */
+export function configSchema(extraSinkTypes: readonly string[] = []) {
+  const extras = extraSinkTypes.map((type) => z.looseObject({ type: z.literal(type), ...retryShape }));
+  const builtIn = sinkSchema.options.filter((option) => !extraSinkTypes.includes(option.shape.type.value));
+  const anySink = z.discriminatedUnion("type", [...builtIn, ...extras] as never) as z.ZodType<SinkConfig, SinkInput>;
+  return z.strictObject({
+    store: z.string().min(1).default("sidereal.db"),
+    server: z.union([serverSchema, z.literal(false)]).prefault({}),
+    leaseMs: numeric(z.int().min(500).max(600_000)).default(10_000),
+    retentionDays: numeric(z.number().positive().max(36_500)).default(7),
+    networks: networksSchema.prefault({}),
+    specs: z.record(idSchema, specInputSchema).default({}),
+    sinks: z.record(idSchema, anySink).default({}),
+    monitors: z.array(monitorSchema).default([]),
+    workers: z.array(workerConfigSchema).default([]),
+    backstops: z.array(backstopSchema).default([]),
+  });
+}
+
+type Schema = ReturnType<typeof configSchema>;
+type SinkInput = z.input<typeof sinkSchema> | { type: string; [setting: string]: unknown };
+
+/** A config as a program passes it to `run`. Its workers may have `buildArgs`. */
+export type ConfigInput = Omit<z.input<Schema>, "workers" | "specs"> & {
+  workers?: WorkerInput[];
+  specs?: Record<string, SpecInput | string>;
+};
+
+/** A checked config, with its defaults filled in and its files read. */
+export type Config = Omit<z.output<Schema>, "workers"> & { workers: Worker[] };
+export type NetworkConfig = Config["networks"][string];
+export type ServerConfig = Exclude<Config["server"], false>;
+export type BackstopConfig = Config["backstops"][number];
+
+/** What can change while the daemon runs. */
+export type Resources = Pick<Config, "specs" | "sinks" | "monitors" | "workers" | "backstops">;

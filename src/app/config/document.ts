@@ -1,0 +1,111 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
+import { InputError } from "../../errors.js";
+
+export type Path = readonly PropertyKey[];
+
+export interface Mistake {
+  readonly path: Path;
+  readonly message: string;
+}
+
+const SHOWN_MISTAKES = 20;
+
+/** Lists mistakes, one a line. None of them quotes a value, since a value may be a secret. */
+export function configError(mistakes: readonly Mistake[], locate?: (path: Path) => string): InputError {
+  const lines = mistakes.slice(0, SHOWN_MISTAKES).map(({ path, message }) => {
+    const name = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
+    return [locate?.(path), name.replace(/^\./, ""), message].filter(Boolean).join(": ");
+  });
+  if (mistakes.length > SHOWN_MISTAKES) lines.push(`and ${mistakes.length - SHOWN_MISTAKES} more`);
+  return new InputError("invalid_config", lines.join("\n"));
+}
+
+/** Variables that hold the operator's key. A config can be published, and so cannot name them. */
+const KEY_VARIABLES = new Set(["SIDEREAL_OPERATOR_SECRET", "ORBITAL_OPERATOR_SECRET"]);
+
+/** A YAML or JSON file that remembers where each value came from. */
+export class ConfigDocument {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+
+  constructor(
+    private readonly file: string,
+    text: string,
+  ) {
+    this.document = parseDocument(text, {
+      lineCounter: this.lines,
+      intAsBigInt: true,
+      prettyErrors: false,
+      merge: true,
+    });
+    const [error] = [...this.document.errors, ...this.document.warnings];
+    if (error) {
+      const hint = /\$\{/.test(text.split("\n")[this.lines.linePos(error.pos[0]).line - 1] ?? "")
+        ? 'Inside { } or [ ], a variable needs quotes: "${NAME}".'
+        : undefined;
+      // The parser ends some messages with the text that it met.
+      const message = error.message.replace(/: .*$/s, "");
+      throw new InputError("invalid_config", `${this.at(error.pos[0])}: ${message}`, { hint });
+    }
+  }
+
+  private at(offset: number): string {
+    const { line, col } = this.lines.linePos(offset);
+    return `${this.file}:${line}:${col}`;
+  }
+
+  /** `file:line:column` of a path, or of the nearest thing above it that exists. */
+  readonly locate = (path: Path): string => {
+    let node: unknown = this.document.contents;
+    let offset = 0;
+    for (const key of path) {
+      const pair = isMap(node)
+        ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+        : undefined;
+      node = isSeq(node) && typeof key === "number" ? node.items[key] : pair?.value;
+      const named = pair?.key ?? node;
+      if (!isNode(named)) break;
+      offset = named.range?.[0] ?? offset;
+    }
+    return this.at(offset);
+  };
+
+  /** Drops top-level sections, so that their variables need not be set. */
+  drop(sections: readonly string[]): void {
+    if (isMap(this.document.contents)) for (const section of sections) this.document.delete(section);
+  }
+
+  /** Plain data, with `${NAME}` filled in. An integer too large for a number becomes a decimal string. */
+  read(env: NodeJS.ProcessEnv): unknown {
+    const missing: string[] = [];
+    // Filled in after parsing, so that a variable's text cannot add structure.
+    const fill = (node: Scalar, text: string) =>
+      text.replace(/\$(\$?)\{(\w+)(?::-([^}]*))?\}/g, (whole, escaped: string, name: string, fallback?: string) => {
+        if (escaped) return whole.slice(1);
+        const value = KEY_VARIABLES.has(name) ? undefined : env[name] || fallback;
+        const reason = KEY_VARIABLES.has(name) ? "holds the operator's key, which no config may use" : "is not set";
+        if (value === undefined) missing.push(`${this.at(node.range?.[0] ?? 0)}: the variable ${name} ${reason}`);
+        return value ?? "";
+      });
+    visit(this.document, {
+      Scalar(role, node) {
+        if (typeof node.value === "string" && role !== "key") node.value = fill(node, node.value);
+        // Bytes are written 0x…, which YAML would read as a number and strip of leading zeros.
+        else if (node.format === "HEX") node.value = node.source;
+        else if (typeof node.value === "bigint") {
+          node.value = Number.isSafeInteger(Number(node.value)) ? Number(node.value) : String(node.value);
+        }
+      },
+    });
+    if (missing.length > 0) {
+      throw new InputError("invalid_config", missing.join("\n"), {
+        hint: "Set it, or give a default: ${NAME:-default}.",
+      });
+    }
+    try {
+      return this.document.toJS({ maxAliasCount: 10_000 }) ?? {};
+    } catch (error) {
+      throw new InputError("invalid_config", `${this.file}: ${(error as Error).message}`);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { readFile, stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { InputError, messageOf } from "../../errors.js";
+import type { Config } from "./config-schema.js";
+import { ConfigDocument } from "./document.js";
+import { resolveConfig } from "./resolve-config.js";
+
+const MAX_BYTES = 16 * 1024 * 1024;
+const SECTIONS = ["store", "server", "networks", "specs", "sinks", "monitors", "workers", "backstops"] as const;
+
+export interface LoadOptions {
+  env?: NodeJS.ProcessEnv;
+  /** Read just these sections, so that the variables of the others need not be set. */
+  only?: readonly (typeof SECTIONS)[number][];
+  extraSinkTypes?: readonly string[];
+}
+
+async function readText(path: string): Promise<string> {
+  try {
+    if ((await stat(path)).size > MAX_BYTES) throw new Error("it is larger than 16 MiB");
+    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    if (code === "ENOENT") {
+      const hint = "Write one with `sidereal init`, or name another with --config.";
+      throw new InputError("invalid_config", `There is no config at ${path}`, { hint });
+    }
+    const hint = code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "Save it as UTF-8." : undefined;
+    throw new InputError("invalid_config", `Cannot read ${path}: ${messageOf(cause)}`, { hint, cause });
+  }
+}
+
+/**
+ * Reads a YAML or JSON config. Paths in it are relative to the file. A mistake throws an InputError with its line.
+ *
+ * @example
+ * const engine = await run(await loadConfig("sidereal.yaml"));
+ */
+export async function loadConfig(path: string, options: LoadOptions = {}): Promise<Config> {
+  const { env = process.env, only = SECTIONS, extraSinkTypes } = options;
+  const document = new ConfigDocument(path, await readText(path));
+  document.drop(SECTIONS.filter((section) => !only.includes(section)));
+  const directory = dirname(resolve(path));
+  const checkSinks = only.includes("sinks");
+  return resolveConfig(document.read(env), { directory, locate: document.locate, extraSinkTypes, checkSinks });
+}

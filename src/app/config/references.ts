@@ -1,0 +1,107 @@
+import { InputError } from "../../errors.js";
+import { createDecoder } from "../../watch/decode/decoder.js";
+import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
+import type { Monitor } from "../../watch/monitors/monitor-schema.js";
+import { specNamed, subscribe } from "../../watch/monitors/subscribe.js";
+import type { Config, Resources } from "./config-schema.js";
+import type { Mistake, Path } from "./document.js";
+import { suggestion } from "./mistakes.js";
+
+type Declared = Resources & Pick<Config, "networks">;
+
+/** Names that are declared twice, or used and not declared. */
+export function referenceMistakes(config: Declared, { checkSinks = true } = {}): Mistake[] {
+  const mistakes: Mistake[] = [];
+  const unique = (names: readonly string[], pathOf: (index: number) => Path) => {
+    const seen = new Set<string>();
+    for (const [index, name] of names.entries()) {
+      if (seen.has(name)) mistakes.push({ path: pathOf(index), message: `"${name}" is listed twice` });
+      seen.add(name);
+    }
+    return seen;
+  };
+  const known = (kind: string, names: ReadonlySet<string>) => (name: string, path: Path) => {
+    if (!names.has(name))
+      mistakes.push({ path, message: `there is no ${kind} "${name}". ${suggestion(name, [...names])}` });
+  };
+  const network = known("network", new Set(Object.keys(config.networks)));
+  const sink = known("sink", new Set(Object.keys(config.sinks)));
+  const spec = known("spec", new Set([...CATALOGS, ...Object.keys(config.specs)]));
+  const worker = known(
+    "worker",
+    unique(
+      config.workers.map(({ id }) => id),
+      (index) => ["workers", index, "id"],
+    ),
+  );
+  const sinks = (names: readonly string[], ...owner: Path) => {
+    unique(names, (index) => [...owner, "notify", index]);
+    if (checkSinks) for (const [index, name] of names.entries()) sink(name, [...owner, "notify", index]);
+  };
+
+  for (const [id, { rpc, channels, notify }] of Object.entries(config.networks)) {
+    unique(
+      rpc.map(({ name }) => name),
+      (index) => ["networks", id, "rpc", index, "name"],
+    );
+    unique(channels, (index) => ["networks", id, "channels", index]);
+    sinks(notify, "networks", id);
+  }
+  unique(
+    config.monitors.map(({ id }) => id),
+    (index) => ["monitors", index, "id"],
+  );
+  for (const [index, monitor] of config.monitors.entries()) {
+    network(monitor.network, ["monitors", index, "network"]);
+    sinks(monitor.notify, "monitors", index);
+    const named = typeof monitor.spec === "string" ? monitor.spec : undefined;
+    if (named && !specNamed(named, config.specs)) spec(named, ["monitors", index, "spec"]);
+  }
+  for (const [index, entry] of config.workers.entries()) {
+    network(entry.network, ["workers", index, "network"]);
+    sinks(entry.notify, "workers", index);
+    if (entry.after !== undefined) worker(entry.after, ["workers", index, "after"]);
+  }
+  unique(
+    config.backstops.map((entry) => entry.subscriptionId),
+    (index) => ["backstops", index, "subscriptionId"],
+  );
+  for (const [index, { workerId, notify }] of config.backstops.entries()) {
+    worker(workerId, ["backstops", index, "workerId"]);
+    sinks(notify, "backstops", index);
+    if (config.workers.find(({ id }) => id === workerId)?.trigger.kind === "computation") {
+      const message = "a computation worker cannot have a backstop: the ledger does not show when it was due";
+      mistakes.push({ path: ["backstops", index, "workerId"], message });
+    }
+  }
+  return mistakes;
+}
+
+/** Selectors and filters that do not fit their specs, as far as can be told without the chain. */
+export async function monitorMistakes({ monitors, specs }: Pick<Resources, "monitors" | "specs">): Promise<Mistake[]> {
+  const failure = async (some: readonly Monitor[]) => {
+    try {
+      await createDecoder(await subscribe(some, specs), { networkPassphrase: "" });
+      return undefined;
+    } catch (error) {
+      if (error instanceof InputError) return [error.message, error.hint].filter(Boolean).join("\n");
+      throw error;
+    }
+  };
+  if (monitors.length === 0 || !(await failure(monitors))) return [];
+  const mistakes: Mistake[] = [];
+  for (const [index, monitor] of monitors.entries()) {
+    const stages = [
+      ["spec", { ...monitor, select: undefined, where: undefined }],
+      ["select", { ...monitor, where: undefined }],
+      ["where", monitor],
+    ] as const;
+    for (const [key, partial] of stages) {
+      const message = await failure([partial]);
+      if (message === undefined) continue;
+      mistakes.push({ path: ["monitors", index, key], message });
+      break;
+    }
+  }
+  return mistakes;
+}

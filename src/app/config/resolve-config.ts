@@ -1,0 +1,96 @@
+import { resolve } from "node:path";
+import { InputError } from "../../errors.js";
+import { readSpecFile } from "../../watch/decode/specs/spec-file.js";
+import { refuseSecrets } from "../../workers/submit/secret-scan.js";
+import { type Config, configSchema } from "./config-schema.js";
+import { configError, type Mistake, type Path } from "./document.js";
+import { parseWith } from "./mistakes.js";
+import { monitorMistakes, referenceMistakes } from "./references.js";
+
+export interface ResolveOptions {
+  /** What relative paths start from. */
+  directory: string;
+  locate?: (path: Path) => string;
+  extraSinkTypes?: readonly string[];
+  /** False when the sinks were left out on purpose. */
+  checkSinks?: boolean;
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A copy with `change` applied to what lies at a path. `*` stands for every member. */
+async function edit(
+  value: unknown,
+  [step, ...rest]: readonly string[],
+  change: (value: unknown, path: Path) => Promise<unknown>,
+  path: Path = [],
+): Promise<unknown> {
+  if (step === undefined) return change(value, path);
+  const next = (member: unknown, key: PropertyKey) =>
+    step === "*" || step === key ? edit(member, rest, change, [...path, key]) : Promise.resolve(member);
+  if (Array.isArray(value)) return Promise.all(value.map(next));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    await Promise.all(Object.entries(value).map(async ([key, member]) => [key, await next(member, key)])),
+  );
+}
+
+const SPEC_PLACES = ["specs.*", "monitors.*.spec", "workers.*.spec", "workers.*.trigger.spec"];
+
+async function withSpecFiles(input: unknown, directory: string, mistakes: Mistake[]): Promise<unknown> {
+  let config = input;
+  for (const place of SPEC_PLACES) {
+    config = await edit(config, place.split("."), async (spec, path) => {
+      if (typeof spec !== "string" || !/\.(wasm|json|xdr)$/i.test(spec)) return spec;
+      return readSpecFile(resolve(directory, spec)).catch((error) => {
+        if (!(error instanceof InputError)) throw error;
+        mistakes.push({ path, message: error.message });
+      });
+    });
+  }
+  return config;
+}
+
+function withPaths(config: Config, directory: string): Config {
+  const local = (path: string) => (/^\w+:\/\/|^:memory:$/.test(path) ? path : resolve(directory, path));
+  for (const network of Object.values(config.networks)) network.archive &&= local(network.archive);
+  for (const sink of Object.values(config.sinks)) if (sink.type === "file") sink.path = resolve(directory, sink.path);
+  return { ...config, store: local(config.store) };
+}
+
+/** Checks everything that can be checked without a network, and reads the spec files. */
+export async function resolveConfig(input: unknown, options: ResolveOptions): Promise<Config> {
+  const { directory, locate, extraSinkTypes, checkSinks } = options;
+  const refuse = (mistakes: readonly Mistake[]) => {
+    if (mistakes.length > 0) throw configError(mistakes, locate);
+  };
+  // First, because the later checks quote names.
+  refuseSecrets(input, "The config");
+  // A section whose entries are all commented out reads as null.
+  let data = await edit(input, ["*"], async (section) => section ?? undefined);
+
+  const builders = new Map<PropertyKey | undefined, unknown>();
+  data = await edit(data, ["workers", "*"], async (worker, path) => {
+    if (!isRecord(worker) || typeof worker.buildArgs !== "function") return worker;
+    const { buildArgs, ...fields } = worker;
+    if (fields.args !== undefined) refuse([{ path, message: "give args or buildArgs, not both" }]);
+    builders.set(path[1], buildArgs);
+    return { ...fields, catchUp: fields.catchUp ?? "fire-once" };
+  });
+
+  const unreadable: Mistake[] = [];
+  data = await withSpecFiles(data, directory, unreadable);
+  refuse(unreadable);
+
+  const parsed = parseWith(configSchema(extraSinkTypes), data);
+  if (!parsed.ok) throw configError(parsed.mistakes, locate);
+  const workers = parsed.value.workers.map((worker, index) =>
+    builders.has(index) ? Object.assign(worker, { buildArgs: builders.get(index) }) : worker,
+  );
+  const config = withPaths({ ...parsed.value, workers }, directory);
+  refuse(referenceMistakes(config, { checkSinks }));
+  refuse(await monitorMistakes(config));
+  return config;
+}
