@@ -141,7 +141,7 @@ export interface PageParams {
 }
 
 export interface EventFilter {
-  type?: "contract" | "system";
+  type?: "contract" | "system" | "contract,system";
   contractIds?: readonly string[];
   /** Each segment is an ScVal in base64, `*`, or a final `**`. */
   topics?: readonly (readonly string[])[];

@@ -12,6 +12,7 @@ export type RpcErrorCode =
   | "ledger_missing"
   /** The answer contradicts itself or the request. */
   | "rpc_inconsistent"
+  /** The answer is over our limit, or the page over the node's. */
   | "rpc_too_large"
   /** The node leaves out the events of classic operations. */
   | "rpc_no_classic_events"
@@ -66,6 +67,7 @@ export function classify(
   }
   if (message.includes("does not contain metadata for ledger")) return new RpcError("ledger_missing", shown);
   if (message.includes("since last known ledger closed is too high")) return new RpcError("rpc_stale", shown);
+  if (message.includes("limit must not exceed")) return new RpcError("rpc_too_large", shown);
   if (code === -32098 || code === 429) return new RpcError("rpc_rate_limited", shown, { reached: false });
   if (code === -32602) return new RpcError("rpc_refused", shown, { reached: false });
   // -32600 also stands for a failure of the node's database, and -32601 for a provider that hides a method.

@@ -12,6 +12,20 @@ interface Waiter {
   reject(error: unknown): void;
 }
 
+/** Whether a tip is further below a ledger than a lagging node would be. */
+export function isFarBelow(tip: number, ledger: number): boolean {
+  return ledger - tip > Math.min(1_000, Math.max(20, ledger / 2));
+}
+
+/** Retryable, since a node that is syncing from scratch looks the same and mends by itself. */
+export function networkReset(tip: number, ledger: number): SiderealError {
+  const message = `The tip is ledger ${tip}, far below ledger ${ledger}, which was already read: the network seems to have been reset`;
+  return new SiderealError("network_reset", message, {
+    hint: "If it was, restart with a new store. Otherwise the node is still syncing.",
+    retryable: true,
+  });
+}
+
 /** Follows a network's tip for everyone who waits on it. It polls only while someone does. */
 export class TipWatcher {
   /** The highest ledger seen. It never goes back, and it grows old while nobody waits. */
@@ -66,6 +80,8 @@ export class TipWatcher {
   }
 
   private accept(tip: LedgerStamp): LedgerStamp {
+    if (this.latest && isFarBelow(tip.sequence, this.latest.sequence))
+      throw networkReset(tip.sequence, this.latest.sequence);
     if (this.error) this.logger.info({ ledger: tip.sequence }, "The tip can be read again");
     this.error = undefined;
     if (!this.latest || tip.sequence > this.latest.sequence) this.latest = tip;
@@ -98,8 +114,8 @@ export class TipWatcher {
     const sentAt = this.clock.now();
     try {
       const tip = await this.client.latest(signal);
-      this.schedule.record(sentAt, tip);
       this.accept(tip);
+      this.schedule.record(sentAt, tip);
     } catch (error) {
       if (!(error instanceof SiderealError && error.retryable)) throw error;
       this.schedule.record(this.clock.now());

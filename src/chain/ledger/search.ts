@@ -1,0 +1,78 @@
+import { SiderealError } from "../../errors.js";
+import type { LedgerHistory } from "./history.js";
+import type { LedgerStamp } from "./views.js";
+
+export interface SearchOptions {
+  /** A ledger that closed before the time, such as the last search's answer. It only saves reads. */
+  readonly after?: LedgerStamp;
+  readonly signal?: AbortSignal;
+}
+
+/** Ledger 1 is the genesis ledger, which no history holds. */
+const FIRST_LEDGER = 2;
+/** Close times are nearly even, so estimates land within a few reads. After these, every other read halves the range. */
+const ESTIMATES = 6;
+
+/**
+ * The first ledger that closed at or after a time, or undefined if none has yet. Throws `ledger_missing` if the history
+ * starts too late to tell, or has a hole at that place.
+ */
+export async function firstLedgerAtOrAfter(
+  history: Pick<LedgerHistory, "bounds" | "stamp">,
+  unixMs: number,
+  { after, signal }: SearchOptions = {},
+): Promise<LedgerStamp | undefined> {
+  const time = Math.ceil(unixMs / 1000);
+  const { oldest, latest } = await history.bounds(signal);
+  if (latest.closeTime < time) return undefined;
+  const hinted = after !== undefined && after.closeTime < time && after.sequence >= oldest.sequence - 1;
+  let low = hinted ? after : oldest;
+  // Close times rise strictly, so the ledger before one that closed in this very second closed too early.
+  if (low.closeTime === time || (low.closeTime > time && low.sequence <= FIRST_LEDGER)) return low;
+  if (low.closeTime > time) {
+    const message = `The history starts at ledger ${low.sequence}, which closed after Unix time ${time}`;
+    throw new SiderealError("ledger_missing", message, {
+      hint: "Give an archive or an export that reaches further back.",
+    });
+  }
+
+  let high = latest;
+  // Estimates follow the pace between the last two reads, which soon becomes the local one.
+  let [earlier, last] = [high, low];
+  for (let reads = 0; high.sequence - low.sequence > 1 && high.closeTime > time; reads++) {
+    const pace = (last.sequence - earlier.sequence) / Math.max(1, Math.abs(last.closeTime - earlier.closeTime));
+    const estimate = Math.ceil(last.sequence + (time - last.closeTime) * Math.abs(pace));
+    const wild = estimate < low.sequence || estimate > high.sequence + 1 || (reads >= ESTIMATES && reads % 2 === 0);
+    const guess = wild ? Math.floor((low.sequence + high.sequence) / 2) : estimate;
+    [earlier, last] = [last, await stampNear(history, guess, low.sequence + 1, high.sequence - 1, signal)];
+    if (last.closeTime < time) low = last;
+    else high = last;
+  }
+  return high;
+}
+
+/** A hole in the history matters only if it lies at the answer, so reads step around it. */
+async function stampNear(
+  history: Pick<LedgerHistory, "stamp">,
+  guess: number,
+  first: number,
+  last: number,
+  signal?: AbortSignal,
+): Promise<LedgerStamp> {
+  const within = (sequence: number) => Math.max(first, Math.min(last, sequence));
+  const candidates = new Set([within(guess)]);
+  for (let step = 1; step <= 2 * (last - first); step *= 2)
+    candidates.add(within(guess - step)).add(within(guess + step));
+  let hole: unknown;
+  for (const sequence of candidates) {
+    try {
+      return await history.stamp(sequence, signal);
+    } catch (error) {
+      const unreadable =
+        error instanceof SiderealError && ["ledger_missing", "ledger_undecodable"].includes(error.code);
+      if (!unreadable) throw error;
+      hole ??= error;
+    }
+  }
+  throw hole;
+}

@@ -1,0 +1,47 @@
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import type { Pool } from "../../chain/rpc/pool.js";
+import type { PoolMember } from "../../chain/rpc/pool-member.js";
+import { RpcError } from "../../chain/rpc/rpc-error.js";
+import { ScType } from "../../chain/xdr/scval.js";
+import type { Clock } from "../../clock.js";
+import { topic } from "./event-filters.js";
+
+/** A node can be restarted with other settings. */
+const TRUST_MS = 60_000;
+/** Earlier versions of TransactionMeta have no room for these events on any node. */
+const UNIFIED_META = 4;
+
+/**
+ * Keeps a node that leaves out the events of classic operations from serving this span, since it would hide deposits.
+ * The same setting removes fee events, and every transaction has one of those.
+ */
+export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock, signal?: AbortSignal) {
+  const nothingToHide = new Set<PoolMember>();
+  return async (member: PoolMember): Promise<void> => {
+    if (nothingToHide.has(member)) return;
+    if (!member.classicEvents || clock.now() - member.classicEvents.at > TRUST_MS) {
+      const emitted = await emitsFeeEvents(pool, member, span, signal);
+      if (emitted === undefined) return void nothingToHide.add(member);
+      member.classicEvents = { emitted, at: clock.now() };
+    }
+    if (member.classicEvents.emitted) return;
+    const message = `The endpoint "${member.name}" does not emit the events of classic operations, so it would hide payments`;
+    throw new RpcError("rpc_no_classic_events", message, { hint: "Use a node that runs with EMIT_CLASSIC_EVENTS." });
+  };
+}
+
+/** Undefined when the span holds nothing to tell by. */
+async function emitsFeeEvents(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
+  const options = { signal, minLedger: to };
+  const first = { startLedger: from, pagination: { limit: 1 } };
+  const params = { ...first, endLedger: to + 1, filters: [{ topics: [[topic(ScType.symbol, "fee"), "*"]] }] };
+  const { events } = await pool.callMember(member, { method: "getEvents", params, firstLedger: from }, options);
+  // Any contract can name an event "fee", but only a charge has transaction 0 in its id.
+  if (events.some(({ id }) => BigInt(id.slice(0, 19)) % 2n ** 32n === 0n)) return true;
+
+  const request = { method: "getTransactions", params: first, firstLedger: from } as const;
+  const [transaction] = (await pool.callMember(member, request, options)).transactions;
+  if (!transaction || transaction.ledger > to) return undefined;
+  const version = Buffer.from(transaction.resultMetaXdr.slice(0, 8), "base64")[3] ?? 0;
+  return version >= UNIFIED_META ? false : undefined;
+}

@@ -1,0 +1,208 @@
+import { assertSameNetwork } from "../../chain/rpc/rpc-history.js";
+import { TipWatcher } from "../../chain/rpc/tip.js";
+import { systemClock } from "../../clock.js";
+import { InputError, SiderealError } from "../../errors.js";
+import { silentLogger } from "../../logger.js";
+import { hasEnded, newHolderId } from "./holder.js";
+import { assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
+import { type SourceStatus, statusOf } from "./source-status.js";
+import type { GapRecord, SourceLease, SourceProblem, SourceRecord, SourceReport } from "./source-store.js";
+import { resolveStart } from "./start-ledger.js";
+
+type Defaulted = "tip" | "clock" | "logger";
+
+export interface NetworkSourceOptions extends Omit<ReaderOptions, Defaulted>, Partial<Pick<ReaderOptions, Defaulted>> {
+  /** Used only while the store has no cursor. Default: the tip. */
+  readonly startLedger?: number;
+  /** This replica's name. Default: host, process id and a random part. */
+  readonly holder?: string;
+  /** Default 10,000. The lease is renewed, or tried for, ten times in that time. */
+  readonly leaseMs?: number;
+}
+
+/** One network's source in the daemon. Every replica runs one, and the one that holds the lease reads. */
+export class NetworkSource {
+  private readonly options: NetworkSourceOptions & ReaderOptions;
+  private readonly reader: SourceReader;
+  private readonly holder: string;
+  private readonly leaseMs: number;
+  private record: SourceRecord | undefined;
+  private lease: SourceLease | undefined;
+  /** Why the last look at the store, or the first at the network, failed. */
+  private problem: SourceProblem | undefined;
+  private triedLease = false;
+  /** What runs under the present lease and the operator's last command. */
+  private term: { readonly key: string; readonly stop: AbortController } | undefined;
+  private termsEnded: Promise<unknown> = Promise.resolve();
+  private nap = new AbortController();
+
+  constructor(options: NetworkSourceOptions) {
+    const { clock = systemClock, logger = silentLogger } = options;
+    this.options = { ...options, clock, logger, tip: options.tip ?? new TipWatcher(options.client, { clock, logger }) };
+    this.reader = new SourceReader(this.options);
+    this.holder = options.holder ?? newHolderId();
+    this.leaseMs = options.leaseMs ?? 10_000;
+  }
+
+  /** Throws for a wrong network or a `startLedger` out of reach. Endpoints that are away are left to `run`. */
+  async open(signal?: AbortSignal): Promise<void> {
+    const { client, archive } = this.options;
+    try {
+      await assertStoredNetwork(await this.load(signal), client, signal);
+      if (archive) await assertSameNetwork(client, archive, signal);
+    } catch (error) {
+      if (!(error instanceof SiderealError && error.retryable)) throw error;
+      this.complain(error);
+    }
+  }
+
+  /** Runs until the signal aborts, and then gives up the lease. Never throws. */
+  async run(signal: AbortSignal): Promise<void> {
+    const { store, clock } = this.options;
+    const stop = () => {
+      this.term?.stop.abort();
+      this.nap.abort();
+    };
+    signal.addEventListener("abort", stop);
+    while (!signal.aborted) {
+      this.nap = new AbortController();
+      try {
+        await this.keepLease(signal);
+        this.problem = undefined;
+      } catch (error) {
+        if (!signal.aborted) this.complain(error);
+      }
+      await clock.sleep(this.leaseMs / 10, this.nap.signal).catch(() => "woken");
+    }
+    signal.removeEventListener("abort", stop);
+    stop();
+    this.term = undefined;
+    await this.termsEnded;
+    if (this.lease) await store.release(this.lease).catch((error: unknown) => this.complain(error));
+    if (this.lease && this.record) this.record = { ...this.record, ...this.progress(), lease: undefined };
+    this.lease = undefined;
+  }
+
+  /** From memory, so it answers while the store is away. On a replica without the lease it is up to a second old. */
+  status(): SourceStatus {
+    const { record, problem } = this;
+    if (!record) {
+      return { network: this.options.network, state: problem?.severity ?? "starting", problem, gaps: 0 };
+    }
+    const known = this.lease ? { ...record, ...this.report(), ...this.progress() } : record;
+    if (!problem) return statusOf(known);
+    return { ...statusOf(known), state: record.paused ? "paused" : problem.severity, problem };
+  }
+
+  /** The status after a fresh look at the store. */
+  async refresh(): Promise<SourceStatus> {
+    this.record = await this.options.store.get(this.options.network);
+    return this.status();
+  }
+
+  /** Once this returns, no replica commits another ledger. */
+  pause(): Promise<SourceStatus> {
+    return this.setPaused(true);
+  }
+
+  resume(): Promise<SourceStatus> {
+    return this.setPaused(false);
+  }
+
+  /** While paused, makes `to` the next ledger to be read. The ledgers before it are recorded as a gap. */
+  async skip(to: number): Promise<GapRecord> {
+    const { network, store, tip, logger } = this.options;
+    const { state, tip: stored = 0 } = await this.refresh();
+    if (state === "paused" && to > stored + 1) {
+      const seen = Math.max(stored, (await tip.current().catch(() => undefined))?.sequence ?? 0);
+      if (to > seen + 1)
+        throw new InputError("invalid_skip", `Cannot skip to ledger ${to}: the last one seen is ${seen}`);
+    }
+    const gap = await store.skip(network, to);
+    logger.warn({ network, from: gap.from, to: gap.to }, "An operator skipped ledgers");
+    await this.refresh();
+    return gap;
+  }
+
+  private async setPaused(paused: boolean): Promise<SourceStatus> {
+    await this.options.store.setPaused(this.options.network, paused);
+    this.nap.abort();
+    return this.refresh();
+  }
+
+  private async load(signal?: AbortSignal): Promise<SourceRecord> {
+    const { network, client, archive, store, startLedger } = this.options;
+    for (;;) {
+      const record = await store.get(network);
+      if (record) {
+        this.record = record;
+        return record;
+      }
+      const bounds = await client.bounds(signal);
+      const start = await resolveStart({ client, archive, signal }, startLedger, bounds);
+      const passphrase = await client.networkPassphrase(signal);
+      await store.create(network, { passphrase, cursor: start - 1, tip: bounds.latest.sequence });
+    }
+  }
+
+  /** Once there is a cursor this waits on no endpoint, so a stuck call cannot cost the lease. */
+  private async keepLease(signal: AbortSignal): Promise<void> {
+    const { network, store, logger } = this.options;
+    if (this.lease && !(await store.renew(this.lease, this.leaseMs, this.report()))) {
+      logger.warn({ network }, "Another replica has taken over the source");
+      this.lease = undefined;
+    }
+    let record = await this.load(signal);
+    if (!this.lease) {
+      const other = record.lease?.holder;
+      // Only on the first try: containers can share a host name without seeing one another's processes.
+      const abandoned = other === this.holder || (other !== undefined && !this.triedLease && hasEnded(other));
+      this.triedLease = true;
+      if (!other || abandoned) this.lease = await store.acquire(network, this.holder, this.leaseMs, other);
+      if (this.lease) {
+        record = await this.load(signal);
+        logger.info({ network, cursor: record.cursor }, "This replica reads the source");
+      }
+    }
+    if (!signal.aborted) this.startTerm(record);
+  }
+
+  private startTerm({ commands, paused }: SourceRecord): void {
+    const { lease } = this;
+    const key = `${lease?.fence}:${commands}`;
+    if (this.term?.key === key) return;
+    this.term?.stop.abort();
+    this.term = { key, stop: new AbortController() };
+    if (!lease) return;
+    const { signal } = this.term.stop;
+    this.termsEnded = this.termsEnded.then(() =>
+      Promise.all([this.watchTip(signal), paused || this.reader.run(lease, signal)]),
+    );
+  }
+
+  /** Keeps the lag true while the reader is paused or catching up. The reader reports whatever ends this. */
+  private async watchTip(signal: AbortSignal): Promise<void> {
+    try {
+      for (let seen = 0; ; ) seen = (await this.options.tip.after(seen, signal)).sequence;
+    } catch {}
+  }
+
+  private progress(): { cursor: number } {
+    return { cursor: Math.max(this.record?.cursor ?? 0, this.reader.cursor) };
+  }
+
+  private report(): SourceReport {
+    const { tip, client } = this.options;
+    const tips = client.endpoints().flatMap((endpoint) => (endpoint.error ? [] : (endpoint.latestLedger ?? [])));
+    const problem = this.reader.problem ?? (tip.error && problemOf(tip.error));
+    return { tip: tips.length > 0 ? Math.max(...tips) : this.record?.tip, problem };
+  }
+
+  private complain(error: unknown): void {
+    const { network, logger } = this.options;
+    const problem = problemOf(error);
+    if (this.problem?.code !== problem.code)
+      logger.warn({ network, error: problem.message }, `The source is ${problem.severity}`);
+    this.problem = problem;
+  }
+}

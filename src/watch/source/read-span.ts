@@ -1,0 +1,115 @@
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { rpcSlice } from "../../chain/ledger/rpc-slice.js";
+import type { LedgerSlice } from "../../chain/ledger/views.js";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { eventPages } from "../../chain/rpc/event-pages.js";
+import type { LedgerItems, LedgerPage } from "../../chain/rpc/ledger-page.js";
+import type { EventFilter, RpcEvent, RpcTransaction } from "../../chain/rpc/methods.js";
+import { RpcError } from "../../chain/rpc/rpc-error.js";
+import { transactionPages } from "../../chain/rpc/transaction-pages.js";
+import type { Clock } from "../../clock.js";
+import type { SourceNeeds } from "../decode/subscription.js";
+import type { SourceBatch } from "./batch.js";
+import { requireClassicEvents } from "./classic-events.js";
+import { planEventFilters } from "./event-filters.js";
+
+const REQUESTS_AT_ONCE = 4;
+
+export interface ReadPlan {
+  readonly transactions: boolean;
+  readonly eventRequests: readonly (readonly EventFilter[])[];
+  readonly classicEvents: boolean;
+  /** The most ledgers to ask for in one go. */
+  readonly chunk: number;
+}
+
+export function planRead({ transactions, events, classicEvents }: SourceNeeds): ReadPlan {
+  const eventRequests = planEventFilters(events);
+  const chunk = transactions ? 512 : eventRequests.length > 0 ? 10_000 : Number.POSITIVE_INFINITY;
+  return { transactions, eventRequests, classicEvents, chunk };
+}
+
+/** One paged read, and what it has given that the others have yet to catch up with. */
+class Stream<T> {
+  private held: LedgerItems<T>[] = [];
+
+  constructor(
+    private readonly pages: AsyncIterator<LedgerPage<T>, void>,
+    public through: number,
+  ) {}
+
+  async pull(): Promise<void> {
+    const { value: page } = await this.pages.next();
+    if (!page) throw new Error("A paged read ended before its span did");
+    this.held.push(...page.ledgers);
+    this.through = page.through;
+  }
+
+  take(through: number): LedgerItems<T>[] {
+    return this.held.splice(0, this.held.findLastIndex(({ sequence }) => sequence <= through) + 1);
+  }
+}
+
+/**
+ * Reads what the plan needs of a span. A batch ends at the lowest ledger that every read has covered, and only the
+ * reads that are furthest behind go on, so each holds about one page.
+ */
+export async function* readSpan(
+  client: SorobanRpcClient,
+  span: LedgerSpan,
+  plan: ReadPlan,
+  { clock, signal }: { clock: Clock; signal?: AbortSignal },
+): AsyncGenerator<SourceBatch> {
+  let through = span.from - 1;
+  const vet = plan.classicEvents ? requireClassicEvents(client.pool, span, clock, signal) : undefined;
+  const events = plan.eventRequests.map(
+    (filters) => new Stream(eventPages(client, span, filters, { signal, vet }), through),
+  );
+  const transactions = plan.transactions ? [new Stream(transactionPages(client, span, signal), through)] : [];
+  const streams = [...transactions, ...events];
+  while (through < span.to) {
+    const behind = streams.filter((stream) => stream.through === through);
+    while (behind.length > 0) await allOf(behind.splice(0, REQUESTS_AT_ONCE).map((stream) => stream.pull()));
+    const from = through + 1;
+    through = Math.min(span.to, ...streams.map((stream) => stream.through));
+    const slices = merge(
+      events.flatMap((stream) => stream.take(through)),
+      transactions.flatMap((stream) => stream.take(through)),
+    );
+    yield { from, through, slices };
+  }
+}
+
+/** Unlike Promise.all, leaves no request running behind a failure. */
+async function allOf(work: Promise<void>[]): Promise<void> {
+  for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
+}
+
+function merge(events: LedgerItems<RpcEvent>[], transactions: LedgerItems<RpcTransaction>[]): LedgerSlice[] {
+  const ledgers = new Map<
+    number,
+    { closeTime: number; events: Map<string, RpcEvent>; transactions: RpcTransaction[] }
+  >();
+  const entry = ({ sequence, closeTime }: LedgerItems<unknown>) => {
+    const ledger = ledgers.get(sequence) ?? { closeTime, events: new Map<string, RpcEvent>(), transactions: [] };
+    if (ledger.closeTime !== closeTime) {
+      throw new RpcError("rpc_inconsistent", `Two answers give ledger ${sequence} different close times`);
+    }
+    ledgers.set(sequence, ledger);
+    return ledger;
+  };
+  for (const ledger of transactions) entry(ledger).transactions = ledger.items;
+  for (const ledger of events) {
+    // Two requests can return the same event.
+    const byId = entry(ledger).events;
+    for (const event of ledger.items) byId.set(event.id, event);
+  }
+  return [...ledgers]
+    .sort(([a], [b]) => a - b)
+    .map(([sequence, { closeTime, events: byId, transactions: items }]) =>
+      rpcSlice(
+        { sequence, closeTime },
+        { events: [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1)), transactions: items },
+      ),
+    );
+}

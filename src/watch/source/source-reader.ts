@@ -1,0 +1,144 @@
+import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { TipWatcher } from "../../chain/rpc/tip.js";
+import type { Clock } from "../../clock.js";
+import { InputError, messageOf, SiderealError } from "../../errors.js";
+import type { Logger } from "../../logger.js";
+import type { SourceNeeds } from "../decode/subscription.js";
+import type { Notify } from "../notice.js";
+import type { SourceBatch } from "./batch.js";
+import { followLedgers } from "./follow-ledgers.js";
+import type { SourceLease, SourceProblem, SourceRecord, SourceStore } from "./source-store.js";
+
+export interface ReaderOptions {
+  /** The network's name in the config. */
+  readonly network: string;
+  readonly client: SorobanRpcClient;
+  readonly tip: TipWatcher;
+  readonly store: SourceStore;
+  readonly needs: () => SourceNeeds;
+  /**
+   * Stores what the batch gives, in one transaction with `SourceStore.advance`. If it takes only a first part, it
+   * returns the last ledger of that, and the rest is fetched again.
+   */
+  readonly commit: (batch: SourceBatch, lease: SourceLease) => Promise<number | void>;
+  readonly notify?: Notify;
+  readonly archive?: LedgerHistory;
+  /** Default `continue`. */
+  readonly onGap?: "continue" | "halt";
+  readonly hooks?: {
+    /** These ledgers have been committed. */
+    advanced?(span: LedgerSpan): void;
+    gap?(span: LedgerSpan): void;
+  };
+  readonly clock: Clock;
+  readonly logger: Logger;
+}
+
+const RETRY_MS = { degraded: 500, halted: 30_000 };
+/** A gap is over in an instant, and must show for long enough to be scraped and seen. */
+const GAP_SHOWN_MS = 300_000;
+
+export function problemOf(error: unknown): SourceProblem {
+  // Anything else comes from the store, whose drivers throw their own errors.
+  if (!(error instanceof SiderealError))
+    return { severity: "degraded", code: "store_unavailable", message: messageOf(error) };
+  const message = error.hint ? `${error.message}. ${error.hint}` : error.message;
+  return { severity: error.retryable ? "degraded" : "halted", code: error.code, message };
+}
+
+/** Throws unless the endpoints serve the network whose ledgers the stored cursor counts. */
+export async function assertStoredNetwork(record: SourceRecord, client: SorobanRpcClient, signal?: AbortSignal) {
+  const served = await client.networkPassphrase(signal);
+  if (served === record.passphrase) return;
+  const message = `The store follows "${record.passphrase}" as ${record.network}, and the endpoints serve "${served}"`;
+  throw new InputError("wrong_network", message, { hint: "Use another store, or another name for this network." });
+}
+
+/** Moves ledgers from the nodes to `commit`, from the stored cursor on, for whoever holds the lease. */
+export class SourceReader {
+  /** The last ledger that this process committed. */
+  cursor = 0;
+  private trouble: SourceProblem | undefined;
+  private lastGap: { readonly problem: SourceProblem; readonly until: number } | undefined;
+
+  constructor(private readonly options: ReaderOptions) {}
+
+  get problem(): SourceProblem | undefined {
+    return (
+      this.trouble ?? (this.lastGap && this.options.clock.now() < this.lastGap.until ? this.lastGap.problem : undefined)
+    );
+  }
+
+  /** Ends when the signal aborts, and never throws. */
+  async run(lease: SourceLease, signal: AbortSignal): Promise<void> {
+    this.trouble = undefined;
+    while (!signal.aborted) {
+      try {
+        await this.follow(lease, signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        const problem = problemOf(error);
+        // A pause or a handover, which the next renewal will show.
+        if (problem.code !== "source_fenced") await this.report(problem);
+        await this.options.clock.sleep(RETRY_MS[problem.severity], signal).catch(() => "aborted");
+      }
+    }
+  }
+
+  private async follow(lease: SourceLease, signal: AbortSignal): Promise<void> {
+    const { network, client, tip, store, needs, archive, onGap = "continue", clock, logger, hooks } = this.options;
+    // After a failed commit only the store knows whether it went through.
+    const record = await store.get(network);
+    if (!record) throw new SiderealError("source_unknown", `The store has lost the cursor of ${network}`);
+    this.cursor = record.cursor;
+    await assertStoredNetwork(record, client, signal);
+    if (this.trouble?.severity === "degraded" && record.cursor >= (tip.latest?.sequence ?? 0)) this.trouble = undefined;
+    const onTrouble = (error?: SiderealError) => {
+      this.trouble = error && problemOf(error);
+    };
+    const from = record.cursor + 1;
+    const options = { client, tip, needs, from, resuming: true, archive, onGap, onTrouble, clock, logger, signal };
+    for await (const batch of followLedgers(options)) {
+      signal.throwIfAborted();
+      if (batch.gap) await this.announce(batch.gap);
+      this.cursor = (await this.options.commit(batch, lease)) ?? batch.through;
+      this.trouble = undefined;
+      if (batch.gap) hooks?.gap?.(batch.gap);
+      else if (this.cursor >= batch.from) hooks?.advanced?.({ from: batch.from, to: this.cursor });
+      if (this.cursor < batch.through) return;
+    }
+  }
+
+  /** Before the commit, so that a crash can repeat the notice but never lose it. */
+  private async announce({ from, to }: LedgerSpan): Promise<void> {
+    const { network, notify, clock } = this.options;
+    const message = `Ledgers ${from} to ${to} of ${network} were skipped: the endpoints no longer have them`;
+    await notify?.({
+      id: `source.gap:${network}:${from}-${to}`,
+      type: "source.gap",
+      message,
+      data: { network, from, to },
+    });
+    this.lastGap = {
+      problem: { severity: "degraded", code: "history_gap", message },
+      until: clock.now() + GAP_SHOWN_MS,
+    };
+  }
+
+  private async report(problem: SourceProblem): Promise<void> {
+    const { network, notify, logger } = this.options;
+    const { severity, code } = problem;
+    const fields = { network, cursor: this.cursor, code, error: problem.message };
+    if (this.trouble?.code !== code)
+      logger[severity === "halted" ? "error" : "warn"](fields, `The source is ${severity}`);
+    this.trouble = problem;
+    if (severity !== "halted") return;
+    await notify?.({
+      id: `source.halted:${network}:${this.cursor}:${code}`,
+      type: "source.halted",
+      message: `${network} has halted after ledger ${this.cursor}: ${problem.message}`,
+      data: { network, cursor: this.cursor, code },
+    }).catch((error: unknown) => logger.warn({ network, error: messageOf(error) }, "Cannot store a notice yet"));
+  }
+}
