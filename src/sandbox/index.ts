@@ -1,0 +1,15 @@
+export { emitter } from "./contracts/emitter.js";
+export { oracle } from "./contracts/oracle.js";
+export { payroll } from "./contracts/payroll.js";
+export type { Host } from "./host.js";
+export type { Conditions } from "./ledger/chain.js";
+export type { LedgerSummary } from "./ledger/history.js";
+export type { Faults, NodeFaults, RpcRequest } from "./rpc/faults.js";
+export type { SandboxNode } from "./rpc/node.js";
+export type { Receipt, Sandbox } from "./sandbox.js";
+export { type ContractEnv, ContractError, type ContractType, type ScriptedContract } from "./scripted/contract.js";
+export { defineContract } from "./scripted/spec.js";
+export { SANDBOX_PASSPHRASE, type SandboxOptions, startSandbox } from "./start.js";
+export type { InvokeOptions, SendOptions } from "./wallet.js";
+export { buildPayroll } from "./wasm/payroll-wasm.js";
+export { startWasmHost } from "./wasm/wasm-host.js";

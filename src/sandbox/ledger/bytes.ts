@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+
+interface Encodable {
+  toXdr(): Uint8Array;
+}
+
+function bufferOf(value: Uint8Array | Encodable): Buffer {
+  const bytes = value instanceof Uint8Array ? value : value.toXdr();
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export const base64 = (value: Uint8Array | Encodable): string => bufferOf(value).toString("base64");
+export const hex = (bytes: Uint8Array): string => bufferOf(bytes).toString("hex");
+
+export function sha256(...parts: (Uint8Array | string)[]): Buffer {
+  const hash = createHash("sha256");
+  for (const part of parts) hash.update(part);
+  return hash.digest();
+}
+
+/** Remembers the last results of a pure function of a string. */
+export function memoize<T>(compute: (key: string) => T): (key: string) => T {
+  const results = new Map<string, T>();
+  return (key) => {
+    let result = results.get(key);
+    if (result === undefined) {
+      if (results.size >= 4096) results.clear();
+      result = compute(key);
+      results.set(key, result);
+    }
+    return result;
+  };
+}

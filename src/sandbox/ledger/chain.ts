@@ -1,0 +1,147 @@
+import { xdr } from "@stellar/stellar-sdk";
+import type { Host, LedgerInfo, SimulateRequest, Simulation } from "../host.js";
+import { applyTransactions } from "./apply.js";
+import { buildCloseMeta } from "./close-meta.js";
+import type { Tx } from "./envelope.js";
+import type { ClosedLedger, History, LedgerSummary } from "./history.js";
+import { type Admission, TransactionQueue } from "./queue.js";
+import { BASE_FEE, LEDGER_SECONDS, NETWORK_SETTINGS } from "./settings.js";
+import { LedgerState, Overlay } from "./state.js";
+
+/** The state of the whole network, which a test may change at any time. */
+export interface Conditions {
+  /** The least bid for each operation that lands, in stroops. Lower bids wait, and are dropped after four ledgers. */
+  surgeFee?: number;
+  /** Multiplies the rent rate, in simulations and in ledgers. */
+  rentFactor?: number;
+}
+
+export type SimulationOptions = Pick<SimulateRequest, "source" | "operation"> &
+  Partial<Pick<SimulateRequest, "sorobanData" | "authMode" | "instructionLeeway" | "useUpgradedAuth">>;
+
+/** The network behind a sandbox's nodes: its state, its queue and its ledgers. */
+export class Chain {
+  readonly state = new LedgerState();
+  readonly queue = new TransactionQueue();
+  readonly conditions: Conditions = {};
+  readonly listeners = new Set<(ledger: ClosedLedger) => void>();
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly host: Host,
+    readonly history: History,
+  ) {
+    this.setUp((state) => {
+      const setting = xdr.ConfigSettingEntry.configSettingStateArchival(archivalSettings());
+      const configSettingId = xdr.ConfigSettingId.configSettingStateArchival;
+      const key = xdr.LedgerKey.configSetting(new xdr.LedgerKeyConfigSetting({ configSettingId }));
+      state.put(key, xdr.LedgerEntryData.configSetting(setting));
+    });
+  }
+
+  get passphrase(): string {
+    return this.history.passphrase;
+  }
+
+  get tip(): ClosedLedger {
+    return this.history.at(this.history.latest);
+  }
+
+  info({ sequence, closeTime }: Omit<LedgerSummary, "hash"> = this.tip): LedgerInfo {
+    const rentFactor = this.conditions.rentFactor ?? 1;
+    return { ...NETWORK_SETTINGS, sequence, closeTime, networkPassphrase: this.passphrase, rentFactor };
+  }
+
+  /** Changes state outside any ledger. Nothing is kept if `change` throws. */
+  setUp<T>(change: (state: Overlay) => T): T {
+    const overlay = new Overlay(this.state, this.history.latest);
+    const result = change(overlay);
+    this.state.commit(overlay.changes);
+    return result;
+  }
+
+  /** Runs work after all that was asked for before it, so that the host is asked one thing at a time. */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Runs an operation on the state as of a ledger, by default the latest. */
+  simulate(options: SimulationOptions, at?: LedgerSummary): Promise<Simulation> {
+    return this.inTurn(() => {
+      const ledger = this.info(at);
+      const hasAuth = options.operation.type === "invokeHostFunction" && options.operation.value.auth.length > 0;
+      const { authMode = hasAuth ? "enforce" : "record", instructionLeeway = 0, useUpgradedAuth = false } = options;
+      const state = this.state.asOf(ledger.sequence);
+      return this.host.simulate({ ...options, authMode, instructionLeeway, useUpgradedAuth, ledger, state });
+    });
+  }
+
+  /** With `discard`, the transaction gets its answer but never reaches the network. */
+  submit(tx: Tx, discard = false): Promise<Admission> {
+    return this.inTurn(async () => {
+      const { soroban } = tx;
+      const nonRefundable = soroban?.data ? await this.host.nonRefundableFee(soroban.data, soroban.size) : 0n;
+      const { sequence, closeTime } = this.tip;
+      // Core wants a transaction to stay valid for two more ledgers.
+      const moment = { sequence: sequence + 1, earliest: closeTime, latest: closeTime + 2 * LEDGER_SECONDS };
+      const admission = this.queue.judge(tx, nonRefundable, this.state, moment);
+      if (admission.status === "PENDING" && !discard) this.queue.add({ tx, nonRefundable: nonRefundable ?? 0n });
+      return admission;
+    });
+  }
+
+  close(count: number, seconds: number): Promise<void> {
+    return this.inTurn(async () => {
+      for (let closed = 0; closed < count; closed++) {
+        const { sequence, closeTime, hash } = this.tip;
+        await this.closeAt(sequence + 1, closeTime + seconds, hash);
+      }
+    });
+  }
+
+  async closeAt(sequence: number, closeTime: number, previousHash?: string): Promise<void> {
+    const { host } = this;
+    const rate = BigInt(Math.max(Number(BASE_FEE), Math.ceil(this.conditions.surgeFee ?? 0)));
+    const chosen = this.queue.take(this.state, { sequence, earliest: closeTime, latest: closeTime }, rate);
+    const ordered = chosen.toSorted((a, b) => Number(Boolean(a.tx.soroban)) - Number(Boolean(b.tx.soroban)));
+    // Nodes go on answering from the last ledger's state while the host works.
+    const state = new Overlay(this.state, sequence);
+    const txProcessing = await applyTransactions(ordered, {
+      host,
+      state,
+      rate,
+      ledger: this.info({ sequence, closeTime }),
+    });
+    const transactions = ordered.map(({ tx }) => tx);
+    const { protocolVersion } = host;
+    const meta = buildCloseMeta({
+      sequence,
+      closeTime,
+      protocolVersion,
+      previousHash,
+      rate,
+      transactions,
+      txProcessing,
+    });
+    this.state.commit(state.changes, sequence);
+    const ledger = this.history.append(meta);
+    // A surge is other people's traffic, which getFeeStats would have seen.
+    if (rate > BASE_FEE) for (const fees of Object.values(ledger.fees)) fees.push(Number(rate));
+    for (const listener of this.listeners) listener(ledger);
+  }
+}
+
+function archivalSettings(): xdr.StateArchivalSettings {
+  return new xdr.StateArchivalSettings({
+    ...NETWORK_SETTINGS,
+    persistentRentRateDenominator: 1215n,
+    tempRentRateDenominator: 2430n,
+    maxEntriesToArchive: 1000,
+    liveSorobanStateSizeWindowSampleSize: 30,
+    liveSorobanStateSizeWindowSamplePeriod: 64,
+    evictionScanSize: 500_000,
+    startingEvictionScanLevel: 7,
+  });
+}

@@ -1,0 +1,150 @@
+import { xdr } from "@stellar/stellar-sdk";
+import { SiderealError } from "../../errors.js";
+import { hex } from "./bytes.js";
+import { hashEnvelope } from "./envelope.js";
+import {
+  envelopesOf,
+  inclusionFees,
+  type NumberedEvent,
+  numberEvents,
+  type Processed,
+  withoutClassicEvents,
+} from "./read-meta.js";
+
+/** A decoded ledger is some thirty times the size of its bytes, so only the last few in use are kept that way. */
+const DECODED_LEDGERS = 24;
+
+export interface LedgerSummary {
+  sequence: number;
+  /** Unix seconds. */
+  closeTime: number;
+  hash: string;
+}
+
+export interface Landed {
+  envelope: xdr.TransactionEnvelope;
+  processed: Processed;
+  /** From 1. */
+  order: number;
+}
+
+interface Decoded {
+  meta: xdr.LedgerCloseMeta;
+  transactions?: Landed[];
+}
+
+export class ClosedLedger implements LedgerSummary {
+  readonly sequence: number;
+  readonly closeTime: number;
+  readonly hash: string;
+  readonly protocolVersion: number;
+  /** In apply order. A fee bump has two: the outer, then the inner. */
+  readonly hashes: string[][];
+  readonly fees: ReturnType<typeof inclusionFees>;
+  private numbered?: NumberedEvent[];
+  private stripped?: ClosedLedger;
+
+  constructor(
+    private readonly history: History,
+    meta: xdr.LedgerCloseMeta,
+    readonly bytes: Uint8Array = Buffer.from(meta.toXdr()),
+  ) {
+    const { ledgerHeader, txProcessing } = meta.value;
+    this.sequence = ledgerHeader.header.ledgerSeq;
+    this.closeTime = Number(ledgerHeader.header.scpValue.closeTime);
+    this.hash = hex(ledgerHeader.hash.value);
+    this.protocolVersion = ledgerHeader.header.ledgerVersion;
+    this.fees = inclusionFees(meta);
+    this.hashes = txProcessing.map(({ result: pair }) => {
+      const { result } = pair.result;
+      const pairs = "innerResultPair" in result ? [pair, result.innerResultPair] : [pair];
+      return pairs.map((each) => hex(each.transactionHash.value));
+    });
+    if (txProcessing.length > 0) history.decoded(this, meta);
+  }
+
+  get meta(): xdr.LedgerCloseMeta {
+    return this.history.decoded(this).meta;
+  }
+
+  get events(): NumberedEvent[] {
+    this.numbered ??= this.hashes.length > 0 ? numberEvents(this.meta) : [];
+    return this.numbered;
+  }
+
+  get transactions(): Landed[] {
+    if (this.hashes.length === 0) return [];
+    const decoded = this.history.decoded(this);
+    decoded.transactions ??= this.pair(decoded.meta);
+    return decoded.transactions;
+  }
+
+  get withoutClassicEvents(): ClosedLedger {
+    this.stripped ??= this.hashes.length > 0 ? new ClosedLedger(this.history, withoutClassicEvents(this.meta)) : this;
+    return this.stripped;
+  }
+
+  private pair(meta: xdr.LedgerCloseMeta): Landed[] {
+    const { passphrase } = this.history;
+    const envelopes = new Map(envelopesOf(meta).map((envelope) => [hashEnvelope(envelope, passphrase), envelope]));
+    return meta.value.txProcessing.map((processed, index) => {
+      const hash = hex(processed.result.transactionHash.value);
+      const envelope = envelopes.get(hash);
+      if (!envelope) throw new SiderealError("missing_envelope", `Ledger ${this.sequence} has no envelope for ${hash}`);
+      return { envelope, processed, order: index + 1 };
+    });
+  }
+}
+
+/** The ledgers that are still retained, consecutive and never empty once the sandbox has started. */
+export class History {
+  oldest = 0;
+  latest = 0;
+  private readonly ledgers = new Map<number, ClosedLedger>();
+  private readonly places = new Map<string, { sequence: number; index: number }>();
+  private readonly recent = new Map<ClosedLedger, Decoded>();
+
+  constructor(
+    readonly passphrase: string,
+    readonly retention: number,
+  ) {}
+
+  append(meta: xdr.LedgerCloseMeta, bytes?: Uint8Array): ClosedLedger {
+    const ledger = new ClosedLedger(this, meta, bytes);
+    const { sequence } = ledger;
+    this.ledgers.set(sequence, ledger);
+    for (const [index, hashes] of ledger.hashes.entries()) {
+      for (const hash of hashes) this.places.set(hash, { sequence, index });
+    }
+    this.oldest ||= sequence;
+    this.latest = sequence;
+    if (this.ledgers.size > this.retention) {
+      for (const hash of this.at(this.oldest).hashes.flat()) this.places.delete(hash);
+      this.ledgers.delete(this.oldest++);
+    }
+    return ledger;
+  }
+
+  at(sequence: number): ClosedLedger {
+    const ledger = this.ledgers.get(sequence);
+    if (ledger) return ledger;
+    throw new SiderealError(
+      "no_such_ledger",
+      `The sandbox holds ledgers ${this.oldest} to ${this.latest}, not ${sequence}`,
+    );
+  }
+
+  /** Where a transaction landed, by its outer or inner hash. */
+  place(hash: string): { sequence: number; index: number } | undefined {
+    return this.places.get(hash);
+  }
+
+  decoded(ledger: ClosedLedger, meta?: xdr.LedgerCloseMeta): Decoded {
+    const decoded = this.recent.get(ledger) ?? { meta: meta ?? xdr.LedgerCloseMeta.fromXdr(ledger.bytes) };
+    this.recent.delete(ledger);
+    this.recent.set(ledger, decoded);
+    const [stalest] = this.recent.keys();
+    if (stalest && this.recent.size > DECODED_LEDGERS) this.recent.delete(stalest);
+    return decoded;
+  }
+}

@@ -1,0 +1,32 @@
+import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import { memoize } from "./bytes.js";
+
+export const symbol = memoize((name): xdr.ScVal => xdr.ScVal.scvSymbol(name));
+export const scAddress = memoize((strKey) => Address.fromString(strKey).toScAddress());
+export const address = (strKey: string): xdr.ScVal => xdr.ScVal.scvAddress(scAddress(strKey));
+export const vec = (...items: xdr.ScVal[]): xdr.ScVal => xdr.ScVal.scvVec(items);
+
+export const i128 = (value: bigint): xdr.ScVal =>
+  xdr.ScVal.scvI128(new xdr.Int128Parts({ hi: value >> 64n, lo: BigInt.asUintN(64, value) }));
+
+/** A struct as Soroban stores it: a map with sorted Symbol keys. */
+export function struct(fields: Record<string, xdr.ScVal>): xdr.ScVal {
+  const sorted = Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
+  return xdr.ScVal.scvMap(sorted.map(([name, val]) => new xdr.ScMapEntry({ key: symbol(name), val })));
+}
+
+const contractIdOf = memoize((strKey) => new xdr.ContractId(StrKey.decodeContract(strKey)));
+
+export function contractEvent(
+  contract: string | undefined,
+  topics: xdr.ScVal[],
+  data: xdr.ScVal,
+  type = xdr.ContractEventType.contract,
+): xdr.ContractEvent {
+  return new xdr.ContractEvent({
+    ext: xdr.ExtensionPoint.v0(),
+    contractId: contract === undefined ? null : contractIdOf(contract),
+    type,
+    body: xdr.ContractEventBody.v0(new xdr.ContractEventV0({ topics, data })),
+  });
+}

@@ -1,0 +1,49 @@
+/** Ways in which a node can misbehave. All are off unless set, except `cursorBugs`. */
+export interface Faults {
+  /** Stay this many ledgers behind, and report healthy. */
+  lag?: number;
+  /** Never get past this ledger. getHealth fails once it is more than 30 s behind the chain. */
+  stalledAt?: number;
+  /** Keep only this many ledgers. */
+  retention?: number;
+  /** Claim to be on another network. */
+  networkPassphrase?: string;
+  /** Reset the connection. */
+  down?: boolean;
+  /** Never answer. */
+  hang?: boolean;
+  /** Answer HTTP 429, with Retry-After if `retryAfter` (seconds) is given. */
+  rateLimit?: { retryAfter?: number };
+  /** Answer with this HTTP status and a body that is not JSON. */
+  httpError?: number;
+  /** Carry out the request, then reset the connection. */
+  loseAnswer?: boolean;
+  /** With false, getTransactions never moves its cursor back. */
+  cursorBugs?: boolean;
+  /** With false, record no events for fees or classic operations. */
+  classicEvents?: boolean;
+  /** Reverse each page of events, and leave the second item out of each page of transactions or ledgers. */
+  inconsistentPage?: boolean;
+  /** Serve these ledgers' meta, and their transactions' meta, with a version that no decoder knows. */
+  undecodable?: number[];
+  /** Answer PENDING and forget the transaction. */
+  dropTransactions?: boolean;
+  /** Answer TRY_AGAIN_LATER to every transaction. */
+  tryAgainLater?: boolean;
+  /** Answer a simulation that needs archived entries with a `restorePreamble`, as before protocol 23. */
+  restorePreamble?: boolean;
+  /** Answer with this result instead. */
+  result?: unknown;
+  /** Answer with this JSON-RPC error instead. */
+  error?: { code: number; message: string };
+}
+
+export interface RpcRequest {
+  method: string;
+  params?: unknown;
+}
+
+export interface NodeFaults extends Faults {
+  /** Runs before each request. What it returns is added to the node's faults for that request alone. */
+  onRequest?: (request: RpcRequest) => Faults | void | Promise<Faults | void>;
+}

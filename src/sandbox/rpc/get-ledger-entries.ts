@@ -1,0 +1,31 @@
+import { xdr } from "@stellar/stellar-sdk";
+import { z } from "zod";
+import { base64 } from "../ledger/bytes.js";
+import { isLive, isTemporary, keyId } from "../ledger/state.js";
+import type { NodeView } from "./node-view.js";
+import { INVALID_PARAMS, parseParams, RpcError, zeroed } from "./rpc-error.js";
+
+const MAX_KEYS = 200;
+const schema = z.object({ keys: zeroed(z.array(z.string()), []) });
+
+export function getLedgerEntries(view: NodeView, params: unknown) {
+  const { keys } = parseParams(schema, params);
+  if (keys.length > MAX_KEYS) {
+    throw new RpcError(INVALID_PARAMS, `key count (${keys.length}) exceeds maximum supported (${MAX_KEYS})`);
+  }
+  const latestLedger = view.latest.sequence;
+  const state = view.chain.state.asOf(latestLedger);
+  const entries = keys.flatMap((encoded, index) => {
+    if (!xdr.LedgerKey.validateXdr(encoded, "base64")) {
+      throw new RpcError(INVALID_PARAMS, `cannot unmarshal key value ${encoded} at index ${index}`);
+    }
+    const key = xdr.LedgerKey.fromXdr(encoded, "base64");
+    if (key.type === "ttl") throw new RpcError(INVALID_PARAMS, "ledger ttl entries cannot be queried directly");
+    const stored = state.get(key);
+    if (!stored || (isTemporary(key) && !isLive(stored, latestLedger))) return [];
+    const { data, ext, lastModifiedLedgerSeq } = stored.entry;
+    const liveUntilLedgerSeq = isLive(stored, latestLedger) ? stored.liveUntil : 0;
+    return [{ key: keyId(key), xdr: base64(data), extXdr: base64(ext), lastModifiedLedgerSeq, liveUntilLedgerSeq }];
+  });
+  return { entries, latestLedger };
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+
+export const INVALID_REQUEST = -32600;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
+
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: string,
+  ) {
+    super(message);
+  }
+}
+
+export const badParameters = (detail: string) => new RpcError(INVALID_PARAMS, "invalid parameters", detail);
+
+/** Go reads null, and an absent member, as the type's zero value. */
+export const zeroed = <T>(schema: z.ZodType<T>, zero: NoInfer<T>) =>
+  schema.nullish().transform((value) => value ?? zero);
+export const uint32 = zeroed(z.uint32(), 0);
+export const text = zeroed(z.string(), "");
+
+const format = z.object({ xdrFormat: z.enum(["", "base64"], "the sandbox serves only base64").nullish() });
+
+export function parseParams<T>(schema: z.ZodType<T>, params: unknown): T {
+  const parsed = schema.safeParse(params ?? {});
+  if (!parsed.success) throw badParameters(z.prettifyError(parsed.error));
+  const { error } = format.safeParse(params ?? {});
+  if (error) throw badParameters(z.prettifyError(error));
+  return parsed.data;
+}

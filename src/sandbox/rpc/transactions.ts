@@ -1,0 +1,103 @@
+import { xdr } from "@stellar/stellar-sdk";
+import { z } from "zod";
+import type { EntryChange, StateView } from "../host.js";
+import { base64 } from "../ledger/bytes.js";
+import { readEnvelope, sourceOf, type Tx } from "../ledger/envelope.js";
+import { restoreOperation } from "../ledger/restore-operation.js";
+import { keyId } from "../ledger/state.js";
+import type { NodeView } from "./node-view.js";
+import { INVALID_PARAMS, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
+
+const sendSchema = z.object({ transaction: text });
+const simulateSchema = sendSchema.extend({
+  resourceConfig: zeroed(z.object({ instructionLeeway: uint32 }), { instructionLeeway: 0 }),
+  authMode: text,
+  useUpgradedAuth: zeroed(z.boolean(), false),
+});
+const authModes = z.enum(["enforce", "record", "record_allow_nonroot"]);
+
+function decode(view: NodeView, transaction: string): Tx | undefined {
+  try {
+    return readEnvelope(xdr.TransactionEnvelope.fromXdr(transaction, "base64"), view.passphrase);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function sendTransaction(view: NodeView, params: unknown) {
+  const tx = decode(view, parseParams(sendSchema, params).transaction);
+  if (!tx) throw new RpcError(INVALID_PARAMS, "invalid_xdr");
+  const { tryAgainLater, dropTransactions } = view.faults;
+  const admission = tryAgainLater ? undefined : await view.chain.submit(tx, dropTransactions);
+  return {
+    errorResultXdr: admission?.status === "ERROR" ? base64(admission.result) : undefined,
+    status: admission?.status ?? "TRY_AGAIN_LATER",
+    hash: tx.hash,
+    latestLedger: view.latest.sequence,
+    latestLedgerCloseTime: String(view.latest.closeTime),
+  };
+}
+
+function stateChange({ key, after }: EntryChange, state: StateView) {
+  const before = state.get(key);
+  if (before && after ? before.entry.data.equals(after.entry.data) : before === after) return [];
+  const type = before ? (after ? "updated" : "deleted") : "created";
+  return [
+    { type, key: keyId(key), before: before ? base64(before.entry) : null, after: after ? base64(after.entry) : null },
+  ];
+}
+
+const priced = (data: xdr.SorobanTransactionData) => ({
+  transactionData: base64(data),
+  minResourceFee: String(data.resourceFee),
+});
+
+export async function simulateTransaction(view: NodeView, params: unknown) {
+  const { transaction, resourceConfig, authMode: named, useUpgradedAuth } = parseParams(simulateSchema, params);
+  const refuse = (error: string) => ({ error, latestLedger: 0 });
+  const tx = decode(view, transaction);
+  if (!tx) return refuse("Could not unmarshal transaction");
+  const [first, second] = tx.body.operations;
+  if (!first || second) return refuse("Transaction contains more than one operation");
+  if (!tx.soroban) return refuse(`Transaction contains unsupported operation type: ${first.body.type}`);
+  if (tx.body.memo.type !== "memoNone")
+    return refuse("Transaction contains a memo. Soroban transactions do not support memos.");
+  const { operation, data: sorobanData } = tx.soroban;
+  const authMode = authModes.safeParse(named).data;
+  if (operation.type !== "invokeHostFunction") {
+    if (named) return refuse("cannot set authMode with non-InvokeHostFunction operations");
+    if (!sorobanData)
+      return refuse("To perform a SimulateTransaction for this operation, SorobanTransactionData must be provided");
+  } else if (named && !authMode) {
+    return refuse(`optional 'authMode' must be one of ${authModes.options.join(",")} when included`);
+  }
+
+  const { chain, latest } = view;
+  const source = sourceOf(first, tx);
+  const simulation = await chain.simulate(
+    { source, operation, sorobanData, authMode, useUpgradedAuth, ...resourceConfig },
+    latest,
+  );
+  const events = simulation.diagnostics.length > 0 ? simulation.diagnostics.map(base64) : undefined;
+  if (!simulation.ok) return { error: simulation.error, events, latestLedger: latest.sequence };
+
+  let { restore } = simulation;
+  const { ext, resources } = simulation.sorobanData;
+  if (view.faults.restorePreamble && ext.type === "resourceExt") {
+    const keys = resources.footprint.readWrite.filter((_, index) =>
+      ext.resourceExt.archivedSorobanEntries.includes(index),
+    );
+    const restoring = await chain.simulate({ source, ...restoreOperation(keys) }, latest);
+    if (restoring.ok) restore = restoring.sorobanData;
+  }
+  const state = chain.state.asOf(latest.sequence);
+  const stateChanges = simulation.changes.flatMap((change) => stateChange(change, state));
+  return {
+    ...priced(simulation.sorobanData),
+    events,
+    results: simulation.returnValue && [{ auth: simulation.auth.map(base64), xdr: base64(simulation.returnValue) }],
+    restorePreamble: restore && priced(restore),
+    stateChanges: stateChanges.length > 0 ? stateChanges : undefined,
+    latestLedger: latest.sequence,
+  };
+}
