@@ -30,9 +30,9 @@ export function assertFollows(
   );
 }
 
-function assertNetworkIn(name: string, ledger: LedgerView): void {
+function assertNetworkIn(name: string, ledger: LedgerView): boolean {
   try {
-    assertNetwork(ledger);
+    return assertNetwork(ledger);
   } catch (cause) {
     if (!(cause instanceof SiderealError)) throw cause;
     const Kind = cause instanceof InputError ? InputError : SiderealError;
@@ -117,10 +117,7 @@ export class ExportReader implements LedgerHistory {
         if (ledger.sequence !== next) continue;
         signal?.throwIfAborted();
         if (previous) assertFollows(previous, ledger, name);
-        if (!networkProved && ledger.transactions.length > 0) {
-          assertNetworkIn(name, ledger);
-          networkProved = true;
-        }
+        networkProved ||= assertNetworkIn(name, ledger);
         yield ledger;
         if (next === span.to) return;
         previous = ledger;
