@@ -39,4 +39,8 @@ write("watch/decode/catalogs/classic", [
   "export const operationTypes: readonly { type: number; name: string; params: readonly Param[] }[] = [",
   ...operations.map((operation) => `  ${JSON.stringify(operation)},`),
   "];\n",
+  'export const hostFunctionParams: Record<"create" | "createV2", readonly Param[]> = {',
+  `  create: ${JSON.stringify(readers.params(schemaOf(xdr.CreateContractArgs)))},`,
+  `  createV2: ${JSON.stringify(readers.params(schemaOf(xdr.CreateContractArgsV2)))},`,
+  "};\n",
 ]);

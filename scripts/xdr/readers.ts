@@ -158,6 +158,11 @@ export class Readers {
     );
   }
 
+  params(struct: Schema) {
+    if (struct.kind !== "struct") throw new Error(`A ${struct.kind} has no fields`);
+    return this.record(struct.entries).shape.fields;
+  }
+
   /** Declares `readOperationBody`, and gives each operation's type number, name and parameters. */
   operations(union: UnionSchema) {
     const all = union.cases.map((entry) => ({

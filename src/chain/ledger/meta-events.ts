@@ -20,6 +20,7 @@ const DIAGNOSTIC = 2;
 class MetaEvent implements EventView {
   private offsets: number[] | undefined = undefined;
   private knownDataAt = 0;
+  private knownContractId: string | undefined = undefined;
 
   constructor(
     readonly bytes: Buffer,
@@ -41,7 +42,8 @@ class MetaEvent implements EventView {
   }
 
   get contractId(): string {
-    return this.contractAt < 0 ? "" : addressAt("contract", this.bytes, this.contractAt);
+    this.knownContractId ??= this.contractAt < 0 ? "" : addressAt("contract", this.bytes, this.contractAt);
+    return this.knownContractId;
   }
 
   get operation(): number | undefined {

@@ -1,0 +1,130 @@
+import type { LedgerSlice } from "../../chain/ledger/views.js";
+import { type Address, formatAddress, parseAddress } from "../../chain/xdr/address.js";
+import { InputError } from "../../errors.js";
+import { printable } from "../../printable.js";
+import { Delivery } from "./delivery.js";
+import { matchEvents } from "./match-events.js";
+import { matchTransactions } from "./match-transactions.js";
+import { EventNeeds } from "./needs.js";
+import { Routes, type Subscriber } from "./routes.js";
+import { type Selection, Selections, wantsTransactions } from "./selection.js";
+import { assertSelector } from "./selector.js";
+import type { Decoded, SourceNeeds, Subscription } from "./subscription.js";
+import { Vocabulary } from "./vocabulary.js";
+
+export interface Decoder {
+  readonly needs: SourceNeeds;
+  /** Selectors that are valid but name an address that nothing selected can have. Worth showing to whoever wrote them. */
+  readonly warnings: readonly { readonly subscriptionId: string; readonly message: string }[];
+  /** Pure. Throws `wrong_network` or `ledger_undecodable` if a matching envelope of a ledger has no result. */
+  decode(slice: LedgerSlice): Decoded;
+}
+
+type Where = NonNullable<Subscriber["where"]>;
+
+/** Compiles each distinct filter once. The expression engine is loaded only if there is one. */
+async function whereCompiler(subscriptions: readonly Subscription[]) {
+  const needed = subscriptions.some(({ where }) => where !== undefined);
+  const engine = needed ? await import("./expressions/where.js") : undefined;
+  const known = new Map<Selection, Map<string, Where>>();
+  return (source: string | undefined, selection: Selection): Where | undefined => {
+    if (source === undefined || !engine) return undefined;
+    const compiled = known.get(selection) ?? new Map<string, Where>();
+    const where =
+      compiled.get(source) ??
+      engine.compileWhere(source, selection.candidates, { transactions: wantsTransactions(selection) });
+    known.set(selection, compiled.set(source, where));
+    return where;
+  };
+}
+
+function unreachable(address: Address): string {
+  const text = formatAddress(address);
+  const advice =
+    address.kind === "contract"
+      ? "an operation's address is an account"
+      : `the address of an event or a call is its contract. To follow it there, filter on args, as in: args.to == "${text}"`;
+  return `Nothing selected can have the address ${text}: ${advice}`;
+}
+
+/**
+ * Compiles subscriptions into one index, so that each ledger is read once however many there are.
+ * Throws InputError for a bad selector or `where`.
+ *
+ * @example
+ * const decoder = await createDecoder([{ id: "moves", select: { events: ["transfer"] } }], { networkPassphrase });
+ * const { matches, problems } = decoder.decode(readLedger(bytes, networkPassphrase));
+ */
+export async function createDecoder(
+  subscriptions: readonly Subscription[],
+  { networkPassphrase }: { readonly networkPassphrase: string },
+): Promise<Decoder> {
+  const selections = new Selections(networkPassphrase);
+  const compileWhere = await whereCompiler(subscriptions);
+  const vocabulary = new Vocabulary();
+  const events = new Routes(["contract"]);
+  const calls = new Routes(["contract"]);
+  const hostFunctions = new Routes(["account", "muxed"]);
+  const operations = new Routes(["account", "muxed"]);
+  const eventNeeds = new EventNeeds();
+  const warnings: { subscriptionId: string; message: string }[] = [];
+
+  const subscribe = (subscription: Subscription) => {
+    const { id, select = {}, includeFailed = false, addressFormat: format = "strkey" } = subscription;
+    if (format !== "strkey" && format !== "hex")
+      throw new InputError("invalid_format", "addressFormat is strkey or hex");
+    assertSelector(select);
+    const selection = selections.of(subscription);
+    const addresses = select.addresses?.map(parseAddress);
+    const subscriber = { id, where: compileWhere(subscription.where, selection), includeFailed, format };
+    const route = (routes: Routes, wanted: boolean) => (wanted ? routes.add(selection, subscriber, addresses) : []);
+    const reached = new Set([
+      ...route(events, !selection.events.isEmpty),
+      ...route(calls, !selection.calls.isEmpty),
+      ...route(hostFunctions, selection.hostFunctions.size > 0),
+      ...route(operations, selection.operations.size > 0),
+    ]);
+    if (!selection.events.isEmpty) {
+      eventNeeds.add(
+        selection,
+        select.addresses?.filter((text) => text.startsWith("C")),
+        subscription,
+      );
+    }
+    for (const address of addresses ?? []) {
+      if (!reached.has(address)) warnings.push({ subscriptionId: id, message: unreachable(address) });
+    }
+  };
+
+  for (const subscription of subscriptions) {
+    try {
+      subscribe(subscription);
+    } catch (error) {
+      if (!(error instanceof InputError) || subscriptions.length === 1) throw error;
+      throw new InputError(error.code, `${printable(subscription.id)}: ${error.message}`, {
+        hint: error.hint,
+        cause: error,
+      });
+    }
+  }
+  for (const selection of selections.all) {
+    for (const name of [...selection.events.vocabulary, ...selection.calls.vocabulary]) vocabulary.add(name);
+  }
+
+  const transactions = !calls.isEmpty || !hostFunctions.isEmpty || !operations.isEmpty;
+  return {
+    needs: { transactions, ...eventNeeds.needs },
+    warnings,
+    decode(slice) {
+      const block = { number: slice.sequence, timestamp: slice.closeTime };
+      const delivery = new Delivery();
+      const invoked = transactions
+        ? matchTransactions(slice, { calls, hostFunctions, operations, vocabulary }, block, delivery)
+        : [];
+      const emitted = events.isEmpty ? [] : matchEvents(slice.events, { routes: events, vocabulary }, block, delivery);
+      // Envelopes are met in set order in a ledger and in apply order over getTransactions.
+      const problems = delivery.problems.sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
+      return { matches: invoked.concat(emitted), problems };
+    },
+  };
+}

@@ -1,0 +1,11 @@
+import { distance } from "fastest-levenshtein";
+
+/** Up to three known names that `name` may have been meant as, the closest first. Letter case does not count. */
+export function nearestNames(name: string, known: Iterable<string>): string[] {
+  const typed = name.slice(0, 64).toLowerCase();
+  const scored = [...new Set(known)]
+    .map((candidate) => ({ candidate, edits: distance(typed, candidate.toLowerCase()) }))
+    .sort((a, b) => a.edits - b.edits);
+  const close = scored.filter(({ candidate, edits }) => edits <= 2 || candidate.toLowerCase().includes(typed));
+  return (close.length > 0 ? close : scored).slice(0, 3).map(({ candidate }) => candidate);
+}

@@ -1,0 +1,70 @@
+/**
+ * The typed readings of events, or of calls, that one selection tries, the most specific first.
+ * An event plan with an empty name fixes no topic, so it is tried under every name.
+ */
+class PlanTable<Plan extends { readonly name: string }> {
+  private readonly byName = new Map<string, Plan[]>();
+  private readonly unnamed: Plan[] = [];
+
+  constructor(readonly plans: readonly Plan[]) {
+    for (const plan of plans) {
+      if (plan.name === "") {
+        for (const list of [this.unnamed, ...this.byName.values()]) list.push(plan);
+      } else {
+        this.byName.set(plan.name, [...this.under(plan.name), plan]);
+      }
+    }
+  }
+
+  under(name: string | undefined): readonly Plan[] {
+    return (name !== undefined && this.byName.get(name)) || this.unnamed;
+  }
+}
+
+/** What a selection wants of events, or of contract calls. */
+export class Plane<Plan extends { readonly name: string }> {
+  private readonly general: PlanTable<Plan>;
+  private readonly byContract = new Map<string, PlanTable<Plan>>();
+  readonly plans: readonly Plan[];
+  /** The names that can match; undefined if any can. */
+  readonly names: ReadonlySet<string> | undefined;
+
+  /** `raw` holds the names that are reported untyped when no plan fits. */
+  constructor(
+    general: readonly Plan[],
+    own: ReadonlyMap<string, readonly Plan[]>,
+    private readonly raw: ReadonlySet<string> | "any",
+  ) {
+    this.general = new PlanTable(general);
+    for (const [contractId, plans] of own) this.byContract.set(contractId, new PlanTable([...plans, ...general]));
+    this.plans = [...new Set([...general, ...[...own.values()].flat()])];
+    const planned = this.plans.map(({ name }) => name);
+    this.names = raw === "any" || planned.includes("") ? undefined : new Set([...planned, ...raw]);
+  }
+
+  get isEmpty(): boolean {
+    return this.names?.size === 0;
+  }
+
+  get hasRaw(): boolean {
+    return this.raw === "any" || this.raw.size > 0;
+  }
+
+  /** The names to look for in a ledger's bytes. */
+  get vocabulary(): string[] {
+    return [...this.plans.map(({ name }) => name), ...(this.raw === "any" ? [] : this.raw)];
+  }
+
+  /** In the next three, a name is undefined when it is in no selection's vocabulary. */
+  accepts(name: string | undefined): boolean {
+    return this.names === undefined || (name !== undefined && this.names.has(name));
+  }
+
+  acceptsRaw(name: string | undefined): boolean {
+    return this.raw === "any" || (name !== undefined && this.raw.has(name));
+  }
+
+  plansFor(contractId: string, name: string | undefined): readonly Plan[] {
+    return ((this.byContract.size > 0 && this.byContract.get(contractId)) || this.general).under(name);
+  }
+}

@@ -1,0 +1,88 @@
+import { accountKeyAt } from "../../chain/ledger/envelope.js";
+import { type Address, addressToXdr } from "../../chain/xdr/address.js";
+import type { AddressFormat } from "../../chain/xdr/value.js";
+import { BytesMap } from "./bytes-map.js";
+import type { Occurrence } from "./occurrence.js";
+import type { Selection } from "./selection.js";
+
+export interface Subscriber {
+  readonly id: string;
+  readonly where: ((occurrence: Occurrence) => boolean) | undefined;
+  readonly includeFailed: boolean;
+  readonly format: AddressFormat;
+}
+
+/** Subscribers that read a thing alike, so that it is decoded once for all of them. */
+export interface Group {
+  readonly selection: Selection;
+  readonly subscribers: Subscriber[];
+}
+
+function join(groups: Group[], selection: Selection, subscriber: Subscriber): void {
+  const group = groups.find((it) => it.selection === selection);
+  if (!group) groups.push({ selection, subscribers: [subscriber] });
+  else if (group.subscribers.at(-1) !== subscriber) group.subscribers.push(subscriber);
+}
+
+/** Who may want a thing, found from its address bytes at a cost that does not grow with the number of addresses. */
+export class Routes {
+  private readonly everywhere: Group[] = [];
+  /** One map for each kind, so that an account and a contract with the same bytes stay apart. */
+  private readonly keyed = {
+    account: new BytesMap<Group[]>(),
+    contract: new BytesMap<Group[]>(),
+    muxed: new BytesMap<Group[]>(),
+  };
+
+  /** `kinds` are the kinds of address that the things on these routes have. */
+  constructor(private readonly kinds: readonly ("account" | "contract" | "muxed")[]) {}
+
+  get isEmpty(): boolean {
+    return this.everywhere.length === 0 && this.keyed.contract.isEmpty && !this.hasAccounts;
+  }
+
+  get hasAccounts(): boolean {
+    return !this.keyed.account.isEmpty || !this.keyed.muxed.isEmpty;
+  }
+
+  /** Returns the addresses that a thing on these routes can have. */
+  add(selection: Selection, subscriber: Subscriber, addresses: readonly Address[] | undefined): Address[] {
+    if (!addresses) join(this.everywhere, selection, subscriber);
+    return (addresses ?? []).filter((address) => {
+      const kind = this.kinds.find((it) => it === address.kind);
+      if (!kind) return false;
+      const key = kind === "muxed" ? addressToXdr(address).subarray(4) : address.payload;
+      join(
+        this.keyed[kind].ensure(key, () => []),
+        selection,
+        subscriber,
+      );
+      return true;
+    });
+  }
+
+  /** `at` is where a contract's 32 bytes start, or -1 if there is no contract. */
+  forContract(bytes: Buffer, at: number): readonly Group[] {
+    const own = at < 0 ? undefined : this.keyed.contract.get(bytes, at, 32);
+    if (!own) return this.everywhere;
+    return this.everywhere.length === 0 ? own : this.everywhere.concat(own);
+  }
+
+  /** `accountsAt` are MuxedAccounts. A subscriber who watches several of them is listed once. */
+  forAccounts(bytes: Buffer, accountsAt: readonly number[]): readonly Group[] {
+    let found: Group[] | undefined;
+    for (const at of accountsAt) {
+      const keyAt = accountKeyAt(bytes, at);
+      const base = this.keyed.account.get(bytes, keyAt, 32);
+      const exact = keyAt === at + 4 ? undefined : this.keyed.muxed.get(bytes, at + 4, 40);
+      if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
+    }
+    if (!found) return this.everywhere;
+    const seen = new Set<Subscriber>();
+    const distinct = found.map(({ selection, subscribers }) => ({
+      selection,
+      subscribers: subscribers.filter((subscriber) => !seen.has(subscriber) && seen.add(subscriber)),
+    }));
+    return this.everywhere.concat(distinct);
+  }
+}

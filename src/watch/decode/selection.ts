@@ -1,0 +1,137 @@
+import { InputError } from "../../errors.js";
+import { assetCallPlans, type CallPlan } from "./catalogs/asset-interface.js";
+import { classicOperations, EVERY_FUNCTION, type HostFunctionPlan, hostFunctions } from "./catalogs/classic.js";
+import { rawCallParams, rawEventParams } from "./catalogs/raw.js";
+import { assetEventPlans } from "./catalogs/stellar-asset.js";
+import { Plane } from "./plane.js";
+import { assertDeclared, selectOperations, unknownName } from "./selector.js";
+import type { CatalogName, EventPlan, Param, Spec } from "./specs/spec.js";
+import type { Subscription } from "./subscription.js";
+
+const CATALOGS: readonly CatalogName[] = ["classic", "stellar-asset", "raw"];
+const DEFAULT_SPECS: readonly Spec[] = CATALOGS.map((catalog) => ({ catalog }));
+
+/** Specs and selected names, compiled. Subscriptions that differ only in addresses, `where` or format share one. */
+export interface Selection {
+  readonly events: Plane<EventPlan>;
+  readonly calls: Plane<CallPlan>;
+  /** By their XDR types. */
+  readonly hostFunctions: ReadonlyMap<number, HostFunctionPlan>;
+  readonly operations: ReadonlySet<number>;
+  /** Every list of parameters that a match can have. */
+  readonly candidates: readonly (readonly Param[])[];
+}
+
+interface Plans {
+  readonly events: readonly EventPlan[];
+  readonly functions: readonly CallPlan[];
+}
+
+/** Compiles each distinct selection of a decoder once. */
+export class Selections {
+  private readonly known = new Map<string, Selection>();
+  private readonly specIds = new Map<Spec, number>();
+  private readonly asset: Plans;
+
+  constructor(networkPassphrase: string) {
+    this.asset = { events: assetEventPlans(networkPassphrase), functions: assetCallPlans };
+  }
+
+  get all(): Iterable<Selection> {
+    return this.known.values();
+  }
+
+  of(subscription: Subscription): Selection {
+    const { specs = DEFAULT_SPECS, contractSpecs = [], select = {} } = subscription;
+    const key = JSON.stringify([
+      specs.map((spec) => this.idOf(spec)),
+      Array.from(contractSpecs, ([contractId, spec]) => [contractId, this.idOf(spec)]),
+      select.events,
+      select.functions,
+      select.operations,
+    ]);
+    const selection = this.known.get(key) ?? this.compile(subscription);
+    this.known.set(key, selection);
+    return selection;
+  }
+
+  private idOf(spec: Spec): string | number {
+    if ("catalog" in spec) {
+      if (CATALOGS.includes(spec.catalog)) return spec.catalog;
+      throw unknownName("invalid_spec", "There is no catalog", `${spec.catalog}`, CATALOGS);
+    }
+    const id = this.specIds.get(spec) ?? this.specIds.size;
+    this.specIds.set(spec, id);
+    return id;
+  }
+
+  private plansOf(spec: Spec): Plans {
+    if (!("catalog" in spec)) return spec;
+    return spec.catalog === "stellar-asset" ? this.asset : { events: [], functions: [] };
+  }
+
+  private compile({ specs = DEFAULT_SPECS, contractSpecs = new Map(), select = {} }: Subscription): Selection {
+    if (specs.length === 0 && contractSpecs.size === 0) {
+      throw new InputError("invalid_spec", "The list of specs is empty", { hint: "Leave it out to use the catalogs." });
+    }
+    const has = (name: CatalogName) => specs.some((spec) => "catalog" in spec && spec.catalog === name);
+    const whole = !select.events && !select.functions && !select.operations;
+    // A contract's spec is more specific than a catalog, wherever it stands in the list.
+    const general = specs
+      .toSorted((a, b) => Number("catalog" in a) - Number("catalog" in b))
+      .map((it) => this.plansOf(it));
+    const own = Array.from(contractSpecs, ([contractId, spec]) => [contractId, this.plansOf(spec)] as const);
+    const everything = [...general, ...own.map(([, plans]) => plans)];
+
+    const plane = <Plan extends { name: string }>(
+      pick: (plans: Plans) => readonly Plan[],
+      wanted: (plan: Plan) => boolean,
+      raw: Set<string> | "any",
+    ) => {
+      const scoped = new Map(own.map(([contractId, plans]) => [contractId, pick(plans).filter(wanted)]));
+      return new Plane(general.flatMap(pick).filter(wanted), scoped, raw);
+    };
+    const rawNames = (names: Set<string>) => (!has("raw") ? new Set<string>() : whole ? "any" : names);
+
+    const eventNames = new Set(select.events);
+    const functionNames = new Set(select.functions);
+    const hostPlans = has("classic") ? hostFunctions : [];
+    const everyFunction = has("classic") && functionNames.has(EVERY_FUNCTION);
+    if (!has("raw")) {
+      assertDeclared("event", eventNames, new Set(everything.flatMap(({ events }) => events.map(eventName))));
+      const declared = [...everything.flatMap(({ functions }) => functions), ...hostPlans].map(({ name }) => name);
+      assertDeclared("function", functionNames, new Set(has("classic") ? [...declared, EVERY_FUNCTION] : declared));
+    }
+
+    const wantsFunction = ({ name }: { name: string }) => whole || everyFunction || functionNames.has(name);
+    const events = plane(
+      (plans) => plans.events,
+      (plan) => whole || eventNames.has(eventName(plan)),
+      rawNames(eventNames),
+    );
+    const calls = plane((plans) => plans.functions, wantsFunction, everyFunction ? "any" : rawNames(functionNames));
+    const hosted = hostPlans.filter(wantsFunction);
+    const operations =
+      whole && has("classic") ? classicOperations : selectOperations(select.operations ?? [], has("classic"));
+    return {
+      events,
+      calls,
+      hostFunctions: new Map(hosted.map((plan) => [plan.type, plan])),
+      operations: new Set(operations.map(({ type }) => type)),
+      candidates: [
+        ...[...events.plans, ...calls.plans, ...hosted, ...operations].map(({ params }) => params),
+        ...(events.hasRaw ? [rawEventParams] : []),
+        ...(calls.hasRaw ? [rawCallParams] : []),
+      ],
+    };
+  }
+}
+
+/** An entry that fixes no first topic goes by its schema's name. */
+export function eventName(plan: EventPlan): string {
+  return plan.name || plan.schema;
+}
+
+export function wantsTransactions({ calls, hostFunctions, operations }: Selection): boolean {
+  return !calls.isEmpty || hostFunctions.size > 0 || operations.size > 0;
+}
