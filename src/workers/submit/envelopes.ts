@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import { networkId } from "../../chain/xdr/address.js";
 import { InputError } from "../../errors.js";
 
 export type TransactionBody = xdr.Transaction | xdr.FeeBumpTransaction;
@@ -25,8 +26,7 @@ export interface TransactionParts {
 export function transactionHash(networkPassphrase: string, body: TransactionBody): Buffer {
   const type =
     body instanceof xdr.Transaction ? xdr.EnvelopeType.envelopeTypeTx : xdr.EnvelopeType.envelopeTypeTxFeeBump;
-  const networkId = createHash("sha256").update(networkPassphrase).digest();
-  return createHash("sha256").update(networkId).update(type.toXdr()).update(body.toXdr()).digest();
+  return createHash("sha256").update(networkId(networkPassphrase)).update(type.toXdr()).update(body.toXdr()).digest();
 }
 
 /** The 32 bytes of a G address. The message leaves the text out, since a secret key is the likeliest mistake. */

@@ -106,9 +106,6 @@ export async function simulateCall(client: SorobanRpcClient, options: SimulateOp
     if (headline !== undefined && !headline.startsWith("HostError")) {
       return failure(`The node could not simulate the call: ${headline}`, !CLIENT_FAULT.test(headline));
     }
-    if (latestLedger < (minLedger ?? 0)) {
-      return failure(`The node simulated at ledger ${latestLedger}, behind ledger ${minLedger}`, true);
-    }
     if (headline !== undefined) {
       const digits = /^HostError: Error\(Contract, #(\d+)\)/.exec(headline)?.[1];
       if (digits === undefined) {

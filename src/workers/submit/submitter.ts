@@ -48,8 +48,20 @@ export interface SignedAttempt {
 }
 
 export type Fate =
-  | { kind: "landed"; successful: boolean; hash: string; ledger: number; fee: number; feeCharged: number }
-  | { kind: "cannot-land" }
+  | {
+      kind: "landed";
+      successful: boolean;
+      /** Of the envelope that landed, which may be someone else's fee bump. */
+      hash: string;
+      ledger: number;
+      fee: number;
+      /** What it cost the operator after refunds. */
+      feeCharged: number;
+      /** Why it failed, such as `invokeHostFunctionTrapped`. */
+      resultCode?: string;
+    }
+  /** It expired, or with `sequenceTaken`, another transaction used its sequence. */
+  | { kind: "cannot-land"; sequenceTaken?: boolean }
   | { kind: "pending" }
   /** Its sequence is used up, and no history reaches back far enough to say by what. */
   | { kind: "unknown" };

@@ -1,0 +1,144 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { SorobanRpcClient } from "../../../chain/rpc/client.js";
+import { InputError, SiderealError } from "../../../errors.js";
+import {
+  type AccountStatus,
+  type ChannelChange,
+  checkAccounts,
+  createChannels,
+  mergeChannels,
+  stroopsToXlm,
+} from "../../../workers/submit/channels.js";
+import { OperatorSigner } from "../../../workers/submit/operator-signer.js";
+import { refuseSecrets } from "../../../workers/submit/secret-scan.js";
+import { loadConfig } from "../../config/load-config.js";
+import { configOption } from "../config-option.js";
+import { type Column, type Format, formatOption, openPrinter } from "../output/printer.js";
+import { stopSignal } from "../stop-signal.js";
+
+interface Flags {
+  config: string;
+  network?: string;
+  format?: Format;
+}
+
+const accountColumns: Column<{ account: string; balance: bigint | null }>[] = [
+  { header: "account", value: ({ account }) => account },
+  { header: "xlm", value: ({ balance }) => (balance === null ? null : stroopsToXlm(balance)), only: "table" },
+  { header: "balance", value: ({ balance }) => balance, only: "csv" },
+];
+
+const say = (text: string) => process.stderr.write(`${text}\n`);
+
+function parseCount(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number.");
+}
+
+function parseXlm(text: string): bigint {
+  const [, whole, fraction = ""] = /^(\d{1,11})(?:\.(\d{1,7}))?$/.exec(text) ?? [];
+  if (whole !== undefined) return BigInt(whole + fraction.padEnd(7, "0"));
+  throw new InvalidArgumentError("Give an amount of XLM, such as 2.5.");
+}
+
+async function openNetwork(flags: Flags) {
+  const networks = new Map(Object.entries((await loadConfig(flags.config, { only: ["networks"] })).networks));
+  const id = flags.network ?? (networks.size === 1 ? [...networks.keys()].join() : "");
+  const network = networks.get(id);
+  if (!network) {
+    const choices = `Choose one with --network: ${[...networks.keys()].join(", ")}.`;
+    const problem = flags.network === undefined ? `${networks.size} networks` : `no network "${id}"`;
+    throw new InputError("unknown_network", `${flags.config} has ${problem}`, {
+      hint: networks.size ? choices : undefined,
+    });
+  }
+  const { passphrase: networkPassphrase, rpc: endpoints, channels, maxFeeStroops } = network;
+  const client = new SorobanRpcClient({ endpoints, networkPassphrase });
+  const signer = () => OperatorSigner.fromEnv({ networkPassphrase });
+  return { client, signer, channels, maxFeeStroops, place: `networks.${id}.channels in ${flags.config}` };
+}
+
+async function printChanges(changes: AsyncIterable<ChannelChange>, format: Format | undefined): Promise<number> {
+  const printer = openPrinter<ChannelChange>({
+    format,
+    columns: [
+      ...accountColumns,
+      { header: "ledger", value: ({ ledger }) => ledger },
+      { header: "hash", value: ({ hash }) => hash },
+    ],
+  });
+  let count = 0;
+  for await (const change of changes) {
+    await printer.print([change]);
+    count++;
+  }
+  await printer.close();
+  return count;
+}
+
+async function create(flags: Flags & { count: number; balance?: bigint }): Promise<void> {
+  const { signer, place, ...network } = await openNetwork(flags);
+  const announce = (accounts: string[]) =>
+    say(`Creating these. Add them to ${place}:\n      - ${accounts.join("\n      - ")}`);
+  const options = {
+    ...network,
+    signer: signer(),
+    count: flags.count,
+    balanceStroops: flags.balance,
+    signal: stopSignal(),
+  };
+  await printChanges(createChannels({ ...options, announce }), flags.format);
+}
+
+async function list(named: string[], flags: Flags & { operator?: string }): Promise<void> {
+  const { client, signer, channels, place } = await openNetwork(flags);
+  const accounts = named.length > 0 ? named : channels;
+  if (accounts.length === 0) say(`There are no channels at ${place}. Make some with \`sidereal channels create\`.`);
+  const statuses =
+    accounts.length === 0 ? [] : await checkAccounts(client, flags.operator ?? signer().publicKey, accounts);
+  const printer = openPrinter<AccountStatus>({
+    format: flags.format,
+    columns: [...accountColumns, { header: "problem", value: ({ problem }) => problem }],
+  });
+  await printer.print(statuses);
+  await printer.close();
+  const unusable = statuses.filter(({ problem }) => problem).length;
+  if (unusable > 0) throw new SiderealError("unusable_account", `${unusable} of ${statuses.length} cannot be used`);
+}
+
+async function merge(named: string[], flags: Flags & { all?: boolean }): Promise<void> {
+  if (named.length > 0 === Boolean(flags.all)) {
+    throw new InputError("invalid_usage", "Either name the accounts to merge, or pass --all for those in the config");
+  }
+  const { signer, place, channels, ...network } = await openNetwork(flags);
+  const changes = mergeChannels({
+    ...network,
+    signer: signer(),
+    accounts: flags.all ? channels : named,
+    signal: stopSignal(),
+  });
+  const merged = await printChanges(changes, flags.format);
+  say(merged > 0 ? `Remove the merged accounts from ${place}.` : "There was no such account to merge.");
+}
+
+export function define(command: Command): void {
+  // Before the parsers, whose errors quote what was typed.
+  command.hook("preSubcommand", ({ args }) => refuseSecrets(args.join(" "), "The command line"));
+  const subcommand = (usage: string, summary: string) =>
+    command
+      .command(usage)
+      .description(summary)
+      .addOption(configOption())
+      .option("--network <id>", "a network of the config; needed if it has several")
+      .addOption(formatOption());
+  subcommand("create", "create accounts that only the operator's key controls")
+    .option("--count <n>", "how many", parseCount, 1)
+    .option("--balance <xlm>", "what each starts with, at least 1.5 (default: 2)", parseXlm)
+    .action(create);
+  subcommand("list [accounts...]", "show each channel's balance, and whether the operator can use it")
+    .option("--operator <account>", "the operator's G… address, so that no secret is needed")
+    .action(list);
+  subcommand("merge [accounts...]", "close channels and return their balance to the operator")
+    .option("--all", "every channel in the config")
+    .action(merge);
+}

@@ -1,0 +1,186 @@
+import { Keypair, Operation, type xdr } from "@stellar/stellar-sdk";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { TipWatcher } from "../../chain/rpc/tip.js";
+import { InputError, SiderealError } from "../../errors.js";
+import { silentLogger } from "../../logger.js";
+import { type AccountRead, AccountReader, BASE_RESERVE_STROOPS, signerProblem } from "./accounts.js";
+import { accountBytes } from "./envelopes.js";
+import { FeeCapExceededError, feePolicy } from "./fees.js";
+import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight } from "./flight.js";
+import { InclusionBid } from "./inclusion-bid.js";
+import type { OperatorSigner } from "./operator-signer.js";
+import { refuseSecrets } from "./secret-scan.js";
+import { failureOf } from "./submission.js";
+
+/** Two reserves for the account and one for its signer. */
+export const MIN_CHANNEL_BALANCE_STROOPS = 3n * BASE_RESERVE_STROOPS;
+export const DEFAULT_CHANNEL_BALANCE_STROOPS = 20_000_000n;
+export const MAX_CHANNELS = 1000;
+/** An envelope holds 20 signatures, and one is the operator's. */
+const CREATED_AT_ONCE = 19;
+const MERGED_AT_ONCE = 100;
+const VALID_FOR_LEDGERS = 20;
+
+export interface ChannelOptions {
+  client: SorobanRpcClient;
+  signer: OperatorSigner;
+  maxFeeStroops?: number;
+  tip?: TipWatcher;
+  signal?: AbortSignal;
+}
+
+export interface AccountStatus {
+  account: string;
+  /** In stroops. Null when the account does not exist. */
+  balance: bigint | null;
+  /** Why the operator cannot use it. Null when it can. */
+  problem: string | null;
+}
+
+export interface ChannelChange {
+  account: string;
+  /** What it was given, or what it gave back, in stroops. */
+  balance: bigint;
+  hash: string;
+  ledger: number;
+}
+
+function readAll(client: SorobanRpcClient, ids: readonly string[], signal: AbortSignal | undefined) {
+  refuseSecrets(ids, "The list of accounts");
+  const accounts = new AccountReader(client);
+  return Promise.all([...new Set(ids)].map((id) => accounts.read(id, { signal })));
+}
+
+/** The SDK takes amounts as decimal XLM. */
+export function stroopsToXlm(stroops: bigint): string {
+  return `${stroops / 10_000_000n}.${String(stroops % 10_000_000n).padStart(7, "0")}`;
+}
+
+/**
+ * Says for each channel or fee account whether it exists and lists the operator's key as a signer. Needs no key.
+ *
+ * @example
+ * const unusable = (await checkAccounts(client, signer.publicKey, channels)).filter(({ problem }) => problem);
+ */
+export async function checkAccounts(
+  client: SorobanRpcClient,
+  operator: string,
+  accounts: readonly string[],
+  signal?: AbortSignal,
+): Promise<AccountStatus[]> {
+  accountBytes(operator);
+  return (await readAll(client, accounts, signal)).map((read) => ({
+    account: read.id,
+    balance: read.state?.balance ?? null,
+    problem: signerProblem(read, operator, "low") ?? null,
+  }));
+}
+
+async function readOperator({ client, signer, tip, signal }: ChannelOptions) {
+  const minLedger = tip?.latest?.sequence;
+  const { state, ledger } = await new AccountReader(client).read(signer.publicKey, { minLedger, signal });
+  if (state) return { state, ledger };
+  throw new InputError("unusable_account", `The operator's account ${signer.publicKey} does not exist on this network`);
+}
+
+/** Sends classic operations from the operator's account, and throws unless they succeed. */
+async function land(options: ChannelOptions & { tip: TipWatcher }, operations: xdr.Operation[], cosigners: Keypair[]) {
+  const { client, signer, tip, signal } = options;
+  const { state, ledger } = await readOperator(options);
+  const cap = feePolicy(options).maxFeeStroops;
+  const bid = await new InclusionBid(client, "inclusionFee").at(ledger, signal);
+  if (bid * operations.length > cap) throw new FeeCapExceededError(bid * operations.length, cap);
+  const context = {
+    client,
+    signer,
+    tip,
+    accounts: new AccountReader(client),
+    networkPassphrase: signer.networkPassphrase,
+    logger: silentLogger,
+    confirmTimeoutMs: DEFAULT_CONFIRM_TIMEOUT_MS,
+  };
+  const place = { source: signer.publicKey, sequence: state.sequence + 1n };
+  const bounds = { signedAtLedger: ledger, maxLedger: ledger + VALID_FOR_LEDGERS + 1 };
+  const draft = { purpose: "call" as const, ...place, ...bounds, operations, cosigners, resourceFee: 0, cap };
+  const end = await new Flight(context, draft, bid, { signal }).run();
+  if (end.kind === "landed" && end.successful) return { hash: end.hash, ledger: end.ledger };
+  const { reason, retryable, hash } = failureOf(end, "transaction");
+  const hint = retryable
+    ? "It changed no channel."
+    : `The transaction ${hash} may still land. List the accounts to see.`;
+  throw new SiderealError("channels_failed", reason, { retryable, hint });
+}
+
+/**
+ * Creates channel accounts that only the operator's key controls. Each one's own key signs the transaction that
+ * creates the account and disables that key, and is then dropped. `announce` gets the ids before anything is sent.
+ *
+ * @example
+ * for await (const { account } of createChannels({ client, signer, count: 10, announce: console.error })) save(account);
+ */
+export async function* createChannels(
+  options: ChannelOptions & { count: number; balanceStroops?: bigint; announce(accounts: string[]): unknown },
+): AsyncGenerator<ChannelChange> {
+  const { client, signer, count, balanceStroops: balance = DEFAULT_CHANNEL_BALANCE_STROOPS } = options;
+  if (!Number.isInteger(count) || count < 1 || count > MAX_CHANNELS) {
+    throw new InputError("invalid_option", `The count must be from 1 to ${MAX_CHANNELS}, not ${count}`);
+  }
+  if (balance < MIN_CHANNEL_BALANCE_STROOPS) {
+    const least = stroopsToXlm(MIN_CHANNEL_BALANCE_STROOPS);
+    throw new InputError("invalid_option", `A channel needs at least ${least} XLM for its reserve`);
+  }
+  const { spendable } = (await readOperator(options)).state;
+  if (spendable <= balance * BigInt(count)) {
+    const needed = `${stroopsToXlm(balance * BigInt(count))} XLM and fees`;
+    const message = `The channels need ${needed}, and the operator can spend ${stroopsToXlm(spendable)} XLM`;
+    throw new SiderealError("insufficient_balance", message);
+  }
+  const tip = options.tip ?? new TipWatcher(client);
+  for (let left = count; left > 0; left -= CREATED_AT_ONCE) {
+    const keys = Array.from({ length: Math.min(left, CREATED_AT_ONCE) }, () => Keypair.random());
+    const accounts = keys.map((key) => key.publicKey());
+    await options.announce([...accounts]);
+    const operations = accounts.flatMap((account) => [
+      Operation.createAccount({ destination: account, startingBalance: stroopsToXlm(balance) }),
+      Operation.setOptions({
+        source: account,
+        masterWeight: 0,
+        signer: { ed25519PublicKey: signer.publicKey, weight: 1 },
+      }),
+    ]);
+    const landed = await land({ ...options, tip }, operations, keys);
+    yield* accounts.map((account) => ({ account, balance, ...landed }));
+  }
+}
+
+/** An account that anyone else can sign for may hold someone else's money. */
+function assertMergeable(read: AccountRead, operator: string): void {
+  const shared = read.state?.signerCount !== 1 || read.id === operator;
+  const problem =
+    signerProblem(read, operator, "high") ??
+    (shared
+      ? `${read.id} is not a channel: its own key must be disabled, and the operator's its only signer`
+      : undefined);
+  if (problem) throw new InputError("not_a_channel", problem, { hint: "Nothing was merged." });
+}
+
+/**
+ * Closes channels and returns their whole balance to the operator. Those that are already gone are passed over.
+ *
+ * @example
+ * for await (const { account, balance } of mergeChannels({ client, signer, accounts })) console.log(account, balance);
+ */
+export async function* mergeChannels(
+  options: ChannelOptions & { accounts: readonly string[] },
+): AsyncGenerator<ChannelChange> {
+  const { client, signer, signal } = options;
+  const channels = (await readAll(client, options.accounts, signal)).filter(({ state }) => state);
+  for (const channel of channels) assertMergeable(channel, signer.publicKey);
+  const tip = options.tip ?? new TipWatcher(client);
+  for (let at = 0; at < channels.length; at += MERGED_AT_ONCE) {
+    const batch = channels.slice(at, at + MERGED_AT_ONCE);
+    const operations = batch.map(({ id }) => Operation.accountMerge({ source: id, destination: signer.publicKey }));
+    const landed = await land({ ...options, tip }, operations, []);
+    yield* batch.map(({ id, state }) => ({ account: id, balance: state?.balance ?? 0n, ...landed }));
+  }
+}

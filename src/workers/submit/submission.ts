@@ -1,0 +1,162 @@
+import { xdr } from "@stellar/stellar-sdk";
+import { InputError, SiderealError } from "../../errors.js";
+import type { WorkerDefinition } from "../definition.js";
+import { type AccountRead, signerProblem } from "./accounts.js";
+import type { Balances } from "./balances.js";
+import { billedOperations, type Draft } from "./bidder.js";
+import { type Call, callOperation, restoreOperation } from "./envelopes.js";
+import { FeeCapExceededError, type FeeConfig, type ResolvedFee, resolveFee } from "./fees.js";
+import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
+import type { InclusionBid } from "./inclusion-bid.js";
+import { failure, type Simulated, simulateCall } from "./simulate.js";
+import type { SubmitFailed, SubmitOptions, SubmitOutcome } from "./submitter.js";
+
+/** Gives anything with the `sequenceNumber()` of the Stellar SDK's Account. */
+export type LoadAccount = (accountId: string) => Promise<{ sequenceNumber(): string }>;
+
+export interface SubmissionContext extends FlightContext {
+  fees: Required<FeeConfig>;
+  validForLedgers: number;
+  loadAccount: LoadAccount | undefined;
+  bids: InclusionBid;
+  balances: Balances;
+}
+
+interface Accounts {
+  operator: AccountRead;
+  source: AccountRead;
+  feeAccount: AccountRead | undefined;
+}
+
+/** The state changed between simulation and the ledger, so a new simulation is likely to work. */
+const OUTDATED = /InsufficientRefundableFee$|ResourceLimitExceeded$|EntryArchived$/;
+const TRIES = 3;
+
+const spendable = (account: AccountRead) => Number(account.state?.spendable ?? 0n);
+
+export function failureOf(end: FlightEnd, what: string): SubmitFailed {
+  if (end.kind !== "landed") return failure(end.reason, end.kind === "dead", end.hash);
+  return failure(
+    `The ${what} failed in ledger ${end.ledger}: ${end.resultCode ?? "its result is unreadable"}`,
+    true,
+    end.hash,
+  );
+}
+
+/** One call, from simulation to outcome. It throws only while nothing is in flight. */
+export class Submission {
+  private minLedger: number;
+  /** What is left of the caller's budget. */
+  private budget: number;
+
+  constructor(
+    private readonly context: SubmissionContext,
+    private readonly call: Call,
+    private readonly feeBump: WorkerDefinition["feeBump"],
+    private readonly options: SubmitOptions & { sourceAccount: string },
+  ) {
+    // Every landing is seen through the tip, so a node at the tip knows of them all.
+    this.minLedger = Math.max(options.minLedger ?? 0, context.tip.latest?.sequence ?? 0);
+    this.budget = options.maxFeeStroops ?? Infinity;
+  }
+
+  async run(): Promise<SubmitOutcome> {
+    const { client, signer } = this.context;
+    const { journal, signal } = this.options;
+    let triesLeft = journal ? 1 : TRIES;
+    let restored = false;
+    for (;;) {
+      const [simulation, accounts] = await Promise.all([
+        simulateCall(client, { ...this.call, source: signer.publicKey, minLedger: this.minLedger, signal }),
+        this.readAccounts(),
+      ]);
+      if (simulation.status !== "ok") return simulation;
+      if (simulation.restore && restored) return failure("The call's entries are still archived after a restore", true);
+
+      const { draft, bid, fee } = await this.prepare(simulation, accounts);
+      const end = await new Flight(this.context, draft, bid, this.options).run();
+      this.minLedger = Math.max(
+        this.minLedger,
+        end.kind === "landed" ? end.ledger : (this.context.tip.latest?.sequence ?? 0),
+      );
+      if (end.kind === "landed") this.budget -= end.feeCharged;
+      if (end.kind === "landed" && end.successful) {
+        const { hash, ledger, feeCharged } = end;
+        restored = draft.purpose === "restore";
+        if (restored) continue;
+        return { status: "submitted", hash, ledger, fee: { ...fee, totalStroops: end.fee }, feeCharged };
+      }
+      const curable =
+        end.kind === "landed" ? OUTDATED.test(end.resultCode ?? "") : end.kind === "dead" && end.sequenceTaken;
+      if (!curable || --triesLeft === 0) return failureOf(end, draft.purpose);
+    }
+  }
+
+  private async readAccounts(): Promise<Accounts> {
+    const { accounts, balances, signer } = this.context;
+    const read = (id: string) => accounts.read(id, { minLedger: this.minLedger, signal: this.options.signal });
+    const [operator, source, feeAccount] = await Promise.all([
+      read(signer.publicKey),
+      read(this.options.sourceAccount),
+      this.feeBump && read(this.feeBump.sourceAccount),
+    ]);
+    await balances.observe(operator);
+    if (feeAccount) await balances.observe(feeAccount);
+    return { operator, source, feeAccount };
+  }
+
+  /** Checks all that can be checked before anything is signed. */
+  private async prepare(
+    simulation: Simulated,
+    accounts: Accounts,
+  ): Promise<{ draft: Draft; bid: number; fee: ResolvedFee }> {
+    const { signer, tip, bids, loadAccount, validForLedgers } = this.context;
+    const { operator, source, feeAccount } = accounts;
+    const problem =
+      signerProblem(operator, signer.publicKey, "medium") ??
+      signerProblem(source, signer.publicKey, "low") ??
+      (feeAccount && signerProblem(feeAccount, signer.publicKey, "low"));
+    if (problem || !source.state) throw new InputError("unusable_account", problem ?? "");
+
+    const { transactionData, minResourceFee } = simulation.restore ?? simulation;
+    const bid = await bids.at(simulation.latestLedger, this.options.signal);
+    const { fee, payer, cap } = this.price(minResourceFee, bid, accounts);
+    const { ext, resources } = xdr.SorobanTransactionData.fromXdr(transactionData, "base64");
+    const sequence = loadAccount ? BigInt((await loadAccount(source.id)).sequenceNumber()) : source.state.sequence;
+    const signedAtLedger = Math.max(simulation.latestLedger, source.ledger, tip.latest?.sequence ?? 0);
+    const draft: Draft = {
+      purpose: simulation.restore ? "restore" : "call",
+      source: source.id,
+      sequence: sequence + 1n,
+      signedAtLedger,
+      maxLedger: signedAtLedger + validForLedgers + 1,
+      operations: [simulation.restore ? restoreOperation(operator.id) : callOperation(operator.id, this.call)],
+      // Only the resource fee in here can pay for rent and events; padding the transaction's fee alone would not.
+      sorobanData: new xdr.SorobanTransactionData({ ext, resources, resourceFee: BigInt(fee.resourceFeeStroops) }),
+      resourceFee: fee.resourceFeeStroops,
+      payer,
+      cap,
+    };
+    return { draft, bid, fee };
+  }
+
+  private price(minResourceFee: string, bid: number, { operator, source, feeAccount }: Accounts) {
+    const { fees } = this.context;
+    const cap = Math.min(fees.maxFeeStroops, this.feeBump?.maxFeeStroops ?? Infinity, this.budget);
+    const quote = (bumped: boolean) => {
+      const fee = resolveFee(minResourceFee, fees, bid * billedOperations(1, bumped));
+      if (!(fee.totalStroops <= cap)) throw new FeeCapExceededError(fee.totalStroops, cap);
+      return fee;
+    };
+    // The operator pays for a channel that has run dry, which leaves one account to keep funded.
+    const dry = !feeAccount && source.id !== operator.id && spendable(source) < quote(false).totalStroops;
+    const payer = dry ? operator : feeAccount;
+    const fee = quote(payer !== undefined);
+    const funds = spendable(payer ?? source);
+    if (funds < fee.totalStroops) {
+      const message = `${(payer ?? source).id} can spend ${funds} stroops, and the fee is ${fee.totalStroops}`;
+      throw new SiderealError("insufficient_balance", message, { retryable: true });
+    }
+    return { fee, payer: payer?.id, cap: Math.min(cap, funds) };
+  }
+}
