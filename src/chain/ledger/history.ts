@@ -12,8 +12,11 @@ export interface LedgerSpan {
  */
 export interface LedgerHistory {
   networkPassphrase(signal?: AbortSignal): Promise<string>;
-  /** The oldest and the newest ledger on offer right now. */
-  bounds(signal?: AbortSignal): Promise<{ oldest: LedgerStamp; latest: LedgerStamp }>;
+  /**
+   * The oldest and the newest ledger on offer right now. A caller that needs nothing before `backTo` (Unix seconds)
+   * may be given a later ledger as the oldest, as long as it closed before then.
+   */
+  bounds(signal?: AbortSignal, backTo?: number): Promise<{ oldest: LedgerStamp; latest: LedgerStamp }>;
   stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp>;
   /** Every ledger of the span, in order. */
   ledgers(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<LedgerView>;

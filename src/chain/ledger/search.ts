@@ -23,7 +23,7 @@ export async function firstLedgerAtOrAfter(
   { after, signal }: SearchOptions = {},
 ): Promise<LedgerStamp | undefined> {
   const time = Math.ceil(unixMs / 1000);
-  const { oldest, latest } = await history.bounds(signal);
+  const { oldest, latest } = await history.bounds(signal, time);
   if (latest.closeTime < time) return undefined;
   const hinted = after !== undefined && after.closeTime < time && after.sequence >= oldest.sequence - 1;
   let low = hinted ? after : oldest;

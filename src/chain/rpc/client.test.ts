@@ -96,6 +96,12 @@ describe("failover", () => {
     expect(await read()).toMatchObject({ code: "ledger_missing", details: { range: { oldest: 30 } } });
   });
 
+  test("a node that stalled before a ledger does not keep it from being called missing", async () => {
+    const stalled = () => refusal(-32600, "startLedger must be within the ledger range: 1 - 15");
+    const { client } = pool({ a: { getEvents: () => tooOld(50) }, b: { getEvents: stalled } });
+    await expect(client.getEvents({ startLedger: 20 })).rejects.toMatchObject({ code: "ledger_missing" });
+  });
+
   test("reads a range error above the tip as lag, not as lost history", async () => {
     const { client } = pool({ a: { getEvents: () => tooOld(50) } });
     await expect(client.getEvents({ startLedger: 101 })).rejects.toMatchObject({ code: "rpc_behind" });

@@ -26,7 +26,7 @@ const MAX_WAIT_MS = 10_000;
 const CATCH_UP_MS = 100;
 const STANDBY_CHECK_MS = 5_000;
 /** How long a failing endpoint that may still hold a ledger keeps that ledger from being called missing. */
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS: Partial<Record<RpcErrorCode, number>> = { rpc_unavailable: 60_000, rpc_rate_limited: 600_000 };
 /** Asking the same node again at once would not change these. */
 const SETTLED: readonly RpcErrorCode[] = ["ledger_missing", "rpc_stale", "rpc_no_classic_events"];
 
@@ -194,10 +194,9 @@ export class Pool {
     const now = this.options.clock.now();
     const missing = [...errors.values()].filter((error) => hasCode(error, "ledger_missing"));
     const mayHoldIt = ([member, { code }]: [PoolMember, RpcError]) =>
-      !SETTLED.includes(code) &&
       !member.wrongNetwork &&
       (member.oldestLedger ?? 0) <= (firstLedger ?? 0) &&
-      (code !== "rpc_unavailable" || now - member.failingSince < PATIENCE_MS);
+      now - member.failingSince < (PATIENCE_MS[code] ?? 0);
     if (missing.length === 0 || [...errors].some(mayHoldIt)) return unsent([...errors.values()]);
     const ranges = missing.flatMap(({ details }) => details.range ?? []).sort((a, b) => a.oldest - b.oldest);
     return new RpcError("ledger_missing", missing.map(({ message }) => message).join("; "), { range: ranges[0] });

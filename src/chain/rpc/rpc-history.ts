@@ -42,12 +42,12 @@ export class RpcHistory implements LedgerHistory {
     return this.client.networkPassphrase(signal);
   }
 
-  async bounds(signal?: AbortSignal): Promise<LedgerBounds> {
+  async bounds(signal?: AbortSignal, backTo = 0): Promise<LedgerBounds> {
     const { oldest, latest } = await this.client.bounds(signal);
     this.remember(oldest);
     this.remember(latest);
-    if (!this.archive) return { oldest, latest };
-    // An archive's start does not move. Keeping it leaves recent ledgers readable while the archive is away.
+    // Recent times must stay searchable while the archive is away.
+    if (!this.archive || oldest.closeTime < backTo) return { oldest, latest };
     this.archiveStart ??= (await this.archive.bounds(signal)).oldest;
     return { oldest: this.archiveStart.sequence < oldest.sequence ? this.archiveStart : oldest, latest };
   }
