@@ -1,4 +1,7 @@
 import { readFile } from "node:fs/promises";
+import { type Asset, type Keypair, xdr } from "@stellar/stellar-sdk";
+import { scAddress } from "../ledger/values.js";
+import type { Sandbox } from "../sandbox.js";
 import { type BuildOptions, buildCrate } from "./cargo.js";
 
 /**
@@ -9,4 +12,22 @@ import { type BuildOptions, buildCrate } from "./cargo.js";
  */
 export async function buildPayroll(options: BuildOptions = {}): Promise<Uint8Array> {
   return readFile(await buildCrate({ directory: "contracts/payroll", name: "payroll", kind: "contract" }, options));
+}
+
+/**
+ * Deploys the reference payroll and an asset's contract, by default the lumen's, on a sandbox with the Wasm host.
+ * It takes two ledgers, and leaves the payroll for its owner to configure.
+ *
+ * @example
+ * const { id, token } = await deployWasmPayroll(sandbox, owner);
+ * await sandbox.call(owner, id, "configure", [owner.publicKey(), token, [{ address, amount: 100n }], 60]);
+ */
+export async function deployWasmPayroll(
+  sandbox: Sandbox,
+  owner: Keypair,
+  { asset, ...build }: BuildOptions & { asset?: Asset } = {},
+): Promise<{ id: string; token: string }> {
+  const ownerArg = xdr.ScVal.scvAddress(scAddress(owner.publicKey()));
+  const id = await sandbox.deployWasm(owner, await buildPayroll(build), [ownerArg]);
+  return { id, token: sandbox.deployAsset(asset) };
 }
