@@ -1,3 +1,4 @@
+import { closest } from "fastest-levenshtein";
 import type { Value } from "../chain/xdr/value.js";
 import { InputError } from "../errors.js";
 import { compileExpression } from "../watch/decode/expressions/expression.js";
@@ -43,17 +44,23 @@ export function compileArgs(template: ArgsTemplate | undefined, trigger: Trigger
   return (state) => build(state as unknown as Variables);
 }
 
-export function functionIn(spec: Spec | undefined, name: string): FunctionPlan | undefined {
-  return spec && callable(spec)?.functions.find((plan) => plan.name === name);
+/** A function of a contract. `owner` names the contract in the error if there is none. */
+export function requireFunction(spec: Spec, owner: string, name: string): FunctionPlan {
+  const functions = callable(spec)?.functions ?? [];
+  const plan = functions.find((candidate) => candidate.name === name);
+  if (plan) return plan;
+  const names = functions.map((candidate) => candidate.name).filter((other) => !other.startsWith("__"));
+  const nearest = names.length > 0 ? `; the nearest is ${closest(name, names)}` : "";
+  throw new InputError("undeclared_name", `${owner} has no function ${name}${nearest}`);
 }
 
 /** Gives the function that rebuilds a window's arguments, as base64 ScVals, from the revision alone. */
 export async function argumentEncoder(revision: Revision): Promise<(state: ChainState) => string[]> {
-  const plan = functionIn(revision.spec && (await loadSpec(revision.spec)), revision.functionName);
+  const plan =
+    revision.spec && requireFunction(await loadSpec(revision.spec), "The worker's spec", revision.functionName);
   const build = revision.buildArgs ?? (revision.builderHash ? undefined : compileArgs(revision.args, revision.trigger));
   return (state) => {
     if (!build) {
-      if (plan?.params.length === 0) return [];
       throw new InputError(
         "arguments_unavailable",
         "Its arguments come from a buildArgs that this process does not have",

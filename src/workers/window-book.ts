@@ -8,6 +8,7 @@ import { dueTimes, nextDue } from "./triggers/schedule.js";
 import { eventCause, type OwedWindow } from "./window.js";
 
 type Target = Pick<ContractCall, "contractId" | "functionName">;
+type LastCall = Target & Pick<ContractCall, "ledger" | "closeTime">;
 
 /** How far a worker's windows are known. Plain JSON. */
 export interface BookPosition {
@@ -15,8 +16,10 @@ export interface BookPosition {
   readonly through: LedgerStamp;
   /** `through` was unreadable, and has the close time of the last ledger that was not. */
   readonly blind?: boolean;
+  /** Set when `through` was moved back to read calls again: windows up to this ledger are open already. */
+  readonly openedThrough?: number;
   /** The last call that settled a window: what `after-last` counts from. */
-  readonly lastCall?: Target & Pick<ContractCall, "ledger" | "closeTime">;
+  readonly lastCall?: LastCall;
 }
 
 /** All that is needed to carry on from a ledger, so it serves as a checkpoint. */
@@ -104,7 +107,12 @@ export class WindowBook {
       changes.push(this.add(this.blind && window.dueMs !== undefined ? { ...window, doubted: true } : window));
     }
     const through = { sequence: ledger.sequence, closeTime: ledger.closeTime };
-    this.position = { through, ...(this.position.lastCall && { lastCall: this.position.lastCall }) };
+    const { lastCall, openedThrough = 0 } = this.position;
+    this.position = {
+      through,
+      ...(lastCall && { lastCall }),
+      ...(openedThrough > ledger.sequence && { openedThrough }),
+    };
     return changes;
   }
 
@@ -132,7 +140,8 @@ export class WindowBook {
     return [gap];
   }
 
-  private countFrom({ contractId, functionName, ledger, closeTime }: ContractCall): void {
+  private countFrom({ contractId, functionName, ledger, closeTime }: LastCall): void {
+    if (ledger < (this.position.lastCall?.ledger ?? 0)) return;
     this.position = { ...this.position, lastCall: { contractId, functionName, ledger, closeTime } };
   }
 
@@ -147,7 +156,7 @@ export class WindowBook {
   private openedBy(ledger: LedgerStamp, calls: readonly ContractCall[], events: readonly Occurrence[]): OwedWindow[] {
     const { timetable } = this;
     const revision = timetable.at(ledger.sequence);
-    if (!revision) return [];
+    if (!revision || ledger.sequence <= (this.position.openedThrough ?? 0)) return [];
     if (revision.trigger.kind !== "time") return events.map((event) => timetable.window(revision, eventCause(event)));
     const { schedule } = revision.trigger;
     if (schedule.kind !== "after-last") {
@@ -161,10 +170,7 @@ export class WindowBook {
     const early = calls.find((call) => isCallFor(window, call));
     // A window that can never be settled counts as a turn, or it would open again in every ledger.
     if (early || window.problem !== undefined) {
-      this.position = {
-        ...this.position,
-        lastCall: { ...targetOf(revision), ledger: ledger.sequence, closeTime: ledger.closeTime },
-      };
+      this.countFrom({ ...targetOf(revision), ledger: ledger.sequence, closeTime: ledger.closeTime });
     }
     return early ? [] : [window];
   }

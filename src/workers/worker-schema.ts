@@ -49,7 +49,7 @@ export type WorkerInput =
 /** Checks a worker in either form, as far as can be done without the chain. */
 export function parseWorker(input: WorkerInput): Worker {
   refuseSecrets(input, "The worker's definition");
-  const { buildArgs, ...fields } = input as WorkerDefinition;
+  const { buildArgs, ...fields } = input as Partial<WorkerDefinition>;
   if (fields.trigger) assertImplementedTrigger(fields.trigger);
   const parsed = workerConfigSchema.safeParse(
     buildArgs ? { ...fields, catchUp: fields.catchUp ?? "fire-once" } : fields,

@@ -1,0 +1,197 @@
+import type { Selectable } from "kysely";
+import { InputError, SiderealError } from "../errors.js";
+import type { Page, PageQuery } from "../page.js";
+import type { Settlement } from "../workers/settlement.js";
+import type { SignedAttempt } from "../workers/submit/submitter.js";
+import type { Window } from "../workers/window.js";
+import type { Tries, WindowState } from "../workers/worker-store.js";
+import type { Database } from "./database.js";
+import { pageBySeq } from "./paging.js";
+import {
+  lockWorker,
+  type SubmissionStatus,
+  type WorkerTables,
+  windowFrom,
+  workerFrom,
+  workerTables,
+} from "./worker-tables.js";
+
+/** A person's word on a window. */
+export interface Resolution {
+  readonly as: "settled" | "unsettled";
+  readonly by: string;
+  readonly reason: string;
+}
+
+export interface WindowSummary extends Window {
+  readonly network: string;
+  readonly revision: string;
+  readonly dueMs?: number;
+  /** A window that is owed and claimed is `held` or `in-flight`. */
+  readonly state: WindowState | "held" | "in-flight";
+  /** By operator. */
+  readonly tries: Readonly<Record<string, Tries>>;
+  readonly excused: boolean;
+  readonly problem?: string;
+  readonly settlement?: Settlement;
+  readonly resolution?: Resolution;
+}
+
+export interface SubmissionSummary {
+  readonly workerId: string;
+  readonly windowId: string;
+  readonly network: string;
+  readonly operator: string;
+  readonly subscriptionId?: string;
+  readonly purpose: SignedAttempt["purpose"];
+  readonly sourceAccount: string;
+  readonly sequence: string;
+  readonly status: SubmissionStatus;
+  readonly hash: string;
+  /** Of every envelope that was signed at this sequence. */
+  readonly hashes: string[];
+  readonly ledger?: number;
+  /** The signed fee, and what it cost after refunds, in stroops. */
+  readonly fee: number;
+  readonly feeCharged?: number;
+  /** Unix milliseconds. */
+  readonly createdAt: number;
+}
+
+type WindowRow = Selectable<WorkerTables["windows"]> & { claim: number | null; submission: number | null };
+
+function windowSummary(row: WindowRow): WindowSummary {
+  const { window, tries, landed, excused = false } = windowFrom(row);
+  const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs, problem } = window;
+  const claimed = row.claim === null ? "owed" : row.submission === null ? "held" : "in-flight";
+  return {
+    ...{
+      windowId,
+      workerId,
+      conditionLedger,
+      deadlineLedger,
+      network: row.network,
+      revision,
+      dueMs,
+      tries,
+      excused,
+      problem,
+    },
+    state: row.state !== "owed" ? row.state : landed ? "settled" : claimed,
+    settlement: row.settlement === null ? landed : JSON.parse(row.settlement),
+    resolution: row.resolution === null ? undefined : JSON.parse(row.resolution),
+  };
+}
+
+function submissionSummary(row: Selectable<WorkerTables["submissions"]>): SubmissionSummary {
+  const attempts: [SignedAttempt, ...SignedAttempt[]] = JSON.parse(row.attempts);
+  return {
+    workerId: row.worker_id,
+    windowId: row.window_id,
+    network: row.network,
+    operator: row.operator,
+    subscriptionId: row.subscription_id ?? undefined,
+    purpose: attempts[0].purpose,
+    sourceAccount: row.source_account,
+    sequence: attempts[0].sequence,
+    status: row.status,
+    hash: row.hash,
+    hashes: attempts.map(({ hash }) => hash),
+    ledger: row.ledger ?? undefined,
+    fee: row.fee,
+    feeCharged: row.ledger === null ? undefined : row.cost,
+    createdAt: row.created_at,
+  };
+}
+
+/** Windows and submissions as people see them, and the one change that a person can make. */
+export class WorkerHistory {
+  constructor(private readonly database: Database) {}
+
+  windows(query: PageQuery & { workerId?: string; states?: readonly WindowState[] }): Promise<Page<WindowSummary>> {
+    let rows = this.windowRows();
+    if (query.workerId !== undefined) rows = rows.where("windows.worker_id", "=", query.workerId);
+    if (query.states) rows = rows.where("windows.state", "in", query.states);
+    return pageBySeq(rows, query, windowSummary, "windows.seq");
+  }
+
+  async window(windowId: string): Promise<WindowSummary | undefined> {
+    const row = await this.windowRows().where("windows.window_id", "=", windowId).executeTakeFirst();
+    return row && windowSummary(row);
+  }
+
+  submissions(query: PageQuery & { workerId?: string; windowId?: string }): Promise<Page<SubmissionSummary>> {
+    let rows = workerTables(this.database).selectFrom("submissions").selectAll();
+    if (query.workerId !== undefined) rows = rows.where("worker_id", "=", query.workerId);
+    if (query.windowId !== undefined) rows = rows.where("window_id", "=", query.windowId);
+    return pageBySeq(rows, query, submissionSummary);
+  }
+
+  /** How many windows wait, for each worker that has any. */
+  backlog(): Promise<{ workerId: string; state: WindowState; count: number }[]> {
+    return workerTables(this.database)
+      .selectFrom("windows")
+      .select((rows) => ["worker_id as workerId", "state", rows.fn.countAll<number>().as("count")])
+      .where("state", "in", ["owed", "unknown"])
+      .groupBy(["worker_id", "state"])
+      .execute();
+  }
+
+  /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. */
+  resolve(windowId: string, resolution: Resolution): Promise<void> {
+    return this.database.transaction(async (transaction) => {
+      const query = workerTables(transaction);
+      const workerId = windowId.split(":", 1)[0] ?? "";
+      const worker = await lockWorker(transaction, workerId, { outdate: true });
+      const row = await query.selectFrom("windows").selectAll().where("window_id", "=", windowId).executeTakeFirst();
+      if (!worker || !row) throw new InputError("unknown_window", `There is no window ${windowId}`);
+      if (row.landed !== null || (row.state !== "owed" && row.state !== "unknown")) {
+        throw new InputError("not_resolvable", `${windowId} is already ${row.landed === null ? row.state : "settled"}`);
+      }
+      const { position } = workerFrom(worker);
+      const claim = await query
+        .selectFrom("claims")
+        .select("seq")
+        .where("worker_id", "=", workerId)
+        .where("lane", "=", row.lane)
+        .executeTakeFirst();
+      if (claim || position.through.sequence < worker.landed_ledger) {
+        throw new SiderealError("window_claimed", `A call that could settle ${windowId} is under way`, {
+          hint: "Try again in a minute, with the daemon running.",
+          retryable: true,
+        });
+      }
+      const outcome =
+        resolution.as === "settled"
+          ? { state: "settled" as const }
+          : { state: "owed" as const, doubted: 0, tries: "{}" };
+      await query
+        .updateTable("windows")
+        .set({ ...outcome, resolution: JSON.stringify(resolution) })
+        .where("seq", "=", row.seq)
+        .execute();
+      if (resolution.as === "unsettled") return;
+      // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.
+      const { contractId, functionName } = windowFrom(row).window;
+      const lastCall = {
+        contractId,
+        functionName,
+        ledger: position.through.sequence,
+        closeTime: position.through.closeTime,
+      };
+      await query
+        .updateTable("workers")
+        .set({ position: JSON.stringify({ ...position, lastCall }) })
+        .where("worker_id", "=", workerId)
+        .execute();
+    });
+  }
+
+  private windowRows() {
+    return workerTables(this.database)
+      .selectFrom("windows")
+      .leftJoin("claims", "claims.window_id", "windows.window_id")
+      .selectAll("windows")
+      .select(["claims.seq as claim", "claims.submission"]);
+  }
+}

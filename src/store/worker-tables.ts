@@ -1,0 +1,111 @@
+import type { Generated, Selectable } from "kysely";
+import type { OwedWindow } from "../workers/window.js";
+import type { StoredWindow, WindowState, WorkerRecord } from "../workers/worker-store.js";
+import type { Database } from "./database.js";
+
+export type SubmissionStatus = "pending" | "succeeded" | "failed" | "expired" | "unknown";
+
+export interface WorkerTables {
+  workers: {
+    worker_id: string;
+    network: string;
+    owned: number;
+    /** Rises whenever the book that a reader holds goes out of date. */
+    version: number;
+    revisions: string;
+    position: string;
+    /** The last ledger in which a journalled call succeeded. Nothing is claimed until the book has read it. */
+    landed_ledger: number;
+    cleared_ledger: number;
+  };
+  windows: {
+    seq: Generated<number>;
+    window_id: string;
+    worker_id: string;
+    network: string;
+    lane: string;
+    condition_ledger: number;
+    body: string;
+    state: WindowState;
+    doubted: number;
+    tries: string;
+    landed: string | null;
+    excused: number | null;
+    settled_ledger: number | null;
+    settlement: string | null;
+    resolution: string | null;
+    created_at: number;
+  };
+  /** Only live claims have a row, which is also the lease on its source account. */
+  claims: {
+    seq: Generated<number>;
+    network: string;
+    worker_id: string;
+    lane: string;
+    window_id: string;
+    operator: string;
+    source_account: string;
+    subscription_id: string | null;
+    lease_until: number;
+    submission: number | null;
+  };
+  /** The journal: a row for each sequence number that was signed. */
+  submissions: {
+    seq: Generated<number>;
+    network: string;
+    worker_id: string;
+    window_id: string;
+    operator: string;
+    source_account: string;
+    subscription_id: string | null;
+    attempts: string;
+    status: SubmissionStatus;
+    hash: string;
+    ledger: number | null;
+    fee: number;
+    /** What counts against the budget: the signed fee until the charge is known. */
+    cost: number;
+    day: number;
+    created_at: number;
+  };
+}
+
+export function workerTables(database: Database) {
+  return database.tables<WorkerTables>();
+}
+
+/** Takes a worker's row lock for the rest of the transaction. Every write to its windows and claims does this first. */
+export function lockWorker(transaction: Database, workerId: string, options: { outdate?: boolean } = {}) {
+  return workerTables(transaction)
+    .updateTable("workers")
+    .set((row) => ({ version: row("version", "+", options.outdate ? 1 : 0) }))
+    .where("worker_id", "=", workerId)
+    .returningAll()
+    .executeTakeFirst();
+}
+
+export function workerFrom(row: Selectable<WorkerTables["workers"]>): WorkerRecord {
+  return {
+    workerId: row.worker_id,
+    network: row.network,
+    owned: row.owned === 1,
+    revisions: JSON.parse(row.revisions),
+    position: JSON.parse(row.position),
+  };
+}
+
+export function windowFrom(row: Selectable<WorkerTables["windows"]>): StoredWindow {
+  const window: OwedWindow = JSON.parse(row.body);
+  return {
+    window: { ...window, doubted: row.doubted === 1 },
+    state: row.state,
+    tries: JSON.parse(row.tries),
+    landed: row.landed === null ? undefined : JSON.parse(row.landed),
+    excused: row.excused === null ? undefined : row.excused === 1,
+  };
+}
+
+/** Both databases limit the parameters of one statement. */
+export function* inBatches<T>(items: readonly T[]): Generator<T[]> {
+  for (let at = 0; at < items.length; at += 500) yield items.slice(at, at + 500);
+}

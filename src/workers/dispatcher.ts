@@ -1,0 +1,135 @@
+import { type LiveClaim, laneOf } from "./claims.js";
+import { Firing } from "./firing.js";
+import type { Offer } from "./retries.js";
+import type { RunnerContext, SubmissionReport } from "./runner-options.js";
+import type { Submitter } from "./submit/submitter.js";
+import { toDefinition, type Worker } from "./worker-schema.js";
+
+/** A chance to fire one lane of a worker. */
+export interface Turn {
+  readonly worker: Worker;
+  readonly offer: Offer;
+  /** The chain has been read up to this ledger. */
+  readonly tip: number;
+  /** A claim that is won must be fired. */
+  claim(subscriptionId?: string): Promise<{ fire(): Promise<SubmissionReport> } | "lost" | "no-account">;
+}
+
+/** Hands out source accounts to the windows that want them, and takes over the claims that others have left. */
+export class Dispatcher {
+  private readonly firing: Firing;
+  /** Lanes for which this process is taking a turn. */
+  private readonly taking = new Set<string>();
+  /** Claims that this process is firing or looking into. */
+  private readonly driving = new Set<number>();
+  private lookedAt = new Map<number, number>();
+  private claimed = new Set<string>();
+  private accountsTaken = false;
+  private line: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly context: RunnerContext,
+    private readonly submitter: Submitter,
+    private readonly takeTurn: (turn: Turn) => Promise<void>,
+    /** Called when a claim has ended, which frees a lane and an account. */
+    private readonly onFreed: () => void,
+  ) {
+    this.firing = new Firing(context, submitter);
+  }
+
+  get inFlight(): number {
+    return this.driving.size;
+  }
+
+  /** Reads the network's claims, and starts looking into those whose holders may be gone. */
+  async survey(tip: number, signal?: AbortSignal): Promise<Promise<void>[]> {
+    const live = await this.context.claims.live(this.context.network);
+    this.claimed = new Set(live.map(({ window }) => `${window.workerId}:${laneOf(window)}`));
+    this.accountsTaken = false;
+    const abandoned = live.filter((claim) => !this.driving.has(claim.id) && mayBeAbandoned(claim, tip));
+    const fresh = abandoned.filter((claim) => this.lookedAt.get(claim.id) !== tip);
+    this.lookedAt = new Map(abandoned.map((claim) => [claim.id, tip]));
+    return fresh.map(async (claim) => {
+      if (await this.drive(claim.id, () => this.firing.recover(claim, signal))) this.onFreed();
+    });
+  }
+
+  /** Resolves when the turn is over, which for a claim that was won is when its transaction has landed or failed. */
+  async offer(worker: Worker, offer: Offer, tip: number, signal?: AbortSignal): Promise<void> {
+    const lane = `${worker.id}:${laneOf(offer.window)}`;
+    if (this.taking.has(lane)) return;
+    this.taking.add(lane);
+    let fired = false;
+    const claim: Turn["claim"] = async (subscriptionId) => {
+      const result = await this.claimInOrder(worker, offer, lane, tip, subscriptionId, signal);
+      if (result.kind !== "won") return result.kind;
+      const minLedger = Math.max(tip, result.minLedger);
+      const fire = () => {
+        fired = true;
+        return this.drive(result.claim.id, () =>
+          this.firing.fire(toDefinition(worker), result.claim, minLedger, signal),
+        );
+      };
+      return { fire };
+    };
+    try {
+      await this.takeTurn({ worker, offer, tip, claim });
+    } finally {
+      this.taking.delete(lane);
+    }
+    if (fired) this.onFreed();
+  }
+
+  /** Resolves once every turn so far has won or lost its claim. */
+  async claimsDecided(): Promise<void> {
+    await this.line;
+  }
+
+  // One at a time, so that when accounts are few they go to the oldest windows.
+  private claimInOrder(
+    worker: Worker,
+    { window }: Offer,
+    lane: string,
+    tip: number,
+    subscriptionId?: string,
+    signal?: AbortSignal,
+  ) {
+    const { claims, network, channels = [], leaseMs } = this.context;
+    const { operator } = this.submitter;
+    const result = this.line.then(async () => {
+      if (this.claimed.has(lane)) return { kind: "lost" } as const;
+      if (this.accountsTaken || signal?.aborted) return { kind: "no-account" } as const;
+      const sourceAccounts = channels.length > 0 ? channels : [operator];
+      const serial = worker.trigger.kind !== "event";
+      const answer = await claims.claim({
+        network,
+        window,
+        operator,
+        subscriptionId,
+        sourceAccounts,
+        tip,
+        serial,
+        leaseMs,
+      });
+      if (answer.kind === "no-account") this.accountsTaken = true;
+      return answer;
+    });
+    this.line = result.catch(() => {});
+    return result;
+  }
+
+  private async drive<T>(claimId: number, work: () => Promise<T>): Promise<T> {
+    this.driving.add(claimId);
+    try {
+      return await work();
+    } finally {
+      this.driving.delete(claimId);
+    }
+  }
+}
+
+/** A call's fate can be looked up while its holder lives: whoever learns it first ends the claim. */
+function mayBeAbandoned({ leaseEnded, attempts }: LiveClaim, tip: number): boolean {
+  const last = attempts.at(-1);
+  return leaseEnded || (last?.purpose === "call" && tip > last.signedAtLedger + 1);
+}

@@ -1,0 +1,85 @@
+import type { LedgerHistory } from "../chain/ledger/history.js";
+import type { LedgerStamp } from "../chain/ledger/views.js";
+import type { SorobanRpcClient } from "../chain/rpc/client.js";
+import type { TipWatcher } from "../chain/rpc/tip.js";
+import type { Clock } from "../clock.js";
+import type { Logger } from "../logger.js";
+import type { SpecRegistry } from "../watch/decode/specs/import-spec.js";
+import type { Notify } from "../watch/notice.js";
+import type { Alerts } from "./alerts.js";
+import type { ClaimStore } from "./claims.js";
+import type { WorkerGuard } from "./guards/worker-guard.js";
+import type { RecentLedgers } from "./recent-ledgers.js";
+import type { Submitter } from "./submit/submitter.js";
+import type { OwedWindow } from "./window.js";
+import type { Tries, WorkerStore } from "./worker-store.js";
+
+/** How one try at a window ended. */
+export interface SubmissionReport {
+  readonly workerId: string;
+  readonly windowId: string;
+  readonly network: string;
+  readonly operator: string;
+  /** Set when a backstop made the try. */
+  readonly subscriptionId?: string;
+  /** After `in_flight`, whichever process learns the transaction's fate reports again. */
+  readonly status: "submitted" | "in_flight" | "unknown" | Tries["outcome"];
+  readonly reason?: string;
+  /** The contract's error code. */
+  readonly code?: number;
+  readonly hash?: string;
+  readonly ledger?: number;
+  /** From the condition ledger to the landing. */
+  readonly latencyLedgers?: number;
+  /** The signed envelope's fee, and what it cost after refunds, in stroops. */
+  readonly fee?: number;
+  readonly feeCharged?: number;
+}
+
+/** A contract's refusal of a window that was unsettled at its deadline. */
+export interface Excuse {
+  readonly windowId: string;
+  readonly ledger: number;
+  readonly code: number;
+  readonly reason: string;
+}
+
+export interface RunnerOptions {
+  /** The network's name in the config. */
+  network: string;
+  client: SorobanRpcClient;
+  store: WorkerStore;
+  claims: ClaimStore;
+  /** Without one, workers with `role: verify` are registered and nothing is fired. */
+  submitter?: Submitter;
+  /** The accounts to send from. Default: the operator's own. */
+  channels?: readonly string[];
+  /** Needed by workers that have `guards`. */
+  guard?: Pick<WorkerGuard, "check">;
+  tip?: TipWatcher;
+  /** Default: the client's, with no archive. */
+  history?: LedgerHistory;
+  specs?: Pick<SpecRegistry, "get" | "refresh">;
+  /** How long a claim is held without a journalled transaction. Default 30,000. */
+  leaseMs?: number;
+  notify?: Notify;
+  onSubmission?: (report: SubmissionReport) => void;
+  /** For each time or computation window that this process opens. */
+  onWindow?: (window: OwedWindow) => void | Promise<void>;
+  onExcuse?: (excuse: Excuse) => void | Promise<void>;
+  clock?: Clock;
+  logger?: Logger;
+}
+
+/** The options with their defaults, as the runner's parts share them. */
+export interface RunnerContext extends RunnerOptions {
+  readonly tip: TipWatcher;
+  readonly history: RecentLedgers;
+  readonly specs: Pick<SpecRegistry, "get" | "refresh">;
+  readonly leaseMs: number;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly alerts: Alerts;
+  /** The highest ledger that the runner has been told of. */
+  latest(): LedgerStamp;
+}

@@ -1,0 +1,32 @@
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { SiderealError } from "../../errors.js";
+import { compileExpression } from "../../watch/decode/expressions/expression.js";
+import type { Spec } from "../../watch/decode/specs/spec.js";
+import { requireFunction } from "../arguments.js";
+import type { ComputationTrigger } from "../definition.js";
+import { simulateCall } from "../submit/simulate.js";
+
+export const DEFAULT_COOLDOWN_LEDGERS = 60;
+
+export type Condition = (
+  client: SorobanRpcClient,
+  options: { source: string; minLedger: number; signal?: AbortSignal },
+) => Promise<{ holds: boolean; ledger: number }>;
+
+/** Checks a computation trigger against its contract's spec, and gives the function that evaluates it. */
+export function compileCondition(trigger: ComputationTrigger, spec: Spec): Condition {
+  const { contractId, functionName } = trigger;
+  const plan = requireFunction(spec, contractId, functionName);
+  const encodedArgs = plan.encode(trigger.args ?? []);
+  const when = compileExpression(trigger.when, { result: plan.result.shape }, { expect: "bool" });
+  return async (client, options) => {
+    const simulation = await simulateCall(client, { ...options, contractId, functionName, encodedArgs });
+    if (simulation.status !== "ok") {
+      const retryable = simulation.status === "failed" && simulation.retryable;
+      throw new SiderealError("condition_unreadable", `Cannot read ${functionName}: ${simulation.reason}`, {
+        retryable,
+      });
+    }
+    return { holds: when({ result: plan.decodeResult(simulation.result) }) === true, ledger: simulation.latestLedger };
+  };
+}

@@ -1,0 +1,32 @@
+import type { CronSchedule, IntervalSchedule, Trigger } from "../definition.js";
+import { nextDue } from "./schedule.js";
+
+const FARTHEST_BACK_MS = 10 * 366 * 86_400_000;
+
+/** The last due time at or before an instant, found by halving, since a schedule only tells what comes next. */
+function lastDue(schedule: CronSchedule | IntervalSchedule, atMs: number): number | undefined {
+  const dueBy = (afterMs: number) => (nextDue(schedule, afterMs) ?? Infinity) <= atMs;
+  let [early, late] = [Math.max(-1, atMs - FARTHEST_BACK_MS), atMs];
+  if (!dueBy(early)) return undefined;
+  while (late - early > 1) {
+    const middle = Math.floor((early + late) / 2);
+    if (dueBy(middle)) early = middle;
+    else late = middle;
+  }
+  return nextDue(schedule, early);
+}
+
+/** Says so if changing a trigger at this instant would put a second window into one period, such as two paydays in a day. */
+export function editWarning(before: Trigger, after: Trigger, nowMs: number): string | undefined {
+  if (before.kind !== "time" || after.kind !== "time" || before.schedule.kind === "after-last") return undefined;
+  const last = lastDue(before.schedule, nowMs);
+  const { schedule } = after;
+  const first = schedule.kind === "after-last" ? undefined : nextDue(schedule, nowMs);
+  if (last === undefined || first === undefined || schedule.kind === "after-last") return undefined;
+  // One that the old schedule would not have had yet, and sooner than the new one's own pace.
+  const early = first < (nextDue(before.schedule, last) ?? Infinity);
+  if (!early || last <= (lastDue(schedule, first - 1) ?? first - ((nextDue(schedule, first) ?? Infinity) - first)))
+    return undefined;
+  const [was, will] = [last, first].map((ms) => new Date(ms).toISOString());
+  return `This edit adds a second window within one period: one was due at ${was}, and the next would be at ${will}`;
+}

@@ -1,0 +1,67 @@
+import { InputError } from "../errors.js";
+import { endedAt } from "./amend-revisions.js";
+import type { Turn } from "./dispatcher.js";
+import { type RegisteredWorker, registerWorkers } from "./registration.js";
+import type { RunnerOptions } from "./runner-options.js";
+import { WindowLoop } from "./window-loop.js";
+import { parseWorker, type WorkerInput } from "./worker-schema.js";
+import type { Amendment } from "./worker-store.js";
+
+/**
+ * Fires one network's workers. Any number of runners may share a store, and each window still gets one call.
+ *
+ * @example
+ * const runner = new WorkerRunner({ network: "testnet", client, submitter, store, claims });
+ * await runner.setWorkers([payroll]);
+ * await runner.run(signal);
+ */
+export class WorkerRunner extends WindowLoop {
+  private registering: Promise<unknown> = Promise.resolve();
+
+  constructor(options: RunnerOptions) {
+    super(options, "worker");
+  }
+
+  /**
+   * Checks and registers the network's workers, and runs those with `role: run` from now on. If any is refused, nothing
+   * changes. A worker that is left out stops being fired, and goes on owing its windows unless it is retired.
+   */
+  setWorkers(inputs: readonly WorkerInput[], signal?: AbortSignal): Promise<RegisteredWorker[]> {
+    const registered = this.registering.then(async () => {
+      const { context } = this;
+      const workers = inputs.map(parseWorker);
+      for (const { id, network, role, guards } of workers) {
+        const refuse = (problem: string) => new InputError("invalid_worker", `Worker ${id}: ${problem}`);
+        if (network !== context.network) throw refuse(`its network is ${network}, and the runner's ${context.network}`);
+        if (role === "run" && guards && !context.guard) throw refuse("it has guards, and the runner no WorkerGuard");
+      }
+      const tip = await context.tip.current(signal);
+      const all = await registerWorkers({ ...context, operator: context.submitter?.operator }, workers, tip, signal);
+      this.see(tip);
+      await this.track(
+        all.filter(({ worker }) => worker.role === "run"),
+        tip.sequence,
+      );
+      return all;
+    });
+    this.registering = registered.catch(() => {});
+    return registered;
+  }
+
+  /** Ends a worker's revision at the tip, so that it owes no later window. */
+  async retire(workerId: string, signal?: AbortSignal): Promise<void> {
+    const { store, network, tip } = this.context;
+    const { sequence } = await tip.current(signal);
+    const end: Amendment = (stored, reached) => {
+      if (!stored) throw new InputError("unknown_worker", `Worker ${workerId} has not been registered`);
+      return { ...stored, revisions: endedAt(stored.revisions, Math.max(sequence, reached)) };
+    };
+    await store.amend(network, new Map([[workerId, end]]));
+  }
+
+  protected async takeTurn(turn: Turn): Promise<void> {
+    if (turn.offer.state !== "ready") return;
+    const claim = await turn.claim();
+    if (typeof claim === "object") await claim.fire();
+  }
+}

@@ -1,0 +1,83 @@
+import type { Revision } from "./revision.js";
+import type { Settlement } from "./settlement.js";
+import type { OwedWindow } from "./window.js";
+import type { BookChange, BookPosition } from "./window-book.js";
+
+/** One operator's tries at one window. A backstop has its own, so a primary's bad luck does not hold it back. */
+export interface Tries {
+  readonly count: number;
+  readonly afterGrace: number;
+  /** Transactions that landed without settling it. */
+  readonly paid: number;
+  /** The first tip at which to try again. */
+  readonly retryAt: number;
+  readonly outcome: "contract_rejected" | "failed" | "guarded" | "over_budget";
+  readonly reason: string;
+}
+
+/**
+ * - `owed`: to be fired.
+ * - `unknown`: it may have been settled, no history tells, and a person must decide.
+ * - `unbuildable`: its arguments could not be built.
+ * - `lapsed`: a computation's condition turned false before it was fired.
+ */
+export type WindowState = "owed" | "unknown" | "settled" | "unbuildable" | "lapsed";
+
+export interface StoredWindow {
+  readonly window: OwedWindow;
+  readonly state: WindowState;
+  /** By operator. */
+  readonly tries: Readonly<Record<string, Tries>>;
+  /** The journal's word that its call succeeded, ahead of the book's reading of that ledger. */
+  readonly landed?: Settlement;
+  /** Whether the contract refused it at its deadline; undefined until that was tried. */
+  readonly excused?: boolean;
+}
+
+export interface WorkerRecord {
+  readonly workerId: string;
+  readonly network: string;
+  /** A process on this store runs it, so a published copy must not edit it. */
+  readonly owned: boolean;
+  readonly revisions: readonly Revision[];
+  readonly position: BookPosition;
+}
+
+/** A worker as the runner reads it, all as of one version. */
+export interface WorkerAccount extends WorkerRecord {
+  readonly version: number;
+  /** The last ledger in which a computation's condition was seen to be false. */
+  readonly clearedLedger: number;
+  /** Those that are owed or unknown, oldest first. */
+  readonly windows: readonly StoredWindow[];
+  /** Calls after `position.through` that have already settled a window. */
+  readonly used: ReadonlySet<string>;
+}
+
+export interface Progress {
+  readonly position: BookPosition;
+  readonly changes: readonly BookChange[];
+  readonly clearedLedger?: number;
+}
+
+/** Is given the stored worker and the last ledger that it has windows for, while both are locked. */
+export type Amendment = (
+  stored: WorkerRecord | undefined,
+  reached: number,
+) => Omit<WorkerRecord, "workerId" | "network">;
+
+export interface WorkerStore {
+  workers(network: string): Promise<WorkerRecord[]>;
+  /** Writes all or none. */
+  amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
+  /** The ids of the network's workers that owe a window. */
+  owing(network: string): Promise<string[]>;
+  account(workerId: string): Promise<WorkerAccount | undefined>;
+  /** False if the worker has changed since `account` was read. */
+  advance(account: WorkerAccount, progress: Progress): Promise<boolean>;
+  /** Stores event windows. Call it in the transaction that moves the source's cursor. */
+  openWindows(windows: readonly OwedWindow[]): Promise<void>;
+  /** Takes owed windows out of the runner's hands, unless they are claimed. */
+  setAside(windows: readonly OwedWindow[], state: Exclude<WindowState, "owed" | "settled">): Promise<void>;
+  excuse(windowId: string, excused: boolean): Promise<void>;
+}
