@@ -16,7 +16,7 @@ export async function* eventPages(
   client: SorobanRpcClient,
   { from, to }: LedgerSpan,
   filters: readonly EventFilter[],
-  options: Pick<CallOptions, "signal" | "vet"> = {},
+  options: Pick<CallOptions, "signal" | "waitOut" | "vet"> = {},
 ): AsyncGenerator<LedgerPage<RpcEvent>, void> {
   const assembler = new PageAssembler<RpcEvent>();
   let next = from;

@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.js";
+import { InputError, type SiderealError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import type { Answer, Method } from "./methods.js";
 import { type MemberOptions, PoolMember } from "./pool-member.js";
@@ -12,6 +12,8 @@ export interface CallOptions<A = unknown> {
   readonly minLedger?: number;
   /** Runs before an endpoint is used, and throws an RpcError to have it passed over. */
   readonly vet?: (member: PoolMember) => Promise<void>;
+  /** Called instead of throwing `rpc_rate_limited`. The call starts over when it resolves, so a paged read keeps its place. */
+  readonly waitOut?: (error: SiderealError) => Promise<void>;
   /** Says what is wrong with an answer. The call then throws `rpc_inconsistent`, and the next one goes elsewhere. */
   readonly check?: (answer: A) => string | undefined;
 }
@@ -58,6 +60,17 @@ export class Pool {
   }
 
   async call<M extends Method>(request: RpcRequest<M>, options: CallOptions<Answer<M>> = {}): Promise<Answer<M>> {
+    for (;;) {
+      try {
+        return await this.tryAll(request, options);
+      } catch (error) {
+        if (!options.waitOut || !hasCode(error, "rpc_rate_limited")) throw error;
+        await options.waitOut(error);
+      }
+    }
+  }
+
+  private async tryAll<M extends Method>(request: RpcRequest<M>, options: CallOptions<Answer<M>>): Promise<Answer<M>> {
     const { clock, attempts } = this.options;
     await this.identify(options.signal);
     const errors = new Map<PoolMember, RpcError>();
@@ -209,7 +222,10 @@ function describe(member: PoolMember): string {
 
 /** One retryable error for what every endpoint said. */
 function unsent(errors: readonly RpcError[]): RpcError {
-  const shared = errors.find(({ code }) => errors.every((other) => other.code === code));
+  // An endpoint that only asks for patience will answer in the end, whatever is wrong with the others.
+  const shared =
+    errors.find(({ code }) => code === "rpc_rate_limited") ??
+    errors.find(({ code }) => errors.every((other) => other.code === code));
   const retryAfterMs = Math.min(...errors.map(({ details }) => details.retryAfterMs ?? 0));
   return new RpcError(
     shared?.retryable ? shared.code : "rpc_unavailable",

@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.js";
+import { InputError, SiderealError } from "../../errors.js";
 import type { LedgerHistory, LedgerSpan } from "../ledger/history.js";
 import { readLedger } from "../ledger/read-ledger.js";
 import { rpcSlice } from "../ledger/rpc-slice.js";
@@ -103,7 +103,7 @@ export class RpcHistory implements LedgerHistory {
   }
 
   private async *fetchTransactions(span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<LedgerSlice> {
-    for await (const page of transactionPages(this.client, span, signal)) {
+    for await (const page of transactionPages(this.client, span, { signal })) {
       for (const { items, ...stamp } of page.ledgers) yield rpcSlice(stamp, { transactions: items });
     }
   }
@@ -114,7 +114,7 @@ export class RpcHistory implements LedgerHistory {
     for (let next = from; next <= to; ) {
       const count = Math.min(to - next + 1, Math.ceil(PAGE_SIZE / this.ledgerSize));
       for (const { metadataXdr } of await this.ledgerPage(next, count, signal)) {
-        const ledger = readLedger(Buffer.from(metadataXdr, "base64"), passphrase);
+        const ledger = readNumbered(next, metadataXdr, passphrase);
         if (ledger.sequence !== next || (previousHash ?? ledger.previousHash) !== ledger.previousHash) {
           throw new RpcError(
             "rpc_inconsistent",
@@ -166,6 +166,19 @@ export class RpcHistory implements LedgerHistory {
       this.closeTimes.delete(oldest);
     }
     return { sequence, closeTime };
+  }
+}
+
+/** Bytes that break before the header cannot say which ledger they are. */
+function readNumbered(sequence: number, metadataXdr: string, passphrase: string): LedgerView {
+  try {
+    return readLedger(Buffer.from(metadataXdr, "base64"), passphrase);
+  } catch (cause) {
+    if (!(cause instanceof SiderealError)) throw cause;
+    throw new SiderealError(cause.code, `getLedgers, ledger ${sequence}: ${cause.message}`, {
+      hint: cause.hint,
+      cause,
+    });
   }
 }
 

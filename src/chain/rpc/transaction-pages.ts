@@ -1,5 +1,5 @@
 import type { LedgerSpan } from "../ledger/history.js";
-import type { SorobanRpcClient } from "./client.js";
+import type { CallOptions, SorobanRpcClient } from "./client.js";
 import { ledgerOfCursor, transactionCursor } from "./cursor.js";
 import { type LedgerPage, PageAssembler, withPageSize } from "./ledger-page.js";
 import type { Answer, RpcTransaction } from "./methods.js";
@@ -14,7 +14,7 @@ interface Position {
 export async function* transactionPages(
   client: SorobanRpcClient,
   { from, to }: LedgerSpan,
-  signal?: AbortSignal,
+  options: Pick<CallOptions, "signal" | "waitOut"> = {},
 ): AsyncGenerator<LedgerPage<RpcTransaction>, void> {
   const assembler = new PageAssembler<RpcTransaction>();
   let at: Position = { ledger: from, order: 0 };
@@ -25,7 +25,7 @@ export async function* transactionPages(
         start.order === 0
           ? { startLedger: start.ledger, pagination: { limit } }
           : { pagination: { cursor: transactionCursor(start.ledger, start.order), limit } },
-        { signal, minLedger: start.ledger, check: (page) => contradiction(page, start, limit) },
+        { ...options, minLedger: start.ledger, check: (page) => contradiction(page, start, limit) },
       );
       for (const item of answer.transactions) assembler.add(item, item.ledger, () => item.createdAt);
       return positionAfter(answer, start, limit);

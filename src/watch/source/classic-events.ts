@@ -16,12 +16,17 @@ const UNIFIED_META = 4;
  * The same setting removes fee events, and every transaction has one of those.
  */
 export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock, signal?: AbortSignal) {
+  // Each step is kept, or a tight rate limit could let the first through again and again, and never the second.
+  const withoutFees = new Set<PoolMember>();
   const nothingToHide = new Set<PoolMember>();
   return async (member: PoolMember): Promise<void> => {
     if (nothingToHide.has(member)) return;
     if (!member.classicEvents || clock.now() - member.classicEvents.at > TRUST_MS) {
-      const emitted = await emitsFeeEvents(pool, member, span, signal);
-      if (emitted === undefined) return void nothingToHide.add(member);
+      const emitted = !withoutFees.has(member) && (await hasFeeEvent(pool, member, span, signal));
+      if (!emitted) {
+        withoutFees.add(member);
+        if (!(await shouldHaveFeeEvent(pool, member, span, signal))) return void nothingToHide.add(member);
+      }
       member.classicEvents = { emitted, at: clock.now() };
     }
     if (member.classicEvents.emitted) return;
@@ -30,18 +35,20 @@ export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock,
   };
 }
 
-/** Undefined when the span holds nothing to tell by. */
-async function emitsFeeEvents(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
-  const options = { signal, minLedger: to };
-  const first = { startLedger: from, pagination: { limit: 1 } };
-  const params = { ...first, endLedger: to + 1, filters: [{ topics: [[topic(ScType.symbol, "fee"), "*"]] }] };
-  const { events } = await pool.callMember(member, { method: "getEvents", params, firstLedger: from }, options);
+async function hasFeeEvent(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
+  const filters = [{ topics: [[topic(ScType.symbol, "fee"), "*"]] }];
+  const params = { startLedger: from, endLedger: to + 1, filters, pagination: { limit: 1 } };
+  const request = { method: "getEvents", params, firstLedger: from } as const;
+  const { events } = await pool.callMember(member, request, { signal, minLedger: to });
   // Any contract can name an event "fee", but only a charge has transaction 0 in its id.
-  if (events.some(({ id }) => BigInt(id.slice(0, 19)) % 2n ** 32n === 0n)) return true;
+  return events.some(({ id }) => BigInt(id.slice(0, 19)) % 2n ** 32n === 0n);
+}
 
-  const request = { method: "getTransactions", params: first, firstLedger: from } as const;
-  const [transaction] = (await pool.callMember(member, request, options)).transactions;
-  if (!transaction || transaction.ledger > to) return undefined;
-  const version = Buffer.from(transaction.resultMetaXdr.slice(0, 8), "base64")[3] ?? 0;
-  return version >= UNIFIED_META ? false : undefined;
+async function shouldHaveFeeEvent(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
+  const params = { startLedger: from, pagination: { limit: 1 } };
+  const request = { method: "getTransactions", params, firstLedger: from } as const;
+  const [transaction] = (await pool.callMember(member, request, { signal, minLedger: to })).transactions;
+  if (!transaction || transaction.ledger > to) return false;
+  const metaVersion = Buffer.from(transaction.resultMetaXdr.slice(0, 8), "base64")[3] ?? 0;
+  return metaVersion >= UNIFIED_META;
 }

@@ -93,8 +93,9 @@ class Follower {
     const plan = planRead(needs);
     const size = Math.min(plan.chunk, this.chunk);
     const span = { from: this.next, to: Math.min(head, this.to, this.next + size - 1) };
+    const waitOut = (error: SiderealError) => this.backOff(error);
     try {
-      for await (const batch of readSpan(client, span, plan, { clock: this.clock, signal })) {
+      for await (const batch of readSpan(client, span, plan, { clock: this.clock, signal, waitOut })) {
         if (JSON.stringify(this.needs()) !== asked) return;
         yield batch;
       }

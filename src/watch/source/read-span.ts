@@ -1,7 +1,7 @@
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { rpcSlice } from "../../chain/ledger/rpc-slice.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { CallOptions, SorobanRpcClient } from "../../chain/rpc/client.js";
 import { eventPages } from "../../chain/rpc/event-pages.js";
 import type { LedgerItems, LedgerPage } from "../../chain/rpc/ledger-page.js";
 import type { EventFilter, RpcEvent, RpcTransaction } from "../../chain/rpc/methods.js";
@@ -58,14 +58,14 @@ export async function* readSpan(
   client: SorobanRpcClient,
   span: LedgerSpan,
   plan: ReadPlan,
-  { clock, signal }: { clock: Clock; signal?: AbortSignal },
+  { clock, ...options }: { clock: Clock } & Pick<CallOptions, "signal" | "waitOut">,
 ): AsyncGenerator<SourceBatch> {
   let through = span.from - 1;
-  const vet = plan.classicEvents ? requireClassicEvents(client.pool, span, clock, signal) : undefined;
+  const vet = plan.classicEvents ? requireClassicEvents(client.pool, span, clock, options.signal) : undefined;
   const events = plan.eventRequests.map(
-    (filters) => new Stream(eventPages(client, span, filters, { signal, vet }), through),
+    (filters) => new Stream(eventPages(client, span, filters, { ...options, vet }), through),
   );
-  const transactions = plan.transactions ? [new Stream(transactionPages(client, span, signal), through)] : [];
+  const transactions = plan.transactions ? [new Stream(transactionPages(client, span, options), through)] : [];
   const streams = [...transactions, ...events];
   while (through < span.to) {
     const behind = streams.filter((stream) => stream.through === through);

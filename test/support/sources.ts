@@ -1,0 +1,50 @@
+import { xdr } from "@stellar/stellar-sdk";
+import { ExportReader } from "../../src/chain/exports/export-reader.js";
+import { MemoryExportSource } from "../../src/chain/exports/memory-source.js";
+import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
+import { emitter } from "../../src/sandbox/index.js";
+import { testSandbox } from "./sandbox.js";
+import { virtualClock } from "./virtual-clock.js";
+
+export const NOTHING = { transactions: false, events: [], classicEvents: false };
+export const TRANSACTIONS = { ...NOTHING, transactions: true };
+export const EVERYTHING = { transactions: true, events: [{}], classicEvents: true };
+
+export const sequences = (from: number, to: number) =>
+  Array.from({ length: to - from + 1 }, (_, index) => from + index);
+
+/** A sandbox that is reached in memory, on a clock that does not wait. */
+export async function testNetwork(options = {}) {
+  const sandbox = await testSandbox({ startLedger: 1_000, ...options });
+  const clock = virtualClock();
+  const contract = sandbox.deploy(emitter);
+  const payers = [sandbox.createAccount(), sandbox.createAccount(), sandbox.createAccount()];
+  return {
+    sandbox,
+    clock,
+    contract,
+    payers,
+    pings: { ...NOTHING, events: [{ contractIds: [contract] }] },
+    /** The first ledger that a test closes. */
+    first: sandbox.latest.sequence + 1,
+    /** A client over these nodes, which it names a, b and so on. */
+    connect(nodes = [sandbox.node], more = {}) {
+      const endpoints = nodes.map((node, index) => ({ name: "abcdef"[index], url: node.url }));
+      const fetch = (url, init) => nodes.find((node) => new URL(node.url).href === url).fetch(url, init);
+      return new SorobanRpcClient({ endpoints, clock, fetch, ...more });
+    },
+    /** An export of these ledgers. */
+    archive(from, to, networkPassphrase = sandbox.networkPassphrase) {
+      const ledgers = sequences(from, to).map((sequence) => sandbox.ledgerXdr(sequence));
+      return new ExportReader(new MemoryExportSource(ledgers, { networkPassphrase }));
+    },
+    /** Closes a ledger with this many events of the contract, and gives their transactions' hashes. */
+    async ping(count = 1) {
+      const hashes = [];
+      for (let n = 0; n < count; n++)
+        hashes.push(await sandbox.emit(contract, [xdr.ScVal.scvSymbol("ping")], xdr.ScVal.scvU32(n)));
+      await sandbox.closeLedger();
+      return hashes;
+    },
+  };
+}
