@@ -1,8 +1,8 @@
 import { type ASTNode, TypeError as CelTypeError, type Environment } from "@marcbachmann/cel-js";
-import { closest } from "fastest-levenshtein";
 import { RE2JS } from "re2js";
 import { parseAddress } from "../../../chain/xdr/address.js";
 import { messageOf } from "../../../errors.js";
+import { nearestNames } from "../nearest.js";
 import type { Shape } from "../specs/spec.js";
 import { childrenOf, fieldAccessOf, loopOf, textOf } from "./syntax.js";
 
@@ -92,7 +92,6 @@ function shapeOf(node: ASTNode, scope: Scope): Shape {
 
   const names = owner.fields.map(({ name }) => name);
   const path = node.input.slice(access.owner.start, access.owner.end);
-  const advice =
-    names.length > 8 ? `Did you mean ${closest(access.field, names)}?` : `It has ${names.join(", ") || "none"}`;
+  const advice = names.length > 0 ? `Did you mean ${nearestNames(access.field, names).join(" or ")}?` : "It has none";
   throw new CelTypeError(`${path} has no field ${access.field}. ${advice}`, node);
 }

@@ -61,7 +61,7 @@ test("an option is compared with null", () => {
 describe("at load", () => {
   test("a caret points at the mistake", () => {
     expect(() => evaluate("n > 1 && maybe.amout > 5")).toThrow(
-      "maybe has no field amout. It has to, amount\n\n>    1 | n > 1 && maybe.amout > 5\n                        ^",
+      "maybe has no field amout. Did you mean amount?\n\n>    1 | n > 1 && maybe.amout > 5\n                        ^",
     );
   });
 

@@ -32,7 +32,7 @@ test.each([
 });
 
 test("a field that no candidate declares is refused at load", () => {
-  expect(() => compileWhere("args.amout > 5", [transfer, setAdmin])).toThrow(/It has to, amount, admin/);
+  expect(() => compileWhere("args.amout > 5", [transfer, setAdmin])).toThrow(/Did you mean amount/);
   expect(() => compileWhere('tx.memo.type == "id"', [transfer], { transactions: false })).toThrow(
     /tx has no field memo/,
   );

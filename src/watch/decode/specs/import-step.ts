@@ -1,5 +1,5 @@
 import * as xdr from "@stellar/stellar-sdk/xdr";
-import { addressToXdr, parseAddress } from "../../../chain/xdr/address.js";
+import { type Address, addressToXdr, parseAddress } from "../../../chain/xdr/address.js";
 import { InputError, messageOf, SiderealError } from "../../../errors.js";
 import type { SpecInput } from "./load-spec.js";
 import { wasmEntries } from "./wasm-spec.js";
@@ -20,8 +20,8 @@ function dataKey(contract: xdr.ScAddress, key: xdr.ScVal): string {
   return xdr.LedgerKey.contractData(new xdr.LedgerKeyContractData({ contract, key, durability })).toXdr("base64");
 }
 
-function contractAddress(contractId: string): xdr.ScAddress {
-  let address: ReturnType<typeof parseAddress>;
+export function assertContract(contractId: string): Address {
+  let address: Address;
   try {
     address = parseAddress(contractId);
   } catch (cause) {
@@ -32,7 +32,7 @@ function contractAddress(contractId: string): xdr.ScAddress {
       hint: "A contract's address starts with C.",
     });
   }
-  return xdr.ScAddress.fromXdr(addressToXdr(address));
+  return address;
 }
 
 /**
@@ -56,7 +56,8 @@ export function specFromEntries(contractId: string, entries: readonly FetchedEnt
   };
   const valueOf = (data: xdr.LedgerEntryData) => (data.type === "contractData" ? data.contractData.val : undefined);
 
-  const instanceKey = dataKey(contractAddress(contractId), xdr.ScVal.scvLedgerKeyContractInstance());
+  const contract = xdr.ScAddress.fromXdr(addressToXdr(assertContract(contractId)));
+  const instanceKey = dataKey(contract, xdr.ScVal.scvLedgerKeyContractInstance());
   const instanceData = find(instanceKey);
   if (!instanceData) return { status: "needs", key: instanceKey, holds: `the contract ${contractId}` };
   const instance = valueOf(instanceData);

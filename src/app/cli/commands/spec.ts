@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import { InputError } from "../../../errors.js";
+import { declarationsOf } from "../../../watch/decode/specs/declarations.js";
+import { loadSpec } from "../../../watch/decode/specs/load-spec.js";
+import type { Spec } from "../../../watch/decode/specs/spec.js";
+import { resolveSpec } from "../../../watch/scan-selection.js";
+import { noEndpoint, openClient } from "../../../watch/scan-source.js";
+import { addNetworkInput, type LedgerInputOptions } from "../ledger-input.js";
+import { type Format, formatOption, openPrinter } from "../output/printer.js";
+
+async function specOf(subject: string, options: LedgerInputOptions): Promise<Spec> {
+  // No catalog's name is this long, and a file's has an extension.
+  if (!/^\w{30,}$/.test(subject)) return loadSpec(await resolveSpec(subject));
+  const { assertContract } = await import("../../../watch/decode/specs/import-step.js");
+  assertContract(subject);
+  const client = await openClient(options);
+  if (!client) throw noEndpoint("Importing a contract's spec needs an RPC node");
+  const { importSpec } = await import("../../../watch/decode/specs/import-spec.js");
+  return (await importSpec(client, subject)).spec;
+}
+
+export function define(command: Command): void {
+  addNetworkInput(command)
+    .argument("<contract-or-file>", "a contract's address, a .wasm, .json or .xdr file, or a catalog's name")
+    .addOption(formatOption())
+    .action(async (subject: string, options: LedgerInputOptions & { format?: Format }) => {
+      const declarations = declarationsOf(await specOf(subject, options));
+      if (declarations.length === 0)
+        throw new InputError("invalid_spec", `${subject} declares nothing: it takes any name`);
+      const printer = openPrinter<(typeof declarations)[number]>({
+        format: options.format,
+        columns: [
+          { header: "kind", value: ({ kind }) => kind },
+          { header: "name", only: "csv", value: ({ name }) => name },
+          { header: "signature", value: ({ signature }) => signature },
+          { header: "doc", only: "csv", value: ({ doc }) => doc },
+        ],
+      });
+      await printer.print(declarations);
+      await printer.close();
+    });
+}
