@@ -75,7 +75,13 @@ export type Simulation =
       restore?: xdr.SorobanTransactionData;
     }
   /** `error` is the text that stellar-rpc gives, such as `HostError: Error(Contract, #3)` and then the log. */
-  | { ok: false; error: string; diagnostics: xdr.DiagnosticEvent[] };
+  | {
+      ok: false;
+      error: string;
+      diagnostics: xdr.DiagnosticEvent[];
+      /** What the call had touched when it failed, if the host knows. */
+      footprint?: xdr.LedgerFootprint;
+    };
 
 export type FailureCode =
   "malformed" | "trapped" | "resourceLimitExceeded" | "entryArchived" | "insufficientRefundableFee";

@@ -243,7 +243,7 @@ export class Sandbox {
     );
   }
 
-  /** Closes ledgers until a queued transaction is in one. Throws if it is dropped. */
+  /** Closes ledgers, timer or not, until a queued transaction is in one. Throws if it is dropped. */
   async confirm(hash: string): Promise<Receipt> {
     for (;;) {
       const isQueued = await this.chain.inTurn(async () => this.chain.queue.has(hash));

@@ -51,6 +51,12 @@ function specOnChain(state: StateView, contractId: string): contract.Spec {
   return spec;
 }
 
+/** Enough for a call that is known to fail to get as far as its failure. */
+function generousData(footprint?: xdr.LedgerFootprint): xdr.SorobanTransactionData {
+  const builder = new SorobanDataBuilder().setFootprint(footprint?.readOnly, footprint?.readWrite);
+  return builder.setResources(20_000_000, 10_000, 10_000).setResourceFee(1_000_000).build();
+}
+
 /** Builds, signs and queues real transactions. */
 export class Wallet {
   constructor(private readonly chain: Chain) {}
@@ -76,13 +82,14 @@ export class Wallet {
   }
 
   async invoke(source: Keypair, hostFunction: xdr.HostFunction, options: InvokeOptions = {}): Promise<string> {
-    const { auth, sorobanData } = await this.simulate(source.publicKey(), hostFunction).catch((error: unknown) => {
-      if (!options.force) throw error;
-      return {
-        auth: [],
-        sorobanData: new SorobanDataBuilder().setResources(10_000_000, 0, 0).setResourceFee(1_000_000).build(),
-      };
+    const simulation = await this.chain.simulate({
+      source: source.publicKey(),
+      operation: invocation(hostFunction, []),
     });
+    if (!simulation.ok && !options.force) throw new SiderealError("simulation_failed", simulation.error);
+    const { auth, sorobanData } = simulation.ok
+      ? simulation
+      : { auth: [], sorobanData: generousData(simulation.footprint) };
     return this.send(
       source,
       [new xdr.Operation({ sourceAccount: null, body: invocation(hostFunction, auth) })],

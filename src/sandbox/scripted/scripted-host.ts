@@ -91,7 +91,8 @@ export class ScriptedHost implements Host {
       const log =
         invocation.log.length > 0 ? invocation.log.toReversed() : [`topics:[error, ${name}], data:"${message}"`];
       const lines = log.map((line, index) => `   ${index}: [Diagnostic Event] ${line}\n`);
-      return { ok: false, error: `HostError: ${name}\n\nEvent log (newest first):\n${lines.join("")}`, diagnostics };
+      const error = `HostError: ${name}\n\nEvent log (newest first):\n${lines.join("")}`;
+      return { ok: false, error, diagnostics, footprint: footprintOf(storage) };
     }
   }
 

@@ -1,0 +1,61 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { knownPassphrase } from "../../../chain/networks.js";
+import { startSandbox } from "../../../sandbox/start.js";
+import { stopSignal } from "../stop-signal.js";
+
+const NETWORK_PACE_MS = 5000;
+
+interface Flags {
+  port: number;
+  ledgerMs?: number;
+  replay?: string[];
+  export?: string;
+  network?: string;
+  host: "scripted" | "wasm";
+}
+
+const between = (least: number, most: number) => (text: string) => {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+};
+
+async function serve(flags: Flags): Promise<void> {
+  const host =
+    flags.host === "wasm" ? await (await import("../../../sandbox/wasm/wasm-host.js")).startWasmHost() : undefined;
+  const failure = new AbortController();
+  const sandbox = await startSandbox({
+    host,
+    port: flags.port,
+    ledgerMs: flags.ledgerMs ?? (flags.replay ? undefined : NETWORK_PACE_MS),
+    networkPassphrase: flags.network && (knownPassphrase(flags.network) ?? flags.network),
+    replay: flags.replay,
+    exportDir: flags.export,
+    onError: (error) => failure.abort(error),
+  });
+  const ended = new Promise((resolve) => {
+    for (const signal of [stopSignal(), failure.signal]) signal.addEventListener("abort", resolve);
+  });
+  const contracts = host ? "run on the Soroban host" : "are scripted; --host wasm runs real ones";
+  process.stderr.write(
+    `Network "${sandbox.networkPassphrase}", at ledger ${sandbox.latest.sequence}. Contracts ${contracts}.\n`,
+  );
+  process.stdout.write(`${sandbox.url}\n`);
+  await ended;
+  await sandbox.stop();
+  failure.signal.throwIfAborted();
+}
+
+export function define(command: Command): void {
+  command
+    .option("--port <number>", "port on 127.0.0.1; 0 takes any free one", between(0, 65_535), 8000)
+    .option(
+      "--ledger-ms <ms>",
+      `close a ledger this often; each is 5 s of chain time (default: ${NETWORK_PACE_MS}, or never with --replay)`,
+      between(1, 86_400_000),
+    )
+    .option("--replay <path...>", "serve the ledgers in Galexie folders, batch files or bare .xdr files")
+    .option("--export <dir>", "write every ledger to a Galexie store")
+    .option("--network <name-or-passphrase>", "the network to be (default: a standalone one, or the replayed ledgers')")
+    .addOption(new Option("--host <host>", "what runs contracts").choices(["scripted", "wasm"]).default("scripted"))
+    .action(serve);
+}
