@@ -7,7 +7,7 @@ import type {
   VerdictFilter,
   VerdictStore,
 } from "../verify/verdicts/verdict-store.js";
-import { unsettledWindows, type WindowCheckpoint } from "../verify/verdicts/verify-windows.js";
+import { unsettledWindows } from "../verify/verdicts/verify-windows.js";
 import type { WindowVerdict } from "../verify/verdicts/window-verdict.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
@@ -20,6 +20,8 @@ interface Tables {
     network: string;
     operator: string;
     status: string;
+    condition_ledger: number;
+    settled_ledger: number | null;
     condition_ms: number;
     verdict: string;
   };
@@ -37,6 +39,8 @@ function rowOf(network: string, verdict: WindowVerdict) {
     network,
     operator: verdict.operator,
     status: verdict.status,
+    condition_ledger: verdict.conditionLedger,
+    settled_ledger: verdict.settlement?.ledger ?? null,
     condition_ms: verdict.conditionTime * 1000,
     verdict: JSON.stringify(verdict),
   };
@@ -52,7 +56,7 @@ function toVerdict({ verdict: json, network, ledger, code, reason }: Joined): St
 }
 
 function toCheckpoint(row: { checkpoint: string; version: number }): StoredCheckpoint {
-  return { checkpoint: JSON.parse(row.checkpoint) as WindowCheckpoint, version: row.version };
+  return { ...(JSON.parse(row.checkpoint) as Omit<StoredCheckpoint, "version">), version: row.version };
 }
 
 export class SqlVerdictStore implements VerdictStore {
@@ -71,12 +75,13 @@ export class SqlVerdictStore implements VerdictStore {
     return row && toCheckpoint(row);
   }
 
-  save(network: string, { checkpoint, version }: StoredCheckpoint, verdicts: readonly WindowVerdict[]) {
+  save(network: string, next: StoredCheckpoint, verdicts: readonly WindowVerdict[], discardFrom?: number) {
+    const { checkpoint, basis, version } = next;
     const fields = {
       network,
       version,
       through_ms: checkpoint.book.through.closeTime * 1000,
-      checkpoint: JSON.stringify(checkpoint),
+      checkpoint: JSON.stringify({ checkpoint, basis }),
     };
     return this.database.transaction(async (transaction) => {
       const query = transaction.tables<Tables>();
@@ -92,6 +97,13 @@ export class SqlVerdictStore implements VerdictStore {
         .returning("version")
         .executeTakeFirst();
       if (!won) return false;
+      if (discardFrom !== undefined) {
+        await query
+          .deleteFrom("window_verdicts")
+          .where("worker_id", "=", checkpoint.workerId)
+          .where("condition_ledger", ">=", discardFrom)
+          .execute();
+      }
       for (let at = 0; at < verdicts.length; at += ROWS_PER_INSERT) {
         await query
           .insertInto("window_verdicts")
@@ -99,7 +111,11 @@ export class SqlVerdictStore implements VerdictStore {
           .onConflict((conflict) =>
             conflict
               .column("window_id")
-              .doUpdateSet(({ ref }) => ({ status: ref("excluded.status"), verdict: ref("excluded.verdict") }))
+              .doUpdateSet(({ ref }) => ({
+                status: ref("excluded.status"),
+                settled_ledger: ref("excluded.settled_ledger"),
+                verdict: ref("excluded.verdict"),
+              }))
               .where(({ eb, ref }) => eb("window_verdicts.status", "in", [eb.val("pending"), ref("excluded.status")])),
           )
           .execute();
@@ -130,6 +146,14 @@ export class SqlVerdictStore implements VerdictStore {
   async get(windowId: string): Promise<StoredVerdict | undefined> {
     const row = await this.selectVerdicts({}).where("window_verdicts.window_id", "=", windowId).executeTakeFirst();
     return row && toVerdict(row);
+  }
+
+  async straddling(workerId: string, ledger: number): Promise<StoredVerdict[]> {
+    const rows = await this.selectVerdicts({ workerId })
+      .where("condition_ledger", "<", ledger)
+      .where("settled_ledger", ">=", ledger)
+      .execute();
+    return rows.map(toVerdict);
   }
 
   async owed(workerId: string) {

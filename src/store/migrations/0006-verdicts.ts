@@ -7,6 +7,8 @@ export const verdicts: Migration = async ({ builder, text, numbered }) => {
     .addColumn("network", text, (column) => column.notNull())
     .addColumn("operator", text, (column) => column.notNull())
     .addColumn("status", text, (column) => column.notNull())
+    .addColumn("condition_ledger", "bigint", (column) => column.notNull())
+    .addColumn("settled_ledger", "bigint")
     .addColumn("condition_ms", "bigint", (column) => column.notNull())
     .addColumn("verdict", text, (column) => column.notNull())
     .execute();

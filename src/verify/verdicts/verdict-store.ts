@@ -1,5 +1,6 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Page, PageQuery } from "../../page.js";
+import type { Revision } from "../../workers/revision.js";
 import type { OwedWindow } from "../../workers/window.js";
 import type { WindowCheckpoint } from "./verify-windows.js";
 import type { WindowStatus, WindowVerdict } from "./window-verdict.js";
@@ -18,8 +19,12 @@ export interface StoredVerdict extends WindowVerdict {
   readonly excused?: Excuse;
 }
 
+export type RevisionRange = Pick<Revision, "hash" | "activeFrom" | "activeUntil">;
+
 export interface StoredCheckpoint {
   readonly checkpoint: WindowCheckpoint;
+  /** The revisions that it was worked out from. */
+  readonly basis: readonly RevisionRange[];
   /** Counts the saves, from 1. */
   readonly version: number;
 }
@@ -36,15 +41,23 @@ export interface VerdictStore {
   checkpoint(workerId: string): Promise<StoredCheckpoint | undefined>;
   /**
    * Stores a piece's verdicts with its checkpoint, all or nothing. False, with nothing written, unless the stored
-   * version is one less than the new: another replica got there first.
+   * version is one less than the new: another replica got there first. `discardFrom` first deletes the
+   * worker's verdicts from that condition ledger on.
    */
-  save(network: string, next: StoredCheckpoint, verdicts: readonly WindowVerdict[]): Promise<boolean>;
+  save(
+    network: string,
+    next: StoredCheckpoint,
+    verdicts: readonly WindowVerdict[],
+    discardFrom?: number,
+  ): Promise<boolean>;
   /** Stores a verdict that no checkpoint leads to. False if it was there already. */
   add(network: string, verdict: WindowVerdict): Promise<boolean>;
   /** The first excuse of a window stands. It may come before the window's verdict. */
   excuse(excuse: Excuse & { readonly windowId: string }): Promise<void>;
 
   get(windowId: string): Promise<StoredVerdict | undefined>;
+  /** A worker's windows that opened before a ledger and were settled in it or later. */
+  straddling(workerId: string, ledger: number): Promise<StoredVerdict[]>;
   /** A worker's missed windows that were still unsettled at `through`, oldest first. */
   owed(workerId: string): Promise<{ through: LedgerStamp; windows: OwedWindow[] } | undefined>;
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>>;

@@ -17,6 +17,8 @@ export interface WindowCheckpoint {
   readonly cases: readonly OpenCase[];
   /** Set when verification began after `activeFrom`: nothing is taken to have been owed before this ledger. */
   readonly assumedFrom?: number;
+  /** After a rewind: the hashes of calls still ahead that have already settled a window. */
+  readonly used?: readonly string[];
 }
 
 export interface VerifyWindowsOptions extends Pick<StepOptions, "events" | "locate" | "signal"> {
@@ -45,7 +47,7 @@ export interface WindowReport {
   readonly problems: string[];
 }
 
-function hasCooldown(revision: Revision | undefined): boolean {
+export function hasCooldown(revision: Revision | undefined): boolean {
   return revision?.trigger.kind === "time" && revision.trigger.schedule.kind === "after-last";
 }
 
@@ -117,7 +119,8 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
   const judge = new Judge(initial.book.unsettled, initial.cases);
   const gaps: WindowReport["gaps"] = [];
   const problems = new Set<string>();
-  let book = new WindowBook(timetable, initial.book);
+  const used = new Set(initial.used);
+  let book = new WindowBook(timetable, initial.book, used);
   let paused = false;
   while (!paused && book.through.sequence < to) {
     for await (const changes of bookSteps(book, { ...options, to })) {
@@ -127,7 +130,7 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
       paused = options.onStep?.(book.through) === "pause";
       if (changes.length > 0 && book.unsettled.some((window) => isWrittenOff(window, timetable))) {
         const unsettled = book.unsettled.filter((window) => !isWrittenOff(window, timetable));
-        book = new WindowBook(timetable, { ...book.state, unsettled });
+        book = new WindowBook(timetable, { ...book.state, unsettled }, used);
         break;
       }
       if (paused) break;

@@ -56,11 +56,12 @@ export function mergeVerdicts(verdicts: Iterable<WindowVerdict>): WindowVerdict[
 }
 
 /**
- * SHA-256 of the merged verdicts, as a JSON array with sorted keys and no white space.
+ * SHA-256 of the merged verdicts, as a JSON array with sorted keys and no white space. What a store adds to a verdict,
+ * `network` and `excused`, is left out.
  *
  * @example
  * fingerprintVerdicts(mine) === fingerprintVerdicts(theirs);
  */
 export function fingerprintVerdicts(verdicts: Iterable<WindowVerdict>): string {
-  return hashOf(mergeVerdicts(verdicts));
+  return hashOf(mergeVerdicts(verdicts).map((verdict) => ({ ...verdict, network: undefined, excused: undefined })));
 }

@@ -1,0 +1,139 @@
+import type { Command } from "commander";
+import { InputError } from "../../../errors.js";
+import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../verify/reputation/score.js";
+import { type Scorecard, scorecardOf } from "../../../verify/reputation/scorecard.js";
+import type { Config } from "../../config/config-schema.js";
+import { loadConfig } from "../../config/load-config.js";
+import { repeatable, wholeNumber } from "../ledger-input.js";
+import { type Column, openPrinter } from "../output/printer.js";
+import { chosenNetworks, say, withStore } from "../proof/config-workers.js";
+import { type LocalRecord, storedRecords } from "../proof/stored-record.js";
+import { formatInstant, parseDuration, parseInstant } from "../proof/time-flags.js";
+import { addVerifyFlags, type VerifyFlags, verifyFromLedgers } from "../proof/verify-ledgers.js";
+
+interface Flags extends VerifyFlags {
+  operator?: string[];
+  asOf?: number;
+  window?: number;
+  halfLife?: number;
+  minSamples?: number;
+  latencyTarget?: number;
+}
+
+const SHOWN_CONTRIBUTORS = 10;
+
+const pointsOf = (result: OperatorScore) => (result.status === "scored" ? result.score : null);
+
+/** What the ledger cannot show is null unless there is a local record. */
+function rowOf(network: string, card: Scorecard, local?: LocalRecord) {
+  return {
+    network,
+    ...card.score,
+    adjustedScore: local ? pointsOf(card.adjustedScore) : null,
+    windows: card.windows,
+    excused: local ? card.excused : null,
+    breakerTrips: local?.breakerTrips ?? null,
+    reenables: local?.reenables ?? null,
+  };
+}
+
+type Row = ReturnType<typeof rowOf>;
+
+const columns: Column<Row>[] = [
+  { header: "network", value: ({ network }) => network },
+  { header: "operator", value: ({ operatorId }) => operatorId },
+  { header: "status", value: ({ status }) => status, only: "csv" },
+  { header: "score", value: pointsOf },
+  { header: "adjusted", value: ({ adjustedScore }) => adjustedScore },
+  ...(["fired", "late", "missed", "unverifiable"] as const).map((status) => ({
+    header: status,
+    value: ({ windows }: Row) => windows[status],
+  })),
+  { header: "excused", value: ({ excused }) => excused },
+  { header: "trips", value: ({ breakerTrips }) => breakerTrips },
+  { header: "reenables", value: ({ reenables }) => reenables },
+  { header: "as_of", value: ({ asOfMs }) => formatInstant(asOfMs), only: "csv" },
+  { header: "formula", value: ({ formulaVersion }) => formulaVersion, only: "csv" },
+];
+
+const contributorColumns: Column<Contributor>[] = [
+  { header: "points", value: ({ impact }) => impact.toFixed(1) },
+  {
+    header: "reason",
+    value: ({ reason, verdict }) => (reason === "slow" ? `slow, ${verdict.latencyMs / 1000} s` : reason),
+  },
+  { header: "time", value: ({ verdict }) => formatInstant(verdict.at) },
+  { header: "window", value: ({ verdict }) => verdict.id },
+];
+
+async function printCosts(row: Row): Promise<void> {
+  const write = (text: string) => process.stdout.write(`${text}\n`);
+  write(`\n${row.operatorId} as of ${formatInstant(row.asOfMs)}, by formula ${row.formulaVersion}`);
+  if (row.status === "insufficient_data") {
+    write(`No score yet: it needs ${Math.max(1, row.minSamples)} judged windows, and has ${row.samples}.`);
+    return;
+  }
+  const printer = openPrinter({ format: "table", columns: contributorColumns });
+  await printer.print(row.contributors.slice(0, SHOWN_CONTRIBUTORS));
+  await printer.close();
+  const hidden = row.contributors.length - SHOWN_CONTRIBUTORS;
+  if (hidden > 0) write(`and ${hidden} more, which --format jsonl lists`);
+  if (row.contributors.length === 0) write("Nothing cost points.");
+}
+
+async function rowsFor(config: Config, paths: string[], flags: Flags): Promise<Row[]> {
+  const defaults = DEFAULT_SCORE_CONFIG;
+  const settings = {
+    ...defaults,
+    windowMs: flags.window ?? defaults.windowMs,
+    halfLifeMs: flags.halfLife ?? defaults.halfLifeMs,
+    minSamples: flags.minSamples ?? defaults.minSamples,
+    latencyTargetMs: flags.latencyTarget ?? defaults.latencyTargetMs,
+  };
+  if (paths.length === 0 && (flags.rpc ?? flags.from ?? flags.to ?? flags.since) === undefined) {
+    const rows = await withStore(flags.config, async (database) => {
+      const found: Row[] = [];
+      for (const network of chosenNetworks(config, flags).keys()) {
+        const records = await storedRecords(database, network, settings, {
+          workerIds: flags.worker,
+          asOfMs: flags.asOf,
+        });
+        found.push(...(records ?? []).map((record) => rowOf(network, record.card, record)));
+      }
+      return found;
+    });
+    if (rows?.length) return rows;
+    say("No daemon has stored these verdicts, so they are worked out from the ledgers.");
+  }
+  return (await verifyFromLedgers(config, paths, flags)).flatMap(({ network, operators, through, verdicts }) =>
+    operators.map((operator) =>
+      rowOf(network, scorecardOf(verdicts, operator, settings, flags.asOf ?? through.closeTime * 1000)),
+    ),
+  );
+}
+
+async function score(paths: string[], flags: Flags): Promise<void> {
+  const all = await rowsFor(await loadConfig(flags.config, { only: ["networks", "workers"] }), paths, flags);
+  const unknown = flags.operator?.some((operator) => !all.some(({ operatorId }) => operatorId === operator));
+  if (unknown) {
+    // What was typed is not repeated, in case it is a secret key.
+    const hint = `The operators are: ${all.map(({ operatorId }) => operatorId).join(", ")}.`;
+    throw new InputError("unknown_operator", "--operator names an account that runs none of these workers", { hint });
+  }
+  const rows = all.filter(({ operatorId }) => flags.operator?.includes(operatorId) ?? true);
+  const printer = openPrinter({ format: flags.format, columns });
+  await printer.print(rows);
+  await printer.close();
+  if (printer.format === "table") for (const row of rows) await printCosts(row);
+}
+
+export function define(command: Command): void {
+  addVerifyFlags(command)
+    .option("--operator <account>", "only this operator; repeat it for more", repeatable)
+    .option("--as-of <date>", "default: the close of the last ledger verified", parseInstant)
+    .option("--window <time>", "how far back verdicts count (default: 30d)", parseDuration)
+    .option("--half-life <time>", "the age at which a verdict weighs half (default: 7d)", parseDuration)
+    .option("--min-samples <n>", "the fewest verdicts that give a score (default: 20)", wholeNumber)
+    .option("--latency-target <time>", "the p95 latency that earns full points (default: 60s)", parseDuration)
+    .action(score);
+}

@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { knownPassphrase } from "../../../chain/networks.js";
+import { InputError } from "../../../errors.js";
+import { printable } from "../../../printable.js";
+import { type Database, isPostgresUrl, openDatabase } from "../../../store/database.js";
+import type { Config } from "../../config/config-schema.js";
+import { loadConfig } from "../../config/load-config.js";
+
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+/** The config's networks, or the one that `--network` names by its id there, its public name or its passphrase. */
+export function chosenNetworks({ networks }: Config, flags: { config: string; network?: string }) {
+  const all = Object.entries(networks);
+  const { network: name } = flags;
+  if (name === undefined) return new Map(all);
+  const byId = all.filter(([id]) => id === name);
+  const chosen =
+    byId.length > 0 ? byId : all.filter(([, { passphrase }]) => passphrase === (knownPassphrase(name) ?? name));
+  if (chosen.length > 0) return new Map(chosen);
+  const hint = `Its networks are: ${all.map(([id]) => id).join(", ")}.`;
+  throw new InputError("unknown_network", `${flags.config} has no network "${name}"`, { hint });
+}
+
+/** The workers that are named, or all of them if none is. */
+export function chosenWorkers<T extends { id: string }>(workers: readonly T[], ids: readonly string[], where: string) {
+  const unknown = ids.find((id) => !workers.some((worker) => worker.id === id));
+  if (unknown !== undefined) throw new InputError("unknown_worker", `There is no worker "${unknown}" in ${where}`);
+  if (workers.length === 0) throw new InputError("unknown_worker", `There are no workers in ${where}`);
+  return workers.filter(({ id }) => ids.length === 0 || ids.includes(id));
+}
+
+/** Runs `work` on the config's store. Gives undefined, and creates nothing, where no daemon has made one. */
+export async function withStore<T>(configPath: string, work: (database: Database) => Promise<T>) {
+  const { store } = await loadConfig(configPath, { only: ["store"] });
+  if (!isPostgresUrl(store) && !existsSync(store)) return undefined;
+  const database = await openDatabase(store, { mustExist: true });
+  try {
+    return await work(database);
+  } finally {
+    await database.close();
+  }
+}

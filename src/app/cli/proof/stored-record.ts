@@ -1,0 +1,69 @@
+import { SqlBreakerStore } from "../../../store/breaker-store.js";
+import type { Database } from "../../../store/database.js";
+import { SqlVerdictStore } from "../../../store/verdict-store.js";
+import { SqlWorkerStore } from "../../../store/worker-store.js";
+import type { ScoreConfig } from "../../../verify/reputation/score.js";
+import { type Scorecard, scorecardOf } from "../../../verify/reputation/scorecard.js";
+
+/** What only the installation that ran or watched a worker knows. */
+export interface LocalRecord {
+  readonly card: Scorecard;
+  readonly breakerTrips: number;
+  readonly reenables: number;
+}
+
+async function countReenables(store: SqlBreakerStore, workerId: string, fromUnix: number, toUnix: number) {
+  let count = 0;
+  let before: string | undefined;
+  do {
+    const { items, next } = await store.history(workerId, { limit: 500, before });
+    for (const event of items) {
+      if (event.kind === "reenable" && fromUnix <= event.reenabledAtUnix && event.reenabledAtUnix <= toUnix) count++;
+    }
+    before = next;
+  } while (before !== undefined);
+  return count;
+}
+
+/** Scores each operator on a network from a daemon's store. Undefined if it has verified nothing there. */
+export async function storedRecords(
+  database: Database,
+  network: string,
+  config: ScoreConfig,
+  choice: { workerIds?: readonly string[]; asOfMs?: number },
+): Promise<LocalRecord[] | undefined> {
+  const verdicts = new SqlVerdictStore(database);
+  const breakers = new SqlBreakerStore(database);
+  const verifiedUntil = await verdicts.verifiedUntil(network);
+  if (verifiedUntil === undefined) return undefined;
+  const asOfMs = choice.asOfMs ?? verifiedUntil;
+  const fromUnix = (asOfMs - config.windowMs) / 1000;
+  // A breaker can stand open, and be closed again, after the last window that was verified.
+  const toUnix = choice.asOfMs === undefined ? Number.MAX_SAFE_INTEGER : asOfMs / 1000;
+
+  const registered = await new SqlWorkerStore(database).workers(network);
+  const workers = registered.filter(({ workerId }) => choice.workerIds?.includes(workerId) ?? true);
+  const idsByOperator = new Map<string, Set<string>>();
+  for (const { workerId: id, revisions } of workers) {
+    for (const { operator } of revisions)
+      idsByOperator.set(operator, (idsByOperator.get(operator) ?? new Set<string>()).add(id));
+  }
+  const records: LocalRecord[] = [];
+  for (const [operator, ids] of idsByOperator) {
+    const windows = await verdicts.between(asOfMs - config.windowMs, asOfMs, { network, operator });
+    const card = scorecardOf(
+      windows.filter(({ workerId }) => ids.has(workerId)),
+      operator,
+      config,
+      asOfMs,
+    );
+    let [breakerTrips, reenables] = [0, 0];
+    for (const workerId of ids) {
+      if (!(await breakers.get(workerId))) continue;
+      breakerTrips += await breakers.countTrips({ workerId, operator, fromUnix, toUnix });
+      reenables += await countReenables(breakers, workerId, fromUnix, toUnix);
+    }
+    records.push({ card, breakerTrips, reenables });
+  }
+  return records;
+}

@@ -1,0 +1,169 @@
+import { type Command, Option } from "commander";
+import { openExport } from "../../../chain/exports/open-export.js";
+import { firstLedgerAtOrAfter } from "../../../chain/ledger/search.js";
+import type { LedgerStamp } from "../../../chain/ledger/views.js";
+import { SorobanRpcClient } from "../../../chain/rpc/client.js";
+import { RpcHistory } from "../../../chain/rpc/rpc-history.js";
+import { InputError } from "../../../errors.js";
+import { SqlWorkerStore } from "../../../store/worker-store.js";
+import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
+import { SharedHistory } from "../../../verify/verdicts/shared-history.js";
+import { verifyWindows, type WindowReport } from "../../../verify/verdicts/verify-windows.js";
+import type { WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
+import { checkRange } from "../../../watch/scan-options.js";
+import { spanWithin } from "../../../watch/scan-source.js";
+import type { Revision } from "../../../workers/revision.js";
+import { revisionsOf, type Worker } from "../../../workers/worker-schema.js";
+import type { Config } from "../../config/config-schema.js";
+import { configOption } from "../config-option.js";
+import {
+  addLedgerInput,
+  type LedgerInput,
+  type LedgerInputOptions,
+  openLedgerInput,
+  repeatable,
+} from "../ledger-input.js";
+import { type Format, formatOption } from "../output/printer.js";
+import { openProgress } from "../output/progress.js";
+import { chosenNetworks, chosenWorkers, say, withStore } from "./config-workers.js";
+import { parseSince, type Since } from "./time-flags.js";
+
+export interface VerifyFlags extends LedgerInputOptions {
+  config: string;
+  worker?: string[];
+  since?: Since;
+  format?: Format;
+}
+
+export interface NetworkVerdicts {
+  readonly network: string;
+  readonly operators: readonly string[];
+  readonly from: number;
+  readonly through: LedgerStamp;
+  readonly verdicts: WindowVerdict[];
+}
+
+export function addVerifyFlags(command: Command): Command {
+  const since = new Option("--since <time>", "start this long before the last ledger (90d, 12h), or at a date");
+  return addLedgerInput(command)
+    .addOption(since.argParser(parseSince).conflicts("from"))
+    .addOption(configOption())
+    .option("--worker <id>", "only this worker; repeat it for more", repeatable)
+    .addOption(formatOption());
+}
+
+async function openConfigured(settings: Config["networks"][string], flags: VerifyFlags): Promise<LedgerInput> {
+  const { passphrase: networkPassphrase, rpc: endpoints, archive } = settings;
+  const paths = archive === undefined ? [] : [archive];
+  if (endpoints.length === 0) return openLedgerInput(paths, { ...flags, network: networkPassphrase });
+  checkRange(flags);
+  const client = new SorobanRpcClient({ endpoints, networkPassphrase });
+  const reader = archive === undefined ? undefined : await openExport(paths, { networkPassphrase });
+  const history = new RpcHistory(client, { archive: reader });
+  return { history, client, networkPassphrase, span: spanWithin(await history.bounds(), flags) };
+}
+
+/** Each network that has a chosen worker, with its ledgers: those named on the command line, or else the config's. */
+async function* networksToVerify(config: Config, paths: string[], flags: VerifyFlags) {
+  const networks = chosenNetworks(config, flags);
+  const candidates = config.workers.filter(({ network }) => networks.has(network));
+  const workers = chosenWorkers(candidates, flags.worker ?? [], flags.config);
+  let parts = [...networks]
+    .map(([network, settings]) => ({ network, settings, workers: workers.filter((one) => one.network === network) }))
+    .filter((part) => part.workers.length > 0);
+
+  let given: LedgerInput | undefined;
+  if (paths.length > 0 || flags.rpc) {
+    given = await openLedgerInput(paths, {
+      ...flags,
+      network: parts.length === 1 ? parts[0]?.settings.passphrase : undefined,
+    });
+    const { networkPassphrase } = given;
+    const others = parts.filter(({ settings }) => settings.passphrase !== networkPassphrase);
+    parts = parts.filter((part) => !others.includes(part));
+    if (parts.length === 0) throw new InputError("wrong_network", `No worker is on the network "${networkPassphrase}"`);
+    for (const { network } of others)
+      say(`The workers on ${network} are left out: these ledgers are another network's.`);
+  } else if (parts.length > 1 && (flags.from ?? flags.to) !== undefined) {
+    throw new InputError("invalid_usage", "A ledger number belongs to one network", {
+      hint: "Choose it with --network.",
+    });
+  }
+  for (const part of parts) yield { ...part, input: given ?? (await openConfigured(part.settings, flags)) };
+}
+
+async function registeredRevisions(configPath: string, network: string, workers: readonly Worker[]) {
+  const needed = workers.some(({ revisions }) => !revisions);
+  const records = needed ? await withStore(configPath, (store) => new SqlWorkerStore(store).workers(network)) : [];
+  return new Map(records?.map(({ workerId, revisions }) => [workerId, revisions]));
+}
+
+/** A definition that nobody registered is taken to have stood, as it is now, for the whole range. */
+async function unregisteredRevisions(worker: Worker, from: number, _input: LedgerInput): Promise<Revision[]> {
+  if (worker.activeFrom === undefined) {
+    say(`${worker.id}: it has no revisions and no activeFrom, so it is taken to start at ledger ${from}.`);
+  }
+  return revisionsOf(worker, worker.activeFrom ?? from);
+}
+
+async function firstLedger(history: SharedHistory, { span }: LedgerInput, last: LedgerStamp, since: Since | undefined) {
+  if (!since) return span.from;
+  const unixMs = "agoMs" in since ? last.closeTime * 1000 - since.agoMs : since.atMs;
+  if ((await history.stamp(span.from)).closeTime * 1000 >= unixMs) return span.from;
+  const found = await firstLedgerAtOrAfter(history, unixMs);
+  if (found) return found.sequence;
+  throw new InputError("invalid_usage", `--since is after ledger ${last.sequence}, the last one to read`);
+}
+
+function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps, problems }: WindowReport): void {
+  const activeFrom = revisions[0]?.activeFrom ?? 0;
+  if (activeFrom > checkpoint.book.through.sequence) say(`${id}: it starts only at ledger ${activeFrom}.`);
+  if (checkpoint.assumedFrom !== undefined) {
+    say(`${id}: active since ledger ${activeFrom}, and assumed to have owed nothing before ${checkpoint.assumedFrom}.`);
+  }
+  if (revisions.some(({ trigger }) => trigger.kind === "computation")) {
+    say(`${id}: a computation's windows are unverifiable, since simulation has no history.`);
+  }
+  for (const { from, to, reason } of gaps) say(`${id}: cannot read ledgers ${from} to ${to}. ${reason}`);
+  for (const problem of problems) say(`${id}: cannot rebuild its arguments. ${problem}`);
+}
+
+/** Judges the config's workers from ledgers, network by network. What a reader should know goes to stderr. */
+export async function verifyFromLedgers(config: Config, paths: string[], flags: VerifyFlags) {
+  const results: NetworkVerdicts[] = [];
+  for await (const { network, workers, input } of networksToVerify(config, paths, flags)) {
+    const through = await input.history.stamp(input.span.to);
+    const history = new SharedHistory(input.history, through);
+    const from = await firstLedger(history, input, through, flags.since);
+    const feed = input.client && new RpcEvents(input.client);
+    const registered = await registeredRevisions(flags.config, network, workers);
+    const length = through.sequence - from + 1;
+    const progress = openProgress({ total: length * workers.length });
+    const reports: WindowReport[] = [];
+    const operators = new Set<string>();
+    for (const [index, worker] of workers.entries()) {
+      const revisions = worker.revisions
+        ? revisionsOf(worker)
+        : (registered.get(worker.id) ?? (await unregisteredRevisions(worker, from, input)));
+      const report = await verifyWindows({
+        revisions,
+        history,
+        from,
+        to: through.sequence,
+        events: feed?.find.bind(feed),
+        onStep: ({ sequence }) => progress.update(index * length + sequence - from + 1, worker.id),
+      }).finally(() => progress.clear());
+      explain(worker.id, revisions, report);
+      reports.push(report);
+      for (const { operator } of revisions) operators.add(operator);
+    }
+    results.push({
+      network,
+      operators: [...operators],
+      from,
+      through,
+      verdicts: reports.flatMap((one) => one.verdicts),
+    });
+  }
+  return results;
+}

@@ -1,0 +1,173 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { LedgerHistory } from "../../chain/ledger/history.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import type { TipWatcher } from "../../chain/rpc/tip.js";
+import { type Clock, systemClock } from "../../clock.js";
+import { messageOf } from "../../errors.js";
+import { type Logger, silentLogger } from "../../logger.js";
+import type { Revision } from "../../workers/revision.js";
+import type { OwedWindow } from "../../workers/window.js";
+import { firstDifference } from "./rewind.js";
+import { RpcEvents } from "./rpc-events.js";
+import { SharedHistory } from "./shared-history.js";
+import { verdictFor } from "./window-verdict.js";
+import { type Round, type Surroundings, WorkerVerifier } from "./worker-verifier.js";
+
+export interface LiveWindowVerifierOptions extends Surroundings {
+  readonly tip: Pick<TipWatcher, "after">;
+  /** Fills in what the RPC has dropped. */
+  readonly archive?: LedgerHistory;
+  /** In place of the client's and the archive's ledgers. */
+  readonly history?: LedgerHistory;
+  readonly clock?: Clock;
+  readonly logger?: Logger;
+}
+
+export interface VerifierStatus {
+  /** The last tip that every worker was brought up to. */
+  readonly through: number | undefined;
+  readonly workers: number;
+  /** Why the last round fell short, until one does not. */
+  readonly error: string | undefined;
+  /** How often a worker has been looked at, since the start. */
+  readonly visits: number;
+}
+
+const CONCURRENT_VISITS = 8;
+/** Above this many workers to resume, one query for all costs less than one each. */
+const FEW_WORKERS = 50;
+const RETRY_MS = 1000;
+
+/**
+ * Follows a network's tip and stores its workers' verdicts. It reads the chain and nothing that a runner wrote.
+ * Replicas may all run it: they work out the same verdicts, and the store keeps the first to arrive.
+ */
+export class LiveWindowVerifier {
+  private workers = new Map<string, WorkerVerifier>();
+  /** Those that were due at the last tip, and may be again at the next. */
+  private awake = new Set<WorkerVerifier>();
+  /** The earliest alarm among the others, so that they cost nothing until it goes off. */
+  private alarm = { ledger: 0, timeMs: 0 };
+  private readonly events: RpcEvents;
+  private history: SharedHistory | undefined;
+  private through: number | undefined;
+  private error: string | undefined;
+  private visits = 0;
+
+  constructor(private readonly options: LiveWindowVerifierOptions) {
+    this.events = new RpcEvents(options.client, options.archive);
+  }
+
+  /**
+   * Replaces the set of workers, from the next round on. Keep a retired worker in it, with its last revision ended,
+   * so that its last windows are decided.
+   */
+  setWorkers(workers: Iterable<{ readonly workerId: string; readonly revisions: readonly Revision[] }>): void {
+    const next = new Map<string, WorkerVerifier>();
+    for (const { workerId, revisions } of workers) {
+      const known = this.workers.get(workerId);
+      const same = known && firstDifference(known.revisions, revisions) === Infinity;
+      next.set(workerId, same ? known : new WorkerVerifier(workerId, revisions, this.options));
+    }
+    this.workers = next;
+    this.alarm = { ledger: 0, timeMs: 0 };
+  }
+
+  /** A computation's window shows nowhere on the chain, so it is stored as the runner tells of it, unverifiable. */
+  async recordComputation(window: OwedWindow): Promise<void> {
+    const { network, store, onVerdict } = this.options;
+    const verdict = verdictFor(window, { status: "unverifiable", reason: "computation" });
+    if (await store.add(network, verdict)) onVerdict?.(verdict);
+  }
+
+  status(): VerifierStatus {
+    return { through: this.through, workers: this.workers.size, error: this.error, visits: this.visits };
+  }
+
+  /** Resolves when the signal aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    const { tip, clock = systemClock } = this.options;
+    let seen = 0;
+    while (!signal.aborted) {
+      try {
+        const latest = await tip.after(seen, signal);
+        // After a failure, a worker waits for the next ledger, and keeps its place meanwhile.
+        seen = (await this.round(latest, signal)) ? latest.sequence - 1 : latest.sequence;
+      } catch (error) {
+        if (signal.aborted) return;
+        this.report(error);
+        await clock.sleep(RETRY_MS, signal).catch(() => {});
+      }
+    }
+  }
+
+  /** Brings every worker up to a tip, or as near as failures allow. `run` does this by itself. */
+  async catchUp(tip: LedgerStamp, signal: AbortSignal = new AbortController().signal): Promise<void> {
+    while (await this.round(tip, signal));
+  }
+
+  /** Visits each worker that is due. True if there is more to do at this tip. */
+  private async round(tip: LedgerStamp, signal: AbortSignal): Promise<boolean> {
+    const { client, archive, history } = this.options;
+    this.history ??= new SharedHistory(history ?? new RpcHistory(client, { archive }), tip);
+    this.history.moveTo(tip);
+    const due = this.dueAt(tip);
+    await this.resume(due);
+    this.events.share(due.flatMap((worker) => worker.listening ?? []));
+    const round: Round = { tip, history: this.history, events: this.events.find.bind(this.events), signal };
+
+    const failed = new Set<WorkerVerifier>();
+    const queue = due.values();
+    const visitInTurn = async () => {
+      for (const worker of queue) {
+        if (signal.aborted) return;
+        this.visits++;
+        await worker.visit(round).catch((error: unknown) => {
+          if (failed.size === 0 && !signal.aborted) this.report(error, worker.workerId);
+          failed.add(worker);
+        });
+        // SQLite answers without leaving the event loop, so a crowd of workers would otherwise hold up the runner.
+        await nextTurn();
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(CONCURRENT_VISITS, due.length) }, visitInTurn));
+    signal.throwIfAborted();
+
+    const unfinished = due.some((worker) => !failed.has(worker) && worker.isDue(tip));
+    if (failed.size === 0) this.error = undefined;
+    if (failed.size === 0 && !unfinished) this.through = tip.sequence;
+    return unfinished;
+  }
+
+  private dueAt(tip: LedgerStamp): WorkerVerifier[] {
+    const rung = this.alarm.ledger <= tip.sequence || this.alarm.timeMs <= tip.closeTime * 1000;
+    const candidates = rung ? this.workers.values() : this.awake;
+    if (rung) this.alarm = { ledger: Infinity, timeMs: Infinity };
+    this.awake = new Set();
+    for (const worker of candidates) {
+      if (worker.alarm.ledger <= tip.sequence || worker.isDue(tip)) {
+        this.awake.add(worker);
+      } else {
+        this.alarm.ledger = Math.min(this.alarm.ledger, worker.alarm.ledger);
+        this.alarm.timeMs = Math.min(this.alarm.timeMs, worker.alarm.timeMs);
+      }
+    }
+    return [...this.awake].filter((worker) => worker.isDue(tip));
+  }
+
+  private async resume(workers: readonly WorkerVerifier[]): Promise<void> {
+    const unread = workers.filter((worker) => worker.unread);
+    if (unread.length <= FEW_WORKERS) return;
+    const all = await this.options.store.checkpoints(this.options.network);
+    const stored = new Map(all.map((one) => [one.checkpoint.workerId, one]));
+    for (const worker of unread) worker.resume(stored.get(worker.workerId));
+  }
+
+  private report(error: unknown, workerId?: string): void {
+    const { network, logger = silentLogger } = this.options;
+    const message = workerId === undefined ? messageOf(error) : `Worker ${workerId}: ${messageOf(error)}`;
+    if (this.error === undefined) logger.warn({ network, error: message }, "Verification is held up");
+    this.error = message;
+  }
+}

@@ -1,0 +1,52 @@
+import type { LedgerHistory } from "../../chain/ledger/history.js";
+import { emptyBook } from "../../workers/follow-windows.js";
+import type { Timetable } from "../../workers/timetable.js";
+import type { RevisionRange, VerdictStore } from "./verdict-store.js";
+import { hasCooldown, type WindowCheckpoint } from "./verify-windows.js";
+
+export function basisOf(revisions: readonly RevisionRange[]): RevisionRange[] {
+  return revisions.map(({ hash, activeFrom, activeUntil }) => ({ hash, activeFrom, activeUntil }));
+}
+
+/** The first ledger in which two lists of revisions promise different things; Infinity if there is none. */
+export function firstDifference(a: readonly RevisionRange[], b: readonly RevisionRange[]): number {
+  for (let index = 0; index < Math.max(a.length, b.length); index++) {
+    const [one, other] = [a[index], b[index]];
+    if (!one || one.hash !== other?.hash) return Math.min(one?.activeFrom ?? Infinity, other?.activeFrom ?? Infinity);
+    if (one.activeUntil !== other.activeUntil) {
+      return Math.min(one.activeUntil ?? Infinity, other.activeUntil ?? Infinity) + 1;
+    }
+  }
+  return Infinity;
+}
+
+/** Whether `stored` goes on where `mine` stops, which means that another replica has heard of an edit first. */
+export function isBehind(mine: readonly RevisionRange[], stored: readonly RevisionRange[]): boolean {
+  return stored.length > mine.length && mine.every(({ hash }, index) => hash === stored[index]?.hash);
+}
+
+/**
+ * The checkpoint from which to judge again, when an edit that took effect in `ledger` is heard of only later, as when
+ * a subscriber fetches a newer manifest. Windows that opened before it keep their verdicts and their calls.
+ */
+export async function rewound(
+  checkpoint: WindowCheckpoint,
+  ledger: number,
+  context: { timetable: Timetable; history: LedgerHistory; store: VerdictStore; signal?: AbortSignal },
+): Promise<WindowCheckpoint> {
+  const { workerId, book, cases, assumedFrom } = checkpoint;
+  const empty = await emptyBook(context.history, ledger, context.signal);
+  const from = empty.through.sequence + 1;
+  const unsettled = book.unsettled.filter(({ conditionLedger }) => conditionLedger < ledger);
+  const kept = new Set(unsettled.map(({ windowId }) => windowId));
+  const settled = await context.store.straddling(workerId, ledger);
+  const lastCall = book.lastCall && book.lastCall.ledger < ledger ? book.lastCall : undefined;
+  const cooldownUnknown = book.lastCall !== lastCall && hasCooldown(context.timetable.at(from));
+  return {
+    workerId,
+    book: { ...empty, unsettled, lastCall, ...(cooldownUnknown && { blind: true }) },
+    cases: cases.filter(({ windowId }) => kept.has(windowId)),
+    used: settled.flatMap(({ settlement }) => settlement?.txHash ?? []),
+    assumedFrom: from > ledger ? from : assumedFrom,
+  };
+}
