@@ -29,7 +29,7 @@ export class Balances {
       await notify?.({ id, type: "operator.low_balance", message, data: { network, account, spendable, threshold } });
     } catch (error) {
       this.alerted.delete(account);
-      logger.error({ account, error: messageOf(error) }, "could not send the low-balance alert");
+      logger.error({ account, error: messageOf(error) }, "Cannot send the low-balance alert");
     }
   }
 }

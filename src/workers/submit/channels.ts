@@ -5,6 +5,7 @@ import { InputError, SiderealError } from "../../errors.js";
 import { silentLogger } from "../../logger.js";
 import { type AccountRead, AccountReader, BASE_RESERVE_STROOPS, signerProblem } from "./accounts.js";
 import { accountBytes } from "./envelopes.js";
+import { assertSameNetwork } from "./fate.js";
 import { FeeCapExceededError, feePolicy } from "./fees.js";
 import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight } from "./flight.js";
 import { InclusionBid } from "./inclusion-bid.js";
@@ -77,6 +78,7 @@ export async function checkAccounts(
 }
 
 async function readOperator({ client, signer, tip, signal }: ChannelOptions) {
+  await assertSameNetwork(client, signer.networkPassphrase, signal);
   const minLedger = tip?.latest?.sequence;
   const { state, ledger } = await new AccountReader(client).read(signer.publicKey, { minLedger, signal });
   if (state) return { state, ledger };

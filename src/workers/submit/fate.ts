@@ -17,6 +17,12 @@ export interface Witnesses {
 const PENDING: Fate = { kind: "pending" };
 const CANNOT_LAND: Fate = { kind: "cannot-land" };
 
+/** A node of another network would refuse every signature, and would prove any transaction dead. */
+export async function assertSameNetwork(client: SorobanRpcClient, expected: string, signal: AbortSignal | undefined) {
+  const served = await client.networkPassphrase(signal);
+  if (served !== expected) throw new InputError("wrong_network", `The node serves "${served}", not "${expected}"`);
+}
+
 /** The result of a fee bump does not carry the outer hash, and the node echoes whichever hash was asked for. */
 function landedEnvelope(
   attempts: readonly SignedAttempt[],
@@ -76,6 +82,7 @@ export async function resolveFate(
   if (!first || attempts.some((one) => one.sourceAccount !== first.sourceAccount || one.sequence !== first.sequence)) {
     throw new InputError("mixed_attempts", "A fate is that of one or more envelopes with one source and one sequence");
   }
+  await assertSameNetwork(client, networkPassphrase, options.signal);
   const earliest = Math.min(...attempts.map((attempt) => attempt.signedAtLedger)) + 1;
   /** The last ledger that can hold one of them. */
   let last = Math.max(...attempts.map((attempt) => attempt.maxLedger)) - 1;

@@ -89,8 +89,9 @@ export class Flight {
   private async follow(silence: NodeJS.Timeout): Promise<FlightEnd> {
     const { signal } = this.watch;
     const { signedAtLedger, maxLedger } = this.draft;
+    let overdue = false;
     for (let ledger = signedAtLedger; ledger < maxLedger + LEDGERS_OF_PATIENCE; ) {
-      if (ledger < maxLedger - 1) await this.send(ledger - signedAtLedger);
+      if (ledger < maxLedger - 1) await this.send(overdue);
       if (this.rejection && !this.queued && HOPELESS.test(this.rejection)) {
         return this.inDoubt(`The network refused the transaction with ${this.rejection}`);
       }
@@ -102,24 +103,26 @@ export class Flight {
       if (fate?.kind === "landed") return fate;
       if (fate?.kind === "cannot-land") return this.dead(fate.sequenceTaken);
       if (fate?.kind === "unknown") return this.inDoubt("Its sequence was used, and no node remembers by what");
+      // A node also says TRY_AGAIN_LATER to what has just landed, so only a proved wait is a reason to bid more.
+      overdue = fate !== undefined && ledger - signedAtLedger >= LEDGERS_BEFORE_REPLACING;
     }
     return this.inDoubt("No node would tell what became of the transaction");
   }
 
   /** Sends the current envelope, and higher ones if the answer calls for them. No answer proves anything. */
-  private async send(ledgersWaited: number): Promise<void> {
+  private async send(overdue: boolean): Promise<void> {
     for (let raises = 0; ; raises++) {
       // After a lost answer the pool turns to another node, in time for the same ledger.
       const answer = (await this.deliver()) ?? (await this.deliver());
       const error = answer?.status === "ERROR" ? summarize(answer.errorResultXdr) : undefined;
       this.rejection = answer?.status === "ERROR" ? (error?.code ?? "an unknown result") : undefined;
       const { hash, fee } = this.current;
-      this.context.logger.debug({ hash, fee, status: answer?.status, code: this.rejection }, "sent a transaction");
+      this.context.logger.debug({ hash, fee, status: answer?.status, code: this.rejection }, "Sent a transaction");
 
       const tooLow = error?.code === "txInsufficientFee";
       // PENDING on a resend means that the node had lost it, which no fee cures.
       const waiting = answer?.status === "DUPLICATE" || answer?.status === "TRY_AGAIN_LATER";
-      const outbid = waiting && raises === 0 && ledgersWaited >= LEDGERS_BEFORE_REPLACING;
+      const outbid = overdue && waiting && raises === 0;
       if (!(tooLow || outbid) || raises === RAISES_A_LEDGER) return;
       if (!(await this.raise(tooLow ? error.feeCharged : undefined))) return;
     }
@@ -175,6 +178,7 @@ export class Flight {
 
   private inDoubt(reason: string): FlightEnd {
     if (!this.exposed) return { kind: "dead", reason: this.explained("The transaction reached no node") };
-    return { kind: "in-doubt", reason: this.explained(reason), hash: this.current.hash };
+    // The inner hash finds whichever of its fee bumps lands.
+    return { kind: "in-doubt", reason: this.explained(reason), hash: this.current.innerHash };
   }
 }

@@ -5,6 +5,7 @@ import { type AccountRead, signerProblem } from "./accounts.js";
 import type { Balances } from "./balances.js";
 import { billedOperations, type Draft } from "./bidder.js";
 import { type Call, callOperation, restoreOperation } from "./envelopes.js";
+import { assertSameNetwork } from "./fate.js";
 import { FeeCapExceededError, type FeeConfig, type ResolvedFee, resolveFee } from "./fees.js";
 import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
 import type { InclusionBid } from "./inclusion-bid.js";
@@ -63,6 +64,7 @@ export class Submission {
   async run(): Promise<SubmitOutcome> {
     const { client, signer } = this.context;
     const { journal, signal } = this.options;
+    await assertSameNetwork(client, signer.networkPassphrase, signal);
     let triesLeft = journal ? 1 : TRIES;
     let restored = false;
     for (;;) {

@@ -62,8 +62,8 @@ export class TxSubmitter implements Submitter {
   readonly operator: string;
   private readonly context: SubmissionContext;
   private readonly specs: Pick<SpecRegistry, "get">;
-  /** The end of each source account's line of submissions. */
-  private readonly lines = new Map<string, Promise<unknown>>();
+  /** The end of each source account's line of submissions. Hidden from `inspect`, since its keys are unchecked. */
+  readonly #lines = new Map<string, Promise<unknown>>();
 
   constructor(options: TxSubmitterOptions) {
     const { client, signer, networkPassphrase, notify, clock = systemClock, logger = silentLogger } = options;
@@ -118,15 +118,15 @@ export class TxSubmitter implements Submitter {
     const { signal, sourceAccount = this.operator } = options;
     // Hundreds of submissions may share one stop signal, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
-    const ahead = this.lines.get(sourceAccount) ?? Promise.resolve();
+    const ahead = this.#lines.get(sourceAccount) ?? Promise.resolve();
     const outcome = untilAborted(ahead, signal)
       .then(() => this.fire(worker, args, { ...options, sourceAccount }))
       .catch((error) => failureFrom(error, signal));
     // One that is aborted while it waits ends early, and must not let those behind it overtake.
-    this.lines.set(
-      sourceAccount,
-      Promise.all([ahead, outcome]).then(() => undefined),
-    );
+    const line: Promise<void> = Promise.all([ahead, outcome]).then(() => {
+      if (this.#lines.get(sourceAccount) === line) this.#lines.delete(sourceAccount);
+    });
+    this.#lines.set(sourceAccount, line);
     return outcome;
   }
 
@@ -138,7 +138,7 @@ export class TxSubmitter implements Submitter {
     try {
       await this.context.client.sendTransaction(envelopeXdr, { signal });
     } catch (error) {
-      this.context.logger.debug({ hash, error: messageOf(error) }, "could not send a transaction again");
+      this.context.logger.debug({ hash, error: messageOf(error) }, "Cannot send a transaction again");
     }
   }
 
