@@ -17,7 +17,7 @@ async function withSubmitter(fees: FeeConfig = {}) {
   const { networkPassphrase } = sb;
   const signer = OperatorSigner.fromSecret(sb.createAccount().secret(), { networkPassphrase });
   const client = new SorobanRpcClient({ url: sb.url });
-  const tip = new TipWatcher(client, { clock: { now: () => 0, sleep: async () => void (await sb.closeLedger()) } });
+  const tip = new TipWatcher(client, { clock: { now: () => 0, sleep: () => sb.closeLedger().then(() => {}) } });
   const specs = new SpecRegistry({ client, network: "local" });
   const submitter = new TxSubmitter({ client, signer, networkPassphrase, tip, specs, ...fees });
   const signed: SignedAttempt[] = [];
