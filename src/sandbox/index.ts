@@ -11,5 +11,5 @@ export { type ContractEnv, ContractError, type ContractType, type ScriptedContra
 export { defineContract } from "./scripted/spec.js";
 export { SANDBOX_PASSPHRASE, type SandboxOptions, startSandbox } from "./start.js";
 export type { InvokeOptions, SendOptions } from "./wallet.js";
-export { buildPayroll } from "./wasm/payroll-wasm.js";
+export { buildPayroll, deployWasmPayroll } from "./wasm/payroll-wasm.js";
 export { startWasmHost } from "./wasm/wasm-host.js";

@@ -55,6 +55,18 @@ it("replays batch files and bare ledgers, finds their network, and can go on fro
   expect(await replay.closeLedger()).toEqual(await sandbox.closeLedger());
 });
 
+it("replays a stream of length-marked ledgers, as stellar-core writes them", async () => {
+  const { sandbox, write } = await exported();
+  const marked = [64_000, 64_001].flatMap((sequence) => {
+    const mark = Buffer.alloc(4);
+    mark.writeUInt32BE(0x8000_0000 + sandbox.ledgerXdr(sequence).length);
+    return [mark, sandbox.ledgerXdr(sequence)];
+  });
+  const stream = Buffer.concat(marked);
+  expect((await testSandbox({ replay: [write("meta.xdr", stream)] })).latest).toEqual(sandbox.latest);
+  await expect(testSandbox({ replay: [write("cut.xdr", stream.subarray(0, -4))] })).rejects.toThrow("wrong length");
+});
+
 it("names the file, the ledger or the network that is wrong", async () => {
   const { sandbox, store, write } = await exported();
   const ends = [63_999, 64_001].map((sequence) => write(`${sequence}.xdr`, sandbox.ledgerXdr(sequence)));

@@ -12,6 +12,7 @@ import { envelopesOf } from "./ledger/read-meta.js";
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
 const LEDGER_FILE = /\.xdr(\.zstd?)?$/i;
 const BATCH_HEADER_BYTES = 12;
+const RECORD_MARK = 0x8000_0000;
 const storeConfig = z.object({ networkPassphrase: z.string() });
 
 interface Recorded {
@@ -34,10 +35,22 @@ async function reading<T>(path: string, read: () => Promise<T>): Promise<T> {
   }
 }
 
+/** In stellar-core's meta stream, each ledger follows its length, which has the top bit set. */
+function records(stream: Buffer): Buffer[] {
+  const found: Buffer[] = [];
+  for (let offset = 0; offset < stream.length; ) {
+    const end = offset + 4 + stream.readUInt32BE(offset) - RECORD_MARK;
+    if (end <= offset + 4 || end > stream.length) throw new Error(`its record at byte ${offset} has a wrong length`);
+    found.push(stream.subarray(offset + 4, end));
+    offset = end;
+  }
+  return found;
+}
+
 /** A bare ledger begins with its version, 0 to 2; a batch with two sequence numbers and the count that they imply. */
 function decode(bytes: Buffer): { meta: xdr.LedgerCloseMeta; bytes: Uint8Array }[] {
   if (bytes.length < BATCH_HEADER_BYTES) throw new Error("it is too short to hold a ledger");
-  if (bytes.readUInt32BE(0) === 0x8000_0000 + bytes.length - 4) return decode(bytes.subarray(4));
+  if (bytes.readUInt32BE(0) >= RECORD_MARK) return records(bytes).flatMap(decode);
   const [start = 0, end = 0, count = 0] = [0, 4, 8].map((offset) => bytes.readUInt32BE(offset));
   if (start <= 2 && (count === 0 || count !== end - start + 1))
     return [{ meta: xdr.LedgerCloseMeta.fromXdr(bytes), bytes }];
