@@ -1,4 +1,4 @@
-import type { Generated, Selectable } from "kysely";
+import type { Generated, Kysely, Selectable } from "kysely";
 import type { Page, PageQuery } from "../page.js";
 import {
   afterTrip,
@@ -52,6 +52,20 @@ function toBreaker(row: Selectable<Tables["breakers"]>): StoredBreaker {
   };
 }
 
+async function append(query: Kysely<Tables>, event: BreakerEvent): Promise<void> {
+  const [operator, at] = event.kind === "trip" ? [event.operator, event.occurredAtUnix] : [null, event.reenabledAtUnix];
+  await query
+    .insertInto("breaker_events")
+    .values({
+      worker_id: event.workerId,
+      kind: event.kind,
+      operator,
+      at_unix: Math.floor(at),
+      record: JSON.stringify(event),
+    })
+    .execute();
+}
+
 /** Breakers and their history, on SQLite or PostgreSQL. */
 export class SqlBreakerStore implements BreakerStore {
   private readonly query;
@@ -90,7 +104,7 @@ export class SqlBreakerStore implements BreakerStore {
         .values({ worker_id: trip.workerId, ...state })
         .onConflict((conflict) => conflict.column("worker_id").doUpdateSet(state))
         .execute();
-      await store.append({ kind: "trip", ...trip, opened: next.openedAtLedger !== null });
+      await append(store.query, { kind: "trip", ...trip, opened: next.openedAtLedger !== null });
       return next;
     });
   }
@@ -119,7 +133,7 @@ export class SqlBreakerStore implements BreakerStore {
         .where("opened_at_ledger", "is not", null)
         .executeTakeFirstOrThrow();
       if (numUpdatedRows === 0n) throw new CircuitBreakerNotOpenError();
-      await store.append({ kind: "reenable", workerId, ...record });
+      await append(store.query, { kind: "reenable", workerId, ...record });
     });
   }
 
@@ -146,20 +160,5 @@ export class SqlBreakerStore implements BreakerStore {
 
   private changing<T>(workerId: string, work: (store: SqlBreakerStore) => Promise<T>): Promise<T> {
     return this.database.exclusively(`breaker:${workerId}`, (transaction) => work(new SqlBreakerStore(transaction)));
-  }
-
-  private async append(event: BreakerEvent): Promise<void> {
-    const [operator, at] =
-      event.kind === "trip" ? [event.operator, event.occurredAtUnix] : [null, event.reenabledAtUnix];
-    await this.query
-      .insertInto("breaker_events")
-      .values({
-        worker_id: event.workerId,
-        kind: event.kind,
-        operator,
-        at_unix: Math.floor(at),
-        record: JSON.stringify(event),
-      })
-      .execute();
   }
 }

@@ -4,7 +4,7 @@ import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { InputError, SiderealError } from "../../errors.js";
 import type { AccountReader, ReadOptions } from "./accounts.js";
 import { transactionHash } from "./envelopes.js";
-import { summarize } from "./results.js";
+import { hostErrors, summarize } from "./results.js";
 import type { Fate, SignedAttempt } from "./submitter.js";
 
 export interface Witnesses {
@@ -107,7 +107,9 @@ export async function resolveFate(
         const { hash, fee, paidByStranger } = landedEnvelope(attempts, attempt, found.envelopeXdr, networkPassphrase);
         const { code, feeCharged = fee } = summarize(found.resultXdr) ?? {};
         const successful = found.status === "SUCCESS";
-        const why = successful || !code ? {} : { resultCode: code };
+        const why = successful
+          ? {}
+          : { resultCode: code, hostError: hostErrors(found.diagnosticEventsXdr).at(-1)?.text };
         return {
           kind: "landed",
           successful,

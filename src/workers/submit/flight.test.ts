@@ -107,7 +107,7 @@ test("a call that fails in a ledger says why, and may be retried", async () => {
   );
   expect(outcome).toMatchObject({
     retryable: true,
-    reason: `The call failed in ledger ${now + 1}: invokeHostFunctionTrapped`,
+    reason: `The call failed in ledger ${now + 1}: invokeHostFunctionTrapped, Error(Contract, #1)`,
   });
   expect(sb.transaction(outcome.hash).status).toBe("FAILED");
 });

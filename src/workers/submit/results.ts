@@ -1,4 +1,4 @@
-import { xdr } from "@stellar/stellar-sdk";
+import { StrKey, xdr } from "@stellar/stellar-sdk";
 
 export interface ResultSummary {
   /** The most specific code: the failed operation's, or else the transaction's. A fee bump is unwrapped. */
@@ -17,4 +17,25 @@ export function summarize(resultXdr: string | undefined): ResultSummary | undefi
     operation.type === "opInner" ? operation.value.value.type : operation.type,
   );
   return { code: codes.find((code) => !code.endsWith("Success")) ?? result.type, feeCharged: Number(feeCharged) };
+}
+
+export interface HostError {
+  /** As the host writes it, such as `Error(Contract, #3)`. */
+  text: string;
+  contractId: string | undefined;
+}
+
+/** The errors in a call's diagnostic events, earliest first. The last one ended the call; others may have been caught. */
+export function hostErrors(diagnosticEvents: readonly string[] = []): HostError[] {
+  return diagnosticEvents.flatMap((encoded) => {
+    if (!xdr.DiagnosticEvent.validateXdr(encoded, "base64")) return [];
+    const { event } = xdr.DiagnosticEvent.fromXdr(encoded, "base64");
+    const [name, topic] = event.body.value.topics;
+    if (name?.type !== "scvSymbol" || !/^(error|host_fn_failed)$/.test(name.value) || topic?.type !== "scvError")
+      return [];
+    const error = topic.value;
+    const code = error.type === "sceContract" ? `#${error.value}` : error.value.name.replace(/^scec/, "");
+    const contractId = event.contractId ? StrKey.encodeContract(event.contractId.toBytes()) : undefined;
+    return { text: `Error(${error.type.replace(/^sce/, "")}, ${code})`, contractId };
+  });
 }

@@ -1,9 +1,10 @@
-import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import { Address, xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { messageOf, SiderealError } from "../../errors.js";
 import type { ContractSpec } from "../../watch/decode/specs/spec.js";
 import { buildTransaction, type Call, callOperation, envelopeOf } from "./envelopes.js";
 import { BASE_FEE_STROOPS } from "./fees.js";
+import { hostErrors } from "./results.js";
 import type { ContractRejected, SubmitFailed } from "./submitter.js";
 
 export interface SimulateOptions extends Call {
@@ -67,19 +68,6 @@ export function refusal(code: number, raisedBy: string | undefined, spec: Contra
   };
 }
 
-/** An error passes up through every caller, so the earliest event with its code is from the contract that raised it. */
-function raiserOf(code: number, events: readonly string[]): string | undefined {
-  for (const encoded of events) {
-    if (!xdr.DiagnosticEvent.validateXdr(encoded, "base64")) continue;
-    const { event } = xdr.DiagnosticEvent.fromXdr(encoded, "base64");
-    const [name, error] = event.body.value.topics;
-    if (name?.type !== "scvSymbol" || name.value !== "error" || error?.type !== "scvError") continue;
-    if (error.value.type !== "sceContract" || error.value.value !== code || !event.contractId) continue;
-    return StrKey.encodeContract(event.contractId.toBytes());
-  }
-  return undefined;
-}
-
 function authorizerOf(entry: string, source: string): string {
   const { credentials } = xdr.SorobanAuthorizationEntry.fromXdr(entry, "base64");
   if (credentials.type === "sorobanCredentialsSourceAccount") return `the operator's own account, ${source}`;
@@ -112,7 +100,8 @@ export async function simulateCall(client: SorobanRpcClient, options: SimulateOp
         const meaning = HOST_FAULTS.find(([pattern]) => pattern.test(headline))?.[1] ?? "The call failed";
         return failure(`${meaning}: ${headline}`, false);
       }
-      const raiser = raiserOf(Number(digits), answer.events ?? []);
+      // An error passes up through every caller, so its earliest event is from the contract that raised it.
+      const raiser = hostErrors(answer.events).find(({ text }) => headline.includes(text))?.contractId;
       const nested = raiser === options.contractId ? undefined : raiser;
       return { ...refusal(Number(digits), nested, nested ? undefined : options.spec), latestLedger };
     }

@@ -37,11 +37,8 @@ const spendable = (account: AccountRead) => Number(account.state?.spendable ?? 0
 
 export function failureOf(end: FlightEnd, what: string): SubmitFailed {
   if (end.kind !== "landed") return failure(end.reason, end.kind === "dead", end.hash);
-  return failure(
-    `The ${what} failed in ledger ${end.ledger}: ${end.resultCode ?? "its result is unreadable"}`,
-    true,
-    end.hash,
-  );
+  const why = [end.resultCode ?? "its result is unreadable", end.hostError].filter(Boolean).join(", ");
+  return failure(`The ${what} failed in ledger ${end.ledger}: ${why}`, true, end.hash);
 }
 
 /** One call, from simulation to outcome. It throws only while nothing is in flight. */

@@ -59,6 +59,8 @@ export type Fate =
       feeCharged: number;
       /** Why it failed, such as `invokeHostFunctionTrapped`. */
       resultCode?: string;
+      /** Such as `Error(Contract, #3)`, from a node that keeps diagnostic events. */
+      hostError?: string;
     }
   /** It expired, or with `sequenceTaken`, another transaction used its sequence. */
   | { kind: "cannot-land"; sequenceTaken?: boolean }
