@@ -10,7 +10,7 @@ import type { Findings } from "./scan-selection.js";
 import type { PieceResult, ThreadSetup } from "./scan-worker.js";
 
 /** Long enough to hide the cost of starting one, and short enough that its output is some tens of megabytes at most. */
-const PIECE_LEDGERS = 32;
+const PIECE_LEDGERS = 16;
 
 /** How many ledgers an export keeps in one file, going by the name of the first. */
 export async function batchSizeOf(source: ExportSource, [span]: readonly LedgerSpan[], signal?: AbortSignal) {

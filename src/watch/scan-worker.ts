@@ -34,7 +34,7 @@ export interface PieceResult {
 const { paths, selection, renderer }: ThreadSetup = Piscina.workerData;
 const reader = await openExport(paths, { networkPassphrase: selection.networkPassphrase });
 const finder = await createFinder(selection);
-const render: Render | undefined = renderer && (await import(renderer.url)).createRenderer(renderer.options);
+const render: Render | undefined = renderer && (await (await import(renderer.url)).createRenderer(renderer.options));
 
 export default async function scanPiece(piece: LedgerSpan): Promise<PieceResult> {
   const links: Link[] = [];

@@ -64,9 +64,10 @@ export class FindingsOutput {
 
   private summarize(): void {
     const { undecodable, "where-error": failures } = this.problems;
+    if (undecodable + failures === 0 && !process.stderr.isTTY) return;
     const parts = [`${counted(this.matches, "match", "matches")} in ${counted(this.ledgers, "ledger")}`];
     if (undecodable > 0) parts.push(`${counted(undecodable, "item")} could not be decoded`);
     if (failures > 0) parts.push(`--where failed on ${counted(failures, "occurrence")}`);
-    if (parts.length > 1 || process.stderr.isTTY) this.note(parts.join("; "));
+    this.note(parts.join("; "));
   }
 }

@@ -43,7 +43,7 @@ export function occurrenceColumns({ includeFailed, addressFormat }: OccurrenceLa
 }
 
 /** Runs on a scan's threads. */
-export function createRenderer({ format, ...layout }: OccurrenceLayout & { format: Format }) {
-  const text = recordFormat(format, occurrenceColumns(layout));
+export async function createRenderer({ format, ...layout }: OccurrenceLayout & { format: Format }) {
+  const text = await recordFormat(format, occurrenceColumns(layout));
   return (occurrences: readonly Occurrence[]) => text.lines(occurrences);
 }

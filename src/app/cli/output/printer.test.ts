@@ -43,9 +43,10 @@ test.each(["table", "csv", "jsonl"])("no control character gets through %s", asy
   expect(text.split("\n")).toHaveLength(format === "jsonl" ? 2 : 3);
 });
 
-test("escaped jsonl still parses to the same text", async () => {
-  const record = { name: "\x1b\x9b\u202e\\" };
-  expect(JSON.parse(await printed("jsonl", [[record]]))).toEqual(record);
+test.each(["\x1b\x9b\u202e\\", "\x7f"])("escaped jsonl still parses to the same text (%#)", async (name) => {
+  const text = await printed("jsonl", [[{ name }]]);
+  expect(text).toMatch(/^[ -~]+\n$/);
+  expect(JSON.parse(text)).toEqual({ name });
 });
 
 test.each([

@@ -32,29 +32,29 @@ export function openPrinter<T>(options: {
 }): Printer<T> {
   const { columns, stream = process.stdout } = options;
   const format = options.format ?? (stream.isTTY ? "table" : "jsonl");
-  let layout: RecordFormat<T> | undefined;
+  let started: Promise<RecordFormat<T>> | undefined;
 
   const start = (sample: readonly T[]) => {
-    if (!layout) {
-      layout = recordFormat(format, columns, sample);
+    started ??= recordFormat(format, columns, sample).then((layout) => {
       if (layout.head) stream.write(layout.head);
-    }
-    return layout;
+      return layout;
+    });
+    return started;
   };
   const printLines = async (lines: string | Uint8Array) => {
     if (lines.length === 0) return;
-    start([]);
+    await start([]);
     if (!stream.write(lines)) await once(stream, "drain");
   };
   return {
     format,
     printLines,
     async print(records) {
-      if (records.length > 0) await printLines(start(records).lines(records));
+      if (records.length > 0) await printLines((await start(records)).lines(records));
     },
     async close() {
       // A program that reads the CSV expects its header even above no rows.
-      if (format === "csv") start([]);
+      if (format === "csv") await start([]);
       if (stream.writableNeedDrain) await once(stream, "drain");
     },
   };

@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import { toJson } from "../../../chain/xdr/json.js";
 import { printable } from "../../../printable.js";
 
@@ -41,8 +40,12 @@ function csvCell(value: unknown): string {
   return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-function widthOf(text: string): number {
-  return NOT_PLAIN.test(text) ? stringWidth(text) : text.length;
+function jsonLines(records: readonly unknown[]): string {
+  let text = "";
+  for (const record of records) text += `${toJson(record)}\n`;
+  // JSON has already escaped the controls below the space, so ASCII can hide only DEL.
+  const isPlain = Buffer.byteLength(text) === text.length && !text.includes("\x7f");
+  return isPlain ? text : text.split("\n").map(safe).join("\n");
 }
 
 function layOut<T>(columns: readonly Column<T>[], header: (text: string) => string, row: (cells: unknown[]) => string) {
@@ -54,13 +57,18 @@ function layOut<T>(columns: readonly Column<T>[], header: (text: string) => stri
 }
 
 /** How records become text. `sample` sizes the table columns that state no width. */
-export function recordFormat<T>(format: Format, all: readonly Column<T>[], sample: readonly T[] = []): RecordFormat<T> {
-  if (format === "jsonl") {
-    return { head: "", lines: (records) => records.map((record) => `${safe(toJson(record))}\n`).join("") };
-  }
+export async function recordFormat<T>(
+  format: Format,
+  all: readonly Column<T>[],
+  sample: readonly T[] = [],
+): Promise<RecordFormat<T>> {
+  if (format === "jsonl") return { head: "", lines: jsonLines };
   const columns = all.filter(({ only = format }) => only === format);
   if (format === "csv") return layOut(columns, String, (cells) => cells.map(csvCell).join(","));
 
+  // Its Unicode tables take a tenth of a short scan to load.
+  const { default: stringWidth } = await import("string-width");
+  const widthOf = (text: string) => (NOT_PLAIN.test(text) ? stringWidth(text) : text.length);
   const widths = columns.map((column) => {
     const widest = (most: number, record: T) => Math.max(most, widthOf(cellText(column.value(record))));
     return Math.max(column.header.length, column.width ?? sample.reduce(widest, 0));

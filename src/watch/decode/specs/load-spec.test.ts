@@ -65,6 +65,7 @@ test.each([
   [{ events: { a: { topics: { n: "u32" }, data: [{ n: "u32" }] } } }, /n is used twice/],
   [[declare.function("f", { x: vec("u33") })], /at \[0\].function_v0.inputs\[0\].type.vec.element_type/],
   [declare.function("f", { x: Array(70).fill().reduce(vec, "u32") }), /nested 64 levels/],
+  [declare.function(" f ", {}), /at function_v0.name: A name has 1 to 32/],
   [{ wasm: "not base64!" }, /at wasm/],
 ])("mistake %# is named", async (input, message) => {
   await expect(loadSpec(input)).rejects.toMatchObject({

@@ -44,6 +44,7 @@ function typed(shape: z.ZodRawShape): z.ZodType {
 
 // YAML is read with its integers as bigint.
 const u32 = z.preprocess((value) => (typeof value === "bigint" ? Number(value) : value), z.uint32());
+const symbol = z.string().regex(/^\w{1,32}$/, "A name has 1 to 32 letters, digits and underscores");
 const named = { name: z.string(), doc: z.string().optional() };
 const declared = { ...named, lib: z.string().optional() };
 
@@ -74,7 +75,7 @@ const event = z.object({
   data_format: z.enum(["single_value", "vec", "map"]),
 });
 const entryArms = {
-  function_v0: z.object({ ...named, inputs: fields, outputs: z.array(type).max(1) }),
+  function_v0: z.object({ ...named, name: symbol, inputs: fields, outputs: z.array(type).max(1) }),
   event_v0: event,
   udt_struct_v0: z.object({ ...declared, fields }),
   udt_union_v0: z.object({ ...declared, cases: z.array(pick(unionCase)) }),
