@@ -27,17 +27,20 @@ export class OutboxStore implements Outbox {
     return this.database.exclusively("outbox", (transaction) => work(new OutboxStore(transaction)));
   }
 
-  /** Adds each message for its sinks. What is already there stays as it is. */
-  async append(entries: readonly { message: Message; sinks: readonly string[] }[]): Promise<void> {
-    if (entries.length === 0) return;
+  /** Adds each message for its sinks. What is already there stays as it is. Gives the ids of the new ones. */
+  async append(entries: readonly { message: Message; sinks: readonly string[] }[]): Promise<Set<string>> {
+    const ids = new Set<string>();
+    if (entries.length === 0) return ids;
     await this.write(async (store) => {
       const { now } = store.database;
       for (const chunk of chunks(entries)) {
-        await store.query
+        const added = await store.query
           .insertInto("messages")
           .values(chunk.map(({ message }) => ({ ...message, created_at: now })))
           .onConflict((conflict) => conflict.doNothing())
+          .returning("id")
           .execute();
+        for (const { id } of added) ids.add(id);
       }
       const rows = entries.flatMap(({ message: { id, stream }, sinks }) =>
         sinks.map((sink) => ({ message_id: id, stream, sink, state: "pending" as const, updated_at: now })),
@@ -52,6 +55,7 @@ export class OutboxStore implements Outbox {
         await store.count(added, { pending: 1, dead: 0 });
       }
     });
+    return ids;
   }
 
   /** Moves each lane's counters once for every time that it is listed. */

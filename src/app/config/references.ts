@@ -1,3 +1,4 @@
+import { backstopProblem } from "../../backstop/backstop-service.js";
 import { InputError } from "../../errors.js";
 import { createDecoder } from "../../watch/decode/decoder.js";
 import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
@@ -69,10 +70,10 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
   for (const [index, { workerId, notify }] of config.backstops.entries()) {
     worker(workerId, ["backstops", index, "workerId"]);
     sinks(notify, "backstops", index);
-    if (config.workers.find(({ id }) => id === workerId)?.trigger.kind === "computation") {
-      const message = "a computation worker cannot have a backstop: the ledger does not show when it was due";
-      mistakes.push({ path: ["backstops", index, "workerId"], message });
-    }
+    const covered = config.workers.find(({ id }) => id === workerId);
+    const problem = covered && backstopProblem({ worker: covered, revisions: [] });
+    if (problem)
+      mistakes.push({ path: ["backstops", index, "workerId"], message: `cannot cover ${workerId}: ${problem}` });
   }
   return mistakes;
 }

@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { messageOf } from "../../../errors.js";
+import { run } from "../../engine/run.js";
+import { configOption } from "../config-option.js";
+import { daemonLogger, logLevelOption } from "../daemon-logger.js";
+import { stopSignal } from "../stop-signal.js";
+
+export function define(command: Command): void {
+  command
+    .addOption(configOption())
+    .addOption(logLevelOption("info"))
+    .action(async ({ config, logLevel }: { config: string; logLevel: string }) => {
+      const stopped = once(stopSignal(), "abort");
+      const logger = daemonLogger(logLevel);
+      const starting = run(config, { logger });
+      const reload = () =>
+        void starting
+          .then((engine) => engine.reload())
+          .then(
+            () => logger.info({ config }, "Reloaded the config"),
+            (error) =>
+              logger.error({ config, error: messageOf(error) }, "The new config was refused; the old one stays"),
+          );
+      process.on("SIGHUP", reload);
+      const engine = await starting;
+      logger.info({ url: engine.url }, "Sidereal is running");
+      await stopped;
+      await engine.stop();
+      logger.info({}, "Stopped");
+    });
+}

@@ -1,0 +1,40 @@
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { createDecoder } from "../../watch/decode/decoder.js";
+import { type ImportedSpec, importSpec } from "../../watch/decode/specs/import-spec.js";
+import type { SinkFactory } from "../../watch/sinks/sink.js";
+import { sinkTypes } from "../../watch/sinks/sink-types.js";
+import { NetworkSource, type NetworkSourceOptions } from "../../watch/source/network-source.js";
+import { configError } from "../config/document.js";
+import { suggestion } from "../config/mistakes.js";
+
+export type Source = Pick<NetworkSource, "open" | "run" | "status" | "refresh" | "pause" | "resume" | "skip">;
+
+export type SpecImporter = (
+  client: SorobanRpcClient,
+  contractId: string,
+  signal?: AbortSignal,
+  minLedger?: number,
+) => Promise<ImportedSpec>;
+
+/** The parts that a config picks by name: a network's `source`, `decoder` and `specImporter`, and a sink's `type`. */
+export interface Components {
+  sources: Record<string, (options: NetworkSourceOptions) => Source>;
+  decoders: Record<string, typeof createDecoder>;
+  specImporters: Record<string, SpecImporter>;
+  sinks: Record<string, SinkFactory<never>>;
+}
+
+export function withBuiltIns(added: Partial<Components> = {}): Components {
+  return {
+    sources: { "stellar-rpc": (options) => new NetworkSource(options), ...added.sources },
+    decoders: { stellar: createDecoder, ...added.decoders },
+    specImporters: { "stellar-rpc": importSpec, ...added.specImporters },
+    sinks: { ...sinkTypes, ...added.sinks },
+  };
+}
+
+export function pick<Part>(table: Record<string, Part>, name: string, ...path: string[]): Part {
+  const part = Object.hasOwn(table, name) ? table[name] : undefined;
+  if (part) return part;
+  throw configError([{ path, message: `there is no "${name}". ${suggestion(name, Object.keys(table))}` }]);
+}

@@ -1,0 +1,55 @@
+import type { EventEmitter } from "node:events";
+import type { Intervention } from "../../backstop/watcher.js";
+import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
+import type { RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { TipWatcher } from "../../chain/rpc/tip.js";
+import type { Clock } from "../../clock.js";
+import type { Logger } from "../../logger.js";
+import type { Database } from "../../store/database.js";
+import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
+import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
+import type { Notify } from "../../watch/notice.js";
+import type { SubmissionReport } from "../../workers/runner-options.js";
+import type { OperatorSigner } from "../../workers/submit/operator-signer.js";
+import type { NetworkConfig } from "../config/config-schema.js";
+import type { Components } from "./components.js";
+
+/** What this process has done. Other replicas have their own. */
+export interface EngineEvents {
+  /** After the commit. */
+  matches: [network: string, matches: readonly Match[]];
+  problem: [network: string, problem: DecodeProblem];
+  gap: [network: string, span: LedgerSpan];
+  rpcCall: [network: string, call: RpcCall];
+  /** The outbox has something new. */
+  queued: [];
+  delivery: [sink: string, outcome: "delivered" | "retry" | "dead", count: number];
+  submission: [report: SubmissionReport];
+  /** Each change: pending, decided, and once more when a missed window is settled. */
+  verdict: [network: string, verdict: WindowVerdict];
+  intervention: [network: string, intervention: Intervention];
+  trip: [network: string, workerId: string];
+}
+
+/** What every part of one daemon shares. */
+export interface EngineContext {
+  readonly database: Database;
+  readonly components: Components;
+  readonly events: EventEmitter<EngineEvents>;
+  readonly leaseMs: number;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+  signerFor(networkPassphrase: string): OperatorSigner | undefined;
+}
+
+/** What the parts of one network share. */
+export interface NetworkContext extends EngineContext {
+  readonly network: string;
+  readonly settings: NetworkConfig;
+  readonly client: SorobanRpcClient;
+  readonly tip: TipWatcher;
+  readonly history: LedgerHistory;
+  readonly archive: LedgerHistory | undefined;
+  readonly notify: Notify;
+}

@@ -1,0 +1,62 @@
+import type { Config, ConfigInput } from "../config/config-schema.js";
+import { loadConfig } from "../config/load-config.js";
+import { resolveConfig } from "../config/resolve-config.js";
+import { Daemon, type DaemonOptions } from "./daemon.js";
+
+export type RunOptions = Omit<DaemonOptions, "clock">;
+
+export interface Engine {
+  /** Where the API and the dashboard are served, unless `server` is false. */
+  readonly url: string | undefined;
+  /** What keeps it from doing its work just now. Empty when it is ready. */
+  problems(): string[];
+  /** Takes on another config, by default the same file again. If that throws, the old one stays. */
+  reload(config?: ConfigInput | string): Promise<void>;
+  stop(): Promise<void>;
+}
+
+function read(config: ConfigInput | string, { env, components }: RunOptions): Promise<Config> {
+  const extraSinkTypes = Object.keys(components?.sinks ?? {});
+  if (typeof config === "string") return loadConfig(config, { env, extraSinkTypes });
+  return resolveConfig(config, { directory: process.cwd(), extraSinkTypes });
+}
+
+/** As `run`, and also gives the daemon behind the engine. */
+export async function launch(
+  source: ConfigInput | string,
+  options: RunOptions = {},
+): Promise<Engine & { daemon: Daemon }> {
+  const config = await read(source, options);
+  const serving = config.server && (await import("../server/server.js"));
+  if (serving && config.server) serving.assertServable(config.server);
+  const daemon = await Daemon.open(config, options);
+  try {
+    const server = serving && config.server ? await serving.startServer(daemon, config.server) : undefined;
+    daemon.start();
+    return {
+      daemon,
+      url: server?.url,
+      problems: () => daemon.problems(),
+      reload: async (next = source) => daemon.reload(await read(next, options)),
+      async stop() {
+        await server?.close();
+        await daemon.stop();
+      },
+    };
+  } catch (error) {
+    await daemon.stop();
+    throw error;
+  }
+}
+
+/**
+ * Starts the daemon from a config or the path of one. It resolves once the config has been checked and is running.
+ *
+ * @example
+ * const engine = await run("sidereal.yaml");
+ * await engine.stop();
+ */
+export async function run(config: ConfigInput | string, options: RunOptions = {}): Promise<Engine> {
+  const { daemon: _daemon, ...engine } = await launch(config, options);
+  return engine;
+}

@@ -1,0 +1,203 @@
+import { InputError, SiderealError } from "../../errors.js";
+import type { Database } from "../../store/database.js";
+import { sourceStore } from "../../store/source-store.js";
+import { SqlSpecStore } from "../../store/spec-store.js";
+import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
+import type { Notice } from "../../watch/notice.js";
+import type { SourceBatch } from "../../watch/source/batch.js";
+import type { SourceLease } from "../../watch/source/source-store.js";
+import { pick, type Source } from "./components.js";
+import type { NetworkContext } from "./context.js";
+import { enqueue } from "./enqueue.js";
+import type { Keeping } from "./keeping.js";
+import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
+
+export interface MonitorStatus {
+  /** Since this process started, while it held the source. */
+  matches: number;
+  whereErrors: number;
+  lastError?: string;
+}
+
+export interface WatchingHooks {
+  /** Resolves once the stored resources are in force. Gives a test of whether they still are. */
+  catchUp(): Promise<(transaction: Database) => Promise<boolean>>;
+  /** Stores notices as part of a transaction. */
+  record(transaction: Database, notices: readonly Notice[]): Promise<void>;
+}
+
+const LOGGED_PROBLEMS = 10;
+const DAY_MS = 86_400_000;
+
+/** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
+export class Watching {
+  readonly source: Source;
+  private plan: MonitorPlan | undefined;
+  private fence: number | undefined;
+  private readonly counts = new Map<string, MonitorStatus>();
+
+  constructor(
+    private readonly context: NetworkContext,
+    private readonly keeping: Keeping,
+    private readonly hooks: WatchingHooks,
+  ) {
+    const { network, settings, components, database, events } = context;
+    this.source = pick(
+      components.sources,
+      settings.source,
+      "networks",
+      network,
+      "source",
+    )({
+      ...context,
+      store: sourceStore(database),
+      startLedger: settings.startLedger,
+      onGap: settings.onGap,
+      needs: () => this.plan?.needs ?? { transactions: false, events: [], classicEvents: false },
+      commit: (batch, lease) => this.commit(batch, lease),
+      hooks: { gap: (span) => events.emit("gap", network, span) },
+    });
+  }
+
+  /** Gives the network a cursor if it has none, so that no ledger falls between now and the first batch. */
+  async open(): Promise<void> {
+    if (this.source.status().cursor !== undefined) return;
+    await this.source.open(this.context.signal);
+    const { cursor, problem } = this.source.status();
+    if (cursor === undefined) {
+      throw new SiderealError("unavailable", problem?.message ?? "The source has not started", { retryable: true });
+    }
+  }
+
+  /** Compiles monitors without putting them in force. */
+  compile(input: PlanInput): Promise<MonitorPlan> {
+    return MonitorPlan.compile(this.context, input, this.plan);
+  }
+
+  async apply(input: PlanInput): Promise<void> {
+    const { network, database, logger } = this.context;
+    const plan = await this.compile(input);
+    await plan.storeImports(new SqlSpecStore(database), this.plan);
+    const before = new Set(this.plan?.decoder.warnings.map(({ message }) => message));
+    for (const { subscriptionId: monitor, message } of plan.decoder.warnings) {
+      if (!before.has(message)) logger.warn({ network, monitor }, message);
+    }
+    this.plan = plan;
+  }
+
+  monitorStatus(id: string): MonitorStatus {
+    const status = this.counts.get(id) ?? { matches: 0, whereErrors: 0 };
+    this.counts.set(id, status);
+    return status;
+  }
+
+  /** Gives the last ledger that it committed. The source fetches the rest again. */
+  private async commit(batch: SourceBatch, lease: SourceLease): Promise<number> {
+    const { network, database, events } = this.context;
+    const fetchedFor = this.plan;
+    const stillInForce = await this.hooks.catchUp();
+    await this.adoptStoredSpecs(lease);
+    const { plan } = this;
+    const sameNeeds = plan === fetchedFor || JSON.stringify(plan?.needs) === JSON.stringify(fetchedFor?.needs);
+    if (!plan || !(sameNeeds || batch.gap)) return batch.from - 1;
+
+    const { through, matches, problems, upgraded } = this.decode(plan, batch);
+    const { next, notices } = await this.followUpgrades(plan, upgraded, through);
+    const found = matches.filter(({ subscriptionId }) => plan.monitors.has(subscriptionId));
+    const windows = this.keeping.eventWindows(matches);
+    const committed = await database.transaction(async (transaction) => {
+      if (this.plan !== plan || !(await stillInForce(transaction))) return false;
+      await sourceStore(transaction).advance(lease, { ...batch, through });
+      await this.keeping.openWindows(transaction, windows);
+      if (next !== plan) await next.storeImports(new SqlSpecStore(transaction), plan);
+      notices.push(...(await enqueue(transaction, network, plan.monitors, found)), ...this.noticesOf(problems));
+      await this.hooks.record(transaction, notices);
+      return true;
+    });
+    if (!committed) return batch.from - 1;
+
+    if (this.plan === plan) this.plan = next;
+    if (windows.length > 0) this.keeping.wake();
+    if (found.length > 0 || notices.length > 0) events.emit("queued");
+    this.report(found, problems);
+    return through;
+  }
+
+  /** The replica that held the source before may have followed upgrades. */
+  private async adoptStoredSpecs({ fence }: SourceLease): Promise<void> {
+    const { plan } = this;
+    if (fence !== this.fence && plan && plan.imports.size > 0) {
+      const adopted = await this.compile(plan.input);
+      if (this.plan === plan) this.plan = adopted;
+    }
+    this.fence = fence;
+  }
+
+  /** Stops after a ledger that upgrades a watched contract, since the next one needs the new spec. */
+  private decode(plan: MonitorPlan, batch: SourceBatch) {
+    const matches: Match[] = [];
+    const problems: DecodeProblem[] = [];
+    for (const slice of batch.slices) {
+      const decoded = plan.decoder.decode(slice);
+      for (const match of decoded.matches) matches.push(match);
+      for (const problem of decoded.problems) problems.push(problem);
+      const upgraded = plan.upgradedIn(slice);
+      if (upgraded.length > 0) return { through: slice.sequence, matches, problems, upgraded };
+    }
+    return { through: batch.through, matches, problems, upgraded: [] };
+  }
+
+  private async followUpgrades(plan: MonitorPlan, contractIds: readonly string[], ledger: number) {
+    const notices: Notice[] = [];
+    let next = plan;
+    for (const contractId of contractIds) {
+      try {
+        next = await next.afterUpgrade(contractId, ledger);
+        this.context.logger.info({ contractId, ledger }, "Imported the spec of an upgraded contract");
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        const message = `${contractId} was upgraded in ledger ${ledger}, and is still read with its old spec: ${error.message}`;
+        notices.push({
+          id: `${contractId}:${ledger}`,
+          type: "monitor.spec_outdated",
+          message,
+          data: { contractId, ledger },
+        });
+      }
+    }
+    return { next, notices };
+  }
+
+  /** One a day for each filter that fails, however often it does. */
+  private noticesOf(problems: readonly DecodeProblem[]): Notice[] {
+    const day = Math.floor(this.context.clock.now() / DAY_MS);
+    const notices = new Map<string, Notice>();
+    for (const problem of problems) {
+      if (problem.kind !== "where-error" || notices.has(problem.subscriptionId)) continue;
+      const { subscriptionId: monitor, id: occurrenceId, reason } = problem;
+      const message = `The filter of ${monitor} failed on ${occurrenceId}: ${reason}`;
+      notices.set(monitor, {
+        id: `${monitor}:${day}`,
+        type: "monitor.where_error",
+        message,
+        data: { monitor, occurrenceId },
+      });
+    }
+    return [...notices.values()];
+  }
+
+  private report(matches: readonly Match[], problems: readonly DecodeProblem[]): void {
+    const { network, events, logger } = this.context;
+    for (const { subscriptionId } of matches) this.monitorStatus(subscriptionId).matches++;
+    if (matches.length > 0) events.emit("matches", network, matches);
+    for (const [index, problem] of problems.entries()) {
+      events.emit("problem", network, problem);
+      if (problem.kind === "where-error") {
+        const status = this.monitorStatus(problem.subscriptionId);
+        status.whereErrors++;
+        status.lastError = `${problem.id}: ${problem.reason}`;
+      } else if (index < LOGGED_PROBLEMS)
+        logger.warn({ network, ...problem, of: problems.length }, "Stepped over something undecodable");
+    }
+  }
+}
