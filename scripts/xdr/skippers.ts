@@ -42,7 +42,7 @@ class Body {
     return body;
   }
 
-  private get block(): string {
+  get block(): string {
     return `{ ${this.lines.join(" ")}${this.offset === 0 ? "" : ` p += ${this.offset};`} }`;
   }
 

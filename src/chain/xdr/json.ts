@@ -1,8 +1,74 @@
-/** Printable ASCII without the quote and the backslash. */
-const needsEscapes = /[^ !#-[\]-~]/;
+const USUAL_CAPACITY = 64 * 1024;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 
-function quote(text: string): string {
-  return needsEscapes.test(text) ? JSON.stringify(text) : `"${text}"`;
+// Joining a record from dozens of small strings costs several times what copying their characters here does.
+let buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
+let size = 0;
+
+function reserve(bytes: number): void {
+  if (size + bytes <= buffer.length) return;
+  const larger = Buffer.allocUnsafe((size + bytes) * 2);
+  buffer.copy(larger, 0, 0, size);
+  buffer = larger;
+}
+
+function putAscii(text: string): void {
+  reserve(text.length);
+  for (let index = 0; index < text.length; index++) buffer[size++] = text.charCodeAt(index);
+}
+
+function putString(text: string): void {
+  reserve(text.length + 2);
+  const bytes = buffer;
+  let at = size;
+  bytes[at++] = QUOTE;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code < 0x20 || code > 0x7e || code === QUOTE || code === BACKSLASH) return putEscaped(text);
+    bytes[at++] = code;
+  }
+  bytes[at++] = QUOTE;
+  size = at;
+}
+
+function putEscaped(text: string): void {
+  const json = JSON.stringify(text);
+  reserve(json.length * 3);
+  size += buffer.write(json, size);
+}
+
+function putList(items: readonly unknown[]): void {
+  putAscii("[");
+  for (let index = 0; index < items.length; index++) {
+    if (index > 0) putAscii(",");
+    put(items[index]);
+  }
+  putAscii("]");
+}
+
+function putRecord(record: Record<string, unknown>): void {
+  if (typeof record.toJSON === "function") return put(record.toJSON());
+  let opening = "{";
+  for (const key of Object.keys(record)) {
+    const field = record[key];
+    if (field === undefined || typeof field === "function") continue;
+    putAscii(opening);
+    putString(key);
+    putAscii(":");
+    put(field);
+    opening = ",";
+  }
+  putAscii(opening === "{" ? "{}" : "}");
+}
+
+function put(value: unknown): void {
+  if (typeof value === "string") putString(value);
+  else if (typeof value === "bigint") putString(value.toString());
+  else if (typeof value === "boolean" || Number.isFinite(value)) putAscii(String(value));
+  else if (typeof value !== "object" || value === null) putAscii("null");
+  else if (Array.isArray(value)) putList(value);
+  else putRecord(value as Record<string, unknown>);
 }
 
 /**
@@ -12,37 +78,13 @@ function quote(text: string): string {
  * toJson({ amount: 100n }); // '{"amount":"100"}'
  */
 export function toJson(value: unknown): string {
-  switch (typeof value) {
-    case "string":
-      return quote(value);
-    case "bigint":
-      return `"${value}"`;
-    case "number":
-      return Number.isFinite(value) ? `${value}` : "null";
-    case "boolean":
-      return value ? "true" : "false";
-    case "object":
-      if (value === null) return "null";
-      return Array.isArray(value) ? listToJson(value) : recordToJson(value as Record<string, unknown>);
-    default:
-      return "null";
+  // A `toJSON` method may call this again, so each call writes after whatever is there.
+  const start = size;
+  try {
+    put(value);
+    return buffer.toString("utf8", start, size);
+  } finally {
+    size = start;
+    if (start === 0 && buffer.length > USUAL_CAPACITY) buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
   }
-}
-
-function listToJson(items: readonly unknown[]): string {
-  let json = "[";
-  for (let index = 0; index < items.length; index++)
-    json += index === 0 ? toJson(items[0]) : `,${toJson(items[index])}`;
-  return `${json}]`;
-}
-
-function recordToJson(record: Record<string, unknown>): string {
-  if (typeof record.toJSON === "function") return toJson(record.toJSON());
-  let json = "";
-  for (const key of Object.keys(record)) {
-    const field = record[key];
-    if (field === undefined || typeof field === "function") continue;
-    json += `${json === "" ? "{" : ","}${quote(key)}:${toJson(field)}`;
-  }
-  return json === "" ? "{}" : `${json}}`;
 }

@@ -119,6 +119,12 @@ describe("readScVal", () => {
 });
 
 describe("toJson", () => {
+  it("writes values larger than its buffer, and can be called from a toJSON method", () => {
+    const long = ["a".repeat(70_000), "é\n".repeat(70_000), "\ud800"];
+    expect(toJson(long)).toBe(JSON.stringify(long));
+    expect(toJson([1, { toJSON: () => toJson([2n]) }, 3])).toBe('[1,"[\\"2\\"]",3]');
+  });
+
   it("writes what JSON.stringify does, with bigints as decimal strings", () => {
     const values = fc.anything({ withBigInt: true, withDate: true, stringUnit: "binary" }).map((value) => [value]);
     const replacer = (_, value) => (typeof value === "bigint" ? `${value}` : value);

@@ -8,6 +8,7 @@ import type { DecodeProblem, Match } from "./subscription.js";
 /** Hands decoded things to subscribers, and keeps the problems met on the way. */
 export class Delivery {
   readonly problems: DecodeProblem[] = [];
+  private readonly malformed = new Set<string>();
 
   /** Reads a thing at most once in each format, and only if a subscriber of the group wants it. */
   offer(
@@ -35,7 +36,8 @@ export class Delivery {
   /** Notes that a thing is malformed, once. Any other error is not that thing's fault, and goes on up. */
   undecodable(id: string, error: unknown): void {
     if (!(error instanceof XdrError)) throw error;
-    if (this.problems.some((problem) => problem.id === id && problem.kind === "undecodable")) return;
+    if (this.malformed.has(id)) return;
+    this.malformed.add(id);
     this.problems.push({ kind: "undecodable", id, reason: error.message });
   }
 
