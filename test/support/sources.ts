@@ -28,19 +28,19 @@ export async function testNetwork(options = {}) {
     /** The first ledger that a test closes. */
     first: sandbox.latest.sequence + 1,
     /** A client over these nodes, which it names a, b and so on. */
-    connect(nodes = [sandbox.node], more = {}) {
+    connect: (nodes = [sandbox.node], more = {}) => {
       const endpoints = nodes.map((node, index) => ({ name: "abcdef"[index], url: node.url }));
       const fetch = (url, init) => nodes.find((node) => new URL(node.url).href === url).fetch(url, init);
       return new SorobanRpcClient({ endpoints, clock, fetch, ...more });
     },
     /** An export of these ledgers. */
-    archive(from, to, networkPassphrase = sandbox.networkPassphrase) {
+    archive: (from, to, networkPassphrase = sandbox.networkPassphrase) => {
       const ledgers = sequences(from, to).map((sequence) => sandbox.ledgerXdr(sequence));
       return new ExportReader(new MemoryExportSource(ledgers, { networkPassphrase }));
     },
     /** Closes a ledger with this many events of the contract, and gives their transactions' hashes. */
-    async ping(count = 1) {
-      const hashes = [];
+    ping: async (count = 1) => {
+      const hashes: string[] = [];
       for (let n = 0; n < count; n++)
         hashes.push(await sandbox.emit(contract, [xdr.ScVal.scvSymbol("ping")], xdr.ScVal.scvU32(n)));
       await sandbox.closeLedger();

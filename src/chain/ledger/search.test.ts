@@ -3,14 +3,19 @@ import { expect, test } from "vitest";
 import { SiderealError } from "../../errors.js";
 import { firstLedgerAtOrAfter } from "./search.js";
 
-function history(first: number, last: number, closeTime: (sequence: number) => number, missing = (_: number) => false) {
+function history(
+  first: number,
+  last: number,
+  closeTime: (sequence: number) => number,
+  missing?: (sequence: number) => boolean,
+) {
   const at = (sequence) => ({ sequence, closeTime: closeTime(sequence) });
   const fake = {
     reads: 0,
     bounds: async () => ({ oldest: at(first), latest: at(last) }),
     async stamp(sequence) {
       fake.reads++;
-      if (sequence < first || sequence > last || missing(sequence))
+      if (sequence < first || sequence > last || missing?.(sequence))
         throw new SiderealError("ledger_missing", "missing");
       return at(sequence);
     },

@@ -140,7 +140,10 @@ describe("pace", () => {
 
   test("an abort ends a call that hangs, and is not held against the endpoint", async () => {
     const stop = new AbortController();
-    const getHealth = (init) => Promise.all([hang(init), stop.abort(new Error("enough"))]);
+    const getHealth = (init) => {
+      queueMicrotask(() => stop.abort(new Error("enough")));
+      return hang(init);
+    };
     const { client, states } = pool({ a: { getHealth } });
     await expect(client.getHealth({ signal: stop.signal })).rejects.toThrow("enough");
     expect(states()).toEqual(["healthy"]);

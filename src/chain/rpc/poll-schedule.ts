@@ -2,8 +2,8 @@ import type { LedgerStamp } from "../ledger/views.js";
 
 /** A ledger that comes while the polls are running is seen within this time. */
 const STEP_MS = { least: 10, unknown: 25, most: 240 };
-/** Polls begin this many steps before a ledger is expected, which makes about seven for each ledger. */
-const STEPS_AHEAD = 5.5;
+/** Polls begin this many steps before a ledger is expected, which makes about six and a half for each ledger. */
+const STEPS_AHEAD = 5;
 const SAMPLES = 9;
 /** Once a ledger is this late the network or the node has stalled, and polls slow down. */
 const STALL_MS = 15_000;
@@ -21,9 +21,12 @@ export class PollSchedule {
   private firstPoll = true;
   private firstPollHits = 0;
 
-  /** The median time between recent ledgers. */
+  /** The mean time between recent ledgers, in which jitter cancels out. Stalls and bursts are left out. */
   get intervalMs(): number | undefined {
-    return this.samples.toSorted((a, b) => a - b)[(this.samples.length - 1) >> 1];
+    const median = this.samples.toSorted((a, b) => a - b)[(this.samples.length - 1) >> 1];
+    if (median === undefined) return undefined;
+    const usual = this.samples.filter((ms) => Math.abs(ms - median) <= median / 2);
+    return usual.reduce((sum, ms) => sum + ms, 0) / usual.length;
   }
 
   nextPollAt(): number {
@@ -33,7 +36,7 @@ export class PollSchedule {
     if (waited > (interval ?? 0) + STALL_MS) return this.polledAt + STALLED_STEP_MS;
     const step = interval === undefined ? STEP_MS.unknown : Math.max(STEP_MS.least, interval / (STEPS_AHEAD + 1));
     const overdue = waited - (interval ?? 0);
-    const next = this.polledAt + Math.min(STEP_MS.most, Math.max(step, overdue / 2));
+    const next = this.polledAt + Math.min(STEP_MS.most, Math.max(step, overdue));
     if (interval === undefined || !this.timed || !this.isSteady(interval)) return next;
     return Math.max(next, this.seenAt + interval - STEPS_AHEAD * Math.min(step, STEP_MS.most));
   }

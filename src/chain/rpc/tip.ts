@@ -65,9 +65,8 @@ export class TipWatcher {
     try {
       return await untilAborted(passed, signal);
     } finally {
-      if (waiter) this.waiters.delete(waiter);
-      // A poll that ended by itself is not aborted, which lets its checks of standby endpoints finish.
-      if (this.waiters.size === 0) {
+      // Only a waiter that gave up is still listed. Otherwise the poll ends by itself, and its standby checks can finish.
+      if (waiter && this.waiters.delete(waiter) && this.waiters.size === 0) {
         this.polling?.abort();
         this.polling = undefined;
       }

@@ -34,7 +34,7 @@ async function read(network, options) {
 
 /** Closes one ledger for each count, and gives the transactions' hashes. */
 async function traffic(network, counts) {
-  const hashes = [];
+  const hashes: string[] = [];
   for (const count of counts) hashes.push(...(await network.ping(count)));
   return hashes.sort();
 }
@@ -281,7 +281,7 @@ describe("history that the nodes have dropped", () => {
   test("an archive fills it, and leaves a gap only where it has nothing either", async () => {
     const network = await trimmed();
     const { first, dropped, kept } = network;
-    const all = [...dropped, ...kept].sort();
+    const all = [...dropped, ...kept].sort((a, b) => (a < b ? -1 : 1));
     const whole = network.archive(first, first + 5);
     expect(await read(network, { needs: EVERYTHING, archive: whole })).toMatchObject({
       events: all,
