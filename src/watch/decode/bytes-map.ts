@@ -1,17 +1,28 @@
+import { viewOf } from "../../chain/xdr/walk.js";
+
 interface Entry<T> {
-  readonly key: Uint8Array;
+  readonly size: number;
+  readonly words: readonly number[];
   readonly value: T;
   readonly next: Entry<T> | undefined;
 }
 
-/** FNV-1a, cut to a small integer. */
-function hashOf(bytes: Uint8Array, at: number, size: number): number {
-  let hash = 0x811c9dc5 | 0;
-  for (let index = at; index < at + size; index++) hash = Math.imul(hash ^ bytes[index]!, 0x01000193);
+/** The word `offset` bytes into a key, without whatever pads its end. */
+function wordOf(view: DataView, at: number, size: number, offset: number): number {
+  const word = view.getInt32(at + offset);
+  return offset + 4 <= size ? word : word >> ((offset + 4 - size) * 8);
+}
+
+/** Its top bits, which are the well-mixed ones, as a small integer. */
+function hashOf(view: DataView, at: number, size: number): number {
+  let hash = size;
+  for (let offset = 0; offset < size; offset += 4) {
+    hash = Math.imul(hash ^ (hash >>> 15) ^ wordOf(view, at, size, offset), 0x2c1b3c6d);
+  }
   return hash >> 2;
 }
 
-/** A map that is asked with a range of a ledger's bytes, so that a miss makes no string and no copy. */
+/** A map that is asked with a range of XDR, padded to whole words, so that a miss makes no string and no copy. */
 export class BytesMap<T> {
   private readonly chains = new Map<number, Entry<T>>();
 
@@ -21,22 +32,27 @@ export class BytesMap<T> {
 
   get(bytes: Uint8Array, at: number, size: number): T | undefined {
     if (this.isEmpty) return undefined;
-    for (let entry = this.chains.get(hashOf(bytes, at, size)); entry; entry = entry.next) {
-      const { key } = entry;
-      let same = 0;
-      while (same < size && key[same] === bytes[at + same]) same++;
-      if (same === size && key.length === size) return entry.value;
+    const view = viewOf(bytes);
+    for (let entry = this.chains.get(hashOf(view, at, size)); entry; entry = entry.next) {
+      let offset = 0;
+      while (offset < size && entry.words[offset >> 2] === wordOf(view, at, size, offset)) offset += 4;
+      if (offset >= size && entry.size === size) return entry.value;
     }
     return undefined;
   }
 
   /** The value under `key`, which `create` makes the first time. */
   ensure(key: Uint8Array, create: () => T): T {
-    const known = this.get(key, 0, key.length);
+    const size = key.length;
+    const padded = size % 4 === 0 ? key : Buffer.concat([key], size + 3);
+    const known = this.get(padded, 0, size);
     if (known !== undefined) return known;
-    const hash = hashOf(key, 0, key.length);
+    const view = viewOf(padded);
+    const words: number[] = [];
+    for (let offset = 0; offset < size; offset += 4) words.push(wordOf(view, 0, size, offset));
+    const hash = hashOf(view, 0, size);
     const value = create();
-    this.chains.set(hash, { key, value, next: this.chains.get(hash) });
+    this.chains.set(hash, { size, words, value, next: this.chains.get(hash) });
     return value;
   }
 }
