@@ -7,7 +7,6 @@ import type {
   VerdictFilter,
   VerdictStore,
 } from "../verify/verdicts/verdict-store.js";
-import { unsettledWindows } from "../verify/verdicts/verify-windows.js";
 import type { WindowVerdict } from "../verify/verdicts/window-verdict.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
@@ -154,11 +153,6 @@ export class SqlVerdictStore implements VerdictStore {
       .where("settled_ledger", ">=", ledger)
       .execute();
     return rows.map(toVerdict);
-  }
-
-  async owed(workerId: string) {
-    const checkpoint = (await this.checkpoint(workerId))?.checkpoint;
-    return checkpoint && { through: checkpoint.book.through, windows: unsettledWindows(checkpoint, "missed") };
   }
 
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>> {

@@ -49,7 +49,7 @@ describe("a local store", () => {
 
   test("may change its extension midway, hold stray files, and have a config with a BOM", async () => {
     const objects = new Map([...storeObjects(ledgers(8, 11), { extension: "zstd" }), ...storeObjects(ledgers(12, 14))]);
-    objects.set(".config.json", Buffer.from(`\ufeff${objects.get(".config.json")}\r\n`));
+    objects.set(".config.json", Buffer.from(`\ufeff${objects.get(".config.json").toString()}\r\n`));
     objects.set(".DS_Store", "x").set("FFFFFFF5--10-19/._FFFFFFF0--15.xdr.zst", "x");
     expect(await scan([folderOf(objects)])).toEqual(range(8, 14));
   });

@@ -25,7 +25,7 @@ async function serve(objects, intercept = (_request, _response) => false) {
     response.writeHead(body ? 200 : 404).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${server.address().port}/v1/`, requests };
 }
 

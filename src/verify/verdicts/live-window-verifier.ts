@@ -6,11 +6,12 @@ import type { TipWatcher } from "../../chain/rpc/tip.js";
 import { type Clock, systemClock } from "../../clock.js";
 import { messageOf } from "../../errors.js";
 import { type Logger, silentLogger } from "../../logger.js";
+import { RecentLedgers } from "../../workers/recent-ledgers.js";
 import type { Revision } from "../../workers/revision.js";
 import type { OwedWindow } from "../../workers/window.js";
+import { PinnedHistory } from "./pinned-history.js";
 import { firstDifference } from "./rewind.js";
 import { RpcEvents } from "./rpc-events.js";
-import { SharedHistory } from "./shared-history.js";
 import { verdictFor } from "./window-verdict.js";
 import { type Round, type Surroundings, WorkerVerifier } from "./worker-verifier.js";
 
@@ -50,13 +51,17 @@ export class LiveWindowVerifier {
   /** The earliest alarm among the others, so that they cost nothing until it goes off. */
   private alarm = { ledger: 0, timeMs: 0 };
   private readonly events: RpcEvents;
-  private history: SharedHistory | undefined;
+  private readonly pinned: PinnedHistory;
+  private readonly history: RecentLedgers;
   private through: number | undefined;
   private error: string | undefined;
   private visits = 0;
 
   constructor(private readonly options: LiveWindowVerifierOptions) {
-    this.events = new RpcEvents(options.client, options.archive);
+    const { client, archive, history = new RpcHistory(client, { archive }) } = options;
+    this.events = new RpcEvents(client, archive);
+    this.pinned = new PinnedHistory(history, { sequence: 0, closeTime: 0 });
+    this.history = new RecentLedgers(this.pinned);
   }
 
   /**
@@ -74,8 +79,12 @@ export class LiveWindowVerifier {
     this.alarm = { ledger: 0, timeMs: 0 };
   }
 
-  /** A computation's window shows nowhere on the chain, so it is stored as the runner tells of it, unverifiable. */
+  /**
+   * Takes each window that the runner opens, and ignores all but a computation's. That kind shows nowhere on the
+   * chain, so it is stored as unverifiable.
+   */
   async recordComputation(window: OwedWindow): Promise<void> {
+    if (window.windowId !== `${window.workerId}:c:${window.conditionLedger}`) return;
     const { network, store, onVerdict } = this.options;
     const verdict = verdictFor(window, { status: "unverifiable", reason: "computation" });
     if (await store.add(network, verdict)) onVerdict?.(verdict);
@@ -109,9 +118,8 @@ export class LiveWindowVerifier {
 
   /** Visits each worker that is due. True if there is more to do at this tip. */
   private async round(tip: LedgerStamp, signal: AbortSignal): Promise<boolean> {
-    const { client, archive, history } = this.options;
-    this.history ??= new SharedHistory(history ?? new RpcHistory(client, { archive }), tip);
-    this.history.moveTo(tip);
+    this.pinned.moveTo(tip);
+    this.history.see(tip);
     const due = this.dueAt(tip);
     await this.resume(due);
     this.events.share(due.flatMap((worker) => worker.listening ?? []));

@@ -1,7 +1,7 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { emptyBook } from "../../workers/follow-windows.js";
 import type { Timetable } from "../../workers/timetable.js";
-import type { RevisionRange, VerdictStore } from "./verdict-store.js";
+import type { RevisionRange, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import { hasCooldown, type WindowCheckpoint } from "./verify-windows.js";
 
 export function basisOf(revisions: readonly RevisionRange[]): RevisionRange[] {
@@ -20,9 +20,10 @@ export function firstDifference(a: readonly RevisionRange[], b: readonly Revisio
   return Infinity;
 }
 
-/** Whether `stored` goes on where `mine` stops, which means that another replica has heard of an edit first. */
-export function isBehind(mine: readonly RevisionRange[], stored: readonly RevisionRange[]): boolean {
-  return stored.length > mine.length && mine.every(({ hash }, index) => hash === stored[index]?.hash);
+/** Whether a further revision has begun in the stored checkpoint: another replica has heard of an edit first. */
+export function isBehind(mine: readonly RevisionRange[], { basis, checkpoint }: StoredCheckpoint): boolean {
+  const begun = (basis[mine.length]?.activeFrom ?? Infinity) <= checkpoint.book.through.sequence;
+  return begun && mine.every(({ hash }, index) => hash === basis[index]?.hash);
 }
 
 /**

@@ -8,7 +8,7 @@ import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { Revision } from "../../workers/revision.js";
 import { eventSubscription } from "../../workers/triggers/event.js";
 import type { FoundEvents } from "./book-steps.js";
-import { once } from "./shared-history.js";
+import { once } from "./pinned-history.js";
 
 type Decoder = Awaited<ReturnType<typeof createDecoder>>;
 

@@ -1,7 +1,5 @@
-import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Page, PageQuery } from "../../page.js";
 import type { Revision } from "../../workers/revision.js";
-import type { OwedWindow } from "../../workers/window.js";
 import type { WindowCheckpoint } from "./verify-windows.js";
 import type { WindowStatus, WindowVerdict } from "./window-verdict.js";
 
@@ -58,8 +56,6 @@ export interface VerdictStore {
   get(windowId: string): Promise<StoredVerdict | undefined>;
   /** A worker's windows that opened before a ledger and were settled in it or later. */
   straddling(workerId: string, ledger: number): Promise<StoredVerdict[]>;
-  /** A worker's missed windows that were still unsettled at `through`, oldest first. */
-  owed(workerId: string): Promise<{ through: LedgerStamp; windows: OwedWindow[] } | undefined>;
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>>;
   /** Every verdict whose condition ledger closed in a range of Unix milliseconds, both ends included. */
   between(fromMs: number, toMs: number, filter?: VerdictFilter): Promise<StoredVerdict[]>;

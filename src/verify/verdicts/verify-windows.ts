@@ -76,6 +76,10 @@ function isWrittenOff(window: OwedWindow, timetable: Timetable): boolean {
   return window.doubted === true && !hasCooldown(timetable.at(window.conditionLedger));
 }
 
+function castsDoubt(change: BookChange): boolean {
+  return change.kind === "gap" || (change.kind === "opened" && change.window.doubted === true);
+}
+
 function note(changes: readonly BookChange[], gaps: WindowReport["gaps"], problems: Set<string>): void {
   for (const change of changes) {
     if (change.kind === "opened" && change.window.problem !== undefined) problems.add(change.window.problem);
@@ -128,7 +132,7 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
       judge.hear(changes, book.through.sequence);
       note(changes, gaps, problems);
       paused = options.onStep?.(book.through) === "pause";
-      if (changes.length > 0 && book.unsettled.some((window) => isWrittenOff(window, timetable))) {
+      if (changes.some(castsDoubt) && book.unsettled.some((window) => isWrittenOff(window, timetable))) {
         const unsettled = book.unsettled.filter((window) => !isWrittenOff(window, timetable));
         book = new WindowBook(timetable, { ...book.state, unsettled }, used);
         break;
@@ -145,10 +149,4 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
     gaps,
     problems: [...problems],
   };
-}
-
-/** The unsettled windows that have this status, oldest first. */
-export function unsettledWindows(checkpoint: WindowCheckpoint, status: "pending" | "missed"): OwedWindow[] {
-  const ids = new Set(checkpoint.cases.filter((open) => open.status === status).map(({ windowId }) => windowId));
-  return checkpoint.book.unsettled.filter(({ windowId, doubted }) => ids.has(windowId) && !doubted);
 }

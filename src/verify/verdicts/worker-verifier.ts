@@ -1,6 +1,7 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { Notice, Notify } from "../../watch/notice.js";
+import type { RecentLedgers } from "../../workers/recent-ledgers.js";
 import type { Revision } from "../../workers/revision.js";
 import { simulateCall } from "../../workers/submit/simulate.js";
 import { Timetable } from "../../workers/timetable.js";
@@ -8,9 +9,8 @@ import type { OwedWindow } from "../../workers/window.js";
 import { WindowBook } from "../../workers/window-book.js";
 import type { EventFeed } from "./book-steps.js";
 import { basisOf, firstDifference, isBehind, rewound } from "./rewind.js";
-import type { SharedHistory } from "./shared-history.js";
 import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";
-import { unsettledWindows, verifyWindows, type WindowCheckpoint, type WindowReport } from "./verify-windows.js";
+import { verifyWindows, type WindowCheckpoint, type WindowReport } from "./verify-windows.js";
 import type { WindowVerdict } from "./window-verdict.js";
 
 export interface Surroundings {
@@ -24,7 +24,7 @@ export interface Surroundings {
 
 export interface Round {
   readonly tip: LedgerStamp;
-  readonly history: SharedHistory;
+  readonly history: RecentLedgers;
   readonly events: EventFeed;
   readonly signal: AbortSignal;
 }
@@ -149,7 +149,7 @@ export class WorkerVerifier {
     if (typeof stored !== "object") return true;
     const ledger = firstDifference(this.revisions, stored.basis);
     if (ledger === Infinity) return true;
-    if (isBehind(this.revisions, stored.basis)) {
+    if (isBehind(this.revisions, stored)) {
       this.alarm = NEVER;
       return false;
     }
@@ -193,9 +193,9 @@ export class WorkerVerifier {
   /** Asks the contract about each window that is unsettled at its deadline. After grace, its answer says too little. */
   private async excuseRefused(checkpoint: WindowCheckpoint, { tip, signal }: Round): Promise<void> {
     const { client, store } = this.surroundings;
-    const overdue = [...unsettledWindows(checkpoint, "pending"), ...unsettledWindows(checkpoint, "missed")].filter(
-      ({ deadlineLedger, graceLedgers }) =>
-        deadlineLedger <= tip.sequence && tip.sequence <= deadlineLedger + Math.max(graceLedgers, 2),
+    const overdue = checkpoint.book.unsettled.filter(
+      ({ deadlineLedger, graceLedgers, doubted }) =>
+        !doubted && deadlineLedger <= tip.sequence && tip.sequence <= deadlineLedger + Math.max(graceLedgers, 2),
     );
     this.simulated = new Set(overdue.map(({ windowId }) => windowId).filter((id) => this.simulated.has(id)));
     const unasked = overdue.filter(({ windowId }) => !this.simulated.has(windowId));

@@ -6,13 +6,15 @@ import { SorobanRpcClient } from "../../../chain/rpc/client.js";
 import { RpcHistory } from "../../../chain/rpc/rpc-history.js";
 import { InputError } from "../../../errors.js";
 import { SqlWorkerStore } from "../../../store/worker-store.js";
+import { PinnedHistory } from "../../../verify/verdicts/pinned-history.js";
 import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
-import { SharedHistory } from "../../../verify/verdicts/shared-history.js";
 import { verifyWindows, type WindowReport } from "../../../verify/verdicts/verify-windows.js";
 import type { WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
+import { importSpec } from "../../../watch/decode/specs/import-spec.js";
 import { checkRange } from "../../../watch/scan-options.js";
 import { spanWithin } from "../../../watch/scan-source.js";
-import type { Revision } from "../../../workers/revision.js";
+import { checkTerms } from "../../../workers/check-worker.js";
+import { createRevision, type Revision } from "../../../workers/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/worker-schema.js";
 import type { Config } from "../../config/config-schema.js";
 import { configOption } from "../config-option.js";
@@ -98,15 +100,21 @@ async function registeredRevisions(configPath: string, network: string, workers:
   return new Map(records?.map(({ workerId, revisions }) => [workerId, revisions]));
 }
 
-/** A definition that nobody registered is taken to have stood, as it is now, for the whole range. */
-async function unregisteredRevisions(worker: Worker, from: number, _input: LedgerInput): Promise<Revision[]> {
+/** A definition that nobody registered is taken to have stood, as it is now, for the whole range. An RPC
+ * supplies the types that registration would have. */
+async function unregisteredRevisions(worker: Worker, from: number, input: LedgerInput): Promise<Revision[]> {
   if (worker.activeFrom === undefined) {
     say(`${worker.id}: it has no revisions and no activeFrom, so it is taken to start at ledger ${from}.`);
   }
-  return revisionsOf(worker, worker.activeFrom ?? from);
+  const { activeFrom = from, activeUntil } = worker;
+  const { client, history, networkPassphrase } = input;
+  if (!client) return revisionsOf(worker, activeFrom);
+  const specOf = async (contractId: string) => (await importSpec(client, contractId)).spec;
+  const terms = await checkTerms(worker, { networkPassphrase, tip: await history.stamp(from), specOf });
+  return [createRevision(worker.id, { ...terms, activeFrom, activeUntil })];
 }
 
-async function firstLedger(history: SharedHistory, { span }: LedgerInput, last: LedgerStamp, since: Since | undefined) {
+async function firstLedger(history: PinnedHistory, { span }: LedgerInput, last: LedgerStamp, since: Since | undefined) {
   if (!since) return span.from;
   const unixMs = "agoMs" in since ? last.closeTime * 1000 - since.agoMs : since.atMs;
   if ((await history.stamp(span.from)).closeTime * 1000 >= unixMs) return span.from;
@@ -133,7 +141,7 @@ export async function verifyFromLedgers(config: Config, paths: string[], flags: 
   const results: NetworkVerdicts[] = [];
   for await (const { network, workers, input } of networksToVerify(config, paths, flags)) {
     const through = await input.history.stamp(input.span.to);
-    const history = new SharedHistory(input.history, through);
+    const history = new PinnedHistory(input.history, through);
     const from = await firstLedger(history, input, through, flags.since);
     const feed = input.client && new RpcEvents(input.client);
     const registered = await registeredRevisions(flags.config, network, workers);

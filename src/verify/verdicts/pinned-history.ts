@@ -1,0 +1,55 @@
+import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+
+type Bounds = Awaited<ReturnType<LedgerHistory["bounds"]>>;
+
+/** Runs `load` once for a key, unless it fails. */
+export function once<Key, Value>(cache: Map<Key, Promise<Value>>, key: Key, load: () => Promise<Value>) {
+  let value = cache.get(key);
+  if (!value) {
+    value = load();
+    cache.set(key, value);
+    value.catch(() => cache.delete(key));
+  }
+  return value;
+}
+
+/** A history that ends at a given ledger, and is asked only once for its start and for each close time. */
+export class PinnedHistory implements LedgerHistory {
+  private readonly limits = new Map<number, Promise<Bounds>>();
+  private readonly stamps = new Map<number, Promise<LedgerStamp>>();
+
+  constructor(
+    private readonly inner: LedgerHistory,
+    private latest: LedgerStamp,
+  ) {}
+
+  moveTo(latest: LedgerStamp): void {
+    if (latest.sequence === this.latest.sequence) return;
+    this.latest = latest;
+    this.limits.clear();
+    this.stamps.clear();
+  }
+
+  networkPassphrase(signal?: AbortSignal): Promise<string> {
+    return this.inner.networkPassphrase(signal);
+  }
+
+  bounds(signal?: AbortSignal): Promise<Bounds> {
+    const { latest } = this;
+    return once(this.limits, latest.sequence, async () => ({ ...(await this.inner.bounds(signal)), latest }));
+  }
+
+  async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    if (sequence === this.latest.sequence) return this.latest;
+    return once(this.stamps, sequence, () => this.inner.stamp(sequence, signal));
+  }
+
+  ledgers(span: LedgerSpan, signal?: AbortSignal) {
+    return this.inner.ledgers(span, signal);
+  }
+
+  transactions(span: LedgerSpan, signal?: AbortSignal) {
+    return this.inner.transactions(span, signal);
+  }
+}
