@@ -89,7 +89,7 @@ test("an outsider with a manifest and an export, and no store or key, gets the s
   const outside = folderOf([["pay.yaml", manifest.stdout]]);
   const result = await runCli(["verify", "--config", "pay.yaml", exportDir], { cwd: outside });
   expect(result.stderr).toContain(`2 fired, 1 late, 1 missed\nfingerprint ${fingerprintVerdicts(stored)}`);
-  expect(records(result)).toEqual(stored.map(({ network: _, ...verdict }) => verdict));
+  expect(records(result)).toEqual(stored.map((verdict) => ({ ...verdict, network: undefined })));
 });
 
 test("a config alone is verified from its own endpoints, and a later start is pointed out", async () => {

@@ -110,12 +110,12 @@ export class SqlVerdictStore implements VerdictStore {
           .onConflict((conflict) =>
             conflict
               .column("window_id")
-              .doUpdateSet(({ ref }) => ({
-                status: ref("excluded.status"),
-                settled_ledger: ref("excluded.settled_ledger"),
-                verdict: ref("excluded.verdict"),
+              .doUpdateSet((row) => ({
+                status: row.ref("excluded.status"),
+                settled_ledger: row.ref("excluded.settled_ledger"),
+                verdict: row.ref("excluded.verdict"),
               }))
-              .where(({ eb, ref }) => eb("window_verdicts.status", "in", [eb.val("pending"), ref("excluded.status")])),
+              .where((row) => row("window_verdicts.status", "in", [row.val("pending"), row.ref("excluded.status")])),
           )
           .execute();
       }

@@ -1,4 +1,4 @@
-import { truncateSync } from "node:fs";
+import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Networks } from "@stellar/stellar-sdk";
@@ -188,6 +188,17 @@ describe.skipIf(!hasCorpus)("real exports", () => {
     ["ledgers/galexie/pubnet/FCD285FF--53312000.xdr.zstd", Networks.PUBLIC, [53312000]],
   ])("%s", async (path, networkPassphrase, expected) => {
     expect(await scan([corpusPath(path)], { networkPassphrase })).toEqual(expected);
+  });
+
+  test("a flipped bit in a file that Galexie wrote is caught", async () => {
+    const name = "FCD285FF--53312000.xdr.zstd";
+    for (const at of [9, 5000, 40_000, 72_000]) {
+      const bytes = readFileSync(corpusPath("ledgers/galexie/pubnet", name));
+      bytes[at] ^= 4;
+      await expect(scan([folderOf([[name, bytes]])], { networkPassphrase: Networks.PUBLIC })).rejects.toThrow(
+        /Cannot read ledger 53312000 from .*zstd: its zstd/,
+      );
+    }
   });
 
   test("a folder of bare ledgers from all over history", async () => {

@@ -34,7 +34,7 @@ const ping = (count = 1) => ({
   events: [Array(count).fill({ contract: EMITTER, topics: [sc.symbol("ping")] })],
 });
 
-const verify = (script, terms = {}, { from = undefined, ...chain } = {}) =>
+const verify = (script, terms = {}, { from, ...chain } = {}) =>
   verifyWindows({ revisions: [revision(terms)], history: scriptedHistory(script, { last: 99, ...chain }), from });
 const brief = ({ verdicts }) =>
   verdicts.map(({ conditionLedger, status, reason, settlement }) =>
