@@ -1,0 +1,81 @@
+import { z } from "zod";
+
+export const occurrenceSchema = z.object({
+  id: z.string(),
+  kind: z.enum(["event", "function_call", "operation"]),
+  name: z.string(),
+  schema: z.string().nullable(),
+  address: z.string(),
+  args: z.record(z.string(), z.unknown()).describe("Integers of 64 bits and more are decimal strings"),
+  block: z.object({ number: z.int(), timestamp: z.int() }),
+  tx: z.object({
+    hash: z.string(),
+    status: z.enum(["SUCCESS", "FAILED"]).optional(),
+    source: z.string().optional(),
+    feeSource: z.string().optional(),
+    memo: z.object({ type: z.enum(["none", "text", "id", "hash", "return"]), value: z.string().nullable() }).optional(),
+  }),
+});
+
+const stored = {
+  seq: z.int().describe("Its id in the live stream"),
+  id: z.string().describe("Its `webhook-id`"),
+  network: z.string(),
+};
+
+const matchBody = z.object({
+  type: z.literal("monitor.match"),
+  timestamp: z.string(),
+  data: z.object({ monitor: z.string(), occurrence: occurrenceSchema }),
+});
+
+const noticeBody = z.object({
+  type: z.string().describe("Such as worker.missed"),
+  timestamp: z.string(),
+  data: z.looseObject({ message: z.string(), worker: z.string().optional() }),
+});
+
+export const matchSchema = matchBody.extend(stored);
+export const noticeSchema = noticeBody.extend(stored);
+
+export const deliverySchema = z.object({
+  id: z.int(),
+  messageId: z.string(),
+  stream: z.string().describe("A monitor's id, worker:<id> or network:<id>"),
+  sink: z.string(),
+  state: z.enum(["pending", "delivered", "dead"]),
+  attempts: z.int().describe("Those that failed"),
+  error: z.string().nullable(),
+  updatedAt: z.int().describe("Unix milliseconds"),
+  body: z.union([matchBody, noticeBody]),
+});
+
+export const replayedSchema = z.object({ replayed: z.int().describe("How many were queued") });
+
+export const suspensionSchema = z.object({
+  id: z.int(),
+  monitor: z.string(),
+  sink: z.string(),
+  network: z.string(),
+  fromLedger: z.int(),
+  toLedger: z.int(),
+  state: z.enum(["suspended", "ended", "replayed"]).describe("`ended` awaits a replay"),
+});
+
+export const dryRunSchema = z.object({
+  from: z.int(),
+  to: z.int(),
+  stoppedBy: z.enum(["ledgers", "matches", "time"]),
+  matched: z.int().describe("In those ledgers. It can be more than are listed"),
+  matches: z.array(occurrenceSchema).describe("Newest first"),
+  problems: z.array(z.object({ kind: z.enum(["undecodable", "where-error"]), id: z.string(), reason: z.string() })),
+  warnings: z.array(z.string()),
+});
+
+export type Occurrence = z.output<typeof occurrenceSchema>;
+export type Match = z.output<typeof matchSchema>;
+export type Notice = z.output<typeof noticeSchema>;
+export type Delivery = z.output<typeof deliverySchema>;
+export type Replayed = z.output<typeof replayedSchema>;
+export type Suspension = z.output<typeof suspensionSchema>;
+export type DryRun = z.output<typeof dryRunSchema>;

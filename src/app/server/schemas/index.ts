@@ -1,0 +1,8 @@
+// The JSON forms of the API's answers, for `import type`.
+export type * from "./alerts.js";
+export type * from "./envelope.js";
+export type * from "./networks.js";
+export type * from "./resources.js";
+export type * from "./scores.js";
+export type * from "./status.js";
+export type * from "./windows.js";

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { specInputSchema } from "../../../watch/decode/specs/spec-schema.js";
+import { idSchema, monitorSchema } from "../../../watch/monitors/monitor-schema.js";
+import { remoteSinkSchemas } from "../../../watch/sinks/sink-schema.js";
+import { workerConfigSchema } from "../../../workers/worker-schema.js";
+import { backstopSchema } from "../../config/config-schema.js";
+import { suspensionSchema } from "./alerts.js";
+import { breakerSchema } from "./windows.js";
+
+export const specBodySchema = z
+  .strictObject({
+    id: idSchema,
+    spec: specInputSchema.optional(),
+    contractId: z.string().optional().describe("Instead of `spec`: the contract to import it from"),
+    network: z.string().optional().describe("The contract's. Needed when the daemon has several"),
+  })
+  .refine((body) => (body.spec === undefined) !== (body.contractId === undefined), "Give either spec or contractId");
+
+export const remoteSinkSchema = z.discriminatedUnion("type", remoteSinkSchemas, {
+  error: "must be webhook, slack, discord, telegram or email. Only the config file can declare the other types",
+});
+
+export const sinkBodySchema = z.union(remoteSinkSchemas.map((sink) => z.strictObject({ id: idSchema, ...sink.shape })));
+
+const backlog = { pending: z.int().describe("Deliveries that wait"), dead: z.int().describe("Dead letters") };
+
+export const monitorStatusSchema = z.object({
+  matches: z.int().describe("Found by this replica since it started, as are the errors"),
+  whereErrors: z.int(),
+  lastError: z.string().optional(),
+  ...backlog,
+  suspensions: z.array(suspensionSchema).describe("Those not yet replayed"),
+});
+
+export const sinkStatusSchema = z.object(backlog);
+
+export const workerStatusSchema = z.object({
+  state: z.enum(["starting", "waiting", "due", "verifying", "breaker-open", "needs-attention", "ended"]),
+  nextDueMs: z.int().optional().describe("In ledger time"),
+  owed: z.int().describe("Windows that wait to be fired"),
+  unknown: z.int().describe("Windows whose fate a person must decide"),
+  error: z.string().optional(),
+  revision: z.string().optional(),
+  breaker: breakerSchema,
+  backstops: z.array(z.string()),
+});
+
+export const backstopStatusSchema = z
+  .object({
+    cancelled: z.boolean(),
+    windowsWatched: z.int(),
+    windowsWaiting: z.int(),
+    windowsNoIntervention: z.int(),
+    windowsPrimaryWon: z.int(),
+    interventions: z.int(),
+    submissionFailures: z.int(),
+    notificationFailures: z.int(),
+  })
+  .describe("The counts are this replica's, since it started");
+
+const readOnly = z.boolean().describe("True for what the config file declares");
+
+export const specViewSchema = z.object({ id: z.string(), spec: specInputSchema, readOnly });
+export const sinkViewSchema = z
+  .looseObject({ id: z.string(), type: z.string(), readOnly, status: sinkStatusSchema })
+  .describe("With its settings. Addresses and credentials read [redacted]");
+export const monitorViewSchema = z.object({ ...monitorSchema.shape, readOnly, status: monitorStatusSchema });
+export const workerViewSchema = z.object({ ...workerConfigSchema.shape, readOnly, status: workerStatusSchema });
+export const backstopViewSchema = z.object({ ...backstopSchema.shape, readOnly, status: backstopStatusSchema });
+
+export type MonitorBody = z.input<typeof monitorSchema>;
+export type Spec = z.output<typeof specViewSchema>;
+export type Sink = z.output<typeof sinkViewSchema>;
+export type Monitor = z.output<typeof monitorViewSchema>;
+export type Worker = z.output<typeof workerViewSchema>;
+export type Backstop = z.output<typeof backstopViewSchema>;

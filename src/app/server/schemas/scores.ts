@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { verdictStatusSchema } from "./windows.js";
+
+const basis = { operatorId: z.string(), formulaVersion: z.string(), asOfMs: z.int(), samples: z.int() };
+
+const contributorSchema = z.object({
+  verdict: z.object({
+    id: z.string(),
+    operatorId: z.string(),
+    at: z.int(),
+    outcome: z.enum(["success", "miss"]),
+    latencyMs: z.number(),
+  }),
+  reason: z.enum(["miss", "slow"]),
+  impact: z.number().describe("Points, zero or below"),
+});
+
+const scoreSchema = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("insufficient_data"), ...basis, minSamples: z.int() }),
+  z.object({
+    status: z.literal("scored"),
+    ...basis,
+    score: z.int().describe("0 to 1000"),
+    contributors: z.array(contributorSchema).describe("The 50 costliest"),
+    components: z.object({
+      availability: z.number(),
+      quality: z.number(),
+      p95LatencyMs: z.number().nullable(),
+      successes: z.int(),
+      misses: z.int(),
+    }),
+  }),
+]);
+
+export const scorecardSchema = z.object({
+  network: z.string(),
+  operator: z.string(),
+  workers: z.array(z.string()),
+  score: scoreSchema.describe("Anyone can reproduce it from the ledger"),
+  adjustedScore: scoreSchema.describe("Without the windows that this installation saw the contract refuse"),
+  windows: z.record(verdictStatusSchema, z.int()),
+  excused: z.int(),
+  trips: z.int().describe("Of its workers' guards, in the same time"),
+});
+
+export type Score = z.output<typeof scoreSchema>;
+export type Scorecard = z.output<typeof scorecardSchema>;

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { networkSchema } from "./networks.js";
+import { backstopViewSchema, monitorViewSchema, sinkStatusSchema, workerViewSchema } from "./resources.js";
+
+export const statusSchema = z.object({
+  version: z.string(),
+  startedAt: z.int().describe("Unix milliseconds"),
+  ready: z.boolean(),
+  problems: z.array(z.string()).describe("What keeps this replica from its work"),
+  networks: z.array(networkSchema),
+  monitors: z.array(monitorViewSchema.pick({ id: true, network: true, status: true })),
+  sinks: z.array(z.object({ id: z.string(), type: z.string(), status: sinkStatusSchema })),
+  workers: z.array(
+    workerViewSchema.pick({ id: true, network: true, role: true, operator: true, functionName: true, status: true }),
+  ),
+  backstops: z.array(backstopViewSchema.pick({ subscriptionId: true, workerId: true, status: true })),
+});
+
+export type Status = z.output<typeof statusSchema>;
