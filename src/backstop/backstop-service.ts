@@ -1,4 +1,5 @@
 import { InputError, SiderealError } from "../errors.js";
+import { interventionNotice } from "../workers/alerts.js";
 import type { Turn } from "../workers/dispatcher.js";
 import type { RegisteredWorker } from "../workers/registration.js";
 import type { RunnerOptions, SubmissionReport } from "../workers/runner-options.js";
@@ -164,15 +165,8 @@ export class BackstopService extends WindowLoop {
       return true;
     };
     const announce = async (intervention: Intervention) => {
-      const { windowId, workerId, result } = intervention;
       onIntervention?.(intervention);
-      await notify?.({
-        id: `backstop.intervened:${windowId}`,
-        type: "backstop.intervened",
-        workerId,
-        message: `${windowId} was missed, and the backstop made its call in ledger ${result.ledger}`,
-        data: { windowId, subscriptionId, txHash: result.hash ?? null, ledger: result.ledger ?? null },
-      });
+      await notify?.(interventionNotice(intervention, subscriptionId, intervention.result));
     };
     return {
       verdicts: { verdictFor },

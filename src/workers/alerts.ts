@@ -1,11 +1,26 @@
 import { messageOf } from "../errors.js";
 import type { Logger } from "../logger.js";
-import type { Notify } from "../watch/notice.js";
+import type { Notice, Notify } from "../watch/notice.js";
 import type { Window } from "./window.js";
 
 const REMEMBERED = 10_000;
 
 type AlertType = "rejected" | "failed" | "budget" | "attempts" | "unknown" | "unbuildable" | "condition";
+
+/** A backstop's call has landed. Whichever process learns of that first says so. */
+export function interventionNotice(
+  { windowId, workerId }: Pick<Window, "windowId" | "workerId">,
+  subscriptionId: string,
+  { hash, ledger }: { hash?: string; ledger?: number },
+): Notice {
+  return {
+    id: `backstop.intervened:${windowId}`,
+    type: "backstop.intervened",
+    workerId,
+    message: `${windowId} was missed, and the backstop made its call in ledger ${ledger}`,
+    data: { windowId, subscriptionId, txHash: hash ?? null, ledger: ledger ?? null },
+  };
+}
 
 /** Sends each notice about a worker once. One that could not be sent is tried when its cause is next met. */
 export class Alerts {

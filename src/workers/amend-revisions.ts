@@ -10,14 +10,16 @@ export function endedAt(revisions: readonly Revision[], ledger: number): Revisio
     .map((revision) => ({ ...revision, activeUntil: Math.min(revision.activeUntil ?? Infinity, ledger) }));
 }
 
-/** The revisions after a worker is registered at ledger `now`. Nothing up to that ledger is rewritten. */
+/** The revisions after a worker is registered at the tip. Nothing up to that ledger is rewritten. */
 export function withEdit(
   revisions: readonly Revision[],
   worker: Pick<Worker, "id" | "activeFrom" | "activeUntil">,
   terms: CheckedTerms,
-  now: number,
+  tip: number,
 ): readonly Revision[] {
   const { activeUntil } = worker;
+  // This replica's node may be behind that of the one that made the last edit.
+  const now = Math.max(tip, revisions.at(-2)?.activeUntil ?? 0);
   const last = revisions.at(-1);
   const activeFrom = last ? Math.max(now + 1, worker.activeFrom ?? 0) : (worker.activeFrom ?? now + 1);
   const over = activeUntil !== undefined && activeUntil < activeFrom;

@@ -12,6 +12,7 @@ import { createRevision, type Terms } from "./revision.js";
 import { refuseSecrets } from "./submit/secret-scan.js";
 import { compileCondition } from "./triggers/computation.js";
 import { eventSubscription } from "./triggers/event.js";
+import { nextDue } from "./triggers/schedule.js";
 import { windowIdOf } from "./window.js";
 import type { Worker } from "./worker-schema.js";
 
@@ -24,10 +25,12 @@ export interface CheckContext {
 /** A worker's promise with its types filled in, ready to be given a range. */
 export type CheckedTerms = Omit<Terms, "activeFrom" | "activeUntil">;
 
-/** What `buildArgs` would be given if a time or computation window opened in this ledger. */
-export function stateAt(worker: Pick<Worker, "id" | "trigger">, ledger: LedgerStamp): ChainState {
-  const dueMs = worker.trigger.kind === "time" ? ledger.closeTime * 1000 : undefined;
-  const windowId = windowIdOf(worker.id, { ledger, dueMs });
+/** What `buildArgs` would be given if the worker's next time or computation window opened in this ledger. */
+export function stateAt({ id, trigger }: Pick<Worker, "id" | "trigger">, ledger: LedgerStamp): ChainState {
+  const nowMs = ledger.closeTime * 1000;
+  const schedule = trigger.kind === "time" ? trigger.schedule : undefined;
+  const dueMs = schedule && (schedule.kind === "after-last" ? nowMs : (nextDue(schedule, nowMs) ?? nowMs));
+  const windowId = windowIdOf(id, { ledger, dueMs });
   return { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs };
 }
 

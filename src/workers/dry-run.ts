@@ -6,6 +6,7 @@ import { SpecRegistry } from "../watch/decode/specs/import-spec.js";
 import { argumentEncoder } from "./arguments.js";
 import { type CheckContext, checkTerms, stateAt } from "./check-worker.js";
 import { checkContext } from "./registration.js";
+import { isNotDue } from "./retries.js";
 import { createRevision, hasTerms } from "./revision.js";
 import { type FeeConfig, resolveFee } from "./submit/fees.js";
 import { simulateCall } from "./submit/simulate.js";
@@ -43,8 +44,7 @@ async function simulate(worker: Worker, encodedArgs: string[], context: CheckCon
   const simulation = await simulateCall(options.client, call);
   if (simulation.status === "failed") return { status: "failed", reason: simulation.reason } as const;
   if (simulation.status === "contract_rejected") {
-    const expected = !simulation.raisedBy && worker.notDueErrors?.includes(simulation.code);
-    return { status: expected ? "not-due" : "rejected", reason: simulation.reason } as const;
+    return { status: isNotDue(worker, simulation, spec) ? "not-due" : "rejected", reason: simulation.reason } as const;
   }
   try {
     return { status: "ok", feeStroops: resolveFee(simulation.minResourceFee, options).totalStroops } as const;

@@ -1,6 +1,8 @@
+import { callable } from "../watch/decode/specs/asset-spec.js";
+import { interventionNotice } from "./alerts.js";
 import type { Claim, LiveClaim } from "./claims.js";
 import type { WorkerDefinition } from "./definition.js";
-import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, type Setback } from "./retries.js";
+import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, isNotDue, type Setback } from "./retries.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";
 import type { Fate, SignedAttempt, SubmitOutcome, Submitter } from "./submit/submitter.js";
 
@@ -56,6 +58,9 @@ export class Firing {
       if (claim.owed) await this.submitter.resend(last, signal);
       return false;
     }
+    if (claim.subscriptionId !== undefined && last.purpose === "call" && fate.kind === "landed" && fate.successful) {
+      await this.context.notify?.(interventionNotice(claim.window, claim.subscriptionId, fate));
+    }
     await this.end(claim, fate, { outcome: "failed", reason: describe(last, fate) });
     return true;
   }
@@ -94,7 +99,10 @@ export class Firing {
     const { status, reason } = outcome;
     if (status === "failed") return { outcome: status, reason, unlikely: !outcome.retryable && !outcome.hash };
     const { code, raisedBy } = outcome;
-    if (raisedBy || !worker.notDueErrors?.includes(code)) {
+    const target = raisedBy
+      ? await this.context.specs.get(window.contractId).then(callable, () => undefined)
+      : undefined;
+    if (!isNotDue(worker, outcome, target)) {
       await this.context.alerts.send("rejected", window, `${window.windowId}: ${reason}`, `${window.windowId}:${code}`);
     }
     return { outcome: status, reason, code };

@@ -8,6 +8,7 @@ import { withEdit, withPublished } from "./amend-revisions.js";
 import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
 import { emptyBook } from "./follow-windows.js";
 import { createRevision, hashOf, type Revision } from "./revision.js";
+import { Timetable } from "./timetable.js";
 import type { BookPosition } from "./window-book.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";
 import type { Amendment, WorkerRecord, WorkerStore } from "./worker-store.js";
@@ -100,6 +101,7 @@ export async function registerWorkers(
     const runs = worker.role === "run";
     if (known?.owned && !runs) continue;
     const terms = worker.revisions ? undefined : await termsOf(worker, known?.revisions.at(-1), context, logger);
+    if (!terms) await Timetable.of(revisionsOf(worker));
     const revise = (stored: WorkerRecord | undefined, now: number) => {
       if (stored?.owned && !runs) return stored.revisions;
       const revisions = stored?.revisions ?? [];

@@ -1,4 +1,6 @@
+import type { ContractSpec } from "../watch/decode/specs/spec.js";
 import { laneOf } from "./claims.js";
+import type { ContractRejected } from "./submit/submitter.js";
 import { graceEnd, type OwedWindow } from "./window.js";
 import type { Worker } from "./worker-schema.js";
 import type { StoredWindow, Tries } from "./worker-store.js";
@@ -8,6 +10,18 @@ export const DEFAULT_DAILY_FEE_STROOPS = 500_000_000;
 
 /** Pauses between tries, in ledgers. */
 const PAUSE = { inGrace: 4, unlikely: 60, longest: 720 };
+
+/**
+ * Whether a refusal is one of the worker's `notDueErrors`. A target may pass on the "not yet" of a contract that it
+ * calls, but if it declares the same number itself, the worker's list means that one.
+ */
+export function isNotDue(
+  { notDueErrors = [] }: Pick<Worker, "notDueErrors">,
+  { code, raisedBy }: ContractRejected,
+  target: ContractSpec | undefined,
+): boolean {
+  return notDueErrors.includes(code) && (!raisedBy || target?.errors.has(code) === false);
+}
 
 export interface Setback extends Pick<Tries, "outcome" | "reason"> {
   readonly paid: boolean;

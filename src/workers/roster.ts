@@ -17,6 +17,8 @@ export interface Post {
   status: WorkerStatus;
   /** Its windows are being brought up to date. */
   updating: boolean;
+  /** Its last update was overtaken by the tip, and offered nothing. */
+  rereading?: boolean;
   /** It has a call to make, which a worker that goes `after` it waits for. */
   ahead: boolean;
   /** It needs no attention before one of these. */

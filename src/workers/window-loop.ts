@@ -221,7 +221,10 @@ export abstract class WindowLoop {
       this.roster.schedule(post, standing.book);
       if (standing.behind) this.roster.rouse(post);
       if (standing.behind || tip.sequence < this.latest.sequence) this.wake();
-      if (standing.behind || standing.withheld) return [];
+      // The tip has moved during the read. One more, which is short, shows whether someone has settled a late window.
+      const late = offers.some(({ window }) => window.deadlineLedger <= this.latest.sequence);
+      post.rereading = late && read < this.latest.sequence && !standing.behind && !post.rereading;
+      if (standing.behind || standing.withheld || post.rereading) return [];
       this.background(keeper.probe(standing, read, signal), signal);
       for (const { window, tries } of offers.filter((offer) => offer.state === "out-of-attempts")) {
         const message = `${window.windowId} is not tried again after ${tries?.paid} paid attempts: ${tries?.reason}`;

@@ -19,14 +19,15 @@ function lastDue(schedule: CronSchedule | IntervalSchedule, atMs: number): numbe
 /** Says so if changing a trigger at this instant would put a second window into one period, such as two paydays in a day. */
 export function editWarning(before: Trigger, after: Trigger, nowMs: number): string | undefined {
   if (before.kind !== "time" || after.kind !== "time" || before.schedule.kind === "after-last") return undefined;
-  const last = lastDue(before.schedule, nowMs);
   const { schedule } = after;
-  const first = schedule.kind === "after-last" ? undefined : nextDue(schedule, nowMs);
-  if (last === undefined || first === undefined || schedule.kind === "after-last") return undefined;
-  // One that the old schedule would not have had yet, and sooner than the new one's own pace.
-  const early = first < (nextDue(before.schedule, last) ?? Infinity);
-  if (!early || last <= (lastDue(schedule, first - 1) ?? first - ((nextDue(schedule, first) ?? Infinity) - first)))
-    return undefined;
+  // An after-last schedule carries on from the last call.
+  if (schedule.kind === "after-last") return undefined;
+  const last = lastDue(before.schedule, nowMs);
+  const first = nextDue(schedule, nowMs);
+  if (last === undefined || first === undefined) return undefined;
+  const newPeriodStart = lastDue(schedule, nowMs) ?? 2 * first - (nextDue(schedule, first) ?? Infinity);
+  // It must be too soon by both schedules: an edit that only speeds a worker up is meant to.
+  if (first >= (nextDue(before.schedule, last) ?? Infinity) || last <= newPeriodStart) return undefined;
   const [was, will] = [last, first].map((ms) => new Date(ms).toISOString());
   return `This edit adds a second window within one period: one was due at ${was}, and the next would be at ${will}`;
 }

@@ -1,0 +1,36 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { owedWindow, testClaims } from "../../../../test/support/claims.js";
+import { runCli } from "../../../../test/support/cli.js";
+import { tempDir } from "../../../../test/support/temp-dir.js";
+
+test("an unknown claim is listed with its transaction, and resolved once", async () => {
+  const cwd = tempDir();
+  writeFileSync(join(cwd, "sidereal.yaml"), "store: store.db\n");
+  const window = owedWindow("1");
+  const { claims, history, launch } = await testClaims([window, owedWindow("2")], join(cwd, "store.db"));
+  await claims.finish(await launch(window), { kind: "unknown" });
+
+  const listed = await runCli(["claims", "list"], { cwd });
+  expect(JSON.parse(listed.stdout)).toMatchObject({ windowId: "job:e:1", state: "unknown", hashes: ["aa"] });
+
+  const resolve = [
+    "claims",
+    "resolve",
+    "job:e:1",
+    "job:e:1",
+    "--as",
+    "settled",
+    "--reason",
+    "it landed",
+    "--by",
+    "ops",
+  ];
+  const resolved = await runCli(resolve, { cwd });
+  expect(resolved).toMatchObject({ code: 2, stderr: "job:e:1 is closed.\nerror: job:e:1 is already settled\n" });
+  expect(await history.window("job:e:1")).toMatchObject({
+    state: "settled",
+    resolution: { by: "ops", reason: "it landed" },
+  });
+});

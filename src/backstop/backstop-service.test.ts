@@ -1,0 +1,95 @@
+import { expect, test } from "vitest";
+import { BUMP, every, testFleet } from "../../test/support/workers.js";
+import { toManifest } from "../workers/worker-schema.js";
+
+const subscription = { subscriptionId: "sub-1", workerId: "job", tier: "time-insensitive", graceLedgers: 4 } as const;
+
+/** A primary that is due every 20 ledgers and has missed a window 4 after that, and a backstop. */
+async function covered({ ownStore = false, primary = {} } = {}) {
+  const world = await testFleet();
+  const { sb, fleet, worker, run } = world;
+  const job = worker({ ...BUMP, trigger: every(100), latencyBoundLedgers: 2, graceLedgers: 2 });
+  const { stop, registered } = await run([job], primary);
+  const standby = sb.createAccount();
+  const parts = fleet.process({ key: standby, database: ownStore ? await fleet.database() : world.database });
+  const published = await parts.runner.setWorkers([toManifest(job, registered[0].revisions)]);
+  await parts.backstop.setSubscriptions([subscription], published);
+  fleet.start(parts.backstop);
+  return { ...world, ...parts, job, published, stopPrimary: stop, standby: standby.publicKey() };
+}
+
+test.each([false, true])(
+  "catches a miss with its own key, and the primary does not repeat it (own store: %s)",
+  async (ownStore) => {
+    const { fleet, key, job, run, stopPrimary, backstop, backstops, standby, windows, total, noticeTypes } =
+      await covered({ ownStore });
+    await fleet.advance(22);
+    await stopPrimary();
+    await fleet.advance(28);
+    await run([job]);
+    await fleet.advance(3);
+    const landings = (await windows()).map(({ settlement, conditionLedger }) => [
+      settlement.by,
+      settlement.ledger - conditionLedger,
+    ]);
+    expect(landings).toEqual([
+      [key.publicKey(), 1],
+      [standby, 8],
+    ]);
+    expect(await total()).toBe(2);
+    expect(noticeTypes()).toEqual(["backstop.intervened"]);
+    expect((await backstops.interventions({ limit: 5 })).items).toMatchObject([
+      { result: { status: "submitted" }, settlement: { by: standby } },
+    ]);
+    expect(backstop.stats().get("sub-1")).toMatchObject({ windowsWatched: 3, windowsWaiting: 2, interventions: 1 });
+  },
+);
+
+test("a late primary that holds the claim wins", async () => {
+  const pause = { until: Infinity, wait: async () => {} };
+  const step = async (name: string) => {
+    if (name === "after claim") await pause.wait();
+  };
+  const { sb, fleet, key, backstop, windows, total } = await covered({ primary: { step, leaseMs: 100_000 } });
+  pause.until = sb.latest.sequence + 28;
+  pause.wait = async () => {
+    while (sb.latest.sequence < pause.until) await fleet.clock.sleep(0);
+  };
+  await fleet.advance(31);
+  expect([(await windows())[0].settlement.by, await total()]).toEqual([key.publicKey(), 1]);
+  expect(backstop.stats().get("sub-1").windowsPrimaryWon).toBeGreaterThan(0);
+});
+
+test("a primary that died holding the claim is taken over when its lease ends", async () => {
+  let dead = false;
+  const step = (name: string) => {
+    dead ||= name === "after claim";
+    if (dead) throw new Error("crashed");
+  };
+  const { fleet, stopPrimary, standby, windows } = await covered({ primary: { step, leaseMs: 50_000 } });
+  await fleet.advance(19);
+  await stopPrimary();
+  await fleet.advance(12);
+  const [{ settlement, conditionLedger }] = await windows();
+  expect([settlement.by, settlement.ledger - conditionLedger]).toEqual([standby, 11]);
+});
+
+test("a cancelled subscription is not acted on", async () => {
+  const { fleet, stopPrimary, backstops, total } = await covered();
+  await stopPrimary();
+  await fleet.advance(21);
+  await backstops.cancel("sub-1");
+  await fleet.advance(12);
+  expect(await total()).toBe(0);
+});
+
+test("refuses a subscription that it could not honour", async () => {
+  const { backstop, published } = await covered();
+  const as = (changes: object) => [{ ...published[0], worker: { ...published[0].worker, ...changes } }];
+  await expect(backstop.setSubscriptions([subscription], [])).rejects.toThrow(/no such worker/);
+  await expect(backstop.setSubscriptions([subscription], as({ role: "run" }))).rejects.toThrow(/role: run/);
+  await expect(backstop.setSubscriptions([subscription], as({ trigger: { kind: "computation" } }))).rejects.toThrow(
+    /computation/,
+  );
+  await expect(backstop.setSubscriptions([subscription, subscription], published)).rejects.toThrow(/same id/);
+});

@@ -1,0 +1,152 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Keypair } from "@stellar/stellar-sdk";
+import { BackstopService } from "../../src/backstop/backstop-service.js";
+import { readLedger } from "../../src/chain/ledger/read-ledger.js";
+import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
+import { TipWatcher } from "../../src/chain/rpc/tip.js";
+import type { Sandbox } from "../../src/sandbox/index.js";
+import { SqlBackstopStore } from "../../src/store/backstop-store.js";
+import { SqlBreakerStore } from "../../src/store/breaker-store.js";
+import { SqlClaimStore } from "../../src/store/claim-store.js";
+import { type Database, openDatabase } from "../../src/store/database.js";
+import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import { createDecoder } from "../../src/watch/decode/decoder.js";
+import type { Notice } from "../../src/watch/notice.js";
+import { WorkerGuard } from "../../src/workers/guards/worker-guard.js";
+import type { RunnerOptions, SubmissionReport } from "../../src/workers/runner-options.js";
+import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
+import { TxSubmitter } from "../../src/workers/submit/tx-submitter.js";
+import type { WindowLoop } from "../../src/workers/window-loop.js";
+import { WorkerRunner } from "../../src/workers/worker-runner.js";
+
+export interface ProcessOptions extends Partial<RunnerOptions> {
+  key: Keypair;
+  database: Database;
+  node?: Sandbox["node"];
+  /** Runs before and after every request and store call. It may throw, or wait. */
+  step?: (name: string) => void | Promise<void>;
+}
+
+/** Runners and backstops on one sandbox, where time passes only when a ledger closes. */
+export class Fleet {
+  readonly notices: Notice[] = [];
+  readonly reports: SubmissionReport[] = [];
+  private readonly sleepers = new Set<() => void>();
+  private readonly stops = new Set<() => Promise<void>>();
+  private readonly databases: Database[] = [];
+  private steps = 0;
+
+  /** Any sleep lasts until the next ledger. */
+  readonly clock = {
+    now: () => 0,
+    sleep: (_ms: number, signal?: AbortSignal) =>
+      new Promise<void>((resolve, reject) => {
+        signal?.throwIfAborted();
+        const wake = () => {
+          this.sleepers.delete(wake);
+          signal?.removeEventListener("abort", wake);
+          if (signal?.aborted) reject(signal.reason);
+          else resolve();
+        };
+        this.sleepers.add(wake);
+        signal?.addEventListener("abort", wake);
+      }),
+  };
+
+  constructor(readonly sb: Sandbox) {}
+
+  /** A store whose leases run on ledger time. */
+  async database(location = ":memory:") {
+    const database = await openDatabase(location, { clock: { now: () => this.sb.latest.closeTime * 1000 } });
+    this.databases.push(database);
+    return database;
+  }
+
+  /** The parts of one daemon. Nothing runs until `start`. */
+  process({ key, database, node = this.sb.node, step, ...overrides }: ProcessOptions) {
+    const watched =
+      (name: string, work) =>
+      async (...args) => {
+        this.steps++;
+        await step?.(`before ${name}`);
+        const result = await work(...args);
+        this.steps++;
+        await step?.(`after ${name}`);
+        return result;
+      };
+    const stepped = <T extends object>(store: T): T =>
+      new Proxy(store, { get: (target, name) => watched(String(name), target[name].bind(target)) });
+    const fetch = (url, init) => watched(JSON.parse(init.body).method, node.fetch)(url, init);
+
+    const { networkPassphrase } = this.sb;
+    const ledgerTime = { now: () => this.sb.latest.closeTime * 1000, sleep: async () => {} };
+    const client = new SorobanRpcClient({ url: node.url, fetch, attempts: 1, clock: ledgerTime });
+    const tip = new TipWatcher(client, { clock: this.clock });
+    const signer = OperatorSigner.fromSecret(key.secret(), { networkPassphrase });
+    const notify = async (notice: Notice) => void this.notices.push(notice);
+    const options: RunnerOptions = {
+      network: "local",
+      client,
+      tip,
+      clock: this.clock,
+      store: stepped(new SqlWorkerStore(database)),
+      claims: stepped(new SqlClaimStore(database)),
+      submitter: new TxSubmitter({ client, signer, networkPassphrase, tip, confirmTimeoutMs: 3_600_000 }),
+      guard: new WorkerGuard({ client, store: new SqlBreakerStore(database) }),
+      notify,
+      onSubmission: (report) => this.reports.push(report),
+      ...overrides,
+    };
+    const backstops = stepped(new SqlBackstopStore(database));
+    return {
+      client,
+      runner: new WorkerRunner(options),
+      backstop: new BackstopService({ ...options, backstops }),
+      backstops,
+    };
+  }
+
+  /** Gives the function that stops it. */
+  start(loop: WindowLoop) {
+    const controller = new AbortController();
+    const running = loop.run(controller.signal);
+    const stop = async () => {
+      controller.abort();
+      await running;
+      this.stops.delete(stop);
+    };
+    this.stops.add(stop);
+    return stop;
+  }
+
+  /** Does for one ledger what the network's source does: decodes it, and stores the windows that its events open. */
+  async ingest(loop: WindowLoop, database: Database, sequence = this.sb.latest.sequence) {
+    const { networkPassphrase } = this.sb;
+    const decoder = await createDecoder(loop.subscriptions(), { networkPassphrase });
+    const { matches } = decoder.decode(readLedger(this.sb.ledgerXdr(sequence), networkPassphrase));
+    await new SqlWorkerStore(database).openWindows(loop.eventWindows(matches));
+    if (matches.length > 0) loop.wake();
+  }
+
+  /** Waits until everyone is waiting for the next ledger. */
+  async quiet() {
+    for (let calm = 0, seen = -1; calm < 4; await nextTurn()) {
+      calm = seen === this.steps ? calm + 1 : 0;
+      seen = this.steps;
+    }
+  }
+
+  async advance(ledgers = 1, options: { seconds?: number } = {}) {
+    await this.quiet();
+    for (let closed = 0; closed < ledgers; closed++) {
+      await this.sb.closeLedger(options);
+      for (const wake of Array.from(this.sleepers)) wake();
+      await this.quiet();
+    }
+  }
+
+  async stop() {
+    await Promise.all(Array.from(this.stops, (stop) => stop()));
+    for (const database of this.databases.splice(0)) await database.close();
+  }
+}
