@@ -36,6 +36,7 @@ const networkSchema = z.strictObject({
   feeMultiplier: numeric(z.number().min(1).max(10)).optional(),
   maxFeeStroops: numeric(z.int().min(100).max(0xffffffff)).optional(),
   lowBalanceStroops: numeric(z.int().min(0)).optional(),
+  validForLedgers: numeric(z.int().min(1).max(1_000)).optional(),
   source: z.string().default("stellar-rpc"),
   decoder: z.string().default("stellar"),
   specImporter: z.string().default("stellar-rpc"),

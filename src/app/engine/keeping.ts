@@ -34,11 +34,18 @@ export class Keeping {
 
   constructor(private readonly context: NetworkContext) {
     const { network, settings, client, database, events } = context;
-    const { passphrase: networkPassphrase, feeMultiplier, maxFeeStroops, lowBalanceStroops, channels } = settings;
+    const {
+      passphrase: networkPassphrase,
+      feeMultiplier,
+      maxFeeStroops,
+      lowBalanceStroops,
+      validForLedgers,
+      channels,
+    } = settings;
     const signer = context.signerFor(networkPassphrase);
     const specs = new SpecRegistry({ client, network });
     const verdicts = new SqlVerdictStore(database);
-    const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops };
+    const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops, validForLedgers };
     this.store = new SqlWorkerStore(database);
     this.submitter = signer && new TxSubmitter({ ...context, ...fees, signer, networkPassphrase, specs });
     this.verifier = new LiveWindowVerifier({

@@ -1,7 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { knownPassphrase } from "../../../chain/networks.js";
 import { startSandbox } from "../../../sandbox/start.js";
 import { stopSignal } from "../stop-signal.js";
+import { wholeNumber } from "../whole-number.js";
 
 const NETWORK_PACE_MS = 5000;
 
@@ -13,11 +14,6 @@ interface Flags {
   network?: string;
   host: "scripted" | "wasm";
 }
-
-const between = (least: number, most: number) => (text: string) => {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-};
 
 async function serve(flags: Flags): Promise<void> {
   const host =
@@ -47,11 +43,11 @@ async function serve(flags: Flags): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .option("--port <number>", "port on 127.0.0.1; 0 takes any free one", between(0, 65_535), 8000)
+    .option("--port <number>", "port on 127.0.0.1; 0 takes any free one", wholeNumber(0, 65_535), 8000)
     .option(
       "--ledger-ms <ms>",
       `close a ledger this often; each is 5 s of chain time (default: ${NETWORK_PACE_MS}, or never with --replay)`,
-      between(1, 86_400_000),
+      wholeNumber(1, 86_400_000),
     )
     .option("--replay <path...>", "serve the ledgers in Galexie folders, batch files or bare .xdr files")
     .option("--export <dir>", "write every ledger to a Galexie store")

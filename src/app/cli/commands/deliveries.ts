@@ -1,0 +1,115 @@
+import { type Command, Option } from "commander";
+import { InputError } from "../../../errors.js";
+import type { Page, PageQuery } from "../../../page.js";
+import { type Database, openDatabase } from "../../../store/database.js";
+import { OutboxHistory } from "../../../store/outbox-history.js";
+import { OutboxStore } from "../../../store/outbox-store.js";
+import type { DeliveryState } from "../../../store/outbox-tables.js";
+import { SuspensionStore } from "../../../store/suspension-store.js";
+import { loadConfig } from "../../config/load-config.js";
+import { withBuiltIns } from "../../engine/components.js";
+import { Inventory } from "../../engine/inventory.js";
+import { replaySuspension } from "../../engine/replay-suspension.js";
+import { configOption } from "../config-option.js";
+import { daemonLogger } from "../daemon-logger.js";
+import { type Format, formatOption, openPrinter } from "../output/printer.js";
+import { stopSignal } from "../stop-signal.js";
+import { wholeNumber } from "../whole-number.js";
+
+interface Flags {
+  config: string;
+  format?: Format;
+  state?: DeliveryState;
+  monitor?: string;
+  sink?: string;
+  id?: number;
+  all?: boolean;
+  suspension?: number;
+}
+
+async function withStore(config: string, work: (database: Database) => Promise<void>): Promise<void> {
+  const { store } = await loadConfig(config, { only: ["store"] });
+  const database = await openDatabase(store, { mustExist: true });
+  await work(database).finally(() => database.close());
+}
+
+async function printAll<T>(list: (page: PageQuery) => Promise<Page<T>>, keys: (keyof T & string)[], format?: Format) {
+  const printer = openPrinter<T>({ format, columns: keys.map((key) => ({ header: key, value: (row) => row[key] })) });
+  let page = await list({ limit: 200 });
+  if (page.items.length === 0) process.stderr.write("There are none.\n");
+  await printer.print(page.items);
+  while (page.next !== undefined) {
+    page = await list({ limit: 200, before: page.next });
+    await printer.print(page.items);
+  }
+  await printer.close();
+}
+
+async function replay(
+  database: Database,
+  { config: path, id, monitor: stream, sink, all, suspension }: Flags,
+): Promise<string> {
+  if (suspension === undefined) {
+    if (!all && (id ?? stream ?? sink) === undefined) {
+      throw new InputError("invalid_option", "Choose what to replay: --id, --monitor, --sink, --all or --suspension");
+    }
+    return `Queued ${await new OutboxStore(database).replay({ id, stream, sink })} dead letters again.`;
+  }
+  const config = await loadConfig(path);
+  const { resources } = await Inventory.load(database, config);
+  const context = { database, components: withBuiltIns(), logger: daemonLogger("warn"), signal: stopSignal() };
+  const { queued, suspension: rest } = await replaySuspension(context, config.networks, resources, suspension);
+  const more =
+    rest.state === "replayed"
+      ? ""
+      : ` The backlog is full again: repeat this later, for ledgers ${rest.fromLedger} on.`;
+  return `Queued ${queued} matches.${more}`;
+}
+
+export function define(command: Command): void {
+  const subcommand = (name: string, summary: string) =>
+    command
+      .command(name, { isDefault: name === "list" })
+      .description(summary)
+      .addOption(configOption());
+  const filtered = (name: string, summary: string) =>
+    subcommand(name, summary).option("--monitor <id>", "only this monitor's").option("--sink <id>", "only this sink's");
+  const anId = wholeNumber(1, Number.MAX_SAFE_INTEGER);
+
+  filtered("list", "list deliveries, newest first")
+    .addOption(new Option("--state <state>").choices(["dead", "pending", "delivered"]).default("dead"))
+    .addOption(formatOption())
+    .action(({ config, state, monitor: stream, sink, format }: Flags) =>
+      withStore(config, (database) => {
+        const list = async (query: PageQuery) => {
+          const page = await new OutboxHistory(database).deliveries({ state, stream, sink }, query);
+          return { ...page, items: page.items.map((item) => ({ ...item, body: JSON.parse(item.body) as unknown })) };
+        };
+        return printAll(list, ["id", "stream", "sink", "state", "attempts", "error", "messageId"], format);
+      }),
+    );
+
+  subcommand("suspensions", "list the ledgers that sinks missed while their backlogs were full")
+    .addOption(formatOption())
+    .action(({ config, format }: Flags) =>
+      withStore(config, (database) =>
+        printAll(
+          (page) => new SuspensionStore(database).list(page),
+          ["id", "monitor", "sink", "fromLedger", "toLedger", "state"],
+          format,
+        ),
+      ),
+    );
+
+  filtered("replay", "queue dead letters, or a suspension's matches, for the daemon to deliver")
+    .option("--id <id>", "one dead letter", anId)
+    .option("--all", "every dead letter")
+    .addOption(
+      new Option("--suspension <id>", "read a suspension's ledgers again")
+        .argParser(anId)
+        .conflicts(["id", "all", "monitor", "sink"]),
+    )
+    .action((flags: Flags) =>
+      withStore(flags.config, async (database) => void process.stderr.write(`${await replay(database, flags)}\n`)),
+    );
+}

@@ -1,0 +1,95 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Logger } from "../../logger.js";
+import type { Sandbox } from "../../sandbox/index.js";
+import { SqlVerdictStore } from "../../store/verdict-store.js";
+import { DEFAULT_SCORE_CONFIG } from "../../verify/reputation/score.js";
+import { scorecardOf } from "../../verify/reputation/scorecard.js";
+import type { Daemon } from "../engine/daemon.js";
+import { launch } from "../engine/run.js";
+import type { DemoRecord } from "./records.js";
+import { NETWORK, type Stage } from "./stage.js";
+
+/** In ledgers from the start. After the last the story begins again. */
+const PLOT = { outageStarts: 26, outageEnds: 42, scored: 120 };
+const LONGEST_WAIT_MS = 3_000;
+
+export interface StoryOptions {
+  sandbox: Sandbox;
+  stage: Stage;
+  store: string;
+  port: number;
+  ledgers: number;
+  ledgerMs: number;
+  logger: Logger;
+  signal: AbortSignal;
+  print(record: DemoRecord): void;
+  narrate(text: string): void;
+}
+
+function relay({ context: { events } }: Daemon, print: StoryOptions["print"]): void {
+  events.on("matches", (_network, matches) => {
+    for (const { subscriptionId: monitor, occurrence } of matches) print({ type: "match", monitor, occurrence });
+  });
+  events.on("submission", (report) => print({ type: "submission", ...report }));
+  events.on("verdict", (_network, verdict) => verdict.status !== "pending" && print({ type: "verdict", ...verdict }));
+}
+
+/**
+ * Waits until the daemons have acted on the latest ledger. The story counts in ledgers, and so stays the same on a
+ * slow machine and at any pace.
+ */
+async function letCatchUp(sandbox: Sandbox, daemons: readonly Daemon[], sentBefore: number): Promise<void> {
+  const { sequence } = sandbox.latest;
+  const networks = daemons.flatMap((daemon) => [...daemon.networks.values()]);
+  const isDone = () =>
+    networks.some(({ watching }) => watching.source.status().cursor === sequence) &&
+    networks.every(({ keeping: { runner, backstop, verifier } }) => {
+      const sending = runner.status().inFlight + backstop.status().inFlight > 0;
+      return verifier.status().through === sequence && (!sending || sandbox.node.count("sendTransaction") > sentBefore);
+    });
+  for (const deadline = Date.now() + LONGEST_WAIT_MS; !isDone() && Date.now() < deadline; ) await delay(2);
+}
+
+/** Two daemons on one store: the payroll's operator, who has an outage, and a backstop that serves the dashboard. */
+export async function tellStory(options: StoryOptions): Promise<void> {
+  const { sandbox, stage, store, port, ledgers, ledgerMs, logger, signal, print, narrate } = options;
+  const withKey = (secret: string) => ({ env: { SIDEREAL_OPERATOR_SECRET: secret }, logger });
+  const operator = await launch(stage.config(store, "operator"), withKey(stage.operator.secret()));
+  const engines = [operator];
+  try {
+    relay(operator.daemon, print);
+    const config = { ...stage.config(store, "backstop"), server: { port } };
+    const backstop = await launch(config, withKey(stage.backstopOperator.secret()));
+    engines.push(backstop);
+    relay(backstop.daemon, print);
+    narrate(`A payroll falls due every 5 ledgers on a local sandbox. Dashboard: ${backstop.url}`);
+
+    const printScore = async () => {
+      const { sequence: ledger, closeTime } = sandbox.latest;
+      const asOf = closeTime * 1000;
+      const verdicts = new SqlVerdictStore(backstop.daemon.context.database);
+      const recent = await verdicts.between(asOf - DEFAULT_SCORE_CONFIG.windowMs, asOf, { network: NETWORK });
+      print({ type: "score", ledger, ...scorecardOf(recent, stage.operator.publicKey(), DEFAULT_SCORE_CONFIG, asOf) });
+    };
+
+    for (let step = 1; step <= ledgers && !signal.aborted; step++) {
+      const paced = delay(ledgerMs, undefined, { signal }).catch(() => "stopping");
+      const sent = sandbox.node.count("sendTransaction");
+      await stage.addTraffic(step);
+      await sandbox.closeLedger();
+      await letCatchUp(sandbox, [operator.daemon, backstop.daemon], sent);
+      const scene = step % PLOT.scored;
+      if (scene === PLOT.outageStarts) {
+        narrate("The operator's worker goes down. The backstop steps in once a window's grace has run out.");
+        await operator.reload(stage.config(store, "away"));
+      } else if (scene === PLOT.outageEnds) {
+        narrate("The operator's worker is back.");
+        await operator.reload(stage.config(store, "operator"));
+      }
+      if (scene === 0 || step === ledgers) await printScore();
+      if (step < ledgers) await paced;
+    }
+  } finally {
+    await Promise.all(engines.map((engine) => engine.stop()));
+  }
+}

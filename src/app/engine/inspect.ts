@@ -1,0 +1,132 @@
+import { messageOf, SiderealError } from "../../errors.js";
+import { silentLogger } from "../../logger.js";
+import type { Database } from "../../store/database.js";
+import { sourceStore } from "../../store/source-store.js";
+import { SqlWorkerStore } from "../../store/worker-store.js";
+import { formatUnits } from "../../watch/sinks/amounts.js";
+import { assertStoredNetwork } from "../../watch/source/source-reader.js";
+import { resolveStart } from "../../watch/source/start-ledger.js";
+import { checkTogether } from "../../workers/check-worker.js";
+import { type DryRun, dryRunWorkers } from "../../workers/dry-run.js";
+import { checkAccounts } from "../../workers/submit/channels.js";
+import type { Config, NetworkConfig } from "../config/config-schema.js";
+import { withBuiltIns } from "./components.js";
+import { optionalSigner } from "./daemon.js";
+import { MonitorPlan } from "./monitor-plan.js";
+import { connect, onNetwork } from "./network-engine.js";
+
+export interface Finding {
+  readonly status: "ok" | "warning" | "error";
+  readonly subject: string;
+  readonly detail: string;
+}
+
+const DRY_RUNS: Record<DryRun["status"], [Finding["status"], string]> = {
+  ok: ["ok", "the call would succeed now"],
+  "not-due": ["ok", "not due yet"],
+  "not-simulated": ["ok", "valid, and not simulated"],
+  rejected: ["warning", "the contract refuses the call now"],
+  failed: ["error", "the call would fail"],
+  invalid: ["error", "invalid"],
+};
+
+function failure(subject: string, error: unknown): Finding {
+  if (!(error instanceof SiderealError)) throw error;
+  return { status: "error", subject, detail: [messageOf(error), error.hint].filter(Boolean).join(". ") };
+}
+
+function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, warnings }: DryRun): Finding[] {
+  const subject = `worker ${workerId}`;
+  const [level, text] = DRY_RUNS[status];
+  const parts = [
+    reason ? `${text}: ${reason}` : text,
+    feeStroops !== undefined && `fee at most ${formatUnits(BigInt(feeStroops), 7)} XLM`,
+    nextDueMs !== undefined && `next due ${new Date(nextDueMs).toISOString()}`,
+  ];
+  const warned = warnings.map((detail): Finding => ({ status: "warning", subject, detail }));
+  return [{ status: level, subject, detail: parts.filter(Boolean).join("; ") }, ...warned];
+}
+
+async function* inspectNetwork(
+  network: string,
+  settings: NetworkConfig,
+  config: Config,
+  database?: Database,
+): AsyncGenerator<Finding> {
+  const { client, archive } = await connect(network, settings);
+  const { specs, monitors, workers, backstops } = onNetwork(network, config);
+  const bounds = await client.bounds();
+  const record = database && (await sourceStore(database).get(network));
+  if (record) await assertStoredNetwork(record, client);
+  const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
+  const range = `ledgers ${bounds.oldest.sequence} to ${bounds.latest.sequence}`;
+  yield {
+    status: next < bounds.oldest.sequence && !archive ? "warning" : "ok",
+    subject: `network ${network}`,
+    detail: `${range}; reads from ${next}`,
+  };
+  for (const { name, error } of client.endpoints()) {
+    if (error) yield { status: "warning", subject: `endpoint ${name}`, detail: error };
+  }
+
+  const notes: string[] = [];
+  const logger = { ...silentLogger, warn: (_fields: unknown, message: string) => void notes.push(message) };
+  for (const monitor of monitors) {
+    const subject = `monitor ${monitor.id}`;
+    try {
+      const context = { network, settings, client, logger, components: withBuiltIns() };
+      const { decoder } = await MonitorPlan.compile(context, { monitors: [monitor], specs });
+      const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
+      for (const detail of warnings) yield { status: "warning", subject, detail };
+      const detail =
+        monitor.notify.length > 0
+          ? `notifies ${monitor.notify.join(", ")}`
+          : "has no sink: its matches are only listed";
+      if (warnings.length === 0) yield { status: "ok", subject, detail };
+    } catch (error) {
+      yield failure(subject, error);
+    }
+  }
+
+  if (workers.length === 0) return;
+  const own = workers.filter(({ role }) => role === "run");
+  const signer = optionalSigner(settings.passphrase, process.env);
+  if (!signer && own.length + backstops.length > 0) {
+    yield {
+      status: "warning",
+      subject: "key",
+      detail: "SIDEREAL_OPERATOR_SECRET is not set, and `sidereal run` will need it",
+    };
+  }
+  const operator = signer?.publicKey ?? own[0]?.operator;
+  checkTogether(workers, operator);
+  if (operator && own.length + backstops.length > 0) {
+    const accounts = new Set([
+      operator,
+      ...settings.channels,
+      ...own.flatMap(({ feeBump }) => feeBump?.sourceAccount ?? []),
+    ]);
+    for (const { account, balance, problem } of await checkAccounts(client, operator, [...accounts])) {
+      yield {
+        status: problem ? "error" : "ok",
+        subject: `account ${account}`,
+        detail: problem ?? `${formatUnits(balance ?? 0n, 7)} XLM`,
+      };
+    }
+  }
+  const stored = database && (await new SqlWorkerStore(database).workers(network));
+  const { feeMultiplier, maxFeeStroops } = settings;
+  for (const result of await dryRunWorkers(workers, { client, stored, feeMultiplier, maxFeeStroops }))
+    yield* findingsOf(result);
+}
+
+/** Tries a config against its networks. It signs nothing, sends no alert and stores nothing. */
+export async function* inspect(config: Config, database?: Database): AsyncGenerator<Finding> {
+  for (const [network, settings] of Object.entries(config.networks)) {
+    try {
+      yield* inspectNetwork(network, settings, config, database);
+    } catch (error) {
+      yield failure(`network ${network}`, error);
+    }
+  }
+}

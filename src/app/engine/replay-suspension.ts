@@ -1,0 +1,76 @@
+import { InputError } from "../../errors.js";
+import { OutboxHistory } from "../../store/outbox-history.js";
+import { OutboxStore } from "../../store/outbox-store.js";
+import { type StoredSuspension, SuspensionStore } from "../../store/suspension-store.js";
+import { admit } from "../../watch/monitors/backlog.js";
+import { matchMessage } from "../../watch/outbox/message.js";
+import { followLedgers } from "../../watch/source/follow-ledgers.js";
+import type { Config, Resources } from "../config/config-schema.js";
+import type { EngineContext } from "./context.js";
+import { MonitorPlan } from "./monitor-plan.js";
+import { connect } from "./network-engine.js";
+
+export interface Replayed {
+  readonly queued: number;
+  /** Still `ended`, with what is left of its range, if the backlog filled up again. */
+  readonly suspension: StoredSuspension;
+}
+
+/**
+ * Reads a suspended range again and queues its matches for the sink that missed them, under the ids they would have had.
+ *
+ * @example
+ * await replaySuspension(daemon.context, daemon.inventory.config.networks, daemon.inventory.resources, 1);
+ */
+export async function replaySuspension(
+  context: Pick<EngineContext, "database" | "components" | "logger" | "signal">,
+  networks: Config["networks"],
+  { monitors, specs }: Resources,
+  id: number,
+): Promise<Replayed> {
+  const { database, signal } = context;
+  let [suspension] = await new SuspensionStore(database).find({ id });
+  if (!suspension) throw new InputError("not_found", `There is no suspension ${id}`);
+  const { network, sink, state, fromLedger: from, toLedger: to, monitor: monitorId } = suspension;
+  if (state !== "ended") {
+    const reason =
+      state === "suspended" ? "is still in force. Mend the sink, and replay its dead letters" : "has been replayed";
+    throw new InputError("not_replayable", `Suspension ${id} ${reason}`);
+  }
+  const monitor = monitors.find((known) => known.id === monitorId && known.network === network);
+  const settings = networks[network];
+  if (!settings || !monitor?.notify.includes(sink)) {
+    throw new InputError("not_replayable", `${monitorId} no longer notifies ${sink} on ${network}`);
+  }
+
+  const { client, archive } = await connect(network, settings);
+  const { decoder } = await MonitorPlan.compile(
+    { ...context, network, settings, client },
+    { monitors: [monitor], specs },
+  );
+  const routing = { notify: [sink], maxBacklog: monitor.maxBacklog };
+  let queued = 0;
+  for await (const batch of followLedgers({ client, archive, needs: decoder.needs, from, to, signal })) {
+    const matches = batch.slices.flatMap((slice) => decoder.decode(slice).matches);
+    const backlogs = await new OutboxHistory(database).backlogs();
+    const {
+      accepted,
+      changed: [overflow],
+    } = admit(network, matches, () => routing, backlogs, []);
+    const next = overflow?.fromLedger ?? batch.through + 1;
+    const rest: StoredSuspension =
+      next > to ? { ...suspension, state: "replayed" } : { ...suspension, fromLedger: next };
+    await database.transaction(async (transaction) => {
+      const entries = accepted.map(({ match, sinks }) => ({
+        message: matchMessage(network, monitorId, match.occurrence),
+        sinks,
+      }));
+      await new OutboxStore(transaction).append(entries);
+      await new SuspensionStore(transaction).save(rest);
+    });
+    suspension = rest;
+    queued += accepted.length;
+    if (overflow) break;
+  }
+  return { queued, suspension };
+}
