@@ -1,9 +1,10 @@
 import { backstopProblem } from "../../backstop/backstop-service.js";
 import { InputError } from "../../errors.js";
 import { createDecoder } from "../../watch/decode/decoder.js";
+import { compileWhere } from "../../watch/decode/expressions/where.js";
 import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import { specNamed, subscribe } from "../../watch/monitors/subscribe.js";
+import { importedContracts, specNamed, subscribe } from "../../watch/monitors/subscribe.js";
 import type { Config, Resources } from "./config-schema.js";
 import type { Mistake, Path } from "./document.js";
 import { suggestion } from "./mistakes.js";
@@ -82,7 +83,13 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
 export async function monitorMistakes({ monitors, specs }: Pick<Resources, "monitors" | "specs">): Promise<Mistake[]> {
   const failure = async (some: readonly Monitor[]) => {
     try {
-      await createDecoder(await subscribe(some, specs), { networkPassphrase: "" });
+      const typed = some.map((monitor) => {
+        if (monitor.where === undefined || importedContracts(monitor).length === 0) return monitor;
+        // Its arguments are known only once the contracts' specs are imported.
+        compileWhere(monitor.where, ["any"]);
+        return { ...monitor, where: undefined };
+      });
+      await createDecoder(await subscribe(typed, specs), { networkPassphrase: "" });
       return undefined;
     } catch (error) {
       if (error instanceof InputError) return [error.message, error.hint].filter(Boolean).join("\n");

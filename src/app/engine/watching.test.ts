@@ -1,0 +1,156 @@
+import { describe, expect, test } from "vitest";
+import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
+import { testReceiver } from "../../../test/support/receiver.js";
+import { testSandbox } from "../../../test/support/sandbox.js";
+import { defineContract } from "../../sandbox/index.js";
+import { OutboxHistory } from "../../store/outbox-history.js";
+import { SuspensionStore } from "../../store/suspension-store.js";
+import { replaySuspension } from "./replay-suspension.js";
+
+const payments = { id: "payments", network: "local", select: { operations: ["payment"] }, notify: ["hook"] };
+const argsOf = (receiver) => receiver.accepted().flatMap(({ json }) => json.data.occurrence?.args ?? []);
+const amounts = (receiver) => argsOf(receiver).map(({ amount }) => Number(amount));
+
+async function setUp(answer?) {
+  const sandbox = await testSandbox();
+  const receiver = await testReceiver(answer);
+  const [from, to] = [sandbox.createAccount(), sandbox.createAccount().publicKey()];
+  const pay = async (amount, options?) => sandbox.confirm(await sandbox.pay(from, to, BigInt(amount), options));
+  return { sandbox, receiver, pay, from, sinks: { hook: { type: "webhook", url: receiver.url, retryMs: 10 } } };
+}
+
+test("a payment alerts, also inside a fee bump, and a failed one does not", async () => {
+  const { sandbox, receiver, pay, sinks } = await setUp();
+  await testDaemon(sandbox, { sinks, monitors: [payments] });
+  await pay(1);
+  expect((await pay(10n ** 15n)).status).toBe("FAILED");
+  await pay(2, { feeBump: sandbox.createAccount() });
+  await eventually(() => amounts(receiver)).toEqual([1, 2]);
+});
+
+test("what closed while the daemon was stopped is delivered, once and in order", async () => {
+  const { sandbox, receiver, pay, sinks } = await setUp();
+  const first = await testDaemon(sandbox, { sinks, monitors: [payments] });
+  await pay(1);
+  await eventually(() => new OutboxHistory(first.daemon.context.database).deliveries({}, { limit: 1 })).toMatchObject({
+    items: [{ state: "delivered" }],
+  });
+  await first.stop();
+  await pay(2);
+  await sandbox.closeLedgers(600);
+  await pay(3);
+  await testDaemon(sandbox, first.config);
+  await eventually(() => amounts(receiver)).toEqual([1, 2, 3]);
+});
+
+test("a daemon that starts while its node is down says so, and recovers", async () => {
+  const { sandbox, receiver, pay, sinks } = await setUp();
+  sandbox.node.faults.httpError = 503;
+  const { problems } = await testDaemon(sandbox, { sinks, monitors: [payments] });
+  expect(problems().join()).toMatch(/^local: .*node/);
+  sandbox.node.faults = {};
+  await eventually(problems).toEqual([]);
+  await pay(1);
+  await eventually(() => amounts(receiver)).toEqual([1]);
+});
+
+test("a filter that fails is counted and told of", async () => {
+  const { sandbox, receiver, pay, sinks } = await setUp();
+  const networks = localNetwork(sandbox, { notify: ["hook"] });
+  const { network } = await testDaemon(sandbox, {
+    networks,
+    sinks,
+    monitors: [{ ...payments, where: "10 / (args.amount - 1) > 0" }],
+  });
+  await pay(1);
+  await eventually(() => receiver.requests.map(({ json }) => json.type)).toEqual(["monitor.where_error"]);
+  expect(network.watching.monitorStatus("payments")).toMatchObject({ matches: 0, whereErrors: 1 });
+});
+
+test("a full backlog suspends the monitor, and a replay delivers what was left out", async () => {
+  let down = true;
+  const { sandbox, receiver, pay, sinks } = await setUp(() => (down ? 503 : 200));
+  const { daemon, caughtUp } = await testDaemon(sandbox, { sinks, monitors: [{ ...payments, maxBacklog: 2 }] });
+  const suspensions = () => new SuspensionStore(daemon.context.database).find({});
+  const ledgers = [];
+  for (const amount of [1, 2, 3, 4, 5]) ledgers.push((await pay(amount)).ledger);
+  await caughtUp();
+  expect(await suspensions()).toMatchObject([{ fromLedger: ledgers[2], toLedger: ledgers[4], state: "suspended" }]);
+  const replay = () =>
+    replaySuspension(daemon.context, daemon.inventory.config.networks, daemon.inventory.resources, 1);
+  await expect(replay()).rejects.toThrow("still in force");
+
+  down = false;
+  const drained = () => eventually(() => new OutboxHistory(daemon.context.database).backlogs()).toEqual([]);
+  await drained();
+  await sandbox.closeLedger();
+  await caughtUp();
+  expect(await replay()).toMatchObject({ queued: 2, suspension: { state: "ended", fromLedger: ledgers[4] } });
+  await drained();
+  expect(await replay()).toMatchObject({ queued: 1, suspension: { state: "replayed" } });
+  await eventually(() => amounts(receiver)).toEqual([1, 2, 3, 4, 5]);
+  const { items } = await new OutboxHistory(daemon.context.database).messages(
+    { stream: "network:local" },
+    { limit: 9 },
+  );
+  expect(items.map(({ type }) => type)).toEqual(["monitor.resumed", "monitor.suspended"]);
+});
+
+test("an embedding program can add a sink by name", async () => {
+  const { sandbox, pay } = await setUp();
+  const seen = [];
+  const memory = ({ label }) => ({
+    send: async (messages) => seen.push(...messages.map(({ stream }) => label + stream)),
+  });
+  const sinks = { hook: { type: "memory", label: "got " } };
+  await testDaemon(sandbox, { sinks, monitors: [payments] }, { components: { sinks: { memory } } });
+  await pay(1);
+  await eventually(() => seen).toEqual(["got payments"]);
+});
+
+describe("a contract's own spec", () => {
+  const version = (field) =>
+    defineContract({
+      events: { Paid: { prefix: ["paid"], data: { [field]: "u32" } } },
+      functions: { pay: { inputs: { n: "u32" }, run: (env, n) => env.publish("Paid", { [field]: n }) } },
+    });
+
+  async function watched(where?) {
+    const { sandbox, receiver, from, sinks } = await setUp();
+    const id = sandbox.deploy(version("old"));
+    const monitors = [
+      { id: "own", network: "local", select: { events: ["paid"], addresses: [id] }, where, notify: ["hook"] },
+    ];
+    const config = { networks: localNetwork(sandbox, { notify: ["hook"] }), sinks, monitors };
+    const upgrade = async () => sandbox.confirm(await sandbox.upgrade(id, version("fresh")));
+    return { sandbox, receiver, config, upgrade, call: (n) => sandbox.call(from, id, "pay", [n]) };
+  }
+
+  test("is imported, kept across a restart, and replaced from the ledger after an upgrade", async () => {
+    const { sandbox, receiver, config, upgrade, call } = await watched();
+    const first = await testDaemon(sandbox, config);
+    await first.stop();
+    await call(1);
+    await upgrade();
+    await call(2);
+    await testDaemon(sandbox, first.config);
+    await eventually(() => argsOf(receiver)).toEqual([{ old: 1 }, { fresh: 2 }]);
+  });
+
+  test("checks the filter at the start", async () => {
+    const { sandbox, config } = await watched("args.olt > 1");
+    await expect(testDaemon(sandbox, config)).rejects.toThrow(/no field olt. Did you mean old.*\^/s);
+  });
+
+  test("stays when the filter does not fit the upgrade, until the filter is mended", async () => {
+    const { sandbox, receiver, config, upgrade, call } = await watched("args.old > 0");
+    const first = await testDaemon(sandbox, config);
+    await upgrade();
+    await eventually(() => receiver.requests.map(({ json }) => json.type)).toEqual(["monitor.spec_outdated"]);
+    await first.stop();
+    const second = await testDaemon(sandbox, first.config);
+    await second.reload({ ...first.config, monitors: [{ ...config.monitors[0], where: "args.fresh > 0" }] });
+    await call(2);
+    await eventually(() => argsOf(receiver)).toEqual([{ fresh: 2 }]);
+  });
+});
