@@ -10,7 +10,7 @@ const subscription = {
 } as const;
 const window = { windowId: "payroll:t:1000", workerId: "payroll", conditionLedger: 100, deadlineLedger: 112 };
 
-function watching({ verdict = { status: "missed" }, submit = () => {}, notify = () => {} }: Record<string, any> = {}) {
+function watching({ verdict = { status: "missed" }, submit = () => {}, notify = () => {} } = {}) {
   const claimed = new Set<string>();
   const recorded = [];
   const watcher = new BackstopWatcher(subscription, {

@@ -25,7 +25,7 @@ test("a source account serves one claim at a time, across workers too", async ()
   );
   await store.openWindows(windows);
   const results = await Promise.all(windows.map((window) => claim(window)));
-  expect(results.map((result) => result.claim?.sourceAccount ?? result.kind).sort()).toEqual([
+  expect(results.map((result) => String(result.claim?.sourceAccount ?? result.kind)).sort()).toEqual([
     "A",
     "B",
     ...Array(3).fill("no-account"),

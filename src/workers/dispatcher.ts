@@ -12,7 +12,7 @@ export interface Turn {
   /** The chain has been read up to this ledger. */
   readonly tip: number;
   /** A claim that is won must be fired. */
-  claim(subscriptionId?: string): Promise<{ fire(): Promise<SubmissionReport> } | "lost" | "no-account">;
+  claim(subscriptionId?: string): Promise<{ fire: () => Promise<SubmissionReport> } | "lost" | "no-account">;
 }
 
 /** Hands out source accounts to the windows that want them, and takes over the claims that others have left. */

@@ -42,9 +42,10 @@ test("a faulty definition is refused by name, and nothing is stored", async () =
     [{ signer: {} }, /signer/],
   ];
   for (const [changes, message] of cases) {
-    await expect(runner.setWorkers([worker({ id: "sound" }), worker(changes)]), String(message)).rejects.toThrow(
-      message,
-    );
+    await expect(
+      runner.setWorkers([worker({ id: "sound" }), worker(changes)]),
+      JSON.stringify(changes),
+    ).rejects.toThrow(message);
   }
   const circle = [worker({ id: "a", after: "b" }), worker({ id: "b", after: "a" })];
   await expect(runner.setWorkers(circle)).rejects.toThrow(/leads back/);

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LedgerHistory } from "../chain/ledger/history.js";
 import type { LedgerStamp } from "../chain/ledger/views.js";
 import { InputError, messageOf, SiderealError } from "../errors.js";
@@ -96,7 +97,9 @@ export async function registerWorkers(
   const starts = new Map<number, BookPosition>();
   const amendments = new Map<string, Amendment>();
 
-  for (const worker of workers) {
+  for (const [index, worker] of workers.entries()) {
+    // Checking thousands of workers takes seconds, in which windows still come due.
+    if (index % 100 === 99) await nextTurn();
     const known = records.get(worker.id);
     const runs = worker.role === "run";
     if (known?.owned && !runs) continue;
