@@ -1,0 +1,96 @@
+// What is exported here stays in every later release, so it is only what users need.
+
+export type { ConfigInput } from "./app/config/config-schema.js";
+export type { Components } from "./app/engine/components.js";
+export { type Engine, type RunOptions, run } from "./app/engine/run.js";
+export {
+  type BackstopSubscription,
+  type LatencyTier,
+  type RegisterBackstopResult,
+  registerBackstop,
+} from "./backstop/subscription.js";
+export {
+  type BackstopDeps,
+  type BackstopOutcome,
+  type BackstopStats,
+  BackstopWatcher,
+  type Intervention,
+} from "./backstop/watcher.js";
+export { ExportReader } from "./chain/exports/export-reader.js";
+export { FileExportSource } from "./chain/exports/file-source.js";
+export { MemoryExportSource } from "./chain/exports/memory-source.js";
+export { openExport } from "./chain/exports/open-export.js";
+export { RemoteExportSource } from "./chain/exports/remote-source.js";
+export type { ExportObject, ExportSource } from "./chain/exports/source.js";
+export { type Endpoint, type RpcClientOptions, SorobanRpcClient } from "./chain/rpc/client.js";
+export { mayBeInFlight } from "./chain/rpc/rpc-error.js";
+export { RpcHistory } from "./chain/rpc/rpc-history.js";
+export { toJson } from "./chain/xdr/json.js";
+export type { Value } from "./chain/xdr/value.js";
+export { InputError, SiderealError } from "./errors.js";
+export type { Logger } from "./logger.js";
+export {
+  DEFAULT_SCORE_CONFIG,
+  type OperatorScore,
+  SCORE_FORMULA_VERSION,
+  type ScoreConfig,
+  scoreOperator,
+  type Verdict,
+} from "./verify/reputation/score.js";
+export { toVerdicts } from "./verify/reputation/scorecard.js";
+export { verifyWindows, type WindowCheckpoint, type WindowReport } from "./verify/verdicts/verify-windows.js";
+export { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./verify/verdicts/window-verdict.js";
+export type { Occurrence } from "./watch/decode/occurrence.js";
+export { importSpec } from "./watch/decode/specs/import-spec.js";
+export { specFromEntries } from "./watch/decode/specs/import-step.js";
+export type { SpecInput } from "./watch/decode/specs/load-spec.js";
+export type { Selector } from "./watch/decode/subscription.js";
+export type { Message } from "./watch/outbox/message.js";
+export { scan } from "./watch/scan.js";
+export type { ScanOptions } from "./watch/scan-options.js";
+export type { Sink, SinkContext } from "./watch/sinks/sink.js";
+export { type WatchOptions, watch } from "./watch/watch.js";
+export type {
+  AfterLastSchedule,
+  ArgBuilder,
+  ChainState,
+  ComputationTrigger,
+  CronSchedule,
+  EventTrigger,
+  IntervalSchedule,
+  Schedule,
+  TimeTrigger,
+  Trigger,
+  WorkerDefinition,
+} from "./workers/definition.js";
+export {
+  CircuitBreaker,
+  type CircuitBreakerConfig,
+  CircuitBreakerNotOpenError,
+  type GuardTripRecord,
+  type ReenableRecord,
+} from "./workers/guards/circuit-breaker.js";
+export {
+  checkDeviation,
+  checkPriceGuard,
+  checkStaleness,
+  type DeviationBound,
+  type PriceGuardConfig,
+  type PriceGuardVerdict,
+  type PriceReading,
+  type StalenessBound,
+} from "./workers/guards/price-guard.js";
+export {
+  FeeCapExceededError,
+  type FeeConfig,
+  InvalidFeeConfigError,
+  type ResolvedFee,
+  resolveFee,
+} from "./workers/submit/fees.js";
+export { OperatorSigner } from "./workers/submit/operator-signer.js";
+export type { SubmitOutcome } from "./workers/submit/submitter.js";
+export { TxSubmitter, type TxSubmitterOptions } from "./workers/submit/tx-submitter.js";
+export { assertImplementedTrigger, TriggerNotImplementedError } from "./workers/triggers/implemented.js";
+export { dueTimes } from "./workers/triggers/schedule.js";
+export type { Window } from "./workers/window.js";
+export { parseWorker, revisionsOf } from "./workers/worker-schema.js";
