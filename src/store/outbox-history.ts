@@ -1,5 +1,6 @@
+import { sql } from "kysely";
 import type { Page, PageQuery } from "../page.js";
-import type { Message } from "../watch/outbox/message.js";
+import { MATCH, type Message } from "../watch/outbox/message.js";
 import type { Database } from "./database.js";
 import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
 import { pageBySeq } from "./paging.js";
@@ -8,6 +9,8 @@ export interface StoredMessage extends Message {
   /** Counts up in the order of commits. */
   readonly seq: number;
 }
+
+type MessageFilter = Partial<Pick<Message, "stream" | "type" | "network">>;
 
 export interface DeliveryRecord {
   readonly id: number;
@@ -33,12 +36,17 @@ export class OutboxHistory {
     return this.query.selectFrom("messages").select(["seq", "id", "stream", "type", "network", "body"]);
   }
 
-  messages({ stream, type }: { stream?: string; type?: string }, page: PageQuery): Promise<Page<StoredMessage>> {
-    return pageBySeq(
-      this.allMessages.where((where) => where.and({ stream, type })),
-      page,
-      (row) => row,
-    );
+  messages(filter: MessageFilter, page: PageQuery): Promise<Page<StoredMessage>> {
+    return pageBySeq(this.messagesOf(filter), page, (row) => row);
+  }
+
+  /** All but the matches. The type is a literal so that the partial index is used. */
+  notices(filter: MessageFilter, page: PageQuery): Promise<Page<StoredMessage>> {
+    return pageBySeq(this.messagesOf(filter).where("type", "<>", sql.lit(MATCH)), page, (row) => row);
+  }
+
+  private messagesOf({ stream, type, network }: MessageFilter) {
+    return this.allMessages.where((where) => where.and({ stream, type, network }));
   }
 
   /** Oldest first, for a live stream that resumes. */

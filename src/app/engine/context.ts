@@ -26,7 +26,7 @@ export interface EngineEvents {
   delivery: [sink: string, outcome: "delivered" | "retry" | "dead", count: number];
   submission: [report: SubmissionReport];
   /** Each change: pending, decided, and once more when a missed window is settled. */
-  verdict: [network: string, verdict: WindowVerdict];
+  verdict: [network: string, verdict: WindowVerdict, decidedBefore: boolean];
   intervention: [network: string, intervention: Intervention];
   trip: [network: string, workerId: string];
 }

@@ -163,12 +163,13 @@ export class Daemon {
   }
 
   /** Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger. */
-  change(change: Change): Promise<void> {
+  change(change: Change, precondition?: (before: Inventory) => void): Promise<void> {
     const { database } = this.context;
     const { kind, id, body } = change;
     return this.inTurn(async () => {
       for (let written = false; !written; ) {
         const before = await Inventory.load(database, this.inventory.config);
+        precondition?.(before);
         if (before.declares(kind, id))
           throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
         await this.check(before.with(change));

@@ -51,7 +51,7 @@ export class Keeping {
     this.verifier = new LiveWindowVerifier({
       ...context,
       store: verdicts,
-      onVerdict: (verdict) => events.emit("verdict", network, verdict),
+      onVerdict: (verdict, _window, decidedBefore = false) => events.emit("verdict", network, verdict, decidedBefore),
     });
     const options: RunnerOptions = {
       ...context,

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Migration } from "./migration.js";
 
 export const outbox: Migration = async ({ builder, text, numbered }) => {
@@ -11,6 +12,12 @@ export const outbox: Migration = async ({ builder, text, numbered }) => {
     .execute();
   await builder.createIndex("messages_by_stream").on("messages").columns(["stream", "seq"]).execute();
   await builder.createIndex("messages_by_age").on("messages").column("created_at").execute();
+  await builder
+    .createIndex("messages_notices")
+    .on("messages")
+    .column("seq")
+    .where(sql.ref("type"), "<>", "monitor.match")
+    .execute();
 
   await numbered("deliveries")
     .addColumn("message_id", text, (column) => column.notNull())

@@ -19,7 +19,7 @@ export interface Surroundings {
   readonly store: VerdictStore;
   readonly notify?: Notify;
   /** Each stored change of a verdict, on the replica that stored it. `window` is given while it is unsettled. */
-  readonly onVerdict?: (verdict: WindowVerdict, window?: OwedWindow) => void;
+  readonly onVerdict?: (verdict: WindowVerdict, window?: OwedWindow, decidedBefore?: boolean) => void;
 }
 
 export interface Round {
@@ -173,9 +173,13 @@ export class WorkerVerifier {
     for (const verdict of verdicts) {
       if (verdict.status === "missed" && !known.has(verdict.windowId)) await notify?.(missNotice(verdict));
     }
+    const decided = new Set(
+      this.checkpoint?.cases.filter(({ status }) => status !== "pending").map(({ windowId }) => windowId),
+    );
     if (!(await this.save(checkpoint, verdicts))) return false;
     const unsettled = new Map(checkpoint.book.unsettled.map((window) => [window.windowId, window]));
-    for (const verdict of verdicts) onVerdict?.(verdict, unsettled.get(verdict.windowId));
+    for (const verdict of verdicts)
+      onVerdict?.(verdict, unsettled.get(verdict.windowId), decided.has(verdict.windowId));
     return true;
   }
 
