@@ -35,7 +35,11 @@ const noticeBody = z.object({
   data: z.looseObject({ message: z.string(), worker: z.string().optional() }),
 });
 
-export const matchSchema = matchBody.extend(stored);
+const amounts = z
+  .record(z.string(), z.string())
+  .describe("The amounts among the args as people read them: 1,234.5 XLM");
+
+export const matchSchema = matchBody.extend({ ...stored, amounts });
 export const noticeSchema = noticeBody.extend(stored);
 
 export const deliverySchema = z.object({
@@ -67,7 +71,7 @@ export const dryRunSchema = z.object({
   to: z.int(),
   stoppedBy: z.enum(["ledgers", "matches", "time"]),
   matched: z.int().describe("In those ledgers. It can be more than are listed"),
-  matches: z.array(occurrenceSchema).describe("Newest first"),
+  matches: z.array(occurrenceSchema.extend({ amounts })).describe("Newest first"),
   problems: z.array(z.object({ kind: z.enum(["undecodable", "where-error"]), id: z.string(), reason: z.string() })),
   warnings: z.array(z.string()),
 });

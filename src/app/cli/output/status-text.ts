@@ -1,0 +1,84 @@
+import { printable } from "../../../printable.js";
+import type { Status } from "../../server/schemas/index.js";
+import { recordFormat } from "./record-format.js";
+
+type Row = Record<string, unknown>;
+
+const time = (ms: number | undefined) => ms && new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
+
+function lumens(stroops: string): string {
+  const digits = stroops.replace("-", "").padStart(8, "0");
+  return `${stroops.startsWith("-") ? "-" : ""}${digits.slice(0, -7)}.${digits.slice(-7)} XLM`;
+}
+
+/** Each row's keys are its table's headers. */
+function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Row[][] {
+  return [
+    networks.map(({ id, state, cursor, tip, lag, gaps, problem }) => {
+      return { network: id, state, cursor, tip, lag, gaps, problem: problem?.message };
+    }),
+    networks.flatMap(({ id, endpoints }) =>
+      endpoints.map(({ name, state, latestLedger, latencyMs, calls, errors, error }) => {
+        const latency = latencyMs === undefined ? undefined : `${Math.round(latencyMs)} ms`;
+        return { endpoint: `${id}/${name}`, state, ledger: latestLedger, latency, calls, errors, problem: error };
+      }),
+    ),
+    monitors.map(({ id, network, status }) => ({
+      monitor: id,
+      network,
+      matches: status.matches,
+      "filter errors": status.whereErrors,
+      missing: status.suspensions.map((gap) => `${gap.sink} ${gap.fromLedger}-${gap.toLedger}`).join(", ") || undefined,
+      problem: status.lastError,
+    })),
+    sinks.map(({ id, type, status }) => ({ sink: id, type, pending: status.pending, "dead letters": status.dead })),
+    workers.map(({ id, network, role, status: { state, nextDueMs, owed, unknown, error } }) => {
+      return { worker: id, network, role, state, "next due": time(nextDueMs), owed, unknown, problem: error };
+    }),
+    backstops.map(({ subscriptionId, workerId, status: { cancelled, windowsWatched, interventions } }) => {
+      const state = cancelled ? "cancelled" : "watching";
+      return { backstop: subscriptionId, worker: workerId, state, watched: windowsWatched, interventions };
+    }),
+    networks.flatMap(({ id, balances }) =>
+      balances.map(({ account, spendableStroops, low }) => {
+        return { account, network: id, spendable: lumens(spendableStroops), problem: low ? "running low" : undefined };
+      }),
+    ),
+  ];
+}
+
+async function table(rows: Row[]): Promise<string> {
+  const headers = Object.keys(rows[0] ?? {}).filter((header) => rows.some((row) => row[header] !== undefined));
+  const columns = headers.map((header) => ({ header, value: (row: Row) => row[header] }));
+  const layout = await recordFormat("table", columns, rows);
+  return layout.head + layout.lines(rows);
+}
+
+function recordsOf({ networks, monitors, sinks, workers, backstops, ...daemon }: Status): Row[] {
+  const named = sinks.map(({ type, ...sink }) => ({ ...sink, sinkType: type }));
+  const groups = {
+    daemon: [daemon],
+    network: networks,
+    monitor: monitors,
+    sink: named,
+    worker: workers,
+    backstop: backstops,
+  };
+  return Object.entries(groups).flatMap(([type, records]) => records.map((record) => ({ type, ...record })));
+}
+
+/** A table for each kind of thing, or one record for each thing. */
+export async function statusText(status: Status, format: "table" | "jsonl"): Promise<string> {
+  if (format === "jsonl") return (await recordFormat<Row>(format, [])).lines(recordsOf(status));
+  const { version, ready, startedAt, problems } = status;
+  const head = [
+    `Sidereal ${version} is ${ready ? "ready" : "NOT READY"}. Running since ${time(startedAt)}.`,
+    ...problems.map((problem) => `  ${problem}`),
+  ];
+  const tables = await Promise.all(
+    tablesOf(status)
+      .filter((rows) => rows.length > 0)
+      .map(table),
+  );
+  return [`${head.map(printable).join("\n")}\n`, ...tables].join("\n");
+}

@@ -1,0 +1,50 @@
+import type { Server } from "node:http";
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  FastifyReply,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+} from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { ServerConfig } from "../config/config-schema.js";
+import type { Daemon } from "../engine/daemon.js";
+import { Inventory } from "../engine/inventory.js";
+import type { NetworkEngine } from "../engine/network-engine.js";
+import type { EndpointCalls } from "./endpoint-calls.js";
+import { notFound } from "./refusal.js";
+
+export type App = FastifyInstance<
+  Server,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+/** What the routes of one server share. */
+export interface Api {
+  readonly daemon: Daemon;
+  readonly config: ServerConfig;
+  readonly calls: EndpointCalls;
+  readonly startedAt: number;
+}
+
+export function networkNamed(daemon: Daemon, id: string): NetworkEngine {
+  const network = daemon.networks.get(id);
+  if (!network) throw notFound(`network ${id}`);
+  return network;
+}
+
+/** As the store has it, so that a client reads its own write from any replica. */
+export async function currentInventory({ inventory, context: { database } }: Daemon): Promise<Inventory> {
+  return (await inventory.isCurrent(database)) ? inventory : Inventory.load(database, inventory.config);
+}
+
+/** Aborts once the answer is sent or nobody waits for it. A closing server drops its connections, so then too. */
+export function whileAwaited({ raw }: FastifyReply): AbortSignal {
+  const controller = new AbortController();
+  if (raw.destroyed) controller.abort();
+  raw.once("close", () => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,12 @@
+import type { StoredMessage } from "../../store/outbox-history.js";
+import { MATCH } from "../../watch/outbox/message.js";
+import { amountsOf } from "../../watch/sinks/amounts.js";
+import type { Inventory } from "../engine/inventory.js";
+
+/** What a webhook would get, with its place in the outbox and, for a match, its amounts as people read them. */
+export function messageView({ config, resources }: Inventory, { seq, id, network, type, stream, body }: StoredMessage) {
+  const view = { seq, id, network, ...JSON.parse(body) };
+  if (type !== MATCH) return view;
+  const decimals = resources.monitors.find((monitor) => monitor.id === stream)?.decimals;
+  return { ...view, amounts: amountsOf(view.data.occurrence, config.networks[network]?.passphrase ?? "", decimals) };
+}

@@ -1,0 +1,86 @@
+import { Counter, Gauge, type Registry } from "prom-client";
+import type { Api } from "../api.js";
+import { networkView } from "../network-view.js";
+import { networkSchema } from "../schemas/networks.js";
+import type { Status } from "../schemas/status.js";
+import { version } from "../version.js";
+
+type Sample = [labels: Record<string, string>, value: number | boolean | undefined];
+
+/** Figures that are read afresh at each scrape. Gives the function that does so; `status` is absent without a store. */
+export function readLevels(api: Api, registry: Registry): (status: Status | undefined) => void {
+  const { daemon, calls, startedAt } = api;
+  const updates: ((status: Status | undefined) => void)[] = [];
+  const level = (name: string, help: string, labelNames: string[], read: (status?: Status) => Sample[] | undefined) => {
+    const options = { name, help, labelNames, registers: [registry] };
+    const metric: Pick<Counter, "reset" | "inc"> = name.endsWith("_total") ? new Counter(options) : new Gauge(options);
+    updates.push((status) => {
+      metric.reset();
+      for (const [labels, value] of read(status) ?? []) if (value !== undefined) metric.inc(labels, Number(value));
+    });
+  };
+  const single = (name: string, help: string, read: (status?: Status) => Sample[1]) =>
+    level(name, help, [], (status) => [[{}, read(status)]]);
+  const networks = () => [...daemon.networks.values()].map((network) => networkView(network, calls));
+
+  level("sidereal_build_info", "Always 1", ["version"], () => [[{ version }, 1]]);
+  single("sidereal_ready", "1 when /ready says so", () => daemon.problems().length === 0);
+  single("sidereal_store_up", "1 when the store answered this scrape", (status) => status !== undefined);
+  // The library's default collectors start observers that could not be stopped with the daemon.
+  single("process_start_time_seconds", "When the daemon started", () => Math.floor(startedAt / 1000));
+  single("process_resident_memory_bytes", "Resident memory", () => process.memoryUsage.rss());
+  single("process_cpu_seconds_total", "User and system time", () => {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1e6;
+  });
+
+  const ofNetworks = [
+    ["sidereal_cursor_ledger", "The last ledger that is done", "cursor"],
+    ["sidereal_tip_ledger", "The newest ledger seen", "tip"],
+    ["sidereal_tip_close_time_seconds", "When it closed", "tipCloseTime"],
+    ["sidereal_lag_ledgers", "How far the cursor is behind the tip", "lag"],
+    ["sidereal_gaps_total", "Ranges of ledgers that were never read", "gaps"],
+  ] as const;
+  for (const [name, help, key] of ofNetworks) {
+    level(name, help, ["network"], () => networks().map((view) => [{ network: view.id }, view[key]]));
+  }
+  level("sidereal_source_state", "1 for the state that a network is in", ["network", "state"], () =>
+    networks().flatMap((view) =>
+      networkSchema.shape.state.options.map((state): Sample => [{ network: view.id, state }, view.state === state]),
+    ),
+  );
+  level("sidereal_endpoint_healthy", "1 for an endpoint that is answering and current", ["network", "endpoint"], () =>
+    networks().flatMap(({ id, endpoints }) =>
+      endpoints.map(({ name, state }): Sample => [{ network: id, endpoint: name }, state === "healthy"]),
+    ),
+  );
+  level("sidereal_balance_stroops", "What an account that pays fees can spend", ["network", "account"], () =>
+    networks().flatMap(({ id, balances }) =>
+      balances.map(({ account, spendableStroops }): Sample => [{ network: id, account }, Number(spendableStroops)]),
+    ),
+  );
+
+  level("sidereal_outbox_depth", "Deliveries that are not done", ["sink", "state"], (all) =>
+    all?.sinks.flatMap(({ id, status }) =>
+      (["pending", "dead"] as const).map((state): Sample => [{ sink: id, state }, status[state]]),
+    ),
+  );
+  level("sidereal_suspensions", "Ranges that a monitor's sinks missed and still lack", ["monitor"], (all) =>
+    all?.monitors.map(({ id, status }) => [{ monitor: id }, status.suspensions.length]),
+  );
+  level("sidereal_windows_waiting", "Windows owed, or of unknown fate", ["worker", "state"], (all) =>
+    all?.workers.flatMap(({ id, status }) =>
+      (["owed", "unknown"] as const).map((state): Sample => [{ worker: id, state }, status[state]]),
+    ),
+  );
+  level("sidereal_breaker_open", "1 while a breaker holds its worker back", ["worker"], (all) =>
+    all?.workers.map(({ id, status }) => [{ worker: id }, status.breaker.open]),
+  );
+  level("sidereal_backstop_windows_watched_total", "A backstop's looks at a window", ["backstop"], (all) =>
+    all?.backstops.map(({ subscriptionId, status }) => [{ backstop: subscriptionId }, status.windowsWatched]),
+  );
+
+  return (status) => {
+    for (const update of updates) update(status);
+  };
+}

@@ -1,0 +1,84 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { InputError, SiderealError } from "../../errors.js";
+import type { Database } from "../../store/database.js";
+import { ResourceStore } from "../../store/resource-store.js";
+import type { ApiError } from "./schemas/envelope.js";
+
+export const MAX_BODY_BYTES = 1024 * 1024;
+const PROBE_MS = 2_000;
+
+/** An error that knows its HTTP status. */
+export class Refusal extends SiderealError {
+  constructor(
+    readonly status: number,
+    code: string,
+    message: string,
+    hint?: string,
+  ) {
+    super(code, message, { hint });
+  }
+
+  get body(): ApiError {
+    return { error: { code: this.code, message: this.message, hint: this.hint } };
+  }
+}
+
+export function notFound(what: string): Refusal {
+  return new Refusal(404, "not_found", `There is no ${what}`);
+}
+
+export function invalid(message: string, hint?: string): Refusal {
+  return new Refusal(422, "invalid_resource", message, hint);
+}
+
+/** The stages' codes that a client can act on. Any other mistake in a body is `invalid_resource`. */
+const STATUSES = new Map([
+  ["invalid_cursor", 400],
+  ["not_found", 404],
+  ["read_only", 409],
+  ["breaker_not_open", 409],
+  ["source_not_paused", 409],
+  ["not_replayable", 409],
+  ["history_gap", 409],
+  ["secret_refused", 422],
+  ["no_spec", 422],
+  ["wrong_network", 503],
+]);
+
+/** Fastify's own messages quote the request. */
+const FRAMEWORK_REFUSALS = new Map([
+  [413, new Refusal(413, "too_large", `A body may have ${MAX_BODY_BYTES} bytes`)],
+  [415, new Refusal(415, "unsupported_media_type", "Send the body with content-type: application/json")],
+  [403, notFound("such route")],
+]);
+
+export const malformedRequest = new Refusal(400, "invalid_request", "The request is malformed");
+
+const STORE_CODES =
+  /^(SQLITE_(BUSY|LOCKED|IOERR|FULL|READONLY|CANTOPEN)|ECONN|EPIPE$|ETIMEDOUT$|(08|53|57)\w{3}$|25006$)/;
+
+/** The drivers give many of their failures no code, so the store is asked. */
+async function storeIsAway(error: unknown, database: Database): Promise<boolean> {
+  if (STORE_CODES.test(String(Object(error).code))) return true;
+  const probe = new ResourceStore(database).version().then(
+    () => false,
+    () => true,
+  );
+  return Promise.race([probe, delay(PROBE_MS, true, { ref: false })]);
+}
+
+/** How to answer for an error. What a driver or a bug says may name a host or a path, so it goes only to the log. */
+export async function refusalFor(error: unknown, database: Database): Promise<Refusal> {
+  if (error instanceof Refusal) return error;
+  if (error instanceof SiderealError) {
+    const { code, message, hint, retryable } = error;
+    const status = STATUSES.get(code);
+    if (status) return new Refusal(status, code, message, hint);
+    if (error instanceof InputError) return invalid(message, hint);
+    return new Refusal(retryable ? 503 : 502, retryable ? "unavailable" : code, message, hint);
+  }
+  const status = Number(Object(error).statusCode);
+  if (status >= 400 && status < 500) return FRAMEWORK_REFUSALS.get(status) ?? malformedRequest;
+  if (await storeIsAway(error, database)) return new Refusal(503, "store_unavailable", "The store cannot be reached");
+  return new Refusal(500, "internal", "Something went wrong. The daemon's log has the cause");
+}

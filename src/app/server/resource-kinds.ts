@@ -1,0 +1,134 @@
+import type { z } from "zod";
+import { tryParseAddress } from "../../chain/xdr/address.js";
+import { SqlBackstopStore } from "../../store/backstop-store.js";
+import { loadSpec } from "../../watch/decode/specs/load-spec.js";
+import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
+import { workerConfigSchema } from "../../workers/worker-schema.js";
+import { backstopSchema, type Resources } from "../config/config-schema.js";
+import type { Daemon } from "../engine/daemon.js";
+import type { Kind } from "../engine/inventory.js";
+import type { Api } from "./api.js";
+import { specOfContract } from "./contract-spec.js";
+import { invalid, Refusal } from "./refusal.js";
+import { parseBody } from "./request-input.js";
+import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "./resource-status.js";
+import * as schemas from "./schemas/resources.js";
+import { assertPublicTarget, redacted, withStoredSecrets } from "./sink-secrets.js";
+
+export type Fields = Record<string, unknown>;
+
+interface Writing extends Api {
+  readonly resources: Resources;
+  readonly signal: AbortSignal;
+}
+
+/** What differs between the five kinds of resource. */
+export interface ResourceKind {
+  readonly noun: string;
+  /** The member that holds its id. */
+  readonly key: "id" | "subscriptionId";
+  readonly body: z.ZodType;
+  readonly view: z.ZodType;
+  /** Checks a body, and gives what is to be stored. */
+  accept(body: Fields, writing: Writing): Promise<unknown>;
+  /** Every resource of the kind as an answer shows it, or just the one with this id. */
+  show(daemon: Daemon, resources: Resources, id?: string): Promise<Fields[]>;
+}
+
+export function idOf(key: string, body: Fields): string {
+  const id = idSchema.safeParse(body[key]);
+  if (id.success) return id.data;
+  throw invalid(`${key}: ${body[key] === undefined ? "is missing" : id.error.issues[0]?.message}`);
+}
+
+/** A monitor whose `spec` is a contract id gets that contract's spec. */
+export async function withImportedSpec(monitor: Monitor, { daemon, resources, signal }: Writing): Promise<Monitor> {
+  const { spec, network } = monitor;
+  if (typeof spec !== "string" || Object.hasOwn(resources.specs, spec) || !tryParseAddress(spec)) return monitor;
+  return { ...monitor, spec: await specOfContract(daemon, { network, contractId: spec }, signal) };
+}
+
+const wanted = (id: string, only = id) => id === only;
+
+export const KINDS: Record<Kind, ResourceKind> = {
+  specs: {
+    noun: "spec",
+    key: "id",
+    body: schemas.specBodySchema,
+    view: schemas.specViewSchema,
+    async accept(body, { daemon, signal }) {
+      const { spec, network, contractId = "" } = parseBody(schemas.specBodySchema, body);
+      if (spec === undefined) return specOfContract(daemon, { network, contractId }, signal);
+      await loadSpec(spec);
+      return spec;
+    },
+    show: async (_daemon, { specs }, only) =>
+      Object.entries(specs)
+        .filter(([id]) => wanted(id, only))
+        .map(([id, spec]) => ({ id, spec })),
+  },
+  sinks: {
+    noun: "sink",
+    key: "id",
+    body: schemas.sinkBodySchema,
+    view: schemas.sinkViewSchema,
+    async accept({ id, ...body }, { resources, config }) {
+      const stored = new Map<unknown, Fields>(Object.entries(resources.sinks)).get(id);
+      const sink = withStoredSecrets(body, stored, (whole) => parseBody(schemas.remoteSinkSchema, whole));
+      if (!config.allowPrivateTargets) assertPublicTarget(sink);
+      return sink;
+    },
+    async show(daemon, { sinks }, only) {
+      const statusOf = await sinkStatuses(daemon);
+      return Object.entries(sinks)
+        .filter(([id]) => wanted(id, only))
+        .map(([id, sink]) => ({ ...redacted(sink), id, status: statusOf(id) }));
+    },
+  },
+  monitors: {
+    noun: "monitor",
+    key: "id",
+    body: monitorSchema,
+    view: schemas.monitorViewSchema,
+    accept: (body, writing) => withImportedSpec(parseBody(monitorSchema, body), writing),
+    async show(daemon, { monitors }, only) {
+      const statusOf = await monitorStatuses(daemon);
+      return monitors
+        .filter(({ id }) => wanted(id, only))
+        .map((monitor) => ({ ...monitor, status: statusOf(monitor) }));
+    },
+  },
+  workers: {
+    noun: "worker",
+    key: "id",
+    body: workerConfigSchema,
+    view: schemas.workerViewSchema,
+    accept: async (body) => parseBody(workerConfigSchema, body),
+    async show(daemon, resources, only) {
+      const statusOf = await workerStatuses(daemon, resources);
+      const workers = resources.workers.filter(({ id }) => wanted(id, only));
+      return workers.map((worker) => ({ ...worker, status: statusOf(worker) }));
+    },
+  },
+  backstops: {
+    noun: "backstop",
+    key: "subscriptionId",
+    body: backstopSchema,
+    view: schemas.backstopViewSchema,
+    async accept(body, { daemon }) {
+      const backstop = parseBody(backstopSchema, body);
+      const stored = await new SqlBackstopStore(daemon.context.database).get(backstop.subscriptionId);
+      if (stored?.cancelledAt === undefined) return backstop;
+      throw new Refusal(
+        409,
+        "cancelled",
+        `${stored.subscriptionId} was cancelled for good. Choose a new subscriptionId`,
+      );
+    },
+    async show(daemon, { backstops }, only) {
+      const statusOf = await backstopStatuses(daemon);
+      const chosen = backstops.filter(({ subscriptionId }) => wanted(subscriptionId, only));
+      return chosen.map((backstop) => ({ ...backstop, status: statusOf(backstop) }));
+    },
+  },
+};

@@ -1,0 +1,112 @@
+import { SqlBackstopStore } from "../../store/backstop-store.js";
+import { SqlBreakerStore } from "../../store/breaker-store.js";
+import { OutboxHistory } from "../../store/outbox-history.js";
+import { SuspensionStore } from "../../store/suspension-store.js";
+import { WorkerHistory } from "../../store/worker-history.js";
+import type { Monitor } from "../../watch/monitors/monitor-schema.js";
+import type { StoredBreaker } from "../../workers/guards/breaker-store.js";
+import { nextDue } from "../../workers/triggers/schedule.js";
+import type { Worker } from "../../workers/worker-schema.js";
+import type { BackstopConfig, Resources } from "../config/config-schema.js";
+import type { Daemon } from "../engine/daemon.js";
+import type * as View from "./schemas/index.js";
+
+// Each function reads the store once, and gives the status of any number of resources from that.
+
+const EVERYTHING = { limit: 1_000_000 };
+
+async function backlogsBy({ context }: Daemon, key: "stream" | "sink") {
+  const totals = new Map<string, View.Sink["status"]>();
+  const of = (name: string) => totals.get(name) ?? { pending: 0, dead: 0 };
+  for (const lane of await new OutboxHistory(context.database).backlogs()) {
+    const { pending, dead } = of(lane[key]);
+    totals.set(lane[key], { pending: pending + lane.pending, dead: dead + lane.dead });
+  }
+  return of;
+}
+
+export function sinkStatuses(daemon: Daemon): Promise<(id: string) => View.Sink["status"]> {
+  return backlogsBy(daemon, "sink");
+}
+
+export async function monitorStatuses(daemon: Daemon): Promise<(monitor: Monitor) => View.Monitor["status"]> {
+  const backlogOf = await backlogsBy(daemon, "stream");
+  const store = new SuspensionStore(daemon.context.database);
+  const suspensions = [...(await store.find({ state: "suspended" })), ...(await store.find({ state: "ended" }))];
+  return ({ id, network }) => ({
+    matches: 0,
+    whereErrors: 0,
+    ...daemon.networks.get(network)?.watching.monitorStatus(id),
+    ...backlogOf(id),
+    suspensions: suspensions.filter(({ monitor }) => monitor === id),
+  });
+}
+
+export function breakerView(workerId: string, stored: StoredBreaker | undefined): View.Breaker {
+  const breaker = { workerId, consecutiveTrips: 0, openedAtLedger: null, ...stored };
+  return { ...breaker, open: breaker.openedAtLedger !== null };
+}
+
+/** The runner knows this only of the workers that it fires. */
+function scheduledAfter({ trigger }: Worker, closeTime: number | undefined): number | undefined {
+  if (trigger.kind !== "time" || trigger.schedule.kind === "after-last" || closeTime === undefined) return undefined;
+  return nextDue(trigger.schedule, closeTime * 1000);
+}
+
+export async function workerStatuses(
+  { context: { database }, networks }: Daemon,
+  resources: Resources,
+): Promise<(worker: Worker) => View.Worker["status"]> {
+  const backlog = await new WorkerHistory(database).backlog();
+  const waiting = new Map(backlog.map(({ workerId, state, count }) => [`${workerId}:${state}`, count]));
+  const { items } = await new SqlBreakerStore(database).list(EVERYTHING);
+  const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
+  const registered = [...networks.values()].flatMap(({ keeping }) => keeping.registered);
+  const revisions = new Map(registered.map((entry) => [entry.worker.id, entry.revisions.at(-1)]));
+  return (worker) => {
+    const { id, role } = worker;
+    const network = networks.get(worker.network);
+    const tip = network?.context.tip.latest;
+    const live = network?.keeping.runner.workerStatus(id);
+    const revision = revisions.get(id);
+    const breaker = breakerView(id, breakers.get(id));
+    const owed = waiting.get(`${id}:owed`) ?? 0;
+    const unknown = waiting.get(`${id}:unknown`) ?? 0;
+    const ended = (revision?.activeUntil ?? Infinity) <= (tip?.sequence ?? 0);
+    const states = [
+      ["starting", !revision],
+      ["breaker-open", breaker.open],
+      ["needs-attention", unknown > 0 || live?.error !== undefined],
+      ["due", role === "run" && owed > 0],
+      ["ended", ended],
+      ["verifying", role === "verify"],
+    ] as const;
+    return {
+      state: states.find(([, holds]) => holds)?.[0] ?? "waiting",
+      nextDueMs: ended ? undefined : (live?.nextDueMs ?? scheduledAfter(worker, tip?.closeTime)),
+      owed,
+      unknown,
+      error: live?.error,
+      revision: revision?.hash,
+      breaker,
+      backstops: resources.backstops.filter(({ workerId }) => workerId === id).map((entry) => entry.subscriptionId),
+    };
+  };
+}
+
+const IDLE = {
+  windowsWatched: 0,
+  windowsWaiting: 0,
+  windowsNoIntervention: 0,
+  windowsPrimaryWon: 0,
+  interventions: 0,
+  submissionFailures: 0,
+  notificationFailures: 0,
+};
+
+export async function backstopStatuses(daemon: Daemon): Promise<(backstop: BackstopConfig) => View.Backstop["status"]> {
+  const { items } = await new SqlBackstopStore(daemon.context.database).subscriptions(EVERYTHING);
+  const cancelled = new Set(items.filter((row) => row.cancelledAt !== undefined).map((row) => row.subscriptionId));
+  const stats = new Map([...daemon.networks.values()].flatMap(({ keeping }) => [...keeping.backstop.stats()]));
+  return ({ subscriptionId }) => ({ cancelled: cancelled.has(subscriptionId), ...(stats.get(subscriptionId) ?? IDLE) });
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { SqlBreakerStore } from "../../../store/breaker-store.js";
+import { type Api, type App, currentInventory } from "../api.js";
+import { notFound } from "../refusal.js";
+import { breakerView } from "../resource-status.js";
+import { idParams, pageOf, pageQuery } from "../schemas/envelope.js";
+import { breakerEventSchema, breakerSchema } from "../schemas/windows.js";
+
+const reenableSchema = z.strictObject({
+  reenabledBy: z.string().describe("Who takes the decision"),
+  rationale: z.string().describe("Why the prices can be trusted again"),
+});
+
+export function breakerRoutes(app: App, { daemon }: Api): void {
+  const { database, clock, logger } = daemon.context;
+  const store = new SqlBreakerStore(database);
+  const shared = { tags: ["workers"], params: idParams, response: { 200: breakerSchema } };
+
+  /** A deleted worker's history stays readable. */
+  const breakerOf = async (workerId: string) => {
+    const stored = await store.get(workerId);
+    const known = stored ?? (await currentInventory(daemon)).resources.workers.find(({ id }) => id === workerId);
+    if (!known) throw notFound(`worker ${workerId}`);
+    return breakerView(workerId, stored);
+  };
+
+  app.get("/workers/:id/breaker", { schema: { ...shared, summary: "Read a worker's breaker" } }, ({ params }) =>
+    breakerOf(params.id),
+  );
+
+  app.get(
+    "/workers/:id/breaker/history",
+    {
+      schema: {
+        ...shared,
+        summary: "List a breaker's trips and re-enablings",
+        querystring: pageQuery({}),
+        response: { 200: pageOf(breakerEventSchema) },
+      },
+    },
+    async ({ params, query }) => store.history((await breakerOf(params.id)).workerId, query),
+  );
+
+  app.post(
+    "/workers/:id/breaker/reenable",
+    { schema: { ...shared, summary: "Close an open breaker", body: reenableSchema } },
+    async ({ params, body }) => {
+      const { workerId } = await breakerOf(params.id);
+      await store.reenable(workerId, { ...body, reenabledAtUnix: Math.floor(clock.now() / 1000) });
+      logger.warn({ workerId, ...body }, "A breaker was re-enabled");
+      return breakerOf(workerId);
+    },
+  );
+}

@@ -1,0 +1,81 @@
+import type { FastifyReply } from "fastify";
+import { z } from "zod";
+import { toJson } from "../../../chain/xdr/json.js";
+import { idSchema, type Monitor, monitorSchema } from "../../../watch/monitors/monitor-schema.js";
+import { amountsOf } from "../../../watch/sinks/amounts.js";
+import type { Resources } from "../../config/config-schema.js";
+import { configError } from "../../config/document.js";
+import { referenceMistakes } from "../../config/references.js";
+import { type Api, type App, currentInventory, networkNamed, whileAwaited } from "../api.js";
+import { dryRun } from "../dry-run.js";
+import { invalid, notFound, Refusal } from "../refusal.js";
+import { withImportedSpec } from "../resource-kinds.js";
+import { type DryRun, dryRunSchema } from "../schemas/alerts.js";
+import { idParams, MAX_PAGE } from "../schemas/envelope.js";
+
+const TIME_LIMIT_MS = 10_000;
+/** They share the endpoints' rate limits with the source and the workers. */
+const AT_ONCE = 2;
+
+const boundsSchema = z.strictObject({
+  ledgers: z.int().min(1).max(1_000).default(100).describe("How far back from the tip"),
+  limit: z.int().min(1).max(MAX_PAGE).default(20).describe("How many matches are enough"),
+});
+
+const unsavedSchema = boundsSchema.extend({ monitor: monitorSchema.extend({ id: idSchema.default("dry-run") }) });
+
+export function dryRunRoutes(app: App, api: Api): void {
+  const { daemon } = api;
+  const shared = { tags: ["monitors"], response: { 200: dryRunSchema } };
+  let running = 0;
+
+  const run = async (
+    given: Monitor,
+    resources: Resources,
+    bounds: z.output<typeof boundsSchema>,
+    reply: FastifyReply,
+  ): Promise<DryRun> => {
+    if (running >= AT_ONCE) throw new Refusal(429, "too_many_dry_runs", `${AT_ONCE} dry runs are already under way`);
+    running++;
+    const awaited = whileAwaited(reply);
+    const stop = new AbortController();
+    const abort = () => stop.abort();
+    awaited.addEventListener("abort", abort);
+    daemon.context.clock.sleep(TIME_LIMIT_MS, stop.signal).then(abort, () => "over in time");
+    try {
+      const monitor = await withImportedSpec(given, { ...api, resources, signal: awaited });
+      const { networks } = daemon.inventory.config;
+      const alone = { ...resources, networks, monitors: [{ ...monitor, notify: [] }] };
+      const mistakes = referenceMistakes(alone).map(({ path, message }) => ({ path: path.slice(2), message }));
+      if (mistakes.length > 0) throw invalid(configError(mistakes).message);
+      const input = { monitors: alone.monitors, specs: resources.specs };
+      const network = networkNamed(daemon, monitor.network);
+      const found = await dryRun(network, input, { ...bounds, signal: stop.signal });
+      const matches = found.matches.map((match) => {
+        const occurrence = JSON.parse(toJson(match));
+        return { ...occurrence, amounts: amountsOf(occurrence, network.context.settings.passphrase, monitor.decimals) };
+      });
+      return { ...found, matches };
+    } finally {
+      abort();
+      running--;
+    }
+  };
+
+  app.post(
+    "/dry-runs",
+    { schema: { ...shared, summary: "Try an unsaved monitor on recent ledgers", body: unsavedSchema } },
+    async ({ body }, reply) => run(body.monitor, (await currentInventory(daemon)).resources, body, reply),
+  );
+
+  app.post(
+    "/monitors/:id/dry-run",
+    { schema: { ...shared, summary: "Try a monitor on recent ledgers", params: idParams, body: boundsSchema } },
+    async ({ params, body }, reply) => {
+      const { resources } = await currentInventory(daemon);
+      const monitor = resources.monitors.find(({ id }) => id === params.id);
+      if (!monitor) throw notFound(`monitor ${params.id}`);
+      return run(monitor, resources, body, reply);
+    },
+  );
+}

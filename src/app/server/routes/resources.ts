@@ -1,0 +1,112 @@
+import type { FastifyReply, FastifySchemaCompiler } from "fastify";
+import { z } from "zod";
+import { InputError } from "../../../errors.js";
+import { byId, type Inventory, type Kind } from "../../engine/inventory.js";
+import { type Api, type App, currentInventory, whileAwaited } from "../api.js";
+import { invalid, notFound, Refusal } from "../refusal.js";
+import { type Fields, idOf, KINDS } from "../resource-kinds.js";
+import { idParams, listOf } from "../schemas/envelope.js";
+
+const MAX_OF_A_KIND = 10_000;
+
+/** A body gets its id and its stored secrets before it can be checked, so the handlers do that. */
+const checkedByHandler: FastifySchemaCompiler<unknown> = () => (value: unknown) => ({ value });
+
+/** Without what an answer adds, so that one can be edited and sent back. */
+function fieldsOf(body: unknown): Fields {
+  if (typeof body !== "object" || body === null || Array.isArray(body)) throw invalid("The body must be a JSON object");
+  return Object.fromEntries(Object.entries(body).filter(([key]) => key !== "readOnly" && key !== "status"));
+}
+
+function routesOf(app: App, api: Api, kind: Kind): void {
+  const { daemon } = api;
+  const { noun, key, body, view } = KINDS[kind];
+  const tags = [kind];
+
+  const show = async (id?: string) => {
+    const inventory = await currentInventory(daemon);
+    const declared = byId(inventory.config, kind);
+    const shown = await KINDS[kind].show(daemon, inventory.resources, id);
+    return shown.map((fields) => ({ ...fields, readOnly: declared.has(String(fields[key])) }));
+  };
+  const showOne = async (id: string) => {
+    const [found] = await show(id);
+    if (!found) throw notFound(`${noun} ${id}`);
+    return found;
+  };
+  const isNew = (id: string) => (inventory: Inventory) => {
+    const known = byId(inventory.resources, kind);
+    if (known.has(id)) throw new Refusal(409, "already_exists", `There is already a ${noun} ${id}`);
+    if (known.size >= MAX_OF_A_KIND)
+      throw new Refusal(409, "too_many", `The API makes at most ${MAX_OF_A_KIND} ${kind}`);
+  };
+  const isEditable = (id: string) => (inventory: Inventory) => {
+    if (!byId(inventory.resources, kind).has(id)) throw notFound(`${noun} ${id}`);
+    if (!inventory.declares(kind, id)) return;
+    const hint = "Edit the file, and send the daemon SIGHUP.";
+    throw new Refusal(409, "read_only", `The ${noun} ${id} is declared in the config file`, hint);
+  };
+  /** The precondition is tested early to spare the RPC, and again with the write, which another replica may race. */
+  const write = async (id: string, fields: Fields, precondition: (before: Inventory) => void, reply: FastifyReply) => {
+    const inventory = await currentInventory(daemon);
+    precondition(inventory);
+    const writing = { ...api, resources: inventory.resources, signal: whileAwaited(reply) };
+    await daemon.change({ kind, id, body: await KINDS[kind].accept(fields, writing) }, precondition);
+    daemon.context.logger.info({ kind, id }, "Stored through the API");
+    return showOne(id);
+  };
+
+  app.get(`/${kind}`, { schema: { tags, summary: `List the ${kind}`, response: { 200: listOf(view) } } }, async () => ({
+    items: await show(),
+  }));
+
+  app.get(
+    `/${kind}/:id`,
+    { schema: { tags, summary: `Read a ${noun}`, params: idParams, response: { 200: view } } },
+    ({ params }) => showOne(params.id),
+  );
+
+  app.post(
+    `/${kind}`,
+    {
+      schema: { tags, summary: `Create a ${noun}`, body, response: { 201: view } },
+      validatorCompiler: checkedByHandler,
+    },
+    async (request, reply) => {
+      const fields = fieldsOf(request.body);
+      const id = idOf(key, fields);
+      const created = await write(id, fields, isNew(id), reply);
+      return reply.code(201).header("location", `/v1/${kind}/${id}`).send(created);
+    },
+  );
+
+  app.put(
+    `/${kind}/:id`,
+    {
+      schema: { tags, summary: `Replace a ${noun}`, params: idParams, body, response: { 200: view } },
+      validatorCompiler: checkedByHandler,
+    },
+    async ({ params: { id }, body: given }, reply) => {
+      const fields = { [key]: id, ...fieldsOf(given) };
+      if (fields[key] !== id) throw invalid(`${key}: differs from the URL's. A ${noun} cannot be renamed`);
+      return write(id, fields, isEditable(id), reply);
+    },
+  );
+
+  app.delete(
+    `/${kind}/:id`,
+    { schema: { tags, summary: `Delete a ${noun}`, params: idParams, response: { 204: z.null() } } },
+    async ({ params: { id } }, reply) => {
+      await daemon.change({ kind, id, body: undefined }, isEditable(id)).catch((error: unknown) => {
+        if (!(error instanceof InputError && error.code === "invalid_reference")) throw error;
+        throw new Refusal(409, "in_use", `The ${noun} ${id} is still used. Without it, ${error.message}`);
+      });
+      daemon.context.logger.info({ kind, id }, "Deleted through the API");
+      return reply.code(204).send(null);
+    },
+  );
+}
+
+export function resourceRoutes(app: App, api: Api): void {
+  for (const kind of ["specs", "sinks", "monitors", "workers", "backstops"] as const) routesOf(app, api, kind);
+}

@@ -1,0 +1,90 @@
+import { SqlBreakerStore } from "../../../store/breaker-store.js";
+import { SqlVerdictStore } from "../../../store/verdict-store.js";
+import { DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../verify/reputation/score.js";
+import { scorecardOf } from "../../../verify/reputation/scorecard.js";
+import type { StoredVerdict } from "../../../verify/verdicts/verdict-store.js";
+import type { NetworkEngine } from "../../engine/network-engine.js";
+import type { Api, App } from "../api.js";
+import { nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";
+import { type Scorecard, scorecardSchema } from "../schemas/scores.js";
+
+const MAX_CONTRIBUTORS = 50;
+/** Scores read 30 days of verdicts. Kept for this many times their cost, polling them takes 5% of the process at most. */
+const KEPT_FOR_COSTS = 20;
+
+function shortened(score: OperatorScore): OperatorScore {
+  return score.status === "scored" ? { ...score, contributors: score.contributors.slice(0, MAX_CONTRIBUTORS) } : score;
+}
+
+async function scorecardsOn({ context, keeping }: NetworkEngine): Promise<Scorecard[]> {
+  const { network, database, tip } = context;
+  const store = new SqlVerdictStore(database);
+  const asOf = Math.max((tip.latest?.closeTime ?? 0) * 1000, (await store.verifiedUntil(network)) ?? 0);
+  const from = asOf - DEFAULT_SCORE_CONFIG.windowMs;
+  const records = new Map<string, { workers: Set<string>; verdicts: StoredVerdict[] }>();
+  const recordOf = (operator: string, workerId: string) => {
+    const record = records.get(operator) ?? { workers: new Set(), verdicts: [] };
+    records.set(operator, record);
+    record.workers.add(workerId);
+    return record;
+  };
+  for (const { worker } of keeping.registered) recordOf(worker.operator, worker.id);
+  for (const verdict of await store.between(from, asOf, { network })) {
+    recordOf(verdict.operator, verdict.workerId).verdicts.push(verdict);
+  }
+  const cards: Scorecard[] = [];
+  for (const [operator, { workers, verdicts }] of records) {
+    const { score, adjustedScore, ...card } = scorecardOf(verdicts, operator, DEFAULT_SCORE_CONFIG, asOf);
+    const trips = await new SqlBreakerStore(database).countTrips({ operator, fromUnix: from / 1000 });
+    const scores = { score: shortened(score), adjustedScore: shortened(adjustedScore) };
+    cards.push({ network, ...card, workers: [...workers].sort(), ...scores, trips });
+  }
+  return cards;
+}
+
+const keyOf = ({ network, operator }: Scorecard) => `${network}/${operator}`;
+
+export function scoreRoute(app: App, { daemon }: Api): void {
+  const { clock } = daemon.context;
+  let kept: Promise<Scorecard[]> | undefined;
+  let keptUntil = 0;
+
+  const scorecards = () => {
+    const startedAt = clock.now();
+    if (kept && startedAt < keptUntil) return kept;
+    keptUntil = Infinity;
+    kept = Promise.all([...daemon.networks.values()].map(scorecardsOn)).then(
+      (cards) => {
+        keptUntil = startedAt + (clock.now() - startedAt) * KEPT_FOR_COSTS;
+        return cards.flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+      },
+      (error: unknown) => {
+        keptUntil = 0;
+        throw error;
+      },
+    );
+    return kept;
+  };
+
+  app.get(
+    "/scores",
+    {
+      schema: {
+        tags: ["windows"],
+        summary: "List operators' scorecards, by network and account",
+        querystring: pageQuery({ network: nameSchema.optional(), operator: nameSchema.optional() }),
+        response: { 200: pageOf(scorecardSchema) },
+      },
+    },
+    async ({ query: { network, operator, before = "", limit } }) => {
+      const cards = (await scorecards()).filter(
+        (card) =>
+          (network ?? card.network) === card.network &&
+          (operator ?? card.operator) === card.operator &&
+          keyOf(card) > before,
+      );
+      const last = cards.length > limit ? cards[limit - 1] : undefined;
+      return { items: cards.slice(0, limit), next: last && keyOf(last) };
+    },
+  );
+}

@@ -1,0 +1,47 @@
+import { type Api, type App, currentInventory } from "../api.js";
+import { networkView } from "../network-view.js";
+import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "../resource-status.js";
+import { type Status, statusSchema } from "../schemas/status.js";
+import { version } from "../version.js";
+
+/** The driver's account of a store that is away names its host and user. */
+export function problemsOf({ daemon }: Api): string[] {
+  return daemon.problems().map((problem) => (problem.startsWith("store: ") ? "store: cannot be reached" : problem));
+}
+
+export async function statusOf(api: Api): Promise<Status> {
+  const { daemon, calls, startedAt } = api;
+  const { resources } = await currentInventory(daemon);
+  const ofMonitor = await monitorStatuses(daemon);
+  const ofSink = await sinkStatuses(daemon);
+  const ofWorker = await workerStatuses(daemon, resources);
+  const ofBackstop = await backstopStatuses(daemon);
+  const problems = problemsOf(api);
+  return {
+    version,
+    startedAt,
+    ready: problems.length === 0,
+    problems,
+    networks: [...daemon.networks.values()].map((network) => networkView(network, calls)),
+    monitors: resources.monitors.map((monitor) => ({
+      id: monitor.id,
+      network: monitor.network,
+      status: ofMonitor(monitor),
+    })),
+    sinks: Object.entries(resources.sinks).map(([id, { type }]) => ({ id, type, status: ofSink(id) })),
+    workers: resources.workers.map((worker) => {
+      const { id, network, role, operator, functionName } = worker;
+      return { id, network, role, operator, functionName, status: ofWorker(worker) };
+    }),
+    backstops: resources.backstops.map((backstop) => ({
+      subscriptionId: backstop.subscriptionId,
+      workerId: backstop.workerId,
+      status: ofBackstop(backstop),
+    })),
+  };
+}
+
+export function statusRoute(app: App, api: Api): void {
+  const schema = { tags: ["daemon"], summary: "See all that the daemon is doing", response: { 200: statusSchema } };
+  app.get("/status", { schema }, () => statusOf(api));
+}
