@@ -15,6 +15,8 @@ export interface LedgerInput {
   /** With both paths and endpoints, the paths stand in for the ledgers that the endpoints have dropped. */
   history: LedgerHistory;
   client?: SorobanRpcClient;
+  /** The paths, when there are endpoints too. */
+  archive?: LedgerHistory;
   networkPassphrase: string;
   span: LedgerSpan;
 }
@@ -57,6 +59,7 @@ export async function openLedgerInput(
     return {
       history,
       client: source.client,
+      archive: source.reader,
       networkPassphrase,
       span: spanWithin(await history.bounds(signal), { from, to }),
     };

@@ -4,6 +4,7 @@ import { InputError } from "../../errors.js";
 import { ExportReader, type ExportReaderOptions } from "./export-reader.js";
 import { FileExportSource, localFile } from "./file-source.js";
 import { agreedPassphrase, JoinedSource } from "./joined-source.js";
+import { isJsonlName, JsonlSource, jsonlFile } from "./jsonl-source.js";
 import { readLocalConfig, unreadablePath } from "./local-files.js";
 import { type LooseFile, LooseSource } from "./loose-source.js";
 import type { RemoteExportOptions } from "./remote-source.js";
@@ -23,6 +24,7 @@ export async function openExport(locations: readonly string[], options: OpenExpo
   const sources: ExportSource[] = [];
   const files: LooseFile[] = [];
   const folders = new Set<string>();
+  const jsonlPaths = new Set<string>();
   for (const location of locations) {
     if (/^[a-z][a-z0-9+.-]+:\/\//i.test(location)) {
       const { RemoteExportSource, remoteFile } = await import("./remote-source.js");
@@ -35,6 +37,8 @@ export async function openExport(locations: readonly string[], options: OpenExpo
     });
     if (stats.isDirectory()) {
       sources.push(new FileExportSource({ directory: location }));
+    } else if (stats.isFile() && isJsonlName(location)) {
+      jsonlPaths.add(location);
     } else if (stats.isFile()) {
       files.push(localFile(location));
       folders.add(dirname(location));
@@ -49,6 +53,11 @@ export async function openExport(locations: readonly string[], options: OpenExpo
     }));
     const name = files.length === 1 ? files[0].name : `the set of ${files.length} files`;
     sources.push(new LooseSource(name, files, agreedPassphrase(await Promise.all(declared))));
+  }
+  const [jsonlPath] = jsonlPaths;
+  if (jsonlPath) {
+    const name = jsonlPaths.size === 1 ? jsonlPath : `the set of ${jsonlPaths.size} files`;
+    sources.push(new JsonlSource(name, [...jsonlPaths].map(jsonlFile)));
   }
   const [only, ...others] = sources;
   if (!only) throw new InputError("bad_export", "Name at least one folder, file or URL to read ledgers from");

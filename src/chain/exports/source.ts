@@ -1,5 +1,6 @@
 import { SiderealError } from "../../errors.js";
 import type { LedgerSpan } from "../ledger/history.js";
+import type { JsonlSource } from "./jsonl-source.js";
 
 /** The most that one object may hold, before or after decompression. */
 export const MAX_OBJECT_BYTES = 512 * 1024 * 1024;
@@ -24,6 +25,8 @@ export interface ExportSource {
   spans(wanted: Partial<LedgerSpan>, signal?: AbortSignal): Promise<LedgerSpan[]>;
   /** The objects that hold the span, in order. Throws `ledger_missing` on reaching one that is not there. */
   objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject>;
+  /** Its lines, if it is a JSONL export and so has no objects. */
+  jsonl?(): Promise<JsonlSource | undefined>;
 }
 
 export function missingLedger(sequence: number, reason: string): SiderealError {
