@@ -1,0 +1,1 @@
+export type * from "../../../src/app/server/schemas/index.js";

@@ -1,0 +1,44 @@
+import { useEffect, useState } from "preact/hooks";
+import { get, type RequestError, toRequestError } from "./request.js";
+
+const POLL_MS = 3000;
+
+export interface Query<T> {
+  readonly data?: T;
+  readonly error?: RequestError;
+  /** When `data` arrived, by the browser's clock. */
+  readonly at?: number;
+  readonly refresh: () => void;
+}
+
+/** Reads a path now, and again after each answer for as long as the tab is visible. */
+export function useQuery<T>(path: string, everyMs = POLL_MS): Query<T> {
+  const [answer, setAnswer] = useState<Omit<Query<T>, "refresh"> & { path: string }>({ path });
+  const [round, setRound] = useState(0);
+  const refresh = () => setRound((count) => count + 1);
+
+  useEffect(() => {
+    let current = true;
+    let timer: number | undefined;
+    const whenVisible = () => {
+      if (document.hidden) document.addEventListener("visibilitychange", whenVisible, { once: true });
+      else refresh();
+    };
+    void get<T>(path)
+      .then(
+        (data) => current && setAnswer({ path, data, at: Date.now() }),
+        (error) =>
+          current && setAnswer((last) => ({ ...(last.path === path && last), path, error: toRequestError(error) })),
+      )
+      .then(() => {
+        if (current) timer = window.setTimeout(whenVisible, everyMs);
+      });
+    return () => {
+      current = false;
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", whenVisible);
+    };
+  }, [path, round, everyMs]);
+
+  return { ...(answer.path === path && answer), refresh };
+}

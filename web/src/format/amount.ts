@@ -1,0 +1,19 @@
+const STROOPS_PER_LUMEN = 10_000_000n;
+
+/** Fees and balances, exactly: a balance can be larger than a float holds. Neither is ever negative. */
+export function formatLumens(stroops: string | number): string {
+  const [whole, rest] = [BigInt(stroops) / STROOPS_PER_LUMEN, BigInt(stroops) % STROOPS_PER_LUMEN];
+  return `${formatCount(whole)}${`.${String(rest).padStart(7, "0")}`.replace(/\.?0+$/, "")} XLM`;
+}
+
+export function formatCount(count: number | bigint | undefined): string {
+  return count?.toLocaleString("en-US") ?? "–";
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function total<Item>(items: readonly Item[], count: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + count(item), 0);
+}

@@ -1,0 +1,19 @@
+import { printable } from "../../../src/printable.js";
+
+/** Foreign text made safe to read: cut to a length, with control and direction characters spelled out. */
+export function clip(text: string, limit: number): string {
+  return text.length > limit ? `${printable(text.slice(0, limit).toWellFormed())}…` : printable(text);
+}
+
+/** As `printable`, but line breaks stay: an expression's error draws its caret on the next line. */
+export function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
+}
+
+export function isAddress(text: string): boolean {
+  return /^(?:[GC][A-Z2-7]{55}|M[A-Z2-7]{68})$/.test(text);
+}
+
+export function abbreviate(id: string): string {
+  return id.length > 14 ? `${id.slice(0, 5)}…${id.slice(-5)}` : id;
+}

@@ -1,0 +1,13 @@
+import { render } from "preact";
+import { App } from "./shell/app.js";
+import { applyTheme } from "./shell/theme.js";
+import "./styles/tokens.css";
+import "./styles/shell.css";
+import "./styles/controls.css";
+import "./styles/surfaces.css";
+import "./styles/charts.css";
+import "./styles/feed.css";
+
+applyTheme();
+const root = document.getElementById("app");
+if (root) render(<App />, root);

@@ -1,0 +1,136 @@
+import { useState } from "preact/hooks";
+import type { Score, Scorecard } from "../../api/types.js";
+import { Dial } from "../../charts/dial.js";
+import { formatCount, plural } from "../../format/amount.js";
+import { abbreviate } from "../../format/text.js";
+import { formatDuration } from "../../format/time.js";
+import { Badge } from "../../ui/badge.js";
+import { Id } from "../../ui/id.js";
+import { Card, Stat } from "../../ui/layout.js";
+import { type Column, Table } from "../../ui/table.js";
+import { Time } from "../../ui/time.js";
+import { VERDICTS } from "../workers/verdict-words.js";
+
+type Scored = Extract<Score, { status: "scored" }>;
+
+const AT_FIRST = 5;
+
+const COLUMNS: Column<Scored["contributors"][number]>[] = [
+  {
+    header: "Cause",
+    cell: ({ reason, verdict }) =>
+      reason === "miss" ? (
+        <Badge tone="bad">Missed</Badge>
+      ) : (
+        <Badge tone="warn" icon="clock">
+          Slow: {formatDuration(verdict.latencyMs)}
+        </Badge>
+      ),
+  },
+  {
+    header: "Points",
+    numeric: true,
+    cell: ({ impact }) => <span class="strong">{impact === 0 ? "0" : `−${(-impact).toFixed(1)}`}</span>,
+  },
+  { header: "Due", cell: ({ verdict }) => <Time ms={verdict.at} /> },
+  {
+    header: "Window",
+    cell: ({ verdict }) => (
+      <a class="mono" href={`#/workers/${verdict.id.split(":", 1)[0]}`}>
+        {verdict.id}
+      </a>
+    ),
+  },
+];
+
+/** Rounded down, so that one miss among thousands never reads as 100%. */
+function percent(fraction: number): string {
+  return `${Math.floor(fraction * 1000 + 1e-9) / 10}%`;
+}
+
+function Costs({ contributors }: Pick<Scored, "contributors">) {
+  const [all, setAll] = useState(false);
+  if (contributors.length === 0) return <p class="muted">Nothing has cost it points.</p>;
+  return (
+    <>
+      <div class="spread">
+        <h3>What cost points</h3>
+        {contributors.length > AT_FIRST && (
+          <button type="button" class="small" aria-expanded={all} onClick={() => setAll(!all)}>
+            Show the {all ? AT_FIRST : contributors.length} costliest
+          </button>
+        )}
+      </div>
+      <Table
+        label="What cost points"
+        columns={COLUMNS}
+        rows={all ? contributors : contributors.slice(0, AT_FIRST)}
+        rowKey={({ verdict }) => verdict.id}
+      />
+    </>
+  );
+}
+
+function Figures({ score: { components }, card }: { score: Scored; card: Scorecard }) {
+  const { availability, quality, p95LatencyMs, successes, misses } = components;
+  return (
+    <dl class="stats">
+      <Stat label="Availability" note={`${formatCount(successes)} of ${plural(successes + misses, "window")}`}>
+        {percent(availability)}
+      </Stat>
+      <Stat label="Latency, p95" note={`quality ${percent(quality)}`}>
+        {p95LatencyMs === null ? "–" : formatDuration(p95LatencyMs)}
+      </Stat>
+      <Stat label="Adjusted score" note={`${plural(card.excused, "window")} excused`}>
+        {card.adjustedScore.status === "scored" ? card.adjustedScore.score : "–"}
+      </Stat>
+      <Stat label="Guard trips">{formatCount(card.trips)}</Stat>
+    </dl>
+  );
+}
+
+export function OperatorCard({ card, own }: { card: Scorecard; own: boolean }) {
+  const { score, operator, network, workers } = card;
+  const counts = new Map(Object.entries(card.windows));
+  const note = (
+    <>
+      <Id value={operator} /> runs {workers.length > 5 ? plural(workers.length, "worker") : workers.join(", ")} on{" "}
+      {network}
+    </>
+  );
+  return (
+    <Card
+      title={own ? "This daemon" : `Operator ${abbreviate(operator)}`}
+      note={note}
+      actions={<span class="tag">formula {score.formulaVersion}</span>}
+    >
+      <div class="scorecard">
+        {score.status === "scored" ? (
+          <Dial fraction={score.score / 1000} reading={String(score.score)} caption="of 1000" />
+        ) : (
+          <Dial fraction={0} reading="–" caption="no score yet" />
+        )}
+        <div class="stack">
+          {score.status === "scored" ? (
+            <Figures score={score} card={card} />
+          ) : (
+            <p>
+              A score needs {score.minSamples} judged windows, and this operator has {score.samples}.
+            </p>
+          )}
+          <div class="row">
+            {Object.entries(VERDICTS).map(
+              ([status, { label, tone, icon }]) =>
+                Boolean(counts.get(status)) && (
+                  <Badge key={status} tone={tone} icon={icon}>
+                    {formatCount(counts.get(status))} {label.toLowerCase()}
+                  </Badge>
+                ),
+            )}
+          </div>
+        </div>
+      </div>
+      {score.status === "scored" && <Costs contributors={score.contributors} />}
+    </Card>
+  );
+}

@@ -1,0 +1,70 @@
+import { token } from "../api/token.js";
+import type { Status } from "../api/types.js";
+import { formatCount, total } from "../format/amount.js";
+import { Icon, type IconName } from "../ui/icon.js";
+import { Time } from "../ui/time.js";
+import { Brand } from "./brand.js";
+import { ThemeSwitch } from "./theme.js";
+
+const SECTIONS: { section: string; name: string; icon: IconName; urgent?: (status: Status) => number }[] = [
+  { section: "", name: "Overview", icon: "overview" },
+  { section: "feed", name: "Live feed", icon: "feed" },
+  { section: "monitors", name: "Monitors", icon: "monitors" },
+  {
+    section: "workers",
+    name: "Workers",
+    icon: "workers",
+    urgent: ({ workers }) =>
+      workers.filter(({ status }) => status.breaker.open || status.state === "needs-attention").length,
+  },
+  { section: "operators", name: "Operators", icon: "operators" },
+  {
+    section: "dead-letters",
+    name: "Dead letters",
+    icon: "letters",
+    urgent: ({ sinks }) => total(sinks, ({ status }) => status.dead),
+  },
+];
+
+function lock() {
+  token.forget();
+  location.reload();
+}
+
+export function Rail({ current, status }: { current: string; status?: Status }) {
+  const clock = status?.networks.find(({ tipCloseTime }) => tipCloseTime !== undefined);
+  return (
+    <header class="rail night">
+      <div>
+        <Brand />
+        <nav aria-label="Sections">
+          {SECTIONS.map(({ section, name, icon, urgent }) => {
+            const count = (status && urgent?.(status)) ?? 0;
+            return (
+              <a key={section} href={`#/${section}`} aria-current={section === current ? "page" : undefined}>
+                <Icon name={icon} />
+                {name}
+                {count > 0 && <span class="count">{count > 99 ? "99+" : formatCount(count)}</span>}
+              </a>
+            );
+          })}
+        </nav>
+        <footer>
+          {clock?.tipCloseTime !== undefined && (
+            <div class="chain-clock">
+              <Time ms={clock.tipCloseTime * 1000} show="clock" />
+              <p class="muted">Chain time on {clock.id}, UTC</p>
+            </div>
+          )}
+          <ThemeSwitch />
+          {token.get() && (
+            <button type="button" class="rail-button" onClick={lock}>
+              <Icon name="lock" />
+              <span>Forget token</span>
+            </button>
+          )}
+        </footer>
+      </div>
+    </header>
+  );
+}
