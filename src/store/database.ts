@@ -1,7 +1,7 @@
 import { Kysely, type RawBuilder, sql } from "kysely";
 import type { Clock } from "../clock.js";
-import { messageOf, SiderealError } from "../errors.js";
-import { migrate } from "./migrate.js";
+import { InputError, messageOf, SiderealError } from "../errors.js";
+import { formatOf, migrate } from "./migrate.js";
 
 /** A connection to the store, or a transaction on it. The same queries run on SQLite and PostgreSQL. */
 export class Database {
@@ -48,6 +48,10 @@ export class Database {
 export interface OpenOptions {
   /** Refuse to create a SQLite file. */
   mustExist?: boolean;
+  /** Takes the store as it is: nothing is migrated, and on SQLite a transaction only reads and holds up no writer. */
+  readOnly?: boolean;
+  /** The format to bring it to. Default: the current one. */
+  format?: number;
   /** Stands in for the database's clock. */
   clock?: Pick<Clock, "now">;
 }
@@ -56,8 +60,21 @@ export function isPostgresUrl(location: string): boolean {
   return /^postgres(ql)?:\/\//i.test(location);
 }
 
+/** For messages: a URL holds a password. */
+export function storeName(location: string): string {
+  return isPostgresUrl(location) ? "the PostgreSQL store" : `the store ${location}`;
+}
+
+export function checkLocation(location: string): void {
+  const scheme = /^[\w+-]+:\/\//.exec(location)?.[0];
+  if (location.trim() !== "" && (!scheme || isPostgresUrl(location))) return;
+  const given = scheme ? `a ${scheme} URL` : "blank";
+  throw new InputError("invalid_store", `A store is the path of a SQLite file or a postgres:// URL, not ${given}`);
+}
+
 /** Opens a SQLite file or a `postgres://` URL, and brings it to the current format. */
 export async function openDatabase(location: string, options: OpenOptions = {}): Promise<Database> {
+  checkLocation(location);
   const postgres = isPostgresUrl(location);
   let database: Database | undefined;
   try {
@@ -65,14 +82,12 @@ export async function openDatabase(location: string, options: OpenOptions = {}):
       ? (await import("./postgres-dialect.js")).postgresDialect(location)
       : (await import("./sqlite-dialect.js")).sqliteDialect(location, options);
     database = new Database(new Kysely({ dialect }), postgres ? "postgres" : "sqlite", options.clock);
-    await migrate(database);
+    await (options.readOnly ? formatOf(database) : migrate(database, options.format));
     return database;
   } catch (cause) {
     await database?.close();
     if (cause instanceof SiderealError) throw cause;
-    // The URL holds a password.
-    const name = postgres ? "the PostgreSQL store" : `the store ${location}`;
-    throw new SiderealError("store_unavailable", `Cannot open ${name}: ${messageOf(cause)}`, {
+    throw new SiderealError("store_unavailable", `Cannot open ${storeName(location)}: ${messageOf(cause)}`, {
       retryable: true,
       cause,
     });

@@ -31,23 +31,31 @@ function schemaOf(database: Database): Schema {
   };
 }
 
+interface Tables {
+  migrations: { number: number; applied_at: number };
+}
+
+/** Throws for a store that a newer version has written. */
+export async function formatOf(database: Database): Promise<number> {
+  const rows = database.tables<Tables>().selectFrom("migrations").select("number");
+  const format = (await rows.orderBy("number", "desc").executeTakeFirst())?.number ?? 0;
+  if (format <= STORE_FORMAT) return format;
+  const message = `The store has format ${format}, and this version of Sidereal reads up to ${STORE_FORMAT}`;
+  throw new SiderealError("store_too_new", message, { hint: "Upgrade Sidereal. The store was not changed." });
+}
+
 /** Runs the missing migrations in one transaction, so replicas that start together migrate once. */
-export function migrate(database: Database): Promise<void> {
+export function migrate(database: Database, upTo = STORE_FORMAT): Promise<void> {
   return database.exclusively("migrate", async (transaction) => {
-    const query = transaction.tables<{ migrations: { number: number; applied_at: number } }>();
+    const query = transaction.tables<Tables>();
     await query.schema
       .createTable("migrations")
       .ifNotExists()
       .addColumn("number", "bigint", (column) => column.primaryKey())
       .addColumn("applied_at", "bigint", (column) => column.notNull())
       .execute();
-    const last = await query.selectFrom("migrations").select("number").orderBy("number", "desc").executeTakeFirst();
-    const format = last?.number ?? 0;
-    if (format > STORE_FORMAT) {
-      const message = `The store has format ${format}, and this version of Sidereal reads up to ${STORE_FORMAT}`;
-      throw new SiderealError("store_too_new", message, { hint: "Upgrade Sidereal. The store was not changed." });
-    }
-    for (const [index, migration] of migrations.entries()) {
+    const format = await formatOf(transaction);
+    for (const [index, migration] of migrations.slice(0, upTo).entries()) {
       if (index < format) continue;
       await migration(schemaOf(transaction));
       await query

@@ -1,5 +1,12 @@
-import { type Dialect, PostgresDialect } from "kysely";
+import { type Dialect, PostgresDialect, PostgresQueryCompiler } from "kysely";
 import pg from "pg";
+
+/** PostgreSQL's text cannot hold NUL, and one in a sink's answer or a request must not fail the query. */
+class Compiler extends PostgresQueryCompiler {
+  protected override addParameter(value: unknown): void {
+    super.addParameter(typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value);
+  }
+}
 
 export function postgresDialect(url: string): Dialect {
   // Every bigint column holds a ledger, a count, a fee or a time, all far below 2^53. Amounts are text.
@@ -19,5 +26,5 @@ export function postgresDialect(url: string): Dialect {
   // A broken connection also fails the query that next uses it, which is where it is reported.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
-  return new PostgresDialect({ pool });
+  return Object.assign(new PostgresDialect({ pool }), { createQueryCompiler: () => new Compiler() });
 }

@@ -57,13 +57,14 @@ class Connection implements DatabaseConnection {
 }
 
 /** One connection, lent to one caller at a time. */
-function driver(file: Sqlite.Database): Driver {
+function driver(file: Sqlite.Database, readOnly: boolean): Driver {
   const connection = new Connection(file);
   const run = async (sql: string) => void (await connection.executeQuery(CompiledQuery.raw(sql)));
   const waiting: (() => void)[] = [];
   let lent = false;
   return {
     async init() {
+      if (readOnly) return;
       await run("pragma journal_mode = wal");
       // A journalled transaction has to outlive a power cut, or its window could be fired twice.
       await run("pragma synchronous = full");
@@ -79,7 +80,7 @@ function driver(file: Sqlite.Database): Driver {
       else lent = false;
     },
     // A deferred transaction that reads and then writes fails outright once another process has written.
-    beginTransaction: () => run("begin immediate"),
+    beginTransaction: () => run(readOnly ? "begin" : "begin immediate"),
     commitTransaction: () => run("commit"),
     // SQLite has already rolled back after some errors, a full disk among them.
     rollbackTransaction: async () => (file.inTransaction ? run("rollback") : undefined),
@@ -87,10 +88,10 @@ function driver(file: Sqlite.Database): Driver {
   };
 }
 
-export function sqliteDialect(path: string, options: { mustExist?: boolean } = {}): Dialect {
+export function sqliteDialect(path: string, options: { mustExist?: boolean; readOnly?: boolean } = {}): Dialect {
   const file = new Sqlite(path, { timeout: 0, fileMustExist: options.mustExist ?? false });
   return {
-    createDriver: () => driver(file),
+    createDriver: () => driver(file, options.readOnly ?? false),
     createAdapter: () => new SqliteAdapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (query) => new SqliteIntrospector(query),

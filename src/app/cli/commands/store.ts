@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+import { printable } from "../../../printable.js";
+import { copyStore } from "../../../store/copy-store.js";
+import { storeName } from "../../../store/database.js";
+
+export function define(command: Command): void {
+  command
+    .command("copy")
+    .description("copy a store as it is at one moment; a daemon may go on using it")
+    .argument("<from>", "a SQLite file or a postgres:// URL")
+    .argument("<to>", "a new file, or the URL of an empty PostgreSQL database")
+    .action(async (from: string, to: string) => {
+      const { live } = await copyStore(from, to);
+      process.stderr.write(`${printable(`Copied ${storeName(from)} to ${storeName(to)}.`)}\n`);
+      if (live) {
+        process.stderr.write(
+          "A daemon is using the original. Stop it before one starts on the copy, or both will fire the same windows.\n",
+        );
+      }
+    });
+}
