@@ -11,6 +11,7 @@ export default defineConfig({
           name: "main",
           include: ["src/**/*.test.ts", "test/**/*.test.ts"],
           exclude: suites.map((suite) => `test/${suite}/**`),
+          globalSetup: "test/support/corpus-notice.ts",
           // Loading the Stellar SDK again for every file would take most of the run.
           isolate: false,
           testTimeout: 60_000,
