@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { deployWasmPayroll, startWasmHost } from "../../src/sandbox/index.js";
+import { SqlVerdictStore } from "../../src/store/verdict-store.js";
+import { runCli } from "../support/cli.js";
+import { eventually, testDaemon } from "../support/daemon.js";
+import { testReceiver } from "../support/receiver.js";
+import { testSandbox } from "../support/sandbox.js";
+import { tempDir } from "../support/temp-dir.js";
+import "./real-host.js";
+
+const PERIOD = 3600;
+const keyOf = (account) => ({ env: { SIDEREAL_OPERATOR_SECRET: account.secret() } });
+
+test("a payroll is watched, fired, refused, backstopped and judged on the real host", async () => {
+  const sandbox = await testSandbox({ host: await startWasmHost() });
+  const [owner, operator, cover, first, second] = Array.from({ length: 5 }, () => sandbox.createAccount());
+  const { id, token } = await deployWasmPayroll(sandbox, owner);
+  const recipients = [
+    { address: first.publicKey(), amount: 100n },
+    { address: second.publicKey(), amount: 250n },
+  ];
+  await sandbox.call(owner, id, "configure", [owner.publicKey(), token, recipients, PERIOD]);
+  await sandbox.call(owner, id, "fund", [owner.publicKey(), 3n * 350n]);
+  const firstDue = Number(await sandbox.view(id, "next_due"));
+  const before = recipients.map(({ address }) => sandbox.balance(address));
+  const paid = () => recipients.map(({ address }, index) => sandbox.balance(address) - before[index]);
+
+  const receiver = await testReceiver();
+  const heard = (type) => receiver.requests.map(({ json }) => json).filter((json) => json.type === type);
+  const sinks = { hook: { type: "webhook", url: receiver.url } };
+  const schedule = { kind: "interval", everyMs: PERIOD * 1000, startAt: firstDue * 1000, timezone: "UTC" };
+  const worker = {
+    id: "payroll",
+    network: "local",
+    operator: operator.publicKey(),
+    targetContractId: id,
+    functionName: "disburse",
+    trigger: { kind: "time", schedule },
+    activeFrom: sandbox.latest.sequence + 1,
+    catchUp: "fire-all",
+    latencyBoundLedgers: 3,
+    graceLedgers: 3,
+    notDueErrors: [3],
+    notify: ["hook"],
+  };
+  // No spec is given: the event's name and types can only come from the chain.
+  const monitors = [
+    { id: "paydays", network: "local", select: { events: ["disbursed"], addresses: [id] }, notify: ["hook"] },
+  ];
+  const primary = await testDaemon(sandbox, { sinks, monitors, workers: [worker] }, keyOf(operator));
+
+  const early = await primary.network.keeping.submitter.submit({ ...worker, buildArgs: () => [] });
+  expect(early).toMatchObject({ status: "contract_rejected", code: 3, reason: expect.stringContaining("NotDue") });
+
+  const reachPeriod = (index) => sandbox.closeLedger({ seconds: firstDue + index * PERIOD - sandbox.latest.closeTime });
+  const land = async (sent) => {
+    await eventually(() => sandbox.node.count("sendTransaction")).toBe(sent);
+    await sandbox.closeLedger();
+  };
+  for (const index of [0, 1, 2]) {
+    await reachPeriod(index);
+    await land(index + 1);
+    await eventually(() => heard("monitor.match")).toHaveLength(index + 1);
+  }
+  expect(paid()).toEqual([300n, 750n]);
+  expect(heard("monitor.match").map(({ data }) => data.occurrence)).toMatchObject(
+    [0, 1, 2].map((index) => ({
+      schema: "Disbursed",
+      args: { due: `${firstDue + index * PERIOD}`, next_due: `${firstDue + (index + 1) * PERIOD}`, total: "350" },
+    })),
+  );
+
+  await reachPeriod(3);
+  await eventually(() => heard("worker.rejected")[0]?.data.message).toContain("InsufficientBalance");
+  await primary.stop();
+  await sandbox.call(owner, id, "fund", [owner.publicKey(), 350n]);
+
+  const backstops = [{ subscriptionId: "cover", workerId: "payroll", tier: "time-insensitive", graceLedgers: 3 }];
+  const backstop = await testDaemon(
+    sandbox,
+    { sinks, workers: [{ ...worker, role: "verify" }], backstops },
+    keyOf(cover),
+  );
+  await sandbox.closeLedgers(7);
+  await land(4);
+  await eventually(() => heard("backstop.intervened")).toHaveLength(1);
+  expect(paid()).toEqual([400n, 1000n]);
+
+  const verdicts = new SqlVerdictStore(backstop.daemon.context.database);
+  const judged = async () =>
+    (await verdicts.list({ limit: 10 })).items
+      .toSorted((a, b) => a.conditionLedger - b.conditionLedger)
+      .map(({ status, settlement }) => [status, settlement?.by]);
+  const fired = ["fired", operator.publicKey()];
+  await eventually(judged).toEqual([fired, fired, fired, ["missed", cover.publicKey()]]);
+  expect(sandbox.node.count("sendTransaction")).toBe(4);
+});
+
+test("the demo tells the same story on the real host", async () => {
+  const directory = tempDir();
+  const flags = ["--host", "wasm", "--ledgers", "120", "--ledger-ms", "0", "--export", directory];
+  const demo = await runCli(["demo", ...flags]);
+  const records = demo.stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(records.at(-1)).toMatchObject({ type: "score", windows: { fired: 21, late: 1, missed: 2 } });
+  const verified = await runCli(["verify", "--config", join(directory, "manifest.yaml"), directory]);
+  expect(verified.stdout.match(/"status":"fired"/g)).toHaveLength(21);
+});
