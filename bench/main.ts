@@ -1,0 +1,43 @@
+import { cpus, totalmem } from "node:os";
+import { corpusPath, hasCorpus } from "../test/support/corpus.js";
+import { pinnedCore } from "./support/processes.js";
+import { formatRow, type Row, whole } from "./support/row.js";
+
+const ON_CORPUS = ["transfers", "jsonl", "backfill", "payments", "monitors", "threads", "memory", "outbox", "startup"];
+const ON_SANDBOX = ["latency", "workers", "idle"];
+const NAMES = [...ON_CORPUS, ...ON_SANDBOX];
+
+const asked = process.argv.slice(2);
+const unknown = asked.find((name) => !NAMES.includes(name));
+if (unknown) {
+  console.error(`There is no benchmark ${unknown}. The benchmarks are ${NAMES.join(", ")}.`);
+  process.exit(2);
+}
+// The exit handlers stop the children and remove the files.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
+
+const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${whole(totalmem() / 2 ** 30)} GiB`;
+console.log(`Node ${process.versions.node} on ${process.platform} ${process.arch}, ${machine}`);
+if (!pinnedCore) console.log("There is no taskset, so one-core rows count CPU time on any core.");
+
+const names = asked.length > 0 ? asked : NAMES;
+const skipped = hasCorpus ? [] : names.filter((name) => ON_CORPUS.includes(name));
+const rows: Row[] = [];
+const startedAt = performance.now();
+for (const name of names.filter((each) => !skipped.includes(each))) {
+  console.log(`\n[${name}]`);
+  const { measure }: { measure: () => AsyncIterable<Row> } = await import(`./rows/${name}.js`);
+  for await (const row of measure()) {
+    process.stdout.write(formatRow(row));
+    rows.push(row);
+  }
+}
+
+const targets = rows.flatMap(({ target }) => target ?? []);
+const seconds = whole((performance.now() - startedAt) / 1000);
+console.log(`\n${targets.filter(({ met }) => met).length} of ${targets.length} targets met, in ${seconds} s.`);
+if (skipped.length > 0) {
+  console.error(`Not run: ${skipped.join(", ")}. They need the corpus of mainnet ledgers, which is not at`);
+  console.error(`${corpusPath()}. Set SIDEREAL_CORPUS to its folder.`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import type { Keypair } from "@stellar/stellar-sdk";
+import type { ConfigInput } from "../../dist/app/config/config-schema.js";
+import type { Sandbox } from "../../dist/sandbox/index.js";
+import { serve, until } from "./loopback.js";
+import { startCommand } from "./processes.js";
+import { scratchPath } from "./scratch.js";
+
+export function networkOf(sandbox: Sandbox) {
+  return { passphrase: sandbox.networkPassphrase, rpc: [{ name: "node", url: sandbox.url }] };
+}
+
+export function signedWebhook(url: string) {
+  return { type: "webhook", url, secret: `whsec_${randomBytes(24).toString("base64")}` } as const;
+}
+
+async function freePort(): Promise<string> {
+  const { url, stop } = await serve(() => {});
+  stop();
+  return new URL(url).port;
+}
+
+/** `sidereal run` in a process of its own, on a new SQLite store and with its API up. Resolves once it is ready. */
+export async function startDaemon(
+  config: ConfigInput,
+  { operator, oneCore }: { operator?: Keypair; oneCore?: boolean } = {},
+) {
+  const port = await freePort();
+  const path = scratchPath("sidereal.yaml");
+  writeFileSync(path, JSON.stringify({ store: scratchPath("store.db"), server: { port }, ...config }, null, 1));
+  const env = operator && { SIDEREAL_OPERATOR_SECRET: operator.secret() };
+  const startedAt = performance.now();
+  const { child, usageSoFar, finished } = startCommand(["run", "--config", path], "ignore", { env, oneCore });
+  const ask = (route: string) => fetch(`http://127.0.0.1:${port}${route}`);
+  const isReady = async () => {
+    if (child.exitCode !== null) assert.fail(`The daemon stopped at ${JSON.stringify(await finished())}`);
+    return ask("/ready").then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  };
+  await until("the daemon to be ready", isReady, 100);
+  return {
+    startSeconds: (performance.now() - startedAt) / 1000,
+    usageSoFar,
+    async get<Answer>(route: string): Promise<Answer> {
+      const response = await ask(route);
+      assert(response.ok, `${route} answered ${response.status}`);
+      return (await response.json()) as Answer;
+    },
+    async stop() {
+      child.kill("SIGTERM");
+      await finished();
+    },
+  };
+}

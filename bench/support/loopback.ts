@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** An HTTP server that does as little as it can, since it shares the machine with what is measured. */
+export async function serve(answer: (body: string) => string | Buffer | void) {
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    let body = "";
+    request.setEncoding("utf8").on("data", (chunk) => (body += chunk));
+    request.on("end", () => response.setHeader("content-type", "application/json").end(answer(body) ?? undefined));
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { url, stop: () => server.close().closeAllConnections() };
+}
+
+export async function until(what: string, holds: () => boolean | Promise<boolean>, everyMs = 10): Promise<void> {
+  const deadline = Date.now() + 180_000;
+  while (!(await holds())) {
+    assert(Date.now() < deadline, `Waited three minutes for ${what}`);
+    await sleep(everyMs);
+  }
+}

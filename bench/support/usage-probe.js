@@ -1,0 +1,15 @@
+// Preloaded into the product's process, to report what it has used on descriptor 3: on SIGUSR2, and at its exit.
+import { existsSync, readFileSync, writeSync } from "node:fs";
+import { isMainThread } from "node:worker_threads";
+
+const STATUS = "/proc/self/status";
+
+function report() {
+  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  // On Linux, maxRSS starts at the size of the parent process.
+  const peakKib = existsSync(STATUS) ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(STATUS, "utf8"))[1]) : maxRSS;
+  const usage = { cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMb: (peakKib * 1024) / 1e6 };
+  writeSync(3, `${JSON.stringify(usage)}\n`);
+}
+
+if (isMainThread) process.on("SIGUSR2", report).on("exit", report);
