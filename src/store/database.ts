@@ -52,6 +52,8 @@ export interface OpenOptions {
   readOnly?: boolean;
   /** The format to bring it to. Default: the current one. */
   format?: number;
+  /** Told when a query fails for a reason that is not the query's, such as a full disk or a lost connection. */
+  onOutage?: (error: Error) => void;
   /** Stands in for the database's clock. */
   clock?: Pick<Clock, "now">;
 }
@@ -72,24 +74,27 @@ export function checkLocation(location: string): void {
   throw new InputError("invalid_store", `A store is the path of a SQLite file or a postgres:// URL, not ${given}`);
 }
 
+export function cannotOpen(location: string, cause: unknown): SiderealError {
+  const message = `Cannot open ${storeName(location)}: ${messageOf(cause)}`;
+  return new SiderealError("store_unavailable", message, { retryable: true, cause });
+}
+
 /** Opens a SQLite file or a `postgres://` URL, and brings it to the current format. */
 export async function openDatabase(location: string, options: OpenOptions = {}): Promise<Database> {
   checkLocation(location);
   const postgres = isPostgresUrl(location);
+  const { onOutage = () => {} } = options;
   let database: Database | undefined;
   try {
     const dialect = postgres
-      ? (await import("./postgres-dialect.js")).postgresDialect(location)
-      : (await import("./sqlite-dialect.js")).sqliteDialect(location, options);
+      ? (await import("./postgres-dialect.js")).postgresDialect(location, onOutage)
+      : (await import("./sqlite-dialect.js")).sqliteDialect(location, { ...options, onOutage });
     database = new Database(new Kysely({ dialect }), postgres ? "postgres" : "sqlite", options.clock);
     await (options.readOnly ? formatOf(database) : migrate(database, options.format));
     return database;
   } catch (cause) {
     await database?.close();
     if (cause instanceof SiderealError) throw cause;
-    throw new SiderealError("store_unavailable", `Cannot open ${storeName(location)}: ${messageOf(cause)}`, {
-      retryable: true,
-      cause,
-    });
+    throw cannotOpen(location, cause);
   }
 }

@@ -36,3 +36,10 @@ test("a transaction that throws leaves nothing behind", async () => {
   await expect(attempt).rejects.toThrow("halfway");
   expect(await applied(database)).toHaveLength(STORE_FORMAT);
 });
+
+test("text with a NUL in it can be stored and looked for", async () => {
+  const query = (await testDatabase()).tables();
+  await sql`insert into write_probes values (${"a\0b"})`.execute(query);
+  expect((await sql`select 1 from write_probes where padding = ${"a\0b"}`.execute(query)).rows).toHaveLength(1);
+  expect((await sql`select 1 from write_probes where padding = ${"a"}`.execute(query)).rows).toEqual([]);
+});

@@ -9,9 +9,20 @@ import { breakers } from "./migrations/0005-breakers.js";
 import { verdicts } from "./migrations/0006-verdicts.js";
 import { activity } from "./migrations/0007-activity.js";
 import { resources } from "./migrations/0008-resources.js";
+import { probes } from "./migrations/0009-probes.js";
 import type { Migration, Schema } from "./migrations/migration.js";
 
-const migrations: readonly Migration[] = [sources, outbox, specs, workers, breakers, verdicts, activity, resources];
+const migrations: readonly Migration[] = [
+  sources,
+  outbox,
+  specs,
+  workers,
+  breakers,
+  verdicts,
+  activity,
+  resources,
+  probes,
+];
 
 /** The store's format is the number of its last migration. */
 export const STORE_FORMAT = migrations.length;

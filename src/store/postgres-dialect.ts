@@ -1,5 +1,8 @@
-import { type Dialect, PostgresDialect, PostgresQueryCompiler } from "kysely";
+import { type Dialect, PostgresDialect, type PostgresPoolClient, PostgresQueryCompiler } from "kysely";
 import pg from "pg";
+
+/** The server is unreachable, out of room, shutting down, failing to write, or read-only, as after a failover. */
+const OUTAGE_CODES = /^(08|53|57|58|25006|25P03)/;
 
 /** PostgreSQL's text cannot hold NUL, and one in a sink's answer or a request must not fail the query. */
 class Compiler extends PostgresQueryCompiler {
@@ -8,12 +11,31 @@ class Compiler extends PostgresQueryCompiler {
   }
 }
 
-export function postgresDialect(url: string): Dialect {
+/**
+ * After an outage a connection is not used again. One whose query timed out may be inside a transaction that nobody
+ * will commit, and one to a server that has become a standby would refuse writes for ever.
+ */
+function untilOutage(client: pg.PoolClient, onOutage: (error: Error) => void): PostgresPoolClient {
+  let outage: Error | undefined;
+  const query = async (text: string, parameters: unknown[]) => {
+    if (outage) throw outage;
+    return client.query(text, parameters).catch((error: Error) => {
+      if (!(error instanceof pg.DatabaseError) || OUTAGE_CODES.test(error.code ?? "")) {
+        outage = error;
+        onOutage(error);
+      }
+      throw error;
+    });
+  };
+  return { query, release: () => client.release(outage) } as unknown as PostgresPoolClient;
+}
+
+export function postgresDialect(url: string, onOutage: (error: Error) => void): Dialect {
   // Every bigint column holds a ledger, a count, a fee or a time, all far below 2^53. Amounts are text.
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
-  const pool = new pg.Pool({
+  const clients = new pg.Pool({
     connectionString: url,
     types,
     max: 10,
@@ -24,7 +46,8 @@ export function postgresDialect(url: string): Dialect {
     idle_in_transaction_session_timeout: 5_000,
   });
   // A broken connection also fails the query that next uses it, which is where it is reported.
-  pool.on("error", () => {});
-  pool.on("connect", (client) => client.on("error", () => {}));
+  clients.on("error", () => {});
+  clients.on("connect", (client) => client.on("error", () => {}));
+  const pool = { connect: async () => untilOutage(await clients.connect(), onOutage), end: () => clients.end() };
   return Object.assign(new PostgresDialect({ pool }), { createQueryCompiler: () => new Compiler() });
 }

@@ -13,6 +13,13 @@ import {
 
 const BUSY_LIMIT_MS = 15_000;
 const CACHED_STATEMENTS = 500;
+const OUTAGE_CODES = /^SQLITE_(BUSY|FULL|IOERR|READONLY|CANTOPEN|CORRUPT)/;
+
+interface SqliteOptions {
+  mustExist?: boolean;
+  readOnly?: boolean;
+  onOutage: (error: Error) => void;
+}
 
 /** Waits for another process's write lock without blocking the event loop, as SQLite's own timeout would. */
 async function whenFree<T>(work: () => T): Promise<T> {
@@ -31,13 +38,19 @@ async function whenFree<T>(work: () => T): Promise<T> {
 class Connection implements DatabaseConnection {
   private readonly statements = new Map<string, Sqlite.Statement>();
 
-  constructor(readonly file: Sqlite.Database) {}
+  constructor(
+    private readonly file: Sqlite.Database,
+    private readonly onOutage: SqliteOptions["onOutage"],
+  ) {}
 
   executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
     return whenFree(() => {
       const statement = this.prepare(sql);
       if (statement.reader) return { rows: statement.all(parameters) as R[] };
       return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+    }).catch((error: unknown) => {
+      if (error instanceof Sqlite.SqliteError && OUTAGE_CODES.test(error.code)) this.onOutage(error);
+      throw error;
     });
   }
 
@@ -57,8 +70,8 @@ class Connection implements DatabaseConnection {
 }
 
 /** One connection, lent to one caller at a time. */
-function driver(file: Sqlite.Database, readOnly: boolean): Driver {
-  const connection = new Connection(file);
+function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): Driver {
+  const connection = new Connection(file, onOutage);
   const run = async (sql: string) => void (await connection.executeQuery(CompiledQuery.raw(sql)));
   const waiting: (() => void)[] = [];
   let lent = false;
@@ -88,10 +101,10 @@ function driver(file: Sqlite.Database, readOnly: boolean): Driver {
   };
 }
 
-export function sqliteDialect(path: string, options: { mustExist?: boolean; readOnly?: boolean } = {}): Dialect {
+export function sqliteDialect(path: string, options: SqliteOptions): Dialect {
   const file = new Sqlite(path, { timeout: 0, fileMustExist: options.mustExist ?? false });
   return {
-    createDriver: () => driver(file, options.readOnly ?? false),
+    createDriver: () => driver(file, options),
     createAdapter: () => new SqliteAdapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (query) => new SqliteIntrospector(query),

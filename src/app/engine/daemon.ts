@@ -4,9 +4,10 @@ import { type Clock, systemClock } from "../../clock.js";
 import { InputError, messageOf, SiderealError } from "../../errors.js";
 import { type Logger, silentLogger } from "../../logger.js";
 import { SqlBackstopStore } from "../../store/backstop-store.js";
-import { type Database, openDatabase } from "../../store/database.js";
+import { cannotOpen, type Database, openDatabase } from "../../store/database.js";
 import { OutboxStore } from "../../store/outbox-store.js";
 import { ResourceStore } from "../../store/resource-store.js";
+import { StoreHealth } from "../../store/store-health.js";
 import { Dispatcher } from "../../watch/outbox/dispatcher.js";
 import { newHolderId } from "../../watch/source/holder.js";
 import { OperatorSigner } from "../../workers/submit/operator-signer.js";
@@ -54,10 +55,10 @@ export class Daemon {
   private readonly routes: Routes;
   private running: Promise<unknown> = Promise.resolve();
   private turn: Promise<unknown> = Promise.resolve();
-  private storeProblem: string | undefined;
 
   private constructor(
     database: Database,
+    private readonly health: StoreHealth,
     public inventory: Inventory,
     { env, logger = silentLogger, clock = systemClock, components }: DaemonOptions,
   ) {
@@ -81,10 +82,11 @@ export class Daemon {
 
   /** Checks the config against the store and the chain. An RPC that is away is left for `start` to wait out. */
   static async open(config: Config, options: DaemonOptions = {}): Promise<Daemon> {
-    const database = await openDatabase(config.store);
+    const health = new StoreHealth(options.logger ?? silentLogger);
+    const database = await openDatabase(config.store, { onOutage: (error) => health.failed(error) });
     let daemon: Daemon | undefined;
     try {
-      const opened = new Daemon(database, await Inventory.load(database, config), options);
+      const opened = new Daemon(database, health, await Inventory.load(database, config), options);
       daemon = opened;
       for (const [id, settings] of Object.entries(config.networks)) {
         opened.networks.set(id, await NetworkEngine.create(id, settings, opened.context, () => opened.catchUp()));
@@ -94,7 +96,9 @@ export class Daemon {
       return opened;
     } catch (error) {
       await (daemon ? daemon.stop() : database.close());
-      throw error;
+      // The drivers' errors, unlike ours, would reach the operator as a stack trace.
+      const away = health.problem !== undefined || Object(error).syscall === "connect";
+      throw away && !(error instanceof SiderealError) ? cannotOpen(config.store, error) : error;
     }
   }
 
@@ -133,7 +137,7 @@ export class Daemon {
 
   /** What keeps this replica from doing its work. Empty when it is ready. */
   problems(): string[] {
-    const problems = this.storeProblem ? [`store: ${this.storeProblem}`] : [];
+    const problems = this.health.problem ? [`store: ${this.health.problem}`] : [];
     for (const [id, { problem, watching, keeping }] of this.networks) {
       const source = watching.source.status();
       // A gap is over and done with, and no restart would mend it.
@@ -232,10 +236,9 @@ export class Daemon {
   private async keepInStep(): Promise<void> {
     try {
       await this.catchUp();
-      this.storeProblem = undefined;
+      await this.health.recheck(this.context.database);
     } catch (error) {
-      if (!this.storeProblem) this.context.logger.error({ error: messageOf(error) }, "Cannot read the store");
-      this.storeProblem = messageOf(error);
+      this.health.failed(error);
     }
   }
 
