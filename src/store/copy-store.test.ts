@@ -34,7 +34,9 @@ async function fill(database) {
     const value = (column, row) => (column.dataType.toLowerCase() === "text" ? `${row} é'"\\😀` : 2 ** 40 + row);
     const given = columns.filter((column) => column.name !== "seq");
     const rows = Array.from({ length: name === "resources" ? 1_200 : 2 }, (_, row) =>
-      Object.fromEntries(given.map((column) => [column.name, column.isNullable && row ? null : value(column, row)])),
+      Object.fromEntries(
+        given.map((column) => [column.name, column.name === "problem" && row ? null : value(column, row)]),
+      ),
     );
     await query.insertInto(name).values(rows).execute();
   }

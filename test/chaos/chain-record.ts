@@ -1,0 +1,68 @@
+import { Address, FeeBumpTransaction, scValToNative, TransactionBuilder, xdr } from "@stellar/stellar-sdk";
+
+/** What the checker knows of the chain. It is read with the Stellar SDK, and with nothing of Sidereal's. */
+export interface ChainRecord {
+  ledgers: { sequence: number; closeTime: number }[];
+  /** Failed ones too. `fee` is what the envelope offered, and `by` the source of its operation. */
+  transactions: { ledger: number; hash: string; by: string; fee: number }[];
+  calls: { ledger: number; by: string; contract: string; name: string; args: unknown[] }[];
+  events: { ledger: number; id: string; hash: string; contract: string; name: unknown; data: unknown }[];
+  payments: { ledger: number; id: string; hash: string; stroops: bigint }[];
+}
+
+export const emptyRecord = (): ChainRecord => ({ ledgers: [], transactions: [], calls: [], events: [], payments: [] });
+
+const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
+
+/** SEP-35, with transactions counted from 1 and operations from 0. */
+function toid(ledger: number, transaction: number, operation: number): string {
+  return String((BigInt(ledger) << 32n) + BigInt((transaction + 1) * 4096 + operation)).padStart(19, "0");
+}
+
+function envelopesOf(phase): xdr.TransactionEnvelope[] {
+  if (Array.isArray(phase.value)) return phase.value.flatMap((component) => component.value.txs);
+  return phase.value.executionStages.flat(2);
+}
+
+/** Adds one ledger's LedgerCloseMeta. */
+export function recordLedger(record: ChainRecord, bytes: Uint8Array, networkPassphrase: string): void {
+  const { ledgerHeader, txSet, txProcessing } = xdr.LedgerCloseMeta.fromXdr(bytes).value as any;
+  const ledger = ledgerHeader.header.ledgerSeq;
+  record.ledgers.push({ sequence: ledger, closeTime: Number(ledgerHeader.header.scpValue.closeTime) });
+  const envelopes = new Map<string, any>();
+  for (const envelope of txSet.value.phases.flatMap(envelopesOf)) {
+    const transaction = TransactionBuilder.fromXdr(envelope, networkPassphrase);
+    envelopes.set(hex(transaction.hash()), transaction);
+  }
+
+  for (const [index, { result, txApplyProcessing }] of txProcessing.entries()) {
+    const hash = hex(result.transactionHash.value);
+    const outer = envelopes.get(hash);
+    const { source, operations } = outer instanceof FeeBumpTransaction ? outer.innerTransaction : outer;
+    const by = operations[0].source ?? source;
+    record.transactions.push({ ledger, hash, by, fee: Number(outer.fee) });
+    if (!result.result.result.type.endsWith("Success")) continue;
+
+    for (const [place, operation] of operations.entries()) {
+      const id = toid(ledger, index, place);
+      if (operation.type === "payment") {
+        const stroops = BigInt(operation.amount.replace(".", ""));
+        record.payments.push({ ledger, id: `${id}-op`, hash, stroops });
+      }
+      if (operation.type !== "invokeHostFunction") continue;
+      const { contractAddress, functionName, args } = operation.func.value;
+      const contract = Address.fromScAddress(contractAddress).toString();
+      record.calls.push({ ledger, by, contract, name: functionName.toString(), args: args.map(scValToNative) });
+      for (const [position, { contractId, body }] of txApplyProcessing.value.operations[place].events.entries()) {
+        record.events.push({
+          ledger,
+          id: `${id}-${String(position).padStart(10, "0")}`,
+          hash,
+          contract: Address.contract(contractId.value).toString(),
+          name: scValToNative(body.value.topics[0]),
+          data: scValToNative(body.value.data),
+        });
+      }
+    }
+  }
+}

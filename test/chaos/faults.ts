@@ -1,0 +1,158 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Installation, Meddler } from "./installation.js";
+import type { Random } from "./random.js";
+import type { Replica } from "./replica.js";
+import { until } from "./until.js";
+
+const AIM_MS = 30_000;
+/** The daemon gives a claim three times the source's lease. */
+const CLAIM_LEASES = 3;
+
+/** Each method does one kind of harm, undoes it, and gives whether it found something to harm. */
+export class Faults {
+  private readonly turns = new Map<string, Promise<unknown>>();
+  private inOutage = false;
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly leaseMs: number,
+  ) {}
+
+  /** At any moment, start-up included. */
+  async kill(random: Random) {
+    const replica = random.pick(this.installation.replicas);
+    await delay(random.between(0, 500));
+    const alive = () => replica.state === "running" || replica.state === "starting";
+    return Boolean(await until(alive, AIM_MS)) && this.killAndRestart(replica, random);
+  }
+
+  async killSource(random: Random) {
+    const holder = await until(() => this.installation.holder(), AIM_MS, 100);
+    return holder !== undefined && this.killAndRestart(holder, random);
+  }
+
+  /** With a claim held, with a transaction journalled, or with it landed and not yet recorded. */
+  killWhileFiring(random: Random) {
+    const step = random.pick(["simulateTransaction", "sendTransaction", "sendTransaction", "getTransaction"]);
+    return this.ambush(step, (replica) => this.killAndRestart(replica, random), { down: random.percent(50) });
+  }
+
+  killWhileDelivering(random: Random) {
+    const reaction = random.pick(["accept", "reset"] as const);
+    return this.ambush("webhook", (replica) => this.killAndRestart(replica, random), { reaction });
+  }
+
+  async freezeSource(random: Random) {
+    const holder = await until(() => this.installation.holder(), AIM_MS, 100);
+    return holder !== undefined && this.freeze(holder, this.leaseMs + random.between(500, 1_500));
+  }
+
+  /** It wakes after its claim has run out, and goes on from where it was. */
+  freezeWhileFiring(random: Random) {
+    const step = random.pick(["simulateTransaction", "simulateTransaction", "sendTransaction"]);
+    const ms = CLAIM_LEASES * this.leaseMs + random.between(1_000, 2_000);
+    return this.ambush(step, (replica) => this.freeze(replica, ms));
+  }
+
+  database(random: Random) {
+    const { store } = this.installation;
+    return this.inTurn("database", async () => {
+      await store.interrupt(random.between(0, 1_500), random.pick(["shutdown", "crash"] as const));
+      return true;
+    });
+  }
+
+  /** Of one node or of both. */
+  rpc(random: Random) {
+    const faults = random.pick([
+      { down: true },
+      { hang: true },
+      { httpError: 502 },
+      { rateLimit: { retryAfter: 1 } },
+      { loseAnswer: true },
+      { lag: random.between(1, 15) },
+      { stalledAt: this.installation.stage.sandbox.latest.sequence },
+      { inconsistentPage: true },
+      { dropTransactions: true },
+      { tryAgainLater: true },
+    ]);
+    const spared = random.pick(["one", "two", "neither"]);
+    return this.during(random.between(500, 2_500), ({ to }) => (to === spared ? undefined : faults));
+  }
+
+  sink(random: Random) {
+    const reaction = random.pick([500, 429, "reset", "lose-answer"] as const);
+    const sink = random.pick(["one", "two"]);
+    return this.during(random.between(500, 2_500), ({ to }) => (to === sink ? { reaction } : undefined));
+  }
+
+  /** Either one that a higher bid gets through, or one that only a fee over the cap would. */
+  surge(random: Random) {
+    const { sandbox, terms } = this.installation.stage;
+    return this.inTurn("surge", async () => {
+      const usual = sandbox.conditions.surgeFee;
+      sandbox.conditions.surgeFee = random.pick([5_000, terms.feeCap]);
+      await delay(random.between(1_000, 2_000));
+      sandbox.conditions.surgeFee = usual;
+      return true;
+    });
+  }
+
+  /** Every primary is dead until the backstop has landed a call. */
+  outage() {
+    const { primaries, stage } = this.installation;
+    const rescues = () => stage.chain.calls.filter(({ by }) => by === stage.terms.backstop).length;
+    return this.inTurn("outage", async () => {
+      this.inOutage = true;
+      await Promise.all(primaries.map((replica) => replica.kill()));
+      const before = rescues();
+      const rescued = await until(() => rescues() > before, 2 * AIM_MS);
+      this.inOutage = false;
+      for (const replica of primaries) replica.start();
+      return rescued === true;
+    });
+  }
+
+  private async killAndRestart(replica: Replica, random: Random) {
+    await replica.kill();
+    await delay(random.between(0, this.leaseMs));
+    if (!(this.inOutage && this.installation.primaries.includes(replica))) replica.start();
+    return true;
+  }
+
+  /** Its requests wait too, so that what it reads on waking is fresh enough to act on. */
+  private async freeze(replica: Replica, ms: number) {
+    const thaw = replica.freeze();
+    const over = delay(ms).then(thaw);
+    return this.during(ms, (call) => (call.replica === replica ? over.then(() => undefined) : undefined));
+  }
+
+  /** Strikes the next replica to take a step, while its request is still unanswered. */
+  private async ambush(step: string, strike: (replica: Replica) => Promise<boolean>, answer?: ReturnType<Meddler>) {
+    const { meddlers } = this.installation;
+    let struck: Promise<boolean> | undefined;
+    const lurk: Meddler = (call) => {
+      if (struck || call.step !== step || call.replica.state !== "running") return undefined;
+      struck = strike(call.replica);
+      return answer;
+    };
+    meddlers.add(lurk);
+    await until(() => struck !== undefined, AIM_MS);
+    meddlers.delete(lurk);
+    return struck ?? false;
+  }
+
+  private async during(ms: number, meddler: Meddler) {
+    this.installation.meddlers.add(meddler);
+    await delay(ms);
+    return this.installation.meddlers.delete(meddler);
+  }
+
+  private inTurn(kind: string, work: () => Promise<boolean>): Promise<boolean> {
+    const done = (this.turns.get(kind) ?? Promise.resolve()).then(work);
+    this.turns.set(kind, done);
+    return done;
+  }
+}
+
+export type FaultKind = keyof Faults;

@@ -1,0 +1,102 @@
+import { randomInt } from "node:crypto";
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { Command, Option } from "commander";
+import { wholeNumber } from "../../src/app/cli/whole-number.js";
+import { chaos } from "./chaos.js";
+import { postgresStore, sqliteStore } from "./shared-store.js";
+
+const sizes = {
+  full: {
+    ledgers: 5_000,
+    takeovers: 5,
+    leaseMs: 1_500,
+    recoveryMs: 180_000,
+    limitMinutes: 30,
+    faults: {
+      kill: 20,
+      killSource: 15,
+      killWhileFiring: 25,
+      killWhileDelivering: 10,
+      freezeSource: 15,
+      freezeWhileFiring: 20,
+      database: 20,
+      rpc: 50,
+      sink: 25,
+      surge: 10,
+      outage: 5,
+    },
+  },
+  quick: {
+    ledgers: 130,
+    takeovers: 1,
+    leaseMs: 800,
+    recoveryMs: 60_000,
+    limitMinutes: 5,
+    faults: {
+      killSource: 1,
+      killWhileFiring: 1,
+      killWhileDelivering: 1,
+      freezeSource: 1,
+      freezeWhileFiring: 2,
+      database: 1,
+      rpc: 3,
+      sink: 1,
+      surge: 1,
+      outage: 1,
+    },
+  },
+};
+const FINDINGS_SHOWN = 20;
+
+const flags = new Command("npm run chaos --")
+  .description("Runs three replicas and a backstop through faults, and checks that nothing was lost or done twice.")
+  .option("--quick", "a run of under a minute")
+  .option("--sqlite", "on a SQLite file, in place of a throwaway PostgreSQL cluster")
+  .option("--seed <number>", "fixes the traffic and the faults (default: a random one)", wholeNumber(0, 2 ** 31))
+  .option("--ledger-ms <ms>", "the time between ledgers", wholeNumber(1, 5_000), 100)
+  .addOption(new Option("--without <safeguard>", "take it out, to see the checker fail").choices(["claim", "fence"]))
+  .parse()
+  .opts();
+const { seed = randomInt(1, 2 ** 31), quick, sqlite, ledgerMs, without } = flags;
+const { limitMinutes, ...size } = sizes[quick ? "quick" : "full"];
+const startedAt = Date.now();
+const seconds = () => Math.round((Date.now() - startedAt) / 1000);
+const say = (line: string) => console.error(`${String(seconds()).padStart(4)} s  ${line}`);
+
+// Replicas start again and again, and a build in the meantime must not change what they run.
+const directory = mkdtempSync(join(tmpdir(), "sidereal-chaos-"));
+const root = resolve(import.meta.dirname, "../..");
+for (const name of ["bin", "dist", "package.json"])
+  cpSync(join(root, name), join(directory, name), { recursive: true });
+symlinkSync(join(root, "node_modules"), join(directory, "node_modules"));
+const preload = without ? ["--import", new URL(`without.mjs?${without}`, import.meta.url).href] : [];
+const command = [...preload, join(directory, "bin/sidereal.js")];
+
+say(`Seed ${seed}. Configs, logs and the export are in ${directory}, and stay there if the run fails`);
+const store = sqlite ? sqliteStore(directory) : await postgresStore();
+function giveUp(reason: string) {
+  say(reason);
+  void store.remove().finally(() => process.exit(1));
+}
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => giveUp(`Stopped by ${signal}`));
+setTimeout(giveUp, limitMinutes * 60_000, `Not done after ${limitMinutes} minutes`).unref();
+
+const parts = ["primary", "primary", "primary", "backstop"] as const;
+const setting = { directory, command, store, parts: [...parts], compareVerdicts: true, say };
+const { findings, ...figures } = await chaos({ ...size, ...setting, seed, ledgerMs }).finally(() => store.remove());
+const planned = Object.values(size.faults).reduce((sum, count) => sum + count);
+const struck = Object.values(figures.faults).reduce((sum, count) => sum + count);
+if (struck < planned * 0.94) findings.push({ kind: "too few faults", detail: `${struck} of ${planned} struck` });
+if (!figures.faults.outage) findings.push({ kind: "backstop idle", detail: "it landed nothing during an outage" });
+
+const found: Record<string, number> = {};
+for (const { kind, detail } of findings) {
+  found[kind] = (found[kind] ?? 0) + 1;
+  if (found[kind] <= FINDINGS_SHOWN) say(`${kind}: ${detail}`);
+}
+const database = sqlite ? "sqlite" : "postgres";
+console.log(JSON.stringify({ seed, database, without, seconds: seconds(), struck, ...figures, found }, null, 2));
+if (findings.length === 0) rmSync(directory, { recursive: true });
+else process.exitCode = 1;
