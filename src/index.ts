@@ -29,6 +29,13 @@ export { toJson } from "./chain/xdr/json.js";
 export type { Value } from "./chain/xdr/value.js";
 export { InputError, SiderealError } from "./errors.js";
 export type { Logger } from "./logger.js";
+export { type BackfillOptions, type BackfillResult, BackfillRunner } from "./verify/activity/backfill-runner.js";
+export { activityMapper, type VerificationEvent } from "./verify/activity/events.js";
+export { FileCheckpointStore, FileVerdictSink } from "./verify/activity/file-stores.js";
+export { LiveVerifier } from "./verify/activity/live-verifier.js";
+export { InMemoryCheckpointStore, InMemoryVerdictSink } from "./verify/activity/memory-stores.js";
+export type { BackfillCheckpoint, CheckpointStore, VerdictSink } from "./verify/activity/stores.js";
+export { type ActivityVerdict, computeVerdict, type LedgerRange } from "./verify/activity/verdict.js";
 export {
   DEFAULT_SCORE_CONFIG,
   type OperatorScore,

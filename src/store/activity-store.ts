@@ -26,9 +26,6 @@ const ROWS_PER_STATEMENT = 500;
 /**
  * Keeps one network's activity verdicts in the store. A row depends on nothing but the ledgers that it covers, so any
  * number of machines may write it, at any time and in any order, with no lock.
- *
- * @example
- * const sink = new SqlVerdictSink(await openDatabase("sidereal.db"), await reader.networkPassphrase());
  */
 export class SqlVerdictSink extends WindowSink {
   private readonly network: string;
@@ -86,12 +83,7 @@ export class SqlVerdictSink extends WindowSink {
   }
 }
 
-/**
- * Keeps a checkpoint for each backfill in the store. `run` groups those of a distributed backfill's jobs.
- *
- * @example
- * new BackfillRunner({ reader, range, sink, checkpoint: new SqlCheckpointStore(database) });
- */
+/** Keeps a checkpoint for each backfill in the store. `run` groups those of a distributed backfill's jobs. */
 export class SqlCheckpointStore implements CheckpointStore {
   constructor(
     private readonly database: Database,

@@ -52,7 +52,9 @@ export class Fields {
     const text = String(this.get(key));
     if (/^\d{1,10}$/.test(text)) return Number(text);
     const [, day, time, zone = "Z"] = ISO_TIME.exec(text) ?? [];
-    const ms = day ? Date.parse(`${day} ${time} ${zone}`) : Number.NaN;
+    // Date would take 30 February for a day in March.
+    const isDay = day && new Date(day).getUTCDate() === Number(day.slice(-2));
+    const ms = isDay ? Date.parse(`${day} ${time} ${zone}`) : Number.NaN;
     if (Number.isNaN(ms)) throw this.invalid(key, "an ISO 8601 time or Unix seconds");
     return Math.floor(ms / 1000);
   }

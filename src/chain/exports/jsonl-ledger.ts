@@ -84,7 +84,7 @@ function parseJson(place: LinePlace, text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    throw badLine(place, "it is not complete JSON", "The file must be UTF-8, with each ledger on one line of its own.");
+    throw badLine(place, "it is not complete JSON in UTF-8", "Write each ledger on one line of its own.");
   }
 }
 
