@@ -74,6 +74,22 @@ test("a primary that died holding the claim is taken over when its lease ends", 
   expect([settlement.by, settlement.ledger - conditionLedger]).toEqual([standby, 11]);
 });
 
+test("a cooldown that began before the history is not taken for a miss", async () => {
+  const { sb, fleet, worker, run, total } = await testFleet({ retention: 20 });
+  const trigger = { kind: "time", schedule: { kind: "after-last", everyMs: 3_600_000 } };
+  const job = worker({ trigger, latencyBoundLedgers: 2, graceLedgers: 2 });
+  const { registered } = await run([job]);
+  await fleet.advance(30);
+  const { runner, backstop } = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
+  await backstop.setSubscriptions([subscription], await runner.setWorkers([toManifest(job, registered[0].revisions)]));
+  fleet.start(backstop);
+  await fleet.advance(3);
+  expect(await total()).toBe(1);
+  await fleet.advance(1, { seconds: 3600 });
+  await fleet.advance(2);
+  expect([await total(), backstop.workerStatus("job")]).toMatchObject([2, { nextDueMs: expect.any(Number) }]);
+});
+
 test("a cancelled subscription is not acted on", async () => {
   const { fleet, stopPrimary, backstops, total } = await covered();
   await stopPrimary();

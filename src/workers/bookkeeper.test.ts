@@ -80,6 +80,30 @@ describe("history that the node has dropped", () => {
     expect(await total()).toBe(1);
   });
 
+  test("does not let its windows take the calls of later ones, which an old backup would then repeat", async () => {
+    const { fleet, worker, run, total, noticeTypes } = await testFleet({ retention: 30 });
+    const job = worker({ catchUp: "fire-all", trigger: every(50) });
+    const backup = await fleet.database();
+    await (await run([job], { database: backup })).stop();
+    const { stop } = await run([job]);
+    await fleet.advance(65);
+    await stop();
+    expect(await total()).toBe(6);
+    await run([job], { database: backup });
+    await fleet.advance(3);
+    expect([await total(), noticeTypes()]).toEqual([6, ["worker.unknown"]]);
+  });
+
+  test("does not hold back a window that came due after it, however long ago the last one was", async () => {
+    const { sb, fleet, worker, run, total } = await testFleet({ retention: 20 });
+    const job = worker({ catchUp: "fire-all", trigger: every(300) });
+    await (await run([job])).stop();
+    await sb.closeLedgers(75);
+    await run([job]);
+    await fleet.advance(2);
+    expect([await total(), fleet.notices]).toEqual([1, []]);
+  });
+
   test("does not stop fire-once, whose newest window is in sight", async () => {
     const { sb, fleet, worker, run, windows, total } = await testFleet({ retention: 20 });
     await (await run([worker()])).stop();

@@ -3,7 +3,7 @@ import { messageOf, SiderealError } from "../errors.js";
 import type { ComputationTrigger } from "./definition.js";
 import { followWindows } from "./follow-windows.js";
 import { type RegisteredWorker, withBuilder } from "./registration.js";
-import type { Revision } from "./revision.js";
+import { type Revision, rangesOf } from "./revision.js";
 import type { RunnerContext } from "./runner-options.js";
 import { simulateCall } from "./submit/simulate.js";
 import { Timetable } from "./timetable.js";
@@ -28,7 +28,10 @@ export interface Standing {
   readonly withheld?: boolean;
 }
 
-const rangesOf = (revisions: readonly Revision[]) => revisions.map((one) => `${one.hash}-${one.activeUntil}`).join();
+/** It is too late to fire without reading the chain, and part of the chain cannot be read. */
+function inDoubt({ doubted = false, deadlineLedger }: OwedWindow, tip: LedgerStamp | undefined): boolean {
+  return doubted && tip !== undefined && tip.sequence >= deadlineLedger;
+}
 
 /** Keeps one worker's stored windows in step with the chain. */
 export class Bookkeeper {
@@ -48,7 +51,7 @@ export class Bookkeeper {
     for (let tries = 1; ; tries++) {
       const account = await this.context.store.account(this.worker.id);
       if (!account) throw new SiderealError("unknown_worker", `Worker ${this.worker.id} is no longer in the store`);
-      const book = await this.open(account);
+      const book = await this.open(account, tip);
       const standing = await this.advance(account, book, tip, signal);
       if (standing) return standing;
       if (tries === TRIES_AN_UPDATE) return { book, windows: account.windows, behind: true };
@@ -87,7 +90,7 @@ export class Bookkeeper {
     }
   }
 
-  private async open(account: WorkerAccount): Promise<WindowBook> {
+  private async open(account: WorkerAccount, tip: LedgerStamp): Promise<WindowBook> {
     if (rangesOf(account.revisions) !== rangesOf(this.timetable.revisions)) {
       this.timetable = await Timetable.of(withBuilder(account.revisions, this.worker));
     }
@@ -106,7 +109,11 @@ export class Bookkeeper {
     const counts = ({ window, state }: StoredWindow) =>
       window.problem === undefined && (state === "owed" || window.catchUp === "fire-once" || oneAtATime);
     const unsettled = account.windows.filter(counts).map(({ window }) => window);
-    return new WindowBook(this.timetable, { ...account.position, unsettled }, account.used);
+    // So would one that is about to become unknown, and the next window would then be fired a second time.
+    const landed = new Set(account.windows.filter((stored) => stored.landed).map(({ window }) => window.windowId));
+    const givesWay = (window: OwedWindow) =>
+      window.catchUp === "fire-all" && inDoubt(window, tip) && !landed.has(window.windowId);
+    return new WindowBook(this.timetable, { ...account.position, unsettled }, account.used, givesWay);
   }
 
   /** Undefined if another process changed the worker meanwhile. */
@@ -205,10 +212,9 @@ export class Bookkeeper {
     const lapsed = holds === false ? owed.filter((window) => window.windowId.includes(":c:")) : [];
     if (lapsed.length > 0) await store.setAside(lapsed, "lapsed");
 
-    const inDoubt = (window: OwedWindow) => window.doubted && tip && tip.sequence >= window.deadlineLedger;
     // A sound fire-once window's call does the work of the doubted ones before it.
-    const carried = owed.some((window) => window.catchUp === "fire-once" && !inDoubt(window));
-    const unknown = owed.filter((window) => inDoubt(window) && !(carried && window.catchUp === "fire-once"));
+    const carried = owed.some((window) => window.catchUp === "fire-once" && !inDoubt(window, tip));
+    const unknown = owed.filter((window) => inDoubt(window, tip) && !(carried && window.catchUp === "fire-once"));
     if (unknown.length > 0) {
       await alerts.unknown(unknown);
       await store.setAside(unknown, "unknown");

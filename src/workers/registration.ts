@@ -8,7 +8,7 @@ import type { Spec } from "../watch/decode/specs/spec.js";
 import { withEdit, withPublished } from "./amend-revisions.js";
 import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
 import { emptyBook } from "./follow-windows.js";
-import { createRevision, hashOf, type Revision } from "./revision.js";
+import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
 import { Timetable } from "./timetable.js";
 import type { BookPosition } from "./window-book.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";
@@ -120,7 +120,14 @@ export async function registerWorkers(
       position = { through: { sequence: through.sequence, closeTime: through.closeTime } };
       starts.set(from, position);
     }
-    const start = position;
+    const first = position.through.sequence + 1;
+    const cutOff = !known && first > from;
+    if (cutOff) {
+      const message = `Worker ${worker.id} starts at ledger ${from} and the history at ${first}: no earlier window is fired`;
+      logger.warn({ workerId: worker.id }, message);
+    }
+    // Nothing says when a cooldown that is already running will end.
+    const start = cutOff && hasCooldown(revisionAt(revised, first)) ? { ...position, blind: true } : position;
     amendments.set(worker.id, (stored, reached) => ({
       owned: runs || (stored?.owned ?? false),
       revisions: revise(stored, Math.max(tip.sequence, reached)),

@@ -68,6 +68,16 @@ export function revisionAt(revisions: readonly Revision[], ledger: number): Revi
   return revisions.findLast(({ activeFrom, activeUntil = Infinity }) => activeFrom <= ledger && ledger <= activeUntil);
 }
 
+/** The same for two lists of revisions that make the same promises. */
+export function rangesOf(revisions: readonly Revision[]): string {
+  return revisions.map(({ hash, activeUntil }) => `${hash}-${activeUntil}`).join();
+}
+
+/** Whether a revision's windows count from the last call. */
+export function hasCooldown(revision: Revision | undefined): boolean {
+  return revision?.trigger.kind === "time" && revision.trigger.schedule.kind === "after-last";
+}
+
 /** Why a published list of revisions cannot be believed, if it cannot. */
 export function revisionProblem(
   workerId: string,

@@ -51,11 +51,15 @@ export class WindowBook {
   private position: BookPosition;
   private owed: OwedWindow[];
 
-  /** `used` holds the hashes of calls after `state.through` that have already settled a window. */
+  /**
+   * `used` holds the hashes of calls after `state.through` that have already settled a window. A window that
+   * `givesWay` takes only a call that no other window can.
+   */
   constructor(
     readonly timetable: Timetable,
     { unsettled, ...position }: BookState,
     private readonly used: ReadonlySet<string> = new Set(),
+    private readonly givesWay: (window: OwedWindow) => boolean = () => false,
   ) {
     this.position = position;
     this.owed = [...unsettled];
@@ -122,7 +126,8 @@ export class WindowBook {
   }
 
   settle(call: ContractCall): BookChange[] {
-    const windows = settledBy(call, this.owed, this.used.has(call.txHash));
+    const inLine = this.owed.toSorted((a, b) => Number(this.givesWay(a)) - Number(this.givesWay(b)));
+    const windows = settledBy(call, inLine, this.used.has(call.txHash));
     if (windows.length === 0) return [];
     const settled = new Set(windows);
     this.owed = this.owed.filter((window) => !settled.has(window));

@@ -1,8 +1,9 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { emptyBook } from "../../workers/follow-windows.js";
+import { hasCooldown } from "../../workers/revision.js";
 import type { Timetable } from "../../workers/timetable.js";
 import type { RevisionRange, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
-import { hasCooldown, type WindowCheckpoint } from "./verify-windows.js";
+import type { WindowCheckpoint } from "./verify-windows.js";
 
 export function basisOf(revisions: readonly RevisionRange[]): RevisionRange[] {
   return revisions.map(({ hash, activeFrom, activeUntil }) => ({ hash, activeFrom, activeUntil }));

@@ -2,7 +2,7 @@ import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { InputError } from "../../errors.js";
 import { emptyBook } from "../../workers/follow-windows.js";
-import type { Revision } from "../../workers/revision.js";
+import { hasCooldown, type Revision } from "../../workers/revision.js";
 import { Timetable } from "../../workers/timetable.js";
 import type { OwedWindow } from "../../workers/window.js";
 import { type BookChange, type BookState, WindowBook } from "../../workers/window-book.js";
@@ -45,10 +45,6 @@ export interface WindowReport {
   readonly gaps: (LedgerSpan & { readonly reason: string })[];
   /** Why arguments could not be rebuilt, each reason once. */
   readonly problems: string[];
-}
-
-export function hasCooldown(revision: Revision | undefined): boolean {
-  return revision?.trigger.kind === "time" && revision.trigger.schedule.kind === "after-last";
 }
 
 async function start(timetable: Timetable, first: Revision, to: number, options: VerifyWindowsOptions) {
