@@ -48,6 +48,13 @@ export function postgresDialect(url: string, onOutage: (error: Error) => void): 
   // A broken connection also fails the query that next uses it, which is where it is reported.
   clients.on("error", () => {});
   clients.on("connect", (client) => client.on("error", () => {}));
-  const pool = { connect: async () => untilOutage(await clients.connect(), onOutage), end: () => clients.end() };
+  const refused = (error: Error) => {
+    onOutage(error);
+    throw error;
+  };
+  const pool = {
+    connect: () => clients.connect().then((client) => untilOutage(client, onOutage), refused),
+    end: () => clients.end(),
+  };
   return Object.assign(new PostgresDialect({ pool }), { createQueryCompiler: () => new Compiler() });
 }

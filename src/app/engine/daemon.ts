@@ -97,8 +97,7 @@ export class Daemon {
     } catch (error) {
       await (daemon ? daemon.stop() : database.close());
       // The drivers' errors, unlike ours, would reach the operator as a stack trace.
-      const away = health.problem !== undefined || Object(error).syscall === "connect";
-      throw away && !(error instanceof SiderealError) ? cannotOpen(config.store, error) : error;
+      throw health.problem && !(error instanceof SiderealError) ? cannotOpen(config.store, error) : error;
     }
   }
 
