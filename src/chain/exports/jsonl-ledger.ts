@@ -84,7 +84,11 @@ function parseJson(place: LinePlace, text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    throw badLine(place, "it is not complete JSON in UTF-8", "Write each ledger on one line of its own.");
+    throw badLine(
+      place,
+      "it is not complete JSON in UTF-8",
+      "Each line must hold one ledger and nothing else, and end in LF or CRLF.",
+    );
   }
 }
 
