@@ -1,7 +1,8 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { readEvents } from "./event-stream.js";
 import { get, pathWith, type RequestError, toRequestError } from "./request.js";
 import type { Match, Page } from "./types.js";
+import { useVisible } from "./use-visible.js";
 
 const RECONNECT_MS = 2000;
 /** A busy monitor matches hundreds of times a ledger: draw them together. */
@@ -10,36 +11,41 @@ const DRAW_MS = 150;
 export interface LiveMatches {
   /** Newest first. */
   readonly matches?: readonly Match[];
-  /** Counts those that came by the stream, whether or not they are still listed. */
-  readonly arrived: number;
+
   readonly live: boolean;
   readonly error?: RequestError;
 }
 
-/** The newest matches: listed once, then followed, and after a break resumed from the last one seen. */
+/**
+ * The newest matches: listed, and then followed from the last one listed. After a break they are listed again, which
+ * costs one page however long it was. A hidden tab lets go of its stream, since a browser allows a host six connections.
+ */
 export function useMatches(monitor: string, limit: number): LiveMatches {
-  const [shown, show] = useState<LiveMatches>({ arrived: 0, live: false });
+  const visible = useVisible();
+  const feed = useMemo((): { state: LiveMatches } => ({ state: { live: false } }), [monitor, limit]);
+  const [, draw] = useState(feed.state);
 
   useEffect(() => {
+    if (!visible) return;
     const stop = new AbortController();
-    let state: LiveMatches = { arrived: 0, live: false };
     let drawing: number | undefined;
     function update(change: Partial<LiveMatches>) {
-      state = { ...state, ...change };
+      if (stop.signal.aborted) return;
+      feed.state = { ...feed.state, ...change };
       drawing ??= window.setTimeout(() => {
         drawing = undefined;
-        if (!stop.signal.aborted) show(state);
+        draw(feed.state);
       }, DRAW_MS);
     }
 
     async function follow() {
-      let matches = state.matches ?? (await get<Page<Match>>(pathWith("matches", { monitor, limit }))).items;
+      let matches = (await get<Page<Match>>(pathWith("matches", { monitor, limit }))).items;
       update({ matches });
       const path = pathWith("stream", { monitor, only: "matches" });
       for await (const events of readEvents(path, matches[0]?.seq ?? 0, stop.signal)) {
         const fresh = events.filter(({ event }) => event === "match").map(({ data }): Match => JSON.parse(data));
         matches = [...fresh.toReversed(), ...matches].slice(0, limit);
-        update({ matches, arrived: state.arrived + fresh.length, live: true, error: undefined });
+        update({ matches, live: true, error: undefined });
       }
     }
 
@@ -50,10 +56,9 @@ export function useMatches(monitor: string, limit: number): LiveMatches {
       }
     }
 
-    show(state);
     void keepFollowing();
     return () => stop.abort();
-  }, [monitor, limit]);
+  }, [feed, visible]);
 
-  return shown;
+  return feed.state;
 }

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { get, type RequestError, toRequestError } from "./request.js";
+import { useVisible } from "./use-visible.js";
 
 const POLL_MS = 3000;
 
@@ -17,13 +18,12 @@ export function useQuery<T>(path: string, everyMs = POLL_MS): Query<T> {
   const [round, setRound] = useState(0);
   const refresh = () => setRound((count) => count + 1);
 
+  const visible = useVisible();
+
   useEffect(() => {
+    if (!visible) return;
     let current = true;
     let timer: number | undefined;
-    const whenVisible = () => {
-      if (document.hidden) document.addEventListener("visibilitychange", whenVisible, { once: true });
-      else refresh();
-    };
     void get<T>(path)
       .then(
         (data) => current && setAnswer({ path, data, at: Date.now() }),
@@ -31,14 +31,13 @@ export function useQuery<T>(path: string, everyMs = POLL_MS): Query<T> {
           current && setAnswer((last) => ({ ...(last.path === path && last), path, error: toRequestError(error) })),
       )
       .then(() => {
-        if (current) timer = window.setTimeout(whenVisible, everyMs);
+        if (current) timer = window.setTimeout(refresh, everyMs);
       });
     return () => {
       current = false;
       clearTimeout(timer);
-      document.removeEventListener("visibilitychange", whenVisible);
     };
-  }, [path, round, everyMs]);
+  }, [path, round, everyMs, visible]);
 
   return { ...(answer.path === path && answer), refresh };
 }

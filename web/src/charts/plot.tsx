@@ -5,6 +5,8 @@ export interface Mark {
   readonly key: string;
   readonly value: number;
   readonly tone: Tone | "accent";
+  /** What its tone stands for. */
+  readonly series: string;
   /** Its place on the horizontal axis, in words. */
   readonly at: string;
   readonly description: string;
@@ -24,7 +26,7 @@ const [TOP, BOTTOM] = [12, HEIGHT - 24];
 const CHARACTER_WIDTH = 6.8;
 
 /** Whole, round steps from zero that reach a value in at most four. */
-export function ticksUpTo(highest: number): number[] {
+function ticksUpTo(highest: number): number[] {
   const rough = Math.max(1, highest / 4);
   const magnitude = 10 ** Math.floor(Math.log10(rough));
   const step = ([1, 2, 5].find((factor) => factor * magnitude >= rough) ?? 10) * magnitude;
@@ -53,6 +55,7 @@ export function Plot({ label, marks, formatTick, limit }: PlotProps) {
   const ticks = ticksUpTo(Math.max((limit?.value ?? 0) * 1.15, ...marks.map(({ value }) => value)));
   const left = 10 + CHARACTER_WIDTH * Math.max(...ticks.map((tick) => formatTick(tick).length));
   const slot = Math.max(0, width - left) / marks.length;
+  const lone = marks.length === 1;
   const y = (value: number) => BOTTOM - ((BOTTOM - TOP) * value) / (ticks.at(-1) ?? 1);
 
   function step(event: KeyboardEvent) {
@@ -62,6 +65,14 @@ export function Plot({ label, marks, formatTick, limit }: PlotProps) {
 
   return (
     <figure class="plot" aria-label={label} tabIndex={0} onKeyDown={step} onPointerLeave={() => setPicked(undefined)}>
+      <ul class="legend">
+        {[...new Map(marks.map(({ tone, series }) => [series, tone]))].map(([series, tone]) => (
+          <li key={series} class={tone}>
+            {series}
+          </li>
+        ))}
+        {limit && <li class="dashed">{limit.label}</li>}
+      </ul>
       <div ref={ref}>
         <svg width="100%" height={HEIGHT} aria-hidden="true">
           {ticks.map((tick) => (
@@ -84,24 +95,17 @@ export function Plot({ label, marks, formatTick, limit }: PlotProps) {
               {absent ? <path d={`M-4 ${TOP - 4}l8 8m0-8l-8 8`} /> : <circle cy={y(value)} r={Math.min(4, slot / 2)} />}
             </g>
           ))}
-          {limit && (
-            <g class="limit" transform={`translate(0 ${y(limit.value)})`}>
-              <line x1={left} x2={width} />
-              <text x={width} y={-6} text-anchor="end">
-                {limit.label}
-              </text>
-            </g>
-          )}
-          <text x={left} y={HEIGHT - 4}>
+          {limit && <line class="limit" x1={left} x2={width} y1={y(limit.value)} y2={y(limit.value)} />}
+          <text x={lone ? left + slot / 2 : left} y={HEIGHT - 4} text-anchor={lone ? "middle" : "start"}>
             {marks[0]?.at}
           </text>
           <text x={width} y={HEIGHT - 4} text-anchor="end">
-            {marks.length > 1 && marks.at(-1)?.at}
+            {!lone && marks.at(-1)?.at}
           </text>
         </svg>
       </div>
       <figcaption aria-live={found < 0 ? "off" : "polite"}>
-        <span class="muted">{found < 0 ? "Latest" : marks[active]?.at}</span> {marks[active]?.description}
+        <span class="muted">{found < 0 ? "Latest" : marks[active]?.at}:</span> {marks[active]?.description}
       </figcaption>
     </figure>
   );

@@ -1,7 +1,7 @@
 const STROOPS_PER_LUMEN = 10_000_000n;
 
-/** Fees and balances, exactly: a balance can be larger than a float holds. Neither is ever negative. */
-export function formatLumens(stroops: string | number): string {
+/** Exactly. Neither a fee nor a balance is ever negative. */
+export function formatLumens(stroops: bigint | number): string {
   const [whole, rest] = [BigInt(stroops) / STROOPS_PER_LUMEN, BigInt(stroops) % STROOPS_PER_LUMEN];
   return `${formatCount(whole)}${`.${String(rest).padStart(7, "0")}`.replace(/\.?0+$/, "")} XLM`;
 }
@@ -16,4 +16,10 @@ export function plural(count: number, noun: string): string {
 
 export function total<Item>(items: readonly Item[], count: (item: Item) => number): number {
   return items.reduce((sum, item) => sum + count(item), 0);
+}
+
+/** A balance to two places, rounded down so that it never promises more than there is. */
+export function formatBalance(stroops: string): string {
+  const exact = BigInt(stroops);
+  return formatLumens(exact < STROOPS_PER_LUMEN ? exact : exact - (exact % (STROOPS_PER_LUMEN / 100n)));
 }

@@ -17,3 +17,8 @@ export function isAddress(text: string): boolean {
 export function abbreviate(id: string): string {
   return id.length > 14 ? `${id.slice(0, 5)}…${id.slice(-5)}` : id;
 }
+
+/** A name of the API's, such as `catching-up` or `worker.breaker_opened`, as words. */
+export function sentence(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replace(/[-_.]/g, " ");
+}

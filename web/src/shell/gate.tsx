@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { get, RequestError } from "../api/request.js";
 import { token } from "../api/token.js";
 import { useAction } from "../api/use-action.js";
@@ -21,10 +21,12 @@ async function tryToken(text: string): Promise<void> {
 export function Gate({ onOpen }: { onOpen: () => void }) {
   const [text, setText] = useState("");
   const unlock = useAction<void>();
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => form.current?.querySelector("input")?.focus(), []);
   return (
     <main class="gate night sky">
       <StarTrails unixMs={performance.timeOrigin} />
-      <form class="card" onSubmit={submitting(() => unlock.run(() => tryToken(text.trim()).then(onOpen)))}>
+      <form ref={form} class="card" onSubmit={submitting(() => unlock.run(() => tryToken(text.trim()).then(onOpen)))}>
         <Brand />
         <h1>This daemon needs its token</h1>
         <Field

@@ -1,6 +1,7 @@
 import { token } from "../api/token.js";
 import type { Status } from "../api/types.js";
 import { formatCount, total } from "../format/amount.js";
+import { inTrouble } from "../pages/workers/worker-state.js";
 import { Icon, type IconName } from "../ui/icon.js";
 import { Time } from "../ui/time.js";
 import { Brand } from "./brand.js";
@@ -10,13 +11,7 @@ const SECTIONS: { section: string; name: string; icon: IconName; urgent?: (statu
   { section: "", name: "Overview", icon: "overview" },
   { section: "feed", name: "Live feed", icon: "feed" },
   { section: "monitors", name: "Monitors", icon: "monitors" },
-  {
-    section: "workers",
-    name: "Workers",
-    icon: "workers",
-    urgent: ({ workers }) =>
-      workers.filter(({ status }) => status.breaker.open || status.state === "needs-attention").length,
-  },
+  { section: "workers", name: "Workers", icon: "workers", urgent: ({ workers }) => workers.filter(inTrouble).length },
   { section: "operators", name: "Operators", icon: "operators" },
   {
     section: "dead-letters",

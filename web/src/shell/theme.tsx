@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../ui/icon.js";
 
 const KEY = "sidereal.theme";
@@ -15,6 +15,11 @@ export function applyTheme(): void {
 /** Switching back to the system's theme follows the system again. */
 export function ThemeSwitch() {
   const [dark, setDark] = useState(isDark);
+  useEffect(() => {
+    const update = () => setDark(isDark());
+    system.addEventListener("change", update);
+    return () => system.removeEventListener("change", update);
+  }, []);
   function flip() {
     if (isDark() === system.matches) localStorage.setItem(KEY, system.matches ? "light" : "dark");
     else localStorage.removeItem(KEY);

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { sentence } from "../format/text.js";
 import { Icon, type IconName } from "./icon.js";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "quiet";
@@ -15,7 +16,6 @@ export function Badge({ tone, icon, children }: { tone: Tone; icon?: IconName; c
   );
 }
 
-/** A state of the API, such as `catching-up`, as "Catching up". */
 export function StateBadge<State extends string>({ state, tones }: { state: State; tones: Record<State, Tone> }) {
-  return <Badge tone={tones[state]}>{state.charAt(0).toUpperCase() + state.slice(1).replaceAll("-", " ")}</Badge>;
+  return <Badge tone={tones[state]}>{sentence(state)}</Badge>;
 }

@@ -14,7 +14,12 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-export function Page({ title, note, actions, parent, children }: Titled & { parent?: { href: string; name: string } }) {
+interface PageProps extends Titled {
+  parent?: { href: string; name: string };
+  badge?: ComponentChildren;
+}
+
+export function Page({ title, note, actions, parent, badge, children }: PageProps) {
   useTitle(title);
   return (
     <>
@@ -25,7 +30,10 @@ export function Page({ title, note, actions, parent, children }: Titled & { pare
               ← {parent.name}
             </a>
           )}
-          <h1>{title}</h1>
+          <div class="row">
+            <h1>{title}</h1>
+            {badge}
+          </div>
           {note && <p class="muted">{note}</p>}
         </div>
         {actions && <div class="row">{actions}</div>}
@@ -72,7 +80,7 @@ export function Stat({
 
 export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
   return (
-    <dl class="args">
+    <dl class="facts">
       {Object.entries(of).map(([name, fact]) => (
         <div key={name}>
           <dt>{name}</dt>

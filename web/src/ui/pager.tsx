@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { pathWith } from "../api/request.js";
 import type { Page } from "../api/types.js";
 import { type Query, useQuery } from "../api/use-query.js";
@@ -13,8 +13,14 @@ export function usePaged<Item>(path: string, parameters: { limit: number; worker
   const [trail, setTrail] = useState<string[]>([]);
   const query = useQuery<Page<Item>>(pathWith(path, { ...parameters, before: trail.at(-1) }));
   const next = query.data?.next;
+  // Replays can empty an older page while newer ones still have rows.
+  const emptied = trail.length > 0 && query.data?.items.length === 0;
+  useEffect(() => {
+    if (emptied) setTrail(trail.slice(0, -1));
+  }, [emptied, trail]);
   return {
     ...query,
+    ...(emptied && { data: undefined }),
     older: next === undefined ? undefined : () => setTrail([...trail, next]),
     newer: trail.length === 0 ? undefined : () => setTrail(trail.slice(0, -1)),
   };

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Status } from "../../api/types.js";
 import { type LiveMatches, useMatches } from "../../api/use-matches.js";
-import { formatCount } from "../../format/amount.js";
+
 import { Badge } from "../../ui/badge.js";
 import { Select } from "../../ui/field.js";
 import { Icon } from "../../ui/icon.js";
@@ -11,10 +11,12 @@ import { Matches } from "./live-matches.js";
 const KEPT = 100;
 
 function FeedState({ feed, held }: { feed: LiveMatches; held?: LiveMatches }) {
+  const newest = held?.matches?.[0]?.seq ?? 0;
+  const unseen = feed.matches?.filter(({ seq }) => seq > newest).length;
   if (held)
     return (
       <Badge tone="quiet" icon="pause">
-        Paused, {formatCount(feed.arrived - held.arrived)} new
+        Paused, {unseen === KEPT ? `${KEPT}+` : (unseen ?? 0)} new
       </Badge>
     );
   if (feed.live)
@@ -38,7 +40,6 @@ export function FeedPage({ status, monitor: first }: { status: Status; monitor: 
 
   const actions = (
     <>
-      <FeedState feed={feed} held={held} />
       <Select
         label="Monitor"
         any="All"
@@ -53,7 +54,12 @@ export function FeedPage({ status, monitor: first }: { status: Status; monitor: 
     </>
   );
   return (
-    <Page title="Live feed" note={`The ${KEPT} newest matches, decoded as their ledgers close.`} actions={actions}>
+    <Page
+      title="Live feed"
+      note={`The ${KEPT} newest matches, decoded as their ledgers close.`}
+      badge={<FeedState feed={feed} held={held} />}
+      actions={actions}
+    >
       <div class="card">
         <Matches feed={held ?? feed} status={status} />
       </div>

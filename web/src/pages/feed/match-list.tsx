@@ -27,20 +27,28 @@ function Value({ value }: { value: unknown }) {
   return <>{clip(typeof value === "string" ? value : JSON.stringify(value), MAX_VALUE)}</>;
 }
 
+/** A transfer's event carries the memo as `to_muxed_id`. A number there may be a muxed account's id instead. */
+function splitMemo({ args, tx }: Occurrence): { args: Occurrence["args"]; memo: unknown } {
+  const { to_muxed_id: id, to_muxed_id_type: type, ...rest } = args;
+  const memo = tx.memo?.value ?? (type === "text" ? id : undefined);
+  return { args: id === memo ? rest : args, memo };
+}
+
 function MatchRow({ occurrence, amounts, monitor }: Sighting) {
   const [open, setOpen] = useState(false);
-  const { name, args, block, tx } = occurrence;
+  const { name, block, tx } = occurrence;
   const scaled = new Map(Object.entries(amounts));
   const [headline] = scaled;
+  const { args, memo } = splitMemo(occurrence);
   const given = Object.entries(args).filter(
     ([key, value]) => value !== null && key !== headline?.[0] && !(headline && key === "asset" && value === "native"),
   );
   const shown: [string, unknown][] = given.slice(0, MAX_ARGS).map(([key, value]) => [key, scaled.get(key) ?? value]);
   if (given.length > MAX_ARGS) shown.push(["and", `${given.length - MAX_ARGS} more`]);
-  if (tx.memo?.value) shown.push(["memo", tx.memo.value]);
+  if (memo) shown.push(["memo", memo]);
   return (
     <li class="match">
-      <Time ms={block.timestamp * 1000} show="clock" />
+      <Time ms={block.timestamp * 1000} />
       <div class="match-name">
         <bdi class="strong">{clip(name, MAX_NAME) || "unnamed"}</bdi>
         {monitor && <small class="muted">{monitor}</small>}

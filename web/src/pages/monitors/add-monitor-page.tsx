@@ -13,7 +13,7 @@ export function AddMonitorPage({ status, onSaved }: { status: Status; onSaved: (
   const networks = status.networks.map(({ id }) => id);
   const [network, setNetwork] = useState(networks[0] ?? "");
   const [text, setText] = useState("");
-  const contractId = text.trim();
+  const contractId = text.trim().toUpperCase();
   const lookup = useAction<Contract>();
   const look = () => lookup.run(() => get(`networks/${network}/contracts/${encodeURIComponent(contractId)}`));
 

@@ -74,7 +74,7 @@ export function MonitorForm({ network, contractId, declared, sinks, onSaved }: F
           </button>
         </form>
         <p class="muted hint">
-          A CEL expression; amounts are in stroops.{" "}
+          A CEL expression; amounts are in the token's smallest unit.{" "}
           {fields.length > 0 && `It can use ${clip([...new Set(fields)].join(", "), 600)}.`}
         </p>
         {trial.busy && <Loading />}

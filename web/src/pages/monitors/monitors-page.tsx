@@ -5,6 +5,7 @@ import { useAction } from "../../api/use-action.js";
 import { useQuery } from "../../api/use-query.js";
 import { formatCount, plural } from "../../format/amount.js";
 import { clip } from "../../format/text.js";
+import { Badge } from "../../ui/badge.js";
 import { Icon } from "../../ui/icon.js";
 import { Id } from "../../ui/id.js";
 import { Facts, Page } from "../../ui/layout.js";
@@ -35,11 +36,11 @@ function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () =>
   const facts = {
     Network: network,
     Selects: clip([...events, ...functions, ...operations].join(", "), 200) || "everything in its spec",
-    Of:
+    Addresses:
       addresses.length > MAX_ADDRESSES
-        ? `${formatCount(addresses.length)} addresses`
+        ? formatCount(addresses.length)
         : addresses.length === 0
-          ? "any address"
+          ? "any"
           : addresses.map((address) => (
               <span key={address}>
                 <Id value={address} />{" "}
@@ -47,6 +48,8 @@ function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () =>
             )),
     ...(where && { Where: <code>{clip(where, 400)}</code> }),
     Notifies: notify.join(", ") || "the feed only",
+    "Matched by this process": formatCount(status.matches),
+    Queued: formatCount(status.pending),
   };
   return (
     <li class="roomy">
@@ -55,9 +58,7 @@ function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () =>
           <a class="title-link" href={`#/feed?monitor=${id}`}>
             {id}
           </a>
-          <span class="muted">
-            {formatCount(status.matches)} matched since the start, {formatCount(status.pending)} queued
-          </span>
+          {status.suspensions.length > 0 && <Badge tone="bad">Alerts held back</Badge>}
         </div>
         {readOnly ? (
           <span class="tag">In the config file</span>

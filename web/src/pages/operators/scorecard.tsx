@@ -27,19 +27,21 @@ const COLUMNS: Column<Scored["contributors"][number]>[] = [
         </Badge>
       ),
   },
-  {
-    header: "Points",
-    numeric: true,
-    cell: ({ impact }) => <span class="strong">{impact === 0 ? "0" : `−${(-impact).toFixed(1)}`}</span>,
-  },
   { header: "Due", cell: ({ verdict }) => <Time ms={verdict.at} /> },
   {
     header: "Window",
     cell: ({ verdict }) => (
-      <a class="mono" href={`#/workers/${verdict.id.split(":", 1)[0]}`}>
-        {verdict.id}
-      </a>
+      <p>
+        <a class="mono" href={`#/workers/${verdict.id.split(":", 1)[0]}`}>
+          {verdict.id}
+        </a>
+      </p>
     ),
+  },
+  {
+    header: "Points",
+    numeric: true,
+    cell: ({ impact }) => <span class="strong">{impact === 0 ? "0" : `−${(-impact).toFixed(1)}`}</span>,
   },
 ];
 

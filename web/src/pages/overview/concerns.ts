@@ -1,5 +1,5 @@
 import type { Network, Status, Verdict } from "../../api/types.js";
-import { formatCount, formatLumens, plural, total } from "../../format/amount.js";
+import { formatBalance, formatCount, plural, total } from "../../format/amount.js";
 import { abbreviate } from "../../format/text.js";
 
 export interface Concern {
@@ -10,7 +10,7 @@ export interface Concern {
 }
 
 /** How long a miss stays a concern, in seconds of chain time. */
-const RECENT_SECONDS = 3600;
+const RECENT_SECONDS = 86_400;
 
 function* ofNetwork({ id, state, lag, endpoints, balances }: Network): Generator<Concern> {
   if (state === "paused") yield { tone: "warn", text: `${id} is paused: its monitors see nothing new.` };
@@ -25,7 +25,7 @@ function* ofNetwork({ id, state, lag, endpoints, balances }: Network): Generator
     if (low)
       yield {
         tone: "warn",
-        text: `${abbreviate(account)} has only ${formatLumens(spendableStroops)} left for fees on ${id}.`,
+        text: `${abbreviate(account)} has only ${formatBalance(spendableStroops)} left for fees on ${id}.`,
       };
   }
 }
@@ -48,7 +48,7 @@ function* ofMisses({ workers, networks }: Status, missed: readonly Verdict[]): G
     if (own.length === 0) continue;
     const open = own.filter(({ settlement }) => !settlement).length;
     const sequel = open > 0 ? `${formatCount(open)} still unsettled` : "since settled";
-    const text = `${id} missed ${plural(own.length, "window")} in the last hour, ${sequel}.`;
+    const text = `${id} missed ${plural(own.length, "window")} in the last 24 hours, ${sequel}.`;
     yield { tone: open > 0 ? "bad" : "warn", href: `#/workers/${id}`, text };
   }
 }

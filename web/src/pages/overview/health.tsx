@@ -62,8 +62,8 @@ export function Health({ status, stale }: { status: Status; stale: boolean }) {
         <Stat label="Lag" note={`${networks.length > 1 ? "the worst of" : "on"} ${plural(networks.length, "network")}`}>
           {lags.length > 0 ? plural(Math.max(...lags), "ledger") : "–"}
         </Stat>
-        <Stat label="Matches" note={`by ${plural(monitors.length, "monitor")}`}>
-          {formatCount(total(monitors, (monitor) => monitor.status.matches))}
+        <Stat label="Monitors" note={`with ${plural(sinks.length, "sink")}`}>
+          {formatCount(monitors.length)}
         </Stat>
         <Stat
           label="Workers"

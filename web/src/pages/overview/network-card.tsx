@@ -1,5 +1,5 @@
 import type { Endpoint, Network } from "../../api/types.js";
-import { formatCount, formatLumens, plural } from "../../format/amount.js";
+import { formatBalance, formatCount, plural } from "../../format/amount.js";
 import { clip } from "../../format/text.js";
 import { formatDuration } from "../../format/time.js";
 import { StateBadge, type Tone } from "../../ui/badge.js";
@@ -49,7 +49,7 @@ export function NetworkCard({ network }: { network: Network }) {
   return (
     <Card title={id} note={passphrase} actions={<StateBadge state={state} tones={TONES} />}>
       {problem && <Failure error={new Error(problem.message)} />}
-      <dl class="stats">
+      <dl class="stats fitted">
         <Stat label="Tip" note={`read up to ${formatCount(cursor)}`}>
           {formatCount(tip)}
         </Stat>
@@ -58,7 +58,7 @@ export function NetworkCard({ network }: { network: Network }) {
         </Stat>
         {balances.map(({ account, spendableStroops, low }) => (
           <Stat key={account} label={low ? "Low balance" : "For fees"} note={<Id value={account} />}>
-            <span class={low ? "balance warn toned" : "balance"}>{formatLumens(spendableStroops)}</span>
+            <span class={low ? "warn toned" : undefined}>{formatBalance(spendableStroops)}</span>
           </Stat>
         ))}
       </dl>

@@ -3,12 +3,12 @@ import { post } from "../../api/request.js";
 import type { Breaker, BreakerEvent } from "../../api/types.js";
 import { useAction } from "../../api/use-action.js";
 import { formatCount, plural } from "../../format/amount.js";
-import { clip } from "../../format/text.js";
 import { Badge } from "../../ui/badge.js";
 import { Field, submitting } from "../../ui/field.js";
 import { Icon } from "../../ui/icon.js";
 import { Card } from "../../ui/layout.js";
 import { Pager, usePaged } from "../../ui/pager.js";
+import { Prose } from "../../ui/prose.js";
 import { Empty, Failure, Loaded } from "../../ui/states.js";
 import { Time } from "../../ui/time.js";
 
@@ -24,7 +24,7 @@ export function ReenableForm({ breaker, onDone }: { breaker: Breaker; onDone: ()
         <p>
           It opened at ledger {formatCount(breaker.openedAtLedger ?? undefined)}, after{" "}
           {plural(breaker.consecutiveTrips, "trip")} in a row.{" "}
-          {breaker.lastTrip && `The last: ${clip(breaker.lastTrip.message, 400)}`}
+          {breaker.lastTrip && <Prose text={`The last: ${breaker.lastTrip.message}`} />}
         </p>
       </div>
       <form class="inline-form" onSubmit={submitting(() => action.run(reenable))}>
@@ -51,7 +51,9 @@ function Entry({ event }: { event: BreakerEvent }) {
         )}
         <Time ms={(trip ? event.occurredAtUnix : event.reenabledAtUnix) * 1000} />
       </div>
-      <p>{clip(trip ? event.message : `${event.reenabledBy}: ${event.rationale}`, 2000)}</p>
+      <p>
+        <Prose text={trip ? event.message : `${event.reenabledBy}: ${event.rationale}`} limit={2002} />
+      </p>
     </li>
   );
 }

@@ -8,20 +8,26 @@ import { Pager, usePaged } from "../../ui/pager.js";
 import { Empty, Loaded } from "../../ui/states.js";
 import { type Column, Table } from "../../ui/table.js";
 
+function Outcome({ status, reason }: Intervention["result"]) {
+  if (status === "submitted")
+    return (
+      <Badge tone="info" icon="shield">
+        Stepped in
+      </Badge>
+    );
+  if (status === "in_flight") return <Badge tone="info">Sending</Badge>;
+  return (
+    <>
+      <Badge tone="bad">{status === "unknown" ? "Fate unknown" : "Did not settle it"}</Badge>
+      {reason && <p class="muted">{clip(reason, 300)}</p>}
+    </>
+  );
+}
+
 const COLUMNS: Column<Intervention>[] = [
   { header: "Window", cell: ({ windowId }) => <p class="mono">{windowId}</p> },
   { header: "Backstop", cell: ({ subscriptionId }) => subscriptionId },
-  {
-    header: "Outcome",
-    cell: ({ result }) =>
-      result.status === "submitted" ? (
-        <Badge tone="info" icon="shield">
-          Stepped in
-        </Badge>
-      ) : (
-        <p>{clip(result.reason ?? result.status, 300)}</p>
-      ),
-  },
+  { header: "Outcome", cell: ({ result }) => <Outcome {...result} /> },
   { header: "Transaction", cell: ({ result }) => result.hash && <Id value={result.hash} /> },
   { header: "Deadline", numeric: true, cell: ({ primaryDeadlineLedger }) => formatCount(primaryDeadlineLedger) },
   { header: "Landed in", numeric: true, cell: ({ result }) => formatCount(result.ledger) },

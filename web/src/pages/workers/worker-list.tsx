@@ -37,6 +37,9 @@ function WorkerRow({ worker, status, windows }: Omit<ListProps, "workers"> & { w
           <>
             {items.length > 0 && (
               <ol class="strip" aria-hidden="true">
+                {Array.from({ length: windows - items.length }, (_, index) => (
+                  <li key={index} class="vacant" />
+                ))}
                 {items.toReversed().map(({ windowId, status: verdict }) => (
                   <li key={windowId} class={VERDICTS[verdict].tone} title={VERDICTS[verdict].label}>
                     <Icon name={VERDICTS[verdict].icon} />

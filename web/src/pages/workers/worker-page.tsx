@@ -16,6 +16,7 @@ import { WorkerState } from "./worker-state.js";
 import { WorkerSummary } from "./worker-summary.js";
 
 const WINDOWS = 47;
+const PARENT = { href: "#/workers", name: "Workers" };
 
 function TrackRecord({ worker }: { worker: Worker }) {
   const workerId = worker.id;
@@ -41,7 +42,7 @@ function TrackRecord({ worker }: { worker: Worker }) {
         <Card title="Latency" note="Ledgers from coming due to being settled.">
           <Loaded query={verdicts}>{() => <LatencyPlot verdicts={oldestFirst} />}</Loaded>
         </Card>
-        <Card title="Fees" note="Stroops that this daemon paid, after refunds.">
+        <Card title="Fees" note="Stroops paid for each transaction, after refunds.">
           <Loaded query={submissions}>{({ items }) => <FeePlot submissions={items.toReversed()} />}</Loaded>
         </Card>
       </div>
@@ -69,18 +70,25 @@ export function WorkerPage({ id, status, onChange }: { id: string; status: Statu
     onChange();
   }
 
+  if (query.error?.status === 404) {
+    return (
+      <Page title={id} parent={PARENT}>
+        <div class="card">
+          <Empty icon="question" title="There is no such worker">
+            It may have been deleted, or left out of the config file.
+          </Empty>
+        </div>
+      </Page>
+    );
+  }
+
   const note = data && (
     <>
       Calls <code>{data.functionName}</code> of <Id value={data.targetContractId} /> on {data.network}
     </>
   );
   return (
-    <Page
-      title={id}
-      parent={{ href: "#/workers", name: "Workers" }}
-      note={note}
-      actions={data && <WorkerState state={data.status.state} />}
-    >
+    <Page title={id} parent={PARENT} note={note} badge={data && <WorkerState state={data.status.state} />}>
       <Loaded query={query}>
         {(worker) => {
           const { breaker, error, unknown, owed, backstops } = worker.status;

@@ -23,3 +23,11 @@ export function dueIn(worker: Pick<Worker, "network" | "status">, { networks }: 
   if (nextDueMs === undefined || now === undefined) return undefined;
   return nextDueMs > now * 1000 ? `in ${formatDuration(nextDueMs - now * 1000)}` : "now";
 }
+
+export function inTrouble({ status: { state } }: Pick<Worker, "status">): boolean {
+  return state === "breaker-open" || state === "needs-attention";
+}
+
+export function troubledFirst(workers: Status["workers"]): Status["workers"] {
+  return workers.toSorted((a, b) => Number(inTrouble(b)) - Number(inTrouble(a)));
+}

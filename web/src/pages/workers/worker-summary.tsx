@@ -32,7 +32,7 @@ export function WorkerSummary({ worker, status }: { worker: Worker; status: Stat
           {formatCount(owed)}
         </Stat>
         <Stat label="Operator" note={<Id value={worker.operator} />}>
-          {worker.role === "run" ? "This daemon" : "Another"}
+          {worker.role === "run" ? "This daemon" : "Someone else"}
         </Stat>
         <Stat label="Backstop" note={backstops.join(", ")}>
           {backstops.length > 0 ? "Covered" : "None"}

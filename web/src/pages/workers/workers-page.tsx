@@ -4,16 +4,15 @@ import { Field } from "../../ui/field.js";
 import { Page } from "../../ui/layout.js";
 import { Empty } from "../../ui/states.js";
 import { WorkerList } from "./worker-list.js";
+import { troubledFirst } from "./worker-state.js";
 
 const SHOWN = 20;
 
 export function WorkersPage({ status }: { status: Status }) {
   const [search, setSearch] = useState("");
-  const urgency = ({ status: { state } }: Status["workers"][number]) =>
-    Number(state === "breaker-open" || state === "needs-attention");
-  const found = status.workers
-    .filter(({ id }) => id.toLowerCase().includes(search.trim().toLowerCase()))
-    .sort((a, b) => urgency(b) - urgency(a));
+  const found = troubledFirst(
+    status.workers.filter(({ id }) => id.toLowerCase().includes(search.trim().toLowerCase())),
+  );
   return (
     <Page
       title="Workers"
