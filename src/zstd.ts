@@ -15,6 +15,8 @@ interface Libzstd {
   _ZSTD_decompress(target: number, capacity: number, source: number, size: number): number;
 }
 
+const FRAME_MAGIC = 0xfd2fb528;
+const CHECKSUM_FLAG = 4;
 const FIRST_CAPACITY = 16 * 1024 * 1024;
 
 // ZSTD_ErrorCode, negated.
@@ -28,7 +30,12 @@ const reasons = new Map([
 /** Whether the bytes start with a zstd frame, or with one of the skippable frames that parallel compressors write. */
 export function isZstd(bytes: Buffer): boolean {
   const magic = bytes.length >= 4 ? bytes.readUInt32LE(0) : 0;
-  return magic === 0xfd2fb528 || magic >>> 4 === 0x184d2a5;
+  return magic === FRAME_MAGIC || magic >>> 4 === 0x184d2a5;
+}
+
+/** Whether the first frame ends in a checksum of its content, as those that Galexie writes do. */
+export function hasZstdChecksum(bytes: Buffer): boolean {
+  return bytes.length > 4 && bytes.readUInt32LE(0) === FRAME_MAGIC && (bytes.readUInt8(4) & CHECKSUM_FLAG) !== 0;
 }
 
 /** The bytes, or libzstd's error code. */

@@ -1,11 +1,15 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { xdr } from "@stellar/stellar-sdk";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { unpack } from "../src/chain/exports/unpack.js";
 import { readLedgerFile } from "../src/chain/ledger/read-ledger.js";
 import { toJson } from "../src/chain/xdr/json.js";
 import { createDecoder } from "../src/watch/decode/decoder.js";
+import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { everyOperation } from "./support/every-operation.js";
 import { account, buildBatch, buildLedger, testPassphrase } from "./support/ledgers.js";
+import { testSandbox } from "./support/sandbox.js";
 
 const ledgers = ([0, 1, 2] as const).map((version) => buildLedger({ version, transactions: everyOperation }));
 const files = fc.constantFrom(0, 1, 2, 3).map((index) => Buffer.from(ledgers[index]?.bytes ?? batch));
@@ -71,5 +75,43 @@ describe("a damaged ledger", () => {
     bytes.writeUInt32BE(99, bytes.indexOf(body));
     expect(xdr.LedgerCloseMeta.validateXdr(bytes)).toBe(false);
     expect(() => readLedgerFile(bytes, testPassphrase)).toThrow(/Ledger 1000 cannot be read: unknown OperationBody 99/);
+  });
+});
+
+describe("a file without a zstd checksum", () => {
+  /** The ledger passes, and no longer does with a bit flipped in its close time, a signature or a result's fee. */
+  async function expectGuarded(bytes: Buffer) {
+    const read = (content: Buffer) => unpack({ name: "one.xdr", bytes: content }, testPassphrase);
+    await read(bytes);
+    const { ledgerHeader, txSet, txProcessing } = xdr.LedgerCloseMeta.fromXdr(bytes).value;
+    const startOf = (part) => bytes.indexOf(part.toXdr());
+    const signature = /"signature":"(\w+)"/.exec(JSON.stringify(txSet.toJson()))[1];
+    for (const [at, part] of [
+      [startOf(ledgerHeader) + 107, "header"],
+      [bytes.indexOf(signature, 0, "hex"), "transactions"],
+      [startOf(txProcessing[0].result) + 39, "results"],
+    ] as const) {
+      const damaged = Buffer.from(bytes);
+      damaged[at] ^= 1;
+      expect(xdr.LedgerCloseMeta.validateXdr(damaged)).toBe(true);
+      await expect(read(damaged)).rejects.toThrow(new RegExp(`one.xdr: Ledger \\d+ .* the hash of its ${part}`));
+    }
+  }
+
+  it("is checked against the hashes in its header", async () => {
+    const sandbox = await testSandbox();
+    const { ledger } = await sandbox.confirm(await sandbox.pay(sandbox.createAccount(), account("bob"), 5n));
+    await expectGuarded(Buffer.from(sandbox.ledgerXdr(ledger)));
+  });
+
+  it.skipIf(!hasCorpus)("is so in real ledgers of every version, none of which is refused undamaged", async () => {
+    for (const file of ["pubnet/pubnet-16154623", "testnet/testnet-997", "testnet/testnet-848581"]) {
+      await expectGuarded(readFileSync(corpusPath(`ledgers/${file}.xdr`)));
+    }
+    for (const folder of ["pubnet", "pubnet-reassembled", "testnet", "core-generated"]) {
+      for (const name of readdirSync(corpusPath("ledgers", folder))) {
+        await unpack({ name, bytes: readFileSync(corpusPath("ledgers", folder, name)) }, testPassphrase);
+      }
+    }
   });
 });

@@ -1,5 +1,5 @@
 import { SiderealError } from "../../errors.js";
-import { isZstd, loadZstd } from "../../zstd.js";
+import { hasZstdChecksum, isZstd, loadZstd } from "../../zstd.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { readLedgerFile } from "../ledger/read-ledger.js";
 import type { LedgerView } from "../ledger/views.js";
@@ -14,7 +14,9 @@ export async function unpack(
   const zstd = isZstd(bytes) || /\.zstd?$/i.test(name) ? await loadZstd() : undefined;
   try {
     const xdr = zstd ? zstd.decompress(bytes, MAX_OBJECT_BYTES) : bytes;
-    const ledgers = xdr.length === 0 ? [] : readLedgerFile(xdr, networkPassphrase);
+    // A zstd checksum covers every byte, which the ledgers' own hashes do not.
+    const checkHashes = !hasZstdChecksum(bytes);
+    const ledgers = xdr.length === 0 ? [] : readLedgerFile(xdr, networkPassphrase, { checkHashes });
     if (ledgers.length === 0) throw new SiderealError("ledger_undecodable", "it holds no ledgers");
     return ledgers;
   } catch (cause) {

@@ -13,6 +13,7 @@ import {
 } from "../xdr/skip.generated.js";
 import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
 import { Envelope } from "./envelope.js";
+import { assertHeaderHashes } from "./header-hashes.js";
 import { MetaEvents, skipChanges } from "./meta-events.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
@@ -55,7 +56,12 @@ class LedgerTransaction extends Transaction {
 }
 
 /** Walks one LedgerCloseMeta from end to end, noting where its envelopes, results and events are. */
-export function walkLedger(bytes: Buffer, start: number, passphrase: string): { ledger: LedgerView; end: number } {
+export function walkLedger(
+  bytes: Buffer,
+  start: number,
+  passphrase: string,
+  checkHashes = false,
+): { ledger: LedgerView; end: number } {
   let sequence: number | undefined;
   try {
     const version = new XdrReader(bytes, start).oneOf([0, 1, 2], "LedgerCloseMeta version");
@@ -66,6 +72,9 @@ export function walkLedger(bytes: Buffer, start: number, passphrase: string): { 
     const pairing = new Pairing(sequence, passphrase);
     const meta = new MetaEvents(sequence);
 
+    const results: Buffer[] = [];
+    let resultsAt = 0;
+
     const envelope: Skip = (view, at) => {
       pairing.envelopes.push(new Envelope(bytes, at, pairing));
       return skipTransactionEnvelope(view, at);
@@ -74,17 +83,27 @@ export function walkLedger(bytes: Buffer, start: number, passphrase: string): { 
       const resultAt = version === 2 ? skipExtensionPoint(view, itemAt) : itemAt;
       const transaction = new LedgerTransaction(pairing.transactions.length + 1, bytes, resultAt, pairing, meta);
       pairing.transactions.push(transaction);
-      const at = meta.walk(bytes, skipChanges(view, skipTransactionResultPair(view, resultAt)), transaction);
+      const resultEnd = skipTransactionResultPair(view, resultAt);
+      if (checkHashes) results.push(bytes.subarray(resultAt, resultEnd));
+      const at = meta.walk(bytes, skipChanges(view, resultEnd), transaction);
       return version === 2 ? skipChanges(view, at) : at;
     };
     const end = walk(bytes, setAt, (view) => {
-      const at = version === 0 ? skipList(view, setAt + 32, envelope) : skipPhases(view, setAt, envelope);
-      return skipTail(view, skipList(view, at, processing), version);
+      resultsAt = version === 0 ? skipList(view, setAt + 32, envelope) : skipPhases(view, setAt, envelope);
+      return skipTail(view, skipList(view, resultsAt, processing), version);
     });
 
     const { envelopes, transactions } = pairing;
     if (envelopes.length !== transactions.length) {
       throw new XdrError(`it has ${envelopes.length} envelopes and ${transactions.length} results`);
+    }
+    if (checkHashes) {
+      // A set from before protocol 20 is hashed without its count of envelopes.
+      const set =
+        version === 0
+          ? [bytes.subarray(setAt, setAt + 32), bytes.subarray(setAt + 36, resultsAt)]
+          : [bytes.subarray(setAt, resultsAt)];
+      assertHeaderHashes(bytes, { headerAt, set, results: [bytes.subarray(resultsAt, resultsAt + 4), ...results] });
     }
     return { ledger: { ...header, envelopes, transactions, events: meta.all() }, end };
   } catch (error) {

@@ -5,6 +5,11 @@ import type { LedgerView } from "./views.js";
 const BATCH_HEADER = 12;
 const LAST_FRAGMENT = 0x8000_0000;
 
+export interface ReadOptions {
+  /** Also compare each ledger's header, envelopes and results with the hashes that it states. */
+  readonly checkHashes?: boolean;
+}
+
 function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
@@ -21,9 +26,9 @@ function assertEnd(bytes: Buffer, end: number, last: LedgerView | undefined): vo
  * const ledger = readLedger(await readFile("ledger.xdr"), "Test SDF Network ; September 2015");
  * console.log(ledger.sequence, ledger.events.length);
  */
-export function readLedger(bytes: Uint8Array, networkPassphrase: string): LedgerView {
+export function readLedger(bytes: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView {
   const buffer = asBuffer(bytes);
-  const { ledger, end } = walkLedger(buffer, 0, networkPassphrase);
+  const { ledger, end } = walkLedger(buffer, 0, networkPassphrase, options.checkHashes);
   assertEnd(buffer, end, ledger);
   return ledger;
 }
@@ -36,14 +41,14 @@ function batchHeader(bytes: Buffer) {
 }
 
 /** Walks a LedgerCloseMetaBatch, which is what a Galexie file holds once it is decompressed. */
-export function readLedgerBatch(bytes: Uint8Array, networkPassphrase: string): LedgerView[] {
+export function readLedgerBatch(bytes: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView[] {
   const buffer = asBuffer(bytes);
   const header = batchHeader(buffer);
   if (!header) throw undecodableLedger(undefined, "it does not start as a ledger or a batch of ledgers does");
   const ledgers: LedgerView[] = [];
   let at = BATCH_HEADER;
   while (ledgers.length < header.count) {
-    const { ledger, end } = walkLedger(buffer, at, networkPassphrase);
+    const { ledger, end } = walkLedger(buffer, at, networkPassphrase, options.checkHashes);
     const { sequence } = ledger;
     if (sequence > header.last || sequence <= (ledgers.at(-1)?.sequence ?? header.first - 1)) {
       throw undecodableLedger(sequence, `it is out of place in the batch of ${header.first} to ${header.last}`);
@@ -56,28 +61,30 @@ export function readLedgerBatch(bytes: Uint8Array, networkPassphrase: string): L
 }
 
 /** stellar-core's meta stream: each ledger follows its length, with the top bit set (RFC 5531). */
-function readStream(bytes: Buffer, networkPassphrase: string): LedgerView[] {
+function readStream(bytes: Buffer, networkPassphrase: string, options: ReadOptions): LedgerView[] {
   const ledgers: LedgerView[] = [];
   for (let at = 0; at < bytes.length; ) {
     const size = at + 4 <= bytes.length ? bytes.readUInt32BE(at) - LAST_FRAGMENT : -1;
     if (size < 0 || at + 4 + size > bytes.length) {
       throw undecodableLedger(undefined, `the record at byte ${at} is cut short or has no length mark`);
     }
-    ledgers.push(readLedger(bytes.subarray(at + 4, at + 4 + size), networkPassphrase));
+    ledgers.push(readLedger(bytes.subarray(at + 4, at + 4 + size), networkPassphrase, options));
     at += 4 + size;
   }
   return ledgers;
 }
 
 /** Walks an uncompressed file of any of the three kinds: one bare ledger, a record-marked stream, or a batch. */
-export function readLedgerFile(bytes: Uint8Array, networkPassphrase: string): LedgerView[] {
+export function readLedgerFile(bytes: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView[] {
   const buffer = asBuffer(bytes);
   if (buffer.length < BATCH_HEADER) throw undecodableLedger(undefined, `it has only ${buffer.length} bytes`);
   const first = buffer.readUInt32BE(0);
-  if (first >= LAST_FRAGMENT) return readStream(buffer, networkPassphrase);
+  if (first >= LAST_FRAGMENT) return readStream(buffer, networkPassphrase, options);
   // A bare ledger starts with its version. After a 1 or a 2 comes an extension that cannot pass for a range and count.
   const isBare = first === 0 || (first <= 2 && !batchHeader(buffer));
-  return isBare ? [readLedger(buffer, networkPassphrase)] : readLedgerBatch(buffer, networkPassphrase);
+  return isBare
+    ? [readLedger(buffer, networkPassphrase, options)]
+    : readLedgerBatch(buffer, networkPassphrase, options);
 }
 
 /**
