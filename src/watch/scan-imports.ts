@@ -2,17 +2,16 @@ import type { LedgerSlice } from "../chain/ledger/views.js";
 import { tryParseAddress } from "../chain/xdr/address.js";
 import { SiderealError } from "../errors.js";
 import type { Logger } from "../logger.js";
-import type { EntryClient } from "./decode/specs/import-spec.js";
-import type { SpecInput } from "./decode/specs/load-spec.js";
+import { CodeChanges } from "./decode/specs/code-changes.js";
+import type { EntryClient, StoredSpec } from "./decode/specs/import-spec.js";
 import type { SourceNeeds } from "./decode/subscription.js";
 import type { Selection } from "./scan-selection.js";
 
 /** The specs of the contracts that a scan names, kept up with their upgrades. A scan with its own specs has none. */
 export class ContractImports {
   private readonly contractIds: string[];
-  private readonly inputs = new Map<string, SpecInput>();
-  /** The ledger as of which each was imported. */
-  private readonly importedAt = new Map<string, number>();
+  private readonly imported = new Map<string, StoredSpec | undefined>();
+  private readonly changes: CodeChanges;
   /** Upgrades whose spec has yet to be imported, with their ledgers. */
   private readonly upgrades = new Map<string, number>();
 
@@ -22,10 +21,12 @@ export class ContractImports {
   ) {
     const named = base.specs ? [] : (base.select?.addresses ?? []);
     this.contractIds = [...new Set(named)].filter((address) => tryParseAddress(address)?.kind === "contract");
+    this.changes = new CodeChanges(context);
   }
 
   get selection(): Selection {
-    return { ...this.base, contractSpecs: this.inputs };
+    const inputs = [...this.imported].flatMap(([id, found]) => (found ? [[id, found.input] as const] : []));
+    return { ...this.base, contractSpecs: new Map(inputs) };
   }
 
   async importAll(): Promise<void> {
@@ -43,8 +44,21 @@ export class ContractImports {
     if (this.contractIds.length === 0) return false;
     for (const { type, contractId } of slice.events) {
       if (type !== "system" || !this.contractIds.includes(contractId)) continue;
-      if (slice.sequence > (this.importedAt.get(contractId) ?? 0)) this.upgrades.set(contractId, slice.sequence);
+      if (slice.sequence > (this.imported.get(contractId)?.ledger ?? 0)) this.upgrades.set(contractId, slice.sequence);
     }
+    return this.importUpgraded();
+  }
+
+  /** The same for code that changed without an event, once `ledger` has been read. */
+  async followChanges(ledger: number): Promise<boolean> {
+    for (const contractId of await this.changes.after(ledger, this.imported)) {
+      this.upgrades.set(contractId, ledger);
+      this.changes.settle(contractId);
+    }
+    return this.importUpgraded();
+  }
+
+  private async importUpgraded(): Promise<boolean> {
     const waiting = this.upgrades.size;
     for (const [contractId, ledger] of this.upgrades) {
       try {
@@ -62,13 +76,11 @@ export class ContractImports {
     const { client, logger, signal } = this.context;
     const { importSpec } = await import("./decode/specs/import-spec.js");
     try {
-      const { input, ledger } = await importSpec(client, contractId, signal, minLedger);
-      this.inputs.set(contractId, input);
-      this.importedAt.set(contractId, ledger);
+      this.imported.set(contractId, await importSpec(client, contractId, signal, minLedger));
     } catch (error) {
       // An asset emits events whether or not its contract was ever deployed.
       if (!(error instanceof SiderealError && ["not_found", "no_spec"].includes(error.code))) throw error;
-      this.inputs.delete(contractId);
+      this.imported.set(contractId, undefined);
       logger.warn({ contractId }, `${error.message}. It is read with the catalogs alone`);
     }
   }

@@ -36,6 +36,7 @@ export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<
         yield { ledgers: 0, ...finder.find(slice) };
         if (await imports.followUpgrades(slice)) await useNewSpecs();
       }
+      if (scan.to === undefined && (await imports.followChanges(batch.through))) await useNewSpecs();
       yield { ledgers: batch.through - batch.from + 1, occurrences: [], problems: [] };
     }
   }

@@ -58,6 +58,23 @@ test("keeps the old spec, and says so, when the filter does not fit the new one"
   expect(warnings).toEqual([expect.stringContaining("old spec stays")]);
 });
 
+test("imports the spec of a contract that the node did not have at the start", async () => {
+  const { sandbox, next, note, warnings } = await watching({ functions: ["note"] });
+  await note(1);
+  sandbox.node.failNext(
+    { result: { entries: [], latestLedger: sandbox.latest.sequence } },
+    { method: "getLedgerEntries" },
+  );
+  expect([await next(), warnings.length]).toEqual([["note", { values: [1] }], 1]);
+  await sandbox.closeLedgers(60);
+  await note(2);
+  await next();
+  // The look comes after that ledger's batch, and what it finds counts from the ledger after the node's tip.
+  for (const value of [3, 4]) await note(value).then(next);
+  await note(5);
+  expect(await next()).toEqual(["note", { before: 5 }]);
+});
+
 test("starts at the tip", async () => {
   const { next, note } = await watching({ from: undefined, functions: ["note"] });
   await note(1);

@@ -2,6 +2,7 @@ import { InputError, SiderealError } from "../../errors.js";
 import type { Database } from "../../store/database.js";
 import { sourceStore } from "../../store/source-store.js";
 import { SqlSpecStore } from "../../store/spec-store.js";
+import { CodeChanges } from "../../watch/decode/specs/code-changes.js";
 import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
 import type { Notice } from "../../watch/notice.js";
 import type { SourceBatch } from "../../watch/source/batch.js";
@@ -35,6 +36,7 @@ export class Watching {
   private plan: MonitorPlan | undefined;
   private fence: number | undefined;
   private readonly counts = new Map<string, MonitorStatus>();
+  private readonly codeChanges: CodeChanges;
 
   constructor(
     private readonly context: NetworkContext,
@@ -42,6 +44,7 @@ export class Watching {
     private readonly hooks: WatchingHooks,
   ) {
     const { network, settings, components, database, events } = context;
+    this.codeChanges = new CodeChanges(context);
     this.source = pick(
       components.sources,
       settings.source,
@@ -102,7 +105,8 @@ export class Watching {
     if (!plan || !(sameNeeds || batch.gap)) return batch.from - 1;
 
     const { through, matches, problems, upgraded } = this.decode(plan, batch);
-    const { next, notices } = await this.followUpgrades(plan, upgraded, through);
+    const changed = await this.codeChanges.after(through, plan.imports);
+    const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
     const found = matches.filter(({ subscriptionId }) => plan.monitors.has(subscriptionId));
     const windows = this.keeping.eventWindows(matches);
     const committed = await database.transaction(async (transaction) => {
@@ -117,6 +121,7 @@ export class Watching {
     if (!committed) return batch.from - 1;
 
     if (this.plan === plan) this.plan = next;
+    for (const contractId of changed) this.codeChanges.settle(contractId);
     if (windows.length > 0) this.keeping.wake();
     if (found.length > 0 || notices.length > 0) events.emit("queued");
     this.report(found, problems);
@@ -147,7 +152,7 @@ export class Watching {
     return { through: batch.through, matches, problems, upgraded: [] };
   }
 
-  private async followUpgrades(plan: MonitorPlan, contractIds: readonly string[], ledger: number) {
+  private async followUpgrades(plan: MonitorPlan, contractIds: Iterable<string>, ledger: number) {
     const notices: Notice[] = [];
     let next = plan;
     for (const contractId of contractIds) {
@@ -156,7 +161,7 @@ export class Watching {
         this.context.logger.info({ contractId, ledger }, "Imported the spec of an upgraded contract");
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        const message = `${contractId} was upgraded in ledger ${ledger}, and is still read with its old spec: ${error.message}`;
+        const message = `${contractId} has had new code since ledger ${ledger}, and is still read with its old spec: ${error.message}`;
         notices.push({
           id: `${contractId}:${ledger}`,
           type: "monitor.spec_outdated",

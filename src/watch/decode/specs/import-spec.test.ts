@@ -2,6 +2,7 @@ import { Address, Contract, hash, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
 import { declare, wasmDeclaring } from "../../../../test/support/specs.js";
 import { SiderealError } from "../../../errors.js";
+import { CodeChanges } from "./code-changes.js";
 import { importSpec, SpecRegistry } from "./import-spec.js";
 import { specFromEntries } from "./import-step.js";
 
@@ -104,5 +105,44 @@ describe("the registry", () => {
 
     const restarted = new SpecRegistry({ client: node(undefined), store, network: "local" });
     expect(functionsOf(await restarted.get(CONTRACT))).toEqual(["first"]);
+  });
+});
+
+describe("code that changes without an event", () => {
+  const referring = instance({ external_ref: { executable_owner: OWNER, tag: "v" } });
+  const pointing = ({ id }) => [referring, stored(OWNER, { executable_tag: "v" }, { bytes: id })];
+  const known = new Map([[CONTRACT, { wasmHash: first.id, ledger: 1 }]]);
+
+  function chain(entries, latestLedger = 100) {
+    const client = node(entries);
+    const getLedgerEntries = async (...args) => ({ ...(await client.getLedgerEntries(...args)), latestLedger });
+    return { client, changes: new CodeChanges({ client: { getLedgerEntries } }) };
+  }
+
+  test("is found behind an external reference, with two requests in 60 ledgers, and told until it is settled", async () => {
+    const { client, changes } = chain(pointing(first));
+    for (let ledger = 100; ledger <= 160; ledger++) expect(await changes.after(ledger, known)).toEqual([]);
+    expect(client.asked).toHaveLength(2);
+    client.entries = pointing(second);
+    expect([await changes.after(220, known), await changes.after(221, known)]).toEqual([[CONTRACT], [CONTRACT]]);
+    changes.settle(CONTRACT);
+    expect(await changes.after(280, known)).toEqual([]);
+  });
+
+  test("counts only from the ledger at which it was seen", async () => {
+    const { changes } = chain(deployed(second), 500);
+    for (const ledger of [100, 160, 499]) expect(await changes.after(ledger, known)).toEqual([]);
+    expect(await changes.after(500, known)).toEqual([CONTRACT]);
+  });
+
+  test("is looked for again after an outage, also for a contract that was not deployed", async () => {
+    const { client, changes } = chain(undefined);
+    const absent = new Map([
+      [CONTRACT, undefined],
+      [OWNER, undefined],
+    ]);
+    for (const ledger of [100, 160]) expect(await changes.after(ledger, absent)).toEqual([]);
+    client.entries = deployed(first);
+    expect(await changes.after(220, absent)).toEqual([CONTRACT]);
   });
 });
