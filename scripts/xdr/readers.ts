@@ -34,7 +34,7 @@ const spelled: Record<string, Reading | undefined> = {
   ScAddress: leaf("r.address()", "string", "address", "Address"),
   ClaimableBalanceId: leaf("r.balanceId()", "string", "address", "Address"),
   SignerKey: leaf("r.signerKey()", "string", "string", "SignerKey"),
-  Asset: leaf("r.asset()", "string", "string", "Asset"),
+  Asset: { code: "r.asset()", type: "string", shape: { kind: "string", holds: "asset" }, label: "Asset" },
   AssetCode: leaf("r.assetCode()", "string", "string", "AssetCode"),
   ScVal: leaf("takeScVal(r)", "Value", "any", "Val"),
 };

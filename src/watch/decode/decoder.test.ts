@@ -121,7 +121,11 @@ describe("asset events", () => {
       null,
       "Transfer",
     ]);
-    expect(await select({ where: `args.asset == "USDC:${issuer}"` }, fakes)).toHaveLength(1);
+    const filtered = (await decoderOf({ where: `args.asset == "USDC:${issuer}"` })).decode(ledgerOf(fakes));
+    expect(filtered).toMatchObject({
+      matches: [{ occurrence: { address: genuine.contract } }],
+      problems: [{ reason: expect.stringContaining("does not fit") }],
+    });
   });
 });
 
@@ -318,6 +322,82 @@ describe("where and address formats", () => {
       { kind: "where-error", subscriptionId: "s0", id: "0000004294967300096-0000000000" },
     ]);
     expect(matches).toHaveLength(1);
+  });
+});
+
+describe("a filter that needs a field which the reading lacks", () => {
+  const named = (name, data) => ({
+    contract: token,
+    topics: [sc.symbol(name), sc.address(alice), sc.address(bob)],
+    data,
+  });
+  const [fitting, misfit, swap] = [sc.i128(9n), sc.u64(9n)]
+    .map((data) => named("transfer", data))
+    .concat(named("swap"));
+
+  it.each([
+    [undefined, "args.amount > 5", misfit, /This transfer does not fit its spec .* no args.amount/],
+    [["transfer", "swap"], "args.amount > 5", swap, /No spec declares this swap/],
+    [["transfer"], `args.topics[1] == "${alice}"`, fitting, /read as Transfer, so it has no args.topics/],
+    [undefined, "args.amount > 5", swap, undefined],
+    [undefined, "args.new_admin != address", misfit, undefined],
+    [undefined, 'args.topics[0] == "swap"', fitting, undefined],
+    [["transfer"], "schema != null && args.amount > 5", misfit, undefined],
+  ])("of %j under %s is an error only if the filter was meant for it (%#)", async (events, where, event, reason) => {
+    const { matches, problems } = (await decoderOf({ select: { events }, where })).decode(ledgerOf(emitting(event)));
+    expect(matches).toEqual([]);
+    expect(problems).toMatchObject(reason ? [{ kind: "where-error", reason: expect.stringMatching(reason) }] : []);
+  });
+
+  it("is an error for a call whose arguments do not fit", async () => {
+    const decoder = await decoderOf({ select: { functions: ["transfer"] }, where: "args.amount > 5" });
+    const { problems } = decoder.decode(ledgerOf([{ operations: [call(token, "transfer", [sc.u32(1)])] }]));
+    expect(problems).toMatchObject([{ reason: expect.stringContaining("does not fit") }]);
+  });
+});
+
+describe("what could never match", () => {
+  const moves = { events: ["transfer"], operations: ["payment"] };
+
+  it.each([
+    ['args.asset == "XLM"', /written "native" for XLM/],
+    ['args.asset in ["native", "USDC"]', /CODE:ISSUER/],
+    [`"USDC:${issuer.slice(0, -1)}" != args.asset`, /has 56 characters/],
+    ['tx.status == "success"', /Did you mean "SUCCESS"/],
+    ['tx.memo.type == "MEMO_TEXT"', /Did you mean "text"/],
+    ['kind == "events"', /Did you mean "event"/],
+    ['args.to_muxed_id_type == "txt"', /Did you mean "text"/],
+  ])("is refused at load: %s", async (where, message) => {
+    await expect(decoderOf({ select: moves, where })).rejects.toThrow(message);
+  });
+
+  it("leaves real assets alone, and codes where AllowTrust is selected too", async () => {
+    const where = `args.asset in ["native", "USDC:${issuer}"]`;
+    expect(await select({ select: moves, where }, [{ operations: [pay(bob)] }])).toHaveLength(1);
+    await decoderOf({ select: { operations: ["payment", "allow_trust"] }, where: 'args.asset == "USDC"' });
+  });
+
+  it("includes a case that a contract's enum or union does not have", async () => {
+    const inputs = ["Side", "Feed"].map((name) => ({ name: name.toLowerCase(), type: { udt: { name } } }));
+    const spec = await loadSpec([
+      { udt_enum_v0: { name: "Side", cases: [{ name: "Buy", value: 0 }] } },
+      { udt_union_v0: { name: "Feed", cases: [{ void_v0: { name: "Other" } }] } },
+      { function_v0: { name: "trade", inputs, outputs: [] } },
+    ]);
+    const load = (where) => decoderOf({ specs: [spec], where });
+    await load('args.side == "Buy" && args.feed.tag == "Other"');
+    await expect(load('args.side == "buy"')).rejects.toThrow('Did you mean "Buy"');
+    await expect(load('args.feed.tag == "other"')).rejects.toThrow('Did you mean "Other"');
+  });
+
+  it("gives a warning where raw takes a name that looks mistyped", async () => {
+    const select = { events: ["tranfer", "swap", "mint", "Fee"], functions: ["Approve", "plant"] };
+    const { warnings } = await decoderOf({ select });
+    expect(warnings.map(({ message }) => /Did you mean (\w+)/.exec(message)[1])).toEqual([
+      "transfer",
+      "fee",
+      "approve",
+    ]);
   });
 });
 

@@ -5,6 +5,7 @@ import { printable } from "../../printable.js";
 import { Delivery } from "./delivery.js";
 import { matchEvents } from "./match-events.js";
 import { matchTransactions } from "./match-transactions.js";
+import { misread } from "./misread.js";
 import { EventNeeds } from "./needs.js";
 import { Routes, type Subscriber } from "./routes.js";
 import { type Selection, Selections, wantsTransactions } from "./selection.js";
@@ -14,7 +15,7 @@ import { Vocabulary } from "./vocabulary.js";
 
 export interface Decoder {
   readonly needs: SourceNeeds;
-  /** Selectors that are valid but name an address that nothing selected can have. Worth showing to whoever wrote them. */
+  /** Selectors that are valid but will probably match nothing. Worth showing to whoever wrote them. */
   readonly warnings: readonly { readonly subscriptionId: string; readonly message: string }[];
   /** Pure. Throws `wrong_network` or `ledger_undecodable` if a matching envelope of a ledger has no result. */
   decode(slice: LedgerSlice): Decoded;
@@ -32,7 +33,10 @@ async function whereCompiler(subscriptions: readonly Subscription[]) {
     const compiled = known.get(selection) ?? new Map<string, Where>();
     const where =
       compiled.get(source) ??
-      engine.compileWhere(source, selection.candidates, { transactions: wantsTransactions(selection) });
+      engine.compileWhere(source, selection.candidates, {
+        transactions: wantsTransactions(selection),
+        misread: (occurrence, field) => misread(selection, occurrence, field),
+      });
     known.set(selection, compiled.set(source, where));
     return where;
   };
@@ -91,6 +95,7 @@ export async function createDecoder(
         subscription,
       );
     }
+    for (const message of selection.doubts) warnings.push({ subscriptionId: id, message });
     for (const address of addresses ?? []) {
       if (!reached.has(address)) warnings.push({ subscriptionId: id, message: unreachable(address) });
     }

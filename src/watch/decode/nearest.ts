@@ -1,5 +1,12 @@
 import { distance } from "fastest-levenshtein";
 
+/** The known name that `name` differs from only by letter case or, unless it is short, by a slip or two. */
+export function likelyMeant(name: string, known: readonly string[]): string | undefined {
+  if (known.includes(name)) return undefined;
+  const slips = Math.min(2, Math.floor((name.length - 1) / 3));
+  return nearestNames(name, known).find((it) => distance(name.toLowerCase(), it.toLowerCase()) <= slips);
+}
+
 /** Up to three known names that `name` may have been meant as, the closest first. Letter case does not count. */
 export function nearestNames(name: string, known: Iterable<string>): string[] {
   const typed = name.slice(0, 64).toLowerCase();

@@ -50,9 +50,14 @@ export class Plane<Plan extends { readonly name: string }> {
     return this.raw === "any" || this.raw.size > 0;
   }
 
+  /** The names that were listed, and are reported untyped when no plan fits. */
+  get rawNames(): ReadonlySet<string> {
+    return this.raw === "any" ? new Set() : this.raw;
+  }
+
   /** The names to look for in a ledger's bytes. */
   get vocabulary(): string[] {
-    return [...this.plans.map(({ name }) => name), ...(this.raw === "any" ? [] : this.raw)];
+    return [...this.plans.map(({ name }) => name), ...this.rawNames];
   }
 
   /** In the next three, a name is undefined when it is in no selection's vocabulary. */

@@ -4,7 +4,7 @@ import { classicOperations, EVERY_FUNCTION, type HostFunctionPlan, hostFunctions
 import { rawCallParams, rawEventParams } from "./catalogs/raw.js";
 import { assetEventPlans } from "./catalogs/stellar-asset.js";
 import { Plane } from "./plane.js";
-import { assertDeclared, selectOperations, unknownName } from "./selector.js";
+import { assertDeclared, doubtsAbout, selectOperations, unknownName } from "./selector.js";
 import type { CatalogName, EventPlan, Param, Spec } from "./specs/spec.js";
 import type { Subscription } from "./subscription.js";
 
@@ -20,6 +20,8 @@ export interface Selection {
   readonly operations: ReadonlySet<number>;
   /** Every list of parameters that a match can have. */
   readonly candidates: readonly (readonly Param[])[];
+  /** Names that only `raw` takes, and that look like a declared one mistyped. */
+  readonly doubts: readonly string[];
 }
 
 interface Plans {
@@ -97,10 +99,14 @@ export class Selections {
     const functionNames = new Set(select.functions);
     const hostPlans = has("classic") ? hostFunctions : [];
     const everyFunction = has("classic") && functionNames.has(EVERY_FUNCTION);
+    const declaredEvents = everything.flatMap(({ events }) => events.map(eventName));
+    const declaredFunctions = [...everything.flatMap(({ functions }) => functions), ...hostPlans].map(
+      ({ name }) => name,
+    );
+    if (has("classic")) declaredFunctions.push(EVERY_FUNCTION);
     if (!has("raw")) {
-      assertDeclared("event", eventNames, new Set(everything.flatMap(({ events }) => events.map(eventName))));
-      const declared = [...everything.flatMap(({ functions }) => functions), ...hostPlans].map(({ name }) => name);
-      assertDeclared("function", functionNames, new Set(has("classic") ? [...declared, EVERY_FUNCTION] : declared));
+      assertDeclared("event", eventNames, new Set(declaredEvents));
+      assertDeclared("function", functionNames, new Set(declaredFunctions));
     }
 
     const wantsFunction = ({ name }: { name: string }) => whole || everyFunction || functionNames.has(name);
@@ -122,6 +128,10 @@ export class Selections {
         ...[...events.plans, ...calls.plans, ...hosted, ...operations].map(({ params }) => params),
         ...(events.hasRaw ? [rawEventParams] : []),
         ...(calls.hasRaw ? [rawCallParams] : []),
+      ],
+      doubts: [
+        ...doubtsAbout("event", eventNames, declaredEvents),
+        ...doubtsAbout("function", functionNames, declaredFunctions),
       ],
     };
   }

@@ -1,7 +1,7 @@
 import { InputError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import { classicOperations, EVERY_FUNCTION, foldName, hostFunctions } from "./catalogs/classic.js";
-import { nearestNames } from "./nearest.js";
+import { likelyMeant, nearestNames } from "./nearest.js";
 import type { Selector } from "./subscription.js";
 
 const KEYS = ["events", "functions", "operations", "addresses"];
@@ -42,6 +42,19 @@ export function assertDeclared(kind: "event" | "function", names: Iterable<strin
       : `To select ${kind}s that no spec declares, add the raw catalog.`;
     throw unknownName("undeclared_name", `The spec declares no ${kind}`, name, declared, hint);
   }
+}
+
+/** With `raw` every name is valid, so a misspelling would otherwise just match nothing. */
+export function doubtsAbout(
+  kind: "event" | "function",
+  names: Iterable<string>,
+  declared: readonly string[],
+): string[] {
+  return [...names].flatMap((name) => {
+    const meant = likelyMeant(name, declared);
+    if (meant === undefined) return [];
+    return `No spec declares the ${kind} ${quoted(name)}, so it is looked for untyped. Did you mean ${printable(meant)}?`;
+  });
 }
 
 /** The classic operations that `names` select. */

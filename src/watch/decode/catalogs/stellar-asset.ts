@@ -62,9 +62,9 @@ const muxedIdTypes = new Map<number, string | null>([
   [ScType.void, null],
 ]);
 
-const optionalText = (name: string): Param => ({
+const optionalText = (name: string, holds: readonly string[] | "asset"): Param => ({
   name,
-  shape: { kind: "option", of: { kind: "string" } },
+  shape: { kind: "option", of: { kind: "string", holds } },
   type: "Option<String>",
 });
 
@@ -72,7 +72,7 @@ const muxedAmount: DataForm = {
   params: [
     ...amount.params,
     { name: "to_muxed_id", shape: { kind: "any" }, type: "Val" },
-    optionalText("to_muxed_id_type"),
+    optionalText("to_muxed_id_type", ["id", "text", "bytes"]),
   ],
   tags: [ScType.map],
   read(reader, args) {
@@ -128,7 +128,7 @@ const forms: readonly EventForm[] = [
 ];
 
 function paramsOf({ name, parties, data }: EventForm): Param[] {
-  const asset = name === "fee" ? [] : [optionalText("asset")];
+  const asset = name === "fee" ? [] : [optionalText("asset", "asset")];
   return [...parties.map((party) => scalarParam(party, "address")), ...asset, ...data.params];
 }
 

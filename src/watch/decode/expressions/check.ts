@@ -54,14 +54,30 @@ function inspect(node: ASTNode, scope: Scope): void {
   if (node.op === "==" || node.op === "!=" || node.op === "in") {
     const [left, right] = node.args;
     const other = shapeOf(right, scope);
-    if (shapeOf(left, scope).kind === "address") (right.op === "list" ? right.args : [right]).forEach(checkAddress);
-    if ((node.op === "in" ? elementOf(other) : other).kind === "address") checkAddress(left);
+    for (const item of right.op === "list" ? right.args : [right]) checkComparison(shapeOf(left, scope), item);
+    checkComparison(node.op === "in" ? elementOf(other) : other, left);
   }
   if (node.op === "rcall" && node.args[0] === "matches") checkLiteral(node.args[2][0], (text) => RE2JS.compile(text));
 }
 
-function checkAddress(node: ASTNode): void {
-  checkLiteral(node, parseAddress);
+/** Refuses a text that a value of this shape can never equal. */
+function checkComparison(shape: Shape, node: ASTNode): void {
+  if (shape.kind === "address") checkLiteral(node, parseAddress);
+  const holds = shape.kind === "string" ? shape.holds : undefined;
+  if (holds === undefined) return;
+  checkLiteral(node, (text) => {
+    if (holds === "asset") return assertAsset(text);
+    if (holds.includes(text)) return;
+    const meant = nearestNames(text, holds).map((name) => JSON.stringify(name));
+    throw new Error(`The value is never this text. Did you mean ${meant.join(" or ")}?`);
+  });
+}
+
+function assertAsset(text: string): void {
+  if (text === "native") return;
+  const [, issuer] = /^.+:([^:]+)$/s.exec(text) ?? [];
+  if (issuer === undefined) throw new Error('An asset is written "native" for XLM, and otherwise "CODE:ISSUER"');
+  parseAddress(issuer);
 }
 
 function checkLiteral(node: ASTNode | undefined, parse: (text: string) => unknown): void {

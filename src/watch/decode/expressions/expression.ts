@@ -75,8 +75,22 @@ function load(source: string, variables: Record<string, Shape>, expect: "bool" |
     return parsed;
   } catch (cause) {
     if (!(cause instanceof ParseError || cause instanceof CelTypeError)) throw cause;
-    throw new InputError("invalid_expression", cause.message, { cause });
+    const hint = cause instanceof ParseError ? habitIn(source) : undefined;
+    throw new InputError("invalid_expression", cause.message, { cause, hint });
   }
+}
+
+/** What people bring from other languages, on which the parser only says that a character is unexpected. */
+const HABITS: [RegExp, string][] = [
+  [/\b(and|or|not)\s/i, "Write &&, || and ! for and, or and not."],
+  [/[^=!<>]=[^=]|[=!]==/, "Compare with == and !=."],
+  [/\d[_,]\d{3}/, "Write a number without separators. Arithmetic is exact: 1000 * 10000000."],
+  [/[“”‘’]/, "Use straight quotes."],
+];
+
+function habitIn(source: string): string | undefined {
+  const code = source.replace(/"[^"]*"|'[^']*'/g, '""');
+  return HABITS.find(([pattern]) => pattern.test(code))?.[1];
 }
 
 function describeFailure(cause: unknown): string {

@@ -21,10 +21,15 @@ function mergeShapes(a: Shape, b: Shape): Shape {
   if (b.kind === "option") return mergeShapes(b, a);
   if (a.kind === "list" && b.kind === "list") return { kind: "list", of: mergeShapes(a.of, b.of) };
   if (a.kind === "struct" && b.kind === "struct") return { kind: "struct", fields: mergeParams([a.fields, b.fields]) };
+  if (a.kind === "string" && b.kind === "string" && a.holds !== b.holds) {
+    const listed = typeof a.holds === "object" && typeof b.holds === "object";
+    return listed ? oneOf(...new Set([...a.holds, ...b.holds])) : STRING;
+  }
   if (a.kind === b.kind) return a;
   return [a, b].every(({ kind }) => kind === "string" || kind === "address") ? { kind: "string" } : { kind: "any" };
 }
 
+const oneOf = (...holds: string[]): Shape => ({ kind: "string", holds });
 const STRING: Shape = { kind: "string" };
 const ADDRESS: Shape = { kind: "address" };
 const INTEGER: Shape = { kind: "integer" };
@@ -36,15 +41,16 @@ export function occurrenceShapes(
   { transactions = true }: { transactions?: boolean } = {},
 ): Record<string, Shape> {
   const typed = candidates.filter((candidate) => candidate !== "any");
-  const envelope = { source: ADDRESS, feeSource: ADDRESS, memo: structShape({ type: STRING, value: ANY }) };
+  const memo = structShape({ type: oneOf("none", "text", "id", "hash", "return"), value: ANY });
+  const envelope = { source: ADDRESS, feeSource: ADDRESS, memo };
   return {
     id: STRING,
-    kind: STRING,
+    kind: oneOf("event", "function_call", "operation"),
     name: STRING,
     schema: { kind: "option", of: STRING },
     address: ADDRESS,
     args: typed.length < candidates.length ? ANY : { kind: "struct", fields: mergeParams(typed) },
     block: structShape({ number: INTEGER, timestamp: INTEGER }),
-    tx: structShape({ hash: STRING, status: STRING, ...(transactions && envelope) }),
+    tx: structShape({ hash: STRING, status: oneOf("SUCCESS", "FAILED"), ...(transactions && envelope) }),
   };
 }

@@ -47,3 +47,14 @@ test("a name with two types is checked when it is read", () => {
   expect(where(event("a", { amount: 6n }))).toBe(true);
   expect(() => where(event("b", { amount: "six" }))).toThrow(/no such overload/);
 });
+
+test.each([
+  ['args.amount > 5 and name == "a"', "&&"],
+  ['name = "this or that"', "=="],
+  ["args.amount > 10_000_000", "separators"],
+  ["name == “a”", "straight quotes"],
+])("%s is refused with the way to write it", (source, advice) => {
+  expect(() => compileWhere(source, [transfer])).toThrow(
+    expect.objectContaining({ hint: expect.stringContaining(advice) }),
+  );
+});

@@ -10,29 +10,34 @@ import { fieldAccessOf } from "./syntax.js";
  * Compiles a filter over occurrences whose arguments fit one of the candidates.
  *
  * A filter that needs a field of one candidate does not match the others: `args.amount > 5` passes over `set_admin`,
- * as it must for a whole catalog to be filtered at all. Every other failure throws.
+ * as it must for a whole catalog to be filtered at all. Every other failure throws, and so does that one where
+ * `misread` gives a reason to think that the filter was meant for this occurrence.
  */
 export function compileWhere(
   source: string,
   candidates: readonly (readonly Param[] | "any")[],
-  options: { transactions?: boolean } = {},
+  options: { transactions?: boolean; misread?: (occurrence: Occurrence, field: string) => string | undefined } = {},
 ): (occurrence: Occurrence) => boolean {
   const evaluate = compileExpression(source, occurrenceShapes(candidates, options), { expect: "bool" });
   const declared = new Set(candidates.flatMap((params) => (params === "any" ? [] : params.map(({ name }) => name))));
-
-  const belongsToAnotherSchema = (cause: unknown) => {
-    if (!(cause instanceof EvaluationError) || cause.code !== "no_such_key" || !cause.node) return false;
-    const access = fieldAccessOf(cause.node);
-    if (access?.owner.op !== "id") return false;
-    return access.owner.args === "tx" || (access.owner.args === "args" && declared.has(access.field));
-  };
 
   return (occurrence) => {
     try {
       return evaluate(occurrence) === true;
     } catch (error) {
-      if (error instanceof SiderealError && belongsToAnotherSchema(error.cause)) return false;
-      throw error;
+      const missing = missingMember(error);
+      if (missing?.owner === "tx") return false;
+      if (missing?.owner !== "args" || !declared.has(missing.field)) throw error;
+      const reason = options.misread?.(occurrence, missing.field);
+      if (reason === undefined) return false;
+      throw new SiderealError("expression_failed", reason, { cause: error });
     }
   };
+}
+
+function missingMember(error: unknown): { owner: string; field: string } | undefined {
+  const cause = error instanceof SiderealError ? error.cause : undefined;
+  if (!(cause instanceof EvaluationError) || cause.code !== "no_such_key" || !cause.node) return undefined;
+  const access = fieldAccessOf(cause.node);
+  return access?.owner.op === "id" ? { owner: access.owner.args, field: access.field } : undefined;
 }

@@ -5,13 +5,6 @@ import { typeText } from "./type-text.js";
 const ANY: Shape = { kind: "any" };
 const STRING: Shape = { kind: "string" };
 const ANY_LIST: Shape = { kind: "list", of: ANY };
-const UNION: Shape = {
-  kind: "struct",
-  fields: [
-    { name: "tag", shape: STRING, type: "Symbol" },
-    { name: "values", shape: ANY_LIST, type: "Vec<Val>" },
-  ],
-};
 
 // Types may be recursive, or double at each level. Past this many fields, a parameter's shape is left open.
 const MAX_FIELDS = 200;
@@ -43,8 +36,12 @@ export function paramOf(field: Field, table: TypeTable): Param {
 
     const [entry, namesake] = table.get(type.udt.name) ?? [];
     if (!entry || namesake || within.includes(type.udt.name)) return ANY;
-    if ("udt_union_v0" in entry) return UNION;
-    if (!("udt_struct_v0" in entry)) return STRING;
+    if ("udt_union_v0" in entry)
+      return unionShape(entry.udt_union_v0.cases.map((it) => ("void_v0" in it ? it.void_v0 : it.tuple_v0).name));
+    if (!("udt_struct_v0" in entry)) {
+      const { cases } = "udt_enum_v0" in entry ? entry.udt_enum_v0 : entry.udt_error_enum_v0;
+      return { kind: "string", holds: cases.map(({ name }) => name) };
+    }
     const { fields } = entry.udt_struct_v0;
     if (isTupleStruct(fields)) return ANY_LIST;
     budget -= fields.length;
@@ -53,6 +50,16 @@ export function paramOf(field: Field, table: TypeTable): Param {
       : { kind: "struct", fields: fields.map((inner) => param(inner, [...within, type.udt.name])) };
   };
   return param(field, []);
+}
+
+function unionShape(tags: readonly string[]): Shape {
+  return {
+    kind: "struct",
+    fields: [
+      { name: "tag", shape: { kind: "string", holds: tags }, type: "Symbol" },
+      { name: "values", shape: ANY_LIST, type: "Vec<Val>" },
+    ],
+  };
 }
 
 function scalarShape(type: string): Shape {

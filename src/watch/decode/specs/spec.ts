@@ -4,7 +4,9 @@ import type { SpecEntry } from "./entries.js";
 
 /** The shape of a decoded value, as far as checking an expression needs it. */
 export type Shape =
-  | { readonly kind: "any" | "bool" | "integer" | "string" | "address" }
+  | { readonly kind: "any" | "bool" | "integer" | "address" }
+  /** `holds` is given where not every text can occur: the only ones that can, or that it names an asset. */
+  | { readonly kind: "string"; readonly holds?: readonly string[] | "asset" }
   | { readonly kind: "option" | "list"; readonly of: Shape }
   | { readonly kind: "struct"; readonly fields: readonly Param[] };
 
