@@ -9,10 +9,12 @@ import { OutboxStore } from "../../store/outbox-store.js";
 import { ResourceStore } from "../../store/resource-store.js";
 import { StoreHealth } from "../../store/store-health.js";
 import { Dispatcher } from "../../watch/outbox/dispatcher.js";
+import { TokenDecimals } from "../../watch/sinks/token-decimals.js";
 import { newHolderId } from "../../watch/source/holder.js";
 import { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { monitorMistakes } from "../config/references.js";
+import { askDecimals } from "./ask-decimals.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
 import { type Change, Inventory } from "./inventory.js";
@@ -77,7 +79,8 @@ export class Daemon {
       signal,
       signerFor,
     };
-    this.routes = new Routes(this.context.components.sinks, networks);
+    const ask = askDecimals((network) => this.networks.get(network)?.context.client);
+    this.routes = new Routes(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
   }
 
   /** Checks the config against the store and the chain. An RPC that is away is left for `start` to wait out. */

@@ -1,5 +1,7 @@
 import type { Route } from "../../watch/outbox/dispatcher.js";
 import { createPresenter } from "../../watch/sinks/presenter.js";
+import type { Sink } from "../../watch/sinks/sink.js";
+import type { TokenDecimals } from "../../watch/sinks/token-decimals.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { type Components, pick } from "./components.js";
 
@@ -11,6 +13,7 @@ export class Routes {
   constructor(
     private readonly types: Components["sinks"],
     private readonly networks: Config["networks"],
+    private readonly tokens: TokenDecimals,
   ) {}
 
   async apply({ sinks, monitors }: Pick<Resources, "sinks" | "monitors">, publicOnly: (sink: string) => boolean) {
@@ -23,15 +26,28 @@ export class Routes {
       const present = createPresenter({
         template: "template" in settings ? settings.template : undefined,
         passphraseOf: (network) => this.networks[network]?.passphrase,
-        decimalsOf: (monitor) => this.decimals.get(monitor),
+        decimalsOf: (monitor, network, occurrence) => this.decimals.get(monitor) ?? this.tokens.of(network, occurrence),
       });
       const open = pick(this.types, settings.type, "sinks", name, "type");
-      const sink = open(settings as never, { present, publicOnly: publicOnly(name) });
+      const opened = open(settings as never, { present, publicOnly: publicOnly(name) });
+      const sendsJson = settings.type === "webhook" || ("format" in settings && settings.format === "jsonl");
+      const sink = sendsJson ? opened : this.withDecimals(opened);
       return [name, { key, sink, maxAttempts: settings.maxAttempts, retryMs: settings.retryMs }] as const;
     });
     this.current = new Map(routes);
     const dropped = [...before].filter(([name, route]) => this.current.get(name) !== route);
     await Promise.allSettled(dropped.map(async ([, { sink }]) => sink.close?.()));
+  }
+
+  private withDecimals(sink: Sink): Sink {
+    return {
+      paceMs: sink.paceMs,
+      send: async (messages, signal) => {
+        await this.tokens.learn(messages, (monitor) => this.decimals.get(monitor) === undefined);
+        return sink.send(messages, signal);
+      },
+      close: async () => sink.close?.(),
+    };
   }
 
   close(): Promise<void> {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
+import { sc } from "../../../test/support/ledgers.js";
 import { testReceiver } from "../../../test/support/receiver.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
 import { defineContract } from "../../sandbox/index.js";
@@ -96,6 +97,25 @@ test("a full backlog suspends the monitor, and a replay delivers what was left o
   expect(items.map(({ type }) => type)).toEqual(["monitor.resumed", "monitor.suspended"]);
 });
 
+test("a token is asked once for its decimals, and one that has none still alerts", async () => {
+  const { sandbox, from } = await setUp();
+  const decimals = { output: "u32", run: () => 6 };
+  const [token, silent] = [{ decimals }, {}].map((functions) => sandbox.deploy(defineContract({ functions })));
+  const party = sc.address(from.publicKey());
+  for (const id of [token, silent, token]) {
+    await sandbox.confirm(await sandbox.emit(id, [sc.symbol("transfer"), party, party], sc.i128(1_500_000n)));
+  }
+  const simulated = sandbox.node.count("simulateTransaction");
+  const titles = [];
+  const memory = (_, { present }) => ({ send: async ([message]) => titles.push(present(message).title) && 1 });
+  const monitors = [{ id: "m", network: "local", select: { events: ["transfer"] }, notify: ["chat"] }];
+  const networks = localNetwork(sandbox, { startLedger: sandbox.latest.sequence - 2 });
+  const sinks = { chat: { type: "memory" } };
+  await testDaemon(sandbox, { networks, sinks, monitors }, { components: { sinks: { memory } } });
+  await eventually(() => titles).toEqual(["m: transfer of 1.5", "m: transfer", "m: transfer of 1.5"]);
+  expect(sandbox.node.count("simulateTransaction") - simulated).toBe(2);
+});
+
 test("an embedding program can add a sink by name", async () => {
   const { sandbox, pay } = await setUp();
   const seen = [];
@@ -134,6 +154,22 @@ describe("a contract's own spec", () => {
     await upgrade();
     await call(2);
     await testDaemon(sandbox, first.config);
+    await eventually(() => argsOf(receiver)).toEqual([{ old: 1 }, { fresh: 2 }]);
+  });
+
+  test("is replaced although the upgrade's event was skipped", async () => {
+    const { sandbox, receiver, config, upgrade, call } = await watched();
+    const { network, caughtUp } = await testDaemon(sandbox, config);
+    const { source } = network.watching;
+    await call(1);
+    await caughtUp();
+    await source.pause();
+    await upgrade();
+    await sandbox.closeLedgers(60);
+    await source.skip(sandbox.latest.sequence);
+    await source.resume();
+    await caughtUp();
+    await call(2);
     await eventually(() => argsOf(receiver)).toEqual([{ old: 1 }, { fresh: 2 }]);
   });
 

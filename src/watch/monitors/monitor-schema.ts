@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { specInputSchema } from "../decode/specs/spec-schema.js";
+import { MAX_DECIMALS } from "../sinks/amounts.js";
 
 /** No colon, so that a monitor's stream cannot be mistaken for a worker's. */
 export const idSchema = z
@@ -26,7 +27,7 @@ export const monitorSchema = z.strictObject({
   where: z.string().optional(),
   includeFailed: z.boolean().default(false),
   addressFormat: z.enum(["strkey", "hex"]).default("strkey"),
-  decimals: z.int().min(0).max(38).optional().describe("For showing the amounts of a token that is no Stellar asset"),
+  decimals: z.int().min(0).max(MAX_DECIMALS).optional().describe("For showing amounts, in place of what a token says"),
   notify: z.array(z.string()).max(50).default([]),
   maxBacklog: z.int().min(1).max(10_000_000).default(100_000),
 });

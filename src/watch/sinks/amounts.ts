@@ -2,6 +2,8 @@ import { assetContractId, formatAddress, parseAddress } from "../../chain/xdr/ad
 import type { Occurrence } from "../decode/occurrence.js";
 
 const ASSET_DECIMALS = 7;
+/** An i128 has 39 digits. */
+export const MAX_DECIMALS = 38;
 
 /** Each amount of a classic operation, with the arguments that may name its asset. */
 const OPERATION_AMOUNTS: Record<string, readonly string[]> = {

@@ -26,7 +26,7 @@ export type Presenter = (message: Message, escape?: Escape) => Presented;
 export interface PresenterOptions {
   template?: string | undefined;
   passphraseOf(network: string): string | undefined;
-  decimalsOf(monitor: string): number | undefined;
+  decimalsOf(monitor: string, network: string, occurrence: Occurrence): number | undefined;
 }
 
 function explorerLink(passphrase: string, hash: string): string | undefined {
@@ -79,7 +79,7 @@ export function createPresenter({ template, passphraseOf, decimalsOf }: Presente
     }
     const { monitor, occurrence } = data;
     const passphrase = passphraseOf(message.network) ?? "";
-    const amounts = amountsOf(occurrence, passphrase, decimalsOf(monitor));
+    const amounts = amountsOf(occurrence, passphrase, decimalsOf(monitor, message.network, occurrence));
     const link = explorerLink(passphrase, occurrence.tx.hash);
     const { title, line, details } = describe(monitor, occurrence, amounts);
     if (template === undefined) {

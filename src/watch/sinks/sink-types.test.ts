@@ -148,7 +148,7 @@ describe("email", () => {
         ),
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void server.close());
+    onTestFinished(() => server.close());
     const { port } = server.server.address();
     const settings = { type: "email", host: "127.0.0.1", port, tls: "none", user: "u", password: "right" };
     return { mails, settings: { ...settings, from: "a@example.com", to: ["b@example.com"] } };
