@@ -141,3 +141,19 @@ test("lists come in pages, newest first", async () => {
   expect(second.next).toBeUndefined();
   await expect(history.messages({}, { limit: 2, before: "1 or 1" })).rejects.toMatchObject({ code: "invalid_cursor" });
 });
+
+test("what waits for a sink that is gone is kept and told of once, and can be discarded", async () => {
+  const { outbox, append, history, clock } = await setUp({ hook: () => fail(), old() {} }, { maxAttempts: 1 });
+  await append([1, 2]);
+  const warnings = [];
+  const logger = { ...silentLogger, warn: (_, message) => warnings.push(message) };
+  const routes = new Map([["hook", { sink: { send: async () => fail() }, maxAttempts: 1, retryMs: 1 }]]);
+  await new Dispatcher({ outbox, holder: "a", leaseMs: 10_000, routes: () => routes, clock, logger }).drain();
+  expect(warnings).toEqual([expect.stringMatching(/sink old is gone.*\(2\).*discard --sink old/)]);
+
+  expect(await outbox.discard("dead", { sink: "old" })).toBe(0);
+  expect(await outbox.discard("pending", { sink: "old" })).toBe(2);
+  expect(await history.backlogs()).toEqual([{ stream: "big", sink: "hook", pending: 0, dead: 2 }]);
+  expect(await outbox.discard("dead", {})).toBe(2);
+  expect(await history.backlogs()).toEqual([]);
+});

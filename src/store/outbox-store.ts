@@ -7,6 +7,12 @@ import type { OutboxTables } from "./outbox-tables.js";
 const ROWS_PER_STATEMENT = 500;
 const ROWS_PER_PRUNE = 5_000;
 
+interface DeliveryFilter {
+  id?: number;
+  stream?: string;
+  sink?: string;
+}
+
 function* chunks<T>(rows: readonly T[]): Generator<T[]> {
   for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) yield rows.slice(at, at + ROWS_PER_STATEMENT);
 }
@@ -134,6 +140,16 @@ export class OutboxStore implements Outbox {
     return rows.map(({ seq, attempts, ...message }) => ({ id: seq, attempts, message }));
   }
 
+  async stranded(sinks: readonly string[]): Promise<{ sink: string; pending: number }[]> {
+    const rows = await this.query
+      .selectFrom("lanes")
+      .select(["sink", sql<number>`cast(sum(pending) as bigint)`.as("pending")])
+      .where("pending", ">", 0)
+      .groupBy("sink")
+      .execute();
+    return rows.filter(({ sink }) => !sinks.includes(sink));
+  }
+
   finish(holder: string, lane: Lane, { delivered, failed }: LaneReport): Promise<void> {
     return this.write(async (store) => {
       // Only rows that are still pending count: a holder that lost its lease may report what its successor has too.
@@ -160,7 +176,7 @@ export class OutboxStore implements Outbox {
   }
 
   /** Queues dead letters again, under their old ids, and says how many. An empty filter takes them all. */
-  replay({ id, stream, sink }: { id?: number; stream?: string; sink?: string }): Promise<number> {
+  replay({ id, stream, sink }: DeliveryFilter): Promise<number> {
     return this.write(async (store) => {
       const rows = await store.query
         .updateTable("deliveries")
@@ -169,6 +185,19 @@ export class OutboxStore implements Outbox {
         .returning(["stream", "sink"])
         .execute();
       await store.count(rows, { pending: 1, dead: -1 });
+      return rows.length;
+    });
+  }
+
+  /** Drops undelivered rows for good, and says how many. An empty filter takes all in that state. */
+  discard(state: "dead" | "pending", { id, stream, sink }: DeliveryFilter): Promise<number> {
+    return this.write(async (store) => {
+      const rows = await store.query
+        .deleteFrom("deliveries")
+        .where((where) => where.and({ state, seq: id, stream, sink }))
+        .returning(["stream", "sink"])
+        .execute();
+      await store.count(rows, { pending: 0, dead: 0, [state]: -1 });
       return rows.length;
     });
   }

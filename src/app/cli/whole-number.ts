@@ -1,9 +1,11 @@
 import { InvalidArgumentError } from "commander";
 
-/** A parser for a flag's value. */
-export function wholeNumber(least: number, most: number): (text: string) => number {
+/** A parser for a flag's value. It also takes digits as they are copied from an explorer, such as 63,092,982. */
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+    const value = /^\s*(\d+|\d{1,3}([,_]\d{3})+)\s*$/.test(text) ? Number(text.replace(/[,_]/g, "")) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
   };
 }

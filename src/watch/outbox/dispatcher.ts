@@ -2,7 +2,7 @@ import type { Clock } from "../../clock.js";
 import { messageOf } from "../../errors.js";
 import type { Logger } from "../../logger.js";
 import { DeliveryError, type Sink } from "../sinks/sink.js";
-import type { Delivery, Lane, LaneReport, Outbox } from "./outbox.js";
+import { type Delivery, type Lane, type LaneReport, type Outbox, strandedAdvice } from "./outbox.js";
 
 const BATCH = 100;
 /** A lane's progress is stored at least this often, which bounds the repeats after a crash. */
@@ -35,6 +35,7 @@ export class Dispatcher {
   private readonly active = new Map<Lane, Promise<void>>();
   private readonly nextSendAt = new Map<string, number>();
   private nudge = new AbortController();
+  private routesSeen: ReadonlyMap<string, Route> | undefined;
 
   constructor(private readonly options: DispatcherOptions) {}
 
@@ -74,6 +75,10 @@ export class Dispatcher {
   private async startDueLanes(signal: AbortSignal): Promise<number> {
     const { outbox, holder, leaseMs, logger } = this.options;
     const routes = this.options.routes();
+    if (routes !== this.routesSeen) {
+      for (const left of await outbox.stranded([...routes.keys()])) logger.warn(left, strandedAdvice(left));
+      this.routesSeen = routes;
+    }
     const busy = [...this.active.keys()];
     const open = [...routes.keys()].filter((sink) => busy.filter((lane) => lane.sink === sink).length < LANES_PER_SINK);
     const lanes = open.length > 0 ? await outbox.take(holder, leaseMs, open, LANES_PER_SINK) : [];

@@ -31,6 +31,13 @@ export interface Outbox {
   renew(holder: string, leaseMs: number, lanes: readonly Lane[]): Promise<void>;
   /** The lane's oldest pending deliveries. */
   pending(lane: Lane, most: number): Promise<Delivery[]>;
+  /** How many deliveries are pending for each sink that is not among these. */
+  stranded(sinks: readonly string[]): Promise<{ sink: string; pending: number }[]>;
   /** Records what happened and gives the lane back. */
   finish(holder: string, lane: Lane, report: LaneReport): Promise<void>;
+}
+
+export function strandedAdvice({ sink, pending }: { sink: string; pending: number }): string {
+  const discard = `sidereal deliveries discard --sink ${sink} --state pending`;
+  return `The sink ${sink} is gone, and has undelivered alerts (${pending}). Declare it again, or run: ${discard}`;
 }

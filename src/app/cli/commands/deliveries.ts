@@ -66,6 +66,15 @@ async function replay(
   return `Queued ${queued} matches.${more}`;
 }
 
+async function discard(database: Database, { id, monitor: stream, sink, all, state }: Flags): Promise<string> {
+  if (!all && (id ?? stream ?? sink) === undefined) {
+    throw new InputError("invalid_option", "Choose what to discard: --id, --monitor, --sink or --all");
+  }
+  const pending = state === "pending";
+  const count = await new OutboxStore(database).discard(pending ? "pending" : "dead", { id, stream, sink });
+  return `Discarded ${count} ${pending ? "pending deliveries" : "dead letters"}.`;
+}
+
 export function define(command: Command): void {
   const subcommand = (name: string, summary: string) =>
     command
@@ -74,7 +83,7 @@ export function define(command: Command): void {
       .addOption(configOption());
   const filtered = (name: string, summary: string) =>
     subcommand(name, summary).option("--monitor <id>", "only this monitor's").option("--sink <id>", "only this sink's");
-  const anId = wholeNumber(1, Number.MAX_SAFE_INTEGER);
+  const anId = wholeNumber(1);
 
   filtered("list", "list deliveries, newest first")
     .addOption(new Option("--state <state>").choices(["dead", "pending", "delivered"]).default("dead"))
@@ -99,6 +108,14 @@ export function define(command: Command): void {
           format,
         ),
       ),
+    );
+
+  filtered("discard", "drop dead letters, or what waits for a sink that is gone, for good")
+    .addOption(new Option("--state <state>").choices(["dead", "pending"]).default("dead"))
+    .option("--id <id>", "one delivery", anId)
+    .option("--all", "all in that state")
+    .action((flags: Flags) =>
+      withStore(flags.config, async (database) => void process.stderr.write(`${await discard(database, flags)}\n`)),
     );
 
   filtered("replay", "queue dead letters, or a suspension's matches, for the daemon to deliver")
