@@ -4,10 +4,10 @@ const passphrases = new Map([
   ["futurenet", "Test SDF Future Network ; October 2022"],
 ]);
 
-/** The passphrase of mainnet (or pubnet), testnet or futurenet, in any letter case. */
+/** The passphrase of mainnet (or pubnet, or public), testnet or futurenet, in any letter case. */
 export function knownPassphrase(name: string): string | undefined {
   const key = name.toLowerCase();
-  return passphrases.get(key === "pubnet" ? "mainnet" : key);
+  return passphrases.get(["pubnet", "public"].includes(key) ? "mainnet" : key);
 }
 
 /** The name of a public network, or undefined for any other passphrase. */

@@ -7,7 +7,7 @@ import type { SpecInput } from "./decode/specs/load-spec.js";
 import type { DecodeProblem, Selector } from "./decode/subscription.js";
 
 export const MAX_THREADS = 64;
-const MAX_LEDGER = 2 ** 32 - 1;
+export const MAX_LEDGER = 2 ** 32 - 1;
 
 export interface SourceOptions {
   /** Galexie stores (a folder, `s3://` or `https://`), batch files and bare ledgers. */

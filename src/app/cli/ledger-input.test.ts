@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { folderOf, plainLedger, range, storeObjects } from "../../../test/support/exports.js";
 import { testPassphrase } from "../../../test/support/ledgers.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
-import { openLedgerInput, wholeNumber } from "./ledger-input.js";
+import { openLedgerInput } from "./ledger-input.js";
 
 const store = (from, to) => folderOf(storeObjects(range(from, to).map(plainLedger)));
 
@@ -19,9 +19,4 @@ test("an export reaches back behind a node", async () => {
   const read = [];
   for await (const { sequence } of history.ledgers(span)) read.push(sequence);
   expect(read).toEqual(range(20, 26));
-});
-
-test("a ledger's number may be grouped, but must be whole", () => {
-  expect(["63092982", "63,092,982"].map(wholeNumber)).toEqual([63092982, 63092982]);
-  for (const text of ["", "-1", "1.5", "1,2", "0x10"]) expect(() => wholeNumber(text)).toThrow("whole number");
 });

@@ -1,8 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { MAX_LEDGER } from "../../watch/scan-options.js";
 import { openSource, spanWithin } from "../../watch/scan-source.js";
+import { wholeNumber } from "./whole-number.js";
 
 export interface LedgerInputOptions {
   rpc?: string[];
@@ -25,12 +27,6 @@ export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** Takes digits as they are copied from an explorer too, such as 63,092,982. */
-export function wholeNumber(text: string): number {
-  if (!/^\s*(\d+|\d{1,3}([,_]\d{3})+)\s*$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
-  return Number(text.replace(/[,_]/g, ""));
-}
-
 export function addNetworkInput(command: Command): Command {
   return command
     .option("--rpc <url>", "a stellar-rpc endpoint; repeat it for failover (testnet has a default)", repeatable)
@@ -41,8 +37,8 @@ export function addNetworkInput(command: Command): Command {
 export function addLedgerInput(command: Command): Command {
   return addNetworkInput(command)
     .argument("[paths...]", "Galexie stores (folder, s3://, https://), batch files or bare .xdr ledgers")
-    .option("--from <ledger>", "the first ledger", wholeNumber)
-    .option("--to <ledger>", "the last ledger, inclusive", wholeNumber);
+    .option("--from <ledger>", "the first ledger", wholeNumber(1, MAX_LEDGER))
+    .option("--to <ledger>", "the last ledger, inclusive", wholeNumber(1, MAX_LEDGER));
 }
 
 /** `span` is `--from` to `--to`, each defaulting to that end of the history. */

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
 import type { AddressFormat } from "../../chain/xdr/value.js";
-import type { ScanOptions } from "../../watch/scan-options.js";
-import { addLedgerInput, type LedgerInputOptions, repeatable, wholeNumber } from "./ledger-input.js";
+import { MAX_THREADS, type ScanOptions } from "../../watch/scan-options.js";
+import { addLedgerInput, type LedgerInputOptions, repeatable } from "./ledger-input.js";
 import { type Format, formatOption } from "./output/printer.js";
+import { wholeNumber } from "./whole-number.js";
 
 export interface ScanFlags extends LedgerInputOptions {
   spec?: string[];
@@ -34,7 +35,11 @@ export function addScanFlags(command: Command): Command {
     .addOption(
       new Option("--address-format <format>", "how addresses print (default: strkey)").choices(["strkey", "hex"]),
     )
-    .option("--threads <count>", "threads that decode an export (default: every core for a long range)", wholeNumber)
+    .option(
+      "--threads <count>",
+      "threads that decode an export (default: every core for a long range)",
+      wholeNumber(1, MAX_THREADS),
+    )
     .addOption(formatOption());
 }
 

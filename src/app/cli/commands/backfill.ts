@@ -7,9 +7,10 @@ import type { ActivityReader } from "../../../verify/activity/reader.js";
 import type { CheckpointStore, WindowSink } from "../../../verify/activity/stores.js";
 import { DEFAULT_WINDOW_SIZE, windowRules } from "../../../verify/activity/windows.js";
 import { BackfillOutput } from "../../backfill/backfill-output.js";
-import { addLedgerInput, type LedgerInputOptions, openLedgerInput, repeatable, wholeNumber } from "../ledger-input.js";
+import { addLedgerInput, type LedgerInputOptions, openLedgerInput, repeatable } from "../ledger-input.js";
 import { type Format, formatOption } from "../output/printer.js";
 import { stopSignal } from "../stop-signal.js";
+import { wholeNumber } from "../whole-number.js";
 
 interface Flags extends LedgerInputOptions {
   window: number;
@@ -105,13 +106,17 @@ async function backfill(paths: string[], flags: Flags, signal: AbortSignal): Pro
 
 export function define(command: Command): void {
   addLedgerInput(command)
-    .option("--window <ledgers>", "the length of a window", wholeNumber, DEFAULT_WINDOW_SIZE)
+    .option("--window <ledgers>", "the length of a window", wholeNumber(1), DEFAULT_WINDOW_SIZE)
     .option("--subject <address>", "an account or contract; repeat it for more (default: every address)", repeatable)
     .addOption(new Option("--out <dir>", "keep verdicts and a checkpoint in this folder").conflicts("store"))
     .option("--store <url>", "keep them in a SQLite file or in postgres://…")
     .option("--distributed", "share the range with every machine that runs the same command on the store")
-    .option("--job-ledgers <ledgers>", "the length of a job, rounded up to whole windows (default: 10000)", wholeNumber)
-    .option("--lease <seconds>", "how long a machine may be silent and keep its job (default: 30)", wholeNumber)
+    .option(
+      "--job-ledgers <ledgers>",
+      "the length of a job, rounded up to whole windows (default: 10000)",
+      wholeNumber(1),
+    )
+    .option("--lease <seconds>", "how long a machine may be silent and keep its job (default: 30)", wholeNumber(1))
     .option("--quiet", "print no verdicts")
     .addOption(formatOption())
     .addHelpText("after", EXAMPLES)

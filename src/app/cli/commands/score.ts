@@ -4,12 +4,13 @@ import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../.
 import { type Scorecard, scorecardOf } from "../../../verify/reputation/scorecard.js";
 import type { Config } from "../../config/config-schema.js";
 import { loadConfig } from "../../config/load-config.js";
-import { repeatable, wholeNumber } from "../ledger-input.js";
+import { repeatable } from "../ledger-input.js";
 import { type Column, openPrinter } from "../output/printer.js";
 import { chosenNetworks, say, withStore } from "../proof/config-workers.js";
 import { type LocalRecord, storedRecords } from "../proof/stored-record.js";
 import { formatInstant, parseDuration, parseInstant } from "../proof/time-flags.js";
 import { addVerifyFlags, type VerifyFlags, verifyFromLedgers } from "../proof/verify-ledgers.js";
+import { wholeNumber } from "../whole-number.js";
 
 interface Flags extends VerifyFlags {
   operator?: string[];
@@ -133,7 +134,7 @@ export function define(command: Command): void {
     .option("--as-of <date>", "default: the close of the last ledger verified", parseInstant)
     .option("--window <time>", "how far back verdicts count (default: 30d)", parseDuration)
     .option("--half-life <time>", "the age at which a verdict weighs half (default: 7d)", parseDuration)
-    .option("--min-samples <n>", "the fewest verdicts that give a score (default: 20)", wholeNumber)
+    .option("--min-samples <n>", "the fewest verdicts that give a score (default: 20)", wholeNumber(1))
     .option("--latency-target <time>", "the p95 latency that earns full points (default: 60s)", parseDuration)
     .action(score);
 }
