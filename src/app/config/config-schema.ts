@@ -7,20 +7,12 @@ import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js"
 import { retryShape, type SinkConfig, sinkSchema } from "../../watch/sinks/sink-schema.js";
 import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/worker-schema.js";
 
-/** Also takes digits, which is what `${NAME}` gives. */
-function numeric(schema: z.ZodNumber) {
-  return z.preprocess(
-    (value: number | string) => (/^\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value),
-    schema,
-  );
-}
-
 const endpointSchema = z.strictObject({
   name: idSchema,
   url: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }),
   headers: z.record(z.string(), z.string()).optional(),
-  requestsPerSecond: numeric(z.number().positive()).optional(),
-  timeoutMs: numeric(z.int().min(100).max(600_000)).optional(),
+  requestsPerSecond: z.number().positive().optional(),
+  timeoutMs: z.int().min(100).max(600_000).optional(),
 });
 
 const account = z.string().refine((text) => tryParseAddress(text)?.kind === "account", "must be an account, G…");
@@ -28,15 +20,15 @@ const account = z.string().refine((text) => tryParseAddress(text)?.kind === "acc
 const networkSchema = z.strictObject({
   passphrase: z.string().min(1).optional(),
   rpc: z.array(endpointSchema).max(32).default([]),
-  startLedger: numeric(z.int().min(1).max(0xffffffff)).optional(),
+  startLedger: z.int().min(1).max(0xffffffff).optional(),
   archive: z.string().min(1).optional(),
   onGap: z.enum(["continue", "halt"]).default("continue"),
   notify: z.array(z.string()).default([]),
   channels: z.array(account).max(1_000).default([]),
-  feeMultiplier: numeric(z.number().min(1).max(10)).optional(),
-  maxFeeStroops: numeric(z.int().min(100).max(0xffffffff)).optional(),
-  lowBalanceStroops: numeric(z.int().min(0)).optional(),
-  validForLedgers: numeric(z.int().min(1).max(1_000)).optional(),
+  feeMultiplier: z.number().min(1).max(10).optional(),
+  maxFeeStroops: z.int().min(100).max(0xffffffff).optional(),
+  lowBalanceStroops: z.int().min(0).optional(),
+  validForLedgers: z.int().min(1).max(1_000).optional(),
   source: z.string().default("stellar-rpc"),
   decoder: z.string().default("stellar"),
   specImporter: z.string().default("stellar-rpc"),
@@ -55,13 +47,13 @@ const networksSchema = z.record(idSchema, networkSchema).transform((networks, co
 
 const serverSchema = z.strictObject({
   host: z.string().min(1).default("127.0.0.1"),
-  port: numeric(z.int().min(0).max(65_535)).default(7800),
+  port: z.int().min(0).max(65_535).default(7800),
   token: z
     .string()
     .regex(/^[!-~]+$/, "must be printable ASCII with no spaces")
     .optional(),
   allowPrivateTargets: z.boolean().default(false),
-  requestsPerMinute: numeric(z.int().min(1)).default(1_200),
+  requestsPerMinute: z.int().min(1).default(1_200),
 });
 
 export const backstopSchema = z.strictObject({
@@ -80,8 +72,8 @@ export function configSchema(extraSinkTypes: readonly string[] = []) {
   return z.strictObject({
     store: z.string().min(1).default("sidereal.db"),
     server: z.union([serverSchema, z.literal(false)]).prefault({}),
-    leaseMs: numeric(z.int().min(500).max(600_000)).default(10_000),
-    retentionDays: numeric(z.number().positive().max(36_500)).default(7),
+    leaseMs: z.int().min(500).max(600_000).default(10_000),
+    retentionDays: z.number().positive().max(36_500).default(7),
     networks: networksSchema.prefault({}),
     specs: z.record(idSchema, specInputSchema).default({}),
     sinks: z.record(idSchema, anySink).default({}),

@@ -1,11 +1,14 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
 import { InputError } from "../../errors.js";
+import { refuseSecrets } from "../../workers/submit/secret-scan.js";
 
 export type Path = readonly PropertyKey[];
 
 export interface Mistake {
   readonly path: Path;
   readonly message: string;
+  /** The type that was expected, when the mistake is one of type. */
+  readonly expected?: string;
 }
 
 const SHOWN_MISTAKES = 20;
@@ -22,6 +25,15 @@ export function configError(mistakes: readonly Mistake[], locate?: (path: Path) 
 
 /** Variables that hold the operator's key. A config can be published, and so cannot name them. */
 const KEY_VARIABLES = new Set(["SIDEREAL_OPERATOR_SECRET", "ORBITAL_OPERATOR_SECRET"]);
+
+/** By what the line at fault holds. */
+const SYNTAX_HINTS: [RegExp, string][] = [
+  [/\$\{/, 'Inside { } or [ ], a variable needs quotes: "${NAME}".'],
+  [/\b(where|when|expr):/, "Put the whole expression in single quotes, as in: where: '!has(args.x)'."],
+  [/\btemplate:/, 'Put the whole template in quotes, as in: template: "{{summary}}".'],
+  [/\bexpression:/, 'Put the schedule in quotes, as in: expression: "*/5 * * * *".'],
+  [/^---/, "A config is one document: remove this line."],
+];
 
 /** A YAML or JSON file that remembers where each value came from. */
 export class ConfigDocument {
@@ -40,11 +52,10 @@ export class ConfigDocument {
     });
     const [error] = [...this.document.errors, ...this.document.warnings];
     if (error) {
-      const hint = /\$\{/.test(text.split("\n")[this.lines.linePos(error.pos[0]).line - 1] ?? "")
-        ? 'Inside { } or [ ], a variable needs quotes: "${NAME}".'
-        : undefined;
-      // The parser ends some messages with the text that it met.
-      const message = error.message.replace(/: .*$/s, "");
+      const line = text.split("\n")[this.lines.linePos(error.pos[0]).line - 1] ?? "";
+      const hint = SYNTAX_HINTS.find(([pattern]) => pattern.test(line))?.[1];
+      // The parser ends some messages with the text that it met, or with advice for programmers.
+      const message = error.message.replace(/[:;] .*$/s, "");
       throw new InputError("invalid_config", `${this.at(error.pos[0])}: ${message}`, { hint });
     }
   }
@@ -78,23 +89,29 @@ export class ConfigDocument {
   /** Plain data, with `${NAME}` filled in. An integer too large for a number becomes a decimal string. */
   read(env: NodeJS.ProcessEnv): unknown {
     const missing: string[] = [];
-    // Filled in after parsing, so that a variable's text cannot add structure.
+    // Filled in after parsing, so that a variable's text cannot add structure. `${{` is a dollar sign in a template.
     const fill = (node: Scalar, text: string) =>
-      text.replace(/\$(\$?)\{(\w+)(?::-([^}]*))?\}/g, (whole, escaped: string, name: string, fallback?: string) => {
+      text.replace(/\$(\$?)\{(?!\{)([^}]*)\}/g, (whole, escaped: string, inside: string) => {
         if (escaped) return whole.slice(1);
+        const [, name, fallback] = /^(\w+)(?::-(.*))?$/s.exec(inside) ?? [];
+        if (name === undefined) {
+          const forms = "${NAME} or ${NAME:-default}, with letters, digits and underscores; $${ keeps the text";
+          throw new InputError("invalid_config", `${this.at(node.range?.[0] ?? 0)}: a variable is written ${forms}`);
+        }
         const value = KEY_VARIABLES.has(name) ? undefined : env[name] || fallback;
         const reason = KEY_VARIABLES.has(name) ? "holds the operator's key, which no config may use" : "is not set";
         if (value === undefined) missing.push(`${this.at(node.range?.[0] ?? 0)}: the variable ${name} ${reason}`);
         return value ?? "";
       });
     visit(this.document, {
-      Scalar(role, node) {
+      Scalar: (role, node) => {
         if (typeof node.value === "string" && role !== "key") node.value = fill(node, node.value);
         // Bytes are written 0x…, which YAML would read as a number and strip of leading zeros.
         else if (node.format === "HEX") node.value = node.source;
         else if (typeof node.value === "bigint") {
           node.value = Number.isSafeInteger(Number(node.value)) ? Number(node.value) : String(node.value);
         }
+        refuseSecrets(node.value, `${this.at(node.range?.[0] ?? 0)}: the config`);
       },
     });
     if (missing.length > 0) {

@@ -59,6 +59,30 @@ test.each([
   expect(await load(text, {}, directory)).toEqual(await load(CLEAN, {}, directory));
 });
 
+test("a variable gives a number or a boolean wherever one is expected, and text everywhere else", async () => {
+  const mail = 'type: email, host: h, port: "${N}", password: "${N}", from: Alerts <a@b.co>, to: [a@b.co]';
+  const text = CLEAN.replace("type: file, path: alerts.jsonl", `${mail}, template: "\${{amounts.amount}}"`)
+    .replace("    notify: [ops]", "    includeFailed: ${B}\n    maxBacklog: ${N}")
+    .replace('cron, expression: "0 0 * * *"', 'interval, everyMs: 60000, startAt: "${N}"');
+  expect(await load(text, { env: { ...env, N: "0465", B: "True" } })).toMatchObject({
+    sinks: { ops: { port: 465, password: "0465", template: "${{amounts.amount}}" } },
+    monitors: [{ includeFailed: true, maxBacklog: 465 }],
+    workers: [{ trigger: { schedule: { startAt: 465 } } }],
+  });
+  await expect(load(text, { env: { ...env, N: "1k", B: "1" } })).rejects.toThrow(
+    /port: must be a number.*true or false/s,
+  );
+});
+
+test.each([
+  ["args.amount >= 10000000000", "!has(args.asset)", "whole expression in single quotes"],
+  ["args.amount >= 10000000000", '"native" == args.asset', "whole expression in single quotes"],
+  ['"0 0 * * *"', "@daily", "schedule in quotes"],
+  ["workers:", "---\nworkers:", "one document"],
+])("%j as %j is not YAML, and the hint says how to write it", async (right, wrong, hint) => {
+  await expect(load(CLEAN.replace(right, wrong))).rejects.toMatchObject({ hint: expect.stringContaining(hint) });
+});
+
 test("JSON is read too, with exact integers", async () => {
   const trigger = { kind: "time", schedule: { kind: "after-last", everyMs: 60_000 } };
   const worker = {
@@ -81,7 +105,11 @@ test.each([
   ["[transfer]", "[tranfser]", /sidereal.yaml:12:5: monitors\[0\].select: .*tranfser.*transfer/s],
   ["args.amount", "args.amuont", /sidereal.yaml:13:5: monitors\[0\].where: .*\^/s],
   ["  mainnet:", "  local:", "sidereal.yaml:4:3: networks.local: needs a passphrase"],
-  ["type: file", "type: slak", /sidereal.yaml:7:10: sinks.ops.type: .*slack/],
+  ["type: file", "type: slak", 'sidereal.yaml:7:10: sinks.ops.type: is not known. Did you mean "slack"?'],
+  ["type: file, ", "", "sinks.ops.type: must be one of webhook, slack,"],
+  [" [ops]", "", "sidereal.yaml:14:5: monitors[0].notify: has no value"],
+  [/\[\{ name.*/, "[https://rpc.example]", "rpc[0]: must be a set of keys and values: name, url, headers"],
+  ["RPC_URL", "RPC-URL", "sidereal.yaml:5:33: a variable is written ${NAME} or"],
   ["{ port:", "{ prot:", 'sidereal.yaml:2:11: server.prot: unknown key. Did you mean "port"?'],
   ["{ catalog: stellar-asset }", "missing.wasm", /sidereal.yaml:11:5: monitors\[0\].spec: Cannot read the spec/],
   ["RPC_URL", "RPC_URI", "sidereal.yaml:5:33: the variable RPC_URI is not set"],
@@ -103,7 +131,7 @@ test("a secret key is refused wherever it stands, and is not repeated", async ()
   const secret = Keypair.random().secret();
   for (const place of [PAYER, "functionName", "ops]", "args.amount"]) {
     const error = await load(CLEAN.replace(place, place === "ops]" ? `${secret}]` : secret)).catch((thrown) => thrown);
-    expect(error.code).toBe("secret_refused");
+    expect(error).toMatchObject({ code: "secret_refused", message: expect.stringMatching(/sidereal.yaml:\d+:\d+: /) });
     expect(error.message + error.hint).not.toContain(secret.slice(0, 8));
   }
 });

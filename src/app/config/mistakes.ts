@@ -22,7 +22,17 @@ const TYPE_NAMES: Record<string, string> = {
 /** Rewords zod's messages for someone who is editing a file. */
 const wording: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_type") {
-    return issue.input === undefined ? "is missing" : `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}`;
+    if (issue.input === undefined) return "is missing";
+    const keys = issue.inst instanceof z.ZodObject ? `: ${Object.keys(issue.inst.shape).join(", ")}` : "";
+    if (issue.input === null) return "has no value. Give it one, or leave it out";
+    return `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}${keys}`;
+  }
+  if (issue.code === "invalid_union" && typeof issue.discriminator === "string" && Array.isArray(issue.options)) {
+    const choices = issue.options.map(String);
+    const given: unknown = Reflect.get(Object(issue.input), issue.discriminator);
+    return typeof given === "string"
+      ? `is not known. ${suggestion(given, choices)}`
+      : `must be one of ${choices.join(", ")}`;
   }
   if (issue.code === "invalid_value") return `must be ${issue.values.map(String).join(" or ")}`;
   // Only here is the schema at hand, so its keys travel on in the message.
@@ -46,7 +56,7 @@ function explain(issue: z.core.$ZodIssue, above: Path): Mistake[] {
     const [best] = (fitting.length > 0 ? fitting : issue.errors).toSorted((a, b) => a.length - b.length);
     return (best ?? []).flatMap((inner) => explain(inner, path));
   }
-  return [{ path, message: issue.message }];
+  return [{ path, message: issue.message, ...(issue.code === "invalid_type" && { expected: issue.expected }) }];
 }
 
 export function parseWith<Schema extends z.ZodType>(

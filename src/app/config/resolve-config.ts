@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { ZodType } from "zod";
 import { InputError } from "../../errors.js";
 import { readSpecFile } from "../../watch/decode/specs/spec-file.js";
 import { refuseSecrets } from "../../workers/submit/secret-scan.js";
@@ -23,7 +24,7 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 /** A copy with `change` applied to what lies at a path. `*` stands for every member. */
 async function edit(
   value: unknown,
-  [step, ...rest]: readonly string[],
+  [step, ...rest]: Path,
   change: (value: unknown, path: Path) => Promise<unknown>,
   path: Path = [],
 ): Promise<unknown> {
@@ -51,6 +52,30 @@ async function withSpecFiles(input: unknown, directory: string, mistakes: Mistak
     });
   }
   return config;
+}
+
+function fromText(value: unknown, expected: "number" | "boolean"): unknown {
+  if (typeof value !== "string") return value;
+  const text = value.trim().toLowerCase();
+  if (expected === "number" && /^-?\d+(\.\d+)?$/.test(text)) return Number(text);
+  return expected === "boolean" && ["true", "false"].includes(text) ? text === "true" : value;
+}
+
+/** A variable gives text. Where the schema wants a number or a boolean, and only there, the text is read as one. */
+async function parseSettings<Schema extends ZodType>(schema: Schema, input: unknown) {
+  for (let data = input; ; ) {
+    const parsed = parseWith(schema, data);
+    let changed = false;
+    for (const { path, expected } of parsed.ok ? [] : parsed.mistakes) {
+      if (expected !== "number" && expected !== "boolean") continue;
+      data = await edit(data, path, async (value) => {
+        const read = fromText(value, expected);
+        changed ||= !Object.is(read, value);
+        return read;
+      });
+    }
+    if (!changed) return parsed;
+  }
 }
 
 function withPaths(config: Config, directory: string): Config {
@@ -84,7 +109,7 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
   data = await withSpecFiles(data, directory, unreadable);
   refuse(unreadable);
 
-  const parsed = parseWith(configSchema(extraSinkTypes), data);
+  const parsed = await parseSettings(configSchema(extraSinkTypes), data);
   if (!parsed.ok) throw configError(parsed.mistakes, locate);
   const workers = parsed.value.workers.map((worker, index) =>
     builders.has(index) ? Object.assign(worker, { buildArgs: builders.get(index) }) : worker,

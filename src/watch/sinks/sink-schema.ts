@@ -33,6 +33,14 @@ const secret = z.string().refine(
   "must be base64, with or without whsec_ before it. `openssl rand -base64 32` makes one",
 );
 
+const mailbox = z
+  .string()
+  .max(320)
+  .refine(
+    (text) => z.email().safeParse(/^[^\p{Cc}<>,;:"@]*<(.*)>$/u.exec(text)?.[1] ?? text).success,
+    "must be an address, such as ops@example.com or Alerts <ops@example.com>",
+  );
+
 const format = z.enum(["jsonl", "text"]).default("jsonl");
 
 /** What every sink has, those of an embedding program too. */
@@ -66,8 +74,8 @@ export const remoteSinkSchemas = [
     tls: z.enum(["starttls", "implicit", "none"]).default("starttls"),
     user: z.string().optional(),
     password: z.string().optional(),
-    from: z.email(),
-    to: z.array(z.email()).min(1).max(50),
+    from: mailbox,
+    to: z.array(mailbox).min(1).max(50),
     template,
   }),
 ] as const;
