@@ -1,6 +1,6 @@
-import { messageOf, SiderealError } from "../../errors.js";
+import { assertSameNetwork } from "../../chain/rpc/rpc-history.js";
 import { silentLogger } from "../../logger.js";
-import type { Database } from "../../store/database.js";
+import { checkLocation, type Database } from "../../store/database.js";
 import { sourceStore } from "../../store/source-store.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
 import { formatUnits } from "../../watch/sinks/amounts.js";
@@ -10,16 +10,12 @@ import { checkTogether } from "../../workers/check-worker.js";
 import { type DryRun, dryRunWorkers } from "../../workers/dry-run.js";
 import { checkAccounts } from "../../workers/submit/channels.js";
 import type { Config, NetworkConfig } from "../config/config-schema.js";
-import { withBuiltIns } from "./components.js";
+import { pick, withBuiltIns } from "./components.js";
 import { optionalSigner } from "./daemon.js";
+import { type Finding, failure } from "./finding.js";
+import { inspectStore, unwritable } from "./inspect-store.js";
 import { MonitorPlan } from "./monitor-plan.js";
 import { connect, onNetwork } from "./network-engine.js";
-
-export interface Finding {
-  readonly status: "ok" | "warning" | "error";
-  readonly subject: string;
-  readonly detail: string;
-}
 
 const DRY_RUNS: Record<DryRun["status"], [Finding["status"], string]> = {
   ok: ["ok", "the call would succeed now"],
@@ -30,11 +26,6 @@ const DRY_RUNS: Record<DryRun["status"], [Finding["status"], string]> = {
   invalid: ["error", "invalid"],
 };
 
-function failure(subject: string, error: unknown): Finding {
-  if (!(error instanceof SiderealError)) throw error;
-  return { status: "error", subject, detail: [messageOf(error), error.hint].filter(Boolean).join(". ") };
-}
-
 function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, warnings }: DryRun): Finding[] {
   const subject = `worker ${workerId}`;
   const [level, text] = DRY_RUNS[status];
@@ -44,7 +35,10 @@ function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, warnings 
     nextDueMs !== undefined && `next due ${new Date(nextDueMs).toISOString()}`,
   ];
   const warned = warnings.map((detail): Finding => ({ status: "warning", subject, detail }));
-  return [{ status: level, subject, detail: parts.filter(Boolean).join("; ") }, ...warned];
+  return [
+    { status: level, subject, detail: parts.filter(Boolean).join("; "), mistake: status === "invalid" },
+    ...warned,
+  ];
 }
 
 async function* inspectNetwork(
@@ -60,11 +54,22 @@ async function* inspectNetwork(
   if (record) await assertStoredNetwork(record, client);
   const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
   const range = `ledgers ${bounds.oldest.sequence} to ${bounds.latest.sequence}`;
+  const gap = next < bounds.oldest.sequence && !archive;
   yield {
-    status: next < bounds.oldest.sequence && !archive ? "warning" : "ok",
+    status: gap ? "warning" : "ok",
     subject: `network ${network}`,
-    detail: `${range}; reads from ${next}`,
+    detail: `${range}; reads from ${next}${gap ? ", which the endpoints have dropped. Give an archive" : ""}`,
   };
+  if (archive) {
+    const subject = `archive of ${network}`;
+    try {
+      await assertSameNetwork(client, archive);
+      const { oldest, latest } = await archive.bounds();
+      yield { status: "ok", subject, detail: `ledgers ${oldest.sequence} to ${latest.sequence}` };
+    } catch (error) {
+      yield failure(subject, error);
+    }
+  }
   for (const { name, error } of client.endpoints()) {
     if (error) yield { status: "warning", subject: `endpoint ${name}`, detail: error };
   }
@@ -120,13 +125,35 @@ async function* inspectNetwork(
     yield* findingsOf(result);
 }
 
-/** Tries a config against its networks. It signs nothing, sends no alert and stores nothing. */
-export async function* inspect(config: Config, database?: Database): AsyncGenerator<Finding> {
-  for (const [network, settings] of Object.entries(config.networks)) {
-    try {
-      yield* inspectNetwork(network, settings, config, database);
-    } catch (error) {
-      yield failure(`network ${network}`, error);
+/** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
+export async function assertRunnable({ store, networks }: Config): Promise<void> {
+  checkLocation(store);
+  const { sources, decoders, specImporters } = withBuiltIns();
+  for (const [network, settings] of Object.entries(networks)) {
+    await connect(network, { ...settings, archive: undefined });
+    pick(sources, settings.source, "networks", network, "source");
+    pick(decoders, settings.decoder, "networks", network, "decoder");
+    pick(specImporters, settings.specImporter, "networks", network, "specImporter");
+  }
+}
+
+/** Tries a config against its store and its networks. It signs nothing, sends no alert and stores nothing. */
+export async function* inspect(config: Config): AsyncGenerator<Finding> {
+  const { findings, database } = await inspectStore(config);
+  try {
+    yield* findings;
+    for (const [name, sink] of Object.entries(config.sinks)) {
+      const problem = sink.type === "file" && unwritable(`sink ${name}`, sink.path);
+      if (problem) yield problem;
     }
+    for (const [network, settings] of Object.entries(config.networks)) {
+      try {
+        yield* inspectNetwork(network, settings, config, database);
+      } catch (error) {
+        yield failure(`network ${network}`, error);
+      }
+    }
+  } finally {
+    await database?.close();
   }
 }

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { alert } from "../../../test/support/alerts.js";
+import { localNetwork } from "../../../test/support/daemon.js";
+import { folderOf, plainLedger, storeObjects } from "../../../test/support/exports.js";
+import { testSandbox } from "../../../test/support/sandbox.js";
+import { tempDir } from "../../../test/support/temp-dir.js";
+import { openDatabase } from "../../store/database.js";
+import { formatOf } from "../../store/migrate.js";
+import { OutboxStore } from "../../store/outbox-store.js";
+import { resolveConfig } from "../config/resolve-config.js";
+import { assertRunnable, inspect } from "./inspect.js";
+
+async function findings(input, directory = tempDir()) {
+  const found = [];
+  for await (const finding of inspect(await resolveConfig(input, { directory }))) found.push(finding);
+  return found;
+}
+
+test("neither creates nor migrates the store", async () => {
+  const store = join(tempDir(), "store.db");
+  expect(await findings({ store })).toMatchObject([{ status: "ok", detail: expect.stringContaining("is new") }]);
+  expect(existsSync(store)).toBe(false);
+
+  await (await openDatabase(store, { format: 1 })).close();
+  expect(await findings({ store })).toMatchObject([{ status: "warning", detail: expect.stringContaining("format 1") }]);
+  const database = await openDatabase(store, { readOnly: true });
+  expect(await formatOf(database).finally(() => database.close())).toBe(1);
+});
+
+test("tells of alerts that wait for a sink that is gone", async () => {
+  const store = join(tempDir(), "store.db");
+  const database = await openDatabase(store);
+  await new OutboxStore(database).append([{ message: alert(1), sinks: ["old", "log"] }]);
+  await database.close();
+  expect(await findings({ store, sinks: { log: { type: "stdout" } } })).toMatchObject([
+    { status: "ok" },
+    { status: "warning", detail: expect.stringContaining("sink old is gone") },
+  ]);
+});
+
+test("tells a mistake in the config from an outage", async () => {
+  const sandbox = await testSandbox();
+  const errors = async (input) =>
+    (await findings({ networks: localNetwork(sandbox), ...input }))
+      .filter(({ status }) => status === "error")
+      .map(({ subject, mistake }) => [subject, mistake]);
+  const monitor = { id: "m", network: "local", select: { addresses: [sandbox.deployAsset()] }, where: "args.amt > 1" };
+  expect(
+    await errors({
+      store: "nowhere/store.db",
+      sinks: { log: { type: "file", path: "nowhere/alerts.jsonl" } },
+      networks: localNetwork(sandbox, { archive: folderOf(storeObjects([plainLedger(5)])) }),
+      monitors: [monitor],
+    }),
+  ).toEqual(["store", "sink log", "archive of local", "monitor m"].map((subject) => [subject, true]));
+  sandbox.node.faults.httpError = 503;
+  expect(await errors({})).toEqual([["network local", false]]);
+});
+
+test.each([
+  [{ networks: { mainnet: {} } }, "networks.mainnet.rpc: needs an endpoint"],
+  [{ networks: { mainnet: { rpc: [{ name: "a", url: "https://rpc.example" }], source: "horizon" } } }, '"horizon"'],
+  [{ store: "mysql://host/db" }, "not a mysql:// URL"],
+])("%j cannot run, and that shows without a network", async (input, message) => {
+  await expect(assertRunnable(await resolveConfig(input, { directory: tempDir() }))).rejects.toThrow(message);
+});
