@@ -90,6 +90,17 @@ test("a cooldown that began before the history is not taken for a miss", async (
   expect([await total(), backstop.workerStatus("job")]).toMatchObject([2, { nextDueMs: expect.any(Number) }]);
 });
 
+test("a window that a newer manifest withdraws is not fired", async () => {
+  const { sb, fleet, job, published, runner, backstop, stopPrimary, total } = await covered({ ownStore: true });
+  await stopPrimary();
+  const ended = [{ ...published[0].revisions[0], activeUntil: sb.latest.sequence + 1 }];
+  await fleet.advance(20);
+  expect(backstop.workerStatus("job").owed).toBe(1);
+  await backstop.setSubscriptions([subscription], await runner.setWorkers([toManifest(job, ended)]));
+  await fleet.advance(12);
+  expect(await total()).toBe(0);
+});
+
 test("a cancelled subscription is not acted on", async () => {
   const { fleet, stopPrimary, backstops, total } = await covered();
   await stopPrimary();

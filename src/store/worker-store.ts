@@ -5,9 +5,20 @@ import { type Revision, revisionAt } from "../workers/revision.js";
 import type { Settlement } from "../workers/settlement.js";
 import type { OwedWindow } from "../workers/window.js";
 import type { BookPosition } from "../workers/window-book.js";
-import type { Amendment, Progress, WorkerAccount, WorkerRecord, WorkerStore } from "../workers/worker-store.js";
+import type {
+  Amendment,
+  Progress,
+  SweepState,
+  SweptWorker,
+  WorkerAccount,
+  WorkerRecord,
+  WorkerStore,
+} from "../workers/worker-store.js";
 import type { Database } from "./database.js";
+import { sourceStore } from "./source-store.js";
 import { inBatches, lockWorker, type WorkerTables, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
+
+const RECENT_GAPS = 100;
 
 async function insertWindows(transaction: Database, network: string, windows: readonly OwedWindow[]) {
   const inserted = new Set<string>();
@@ -50,6 +61,11 @@ function unsettledOf(database: Database, workerId: string) {
     .selectFrom("windows")
     .where("worker_id", "=", workerId)
     .where("state", "in", ["owed", "unknown"]);
+}
+
+/** Whether the revision that opened a window had ended by its ledger, which the opener had not heard. */
+function isWithdrawn({ revision, conditionLedger }: OwedWindow, revisions: readonly Revision[]): boolean {
+  return (revisions.find(({ hash }) => hash === revision)?.activeUntil ?? Infinity) < conditionLedger;
 }
 
 /** Where reading must carry on from, now that an event has opened this window. */
@@ -100,6 +116,7 @@ export class SqlWorkerStore implements WorkerStore {
           owned: record.owned ? 1 : 0,
           revisions: JSON.stringify(record.revisions),
           position: JSON.stringify(record.position),
+          swept_ledger: Math.min(row?.swept_ledger ?? record.position.through.sequence, firstNew(stored, record) - 1),
         };
         const fresh = { worker_id: workerId, network, version: 0, landed_ledger: 0, cleared_ledger: 0 };
         if (row) await query.updateTable("workers").set(values).where("worker_id", "=", workerId).execute();
@@ -108,6 +125,7 @@ export class SqlWorkerStore implements WorkerStore {
             .insertInto("workers")
             .values({ ...fresh, ...values })
             .execute();
+        if (stored) await lapseWithdrawn(transaction, record);
         records.push(record);
       }
       return records;
@@ -186,13 +204,41 @@ export class SqlWorkerStore implements WorkerStore {
         const row = await lockWorker(transaction, workerId, { outdate: true });
         if (!row) throw new InputError("unknown_worker", `Worker ${workerId} has not been registered`);
         const idle = !(await unsettledOf(transaction, workerId).select("seq").limit(1).executeTakeFirst());
-        const own = windows.filter((window) => window.workerId === workerId);
+        const record = workerFrom(row);
+        const own = windows.filter((window) => window.workerId === workerId && !isWithdrawn(window, record.revisions));
         const [oldest] = await insertWindows(transaction, row.network, own);
         if (!oldest) continue;
         await workerTables(transaction)
           .updateTable("workers")
-          .set({ position: JSON.stringify(positionWith(oldest, workerFrom(row), idle)) })
+          .set({ position: JSON.stringify(positionWith(oldest, record, idle)) })
           .where("worker_id", "=", workerId)
+          .execute();
+      }
+    });
+  }
+
+  async swept(network: string, workerIds: readonly string[]): Promise<SweepState> {
+    const workers: SweptWorker[] = [];
+    for (const batch of inBatches(workerIds)) {
+      const rows = workerTables(this.database).selectFrom("workers").selectAll().where("worker_id", "in", batch);
+      for (const row of await rows.execute()) workers.push({ ...workerFrom(row), sweptThrough: row.swept_ledger });
+    }
+    const sources = sourceStore(this.database);
+    const cursor = (await sources.get(network))?.cursor;
+    const { items } = await sources.gaps({ network, limit: RECENT_GAPS });
+    return { workers, cursor, gaps: items.toReversed() };
+  }
+
+  markSwept(workers: readonly SweptWorker[], through: number): Promise<void> {
+    return this.database.transaction(async (transaction) => {
+      // Locked in the order that every other writer uses.
+      for (const { workerId, revisions } of workers.toSorted((a, b) => (a.workerId < b.workerId ? -1 : 1))) {
+        await workerTables(transaction)
+          .updateTable("workers")
+          .set({ swept_ledger: through })
+          .where("worker_id", "=", workerId)
+          .where("revisions", "=", JSON.stringify(revisions))
+          .where("swept_ledger", "<", through)
           .execute();
       }
     });
@@ -241,13 +287,24 @@ export class SqlWorkerStore implements WorkerStore {
   }
 }
 
+/** The ledger at which the first revision that was not stored before begins. */
+function firstNew(stored: WorkerRecord | undefined, { revisions }: WorkerRecord): number {
+  const known = new Set(stored?.revisions.map(({ hash }) => hash));
+  return (stored && revisions.find(({ hash }) => !known.has(hash))?.activeFrom) ?? Infinity;
+}
+
+/** Another operator's edit may be heard of after windows were opened on the old terms. */
+async function lapseWithdrawn(transaction: Database, { workerId, revisions }: WorkerRecord): Promise<void> {
+  const rows = await unsettledOf(transaction, workerId).selectAll().execute();
+  const withdrawn = rows.map((row) => windowFrom(row).window).filter((window) => isWithdrawn(window, revisions));
+  await updateWindows(transaction, withdrawn, { state: "lapsed" });
+}
+
 async function reachedBy(transaction: Database, { workerId, position }: WorkerRecord): Promise<number> {
   const newest = await workerTables(transaction)
     .selectFrom("windows")
-    .select("condition_ledger")
+    .select((rows) => rows.fn.max<number | null>("condition_ledger").as("condition_ledger"))
     .where("worker_id", "=", workerId)
-    .orderBy("seq", "desc")
-    .limit(1)
     .executeTakeFirst();
   return Math.max(position.through.sequence, position.openedThrough ?? 0, newest?.condition_ledger ?? 0);
 }

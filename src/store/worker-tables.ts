@@ -17,6 +17,7 @@ export interface WorkerTables {
     /** The last ledger in which a journalled call succeeded. Nothing is claimed until the book has read it. */
     landed_ledger: number;
     cleared_ledger: number;
+    swept_ledger: number;
   };
   windows: {
     seq: Generated<number>;

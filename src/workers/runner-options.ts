@@ -59,6 +59,8 @@ export interface RunnerOptions {
   tip?: TipWatcher;
   /** Default: the client's, with no archive. */
   history?: LedgerHistory;
+  /** Has the events that the nodes have dropped. */
+  archive?: LedgerHistory;
   specs?: Pick<SpecRegistry, "get" | "refresh">;
   /** How long a claim is held without a journalled transaction. Default 30,000. */
   leaseMs?: number;

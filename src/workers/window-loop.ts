@@ -10,6 +10,7 @@ import type { Match, Subscription } from "../watch/decode/subscription.js";
 import { Alerts } from "./alerts.js";
 import { Bookkeeper } from "./bookkeeper.js";
 import { Dispatcher, type Turn } from "./dispatcher.js";
+import { EventSweep } from "./event-sweep.js";
 import { EventWindows } from "./event-windows.js";
 import { RecentLedgers } from "./recent-ledgers.js";
 import type { RegisteredWorker } from "./registration.js";
@@ -45,6 +46,7 @@ export abstract class WindowLoop {
   protected readonly context: RunnerContext;
   private readonly roster = new Roster();
   private readonly dispatcher: Dispatcher | undefined;
+  private readonly sweep: EventSweep;
   private readonly tasks = new Set<Promise<void>>();
   private events = EventWindows.none;
   private latest: LedgerStamp = { sequence: 0, closeTime: 0 };
@@ -67,6 +69,7 @@ export abstract class WindowLoop {
       alerts: new Alerts(options.notify, logger),
       latest: () => this.latest,
     };
+    this.sweep = new EventSweep(this.context, () => this.wake());
     this.dispatcher =
       submitter &&
       new Dispatcher(
@@ -146,6 +149,7 @@ export abstract class WindowLoop {
     this.see(tip);
     const { dispatcher, latest } = this;
     if (!dispatcher) return;
+    this.background(this.sweep.run(latest.sequence, signal), signal);
     try {
       const recoveries = await dispatcher.survey(latest.sequence, signal);
       for (const recovery of recoveries) this.background(recovery, signal);
@@ -178,6 +182,7 @@ export abstract class WindowLoop {
       entries.map(({ keeper }) => keeper.timetable),
       tip,
     );
+    this.sweep.track(workers);
     this.roster.replace(entries);
     this.wake();
   }
@@ -230,7 +235,13 @@ export abstract class WindowLoop {
         const message = `${window.windowId} is not tried again after ${tries?.paid} paid attempts: ${tries?.reason}`;
         await alerts.send("attempts", window, message, `${window.windowId}:${tries?.retryAt}`);
       }
-      return offers.map((offer) => ({ post, offer, tip: read }));
+      // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
+      const unsure = ({ window }: Offer) =>
+        window.catchUp === "fire-once" &&
+        window.args.length > 0 &&
+        window.deadlineLedger <= read &&
+        this.sweep.isBehind(window.workerId, read);
+      return offers.filter((offer) => !unsure(offer)).map((offer) => ({ post, offer, tip: read }));
     } catch (error) {
       const fields = { workerId: keeper.worker.id, error: messageOf(error) };
       if (!post.status.error && !signal?.aborted) logger.warn(fields, "Cannot bring a worker's windows up to date");

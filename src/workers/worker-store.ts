@@ -1,3 +1,4 @@
+import type { LedgerSpan } from "../chain/ledger/history.js";
 import type { Revision } from "./revision.js";
 import type { Settlement } from "./settlement.js";
 import type { OwedWindow } from "./window.js";
@@ -19,7 +20,7 @@ export interface Tries {
  * - `owed`: to be fired.
  * - `unknown`: it may have been settled, no history tells, and a person must decide.
  * - `unbuildable`: its arguments could not be built.
- * - `lapsed`: a computation's condition turned false before it was fired.
+ * - `lapsed`: a computation's condition turned false before it was fired, or a newer manifest withdrew it.
  */
 export type WindowState = "owed" | "unknown" | "settled" | "unbuildable" | "lapsed";
 
@@ -54,6 +55,19 @@ export interface WorkerAccount extends WorkerRecord {
   readonly used: ReadonlySet<string>;
 }
 
+export interface SweptWorker extends WorkerRecord {
+  /** Every event up to this ledger has its window, whichever triggers the source had. */
+  readonly sweptThrough: number;
+}
+
+export interface SweepState {
+  readonly workers: readonly SweptWorker[];
+  /** The last ledger that the network's source has committed, if it has started. */
+  readonly cursor: number | undefined;
+  /** What the source has left out, oldest first. */
+  readonly gaps: readonly LedgerSpan[];
+}
+
 export interface Progress {
   readonly position: BookPosition;
   readonly changes: readonly BookChange[];
@@ -77,6 +91,9 @@ export interface WorkerStore {
   advance(account: WorkerAccount, progress: Progress): Promise<boolean>;
   /** Stores event windows. Call it in the transaction that moves the source's cursor. */
   openWindows(windows: readonly OwedWindow[]): Promise<void>;
+  swept(network: string, workerIds: readonly string[]): Promise<SweepState>;
+  /** Passes over a worker whose revisions have changed since it was read. */
+  markSwept(workers: readonly SweptWorker[], through: number): Promise<void>;
   /** Takes owed windows out of the runner's hands, unless they are claimed. */
   setAside(windows: readonly OwedWindow[], state: Exclude<WindowState, "owed" | "settled">): Promise<void>;
   excuse(windowId: string, excused: boolean): Promise<void>;

@@ -161,7 +161,11 @@ export async function simulate({ seed, windows, separateStores, onProgress }: Si
       }
       if (!host.life && sb.latest.sequence >= host.downUntil) await boot(host);
       if (!host.life || chance(0.6)) continue;
-      while (host.ingested < sb.latest.sequence) await fleet.ingest(host.life.loop, host.database, ++host.ingested);
+      while (host.ingested < sb.latest.sequence) {
+        // A ledger that a source passes without the trigger is left to the sweep.
+        if (++host.ingested % 7 > 0) await fleet.ingest(host.life.loop, host.database, host.ingested);
+      }
+      await fleet.moveCursor(host.database);
     }
     await fleet.advance();
   }

@@ -128,6 +128,16 @@ export class Fleet {
     if (matches.length > 0) loop.wake();
   }
 
+  /** Records that the network's source has committed a ledger, whatever triggers it had. */
+  async moveCursor(database: Database, cursor = this.sb.latest.sequence) {
+    await database
+      .tables<{ sources: Record<string, unknown> }>()
+      .insertInto("sources")
+      .values({ network: "local", passphrase: this.sb.networkPassphrase, cursor, tip: cursor })
+      .onConflict((conflict) => conflict.column("network").doUpdateSet({ cursor }))
+      .execute();
+  }
+
   /** Waits until everyone is waiting for the next ledger. */
   async quiet() {
     for (let calm = 0, seen = -1; calm < 4; await nextTurn()) {

@@ -15,6 +15,7 @@ export const workers: Migration = async ({ builder, text, numbered }) => {
     .addColumn("position", text, required)
     .addColumn("landed_ledger", "bigint", required)
     .addColumn("cleared_ledger", "bigint", required)
+    .addColumn("swept_ledger", "bigint", required)
     .execute();
 
   await numbered("windows")
