@@ -2,6 +2,7 @@ import type { Selectable } from "kysely";
 import { InputError, SiderealError } from "../errors.js";
 import type { Page, PageQuery } from "../page.js";
 import type { Settlement } from "../workers/settlement.js";
+import { refuseSecrets } from "../workers/submit/secret-scan.js";
 import type { SignedAttempt } from "../workers/submit/submitter.js";
 import type { Window } from "../workers/window.js";
 import type { Tries, WindowState } from "../workers/worker-store.js";
@@ -138,7 +139,8 @@ export class WorkerHistory {
   }
 
   /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. */
-  resolve(windowId: string, resolution: Resolution): Promise<void> {
+  async resolve(windowId: string, resolution: Resolution): Promise<void> {
+    refuseSecrets({ windowId, ...resolution }, "The resolution");
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
       const workerId = windowId.split(":", 1)[0] ?? "";

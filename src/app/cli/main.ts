@@ -34,6 +34,13 @@ function exitCodeAfterReporting(error: unknown): number {
   return error instanceof InputError ? 2 : 1;
 }
 
+/** Errors quote what was typed, and some commands store it. The scan needs the SDK, so it loads only for a likely key. */
+async function refuseSecretArguments(args: readonly string[]): Promise<void> {
+  const line = args.join(" ");
+  if (!/s[a-d][a-z2-7]{48}/i.test(line)) return;
+  (await import("../../workers/submit/secret-scan.js")).refuseSecrets(line, "The command line");
+}
+
 export async function main(argv: readonly string[]): Promise<void> {
   // A reader such as `head` has had enough.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -47,6 +54,7 @@ export async function main(argv: readonly string[]): Promise<void> {
     .exitOverride();
   const named = argv[2] === "help" ? argv[3] : argv[2];
   try {
+    await refuseSecretArguments(argv.slice(2));
     for (const [name, [summary, load]] of Object.entries(commands)) {
       const command = program.command(name).description(summary);
       if (name === named) (await load()).define(command);

@@ -89,7 +89,7 @@ test("an account is usable only if the operator's key is enough, and is merged o
 test.each([
   [{ count: 0 }, "from 1 to 1000"],
   [{ count: 1, balanceStroops: 14_999_999n }, "at least 1.5"],
-  [{ count: 2, balanceStroops: 50_000_000_000n }, "the operator can spend 9999.0000000 XLM"],
+  [{ count: 2, balanceStroops: 50_000_000_000n }, "the operator can spend 9,999 XLM"],
 ])("nothing is created for %o", async (options, message) => {
   const { client, signer } = await testSubmitter();
   await expect(accountsOf(createChannels({ client, signer, announce, ...options }))).rejects.toThrow(message);

@@ -3,6 +3,7 @@ import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { TipWatcher } from "../../chain/rpc/tip.js";
 import { InputError, SiderealError } from "../../errors.js";
 import { silentLogger } from "../../logger.js";
+import { formatUnits } from "../../watch/sinks/amounts.js";
 import { type AccountRead, AccountReader, BASE_RESERVE_STROOPS, signerProblem } from "./accounts.js";
 import { accountBytes } from "./envelopes.js";
 import { assertSameNetwork } from "./fate.js";
@@ -52,10 +53,7 @@ function readAll(client: SorobanRpcClient, ids: readonly string[], signal: Abort
   return Promise.all([...new Set(ids)].map((id) => accounts.read(id, { signal })));
 }
 
-/** The SDK takes amounts as decimal XLM. */
-export function stroopsToXlm(stroops: bigint): string {
-  return `${stroops / 10_000_000n}.${String(stroops % 10_000_000n).padStart(7, "0")}`;
-}
+const xlm = (stroops: bigint) => formatUnits(stroops, 7);
 
 /**
  * Says for each channel or fee account whether it exists and lists the operator's key as a signer. Needs no key.
@@ -128,22 +126,24 @@ export async function* createChannels(
     throw new InputError("invalid_option", `The count must be from 1 to ${MAX_CHANNELS}, not ${count}`);
   }
   if (balance < MIN_CHANNEL_BALANCE_STROOPS) {
-    const least = stroopsToXlm(MIN_CHANNEL_BALANCE_STROOPS);
+    const least = xlm(MIN_CHANNEL_BALANCE_STROOPS);
     throw new InputError("invalid_option", `A channel needs at least ${least} XLM for its reserve`);
   }
   const { spendable } = (await readOperator(options)).state;
   if (spendable <= balance * BigInt(count)) {
-    const needed = `${stroopsToXlm(balance * BigInt(count))} XLM and fees`;
-    const message = `The channels need ${needed}, and the operator can spend ${stroopsToXlm(spendable)} XLM`;
+    const needed = `${xlm(balance * BigInt(count))} XLM and fees`;
+    const message = `The channels need ${needed}, and the operator can spend ${xlm(spendable)} XLM`;
     throw new SiderealError("insufficient_balance", message);
   }
   const tip = options.tip ?? new TipWatcher(client);
+  // The SDK takes decimal XLM without separators.
+  const startingBalance = xlm(balance).replaceAll(",", "");
   for (let left = count; left > 0; left -= CREATED_AT_ONCE) {
     const keys = Array.from({ length: Math.min(left, CREATED_AT_ONCE) }, () => Keypair.random());
     const accounts = keys.map((key) => key.publicKey());
     await options.announce([...accounts]);
     const operations = accounts.flatMap((account) => [
-      Operation.createAccount({ destination: account, startingBalance: stroopsToXlm(balance) }),
+      Operation.createAccount({ destination: account, startingBalance }),
       Operation.setOptions({
         source: account,
         masterWeight: 0,

@@ -1,20 +1,21 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
 import { InputError, SiderealError } from "../../../errors.js";
+import { formatUnits } from "../../../watch/sinks/amounts.js";
 import {
   type AccountStatus,
   type ChannelChange,
   checkAccounts,
   createChannels,
+  MAX_CHANNELS,
   mergeChannels,
-  stroopsToXlm,
 } from "../../../workers/submit/channels.js";
 import { OperatorSigner } from "../../../workers/submit/operator-signer.js";
-import { refuseSecrets } from "../../../workers/submit/secret-scan.js";
 import { loadConfig } from "../../config/load-config.js";
 import { configOption } from "../config-option.js";
 import { type Column, type Format, formatOption, openPrinter } from "../output/printer.js";
 import { stopSignal } from "../stop-signal.js";
+import { wholeNumber } from "../whole-number.js";
 
 interface Flags {
   config: string;
@@ -24,16 +25,11 @@ interface Flags {
 
 const accountColumns: Column<{ account: string; balance: bigint | null }>[] = [
   { header: "account", value: ({ account }) => account },
-  { header: "xlm", value: ({ balance }) => (balance === null ? null : stroopsToXlm(balance)), only: "table" },
+  { header: "xlm", value: ({ balance }) => (balance === null ? null : formatUnits(balance, 7)), only: "table" },
   { header: "balance", value: ({ balance }) => balance, only: "csv" },
 ];
 
 const say = (text: string) => process.stderr.write(`${text}\n`);
-
-function parseCount(text: string): number {
-  if (/^\d+$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a whole number.");
-}
 
 function parseXlm(text: string): bigint {
   const [, whole, fraction = ""] = /^(\d{1,11})(?:\.(\d{1,7}))?$/.exec(text) ?? [];
@@ -122,8 +118,6 @@ async function merge(named: string[], flags: Flags & { all?: boolean }): Promise
 }
 
 export function define(command: Command): void {
-  // Before the parsers, whose errors quote what was typed.
-  command.hook("preSubcommand", ({ args }) => refuseSecrets(args.join(" "), "The command line"));
   const subcommand = (usage: string, summary: string) =>
     command
       .command(usage)
@@ -132,7 +126,7 @@ export function define(command: Command): void {
       .option("--network <id>", "a network of the config; needed if it has several")
       .addOption(formatOption());
   subcommand("create", "create accounts that only the operator's key controls")
-    .option("--count <n>", "how many", parseCount, 1)
+    .option("--count <n>", "how many", wholeNumber(1, MAX_CHANNELS), 1)
     .option("--balance <xlm>", "what each starts with, at least 1.5 (default: 2)", parseXlm)
     .action(create);
   subcommand("list [accounts...]", "show each channel's balance, and whether the operator can use it")

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Keypair } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { owedWindow, testClaims } from "../../../../test/support/claims.js";
 import { runCli } from "../../../../test/support/cli.js";
@@ -33,4 +34,12 @@ test("an unknown claim is listed with its transaction, and resolved once", async
     state: "settled",
     resolution: { by: "ops", reason: "it landed" },
   });
+});
+
+test("a secret key is neither repeated by a command nor kept with a window", async () => {
+  const secret = Keypair.random().secret();
+  const { code, stderr } = await runCli(["claims", "list", "--format", secret]);
+  expect([code, stderr.includes(secret.slice(0, 8))]).toEqual([2, false]);
+  const { history } = await testClaims([owedWindow("1")]);
+  await expect(history.resolve("job:e:1", { as: "settled", by: "ops", reason: secret })).rejects.toThrow(/secret key/);
 });
