@@ -15,6 +15,9 @@ export interface Turn {
   claim(subscriptionId?: string): Promise<{ fire: () => Promise<SubmissionReport> } | "lost" | "no-account">;
 }
 
+/** How long a channel that the key cannot sign for is left out: about an hour. */
+const BENCHED_LEDGERS = 720;
+
 /** Hands out source accounts to the windows that want them, and takes over the claims that others have left. */
 export class Dispatcher {
   private readonly firing: Firing;
@@ -22,6 +25,10 @@ export class Dispatcher {
   private readonly taking = new Set<string>();
   /** Claims that this process is firing or looking into. */
   private readonly driving = new Set<number>();
+  /** Workers that fire one window at a time, and for which this process holds that claim. */
+  private readonly occupied = new Set<string>();
+  /** Unusable channels, each with the ledger in which to try it again. */
+  private readonly benched = new Map<string, number>();
   private lookedAt = new Map<number, number>();
   private claimed = new Set<string>();
   private accountsTaken = false;
@@ -34,7 +41,10 @@ export class Dispatcher {
     /** Called when a claim has ended, which frees a lane and an account. */
     private readonly onFreed: () => void,
   ) {
-    this.firing = new Firing(context, submitter);
+    this.firing = new Firing(context, submitter, (channel) => {
+      context.logger.warn({ channel }, "A channel cannot be used, and is left out for now");
+      this.benched.set(channel, context.latest().sequence + BENCHED_LEDGERS);
+    });
   }
 
   get inFlight(): number {
@@ -59,10 +69,11 @@ export class Dispatcher {
     const lane = `${worker.id}:${laneOf(offer.window)}`;
     if (this.taking.has(lane)) return;
     this.taking.add(lane);
-    let fired = false;
+    let [won, fired] = [false, false];
     const claim: Turn["claim"] = async (subscriptionId) => {
       const result = await this.claimInOrder(worker, offer, lane, tip, subscriptionId, signal);
       if (result.kind !== "won") return result.kind;
+      won = true;
       const minLedger = Math.max(tip, result.minLedger);
       const fire = () => {
         fired = true;
@@ -76,6 +87,7 @@ export class Dispatcher {
       await this.takeTurn({ worker, offer, tip, claim });
     } finally {
       this.taking.delete(lane);
+      if (won) this.occupied.delete(worker.id);
     }
     if (fired) this.onFreed();
   }
@@ -98,8 +110,9 @@ export class Dispatcher {
     const { operator } = this.submitter;
     const result = this.line.then(async () => {
       if (this.claimed.has(lane)) return { kind: "lost" } as const;
-      if (this.accountsTaken || signal?.aborted) return { kind: "no-account" } as const;
-      const sourceAccounts = channels.length > 0 ? channels : [operator];
+      if (this.accountsTaken || this.occupied.has(worker.id) || signal?.aborted) return { kind: "no-account" } as const;
+      const usable = channels.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
+      const sourceAccounts = usable.length > 0 ? usable : [operator];
       const serial = worker.trigger.kind !== "event";
       const answer = await claims.claim({
         network,
@@ -112,6 +125,7 @@ export class Dispatcher {
         leaseMs,
       });
       if (answer.kind === "no-account") this.accountsTaken = true;
+      if (answer.kind === "won" && serial) this.occupied.add(worker.id);
       return answer;
     });
     this.line = result.catch(() => {});

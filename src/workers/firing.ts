@@ -16,6 +16,7 @@ export class Firing {
   constructor(
     private readonly context: RunnerContext,
     private readonly submitter: Submitter,
+    private readonly onUnusable: (channel: string) => void,
   ) {}
 
   async fire(
@@ -93,10 +94,14 @@ export class Firing {
 
   private async obstacleOf(
     worker: WorkerDefinition,
-    { window }: Claim,
+    { window, sourceAccount }: Claim,
     outcome: Exclude<SubmitOutcome, { status: "submitted" }>,
   ): Promise<Obstacle> {
     const { status, reason } = outcome;
+    if (status === "failed" && outcome.unusableChannel) {
+      this.onUnusable(sourceAccount);
+      return { outcome: status, reason };
+    }
     if (status === "failed") return { outcome: status, reason, unlikely: !outcome.retryable && !outcome.hash };
     const { code, raisedBy } = outcome;
     const target = raisedBy

@@ -9,7 +9,7 @@ export const DEFAULT_PAID_ATTEMPTS = 3;
 export const DEFAULT_DAILY_FEE_STROOPS = 500_000_000;
 
 /** Pauses between tries, in ledgers. */
-const PAUSE = { inGrace: 4, unlikely: 60, longest: 720 };
+const PAUSE = { inGrace: 4, guarded: 12, unlikely: 60, longest: 720 };
 
 /**
  * Whether a refusal is one of the worker's `notDueErrors`. A target may pass on the "not yet" of a contract that it
@@ -33,7 +33,9 @@ export interface Setback extends Pick<Tries, "outcome" | "reason"> {
 export function afterSetback(previous: Tries | undefined, setback: Setback, window: OwedWindow, tip: number): Tries {
   const count = (previous?.count ?? 0) + 1;
   const afterGrace = (previous?.afterGrace ?? 0) + (tip >= graceEnd(window) ? 1 : 0);
-  const pause = Math.min(2 ** (count - 1), PAUSE.inGrace * 2 ** afterGrace, PAUSE.longest);
+  // Whoever re-enables a breaker expects the worker to go on, and a look at the guard costs no fee.
+  const longest = setback.outcome === "guarded" ? PAUSE.guarded : PAUSE.longest;
+  const pause = Math.min(2 ** (count - 1), PAUSE.inGrace * 2 ** afterGrace, longest);
   return {
     count,
     afterGrace,

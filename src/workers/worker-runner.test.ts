@@ -41,6 +41,17 @@ describe("time triggers", () => {
     expect(landed).toEqual([0, 1, 2, 3, 4].map((index) => landed[0] + Math.min(index, calls - 1)));
   });
 
+  test("a long backlog costs no claim for the windows that wait their turn", async () => {
+    const { sb, fleet, worker, run, total } = await testFleet();
+    const job = worker({ ...BUMP, trigger: every(5) });
+    await (await run([job])).stop();
+    await sb.closeLedger({ seconds: 1000 });
+    let claims = 0;
+    await run([job], { step: (name) => void (claims += Number(name === "before claim")) });
+    await fleet.advance(3);
+    expect([await total(), claims]).toEqual([3, 4]);
+  });
+
   test("buildArgs is given the condition ledger's state, however late it runs", async () => {
     const { sb, fleet, contractId, worker, run } = await testFleet();
     const buildArgs = (state) => ({ window: `${state.closeTimeUnix} ${state.dueMs}` });
@@ -203,6 +214,33 @@ describe("setbacks", () => {
     expect((await history.submissions({ limit: 10 })).items.map(({ workerId }) => workerId)).toEqual(["job"]);
     expect(await total()).toBe(1);
     expect(noticeTypes()).toEqual(["worker.failed", "worker.failed"]);
+  });
+
+  test.each([1, 0])("a channel that the key cannot sign for is passed over, with %i others", async (others) => {
+    const { sb, fleet, worker, run, windows, channels } = await testFleet();
+    await run([worker()], { channels: [sb.createAccount().publicKey(), ...(await channels(others))] });
+    await fleet.advance(26);
+    expect((await windows()).map((window) => window.settlement.ledger - window.conditionLedger)).toEqual([2, 1]);
+  });
+
+  test("a worker that a guard held back for long goes on within a minute", async () => {
+    const { fleet, worker, run, total } = await testFleet();
+    const feed = (contractId) => ({ contractId, asset: "BTC" });
+    const guards = {
+      primary: feed(worker().targetContractId),
+      secondary: feed(fleet.sb.deploy(counter)),
+      staleness: { maxAgeSeconds: 900 },
+      deviation: { maxDivergenceBps: 100 },
+    };
+    const verdict = { ok: false, reason: "The breaker is open" };
+    const trigger = { kind: "time", schedule: { kind: "after-last", everyMs: DAY * 1000 } };
+    await run([worker({ guards, trigger, latencyBoundLedgers: 1, graceLedgers: 0 })], {
+      guard: { check: async () => verdict },
+    });
+    await fleet.advance(34);
+    verdict.ok = true;
+    await fleet.advance(13);
+    expect(await total()).toBe(1);
   });
 
   test("a tripped guard frees the claim, and the window is fired once the prices agree", async () => {

@@ -70,6 +70,9 @@ export class Submission {
         this.readAccounts(),
       ]);
       if (simulation.status !== "ok") return simulation;
+      const unusable =
+        accounts.source.id !== signer.publicKey && signerProblem(accounts.source, signer.publicKey, "low");
+      if (unusable) return { ...failure(unusable, false), unusableChannel: true };
       if (simulation.restore && restored) return failure("The call's entries are still archived after a restore", true);
 
       const { draft, bid, fee } = await this.prepare(simulation, accounts);
@@ -113,7 +116,6 @@ export class Submission {
     const { operator, source, feeAccount } = accounts;
     const problem =
       signerProblem(operator, signer.publicKey, "medium") ??
-      signerProblem(source, signer.publicKey, "low") ??
       (feeAccount && signerProblem(feeAccount, signer.publicKey, "low"));
     if (problem || !source.state) throw new InputError("unusable_account", problem ?? "");
 

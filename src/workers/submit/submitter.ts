@@ -27,6 +27,8 @@ export interface SubmitFailed {
   /** Never true while anything that was signed can still land. */
   retryable: boolean;
   hash?: string;
+  /** The fault is the channel's that it was to be sent from, and another may work. */
+  unusableChannel?: true;
 }
 
 export type SubmitOutcome = Submitted | ContractRejected | SubmitFailed;
