@@ -5,10 +5,12 @@ import { callable } from "../watch/decode/specs/asset-spec.js";
 import { SpecRegistry } from "../watch/decode/specs/import-spec.js";
 import { argumentEncoder } from "./arguments.js";
 import { type CheckContext, checkTerms, stateAt } from "./check-worker.js";
+import { checkOracles } from "./guards/worker-guard.js";
 import { checkContext } from "./registration.js";
-import { isNotDue } from "./retries.js";
+import { DEFAULT_DAILY_FEE_STROOPS, isNotDue } from "./retries.js";
 import { createRevision, hasTerms } from "./revision.js";
-import { type FeeConfig, resolveFee } from "./submit/fees.js";
+import { billedOperations } from "./submit/bidder.js";
+import { BASE_FEE_STROOPS, type FeeConfig, feePolicy, resolveFee } from "./submit/fees.js";
 import { simulateCall } from "./submit/simulate.js";
 import { editWarning } from "./triggers/edit-warning.js";
 import { nextDue } from "./triggers/schedule.js";
@@ -21,7 +23,7 @@ export interface DryRun {
    * - `ok`: the call would succeed now.
    * - `not-due`: the contract refuses with one of `notDueErrors`. `rejected`: with another code.
    * - `not-simulated`: it is valid, and its arguments depend on an event or on another program.
-   * - `failed`: it traps, needs an authorization or is over the fee cap. `invalid`: it would not be registered.
+   * - `failed`: it traps, needs an authorization or is over a fee cap or the daily budget. `invalid`: it would not be registered.
    */
   readonly status: "ok" | "not-due" | "rejected" | "not-simulated" | "failed" | "invalid";
   readonly reason?: string;
@@ -37,6 +39,17 @@ export interface DryRunOptions extends FeeConfig {
   signal?: AbortSignal;
 }
 
+/** The least that the worker would offer. Throws if its own limits would never let it. */
+function feeOf({ role, feeBump, limits }: Worker, minResourceFee: string, options: FeeConfig): number {
+  const bump = role === "run" ? feeBump : undefined;
+  const maxFeeStroops = Math.min(feePolicy(options).maxFeeStroops, bump?.maxFeeStroops ?? Infinity);
+  const bid = BASE_FEE_STROOPS * billedOperations(1, bump !== undefined);
+  const { totalStroops } = resolveFee(minResourceFee, { ...options, maxFeeStroops }, bid);
+  const budget = limits?.dailyFeeStroops ?? DEFAULT_DAILY_FEE_STROOPS;
+  if (totalStroops <= budget) return totalStroops;
+  throw new SiderealError("over_budget", `A fee of ${totalStroops} stroops is over the daily budget of ${budget}`);
+}
+
 async function simulate(worker: Worker, encodedArgs: string[], context: CheckContext, options: DryRunOptions) {
   const { operator: source, targetContractId: contractId, functionName } = worker;
   const spec = await context.specOf(contractId).then(callable, () => undefined);
@@ -47,7 +60,7 @@ async function simulate(worker: Worker, encodedArgs: string[], context: CheckCon
     return { status: isNotDue(worker, simulation, spec) ? "not-due" : "rejected", reason: simulation.reason } as const;
   }
   try {
-    return { status: "ok", feeStroops: resolveFee(simulation.minResourceFee, options).totalStroops } as const;
+    return { status: "ok", feeStroops: feeOf(worker, simulation.minResourceFee, options) } as const;
   } catch (error) {
     return { status: "failed", reason: messageOf(error) } as const;
   }
@@ -64,6 +77,9 @@ async function dryRun(worker: Worker, context: CheckContext, options: DryRunOpti
     const last = options.stored?.find((record) => record.workerId === workerId)?.revisions.at(-1);
     const warning = last && !hasTerms(last, terms) && editWarning(last.trigger, trigger, nowMs);
     if (warning) result.warnings.push(warning);
+    const reading = { source: worker.operator, signal: options.signal };
+    const guard = worker.guards && (await checkOracles(options.client, worker.guards, context.tip, reading));
+    if (guard && !guard.ok) result.warnings.push(`Its guard would hold it back now. ${guard.reason}`);
     const revision = createRevision(workerId, { ...terms, activeFrom: 1 });
     if (revision.spec && (trigger.kind === "event" || (revision.builderHash && !revision.buildArgs))) {
       return { ...result, status: "not-simulated", reason: "Its arguments are known only when a window opens" };

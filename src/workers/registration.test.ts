@@ -102,8 +102,28 @@ test("a manifest gives an outsider the same revisions, and shows when it was tam
   const [registered] = await runner.setWorkers([worker({ ...BUMP, trigger: every(30) })]);
   const manifest = toManifest(registered.worker, registered.revisions);
   expect(revisionsOf(workerConfigSchema.parse(manifest))).toEqual(registered.revisions);
+  expect(() => parseWorker({ ...manifest, functionName: "tick" })).toThrow(/other terms than the worker's own/);
   manifest.revisions[0].graceLedgers = 1000;
   expect(() => parseWorker(manifest)).toThrow(/revision 1 does not match its hash/);
+});
+
+test("a dry run finds a limit that no call fits in, and an oracle that cannot be read", async () => {
+  const { sb, key, client, worker, contractId } = await registering();
+  const guards = {
+    primary: { contractId, asset: "BTC" },
+    secondary: { contractId: sb.deploy(cooldown), asset: "BTC" },
+    staleness: { maxAgeSeconds: 900 },
+    deviation: { maxDivergenceBps: 100 },
+  };
+  const feeBump = { sourceAccount: key.publicKey(), maxFeeStroops: 200 };
+  const workers = [{ feeBump }, { limits: { dailyFeeStroops: 200 } }, { guards }].map((one) =>
+    parseWorker(worker(one)),
+  );
+  expect(await dryRunWorkers(workers, { client })).toMatchObject([
+    { status: "failed", reason: expect.stringContaining("over the cap of 200") },
+    { status: "failed", reason: expect.stringContaining("daily budget of 200") },
+    { status: "ok", warnings: [expect.stringContaining(`The oracle ${contractId} cannot be read`)] },
+  ]);
 });
 
 test("a dry run tells how each call would go, warns of an edit, and sends nothing", async () => {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { InputError } from "../errors.js";
 import { compileArgs } from "./arguments.js";
 import type { ArgBuilder, WorkerDefinition } from "./definition.js";
-import { createRevision, type Revision, revisionProblem } from "./revision.js";
+import { createRevision, hasTerms, type Revision, revisionProblem } from "./revision.js";
 import { refuseSecrets } from "./submit/secret-scan.js";
 import { assertImplementedTrigger } from "./triggers/implemented.js";
 import { ledgerSchema, operatingFields, termFields, workerIdSchema } from "./worker-fields.js";
@@ -35,7 +35,14 @@ export const workerConfigSchema = z
     if ((worker.activeUntil ?? Infinity) < (worker.activeFrom ?? 0)) refuse("activeUntil", "is before activeFrom");
     if (worker.after === worker.id) refuse("after", "names the worker itself");
     const problem = worker.revisions && revisionProblem(worker.id, worker.revisions);
-    if (problem) refuse("revisions", problem);
+    if (problem) return refuse("revisions", problem);
+    // Only the revisions are verified and fired, so what a reader sees first must not say anything else.
+    const last = worker.revisions?.at(-1);
+    if (
+      last &&
+      !hasTerms(createRevision(worker.id, last), { ...worker, spec: last.spec, builderHash: last.builderHash })
+    )
+      refuse("revisions", "end with other terms than the worker's own, so one of the two was edited");
   });
 
 export type WorkerConfig = z.output<typeof workerConfigSchema>;

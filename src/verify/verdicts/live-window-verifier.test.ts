@@ -179,7 +179,7 @@ test.each(["time", "event"])("ledgers that the node dropped leave a window (%s) 
 });
 
 test("an edit that is heard of late is judged again from its ledger, and a stale replica leaves that alone", async () => {
-  const { start, revision, every, verifier, play, tick, statuses, stored, fromScratch } = await setUp();
+  const { start, revision, every, verifier, play, tick, statuses, stored, fromScratch, heard } = await setUp();
   const stale = verifier([[revision("w")]]);
   await play(35, [stale], { 13: tick, 16: tick, 31: tick });
   expect(await statuses()).toEqual(["10 late", "20 missed", "30 missed"]);
@@ -193,6 +193,8 @@ test("an edit that is heard of late is judged again from its ledger, and a stale
   await play(42, [verifier([edited])]);
   expect((await statuses()).slice(0, 3)).toEqual(["10 late", "12 late", "18 missed"]);
   expect(fingerprintVerdicts(await stored())).toBe((await fromScratch(edited)).fingerprint);
+  const rejudged = heard.notices.filter(({ type }) => type === "worker.rejudged");
+  expect(rejudged).toMatchObject([{ data: { ledger: start + 12, misses: 2 } }]);
 });
 
 test("run follows the tip until it is stopped, and a computation's window is stored as unverifiable", async () => {

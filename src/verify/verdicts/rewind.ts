@@ -1,4 +1,5 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
+import type { Notice } from "../../watch/notice.js";
 import { emptyBook } from "../../workers/follow-windows.js";
 import { hasCooldown } from "../../workers/revision.js";
 import type { Timetable } from "../../workers/timetable.js";
@@ -25,6 +26,29 @@ export function firstDifference(a: readonly RevisionRange[], b: readonly Revisio
 export function isBehind(mine: readonly RevisionRange[], { basis, checkpoint }: StoredCheckpoint): boolean {
   const begun = (basis[mine.length]?.activeFrom ?? Infinity) <= checkpoint.book.through.sequence;
   return begun && mine.every(({ hash }, index) => hash === basis[index]?.hash);
+}
+
+/** Tells of the misses that judging again from a ledger discards, if there are any. */
+export async function rejudgedNotice(
+  store: VerdictStore,
+  workerId: string,
+  ledger: number,
+): Promise<Notice | undefined> {
+  let misses = 0;
+  let before: string | undefined;
+  do {
+    const { items, next } = await store.list({ workerId, status: "missed", limit: 500, before });
+    misses += items.filter(({ conditionLedger }) => conditionLedger >= ledger).length;
+    before = next;
+  } while (before !== undefined);
+  if (misses === 0) return undefined;
+  return {
+    id: `worker.rejudged:${workerId}:${ledger}`,
+    type: "worker.rejudged",
+    workerId,
+    message: `Worker ${workerId} is judged again from ledger ${ledger}, on newer terms. Misses discarded: ${misses}`,
+    data: { ledger, misses },
+  };
 }
 
 /**

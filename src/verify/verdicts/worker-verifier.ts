@@ -8,7 +8,7 @@ import { Timetable } from "../../workers/timetable.js";
 import type { OwedWindow } from "../../workers/window.js";
 import { WindowBook } from "../../workers/window-book.js";
 import type { EventFeed } from "./book-steps.js";
-import { basisOf, firstDifference, isBehind, rewound } from "./rewind.js";
+import { basisOf, firstDifference, isBehind, rejudgedNotice, rewound } from "./rewind.js";
 import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import { verifyWindows, type WindowCheckpoint, type WindowReport } from "./verify-windows.js";
 import type { WindowVerdict } from "./window-verdict.js";
@@ -154,7 +154,10 @@ export class WorkerVerifier {
       return false;
     }
     if (ledger > stored.checkpoint.book.through.sequence) return true;
-    const { store } = this.surroundings;
+    const { store, notify } = this.surroundings;
+    // Nothing on the chain dates an edit, so one that takes back verdicts must not pass in silence.
+    const notice = await rejudgedNotice(store, this.workerId, ledger);
+    if (notice) await notify?.(notice);
     return this.save(await rewound(stored.checkpoint, ledger, { timetable, history, store, signal }), [], ledger);
   }
 
