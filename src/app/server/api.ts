@@ -7,6 +7,7 @@ import type {
   RawRequestDefaultExpression,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { Clock } from "../../clock.js";
 import type { ServerConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import { Inventory } from "../engine/inventory.js";
@@ -46,5 +47,13 @@ export function whileAwaited({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
   if (raw.destroyed) controller.abort();
   raw.once("close", () => controller.abort());
+  return controller.signal;
+}
+
+/** Aborts with `awaited`, or when the time is up. */
+export function limitedTo(ms: number, clock: Clock, awaited: AbortSignal): AbortSignal {
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  clock.sleep(ms, awaited).then(abort, abort);
   return controller.signal;
 }

@@ -1,15 +1,32 @@
+import { untilAborted } from "../../chain/rpc/until-aborted.js";
 import { SiderealError } from "../../errors.js";
 import type { ImportedSpec } from "../../watch/decode/specs/import-spec.js";
 import { pick } from "../engine/components.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
-import { invalid } from "./refusal.js";
+import { limitedTo } from "./api.js";
+import { invalid, rpcTooSlow } from "./refusal.js";
+
+/** Longer than the pool's retries of an endpoint that fails, so that its error is the one reported. */
+const TIME_LIMIT_MS = 20_000;
+
+/** By its shape alone, so that a mistyped one is told about its checksum. */
+export function isContractId(text: string): boolean {
+  return /^C[A-Z2-7]{55}$/.test(text.trim());
+}
 
 /** Asks the chain, and stores nothing. */
-export function importFrom({ context }: NetworkEngine, contractId: string, signal: AbortSignal): Promise<ImportedSpec> {
-  const { components, settings, network, client } = context;
+export function importFrom(
+  { context }: NetworkEngine,
+  contractId: string,
+  awaited: AbortSignal,
+): Promise<ImportedSpec> {
+  const { components, settings, network, client, clock } = context;
   const importer = pick(components.specImporters, settings.specImporter, "networks", network, "specImporter");
-  return importer(client, contractId, signal);
+  const signal = limitedTo(TIME_LIMIT_MS, clock, awaited);
+  return untilAborted(importer(client, contractId.trim(), signal), signal).catch((error: unknown) => {
+    throw signal.aborted ? rpcTooSlow : error;
+  });
 }
 
 /** The spec of a contract that a body names. One that is not deployed is a mistake in that body. */

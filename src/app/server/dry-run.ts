@@ -5,6 +5,7 @@ import type { DecodeProblem } from "../../watch/decode/subscription.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { PlanInput } from "../engine/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
+import { rpcTooSlow } from "./refusal.js";
 import type { DryRun } from "./schemas/alerts.js";
 
 const PIECE = { first: 5, most: 100 };
@@ -20,8 +21,7 @@ export interface DryRunBounds {
 /** Reads back from the tip in growing pieces, so that whichever bound ends it, the newest ledgers have been read. */
 export async function dryRun(network: NetworkEngine, input: PlanInput, { ledgers, limit, signal }: DryRunBounds) {
   const { client } = network.context;
-  const tooSlow = (cause: unknown) =>
-    signal.aborted ? new SiderealError("unavailable", "The RPC did not answer in time", { retryable: true }) : cause;
+  const tooSlow = (cause: unknown) => (signal.aborted ? rpcTooSlow : cause);
   const [{ decoder }, { oldest, latest }] = await Promise.all([
     untilAborted(network.watching.compile(input), signal),
     client.bounds(signal),

@@ -1,3 +1,4 @@
+import { STATUS_CODES } from "node:http";
 import swagger from "@fastify/swagger";
 import { createJsonSchemaTransform } from "fastify-type-provider-zod";
 import { z } from "zod";
@@ -42,9 +43,33 @@ function override({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: o
   Object.assign(jsonSchema, DESCRIBED.get(zodSchema));
 }
 
+interface Operation {
+  operationId?: string;
+  requestBody?: { required?: boolean; content: Record<string, { schema: Record<string, unknown> }> };
+  responses: Record<string, { description?: string; $ref?: string }>;
+}
+
+/** GET /v1/dead-letters is getDeadLetters, and PUT /v1/sinks/{id} is putSinksById. */
+function operationId(method: string, path: string): string {
+  const words = path.replace(/^\/v1/, "").replaceAll("{", "by-").match(/\w+/g) ?? [];
+  return method + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+}
+
+/** Adds what a generated client needs and the schemas do not say. */
+function complete(operation: Operation, method: string, path: string): void {
+  const { requestBody, responses } = operation;
+  operation.operationId = operationId(method, path);
+  const body = requestBody?.content["application/json"]?.schema;
+  if (body?.type === "object" && !body.required) Object.assign(Object(requestBody), { required: false });
+  for (const [status, response] of Object.entries(responses)) {
+    if (response.description === "Default Response") response.description = STATUS_CODES[status];
+  }
+  responses.default = { $ref: "#/components/responses/Error" };
+}
+
 /** Describes the routes that are added after it. */
 export async function describeApi(app: App): Promise<void> {
-  const convert = createJsonSchemaTransform({ zodToJsonConfig: { override } });
+  const { $schema: _dialect, ...error } = z.toJSONSchema(errorSchema);
   await app.register(swagger, {
     openapi: {
       openapi: "3.1.0",
@@ -55,14 +80,18 @@ export async function describeApi(app: App): Promise<void> {
       },
       components: {
         securitySchemes: { token: { type: "http", scheme: "bearer", description: "server.token, if set" } },
+        responses: { Error: { description: "A refusal", content: { "application/json": { schema: Object(error) } } } },
       },
       security: [{ token: [] }],
     },
-    transform: ({ schema, ...route }) =>
-      convert({
-        ...route,
-        schema: { ...schema, response: { ...Object(schema?.response), default: errorSchema } },
-      }),
+    transform: createJsonSchemaTransform({ zodToJsonConfig: { override } }),
+    transformObject(given) {
+      const document = "openapiObject" in given ? given.openapiObject : given.swaggerObject;
+      for (const [path, item] of Object.entries(document.paths ?? {})) {
+        for (const [method, operation] of Object.entries<Operation>(Object(item))) complete(operation, method, path);
+      }
+      return document;
+    },
   });
 }
 

@@ -31,6 +31,8 @@ export function invalid(message: string, hint?: string): Refusal {
   return new Refusal(422, "invalid_resource", message, hint);
 }
 
+export const rpcTooSlow = new Refusal(503, "unavailable", "The RPC did not answer in time");
+
 /** The stages' codes that a client can act on. Any other mistake in a body is `invalid_resource`. */
 const STATUSES = new Map([
   ["invalid_cursor", 400],

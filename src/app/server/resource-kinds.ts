@@ -1,14 +1,13 @@
 import type { z } from "zod";
-import { tryParseAddress } from "../../chain/xdr/address.js";
 import { SqlBackstopStore } from "../../store/backstop-store.js";
-import { loadSpec } from "../../watch/decode/specs/load-spec.js";
+import { CATALOGS, loadSpec } from "../../watch/decode/specs/load-spec.js";
 import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { workerConfigSchema } from "../../workers/worker-schema.js";
 import { backstopSchema, type Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { Kind } from "../engine/inventory.js";
 import type { Api } from "./api.js";
-import { specOfContract } from "./contract-spec.js";
+import { isContractId, specOfContract } from "./contract-spec.js";
 import { invalid, Refusal } from "./refusal.js";
 import { parseBody } from "./request-input.js";
 import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "./resource-status.js";
@@ -44,7 +43,7 @@ export function idOf(key: string, body: Fields): string {
 /** A monitor whose `spec` is a contract id gets that contract's spec. */
 export async function withImportedSpec(monitor: Monitor, { daemon, resources, signal }: Writing): Promise<Monitor> {
   const { spec, network } = monitor;
-  if (typeof spec !== "string" || Object.hasOwn(resources.specs, spec) || !tryParseAddress(spec)) return monitor;
+  if (typeof spec !== "string" || Object.hasOwn(resources.specs, spec) || !isContractId(spec)) return monitor;
   return { ...monitor, spec: await specOfContract(daemon, { network, contractId: spec }, signal) };
 }
 
@@ -57,8 +56,10 @@ export const KINDS: Record<Kind, ResourceKind> = {
     body: schemas.specBodySchema,
     view: schemas.specViewSchema,
     async accept(body, { daemon, signal }) {
-      const { spec, network, contractId = "" } = parseBody(schemas.specBodySchema, body);
-      if (spec === undefined) return specOfContract(daemon, { network, contractId }, signal);
+      const { id, network, contractId = "", spec = contractId } = parseBody(schemas.specBodySchema, body);
+      // It would take the catalog's place in every monitor, the config file's too.
+      if (CATALOGS.some((name) => name === id.toLowerCase())) throw invalid(`id: ${id} is the name of a catalog`);
+      if (typeof spec === "string") return specOfContract(daemon, { network, contractId: spec }, signal);
       await loadSpec(spec);
       return spec;
     },

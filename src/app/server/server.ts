@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import rateLimit from "@fastify/rate-limit";
-import Fastify, { type FastifyReply } from "fastify";
+import Fastify, { type FastifyReply, type FastifyRequest } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { toJson } from "../../chain/xdr/json.js";
 import { messageOf, SiderealError } from "../../errors.js";
@@ -64,8 +64,14 @@ function refuseConnection({ code }: { code: string }, socket: Socket): void {
   socket.destroy();
 }
 
-async function noSuchRoute(): Promise<never> {
-  throw notFound("such route. /openapi.json lists them");
+async function noSuchRoute({ server, method, url }: FastifyRequest, reply: FastifyReply): Promise<never> {
+  const allowed = ["GET", "POST", "PUT", "DELETE"].filter((other) => {
+    const route = server.findRoute({ method: other, url });
+    return route && !("*" in route.params);
+  });
+  if (allowed.length === 0 || allowed.includes(method)) throw notFound("such route. /openapi.json lists them");
+  reply.header("allow", allowed.join(", "));
+  throw new Refusal(405, "method_not_allowed", `This route takes ${allowed.join(" or ")}`);
 }
 
 async function createApp(api: Api, dashboardRoot: string): Promise<App> {

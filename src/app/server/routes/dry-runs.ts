@@ -6,7 +6,7 @@ import { amountsOf } from "../../../watch/sinks/amounts.js";
 import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { referenceMistakes } from "../../config/references.js";
-import { type Api, type App, currentInventory, networkNamed, whileAwaited } from "../api.js";
+import { type Api, type App, currentInventory, limitedTo, networkNamed, whileAwaited } from "../api.js";
 import { dryRun } from "../dry-run.js";
 import { invalid, notFound, Refusal } from "../refusal.js";
 import { withImportedSpec } from "../resource-kinds.js";
@@ -37,27 +37,22 @@ export function dryRunRoutes(app: App, api: Api): void {
   ): Promise<DryRun> => {
     if (running >= AT_ONCE) throw new Refusal(429, "too_many_dry_runs", `${AT_ONCE} dry runs are already under way`);
     running++;
-    const awaited = whileAwaited(reply);
-    const stop = new AbortController();
-    const abort = () => stop.abort();
-    awaited.addEventListener("abort", abort);
-    daemon.context.clock.sleep(TIME_LIMIT_MS, stop.signal).then(abort, () => "over in time");
+    const signal = limitedTo(TIME_LIMIT_MS, daemon.context.clock, whileAwaited(reply));
     try {
-      const monitor = await withImportedSpec(given, { ...api, resources, signal: awaited });
+      const monitor = await withImportedSpec(given, { ...api, resources, signal });
       const { networks } = daemon.inventory.config;
       const alone = { ...resources, networks, monitors: [{ ...monitor, notify: [] }] };
       const mistakes = referenceMistakes(alone).map(({ path, message }) => ({ path: path.slice(2), message }));
       if (mistakes.length > 0) throw invalid(configError(mistakes).message);
       const input = { monitors: alone.monitors, specs: resources.specs };
       const network = networkNamed(daemon, monitor.network);
-      const found = await dryRun(network, input, { ...bounds, signal: stop.signal });
+      const found = await dryRun(network, input, { ...bounds, signal });
       const matches = found.matches.map((match) => {
         const occurrence = JSON.parse(toJson(match));
         return { ...occurrence, amounts: amountsOf(occurrence, network.context.settings.passphrase, monitor.decimals) };
       });
       return { ...found, matches };
     } finally {
-      abort();
       running--;
     }
   };

@@ -14,7 +14,9 @@ import { contractSchema, gapSchema, networkSchema } from "../schemas/networks.js
 const tags = ["networks"];
 
 const skipSchema = z.strictObject({
-  to: z.union([z.int().min(1).max(0xffffffff), z.literal("tip")]).describe('The next ledger to read. "tip" is refused'),
+  to: z
+    .union([z.int().min(1).max(0xffffffff), z.literal("tip", "must be a ledger's number, without quotes")])
+    .describe('The next ledger to read. "tip" is refused'),
 });
 
 const named = (params: readonly Param[]) => params.map(({ name, type }) => ({ name, type }));

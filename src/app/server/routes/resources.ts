@@ -18,6 +18,10 @@ function fieldsOf(body: unknown): Fields {
   return Object.fromEntries(Object.entries(body).filter(([key]) => key !== "readOnly" && key !== "status"));
 }
 
+function isBadReference(error: unknown): error is InputError {
+  return error instanceof InputError && error.code === "invalid_reference";
+}
+
 function routesOf(app: App, api: Api, kind: Kind): void {
   const { daemon } = api;
   const { noun, key, body, view } = KINDS[kind];
@@ -51,7 +55,11 @@ function routesOf(app: App, api: Api, kind: Kind): void {
     const inventory = await currentInventory(daemon);
     precondition(inventory);
     const writing = { ...api, resources: inventory.resources, signal: whileAwaited(reply) };
-    await daemon.change({ kind, id, body: await KINDS[kind].accept(fields, writing) }, precondition);
+    const accepted = await KINDS[kind].accept(fields, writing);
+    await daemon.change({ kind, id, body: accepted }, precondition).catch((error: unknown) => {
+      // Its hint is for a config file that drops something.
+      throw isBadReference(error) ? invalid(error.message) : error;
+    });
     daemon.context.logger.info({ kind, id }, "Stored through the API");
     return showOne(id);
   };
@@ -98,7 +106,7 @@ function routesOf(app: App, api: Api, kind: Kind): void {
     { schema: { tags, summary: `Delete a ${noun}`, params: idParams, response: { 204: z.null() } } },
     async ({ params: { id } }, reply) => {
       await daemon.change({ kind, id, body: undefined }, isEditable(id)).catch((error: unknown) => {
-        if (!(error instanceof InputError && error.code === "invalid_reference")) throw error;
+        if (!isBadReference(error)) throw error;
         throw new Refusal(409, "in_use", `The ${noun} ${id} is still used. Without it, ${error.message}`);
       });
       daemon.context.logger.info({ kind, id }, "Deleted through the API");

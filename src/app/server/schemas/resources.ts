@@ -10,7 +10,7 @@ import { breakerSchema } from "./windows.js";
 export const specBodySchema = z
   .strictObject({
     id: idSchema,
-    spec: specInputSchema.optional(),
+    spec: z.union([z.string(), specInputSchema]).optional().describe("A spec, or a contract's id"),
     contractId: z.string().optional().describe("Instead of `spec`: the contract to import it from"),
     network: z.string().optional().describe("The contract's. Needed when the daemon has several"),
   })
