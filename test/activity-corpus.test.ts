@@ -60,7 +60,7 @@ describe.skipIf(!hasCorpus)("stellar-etl's transfers", () => {
       ),
     );
 
-    const expected = [];
+    const expected: string[] = [];
     const leftOut = {};
     for (const row of transfers) {
       const operation = operations.get(row.operation_id);

@@ -5,6 +5,7 @@ import { account, muxed, testPassphrase } from "../../../test/support/ledgers.js
 import { ExportReader } from "./export-reader.js";
 import { FileExportSource } from "./file-source.js";
 import { MAX_LINE_BYTES } from "./lines.js";
+import { MemoryExportSource } from "./memory-source.js";
 
 const [alice, bob, issuer] = ["alice", "bob", "issuer"].map(account);
 const USD = `USD:${issuer}`;
@@ -63,7 +64,7 @@ const expected = {
 
 const sourceOf = (files, format?) => new FileExportSource({ directory: folderOf(Object.entries(files)), format });
 
-async function read(files, { from = 7, to = from, format = undefined } = {}) {
+async function read(files, { from = 7, to = from, format }: { from?: number; to?: number; format?: string } = {}) {
   const ledgers = [];
   for await (const ledger of (await sourceOf(files, format).jsonl()).movements({ from, to })) ledgers.push(ledger);
   return ledgers;
@@ -74,6 +75,18 @@ it.each(Object.entries({ galexie, cdp }))("reads every type in the %s format, ex
   expect(await read(files, { format })).toEqual([expected]);
   expect(await read(files)).toEqual([expected]);
   expect(await sourceOf(files).networkPassphrase()).toBe(testPassphrase);
+});
+
+it("reads objects in memory, under their own names too, and holds them to the network given", async () => {
+  const operations = [{ kind: "payment", from: alice, to: bob, amount: "1", asset: "XLM" }];
+  const own = { ledgerSequence: 8, closeTime: 40, transactions: [{ transactionId: "cc", operations }] };
+  const ledgers = [];
+  const source = await new MemoryExportSource([galexie, own]).jsonl();
+  for await (const ledger of source.movements({ from: 7, to: 8 })) ledgers.push(ledger);
+  const movements = [{ type: "payment", from: alice, to: bob, asset: "native", amount: 10_000_000n }];
+  expect(ledgers).toEqual([expected, { sequence: 8, closeTime: 40, transactions: [{ hash: "cc", movements }] }]);
+  const other = new MemoryExportSource([galexie], { networkPassphrase: "Another" });
+  await expect(other.networkPassphrase()).rejects.toMatchObject({ code: "wrong_network" });
 });
 
 const clean = JSON.stringify(galexie);

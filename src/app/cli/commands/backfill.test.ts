@@ -75,6 +75,7 @@ it("gives the output of an unbroken run after being killed at random points", as
 
 it.each([
   [[], 1, "Ledger 102 is missing"],
+  [["--store", ""], 2, "--store is empty"],
   [["--distributed", "--store", "store.db"], 2, "--distributed needs --store postgres://"],
 ])("fails with %j", async (flags, code, message) => {
   const result = await runCli(["backfill", exportOf([100, 101, 103]), ...flags]);

@@ -32,13 +32,15 @@ Examples:
   sidereal backfill s3://bucket/pubnet --from 60000000 --to 60999999 --out ./verdicts --quiet
   sidereal backfill s3://bucket/pubnet --from 2 --to 63000000 --store postgres://… --distributed --quiet`;
 
-function checkFlags({ distributed, store = "", from, to, jobLedgers, lease }: Flags): void {
+function checkFlags({ distributed, out, store, from, to, jobLedgers, lease }: Flags): void {
   const refuse = (message: string) => new InputError("invalid_flag", message);
+  // An unset shell variable would otherwise mean this folder, or a database that vanishes at the end.
+  if ((out ?? store)?.trim() === "") throw refuse(`${out === undefined ? "--store" : "--out"} is empty`);
   if (!distributed) {
     if ((jobLedgers ?? lease) !== undefined) throw refuse("--job-ledgers and --lease go with --distributed");
     return;
   }
-  if (!/^postgres(ql)?:\/\//i.test(store)) throw refuse("--distributed needs --store postgres://…");
+  if (!/^postgres(ql)?:\/\//i.test(store ?? "")) throw refuse("--distributed needs --store postgres://…");
   if (from === undefined || to === undefined) {
     throw refuse("--distributed needs --from and --to, so that every machine means the same range");
   }
