@@ -171,7 +171,15 @@ export class SqlWorkerStore implements WorkerStore {
 
   advance(account: WorkerAccount, { position, changes, clearedLedger }: Progress): Promise<boolean> {
     return this.database.transaction(async (transaction) => {
-      const { numUpdatedRows } = await workerTables(transaction)
+      if ((await lockWorker(transaction, account.workerId))?.version !== account.version) return false;
+      // Only a window that the read has passed spoils it. Were any new one to, steady events would starve a catch-up.
+      const known = new Set(account.windows.map(({ window }) => window.windowId));
+      const passed = await unsettledOf(transaction, account.workerId)
+        .select("window_id")
+        .where("condition_ledger", "<", position.through.sequence)
+        .execute();
+      if (passed.some((row) => !known.has(row.window_id))) return false;
+      await workerTables(transaction)
         .updateTable("workers")
         .set({
           version: account.version + 1,
@@ -179,9 +187,7 @@ export class SqlWorkerStore implements WorkerStore {
           cleared_ledger: clearedLedger ?? account.clearedLedger,
         })
         .where("worker_id", "=", account.workerId)
-        .where("version", "=", account.version)
-        .executeTakeFirst();
-      if (numUpdatedRows === 0n) return false;
+        .execute();
       const opened = changes.flatMap((change) => (change.kind === "opened" ? [change.window] : []));
       await insertWindows(transaction, account.network, opened);
       const doubted = new Map<string, OwedWindow>();
@@ -201,16 +207,17 @@ export class SqlWorkerStore implements WorkerStore {
     if (windows.length === 0) return;
     await this.database.transaction(async (transaction) => {
       for (const workerId of [...new Set(windows.map((window) => window.workerId))].sort()) {
-        const row = await lockWorker(transaction, workerId, { outdate: true });
+        const row = await lockWorker(transaction, workerId);
         if (!row) throw new InputError("unknown_worker", `Worker ${workerId} has not been registered`);
         const idle = !(await unsettledOf(transaction, workerId).select("seq").limit(1).executeTakeFirst());
         const record = workerFrom(row);
         const own = windows.filter((window) => window.workerId === workerId && !isWithdrawn(window, record.revisions));
         const [oldest] = await insertWindows(transaction, row.network, own);
-        if (!oldest) continue;
+        const position = oldest ? positionWith(oldest, record, idle) : record.position;
+        if (position === record.position) continue;
         await workerTables(transaction)
           .updateTable("workers")
-          .set({ position: JSON.stringify(positionWith(oldest, record, idle)) })
+          .set({ version: row.version + 1, position: JSON.stringify(position) })
           .where("worker_id", "=", workerId)
           .execute();
       }
