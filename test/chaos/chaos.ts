@@ -26,15 +26,25 @@ export interface ChaosOptions extends InstallationOptions {
 }
 
 const TAKEOVER_LIMIT_MS = 15_000;
+const TAKEOVER_LEDGER_MS = 300;
+const SLOWEST_LEDGER_MS = 600;
 /** Longer than a transaction is valid, so that a straggler has had its chance to make a repeat. */
-const LEDGERS_OF_CALM = 10;
+const LEDGERS_OF_CALM = 15;
 
-/** Closes ledgers at a steady pace. Gives the function that stops it. */
-export function runChain({ stage }: Installation, seed: number, ledgerMs: number) {
+/**
+ * Closes ledgers as fast as the replicas follow, so that a busy machine makes a run longer and does not change it.
+ * Gives the function that stops it.
+ */
+function runChain(installation: Installation, seed: number, pace: { ledgerMs: number }) {
+  const { stage } = installation;
   const random = new Random(seed, "traffic");
   let closing = true;
   const closed = (async () => {
-    while (closing) await Promise.all([stage.closeLedger(random), delay(ledgerMs)]);
+    while (closing) {
+      await stage.closeLedger(random);
+      if (random.percent(15)) await stage.sandbox.closeLedgers(random.between(1, 10));
+      await Promise.all([delay(pace.ledgerMs), until(() => installation.keepingUp(), SLOWEST_LEDGER_MS, 10)]);
+    }
   })();
   return () => {
     closing = false;
@@ -43,7 +53,7 @@ export function runChain({ stage }: Installation, seed: number, ledgerMs: number
 }
 
 /** Waits for everything up to the present ledger to be delivered and fired. Gives what the checker says then. */
-export async function recovery({ stage, inbox }: Installation, limitMs: number) {
+async function recovery({ stage, inbox }: Installation, limitMs: number) {
   const { chain, terms, sandbox } = stage;
   const through = sandbox.latest.sequence;
   const check = () => [checkMatches(chain, inbox.log, terms, through), checkCalls(chain, terms, through)] as const;
@@ -122,13 +132,18 @@ export async function chaos(options: ChaosOptions) {
   let stopChain = async () => {};
   try {
     await installation.deploy({ leaseMs, timeoutMs: 2_000 });
-    stopChain = runChain(installation, seed, ledgerMs);
+    const pace = { ledgerMs };
+    stopChain = runChain(installation, seed, pace);
     const faults = await storm(installation, options);
     const ledgersWithFaults = chain.ledgers.length;
     say?.("The faults are over");
     await installation.allRunning();
     const check = await recovery(installation, recoveryMs);
 
+    say?.("Everything has caught up");
+    // A takeover is timed by the next match, so every ledger has one.
+    pace.ledgerMs = TAKEOVER_LEDGER_MS;
+    installation.stage.alwaysMatching = true;
     const takeoversMs: number[] = [];
     while (takeoversMs.length < options.takeovers) {
       await (takeoversMs.length === 0 ? installation.deploy() : installation.allRunning());

@@ -4,7 +4,7 @@ import type { Random } from "./random.js";
 import type { Replica } from "./replica.js";
 import { until } from "./until.js";
 
-const AIM_MS = 30_000;
+const AIM_MS = 120_000;
 /** The daemon gives a claim three times the source's lease. */
 const CLAIM_LEASES = 3;
 

@@ -32,12 +32,15 @@ type Meddling = Faults & { reaction?: Reaction };
 const START_TIME = 1_767_225_600;
 /** Replicas ask for the tip six times a ledger, which at this pace would take most of a small machine. */
 const TIP_LATENCY_MS = 60;
+const LULL_MS = 15;
 
 /** Replicas as real processes, with the store, the chain and the receiver that they share. */
 export class Installation {
   readonly inbox = new Inbox();
   readonly meddlers = new Set<Meddler>();
   readonly replicas: Replica[] = [];
+  private readonly tipsSeen = new Map<Replica, number>();
+  private busyAt = 0;
   private readonly places = new Map<Replica, { part: Part; urls: Map<string, string> }>();
 
   private constructor(
@@ -57,7 +60,10 @@ export class Installation {
       const urls = new Map<string, string>();
       for (const to of ["one", "two"]) {
         const onRequest = async ({ method }) => {
-          if (method === "getHealth") await delay(TIP_LATENCY_MS);
+          if (method === "getHealth") {
+            await delay(TIP_LATENCY_MS);
+            made.tipsSeen.set(replica, stage.sandbox.latest.sequence);
+          } else made.busyAt = Date.now();
           return made.meddle({ replica, step: method, to });
         };
         urls.set(to, (await stage.sandbox.addNode({ onRequest })).url);
@@ -75,6 +81,13 @@ export class Installation {
 
   get primaries(): Replica[] {
     return this.replicas.filter((replica) => this.places.get(replica).part === "primary");
+  }
+
+  /** Whether most of the running replicas have seen the tip, and none is still reading. */
+  keepingUp(): boolean {
+    const running = this.replicas.filter(({ state }) => state === "running");
+    const abreast = running.filter((replica) => this.tipsSeen.get(replica) === this.stage.sandbox.latest.sequence);
+    return running.length > 0 && abreast.length * 2 >= running.length && Date.now() - this.busyAt >= LULL_MS;
   }
 
   /** Starts every replica at the same moment, after stopping those that run. What is left out keeps its default. */

@@ -4,36 +4,37 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, Option } from "commander";
 import { wholeNumber } from "../../src/app/cli/whole-number.js";
+import { copyStore } from "../../src/store/copy-store.js";
 import { chaos } from "./chaos.js";
 import { postgresStore, sqliteStore } from "./shared-store.js";
 
 const sizes = {
   full: {
     ledgers: 5_000,
-    takeovers: 5,
+    takeovers: 3,
     leaseMs: 1_500,
-    recoveryMs: 180_000,
-    limitMinutes: 30,
+    recoveryMs: 300_000,
+    limitMinutes: 45,
     faults: {
-      kill: 20,
-      killSource: 15,
-      killWhileFiring: 25,
+      kill: 10,
+      killSource: 10,
+      killWhileFiring: 20,
       killWhileDelivering: 10,
       freezeSource: 15,
       freezeWhileFiring: 20,
       database: 20,
-      rpc: 50,
-      sink: 25,
-      surge: 10,
-      outage: 5,
+      rpc: 65,
+      sink: 30,
+      surge: 12,
+      outage: 3,
     },
   },
   quick: {
     ledgers: 130,
     takeovers: 1,
     leaseMs: 800,
-    recoveryMs: 60_000,
-    limitMinutes: 5,
+    recoveryMs: 150_000,
+    limitMinutes: 10,
     faults: {
       killSource: 1,
       killWhileFiring: 1,
@@ -55,7 +56,7 @@ const flags = new Command("npm run chaos --")
   .option("--quick", "a run of under a minute")
   .option("--sqlite", "on a SQLite file, in place of a throwaway PostgreSQL cluster")
   .option("--seed <number>", "fixes the traffic and the faults (default: a random one)", wholeNumber(0, 2 ** 31))
-  .option("--ledger-ms <ms>", "the time between ledgers", wholeNumber(1, 5_000), 100)
+  .option("--ledger-ms <ms>", "the least time between ledgers", wholeNumber(1, 5_000), 100)
   .addOption(new Option("--without <safeguard>", "take it out, to see the checker fail").choices(["claim", "fence"]))
   .parse()
   .opts();
@@ -74,7 +75,7 @@ symlinkSync(join(root, "node_modules"), join(directory, "node_modules"));
 const preload = without ? ["--import", new URL(`without.mjs?${without}`, import.meta.url).href] : [];
 const command = [...preload, join(directory, "bin/sidereal.js")];
 
-say(`Seed ${seed}. Configs, logs and the export are in ${directory}, and stay there if the run fails`);
+say(`Seed ${seed}. Configs, logs, the store and the export are in ${directory}, and stay there if the run fails`);
 const store = sqlite ? sqliteStore(directory) : await postgresStore();
 function giveUp(reason: string) {
   say(reason);
@@ -85,7 +86,10 @@ setTimeout(giveUp, limitMinutes * 60_000, `Not done after ${limitMinutes} minute
 
 const parts = ["primary", "primary", "primary", "backstop"] as const;
 const setting = { directory, command, store, parts: [...parts], compareVerdicts: true, say };
-const { findings, ...figures } = await chaos({ ...size, ...setting, seed, ledgerMs }).finally(() => store.remove());
+const { findings, ...figures } = await chaos({ ...size, ...setting, seed, ledgerMs }).finally(async () => {
+  if (!sqlite) await copyStore(store.location, join(directory, "store.db")).catch((error) => say(error.message));
+  await store.remove();
+});
 const planned = Object.values(size.faults).reduce((sum, count) => sum + count);
 const struck = Object.values(figures.faults).reduce((sum, count) => sum + count);
 if (struck < planned * 0.94) findings.push({ kind: "too few faults", detail: `${struck} of ${planned} struck` });

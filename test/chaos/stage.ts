@@ -16,6 +16,7 @@ export class Stage {
   readonly chain = emptyRecord();
   readonly keys: Record<Part, Keypair>;
   readonly terms: Terms;
+  alwaysMatching = false;
   private readonly channels: Record<Part, Keypair[]>;
   private readonly payer: Keypair;
 
@@ -34,9 +35,9 @@ export class Stage {
       leastPayment: 400n,
       sinks: { pings: ["one", "two"], payments: ["two"] },
       timers: [
-        { id: "interval", seconds: 73, calls: "bump" },
-        { id: "cron", seconds: 120, calls: "bump" },
-        { id: "tick", seconds: 90, calls: "tick" },
+        { id: "interval", seconds: 173, calls: "bump" },
+        { id: "cron", seconds: 300, calls: "bump" },
+        { id: "tick", seconds: 210, calls: "tick" },
       ],
       echo: { id: "echo", every: 2 },
     };
@@ -63,10 +64,11 @@ export class Stage {
       const number = xdr.ScVal.scvU32(random.between(0, 999));
       sends.push(() => sandbox.emit(terms.source, [xdr.ScVal.scvSymbol("ping")], number));
     }
-    if (random.percent(35)) {
+    if (random.percent(35) && !this.alwaysMatching) {
       const stroops = random.percent(10) ? 10n ** 15n : BigInt(random.between(1, 1_000));
       sends.push(() => sandbox.pay(this.payer, terms.operator, stroops));
     }
+    if (this.alwaysMatching) sends.push(() => sandbox.pay(this.payer, terms.operator, terms.leastPayment));
     // A surge turns this traffic away. The checker goes by what is on the chain.
     for (const send of sends) await send().catch(() => {});
     await sandbox.closeLedger();
@@ -115,6 +117,7 @@ export class Stage {
           rpc,
           startLedger: from,
           maxFeeStroops: feeCap,
+          validForLedgers: 10,
           channels: this.channels[part].map((channel) => channel.publicKey()),
         },
       },
