@@ -54,14 +54,16 @@ async function letCatchUp(sandbox: Sandbox, daemons: readonly Daemon[], sentBefo
 export async function tellStory(options: StoryOptions): Promise<void> {
   const { sandbox, stage, store, port, ledgers, ledgerMs, logger, signal, print, narrate } = options;
   const withKey = (secret: string) => ({ env: { SIDEREAL_OPERATOR_SECRET: secret }, logger });
-  const operator = await launch(stage.config(store, "operator"), withKey(stage.operator.secret()));
-  const engines = [operator];
+  // It starts first, and so reads the source: matches are counted by the daemon that finds them.
+  const serving = { ...stage.config(store, "backstop"), server: { port } };
+  const backstop = await launch(serving, withKey(stage.backstopOperator.secret()));
+  const engines = [backstop];
   try {
-    relay(operator.daemon, print);
-    const config = { ...stage.config(store, "backstop"), server: { port } };
-    const backstop = await launch(config, withKey(stage.backstopOperator.secret()));
-    engines.push(backstop);
     relay(backstop.daemon, print);
+    await letCatchUp(sandbox, [backstop.daemon], 0);
+    const operator = await launch(stage.config(store, "operator"), withKey(stage.operator.secret()));
+    engines.push(operator);
+    relay(operator.daemon, print);
     narrate(`A payroll falls due every 5 ledgers on a local sandbox. Dashboard: ${backstop.url}`);
 
     const printScore = async () => {
