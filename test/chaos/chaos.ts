@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
-import { checkCalls, checkMatches, checkVerdicts, type Finding } from "./check.js";
+import { checkCalls, checkMatches, checkVerdicts, type Finding, windowsOf } from "./check.js";
 import { type FaultKind, Faults } from "./faults.js";
 import { Installation, type InstallationOptions, type Meddler } from "./installation.js";
 import { Random } from "./random.js";
@@ -28,22 +28,28 @@ export interface ChaosOptions extends InstallationOptions {
 const TAKEOVER_LIMIT_MS = 15_000;
 const TAKEOVER_LEDGER_MS = 300;
 const SLOWEST_LEDGER_MS = 600;
+/** With more windows than this unfired, the chain slows down. */
+const BACKLOG = 10;
 /** Longer than a transaction is valid, so that a straggler has had its chance to make a repeat. */
 const LEDGERS_OF_CALM = 15;
 
 /**
- * Closes ledgers as fast as the replicas follow, so that a busy machine makes a run longer and does not change it.
+ * Closes ledgers as fast as the replicas follow, so that a busy machine slows the chain too, with bursts of empty ones.
  * Gives the function that stops it.
  */
-function runChain(installation: Installation, seed: number, pace: { ledgerMs: number }) {
+function runChain(installation: Installation, seed: number, pace: { ledgerMs: number; bursts: boolean }) {
   const { stage } = installation;
   const random = new Random(seed, "traffic");
+  const calls = () => stage.chain.calls.filter(({ contract }) => contract === stage.terms.target);
   let closing = true;
   const closed = (async () => {
     while (closing) {
       await stage.closeLedger(random);
-      if (random.percent(15)) await stage.sandbox.closeLedgers(random.between(1, 10));
-      await Promise.all([delay(pace.ledgerMs), until(() => installation.keepingUp(), SLOWEST_LEDGER_MS, 10)]);
+      const burst = random.percent(15) ? random.between(1, 10) : 0;
+      const owed = windowsOf(stage.chain, stage.terms).length - calls().length;
+      if (pace.bursts && burst > 0 && owed <= BACKLOG) await stage.sandbox.closeLedgers(burst);
+      const leastMs = owed > 2 * BACKLOG ? Math.max(pace.ledgerMs, SLOWEST_LEDGER_MS / 2) : pace.ledgerMs;
+      await Promise.all([delay(leastMs), until(() => installation.keepingUp(), SLOWEST_LEDGER_MS, 10)]);
     }
   })();
   return () => {
@@ -132,15 +138,16 @@ export async function chaos(options: ChaosOptions) {
   let stopChain = async () => {};
   try {
     await installation.deploy({ leaseMs, timeoutMs: 2_000 });
-    const pace = { ledgerMs };
+    const pace = { ledgerMs, bursts: true };
     stopChain = runChain(installation, seed, pace);
     const faults = await storm(installation, options);
     const ledgersWithFaults = chain.ledgers.length;
     say?.("The faults are over");
+    pace.bursts = false;
     await installation.allRunning();
     const check = await recovery(installation, recoveryMs);
 
-    say?.("Everything has caught up");
+    say?.("The recovery is over");
     // A takeover is timed by the next match, so every ledger has one.
     pace.ledgerMs = TAKEOVER_LEDGER_MS;
     installation.stage.alwaysMatching = true;
