@@ -58,6 +58,9 @@ export class ConfigDocument {
       const message = error.message.replace(/[:;] .*$/s, "");
       throw new InputError("invalid_config", `${this.at(error.pos[0])}: ${message}`, { hint });
     }
+    if (this.document.contents === null) {
+      throw new InputError("invalid_config", `${file} declares nothing`, { hint: "`sidereal init` writes a start." });
+    }
   }
 
   private at(offset: number): string {

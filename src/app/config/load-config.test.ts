@@ -51,6 +51,7 @@ test("fills in variables and defaults, keeps big integers exact, and finds paths
 
 test.each([
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+  ["CR", CLEAN.replaceAll("\n", "\r")],
   ["a byte-order mark", `\ufeff${CLEAN}`],
   ["blank lines and stray spaces", CLEAN.replaceAll("\n", "  \n\n")],
   ["a section with nothing in it", `${CLEAN}backstops:\n`],
@@ -120,6 +121,13 @@ test.each([
 ])("writing %j as %j is refused with the place and the fix", async (right, wrong, message) => {
   await expect(load(CLEAN.replace(right, wrong))).rejects.toThrow(message);
 });
+
+test.each(["", "# nothing yet\n"])(
+  "a file of %j is refused, so that it cannot pass for one that watches nothing",
+  async (text) => {
+    await expect(load(text)).rejects.toThrow("sidereal.yaml declares nothing");
+  },
+);
 
 test("a file in another encoding is refused with the reason", async () => {
   for (const bytes of [Buffer.from(CLEAN, "latin1"), Buffer.from(`\ufeff${CLEAN}`, "utf16le")]) {

@@ -38,7 +38,8 @@ async function readText(path: string): Promise<string> {
  */
 export async function loadConfig(path: string, options: LoadOptions = {}): Promise<Config> {
   const { env = process.env, only = SECTIONS, extraSinkTypes } = options;
-  const document = new ConfigDocument(path, await readText(path));
+  // The YAML parser does not end a line, and so a comment, at a lone carriage return.
+  const document = new ConfigDocument(path, (await readText(path)).replace(/\r\n?/g, "\n"));
   document.drop(SECTIONS.filter((section) => !only.includes(section)));
   const directory = dirname(resolve(path));
   const checkSinks = only.includes("sinks");
