@@ -59,6 +59,20 @@ test("tells a mistake in the config from an outage", async () => {
   expect(await errors({})).toEqual([["network local", false]]);
 });
 
+test("finds an endpoint that would hide payments from an asset monitor", async () => {
+  const sandbox = await testSandbox();
+  await sandbox.confirm(await sandbox.pay(sandbox.createAccount(), sandbox.createAccount().publicKey(), 1n));
+  const [good, blind] = [sandbox, await sandbox.addNode({ classicEvents: false })];
+  const told = async (nodes, select) => {
+    const networks = localNetwork(sandbox, { rpc: nodes.map(({ url }, index) => ({ name: `n${index}`, url })) });
+    const found = await findings({ networks, monitors: [{ id: "m", network: "local", select }] });
+    return found.filter(({ status }) => status !== "ok").map(({ status, subject }) => `${status}: ${subject}`);
+  };
+  expect(await told([blind], { events: ["transfer"] })).toEqual(["error: endpoint n0"]);
+  expect(await told([good, blind], { events: ["transfer"] })).toEqual(["warning: endpoint n1"]);
+  expect(await told([blind], { operations: ["payment"] })).toEqual([]);
+});
+
 test.each([
   [{ networks: { mainnet: {} } }, "networks.mainnet.rpc: needs an endpoint"],
   [{ networks: { mainnet: { rpc: [{ name: "a", url: "https://rpc.example" }], source: "horizon" } } }, '"horizon"'],

@@ -1,9 +1,13 @@
+import type { LedgerBounds, SorobanRpcClient } from "../../chain/rpc/client.js";
+import { hasCode } from "../../chain/rpc/rpc-error.js";
 import { assertSameNetwork } from "../../chain/rpc/rpc-history.js";
+import { systemClock } from "../../clock.js";
 import { silentLogger } from "../../logger.js";
 import { checkLocation, type Database } from "../../store/database.js";
 import { sourceStore } from "../../store/source-store.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
 import { formatUnits } from "../../watch/sinks/amounts.js";
+import { requireClassicEvents } from "../../watch/source/classic-events.js";
 import { assertStoredNetwork } from "../../watch/source/source-reader.js";
 import { resolveStart } from "../../watch/source/start-ledger.js";
 import { checkTogether } from "../../workers/check-worker.js";
@@ -16,6 +20,8 @@ import { type Finding, failure } from "./finding.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
 import { MonitorPlan } from "./monitor-plan.js";
 import { connect, onNetwork } from "./network-engine.js";
+
+const RECENT_LEDGERS = 100;
 
 const DRY_RUNS: Record<DryRun["status"], [Finding["status"], string]> = {
   ok: ["ok", "the call would succeed now"],
@@ -39,6 +45,19 @@ function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, warnings 
     { status: level, subject, detail: parts.filter(Boolean).join("; "), mistake: status === "invalid" },
     ...warned,
   ];
+}
+
+/** The endpoints that would hide payments. That is an error if it leaves none. */
+async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest }: LedgerBounds): Promise<Finding[]> {
+  const recent = { from: Math.max(oldest.sequence, latest.sequence - RECENT_LEDGERS), to: latest.sequence };
+  const vet = requireClassicEvents(pool, recent, systemClock);
+  const found: Finding[] = [];
+  for (const member of pool.members) {
+    await vet(member).catch((error: unknown) => {
+      if (hasCode(error, "rpc_no_classic_events")) found.push(failure(`endpoint ${member.name}`, error));
+    });
+  }
+  return found.length < pool.members.length ? found.map((finding) => ({ ...finding, status: "warning" })) : found;
 }
 
 async function* inspectNetwork(
@@ -75,12 +94,14 @@ async function* inspectNetwork(
   }
 
   const notes: string[] = [];
+  let wantsAssetEvents = false;
   const logger = { ...silentLogger, warn: (_fields: unknown, message: string) => void notes.push(message) };
   for (const monitor of monitors) {
     const subject = `monitor ${monitor.id}`;
     try {
       const context = { network, settings, client, logger, components: withBuiltIns() };
       const { decoder } = await MonitorPlan.compile(context, { monitors: [monitor], specs });
+      wantsAssetEvents ||= decoder.needs.classicEvents;
       const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
       for (const detail of warnings) yield { status: "warning", subject, detail };
       const detail =
@@ -92,6 +113,7 @@ async function* inspectNetwork(
       yield failure(subject, error);
     }
   }
+  if (wantsAssetEvents) yield* await withoutClassicEvents(client, bounds);
 
   if (workers.length === 0) return;
   const own = workers.filter(({ role }) => role === "run");
