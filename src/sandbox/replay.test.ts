@@ -26,7 +26,7 @@ async function exported() {
 it("exports a SEP-54 store, whose replay gives the same answers", async () => {
   const { sandbox, store } = await exported();
   expect(
-    readdirSync(store, { recursive: true })
+    readdirSync(store, { recursive: true, encoding: "utf8" })
       .filter((name) => name.includes("."))
       .sort(),
   ).toEqual([

@@ -13,6 +13,8 @@ import {
 
 /** A decoded ledger is some thirty times the size of its bytes, so only the last few in use are kept that way. */
 const DECODED_LEDGERS = 24;
+/** More are kept while they are this small together. */
+const DECODED_BYTES = 1024 * 1024;
 
 export interface LedgerSummary {
   sequence: number;
@@ -103,6 +105,7 @@ export class History {
   private readonly ledgers = new Map<number, ClosedLedger>();
   private readonly places = new Map<string, { sequence: number; index: number }>();
   private readonly recent = new Map<ClosedLedger, Decoded>();
+  private recentBytes = 0;
 
   constructor(
     readonly passphrase: string,
@@ -141,10 +144,13 @@ export class History {
 
   decoded(ledger: ClosedLedger, meta?: xdr.LedgerCloseMeta): Decoded {
     const decoded = this.recent.get(ledger) ?? { meta: meta ?? xdr.LedgerCloseMeta.fromXdr(ledger.bytes) };
-    this.recent.delete(ledger);
+    if (!this.recent.delete(ledger)) this.recentBytes += ledger.bytes.length;
     this.recent.set(ledger, decoded);
-    const [stalest] = this.recent.keys();
-    if (stalest && this.recent.size > DECODED_LEDGERS) this.recent.delete(stalest);
+    for (const stalest of this.recent.keys()) {
+      if (this.recent.size <= DECODED_LEDGERS || this.recentBytes <= DECODED_BYTES) break;
+      this.recent.delete(stalest);
+      this.recentBytes -= stalest.bytes.length;
+    }
     return decoded;
   }
 }
