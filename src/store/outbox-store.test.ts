@@ -129,7 +129,8 @@ test("several dispatchers share the work without repeating it", async () => {
   const { append, dispatcher, sent } = await setUp({ hook() {} });
   for (let monitor = 0; monitor < 10; monitor++) await append([monitor * 2 + 1, monitor * 2 + 2], `m${monitor}`);
   await Promise.all(["a", "b", "c"].map((holder) => dispatcher(holder).drain()));
-  expect(sent.toSorted()).toEqual(Array.from({ length: 20 }, (_, index) => `hook:${index + 1}`).toSorted());
+  expect(sent).toHaveLength(20);
+  expect(new Set(sent)).toEqual(new Set(Array.from({ length: 20 }, (_, index) => `hook:${index + 1}`)));
 });
 
 test("lists come in pages, newest first", async () => {

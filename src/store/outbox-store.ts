@@ -17,6 +17,7 @@ function* chunks<T>(rows: readonly T[]): Generator<T[]> {
   for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) yield rows.slice(at, at + ROWS_PER_STATEMENT);
 }
 
+// oxlint-disable no-unused-private-class-members -- they are called on the store that `write` makes for its transaction
 /** Puts alerts into the outbox and hands them to dispatchers. */
 export class OutboxStore implements Outbox {
   private readonly query;

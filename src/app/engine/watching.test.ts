@@ -47,10 +47,10 @@ test("what closed while the daemon was stopped is delivered, once and in order",
 test("a daemon that starts while its node is down says so, and recovers", async () => {
   const { sandbox, receiver, pay, sinks } = await setUp();
   sandbox.node.faults.httpError = 503;
-  const { problems } = await testDaemon(sandbox, { sinks, monitors: [payments] });
-  expect(problems().join()).toMatch(/^local: .*node/);
+  const engine = await testDaemon(sandbox, { sinks, monitors: [payments] });
+  expect(engine.problems().join()).toMatch(/^local: .*node/);
   sandbox.node.faults = {};
-  await eventually(problems).toEqual([]);
+  await eventually(() => engine.problems()).toEqual([]);
   await pay(1);
   await eventually(() => amounts(receiver)).toEqual([1]);
 });

@@ -25,8 +25,8 @@ export type Presenter = (message: Message, escape?: Escape) => Presented;
 
 export interface PresenterOptions {
   template?: string | undefined;
-  passphraseOf(network: string): string | undefined;
-  decimalsOf(monitor: string, network: string, occurrence: Occurrence): number | undefined;
+  passphraseOf: (network: string) => string | undefined;
+  decimalsOf: (monitor: string, network: string, occurrence: Occurrence) => number | undefined;
 }
 
 function explorerLink(passphrase: string, hash: string): string | undefined {
