@@ -31,9 +31,11 @@ async function* pagesOf(snapshot: Database, table: string): AsyncGenerator<Row[]
     await sql`declare pages cursor for select * from ${sql.table(table)}`.execute(query);
     for (;;) {
       const { rows } = await sql<Row>`fetch ${sql.lit(ROWS_PER_STATEMENT)} from pages`.execute(query);
-      if (rows.length === 0) return void (await sql`close pages`.execute(query));
+      if (rows.length === 0) break;
       yield rows;
     }
+    await sql`close pages`.execute(query);
+    return;
   }
   for (let after: unknown = 0; ; ) {
     const { rows } = await sql<Row>`select rowid as _place, * from ${sql.table(table)}

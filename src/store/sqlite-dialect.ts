@@ -72,7 +72,9 @@ class Connection implements DatabaseConnection {
 /** One connection, lent to one caller at a time. */
 function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): Driver {
   const connection = new Connection(file, onOutage);
-  const run = async (sql: string) => void (await connection.executeQuery(CompiledQuery.raw(sql)));
+  const run = async (sql: string) => {
+    await connection.executeQuery(CompiledQuery.raw(sql));
+  };
   const waiting: (() => void)[] = [];
   let lent = false;
   return {

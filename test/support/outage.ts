@@ -42,7 +42,7 @@ export async function pingStage(store: string) {
     ping: async () =>
       sandbox.confirm(await sandbox.emit(source, [xdr.ScVal.scvSymbol("ping")], xdr.ScVal.scvU32(++pings))),
     /** Closes ledgers until every ping so far has had its one alert and its one call. */
-    async allAnswered() {
+    allAnswered: async () => {
       const calls = () => sandbox.closeLedger().then(() => sandbox.view(target, "total"));
       await expect.poll(calls, { timeout: 45_000, interval: 150 }).toBe(pings);
       await eventually(alerted).toBe(pings);

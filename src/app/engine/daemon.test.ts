@@ -39,7 +39,7 @@ async function setUp() {
     pay: async () => sandbox.confirm(await sandbox.pay(payer, operator.publicKey(), 1n)),
     ping: async () => sandbox.confirm(await sandbox.emit(source, [xdr.ScVal.scvSymbol("ping")], nativeToScVal(1))),
     /** Closes a ledger once the daemon has sent its nth transaction. */
-    async land(sent) {
+    land: async (sent) => {
       await eventually(() => sandbox.node.count("sendTransaction")).toBeGreaterThanOrEqual(sent);
       await sandbox.closeLedger();
     },

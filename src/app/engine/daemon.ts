@@ -129,11 +129,12 @@ export class Daemon {
 
   /** Transactions in flight stay in the journal, and undelivered alerts in the outbox. */
   async stop(): Promise<void> {
-    if (this.stopping.signal.aborted) return void (await this.running);
-    this.stopping.abort();
-    this.running = this.running
-      .then(() => this.turn)
-      .finally(() => Promise.all([this.routes.close(), this.context.database.close()]));
+    if (!this.stopping.signal.aborted) {
+      this.stopping.abort();
+      this.running = this.running
+        .then(() => this.turn)
+        .finally(() => Promise.all([this.routes.close(), this.context.database.close()]));
+    }
     await this.running;
   }
 

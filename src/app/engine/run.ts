@@ -9,7 +9,7 @@ export interface Engine {
   /** Where the API and the dashboard are served, unless `server` is false. */
   readonly url: string | undefined;
   /** What keeps it from doing its work just now. Empty when it is ready. */
-  problems(): string[];
+  readonly problems: () => string[];
   /** Takes on another config, by default the same file again. If that throws, the old one stays. */
   reload(config?: ConfigInput | string): Promise<void>;
   stop(): Promise<void>;

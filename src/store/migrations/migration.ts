@@ -5,7 +5,7 @@ export interface Schema {
   /** Text that sorts by bytes on both databases. Numbers, flags included, are `bigint`. */
   readonly text: Expression<unknown>;
   /** Starts a table whose primary key `seq` counts up and is never reused. */
-  numbered(table: string): CreateTableBuilder<string, "seq">;
+  readonly numbered: (table: string) => CreateTableBuilder<string, "seq">;
 }
 
 /** Once released, a migration never changes. */
