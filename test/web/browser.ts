@@ -5,7 +5,7 @@ import { eventually } from "../support/daemon.js";
 
 export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true };
 
-export function launchChromium() {
+function launchChromium() {
   return chromium.launch({
     executablePath:
       process.env.SIDEREAL_TEST_CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),

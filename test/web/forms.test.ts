@@ -70,8 +70,13 @@ describe("adding a monitor", () => {
     await page.getByLabel("Where").fill("args.cuont > 1");
     await button(page, "Try it").click();
     await textOf(card(page, "Filter").getByRole("alert")).toContain("cuont");
-    await page.getByLabel("Where").fill("args.count > 1");
-    await button(page, "Try it").click();
+    // Pasted and submitted within one frame.
+    await page.getByLabel("Where").evaluate(async (input: HTMLInputElement) => {
+      input.value = "args.count > 1";
+      input.dispatchEvent(new Event("input"));
+      await new Promise((resolve) => setTimeout(resolve));
+      input.form!.requestSubmit();
+    });
     await page.getByText("Nothing matched").waitFor();
 
     await page.getByLabel("Monitor id").fill("transfers");

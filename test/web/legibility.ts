@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 
-/** Runs in the page. Text must have WCAG's contrast of 4.5 with what is behind it, and lie within the screen. */
+/** Runs in the page. Text must have WCAG's contrast of 4.5 with what is behind it, and lie within its card. */
 function findFaults() {
   const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true })!;
   const rgba = (colour: string) => {
@@ -33,7 +33,8 @@ function findFaults() {
     const contrast = (light + 0.05) / (dark + 0.05);
     if (contrast < 4.5) faults.push(`"${text}" has a contrast of ${contrast.toFixed(1)}`);
     const { left, right } = element.getBoundingClientRect();
-    if (left < 0 || right > innerWidth) faults.push(`"${text}" is off the screen`);
+    const frame = element.closest(".card, .hero, body")!.getBoundingClientRect();
+    if (left < frame.left || right > frame.right) faults.push(`"${text}" is cut off`);
   }
   return faults;
 }

@@ -22,7 +22,7 @@ it("opens on what needs attention, the gravest first, and on the network's tip, 
   ]);
   const tip = scene.sandbox.latest.sequence.toLocaleString("en-US");
   await textOf(card(page, "local")).toContain(`Live TIP ${tip} read up to ${tip} LAG 0 ledgers`);
-  await textOf(page.getByRole("table", { name: "Endpoints of local" })).toContain(`node Healthy ${tip}`);
+  await textOf(page.getByRole("list", { name: "Endpoints of local" })).toContain(`node Healthy ledger ${tip}`);
   await textOf(card(page, "Notices")).toContain("Backstop intervened");
   expect(await page.content()).not.toContain(scene.sandbox.url);
 
@@ -64,6 +64,7 @@ it("labels and colours each window by its verdict, and shows who settled a miss"
 
   await windows.nth(15).click();
   const chosen = page.getByRole("group", { name: "Chosen window" });
+  await textOf(chosen).toContain("Its grace ended without a call. It was settled later.");
   await chosen.getByTitle(scene.key.publicKey()).waitFor();
   await textOf(page.getByRole("table", { name: "Interventions" })).toContain("harvest-cover Stepped in");
 });
@@ -105,6 +106,7 @@ it("offers no way to delete what the config file declares", async () => {
 it.each([
   ["light", { colorScheme: "light" }],
   ["dark", { colorScheme: "dark" }],
+  ["a tablet", { viewport: { width: 900, height: 700 } }],
   ["a phone", PHONE],
 ] as const)("can be read on every page: %s", async (_name, options) => {
   const page = await visit(scene.url, "", options);

@@ -10,7 +10,7 @@ import { localNetwork } from "../support/daemon.js";
 import { startReceiver } from "../support/receiver.js";
 import { counter, deployPayroll, START_TIME } from "../support/sandbox.js";
 
-export const XLM = 10_000_000n;
+const XLM = 10_000_000n;
 /** In ledgers of five seconds. */
 const PERIOD = 8;
 const WINDOWS = 22;
@@ -19,7 +19,7 @@ const [LATE, MISSED] = [9, 15];
 const until = (check: () => unknown) => vi.waitUntil(check, { timeout: 30_000, interval: 5 });
 
 /** A trigger that first comes due some ledgers from now. */
-export function dueIn(sandbox: Sandbox, ledgers: number, everySeconds: number) {
+function dueIn(sandbox: Sandbox, ledgers: number, everySeconds: number) {
   const startAt = (sandbox.latest.closeTime + ledgers * 5) * 1000;
   return {
     kind: "time",

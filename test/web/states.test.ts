@@ -71,7 +71,7 @@ it("stops saying that all is well when the network is paused, its endpoint fails
 
   sandbox.node.faults.httpError = 500;
   await textOf(card(page, "Health")).toContain("Endpoint node of local is failing.");
-  await textOf(card(page, "local")).toMatch(/HTTP 500.* Failing/);
+  await textOf(card(page, "local")).toMatch(/LAG Unknown .* node Failing .*HTTP 500/);
   expect(await page.content()).not.toContain(sandbox.url);
 
   await api.stop();

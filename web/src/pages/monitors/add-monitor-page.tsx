@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { get } from "../../api/request.js";
 import type { Contract, Status } from "../../api/types.js";
 import { useAction } from "../../api/use-action.js";
@@ -17,7 +17,7 @@ export function AddMonitorPage({ status, onSaved }: { status: Status; onSaved: (
   const lookup = useAction<Contract>();
   const look = () => lookup.run(() => get(`networks/${network}/contracts/${encodeURIComponent(contractId)}`));
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     lookup.reset();
     if (CONTRACT_ID.test(contractId)) look();
   }, [network, contractId]);

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { post } from "../../api/request.js";
 import type { Contract, DryRun, MonitorBody, Status } from "../../api/types.js";
 import { useAction } from "../../api/use-action.js";
@@ -40,7 +40,8 @@ export function MonitorForm({ network, contractId, declared, sinks, onSaved }: F
     select: { addresses: [contractId], events: events.length > 0 ? events : undefined },
     where: where.trim() || undefined,
   };
-  useEffect(trial.reset, [JSON.stringify(monitor)]);
+  // Before the next paint, or a trial started by a quick Enter would be the one forgotten.
+  useLayoutEffect(trial.reset, [JSON.stringify(monitor)]);
 
   async function save() {
     await post("monitors", { ...monitor, id: id.trim(), notify });

@@ -9,6 +9,8 @@ import { Icon, type IconName } from "../../ui/icon.js";
 import { Stat } from "../../ui/layout.js";
 import { type Concern, concernsOf } from "./concerns.js";
 
+import { formatLag, lagOf } from "./network-card.js";
+
 const MAX_CONCERNS = 8;
 
 function answerTo(concerns: readonly Concern[]): [Tone, IconName, string] {
@@ -32,7 +34,8 @@ export function Health({ status, stale }: { status: Status; stale: boolean }) {
       : ["quiet", "dots", "Checking"];
 
   const { networks, workers, monitors, sinks, backstops } = status;
-  const lags = networks.flatMap(({ lag }) => lag ?? []);
+  const lags = networks.map(lagOf);
+  const known = lags.length > 0 && lags.every((lag) => lag !== undefined);
   const dead = total(sinks, (sink) => sink.status.dead);
   return (
     <section class="hero night sky" aria-label="Health">
@@ -60,7 +63,7 @@ export function Health({ status, stale }: { status: Status; stale: boolean }) {
       )}
       <dl class="stats">
         <Stat label="Lag" note={`${networks.length > 1 ? "the worst of" : "on"} ${plural(networks.length, "network")}`}>
-          {lags.length > 0 ? plural(Math.max(...lags), "ledger") : "–"}
+          {formatLag(known ? Math.max(...lags) : undefined)}
         </Stat>
         <Stat label="Monitors" note={`with ${plural(sinks.length, "sink")}`}>
           {formatCount(monitors.length)}

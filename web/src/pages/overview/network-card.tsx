@@ -6,7 +6,6 @@ import { StateBadge, type Tone } from "../../ui/badge.js";
 import { Id } from "../../ui/id.js";
 import { Card, Stat } from "../../ui/layout.js";
 import { Failure } from "../../ui/states.js";
-import { type Column, Table } from "../../ui/table.js";
 
 const TONES: Record<Network["state"] | Endpoint["state"], Tone> = {
   starting: "info",
@@ -24,28 +23,37 @@ const TONES: Record<Network["state"] | Endpoint["state"], Tone> = {
   "wrong-network": "bad",
 };
 
-const COLUMNS: Column<Endpoint>[] = [
-  {
-    header: "Endpoint",
-    cell: ({ name, error }) => (
-      <>
-        <span class="strong">{name}</span>
-        {error && <p class="muted">{clip(error, 300)}</p>}
-      </>
-    ),
-  },
-  { header: "State", cell: ({ state }) => <StateBadge state={state} tones={TONES} /> },
-  { header: "Ledger", numeric: true, cell: ({ latestLedger }) => formatCount(latestLedger) },
-  {
-    header: "Latency",
-    numeric: true,
-    cell: ({ latencyMs }) => (latencyMs === undefined ? undefined : formatDuration(latencyMs)),
-  },
-  { header: "Errors", numeric: true, cell: ({ errors, calls }) => `${formatCount(errors)} of ${formatCount(calls)}` },
-];
+function EndpointRow({ name, state, error, latestLedger, latencyMs, errors, calls }: Endpoint) {
+  const figures = [
+    latestLedger !== undefined && `ledger ${formatCount(latestLedger)}`,
+    latencyMs !== undefined && formatDuration(latencyMs),
+    `${formatCount(errors)} of ${plural(calls, "call")} failed`,
+  ];
+  return (
+    <li>
+      <div class="spread">
+        <div class="row">
+          <span class="strong">{name}</span>
+          <StateBadge state={state} tones={TONES} />
+        </div>
+        <span class="muted">{figures.filter(Boolean).join(" · ")}</span>
+      </div>
+      {error && <p class="muted">{clip(error, 300)}</p>}
+    </li>
+  );
+}
+
+/** With no endpoint to ask, the tip is an old one, and a lag of zero would be false comfort. */
+export function lagOf({ lag, endpoints }: Network): number | undefined {
+  return endpoints.every(({ state }) => TONES[state] === "bad") ? undefined : lag;
+}
+
+export function formatLag(lag: number | undefined): string {
+  return lag === undefined ? "Unknown" : plural(lag, "ledger");
+}
 
 export function NetworkCard({ network }: { network: Network }) {
-  const { id, passphrase, state, cursor, tip, lag, gaps, problem, endpoints, balances } = network;
+  const { id, passphrase, state, cursor, tip, gaps, problem, endpoints, balances } = network;
   return (
     <Card title={id} note={passphrase} actions={<StateBadge state={state} tones={TONES} />}>
       {problem && <Failure error={new Error(problem.message)} />}
@@ -54,7 +62,7 @@ export function NetworkCard({ network }: { network: Network }) {
           {formatCount(tip)}
         </Stat>
         <Stat label="Lag" note={`${plural(gaps, "gap")} in history`}>
-          {lag === undefined ? "–" : plural(lag, "ledger")}
+          {formatLag(lagOf(network))}
         </Stat>
         {balances.map(({ account, spendableStroops, low }) => (
           <Stat key={account} label={low ? "Low balance" : "For fees"} note={<Id value={account} />}>
@@ -62,7 +70,11 @@ export function NetworkCard({ network }: { network: Network }) {
           </Stat>
         ))}
       </dl>
-      <Table label={`Endpoints of ${id}`} columns={COLUMNS} rows={endpoints} rowKey={({ name }) => name} />
+      <ul class="entries" aria-label={`Endpoints of ${id}`}>
+        {endpoints.map((endpoint) => (
+          <EndpointRow key={endpoint.name} {...endpoint} />
+        ))}
+      </ul>
     </Card>
   );
 }

@@ -50,6 +50,9 @@ export function Timeline({ verdicts, nextDueMs }: { verdicts: readonly Verdict[]
   const span = (verdicts.at(-1)?.conditionTime ?? 0) - (verdicts[0]?.conditionTime ?? 0);
   const show = span > 2 * DAY_SECONDS ? "day" : "clock";
 
+  // The worker and its verdicts are read apart, so its "next" window may be among them already.
+  const upcoming = nextDueMs !== undefined && nextDueMs > (verdicts.at(-1)?.conditionTime ?? 0) * 1000;
+
   function move(list: HTMLElement, key: string) {
     const step = STEPS.get(key);
     if (step && chosen) list.querySelectorAll("button")[verdicts.indexOf(chosen) + step]?.focus();
@@ -78,7 +81,7 @@ export function Timeline({ verdicts, nextDueMs }: { verdicts: readonly Verdict[]
             </li>
           );
         })}
-        {nextDueMs !== undefined && (
+        {upcoming && (
           <li>
             <span class="window next accent">
               <Icon name="operators" />

@@ -21,12 +21,20 @@ const REASONS: Record<NonNullable<Verdict["reason"]>, string> = {
   computation: "Its condition was simulated, and simulation leaves no history.",
 };
 
-export function explain({ status, reason, latencyLedgers = 0, conditionLedger, deadlineLedger }: Verdict): string {
+export function explain({
+  status,
+  reason,
+  latencyLedgers = 0,
+  conditionLedger,
+  deadlineLedger,
+  settlement,
+}: Verdict): string {
   const bound = deadlineLedger - conditionLedger;
   if (status === "fired")
     return `The operator's call landed after ${plural(latencyLedgers, "ledger")}, within the bound of ${bound}.`;
   if (status === "late")
     return `The operator's call landed ${plural(latencyLedgers - bound, "ledger")} after the deadline, within grace.`;
+  if (reason === "grace-ended" && settlement) return `${REASONS[reason]} It was settled later.`;
   return reason ? REASONS[reason] : `Not settled yet. Its deadline is ledger ${formatCount(deadlineLedger)}.`;
 }
 
