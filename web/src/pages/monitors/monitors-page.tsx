@@ -48,7 +48,8 @@ function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () =>
             )),
     ...(where && { Where: <code>{clip(where, 400)}</code> }),
     Notifies: notify.join(", ") || "the feed only",
-    "Matched by this process": formatCount(status.matches),
+    // A replica that does not read the ledgers counts none, however many have matched.
+    ...(status.matches > 0 && { "Matched by this process": formatCount(status.matches) }),
     Queued: formatCount(status.pending),
   };
   return (
