@@ -101,6 +101,20 @@ test("a window that a newer manifest withdraws is not fired", async () => {
   expect(await total()).toBe(0);
 });
 
+test("uses the ledgers in which the daemon's own worker leaves their one account free", async () => {
+  const { sb, fleet, key, database, worker, windows } = await testFleet();
+  const { runner, backstop } = fleet.process({ key, database });
+  const terms = { ...BUMP, trigger: every(10), latencyBoundLedgers: 1, graceLedgers: 0 };
+  const other = worker({ ...terms, role: "verify", operator: sb.createAccount().publicKey() });
+  const registered = await runner.setWorkers([worker({ ...terms, id: "own" }), other]);
+  await backstop.setSubscriptions([{ ...subscription, graceLedgers: 0 }], registered);
+  fleet.start(runner);
+  fleet.start(backstop);
+  await fleet.advance(14);
+  const settled = async (id) => (await windows(id)).filter(({ settlement }) => settlement).length;
+  expect([await settled("own"), await settled("job")]).toEqual([7, 5]);
+});
+
 test("a cancelled subscription is not acted on", async () => {
   const { fleet, stopPrimary, backstops, total } = await covered();
   await stopPrimary();

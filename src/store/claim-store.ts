@@ -68,6 +68,8 @@ function statusOf(fate: Ended): SubmissionStatus {
 
 /** Claims, the leases on source accounts that go with them, and the journal. */
 export class SqlClaimStore implements ClaimStore {
+  private readonly events = new EventTarget();
+
   constructor(private readonly database: Database) {}
 
   claim(request: ClaimRequest): Promise<ClaimResult> {
@@ -188,7 +190,17 @@ export class SqlClaimStore implements ClaimStore {
     });
   }
 
-  finish(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
+  onFinished(listener: () => void, signal: AbortSignal): void {
+    this.events.addEventListener("finished", listener, { signal });
+  }
+
+  async finish(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
+    const ended = await this.end(claim, fate, retry);
+    if (ended) this.events.dispatchEvent(new Event("finished"));
+    return ended;
+  }
+
+  private end(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
     const { workerId, windowId } = claim.window;
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);

@@ -67,4 +67,6 @@ export interface ClaimStore {
    * if a held claim's lease still runs, or if the claim has already ended.
    */
   finish(claim: LiveClaim, fate: Exclude<Fate, { kind: "pending" }>, retry?: Retry): Promise<boolean>;
+  /** Hears of each claim that is finished through this object, until the signal aborts. */
+  onFinished(listener: () => void, signal: AbortSignal): void;
 }

@@ -112,6 +112,8 @@ export abstract class WindowLoop {
     const stopped = AbortSignal.any([signal, stop.signal]);
     setMaxListeners(0, stopped);
     this.running = { signal: stopped, passing: false, again: false };
+    // A runner and a backstop share their accounts, and one that is freed can be used in the same ledger.
+    this.context.claims.onFinished(() => this.roster.size > 0 && this.wake(), stopped);
     try {
       for (let seen = 0; !signal.aborted; seen = this.latest.sequence) {
         this.see(await this.context.tip.after(seen, signal));

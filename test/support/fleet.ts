@@ -75,7 +75,10 @@ export class Fleet {
         return result;
       };
     const stepped = <T extends object>(store: T): T =>
-      new Proxy(store, { get: (target, name) => watched(String(name), target[name].bind(target)) });
+      new Proxy(store, {
+        get: (target, name) =>
+          name === "onFinished" ? target[name].bind(target) : watched(String(name), target[name].bind(target)),
+      });
     const fetch = (url, init) => watched(JSON.parse(init.body).method, node.fetch)(url, init);
 
     const { networkPassphrase } = this.sb;
