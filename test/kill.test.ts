@@ -23,6 +23,6 @@ test("through kill -9 and a failing webhook, every match arrives and every windo
   });
   expect(report).toMatchObject({ findings: [], faults });
   expect(report.matches).toBeGreaterThan(20);
-  expect(report.windows).toBeGreaterThan(5);
+  expect(report.windows).toBeGreaterThan(2);
   expect(report.refused + report.repeats).toBeGreaterThan(0);
 }, 300_000);

@@ -29,9 +29,9 @@ const TAKEOVER_LIMIT_MS = 15_000;
 const TAKEOVER_LEDGER_MS = 300;
 const SLOWEST_LEDGER_MS = 600;
 /** With more windows than this unfired, the chain slows down. */
-const BACKLOG = 10;
+const BACKLOG = 15;
 /** Longer than a transaction is valid, so that a straggler has had its chance to make a repeat. */
-const LEDGERS_OF_CALM = 15;
+const LEDGERS_OF_CALM = 22;
 
 /**
  * Closes ledgers as fast as the replicas follow, so that a busy machine slows the chain too, with bursts of empty ones.
@@ -45,7 +45,7 @@ function runChain(installation: Installation, seed: number, pace: { ledgerMs: nu
   const closed = (async () => {
     while (closing) {
       await stage.closeLedger(random);
-      const burst = random.percent(15) ? random.between(1, 10) : 0;
+      const burst = random.percent(25) ? random.between(1, 10) : 0;
       const owed = windowsOf(stage.chain, stage.terms).length - calls().length;
       if (pace.bursts && burst > 0 && owed <= BACKLOG) await stage.sandbox.closeLedgers(burst);
       const leastMs = owed > 2 * BACKLOG ? Math.max(pace.ledgerMs, SLOWEST_LEDGER_MS / 2) : pace.ledgerMs;

@@ -1,10 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { checkCalls } from "./check.js";
 import type { Installation, Meddler } from "./installation.js";
 import type { Random } from "./random.js";
 import type { Replica } from "./replica.js";
 import { until } from "./until.js";
 
 const AIM_MS = 120_000;
+const LONGEST_FREEZE_MS = 40_000;
 /** The daemon gives a claim three times the source's lease. */
 const CLAIM_LEASES = 3;
 
@@ -34,24 +36,36 @@ export class Faults {
   /** With a claim held, with a transaction journalled, or with it landed and not yet recorded. */
   killWhileFiring(random: Random) {
     const step = random.pick(["simulateTransaction", "sendTransaction", "sendTransaction", "getTransaction"]);
-    return this.ambush(step, (replica) => this.killAndRestart(replica, random), { down: random.percent(50) });
+    return this.ambush([step], (replica) => this.killAndRestart(replica, random), { down: random.percent(50) });
   }
 
   killWhileDelivering(random: Random) {
     const reaction = random.pick(["accept", "reset"] as const);
-    return this.ambush("webhook", (replica) => this.killAndRestart(replica, random), { reaction });
+    return this.ambush(["webhook"], (replica) => this.killAndRestart(replica, random), { reaction });
   }
 
   async freezeSource(random: Random) {
     const holder = await until(() => this.installation.holder(), AIM_MS, 100);
-    return holder !== undefined && this.freeze(holder, this.leaseMs + random.between(500, 1_500));
+    return holder !== undefined && this.freeze(holder, delay(this.leaseMs + random.between(500, 1_500)));
   }
 
-  /** It wakes after its claim has run out, and goes on from where it was. */
-  freezeWhileFiring(random: Random) {
-    const step = random.pick(["simulateTransaction", "simulateTransaction", "sendTransaction"]);
-    const ms = CLAIM_LEASES * this.leaseMs + random.between(1_000, 2_000);
-    return this.ambush(step, (replica) => this.freeze(replica, ms));
+  /** It wakes when its claim has run out and another has made the call, with nothing journalled yet. */
+  freezeWithClaim() {
+    const { chain, terms } = this.installation.stage;
+    const overtaken = async () => {
+      const through = chain.ledgers.at(-1).sequence;
+      const owed = () => checkCalls(chain, terms, through).findings.some(({ kind }) => kind === "window unfired");
+      await Promise.all([delay(CLAIM_LEASES * this.leaseMs + 500), until(() => !owed(), LONGEST_FREEZE_MS, 250)]);
+    };
+    // Other work simulates and reads accounts too, but only a claim's holder does one straight after the other.
+    const steps = ["simulateTransaction", "getLedgerEntries"];
+    return this.ambush(steps, (replica) => this.freeze(replica, overtaken()));
+  }
+
+  /** It wakes after its claim has run out, and its transaction goes on to the node only then. */
+  freezeWhileSending(random: Random) {
+    const ms = CLAIM_LEASES * this.leaseMs + random.between(500, 1_500);
+    return this.ambush(["sendTransaction"], (replica) => this.freeze(replica, delay(ms)));
   }
 
   database(random: Random) {
@@ -77,13 +91,13 @@ export class Faults {
       { tryAgainLater: true },
     ]);
     const spared = random.pick(["one", "two", "neither"]);
-    return this.during(random.between(500, 2_500), ({ to }) => (to === spared ? undefined : faults));
+    return this.during(delay(random.between(500, 2_500)), ({ to }) => (to === spared ? undefined : faults));
   }
 
   sink(random: Random) {
     const reaction = random.pick([500, 429, "reset", "lose-answer"] as const);
     const sink = random.pick(["one", "two"]);
-    return this.during(random.between(500, 2_500), ({ to }) => (to === sink ? { reaction } : undefined));
+    return this.during(delay(random.between(500, 2_500)), ({ to }) => (to === sink ? { reaction } : undefined));
   }
 
   /** Either one that a higher bid gets through, or one that only a fee over the cap would. */
@@ -121,18 +135,22 @@ export class Faults {
   }
 
   /** Its requests wait too, so that what it reads on waking is fresh enough to act on. */
-  private async freeze(replica: Replica, ms: number) {
+  private async freeze(replica: Replica, wait: Promise<unknown>) {
     const thaw = replica.freeze();
-    const over = delay(ms).then(thaw);
-    return this.during(ms, (call) => (call.replica === replica ? over.then(() => undefined) : undefined));
+    const over = wait.then(thaw);
+    return this.during(over, (call) => (call.replica === replica ? over.then(() => undefined) : undefined));
   }
 
-  /** Strikes the next replica to take a step, while its request is still unanswered. */
-  private async ambush(step: string, strike: (replica: Replica) => Promise<boolean>, answer?: ReturnType<Meddler>) {
+  /** Strikes the next replica to take these steps in a row, while its last request is still unanswered. */
+  private async ambush(steps: string[], strike: (replica: Replica) => Promise<boolean>, answer?: ReturnType<Meddler>) {
     const { meddlers } = this.installation;
     let struck: Promise<boolean> | undefined;
+    const taken = new Map<Replica, string[]>();
     const lurk: Meddler = (call) => {
-      if (struck || call.step !== step || call.replica.state !== "running") return undefined;
+      if (call.step === "getHealth") return undefined;
+      const recent = [...(taken.get(call.replica) ?? []), call.step].slice(-steps.length);
+      taken.set(call.replica, recent);
+      if (struck || recent.join() !== steps.join() || call.replica.state !== "running") return undefined;
       struck = strike(call.replica);
       return answer;
     };
@@ -142,9 +160,9 @@ export class Faults {
     return struck ?? false;
   }
 
-  private async during(ms: number, meddler: Meddler) {
+  private async during(wait: Promise<unknown>, meddler: Meddler) {
     this.installation.meddlers.add(meddler);
-    await delay(ms);
+    await wait;
     return this.installation.meddlers.delete(meddler);
   }
 

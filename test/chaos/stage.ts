@@ -35,9 +35,9 @@ export class Stage {
       leastPayment: 400n,
       sinks: { pings: ["one", "two"], payments: ["two"] },
       timers: [
-        { id: "interval", seconds: 173, calls: "bump" },
-        { id: "cron", seconds: 300, calls: "bump" },
-        { id: "tick", seconds: 210, calls: "tick" },
+        { id: "interval", seconds: 433, calls: "bump" },
+        { id: "cron", seconds: 900, calls: "bump" },
+        { id: "tick", seconds: 510, calls: "tick" },
       ],
       echo: { id: "echo", every: 2 },
     };
@@ -117,7 +117,7 @@ export class Stage {
           rpc,
           startLedger: from,
           maxFeeStroops: feeCap,
-          validForLedgers: 10,
+          validForLedgers: 20,
           channels: this.channels[part].map((channel) => channel.publicKey()),
         },
       },
