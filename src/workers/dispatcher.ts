@@ -31,6 +31,8 @@ export class Dispatcher {
   private readonly benched = new Map<string, number>();
   private lookedAt = new Map<number, number>();
   private claimed = new Set<string>();
+  /** Workers that have a claim, or have tried for one, since the last survey. */
+  private engaged = new Set<string>();
   private accountsTaken = false;
   private line: Promise<unknown> = Promise.resolve();
 
@@ -55,6 +57,7 @@ export class Dispatcher {
   async survey(tip: number, signal?: AbortSignal): Promise<Promise<void>[]> {
     const live = await this.context.claims.live(this.context.network);
     this.claimed = new Set(live.map(({ window }) => `${window.workerId}:${laneOf(window)}`));
+    this.engaged = new Set(live.map(({ window }) => window.workerId));
     this.accountsTaken = false;
     const abandoned = live.filter((claim) => !this.driving.has(claim.id) && mayBeAbandoned(claim, tip));
     const fresh = abandoned.filter((claim) => this.lookedAt.get(claim.id) !== tip);
@@ -109,11 +112,12 @@ export class Dispatcher {
     const { claims, network, channels = [], leaseMs } = this.context;
     const { operator } = this.submitter;
     const result = this.line.then(async () => {
-      if (this.claimed.has(lane)) return { kind: "lost" } as const;
+      const serial = worker.trigger.kind !== "event";
+      // Were a later window to try after an earlier one lost, it could win once the rival's claim ends, and go first.
+      if (this.claimed.has(lane) || (serial && this.engaged.has(worker.id))) return { kind: "lost" } as const;
       if (this.accountsTaken || this.occupied.has(worker.id) || signal?.aborted) return { kind: "no-account" } as const;
       const usable = channels.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
       const sourceAccounts = usable.length > 0 ? usable : [operator];
-      const serial = worker.trigger.kind !== "event";
       const answer = await claims.claim({
         network,
         window,
@@ -125,6 +129,7 @@ export class Dispatcher {
         leaseMs,
       });
       if (answer.kind === "no-account") this.accountsTaken = true;
+      else this.engaged.add(worker.id);
       if (answer.kind === "won" && serial) this.occupied.add(worker.id);
       return answer;
     });
