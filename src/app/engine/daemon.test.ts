@@ -144,3 +144,21 @@ test("a file cannot drop a sink that a stored monitor uses", async () => {
     code: "read_only",
   });
 });
+
+test("a change that waits for the RPC holds up no other, and both are kept", async () => {
+  const { sandbox, target } = await setUp();
+  const { daemon, caughtUp } = await testDaemon(sandbox);
+  await caughtUp();
+  let answer;
+  const answered = new Promise<void>((resolve) => (answer = resolve));
+  sandbox.node.faults.onRequest = ({ method }) => (method === "getLedgerEntries" ? answered : undefined);
+  const body = monitorSchema.parse({ id: "bumps", network: "local", select: { addresses: [target] } });
+  const slow = daemon.change({ kind: "monitors", id: "bumps", body });
+  await eventually(() => sandbox.node.count("getLedgerEntries")).toBeGreaterThan(0);
+  await daemon.change({ kind: "monitors", id: "payments", body: monitorSchema.parse(payments) });
+  const ids = () => daemon.inventory.resources.monitors.map(({ id }) => id);
+  expect(ids()).toEqual(["payments"]);
+  answer();
+  await slow;
+  expect(ids()).toEqual(["bumps", "payments"]);
+});

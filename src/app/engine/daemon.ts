@@ -170,35 +170,41 @@ export class Daemon {
   }
 
   /** Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger. */
-  change(change: Change, precondition?: (before: Inventory) => void): Promise<void> {
+  async change(change: Change, precondition?: (before: Inventory) => void): Promise<void> {
+    const { kind, id } = change;
+    for (let written = false; !written; ) {
+      const before = await Inventory.load(this.context.database, this.inventory.config);
+      precondition?.(before);
+      if (before.declares(kind, id)) throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
+      // Outside the turn, so that a check that waits for an RPC holds up no other change.
+      await this.check(before.with(change));
+      written = await this.inTurn(() => this.write(change, before));
+    }
+  }
+
+  /** False if the inventory that the change was checked against is no longer the current one. */
+  private async write(change: Change, before: Inventory): Promise<boolean> {
     const { database } = this.context;
     const { kind, id, body } = change;
-    return this.inTurn(async () => {
-      for (let written = false; !written; ) {
-        const before = await Inventory.load(database, this.inventory.config);
-        precondition?.(before);
-        if (before.declares(kind, id))
-          throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
-        await this.check(before.with(change));
-        const worker = kind === "workers" ? before.resources.workers.find((known) => known.id === id) : undefined;
-        if (worker && body === undefined) await this.networks.get(worker.network)?.keeping.runner.retire(id);
-        written = await database.exclusively("resources", async (transaction) => {
-          if (!(await before.isCurrent(transaction))) return false;
-          await new ResourceStore(transaction).write(change);
-          if (kind === "backstops" && body === undefined) await new SqlBackstopStore(transaction).cancel(id);
-          return true;
-        });
-        if (!written) continue;
-        await this.adopt(await Inventory.load(database, before.config));
-        await this.settle().catch(async (error: unknown) => {
-          await database.exclusively("resources", (transaction) =>
-            new ResourceStore(transaction).write(before.storedAs(change)),
-          );
-          await this.adopt(await Inventory.load(database, before.config));
-          throw error;
-        });
-      }
+    if (before.config !== this.inventory.config || !(await before.isCurrent(database))) return false;
+    const worker = kind === "workers" ? before.resources.workers.find((known) => known.id === id) : undefined;
+    if (worker && body === undefined) await this.networks.get(worker.network)?.keeping.runner.retire(id);
+    const written = await database.exclusively("resources", async (transaction) => {
+      if (!(await before.isCurrent(transaction))) return false;
+      await new ResourceStore(transaction).write(change);
+      if (kind === "backstops" && body === undefined) await new SqlBackstopStore(transaction).cancel(id);
+      return true;
     });
+    if (!written) return false;
+    await this.adopt(await Inventory.load(database, before.config));
+    await this.settle().catch(async (error: unknown) => {
+      await database.exclusively("resources", (transaction) =>
+        new ResourceStore(transaction).write(before.storedAs(change)),
+      );
+      await this.adopt(await Inventory.load(database, before.config));
+      throw error;
+    });
+    return true;
   }
 
   private async check({ resources }: Inventory): Promise<void> {
@@ -246,7 +252,7 @@ export class Daemon {
   }
 
   /** One change of inventory at a time. */
-  private inTurn(work: () => Promise<void>): Promise<void> {
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.turn.then(work);
     this.turn = done.catch(() => "its caller's to handle");
     return done;
