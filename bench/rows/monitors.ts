@@ -31,7 +31,7 @@ async function throughDaemon(count: number): Promise<number> {
     .filter(({ address, args }) => [address, args.destination].includes(account));
   const expected = (touching.length * RPC_LEDGERS) / CYCLE;
   let delivered = 0;
-  const [node, receiver] = await Promise.all([startMainnetNode(), serve(() => void delivered++)]);
+  const [node, receiver] = await Promise.all([startMainnetNode(), serve(() => delivered++)]);
   const monitors = Array.from({ length: count }, (_, index) => ({
     id: `monitor-${index}`,
     network: "mainnet",

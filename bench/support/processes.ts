@@ -59,7 +59,7 @@ export function startCommand(args: string[], stdout: "pipe" | "ignore" | number,
   };
   return {
     child,
-    usageSoFar() {
+    usageSoFar: () => {
       child.kill("SIGUSR2");
       return nextReport();
     },

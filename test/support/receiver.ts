@@ -33,7 +33,7 @@ export async function startReceiver(answer: (request: Omit<Received, "status">) 
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const accepted = () => requests.filter(({ status }) => status < 300);
-  return { url, requests, accepted, stop: () => void server.close().closeAllConnections() };
+  return { url, requests, accepted, stop: () => server.close().closeAllConnections() };
 }
 
 export async function testReceiver(answer?: Parameters<typeof startReceiver>[0]) {

@@ -22,8 +22,8 @@ export interface StoryOptions {
   ledgerMs: number;
   logger: Logger;
   signal: AbortSignal;
-  print(record: DemoRecord): void;
-  narrate(text: string): void;
+  print: (record: DemoRecord) => void;
+  narrate: (text: string) => void;
 }
 
 function relay({ context: { events } }: Daemon, print: StoryOptions["print"]): void {
