@@ -59,7 +59,8 @@ export class Faults {
     };
     // Other work simulates and reads accounts too, but only a claim's holder does one straight after the other.
     const steps = ["simulateTransaction", "getLedgerEntries"];
-    return this.ambush(steps, (replica) => this.freeze(replica, overtaken()));
+    // Not during an outage, when it would wait for replicas that wait for it.
+    return this.inTurn("outage", () => this.ambush(steps, (replica) => this.freeze(replica, overtaken())));
   }
 
   /** It wakes after its claim has run out, and its transaction goes on to the node only then. */
@@ -91,7 +92,11 @@ export class Faults {
       { tryAgainLater: true },
     ]);
     const spared = random.pick(["one", "two", "neither"]);
-    return this.during(delay(random.between(500, 2_500)), ({ to }) => (to === spared ? undefined : faults));
+    // A page that lacks only a ledger's last transaction looks whole: that is a lying node, which no client can tell.
+    const exempt = (step: string) => faults.inconsistentPage && step === "getTransactions";
+    return this.during(delay(random.between(500, 2_500)), ({ to, step }) =>
+      to === spared || exempt(step) ? undefined : faults,
+    );
   }
 
   sink(random: Random) {
