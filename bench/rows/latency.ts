@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Sandbox, startSandbox } from "../../dist/sandbox/index.js";
 import { networkOf, signedWebhook, startDaemon } from "../support/daemon.js";
-import { serve, until } from "../support/loopback.js";
+import { receive, until } from "../support/loopback.js";
 import { percentile, type Row, short, whole } from "../support/row.js";
 
 // One daemon follows several networks, each with its own jitter, to get enough samples in a minute and a half.
@@ -43,9 +43,7 @@ function summarize(ledgers: { delayMs: number; polls: number }[]) {
 export async function* measure(): AsyncGenerator<Row> {
   const plans = [SHRINKING, ...Array<number[]>(STEADY_NETWORKS).fill(STEADY)];
   const sandboxes = await Promise.all(plans.map(() => startSandbox()));
-  const receiver = await serve(
-    (body) => void arrivals.set(JSON.parse(body).data.occurrence.tx.hash, performance.now()),
-  );
+  const receiver = await receive((body) => arrivals.set(JSON.parse(body).data.occurrence.tx.hash, performance.now()));
   const networks = Object.fromEntries(sandboxes.map((sandbox, index) => [`local-${index}`, networkOf(sandbox)]));
   const select = { events: ["transfer"] };
   const monitors = Object.keys(networks).map((network) => ({ id: network, network, select, notify: ["hook"] }));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { StrKey } from "@stellar/stellar-sdk";
 import { signedWebhook, startDaemon } from "../support/daemon.js";
-import { serve, until } from "../support/loopback.js";
+import { receive, until } from "../support/loopback.js";
 import { startMainnetNode } from "../support/mainnet-node.js";
 import { CYCLE, mainnetStore } from "../support/mainnet-store.js";
 import { runProgram } from "../support/processes.js";
@@ -31,7 +31,7 @@ async function throughDaemon(count: number): Promise<number> {
     .filter(({ address, args }) => [address, args.destination].includes(account));
   const expected = (touching.length * RPC_LEDGERS) / CYCLE;
   let delivered = 0;
-  const [node, receiver] = await Promise.all([startMainnetNode(), serve(() => delivered++)]);
+  const [node, receiver] = await Promise.all([startMainnetNode(), receive(() => delivered++)]);
   const monitors = Array.from({ length: count }, (_, index) => ({
     id: `monitor-${index}`,
     network: "mainnet",

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { signedWebhook, startDaemon } from "../support/daemon.js";
-import { serve, until } from "../support/loopback.js";
+import { receive, until } from "../support/loopback.js";
 import { startMainnetNode } from "../support/mainnet-node.js";
 import { FIRST } from "../support/mainnet-store.js";
 import { reference } from "../support/reference.js";
@@ -16,7 +16,7 @@ export async function* measure(): AsyncGenerator<Row> {
     .filter(({ block }) => block.number < FIRST + LEDGERS);
   const total = payments.length * MONITORS;
   const bodies: string[] = [];
-  const [node, receiver] = await Promise.all([startMainnetNode(), serve((body) => void bodies.push(body))]);
+  const [node, receiver] = await Promise.all([startMainnetNode(), receive((body) => bodies.push(body))]);
   const monitors = Array.from({ length: MONITORS }, (_, index) => ({
     id: `monitor-${index}`,
     network: "mainnet",

@@ -16,6 +16,9 @@ export async function serve(answer: (body: string) => string | Buffer | void) {
   return { url, stop: () => server.close().closeAllConnections() };
 }
 
+/** A webhook that accepts everything. */
+export const receive = (note: (body: string) => unknown) => serve((body) => void note(body));
+
 export async function until(what: string, holds: () => boolean | Promise<boolean>, everyMs = 10): Promise<void> {
   const deadline = Date.now() + 180_000;
   while (!(await holds())) {

@@ -19,7 +19,7 @@ async function winners(kind) {
     () => {},
   );
   for (const tip of [10, 11]) {
-    await dispatcher.survey(tip);
+    await Promise.all(await dispatcher.survey(tip));
     const owed = ["older", "newer"].filter((name) => !won.includes(name));
     await Promise.all(
       owed.map((name) => dispatcher.offer({ id: "job", trigger: { kind } }, { window: owedWindow(name) }, tip)),
