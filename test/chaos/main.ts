@@ -64,6 +64,8 @@ const flags = new Command("npm run chaos --")
   .opts();
 const { seed = randomInt(1, 2 ** 31), quick, sqlite, ledgerMs, without } = flags;
 const { limitMinutes, ...size } = sizes[quick ? "quick" : "full"];
+// Not every stale holder gets its call to land, so it takes several freezes to see a repeat.
+if (without === "fence") size.faults.freezeWithClaim += 6;
 const startedAt = Date.now();
 const seconds = () => Math.round((Date.now() - startedAt) / 1000);
 const say = (line: string) => console.error(`${String(seconds()).padStart(4)} s  ${line}`);
