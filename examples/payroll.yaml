@@ -16,7 +16,8 @@ workers:
     trigger:
       kind: time
       # The contract counts its period in seconds, so the schedule uses a zone without daylight saving.
-      # Set the hour to that of the contract's next_due.
+      # Set the time to the contract's next_due, rounded up to the minute, and start the worker less than a day before
+      # it. A window that opens before its period is due has to wait, and is judged missed.
       schedule: { kind: cron, expression: "0 0 * * *", timezone: UTC }
     # One call pays one period, so three days down means three calls.
     catchUp: fire-all
