@@ -78,6 +78,13 @@ test("the page on the command lists every command", async () => {
   );
 });
 
+test.each(["index", "sandbox/index"])("the manual names every value that src/%s.ts exports", async (entry) => {
+  const words = new Set(pages.flatMap(({ text }) => text.match(/\w+/g)));
+  const names = Object.keys(await import(join(ROOT, "src", `${entry}.ts`)));
+  expect(names.length).toBeGreaterThan(5);
+  expect(names.filter((name) => !words.has(name))).toEqual([]);
+});
+
 test("every link within the manual leads to a file and a heading", () => {
   const anchorsOf = (path) =>
     [...(pages.find(({ page }) => page === path)?.text ?? "").matchAll(/^#+ (.*)$/gm)].map(([, title]) =>

@@ -10,7 +10,7 @@ import { Sandbox } from "./sandbox.js";
 import { ScriptedHost } from "./scripted/scripted-host.js";
 
 /** The passphrase of a sandbox that is given none. */
-export const SANDBOX_PASSPHRASE: string = Networks.STANDALONE;
+const SANDBOX_PASSPHRASE = Networks.STANDALONE;
 
 export interface SandboxOptions {
   /** On 127.0.0.1. Default: any free port. */

@@ -4,12 +4,7 @@ import { scAddress } from "../ledger/values.js";
 import type { Sandbox } from "../sandbox.js";
 import { type BuildOptions, buildCrate } from "./cargo.js";
 
-/**
- * The Wasm of the reference payroll in contracts/payroll, built with cargo on first use.
- *
- * @example
- * await writeFile("payroll.wasm", await buildPayroll());
- */
+/** The Wasm of the reference payroll in contracts/payroll, built with cargo on first use. */
 export async function buildPayroll(options: BuildOptions = {}): Promise<Uint8Array> {
   return readFile(await buildCrate({ directory: "contracts/payroll", name: "payroll", kind: "contract" }, options));
 }
