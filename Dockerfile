@@ -1,5 +1,6 @@
 # Untested: this image has not been built.
-# docker build -t sidereal . && docker run -v "$PWD/sidereal.yaml:/data/sidereal.yaml:ro" -v sidereal:/data sidereal
+# docker build -t sidereal .
+# docker run -e SIDEREAL_OPERATOR_SECRET -v "$PWD/sidereal.yaml:/data/sidereal.yaml:ro" -v sidereal:/data sidereal
 FROM node:24-bookworm AS build
 WORKDIR /app
 COPY . .
