@@ -1,9 +1,21 @@
 import { createRequire } from "node:module";
 import { SiderealError } from "./errors.js";
 
+/** Gives the memory for a result. */
+export type Allocate = (size: number) => Buffer;
+
+/** Gives the same memory each time, which spares the page faults and collections of a fresh megabyte a ledger. */
+export function reusedMemory(): Allocate {
+  let memory = Buffer.alloc(0);
+  return (size) => {
+    if (size > memory.length) memory = Buffer.allocUnsafeSlow(size);
+    return memory.subarray(0, size);
+  };
+}
+
 export interface Zstd {
   /** Reads every frame. Throws `bad_compression`, or `too_large` if the result would exceed `maxBytes`. */
-  decompress(bytes: Uint8Array, maxBytes: number): Buffer;
+  decompress(bytes: Uint8Array, maxBytes: number, allocate?: Allocate): Buffer;
   compress(bytes: Uint8Array): Buffer;
 }
 
@@ -39,7 +51,7 @@ export function hasZstdChecksum(bytes: Buffer): boolean {
 }
 
 /** The bytes, or libzstd's error code. */
-function decompressWithin(lib: Libzstd, bytes: Uint8Array, capacity: number): Buffer | number {
+function decompressWithin(lib: Libzstd, bytes: Uint8Array, capacity: number, allocate: Allocate): Buffer | number {
   const source = lib._malloc(bytes.length + capacity);
   if (source === 0) throw new SiderealError("too_large", "there is not enough memory to decompress it");
   try {
@@ -47,7 +59,7 @@ function decompressWithin(lib: Libzstd, bytes: Uint8Array, capacity: number): Bu
     lib.HEAPU8.set(bytes, source);
     const size = lib._ZSTD_decompress(target, capacity, source, bytes.length);
     if (size < 0) return size;
-    const result = Buffer.allocUnsafe(size);
+    const result = allocate(size);
     result.set(lib.HEAPU8.subarray(target, target + size));
     return result;
   } finally {
@@ -66,10 +78,10 @@ async function load(): Promise<Zstd> {
   const { Module: lib } = createRequire(require.resolve("@bokuweb/zstd-wasm"))("./module.js") as { Module: Libzstd };
   let usualCapacity = FIRST_CAPACITY;
   return {
-    decompress(bytes, maxBytes) {
+    decompress(bytes, maxBytes, allocate = (size) => Buffer.allocUnsafe(size)) {
       if (bytes.length === 0) throw new SiderealError("bad_compression", "it is empty");
       for (let capacity = Math.min(usualCapacity, maxBytes); ; capacity = Math.min(capacity * 4, maxBytes)) {
-        const result = decompressWithin(lib, bytes, capacity);
+        const result = decompressWithin(lib, bytes, capacity, allocate);
         if (typeof result !== "number") {
           usualCapacity = Math.max(usualCapacity, capacity);
           return result;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { mainnetStore } from "../support/mainnet-store.js";
 import { runCommand } from "../support/processes.js";
-import { percentile, type Row, whole } from "../support/row.js";
+import { median, type Row, whole } from "../support/row.js";
 
 const RUNS = 9;
 
@@ -13,11 +13,11 @@ async function timed(work: string, args: string[], limitMs: number): Promise<Row
     assert(statSync(output).size > 0, "The command printed nothing");
     times.push(wallSeconds * 1000);
   }
-  const median = percentile(times, 0.5);
+  const typical = median(times);
   return {
     work: `${work}, whole process`,
-    figure: `${whole(median)} ms, the median of ${RUNS}; the slowest took ${whole(Math.max(...times))}`,
-    target: { text: `under ${limitMs} ms`, met: median < limitMs },
+    figure: `${whole(typical)} ms, the median of ${RUNS}; the slowest took ${whole(Math.max(...times))}`,
+    target: { text: `under ${limitMs} ms`, met: typical < limitMs },
   };
 }
 

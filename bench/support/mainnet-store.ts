@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } fro
 import { join } from "node:path";
 import { Networks, xdr } from "@stellar/stellar-sdk";
 import { batchName } from "../../dist/chain/exports/layout.js";
-import { loadZstd } from "../../dist/zstd.js";
+import { type Allocate, loadZstd } from "../../dist/zstd.js";
 import { corpusPath } from "../../test/support/corpus.js";
 import { lazy, scratchPath } from "./scratch.js";
 
@@ -16,7 +16,8 @@ export const closeTimeOf = (sequence: number) => 1_781_828_600 + (sequence - FIR
 
 const SIZES = { ledgersPerBatch: 1, batchesPerPartition: 64_000 };
 const zstd = await loadZstd();
-export const decompressFile = (path: string) => zstd.decompress(readFileSync(path), 2 ** 28);
+export const decompressFile = (path: string, allocate?: Allocate) =>
+  zstd.decompress(readFileSync(path), 2 ** 28, allocate);
 
 /** Each ledger cut at the end of its header, which is the only part that changes from one repeat to the next. */
 function cutOriginals() {

@@ -9,19 +9,19 @@ import { CYCLE, decompressFile, FIRST, ledgerPath, mainnetStore, PASSPHRASE } fr
 import { runProgram } from "./processes.js";
 import { lazy } from "./scratch.js";
 
-export type Reader = "zstd" | "sdk" | "xdr-json";
+export type Reader = "zstd" | "zstd-in-place" | "sdk" | "xdr-json";
 
 /** How fast something other than Sidereal gets through the store, and how many transactions it saw in a cycle. */
 export async function readStoreWith(reader: Reader, ledgers: number) {
   const { directory } = (await mainnetStore()).first(ledgers + CYCLE);
   const input = { reader, directory, ledgers };
   const { cpuSeconds, result } = await runProgram<{ cpuSeconds: number; result: number }>("read-store", input);
-  if (reader !== "zstd") assert.equal(result, ((await reference()).transactions * ledgers) / CYCLE);
+  if (!reader.startsWith("zstd")) assert.equal(result, ((await reference()).transactions * ledgers) / CYCLE);
   return ledgers / cpuSeconds;
 }
 
 /** Ledgers a second for decompression and `fromXdr`, with nothing done to the result. */
-export const sdkRate = lazy(() => readStoreWith("sdk", 3 * CYCLE));
+export const sdkRate = () => readStoreWith("sdk", 3 * CYCLE);
 
 /** What the SDK's full decode finds in the store's first cycle, failed transactions left out, as JSON has it. */
 export const reference = lazy(async () => {

@@ -25,6 +25,8 @@ export function percentile(values: readonly number[], share: number): number {
   return value;
 }
 
+export const median = (values: readonly number[]) => percentile(values, 0.5);
+
 export function formatRow({ work, figure, baseline, target }: Row): string {
   const verdict = target && (target.met ? "met" : "MISSED");
   const details = Object.entries({ figure, baseline, target: target?.text })

@@ -44,7 +44,7 @@ export default async function scanPiece(piece: LedgerSpan): Promise<PieceResult>
   let count = 0;
   let error: PieceResult["error"];
   try {
-    for await (const ledger of reader.ledgers(piece)) {
+    for await (const ledger of reader.ledgers(piece, undefined, { transient: true })) {
       const found = finder.find(ledger);
       links.push({ sequence: ledger.sequence, hash: ledger.hash, previousHash: ledger.previousHash });
       problems.push(found.problems);

@@ -92,6 +92,7 @@ export function threadsFor({ threads = 1, paths = [] }: ScanOptions, ledgers: nu
 
 async function* scanInPlace(reader: ExportReader, spans: readonly LedgerSpan[], finder: Finder, signal?: AbortSignal) {
   for (const span of spans) {
-    for await (const ledger of reader.ledgers(span, signal)) yield { ledgers: 1, ...finder.find(ledger) };
+    for await (const ledger of reader.ledgers(span, signal, { transient: true }))
+      yield { ledgers: 1, ...finder.find(ledger) };
   }
 }

@@ -1,4 +1,5 @@
 import { InputError, SiderealError } from "../../errors.js";
+import { type Allocate, reusedMemory } from "../../zstd.js";
 import type { LedgerHistory, LedgerSpan } from "../ledger/history.js";
 import { assertNetwork } from "../ledger/read-ledger.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
@@ -105,13 +106,15 @@ export class ExportReader implements LedgerHistory {
     throw missingLedger(sequence, `it is not in ${this.source.name}`);
   }
 
-  async *ledgers(span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<LedgerView> {
+  /** With `transient`, which is faster, a ledger must not be used once the next has been asked for. */
+  async *ledgers(span: LedgerSpan, signal?: AbortSignal, { transient = false } = {}): AsyncGenerator<LedgerView> {
+    const allocate = transient ? reusedMemory() : undefined;
     const passphrase = await this.networkPassphrase(signal);
     let next = span.from;
     let previous: LedgerView | undefined;
     // One ledger with a transaction proves the network, and the hash chain carries that to the rest.
     let networkProved = false;
-    for await (const { name, ledgers } of this.batches(span, passphrase, () => next, signal)) {
+    for await (const { name, ledgers } of this.batches(span, passphrase, () => next, signal, allocate)) {
       const first = next;
       for (const ledger of ledgers) {
         if (ledger.sequence !== next) continue;
@@ -135,11 +138,17 @@ export class ExportReader implements LedgerHistory {
     return this.ledgers(span, signal);
   }
 
-  private async *batches(span: LedgerSpan, passphrase: string, next: () => number, signal?: AbortSignal) {
+  private async *batches(
+    span: LedgerSpan,
+    passphrase: string,
+    next: () => number,
+    signal?: AbortSignal,
+    allocate?: Allocate,
+  ) {
     if (this.recent?.ledgers.some(({ sequence }) => sequence === span.from)) yield this.recent;
     for await (const object of this.source.objects({ from: next(), to: span.to }, signal)) {
-      const batch: Batch = { name: object.name, ledgers: await unpack(object, passphrase, next()) };
-      if (batch.ledgers.length > 1) this.recent = batch;
+      const batch: Batch = { name: object.name, ledgers: await unpack(object, passphrase, next(), allocate) };
+      if (batch.ledgers.length > 1 && !allocate) this.recent = batch;
       yield batch;
     }
   }

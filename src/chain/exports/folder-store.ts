@@ -39,7 +39,7 @@ export async function openFolderStore(directory: string, passphrase?: string): P
   const ledgersPerBatch = count(found.newest);
   const nameOf = (key: string) => join(directory, key);
   const store = new BatchStore(
-    { readAhead: 4, mayLieFlat: true, nameOf, get: (key) => readLocalFile(nameOf(key)) },
+    { readAhead: 1, mayLieFlat: true, nameOf, get: (key) => readLocalFile(nameOf(key)) },
     { ledgersPerBatch, batchesPerPartition: found.partition ? count(found.partition) / ledgersPerBatch : 1 },
   );
   return {

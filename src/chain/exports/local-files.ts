@@ -1,5 +1,7 @@
-import { open, readdir } from "node:fs/promises";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { InputError, messageOf, SiderealError } from "../../errors.js";
 import { CONFIG_NAME, parseConfig, partitionSpan, type StoreConfig } from "./layout.js";
 import { MAX_OBJECT_BYTES, objectTooLarge } from "./source.js";
@@ -15,23 +17,25 @@ export function unreadablePath(path: string, cause: unknown): SiderealError {
   return new SiderealError("export_unavailable", `Cannot read ${path}: ${messageOf(cause)}`, { cause });
 }
 
-/** Undefined when there is no such file. */
+/** Undefined when there is no such file. It blocks, since four trips to the thread pool cost half as much as zstd does. */
 export async function readLocalFile(path: string): Promise<Buffer | undefined> {
+  // Signals and timers get their turn between files.
+  await setImmediate();
   try {
-    const file = await open(path);
+    const file = openSync(path, "r");
     try {
-      const { size } = await file.stat();
+      const { size } = fstatSync(file);
       if (size > MAX_OBJECT_BYTES) throw objectTooLarge(path);
       const bytes = Buffer.allocUnsafe(size);
       let filled = 0;
       while (filled < size) {
-        const { bytesRead } = await file.read(bytes, filled);
+        const bytesRead = readSync(file, bytes, filled, size - filled, null);
         if (bytesRead === 0) break;
         filled += bytesRead;
       }
       return bytes.subarray(0, filled);
     } finally {
-      await file.close();
+      closeSync(file);
     }
   } catch (cause) {
     if (isAbsent(cause)) return undefined;

@@ -47,6 +47,18 @@ describe("a local store", () => {
     });
   });
 
+  test("read transiently gives the same ledgers, and leaves none behind for a later read", async () => {
+    const reader = await openExport([folderOf(storeObjects(ledgers(2, 21), { perBatch: 4 }))], testnet);
+    const kept: string[] = [];
+    for await (const { transactions } of reader.ledgers({ from: 2, to: 21 })) kept.push(transactions[0].hash);
+    expect(new Set(kept).size).toBe(20);
+    const transient = reader.ledgers({ from: 4, to: 11 }, undefined, { transient: true });
+    await transient.next();
+    const { value: held } = await reader.ledgers({ from: 5, to: 5 }).next();
+    for await (const { sequence, transactions } of transient) expect(transactions[0].hash).toBe(kept[sequence - 2]);
+    expect(held.transactions[0].hash).toBe(kept[3]);
+  });
+
   test("may change its extension midway, hold stray files, and have a config with a BOM", async () => {
     const objects = new Map([...storeObjects(ledgers(8, 11), { extension: "zstd" }), ...storeObjects(ledgers(12, 14))]);
     objects.set(".config.json", Buffer.from(`\ufeff${objects.get(".config.json").toString()}\r\n`));

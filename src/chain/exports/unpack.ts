@@ -1,5 +1,5 @@
 import { SiderealError } from "../../errors.js";
-import { hasZstdChecksum, isZstd, loadZstd } from "../../zstd.js";
+import { type Allocate, hasZstdChecksum, isZstd, loadZstd } from "../../zstd.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { readLedgerFile } from "../ledger/read-ledger.js";
 import type { LedgerView } from "../ledger/views.js";
@@ -10,10 +10,11 @@ export async function unpack(
   { name, bytes }: ExportObject,
   networkPassphrase: string,
   wanted?: number,
+  allocate?: Allocate,
 ): Promise<LedgerView[]> {
   const zstd = isZstd(bytes) || /\.zstd?$/i.test(name) ? await loadZstd() : undefined;
   try {
-    const xdr = zstd ? zstd.decompress(bytes, MAX_OBJECT_BYTES) : bytes;
+    const xdr = zstd ? zstd.decompress(bytes, MAX_OBJECT_BYTES, allocate) : bytes;
     // A zstd checksum covers every byte, which the ledgers' own hashes do not.
     const checkHashes = !hasZstdChecksum(bytes);
     const ledgers = xdr.length === 0 ? [] : readLedgerFile(xdr, networkPassphrase, { checkHashes });
