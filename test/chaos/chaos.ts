@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
-import { checkCalls, checkMatches, checkVerdicts, type Finding, windowsOf } from "./check.js";
+import { checkCalls, checkCoverage, checkMatches, checkVerdicts, type Finding, windowsOf } from "./check.js";
 import { type FaultKind, Faults } from "./faults.js";
 import { Installation, type InstallationOptions, type Meddler } from "./installation.js";
 import { Random } from "./random.js";
@@ -21,6 +21,8 @@ export interface ChaosOptions extends InstallationOptions {
   recoveryMs: number;
   /** How often the source's holder is killed at default settings, afterwards. */
   takeovers: number;
+  /** Whether the windows that open during the takeovers must be fired too. A dead claim then lasts 30 s. */
+  recoverAgain?: boolean;
   compareVerdicts: boolean;
   say?: (line: string) => void;
 }
@@ -145,7 +147,7 @@ export async function chaos(options: ChaosOptions) {
     say?.("The faults are over");
     pace.bursts = false;
     await installation.allRunning();
-    const check = await recovery(installation, recoveryMs);
+    let check = await recovery(installation, recoveryMs);
 
     say?.("The recovery is over");
     // A takeover is timed by the next match, so every ledger has one.
@@ -157,6 +159,7 @@ export async function chaos(options: ChaosOptions) {
       takeoversMs.push(await takeover(installation));
       say?.(`The source was taken over in ${takeoversMs.at(-1)} ms`);
     }
+    if (options.recoverAgain) check = await recovery(installation, recoveryMs);
     await stopChain();
     const proof = options.compareVerdicts ? await compareVerdicts(installation, options) : undefined;
 
@@ -167,6 +170,7 @@ export async function chaos(options: ChaosOptions) {
     const { findings: ofCalls, ...calls } = check()[1];
     const late = takeoversMs.filter((ms) => ms > TAKEOVER_LIMIT_MS);
     const findings: Finding[] = [
+      ...checkCoverage(chain, terms),
       ...ofMatches,
       ...ofCalls,
       ...(proof?.findings ?? []),

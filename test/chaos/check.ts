@@ -48,6 +48,19 @@ export function windowsOf(chain: ChainRecord, terms: Terms) {
   return windows;
 }
 
+/** A run in which nothing happened would pass every other check. */
+export function checkCoverage(chain: ChainRecord, terms: Terms): Finding[] {
+  const windows = windowsOf(chain, terms);
+  const seen = {
+    "a ping": pingsOf(chain, terms).length > 0,
+    "a payment that matches": chain.payments.some(({ stroops }) => stroops >= terms.leastPayment),
+    "an event window": windows.some(({ id }) => id.includes(":e:")),
+    "a time window": windows.some(({ id }) => id.includes(":t:")),
+    "a fee of the operator's": chain.transactions.some(({ by, fee }) => by === terms.operator && fee > 0),
+  };
+  return Object.keys(seen).flatMap((what) => (seen[what] ? [] : [{ kind: "never happened", detail: what }]));
+}
+
 /** Every match up to `through` has reached each of its sinks, in order, and nothing has come that the chain lacks. */
 export function checkMatches(chain: ChainRecord, log: readonly Arrival[], terms: Terms, through: number) {
   const findings: Finding[] = [];

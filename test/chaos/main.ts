@@ -12,6 +12,7 @@ const sizes = {
   full: {
     ledgers: 5_000,
     takeovers: 3,
+    recoverAgain: true,
     leaseMs: 1_500,
     recoveryMs: 300_000,
     limitMinutes: 45,
