@@ -39,8 +39,11 @@ export interface TxSubmitterOptions extends FeeConfig {
   notify?: Notify;
   /** Tells the fate of transactions that the nodes have forgotten. */
   archive?: LedgerHistory;
+  /** @internal */
   tip?: TipWatcher;
+  /** @internal */
   specs?: Pick<SpecRegistry, "get">;
+  /** @internal */
   clock?: Clock;
   logger?: Logger;
 }
