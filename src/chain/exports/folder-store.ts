@@ -6,23 +6,26 @@ import { listFolder, readLocalFile } from "./local-files.js";
 import type { ExportSource } from "./source.js";
 
 function spansAmong(names: readonly string[], parse: (name: string) => LedgerSpan | undefined) {
-  return names
-    .flatMap((name) => {
-      const span = parse(name);
-      return span ? [{ name, ...span }] : [];
-    })
-    .sort((a, b) => a.from - b.from);
+  const spans: (LedgerSpan & { name: string })[] = [];
+  for (const name of names) {
+    const span = parse(name);
+    if (span) spans.push({ name, from: span.from, to: span.to });
+  }
+  return spans.sort((a, b) => a.from - b.from);
 }
+
+const endsOf = <T>(items: readonly T[]) => [...items.slice(0, 1), ...items.slice(-1)];
 
 /** The oldest and newest batch. Only the partitions at the two ends are listed. */
 async function endBatches(directory: string) {
   const names = await listFolder(directory);
   const partitions = spansAmong(names, partitionSpan);
-  let batches = spansAmong(names, batchSpan);
-  for (const inwards of [partitions, partitions.toReversed()]) {
-    for (const { name } of inwards) {
-      const inside = spansAmong(await listFolder(join(directory, name)), batchSpan);
-      batches = batches.concat(inside);
+  const batches = endsOf(spansAmong(names, batchSpan));
+  const unlisted = [...partitions];
+  for (const takeOutermost of [() => unlisted.shift(), () => unlisted.pop()]) {
+    for (let partition = takeOutermost(); partition; partition = takeOutermost()) {
+      const inside = spansAmong(await listFolder(join(directory, partition.name)), batchSpan);
+      batches.push(...endsOf(inside));
       if (inside.length > 0) break;
     }
   }
@@ -46,9 +49,10 @@ export async function openFolderStore(directory: string, passphrase?: string): P
     name: directory,
     networkPassphrase: async () => passphrase,
     objects: (span, signal) => store.objects(span, signal),
-    async spans(_wanted, signal) {
-      // Listed afresh, since an exporter may still be writing.
-      const ends = await endBatches(directory);
+    async spans({ from = 0, to = Infinity }, signal) {
+      // An exporter may still be writing, but a partition of 64,000 files is slow to list, so only when that can matter.
+      const isKnown = from >= found.oldest.from && to <= found.newest.from;
+      const ends = isKnown ? found : await endBatches(directory);
       return ends ? [await store.trim({ from: ends.oldest.from, to: ends.newest.to }, signal)] : [];
     },
   };

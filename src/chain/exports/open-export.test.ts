@@ -1,4 +1,4 @@
-import { readFileSync, truncateSync } from "node:fs";
+import { cpSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Networks } from "@stellar/stellar-sdk";
@@ -90,6 +90,15 @@ describe("a local store", () => {
     const objects = storeObjects(ledgers(10, 14));
     objects.set(KEY_12, objects.get("FFFFFFF5--10-19/FFFFFFF1--14.xdr.zst"));
     await expect(scan([folderOf(objects)])).rejects.toThrow(/Ledger 12 is missing: .*--12\.xdr\.zst holds ledger 14/);
+  });
+
+  test("that grows after it is opened is read to its new end", async () => {
+    const root = folderOf(storeObjects(ledgers(10, 14)));
+    const reader = await openExport([root]);
+    expect(await sequencesIn(reader, { from: 11, to: 14 })).toEqual(range(11, 14));
+    cpSync(folderOf(storeObjects(ledgers(15, 32))), root, { recursive: true });
+    expect(await sequencesIn(reader, { from: 13, to: 21 })).toEqual(range(13, 21));
+    expect(await sequencesIn(reader, { from: 13 })).toEqual(range(13, 32));
   });
 
   test("refuses a range that runs past it", async () => {
