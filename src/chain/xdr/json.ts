@@ -1,6 +1,10 @@
 const USUAL_CAPACITY = 64 * 1024;
+/** Room for everything in a busy ledger. */
+const KEPT_CAPACITY = 4 * 1024 * 1024;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+// oxlint-disable-next-line typescript/unbound-method -- It is only used through `call`.
+const hasOwn = Object.prototype.hasOwnProperty;
 
 // Joining a record from dozens of small strings costs several times what copying their characters here does.
 let buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
@@ -11,6 +15,11 @@ function reserve(bytes: number): void {
   const larger = Buffer.allocUnsafe((size + bytes) * 2);
   buffer.copy(larger, 0, 0, size);
   buffer = larger;
+}
+
+function putMark(mark: string): void {
+  reserve(1);
+  buffer[size++] = mark.charCodeAt(0);
 }
 
 function putAscii(text: string): void {
@@ -39,23 +48,25 @@ function putEscaped(text: string): void {
 }
 
 function putList(items: readonly unknown[]): void {
-  putAscii("[");
+  putMark("[");
   for (let index = 0; index < items.length; index++) {
-    if (index > 0) putAscii(",");
+    if (index > 0) putMark(",");
     put(items[index]);
   }
-  putAscii("]");
+  putMark("]");
 }
 
 function putRecord(record: Record<string, unknown>): void {
   if (typeof record.toJSON === "function") return put(record.toJSON());
   let opening = "{";
-  for (const key of Object.keys(record)) {
+  // V8 reads fields fastest in this form of loop, with this form of test.
+  for (const key in record) {
+    if (!hasOwn.call(record, key)) continue;
     const field = record[key];
     if (field === undefined || typeof field === "function") continue;
-    putAscii(opening);
+    putMark(opening);
     putString(key);
-    putAscii(":");
+    putMark(":");
     put(field);
     opening = ",";
   }
@@ -78,13 +89,29 @@ function put(value: unknown): void {
  * toJson({ amount: 100n }); // '{"amount":"100"}'
  */
 export function toJson(value: unknown): string {
+  return textOf(put, value);
+}
+
+/** Each record as `toJson` gives it, and a line end. */
+export function toJsonLines(records: readonly unknown[]): string {
+  return textOf(putLines, records);
+}
+
+function putLines(records: readonly unknown[]): void {
+  for (const record of records) {
+    put(record);
+    putMark("\n");
+  }
+}
+
+function textOf<T>(write: (value: T) => void, value: T): string {
   // A `toJSON` method may call this again, so each call writes after whatever is there.
   const start = size;
   try {
-    put(value);
+    write(value);
     return buffer.toString("utf8", start, size);
   } finally {
     size = start;
-    if (start === 0 && buffer.length > USUAL_CAPACITY) buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
+    if (start === 0 && buffer.length > KEPT_CAPACITY) buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
   }
 }

@@ -1,4 +1,4 @@
-import { toJson } from "../../../chain/xdr/json.js";
+import { toJson, toJsonLines } from "../../../chain/xdr/json.js";
 import { printable } from "../../../printable.js";
 
 export const FORMATS = ["table", "jsonl", "csv"] as const;
@@ -41,8 +41,7 @@ function csvCell(value: unknown): string {
 }
 
 function jsonLines(records: readonly unknown[]): string {
-  let text = "";
-  for (const record of records) text += `${toJson(record)}\n`;
+  const text = toJsonLines(records);
   // JSON has already escaped the controls below the space, so ASCII can hide only DEL.
   const isPlain = Buffer.byteLength(text) === text.length && !text.includes("\x7f");
   return isPlain ? text : text.split("\n").map(safe).join("\n");

@@ -1,0 +1,26 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { toJson, toJsonLines } from "./json.js";
+
+const stringify = (value) => JSON.stringify(value, (_key, field) => (typeof field === "bigint" ? `${field}` : field));
+
+test("writes what JSON.stringify does, with bigints as text", () => {
+  const record = fc.object({ withBigInt: true, withNullPrototype: true, withUnicodeString: true });
+  fc.assert(
+    fc.property(fc.array(record, { maxLength: 4 }), (records) => {
+      expect(toJson(records)).toBe(stringify(records));
+      expect(toJsonLines(records)).toBe(records.map((each) => `${stringify(each)}\n`).join(""));
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+test("leaves out inherited fields", () => {
+  expect(toJson(Object.assign(Object.create({ inherited: 1 }), { own: 2 }))).toBe('{"own":2}');
+});
+
+test("writes lines that outgrow its buffer", () => {
+  const records = [{ text: "é".repeat(3_000_000) }, { amount: 1n }];
+  expect(toJsonLines(records)).toBe(`${records.map(stringify).join("\n")}\n`);
+  expect(toJson({ amount: 2n })).toBe('{"amount":"2"}');
+});
