@@ -6,7 +6,7 @@ import type { ActivityVerdict } from "../../dist/verify/activity/verdict.js";
 import { CYCLE, mainnetStore } from "../support/mainnet-store.js";
 import { runCommand } from "../support/processes.js";
 import { reference, sdkRate } from "../support/reference.js";
-import { type Row, short, timesAtLeast, whole } from "../support/row.js";
+import { inTurns, type Row, short, timesAtLeast, whole } from "../support/row.js";
 import { scratchPath } from "../support/scratch.js";
 
 const LEDGERS = 70 * CYCLE;
@@ -37,11 +37,16 @@ async function peakOf(ledgers: number): Promise<number> {
 
 export async function* measure(): AsyncGenerator<Row> {
   const { args } = (await mainnetStore()).first(LEDGERS);
-  const sdk = await sdkRate();
-  // A window of one cycle, since a longer one would meet no new addresses and so have too few verdicts to write.
-  const { cpuSeconds, output } = await runCommand(["backfill", ...args, "--window", `${CYCLE}`], { oneCore: true });
-  const verdicts = await checkVerdicts(output);
-  const rate = LEDGERS / cpuSeconds;
+  let verdicts = 0;
+  const { sdk, rate } = await inTurns(3, {
+    sdk: sdkRate,
+    async rate() {
+      // A window of one cycle, since a longer one would meet no new addresses and so have too few verdicts to write.
+      const { cpuSeconds, output } = await runCommand(["backfill", ...args, "--window", `${CYCLE}`], { oneCore: true });
+      verdicts = await checkVerdicts(output);
+      return LEDGERS / cpuSeconds;
+    },
+  });
   yield {
     work: `Activity backfill of every address, one core (${whole(verdicts)} verdicts from ${whole(LEDGERS)} ledgers)`,
     figure: `${short(rate)} ledgers/s: ${short(rate / sdk)} times the SDK`,

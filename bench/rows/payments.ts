@@ -4,7 +4,7 @@ import { startMainnetNode } from "../support/mainnet-node.js";
 import { CYCLE, FIRST } from "../support/mainnet-store.js";
 import { runCommand, runProgram } from "../support/processes.js";
 import { reference } from "../support/reference.js";
-import { type Row, short, timesAtLeast, whole } from "../support/row.js";
+import { inTurns, type Row, short, timesAtLeast, whole } from "../support/row.js";
 import { busiestPayee } from "../support/selections.js";
 
 const LEDGERS = 40 * CYCLE;
@@ -16,25 +16,29 @@ export async function* measure(): AsyncGenerator<Row> {
   const { url, closeLedgers, stop } = await startMainnetNode();
   const last = closeLedgers(LEDGERS);
   const input = { url, account, from: FIRST, cycle: CYCLE, ledgers: SDK_LEDGERS };
-  const sdk = await runProgram<{ cpuSeconds: number; result: string[] }>("sdk-payments", input);
   const source = ["--rpc", url, "--from", `${FIRST}`, "--to", `${last}`];
   const selection = ["--operation", "Payment", "--address", account, "--where", `args.destination == "${account}"`];
-  const { cpuSeconds, output } = await runCommand(["scan", ...source, ...selection], { oneCore: true });
+  let expected: string[] = [];
+  const { sdkRate, rate } = await inTurns(5, {
+    async sdkRate() {
+      const { cpuSeconds, result } = await runProgram<{ cpuSeconds: number; result: string[] }>("sdk-payments", input);
+      expected = Array.from({ length: LEDGERS / SDK_LEDGERS }, () => result).flat();
+      return SDK_LEDGERS / cpuSeconds;
+    },
+    async rate() {
+      const { cpuSeconds, output } = await runCommand(["scan", ...source, ...selection], { oneCore: true });
+      const lines = readFileSync(output, "utf8").trim().split("\n");
+      assert.deepEqual(
+        lines.map((line) => JSON.parse(line).tx.hash),
+        expected,
+      );
+      return LEDGERS / cpuSeconds;
+    },
+  });
   stop();
 
-  const hashes = readFileSync(output, "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line).tx.hash);
-  assert.deepEqual(
-    hashes,
-    Array(LEDGERS / SDK_LEDGERS)
-      .fill(sdk.result)
-      .flat(),
-  );
-  const [rate, sdkRate] = [LEDGERS / cpuSeconds, SDK_LEDGERS / sdk.cpuSeconds];
   yield {
-    work: `Payments to one account over getTransactions, client CPU (${whole(hashes.length)} in ${LEDGERS} ledgers)`,
+    work: `Payments to one account over getTransactions, client CPU (${whole(expected.length)} in ${LEDGERS} ledgers)`,
     figure: `${short(rate)} ledgers/s, ${short((rate * transactions) / CYCLE)} transactions/s: ${short(rate / sdkRate)} times the SDK`,
     baseline: `rpc.Server.getTransactions ${short(sdkRate)} ledgers/s`,
     target: timesAtLeast(10, rate / sdkRate),

@@ -27,6 +27,15 @@ export function percentile(values: readonly number[], share: number): number {
 
 export const median = (values: readonly number[]) => percentile(values, 0.5);
 
+/** A shared machine's speed drifts, so what is compared takes turns, and each gives the median of its rounds. */
+export async function inTurns<Name extends string>(rounds: number, measures: Record<Name, () => Promise<number>>) {
+  const turns = (Object.keys(measures) as Name[]).map((name) => ({ name, values: [] as number[] }));
+  for (let round = 0; round < rounds; round++) {
+    for (const { name, values } of turns) values.push(await measures[name]());
+  }
+  return Object.fromEntries(turns.map(({ name, values }) => [name, median(values)])) as Record<Name, number>;
+}
+
 export function formatRow({ work, figure, baseline, target }: Row): string {
   const verdict = target && (target.met ? "met" : "MISSED");
   const details = Object.entries({ figure, baseline, target: target?.text })
