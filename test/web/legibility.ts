@@ -23,8 +23,10 @@ function findFaults() {
   while (texts.nextNode()) {
     const element = texts.currentNode.parentElement!;
     const text = texts.currentNode.textContent!.trim();
-    // On a phone a table's head is there for screen readers only, as are the rail's captions.
-    const unseen = innerWidth < 760 && element.closest("thead, .rail-button, .chain-clock p");
+    // In a narrow window a table's head is there for screen readers only, as are the rail's captions.
+    const unseen =
+      (innerWidth <= 760 && element.closest("thead")) ||
+      (innerWidth <= 1024 && element.closest(".rail-button, .chain-clock p"));
     if (!text || unseen || !element.checkVisibility()) continue;
     const { color, fill } = getComputedStyle(element);
     const [dark, light] = [element instanceof SVGElement ? fill : color, behind(element)]

@@ -106,7 +106,8 @@ it("offers no way to delete what the config file declares", async () => {
 it.each([
   ["light", { colorScheme: "light" }],
   ["dark", { colorScheme: "dark" }],
-  ["a tablet", { viewport: { width: 900, height: 700 } }],
+  ["the narrowest window with a rail", { viewport: { width: 1025, height: 700 } }],
+  ["the narrowest window with tables", { viewport: { width: 761, height: 700 } }],
   ["a phone", PHONE],
 ] as const)("can be read on every page: %s", async (_name, options) => {
   const page = await visit(scene.url, "", options);
