@@ -27,6 +27,16 @@ describe("addresses", () => {
     fc.assert(property, { seed: 1 });
   });
 
+  it("are told apart from the last one read, by any byte and by kind", () => {
+    const payload = Buffer.alloc(32);
+    for (let at = 0; at < 32; at++) {
+      payload[at] = 64;
+      expect(formatAddress({ kind: "account", payload })).toBe(StrKey.encodeEd25519PublicKey(payload));
+      expect(formatAddress({ kind: "contract", payload })).toBe(StrKey.encodeContract(payload));
+      expect(formatAddress({ kind: "account", payload })).toBe(StrKey.encodeEd25519PublicKey(payload));
+    }
+  });
+
   it("with any one character changed are refused", () => {
     const property = fc.property(
       anyAddress,

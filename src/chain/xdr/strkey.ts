@@ -17,8 +17,27 @@ function crcStep(crc: number, byte: number): number {
 /** The longest StrKey is a signed payload, of 165 characters. */
 const text = Buffer.alloc(168);
 
+/** A transaction names the same few keys again and again, and comparing one costs a fraction of spelling it. */
+const RECENT = 64;
+const KEY_SIZE = 32;
+const recentKeys = new Uint8Array(RECENT * KEY_SIZE);
+const recentTexts = Array.from({ length: RECENT }, () => "");
+
 /** The StrKey that starts with `letter` and holds `length` bytes from `at`. */
 export function encodeStrKey(letter: string, bytes: Uint8Array, at: number, length: number): string {
+  if (length !== KEY_SIZE) return spell(letter, bytes, at, length);
+  const slot = bytes[at + KEY_SIZE / 2]! % RECENT;
+  const keyAt = slot * KEY_SIZE;
+  let index = 0;
+  while (index < KEY_SIZE && recentKeys[keyAt + index] === bytes[at + index]) index++;
+  if (index < KEY_SIZE || recentTexts[slot]![0] !== letter) {
+    for (; index < KEY_SIZE; index++) recentKeys[keyAt + index] = bytes[at + index]!;
+    recentTexts[slot] = spell(letter, bytes, at, length);
+  }
+  return recentTexts[slot]!;
+}
+
+function spell(letter: string, bytes: Uint8Array, at: number, length: number): string {
   const version = digits[letter.charCodeAt(0)]! << 3;
   let crc = crcStep(0, version);
   let pending = version;
