@@ -7,7 +7,7 @@ import type { Occurrence } from "./decode/occurrence.js";
 import type { DecodeProblem } from "./decode/subscription.js";
 import { createFinder, type Findings, type Selection } from "./scan-selection.js";
 
-type Render = (occurrences: readonly Occurrence[]) => string;
+type Render = (occurrences: readonly Occurrence[]) => Buffer;
 
 /** A module whose `createRenderer(options)` turns occurrences into text. Text crosses threads far faster than objects. */
 export interface Renderer {
@@ -49,7 +49,7 @@ export default async function scanPiece(piece: LedgerSpan): Promise<PieceResult>
       links.push({ sequence: ledger.sequence, hash: ledger.hash, previousHash: ledger.previousHash });
       problems.push(found.problems);
       count += found.occurrences.length;
-      if (render) texts.push(Buffer.from(render(found.occurrences)));
+      if (render) texts.push(render(found.occurrences));
       else occurrences.push(found.occurrences);
     }
   } catch (cause) {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { printable } from "../../printable.js";
 import { toJson, toJsonLines } from "./json.js";
 
 const stringify = (value) => JSON.stringify(value, (_key, field) => (typeof field === "bigint" ? `${field}` : field));
@@ -9,10 +10,16 @@ test("writes what JSON.stringify does, with bigints as text", () => {
   fc.assert(
     fc.property(fc.array(record, { maxLength: 4 }), (records) => {
       expect(toJson(records)).toBe(stringify(records));
-      expect(toJsonLines(records)).toBe(records.map((each) => `${stringify(each)}\n`).join(""));
+      expect(toJsonLines(records).toString()).toBe(records.map((each) => `${printable(stringify(each))}\n`).join(""));
     }),
     { seed: 1, numRuns: 200 },
   );
+});
+
+test("spells out hidden characters in lines, and only there", () => {
+  const record = { "\u202e": "é\x7f\u2028" };
+  expect(toJsonLines([record]).toString()).toBe('{"\\u202e":"é\\u007f\\u2028"}\n');
+  expect(toJson(record)).toBe(JSON.stringify(record));
 });
 
 test("leaves out inherited fields", () => {
@@ -21,6 +28,6 @@ test("leaves out inherited fields", () => {
 
 test("writes lines that outgrow its buffer", () => {
   const records = [{ text: "é".repeat(3_000_000) }, { amount: 1n }];
-  expect(toJsonLines(records)).toBe(`${records.map(stringify).join("\n")}\n`);
+  expect(toJsonLines(records).toString()).toBe(`${records.map(stringify).join("\n")}\n`);
   expect(toJson({ amount: 2n })).toBe('{"amount":"2"}');
 });

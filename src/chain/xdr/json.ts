@@ -1,3 +1,5 @@
+import { printable } from "../../printable.js";
+
 const USUAL_CAPACITY = 64 * 1024;
 /** Room for everything in a busy ledger. */
 const KEPT_CAPACITY = 4 * 1024 * 1024;
@@ -9,6 +11,7 @@ const hasOwn = Object.prototype.hasOwnProperty;
 // Joining a record from dozens of small strings costs several times what copying their characters here does.
 let buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
 let size = 0;
+let isForPrinting = false;
 
 function reserve(bytes: number): void {
   if (size + bytes <= buffer.length) return;
@@ -42,7 +45,8 @@ function putString(text: string): void {
 }
 
 function putEscaped(text: string): void {
-  const json = JSON.stringify(text);
+  // printable() writes \uXXXX, so JSON stays JSON and means the same.
+  const json = isForPrinting ? printable(JSON.stringify(text)) : JSON.stringify(text);
   reserve(json.length * 3);
   size += buffer.write(json, size);
 }
@@ -89,12 +93,12 @@ function put(value: unknown): void {
  * toJson({ amount: 100n }); // '{"amount":"100"}'
  */
 export function toJson(value: unknown): string {
-  return textOf(put, value);
+  return written(put, value, false).toString();
 }
 
-/** Each record as `toJson` gives it, and a line end. */
-export function toJsonLines(records: readonly unknown[]): string {
-  return textOf(putLines, records);
+/** Each record as `toJson` gives it, and a line end, in UTF-8 that cannot steer a terminal. */
+export function toJsonLines(records: readonly unknown[]): Buffer {
+  return Buffer.from(written(putLines, records, true));
 }
 
 function putLines(records: readonly unknown[]): void {
@@ -104,14 +108,18 @@ function putLines(records: readonly unknown[]): void {
   }
 }
 
-function textOf<T>(write: (value: T) => void, value: T): string {
+/** The bytes hold until the next call. */
+function written<T>(write: (value: T) => void, value: T, forPrinting: boolean): Buffer {
   // A `toJSON` method may call this again, so each call writes after whatever is there.
   const start = size;
+  const outer = isForPrinting;
+  isForPrinting = forPrinting;
   try {
     write(value);
-    return buffer.toString("utf8", start, size);
+    return buffer.subarray(start, size);
   } finally {
     size = start;
+    isForPrinting = outer;
     if (start === 0 && buffer.length > KEPT_CAPACITY) buffer = Buffer.allocUnsafe(USUAL_CAPACITY);
   }
 }

@@ -10,7 +10,7 @@ export interface Printer<T> {
   /** Resolves once the reader has room for more, so that a slow reader slows the command down. */
   print(records: readonly T[]): Promise<void>;
   /** The same for lines that `recordFormat` has made elsewhere, such as on another thread. */
-  printLines(lines: string | Uint8Array): Promise<void>;
+  printLines(lines: Uint8Array): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -41,7 +41,7 @@ export function openPrinter<T>(options: {
     });
     return started;
   };
-  const printLines = async (lines: string | Uint8Array) => {
+  const printLines = async (lines: Uint8Array) => {
     if (lines.length === 0) return;
     await start([]);
     if (!stream.write(lines)) await once(stream, "drain");

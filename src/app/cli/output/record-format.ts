@@ -17,7 +17,7 @@ export interface Column<T> {
 export interface RecordFormat<T> {
   /** Comes once, before the first line. */
   readonly head: string;
-  lines(records: readonly T[]): string;
+  lines(records: readonly T[]): Buffer;
 }
 
 const NOT_PLAIN = /[^ -~]/;
@@ -40,18 +40,11 @@ function csvCell(value: unknown): string {
   return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-function jsonLines(records: readonly unknown[]): string {
-  const text = toJsonLines(records);
-  // JSON has already escaped the controls below the space, so ASCII can hide only DEL.
-  const isPlain = Buffer.byteLength(text) === text.length && !text.includes("\x7f");
-  return isPlain ? text : text.split("\n").map(safe).join("\n");
-}
-
 function layOut<T>(columns: readonly Column<T>[], header: (text: string) => string, row: (cells: unknown[]) => string) {
   return {
     head: `${row(columns.map((column) => header(column.header)))}\n`,
     lines: (records: readonly T[]) =>
-      records.map((record) => `${row(columns.map((column) => column.value(record)))}\n`).join(""),
+      Buffer.from(records.map((record) => `${row(columns.map((column) => column.value(record)))}\n`).join("")),
   };
 }
 
@@ -61,7 +54,7 @@ export async function recordFormat<T>(
   all: readonly Column<T>[],
   sample: readonly T[] = [],
 ): Promise<RecordFormat<T>> {
-  if (format === "jsonl") return { head: "", lines: jsonLines };
+  if (format === "jsonl") return { head: "", lines: toJsonLines };
   const columns = all.filter(({ only = format }) => only === format);
   if (format === "csv") return layOut(columns, String, (cells) => cells.map(csvCell).join(","));
 

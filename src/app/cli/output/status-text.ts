@@ -51,7 +51,7 @@ async function table(rows: Row[]): Promise<string> {
   const headers = Object.keys(rows[0] ?? {}).filter((header) => rows.some((row) => row[header] !== undefined));
   const columns = headers.map((header) => ({ header, value: (row: Row) => row[header] }));
   const layout = await recordFormat("table", columns, rows);
-  return layout.head + layout.lines(rows);
+  return layout.head + layout.lines(rows).toString();
 }
 
 function recordsOf({ networks, monitors, sinks, workers, backstops, ...daemon }: Status): Row[] {
@@ -69,7 +69,7 @@ function recordsOf({ networks, monitors, sinks, workers, backstops, ...daemon }:
 
 /** A table for each kind of thing, or one record for each thing. */
 export async function statusText(status: Status, format: "table" | "jsonl"): Promise<string> {
-  if (format === "jsonl") return (await recordFormat<Row>(format, [])).lines(recordsOf(status));
+  if (format === "jsonl") return (await recordFormat<Row>(format, [])).lines(recordsOf(status)).toString();
   const { version, ready, startedAt, problems } = status;
   const head = [
     `Sidereal ${version} is ${ready ? "ready" : "NOT READY"}. Running since ${time(startedAt)}.`,
