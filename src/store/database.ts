@@ -45,6 +45,12 @@ export class Database {
   }
 }
 
+/**
+ * A text column, to be tested on rows that a list of keys picks. SQLite guesses that few rows share an indexed value,
+ * so given the bare column it would read all that do, a whole backlog, and not look up the keys.
+ */
+export const unindexed = (column: string) => sql<string>`(${sql.ref(column)} || '')`;
+
 export interface OpenOptions {
   /** Refuse to create a SQLite file. */
   mustExist?: boolean;

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Message } from "../watch/outbox/message.js";
 import type { Delivery, Lane, LaneReport, Outbox } from "../watch/outbox/outbox.js";
-import type { Database } from "./database.js";
+import { type Database, unindexed } from "./database.js";
 import type { OutboxTables } from "./outbox-tables.js";
 
 const ROWS_PER_STATEMENT = 500;
@@ -157,7 +157,7 @@ export class OutboxStore implements Outbox {
       const update = store.query
         .updateTable("deliveries")
         .set({ updated_at: store.database.now })
-        .where("state", "=", "pending")
+        .where(unindexed("state"), "=", "pending")
         .returning(["stream", "sink"]);
       if (delivered.length > 0) {
         const rows = await update.set({ state: "delivered", error: null }).where("seq", "in", delivered).execute();

@@ -14,7 +14,7 @@ import type {
   WorkerRecord,
   WorkerStore,
 } from "../workers/worker-store.js";
-import type { Database } from "./database.js";
+import { type Database, unindexed } from "./database.js";
 import { sourceStore } from "./source-store.js";
 import { inBatches, lockWorker, type WorkerTables, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
 
@@ -262,7 +262,7 @@ export class SqlWorkerStore implements WorkerStore {
           .updateTable("windows")
           .set({ state })
           .where("window_id", "in", batch)
-          .where("state", "=", "owed")
+          .where(unindexed("state"), "=", "owed")
           .where("landed", "is", null)
           .where(
             "window_id",
