@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from "../../clock.js";
 import { messageOf, SiderealError } from "../../errors.js";
+import { outboundFetch } from "../../outbound-fetch.js";
 import type { Bucket } from "./batch-store.js";
 import { MAX_OBJECT_BYTES, objectTooLarge } from "./source.js";
 
@@ -107,7 +108,7 @@ export class HttpBucket implements Bucket {
     const silence = new AbortController();
     const timer = setTimeout(() => silence.abort(new Error(`no answer for ${SILENCE_MS / 1000} s`)), SILENCE_MS);
     try {
-      const response = await (this.options.fetch ?? fetch)(request, {
+      const response = await (this.options.fetch ?? outboundFetch)(request, {
         signal: signal ? AbortSignal.any([signal, silence.signal]) : silence.signal,
       });
       if (Number(response.headers.get("content-length")) > MAX_OBJECT_BYTES) throw objectTooLarge(name);

@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from "../../clock.js";
 import { InputError } from "../../errors.js";
+import { outboundFetch } from "../../outbound-fetch.js";
 import type { LedgerStamp } from "../ledger/views.js";
 import { ledgerOfCursor } from "./cursor.js";
 import type { Answer, EventParams, PageParams, SimulateParams } from "./methods.js";
@@ -53,7 +54,7 @@ export class SorobanRpcClient {
       attempts,
       maxAnswerBytes: options.maxAnswerBytes ?? 64 * 2 ** 20,
       clock: options.clock ?? systemClock,
-      fetch: options.fetch ?? ((url, init) => fetch(url, init)),
+      fetch: options.fetch ?? outboundFetch,
       onCall: options.onCall,
     });
   }
