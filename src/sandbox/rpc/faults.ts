@@ -32,6 +32,12 @@ export interface Faults {
   tryAgainLater?: boolean;
   /** Answer a simulation that needs archived entries with a `restorePreamble`, as before protocol 23. */
   restorePreamble?: boolean;
+  /** Lose touch with core: simulations answer `Error(Storage, MissingValue)`, and getLedgerEntries fails. */
+  coreAway?: boolean;
+  /** Answer every simulation with `preflight queue full`. */
+  preflightQueueFull?: boolean;
+  /** Simulate a call as needing only this share of its instructions, as if it grew dearer before its ledger. */
+  instructionShare?: number;
   /** Answer with this result instead. */
   result?: unknown;
   /** Answer with this JSON-RPC error instead. */
