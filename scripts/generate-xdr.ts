@@ -1,6 +1,7 @@
-// Writes the `*.generated.ts` files from the Stellar SDK's run-time schemas. After an SDK upgrade: npm run generate
+// Writes the `*.generated.ts` files from the Stellar SDK's run-time schemas, with our additions: npm run generate
 import { writeFileSync } from "node:fs";
 import * as xdr from "@stellar/stellar-sdk/xdr";
+import "../src/sdk-additions.js";
 import { Readers } from "./xdr/readers.js";
 import { resolve, type Schema } from "./xdr/schema.js";
 import { accountFinders, skippers } from "./xdr/skippers.js";
@@ -21,6 +22,10 @@ write("chain/xdr/skip", [
 const scValParts = new Readers();
 for (const type of [xdr.ScError, xdr.ContractExecutable]) scValParts.reading(schemaOf(type));
 write("chain/xdr/scval-parts", ['import type { XdrReader } from "./reader.js";\n', ...scValParts.code]);
+
+const specEntries = new Readers({ strings: "escapedText" });
+specEntries.reading(schemaOf(xdr.ScSpecEntry));
+write("chain/xdr/spec-entries", ['import type { XdrReader } from "./reader.js";\n', ...specEntries.code]);
 
 const body = schemaOf(xdr.OperationBody);
 if (body.kind !== "union") throw new Error("OperationBody is no longer a union");

@@ -44,6 +44,9 @@ export class Readers {
   private readonly declarations = new Map<string, string>();
   private readonly shapes = new Map<string, object>();
 
+  /** `strings` names the method of XdrReader that reads them. */
+  constructor(private readonly options: { strings: "text" | "escapedText" } = { strings: "text" }) {}
+
   get code(): string[] {
     return [...this.declarations.values()];
   }
@@ -66,7 +69,7 @@ export class Readers {
       case "varOpaque":
         return leaf(`r.hex(r.length(${lengthLimit(schema)}))`, "string", "string", "Bytes");
       case "string":
-        return leaf(`r.text(r.length(${lengthLimit(schema)}))`, "string", "string", "String");
+        return leaf(`r.${this.options.strings}(r.length(${lengthLimit(schema)}))`, "string", "string", "String");
       case "option": {
         const { code, type, shape, label } = this.reading(schema.element);
         const option = { kind: "option", of: shape };

@@ -11,6 +11,7 @@ const kinds = {
   muxed: { byte: 2, letter: "M", size: 40, characters: 69 },
   claimableBalance: { byte: 3, letter: "B", size: 33, characters: 58 },
   liquidityPool: { byte: 4, letter: "L", size: 32, characters: 56 },
+  muxedContract: { byte: 5, letter: "W", size: 40, characters: 69 },
 } as const;
 
 export type AddressKind = keyof typeof kinds;
@@ -19,9 +20,15 @@ const kindByLetter = new Map<string, AddressKind>(
   (Object.keys(kinds) as AddressKind[]).map((kind) => [kinds[kind].letter, kind]),
 );
 
+/** What each kind of muxed address adds an id to. */
+const baseKinds = new Map<AddressKind | undefined, AddressKind>([
+  ["muxed", "account"],
+  ["muxedContract", "contract"],
+]);
+
 export interface Address {
   readonly kind: AddressKind;
-  /** As in the StrKey: 32 bytes, followed by the id in a muxed account, and after a zero in a claimable balance. */
+  /** As in the StrKey: 32 bytes, followed by the id in a muxed address, and after a zero in a claimable balance. */
   readonly payload: Buffer;
 }
 
@@ -35,7 +42,7 @@ export function formatAddress({ kind, payload }: Address, format: AddressFormat 
   return addressAt(kind, payload, 0, format);
 }
 
-/** The address that a G, C, M, B or L StrKey stands for; undefined for any other text. */
+/** The address that a G, C, M, W, B or L StrKey stands for; undefined for any other text. */
 export function tryParseAddress(text: string): Address | undefined {
   const kind = kindByLetter.get(text.charAt(0));
   const payload = kind && decodeStrKey(text);
@@ -66,22 +73,23 @@ function faultOf(text: string): string {
   if (text !== text.trim()) return "it has white space around it";
   if (tryParseAddress(text.toUpperCase())) return "addresses are written in capitals";
   const kind = kindByLetter.get(text.charAt(0));
-  if (!kind) return "an address starts with G, C, M, B or L";
+  if (!kind) return "an address starts with G, C, M, W, B or L";
   const { letter, characters } = kinds[kind];
   if (text.length !== characters)
     return `a ${letter} address has ${characters} characters, and this has ${text.length}`;
   return "its checksum is wrong, so a character is mistyped";
 }
 
-/** The G form of an M address. Any other address comes back as it is. */
+/** The G form of an M address, or the C form of a W address. Any other address comes back as it is. */
 export function baseAddress(text: string): string {
-  return text.startsWith("M") ? addressAt("account", parseAddress(text).payload, 0) : text;
+  const base = baseKinds.get(kindByLetter.get(text.charAt(0)));
+  return base ? addressAt(base, parseAddress(text).payload, 0) : text;
 }
 
 /** The XDR of the ScAddress. */
 export function addressToXdr({ kind, payload }: Address): Buffer {
   const arm = Buffer.of(0, 0, 0, kinds[kind].byte);
-  if (kind === "muxed") return Buffer.concat([arm, payload.subarray(32), payload.subarray(0, 32)]);
+  if (baseKinds.has(kind)) return Buffer.concat([arm, payload.subarray(32), payload.subarray(0, 32)]);
   // An account's key and a balance's hash each follow a type word of zero.
   const padding = kind === "account" ? 4 : kind === "claimableBalance" ? 3 : 0;
   return Buffer.concat([arm, Buffer.alloc(padding), payload]);

@@ -9,6 +9,12 @@ export const MAX_VALUE_DEPTH = 200;
 
 const muxedPayload = Buffer.alloc(40);
 
+const SHORT_ESCAPES: Record<string, string> = { "\0": "0", "\t": "t", "\n": "n", "\r": "r", "\\": "\\" };
+
+function escapeByte(character: string): string {
+  return `\\${SHORT_ESCAPES[character] ?? `x${Buffer.from(character, "latin1").toString("hex")}`}`;
+}
+
 /** A cursor that turns XDR into values. Each read moves `at` on, or throws XdrError. */
 export class XdrReader {
   private readonly view: DataView;
@@ -111,6 +117,12 @@ export class XdrReader {
     return this.textAt(this.take(size), size);
   }
 
+  /** A string as XDR-JSON spells it (SEP-51): printable ASCII, and escapes for every other byte. */
+  escapedText(size: number): string {
+    const at = this.take(size);
+    return this.bytes.toString("latin1", at, at + size).replace(/[^ -[\]-~]/g, escapeByte);
+  }
+
   private textAt(at: number, size: number): string {
     const text = this.bytes.toString("utf8", at, at + size);
     if (!text.includes("\ufffd") || isUtf8(this.bytes.subarray(at, at + size))) return text;
@@ -121,19 +133,19 @@ export class XdrReader {
     return addressAt(kind, this.bytes, this.take(32), this.format);
   }
 
-  private muxed(): string {
+  private muxed(kind: "muxed" | "muxedContract"): string {
     // XDR has the id first, a StrKey the key.
     const at = this.take(40);
     this.bytes.copy(muxedPayload, 0, at + 8, at + 40);
     this.bytes.copy(muxedPayload, 32, at, at + 8);
-    return addressAt("muxed", muxedPayload, 0, this.format);
+    return addressAt(kind, muxedPayload, 0, this.format);
   }
 
   /** An AccountID or a MuxedAccount. */
   account(): string {
     const type = this.int32();
     if (type === 0) return this.key("account");
-    if (type === 256) return this.muxed();
+    if (type === 256) return this.muxed("muxed");
     throw this.unknown("account type");
   }
 
@@ -146,11 +158,13 @@ export class XdrReader {
       case 1:
         return this.key("contract");
       case 2:
-        return this.muxed();
+        return this.muxed("muxed");
       case 3:
         return this.balanceId();
       case 4:
         return this.poolId();
+      case 5:
+        return this.muxed("muxedContract");
       default:
         throw this.unknown("ScAddress");
     }

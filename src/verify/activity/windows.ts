@@ -48,9 +48,12 @@ export function assertRange({ startLedger, endLedger }: LedgerRange): void {
 
 function subjectOf(text: string): string {
   const subject = text.trim().toUpperCase();
-  if (parseAddress(subject).kind !== "muxed") return subject;
-  throw new InputError("invalid_address", `${subject} is a muxed address, and activity is counted by account`, {
-    hint: `Its account is ${baseAddress(subject)}.`,
+  const { kind } = parseAddress(subject);
+  const base = baseAddress(subject);
+  if (base === subject) return subject;
+  const holder = kind === "muxed" ? "account" : "contract";
+  throw new InputError("invalid_address", `${subject} is a muxed address, and activity is counted by ${holder}`, {
+    hint: `Its ${holder} is ${base}.`,
   });
 }
 

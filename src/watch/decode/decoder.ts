@@ -1,5 +1,5 @@
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import { type Address, formatAddress, parseAddress } from "../../chain/xdr/address.js";
+import { type Address, baseAddress, formatAddress, parseAddress } from "../../chain/xdr/address.js";
 import { InputError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import { Delivery } from "./delivery.js";
@@ -42,13 +42,20 @@ async function whereCompiler(subscriptions: readonly Subscription[]) {
   };
 }
 
-function unreachable(address: Address): string {
+/** A token's event names a muxed destination in two parts. */
+function filterForDestination(address: Address): string {
   const text = formatAddress(address);
+  const base = baseAddress(text);
+  if (base === text) return `args.to == "${text}"`;
+  return `args.to == "${base}" && args.to_muxed_id == ${address.payload.readBigUInt64BE(32)}`;
+}
+
+function unreachable(address: Address): string {
   const advice =
     address.kind === "contract"
       ? "an operation's address is an account"
-      : `the address of an event or a call is its contract. To follow it there, filter on args, as in: args.to == "${text}"`;
-  return `Nothing selected can have the address ${text}: ${advice}`;
+      : `the address of an event or a call is its contract. To follow it there, filter on args, as in: ${filterForDestination(address)}`;
+  return `Nothing selected can have the address ${formatAddress(address)}: ${advice}`;
 }
 
 /**
@@ -67,7 +74,7 @@ export async function createDecoder(
   const compileWhere = await whereCompiler(subscriptions);
   const vocabulary = new Vocabulary();
   const events = new Routes(["contract"]);
-  const calls = new Routes(["contract"]);
+  const calls = new Routes(["contract", "muxedContract"]);
   const hostFunctions = new Routes(["account", "muxed"]);
   const operations = new Routes(["account", "muxed"]);
   const eventNeeds = new EventNeeds();
@@ -97,7 +104,9 @@ export async function createDecoder(
     }
     for (const message of selection.doubts) warnings.push({ subscriptionId: id, message });
     for (const address of addresses ?? []) {
-      if (!reached.has(address)) warnings.push({ subscriptionId: id, message: unreachable(address) });
+      // The network fails every call that is addressed to a W address.
+      const canMatch = reached.has(address) && (address.kind !== "muxedContract" || includeFailed);
+      if (!canMatch) warnings.push({ subscriptionId: id, message: unreachable(address) });
     }
   };
 

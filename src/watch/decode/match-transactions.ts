@@ -2,6 +2,7 @@ import { functionNameAt, INVOKE_HOST_FUNCTION, type Invocation, invocationOf } f
 import { baseAccountAt } from "../../chain/ledger/envelope.js";
 import { toid } from "../../chain/ledger/ids.js";
 import type { EnvelopeView, LedgerSlice, OperationView } from "../../chain/ledger/views.js";
+import { baseAddress } from "../../chain/xdr/address.js";
 import { readOperationBody } from "../../chain/xdr/operations.generated.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
 import { accountsInOperationBody } from "../../chain/xdr/skip.generated.js";
@@ -14,8 +15,6 @@ import type { Group, Routes } from "./routes.js";
 import type { Selection } from "./selection.js";
 import type { Match } from "./subscription.js";
 import type { Vocabulary } from "./vocabulary.js";
-
-const CONTRACT_ADDRESS = 1;
 
 export interface TransactionIndex {
   readonly calls: Routes;
@@ -33,9 +32,9 @@ function readCall(
   known: string | undefined,
   format: AddressFormat,
 ): Reading {
-  const contractId = new XdrReader(bytes, call.addressAt).address();
-  const address = format === "hex" ? new XdrReader(bytes, call.addressAt, format).address() : contractId;
-  for (const plan of calls.plansFor(contractId, known)) {
+  const callee = new XdrReader(bytes, call.addressAt).address();
+  const address = format === "hex" ? new XdrReader(bytes, call.addressAt, format).address() : callee;
+  for (const plan of calls.plansFor(baseAddress(callee), known)) {
     const args = plan.name === known ? plan.decode(bytes, call.argsAt, format) : undefined;
     if (args) return { name: plan.name, schema: plan.name, address, args };
   }
@@ -66,9 +65,8 @@ class EnvelopeMatches {
 
   private matchCall(operation: OperationView, call: Invocation): void {
     const { bytes } = operation;
-    const contractAt = bytes[call.addressAt + 3] === CONTRACT_ADDRESS ? call.addressAt + 4 : -1;
     const name = this.index.vocabulary.at(bytes, call.nameAt);
-    for (const group of this.index.calls.forContract(bytes, contractAt)) {
+    for (const group of this.index.calls.forCallee(bytes, call.addressAt)) {
       if (!group.selection.calls.accepts(name)) continue;
       this.offer(group, operation, (format) => readCall(group.selection, bytes, call, name, format));
     }

@@ -5,6 +5,10 @@ import { BytesMap } from "./bytes-map.js";
 import type { Occurrence } from "./occurrence.js";
 import type { Selection } from "./selection.js";
 
+/** Arms of ScAddress. */
+const CONTRACT = 1;
+const MUXED_CONTRACT = 5;
+
 export interface Subscriber {
   readonly id: string;
   readonly where: ((occurrence: Occurrence) => boolean) | undefined;
@@ -32,13 +36,14 @@ export class Routes {
     account: new BytesMap<Group[]>(),
     contract: new BytesMap<Group[]>(),
     muxed: new BytesMap<Group[]>(),
+    muxedContract: new BytesMap<Group[]>(),
   };
 
   /** `kinds` are the kinds of address that the things on these routes have. */
-  constructor(private readonly kinds: readonly ("account" | "contract" | "muxed")[]) {}
+  constructor(private readonly kinds: readonly (keyof Routes["keyed"])[]) {}
 
   get isEmpty(): boolean {
-    return this.everywhere.length === 0 && this.keyed.contract.isEmpty && !this.hasAccounts;
+    return this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
   }
 
   get hasAccounts(): boolean {
@@ -51,7 +56,7 @@ export class Routes {
     return (addresses ?? []).filter((address) => {
       const kind = this.kinds.find((it) => it === address.kind);
       if (!kind) return false;
-      const key = kind === "muxed" ? addressToXdr(address).subarray(4) : address.payload;
+      const key = kind === "muxed" || kind === "muxedContract" ? addressToXdr(address).subarray(4) : address.payload;
       join(
         this.keyed[kind].ensure(key, () => []),
         selection,
@@ -68,7 +73,15 @@ export class Routes {
     return this.everywhere.length === 0 ? own : this.everywhere.concat(own);
   }
 
-  /** `accountsAt` are MuxedAccounts. A subscriber who watches several of them is listed once. */
+  /** `at` is where the ScAddress that a call names starts. A C address covers its W forms. */
+  forCallee(bytes: Buffer, at: number): readonly Group[] {
+    const arm = bytes[at + 3];
+    if (arm !== MUXED_CONTRACT) return this.forContract(bytes, arm === CONTRACT ? at + 4 : -1);
+    const base = this.keyed.contract.get(bytes, at + 12, 32) ?? [];
+    return this.withEverywhere(base.concat(this.keyed.muxedContract.get(bytes, at + 4, 40) ?? []));
+  }
+
+  /** `accountsAt` are MuxedAccounts. */
   forAccounts(bytes: Buffer, accountsAt: readonly number[]): readonly Group[] {
     let found: Group[] | undefined;
     for (const at of accountsAt) {
@@ -77,7 +90,11 @@ export class Routes {
       const exact = keyAt === at + 4 ? undefined : this.keyed.muxed.get(bytes, at + 4, 40);
       if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
     }
-    if (!found) return this.everywhere;
+    return found ? this.withEverywhere(found) : this.everywhere;
+  }
+
+  /** A subscriber who was found under several addresses is listed once. */
+  private withEverywhere(found: readonly Group[]): readonly Group[] {
     const seen = new Set<Subscriber>();
     const distinct = found.map(({ selection, subscribers }) => ({
       selection,

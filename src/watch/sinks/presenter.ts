@@ -40,7 +40,7 @@ function asText(value: unknown): string {
 }
 
 function shortenAddresses(text: string): string {
-  return text.replace(/\b([GCMBL][A-Z2-7]{3})[A-Z2-7]{48,61}([A-Z2-7]{4})\b/g, "$1…$2");
+  return text.replace(/\b([GCMWBL][A-Z2-7]{3})[A-Z2-7]{48,61}([A-Z2-7]{4})\b/g, "$1…$2");
 }
 
 /** A template's view of a value: text escaped, and a list or a struct printed as JSON when used whole. */

@@ -81,7 +81,7 @@ export function encodeScalar(type: Exclude<ScalarType, "val">, value: unknown, p
     case "address":
       return encodeAddress(value, path, ["G", "C"]);
     case "muxed_address":
-      return encodeAddress(value, path, ["G", "C", "M"]);
+      return encodeAddress(value, path, ["G", "C", "M", "W"]);
     default:
       return encodeInteger(type, value, path);
   }

@@ -1,6 +1,6 @@
-import * as xdr from "@stellar/stellar-sdk/xdr";
-import { type Address, addressToXdr, parseAddress } from "../../../chain/xdr/address.js";
+import { type Address, addressToXdr, baseAddress, parseAddress } from "../../../chain/xdr/address.js";
 import { InputError, messageOf, SiderealError } from "../../../errors.js";
+import { codeIn, codeKey, executableIn, hashIn, instanceKey } from "./code-entries.js";
 import type { SpecInput } from "./load-spec.js";
 import { wasmEntries } from "./wasm-spec.js";
 
@@ -15,11 +15,6 @@ export type ImportStep =
   /** `key` is a LedgerKey in base64; `holds` says what it is for, should the chain not have it. */
   | { readonly status: "needs"; readonly key: string; readonly holds: string };
 
-function dataKey(contract: xdr.ScAddress, key: xdr.ScVal): string {
-  const durability = xdr.ContractDataDurability.persistent;
-  return xdr.LedgerKey.contractData(new xdr.LedgerKeyContractData({ contract, key, durability })).toXdr("base64");
-}
-
 export function assertContract(contractId: string): Address {
   let address: Address;
   try {
@@ -29,7 +24,10 @@ export function assertContract(contractId: string): Address {
   }
   if (address.kind !== "contract") {
     throw new InputError("invalid", `${contractId} is not a contract, so it has no spec`, {
-      hint: "A contract's address starts with C.",
+      hint:
+        address.kind === "muxedContract"
+          ? `Its contract is ${baseAddress(contractId)}.`
+          : "A contract's address starts with C.",
     });
   }
   return address;
@@ -41,13 +39,24 @@ function unreadable(contractId: string, what: string, cause?: unknown): Sidereal
   return new SiderealError("no_spec", `Cannot import the spec of ${contractId}: ${what}`, { cause });
 }
 
-function findEntry(contractId: string, entries: readonly FetchedEntry[], key: string) {
+/** What `read` finds in the entry under a key. Undefined if that has not been fetched. */
+function readEntry<T>(
+  contractId: string,
+  entries: readonly FetchedEntry[],
+  key: string,
+  read: (entry: Buffer) => T | undefined,
+  otherwise: string,
+): T | undefined {
   const entry = entries.find((candidate) => candidate.key === key);
+  if (!entry) return undefined;
+  let found: T | undefined;
   try {
-    return entry && xdr.LedgerEntryData.fromXdr(entry.xdr, "base64");
+    found = read(Buffer.from(entry.xdr, "base64"));
   } catch (cause) {
     throw unreadable(contractId, "a ledger entry is malformed", cause);
   }
+  if (found === undefined) throw unreadable(contractId, otherwise);
+  return found;
 }
 
 /** The hash of the Wasm that a contract runs, which an asset contract lacks, or the next entry to fetch for it. */
@@ -55,26 +64,15 @@ export function codeFromEntries(
   contractId: string,
   entries: readonly FetchedEntry[],
 ): Needs | { readonly status: "found"; readonly wasmHash?: string } {
-  const valueOf = (data: xdr.LedgerEntryData) => (data.type === "contractData" ? data.contractData.val : undefined);
-  const found = (hash: Uint8Array) => ({ status: "found", wasmHash: Buffer.from(hash).toString("hex") }) as const;
+  const key = instanceKey(addressToXdr(assertContract(contractId)));
+  const executable = readEntry(contractId, entries, key, executableIn, "its instance entry holds no instance");
+  if (!executable) return { status: "needs", key, holds: `the contract ${contractId}` };
+  if (executable.kind === "asset") return { status: "found" };
+  if (executable.kind === "wasm") return { status: "found", wasmHash: executable.hash.toString("hex") };
 
-  const contract = xdr.ScAddress.fromXdr(addressToXdr(assertContract(contractId)));
-  const instanceKey = dataKey(contract, xdr.ScVal.scvLedgerKeyContractInstance());
-  const instanceData = findEntry(contractId, entries, instanceKey);
-  if (!instanceData) return { status: "needs", key: instanceKey, holds: `the contract ${contractId}` };
-  const instance = valueOf(instanceData);
-  if (instance?.type !== "scvContractInstance") throw unreadable(contractId, "its instance entry holds no instance");
-  const { executable } = instance.instance;
-  if (executable.type === "contractExecutableStellarAsset") return { status: "found" };
-  if (executable.type !== "contractExecutableExternalRef") return found(executable.wasmHash.value);
-
-  const { executableOwner, tag } = executable.externalRef;
-  const key = dataKey(executableOwner, xdr.ScVal.scvExecutableTag(tag));
-  const reference = findEntry(contractId, entries, key);
-  if (!reference) return { status: "needs", key, holds: `the executable that ${contractId} refers to` };
-  const held = valueOf(reference);
-  if (held?.type === "scvBytes" && held.bytes.value.length === 32) return found(held.bytes.value);
-  throw unreadable(contractId, "its reference holds no Wasm hash");
+  const hash = readEntry(contractId, entries, executable.key, hashIn, "its reference holds no Wasm hash");
+  if (!hash) return { status: "needs", key: executable.key, holds: `the executable that ${contractId} refers to` };
+  return { status: "found", wasmHash: hash.toString("hex") };
 }
 
 /**
@@ -91,13 +89,11 @@ export function specFromEntries(contractId: string, entries: readonly FetchedEnt
   const { wasmHash } = step;
   if (wasmHash === undefined) return { status: "imported", input: { catalog: "stellar-asset" } };
 
-  const hash = Buffer.from(wasmHash, "hex");
-  const codeKey = xdr.LedgerKey.contractCode(new xdr.LedgerKeyContractCode({ hash })).toXdr("base64");
-  const code = findEntry(contractId, entries, codeKey);
-  if (!code) return { status: "needs", key: codeKey, holds: `the code of ${contractId}` };
-  if (code.type !== "contractCode") throw unreadable(contractId, "its code entry holds no code");
+  const key = codeKey(Buffer.from(wasmHash, "hex"));
+  const code = readEntry(contractId, entries, key, codeIn, "its code entry holds no code");
+  if (!code) return { status: "needs", key, holds: `the code of ${contractId}` };
   try {
-    return { status: "imported", input: wasmEntries(code.contractCode.code, "its code"), wasmHash };
+    return { status: "imported", input: wasmEntries(code, "its code"), wasmHash };
   } catch (cause) {
     throw unreadable(contractId, messageOf(cause), cause);
   }

@@ -15,7 +15,7 @@ export const CATALOGS: readonly CatalogName[] = ["classic", "stellar-asset", "ra
  * const spec = await loadSpec({ events: { paid: { topics: { to: "address" }, data: [{ amount: "i128" }] } } });
  */
 export async function loadSpec(input: SpecInput): Promise<Spec> {
-  // A scan with catalogs alone should not wait for zod or the SDK to load.
+  // A scan with catalogs alone should not wait for zod to load.
   const catalog = CATALOGS.find(
     (name) => Object.keys(input ?? {}).length === 1 && Reflect.get(Object(input), "catalog") === name,
   );

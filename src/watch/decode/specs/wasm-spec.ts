@@ -1,4 +1,5 @@
-import { decodeStream, ScSpecEntry } from "@stellar/stellar-sdk/xdr";
+import { XdrReader } from "../../../chain/xdr/reader.js";
+import { readScSpecEntry } from "../../../chain/xdr/spec-entries.generated.js";
 import { InputError, messageOf } from "../../../errors.js";
 import type { SpecEntry } from "./entries.js";
 import { parseSpecInput } from "./parse-input.js";
@@ -9,10 +10,11 @@ declare const WebAssembly: {
 };
 
 /** The entries of a bare `contractspecv0` section: ScSpecEntry values back to back. */
-export function sectionEntries(section: Uint8Array, subject: string): SpecEntry[] {
-  let json: unknown[];
+export function sectionEntries(section: Buffer, subject: string): SpecEntry[] {
+  const reader = new XdrReader(section);
+  const json: unknown[] = [];
   try {
-    json = decodeStream(ScSpecEntry, section).map((entry) => entry.toJson());
+    while (reader.at < section.length) json.push(readScSpecEntry(reader));
   } catch (cause) {
     throw new InputError("invalid_spec", `${subject} does not hold contract spec entries: ${messageOf(cause)}`, {
       cause,
