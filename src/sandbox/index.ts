@@ -2,7 +2,7 @@ export { emitter } from "./contracts/emitter.js";
 export { oracle } from "./contracts/oracle.js";
 export { payroll } from "./contracts/payroll.js";
 export type { Host } from "./host.js";
-export type { Conditions } from "./ledger/chain.js";
+export type { CloseOptions, Conditions } from "./ledger/chain.js";
 export type { LedgerSummary } from "./ledger/history.js";
 export type { Faults, NodeFaults, RpcRequest } from "./rpc/faults.js";
 export type { SandboxNode } from "./rpc/node.js";

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Networks, xdr } from "@stellar/stellar-sdk";
 import { z } from "zod";
 import { InputError, messageOf } from "../errors.js";
+import "../sdk-additions.js";
 import { isZstd, loadZstd } from "../zstd.js";
 import { hex } from "./ledger/bytes.js";
 import { hashEnvelope } from "./ledger/envelope.js";

@@ -5,7 +5,6 @@ import {
   type FeeBumpTransaction,
   Keypair,
   StrKey,
-  scValToNative,
   type Transaction,
   xdr,
 } from "@stellar/stellar-sdk";
@@ -14,9 +13,10 @@ import { friendbot } from "./friendbot.js";
 import type { StoredEntry } from "./host.js";
 import { loadAccount } from "./ledger/accounts.js";
 import { hex, sha256 } from "./ledger/bytes.js";
-import type { Chain, Conditions } from "./ledger/chain.js";
+import type { Chain, CloseOptions, Conditions } from "./ledger/chain.js";
 import { loadBalance } from "./ledger/contract-entries.js";
 import type { LedgerSummary } from "./ledger/history.js";
+import { toNative } from "./ledger/native.js";
 import { sorobanMetaOf, succeeded } from "./ledger/read-meta.js";
 import { resultCodes } from "./ledger/results.js";
 import { LEDGER_SECONDS } from "./ledger/settings.js";
@@ -80,20 +80,23 @@ export class Sandbox {
   }
 
   /** Closes a ledger with whatever is queued, `seconds` of chain time after the last. */
-  closeLedger(options?: { seconds?: number }): Promise<LedgerSummary> {
+  closeLedger(options?: CloseOptions): Promise<LedgerSummary> {
     return this.closeLedgers(1, options);
   }
 
-  async closeLedgers(count: number, { seconds = LEDGER_SECONDS }: { seconds?: number } = {}): Promise<LedgerSummary> {
+  async closeLedgers(
+    count: number,
+    { seconds = LEDGER_SECONDS, emptyTxSet = false }: CloseOptions = {},
+  ): Promise<LedgerSummary> {
     if (!Number.isSafeInteger(count) || count < 0) throw new InputError("bad_count", `Cannot close ${count} ledgers`);
-    if (!Number.isSafeInteger(seconds) || seconds < 1) {
+    if (!Number.isSafeInteger(seconds) || seconds < 0) {
       throw new InputError(
         "bad_seconds",
         `A ledger must close a whole number of seconds after the last, not ${seconds}`,
       );
     }
     if (this.stopping) throw new SiderealError("sandbox_stopped", "The sandbox has stopped");
-    await this.chain.close(count, seconds);
+    await this.chain.close(count, { seconds, emptyTxSet });
     return this.latest;
   }
 
@@ -263,7 +266,7 @@ export class Sandbox {
   /** Simulates a call, and returns the result as a JavaScript value. Throws with the host's error. */
   async view(contractId: string, name: string, args: unknown[] = []): Promise<unknown> {
     const { returnValue } = await this.wallet.simulate(NOBODY, this.wallet.contractCall(contractId, name, args));
-    return returnValue && scValToNative(returnValue);
+    return returnValue && toNative(returnValue);
   }
 
   /** Uploads and deploys a module in two ledgers, and returns the contract's id. Needs the Wasm host. */
@@ -287,7 +290,7 @@ export class Sandbox {
     const { status, codes, returnValue } = await this.confirm(hash);
     if (status === "FAILED")
       throw new SiderealError("transaction_failed", `Transaction ${hash} failed: ${codes.join(", ")}`);
-    return returnValue && scValToNative(returnValue);
+    return returnValue && toNative(returnValue);
   }
 
   private get scriptedHost(): ScriptedHost {

@@ -24,6 +24,8 @@ export interface SandboxOptions {
   startLedger?: number;
   /** How many ledgers to keep. Default 120,960. */
   retention?: number;
+  /** The protocol that its ledgers state, and whose headers they have: 23 or later. Default: the host's, 30. */
+  protocolVersion?: number;
   /** Runs the contracts, and is closed with the sandbox. Default: the scripted host. */
   host?: Host;
   /** Galexie folders, batch files or bare ledgers to serve as the chain's history. */
@@ -52,6 +54,7 @@ const numbers = z.object({
     .max(2 ** 31 - 1)
     .default(1000),
   retention: z.int().min(1).default(120_960),
+  protocolVersion: z.int().min(23).max(1000).optional(),
 });
 
 async function start(host: Host, options: SandboxOptions): Promise<Sandbox> {
@@ -65,9 +68,10 @@ async function start(host: Host, options: SandboxOptions): Promise<Sandbox> {
     ? await loadReplay(replay, networkPassphrase, data.retention)
     : new History(networkPassphrase ?? SANDBOX_PASSPHRASE, data.retention);
   const chain = new Chain(host, history);
+  chain.conditions.protocolVersion = data.protocolVersion;
   if (!replay?.length) await chain.closeAt(data.startLedger, data.startTime);
   const sandbox = new Sandbox(chain);
-  if (host instanceof ScriptedHost) sandbox.deployAsset();
+  sandbox.deployAsset();
   await sandbox.node.listen(data.port);
   try {
     if (exportDir !== undefined) {

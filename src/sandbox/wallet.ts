@@ -7,6 +7,7 @@ import { loadAccount } from "./ledger/accounts.js";
 import type { Chain } from "./ledger/chain.js";
 import { contractKeys } from "./ledger/contract-entries.js";
 import { hashEnvelope, readEnvelope } from "./ledger/envelope.js";
+import { Spec } from "./ledger/native.js";
 import { resultCodes } from "./ledger/results.js";
 import { BASE_FEE } from "./ledger/settings.js";
 import { scAddress } from "./ledger/values.js";
@@ -40,13 +41,13 @@ function signatureOf(keypair: Keypair, hash: string): xdr.DecoratedSignature {
   });
 }
 
-const specs = new WeakMap<xdr.LedgerEntry, contract.Spec>();
+const specs = new WeakMap<xdr.LedgerEntry, Spec>();
 
-function specOnChain(state: StateView, contractId: string): contract.Spec {
+function specOnChain(state: StateView, contractId: string): Spec {
   const [instance, code] = contractKeys(state, contractId).map((key) => state.get(key)?.entry);
   if (!instance) throw new InputError("no_such_contract", `The sandbox has no contract ${contractId}`);
   if (code?.data.type !== "contractCode") return specOf(assetContract).spec;
-  const spec = specs.get(code) ?? contract.Spec.fromWasm(code.data.contractCode.code);
+  const spec = specs.get(code) ?? new Spec(contract.Spec.fromWasm(code.data.contractCode.code).entries);
   specs.set(code, spec);
   return spec;
 }

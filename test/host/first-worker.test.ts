@@ -32,7 +32,6 @@ function cloneLike() {
 test("the steps to a first worker end in a fired window, on a sandbox in testnet's place", async () => {
   const startTime = Math.floor(Date.now() / 1000);
   const sandbox = await testSandbox({ host: await startWasmHost(), networkPassphrase: Networks.TESTNET, startTime });
-  sandbox.deployAsset();
   const node = await sandbox.addNode({
     async onRequest({ method }) {
       if (method === "getTransaction") await sandbox.closeLedger();

@@ -1,9 +1,9 @@
-import { type Asset, MuxedAccount, xdr } from "@stellar/stellar-sdk";
+import { type Asset, xdr } from "@stellar/stellar-sdk";
 import { addBalance } from "../ledger/accounts.js";
 import { movementEvent } from "../ledger/asset-events.js";
 import { assetOf, loadBalance, loadInstance, saveContractBalance } from "../ledger/contract-entries.js";
 import { MAX_INT64 } from "../ledger/settings.js";
-import { address, i128, symbol, vec } from "../ledger/values.js";
+import { address, demux, i128, scAddress, symbol, vec } from "../ledger/values.js";
 import { ContractError, type ScriptedContract } from "../scripted/contract.js";
 import type { Frame } from "../scripted/invocation.js";
 
@@ -41,11 +41,11 @@ function add(env: Frame, asset: Asset, holder: string, delta: bigint): void {
 function move(env: Frame, from: string, destination: string, amount: bigint): void {
   if (amount < 0n) throw new ContractError(errors.NegativeAmountError);
   const asset = assetIn(env);
-  const muxed = destination.startsWith("M") ? MuxedAccount.fromAddress(destination, "0") : undefined;
-  const to = muxed?.baseAccount().accountId() ?? destination;
+  const muxed = demux(scAddress(destination));
+  const to = muxed?.base ?? destination;
   add(env, asset, from, -amount);
   add(env, asset, to, amount);
-  const muxedId = muxed && xdr.ScVal.scvU64(BigInt(muxed.id()));
+  const muxedId = muxed && xdr.ScVal.scvU64(muxed.id);
   env.invocation.emit(movementEvent({ asset, from, to, amount, muxedId }, env.ledger.networkPassphrase));
 }
 

@@ -3,6 +3,7 @@ import type { Host, LedgerInfo, SimulateRequest, Simulation } from "../host.js";
 import { applyTransactions } from "./apply.js";
 import { buildCloseMeta } from "./close-meta.js";
 import type { Tx } from "./envelope.js";
+import { assertClosable, type HeaderValue } from "./header-value.js";
 import type { ClosedLedger, History, LedgerSummary } from "./history.js";
 import { type Admission, TransactionQueue } from "./queue.js";
 import { BASE_FEE, LEDGER_SECONDS, NETWORK_SETTINGS } from "./settings.js";
@@ -14,6 +15,15 @@ export interface Conditions {
   surgeFee?: number;
   /** Multiplies the rent rate, in simulations and in ledgers. */
   rentFactor?: number;
+  /** The protocol that the next ledgers state, and whose headers they have. Default: the host's. */
+  protocolVersion?: number;
+}
+
+export interface CloseOptions {
+  /** Chain time since the last ledger. Default 5. From protocol 30 it may be 0. */
+  seconds?: number;
+  /** Close it as validators do when its transaction set never reached them. What is queued waits. */
+  emptyTxSet?: boolean;
 }
 
 export type SimulationOptions = Pick<SimulateRequest, "source" | "operation"> &
@@ -25,6 +35,7 @@ export class Chain {
   readonly queue = new TransactionQueue();
   readonly conditions: Conditions = {};
   readonly listeners = new Set<(ledger: ClosedLedger) => void>();
+  private closeTimeMs = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -92,19 +103,28 @@ export class Chain {
     });
   }
 
-  close(count: number, seconds: number): Promise<void> {
+  close(count: number, { seconds, emptyTxSet }: Required<CloseOptions>): Promise<void> {
     return this.inTurn(async () => {
       for (let closed = 0; closed < count; closed++) {
-        const { sequence, closeTime, hash } = this.tip;
-        await this.closeAt(sequence + 1, closeTime + seconds, hash);
+        const previous = this.tip;
+        await this.closeAt(previous.sequence + 1, previous.closeTime + seconds, { previous, emptyTxSet });
       }
     });
   }
 
-  async closeAt(sequence: number, closeTime: number, previousHash?: string): Promise<void> {
+  async closeAt(
+    sequence: number,
+    closeTime: number,
+    { previous, emptyTxSet = false }: Partial<Pick<HeaderValue, "previous" | "emptyTxSet">> = {},
+  ): Promise<void> {
     const { host } = this;
+    const { protocolVersion = host.protocolVersion } = this.conditions;
+    const closeTimeMs = Math.max(closeTime * 1000, this.closeTimeMs + 1);
+    const value = { protocolVersion, closeTime, closeTimeMs, previous, emptyTxSet };
+    assertClosable(value);
     const rate = BigInt(Math.max(Number(BASE_FEE), Math.ceil(this.conditions.surgeFee ?? 0)));
-    const chosen = this.queue.take(this.state, { sequence, earliest: closeTime, latest: closeTime }, rate);
+    const moment = { sequence, earliest: closeTime, latest: closeTime };
+    const chosen = emptyTxSet ? [] : this.queue.take(this.state, moment, rate);
     const ordered = chosen.toSorted((a, b) => Number(Boolean(a.tx.soroban)) - Number(Boolean(b.tx.soroban)));
     // Nodes go on answering from the last ledger's state while the host works.
     const state = new Overlay(this.state, sequence);
@@ -115,16 +135,8 @@ export class Chain {
       ledger: this.info({ sequence, closeTime }),
     });
     const transactions = ordered.map(({ tx }) => tx);
-    const { protocolVersion } = host;
-    const meta = buildCloseMeta({
-      sequence,
-      closeTime,
-      protocolVersion,
-      previousHash,
-      rate,
-      transactions,
-      txProcessing,
-    });
+    const meta = buildCloseMeta({ ...value, sequence, rate, transactions, txProcessing });
+    this.closeTimeMs = closeTimeMs;
     this.state.commit(state.changes, sequence);
     const ledger = this.history.append(meta);
     // A surge is other people's traffic, which getFeeStats would have seen.

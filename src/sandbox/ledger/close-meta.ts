@@ -1,16 +1,13 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { sha256 } from "./bytes.js";
 import type { Tx } from "./envelope.js";
+import { type HeaderValue, stellarValue } from "./header-value.js";
 import { BASE_FEE, NETWORK_SETTINGS } from "./settings.js";
 
 const ZERO_HASH = new xdr.Hash(new Uint8Array(32));
 
-export interface LedgerContents {
+export interface LedgerContents extends HeaderValue {
   sequence: number;
-  closeTime: number;
-  protocolVersion: number;
-  /** Absent for the first ledger. */
-  previousHash?: string;
   rate: bigint;
   /** In apply order. */
   transactions: Tx[];
@@ -39,21 +36,14 @@ function phases({ transactions, rate: baseFee }: LedgerContents): xdr.Transactio
 
 export function buildCloseMeta(contents: LedgerContents): xdr.LedgerCloseMeta {
   const { txProcessing } = contents;
-  const previousLedgerHash = contents.previousHash
-    ? new xdr.Hash(Buffer.from(contents.previousHash, "hex"))
-    : ZERO_HASH;
+  const previousLedgerHash = contents.previous ? new xdr.Hash(Buffer.from(contents.previous.hash, "hex")) : ZERO_HASH;
   const txSet = xdr.GeneralizedTransactionSet.v1TxSet(
     new xdr.TransactionSetV1({ previousLedgerHash, phases: phases(contents) }),
   );
   const header = new xdr.LedgerHeader({
     ledgerVersion: contents.protocolVersion,
     previousLedgerHash,
-    scpValue: new xdr.StellarValue({
-      txSetHash: sha256(txSet.toXdr()),
-      closeTime: BigInt(contents.closeTime),
-      upgrades: [],
-      ext: xdr.StellarValueExt.stellarValueBasic(),
-    }),
+    scpValue: stellarValue(contents, sha256(txSet.toXdr())),
     txSetResultHash: sha256(new xdr.TransactionResultSet({ results: txProcessing.map((each) => each.result) }).toXdr()),
     bucketListHash: ZERO_HASH,
     ledgerSeq: contents.sequence,

@@ -1,10 +1,30 @@
 import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import { muxedContractAddress, muxedContractOf } from "../../sdk-additions.js";
 import { memoize } from "./bytes.js";
+import { decodeMuxedContract, encodeMuxedContract } from "./muxed-contract.js";
 
 export const symbol = memoize((name): xdr.ScVal => xdr.ScVal.scvSymbol(name));
-export const scAddress = memoize((strKey) => Address.fromString(strKey).toScAddress());
+export const scAddress = memoize((strKey) => {
+  const muxed = decodeMuxedContract(strKey);
+  return muxed ? muxedContractAddress(muxed) : Address.fromString(strKey).toScAddress();
+});
 export const address = (strKey: string): xdr.ScVal => xdr.ScVal.scvAddress(scAddress(strKey));
 export const vec = (...items: xdr.ScVal[]): xdr.ScVal => xdr.ScVal.scvVec(items);
+
+export function strKeyOf(scAddress: xdr.ScAddress): string {
+  const muxed = muxedContractOf(scAddress);
+  return muxed ? encodeMuxedContract(muxed) : Address.fromScAddress(scAddress).toString();
+}
+
+/** The account or contract behind an M or W address, and its id. Undefined for any other address. */
+export function demux(scAddress: xdr.ScAddress): { base: string; id: bigint } | undefined {
+  if (scAddress.type === "scAddressTypeMuxedAccount") {
+    const { ed25519, id } = scAddress.muxedAccount;
+    return { base: StrKey.encodeEd25519PublicKey(ed25519.value), id };
+  }
+  const muxed = muxedContractOf(scAddress);
+  return muxed && { base: StrKey.encodeContract(muxed.contractId), id: muxed.id };
+}
 
 export const i128 = (value: bigint): xdr.ScVal =>
   xdr.ScVal.scvI128(new xdr.Int128Parts({ hi: value >> 64n, lo: BigInt.asUintN(64, value) }));

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { Address, buildAuthorizationEntryPreimage, scValToNative, xdr } from "@stellar/stellar-sdk";
+import { buildAuthorizationEntryPreimage, xdr } from "@stellar/stellar-sdk";
 import { z } from "zod";
 import type { SimulateRequest } from "../host.js";
 import { loadAccount } from "../ledger/accounts.js";
 import { sha256 } from "../ledger/bytes.js";
 import { dataKey, saveData } from "../ledger/contract-entries.js";
+import { toNative } from "../ledger/native.js";
 import { isSignedBy, signersOf, Threshold } from "../ledger/signatures.js";
-import { scAddress } from "../ledger/values.js";
+import { scAddress, strKeyOf } from "../ledger/values.js";
 import { HostError } from "./host-error.js";
 import type { Storage } from "./storage.js";
 
@@ -93,7 +94,7 @@ export class Authorization {
   private signerOf({ credentials }: xdr.SorobanAuthorizationEntry): string | undefined {
     if (credentials.type === "sorobanCredentialsAddressWithDelegates") return undefined;
     if (credentials.type === "sorobanCredentialsSourceAccount") return this.options.source;
-    return Address.fromScAddress(credentials.value.address).toString();
+    return strKeyOf(credentials.value.address);
   }
 
   private verify(entry: xdr.SorobanAuthorizationEntry, address: string): void {
@@ -102,7 +103,7 @@ export class Authorization {
     const { nonce, signature, signatureExpirationLedger: expiry } = credentials.value;
     const { sequence, maxEntryTtl, networkPassphrase } = this.storage.ledger;
     const account = address.startsWith("G") ? loadAccount(this.storage, address) : undefined;
-    const signatures = accountSignatures.safeParse(scValToNative(signature)).data;
+    const signatures = accountSignatures.safeParse(toNative(signature)).data;
     if (!account || !signatures) throw unauthorized(address);
     const payload = sha256(buildAuthorizationEntryPreimage(entry, expiry, networkPassphrase).toXdr());
     const weight = signersOf(account)

@@ -1,4 +1,4 @@
-import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import { StrKey, xdr } from "@stellar/stellar-sdk";
 import { hex } from "../ledger/bytes.js";
 import {
   codeKey,
@@ -11,7 +11,7 @@ import {
   saveData,
   wasmInstance,
 } from "../ledger/contract-entries.js";
-import { contractEvent, scAddress, symbol, vec } from "../ledger/values.js";
+import { contractEvent, scAddress, strKeyOf, symbol, vec } from "../ledger/values.js";
 import type { AuthFrame, Authorization } from "./authorization.js";
 import type { ContractEnv, ContractFunction } from "./contract.js";
 import { describeFailure, HostError } from "./host-error.js";
@@ -76,7 +76,7 @@ export class Invocation {
   }
 
   call(call: xdr.InvokeContractArgs, parent?: Frame): xdr.ScVal {
-    const contractId = Address.fromScAddress(call.contractAddress).toString();
+    const contractId = strKeyOf(call.contractAddress);
     if (!contractId.startsWith("C")) throw new HostError("Context", "InvalidInput", "not a contract address");
     const name = call.functionName.toString();
     const callee = xdr.ScVal.scvBytes(StrKey.decodeContract(contractId));

@@ -30,7 +30,7 @@ const ENVELOPE_ALLOWANCE = 1700;
 
 /** Runs contracts that are written in TypeScript. It is the sandbox's default host, and needs no Rust. */
 export class ScriptedHost implements Host {
-  readonly protocolVersion = 27;
+  readonly protocolVersion = 30;
   private readonly scripts: Scripts = { asset: specOf(assetContract), byHash: new Map() };
   private readonly modules = new Map<ScriptedContract, Buffer>();
   private deployments = 0;

@@ -1,6 +1,7 @@
-import { scValToNative, contract as sdk, xdr } from "@stellar/stellar-sdk";
+import { xdr } from "@stellar/stellar-sdk";
 import { InputError } from "../../errors.js";
-import { struct, symbol } from "../ledger/values.js";
+import { Spec, toNative } from "../ledger/native.js";
+import { demux, struct, symbol } from "../ledger/values.js";
 import type { ContractType, Fields, ScriptedContract } from "./contract.js";
 
 const Def = xdr.ScSpecTypeDef;
@@ -33,11 +34,11 @@ const byName = (fields: Fields) => Object.entries(fields).sort(([a], [b]) => (a 
 
 /** A scripted contract's spec, and the conversions between its values and JavaScript's. */
 export class ScriptSpec {
-  readonly spec: sdk.Spec;
+  readonly spec: Spec;
 
   constructor(readonly contract: ScriptedContract) {
     const entries = [...this.functionEntries(), ...this.typeEntries(), ...this.eventEntries()];
-    this.spec = new sdk.Spec(entries.length > 0 ? entries : new Uint8Array());
+    this.spec = new Spec(entries.length > 0 ? entries : new Uint8Array());
   }
 
   function(name: string) {
@@ -56,8 +57,8 @@ export class ScriptSpec {
       values.map((item, i) => this.decode(item, types[i] ?? ""));
     if (typeof type === "string") {
       if (type === "val") return value;
-      const isMuxed = value.type === "scvAddress" && value.address.type === "scAddressTypeMuxedAccount";
-      if (BUILT_IN.get(type)?.[1] === value.type && (!isMuxed || type === "muxed_address")) return scValToNative(value);
+      const isMuxed = value.type === "scvAddress" && demux(value.address) !== undefined;
+      if (BUILT_IN.get(type)?.[1] === value.type && (!isMuxed || type === "muxed_address")) return toNative(value);
       const fields = own(this.contract.structs, type);
       if (fields && entries?.length === Object.keys(fields).length) {
         const names = entries.map(({ key }) => String(this.decode(key, "symbol")));

@@ -12,6 +12,7 @@ interface Flags {
   replay?: string[];
   export?: string;
   network?: string;
+  protocol?: number;
   host: "scripted" | "wasm";
 }
 
@@ -24,6 +25,7 @@ async function serve(flags: Flags): Promise<void> {
     port: flags.port,
     ledgerMs: flags.ledgerMs ?? (flags.replay ? undefined : NETWORK_PACE_MS),
     networkPassphrase: flags.network && (knownPassphrase(flags.network) ?? flags.network),
+    protocolVersion: flags.protocol,
     replay: flags.replay,
     exportDir: flags.export,
     onError: (error) => failure.abort(error),
@@ -52,6 +54,7 @@ export function define(command: Command): void {
     .option("--replay <path...>", "serve the ledgers in Galexie folders, batch files or bare .xdr files")
     .option("--export <dir>", "write every ledger to a Galexie store")
     .option("--network <name-or-passphrase>", "the network to be (default: a standalone one, or the replayed ledgers')")
+    .option("--protocol <version>", "the protocol of the ledgers that it closes (default: 30)", wholeNumber(23, 1000))
     .addOption(new Option("--host <host>", "what runs contracts").choices(["scripted", "wasm"]).default("scripted"))
     .action(serve);
 }
