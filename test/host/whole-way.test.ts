@@ -1,9 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { deployWasmPayroll, startWasmHost } from "../../src/sandbox/index.js";
 import { SqlVerdictStore } from "../../src/store/verdict-store.js";
 import { runCli } from "../support/cli.js";
 import { eventually, testDaemon } from "../support/daemon.js";
+import { expectWholeDemo, records, trafficIn } from "../support/demo.js";
+import { MUXED_CONTRACT } from "../support/muxed-contract.js";
 import { testReceiver } from "../support/receiver.js";
 import { testSandbox } from "../support/sandbox.js";
 import { tempDir } from "../support/temp-dir.js";
@@ -13,8 +16,9 @@ const PERIOD = 3600;
 const keyOf = (account) => ({ env: { SIDEREAL_OPERATOR_SECRET: account.secret() } });
 
 test("a payroll is watched, fired, refused, backstopped and judged on the real host", async () => {
-  const sandbox = await testSandbox({ host: await startWasmHost() });
-  const [owner, operator, cover, first, second] = Array.from({ length: 5 }, () => sandbox.createAccount());
+  const exportDir = tempDir();
+  const sandbox = await testSandbox({ host: await startWasmHost(), exportDir });
+  const [owner, operator, cover, first, second, stranger] = Array.from({ length: 6 }, () => sandbox.createAccount());
   const { id, token } = await deployWasmPayroll(sandbox, owner);
   const recipients = [
     { address: first.publicKey(), amount: 100n },
@@ -56,6 +60,7 @@ test("a payroll is watched, fired, refused, backstopped and judged on the real h
   const reachPeriod = (index) => sandbox.closeLedger({ seconds: firstDue + index * PERIOD - sandbox.latest.closeTime });
   const land = async (sent) => {
     await eventually(() => sandbox.node.count("sendTransaction")).toBe(sent);
+    await sandbox.invoke(stranger, token, "transfer", [stranger.publicKey(), MUXED_CONTRACT.muxed, 1n]);
     await sandbox.closeLedger();
   };
   for (const index of [0, 1, 2]) {
@@ -88,24 +93,19 @@ test("a payroll is watched, fired, refused, backstopped and judged on the real h
   expect(paid()).toEqual([400n, 1000n]);
 
   const verdicts = new SqlVerdictStore(backstop.daemon.context.database);
-  const judged = async () =>
-    (await verdicts.list({ limit: 10 })).items
-      .toSorted((a, b) => a.conditionLedger - b.conditionLedger)
-      .map(({ status, settlement }) => [status, settlement?.by]);
+  const stored = async () =>
+    (await verdicts.list({ limit: 10 })).items.toSorted((a, b) => a.conditionLedger - b.conditionLedger);
+  const judged = async () => (await stored()).map(({ status, settlement }) => [status, settlement?.by]);
   const fired = ["fired", operator.publicKey()];
   await eventually(judged).toEqual([fired, fired, fired, ["missed", cover.publicKey()]]);
   expect(sandbox.node.count("sendTransaction")).toBe(4);
+
+  expect(await trafficIn(exportDir)).toEqual({ protocols: [30], muxed: Array(4).fill(MUXED_CONTRACT.muxed) });
+  const manifest = join(tempDir(), "manifest.json");
+  const networks = { local: { passphrase: sandbox.networkPassphrase } };
+  writeFileSync(manifest, JSON.stringify({ networks, workers: [{ ...worker, notify: [] }] }));
+  const outsider = await runCli(["verify", "--config", manifest, exportDir], { cwd: tempDir() });
+  expect(records(outsider.stdout)).toEqual((await stored()).map(({ network: _network, ...verdict }) => verdict));
 });
 
-test("the demo tells the same story on the real host", async () => {
-  const directory = tempDir();
-  const flags = ["--host", "wasm", "--ledgers", "120", "--ledger-ms", "0", "--export", directory];
-  const demo = await runCli(["demo", ...flags]);
-  const records = demo.stdout
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  expect(records.at(-1)).toMatchObject({ type: "score", windows: { fired: 21, late: 1, missed: 2 } });
-  const verified = await runCli(["verify", "--config", join(directory, "manifest.yaml"), directory]);
-  expect(verified.stdout.match(/"status":"fired"/g)).toHaveLength(21);
-});
+test("the demo tells the same story on the real host", () => expectWholeDemo("wasm"));

@@ -1,11 +1,14 @@
 import { type Keypair, Memo } from "@stellar/stellar-sdk";
 import { deployWasmPayroll, payroll, type Sandbox } from "../../sandbox/index.js";
+import { encodeMuxedContract } from "../../sandbox/ledger/muxed-contract.js";
 import type { ConfigInput } from "../config/config-schema.js";
 
 const XLM = 10_000_000n;
 /** Five ledgers, so that a score has its twenty windows within the story. */
 const PERIOD_SECONDS = 25;
 const MEMOS = ["invoice 2041", "rent", "café & croissants", "<b>not markup</b>"];
+/** A contract that takes deposits for many customers, and tells them apart by the id in a W address. */
+const CUSTODIAN = new Uint8Array(32).fill(7);
 
 export const NETWORK = "sandbox";
 
@@ -41,13 +44,19 @@ export class Stage {
     return new Stage(sandbox, { id, token, firstDue: Number(await sandbox.view(id, "next_due")) });
   }
 
-  /** Queues a payment. About one in four is large enough for the monitor. */
+  /** Queues a payment, or now and then a deposit. About one in four is large enough for the monitor. */
   async addTraffic(step: number): Promise<void> {
     const [from, to] = [step, step + 1].map((index) => this.payers[index % this.payers.length]);
     if (!from || !to) return;
     const cents = BigInt(1_000 + ((step * 7_919) % 50_000) + (step % 4 === 0 ? 250_000 : 0));
-    const memo = Memo.text(MEMOS[Math.floor(step / 4) % MEMOS.length] ?? "");
-    await this.sandbox.pay(from, to.publicKey(), (cents * XLM) / 100n, { memo });
+    const stroops = (cents * XLM) / 100n;
+    if (step % 7 === 0) {
+      const customer = encodeMuxedContract({ contractId: CUSTODIAN, id: BigInt(step) });
+      await this.sandbox.invoke(from, this.contracts.token, "transfer", [from.publicKey(), customer, stroops]);
+    } else {
+      const memo = Memo.text(MEMOS[Math.floor(step / 4) % MEMOS.length] ?? "");
+      await this.sandbox.pay(from, to.publicKey(), stroops, { memo });
+    }
   }
 
   /** All that an outsider needs, beside the ledgers. */
