@@ -20,7 +20,7 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
-function isUnreadable(error: unknown): error is SiderealError {
+export function isUnreadable(error: unknown): error is SiderealError {
   return error instanceof SiderealError && ["ledger_missing", "ledger_undecodable"].includes(error.code);
 }
 
@@ -31,8 +31,32 @@ export async function emptyBook(history: LedgerHistory, from: number, signal?: A
     const { sequence, closeTime } = await history.stamp(from - 1, signal);
     return { through: { sequence, closeTime }, unsettled: [] };
   }
-  // Close times rise by at least a second, so whatever came due in the last second is the oldest ledger's.
-  return { through: { sequence: oldest.sequence - 1, closeTime: oldest.closeTime - 1 }, unsettled: [] };
+  return bookOpeningAt(history, oldest, signal);
+}
+
+/**
+ * An empty book for a ledger whose predecessor cannot be read. What came due in the second in which it closed is this
+ * ledger's, unless the predecessor may have closed in that second too.
+ */
+export async function bookOpeningAt(
+  history: LedgerHistory,
+  first: LedgerStamp,
+  signal?: AbortSignal,
+): Promise<BookState> {
+  const closeTime = (await isFirstInItsSecond(history, first, signal)) ? first.closeTime - 1 : first.closeTime;
+  return { through: { sequence: first.sequence - 1, closeTime }, unsettled: [] };
+}
+
+/** Before protocol 30, which brought milliseconds, no two ledgers shared a second. */
+async function isFirstInItsSecond(history: LedgerHistory, { sequence }: LedgerStamp, signal?: AbortSignal) {
+  try {
+    for await (const { closeTimeMs = 0 } of history.ledgers({ from: sequence, to: sequence }, signal)) {
+      return closeTimeMs % 1000 === 0;
+    }
+  } catch (error) {
+    if (!isUnreadable(error)) throw error;
+  }
+  return false;
 }
 
 class Follower {

@@ -50,8 +50,9 @@ export class RecentLedgers implements LedgerHistory {
   /** The first ledger that closed at or after a time. For a runner that is keeping up, that takes no request. */
   async locate(unixMs: number, after: LedgerStamp, signal?: AbortSignal): Promise<LedgerStamp | undefined> {
     for (const tip of this.tips.values()) {
-      const before = this.tips.get(tip.sequence - 1)?.closeTime ?? tip.closeTime - 1;
-      if (before * 1000 < unixMs && unixMs <= tip.closeTime * 1000) return tip;
+      // Two ledgers may close in one second, so it takes the one before to show that a tip is the first.
+      const before = after.sequence === tip.sequence - 1 ? after : this.tips.get(tip.sequence - 1);
+      if (before && before.closeTime * 1000 < unixMs && unixMs <= tip.closeTime * 1000) return tip;
     }
     const search = this.searches.get(unixMs) ?? firstLedgerAtOrAfter(this, unixMs, { after, signal });
     this.searches.set(unixMs, search);

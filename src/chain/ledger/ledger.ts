@@ -117,10 +117,18 @@ function readHeader(bytes: Buffer, at: number) {
   return {
     sequence: view.getUint32(skipStellarValue(view, at + 68) + 64),
     closeTime: Number(view.getBigUint64(at + 100)),
+    closeTimeMs: readCloseTimeMs(new XdrReader(bytes, at + 108)),
     hash: bytes.toString("hex", at, at + 32),
     previousHash: bytes.toString("hex", at + 36, at + 68),
     protocolVersion: view.getUint32(at + 32),
   };
+}
+
+/** After its close time, the consensus value has upgrades and an extension. Arms 3 and 4 start with milliseconds. */
+function readCloseTimeMs(reader: XdrReader): number | undefined {
+  reader.list(undefined, () => reader.take(reader.length()));
+  const arm = reader.int32();
+  return arm === 3 || arm === 4 ? Number(reader.uint64()) : undefined;
 }
 
 /** A GeneralizedTransactionSet. A phase holds components of envelopes, or stages of clusters of envelopes. */

@@ -24,7 +24,7 @@ function history(
 }
 
 test("finds what a walk through every ledger finds, with or without a hint", async () => {
-  const steps = fc.array(fc.oneof(fc.integer({ min: 1, max: 7 }), fc.constant(90_000)), {
+  const steps = fc.array(fc.oneof(fc.integer({ min: 0, max: 7 }), fc.constant(0), fc.constant(90_000)), {
     minLength: 1,
     maxLength: 200,
     size: "max",
@@ -67,7 +67,8 @@ test("a history that starts after the time cannot tell, unless the ledger before
   const chain = history(100, 200, (sequence) => sequence * 5);
   await expect(firstLedgerAtOrAfter(chain, 498_000)).rejects.toMatchObject({ code: "ledger_missing" });
   expect((await firstLedgerAtOrAfter(chain, 498_000, { after: { sequence: 99, closeTime: 495 } })).sequence).toBe(100);
-  expect((await firstLedgerAtOrAfter(chain, 500_000)).sequence).toBe(100);
+  // Ledger 99 may have closed in the same second as ledger 100.
+  await expect(firstLedgerAtOrAfter(chain, 500_000)).rejects.toMatchObject({ code: "ledger_missing" });
 });
 
 test("a hole matters only where it hides the answer", async () => {

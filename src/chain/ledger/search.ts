@@ -27,10 +27,10 @@ export async function firstLedgerAtOrAfter(
   if (latest.closeTime < time) return undefined;
   const hinted = after !== undefined && after.closeTime < time && after.sequence >= oldest.sequence - 1;
   let low = hinted ? after : oldest;
-  // Close times rise strictly, so the ledger before one that closed in this very second closed too early.
-  if (low.closeTime === time || (low.closeTime > time && low.sequence <= FIRST_LEDGER)) return low;
-  if (low.closeTime > time) {
-    const message = `The history starts at ledger ${low.sequence}, which closed after Unix time ${time}`;
+  // Several ledgers may close in one second, so only one that closed too early proves that the next is the first.
+  if (low.closeTime >= time) {
+    if (low.sequence <= FIRST_LEDGER) return low;
+    const message = `The history starts at ledger ${low.sequence}, which closed no earlier than Unix time ${time}`;
     throw new SiderealError("ledger_missing", message, {
       hint: "Give an archive or an export that reaches further back.",
     });
@@ -39,7 +39,7 @@ export async function firstLedgerAtOrAfter(
   let high = latest;
   // Estimates follow the pace between the last two reads, which soon becomes the local one.
   let [earlier, last] = [high, low];
-  for (let reads = 0; high.sequence - low.sequence > 1 && high.closeTime > time; reads++) {
+  for (let reads = 0; high.sequence - low.sequence > 1; reads++) {
     const pace = (last.sequence - earlier.sequence) / Math.max(1, Math.abs(last.closeTime - earlier.closeTime));
     const estimate = Math.ceil(last.sequence + (time - last.closeTime) * Math.abs(pace));
     const wild = estimate < low.sequence || estimate > high.sequence + 1 || (reads >= ESTIMATES && reads % 2 === 0);

@@ -98,6 +98,8 @@ export interface LedgerView extends LedgerSlice {
   readonly hash: string;
   readonly previousHash: string;
   readonly protocolVersion: number;
+  /** In Unix milliseconds. Headers have it from protocol 30. */
+  readonly closeTimeMs: number | undefined;
   readonly envelopes: readonly EnvelopeView[];
 }
 

@@ -1,7 +1,6 @@
 import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { SiderealError } from "../../errors.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { type FollowOptions, followWindows } from "../../workers/follow-windows.js";
+import { type FollowOptions, followWindows, isUnreadable } from "../../workers/follow-windows.js";
 import type { Revision } from "../../workers/revision.js";
 import { eventCause } from "../../workers/window.js";
 import type { BookChange, WindowBook } from "../../workers/window-book.js";
@@ -21,10 +20,6 @@ export interface StepOptions extends Omit<FollowOptions, "findEvents"> {
 
 /** How many whole ledgers to read past a fault before trying the feed again. */
 const DETOUR_LEDGERS = 64;
-
-export function isUnreadable(error: unknown): error is SiderealError {
-  return error instanceof SiderealError && (error.code === "ledger_missing" || error.code === "ledger_undecodable");
-}
 
 async function* fedSteps(book: WindowBook, revision: Revision, feed: EventFeed, options: StepOptions) {
   const span = { from: book.through.sequence + 1, to: options.to };

@@ -1,12 +1,12 @@
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { InputError } from "../../errors.js";
-import { emptyBook } from "../../workers/follow-windows.js";
+import { bookOpeningAt, emptyBook, isUnreadable } from "../../workers/follow-windows.js";
 import { hasCooldown, type Revision } from "../../workers/revision.js";
 import { Timetable } from "../../workers/timetable.js";
 import type { OwedWindow } from "../../workers/window.js";
 import { type BookChange, type BookState, WindowBook } from "../../workers/window-book.js";
-import { bookSteps, isUnreadable, type StepOptions } from "./book-steps.js";
+import { bookSteps, type StepOptions } from "./book-steps.js";
 import { Judge, type OpenCase } from "./judge.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./window-verdict.js";
 
@@ -53,8 +53,7 @@ async function start(timetable: Timetable, first: Revision, to: number, options:
   const book = await emptyBook(history, wanted, signal).catch(async (error: unknown) => {
     if (!isUnreadable(error)) throw error;
     // The ledger before the first is in a hole. Nothing is lost by beginning at the first alone.
-    const { closeTime } = await history.stamp(wanted, signal);
-    return { through: { sequence: wanted - 1, closeTime: closeTime - 1 }, unsettled: [] };
+    return bookOpeningAt(history, await history.stamp(wanted, signal), signal);
   });
   const from = book.through.sequence + 1;
   const checkpoint: WindowCheckpoint = { workerId: first.workerId, book, cases: [] };

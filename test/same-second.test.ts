@@ -1,0 +1,42 @@
+// From protocol 30 two ledgers may close in one second. A window's condition ledger is the first of them, for everyone.
+import { expect, test } from "vitest";
+import { SorobanRpcClient } from "../src/chain/rpc/client.js";
+import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
+import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
+import { START_TIME } from "./support/sandbox.js";
+import { testFleet } from "./support/workers.js";
+
+/** Someone makes the call in the second of three ledgers that close at the due time, while the runner is away. */
+async function scene() {
+  const parts = await testFleet();
+  const { sb, worker, run, contractId } = parts;
+  const { registered, stop } = await run([worker()]);
+  await stop();
+  await sb.closeLedgers(3);
+  const first = (await sb.closeLedger({ seconds: START_TIME + 60 - sb.latest.closeTime })).sequence;
+  await sb.invoke(sb.createAccount(), contractId, "tick");
+  await sb.closeLedgers(2, { seconds: 0 });
+  const verify = async (faults = {}) => {
+    const history = new RpcHistory(new SorobanRpcClient({ url: (await sb.addNode(faults)).url }));
+    return (await verifyWindows({ revisions: registered[0].revisions, history })).verdicts;
+  };
+  return { ...parts, first, verify };
+}
+
+test("a runner that first sees the last of them does not call again", async () => {
+  const { fleet, worker, run, windows, total, first } = await scene();
+  await run([worker()]);
+  await fleet.advance(3);
+  expect(await windows()).toMatchObject([{ conditionLedger: first, settlement: { ledger: first + 1 } }]);
+  expect(await total()).toBe(1);
+});
+
+test("a verifier finds the first of them, and blames nobody if its history starts at a later one", async () => {
+  const { sb, first, verify } = await scene();
+  const settled = [{ conditionLedger: first, status: "not-due", settlement: { ledger: first + 1 } }];
+  expect(await verify()).toMatchObject(settled);
+  await sb.closeLedgers(5, { seconds: 1 });
+  const from = (ledger) => ({ retention: sb.latest.sequence - ledger + 1 });
+  expect(await verify(from(first))).toMatchObject(settled);
+  expect(await verify(from(first + 1))).toEqual([]);
+});
