@@ -1,10 +1,11 @@
 import { tryParseAddress } from "../xdr/address.js";
 import { XdrReader } from "../xdr/reader.js";
 import { skipScVal, skipTransactionEnvelope, skipTransactionResult } from "../xdr/skip.generated.js";
-import { walkWhole, XdrError } from "../xdr/walk.js";
+import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
 import { Envelope } from "./envelope.js";
 import { operationAt } from "./ids.js";
 import { MetaEvents } from "./meta-events.js";
+import { NewerEnvelopeError } from "./newer-envelope.js";
 import { Transaction } from "./transaction.js";
 import type { EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
 
@@ -118,7 +119,11 @@ class RpcTransaction extends Transaction {
   get envelope(): EnvelopeView {
     if (!this.knownEnvelope) {
       const bytes = Buffer.from(this.item.envelopeXdr, "base64");
-      walkWhole(bytes, skipTransactionEnvelope);
+      try {
+        walkWhole(bytes, skipTransactionEnvelope);
+      } catch (error) {
+        throw error instanceof UnknownXdrError ? new NewerEnvelopeError(error, bytes, this) : error;
+      }
       this.knownEnvelope = new Envelope(bytes, 0, { transactionOf: () => this });
     }
     return this.knownEnvelope;

@@ -2,6 +2,7 @@ import { Address, Asset, Networks, StrKey } from "@stellar/stellar-sdk";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { account, muxed } from "../../../test/support/ledgers.js";
+import { MUXED_CONTRACT } from "../../../test/support/muxed-contract.js";
 import { addressToXdr, assetContractId, baseAddress, formatAddress, parseAddress, tryParseAddress } from "./address.js";
 import { XdrReader } from "./reader.js";
 
@@ -25,6 +26,15 @@ describe("addresses", () => {
       expect(new XdrReader(xdr, 0, "hex").address()).toBe(formatAddress(parseAddress(text), "hex"));
     });
     fc.assert(property, { seed: 1 });
+  });
+
+  it("of a muxed contract have the id first in XDR, and last in the StrKey", () => {
+    const { contractId, muxed: text } = MUXED_CONTRACT;
+    const xdr = Buffer.concat([Buffer.from("00000005000000000000007b", "hex"), StrKey.decodeContract(contractId)]);
+    expect(addressToXdr(parseAddress(text))).toEqual(xdr);
+    expect(new XdrReader(xdr).address()).toBe(text);
+    expect(baseAddress(text)).toBe(contractId);
+    expect(() => parseAddress(text.slice(0, 56))).toThrow("a W address has 69 characters");
   });
 
   it("are told apart from the last one read, by any byte and by kind", () => {

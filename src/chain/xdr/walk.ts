@@ -10,6 +10,9 @@ export class XdrError extends SiderealError {
   }
 }
 
+/** An arm that the schema lacks, or a length over its limit: what the XDR of a later protocol looks like. */
+export class UnknownXdrError extends XdrError {}
+
 export function endsEarly(): XdrError {
   return new XdrError("the data ends in the middle of a value");
 }
@@ -19,7 +22,7 @@ export function tooDeep(limit: number, at: number): XdrError {
 }
 
 export function unknownArm(type: string, view: DataView, at: number): XdrError {
-  return new XdrError(`unknown ${type} ${view.getInt32(at)} at byte ${at}`);
+  return new UnknownXdrError(`unknown ${type} ${view.getInt32(at)} at byte ${at}`);
 }
 
 /** The length or count at `at`. Nothing is allocated by it: a walk that runs off the end throws at its next read. */
@@ -30,7 +33,7 @@ export function length(view: DataView, at: number, limit: number): number {
 }
 
 function tooLong(value: number, limit: number, at: number): XdrError {
-  return new XdrError(`the length ${value >>> 0} at byte ${at} is over the limit of ${limit}`);
+  return new UnknownXdrError(`the length ${value >>> 0} at byte ${at} is over the limit of ${limit}`);
 }
 
 /** The flag of an optional value. */

@@ -1,5 +1,6 @@
 import { Address, Contract, hash, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
+import { withUnknownArm } from "../../../../test/support/later-protocol.js";
 import { declare, wasmDeclaring } from "../../../../test/support/specs.js";
 import { SiderealError } from "../../../errors.js";
 import { CodeChanges } from "./code-changes.js";
@@ -52,8 +53,18 @@ test("the pure step asks for the instance first", () => {
   });
 });
 
+/** An instance whose storage holds a kind of value that no protocol has yet. */
+function instanceOfLaterProtocol() {
+  const storage = [{ key: { symbol: "new" }, val: { u32: 7 } }];
+  const { key, xdr: data } = stored(CONTRACT, "ledger_key_contract_instance", {
+    contract_instance: { executable: { wasm: first.id }, storage },
+  });
+  return { key, xdr: withUnknownArm(data, xdr.ScVal.scvU32(7).toXdr()) };
+}
+
 test.each([
   ["its own code", deployed(first)],
+  ["storage of a later protocol", [instanceOfLaterProtocol(), first.entry]],
   [
     "an external reference",
     [

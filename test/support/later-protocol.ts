@@ -1,0 +1,29 @@
+import { addressToXdr, parseAddress } from "../../src/chain/xdr/address.js";
+import type { SandboxNode } from "../../src/sandbox/index.js";
+import { MUXED_CONTRACT } from "./muxed-contract.js";
+
+/** The XDR with an arm that no protocol has yet in place of `bytes`, which start with a union's arm. */
+export function withUnknownArm(base64: string, bytes: Uint8Array) {
+  const xdr = Buffer.from(base64, "base64");
+  for (let at = xdr.indexOf(bytes); at >= 0; at = xdr.indexOf(bytes, at + 1)) xdr.writeInt32BE(99, at);
+  return xdr.toString("base64");
+}
+
+/** A node in whose pages of transactions `MUXED_CONTRACT` is a kind of address from a later protocol. */
+export function onLaterProtocol(node: SandboxNode) {
+  const address = addressToXdr(parseAddress(MUXED_CONTRACT.muxed));
+  const later = {
+    url: node.url,
+    changed: 0,
+    async fetch(url, init) {
+      const answer = await (await node.fetch(url, init)).json();
+      for (const item of answer.result?.transactions ?? []) {
+        const envelopeXdr = withUnknownArm(item.envelopeXdr, address);
+        if (envelopeXdr !== item.envelopeXdr) later.changed++;
+        Object.assign(item, { envelopeXdr, resultMetaXdr: withUnknownArm(item.resultMetaXdr, address) });
+      }
+      return Response.json(answer);
+    },
+  };
+  return later;
+}
