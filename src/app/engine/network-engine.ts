@@ -11,6 +11,7 @@ import type { NetworkConfig, Resources } from "../config/config-schema.js";
 import { configError } from "../config/document.js";
 import type { EngineContext, NetworkContext } from "./context.js";
 import { Keeping } from "./keeping.js";
+import { ProtocolWatch } from "./protocol-watch.js";
 import { Watching, type WatchingHooks } from "./watching.js";
 
 /** A network's client and archive. Nothing is asked of the network yet. */
@@ -45,6 +46,7 @@ export class NetworkEngine {
   readonly context: NetworkContext;
   readonly keeping: Keeping;
   readonly watching: Watching;
+  readonly protocol: ProtocolWatch;
   /** Why the resources are not yet in force here. */
   problem: Error | undefined;
   private wanted: Resources | undefined;
@@ -57,6 +59,7 @@ export class NetworkEngine {
       context.events.emit("queued");
     };
     this.context = { ...context, notify };
+    this.protocol = new ProtocolWatch(this.context);
     this.keeping = new Keeping(this.context);
     this.watching = new Watching(this.context, this.keeping, {
       record: (transaction, notices) => this.record(transaction, notices),
@@ -121,7 +124,7 @@ export class NetworkEngine {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([this.watching.source.run(signal), this.keeping.run(signal)]);
+    await Promise.all([this.watching.source.run(signal), this.keeping.run(signal), this.protocol.run(signal)]);
     await this.applying;
   }
 

@@ -1,10 +1,11 @@
+import { protocolWarning } from "../../chain/protocol.js";
 import { DEFAULT_LOW_BALANCE_STROOPS } from "../../workers/submit/balances.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import type { EndpointCalls } from "./endpoint-calls.js";
 import type { Network } from "./schemas/networks.js";
 
 /** From memory, so it answers while the store is away. */
-export function networkView({ context, watching, keeping }: NetworkEngine, calls: EndpointCalls): Network {
+export function networkView({ context, watching, keeping, protocol }: NetworkEngine, calls: EndpointCalls): Network {
   const { network: id, ...source } = watching.source.status();
   const { passphrase, lowBalanceStroops = DEFAULT_LOW_BALANCE_STROOPS } = context.settings;
   const { latest } = context.tip;
@@ -14,6 +15,8 @@ export function networkView({ context, watching, keeping }: NetworkEngine, calls
     id,
     passphrase,
     ...source,
+    protocolVersion: protocol.version,
+    protocolWarning: protocolWarning(protocol.version),
     tip,
     tipCloseTime: latest?.closeTime,
     lag: tip === undefined || source.cursor === undefined ? undefined : Math.max(0, tip - source.cursor),

@@ -14,8 +14,8 @@ function lumens(stroops: string): string {
 /** Each row's keys are its table's headers. */
 function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Row[][] {
   return [
-    networks.map(({ id, state, cursor, tip, lag, gaps, problem }) => {
-      return { network: id, state, cursor, tip, lag, gaps, problem: problem?.message };
+    networks.map(({ id, state, cursor, tip, lag, gaps, protocolVersion: protocol, problem }) => {
+      return { network: id, state, protocol, cursor, tip, lag, gaps, problem: problem?.message };
     }),
     networks.flatMap(({ id, endpoints }) =>
       endpoints.map(({ name, state, latestLedger, latencyMs, calls, errors, error }) => {
@@ -70,10 +70,11 @@ function recordsOf({ networks, monitors, sinks, workers, backstops, ...daemon }:
 /** A table for each kind of thing, or one record for each thing. */
 export async function statusText(status: Status, format: "table" | "jsonl"): Promise<string> {
   if (format === "jsonl") return (await recordFormat<Row>(format, [])).lines(recordsOf(status)).toString();
-  const { version, ready, startedAt, problems } = status;
+  const { version, ready, startedAt, problems, networks } = status;
   const head = [
     `Sidereal ${version} is ${ready ? "ready" : "NOT READY"}. Running since ${time(startedAt)}.`,
     ...problems.map((problem) => `  ${problem}`),
+    ...networks.flatMap(({ id, protocolWarning }) => (protocolWarning ? `  ${id}: ${protocolWarning}` : [])),
   ];
   const tables = await Promise.all(
     tablesOf(status)

@@ -22,6 +22,8 @@ export const networkSchema = z.object({
   lag: z.int().optional().describe("In ledgers"),
   holder: z.string().optional().describe("The replica that reads this network"),
   problem: z.object({ severity: z.enum(["degraded", "halted"]), code: z.string(), message: z.string() }).optional(),
+  protocolVersion: z.int().optional().describe("As its nodes state it"),
+  protocolWarning: z.string().optional().describe("Set when that protocol is newer than this release reads"),
   gaps: z.int(),
   endpoints: z.array(endpointSchema),
   operator: z.string().optional().describe("Absent when the daemon has no key"),

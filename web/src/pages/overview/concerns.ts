@@ -12,7 +12,8 @@ export interface Concern {
 /** How long a miss stays a concern, in seconds of chain time. */
 const RECENT_SECONDS = 86_400;
 
-function* ofNetwork({ id, state, lag, endpoints, balances }: Network): Generator<Concern> {
+function* ofNetwork({ id, state, lag, endpoints, balances, protocolWarning }: Network): Generator<Concern> {
+  if (protocolWarning) yield { tone: "warn", text: `${id}: ${protocolWarning}.` };
   if (state === "paused") yield { tone: "warn", text: `${id} is paused: its monitors see nothing new.` };
   if (state === "catching-up")
     yield { tone: "warn", text: `${id} is catching up, ${plural(lag ?? 0, "ledger")} behind.` };
