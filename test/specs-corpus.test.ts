@@ -8,7 +8,9 @@ import { createDecoder } from "../src/watch/decode/decoder.js";
 import { assetContractSpec } from "../src/watch/decode/specs/asset-spec.js";
 import { declarationsOf } from "../src/watch/decode/specs/declarations.js";
 import { loadSpec } from "../src/watch/decode/specs/load-spec.js";
+import { parseSpecInput } from "../src/watch/decode/specs/parse-input.js";
 import { readSpecFile } from "../src/watch/decode/specs/spec-file.js";
+import { sectionEntries } from "../src/watch/decode/specs/wasm-spec.js";
 import { scan } from "../src/watch/scan.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { testSandbox } from "./support/sandbox.js";
@@ -35,6 +37,13 @@ describe.skipIf(!hasCorpus)("real contracts", () => {
           .funcs()
           .map((func) => func.name.toString()),
       );
+    }
+  });
+
+  test("every spec's entries are read as the SDK spells them in XDR-JSON", () => {
+    for (const name of readdirSync(corpusPath("specs")).filter((file) => file.endsWith(".xdr"))) {
+      const expected = parseSpecInput(sdkSpec(name).entries.map((entry) => entry.toJson()));
+      expect(sectionEntries(readFileSync(corpusPath("specs", name)), name)).toStrictEqual(expected);
     }
   });
 

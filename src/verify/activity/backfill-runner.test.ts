@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { paymentLine } from "../../../test/support/activity.js";
 import { plainLedger, range } from "../../../test/support/exports.js";
 import { account, muxed, testPassphrase } from "../../../test/support/ledgers.js";
+import { MUXED_CONTRACT } from "../../../test/support/muxed-contract.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { ExportReader } from "../../chain/exports/export-reader.js";
 import { MemoryExportSource } from "../../chain/exports/memory-source.js";
@@ -134,6 +135,7 @@ it.each([
   [{ subjects: [] }, "is empty"],
   [{ subjects: ["alice"] }, "not a Stellar address"],
   [{ subjects: [muxed(person, 1n)] }, "counted by account"],
+  [{ subjects: [MUXED_CONTRACT.muxed] }, "counted by contract"],
 ])("refuses %j", (options, message) => {
   expect(() => backfill(options)).toThrow(message);
 });

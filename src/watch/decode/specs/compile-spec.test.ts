@@ -1,9 +1,12 @@
 import { Address, contract, Keypair, xdr } from "@stellar/stellar-sdk";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { MUXED_CONTRACT } from "../../../../test/support/muxed-contract.js";
 import { declare, map, option, packScVals, specSection, tuple, udt, vec } from "../../../../test/support/specs.js";
+import { readScVal } from "../../../chain/xdr/scval.js";
 import { XdrError } from "../../../chain/xdr/walk.js";
 import { compileSpec } from "./compile-spec.js";
+import { encodeScalar } from "./encode-scalar.js";
 import { loadSpec } from "./load-spec.js";
 
 const G = Keypair.fromRawEd25519Seed(Buffer.alloc(32, 1)).publicKey();
@@ -68,6 +71,12 @@ describe("values", () => {
   test.each(values)("%j decodes and encodes back", (type, json, value) => {
     expect(decode(type, json)).toEqual(value);
     expect(encode(type, value)).toEqual(json);
+  });
+
+  test("a W address is encoded where a muxed address is declared, and nowhere else", () => {
+    const { muxed } = MUXED_CONTRACT;
+    expect(readScVal(encodeScalar("muxed_address", muxed, "to"))).toBe(muxed);
+    expect(() => encodeScalar("address", muxed, "to")).toThrow("expected an address that starts with G or C");
   });
 
   test("Val, and a type that the spec never defines, are read untyped", () => {
