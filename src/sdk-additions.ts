@@ -1,6 +1,6 @@
 // What the network's XDR has and the Stellar SDK lacks. Importing this file adds it to the SDK's own types, for the whole
 // process, so only the generator of our decoders and the sandbox do. test/host/schema.test.ts holds the result to the
-// stellar-xdr crate. When the SDK catches up, its additions are refused as duplicates: delete them here.
+// stellar-xdr crate. Delete from here whatever a newer SDK has.
 import * as js from "@stellar/js-xdr";
 import * as xdr from "@stellar/stellar-sdk/xdr";
 
@@ -32,7 +32,9 @@ function addArm<Value>(
 ): (value: object) => Value {
   const schema = type.schema as UnionSchema;
   const { switchOn, switchKey } = schema;
-  const cases = [...schema.cases, js.unionCase(name, discriminant, js.field(field, payload))];
+  // A test runner may load this file more than once over one copy of the SDK.
+  const others = schema.cases.filter((known) => known.discriminant !== discriminant);
+  const cases = [...others, js.unionCase(name, discriminant, js.field(field, payload))];
   widen(schema, js.union(schema.name, { switchOn, switchKey, cases }) as Codec);
 
   class Arm extends (type as unknown as new () => object) {
