@@ -14,17 +14,19 @@ export class ProtocolWatch {
 
   async run(signal: AbortSignal): Promise<void> {
     const { network, tip, logger } = this.context;
-    try {
-      for (let next = 1; ; ) {
-        const { sequence } = await tip.after(next - 1, signal);
-        const looked = await this.look(signal).then(
-          () => true,
-          (error: unknown) => void logger.debug({ network, error: messageOf(error) }, "Cannot check the protocol"),
-        );
-        next = sequence + (looked ? LOOK_EVERY_LEDGERS : 1);
+    for (let waitPast = 0; !signal.aborted; ) {
+      try {
+        waitPast = (await tip.after(waitPast, signal)).sequence;
+      } catch (error) {
+        if (signal.aborted) return;
+        throw error;
       }
-    } catch (error) {
-      if (!signal.aborted) throw error;
+      try {
+        await this.look(signal);
+        waitPast += LOOK_EVERY_LEDGERS - 1;
+      } catch (error) {
+        logger.debug({ network, error: messageOf(error) }, "Cannot check the protocol until the next ledger");
+      }
     }
   }
 

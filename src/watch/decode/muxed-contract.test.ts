@@ -3,12 +3,12 @@ import { contract, sc } from "../../../test/support/ledgers.js";
 import { MUXED_CONTRACT } from "../../../test/support/muxed-contract.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
 import { readLedger } from "../../chain/ledger/read-ledger.js";
-import { encodeMuxedContract } from "../../sandbox/ledger/muxed-contract.js";
-import { address, scAddress } from "../../sandbox/ledger/values.js";
+import { decodeMuxedContract, encodeMuxedContract } from "../../sandbox/ledger/muxed-contract.js";
+import { address } from "../../sandbox/ledger/values.js";
 import { createDecoder } from "./decoder.js";
 
 const { contractId, muxed } = MUXED_CONTRACT;
-const sibling = encodeMuxedContract({ ...scAddress(muxed).value, id: 124n });
+const sibling = encodeMuxedContract({ ...decodeMuxedContract(muxed), id: 124n });
 
 /** Decodes a ledger with a transfer to the W address by the lumen's contract, and failed ones by four others. */
 async function decode(subscription) {
