@@ -1,4 +1,12 @@
-import { type Dialect, PostgresDialect, type PostgresPoolClient, PostgresQueryCompiler } from "kysely";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  PostgresDialect,
+  PostgresDriver,
+  type PostgresPoolClient,
+  PostgresQueryCompiler,
+} from "kysely";
 import pg from "pg";
 
 /** The server is unreachable, out of room, shutting down, failing to write, or read-only, as after a failover. */
@@ -8,6 +16,17 @@ const OUTAGE_CODES = /^(08|53|57|58|25006|25P03)/;
 class Compiler extends PostgresQueryCompiler {
   protected override addParameter(value: unknown): void {
     super.addParameter(typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value);
+  }
+}
+
+/**
+ * A replica that freezes inside a transaction must not keep its row locks for longer than its lease. The limit is set
+ * for each transaction, since a pooler such as PgBouncer refuses it at login and lends a session for one transaction
+ * only. It goes in one message with `begin`, which costs no round trip and leaves no moment without it.
+ */
+class Driver extends PostgresDriver {
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw("begin; set local idle_in_transaction_session_timeout = '5s'"));
   }
 }
 
@@ -42,8 +61,6 @@ export function postgresDialect(url: string, onOutage: (error: Error) => void): 
     connectionTimeoutMillis: 5_000,
     query_timeout: 30_000,
     keepAlive: true,
-    // A replica that freezes inside a transaction must not keep its row locks for longer than its lease.
-    idle_in_transaction_session_timeout: 5_000,
   });
   // A broken connection also fails the query that next uses it, which is where it is reported.
   clients.on("error", () => {});
@@ -56,5 +73,8 @@ export function postgresDialect(url: string, onOutage: (error: Error) => void): 
     connect: () => clients.connect().then((client) => untilOutage(client, onOutage), refused),
     end: () => clients.end(),
   };
-  return Object.assign(new PostgresDialect({ pool }), { createQueryCompiler: () => new Compiler() });
+  return Object.assign(new PostgresDialect({ pool }), {
+    createDriver: () => new Driver({ pool }),
+    createQueryCompiler: () => new Compiler(),
+  });
 }

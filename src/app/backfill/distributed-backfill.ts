@@ -80,6 +80,8 @@ class Machine {
       taskList: { [this.task]: this.take },
       parsedCronItems: [],
       maxPoolSize: 3,
+      // A pooler such as PgBouncer keeps neither prepared statements nor LISTEN, so polling must find every job.
+      noPreparedStatements: true,
       pollInterval: 500,
       noHandleSignals: true,
       logger: new QueueLogger(() => (_level, message) => this.logger.debug({}, message)),
