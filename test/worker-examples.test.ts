@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { nativeToScVal, xdr } from "@stellar/stellar-sdk";
+import { contract, nativeToScVal, xdr } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { loadConfig } from "../src/app/config/load-config.js";
 import { ContractError, defineContract, oracle } from "../src/sandbox/index.js";
+import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { deployPayroll } from "./support/sandbox.js";
 import { testFleet } from "./support/workers.js";
 
@@ -64,21 +66,32 @@ test("guarded.yaml holds back while its oracles have no price", async () => {
   expect(fleet.reports).toMatchObject([{ status: "guarded" }]);
 });
 
+/** Stand-ins that refuse as Blend's contracts do. `pool.refusal` makes the pool answer with that code. */
+function deployBlend(sb) {
+  const onceIn = (seconds: number) => (env) => {
+    if (env.ledger.closeTime < (env.get("last") ?? 0) + seconds) throw new ContractError(1000);
+    env.set("last", env.ledger.closeTime);
+  };
+  const pool = { refusal: undefined };
+  const gulp = (env) => {
+    if (pool.refusal) throw new ContractError(pool.refusal);
+    onceIn(DAY)(env);
+  };
+  const variables = {
+    BLEND_EMITTER: sb.deploy(defineContract({ functions: { distribute: { run() {} } } })),
+    BLEND_BACKSTOP: sb.deploy(defineContract({ functions: { distribute: { run: onceIn(3600) } } })),
+    BLEND_POOL: sb.deploy(defineContract({ functions: { gulp_emissions: { run: gulp } } })),
+  };
+  return { pool, variables };
+}
+
 test("blend-emissions.yaml makes its three calls in order, day after day", async () => {
   const world = await testFleet();
   const { sb, fleet, run, channels } = world;
-  const workers = await example("blend-emissions", world);
-  const distribute = {
-    run(env) {
-      if (env.ledger.closeTime < (env.get("last") ?? 0) + DAY) throw new ContractError(1000);
-      env.set("last", env.ledger.closeTime);
-    },
-  };
-  const stand = defineContract({ functions: { distribute, gulp_emissions: distribute } });
-  await run(
-    workers.map((worker) => ({ ...worker, targetContractId: sb.deploy(stand) })),
-    { channels: await channels(3) },
-  );
+  const { variables } = deployBlend(sb);
+  const workers = await example("blend-emissions", world, variables);
+  expect(workers.map(({ targetContractId }) => targetContractId)).toEqual(Object.values(variables));
+  await run(workers, { channels: await channels(3) });
   for (let day = 0; day < 3; day++) {
     await fleet.advance(1, { seconds: DAY });
     await fleet.advance(4);
@@ -86,4 +99,31 @@ test("blend-emissions.yaml makes its three calls in order, day after day", async
   const order = ["blend-emitter", "blend-backstop", "blend-pool"].map((id) => `${id} submitted`);
   expect(fleet.reports.map(({ workerId, status }) => `${workerId} ${status}`)).toEqual([...order, ...order, ...order]);
   expect(new Set(fleet.reports.map(({ ledger }) => ledger)).size).toBe(9);
+});
+
+test.each([
+  [1000, false],
+  [1200, false],
+  [1206, true],
+])("under blend-emissions.yaml, a pool that answers %i alerts: %s", async (code, alerts) => {
+  const world = await testFleet();
+  const { sb, fleet, run, channels } = world;
+  const { pool, variables } = deployBlend(sb);
+  pool.refusal = code;
+  await run(await example("blend-emissions", world, variables), { channels: await channels(3) });
+  await fleet.advance(1, { seconds: DAY });
+  await fleet.advance(4);
+  expect(fleet.reports.at(-1)).toMatchObject({ workerId: "blend-pool", status: "contract_rejected" });
+  expect(fleet.notices.some(({ type }) => type === "worker.rejected")).toBe(alerts);
+});
+
+test.skipIf(!hasCorpus)("blend-emissions.yaml waits only on errors that Blend's contracts declare", async () => {
+  const world = await testFleet();
+  const declared = (name: string) =>
+    new contract.Spec(readFileSync(corpusPath(`specs/blend-${name}.spec.xdr`))).errorCases().map(({ value }) => value);
+  const [emitter, backstop, pool] = await example("blend-emissions", world, deployBlend(world.sb).variables);
+  expect(declared("v1-emitter")).toEqual(expect.arrayContaining(emitter.notDueErrors ?? []));
+  expect(declared("v2-backstop")).toEqual(expect.arrayContaining(backstop.notDueErrors));
+  // The pool calls the backstop, and passes its refusal on.
+  expect([...declared("v2-pool"), ...declared("v2-backstop")]).toEqual(expect.arrayContaining(pool.notDueErrors));
 });
