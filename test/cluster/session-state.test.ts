@@ -30,7 +30,7 @@ test("migrating, a distributed backfill and a copy leave no setting, lock, curso
 
   const database = await testDatabase({ location });
   const leftovers = sql`
-    select name from pg_settings where source = 'session' and name !~* '^(client_encoding|application_name)$'
+    select name from pg_settings where source = 'session' and setting <> reset_val
     union all select name from pg_prepared_statements
     union all select name from pg_cursors where name <> ''
     union all select locktype from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()`;
