@@ -110,6 +110,7 @@ it("a machine that lacks a ledger fails and leaves the job to one that has it", 
   const store = await postgresLocation();
   const holed = folderOf([...objects].filter(([key]) => !key.includes("--1100.")));
   expect(await machine(holed, store).exited).toMatchObject({ code: 1, stderr: expect.stringContaining("Ledger 1100") });
+  expect(await query(store, "select key from graphile_worker.jobs where locked_by is not null")).toEqual([]);
   expect(await machine(folderOf(objects), store).exited).toMatchObject({ code: 0, stdout: await unbroken() });
 });
 

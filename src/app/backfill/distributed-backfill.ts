@@ -61,6 +61,8 @@ class Machine {
   private readonly checkpoint: SqlCheckpointStore;
   /** The name under which graphile-worker locked the job in hand. */
   private holder: string | null = null;
+  /** The same, for a job that this machine left unfinished as it stopped. */
+  private leaver: string | null = null;
 
   constructor(
     private readonly options: DistributedOptions,
@@ -99,6 +101,8 @@ class Machine {
     } finally {
       this.stop.abort();
       await runner.stop().catch(() => {});
+      // graphile-worker closes its connections without waiting to record a failure. If this fails, the lease ends.
+      if (this.leaver) await this.queue.release(this.leaver).catch(() => {});
     }
   }
 
@@ -109,7 +113,8 @@ class Machine {
     } catch (error) {
       // Another machine may have the ledger that this one lacks, so the job goes back in the queue either way.
       if (error instanceof SiderealError && !error.retryable) this.stop.abort(error);
-      if (!this.signal.aborted) this.logger.warn({ error: messageOf(error) }, "A job failed, and will be tried again");
+      if (this.signal.aborted) this.leaver = job.locked_by;
+      else this.logger.warn({ error: messageOf(error) }, "A job failed, and will be tried again");
       throw error;
     } finally {
       this.holder = null;

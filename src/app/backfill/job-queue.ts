@@ -51,6 +51,11 @@ export class JobQueue {
     return silent.length;
   }
 
+  /** Puts back what a machine that has stopped still holds. */
+  async release(holder: string): Promise<void> {
+    await sql`select graphile_worker.force_unlock_workers(${[holder]}::text[])`.execute(this.database.tables());
+  }
+
   /** Once the work is done, removes the jobs of machines that died before they could say so. */
   async clear(): Promise<void> {
     const jobs = sql`from graphile_worker.jobs where task_identifier = ${this.task}`;
