@@ -1,6 +1,7 @@
 import { type Clock, systemClock } from "../../clock.js";
 import { messageOf, SiderealError } from "../../errors.js";
 import { outboundFetch } from "../../outbound-fetch.js";
+import { ProxyError } from "../../proxy-settings.js";
 import type { Bucket } from "./batch-store.js";
 import { MAX_OBJECT_BYTES, objectTooLarge } from "./source.js";
 
@@ -124,6 +125,7 @@ export class HttpBucket implements Bucket {
     } catch (error) {
       silence.abort();
       signal?.throwIfAborted();
+      if (error instanceof ProxyError) return error.message;
       if (error instanceof SiderealError) throw error;
       // fetch says only "fetch failed", and keeps the reason in the cause.
       return (error instanceof Error && messageOf(error.cause ?? "")) || messageOf(error);

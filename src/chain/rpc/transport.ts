@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Clock } from "../../clock.js";
 import { InputError } from "../../errors.js";
 import { printable } from "../../printable.js";
+import { ProxyError } from "../../proxy-settings.js";
 import { type Answer, answers, type Method } from "./methods.js";
 import { classify, RpcError } from "./rpc-error.js";
 
@@ -129,7 +130,9 @@ export class Transport {
       throw this.httpError(method, response);
     } catch (error) {
       signal?.throwIfAborted();
-      if (error instanceof RpcError) throw error;
+      if (error instanceof RpcError || error instanceof InputError) throw error;
+      if (error instanceof ProxyError)
+        throw new RpcError("rpc_unavailable", this.say(method, error.message), { reached: false });
       if (exchange.signal.aborted)
         throw new RpcError("rpc_unavailable", this.say(method, `no answer in ${limitMs} ms`));
       const code = systemError.safeParse(error).data?.cause.code;

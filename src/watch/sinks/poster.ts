@@ -1,5 +1,8 @@
 import { Agent, type Dispatcher } from "undici";
-import { namesPrivateHost, privateAddressError, publicLookup } from "./public-address.js";
+import { SiderealError } from "../../errors.js";
+import { ProxiedRequest, proxyAgent } from "../../proxied-request.js";
+import { type HttpProxy, proxyFor } from "../../proxy-settings.js";
+import { namesPrivateHost, privateAddressError, publicLookup, publicOrigin } from "./public-address.js";
 import { DeliveryError, type SinkContext } from "./sink.js";
 
 export const SEND_TIMEOUT_MS = 10_000;
@@ -13,36 +16,44 @@ function retryAfterMs(headers: Dispatcher.ResponseData["headers"], body: string)
   return Number(stated) * 1000 || Math.max(Date.parse(stated) - Date.now(), 0) || 0;
 }
 
+interface Route {
+  readonly agent: Dispatcher;
+  readonly proxy?: HttpProxy;
+}
+
+function routeTo(url: URL, { publicOnly }: SinkContext): Route {
+  const limits = { headersTimeout: SEND_TIMEOUT_MS, maxResponseSize: MAX_ANSWER_BYTES };
+  const proxy = proxyFor(url);
+  // Only in a tunnel can the address differ from the name that the receiver is told.
+  if (proxy) return { proxy, agent: proxyAgent(proxy, { limits, alwaysTunnel: publicOnly }) };
+  const connect = { timeout: SEND_TIMEOUT_MS, ...(publicOnly && { lookup: publicLookup }) };
+  return { agent: new Agent({ ...limits, connect }) };
+}
+
+function deliveryErrorOf(error: unknown): DeliveryError {
+  if (error instanceof DeliveryError) return error;
+  if (error instanceof SiderealError) return new DeliveryError(error.message);
+  return new DeliveryError(`no answer (${(error as NodeJS.ErrnoException).code ?? "connection failed"})`);
+}
+
 /** Posts JSON to one URL over kept connections. It follows no redirect, and its errors never hold the URL. */
 export class Poster {
   private readonly url: URL;
-  private readonly agent: Agent;
+  /** Made for the first post, so that a malformed proxy variable fails deliveries, which wait, and nothing else. */
+  private route: Route | undefined;
 
   constructor(
     url: string,
     private readonly context: SinkContext,
   ) {
     this.url = new URL(url);
-    this.agent = new Agent({
-      connect: { timeout: SEND_TIMEOUT_MS, ...(context.publicOnly && { lookup: publicLookup }) },
-      headersTimeout: SEND_TIMEOUT_MS,
-      maxResponseSize: MAX_ANSWER_BYTES,
-    });
   }
 
   async post(body: string, signal: AbortSignal, headers: Record<string, string> = {}): Promise<void> {
-    const { origin, pathname, search, hostname } = this.url;
-    if (this.context.publicOnly && namesPrivateHost(hostname)) throw privateAddressError();
+    if (this.context.publicOnly && namesPrivateHost(this.url.hostname)) throw privateAddressError();
     let timer: NodeJS.Timeout | undefined;
     try {
-      const answer = await this.agent.request({
-        origin,
-        path: pathname + search,
-        method: "POST",
-        headers: { "content-type": "application/json", "user-agent": "sidereal", ...headers },
-        body,
-        signal,
-      });
+      const answer = await this.request(body, signal, headers);
       // The status decides. A body that is long or trickles in is cut off.
       timer = setTimeout(() => answer.body.destroy(), SEND_TIMEOUT_MS);
       const status = answer.statusCode;
@@ -50,14 +61,31 @@ export class Poster {
       if (status === 429) throw new DeliveryError("HTTP 429", { retryAfterMs: retryAfterMs(answer.headers, text) });
       if (status >= 300) throw new DeliveryError(`HTTP ${status}`, { retryable: !REJECTIONS.has(status) });
     } catch (error) {
-      if (error instanceof DeliveryError) throw error;
-      throw new DeliveryError(`no answer (${(error as NodeJS.ErrnoException).code ?? "connection failed"})`);
+      throw deliveryErrorOf(error);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  close(): Promise<void> {
-    return this.agent.close();
+  async close(): Promise<void> {
+    await this.route?.agent.close();
+  }
+
+  private async request(body: string, signal: AbortSignal, extraHeaders: Record<string, string>) {
+    const { url, context } = this;
+    this.route ??= routeTo(url, context);
+    const { agent, proxy } = this.route;
+    const headers = { "content-type": "application/json", "user-agent": "sidereal", ...extraHeaders };
+    const options = { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body, signal };
+    if (!proxy) return agent.request(options);
+
+    const origin = context.publicOnly ? await publicOrigin(url) : url.origin;
+    const proxied = new ProxiedRequest(proxy, agent);
+    // undici takes the name for TLS from the Host header.
+    return proxied.dispatcher
+      .request({ ...options, origin, headers: { host: url.host, ...headers } })
+      .catch((error) => {
+        throw proxied.explain(error);
+      });
   }
 }

@@ -1,5 +1,6 @@
-import { lookup } from "node:dns";
+import { type LookupAddress, lookup } from "node:dns";
 import { isIP, type LookupFunction } from "node:net";
+import { promisify } from "node:util";
 import ipaddr from "ipaddr.js";
 import { DeliveryError } from "./sink.js";
 
@@ -24,3 +25,21 @@ export const publicLookup: LookupFunction = (hostname, options, callback) => {
     callback(addresses.some(isPrivate) ? privateAddressError() : error, found, family);
   });
 };
+
+/**
+ * The URL's origin with a checked address in place of its name. A proxy that was given the name would look it up
+ * again, and might get a private address.
+ */
+export async function publicOrigin(url: URL): Promise<string> {
+  // An address resolves to itself.
+  const name = url.hostname.replace(/^\[|\]$/g, "");
+  const unresolved = (error: NodeJS.ErrnoException) => {
+    if (error instanceof DeliveryError) throw error;
+    const problem = `the target's name cannot be resolved here (${error.code})`;
+    throw new DeliveryError(`${problem}, and leaving that to the proxy needs server.allowPrivateTargets`);
+  };
+  const found = (await promisify(publicLookup)(name, { all: true }).catch(unresolved)) as LookupAddress[];
+  // Many proxies have no route for IPv6.
+  const host = found.find(({ family }) => family === 4)?.address ?? `[${found[0]?.address}]`;
+  return new URL(`${url.protocol}//${host}:${url.port}`).origin;
+}

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { alert, presenter } from "../../../test/support/alerts.js";
+import { resolveLocally, testProxy, useProxy } from "../../../test/support/proxy.js";
 import { testReceiver } from "../../../test/support/receiver.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { namesPrivateHost, publicLookup } from "./public-address.js";
@@ -160,6 +161,14 @@ describe("email", () => {
     expect(mails[0].to).toEqual(["b@example.com"]);
     expect(mails[0].raw).toMatch(/^Content-Type: text\/plain/m);
     expect(mails[0].raw).not.toMatch(/^Bcc/m);
+  });
+
+  test("goes straight to its server, whatever proxy is set for HTTP", async () => {
+    const [{ mails, settings }, proxy] = [await mailServer(), await testProxy()];
+    useProxy({ HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url });
+    resolveLocally("mail.test");
+    await open({ ...settings, host: "mail.test" }).send([alert(7)], signal);
+    expect([mails.length, proxy.requests]).toEqual([1, []]);
   });
 
   test("fails on a wrong password, without TLS when it asked for it, and on a private address", async () => {

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { InputError, SiderealError } from "../../../errors.js";
+import { outboundFetch } from "../../../outbound-fetch.js";
 import { localUrl } from "../../server/local-url.js";
 import type { ApiError, Status } from "../../server/schemas/index.js";
 import { configOption } from "../config-option.js";
@@ -34,13 +35,14 @@ async function locate({ config, url }: Flags): Promise<{ base: URL; token: strin
   return { base: new URL(localUrl(server.host, server.port)), token: server.token };
 }
 
-async function ask(base: URL, token: string | undefined): Promise<Status> {
+async function ask(base: URL, token: string | undefined, send: typeof fetch): Promise<Status> {
   const where = base.href.replace(/\/$/, "");
-  const response = await fetch(new URL("v1/status", base), {
+  const response = await send(new URL("v1/status", base), {
     headers: token === undefined ? {} : { authorization: `Bearer ${token}` },
     redirect: "manual",
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch((error: Error & { cause?: NodeJS.ErrnoException }) => {
+    if (error instanceof SiderealError) throw error;
     const reason = error.cause?.code ?? error.cause?.message ?? `silent for ${TIMEOUT_MS / 1000} s`;
     const hint = "Start one with `sidereal run`, or name another with --config or --url.";
     throw new SiderealError("no_daemon", `No daemon answers at ${where} (${reason})`, { hint });
@@ -67,7 +69,8 @@ export function define(command: Command): void {
     .addHelpText("after", "\nExits with 0 if the daemon is ready, and with 1 if it is not or none answers.")
     .action(async (flags: Flags) => {
       const { base, token } = await locate(flags);
-      const status = await ask(base, token);
+      // A config's daemon is on this machine, at whichever address it listens.
+      const status = await ask(base, token, flags.url === undefined ? fetch : outboundFetch);
       process.stdout.write(await statusText(status, flags.format ?? (process.stdout.isTTY ? "table" : "jsonl")));
       if (!status.ready) process.exitCode = 1;
     });
