@@ -18,7 +18,7 @@ export function proxyAgent(proxy: HttpProxy, { alwaysTunnel = false, limits }: A
     token: proxy.authorization,
     proxyTunnel: alwaysTunnel,
     clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: TUNNEL_TIMEOUT_MS }),
-    factory: (origin, options) => new Pool(origin, { ...options, ...limits }),
+    factory: (origin, options: Pool.Options) => new Pool(origin, { ...options, ...limits }),
   });
 }
 

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -140,6 +141,15 @@ describe("an export", () => {
     );
     expect(String(await bucketAt(`http://127.0.0.1:${port}`).get("here"))).toBe("ledgers");
     expect(proxy.requests).toEqual([`GET http://bucket.test:${port}/there`]);
+  });
+
+  test("is read whole once a proxy that was down is back", async () => {
+    const [proxy, object] = [await behindProxy(), randomBytes(8 * 2 ** 20)];
+    const bucket = bucketAt(`http://bucket.test:${await listening(createServer((_, answer) => answer.end(object)))}`);
+    await once(proxy.server.close(), "close");
+    await expect(bucket.get("key")).rejects.toThrow("the proxy in HTTP_PROXY (ECONNREFUSED)");
+    await once(proxy.server.listen(Number(new URL(proxy.url).port), "127.0.0.1"), "listening");
+    expect((await bucket.get("key")).equals(object)).toBe(true);
   });
 
   test("is asked for again while the proxy refuses, and then the proxy is named", async () => {
