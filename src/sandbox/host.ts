@@ -116,6 +116,8 @@ export interface Host {
    * Undefined when the resources exceed the network's limits.
    */
   nonRefundableFee(sorobanData: xdr.SorobanTransactionData, transactionSize: number): Promise<bigint | undefined>;
+  /** The most instructions that a transaction may declare. Nodes serve it as a network setting. */
+  readonly maxInstructions?: number;
   /** Called when the sandbox stops. */
   close(): Promise<void>;
 }

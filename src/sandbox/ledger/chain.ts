@@ -2,6 +2,7 @@ import { xdr } from "@stellar/stellar-sdk";
 import type { Host, LedgerInfo, SimulateRequest, Simulation } from "../host.js";
 import { applyTransactions } from "./apply.js";
 import { buildCloseMeta } from "./close-meta.js";
+import { putComputeSetting } from "./compute-setting.js";
 import type { Tx } from "./envelope.js";
 import { assertClosable, type HeaderValue } from "./header-value.js";
 import type { ClosedLedger, History, LedgerSummary } from "./history.js";
@@ -47,6 +48,7 @@ export class Chain {
       const configSettingId = xdr.ConfigSettingId.configSettingStateArchival;
       const key = xdr.LedgerKey.configSetting(new xdr.LedgerKeyConfigSetting({ configSettingId }));
       state.put(key, xdr.LedgerEntryData.configSetting(setting));
+      if (host.maxInstructions) putComputeSetting(state, host.maxInstructions);
     });
   }
 

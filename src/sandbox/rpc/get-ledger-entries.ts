@@ -3,7 +3,7 @@ import { z } from "zod";
 import { base64 } from "../ledger/bytes.js";
 import { isLive, isTemporary, keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
-import { INVALID_PARAMS, parseParams, RpcError, zeroed } from "./rpc-error.js";
+import { INTERNAL_ERROR, INVALID_PARAMS, parseParams, RpcError, zeroed } from "./rpc-error.js";
 
 const MAX_KEYS = 200;
 const schema = z.object({ keys: zeroed(z.array(z.string()), []) });
@@ -13,6 +13,7 @@ export function getLedgerEntries(view: NodeView, params: unknown) {
   if (keys.length > MAX_KEYS) {
     throw new RpcError(INVALID_PARAMS, `key count (${keys.length}) exceeds maximum supported (${MAX_KEYS})`);
   }
+  if (view.faults.coreAway) throw new RpcError(INTERNAL_ERROR, "could not query captive core: connection refused");
   const latestLedger = view.latest.sequence;
   const state = view.chain.state.asOf(latestLedger);
   const entries = keys.flatMap((encoded, index) => {

@@ -7,6 +7,7 @@ import { restoreOperation } from "../ledger/restore-operation.js";
 import { keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
 import { INVALID_PARAMS, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
+import { understated } from "./understated.js";
 
 const sendSchema = z.object({ transaction: text });
 const simulateSchema = sendSchema.extend({
@@ -15,6 +16,13 @@ const simulateSchema = sendSchema.extend({
   useUpgradedAuth: zeroed(z.boolean(), false),
 });
 const authModes = z.enum(["enforce", "record", "record_allow_nonroot"]);
+
+/** stellar-rpc takes an entry that it could not read from core for one that does not exist. */
+const NOTHING_FOUND = `HostError: Error(Storage, MissingValue)
+
+Event log (newest first):
+   0: [Diagnostic Event] topics:[error, Error(Storage, MissingValue)], data:"trying to get non-existing value for contract instance"
+`;
 
 function decode(view: NodeView, transaction: string): Tx | undefined {
   try {
@@ -72,10 +80,16 @@ export async function simulateTransaction(view: NodeView, params: unknown) {
     return refuse(`optional 'authMode' must be one of ${authModes.options.join(",")} when included`);
   }
 
-  const { chain, latest } = view;
+  const { chain, latest, faults } = view;
+  if (faults.preflightQueueFull) return { error: "preflight queue full", latestLedger: latest.sequence };
+  if (faults.coreAway) return { error: NOTHING_FOUND, latestLedger: latest.sequence };
+
   const source = sourceOf(first, tx);
+  const share = operation.type === "invokeHostFunction" ? faults.instructionShare : undefined;
+  // An understated call gets its leeway afterwards, on top of the lower count.
+  const instructionLeeway = share === undefined ? resourceConfig.instructionLeeway : 0;
   const simulation = await chain.simulate(
-    { source, operation, sorobanData, authMode, useUpgradedAuth, ...resourceConfig },
+    { source, operation, sorobanData, authMode, useUpgradedAuth, instructionLeeway },
     latest,
   );
   const events = simulation.diagnostics.length > 0 ? simulation.diagnostics.map(base64) : undefined;
@@ -83,7 +97,7 @@ export async function simulateTransaction(view: NodeView, params: unknown) {
 
   let { restore } = simulation;
   const { ext, resources } = simulation.sorobanData;
-  if (view.faults.restorePreamble && ext.type === "resourceExt") {
+  if (faults.restorePreamble && ext.type === "resourceExt") {
     const keys = resources.footprint.readWrite.filter((_, index) =>
       ext.resourceExt.archivedSorobanEntries.includes(index),
     );
@@ -92,8 +106,12 @@ export async function simulateTransaction(view: NodeView, params: unknown) {
   }
   const state = chain.state.asOf(latest.sequence);
   const stateChanges = simulation.changes.flatMap((change) => stateChange(change, state));
+  const declared =
+    share === undefined
+      ? simulation.sorobanData
+      : await understated(chain, simulation.sorobanData, share, resourceConfig.instructionLeeway);
   return {
-    ...priced(simulation.sorobanData),
+    ...priced(declared),
     events,
     results: simulation.returnValue && [{ auth: simulation.auth.map(base64), xdr: base64(simulation.returnValue) }],
     restorePreamble: restore && priced(restore),

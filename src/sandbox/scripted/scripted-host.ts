@@ -34,6 +34,7 @@ export class ScriptedHost implements Host {
   private readonly scripts: Scripts = { asset: specOf(assetContract), byHash: new Map() };
   private readonly modules = new Map<ScriptedContract, Buffer>();
   private deployments = 0;
+  readonly maxInstructions = LIMITS.instructions;
 
   /** Puts a contract's module on the ledger, and returns its hash. */
   install(contract: ScriptedContract, state: Overlay, ledger: LedgerInfo): Uint8Array {

@@ -44,6 +44,8 @@ export async function startWasmHost(options: BuildOptions = {}): Promise<Host> {
       const request = { method: "nonRefundableFee", sorobanData: data.toXdr("base64"), transactionSize };
       return feeAnswer.parse(await program.ask(request));
     },
+    // MAX_INSTRUCTIONS in host/src/network.rs.
+    maxInstructions: 400_000_000,
     close: () => program.close(),
   };
 }
