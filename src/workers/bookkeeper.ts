@@ -75,6 +75,7 @@ export class Bookkeeper {
         minLedger: tip,
         signal,
       });
+      if (simulation.status === "failed" && simulation.unconfirmed) continue;
       if (simulation.status === "failed" && simulation.retryable) return;
       if (simulation.status === "contract_rejected") {
         // In a later ledger the refusal may be of a window that someone has just settled.

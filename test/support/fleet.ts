@@ -23,6 +23,8 @@ export interface ProcessOptions extends Partial<RunnerOptions> {
   key: Keypair;
   database: Database;
   node?: Sandbox["node"];
+  /** A second endpoint, listed after `node`. */
+  spare?: Sandbox["node"];
   /** Runs before and after every request and store call. It may throw, or wait. */
   step?: (name: string) => void | Promise<void>;
 }
@@ -63,7 +65,7 @@ export class Fleet {
   }
 
   /** The parts of one daemon. Nothing runs until `start`. */
-  process({ key, database, node = this.sb.node, step, ...overrides }: ProcessOptions) {
+  process({ key, database, node = this.sb.node, spare, step, ...overrides }: ProcessOptions) {
     const watched =
       (name: string, work) =>
       async (...args) => {
@@ -79,11 +81,13 @@ export class Fleet {
         get: (target, name) =>
           name === "onFinished" ? target[name].bind(target) : watched(String(name), target[name].bind(target)),
       });
-    const fetch = (url, init) => watched(JSON.parse(init.body).method, node.fetch)(url, init);
+    const nodeAt = (url) => (spare && new URL(url).origin === spare.url ? spare : node);
+    const fetch = (url, init) => watched(JSON.parse(init.body).method, nodeAt(url).fetch)(url, init);
+    const endpoints = [{ name: "rpc", url: node.url }, ...(spare ? [{ name: "spare", url: spare.url }] : [])];
 
     const { networkPassphrase } = this.sb;
     const ledgerTime = { now: () => this.sb.latest.closeTime * 1000, sleep: async () => {} };
-    const client = new SorobanRpcClient({ url: node.url, fetch, attempts: 1, clock: ledgerTime });
+    const client = new SorobanRpcClient({ endpoints, fetch, attempts: 1, clock: ledgerTime });
     const tip = new TipWatcher(client, { clock: this.clock });
     const signer = OperatorSigner.fromSecret(key.secret(), { networkPassphrase });
     const notify = async (notice: Notice) => void this.notices.push(notice);

@@ -209,6 +209,7 @@ export class WorkerVerifier {
     for (const { windowId, operator, contractId, functionName, args } of unasked.slice(0, SIMULATIONS_PER_VISIT)) {
       const call = { source: operator, contractId, functionName, encodedArgs: args };
       const outcome = await simulateCall(client, { ...call, minLedger: tip.sequence, signal });
+      if (outcome.status === "failed" && outcome.unconfirmed) continue;
       if (outcome.status === "failed" && outcome.retryable) return;
       if (outcome.status === "contract_rejected") {
         await store.excuse({ windowId, ledger: outcome.latestLedger, code: outcome.code, reason: outcome.reason });

@@ -2,8 +2,10 @@ import { Address, xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { messageOf, SiderealError } from "../../errors.js";
 import type { ContractSpec } from "../../watch/decode/specs/spec.js";
+import { askNodes, isMissingValue, isNodeTrouble, type NodeAnswer } from "./ask-nodes.js";
 import { buildTransaction, type Call, callOperation, envelopeOf } from "./envelopes.js";
 import { BASE_FEE_STROOPS } from "./fees.js";
+import { type MissingValue, MissingValues } from "./missing-values.js";
 import { hostErrors } from "./results.js";
 import type { ContractRejected, SubmitFailed } from "./submitter.js";
 
@@ -35,14 +37,13 @@ export interface Simulated extends Resources {
 
 export type Simulation = Simulated | (ContractRejected & { latestLedger: number }) | SubmitFailed;
 
-const CLIENT_FAULT = /Could not unmarshal|Transaction contains|cannot set authMode|unsupported operation type/;
+type Reply = NodeAnswer["answer"];
 
 const HOST_FAULTS: [RegExp, string][] = [
   [/WasmVm, MissingValue/, "The contract has no such function"],
   [/WasmVm/, "The contract trapped"],
   [/Auth/, "The call is not authorized"],
   [/Budget/, "The call is over the CPU or memory budget"],
-  [/Storage, MissingValue/, "The contract, or an entry that it reads, does not exist"],
 ];
 
 export function failure(reason: string, retryable: boolean, hash?: string): SubmitFailed {
@@ -75,9 +76,47 @@ function authorizerOf(entry: string, source: string): string {
   return Address.fromScAddress(("address" in value ? value : value.addressCredentials).address).toString();
 }
 
+function missingValueFailure(verdict: MissingValue, contractId: string, headline: string): SubmitFailed {
+  if (verdict === "no-contract") {
+    return failure(`The contract ${contractId} does not exist on this network: ${headline}`, false);
+  }
+  if (verdict === "repeated") {
+    return failure(`The contract, or an entry that it reads, does not exist: ${headline}`, false);
+  }
+  const reason = `An entry that the call reads does not exist, or the node failed to read it: ${headline}`;
+  return { ...failure(reason, true), unconfirmed: true };
+}
+
+function hostFailure(headline: string, { events, latestLedger }: Reply, options: SimulateOptions): Simulation {
+  const digits = /^HostError: Error\(Contract, #(\d+)\)/.exec(headline)?.[1];
+  if (digits === undefined) {
+    const meaning = HOST_FAULTS.find(([pattern]) => pattern.test(headline))?.[1] ?? "The call failed";
+    return failure(`${meaning}: ${headline}`, false);
+  }
+  // An error passes up through every caller, so its earliest event is from the contract that raised it.
+  const raiser = hostErrors(events).find(({ text }) => headline.includes(text))?.contractId;
+  const nested = raiser === options.contractId ? undefined : raiser;
+  return { ...refusal(Number(digits), nested, nested ? undefined : options.spec), latestLedger };
+}
+
+function success(answer: Reply, source: string): Simulation {
+  const { latestLedger, transactionData, minResourceFee, restorePreamble: restore } = answer;
+  const [invocation] = answer.results;
+  if (!invocation || !transactionData || minResourceFee === undefined) {
+    return failure("The node's simulation has neither a result nor an error", true);
+  }
+  const [entry] = invocation.auth;
+  if (entry !== undefined) {
+    const who = authorizerOf(entry, source);
+    return failure(`The call needs the authorization of ${who}, and a worker makes only calls that anyone can`, false);
+  }
+  const result = Buffer.from(invocation.xdr, "base64");
+  return { status: "ok", result, latestLedger, transactionData, minResourceFee, ...(restore && { restore }) };
+}
+
 /**
  * Runs a call on a node without sending it. It needs no key and never throws. A call that needs anyone's authorization
- * is `failed`.
+ * is `failed`. A failure that may be the node's own is tried on the other nodes, and is then `retryable`.
  *
  * @example
  * const simulation = await simulateCall(client, { source, contractId, functionName: "next_due", encodedArgs: [] });
@@ -87,49 +126,18 @@ export async function simulateCall(client: SorobanRpcClient, options: SimulateOp
   try {
     const operations = [callOperation(source, options)];
     const draft = buildTransaction({ source, sequence: 1n, fee: BASE_FEE_STROOPS, maxLedger: 0, operations });
-    const answer = await client.simulateTransaction({ transaction: envelopeOf(draft, []) }, { minLedger, signal });
-    const { latestLedger, transactionData, minResourceFee, restorePreamble } = answer;
-    // The log below the first line also lists errors that were caught.
-    const headline = answer.error?.split("\n", 1)[0]?.trim().slice(0, 300);
+    const heard = await askNodes(client, { transaction: envelopeOf(draft, []) }, { minLedger, signal });
+    const { answer, headline } = heard;
     if (headline !== undefined && !headline.startsWith("HostError")) {
-      return failure(`The node could not simulate the call: ${headline}`, !CLIENT_FAULT.test(headline));
+      return failure(`The node could not simulate the call: ${headline}`, isNodeTrouble(headline));
     }
-    if (headline !== undefined) {
-      const digits = /^HostError: Error\(Contract, #(\d+)\)/.exec(headline)?.[1];
-      if (digits === undefined) {
-        const meaning = HOST_FAULTS.find(([pattern]) => pattern.test(headline))?.[1] ?? "The call failed";
-        return failure(`${meaning}: ${headline}`, false);
-      }
-      // An error passes up through every caller, so its earliest event is from the contract that raised it.
-      const raiser = hostErrors(answer.events).find(({ text }) => headline.includes(text))?.contractId;
-      const nested = raiser === options.contractId ? undefined : raiser;
-      return { ...refusal(Number(digits), nested, nested ? undefined : options.spec), latestLedger };
+    const missingValues = MissingValues.of(client);
+    if (headline !== undefined && isMissingValue(headline)) {
+      const verdict = await missingValues.judge(options, heard, { minLedger, signal });
+      return missingValueFailure(verdict, options.contractId, headline);
     }
-    const [invocation] = answer.results ?? [];
-    if (!invocation || !transactionData || minResourceFee === undefined) {
-      return failure("The node's simulation has neither a result nor an error", true);
-    }
-    const [entry] = invocation.auth ?? [];
-    if (entry !== undefined) {
-      const who = authorizerOf(entry, source);
-      return failure(
-        `The call needs the authorization of ${who}, and a worker makes only calls that anyone can`,
-        false,
-      );
-    }
-    return {
-      status: "ok",
-      result: Buffer.from(invocation.xdr, "base64"),
-      latestLedger,
-      transactionData,
-      minResourceFee: String(minResourceFee),
-      ...(restorePreamble && {
-        restore: {
-          transactionData: restorePreamble.transactionData,
-          minResourceFee: String(restorePreamble.minResourceFee),
-        },
-      }),
-    };
+    missingValues.forget(options);
+    return headline === undefined ? success(answer, source) : hostFailure(headline, answer, options);
   } catch (error) {
     return failureFrom(error, signal);
   }

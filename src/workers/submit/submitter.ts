@@ -29,6 +29,8 @@ export interface SubmitFailed {
   hash?: string;
   /** The fault is the channel's that it was to be sent from, and another may work. */
   unusableChannel?: true;
+  /** A value was missing, which is believed only if it is missing in a later ledger too. The node itself works. */
+  unconfirmed?: true;
 }
 
 export type SubmitOutcome = Submitted | ContractRejected | SubmitFailed;

@@ -127,12 +127,13 @@ describe("a call that is not signed", () => {
     ["HostError: Error(WasmVm, InvalidAction)\n\nEvent log (newest first):\n 0: Error(Contract, #3)", false],
     ["HostError: Error(Auth, InvalidAction)", false],
     ["HostError: Error(Budget, ExceededLimit)", false],
-    ["HostError: Error(Storage, MissingValue)", false],
+    ["HostError: Error(Storage, ExceededLimit)", false],
     ["Could not unmarshal transaction", false],
     ["preflight queue full", true],
   ])("fails on %j", async (error, retryable) => {
     const { sb, node, submitter, worker } = await testSubmitter();
-    node.failNext({ result: { error, latestLedger: sb.latest.sequence } }, { method: "simulateTransaction" });
+    const result = { error, latestLedger: sb.latest.sequence };
+    node.faults = { onRequest: ({ method }) => (method === "simulateTransaction" ? { result } : {}) };
     const reason = expect.stringContaining(error.split("\n")[0]);
     expect(await submitter.submit(worker())).toEqual({ status: "failed", reason, retryable });
   });
