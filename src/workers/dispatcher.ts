@@ -77,12 +77,10 @@ export class Dispatcher {
       const result = await this.claimInOrder(worker, offer, lane, tip, subscriptionId, signal);
       if (result.kind !== "won") return result.kind;
       won = true;
-      const minLedger = Math.max(tip, result.minLedger);
+      const past = { minLedger: Math.max(tip, result.minLedger), shortfalls: offer.shortfalls };
       const fire = () => {
         fired = true;
-        return this.drive(result.claim.id, () =>
-          this.firing.fire(toDefinition(worker), result.claim, minLedger, signal),
-        );
+        return this.drive(result.claim.id, () => this.firing.fire(toDefinition(worker), result.claim, past, signal));
       };
       return { fire };
     };

@@ -4,12 +4,16 @@ import type { Claim, LiveClaim } from "./claims.js";
 import type { WorkerDefinition } from "./definition.js";
 import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, isNotDue, type Setback } from "./retries.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";
-import type { Fate, SignedAttempt, SubmitOutcome, Submitter } from "./submit/submitter.js";
+import { isShortfall } from "./submit/instruction-margin.js";
+import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "./submit/submitter.js";
 
 /** A passing fault is not worth waking anyone for. */
 const FAILURES_BEFORE_ALERT = 3;
 
-type Obstacle = Omit<Setback, "paid"> & { readonly code?: number };
+type Obstacle = Omit<Setback, "paid" | "shortfall"> & { readonly code?: number };
+
+/** What the store knows of earlier transactions, whichever process sent them. */
+type Past = Pick<SubmitOptions, "minLedger" | "shortfalls">;
 
 /** Takes a claim from held to its end: by firing it, or by finding out what became of its holder's transaction. */
 export class Firing {
@@ -19,13 +23,8 @@ export class Firing {
     private readonly onUnusable: (channel: string) => void,
   ) {}
 
-  async fire(
-    worker: WorkerDefinition,
-    claim: Claim,
-    minLedger: number,
-    signal?: AbortSignal,
-  ): Promise<SubmissionReport> {
-    const outcome = await this.attempt(worker, claim, minLedger, signal);
+  async fire(worker: WorkerDefinition, claim: Claim, past: Past, signal?: AbortSignal): Promise<SubmissionReport> {
+    const outcome = await this.attempt(worker, claim, past, signal);
     const obstacle = "outcome" in outcome ? outcome : undefined;
     // The store, not the submitter, says what was journalled: a write that threw may have gone through.
     const live = await this.context.claims.relinquish(claim);
@@ -66,7 +65,7 @@ export class Firing {
     return true;
   }
 
-  private async attempt(worker: WorkerDefinition, claim: Claim, minLedger: number, signal?: AbortSignal) {
+  private async attempt(worker: WorkerDefinition, claim: Claim, past: Past, signal?: AbortSignal) {
     const { claims, guard, alerts, leaseMs } = this.context;
     const { window } = claim;
     if (worker.guards) {
@@ -83,7 +82,7 @@ export class Firing {
     };
     // The window may be an earlier revision's.
     const call = { ...worker, targetContractId: window.contractId, functionName: window.functionName };
-    const options = { encodedArgs: window.args, sourceAccount: claim.sourceAccount, journal, minLedger, signal };
+    const options = { encodedArgs: window.args, sourceAccount: claim.sourceAccount, journal, ...past, signal };
     const outcome = await this.submitter.submit(call, undefined, options);
     if (outcome.status === "submitted") return outcome;
     if (!overBudget) return this.obstacleOf(worker, claim, outcome);
@@ -127,7 +126,8 @@ export class Firing {
       fate,
       obstacle &&
         ((previous) => {
-          const tries = afterSetback(previous, { ...obstacle, paid }, window, this.context.latest().sequence);
+          const setback = { ...obstacle, paid, shortfall: isShortfall(fate) };
+          const tries = afterSetback(previous, setback, window, this.context.latest().sequence);
           failures = tries.count;
           return tries;
         }),

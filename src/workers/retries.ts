@@ -25,6 +25,8 @@ export function isNotDue(
 
 export interface Setback extends Pick<Tries, "outcome" | "reason"> {
   readonly paid: boolean;
+  /** It landed, and ran out of the resources that it had declared. */
+  readonly shortfall?: boolean;
   /** Waiting is unlikely to cure it, though a change in the contract's state still may. */
   readonly unlikely?: boolean;
 }
@@ -36,10 +38,12 @@ export function afterSetback(previous: Tries | undefined, setback: Setback, wind
   // Whoever re-enables a breaker expects the worker to go on, and a look at the guard costs no fee.
   const longest = setback.outcome === "guarded" ? PAUSE.guarded : PAUSE.longest;
   const pause = Math.min(2 ** (count - 1), PAUSE.inGrace * 2 ** afterGrace, longest);
+  const shortfalls = (previous?.shortfalls ?? 0) + (setback.shortfall ? 1 : 0);
   return {
     count,
     afterGrace,
     paid: (previous?.paid ?? 0) + (setback.paid ? 1 : 0),
+    ...(shortfalls > 0 && { shortfalls }),
     retryAt: tip + Math.max(pause, setback.unlikely ? PAUSE.unlikely : 1),
     outcome: setback.outcome,
     reason: setback.reason,
@@ -53,6 +57,8 @@ export interface Offer {
   /** Every window that waits in the lane, oldest first. */
   readonly backlog: readonly OwedWindow[];
   readonly tries: Tries | undefined;
+  /** Over the whole lane, since under `fire-once` a newer window takes over the call of one that fell short. */
+  readonly shortfalls: number;
   readonly state: "ready" | "pausing" | "out-of-attempts";
 }
 
@@ -75,6 +81,7 @@ export function offersOf(worker: Worker, windows: readonly StoredWindow[], opera
     const allowance = (worker.limits?.paidAttemptsPerWindow ?? DEFAULT_PAID_ATTEMPTS) * (each ? lane.length : 1);
     const waiting = (tries?.retryAt ?? 0) > tip || (lead.window.doubted && tip >= lead.window.deadlineLedger);
     const state = (tries?.paid ?? 0) >= allowance ? "out-of-attempts" : waiting ? "pausing" : "ready";
-    return [{ window: lead.window, backlog: lane.map(({ window }) => window), tries, state }];
+    const shortfalls = lane.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0);
+    return [{ window: lead.window, backlog: lane.map(({ window }) => window), tries, shortfalls, state }];
   });
 }

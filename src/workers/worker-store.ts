@@ -10,6 +10,8 @@ export interface Tries {
   readonly afterGrace: number;
   /** Transactions that landed without settling it. */
   readonly paid: number;
+  /** Those of them that ran out of the resources that they had declared. Left out when there are none. */
+  readonly shortfalls?: number;
   /** The first tip at which to try again. */
   readonly retryAt: number;
   readonly outcome: "contract_rejected" | "failed" | "guarded" | "over_budget";

@@ -1,5 +1,10 @@
 import { nativeToScVal, Operation, SorobanDataBuilder, xdr } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
+import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
+import { TipWatcher } from "../../src/chain/rpc/tip.js";
+import { readMaxInstructions } from "../../src/workers/submit/instruction-margin.js";
+import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
+import { TxSubmitter } from "../../src/workers/submit/tx-submitter.js";
 import { dataKey, withProbe } from "./real-host.js";
 
 const u32 = (value: number) => nativeToScVal(value, { type: "u32" });
@@ -39,6 +44,38 @@ test("a call is held to the instructions and bytes that it declared", async () =
   expect(
     await landAltered((data, r) => data.setResources(r.instructions, r.diskReadBytes - 1, r.writeBytes), true),
   ).toBe(exceeded);
+});
+
+/** A submitter whose node counts only a share of each call's instructions. */
+async function understating(instructionShare: number | undefined) {
+  const { sb, id } = await withProbe();
+  const { networkPassphrase } = sb;
+  const node = await sb.addNode({ instructionShare });
+  const client = new SorobanRpcClient({ url: node.url });
+  const signer = OperatorSigner.fromSecret(sb.createAccount().secret(), { networkPassphrase });
+  const tip = new TipWatcher(client, { clock: { now: () => 0, sleep: () => sb.closeLedger().then(() => {}) } });
+  const submitter = new TxSubmitter({ client, signer, networkPassphrase, tip });
+  const worker = { id: "w", operator: signer.publicKey, targetContractId: id, functionName: "rent" };
+  const hashes: string[] = [];
+  const journal = async ({ hash }) => hashes.push(hash) > 0;
+  const submit = (options = {}) => submitter.submit(worker, [u32(20_000), u32(1000)], { journal, ...options });
+  return { client, submit, codes: () => hashes.map((hash) => sb.transaction(hash)?.codes.at(-1)) };
+}
+
+test.each([
+  [0.6, 1],
+  [0.25, 2],
+])("a call simulated at %d of its instructions lands after %i paid failures", async (share, failures) => {
+  const { submit, codes } = await understating(share);
+  for (let tries = 0; tries <= failures; tries++) await submit();
+  const exceeded = Array(failures).fill("invokeHostFunctionResourceLimitExceeded");
+  expect(codes()).toEqual([...exceeded, "invokeHostFunctionSuccess"]);
+});
+
+test("the widest margin stops at the limit that the node serves, which is the host's", async () => {
+  const { client, submit } = await understating(undefined);
+  expect(await readMaxInstructions(client, {})).toBe(400_000_000);
+  expect(await submit({ shortfalls: 20 })).toMatchObject({ status: "submitted" });
 });
 
 test("a call traps outside its footprint", async () => {

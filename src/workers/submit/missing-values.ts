@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
-import { Address, xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { addressToXdr, parseAddress } from "../../chain/xdr/address.js";
+import { instanceKey } from "../../watch/decode/specs/code-entries.js";
 import type { ReadOptions } from "./accounts.js";
 import type { NodeAnswer } from "./ask-nodes.js";
 import type { Call } from "./envelopes.js";
@@ -13,15 +14,6 @@ import type { Call } from "./envelopes.js";
 export type MissingValue = "no-contract" | "repeated" | "unconfirmed";
 
 const REMEMBERED_CALLS = 10_000;
-
-function instanceKey(contractId: string): string {
-  const key = new xdr.LedgerKeyContractData({
-    contract: new Address(contractId).toScAddress(),
-    key: xdr.ScVal.scvLedgerKeyContractInstance(),
-    durability: xdr.ContractDataDurability.persistent,
-  });
-  return xdr.LedgerKey.contractData(key).toXdr("base64");
-}
 
 function idOf({ contractId, functionName, encodedArgs }: Call): string {
   return hash("sha256", [contractId, functionName, ...encodedArgs].join(" "), "base64");
@@ -47,8 +39,12 @@ export class MissingValues {
    * then throws. So however long core stays away, nothing is held against the call.
    */
   async judge(call: Call, { node, answer }: NodeAnswer, options: ReadOptions): Promise<MissingValue> {
-    const request = { method: "getLedgerEntries", params: { keys: [instanceKey(call.contractId)] } } as const;
-    const { entries } = await this.client.pool.callMember(node, request, options);
+    const keys = [instanceKey(addressToXdr(parseAddress(call.contractId)))];
+    const { entries } = await this.client.pool.callMember(
+      node,
+      { method: "getLedgerEntries", params: { keys } },
+      options,
+    );
     if (entries.length === 0) return "no-contract";
 
     const id = idOf(call);

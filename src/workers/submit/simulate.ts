@@ -16,6 +16,8 @@ export interface SimulateOptions extends Call {
   source: string;
   /** Names the contract's error codes. */
   spec?: ContractSpec;
+  /** Instructions to declare beyond those counted, in place of the node's own small margin. */
+  instructionLeeway?: number;
   minLedger?: number;
   signal?: AbortSignal;
 }
@@ -122,11 +124,12 @@ function success(answer: Reply, source: string): Simulation {
  * const simulation = await simulateCall(client, { source, contractId, functionName: "next_due", encodedArgs: [] });
  */
 export async function simulateCall(client: SorobanRpcClient, options: SimulateOptions): Promise<Simulation> {
-  const { source, minLedger, signal } = options;
+  const { source, instructionLeeway, minLedger, signal } = options;
   try {
     const operations = [callOperation(source, options)];
     const draft = buildTransaction({ source, sequence: 1n, fee: BASE_FEE_STROOPS, maxLedger: 0, operations });
-    const heard = await askNodes(client, { transaction: envelopeOf(draft, []) }, { minLedger, signal });
+    const margin = instructionLeeway ? { resourceConfig: { instructionLeeway } } : {};
+    const heard = await askNodes(client, { transaction: envelopeOf(draft, []), ...margin }, { minLedger, signal });
     const { answer, headline } = heard;
     if (headline !== undefined && !headline.startsWith("HostError")) {
       return failure(`The node could not simulate the call: ${headline}`, isNodeTrouble(headline));

@@ -9,7 +9,8 @@ import { assertSameNetwork } from "./fate.js";
 import { FeeCapExceededError, type FeeConfig, type ResolvedFee, resolveFee } from "./fees.js";
 import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
 import type { InclusionBid } from "./inclusion-bid.js";
-import { failure, type Simulated, simulateCall } from "./simulate.js";
+import { isShortfall, readMaxInstructions, widen } from "./instruction-margin.js";
+import { failure, type Simulated, type Simulation, simulateCall } from "./simulate.js";
 import type { SubmitFailed, SubmitOptions, SubmitOutcome } from "./submitter.js";
 
 /** Gives anything with the `sequenceNumber()` of the Stellar SDK's Account. */
@@ -21,6 +22,8 @@ export interface SubmissionContext extends FlightContext {
   loadAccount: LoadAccount | undefined;
   bids: InclusionBid;
   balances: Balances;
+  /** For each contract and function, how often it has run out of resources since a call of it last succeeded. */
+  shortfalls: Map<string, number>;
 }
 
 interface Accounts {
@@ -46,6 +49,8 @@ export class Submission {
   private minLedger: number;
   /** What is left of the caller's budget. */
   private budget: number;
+  private shortfalls: number;
+  private readonly target: string;
 
   constructor(
     private readonly context: SubmissionContext,
@@ -56,6 +61,8 @@ export class Submission {
     // Every landing is seen through the tip, so a node at the tip knows of them all.
     this.minLedger = Math.max(options.minLedger ?? 0, context.tip.latest?.sequence ?? 0);
     this.budget = options.maxFeeStroops ?? Infinity;
+    this.target = `${call.contractId} ${call.functionName}`;
+    this.shortfalls = Math.max(options.shortfalls ?? 0, context.shortfalls.get(this.target) ?? 0);
   }
 
   async run(): Promise<SubmitOutcome> {
@@ -65,10 +72,8 @@ export class Submission {
     let triesLeft = journal ? 1 : TRIES;
     let restored = false;
     for (;;) {
-      const [simulation, accounts] = await Promise.all([
-        simulateCall(client, { ...this.call, source: signer.publicKey, minLedger: this.minLedger, signal }),
-        this.readAccounts(),
-      ]);
+      const [usual, accounts] = await Promise.all([this.simulate(), this.readAccounts()]);
+      const simulation = await this.withMargin(usual, accounts);
       if (simulation.status !== "ok") return simulation;
       const unusable =
         accounts.source.id !== signer.publicKey && signerProblem(accounts.source, signer.publicKey, "low");
@@ -82,6 +87,7 @@ export class Submission {
         end.kind === "landed" ? end.ledger : (this.context.tip.latest?.sequence ?? 0),
       );
       if (end.kind === "landed") this.budget -= end.feeCharged;
+      if (end.kind === "landed" && draft.purpose === "call") this.countShortfall(end);
       if (end.kind === "landed" && end.successful) {
         const { hash, ledger, feeCharged } = end;
         restored = draft.purpose === "restore";
@@ -92,6 +98,34 @@ export class Submission {
         end.kind === "landed" ? OUTDATED.test(end.resultCode ?? "") : end.kind === "dead" && end.sequenceTaken;
       if (!curable || --triesLeft === 0) return failureOf(end, draft.purpose);
     }
+  }
+
+  private simulate(instructionLeeway?: number): Promise<Simulation> {
+    const { client, signer } = this.context;
+    const reading = { minLedger: this.minLedger, signal: this.options.signal };
+    return simulateCall(client, { ...this.call, source: signer.publicKey, instructionLeeway, ...reading });
+  }
+
+  private async withMargin(usual: Simulation, accounts: Accounts): Promise<Simulation> {
+    if (!(this.shortfalls > 0) || usual.status !== "ok" || usual.restore) return usual;
+    const { client, bids } = this.context;
+    const { signal } = this.options;
+    const [maxInstructions, bid] = await Promise.all([
+      readMaxInstructions(client, { signal }),
+      bids.at(usual.latestLedger, signal),
+    ]);
+    return widen(usual, {
+      shortfalls: this.shortfalls,
+      maxInstructions,
+      simulate: (leeway) => this.simulate(leeway),
+      canPay: (minResourceFee) => this.canPay(minResourceFee, bid, accounts),
+    });
+  }
+
+  private countShortfall(end: Extract<FlightEnd, { kind: "landed" }>): void {
+    const { shortfalls } = this.context;
+    if (end.successful) shortfalls.delete(this.target);
+    else if (isShortfall(end)) shortfalls.set(this.target, ++this.shortfalls);
   }
 
   private async readAccounts(): Promise<Accounts> {
@@ -139,6 +173,16 @@ export class Submission {
       cap,
     };
     return { draft, bid, fee };
+  }
+
+  private canPay(minResourceFee: string, bid: number, accounts: Accounts): boolean {
+    try {
+      this.price(minResourceFee, bid, accounts);
+      return true;
+    } catch (error) {
+      if (error instanceof SiderealError && /^(fee_cap_exceeded|insufficient_balance)$/.test(error.code)) return false;
+      throw error;
+    }
   }
 
   private price(minResourceFee: string, bid: number, { operator, source, feeAccount }: Accounts) {

@@ -86,6 +86,11 @@ export interface SubmitOptions {
   minLedger?: number;
   /** Lowers the fee cap for this call, to what is left of a budget. */
   maxFeeStroops?: number;
+  /**
+   * How often this call has failed with `invokeHostFunctionResourceLimitExceeded`. Each time widens its margin of
+   * instructions. The submitter counts those that it sees itself, so this is for a count that outlives the process.
+   */
+  shortfalls?: number;
   signal?: AbortSignal;
 }
 

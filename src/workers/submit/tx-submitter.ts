@@ -93,6 +93,7 @@ export class TxSubmitter implements Submitter {
       validForLedgers: wholeNumber("validForLedgers", validForLedgers, 1, 1000),
       confirmTimeoutMs: wholeNumber("confirmTimeoutMs", confirmTimeoutMs, 1, 86_400_000),
       tip: options.tip ?? new TipWatcher(client, { clock, logger }),
+      shortfalls: new Map(),
       accounts: new AccountReader(client),
       bids: new InclusionBid(client, "sorobanInclusionFee"),
       balances: new Balances({ threshold, network, clock, logger, notify }),
