@@ -1,7 +1,8 @@
 import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { readScVal } from "../../chain/xdr/scval.js";
+import { takeScVal } from "../../chain/xdr/scval.js";
 import type { OracleFeed } from "../definition.js";
+import { readOrSkip } from "../submit/read-or-skip.js";
 import { simulateCall } from "../submit/simulate.js";
 import { MAX_DECIMALS, type PriceReading } from "./price-guard.js";
 
@@ -48,8 +49,8 @@ export async function readOracle(
     return { kind: "unreachable", message: `No node would read the oracle ${contractId}: ${fault.reason}` };
   }
 
-  const data = readScVal(last.result);
-  const decimals = readScVal(scale.result);
+  // What cannot be read is undefined, and is refused below like any other answer of the wrong type.
+  const [data, decimals] = [last, scale].map(({ result }) => readOrSkip(result.toString("base64"), takeScVal));
   if (data === null) return noPrice(`has no price for ${asset}`);
   const { price, timestamp } = typeof data === "object" && "price" in data ? data : { price: null, timestamp: null };
   if (typeof price !== "bigint" || typeof timestamp !== "bigint") return noPrice("does not answer as SEP-40 says");

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { StrKey, xdr } from "@stellar/stellar-sdk";
+import { xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { readAccountEntry } from "./account-entry.js";
 import { accountBytes } from "./envelopes.js";
 import { SharedCall } from "./shared-call.js";
 
@@ -36,28 +37,15 @@ export interface ReadOptions {
 }
 
 function stateOf(id: string, entryXdr: string, lastModifiedLedger: number): AccountState | undefined {
-  const entry = xdr.LedgerEntryData.fromXdr(entryXdr, "base64");
-  if (entry.type !== "account") return undefined;
-  const { balance, seqNum, numSubEntries, thresholds, signers, ext } = entry.value;
-  const [master = 0, low = 0, medium = 0, high = 0] = thresholds.toBytes();
-  const weights = new Map([[id, master]]);
-  for (const { key, weight } of signers) {
-    if (key.type === "signerKeyTypeEd25519") weights.set(StrKey.encodeEd25519PublicKey(key.value.toBytes()), weight);
-  }
-  const v1 = ext.type === "v1" ? ext.v1 : undefined;
-  const sponsorships = v1?.ext.type === "v2" ? v1.ext.v2.numSponsoring - v1.ext.v2.numSponsored : 0;
-  const locked = BigInt(2 + numSubEntries + sponsorships) * BASE_RESERVE_STROOPS + (v1?.liabilities.selling ?? 0n);
+  const entry = readAccountEntry(entryXdr);
+  if (!entry) return undefined;
+  const { balance, sequence, signers, thresholds, masterWeight } = entry;
+  const keys = signers.filter(({ key }) => key.startsWith("G")).map(({ key, weight }) => [key, weight] as const);
+  const weights = new Map([[id, masterWeight], ...keys]);
+  const locked = BigInt(2 + entry.subentries + entry.sponsorships) * BASE_RESERVE_STROOPS + entry.sellingLiabilities;
   const spendable = balance > locked ? balance - locked : 0n;
-  const signerCount = signers.length + Math.sign(master);
-  return {
-    sequence: seqNum,
-    balance,
-    spendable,
-    lastModifiedLedger,
-    weights,
-    signerCount,
-    thresholds: { low, medium, high },
-  };
+  const signerCount = signers.length + Math.sign(masterWeight);
+  return { sequence, balance, spendable, lastModifiedLedger, weights, signerCount, thresholds };
 }
 
 /** Why the operator's key alone cannot sign for an account, or undefined if it can. */

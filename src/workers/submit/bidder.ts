@@ -1,4 +1,4 @@
-import { type Keypair, xdr } from "@stellar/stellar-sdk";
+import type { Keypair } from "@stellar/stellar-sdk";
 import { buildFeeBump, buildTransaction, envelopeOf, type TransactionParts } from "./envelopes.js";
 import { BASE_FEE_STROOPS } from "./fees.js";
 import type { OperatorSigner } from "./operator-signer.js";
@@ -27,7 +27,7 @@ export function billedOperations(operations: number, bumped: boolean): number {
 
 /** Signs one transaction at rising bids. Every envelope has the same sequence, so at most one of them lands. */
 export class Bidder {
-  private inner: { envelope: xdr.TransactionV1Envelope; hash: string } | undefined;
+  private inner: { envelopeXdr: string; hash: string } | undefined;
   private bumped: boolean;
   private bid = 0;
 
@@ -65,8 +65,7 @@ export class Bidder {
     const tx = buildTransaction({ ...this.draft, fee: this.draft.resourceFee + bid * this.operations(false) });
     const { hash, signature } = this.signer.signBody(tx);
     const cosignatures = this.draft.cosigners?.map((key) => key.signDecorated(Buffer.from(hash, "hex"))) ?? [];
-    const signatures = [signature, ...cosignatures];
-    return { envelope: new xdr.TransactionV1Envelope({ tx, signatures }), hash };
+    return { envelopeXdr: envelopeOf(tx, [signature, ...cosignatures]), hash };
   }
 
   private offer(bid: number, bumped: boolean): SignedAttempt {
@@ -77,11 +76,8 @@ export class Bidder {
     this.bid = bid;
     this.bumped = bumped;
     const common = { purpose, sourceAccount: source, sequence: String(sequence), fee, signedAtLedger, maxLedger };
-    if (!bumped) {
-      const envelopeXdr = envelopeOf(inner.envelope.tx, inner.envelope.signatures);
-      return { ...common, hash: inner.hash, innerHash: inner.hash, envelopeXdr };
-    }
-    const bump = buildFeeBump(inner.envelope, payer, fee);
+    if (!bumped) return { ...common, hash: inner.hash, innerHash: inner.hash, envelopeXdr: inner.envelopeXdr };
+    const bump = buildFeeBump(inner.envelopeXdr, payer, fee);
     const { hash, signature } = this.signer.signBody(bump);
     return { ...common, hash, innerHash: inner.hash, envelopeXdr: envelopeOf(bump, [signature]) };
   }

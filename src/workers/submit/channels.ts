@@ -101,7 +101,8 @@ async function land(options: ChannelOptions & { tip: TipWatcher }, operations: x
   };
   const place = { source: signer.publicKey, sequence: state.sequence + 1n };
   const bounds = { signedAtLedger: ledger, maxLedger: ledger + VALID_FOR_LEDGERS + 1 };
-  const draft = { purpose: "call" as const, ...place, ...bounds, operations, cosigners, resourceFee: 0, cap };
+  const content = { purpose: "call" as const, operations: operations.map((operation) => operation.toXdr()) };
+  const draft = { ...content, ...place, ...bounds, cosigners, resourceFee: 0, cap };
   const end = await new Flight(context, draft, bid, { signal }).run();
   if (end.kind === "landed" && end.successful) return { hash: end.hash, ledger: end.ledger };
   const { reason, retryable, hash } = failureOf(end, "transaction");

@@ -1,9 +1,10 @@
-import { xdr } from "@stellar/stellar-sdk";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { skipMuxedAccount } from "../../chain/xdr/skip.generated.js";
+import { walk } from "../../chain/xdr/walk.js";
 import { InputError, SiderealError } from "../../errors.js";
 import type { AccountReader, ReadOptions } from "./accounts.js";
-import { transactionHash } from "./envelopes.js";
+import { bodyIn, transactionHash } from "./envelopes.js";
 import { hostErrors, summarize } from "./results.js";
 import type { Fate, SignedAttempt } from "./submitter.js";
 
@@ -31,15 +32,16 @@ function landedEnvelope(
   passphrase: string,
 ) {
   const ours = attempts.find((attempt) => attempt.envelopeXdr === landedXdr);
-  if (ours || !xdr.TransactionEnvelope.validateXdr(landedXdr, "base64")) {
+  const body = ours ? undefined : bodyIn(landedXdr);
+  if (!body) {
     const { hash, fee } = ours ?? asked;
     return { hash, fee, paidByStranger: false };
   }
-  const envelope = xdr.TransactionEnvelope.fromXdr(landedXdr, "base64");
-  if (envelope.type !== "envelopeTypeTxFeeBump") {
-    return { hash: asked.innerHash, fee: envelope.value.tx.fee, paidByStranger: false };
+  if (body.kind === "transaction") {
+    const fee = body.bytes.readUInt32BE(walk(body.bytes, 0, skipMuxedAccount));
+    return { hash: asked.innerHash, fee, paidByStranger: false };
   }
-  const hash = transactionHash(passphrase, envelope.value.tx).toString("hex");
+  const hash = transactionHash(passphrase, body).toString("hex");
   const same = attempts.find((attempt) => attempt.hash === hash);
   return { hash, fee: (same ?? asked).fee, paidByStranger: !same };
 }

@@ -2,7 +2,7 @@ import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:cr
 import { inspect } from "node:util";
 import { StrKey, xdr } from "@stellar/stellar-sdk";
 import { InputError } from "../../errors.js";
-import { type TransactionBody, transactionHash } from "./envelopes.js";
+import { bodyIn, TransactionBody, transactionHash } from "./envelopes.js";
 import { refuseSecrets } from "./secret-scan.js";
 
 const VARIABLES = ["SIDEREAL_OPERATOR_SECRET", "ORBITAL_OPERATOR_SECRET"];
@@ -93,9 +93,13 @@ export class OperatorSigner {
     transaction.addSignature(this.publicKey, Buffer.from(signature.toBytes()).toString("base64"));
   }
 
-  /** Signs a transaction that is still bare XDR, which is several times faster than going through the SDK's classes. */
+  /**
+   * Signs a transaction that is bare XDR, and so may hold values that the SDK does not know.
+   *
+   * @internal
+   */
   signBody(body: TransactionBody): { hash: string; signature: xdr.DecoratedSignature } {
-    if (!(body instanceof xdr.Transaction || body instanceof xdr.FeeBumpTransaction)) throw notATransaction();
+    if (!(body instanceof TransactionBody)) throw notATransaction();
     const hash = transactionHash(this.networkPassphrase, body);
     const signature = new xdr.DecoratedSignature({ hint: this.#hint, signature: sign(null, hash, this.#key) });
     return { hash: hash.toString("hex"), signature };
@@ -126,11 +130,10 @@ function notATransaction(): InputError {
 /** The hash is worked out here, from the XDR, so that no caller can get bytes of its own choosing signed. */
 function bodyOf(transaction: SignableTransaction): TransactionBody {
   try {
-    const envelope = xdr.TransactionEnvelope.fromXdr(transaction.toXDR(), "base64");
-    if (envelope.type !== "envelopeTypeTxV0" && typeof transaction.addSignature === "function")
-      return envelope.value.tx;
+    const body = bodyIn(transaction.toXDR());
+    if (body && typeof transaction.addSignature === "function") return body;
   } catch {
-    // Reported below, without the parser's message, which may quote its input.
+    // Reported below, without the error's message, which may quote its input.
   }
   throw notATransaction();
 }

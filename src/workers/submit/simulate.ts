@@ -1,4 +1,3 @@
-import { Address, xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { messageOf, SiderealError } from "../../errors.js";
 import type { ContractSpec } from "../../watch/decode/specs/spec.js";
@@ -6,6 +5,7 @@ import { askNodes, isMissingValue, isNodeTrouble, type NodeAnswer } from "./ask-
 import { buildTransaction, type Call, callOperation, envelopeOf } from "./envelopes.js";
 import { BASE_FEE_STROOPS } from "./fees.js";
 import { type MissingValue, MissingValues } from "./missing-values.js";
+import { readOrSkip } from "./read-or-skip.js";
 import { hostErrors } from "./results.js";
 import type { ContractRejected, SubmitFailed } from "./submitter.js";
 
@@ -72,10 +72,12 @@ export function refusal(code: number, raisedBy: string | undefined, spec: Contra
 }
 
 function authorizerOf(entry: string, source: string): string {
-  const { credentials } = xdr.SorobanAuthorizationEntry.fromXdr(entry, "base64");
-  if (credentials.type === "sorobanCredentialsSourceAccount") return `the operator's own account, ${source}`;
-  const { value } = credentials;
-  return Address.fromScAddress(("address" in value ? value : value.addressCredentials).address).toString();
+  const who = readOrSkip(entry, (reader) => {
+    // Credentials of arm 0 are the source account's. The other three begin with an address.
+    const arm = reader.oneOf([0, 1, 2, 3], "SorobanCredentials");
+    return arm === 0 ? `the operator's own account, ${source}` : reader.address();
+  });
+  return who ?? "an address that this release cannot read";
 }
 
 function missingValueFailure(verdict: MissingValue, contractId: string, headline: string): SubmitFailed {

@@ -1,4 +1,3 @@
-import { xdr } from "@stellar/stellar-sdk";
 import { InputError, SiderealError } from "../../errors.js";
 import type { WorkerDefinition } from "../definition.js";
 import { type AccountRead, signerProblem } from "./accounts.js";
@@ -11,6 +10,7 @@ import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
 import type { InclusionBid } from "./inclusion-bid.js";
 import { isShortfall, readMaxInstructions, widen } from "./instruction-margin.js";
 import { failure, type Simulated, type Simulation, simulateCall } from "./simulate.js";
+import { withResourceFee } from "./soroban-data.js";
 import type { SubmitFailed, SubmitOptions, SubmitOutcome } from "./submitter.js";
 
 /** Gives anything with the `sequenceNumber()` of the Stellar SDK's Account. */
@@ -156,7 +156,6 @@ export class Submission {
     const { transactionData, minResourceFee } = simulation.restore ?? simulation;
     const bid = await bids.at(simulation.latestLedger, this.options.signal);
     const { fee, payer, cap } = this.price(minResourceFee, bid, accounts);
-    const { ext, resources } = xdr.SorobanTransactionData.fromXdr(transactionData, "base64");
     const sequence = loadAccount ? BigInt((await loadAccount(source.id)).sequenceNumber()) : source.state.sequence;
     const signedAtLedger = Math.max(simulation.latestLedger, source.ledger, tip.latest?.sequence ?? 0);
     const draft: Draft = {
@@ -167,7 +166,7 @@ export class Submission {
       maxLedger: signedAtLedger + validForLedgers + 1,
       operations: [simulation.restore ? restoreOperation(operator.id) : callOperation(operator.id, this.call)],
       // Only the resource fee in here can pay for rent and events; padding the transaction's fee alone would not.
-      sorobanData: new xdr.SorobanTransactionData({ ext, resources, resourceFee: BigInt(fee.resourceFeeStroops) }),
+      sorobanData: withResourceFee(transactionData, fee.resourceFeeStroops),
       resourceFee: fee.resourceFeeStroops,
       payer,
       cap,
