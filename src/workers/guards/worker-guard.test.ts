@@ -63,6 +63,14 @@ test("a price newer than the caller's tip is not from the future, and a node's f
   expect(await store.countTrips({})).toBe(0);
 });
 
+test("an answer of a type that no release knows yet is no price", async () => {
+  const { sb, node, start } = await setUp();
+  const results = [{ xdr: Buffer.of(0, 0, 0, 99).toString("base64") }];
+  const result = { results, transactionData: "AAAA", minResourceFee: "1", latestLedger: sb.latest.sequence };
+  node.failNext({ result }, { method: "simulateTransaction", times: 4 });
+  expect(await start()()).toMatchObject({ kind: "no-price", reason: expect.stringContaining("as SEP-40 says") });
+});
+
 test("retries do not open the breaker, a second window does, and it holds until it is re-enabled", async () => {
   const { sb, quote, start, store, notices } = await setUp();
   const check = start();

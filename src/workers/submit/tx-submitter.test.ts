@@ -161,6 +161,15 @@ describe("a call that is not signed", () => {
     expect(journalled).toEqual([]);
   });
 
+  test("is one that needs credentials of a kind that no release knows yet", async () => {
+    const { sb, node, submitter, worker } = await testSubmitter();
+    const results = [{ xdr: "AAAAAQ==", auth: [Buffer.of(0, 0, 0, 99).toString("base64")] }];
+    const result = { results, transactionData: "AAAA", minResourceFee: "1", latestLedger: sb.latest.sequence };
+    node.failNext({ result }, { method: "simulateTransaction" });
+    const reason = expect.stringContaining("authorization of an address that this release cannot read");
+    expect(await submitter.submit(worker())).toEqual({ status: "failed", retryable: false, reason });
+  });
+
   test("is one over any of the three caps, and may be retried", async () => {
     const { submitter, worker, journal, journalled, client, signer, sb } = await testSubmitter();
     const thrifty = new TxSubmitter({ client, signer, networkPassphrase: sb.networkPassphrase, maxFeeStroops: 150 });
