@@ -31,14 +31,14 @@ function sorobanData(resourceFee: number, instructions = 1_000_000) {
   return new xdr.SorobanTransactionData({ ext, resources, resourceFee: BigInt(resourceFee) });
 }
 
-/** The SDK's own transaction, signed by the SDK. It writes the bounds as we do only when they include a sequence gap. */
+/** The SDK's own transaction, signed by the SDK. Its builder insists on time bounds, so they are taken out. */
 function theirs(operations: xdr.Operation[], data: xdr.SorobanTransactionData | undefined, cosigners: Keypair[] = []) {
   const options = { fee: "100", networkPassphrase, sorobanData: data, ledgerbounds: { minLedger: 0, maxLedger: 56 } };
   const builder = new TransactionBuilder(new Account(channel.publicKey(), "8999999999"), options).setTimeout(0);
   for (const operation of operations) builder.addOperation(operation);
   const { tx } = builder.build().toEnvelope().value;
   const cond = xdr.Preconditions.precondV2(new xdr.PreconditionsV2({ ...tx.cond.value, timeBounds: null }));
-  const envelope = new xdr.TransactionV1Envelope({ tx: new xdr.Transaction({ ...tx, cond }), signatures: [] });
+  const envelope = new xdr.TransactionV1Envelope({ tx: Object.assign(tx, { cond }), signatures: [] });
   const transaction = TransactionBuilder.fromXdr(xdr.TransactionEnvelope.envelopeTypeTx(envelope), networkPassphrase);
   transaction.sign(operator, ...cosigners);
   return transaction;

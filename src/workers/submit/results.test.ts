@@ -53,7 +53,8 @@ function diagnostic(topics: xdr.ScVal[], contractId: Buffer | null = null) {
 }
 
 test("errors are spelt as the host spells them, whatever value follows them, and other events are passed over", () => {
-  const { scvSymbol: symbol, scvError: error } = xdr.ScVal;
+  const symbol = (name: string) => xdr.ScVal.scvSymbol(name);
+  const error = (value: xdr.ScError) => xdr.ScVal.scvError(value);
   const id = Buffer.alloc(32, 3);
   const refusal = diagnostic([symbol("error"), error(xdr.ScError.sceContract(0))], id);
   const events = [
