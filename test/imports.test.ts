@@ -21,10 +21,19 @@ function imports(file: string, source: string) {
   return [...found].map(([, path]) => `${posix.join(posix.dirname(file), path)}.ts`);
 }
 
+const files = readdirSync(root, { recursive: true, encoding: "utf8" })
+  .map((file) => file.replaceAll(sep, "/"))
+  .filter((file) => /(?<!\.test)\.ts$/.test(file));
+
+// The sandbox extends the SDK for the whole process, so no test that runs beside it would show such a fault.
+test("only the sandbox decodes with the Stellar SDK, which lags the network, or extends it", () => {
+  const usesSdk = /\b(fromXdr|fromXDR|validateXdr|decodeStream|scValToNative|Address\.from)|sdk-additions\.js/;
+  const users = files.filter((file) => usesSdk.test(readFileSync(resolve(root, file), "utf8")));
+  expect(users).toContain("sandbox/replay.ts");
+  expect(users.filter((file) => !file.startsWith("sandbox/"))).toEqual(["sdk-additions.ts"]);
+});
+
 test("imports point one way", () => {
-  const files = readdirSync(root, { recursive: true, encoding: "utf8" })
-    .map((file) => file.replaceAll(sep, "/"))
-    .filter((file) => /(?<!\.test)\.ts$/.test(file));
   const edges = files.flatMap((file) =>
     imports(file, readFileSync(resolve(root, file), "utf8")).map((to) => [file, to]),
   );
