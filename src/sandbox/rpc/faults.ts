@@ -2,18 +2,37 @@
 export interface Faults {
   /** Stay this many ledgers behind, and report healthy. */
   lag?: number;
+  /** Be a balancer: requests go in turn to nodes that lag by these many ledgers. */
+  balancer?: number[];
   /** Never get past this ledger. getHealth fails once it is more than 30 s behind the chain. */
   stalledAt?: number;
   /** Keep only this many ledgers. */
   retention?: number;
+  /** Be an archive node: serve getLedgers, and only that, below `retention`, but for the `missing` ledgers. */
+  datastore?: { from?: number; missing?: number[] };
   /** Claim to be on another network. */
   networkPassphrase?: string;
   /** Reset the connection. */
   down?: boolean;
   /** Never answer. */
   hang?: boolean;
-  /** Answer HTTP 429, with Retry-After if `retryAfter` (seconds) is given. */
-  rateLimit?: { retryAfter?: number };
+  /** Time out on reads that ask for too much. */
+  slow?: {
+    /** Any page with a higher limit. */
+    pageOver?: number;
+    /** getEvents over more ledgers. A page that follows a cursor counts as 10,000. */
+    scanOver?: number;
+    /** getEvents with a topic filter and no contract. */
+    topicsAlone?: boolean;
+    /** The node's error -32001 (the default), a gateway's HTTP 504, or no answer. */
+    as?: "error" | "gateway" | "hang";
+  };
+  /** Answer HTTP 429, or with `code` that JSON-RPC error under HTTP 200. `retryAfter` (seconds) adds Retry-After. */
+  rateLimit?: { retryAfter?: number; code?: number };
+  /** Answer HTTP 403, with a body that says that the quota is spent. */
+  quotaSpent?: boolean;
+  /** Send JSON-RPC errors under this HTTP status, as some gateways do. */
+  errorStatus?: number;
   /** Answer with this HTTP status and a body that is not JSON. */
   httpError?: number;
   /** Carry out the request, then reset the connection. */

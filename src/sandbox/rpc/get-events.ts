@@ -6,7 +6,7 @@ import type { NodeView } from "./node-view.js";
 import { INVALID_PARAMS, INVALID_REQUEST, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
 
 const MAX_LIMIT = 10_000;
-const SCAN_LEDGERS = 10_000;
+export const SCAN_LEDGERS = 10_000;
 const LAST_INDEX = 0xffff_ffff;
 
 const isWildcard = (segment: string) => segment === "*" || segment === "**";

@@ -3,7 +3,7 @@ import { base64, hex } from "../ledger/bytes.js";
 import type { ClosedLedger, Landed } from "../ledger/history.js";
 import { eventsOf, succeeded, toid } from "../ledger/read-meta.js";
 import type { NodeView } from "./node-view.js";
-import { INVALID_PARAMS, INVALID_REQUEST, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
+import { INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
 
 const MAX_LIMIT = 200;
 
@@ -12,17 +12,20 @@ const pageSchema = z.object({
   pagination: zeroed(z.object({ cursor: text, limit: uint32 }), { cursor: "", limit: 0 }),
 });
 
-const between = ({ oldest, latest }: NodeView) =>
-  `must be between the oldest ledger: ${oldest.sequence} and the latest ledger: ${latest.sequence} for this rpc instance`;
+/** An archive node takes its datastore to start here, whatever it holds. */
+const FIRST_LEDGER = 2;
 
-function readPage(view: NodeView, params: unknown): { startLedger: number; cursor?: bigint; limit: number } {
+const between = (oldest: number, { latest }: NodeView) =>
+  `must be between the oldest ledger: ${oldest} and the latest ledger: ${latest.sequence} for this rpc instance`;
+
+function readPage(view: NodeView, params: unknown, oldest = view.oldest.sequence): { startLedger: number; cursor?: bigint; limit: number } {
   const { startLedger, pagination } = parseParams(pageSchema, params);
   const { cursor, limit } = pagination;
   if (cursor && startLedger) {
     throw new RpcError(INVALID_REQUEST, `startLedger (${startLedger}) and cursor (${cursor}) cannot both be set`);
   }
-  if (!cursor && !view.holds(startLedger))
-    throw new RpcError(INVALID_REQUEST, `start ledger (${startLedger}) ${between(view)}`);
+  if (!cursor && (startLedger < oldest || startLedger > view.latest.sequence))
+    throw new RpcError(INVALID_REQUEST, `start ledger (${startLedger}) ${between(oldest, view)}`);
   if (limit > MAX_LIMIT) throw new RpcError(INVALID_REQUEST, `limit must not exceed ${MAX_LIMIT}`);
   if (!/^\d{0,19}$/.test(cursor))
     throw new RpcError(INVALID_PARAMS, `strconv.ParseInt: parsing "${cursor}": invalid syntax`);
@@ -32,12 +35,25 @@ function readPage(view: NodeView, params: unknown): { startLedger: number; curso
 const served = <T>(view: NodeView, items: T[]) => (view.faults.inconsistentPage ? items.toSpliced(1, 1) : items);
 const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
 
+/** One ledger that the datastore lacks fails the whole page. */
+function assertStored(view: NodeView, sequence: number): void {
+  const { from = 0, missing = [] } = view.faults.datastore ?? {};
+  const stored = sequence >= Math.max(from, view.chain.history.oldest) && !missing.includes(sequence);
+  if (stored || view.holds(sequence)) return;
+  const cause = `ledger object containing sequence ${sequence} is missing: file does not exist`;
+  throw new RpcError(INTERNAL_ERROR, `error fetching ledgers from datastore: ${cause}`);
+}
+
 export function getLedgers(view: NodeView, params: unknown) {
-  const { startLedger, cursor, limit } = readPage(view, params);
+  const oldest = view.faults.datastore ? FIRST_LEDGER : view.oldest.sequence;
+  const { startLedger, cursor, limit } = readPage(view, params, oldest);
   const start = cursor === undefined ? startLedger : Number(cursor) + 1;
-  if (!view.holds(start)) throw new RpcError(INVALID_PARAMS, `cursor ('${cursor}') ${between(view)}`);
+  if (start < oldest || start > view.latest.sequence) {
+    throw new RpcError(INVALID_PARAMS, `cursor ('${cursor}') ${between(oldest, view)}`);
+  }
   const last = Math.min(start + limit - 1, view.latest.sequence);
   const ledgers = Array.from({ length: last - start + 1 }, (_, offset) => {
+    assertStored(view, start + offset);
     const { hash, sequence, closeTime, bytes, meta } = view.ledger(start + offset);
     const metadataXdr = base64(view.meta(sequence, bytes));
     return {

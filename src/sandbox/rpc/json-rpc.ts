@@ -6,7 +6,7 @@ import { getLedgers, getTransaction, getTransactions } from "./get-history.js";
 import { getLedgerEntries } from "./get-ledger-entries.js";
 import { getFeeStats, getHealth, getLatestLedger, getNetwork, getVersionInfo } from "./get-status.js";
 import type { NodeView } from "./node-view.js";
-import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from "./rpc-error.js";
+import { badParameters, INTERNAL_ERROR, INVALID_REQUEST, RpcError } from "./rpc-error.js";
 import { sendTransaction, simulateTransaction } from "./transactions.js";
 
 export const MAX_BODY_BYTES = 512 * 1024;
@@ -57,15 +57,15 @@ export const jsonReply = (status: number, value: unknown): Reply => ({
 });
 
 /** What a proxy in front of the node says in its place. */
-export function proxyReply({ rateLimit, httpError }: Faults): Reply | undefined {
+export function proxyReply({ rateLimit, quotaSpent, httpError }: Faults, id: unknown): Reply | undefined {
   if (rateLimit) {
-    const { retryAfter } = rateLimit;
-    return plainReply(
-      429,
-      "Too Many Requests\n",
-      retryAfter === undefined ? {} : { "retry-after": String(retryAfter) },
-    );
+    const { retryAfter, code } = rateLimit;
+    const headers: Record<string, string> = retryAfter === undefined ? {} : { "retry-after": String(retryAfter) };
+    if (code === undefined) return plainReply(429, "Too Many Requests\n", headers);
+    const reply = jsonReply(200, { jsonrpc: "2.0", id, error: { code, message: "limit exceeded" } });
+    return { ...reply, headers: { ...reply.headers, ...headers } };
   }
+  if (quotaSpent) return jsonReply(403, { message: "The monthly quota of this key is spent" });
   if (!httpError) return undefined;
   return plainReply(httpError, `<html><body><h1>${httpError}</h1></body></html>\n`, { "content-type": "text/html" });
 }
@@ -76,8 +76,15 @@ export async function answer(view: NodeView, { method, params }: RpcRequest): Pr
   if (error) return { error };
   if (result !== undefined) return { result };
   try {
+    if (params != null && typeof params !== "object") {
+      throw new RpcError(INVALID_REQUEST, "parameters must be array or object");
+    }
     const run = methods.get(method);
     if (!run) throw new RpcError(-32601, "method not found", method);
+    // Only getTransactions takes its parameters by position.
+    if (Array.isArray(params) && (method !== "getTransactions" || params.length === 0)) {
+      throw badParameters(`${method} cannot take an array of ${params.length} parameters`);
+    }
     return { result: await run(view, params) };
   } catch (thrown) {
     const { code, message, data } =

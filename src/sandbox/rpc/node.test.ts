@@ -22,6 +22,36 @@ it("speaks JSON-RPC over HTTP as stellar-rpc does", async () => {
   ]);
 });
 
+it("lets a page of any origin call it", async () => {
+  const { url } = await testSandbox();
+  const origin = "http://localhost:5173";
+  const asking = { origin, "access-control-request-method": "POST", "access-control-request-headers": "content-type" };
+  const preflight = await fetch(url, { method: "OPTIONS", headers: asking });
+  expect(preflight.status).toBe(204);
+  expect(Object.fromEntries(preflight.headers)).toMatchObject({
+    "access-control-allow-origin": origin,
+    "access-control-allow-methods": "POST",
+    "access-control-allow-headers": "content-type",
+  });
+  const call = await fetch(url, { method: "POST", headers: { origin, "content-type": "application/json" }, body: HEALTH });
+  expect(call.headers.get("access-control-allow-origin")).toBe(origin);
+  expect((await fetch(url, { method: "OPTIONS" })).status).toBe(405);
+});
+
+it.each([
+  ["getHealth", 7, -32600],
+  ["getNetwork", "", -32600],
+  ["getEvents", false, -32600],
+  ["getHealth", [], -32602],
+  ["getTransactions", [], -32602],
+  ["getHealth", {}, undefined],
+  ["getHealth", null, undefined],
+])("answers %s with the params %j with the error %s", async (method, params, code) => {
+  const { node } = await testSandbox();
+  const { body } = await node.handle(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }));
+  expect(JSON.parse(body).error?.code).toBe(code);
+});
+
 it("answers from the past when it lags, and is unhealthy only when stalled", async () => {
   const { sandbox, alice, bob } = await sandboxWithClient();
   const node = await sandbox.addNode({ lag: 8 });

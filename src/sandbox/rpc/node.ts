@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { InputError, messageOf } from "../../errors.js";
 import type { Chain } from "../ledger/chain.js";
+import { corsHeaders, isPreflight } from "./cors.js";
 import type { Faults, NodeFaults, RpcRequest } from "./faults.js";
 import {
   answer,
@@ -15,6 +16,7 @@ import {
   type Reply,
 } from "./json-rpc.js";
 import { NodeView } from "./node-view.js";
+import { timeoutOf } from "./slow-reads.js";
 
 const LOGGED_REQUESTS = 10_000;
 
@@ -83,6 +85,7 @@ export class SandboxNode {
     }
     const answers: object[] = [];
     let isLost = false;
+    let status = 200;
     for (const member of Array.isArray(parsed) ? parsed : [parsed]) {
       const call = callSchema.safeParse(member).data;
       if (!call) {
@@ -92,15 +95,16 @@ export class SandboxNode {
       const faults = await this.receive({ method: call.method, params: call.params });
       if (faults.down) throw connectionReset();
       if (faults.hang) return this.hang(signal);
-      const refusal = proxyReply(faults);
+      const refusal = proxyReply(faults, call.id);
       if (refusal) return refusal;
       const outcome = await answer(new NodeView(this.chain, faults, this.url), call);
       if (call.id != null) answers.push({ jsonrpc: "2.0", id: call.id, ...outcome });
+      if ("error" in outcome) status = faults.errorStatus ?? status;
       isLost ||= faults.loseAnswer === true;
     }
     if (isLost) throw connectionReset();
     if (answers.length === 0) return { status: 204, headers: {}, body: "" };
-    return jsonReply(200, Array.isArray(parsed) ? answers : answers[0]);
+    return jsonReply(status, Array.isArray(parsed) ? answers : answers[0]);
   }
 
   /** `handle` in the shape of the global `fetch`. The URL is ignored. */
@@ -126,8 +130,11 @@ export class SandboxNode {
     if (this.requests.push(request) > 2 * LOGGED_REQUESTS) this.requests.splice(0, LOGGED_REQUESTS);
     const plan = this.planned.find(({ method = request.method }) => method === request.method);
     if (plan && --plan.times <= 0) this.planned.splice(this.planned.indexOf(plan), 1);
+    const turn = this.count() - 1;
     const scripted = await this.faults.onRequest?.(request);
-    return { ...this.faults, ...plan?.faults, ...(scripted ?? {}) };
+    const faults = { ...this.faults, ...plan?.faults, ...(scripted ?? {}) };
+    const lag = faults.balancer?.[turn % faults.balancer.length] ?? faults.lag;
+    return { ...faults, lag, ...timeoutOf(faults, request) };
   }
 
   private hang(signal?: AbortSignal): Promise<never> {
@@ -146,7 +153,7 @@ export class SandboxNode {
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
       const { status, headers, body } = await this.route(request, response);
-      response.writeHead(status, headers).end(body);
+      response.writeHead(status, { ...corsHeaders(request), ...headers }).end(body);
     } catch {
       response.destroy();
     }
@@ -154,6 +161,7 @@ export class SandboxNode {
 
   private async route(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
     const { pathname, searchParams } = new URL(request.url ?? "/", this.url);
+    if (isPreflight(request)) return { status: 204, headers: {}, body: "" };
     if (pathname === "/friendbot") return this.friendbot(searchParams.get("addr") ?? "");
     if (request.method !== "POST") return plainReply(405, "", { allow: "POST" });
     if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) return plainReply(415, "");
