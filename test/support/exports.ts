@@ -59,3 +59,16 @@ export async function sequencesIn(reader, wanted = {}) {
   }
   return sequences;
 }
+
+/** A ledger's bytes with a version that no decoder knows. */
+export const fromTheFuture = (bytes: Uint8Array) => Buffer.concat([Buffer.of(0, 0, 0, 99), bytes.subarray(4)]);
+
+/** A store of a sandbox's ledgers, of which those from `unreadableFrom` on cannot be decoded. */
+export function storeOf(sandbox, from: number, to: number, unreadableFrom = Number.POSITIVE_INFINITY) {
+  const files = range(from, to).map((sequence): [string, Buffer] => {
+    const bytes = sandbox.ledgerXdr(sequence);
+    const name = `${(4294967295 - sequence).toString(16).toUpperCase()}--${sequence}.xdr.zst`;
+    return [name, zstd.compress(sequence < unreadableFrom ? bytes : fromTheFuture(bytes))];
+  });
+  return folderOf([...files, [".config.json", JSON.stringify({ networkPassphrase: sandbox.networkPassphrase })]]);
+}

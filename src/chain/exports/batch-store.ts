@@ -1,8 +1,8 @@
-import type { LedgerSpan } from "../ledger/history.js";
+import { FIRST_LEDGER, type LedgerSpan } from "../ledger/history.js";
 import { batchName, type StoreSizes } from "./layout.js";
 import { readAhead } from "./read-ahead.js";
 import { type ExportObject, missingLedger } from "./source.js";
-import { spanOf, unpack } from "./unpack.js";
+import { spanOf, tryUnpack } from "./unpack.js";
 
 /** Named objects in a folder or behind a URL. */
 export interface Bucket {
@@ -15,6 +15,8 @@ export interface Bucket {
   /** Undefined when there is no such object. */
   get(key: string, signal?: AbortSignal): Promise<Buffer | undefined>;
 }
+
+const lastOfBatch = (sequence: number, size: number) => sequence - (sequence % size) + size - 1;
 
 interface Spelling {
   readonly flat: boolean;
@@ -53,8 +55,13 @@ export class BatchStore {
   /** Narrows a span that was read off names. History starts at ledger 2, so an end batch may hold fewer than it says. */
   async trim(named: LedgerSpan, signal?: AbortSignal): Promise<LedgerSpan> {
     if (this.sizes.ledgersPerBatch === 1) return named;
-    const held = async (sequence: number) => spanOf(await unpack(await this.object(sequence, signal), "", sequence));
-    return { from: (await held(named.from)).from, to: (await held(named.to)).to };
+    const open = async (sequence: number) => tryUnpack(await this.object(sequence, signal), "", sequence);
+    const [first, last] = [await open(named.from), await open(named.to)];
+    // A batch that cannot be read is taken at its name, and fails when a reader gets to it.
+    return {
+      from: first.ledgers[0]?.sequence ?? Math.max(named.from, FIRST_LEDGER),
+      to: last.failure ? lastOfBatch(named.to, this.sizes.ledgersPerBatch) : spanOf(last.ledgers).to,
+    };
   }
 
   private async object(sequence: number, signal?: AbortSignal): Promise<ExportObject> {

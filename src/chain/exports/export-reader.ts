@@ -1,19 +1,19 @@
 import { InputError, SiderealError } from "../../errors.js";
 import { type Allocate, reusedMemory } from "../../zstd.js";
-import type { LedgerHistory, LedgerSpan } from "../ledger/history.js";
+import type { HistoryBounds, LedgerHistory, LedgerSpan } from "../ledger/history.js";
 import { assertNetwork } from "../ledger/read-ledger.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
+import { readableEnd } from "./readable-end.js";
 import { type ExportSource, missingLedger } from "./source.js";
-import { spanOf, unpack } from "./unpack.js";
+import { spanOf, type Unpacked, unpack } from "./unpack.js";
 
 export interface ExportReaderOptions {
   /** Needed only where the export does not say. */
   networkPassphrase?: string;
 }
 
-interface Batch {
+interface Batch extends Unpacked {
   readonly name: string;
-  readonly ledgers: readonly LedgerView[];
 }
 
 /** Throws `broken_chain` unless a ledger names the hash of the one before it. */
@@ -94,9 +94,13 @@ export class ExportReader implements LedgerHistory {
     return spans;
   }
 
-  async bounds(signal?: AbortSignal): Promise<{ oldest: LedgerStamp; latest: LedgerStamp }> {
-    const { oldest, latest } = await this.survey({}, signal);
-    return { oldest: await this.stamp(oldest, signal), latest: await this.stamp(latest, signal) };
+  async bounds(signal?: AbortSignal): Promise<HistoryBounds> {
+    const { oldest: from, latest: to } = await this.survey({}, signal);
+    const stamp = (sequence: number) => this.stamp(sequence, signal);
+    const oldest = await readableEnd(from, to, stamp);
+    const latest = await readableEnd(to, oldest.sequence, stamp);
+    const allReadable = oldest.sequence === from && latest.sequence === to;
+    return allReadable ? { oldest, latest } : { oldest, latest, held: { from, to } };
   }
 
   async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
@@ -114,7 +118,7 @@ export class ExportReader implements LedgerHistory {
     let previous: LedgerView | undefined;
     // One ledger with a transaction proves the network, and the hash chain carries that to the rest.
     let networkProved = false;
-    for await (const { name, ledgers } of this.batches(span, passphrase, () => next, signal, allocate)) {
+    for await (const { name, ledgers, failure } of this.batches(span, passphrase, () => next, signal, allocate)) {
       const first = next;
       for (const ledger of ledgers) {
         if (ledger.sequence !== next) continue;
@@ -126,6 +130,7 @@ export class ExportReader implements LedgerHistory {
         previous = ledger;
         next++;
       }
+      if (failure) throw failure;
       const { from, to } = spanOf(ledgers);
       if (next === first && !(previous && to === previous.sequence)) {
         throw missingLedger(next, `${name} holds ${from === to ? `ledger ${from}` : `ledgers ${from} to ${to}`}`);
@@ -147,7 +152,7 @@ export class ExportReader implements LedgerHistory {
   ) {
     if (this.recent?.ledgers.some(({ sequence }) => sequence === span.from)) yield this.recent;
     for await (const object of this.source.objects({ from: next(), to: span.to }, signal)) {
-      const batch: Batch = { name: object.name, ledgers: await unpack(object, passphrase, next(), allocate) };
+      const batch: Batch = { name: object.name, ...(await unpack(object, passphrase, next(), allocate)) };
       if (batch.ledgers.length > 1 && !allocate) this.recent = batch;
       yield batch;
     }

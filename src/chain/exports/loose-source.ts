@@ -3,7 +3,7 @@ import { InputError, SiderealError } from "../../errors.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { batchSpan } from "./layout.js";
 import { cover, type ExportObject, type ExportSource, joinSpans } from "./source.js";
-import { unpack } from "./unpack.js";
+import { tryUnpack } from "./unpack.js";
 
 export interface LooseFile {
   readonly name: string;
@@ -25,6 +25,8 @@ async function load(file: LooseFile, signal?: AbortSignal): Promise<ExportObject
 /** Files in any order, which may leave gaps between them and may repeat a ledger. */
 export class LooseSource implements ExportSource {
   private entries: Entry[] | undefined;
+  /** Why a file could not be read, when nothing says which ledgers it holds. */
+  private unplaced: SiderealError | undefined;
 
   constructor(
     readonly name: string,
@@ -36,8 +38,11 @@ export class LooseSource implements ExportSource {
     return this.passphrase;
   }
 
-  async spans(_wanted: Partial<LedgerSpan>, signal?: AbortSignal): Promise<LedgerSpan[]> {
-    return joinSpans(await this.index(signal));
+  async spans({ from, to }: Partial<LedgerSpan>, signal?: AbortSignal): Promise<LedgerSpan[]> {
+    const spans = joinSpans(await this.index(signal));
+    // The file may just as well come before the others, and this range would end without meeting it.
+    if (this.unplaced && from === undefined && to !== undefined) throw this.unplaced;
+    return spans;
   }
 
   async *objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject> {
@@ -48,6 +53,7 @@ export class LooseSource implements ExportSource {
     if (this.entries) return this.entries;
     const entries: Entry[] = [];
     const seen = new Map<number, { hash: string; name: string }>();
+    let unplaced: { file: LooseFile; failure: SiderealError } | undefined;
     for (const file of this.files) {
       // A Galexie name for one ledger saves opening the file twice. The reader finds out if the name is wrong.
       const named = batchSpan(basename(file.name));
@@ -55,7 +61,12 @@ export class LooseSource implements ExportSource {
         entries.push({ ...named, file });
         continue;
       }
-      const ledgers = await unpack(await load(file, signal), "");
+      const { ledgers, failure } = await tryUnpack(await load(file, signal), "");
+      if (failure && named) {
+        entries.push({ from: ledgers[0]?.sequence ?? named.from, to: named.to, file });
+        continue;
+      }
+      if (failure) unplaced ??= { file, failure };
       for (const { sequence, hash } of ledgers) {
         const other = seen.get(sequence);
         if (other && other.hash !== hash) {
@@ -66,6 +77,13 @@ export class LooseSource implements ExportSource {
       }
       const runs = joinSpans(ledgers.map(({ sequence }) => ({ from: sequence, to: sequence })));
       entries.push(...runs.map((run) => ({ ...run, file })));
+    }
+    if (unplaced) {
+      // Where the others leave no gap it is taken for the next ledger, so that whoever reads to the end fails on it.
+      const [run, ...otherRuns] = joinSpans(entries);
+      if (!run || otherRuns.length > 0) throw unplaced.failure;
+      entries.push({ from: run.to + 1, to: run.to + 1, file: unplaced.file });
+      this.unplaced = unplaced.failure;
     }
     this.entries = entries.sort((a, b) => a.from - b.from);
     return this.entries;

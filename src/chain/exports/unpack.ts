@@ -1,32 +1,68 @@
 import { SiderealError } from "../../errors.js";
 import { type Allocate, hasZstdChecksum, isZstd, loadZstd } from "../../zstd.js";
 import type { LedgerSpan } from "../ledger/history.js";
+import { walkLedger } from "../ledger/ledger.js";
 import { readLedgerFile } from "../ledger/read-ledger.js";
 import type { LedgerView } from "../ledger/views.js";
 import { type ExportObject, MAX_OBJECT_BYTES } from "./source.js";
 
-/** The ledgers in an object; at least one. An error names the file, and `wanted`, the ledger that it was opened for. */
-export async function unpack(
+/** What could be read of an object: at least one ledger, or a failure, or the first ledgers of a batch and then one. */
+export interface Unpacked {
+  readonly ledgers: readonly LedgerView[];
+  readonly failure?: SiderealError;
+}
+
+/** A batch starts with its first ledger, its last and their count. */
+const BATCH_HEADER = 12;
+
+/** As `tryUnpack`, but throws the failure if no ledger comes before it. */
+export async function unpack(...args: Parameters<typeof tryUnpack>): Promise<Unpacked> {
+  const unpacked = await tryUnpack(...args);
+  if (unpacked.failure && unpacked.ledgers.length === 0) throw unpacked.failure;
+  return unpacked;
+}
+
+/** The ledgers in an object. A failure names the file, and the ledger from `wanted` on that could not be read. */
+export async function tryUnpack(
   { name, bytes }: ExportObject,
   networkPassphrase: string,
   wanted?: number,
   allocate?: Allocate,
-): Promise<LedgerView[]> {
+): Promise<Unpacked> {
   const zstd = isZstd(bytes) || /\.zstd?$/i.test(name) ? await loadZstd() : undefined;
+  // A zstd checksum covers every byte, which the ledgers' own hashes do not.
+  const checkHashes = !hasZstdChecksum(bytes);
+  let xdr: Buffer | undefined;
   try {
-    const xdr = zstd ? zstd.decompress(bytes, MAX_OBJECT_BYTES, allocate) : bytes;
-    // A zstd checksum covers every byte, which the ledgers' own hashes do not.
-    const checkHashes = !hasZstdChecksum(bytes);
+    xdr = zstd ? zstd.decompress(bytes, MAX_OBJECT_BYTES, allocate) : bytes;
     const ledgers = xdr.length === 0 ? [] : readLedgerFile(xdr, networkPassphrase, { checkHashes });
     if (ledgers.length === 0) throw new SiderealError("ledger_undecodable", "it holds no ledgers");
-    return ledgers;
+    return { ledgers };
   } catch (cause) {
     if (!(cause instanceof SiderealError)) throw cause;
-    const subject = wanted === undefined ? name : `ledger ${wanted} from ${name}`;
-    throw new SiderealError("ledger_undecodable", `Cannot read ${subject}: ${cause.message}`, {
-      hint: cause.hint,
-      cause,
-    });
+    const ledgers = xdr ? beforeUnreadable(xdr, networkPassphrase, checkHashes) : [];
+    const sequence = wanted && Math.max(wanted, spanOf(ledgers).to + 1);
+    const subject = sequence === undefined ? name : `ledger ${sequence} from ${name}`;
+    const message = `Cannot read ${subject}: ${cause.message}`;
+    return { ledgers, failure: new SiderealError("ledger_undecodable", message, { hint: cause.hint, cause }) };
+  }
+}
+
+/** The ledgers of a batch before one that cannot be walked, as where a new protocol begins. None for any other fault. */
+function beforeUnreadable(batch: Buffer, networkPassphrase: string, checkHashes: boolean): LedgerView[] {
+  const ledgers: LedgerView[] = [];
+  const count = batch.length > BATCH_HEADER ? batch.readUInt32BE(8) : 0;
+  try {
+    for (let at = BATCH_HEADER; ledgers.length < count; ) {
+      const { ledger, end } = walkLedger(batch, at, networkPassphrase, checkHashes);
+      if (ledgers.length > 0 && ledger.sequence !== spanOf(ledgers).to + 1) break;
+      ledgers.push(ledger);
+      at = end;
+    }
+    return [];
+  } catch (error) {
+    if (error instanceof SiderealError) return ledgers;
+    throw error;
   }
 }
 

@@ -1,9 +1,29 @@
+import { SiderealError } from "../../errors.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "./views.js";
+
+/** Ledger 1 is the genesis ledger, which no history holds. */
+export const FIRST_LEDGER = 2;
 
 /** Both ends inclusive. */
 export interface LedgerSpan {
   readonly from: number;
   readonly to: number;
+}
+
+export interface HistoryBounds {
+  readonly oldest: LedgerStamp;
+  readonly latest: LedgerStamp;
+  /** Set when ledgers at an end are there but cannot be decoded. `oldest` and `latest` are then the nearest that can. */
+  readonly held?: LedgerSpan;
+}
+
+/** Every ledger that is there, readable or not. */
+export function heldBy({ oldest, latest, held }: HistoryBounds): LedgerSpan {
+  return held ?? { from: oldest.sequence, to: latest.sequence };
+}
+
+export function isUnreadable(error: unknown): error is SiderealError {
+  return error instanceof SiderealError && (error.code === "ledger_missing" || error.code === "ledger_undecodable");
 }
 
 /**
@@ -16,7 +36,7 @@ export interface LedgerHistory {
    * The oldest and the newest ledger on offer right now. A caller that needs nothing before `backTo` (Unix seconds)
    * may be given a later ledger as the oldest, as long as it closed before then.
    */
-  bounds(signal?: AbortSignal, backTo?: number): Promise<{ oldest: LedgerStamp; latest: LedgerStamp }>;
+  bounds(signal?: AbortSignal, backTo?: number): Promise<HistoryBounds>;
   stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp>;
   /** Every ledger of the span, in order. */
   ledgers(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<LedgerView>;
