@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { parseDuration, parseSince } from "../src/app/cli/proof/time-flags.js";
+import { openExport } from "../src/chain/exports/open-export.js";
 import { SorobanRpcClient } from "../src/chain/rpc/client.js";
 import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
 import { TipWatcher } from "../src/chain/rpc/tip.js";
@@ -13,13 +14,14 @@ import { SqlBreakerStore } from "../src/store/breaker-store.js";
 import { SqlVerdictStore } from "../src/store/verdict-store.js";
 import { SqlWorkerStore } from "../src/store/worker-store.js";
 import { LiveWindowVerifier } from "../src/verify/verdicts/live-window-verifier.js";
+import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
 import { fingerprintVerdicts, mergeVerdicts } from "../src/verify/verdicts/window-verdict.js";
 import { SpecRegistry } from "../src/watch/decode/specs/import-spec.js";
 import { registerWorkers } from "../src/workers/registration.js";
 import { parseWorker } from "../src/workers/worker-schema.js";
 import { runCli } from "./support/cli.js";
 import { testDatabase } from "./support/database.js";
-import { folderOf, storeObjects } from "./support/exports.js";
+import { folderOf, storeObjects, storeOf } from "./support/exports.js";
 import { account, buildLedger, call, contract } from "./support/ledgers.js";
 import { counter, testSandbox } from "./support/sandbox.js";
 import { tempDir } from "./support/temp-dir.js";
@@ -77,7 +79,7 @@ async function installation() {
   verifier.setWorkers([{ workerId: "pay", revisions }]);
   await verifier.catchUp(sandbox.latest);
   const stored = mergeVerdicts((await store.list({ limit: 10 })).items);
-  return { cwd, exportDir, sandbox, database, store, stored, start };
+  return { cwd, exportDir, sandbox, database, store, stored, start, revisions };
 }
 
 test("an outsider with a manifest and an export, and no store or key, gets the stored verdicts", async () => {
@@ -90,6 +92,38 @@ test("an outsider with a manifest and an export, and no store or key, gets the s
   const result = await runCli(["verify", "--config", "pay.yaml", exportDir], { cwd: outside });
   expect(result.stderr).toContain(`2 fired, 1 late, 1 missed\nfingerprint ${fingerprintVerdicts(stored)}`);
   expect(records(result)).toEqual(stored.map((verdict) => ({ ...verdict, network: undefined })));
+});
+
+test("an export whose newest ledgers cannot be decoded gives the verdicts of the ones before", async () => {
+  const { cwd, sandbox, stored, start, revisions } = await installation();
+  const { sequence: last } = await sandbox.closeLedgers(2);
+  const store = storeOf(sandbox, start, last, last - 1);
+  const verify = (...flags) => runCli(["verify", store, "--fingerprint", ...flags], { cwd });
+  const fingerprint = `${fingerprintVerdicts(stored)}\n`;
+  expect(await verify("--to", `${last - 2}`)).toMatchObject({ code: 0, stdout: fingerprint });
+  expect(await verify()).toMatchObject({
+    stdout: fingerprint,
+    stderr: expect.stringContaining(`The ledgers after ${last - 2} are left out`),
+  });
+  expect(await verify("--to", `${last}`)).toMatchObject({ code: 1, stdout: "" });
+
+  const report = await verifyWindows({ revisions, history: await openExport([store]) });
+  expect(report).toMatchObject({ fingerprint: fingerprintVerdicts(stored), gaps: [{ from: last - 1, to: last }] });
+});
+
+test("an archive node, behind a balancer and a rate limit, gives the same verdicts", async () => {
+  const { cwd, sandbox, stored, start } = await installation();
+  sandbox.node.faults = { retention: 8, datastore: {} };
+  for (const flags of [
+    ["--from", `${start}`],
+    ["--since", "1d"],
+  ]) {
+    sandbox.node.failNext({ lag: 3 }, { method: "getHealth" });
+    sandbox.node.failNext({ rateLimit: { code: -32005 } }, { method: "getLedgers", times: 3 });
+    const { stdout, stderr } = await runCli(["verify", ...flags, "--fingerprint"], { cwd });
+    expect(stdout, stderr).toBe(`${fingerprintVerdicts(stored)}\n`);
+    expect(stderr).toContain("Waiting out a rate limit");
+  }
 });
 
 test("a config alone is verified from its own endpoints, and a later start is pointed out", async () => {

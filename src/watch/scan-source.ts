@@ -1,8 +1,8 @@
 import type { ExportReader } from "../chain/exports/export-reader.js";
-import type { LedgerSpan } from "../chain/ledger/history.js";
 import { knownNetwork, knownPassphrase } from "../chain/networks.js";
 import type { SorobanRpcClient } from "../chain/rpc/client.js";
-import { InputError, SiderealError } from "../errors.js";
+import { InputError, type SiderealError } from "../errors.js";
+import type { Logger } from "../logger.js";
 import { checkRange, type SourceOptions } from "./scan-options.js";
 
 const TESTNET_RPC = "https://soroban-testnet.stellar.org";
@@ -24,14 +24,24 @@ export function rpcOf(options: SourceOptions): readonly string[] | SorobanRpcCli
   return knownNetwork(passphraseOf(options) ?? "") === "testnet" ? [TESTNET_RPC] : [];
 }
 
-/** Undefined when no endpoint is named or implied. */
-export async function openClient(options: SourceOptions): Promise<SorobanRpcClient | undefined> {
+/** Lets a client wait out rate limits, and says so the first time. */
+export function warnOfRateLimit(logger: Logger): (error: SiderealError) => void {
+  let warned = false;
+  return (error) => {
+    if (!warned) logger.warn({ error: error.message }, "Waiting out a rate limit");
+    warned = true;
+  };
+}
+
+/** Undefined when no endpoint is named or implied. With a logger to say so, the client waits out rate limits. */
+export async function openClient(options: SourceOptions, logger?: Logger): Promise<SorobanRpcClient | undefined> {
   const rpc = rpcOf(options);
   if ("pool" in rpc) return rpc;
   if (rpc.length === 0) return undefined;
   const { SorobanRpcClient } = await import("../chain/rpc/client.js");
   const endpoints = rpc.map((url, index) => ({ name: rpc.length === 1 ? "rpc" : `rpc-${index + 1}`, url }));
-  return new SorobanRpcClient({ endpoints, networkPassphrase: passphraseOf(options) });
+  const onRateLimit = logger && warnOfRateLimit(logger);
+  return new SorobanRpcClient({ endpoints, networkPassphrase: passphraseOf(options), onRateLimit });
 }
 
 export function noEndpoint(message: string): InputError {
@@ -41,10 +51,10 @@ export function noEndpoint(message: string): InputError {
 }
 
 /** Opens the export, the endpoints or both, and checks that they and `network` agree. */
-export async function openSource(options: SourceOptions, signal?: AbortSignal): Promise<OpenedSource> {
+export async function openSource(options: SourceOptions, signal?: AbortSignal, logger?: Logger): Promise<OpenedSource> {
   checkRange(options);
   const { paths = [], from, to } = options;
-  const client = await openClient(options);
+  const client = await openClient(options, logger);
   const named = passphraseOf(options);
   const served = await client?.networkPassphrase(signal);
   if (named !== undefined && served !== undefined && named !== served) {
@@ -58,15 +68,4 @@ export async function openSource(options: SourceOptions, signal?: AbortSignal): 
   const near = [from, to].filter((end) => end !== undefined);
   const reader = await openExport(paths, { networkPassphrase: named ?? served, near });
   return { reader, client, networkPassphrase: await reader.networkPassphrase(signal) };
-}
-
-/** Fills in the ends of a range from what is on offer, and refuses an end that lies outside it. */
-export function spanWithin(
-  { oldest, latest }: Record<"oldest" | "latest", { sequence: number }>,
-  { from = oldest.sequence, to = latest.sequence }: SourceOptions,
-): LedgerSpan {
-  const outside = [from, to].find((end) => end < oldest.sequence || end > latest.sequence);
-  if (outside === undefined) return { from, to };
-  const held = `the history on offer runs from ${oldest.sequence} to ${latest.sequence}`;
-  throw new SiderealError("ledger_missing", `Ledger ${outside} is missing: ${held}`);
 }

@@ -6,7 +6,7 @@ import type { Occurrence } from "./decode/occurrence.js";
 import { ContractImports } from "./scan-imports.js";
 import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
 import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
-import { openSource, spanWithin } from "./scan-source.js";
+import { openSource } from "./scan-source.js";
 import type { Renderer } from "./scan-worker.js";
 
 /** Below this many mainnet ledgers, starting threads costs more than they save. */
@@ -50,12 +50,13 @@ export async function openScan(
   checkOptions(options);
   const { paths = [], from, to, signal } = options;
   const logger = loggerOf(options);
-  const { reader, client, networkPassphrase } = await openSource(options, signal);
+  const { reader, client, networkPassphrase } = await openSource(options, signal, logger);
   let selection = await selectionOf(options, networkPassphrase);
 
   if (!reader) {
     const { openRpcScan } = await import("./scan-rpc.js");
-    const span = spanWithin(await client.bounds(signal), options);
+    const { spanOnOffer } = await import("./rpc-span.js");
+    const span = await spanOnOffer({ client }, { from, to }, signal);
     // A node drops its oldest ledger at every close, so "from the oldest" has to mean the oldest that is left.
     const fromOldest = from === undefined && ({ resuming: true, onGap: "continue" } as const);
     const findings = await openRpcScan(selection, { client, ...span, ...fromOldest, logger, signal });

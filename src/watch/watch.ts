@@ -27,7 +27,7 @@ export async function* watch(options: WatchOptions): AsyncGenerator<Occurrence, 
 export async function openWatch(options: WatchOptions): Promise<{ from: number; findings: AsyncIterable<Findings> }> {
   checkOptions(options);
   const { to, signal } = options;
-  const client = await openClient(options);
+  const client = await openClient(options, loggerOf(options));
   if (!client) throw noEndpoint("Following the tip needs an RPC node");
   const { reader: archive, networkPassphrase } = await openSource({ ...options, rpc: client }, signal);
   const selection = await selectionOf(options, networkPassphrase);

@@ -26,7 +26,8 @@ export function isUnreadable(error: unknown): error is SiderealError {
 
 /** A book in which nothing is owed, whose first ledger is `from`, or the history's oldest if that is later. */
 export async function emptyBook(history: LedgerHistory, from: number, signal?: AbortSignal): Promise<BookState> {
-  const { oldest } = await history.bounds(signal);
+  const recent = await history.bounds(signal, Number.POSITIVE_INFINITY);
+  const { oldest } = from > recent.oldest.sequence ? recent : await history.bounds(signal);
   if (from > oldest.sequence) {
     const { sequence, closeTime } = await history.stamp(from - 1, signal);
     return { through: { sequence, closeTime }, unsettled: [] };

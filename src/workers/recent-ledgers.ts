@@ -35,8 +35,8 @@ export class RecentLedgers implements LedgerHistory {
     return this.history.networkPassphrase(signal);
   }
 
-  bounds(signal?: AbortSignal) {
-    return this.history.bounds(signal);
+  bounds(signal?: AbortSignal, backTo?: number) {
+    return this.history.bounds(signal, backTo);
   }
 
   ledgers(span: LedgerSpan, signal?: AbortSignal) {

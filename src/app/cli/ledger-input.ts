@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { MAX_LEDGER } from "../../watch/scan-options.js";
-import { openSource, spanWithin } from "../../watch/scan-source.js";
+import { MAX_LEDGER, warningLogger } from "../../watch/scan-options.js";
+import { openSource } from "../../watch/scan-source.js";
 import { wholeNumber } from "./whole-number.js";
 
 export interface LedgerInputOptions {
@@ -23,6 +23,8 @@ export interface LedgerInput {
   span: LedgerSpan;
 }
 
+export const stderrLogger = warningLogger((line) => process.stderr.write(`${line}\n`));
+
 export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -41,25 +43,33 @@ export function addLedgerInput(command: Command): Command {
     .option("--to <ledger>", "the last ledger, inclusive", wholeNumber(1, MAX_LEDGER));
 }
 
+/** The input that endpoints give, with an archive behind them. */
+export async function openEndpoints(
+  client: SorobanRpcClient,
+  archive: LedgerHistory | undefined,
+  wanted: Partial<LedgerSpan>,
+  signal?: AbortSignal,
+): Promise<LedgerInput> {
+  const { RpcHistory } = await import("../../chain/rpc/rpc-history.js");
+  const { spanOnOffer } = await import("../../watch/rpc-span.js");
+  return {
+    history: new RpcHistory(client, { archive }),
+    client,
+    archive,
+    networkPassphrase: await client.networkPassphrase(signal),
+    span: await spanOnOffer({ client, archive }, wanted, signal),
+  };
+}
+
 /** `span` is `--from` to `--to`, each defaulting to that end of the history. */
 export async function openLedgerInput(
   paths: readonly string[],
   { rpc, network, from, to }: LedgerInputOptions,
   signal?: AbortSignal,
 ): Promise<LedgerInput> {
-  const source = await openSource({ paths, rpc, network, from, to }, signal);
+  const source = await openSource({ paths, rpc, network, from, to }, signal, stderrLogger);
   const { networkPassphrase } = source;
-  if (source.client) {
-    const { RpcHistory } = await import("../../chain/rpc/rpc-history.js");
-    const history = new RpcHistory(source.client, { archive: source.reader });
-    return {
-      history,
-      client: source.client,
-      archive: source.reader,
-      networkPassphrase,
-      span: spanWithin(await history.bounds(signal), { from, to }),
-    };
-  }
+  if (source.client) return openEndpoints(source.client, source.reader, { from, to }, signal);
   const history = source.reader as ExportReader;
   const ends = (await history.spans({ from, to }, signal)).flatMap((span) => [span.from, span.to]);
   return { history, networkPassphrase, span: { from: from ?? Math.min(...ends), to: to ?? Math.max(...ends) } };

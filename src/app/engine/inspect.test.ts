@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { alert } from "../../../test/support/alerts.js";
 import { localNetwork } from "../../../test/support/daemon.js";
-import { folderOf, plainLedger, storeObjects } from "../../../test/support/exports.js";
+import { folderOf, plainLedger, storeObjects, storeOf } from "../../../test/support/exports.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { openDatabase } from "../../store/database.js";
@@ -57,6 +57,27 @@ test("tells a mistake in the config from an outage", async () => {
   ).toEqual(["store", "sink log", "archive of local", "monitor m"].map((subject) => [subject, true]));
   sandbox.node.faults.httpError = 503;
   expect(await errors({})).toEqual([["network local", false]]);
+});
+
+test("says how far back a network can be read, and what is wrong with its archive", async () => {
+  const [sandbox, beforeReset] = [await testSandbox(), await testSandbox({ startTime: 1_700_000_000 })];
+  const first = sandbox.latest.sequence;
+  for (const chain of [sandbox, beforeReset]) await chain.closeLedgers(9);
+  const told = async (subject, settings) => {
+    const found = await findings({ networks: localNetwork(sandbox, settings) });
+    return found.filter((one) => one.subject === subject).map(({ status, detail }) => `${status}: ${detail}`)[0];
+  };
+  sandbox.node.faults = { retention: 4, datastore: {} };
+  expect(await told("network local", { startLedger: first })).toMatch(/^ok: .*which an archive node serves$/);
+
+  sandbox.node.faults = { retention: 4 };
+  const ofArchive = (archive) => told("archive of local", { archive });
+  expect(await ofArchive(storeOf(sandbox, first, first + 9))).toBe(`ok: ledgers ${first} to ${first + 9}`);
+  expect(await ofArchive(storeOf(sandbox, first, first + 9, first + 8))).toBe(
+    `warning: ledgers ${first} to ${first + 7}; ledgers ${first + 8} to ${first + 9} cannot be decoded`,
+  );
+  expect(await ofArchive(storeOf(sandbox, first, first + 2))).toMatch(/^warning: .*shares no ledger/);
+  expect(await ofArchive(storeOf(beforeReset, first, first + 9))).toMatch(/^error: The archive holds another chain/);
 });
 
 test("finds an endpoint that would hide payments from an asset monitor", async () => {

@@ -1,6 +1,5 @@
 import type { LedgerBounds, SorobanRpcClient } from "../../chain/rpc/client.js";
 import { hasCode } from "../../chain/rpc/rpc-error.js";
-import { assertSameNetwork } from "../../chain/rpc/rpc-history.js";
 import { systemClock } from "../../clock.js";
 import { silentLogger } from "../../logger.js";
 import { checkLocation, type Database } from "../../store/database.js";
@@ -17,6 +16,7 @@ import type { Config, NetworkConfig } from "../config/config-schema.js";
 import { pick, withBuiltIns } from "./components.js";
 import { optionalSigner } from "./daemon.js";
 import { type Finding, failure } from "./finding.js";
+import { inspectArchive, reachOf } from "./inspect-history.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
 import { MonitorPlan } from "./monitor-plan.js";
 import { connect, onNetwork } from "./network-engine.js";
@@ -72,23 +72,8 @@ async function* inspectNetwork(
   const record = database && (await sourceStore(database).get(network));
   if (record) await assertStoredNetwork(record, client);
   const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
-  const range = `ledgers ${bounds.oldest.sequence} to ${bounds.latest.sequence}`;
-  const gap = next < bounds.oldest.sequence && !archive;
-  yield {
-    status: gap ? "warning" : "ok",
-    subject: `network ${network}`,
-    detail: `${range}; reads from ${next}${gap ? ", which the endpoints have dropped. Give an archive" : ""}`,
-  };
-  if (archive) {
-    const subject = `archive of ${network}`;
-    try {
-      await assertSameNetwork(client, archive);
-      const { oldest, latest } = await archive.bounds();
-      yield { status: "ok", subject, detail: `ledgers ${oldest.sequence} to ${latest.sequence}` };
-    } catch (error) {
-      yield failure(subject, error);
-    }
-  }
+  yield await reachOf(network, { client, archive }, bounds, next);
+  if (archive) yield await inspectArchive(`archive of ${network}`, client, archive);
   for (const { name, error } of client.endpoints()) {
     if (error) yield { status: "warning", subject: `endpoint ${name}`, detail: error };
   }

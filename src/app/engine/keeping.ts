@@ -47,7 +47,9 @@ export class Keeping {
     const verdicts = new SqlVerdictStore(database);
     const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops, validForLedgers };
     this.store = new SqlWorkerStore(database);
-    this.submitter = signer && new TxSubmitter({ ...context, ...fees, signer, networkPassphrase, specs });
+    // The history checks the archive's chain before it reads from it, and reaches archive nodes too.
+    const archive = context.history;
+    this.submitter = signer && new TxSubmitter({ ...context, ...fees, archive, signer, networkPassphrase, specs });
     this.verifier = new LiveWindowVerifier({
       ...context,
       store: verdicts,

@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from "../../clock.js";
-import { InputError } from "../../errors.js";
+import { InputError, type SiderealError } from "../../errors.js";
 import { outboundFetch } from "../../outbound-fetch.js";
 import type { LedgerStamp } from "../ledger/views.js";
 import { ledgerOfCursor } from "./cursor.js";
@@ -21,6 +21,8 @@ export type RpcClientOptions = ({ readonly url: string } | { readonly endpoints:
   readonly clock?: Clock;
   readonly fetch?: typeof fetch;
   readonly onCall?: (call: RpcCall) => void;
+  /** With this, a call waits out rate limits for up to ten minutes instead of throwing, and tells of each wait. */
+  readonly onRateLimit?: (error: SiderealError) => void;
 };
 
 export interface LedgerBounds {
@@ -56,6 +58,7 @@ export class SorobanRpcClient {
       clock: options.clock ?? systemClock,
       fetch: options.fetch ?? outboundFetch,
       onCall: options.onCall,
+      onRateLimit: options.onRateLimit,
     });
   }
 

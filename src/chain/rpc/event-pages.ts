@@ -1,8 +1,10 @@
 import type { LedgerSpan } from "../ledger/history.js";
+import { allowancesOf } from "./allowance.js";
 import type { CallOptions, SorobanRpcClient } from "./client.js";
 import { ledgerOfCursor } from "./cursor.js";
-import { type LedgerPage, PageAssembler, withPageSize } from "./ledger-page.js";
-import type { Answer, EventFilter, RpcEvent } from "./methods.js";
+import { EventQuery } from "./event-query.js";
+import { type LedgerPage, PageAssembler } from "./ledger-page.js";
+import type { Answer, EventFilter, EventParams, RpcEvent } from "./methods.js";
 
 /** How a cursor ends when the node has scanned its ledger to the end. */
 const END_OF_LEDGER = "-4294967295";
@@ -11,7 +13,15 @@ export function closeTimeOf(event: RpcEvent): number {
   return Math.floor(Date.parse(event.ledgerClosedAt) / 1000);
 }
 
-/** Every event of the span that passes the filters. Only a cursor proves a ledger complete, never a short page. */
+/** The cheapest getEvents that there is: with no filter, the node stops at the first event that it meets. */
+export function firstEventOf({ from, to }: LedgerSpan): EventParams {
+  return { startLedger: from, endLedger: to + 1, pagination: { limit: 1 } };
+}
+
+/**
+ * Every event of the span that passes the filters, and others too where the nodes are too slow to filter. Only a cursor
+ * proves a ledger complete, never a short page.
+ */
 export async function* eventPages(
   client: SorobanRpcClient,
   { from, to }: LedgerSpan,
@@ -23,18 +33,23 @@ export async function* eventPages(
   let cursor: string | undefined;
   while (next <= to) {
     const startLedger = next;
-    const answer = await withPageSize(client, "getEvents", (limit) =>
-      client.getEvents(
-        cursor === undefined
-          ? { startLedger, endLedger: to + 1, filters, pagination: { limit } }
-          : { filters, pagination: { cursor, limit } },
-        { ...options, minLedger: startLedger, check: (page) => contradiction(page, startLedger, cursor, limit) },
-      ),
-    );
+    const inside = cursor === undefined ? undefined : { cursor, eventsRead: assembler.size };
+    const query = new EventQuery(allowancesOf(client), { from: startLedger, to, inside }, filters);
+    const check = (page: Answer<"getEvents">) => contradiction(page, startLedger, query.cursor, query.limit);
+    let answer: Answer<"getEvents">;
+    try {
+      const { params, hasCheaperForm } = query;
+      answer = await client.getEvents(params, { ...options, minLedger: startLedger, hasCheaperForm, check });
+    } catch (error) {
+      query.failed(error);
+      continue;
+    }
+    query.succeeded();
     if (answer.oldestLedger === startLedger) {
       // The node checks its range and scans in two reads, and can drop its oldest ledger between them.
-      await client.getEvents({ startLedger, endLedger: startLedger + 1, filters, pagination: { limit: 1 } }, options);
+      await client.getEvents(firstEventOf({ from: startLedger, to: startLedger }), options);
     }
+    if (query.cursor === undefined) assembler.clear();
     for (const event of answer.events) assembler.add(event, event.ledger, () => closeTimeOf(event));
     const complete = answer.cursor.endsWith(END_OF_LEDGER);
     next = (ledgerOfCursor(answer.cursor) ?? 0) + (complete ? 1 : 0);

@@ -1,6 +1,7 @@
 import type { LedgerStamp } from "../ledger/views.js";
+import { allowancesOf } from "./allowance.js";
 import type { SorobanRpcClient } from "./client.js";
-import { hasCode } from "./rpc-error.js";
+import { hasCode, isTimeout } from "./rpc-error.js";
 
 /** What a node sent of one ledger. */
 export interface LedgerItems<T> extends LedgerStamp {
@@ -23,35 +24,42 @@ export class PageAssembler<T> {
     else this.ledgers.push({ sequence, closeTime: closeTime(), items: [item] });
   }
 
+  /** How many items are held back. */
+  get size(): number {
+    return this.ledgers.reduce((sum, { items }) => sum + items.length, 0);
+  }
+
+  clear(): void {
+    this.ledgers.length = 0;
+  }
+
   take(through: number): LedgerPage<T> {
     const complete = this.ledgers.findLastIndex(({ sequence }) => sequence <= through) + 1;
     return { through, ledgers: this.ledgers.splice(0, complete) };
   }
 }
 
-const PAGE_LIMITS = { getEvents: 2_000, getTransactions: 200, getLedgers: 200 };
-const PAGES_BEFORE_GROWING = 100;
-
-const sizes = new WeakMap<SorobanRpcClient, Map<string, { limit: number; pages: number }>>();
-
-/** Reads a page at the largest size that has worked: operators may lower a node's limits, and answers have ours. */
+/**
+ * Reads a page of up to `needed` items at the largest size that has worked: operators may lower a node's limits,
+ * answers have ours, and a large page may time out.
+ */
 export async function withPageSize<T>(
   client: SorobanRpcClient,
-  method: keyof typeof PAGE_LIMITS,
+  method: "getTransactions" | "getLedgers",
   read: (limit: number) => Promise<T>,
+  needed = Number.POSITIVE_INFINITY,
 ): Promise<T> {
-  const ofClient = sizes.get(client) ?? new Map<string, { limit: number; pages: number }>();
-  const size = ofClient.get(method) ?? { limit: PAGE_LIMITS[method], pages: 0 };
-  sizes.set(client, ofClient.set(method, size));
+  const size = allowancesOf(client)[method];
   for (;;) {
-    const { limit } = size;
+    const limit = Math.min(size.value, needed);
     try {
       const page = await read(limit);
-      if (++size.pages % PAGES_BEFORE_GROWING === 0) size.limit = Math.min(limit * 2, PAGE_LIMITS[method]);
+      size.succeeded();
       return page;
     } catch (error) {
-      if (!hasCode(error, "rpc_too_large") || limit === 1) throw error;
-      size.limit = limit >> 1;
+      if (limit === 1 && isTimeout(error)) size.didNotHelp();
+      if (limit === 1 || !(isTimeout(error) || hasCode(error, "rpc_too_large"))) throw error;
+      size.shrinkTo(limit / 2);
     }
   }
 }

@@ -34,6 +34,14 @@ function doubled({ first, most }: typeof BACKOFF_MS, times: number): number {
   return Math.min(most, first * 2 ** (times - 1));
 }
 
+const LIMITED: readonly RpcErrorCode[] = ["rpc_rate_limited", "rpc_quota_spent"];
+
+/** Many providers offer everything but getLedgers, and are none the worse for other calls. */
+function isTrouble(method: Method, { code, details }: RpcError): boolean {
+  if (method === "getLedgers" && details.declined) return false;
+  return code === "rpc_unavailable" || LIMITED.includes(code);
+}
+
 /** An endpoint, and what the pool has learnt about it. */
 export class PoolMember {
   readonly name: string;
@@ -42,6 +50,10 @@ export class PoolMember {
   wrongNetwork = false;
   latestLedger: number | undefined;
   oldestLedger: number | undefined;
+  /** The highest tip that it has shown. Behind a balancer, `latestLedger` is only that of the node that answered last. */
+  highestLedger = 0;
+  /** It has served a ledger below its `oldestLedger`, as an archive node does. */
+  servesOlder = false;
   /** Its last answer showed a lower tip than another endpoint had shown before. */
   behind = false;
   classicEvents: { readonly emitted: boolean; readonly at: number } | undefined;
@@ -93,11 +105,12 @@ export class PoolMember {
       if (!(error instanceof RpcError)) throw error;
       onCall?.({ endpoint: this.name, method, durationMs: clock.now() - startedAt, error: error.code });
       const { range, retryAfterMs = 0 } = error.details;
-      if (range) this.observe({ oldestLedger: range.oldest, latestLedger: range.latest });
+      // The range of getLedgers takes in an archive node's datastore, which no other method reads.
+      const oldestLedger = method === "getLedgers" ? undefined : range?.oldest;
+      if (range) this.observe({ oldestLedger, latestLedger: range.latest });
       if (error.code === "rpc_stale") this.stale = true;
       // Calls that were under way together fail together, and count once.
-      const trouble = error.code === "rpc_unavailable" || error.code === "rpc_rate_limited";
-      if (trouble && this.failures === failuresBefore) this.fail(error);
+      if (isTrouble(method, error) && this.failures === failuresBefore) this.fail(error);
       this.readyAt = Math.max(this.readyAt, clock.now() + retryAfterMs);
       throw error;
     }
@@ -106,6 +119,7 @@ export class PoolMember {
     this.failuresInARow = 0;
     if (method === "getHealth") this.stale = false;
     if ("latestLedger" in answer) this.observe(answer);
+    if ("ledgers" in answer) this.servesOlder ||= answer.ledgers.some(({ sequence }) => sequence < answer.oldestLedger);
     return answer;
   }
 
@@ -127,7 +141,7 @@ export class PoolMember {
 
   private state(): EndpointStatus["state"] {
     if (this.wrongNetwork) return "wrong-network";
-    if (this.error) return this.error.code === "rpc_rate_limited" ? "rate-limited" : "failing";
+    if (this.error) return LIMITED.includes(this.error.code) ? "rate-limited" : "failing";
     if (this.lagging) return "behind";
     return this.passphrase === undefined ? "unknown" : "healthy";
   }
@@ -135,6 +149,7 @@ export class PoolMember {
   private observe(range: { latestLedger: number; oldestLedger?: number }): void {
     // A simulation that is refused early reports ledger 0.
     this.latestLedger = range.latestLedger || this.latestLedger;
+    this.highestLedger = Math.max(this.highestLedger, range.latestLedger);
     this.oldestLedger = range.oldestLedger ?? this.oldestLedger;
   }
 

@@ -1,8 +1,10 @@
+import type { Clock } from "../../clock.js";
 import { InputError, type SiderealError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import type { Answer, Method } from "./methods.js";
+import { summarize, unsent } from "./pool-errors.js";
 import { type MemberOptions, PoolMember } from "./pool-member.js";
-import { hasCode, mayBeInFlight, RpcError, type RpcErrorCode } from "./rpc-error.js";
+import { isTimeout, mayBeInFlight, RpcError, type RpcErrorCode } from "./rpc-error.js";
 import type { Endpoint, RpcRequest } from "./transport.js";
 import { untilAborted } from "./until-aborted.js";
 
@@ -16,21 +18,25 @@ export interface CallOptions<A = unknown> {
   readonly waitOut?: (error: SiderealError) => Promise<void>;
   /** Says what is wrong with an answer. The call then throws `rpc_inconsistent`, and the next one goes elsewhere. */
   readonly check?: (answer: A) => string | undefined;
+  /** The caller will ask for less after a timeout, so no endpoint is asked for as much a second time. */
+  readonly hasCheaperForm?: boolean;
 }
 
 export interface PoolOptions extends MemberOptions {
   readonly networkPassphrase?: string;
   readonly attempts: number;
+  readonly onRateLimit?: (error: SiderealError) => void;
 }
 
 /** A call throws rather than wait longer than this for an endpoint's Retry-After. */
 const MAX_WAIT_MS = 10_000;
 const CATCH_UP_MS = 100;
+/** How many more rounds a paged read gives an endpoint that has shown the ledger before, and now says that it lags. */
+const BALANCER_ROUNDS = 7;
+const RATE_LIMIT_MS = { pause: 1_000, inAll: 600_000 };
 const STANDBY_CHECK_MS = 5_000;
-/** How long a failing endpoint that may still hold a ledger keeps that ledger from being called missing. */
-const PATIENCE_MS: Partial<Record<RpcErrorCode, number>> = { rpc_unavailable: 60_000, rpc_rate_limited: 600_000 };
 /** Asking the same node again at once would not change these. */
-const SETTLED: readonly RpcErrorCode[] = ["ledger_missing", "rpc_stale", "rpc_no_classic_events"];
+const SETTLED: readonly RpcErrorCode[] = ["ledger_missing", "rpc_stale", "rpc_no_classic_events", "rpc_quota_spent"];
 
 /** Sends each call to the first endpoint that is fit for it, in the order given, and fails over. */
 export class Pool {
@@ -49,8 +55,16 @@ export class Pool {
     this.members = endpoints.map((endpoint) => new PoolMember(endpoint, options));
   }
 
+  get clock(): Clock {
+    return this.options.clock;
+  }
+
   /** The passphrase on which the config and all endpoints that answer agree. */
-  async identify(signal?: AbortSignal): Promise<string> {
+  identify(signal?: AbortSignal): Promise<string> {
+    return this.throughRateLimits(() => this.identifyOnce(signal), { signal });
+  }
+
+  private async identifyOnce(signal?: AbortSignal): Promise<string> {
     signal?.throwIfAborted();
     if (this.passphrase !== undefined) return this.passphrase;
     this.identifying ??= this.compareNetworks().finally(() => {
@@ -59,29 +73,49 @@ export class Pool {
     return untilAborted(this.identifying, signal);
   }
 
-  async call<M extends Method>(request: RpcRequest<M>, options: CallOptions<Answer<M>> = {}): Promise<Answer<M>> {
+  call<M extends Method>(request: RpcRequest<M>, options: CallOptions<Answer<M>> = {}): Promise<Answer<M>> {
+    const mayRepeat = (error: SiderealError) => request.method !== "sendTransaction" || !mayBeInFlight(error);
+    return this.throughRateLimits(() => this.tryAll(request, options), options, mayRepeat);
+  }
+
+  private async throughRateLimits<T>(
+    work: () => Promise<T>,
+    { signal, waitOut }: Pick<CallOptions, "signal" | "waitOut">,
+    mayRepeat: (error: SiderealError) => boolean = () => true,
+  ): Promise<T> {
+    const { clock, onRateLimit } = this.options;
+    const giveUpAt = clock.now() + RATE_LIMIT_MS.inAll;
     for (;;) {
       try {
-        return await this.tryAll(request, options);
+        return await work();
       } catch (error) {
-        if (!options.waitOut || !hasCode(error, "rpc_rate_limited")) throw error;
-        await options.waitOut(error);
+        if (!(error instanceof RpcError) || error.code !== "rpc_rate_limited" || !mayRepeat(error)) throw error;
+        if (waitOut) {
+          await waitOut(error);
+          continue;
+        }
+        if (!onRateLimit || clock.now() >= giveUpAt) throw error;
+        onRateLimit(error);
+        await clock.sleep(Math.max(RATE_LIMIT_MS.pause, error.details.retryAfterMs ?? 0), signal);
       }
     }
   }
 
   private async tryAll<M extends Method>(request: RpcRequest<M>, options: CallOptions<Answer<M>>): Promise<Answer<M>> {
     const { clock, attempts } = this.options;
-    await this.identify(options.signal);
+    await this.identifyOnce(options.signal);
     const errors = new Map<PoolMember, RpcError>();
-    for (let round = 0; round < attempts; round++) {
-      const open = this.ranked(request, options).filter((member) => {
-        const error = errors.get(member);
-        return !error || !SETTLED.includes(error.code);
-      });
+    const deservesTry = (member: PoolMember, round: number) => {
+      const error = errors.get(member);
+      if (error && (SETTLED.includes(error.code) || (options.hasCheaperForm && isTimeout(error)))) return false;
+      const metLaggingNode = error?.code === "rpc_behind" && member.highestLedger >= (request.firstLedger ?? Infinity);
+      return round < attempts + (metLaggingNode ? BALANCER_ROUNDS : 0);
+    };
+    for (let round = 0; ; round++) {
+      const open = this.ranked(request, options).filter((member) => deservesTry(member, round));
       if (open.length === 0) break;
       if (open.some((member) => errors.get(member)?.code === "rpc_behind")) {
-        await clock.sleep(CATCH_UP_MS * round, options.signal);
+        await clock.sleep(CATCH_UP_MS * Math.min(round, attempts), options.signal);
       }
       for (const member of open) {
         try {
@@ -95,7 +129,7 @@ export class Pool {
         }
       }
     }
-    throw this.summarize(errors, request.firstLedger);
+    throw summarize(errors, request, { hasCheaperForm: options.hasCheaperForm, now: clock.now() });
   }
 
   /** One try on one endpoint. */
@@ -135,12 +169,14 @@ export class Pool {
     }
   }
 
-  private ranked({ firstLedger }: RpcRequest, { minLedger = 0 }: { minLedger?: number }): PoolMember[] {
+  private ranked({ method, firstLedger }: RpcRequest, { minLedger = 0 }: { minLedger?: number }): PoolMember[] {
     const now = this.options.clock.now();
     const drawbacks = (member: PoolMember) => [
       member.readyAt > now,
       member.error !== undefined,
-      firstLedger !== undefined && (member.oldestLedger ?? 0) > firstLedger,
+      firstLedger !== undefined &&
+        (member.oldestLedger ?? 0) > firstLedger &&
+        !(method === "getLedgers" && member.servesOlder),
       (member.latestLedger ?? 0) < minLedger,
       member.lagging,
       member.benchedUntil > now,
@@ -202,38 +238,8 @@ export class Pool {
     this.passphrase = expected;
     return expected;
   }
-
-  private summarize(errors: ReadonlyMap<PoolMember, RpcError>, firstLedger: number | undefined): RpcError {
-    const now = this.options.clock.now();
-    const missing = [...errors.values()].filter((error) => hasCode(error, "ledger_missing"));
-    const mayHoldIt = ([member, { code }]: [PoolMember, RpcError]) =>
-      !member.wrongNetwork &&
-      (member.oldestLedger ?? 0) <= (firstLedger ?? 0) &&
-      now - member.failingSince < (PATIENCE_MS[code] ?? 0);
-    if (missing.length === 0 || [...errors].some(mayHoldIt)) return unsent([...errors.values()]);
-    const ranges = missing.flatMap(({ details }) => details.range ?? []).sort((a, b) => a.oldest - b.oldest);
-    return new RpcError("ledger_missing", missing.map(({ message }) => message).join("; "), { range: ranges[0] });
-  }
 }
 
 function describe(member: PoolMember): string {
   return `"${member.name}" serves "${printable(member.passphrase ?? "").slice(0, 100)}"`;
-}
-
-/** One retryable error for what every endpoint said. */
-function unsent(errors: readonly RpcError[]): RpcError {
-  // An endpoint that only asks for patience will answer in the end, whatever is wrong with the others.
-  const shared =
-    errors.find(({ code }) => code === "rpc_rate_limited") ??
-    errors.find(({ code }) => errors.every((other) => other.code === code));
-  const retryAfterMs = Math.min(...errors.map(({ details }) => details.retryAfterMs ?? 0));
-  return new RpcError(
-    shared?.retryable ? shared.code : "rpc_unavailable",
-    errors.map(({ message }) => message).join("; "),
-    {
-      hint: errors.find(({ hint }) => hint)?.hint,
-      retryAfterMs,
-      reached: false,
-    },
-  );
 }

@@ -4,6 +4,8 @@ export type RpcErrorCode =
   /** No usable answer: a timeout, a broken connection, an HTTP error or trouble inside the node. */
   | "rpc_unavailable"
   | "rpc_rate_limited"
+  /** The provider's allowance for the day or the month is used up. */
+  | "rpc_quota_spent"
   /** The node says that its last ledger is old. */
   | "rpc_stale"
   /** The node has not reached the ledger that was asked for. */
@@ -25,6 +27,12 @@ interface Details {
   /** False when the node cannot have acted on the request. */
   reached?: boolean;
   range?: { oldest: number; latest: number };
+  /** The node, a gateway or the client ran out of time, so asking for less may help. */
+  timedOut?: boolean;
+  /** The endpoint does not offer the method, or not to this key. */
+  declined?: boolean;
+  /** An archive node lacks a ledger of the page, and may have others on either side of it. */
+  hole?: boolean;
 }
 
 const FINAL: readonly RpcErrorCode[] = ["ledger_missing", "rpc_too_large", "rpc_refused"];
@@ -52,24 +60,6 @@ export function hasCode(error: unknown, code: RpcErrorCode): error is SiderealEr
   return error instanceof SiderealError && error.code === code;
 }
 
-const OUT_OF_RANGE = /ledger range: (\d+) - (\d+)|oldest ledger: (\d+) and the latest ledger: (\d+)/;
-
-/** Sorts a JSON-RPC error. Nodes reuse a few codes for everything, so the text decides. */
-export function classify(
-  { code, message }: { code: number; message: string },
-  shown: string,
-  firstLedger: number | undefined,
-): RpcError {
-  const bounds = OUT_OF_RANGE.exec(message);
-  if (bounds && firstLedger !== undefined) {
-    const range = { oldest: Number(bounds[1] ?? bounds[3]), latest: Number(bounds[2] ?? bounds[4]) };
-    return new RpcError(firstLedger < range.oldest ? "ledger_missing" : "rpc_behind", shown, { range });
-  }
-  if (message.includes("does not contain metadata for ledger")) return new RpcError("ledger_missing", shown);
-  if (message.includes("since last known ledger closed is too high")) return new RpcError("rpc_stale", shown);
-  if (message.includes("limit must not exceed")) return new RpcError("rpc_too_large", shown);
-  if (code === -32098 || code === 429) return new RpcError("rpc_rate_limited", shown, { reached: false });
-  if (code === -32602) return new RpcError("rpc_refused", shown, { reached: false });
-  // -32600 also stands for a failure of the node's database, and -32601 for a provider that hides a method.
-  return new RpcError("rpc_unavailable", shown, { reached: code !== -32600 && code !== -32601 });
+export function isTimeout(error: unknown): error is RpcError {
+  return error instanceof RpcError && error.details.timedOut === true;
 }

@@ -1,24 +1,20 @@
-import { InputError, SiderealError } from "../../errors.js";
 import type { LedgerHistory, LedgerSpan } from "../ledger/history.js";
-import { readLedger } from "../ledger/read-ledger.js";
 import { rpcSlice } from "../ledger/rpc-slice.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
 import type { LedgerBounds, SorobanRpcClient } from "./client.js";
-import { closeTimeOf } from "./event-pages.js";
-import { withPageSize } from "./ledger-page.js";
-import type { Answer } from "./methods.js";
-import { hasCode, RpcError } from "./rpc-error.js";
+import { Datastore } from "./datastore.js";
+import { closeTimeOf, firstEventOf } from "./event-pages.js";
+import { olderLedgers } from "./older-ledgers.js";
+import { hasCode, isTimeout } from "./rpc-error.js";
+import { assertSameNetwork } from "./same-network.js";
 import { transactionPages } from "./transaction-pages.js";
+import { WholeLedgers } from "./whole-ledgers.js";
 
 const CACHED_STAMPS = 10_000;
-/** The size at which a page of whole ledgers is aimed, in characters of base64. */
-const PAGE_SIZE = 8_000_000;
-/** A ledger below this size costs no more to fetch than one of its events. */
-const SMALL_LEDGER = 16_000;
 
 /**
- * The ledgers that an RPC pool still has, and behind them those of an optional archive. A ledger that no node has
- * reached yet throws the retryable `rpc_behind`, not `ledger_missing`.
+ * The ledgers that an RPC pool still has, and behind them those of an optional archive and of archive nodes. A ledger
+ * that no node has reached yet throws the retryable `rpc_behind`, not `ledger_missing`.
  *
  * @example
  * const history = new RpcHistory(new SorobanRpcClient({ url }));
@@ -28,14 +24,14 @@ export class RpcHistory implements LedgerHistory {
   private readonly archive: LedgerHistory | undefined;
   private archiveStart: LedgerStamp | undefined;
   private readonly closeTimes = new Map<number, number>();
-  /** The largest ledger of the last page. Until one has been seen, mainnet's usual size. */
-  private ledgerSize = 1_500_000;
+  private readonly whole: WholeLedgers;
 
   constructor(
     private readonly client: SorobanRpcClient,
     options: { archive?: LedgerHistory } = {},
   ) {
     this.archive = options.archive;
+    this.whole = new WholeLedgers(client);
   }
 
   networkPassphrase(signal?: AbortSignal): Promise<string> {
@@ -47,9 +43,11 @@ export class RpcHistory implements LedgerHistory {
     this.remember(oldest);
     this.remember(latest);
     // Recent times must stay searchable while the archive is away.
-    if (!this.archive || oldest.closeTime < backTo) return { oldest, latest };
-    this.archiveStart ??= (await this.archive.bounds(signal)).oldest;
-    return { oldest: this.archiveStart.sequence < oldest.sequence ? this.archiveStart : oldest, latest };
+    if (oldest.closeTime < backTo) return { oldest, latest };
+    const archived = await this.oldestArchived(signal);
+    const known = archived && archived.sequence < oldest.sequence ? archived : oldest;
+    if (known.closeTime < backTo) return { oldest: known, latest };
+    return { oldest: (await Datastore.of(this.client).oldestBelow(known.sequence, signal)) ?? known, latest };
   }
 
   async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
@@ -58,105 +56,99 @@ export class RpcHistory implements LedgerHistory {
     try {
       return this.remember({ sequence, closeTime: await this.fetchCloseTime(sequence, signal) });
     } catch (error) {
-      if (!hasCode(error, "ledger_missing") || !this.archive) throw error;
-      await assertSameNetwork(this.client, this.archive, signal);
-      return this.remember(await this.archive.stamp(sequence, signal));
+      if (!hasCode(error, "ledger_missing")) throw error;
+      return this.remember(await this.olderStamp(sequence, error, signal));
     }
   }
 
   ledgers(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<LedgerView> {
-    return this.withArchive(span, signal, this.fetchLedgers.bind(this), (archive, part) =>
-      archive.ledgers(part, signal),
-    );
+    return this.withOlder(span, (part) => this.whole.read(part, { signal }), signal);
   }
 
   transactions(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<LedgerSlice> {
-    return this.withArchive(span, signal, this.fetchTransactions.bind(this), (archive, part) =>
-      archive.transactions(part, signal),
-    );
+    return this.withOlder(span, (part) => this.fetchTransactions(part, signal), signal);
   }
 
-  /** Reads from the nodes, and from the archive whatever they have dropped, which can happen again on the way. */
-  private async *withArchive<T extends LedgerStamp>(
+  /** Reads from the nodes, and from elsewhere whatever they have dropped, which can happen again on the way. */
+  private async *withOlder<T extends LedgerStamp>(
     { from, to }: LedgerSpan,
-    signal: AbortSignal | undefined,
-    fromNodes: (span: LedgerSpan, signal?: AbortSignal) => AsyncIterable<T>,
-    fromArchive: (archive: LedgerHistory, span: LedgerSpan) => AsyncIterable<T>,
-  ): AsyncGenerator<T> {
+    fromNodes: (span: LedgerSpan) => AsyncIterable<T>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<T | LedgerView> {
+    const { client, archive } = this;
     let next = from;
     while (next <= to) {
       try {
-        for await (const ledger of fromNodes({ from: next, to }, signal)) {
+        for await (const ledger of fromNodes({ from: next, to })) {
           next = this.remember(ledger).sequence + 1;
           yield ledger;
         }
         return;
       } catch (error) {
-        if (!hasCode(error, "ledger_missing") || !this.archive) throw error;
-        await assertSameNetwork(this.client, this.archive, signal);
-        const { oldest } = await this.client.bounds(signal);
+        if (!hasCode(error, "ledger_missing")) throw error;
+        const { oldest } = await client.bounds(signal);
         const last = Math.min(to, Math.max(next, oldest.sequence - 1));
-        yield* fromArchive(this.archive, { from: next, to: last });
+        yield* olderLedgers({ client, archive }, { from: next, to: last }, { signal });
         next = last + 1;
       }
     }
   }
 
   private async *fetchTransactions(span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<LedgerSlice> {
-    for await (const page of transactionPages(this.client, span, { signal })) {
-      for (const { items, ...stamp } of page.ledgers) yield rpcSlice(stamp, { transactions: items });
-    }
-  }
-
-  private async *fetchLedgers({ from, to }: LedgerSpan, signal?: AbortSignal): AsyncGenerator<LedgerView> {
-    const passphrase = await this.networkPassphrase(signal);
-    let previousHash: string | undefined;
-    for (let next = from; next <= to; ) {
-      const count = Math.min(to - next + 1, Math.ceil(PAGE_SIZE / this.ledgerSize));
-      for (const { metadataXdr } of await this.ledgerPage(next, count, signal)) {
-        const ledger = readNumbered(next, metadataXdr, passphrase);
-        if (ledger.sequence !== next || (previousHash ?? ledger.previousHash) !== ledger.previousHash) {
-          throw new RpcError(
-            "rpc_inconsistent",
-            `What getLedgers gave as ledger ${next} does not follow the one before`,
-          );
-        }
-        previousHash = ledger.hash;
-        next++;
-        yield ledger;
+    let next = span.from;
+    try {
+      for await (const page of transactionPages(this.client, span, { signal })) {
+        for (const { items, ...stamp } of page.ledgers) yield rpcSlice(stamp, { transactions: items });
+        next = page.through + 1;
       }
+    } catch (error) {
+      if (!isTimeout(error)) throw error;
+      // The smallest page has timed out. A whole ledger is less work for a node, which need not take it apart.
+      yield* this.whole.read({ from: next, to: span.to }, { signal });
     }
-  }
-
-  private async ledgerPage(startLedger: number, count: number, signal?: AbortSignal) {
-    const check = ({ ledgers }: Answer<"getLedgers">) =>
-      ledgers.length > 0 && ledgers.every(({ sequence }, index) => sequence === startLedger + index)
-        ? undefined
-        : `the page does not hold the ledgers from ${startLedger} on, in order`;
-    const { ledgers } = await withPageSize(this.client, "getLedgers", (limit) =>
-      this.client.getLedgers(
-        { startLedger, pagination: { limit: Math.min(limit, count) } },
-        { signal, minLedger: startLedger, check },
-      ),
-    );
-    this.ledgerSize = Math.max(1, ...ledgers.map(({ metadataXdr }) => metadataXdr.length));
-    return ledgers.slice(0, count);
   }
 
   /** Any one event tells its ledger's close time, and a ledger without events is a small one. */
   private async fetchCloseTime(sequence: number, signal?: AbortSignal): Promise<number> {
-    if (this.ledgerSize > SMALL_LEDGER) {
-      const params = { startLedger: sequence, endLedger: sequence + 1, pagination: { limit: 1 } };
-      const answer = await this.client.getEvents(params, { signal, minLedger: sequence }).catch((error: unknown) => {
-        // Some nodes serve getLedgers, and only that, from a store that reaches further back.
-        if (!hasCode(error, "ledger_missing") || this.archive) throw error;
-      });
+    if (!this.whole.areSmall) {
+      const answer = await this.client
+        .getEvents(firstEventOf({ from: sequence, to: sequence }), {
+          signal,
+          minLedger: sequence,
+          hasCheaperForm: true,
+        })
+        .catch((error: unknown) => {
+          if (!isTimeout(error)) throw error;
+        });
       const event = answer?.events[0];
       if (event?.ledger === sequence) return closeTimeOf(event);
     }
-    const [ledger] = await this.ledgerPage(sequence, 1, signal);
-    if (!ledger) throw new RpcError("rpc_inconsistent", `getLedgers left out ledger ${sequence}`);
-    return ledger.ledgerCloseTime;
+    return (await this.whole.header(sequence, signal)).closeTime;
+  }
+
+  private async olderStamp(sequence: number, dropped: unknown, signal?: AbortSignal): Promise<LedgerStamp> {
+    let missing = dropped;
+    if (this.archive) {
+      await assertSameNetwork(this.client, this.archive, signal);
+      try {
+        return await this.archive.stamp(sequence, signal);
+      } catch (error) {
+        if (!hasCode(error, "ledger_missing")) throw error;
+        missing = error;
+      }
+    }
+    const header = await Datastore.of(this.client).find(sequence, signal);
+    if (header) return header;
+    throw missing;
+  }
+
+  private async oldestArchived(signal?: AbortSignal): Promise<LedgerStamp | undefined> {
+    if (this.archive && !this.archiveStart) {
+      const { oldest } = await this.archive.bounds(signal);
+      await assertSameNetwork(this.client, this.archive, signal);
+      this.archiveStart = oldest;
+    }
+    return this.archiveStart;
   }
 
   private remember({ sequence, closeTime }: LedgerStamp): LedgerStamp {
@@ -167,24 +159,4 @@ export class RpcHistory implements LedgerHistory {
     }
     return { sequence, closeTime };
   }
-}
-
-/** Bytes that break before the header cannot say which ledger they are. */
-function readNumbered(sequence: number, metadataXdr: string, passphrase: string): LedgerView {
-  try {
-    return readLedger(Buffer.from(metadataXdr, "base64"), passphrase);
-  } catch (cause) {
-    if (!(cause instanceof SiderealError)) throw cause;
-    throw new SiderealError(cause.code, `getLedgers, ledger ${sequence}: ${cause.message}`, {
-      hint: cause.hint,
-      cause,
-    });
-  }
-}
-
-export async function assertSameNetwork(client: SorobanRpcClient, archive: LedgerHistory, signal?: AbortSignal) {
-  const served = await client.networkPassphrase(signal);
-  const archived = await archive.networkPassphrase(signal);
-  if (served === archived) return;
-  throw new InputError("wrong_network", `The archive holds "${archived}", and the endpoints serve "${served}"`);
 }

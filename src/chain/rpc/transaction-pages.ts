@@ -25,7 +25,12 @@ export async function* transactionPages(
         start.order === 0
           ? { startLedger: start.ledger, pagination: { limit } }
           : { pagination: { cursor: transactionCursor(start.ledger, start.order), limit } },
-        { ...options, minLedger: start.ledger, check: (page) => contradiction(page, start, limit) },
+        {
+          ...options,
+          minLedger: start.ledger,
+          hasCheaperForm: limit > 1,
+          check: (page) => contradiction(page, start, limit),
+        },
       );
       for (const item of answer.transactions) assembler.add(item, item.ledger, () => item.createdAt);
       return positionAfter(answer, start, limit);

@@ -1,11 +1,13 @@
-import { unescape } from "node:querystring";
+import { escape, unescape } from "node:querystring";
 import { z } from "zod";
 import type { Clock } from "../../clock.js";
 import { InputError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import { ProxyError } from "../../proxy-settings.js";
 import { type Answer, answers, type Method } from "./methods.js";
-import { classify, RpcError } from "./rpc-error.js";
+import { classify, type Refusal } from "./refusal.js";
+import { errorIn, MAX_REFUSAL_BYTES, wordsIn } from "./refusal-body.js";
+import { RpcError } from "./rpc-error.js";
 
 export interface Endpoint {
   /** Stands for the endpoint in errors, logs and metrics. */
@@ -36,17 +38,21 @@ const QUICK_METHODS: readonly Method[] = ["getHealth", "getNetwork"];
 const QUICK_TIMEOUT_MS = 5_000;
 const MAX_RETRY_AFTER_MS = 300_000;
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+const FETCH_TIMED_OUT = /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/;
 
-const failure = z.object({ error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }) });
 const success = z.object({ result: z.unknown() });
 const systemError = z.object({ cause: z.object({ code: z.string().regex(/^[A-Z0-9_]+$/) }) });
+
+interface Reply extends Pick<Refusal, "status" | "retryAfterMs"> {
+  readonly body: string;
+}
 
 /** One JSON-RPC exchange with one endpoint. The only code that sees its URL and headers. */
 export class Transport {
   // Fields of this kind stay out of console.log and JSON.stringify.
   readonly #url: string;
   readonly #headers: Headers;
-  readonly #secrets: string[];
+  readonly #secrets: RegExp[];
   private readonly name: string;
   private readonly timeoutMs: number;
 
@@ -71,28 +77,26 @@ export class Transport {
       url.username = url.password = "";
     }
     const parts = [...url.pathname.split("/"), ...url.search.split(/[?&=]/)];
-    const values = [...this.#headers.values()].flatMap((value) => value.split(" "));
-    this.#secrets = [url.href, url.host, url.hostname, ...login, ...parts, ...parts.map(unescape), ...values]
+    const values = [...this.#headers.values()].flatMap((value) => [...value.split(" "), ...value.split(/[ =;,]/)]);
+    const spellings = [...login, ...parts.map(unescape), ...values].flatMap((part) => [part, escape(part)]);
+    this.#secrets = [url.href, url.host, url.hostname, ...parts, ...spellings]
       .filter((secret) => secret.length >= 4)
-      .sort((a, b) => b.length - a.length);
+      .sort((a, b) => b.length - a.length)
+      .map((secret) => new RegExp(secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"));
     this.#headers.set("content-type", "application/json");
     this.#url = url.href;
   }
 
   async send<M extends Method>(request: RpcRequest<M>, signal?: AbortSignal): Promise<Answer<M>> {
     const { method } = request;
-    const text = await this.post(request, signal);
-    let body: unknown;
-    try {
-      body = JSON.parse(text);
-    } catch {
-      throw new RpcError("rpc_unavailable", this.say(method, "the answer is not JSON"));
-    }
-    const result = success.safeParse(body).data?.result;
-    const error = result == null ? failure.safeParse(body).data?.error : undefined;
-    if (error) {
-      const detail = typeof error.data === "string" ? `${error.message}: ${error.data}` : error.message;
-      throw classify(error, this.say(method, `${this.scrub(detail)} (${error.code})`), request.firstLedger);
+    const reply = await this.post(request, signal);
+    const json = parseJson(reply.body);
+    const result = success.safeParse(json).data?.result;
+    const error = result == null ? errorIn(json) : undefined;
+    if (error || json === undefined || reply.status >= 300) {
+      // JSON can spell a secret with escapes, which would get past the scrubbing.
+      const body = error || json === undefined ? reply.body : JSON.stringify(json);
+      throw this.refused(request, { ...reply, body }, error);
     }
     const answer = answers[method].safeParse(result);
     if (answer.success) return answer.data as Answer<M>;
@@ -109,7 +113,7 @@ export class Transport {
     return printable(this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "…"), text).slice(0, 300));
   }
 
-  private async post({ method, params }: RpcRequest, signal?: AbortSignal): Promise<string> {
+  private async post({ method, params }: RpcRequest, signal?: AbortSignal): Promise<Reply> {
     signal?.throwIfAborted();
     const limitMs = QUICK_METHODS.includes(method) ? Math.min(this.timeoutMs, QUICK_TIMEOUT_MS) : this.timeoutMs;
     const exchange = new AbortController();
@@ -125,47 +129,81 @@ export class Transport {
         redirect: "manual",
         signal: exchange.signal,
       });
-      if (response.ok) return await this.read(method, response);
-      await response.body?.cancel();
-      throw this.httpError(method, response);
+      const body = response.ok ? await this.readAnswer(method, response) : await readErrorPage(response);
+      signal?.throwIfAborted();
+      return { status: response.status, retryAfterMs: this.retryAfterMs(response), body };
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof RpcError || error instanceof InputError) throw error;
-      if (error instanceof ProxyError)
+      if (error instanceof ProxyError) {
         throw new RpcError("rpc_unavailable", this.say(method, error.message), { reached: false });
-      if (exchange.signal.aborted)
-        throw new RpcError("rpc_unavailable", this.say(method, `no answer in ${limitMs} ms`));
+      }
+      if (exchange.signal.aborted) {
+        throw new RpcError("rpc_unavailable", this.say(method, `no answer in ${limitMs} ms`), { timedOut: true });
+      }
       const code = systemError.safeParse(error).data?.cause.code;
       const problem = code ? `the connection failed (${code})` : "the connection failed";
-      throw new RpcError("rpc_unavailable", this.say(method, problem), { reached: !NEVER_CONNECTED.test(code ?? "") });
+      throw new RpcError("rpc_unavailable", this.say(method, problem), {
+        reached: !NEVER_CONNECTED.test(code ?? ""),
+        timedOut: FETCH_TIMED_OUT.test(code ?? ""),
+      });
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
     }
   }
 
-  private async read(method: Method, response: Response): Promise<string> {
+  private async readAnswer(method: Method, response: Response): Promise<string> {
     const { maxAnswerBytes } = this.options;
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > maxAnswerBytes) {
-        throw new RpcError("rpc_too_large", this.say(method, `the answer is over ${maxAnswerBytes} bytes`));
-      }
-      chunks.push(chunk);
-    }
-    return new TextDecoder().decode(Buffer.concat(chunks, size));
+    const bytes = await readPast(maxAnswerBytes, response);
+    if (bytes.length <= maxAnswerBytes) return new TextDecoder().decode(bytes);
+    throw new RpcError("rpc_too_large", this.say(method, `the answer is over ${maxAnswerBytes} bytes`));
   }
 
-  private httpError(method: Method, { status, headers }: Response): RpcError {
+  private retryAfterMs({ headers }: Response): number | undefined {
     const after = headers.get("retry-after") ?? "";
     const waitMs = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - this.options.clock.now();
-    return new RpcError(status === 429 ? "rpc_rate_limited" : "rpc_unavailable", this.say(method, `HTTP ${status}`), {
-      reached: status >= 500 || status === 408,
-      retryAfterMs: waitMs >= 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined,
-      hint:
-        status < 500 && status !== 429 ? "Check the endpoint's URL and key. Redirects are not followed." : undefined,
-    });
+    return waitMs >= 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined;
   }
+
+  private refused(
+    { method, firstLedger }: RpcRequest,
+    { body, ...http }: Reply,
+    error: Pick<Refusal, "code" | "text"> | undefined,
+  ): RpcError {
+    const isOk = http.status < 300;
+    // An answer that broke off holds ledger data, which says nothing about the endpoint.
+    const isBrokenAnswer = isOk && /^\s*[{[]/.test(body);
+    const { code, text } = error ?? { code: undefined, text: isBrokenAnswer ? "" : wordsIn(body) };
+    const lead = isOk ? !error && "the answer is not JSON" : `HTTP ${http.status}`;
+    const said = code === undefined ? this.scrub(text) : `${this.scrub(text)} (${code})`;
+    const shown = this.say(method, [lead, said].filter(Boolean).join(": "));
+    return classify({ ...http, code, text }, shown, firstLedger);
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The whole body, or its start once that is longer than `limit`. */
+async function readPast(limit: number, response: Response): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  return Buffer.concat(chunks, size);
+}
+
+/** Empty for a page that breaks off, whose status still counts, and for a redirect, which quotes another URL. */
+async function readErrorPage(response: Response): Promise<string> {
+  const page = await readPast(MAX_REFUSAL_BYTES, response).catch(() => "");
+  return response.status < 400 ? "" : page.toString();
 }

@@ -3,7 +3,16 @@ import { base64, hex } from "../ledger/bytes.js";
 import type { ClosedLedger, Landed } from "../ledger/history.js";
 import { eventsOf, succeeded, toid } from "../ledger/read-meta.js";
 import type { NodeView } from "./node-view.js";
-import { INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
+import {
+  INTERNAL_ERROR,
+  INVALID_PARAMS,
+  INVALID_REQUEST,
+  parseParams,
+  RpcError,
+  text,
+  uint32,
+  zeroed,
+} from "./rpc-error.js";
 
 const MAX_LIMIT = 200;
 
@@ -18,7 +27,11 @@ const FIRST_LEDGER = 2;
 const between = (oldest: number, { latest }: NodeView) =>
   `must be between the oldest ledger: ${oldest} and the latest ledger: ${latest.sequence} for this rpc instance`;
 
-function readPage(view: NodeView, params: unknown, oldest = view.oldest.sequence): { startLedger: number; cursor?: bigint; limit: number } {
+function readPage(
+  view: NodeView,
+  params: unknown,
+  oldest = view.oldest.sequence,
+): { startLedger: number; cursor?: bigint; limit: number } {
   const { startLedger, pagination } = parseParams(pageSchema, params);
   const { cursor, limit } = pagination;
   if (cursor && startLedger) {

@@ -33,7 +33,11 @@ it("lets a page of any origin call it", async () => {
     "access-control-allow-methods": "POST",
     "access-control-allow-headers": "content-type",
   });
-  const call = await fetch(url, { method: "POST", headers: { origin, "content-type": "application/json" }, body: HEALTH });
+  const call = await fetch(url, {
+    method: "POST",
+    headers: { origin, "content-type": "application/json" },
+    body: HEALTH,
+  });
   expect(call.headers.get("access-control-allow-origin")).toBe(origin);
   expect((await fetch(url, { method: "OPTIONS" })).status).toBe(405);
 });

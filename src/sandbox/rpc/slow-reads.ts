@@ -8,7 +8,9 @@ const WAYS = { error: { error: TIMED_OUT }, gateway: { httpError: 504 }, hang: {
 const pagedRead = z.object({
   startLedger: z.number().default(0),
   endLedger: z.number().optional(),
-  filters: z.array(z.object({ contractIds: z.array(z.unknown()).nullish(), topics: z.array(z.unknown()).nullish() })).nullish(),
+  filters: z
+    .array(z.object({ contractIds: z.array(z.unknown()).nullish(), topics: z.array(z.unknown()).nullish() }))
+    .nullish(),
   pagination: z.object({ limit: z.number().default(0) }).nullish(),
 });
 

@@ -35,9 +35,13 @@ export class PinnedHistory implements LedgerHistory {
     return this.inner.networkPassphrase(signal);
   }
 
-  bounds(signal?: AbortSignal): Promise<Bounds> {
+  async bounds(signal?: AbortSignal, backTo = 0): Promise<Bounds> {
     const { latest } = this;
-    return once(this.limits, latest.sequence, async () => ({ ...(await this.inner.bounds(signal)), latest }));
+    const reaching = (time: number) => once(this.limits, time, () => this.inner.bounds(signal, time));
+    // The whole reach may take questions to an archive, which most callers have no need of.
+    const recent = await reaching(Number.POSITIVE_INFINITY);
+    const { oldest } = recent.oldest.closeTime < backTo ? recent : await reaching(0);
+    return { oldest, latest };
   }
 
   async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {

@@ -47,6 +47,18 @@ export interface WindowReport {
   readonly problems: string[];
 }
 
+/** The last ledger to judge, and any that the history holds after it and cannot decode. */
+async function endOf({
+  to,
+  history,
+  signal,
+}: VerifyWindowsOptions): Promise<{ to: number; beyond: WindowReport["gaps"] }> {
+  if (to !== undefined) return { to, beyond: [] };
+  const { latest, held } = await history.bounds(signal);
+  const rest = { from: latest.sequence + 1, to: held?.to ?? 0, reason: "The newest ledgers cannot be decoded" };
+  return { to: latest.sequence, beyond: rest.from <= rest.to ? [rest] : [] };
+}
+
 async function start(timetable: Timetable, first: Revision, to: number, options: VerifyWindowsOptions) {
   const { history, signal } = options;
   const wanted = Math.min(Math.max(options.from ?? 0, first.activeFrom), to + 1);
@@ -105,7 +117,7 @@ async function timeWindows(judge: Judge, through: LedgerStamp, { history, signal
  * console.log(report.fingerprint, report.verdicts.filter(({ status }) => status === "missed"));
  */
 export async function verifyWindows(options: VerifyWindowsOptions): Promise<WindowReport> {
-  const { revisions, history, signal } = options;
+  const { revisions } = options;
   const timetable = revisions instanceof Timetable ? revisions : await Timetable.of(revisions);
   const [first] = timetable.revisions;
   if (!first) throw new InputError("invalid_worker", "There is nothing to verify without a revision");
@@ -113,7 +125,7 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
   const stranger = timetable.revisions.find((revision) => revision.workerId !== workerId);
   if (stranger) throw new InputError("invalid_worker", `A revision of ${stranger.workerId} was given for ${workerId}`);
 
-  const to = options.to ?? (await history.bounds(signal)).latest.sequence;
+  const { to, beyond } = await endOf(options);
   const initial = options.checkpoint ?? (await start(timetable, first, to, options));
   const judge = new Judge(initial.book.unsettled, initial.cases);
   const gaps: WindowReport["gaps"] = [];
@@ -141,7 +153,7 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
     fingerprint: fingerprintVerdicts(verdicts),
     through: book.through,
     checkpoint: { ...initial, book: book.state, cases: judge.casesFor(book.unsettled) },
-    gaps,
+    gaps: paused ? gaps : [...gaps, ...beyond],
     problems: [...problems],
   };
 }

@@ -1,10 +1,9 @@
 import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { firstEventOf } from "../../chain/rpc/event-pages.js";
 import type { Pool } from "../../chain/rpc/pool.js";
 import type { PoolMember } from "../../chain/rpc/pool-member.js";
 import { RpcError } from "../../chain/rpc/rpc-error.js";
-import { ScType } from "../../chain/xdr/scval.js";
 import type { Clock } from "../../clock.js";
-import { topic } from "./event-filters.js";
 
 /** A node can be restarted with other settings. */
 const TRUST_MS = 60_000;
@@ -36,11 +35,9 @@ export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock,
 }
 
 async function hasFeeEvent(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
-  const filters = [{ topics: [[topic(ScType.symbol, "fee"), "*"]] }];
-  const params = { startLedger: from, endLedger: to + 1, filters, pagination: { limit: 1 } };
-  const request = { method: "getEvents", params, firstLedger: from } as const;
+  const request = { method: "getEvents", params: firstEventOf({ from, to }), firstLedger: from } as const;
   const { events } = await pool.callMember(member, request, { signal, minLedger: to });
-  // Any contract can name an event "fee", but only a charge has transaction 0 in its id.
+  // Fees are charged before anything is applied, so they are a ledger's first events, with transaction 0 in their ids.
   return events.some(({ id }) => BigInt(id.slice(0, 19)) % 2n ** 32n === 0n);
 }
 

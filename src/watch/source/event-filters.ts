@@ -60,7 +60,7 @@ function withTopics(filters: EventFilter[], names: Names): EventFilter[] {
 }
 
 /** An ASCII Symbol or String as an ScVal in base64. */
-export function topic(type: number, text: string): string {
+function topic(type: number, text: string): string {
   const bytes = Buffer.alloc(8 + Math.ceil(text.length / 4) * 4);
   bytes.writeUInt32BE(type, 0);
   bytes.writeUInt32BE(text.length, 4);

@@ -1,43 +1,9 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
+import { paramsOf, read, traffic } from "../../../test/support/following.js";
 import { EVERYTHING, NOTHING, sequences, TRANSACTIONS, testNetwork } from "../../../test/support/sources.js";
 import { emitter } from "../../sandbox/index.js";
 import { followLedgers } from "./follow-ledgers.js";
-
-/** Reads from the test's first ledger to the present tip, unless told otherwise, and checks that the batches join up. */
-async function read(network, options) {
-  const { sandbox, clock, first } = network;
-  const { from = first, to = sandbox.latest.sequence, client = network.connect() } = options;
-  const batches = [];
-  const troubles = [];
-  const onTrouble = (error) => troubles.push(error?.code);
-  for await (const batch of followLedgers({ clock, onTrouble, ...options, from, to, client })) {
-    expect(batch.from).toBe((batches.at(-1)?.through ?? from - 1) + 1);
-    expect(batch.slices.filter(({ sequence }) => sequence < batch.from || sequence > batch.through)).toEqual([]);
-    batches.push(batch);
-  }
-  expect(batches.at(-1).through).toBe(to);
-  const slices = batches.flatMap((batch) => batch.slices);
-  return {
-    batches,
-    troubles,
-    slices,
-    gaps: batches.flatMap(({ gap }) => gap ?? []),
-    events: slices
-      .flatMap((slice) =>
-        slice.events.filter(({ contractId }) => contractId === network.contract).map(({ txHash }) => txHash),
-      )
-      .sort(),
-    transactions: slices.flatMap((slice) => slice.transactions.map(({ hash }) => hash)).sort(),
-  };
-}
-
-/** Closes one ledger for each count, and gives the transactions' hashes. */
-async function traffic(network, counts) {
-  const hashes: string[] = [];
-  for (const count of counts) hashes.push(...(await network.ping(count)));
-  return hashes.sort();
-}
 
 /** An operator's lower page limit, which also makes small tests span many pages. */
 const pagesOf =
@@ -46,8 +12,6 @@ const pagesOf =
     params?.pagination?.limit > most
       ? { error: { code: -32600, message: `limit must not exceed ${most}` } }
       : undefined;
-
-const paramsOf = (node, name) => node.requests.filter(({ method }) => method === name).map(({ params }) => params);
 
 describe("paging", () => {
   test("an event after 10,000 empty ledgers arrives, in chunks of at most 10,000", async () => {

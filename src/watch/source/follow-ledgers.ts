@@ -1,9 +1,11 @@
-import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
-import type { LedgerSlice } from "../../chain/ledger/views.js";
+import { heldBy, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { hasCode, RpcError } from "../../chain/rpc/rpc-error.js";
-import { assertSameNetwork } from "../../chain/rpc/rpc-history.js";
+import { Datastore } from "../../chain/rpc/datastore.js";
+import { olderLedgers } from "../../chain/rpc/older-ledgers.js";
+import { hasCode, isTimeout, RpcError } from "../../chain/rpc/rpc-error.js";
+import { assertSameNetwork } from "../../chain/rpc/same-network.js";
 import { isFarBelow, networkReset, TipWatcher } from "../../chain/rpc/tip.js";
+import { WholeLedgers, type WholeReadOptions } from "../../chain/rpc/whole-ledgers.js";
 import { type Clock, systemClock } from "../../clock.js";
 import { SiderealError } from "../../errors.js";
 import { type Logger, silentLogger } from "../../logger.js";
@@ -11,6 +13,7 @@ import type { SourceNeeds } from "../decode/subscription.js";
 import type { SourceBatch } from "./batch.js";
 import { planRead, readSpan } from "./read-span.js";
 import { resolveStart } from "./start-ledger.js";
+import { wholeBatches } from "./whole-batches.js";
 
 export interface FollowOptions {
   readonly client: SorobanRpcClient;
@@ -36,8 +39,8 @@ export interface FollowOptions {
 const RETRY_MS = { first: 100, most: 5_000 };
 /** A finite range gives up after this many failures without progress. Being rate-limited is not one. */
 const MAX_FAILURES = 6;
-/** An archive gives whole ledgers, of about 1 MB each on mainnet. */
-const ARCHIVE_BATCH = 16;
+/** How many ledgers are read whole before a method that timed out in every form is tried again. */
+const WHOLE_LEDGERS = 64;
 
 /** Reads closed ledgers in order, each once, through outages and rate limits. An abort throws. */
 export function followLedgers(options: FollowOptions): AsyncGenerator<SourceBatch, void> {
@@ -48,6 +51,7 @@ class Follower {
   private readonly clock: Clock;
   private readonly logger: Logger;
   private readonly tip: TipWatcher;
+  private readonly whole: WholeLedgers;
   private readonly to: number;
   private next: number;
   private started: boolean;
@@ -55,6 +59,8 @@ class Follower {
   private head: number | undefined;
   /** Shrinks while calls fail, as a node may time out on a wide scan. */
   private chunk = Number.POSITIVE_INFINITY;
+  /** Up to this ledger, whole ledgers stand in for a method that times out. */
+  private wholeThrough = 0;
   private failures = 0;
   private gapsInARow = 0;
 
@@ -63,6 +69,7 @@ class Follower {
     this.clock = clock;
     this.logger = logger;
     this.tip = options.tip ?? new TipWatcher(options.client, { clock, logger });
+    this.whole = new WholeLedgers(options.client);
     this.to = options.to ?? Number.POSITIVE_INFINITY;
     this.next = options.from ?? 0;
     this.started = options.resuming ?? false;
@@ -85,26 +92,50 @@ class Follower {
   }
 
   private async *step(): AsyncGenerator<SourceBatch, void> {
-    const { client, signal } = this.options;
-    const head = await this.waitForLedger();
+    const to = Math.min(await this.waitForLedger(), this.to);
     if (this.next > this.to) return;
+    try {
+      yield* this.next <= this.wholeThrough ? this.readWhole(Math.min(to, this.wholeThrough)) : this.readNeeded(to);
+    } catch (error) {
+      this.wholeThrough = 0;
+      if (!hasCode(error, "ledger_missing")) throw error;
+      yield* this.bridge(error);
+    }
+  }
+
+  private async *readNeeded(to: number): AsyncGenerator<SourceBatch, void> {
     const needs = this.needs();
     const asked = JSON.stringify(needs);
     const plan = planRead(needs);
-    const size = Math.min(plan.chunk, this.chunk);
-    const span = { from: this.next, to: Math.min(head, this.to, this.next + size - 1) };
-    const waitOut = (error: SiderealError) => this.backOff(error);
+    const span = { from: this.next, to: Math.min(to, this.next + Math.min(plan.chunk, this.chunk) - 1) };
+    const { signal, waitOut } = this.readOptions();
     try {
-      for await (const batch of readSpan(client, span, plan, { clock: this.clock, signal, waitOut })) {
+      for await (const batch of readSpan(this.options.client, span, plan, { clock: this.clock, signal, waitOut })) {
         if (JSON.stringify(this.needs()) !== asked) return;
         yield batch;
       }
       this.chunk *= 2;
     } catch (error) {
       if (hasCode(error, "rpc_unavailable")) this.chunk = Math.ceil((span.to - span.from + 1) / 2);
-      if (!hasCode(error, "ledger_missing")) throw error;
-      yield* this.bridge(error);
+      if (!isTimeout(error)) throw error;
+      // Even the cheapest form has timed out. A node serves a whole ledger without searching it or taking it apart.
+      this.wholeThrough = this.next + WHOLE_LEDGERS - 1;
+      this.logger.warn(
+        { ledger: this.next, error: error.message },
+        "Even the smallest request times out; reading whole ledgers",
+      );
+      yield* this.readWhole(Math.min(to, this.wholeThrough));
     }
+  }
+
+  private readWhole(to: number): AsyncGenerator<SourceBatch, void> {
+    const span = { from: this.next, to };
+    return wholeBatches(this.whole.read(span, this.readOptions()), span, this.options.signal);
+  }
+
+  private readOptions(): WholeReadOptions {
+    const { classicEvents } = this.needs();
+    return { signal: this.options.signal, waitOut: (error) => this.backOff(error), classicEvents };
   }
 
   private needs(): SourceNeeds {
@@ -136,14 +167,17 @@ class Follower {
     const oldest = range?.oldest ?? (await client.bounds(signal)).oldest.sequence;
     if (oldest <= this.next)
       throw new RpcError("rpc_inconsistent", `${cause.message}, yet history starts at ${oldest}`);
+    if (archive) await assertSameNetwork(client, archive, signal);
+    const archived = archive && heldBy(await archive.bounds(signal));
+    const dropped = { from: this.next, to: Math.min(oldest - 1, this.to) };
     let last = oldest - 1;
-    if (archive) {
-      await assertSameNetwork(client, archive, signal);
-      const held = await archive.bounds(signal);
-      if (held.oldest.sequence <= this.next && this.next <= held.latest.sequence) {
-        return yield* this.readArchive(archive, { from: this.next, to: Math.min(last, held.latest.sequence, this.to) });
-      }
-      if (this.next < held.oldest.sequence) last = Math.min(last, held.oldest.sequence - 1);
+    try {
+      return yield* wholeBatches(olderLedgers(this.options, dropped, this.readOptions()), dropped, signal);
+    } catch (error) {
+      const isInArchive = archived && archived.from <= this.next && this.next <= archived.to;
+      if (!hasCode(error, "ledger_missing") || isInArchive) throw error;
+      if (archived && this.next < archived.from) last = Math.min(last, archived.from - 1);
+      last = await Datastore.of(client).endOfHole({ from: this.next, to: last }, signal);
     }
     // The old edge moves with every ledger. When it has outrun two tries, get ahead of it.
     if (range && last === oldest - 1 && this.gapsInARow > 1)
@@ -159,21 +193,6 @@ class Follower {
     }
     this.logger.warn({ ...gap }, `${message}. They are skipped`);
     return { from: gap.from, through: gap.to, slices: [], gap };
-  }
-
-  private async *readArchive(archive: LedgerHistory, span: LedgerSpan): AsyncGenerator<SourceBatch, void> {
-    let slices: LedgerSlice[] = [];
-    try {
-      for await (const ledger of archive.ledgers(span, this.options.signal)) {
-        if (slices.push(ledger) < ARCHIVE_BATCH && ledger.sequence < span.to) continue;
-        yield { from: this.next, through: ledger.sequence, slices };
-        slices = [];
-      }
-    } catch (error) {
-      const last = slices.at(-1);
-      if (last && !this.options.signal?.aborted) yield { from: this.next, through: last.sequence, slices };
-      throw error;
-    }
   }
 
   private recovered(): void {

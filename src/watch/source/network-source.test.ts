@@ -2,7 +2,9 @@ import { spawnSync } from "node:child_process";
 import { hostname } from "node:os";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { testDatabase } from "../../../test/support/database.js";
-import { testNetwork } from "../../../test/support/sources.js";
+import { storeOf } from "../../../test/support/exports.js";
+import { EVERYTHING, testNetwork } from "../../../test/support/sources.js";
+import { openExport } from "../../chain/exports/open-export.js";
 import { SiderealError } from "../../errors.js";
 import { sourceStore } from "../../store/source-store.js";
 import { NetworkSource } from "./network-source.js";
@@ -81,6 +83,44 @@ describe("starting", () => {
     );
     await store.create("net", { passphrase: "Main", cursor: 5, tip: 5 });
     await expect(start()).rejects.toThrow('The store follows "Main"');
+  });
+
+  test("begins below the advertised range of an archive node", async () => {
+    const { ping, start, caughtUp, committed, sandbox, first } = await installation();
+    const sent = [...(await ping()), ...(await ping()), ...(await ping())];
+    sandbox.node.faults = { retention: 1, datastore: {} };
+    await start({ startLedger: first, needs: () => EVERYTHING });
+    await caughtUp();
+    expect([...new Set(committed)]).toEqual(sent);
+  });
+
+  test("does not take a node that lags far behind a balancer for another network", async () => {
+    const { start, sandbox, caughtUp } = await installation();
+    await sandbox.closeLedgers(1_100);
+    sandbox.node.failNext({ lag: 1_100 }, { method: "getHealth" });
+    const { source } = await start({ startLedger: sandbox.latest.sequence });
+    await caughtUp();
+    expect(source.status()).toMatchObject({ cursor: sandbox.latest.sequence, gaps: 0 });
+  });
+
+  test("throws for an archive from before a reset", async () => {
+    const [old, { start, ping, first }] = [await testNetwork(), await installation()];
+    await old.ping();
+    await ping();
+    await expect(start({ archive: old.archive(first, first) })).rejects.toMatchObject({ code: "wrong_network" });
+  });
+
+  test("reads an archive up to its unreadable end, and halts there rather than skip it", async () => {
+    const { ping, start, committed, sandbox, first, store } = await installation();
+    const sent = [...(await ping()), ...(await ping())];
+    await sandbox.closeLedgers(4);
+    sandbox.node.faults.retention = 2;
+    const archive = await openExport([storeOf(sandbox, first, first + 3, first + 2)]);
+    const { source, reaches } = await start({ archive, startLedger: first });
+    await reaches("halted");
+    expect([...new Set(committed)]).toEqual(sent);
+    expect(source.status()).toMatchObject({ gaps: 0, problem: { code: "ledger_undecodable" } });
+    expect((await store.get("net")).cursor).toBe(first + 1);
   });
 
   test("waits for endpoints that are away", async () => {

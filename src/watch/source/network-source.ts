@@ -1,4 +1,4 @@
-import { assertSameNetwork } from "../../chain/rpc/rpc-history.js";
+import { assertSameNetwork } from "../../chain/rpc/same-network.js";
 import { TipWatcher } from "../../chain/rpc/tip.js";
 import { systemClock } from "../../clock.js";
 import { InputError, SiderealError } from "../../errors.js";
@@ -49,7 +49,13 @@ export class NetworkSource {
     const { client, archive } = this.options;
     try {
       await assertStoredNetwork(await this.load(signal), client, signal);
-      if (archive) await assertSameNetwork(client, archive, signal);
+      if (!archive) return;
+      await archive.networkPassphrase(signal);
+      await assertSameNetwork(client, archive, signal).catch((error: unknown) => {
+        // An archive whose ledgers are out of reach is compared before its first use.
+        if (error instanceof InputError || !(error instanceof SiderealError)) throw error;
+        this.complain(error);
+      });
     } catch (error) {
       if (!(error instanceof SiderealError && error.retryable)) throw error;
       this.complain(error);

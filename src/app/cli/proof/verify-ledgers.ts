@@ -3,8 +3,7 @@ import { openExport } from "../../../chain/exports/open-export.js";
 import { firstLedgerAtOrAfter } from "../../../chain/ledger/search.js";
 import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
-import { RpcHistory } from "../../../chain/rpc/rpc-history.js";
-import { InputError } from "../../../errors.js";
+import { InputError, SiderealError } from "../../../errors.js";
 import { SqlWorkerStore } from "../../../store/worker-store.js";
 import { PinnedHistory } from "../../../verify/verdicts/pinned-history.js";
 import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
@@ -12,7 +11,7 @@ import { verifyWindows, type WindowReport } from "../../../verify/verdicts/verif
 import type { WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
 import { importSpec } from "../../../watch/decode/specs/import-spec.js";
 import { checkRange } from "../../../watch/scan-options.js";
-import { spanWithin } from "../../../watch/scan-source.js";
+import { warnOfRateLimit } from "../../../watch/scan-source.js";
 import { checkTerms } from "../../../workers/check-worker.js";
 import { createRevision, type Revision } from "../../../workers/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/worker-schema.js";
@@ -22,8 +21,10 @@ import {
   addLedgerInput,
   type LedgerInput,
   type LedgerInputOptions,
+  openEndpoints,
   openLedgerInput,
   repeatable,
+  stderrLogger,
 } from "../ledger-input.js";
 import { type Format, formatOption } from "../output/printer.js";
 import { openProgress } from "../output/progress.js";
@@ -59,10 +60,9 @@ async function openConfigured(settings: Config["networks"][string], flags: Verif
   const paths = archive === undefined ? [] : [archive];
   if (endpoints.length === 0) return openLedgerInput(paths, { ...flags, network: networkPassphrase });
   checkRange(flags);
-  const client = new SorobanRpcClient({ endpoints, networkPassphrase });
+  const client = new SorobanRpcClient({ endpoints, networkPassphrase, onRateLimit: warnOfRateLimit(stderrLogger) });
   const reader = archive === undefined ? undefined : await openExport(paths, { networkPassphrase });
-  const history = new RpcHistory(client, { archive: reader });
-  return { history, client, networkPassphrase, span: spanWithin(await history.bounds(), flags) };
+  return openEndpoints(client, reader, flags);
 }
 
 /** Each network that has a chosen worker, with its ledgers: those named on the command line, or else the config's. */
@@ -114,10 +114,24 @@ async function unregisteredRevisions(worker: Worker, from: number, input: Ledger
   return [createRevision(worker.id, { ...terms, activeFrom, activeUntil })];
 }
 
+/** With no `--to`, an export whose newest ledgers cannot be decoded is judged as far as it can be read. */
+async function lastLedger({ history, span }: LedgerInput, { to }: VerifyFlags): Promise<LedgerStamp> {
+  try {
+    return await history.stamp(span.to);
+  } catch (error) {
+    if (to !== undefined || !(error instanceof SiderealError && error.code === "ledger_undecodable")) throw error;
+    const { latest } = await history.bounds();
+    if (latest.sequence < span.from || latest.sequence >= span.to) throw error;
+    say(`The ledgers after ${latest.sequence} are left out. ${error.message}`);
+    return latest;
+  }
+}
+
 async function firstLedger(history: PinnedHistory, { span }: LedgerInput, last: LedgerStamp, since: Since | undefined) {
   if (!since) return span.from;
   const unixMs = "agoMs" in since ? last.closeTime * 1000 - since.agoMs : since.atMs;
-  if ((await history.stamp(span.from)).closeTime * 1000 >= unixMs) return span.from;
+  const { oldest } = await history.bounds(undefined, Math.ceil(unixMs / 1000));
+  if (oldest.closeTime * 1000 >= unixMs) return oldest.sequence;
   const found = await firstLedgerAtOrAfter(history, unixMs);
   if (found) return found.sequence;
   throw new InputError("invalid_usage", `--since is after ledger ${last.sequence}, the last one to read`);
@@ -140,10 +154,10 @@ function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps,
 export async function verifyFromLedgers(config: Config, paths: string[], flags: VerifyFlags) {
   const results: NetworkVerdicts[] = [];
   for await (const { network, workers, input } of networksToVerify(config, paths, flags)) {
-    const through = await input.history.stamp(input.span.to);
+    const through = await lastLedger(input, flags);
     const history = new PinnedHistory(input.history, through);
     const from = await firstLedger(history, input, through, flags.since);
-    const feed = input.client && new RpcEvents(input.client);
+    const feed = input.client && new RpcEvents(input.client, input.archive);
     const registered = await registeredRevisions(flags.config, network, workers);
     const length = through.sequence - from + 1;
     const progress = openProgress({ total: length * workers.length });

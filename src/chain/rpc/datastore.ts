@@ -1,0 +1,113 @@
+import { findEnd } from "../exports/probe.js";
+import { FIRST_LEDGER, type LedgerSpan } from "../ledger/history.js";
+import type { LedgerStamp, LedgerView } from "../ledger/views.js";
+import type { SorobanRpcClient } from "./client.js";
+import { RpcError } from "./rpc-error.js";
+import { type LedgerHeader, WholeLedgers, type WholeReadOptions } from "./whole-ledgers.js";
+
+/** How long endpoints that have never served an old ledger may fail to before they are taken to have none. */
+const PATIENCE_MS = 60_000;
+/** Failures further apart than this are not one outage. */
+const SAME_OUTAGE_MS = 300_000;
+const REMEMBER_OLDEST_MS = 600_000;
+
+const datastores = new WeakMap<SorobanRpcClient, Datastore>();
+
+/**
+ * The ledgers below the range that the endpoints advertise. An archive node serves them, with getLedgers alone, from a
+ * Galexie store of its own. Nothing says whether a node is one, or how far back it goes, so the only way is to ask.
+ */
+export class Datastore {
+  private readonly ledgers: WholeLedgers;
+  private outage: { readonly since: number; readonly lastAt: number } | undefined;
+  private start: { readonly oldest: LedgerStamp | undefined; readonly at: number } | undefined;
+
+  private constructor(private readonly client: SorobanRpcClient) {
+    this.ledgers = new WholeLedgers(client);
+  }
+
+  static of(client: SorobanRpcClient): Datastore {
+    const datastore = datastores.get(client) ?? new Datastore(client);
+    datastores.set(client, datastore);
+    return datastore;
+  }
+
+  /** Throws `ledger_missing` at the first ledger that no endpoint serves. */
+  async *read(span: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
+    try {
+      yield* this.ledgers.read(span, options);
+    } catch (error) {
+      throw this.judge(error);
+    }
+  }
+
+  /** Undefined if no endpoint serves the ledger. */
+  async find(sequence: number, signal?: AbortSignal): Promise<LedgerHeader | undefined> {
+    const answer = await this.ask(sequence, signal);
+    return answer instanceof RpcError ? undefined : answer;
+  }
+
+  /** The oldest ledger that is served, if that is below `edge`. */
+  async oldestBelow(edge: number, signal?: AbortSignal): Promise<LedgerStamp | undefined> {
+    const now = this.client.pool.clock.now();
+    if (!this.start || now - this.start.at > REMEMBER_OLDEST_MS) {
+      this.start = { oldest: await this.searchOldest(edge, signal), at: now };
+    }
+    const { oldest } = this.start;
+    return oldest && oldest.sequence < edge ? oldest : undefined;
+  }
+
+  /** The last ledger of the hole that starts the span, or of the span. By doubling strides, then by halving. */
+  async endOfHole({ from, to }: LedgerSpan, signal?: AbortSignal): Promise<number> {
+    const refusal = await this.ask(from, signal);
+    // A refusal that is not a hole's says where the endpoints' ledgers begin, or that they give none.
+    if (refusal instanceof RpcError && !refusal.details.hole) {
+      return Math.max(from, Math.min(to, (refusal.details.range?.oldest ?? Infinity) - 1));
+    }
+    let missing = from;
+    let served = to + 1;
+    for (let stride = 1; served - missing > 1; stride *= 2) {
+      const guess = served > to ? Math.min(to, missing + stride) : Math.floor((missing + served) / 2);
+      if (await this.find(guess, signal)) served = guess;
+      else missing = guess;
+    }
+    return missing;
+  }
+
+  /** The ledger's header, or the `ledger_missing` that says why there is none. */
+  private async ask(sequence: number, signal?: AbortSignal): Promise<LedgerHeader | RpcError> {
+    try {
+      return await this.ledgers.header(sequence, signal);
+    } catch (cause) {
+      const error = this.judge(cause);
+      if (error instanceof RpcError && error.code === "ledger_missing") return error;
+      throw error;
+    }
+  }
+
+  private async searchOldest(edge: number, signal?: AbortSignal): Promise<LedgerStamp | undefined> {
+    const isServed = async (sequence: number) => (await this.find(sequence, signal)) !== undefined;
+    const likely = new Set([this.start?.oldest?.sequence ?? FIRST_LEDGER, FIRST_LEDGER, edge - 1]);
+    for (const sequence of likely) {
+      if (sequence < FIRST_LEDGER || sequence >= edge || !(await isServed(sequence))) continue;
+      const oldest = await this.find(await findEnd(sequence, FIRST_LEDGER, isServed), signal);
+      return oldest && { sequence: oldest.sequence, closeTime: oldest.closeTime };
+    }
+    return undefined;
+  }
+
+  /** Many providers block getLedgers, each in its own way, and that must not hold a reader up for ever. */
+  private judge(error: unknown): unknown {
+    if (!(error instanceof RpcError)) return error;
+    const { members, clock } = this.client.pool;
+    const proved = members.some(({ servesOlder }) => servesOlder);
+    if (proved) return error;
+    const missing = new RpcError("ledger_missing", error.message);
+    if (error.code === "rpc_refused" || error.details.declined) return missing;
+    if (error.code !== "rpc_unavailable") return error;
+    const now = clock.now();
+    const since = this.outage && now - this.outage.lastAt < SAME_OUTAGE_MS ? this.outage.since : now;
+    this.outage = { since, lastAt: now };
+    return now - since >= PATIENCE_MS ? missing : error;
+  }
+}

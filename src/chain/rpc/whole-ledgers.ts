@@ -1,0 +1,125 @@
+import { SiderealError } from "../../errors.js";
+import type { LedgerSpan } from "../ledger/history.js";
+import { readLedger } from "../ledger/read-ledger.js";
+import type { LedgerStamp, LedgerView } from "../ledger/views.js";
+import type { CallOptions, SorobanRpcClient } from "./client.js";
+import { withPageSize } from "./ledger-page.js";
+import type { Answer } from "./methods.js";
+import { RpcError } from "./rpc-error.js";
+
+/** The size at which a page of whole ledgers is aimed, in characters of base64. */
+const PAGE_SIZE = 8_000_000;
+/** A ledger below this size costs no more to fetch than one of its events. */
+const SMALL_LEDGER = 16_000;
+/** From this protocol on, every transaction has a fee event, unless the events of classic operations were left out. */
+const UNIFIED_EVENTS = 23;
+
+export interface WholeReadOptions extends Pick<CallOptions, "signal" | "waitOut"> {
+  /** Refuse ledgers that were recorded without the events of classic operations. */
+  readonly classicEvents?: boolean;
+}
+
+/** What a node says of a ledger, whether or not the ledger can be walked. */
+export interface LedgerHeader extends LedgerStamp {
+  readonly hash: string;
+  readonly previousHash: string;
+}
+
+type Page = Answer<"getLedgers">["ledgers"];
+
+/** Reads with getLedgers, in pages of a few megabytes. */
+export class WholeLedgers {
+  /** The largest ledger of the last page. Until one has been seen, mainnet's usual size. */
+  private ledgerSize = 1_500_000;
+
+  constructor(private readonly client: SorobanRpcClient) {}
+
+  get areSmall(): boolean {
+    return this.ledgerSize <= SMALL_LEDGER;
+  }
+
+  async *read({ from, to }: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
+    const passphrase = await this.client.networkPassphrase(options.signal);
+    const vetLedgers = options.classicEvents ? (page: Page) => hiddenPayments(page, passphrase) : undefined;
+    let previousHash: string | undefined;
+    for (let next = from; next <= to; ) {
+      const count = Math.min(to - next + 1, Math.ceil(PAGE_SIZE / this.ledgerSize));
+      for (const { metadataXdr } of await this.page(next, count, options, vetLedgers)) {
+        const ledger = readNumbered(next, metadataXdr, passphrase);
+        if (ledger.sequence !== next || (previousHash ?? ledger.previousHash) !== ledger.previousHash) {
+          throw new RpcError(
+            "rpc_inconsistent",
+            `What getLedgers gave as ledger ${next} does not follow the one before`,
+          );
+        }
+        previousHash = ledger.hash;
+        next++;
+        yield ledger;
+      }
+    }
+  }
+
+  async header(sequence: number, signal?: AbortSignal): Promise<LedgerHeader> {
+    const [ledger] = await this.page(sequence, 1, { signal });
+    if (!ledger) throw new RpcError("rpc_inconsistent", `getLedgers left out ledger ${sequence}`);
+    // A LedgerHeaderHistoryEntry starts with its hash, the protocol and the previous hash.
+    const previousHash = Buffer.from(ledger.headerXdr, "base64").toString("hex", 36, 68);
+    return { sequence, closeTime: ledger.ledgerCloseTime, hash: ledger.hash, previousHash };
+  }
+
+  private async page(
+    startLedger: number,
+    count: number,
+    { signal, waitOut }: WholeReadOptions,
+    vetLedgers?: (page: Page) => string | undefined,
+  ): Promise<Page> {
+    const check = ({ ledgers }: Answer<"getLedgers">) =>
+      ledgers.length > 0 && ledgers.every(({ sequence }, index) => sequence === startLedger + index)
+        ? vetLedgers?.(ledgers)
+        : `the page does not hold the ledgers from ${startLedger} on, in order`;
+    const ask = (limit: number) =>
+      this.client.getLedgers(
+        { startLedger, pagination: { limit } },
+        { signal, waitOut, minLedger: startLedger, check, hasCheaperForm: limit > 1 },
+      );
+    try {
+      const { ledgers } = await withPageSize(this.client, "getLedgers", ask, count);
+      this.ledgerSize = Math.max(1, ...ledgers.map(({ metadataXdr }) => metadataXdr.length));
+      return ledgers.slice(0, count);
+    } catch (error) {
+      // A hole anywhere in a page fails all of it.
+      if (count === 1 || !(error instanceof RpcError && error.details.hole)) throw error;
+      return this.page(startLedger, count >> 1, { signal, waitOut }, vetLedgers);
+    }
+  }
+}
+
+function hiddenPayments(page: Page, passphrase: string): string | undefined {
+  for (const { sequence, metadataXdr } of page) {
+    let ledger: LedgerView;
+    try {
+      ledger = readNumbered(sequence, metadataXdr, passphrase);
+    } catch {
+      // The reader fails at this ledger, once it has given the ones before.
+      return undefined;
+    }
+    const owesFees = ledger.protocolVersion >= UNIFIED_EVENTS && ledger.transactions.length > 0;
+    if (owesFees && !ledger.events.some(({ operation }) => operation === undefined)) {
+      return `ledger ${sequence} lacks the events of classic operations, so it would hide payments`;
+    }
+  }
+  return undefined;
+}
+
+/** Bytes that break before the header cannot say which ledger they are. */
+function readNumbered(sequence: number, metadataXdr: string, passphrase: string): LedgerView {
+  try {
+    return readLedger(Buffer.from(metadataXdr, "base64"), passphrase);
+  } catch (cause) {
+    if (!(cause instanceof SiderealError)) throw cause;
+    throw new SiderealError(cause.code, `getLedgers, ledger ${sequence}: ${cause.message}`, {
+      hint: cause.hint,
+      cause,
+    });
+  }
+}

@@ -1,0 +1,105 @@
+import { expect, test } from "vitest";
+import { paramsOf, read, traffic } from "../../../test/support/following.js";
+import { EVERYTHING, NOTHING, TRANSACTIONS, testNetwork } from "../../../test/support/sources.js";
+import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+
+const limitsOf = (node, method) => paramsOf(node, method).map(({ pagination }) => pagination.limit);
+const BY_NAME = { ...NOTHING, events: [{ names: ["ping"] }] };
+
+test.each(["error", "gateway", "hang"])("a page of transactions that times out (%s) is halved", async (as) => {
+  const network = await testNetwork();
+  const { node } = network.sandbox;
+  const sent = await traffic(network, [3, 2]);
+  node.faults.slow = { pageOver: 60, as };
+  const client = network.connect(undefined, { endpoints: [{ name: "a", url: node.url, timeoutMs: 20 }] });
+  expect(await read(network, { client, needs: TRANSACTIONS })).toMatchObject({ transactions: sent, troubles: [] });
+  expect(limitsOf(node, "getTransactions")).toEqual([200, 100, 50]);
+});
+
+test("a page of ledgers that times out is halved from the size that was asked for", async () => {
+  const { sandbox, connect, first } = await testNetwork();
+  await sandbox.closeLedgers(6);
+  sandbox.node.faults.slow = { pageOver: 2 };
+  const got = [];
+  for await (const { sequence } of new RpcHistory(connect()).ledgers({ from: first, to: first + 2 }))
+    got.push(sequence);
+  expect(got).toEqual([first, first + 1, first + 2]);
+  expect(limitsOf(sandbox.node, "getLedgers")).toEqual([3, 1, 1, 1]);
+});
+
+test("a spare that can serve the whole page is asked before the page is halved", async () => {
+  const network = await testNetwork();
+  const sent = await traffic(network, [2]);
+  const slow = await network.sandbox.addNode({ slow: { pageOver: 1 } });
+  const client = network.connect([slow, network.sandbox.node]);
+  expect((await read(network, { client, needs: TRANSACTIONS })).transactions).toEqual(sent);
+  expect([slow, network.sandbox.node].map((node) => limitsOf(node, "getTransactions"))).toEqual([[200], [200]]);
+});
+
+test.each([false, true])(
+  "events are found by name where topic filters time out (asset events: %s)",
+  async (classicEvents) => {
+    const network = await testNetwork();
+    const { node } = network.sandbox;
+    const sent = await traffic(network, [2, 1]);
+    node.faults.slow = { topicsAlone: true };
+    const client = network.connect();
+    const needs = { ...BY_NAME, classicEvents };
+    expect(await read(network, { client, needs })).toMatchObject({ events: sent, troubles: [] });
+    expect(node.count("getLedgers")).toBe(0);
+
+    node.requests.length = 0;
+    expect((await read(network, { client, needs })).events).toEqual(sent);
+    expect(paramsOf(node, "getEvents").flatMap(({ filters = [] }) => filters)).toEqual([{ type: "contract,system" }]);
+  },
+);
+
+test("a page after a cursor, which has no end ledger, is asked for with one", async () => {
+  const network = await testNetwork();
+  const { node } = network.sandbox;
+  const sent = await traffic(network, [2, 2, 1, 2, 2]);
+  const error = { code: -32600, message: "limit must not exceed 3" };
+  node.faults.onRequest = ({ params }) => (params?.pagination?.limit > 3 ? { error } : { slow: { scanOver: 100 } });
+  expect(await read(network, { needs: network.pings })).toMatchObject({ events: sent, troubles: [] });
+  expect(paramsOf(node, "getEvents").filter(({ pagination }) => pagination.cursor)).toHaveLength(1);
+  expect(node.count("getLedgers")).toBe(0);
+});
+
+test.each(["getEvents", "getTransactions"])(
+  "whole ledgers are read where every form of %s times out",
+  async (slowOne) => {
+    const network = await testNetwork();
+    const sent = await traffic(network, [2, 0, 1]);
+    network.sandbox.node.faults.onRequest = ({ method }) =>
+      method === slowOne ? { slow: { pageOver: 0 } } : undefined;
+    expect(await read(network, { needs: EVERYTHING })).toMatchObject({ events: sent, transactions: sent, gaps: [] });
+
+    const hashes = [];
+    for await (const slice of new RpcHistory(network.connect()).transactions({
+      from: network.first,
+      to: network.first + 2,
+    }))
+      hashes.push(...slice.transactions.map(({ hash }) => hash));
+    expect(hashes.sort()).toEqual(sent);
+  },
+);
+
+test("whole ledgers that lack the events of classic operations do not stand in for asset events", async () => {
+  const network = await testNetwork();
+  await traffic(network, [1]);
+  network.sandbox.node.faults = { classicEvents: false, slow: { scanOver: 0 } };
+  await expect(read(network, { needs: EVERYTHING })).rejects.toThrow("lacks the events of classic operations");
+});
+
+test("after an outage in which everything timed out, pages are whole again", async () => {
+  const network = await testNetwork();
+  const { node } = network.sandbox;
+  const sent = await traffic(network, [3]);
+  const client = network.connect();
+  node.faults.slow = { pageOver: 0 };
+  await expect(read(network, { client, needs: TRANSACTIONS })).rejects.toThrow("processing limit");
+  expect(limitsOf(node, "getTransactions").filter((limit) => limit === 200)).toHaveLength(1);
+  node.faults = {};
+  expect((await read(network, { client, needs: TRANSACTIONS })).transactions).toEqual(sent);
+  expect(limitsOf(node, "getTransactions").slice(-2)).toEqual([1, 200]);
+});
