@@ -1,3 +1,4 @@
+import { protocolWarning } from "../../chain/protocol.js";
 import type { LedgerBounds, SorobanRpcClient } from "../../chain/rpc/client.js";
 import { hasCode } from "../../chain/rpc/rpc-error.js";
 import { systemClock } from "../../clock.js";
@@ -73,6 +74,8 @@ async function* inspectNetwork(
   if (record) await assertStoredNetwork(record, client);
   const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
   yield await reachOf(network, { client, archive }, bounds, next);
+  const outdated = protocolWarning((await client.getNetwork()).protocolVersion);
+  if (outdated) yield { status: "warning", subject: `network ${network}`, detail: outdated };
   if (archive) yield await inspectArchive(`archive of ${network}`, client, archive);
   for (const { name, error } of client.endpoints()) {
     if (error) yield { status: "warning", subject: `endpoint ${name}`, detail: error };

@@ -1,0 +1,83 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
+import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
+import { testApi } from "./support/api.js";
+import { runCli } from "./support/cli.js";
+import { eventually, localNetwork } from "./support/daemon.js";
+import { onLaterProtocol } from "./support/later-protocol.js";
+import { MUXED_CONTRACT } from "./support/muxed-contract.js";
+import { testReceiver } from "./support/receiver.js";
+import { START_TIME, testSandbox } from "./support/sandbox.js";
+import { tempDir } from "./support/temp-dir.js";
+import { testFleet } from "./support/workers.js";
+
+describe("a stranger's transaction that this release cannot read", () => {
+  async function scene() {
+    const parts = await testFleet();
+    const { sb } = parts;
+    const stranger = sb.createAccount();
+    const transfer = () =>
+      sb.invoke(stranger, sb.deployAsset(), "transfer", [stranger.publicKey(), MUXED_CONTRACT.muxed, 1n]);
+    const toDueTime = { seconds: START_TIME + 60 - sb.latest.closeTime };
+    return { ...parts, node: onLaterProtocol(sb.node), transfer, toDueTime };
+  }
+
+  test("leaves a call in the same ledger fired", async () => {
+    const { fleet, worker, run, node, transfer, toDueTime } = await scene();
+    const { client, registered } = await run([worker()], { node });
+    await fleet.advance(1, toDueTime);
+    await transfer();
+    await fleet.advance(2);
+    const report = await verifyWindows({ revisions: registered[0].revisions, history: new RpcHistory(client) });
+    expect(node.changed).toBeGreaterThan(0);
+    expect(report).toMatchObject({ gaps: [], verdicts: [{ status: "fired", latencyLedgers: 1 }] });
+  });
+
+  test("does not hide, from a runner that restarts, that someone has made the call", async () => {
+    const { sb, fleet, worker, run, contractId, total, node, transfer, toDueTime } = await scene();
+    await (await run([worker()], { node })).stop();
+    await sb.closeLedger(toDueTime);
+    await transfer();
+    await sb.call(sb.createAccount(), contractId, "tick");
+    await run([worker()], { node });
+    await fleet.advance(3);
+    expect(node.changed).toBeGreaterThan(0);
+    expect(await total()).toBe(1);
+  });
+});
+
+test("check, status and one notice say when the network's protocol is newer than the release", async () => {
+  const sandbox = await testSandbox();
+  const receiver = await testReceiver();
+  const networks = localNetwork(sandbox, { notify: ["hook"] });
+  const sinks = { hook: { type: "webhook", url: receiver.url } };
+  const api = await testApi(sandbox, { networks, sinks });
+  const cwd = tempDir();
+  writeFileSync(join(cwd, "sidereal.yaml"), JSON.stringify({ networks, sinks }));
+  const said = async () => {
+    const commands = [["check"], ["status", "--url", api.url, "--format", "table"]];
+    const results = await Promise.all(commands.map((args) => runCli(args, { cwd })));
+    return results.map(({ code, stdout }) => [code, /runs protocol 31, and this release reads up to 30/.test(stdout)]);
+  };
+  await eventually(() => api.network.protocol.version).toBe(30);
+  expect(await said()).toEqual([
+    [0, false],
+    [0, false],
+  ]);
+
+  sandbox.conditions.protocolVersion = 31;
+  for (let round = 0; round < 3; round++) {
+    const asked = sandbox.node.count("getNetwork");
+    await sandbox.closeLedgers(12);
+    await eventually(() => sandbox.node.count("getNetwork")).toBeGreaterThan(asked);
+  }
+  await eventually(() => receiver.requests.map(({ json }) => json)).toMatchObject([
+    { type: "network.protocol_newer", data: { network: "local", protocolVersion: 31, newestRead: 30 } },
+  ]);
+  expect(await said()).toEqual([
+    [0, true],
+    [0, true],
+  ]);
+});
