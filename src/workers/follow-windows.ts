@@ -1,5 +1,5 @@
 import { findCalls } from "../chain/ledger/calls.js";
-import type { LedgerHistory, LedgerSpan } from "../chain/ledger/history.js";
+import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../chain/ledger/history.js";
 import { firstLedgerAtOrAfter } from "../chain/ledger/search.js";
 import type { LedgerSlice, LedgerStamp } from "../chain/ledger/views.js";
 import { SiderealError } from "../errors.js";
@@ -18,10 +18,6 @@ export interface FollowOptions {
   /** Stands in for the search of close times. */
   locate?: (unixMs: number, after: LedgerStamp) => Promise<LedgerStamp | undefined>;
   signal?: AbortSignal;
-}
-
-export function isUnreadable(error: unknown): error is SiderealError {
-  return error instanceof SiderealError && ["ledger_missing", "ledger_undecodable"].includes(error.code);
 }
 
 /** A book in which nothing is owed, whose first ledger is `from`, or the history's oldest if that is later. */

@@ -1,5 +1,5 @@
 import { SiderealError } from "../../errors.js";
-import type { LedgerHistory } from "./history.js";
+import { FIRST_LEDGER, isUnreadable, type LedgerHistory } from "./history.js";
 import type { LedgerStamp } from "./views.js";
 
 export interface SearchOptions {
@@ -8,8 +8,6 @@ export interface SearchOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Ledger 1 is the genesis ledger, which no history holds. */
-const FIRST_LEDGER = 2;
 /** Close times are nearly even, so estimates land within a few reads. After these, every other read halves the range. */
 const ESTIMATES = 6;
 
@@ -68,9 +66,7 @@ async function stampNear(
     try {
       return await history.stamp(sequence, signal);
     } catch (error) {
-      const unreadable =
-        error instanceof SiderealError && ["ledger_missing", "ledger_undecodable"].includes(error.code);
-      if (!unreadable) throw error;
+      if (!isUnreadable(error)) throw error;
       hole ??= error;
     }
   }

@@ -29,7 +29,7 @@ test.each([
 ])("ledgers, transactions and stamps come from %s", async (_, retention) => {
   const { sandbox, connect, archive, closed, hashes, span } = await chain();
   sandbox.node.faults.retention = retention;
-  const open = () => new RpcHistory(connect(), retention ? { archive: archive(span.from, span.to - 1) } : {});
+  const open = () => new RpcHistory(connect(), retention ? { archive: archive(span.from - 1, span.to - 1) } : {});
   expect(await all(open().ledgers(span))).toMatchObject(closed);
   expect((await all(open().transactions(span))).flatMap((slice) => slice.transactions.map(({ hash }) => hash))).toEqual(
     hashes,

@@ -1,6 +1,6 @@
-import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { type FollowOptions, followWindows, isUnreadable } from "../../workers/follow-windows.js";
+import { type FollowOptions, followWindows } from "../../workers/follow-windows.js";
 import type { Revision } from "../../workers/revision.js";
 import { eventCause } from "../../workers/window.js";
 import type { BookChange, WindowBook } from "../../workers/window-book.js";

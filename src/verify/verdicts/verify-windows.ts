@@ -1,7 +1,7 @@
-import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
+import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { InputError } from "../../errors.js";
-import { bookOpeningAt, emptyBook, isUnreadable } from "../../workers/follow-windows.js";
+import { bookOpeningAt, emptyBook } from "../../workers/follow-windows.js";
 import { hasCooldown, type Revision } from "../../workers/revision.js";
 import { Timetable } from "../../workers/timetable.js";
 import type { OwedWindow } from "../../workers/window.js";

@@ -119,6 +119,16 @@ test("beyond the nodes' history a used sequence is unknown, unless an archive ha
   expect(await fateThrough({ retention: 3 }, new RpcHistory(client))).toMatchObject({ kind: "cannot-land" });
 });
 
+test("a landing that the nodes have dropped is found on an archive node", async () => {
+  const { sb, submitter, attempt, fateThrough, clientOf } = await setUp();
+  await submitter.resend(attempt);
+  const { ledger } = await sb.confirm(attempt.hash);
+  await sb.closeLedgers(8);
+  const archiveNode = { retention: 3, datastore: {} };
+  const history = new RpcHistory(await clientOf(archiveNode));
+  expect(await fateThrough(archiveNode, history)).toMatchObject({ kind: "landed", hash: attempt.hash, ledger });
+});
+
 test("it is found after its source account has been merged away", async () => {
   const { sb, submitter, attempt, operator } = await setUp();
   await submitter.resend(attempt);
