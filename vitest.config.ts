@@ -3,6 +3,9 @@ import { defineConfig } from "vitest/config";
 /** Suites that need more than Node: each has a folder under test/ and an npm script. */
 const suites = ["cluster", "host", "s3", "web", "package"];
 
+/** The store's tests are its conformance suite: under `cluster` they run again, on PostgreSQL. */
+const storeTests = ["src/store/**/*.test.ts", "test/released/store.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
@@ -21,8 +24,7 @@ export default defineConfig({
       ...suites.map((name) => ({
         test: {
           name,
-          // The store's tests are its conformance suite: here they run on PostgreSQL.
-          include: [`test/${name}/**/*.test.ts`, ...(name === "cluster" ? ["src/store/**/*.test.ts"] : [])],
+          include: [`test/${name}/**/*.test.ts`, ...(name === "cluster" ? storeTests : [])],
           env: name === "cluster" ? { SIDEREAL_TEST_STORE: "postgres" } : {},
           testTimeout: 300_000,
           hookTimeout: 1_800_000,
