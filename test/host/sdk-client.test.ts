@@ -11,7 +11,6 @@ test("the SDK's contract client deploys the payroll from a friendbot account and
   const owner = keypair.publicKey();
   await server.requestAirdrop(owner);
   await run(keypair, Operation.uploadContractWasm({ wasm: wasm.payroll }));
-  await run(keypair, Operation.createStellarAssetContract({ asset: Asset.native() }));
 
   const signer = contract.basicNodeSigner(keypair, networkPassphrase);
   const options = { rpcUrl: url, allowHttp: true, networkPassphrase, publicKey: owner, ...signer };
@@ -34,9 +33,11 @@ test.each([Asset.native(), new Asset("USD", issuer), new Asset("LONGCODE", issue
   async (asset) => {
     const { sb, run } = await realSandbox();
     sb.fund(issuer);
-    await run(sb.createAccount(), Operation.createStellarAssetContract({ asset }));
     const other = await testSandbox();
     const key = dataKey(other.deployAsset(asset));
+    // The lumen's is there from the start.
+    sb["chain"].setUp((state) => state.remove(key));
+    await run(sb.createAccount(), Operation.createStellarAssetContract({ asset }));
     expect(other.entry(key)?.entry.data.toJson()).toEqual(sb.entry(key)!.entry.data.toJson());
   },
 );
