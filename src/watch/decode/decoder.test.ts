@@ -458,3 +458,10 @@ describe("needs", () => {
     expect((await needsWith(assets)).classicEvents).toBe(true);
   });
 });
+
+it("warns of an event that is selected by its schema's name, and gives the name to use", async () => {
+  const schema = "lending_pool::events::ReserveConfigurationQueued";
+  const spec = await loadSpec({ events: { [schema]: { prefix: ["queued"] } } });
+  const { warnings } = await decoderOf({ specs: [spec, raw], select: { events: [schema] } });
+  expect(warnings).toMatchObject([{ message: expect.stringContaining("Did you mean queued?") }]);
+});

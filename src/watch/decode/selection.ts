@@ -100,6 +100,7 @@ export class Selections {
     const hostPlans = has("classic") ? hostFunctions : [];
     const everyFunction = has("classic") && functionNames.has(EVERY_FUNCTION);
     const declaredEvents = everything.flatMap(({ events }) => events.map(eventName));
+    const namesBySchema = new Map(everything.flatMap(({ events }) => events.map((it) => [it.schema, eventName(it)])));
     const declaredFunctions = [...everything.flatMap(({ functions }) => functions), ...hostPlans].map(
       ({ name }) => name,
     );
@@ -130,7 +131,7 @@ export class Selections {
         ...(calls.hasRaw ? [rawCallParams] : []),
       ],
       doubts: [
-        ...doubtsAbout("event", eventNames, declaredEvents),
+        ...doubtsAbout("event", eventNames, declaredEvents, namesBySchema),
         ...doubtsAbout("function", functionNames, declaredFunctions),
       ],
     };

@@ -44,14 +44,15 @@ export function assertDeclared(kind: "event" | "function", names: Iterable<strin
   }
 }
 
-/** With `raw` every name is valid, so a misspelling would otherwise just match nothing. */
+/** With `raw` every name is valid, so a misspelling would otherwise just match nothing. So would a schema's name. */
 export function doubtsAbout(
   kind: "event" | "function",
   names: Iterable<string>,
   declared: readonly string[],
+  bySchema: ReadonlyMap<string, string> = new Map(),
 ): string[] {
   return [...names].flatMap((name) => {
-    const meant = likelyMeant(name, declared);
+    const meant = declared.includes(name) ? undefined : (bySchema.get(name) ?? likelyMeant(name, declared));
     if (meant === undefined) return [];
     return `No spec declares the ${kind} ${quoted(name)}, so it is looked for untyped. Did you mean ${printable(meant)}?`;
   });
