@@ -2,11 +2,15 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
+import { defineContract, emitter } from "../src/sandbox/index.js";
+import { address } from "../src/sandbox/ledger/values.js";
+import { RpcEvents } from "../src/verify/verdicts/rpc-events.js";
 import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
 import { testApi } from "./support/api.js";
 import { runCli } from "./support/cli.js";
 import { eventually, localNetwork } from "./support/daemon.js";
 import { onLaterProtocol } from "./support/later-protocol.js";
+import { sc } from "./support/ledgers.js";
 import { MUXED_CONTRACT } from "./support/muxed-contract.js";
 import { testReceiver } from "./support/receiver.js";
 import { START_TIME, testSandbox } from "./support/sandbox.js";
@@ -46,6 +50,45 @@ describe("a stranger's transaction that this release cannot read", () => {
     expect(node.changed).toBeGreaterThan(0);
     expect(await total()).toBe(1);
   });
+});
+
+test("a trigger's own event that cannot be read opens a window that says so, and spoils no other", async () => {
+  const { sb, fleet, worker, run, database, total } = await testFleet();
+  const source = sb.deploy(emitter);
+  const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
+  const { client, registered } = await run([worker({ trigger, catchUp: "fire-all" })], {
+    node: onLaterProtocol(sb.node),
+  });
+  const unreadable = address(MUXED_CONTRACT.muxed);
+  await sb.emit(source, [sc.symbol("ping")], unreadable);
+  await sb.emit(source, [sc.symbol("pong")], unreadable);
+  await sb.emit(source, [sc.symbol("ping")], sc.u32(1));
+  await fleet.advance();
+  await fleet.moveCursor(database);
+  await fleet.advance(11);
+  expect(await total()).toBe(1);
+  expect(fleet.notices).toMatchObject([
+    { type: "worker.unbuildable", message: expect.stringMatching(/event cannot be read.*protocol newer/) },
+  ]);
+
+  const feed = new RpcEvents(client);
+  const options = { revisions: registered[0].revisions, history: new RpcHistory(client), events: feed.find.bind(feed) };
+  expect(await verifyWindows(options)).toMatchObject({
+    verdicts: [{ status: "unverifiable", reason: "arguments" }, { status: "fired" }],
+    problems: [expect.stringContaining("event cannot be read")],
+  });
+});
+
+test("a computation whose result cannot be read says which, and why", async () => {
+  const { sb, fleet, worker, run } = await testFleet();
+  const next = { output: "muxed_address", run: () => MUXED_CONTRACT.muxed };
+  const contractId = sb.deploy(defineContract({ functions: { next } }));
+  const trigger = { kind: "computation", contractId, functionName: "next", when: "result == result" };
+  await run([worker({ trigger })], { node: onLaterProtocol(sb.node) });
+  await fleet.advance(2);
+  expect(fleet.notices).toMatchObject([
+    { type: "worker.condition", message: expect.stringMatching(/^Cannot read the result of next.*protocol newer/) },
+  ]);
 });
 
 test("check, status and one notice say when the network's protocol is newer than the release", async () => {

@@ -1,3 +1,4 @@
+import { MAY_BE_NEWER } from "../chain/protocol.js";
 import { messageOf } from "../errors.js";
 import { argumentEncoder } from "./arguments.js";
 import type { ChainState } from "./definition.js";
@@ -44,6 +45,9 @@ export class Timetable {
       functionName: revision.functionName,
     };
     const state = { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs, event };
+    if (event?.unreadable !== undefined) {
+      return { ...window, args: [], problem: `Its event cannot be read: ${event.unreadable}. ${MAY_BE_NEWER}` };
+    }
     try {
       const encode = this.encoders.get(revision.hash);
       if (!encode) throw new Error("Its revision is not in this timetable");

@@ -9,7 +9,7 @@ export function withUnknownArm(base64: string, bytes: Uint8Array) {
   return xdr.toString("base64");
 }
 
-/** A node in whose pages of transactions `MUXED_CONTRACT` is a kind of address from a later protocol. */
+/** A node in whose transactions, events and simulations `MUXED_CONTRACT` is a kind of address from a later protocol. */
 export function onLaterProtocol(node: SandboxNode) {
   const address = addressToXdr(parseAddress(MUXED_CONTRACT.muxed));
   const later = {
@@ -17,11 +17,17 @@ export function onLaterProtocol(node: SandboxNode) {
     changed: 0,
     async fetch(url, init) {
       const answer = await (await node.fetch(url, init)).json();
-      for (const item of answer.result?.transactions ?? []) {
-        const envelopeXdr = withUnknownArm(item.envelopeXdr, address);
-        if (envelopeXdr !== item.envelopeXdr) later.changed++;
-        Object.assign(item, { envelopeXdr, resultMetaXdr: withUnknownArm(item.resultMetaXdr, address) });
+      const renew = (base64) => {
+        const renewed = withUnknownArm(base64, address);
+        if (renewed !== base64) later.changed++;
+        return renewed;
+      };
+      const { transactions = [], events = [], results = [] } = answer.result ?? {};
+      for (const item of transactions) {
+        Object.assign(item, { envelopeXdr: renew(item.envelopeXdr), resultMetaXdr: renew(item.resultMetaXdr) });
       }
+      for (const event of events) if (event.id) event.value = renew(event.value);
+      for (const result of results) result.xdr = renew(result.xdr);
       return Response.json(answer);
     },
   };

@@ -43,12 +43,15 @@ export function functionNameAt(bytes: Buffer, nameAt: number): string {
 /** One function of one contract, to be found in envelopes. */
 class Target {
   private readonly address: Buffer;
+  /** With its length, so that `claim` is not found in `claim_rewards`. */
+  private readonly symbol: Buffer;
 
   constructor(
     contractId: string,
     private readonly functionName: string,
   ) {
     this.address = addressToXdr(parseAddress(contractId));
+    this.symbol = Buffer.concat([Buffer.of(0, 0, 0, functionName.length), Buffer.from(functionName)]);
   }
 
   /** Reads no further than the function's name. */
@@ -66,7 +69,7 @@ class Target {
 
   /** However a protocol lays out a call, it has to name the contract and the function. */
   isNamedIn(bytes: Buffer): boolean {
-    return bytes.includes(this.address.subarray(4)) && bytes.includes(this.functionName);
+    return bytes.includes(this.address.subarray(4)) && bytes.includes(this.symbol);
   }
 }
 

@@ -1,5 +1,6 @@
 import { InputError, SiderealError } from "../../errors.js";
 import { knownNetwork, knownPassphrase } from "../networks.js";
+import { MAY_BE_NEWER } from "../protocol.js";
 import { networkId } from "../xdr/address.js";
 import type { Envelope } from "./envelope.js";
 import type { TransactionView } from "./views.js";
@@ -7,7 +8,7 @@ import type { TransactionView } from "./views.js";
 export function undecodableLedger(sequence: number | undefined, reason: string, cause?: unknown): SiderealError {
   const subject = sequence === undefined ? "The ledger data" : `Ledger ${sequence}`;
   return new SiderealError("ledger_undecodable", `${subject} cannot be read: ${reason}`, {
-    hint: "The data is damaged, or comes from a protocol newer than this release of Sidereal.",
+    hint: MAY_BE_NEWER,
     cause,
   });
 }

@@ -216,7 +216,7 @@ describe("findCalls", () => {
       const operations = [call(payroll, "disburse")];
       expect(() => found({ operations, memo }, newMemo)).toThrow(withCode("ledger_undecodable", /unknown Memo 99/));
       expect(found({ operations, memo, failed: true }, newMemo)).toEqual([]);
-      expect(found({ operations: [call(payroll, "fund")], memo }, newMemo)).toEqual([]);
+      expect(found({ operations: [call(payroll, "disburse_all")], memo }, newMemo)).toEqual([]);
     });
   });
 });

@@ -30,6 +30,9 @@ export interface TransactionItem {
   readonly resultMetaXdr: string;
 }
 
+/** The ScVal, in base64. */
+const VOID = "AAAAAQ==";
+
 function layOut({ contractId, topic = [], value }: EventItem) {
   const contract = contractId ? tryParseAddress(contractId) : undefined;
   if (contractId && contract?.kind !== "contract") throw new XdrError("its contractId is not a contract address");
@@ -65,6 +68,10 @@ class RpcEvent implements EventView {
   private get layout() {
     this.knownLayout ??= layOut(this.item);
     return this.knownLayout;
+  }
+
+  get head(): EventView {
+    return new RpcEvent({ ...this.item, topic: this.item.topic?.slice(0, 1), value: VOID });
   }
 
   get operation(): number | undefined {

@@ -33,6 +33,8 @@ export interface EventView {
   readonly firstTopicAt: number;
   /** The index of the operation that emitted it. Absent for fee events. */
   readonly operation: number | undefined;
+  /** Of an event from getEvents: the same with only its first topic, which may be readable when the rest is not. */
+  readonly head?: EventView;
 }
 
 export interface OperationView {

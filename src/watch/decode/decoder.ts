@@ -81,13 +81,20 @@ export async function createDecoder(
   const warnings: { subscriptionId: string; message: string }[] = [];
 
   const subscribe = (subscription: Subscription) => {
-    const { id, select = {}, includeFailed = false, addressFormat: format = "strkey" } = subscription;
+    const {
+      id,
+      select = {},
+      includeFailed = false,
+      includeUnreadable = false,
+      addressFormat: format = "strkey",
+    } = subscription;
     if (format !== "strkey" && format !== "hex")
       throw new InputError("invalid_format", "addressFormat is strkey or hex");
     assertSelector(select);
     const selection = selections.of(subscription);
     const addresses = select.addresses?.map(parseAddress);
-    const subscriber = { id, where: compileWhere(subscription.where, selection), includeFailed, format };
+    const where = compileWhere(subscription.where, selection);
+    const subscriber = { id, where, includeFailed, includeUnreadable, format };
     const route = (routes: Routes, wanted: boolean) => (wanted ? routes.add(selection, subscriber, addresses) : []);
     const reached = new Set([
       ...route(events, !selection.events.isEmpty),

@@ -2,10 +2,12 @@ import type { EventView } from "../../chain/ledger/views.js";
 import { addressAt } from "../../chain/xdr/address.js";
 import { ScType, scValText } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Args } from "../../chain/xdr/value.js";
+import { XdrError } from "../../chain/xdr/walk.js";
+import { messageOf } from "../../errors.js";
 import { rawEventArgs } from "./catalogs/raw.js";
 import type { Delivery } from "./delivery.js";
 import type { Occurrence } from "./occurrence.js";
-import type { Routes } from "./routes.js";
+import type { Group, Routes } from "./routes.js";
 import { eventName, type Selection } from "./selection.js";
 import type { Match } from "./subscription.js";
 import type { Vocabulary } from "./vocabulary.js";
@@ -47,12 +49,36 @@ function readEvent(
   return occurrenceOf(event, text ?? "", null, rawEventArgs(event, format), block, format);
 }
 
+interface EventIndex {
+  readonly routes: Routes;
+  readonly vocabulary: Vocabulary;
+}
+
+/** Tells those who ask for it of a selected event whose values cannot be read. With `only`, just that group. */
+function unreadableMatches(event: EventView, index: EventIndex, block: Block, error: unknown, only?: Group): Match[] {
+  const head = event.head ?? event;
+  try {
+    if (head.txStatus === "FAILED") return [];
+    const name = knownName(head, index.vocabulary);
+    const groups = only ? [only] : index.routes.forContract(head.bytes, head.contractAt);
+    const occurrence = { ...occurrenceOf(head, name ?? "", null, {}, block, "strkey"), unreadable: messageOf(error) };
+    return groups
+      .flatMap(({ selection, subscribers }) => (selection.events.accepts(name) ? subscribers : []))
+      .flatMap(({ id, includeUnreadable }) => (includeUnreadable ? { subscriptionId: id, occurrence } : []));
+  } catch (cause) {
+    // A first topic that cannot be read is no name, so nobody has selected it by one.
+    if (cause instanceof XdrError) return [];
+    throw cause;
+  }
+}
+
 export function matchEvents(
   events: readonly EventView[],
-  { routes, vocabulary }: { routes: Routes; vocabulary: Vocabulary },
+  index: EventIndex,
   block: Block,
   delivery: Delivery,
 ): Match[] {
+  const { routes, vocabulary } = index;
   const matches: Match[] = [];
   for (const event of events) {
     try {
@@ -67,10 +93,12 @@ export function matchEvents(
           delivery.offer(group, event.txStatus === "FAILED", read, matches);
         } catch (error) {
           delivery.undecodable(event.id, error);
+          matches.push(...unreadableMatches(event, index, block, error, group));
         }
       }
     } catch (error) {
       delivery.undecodable(event.id, error);
+      matches.push(...unreadableMatches(event, index, block, error));
     }
   }
   return matches;

@@ -12,6 +12,8 @@ export interface Occurrence {
   readonly schema: string | null;
   readonly address: string;
   readonly args: Args;
+  /** @internal Why `args` is empty, in a match for a subscription with `includeUnreadable`. */
+  readonly unreadable?: string;
   /** The ledger's sequence, and its close time in Unix seconds. */
   readonly block: { readonly number: number; readonly timestamp: number };
   /** Fee events have no status. Calls and operations have every member. */

@@ -13,6 +13,7 @@ export interface Subscriber {
   readonly id: string;
   readonly where: ((occurrence: Occurrence) => boolean) | undefined;
   readonly includeFailed: boolean;
+  readonly includeUnreadable: boolean;
   readonly format: AddressFormat;
 }
 

@@ -20,6 +20,8 @@ export interface Subscription {
   /** CEL. It sees addresses as StrKey, whatever the format. */
   readonly where?: string;
   readonly includeFailed?: boolean;
+  /** @internal Also match the selected events whose values cannot be read, whatever `where` might have said of them. */
+  readonly includeUnreadable?: boolean;
   readonly addressFormat?: AddressFormat;
 }
 

@@ -1,4 +1,6 @@
+import { MAY_BE_NEWER } from "../../chain/protocol.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { XdrError } from "../../chain/xdr/walk.js";
 import { SiderealError } from "../../errors.js";
 import { compileExpression } from "../../watch/decode/expressions/expression.js";
 import type { Spec } from "../../watch/decode/specs/spec.js";
@@ -27,6 +29,15 @@ export function compileCondition(trigger: ComputationTrigger, spec: Spec): Condi
         retryable,
       });
     }
-    return { holds: when({ result: plan.decodeResult(simulation.result) }) === true, ledger: simulation.latestLedger };
+    try {
+      return {
+        holds: when({ result: plan.decodeResult(simulation.result) }) === true,
+        ledger: simulation.latestLedger,
+      };
+    } catch (cause) {
+      if (!(cause instanceof XdrError)) throw cause;
+      const message = `Cannot read the result of ${functionName}: ${cause.message}. ${MAY_BE_NEWER}`;
+      throw new SiderealError("condition_unreadable", message, { cause });
+    }
   };
 }

@@ -10,5 +10,6 @@ export async function eventSubscription(id: string, trigger: EventTrigger): Prom
     specs: spec && [await loadSpec(spec)],
     select: { events: [eventTopic], addresses: [contractId] },
     where,
+    includeUnreadable: true,
   };
 }
