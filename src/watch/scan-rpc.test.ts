@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
 import { storeOf } from "../../test/support/exports.js";
 import { traffic } from "../../test/support/following.js";
 import { testNetwork } from "../../test/support/sources.js";
@@ -30,6 +33,19 @@ test.each([
   const { node, hashes, sent, last } = await chain();
   node.faults.balancer = [2, 2, 0];
   expect(await hashes(range(last))).toEqual(sent);
+});
+
+test("a scan is whole behind a balancer that keeps its first connections on a node that lags", async () => {
+  const { sandbox, hashes, sent, last } = await chain();
+  const lagging = await sandbox.addNode({ lag: 2 });
+  const nodeOf = new Map();
+  const balancer = createServer(async (request, response) => {
+    if (!nodeOf.has(request.socket)) nodeOf.set(request.socket, nodeOf.size < 2 ? lagging : sandbox.node);
+    response.end((await nodeOf.get(request.socket).handle(await text(request))).body);
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void balancer.close().closeAllConnections());
+  await once(balancer, "listening");
+  expect(await hashes({ rpc: `http://127.0.0.1:${balancer.address().port}`, to: last })).toEqual(sent);
 });
 
 test("a history reads a ledger that the balancer has shown, through a run of answers that lag", async () => {

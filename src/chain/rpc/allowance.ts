@@ -1,13 +1,18 @@
 import type { SorobanRpcClient } from "./client.js";
 
-const PAGES_BEFORE_GROWING = { first: 100, most: 1_600 };
+/** How many pages must succeed before a request may ask for more again. */
+const PATIENCE = { afterTimeout: 1, afterRefusal: 100, growth: 4, most: 1_600 };
 
-/** How much one request may ask for. It shrinks when that proves too much, and grows back while pages succeed. */
+/**
+ * How much one request may ask for. It shrinks when that proves too much, and grows back while pages succeed. A timeout
+ * may have had nothing to do with size, so it grows back at once at first, and ever later while that keeps failing.
+ */
 export class Allowance {
   value: number;
+  /** The size that failed last, until one as large succeeds. */
+  private tooMuch = Number.POSITIVE_INFINITY;
   private pages = 0;
-  private patience = PAGES_BEFORE_GROWING.first;
-  private justGrown = false;
+  private patience = PATIENCE.afterTimeout;
   private outage = false;
 
   constructor(
@@ -17,12 +22,19 @@ export class Allowance {
     this.value = most;
   }
 
-  /** Goes to `value`, unless another request has gone lower meanwhile. */
-  shrinkTo(value: number): void {
-    if (this.justGrown) this.patience = Math.min(2 * this.patience, PAGES_BEFORE_GROWING.most);
-    this.value = Math.max(this.least, Math.min(this.value, Math.floor(value)));
+  /** It has grown back to a size that failed, and no request of that size has succeeded since. */
+  get onTrial(): boolean {
+    return this.value >= this.tooMuch;
+  }
+
+  /** A request for `asked` has failed. With `refused`, its size was surely the trouble. */
+  shrink(asked: number, { by = 2, refused = false } = {}): void {
+    if (this.onTrial) this.patience = Math.min(PATIENCE.growth * this.patience, PATIENCE.most);
+    if (refused) this.patience = Math.max(this.patience, PATIENCE.afterRefusal);
+    // Another request may have gone lower meanwhile.
+    this.value = Math.max(this.least, Math.min(this.value, Math.floor(asked / by)));
+    this.tooMuch = asked;
     this.pages = 0;
-    this.justGrown = false;
   }
 
   /** The least timed out as well, so size was not the trouble, and the next success brings back the most. */
@@ -30,11 +42,13 @@ export class Allowance {
     this.outage = true;
   }
 
-  succeeded(): void {
-    const before = this.value;
-    if (this.outage) this.value = this.most;
-    else if (++this.pages % this.patience === 0) this.value = Math.min(this.most, Math.max(1, 2 * this.value));
-    this.justGrown = this.value > before;
+  succeeded(asked: number): void {
+    if (this.outage || asked >= this.tooMuch) {
+      this.tooMuch = Number.POSITIVE_INFINITY;
+      this.patience = PATIENCE.afterTimeout;
+    }
+    const more = this.outage ? this.most : Math.min(this.most, Math.max(1, 2 * this.value));
+    if (more < this.tooMuch || ++this.pages >= this.patience) this.value = more;
     this.outage = false;
   }
 }

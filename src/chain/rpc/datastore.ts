@@ -2,11 +2,22 @@ import { findEnd } from "../exports/probe.js";
 import { FIRST_LEDGER, type LedgerSpan } from "../ledger/history.js";
 import type { LedgerStamp, LedgerView } from "../ledger/views.js";
 import type { SorobanRpcClient } from "./client.js";
-import { RpcError } from "./rpc-error.js";
+import { isTimeout, RpcError } from "./rpc-error.js";
 import { type LedgerHeader, WholeLedgers, type WholeReadOptions } from "./whole-ledgers.js";
 
-/** How long endpoints that have never served an old ledger may fail to before they are taken to have none. */
-const PATIENCE_MS = 60_000;
+/**
+ * How long endpoints that have never served an old ledger may fail to before they are taken to have none. A node that
+ * has none says so at once, so one that is slow or busy gets longer.
+ */
+const PATIENCE_MS = { failing: 60_000, busy: 600_000 };
+/** The pause before each repeat of a question whose answer was no. */
+const REPEATS_MS = {
+  /** Behind a balancer, only some nodes may be archive nodes. */
+  outOfRange: [0, 0, 0, 0, 0],
+  outOfRangeOnArchiveNode: Array.from({ length: 24 }, () => 0),
+  /** A gateway that is being restarted answers like one that blocks the method. */
+  blocked: [1_000, 2_000, 4_000],
+};
 /** Failures further apart than this are not one outage. */
 const SAME_OUTAGE_MS = 300_000;
 const REMEMBER_OLDEST_MS = 600_000;
@@ -20,6 +31,8 @@ const datastores = new WeakMap<SorobanRpcClient, Datastore>();
 export class Datastore {
   private readonly ledgers: WholeLedgers;
   private outage: { readonly since: number; readonly lastAt: number } | undefined;
+  /** When endpoints that have never served an old ledger last refused one on every repeat. */
+  private refusedAt = Number.NEGATIVE_INFINITY;
   private start: { readonly oldest: LedgerStamp | undefined; readonly at: number } | undefined;
 
   private constructor(private readonly client: SorobanRpcClient) {
@@ -33,11 +46,19 @@ export class Datastore {
   }
 
   /** Throws `ledger_missing` at the first ledger that no endpoint serves. */
-  async *read(span: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
-    try {
-      yield* this.ledgers.read(span, options);
-    } catch (error) {
-      throw this.judge(error);
+  async *read({ from, to }: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
+    for (let next = from, repeats = 0; next <= to; ) {
+      try {
+        // A provider may limit getLedgers to nothing, and waiting that out would never end.
+        const waitOut = this.isProved ? options.waitOut : undefined;
+        for await (const ledger of this.ledgers.read({ from: next, to }, { ...options, waitOut })) {
+          next++;
+          repeats = 0;
+          yield ledger;
+        }
+      } catch (error) {
+        await this.beforeRepeat(error, repeats++, options.signal);
+      }
     }
   }
 
@@ -77,9 +98,14 @@ export class Datastore {
   /** The ledger's header, or the `ledger_missing` that says why there is none. */
   private async ask(sequence: number, signal?: AbortSignal): Promise<LedgerHeader | RpcError> {
     try {
-      return await this.ledgers.header(sequence, signal);
-    } catch (cause) {
-      const error = this.judge(cause);
+      for (let repeats = 0; ; repeats++) {
+        try {
+          return await this.ledgers.header(sequence, signal);
+        } catch (error) {
+          await this.beforeRepeat(error, repeats, signal);
+        }
+      }
+    } catch (error) {
       if (error instanceof RpcError && error.code === "ledger_missing") return error;
       throw error;
     }
@@ -96,18 +122,45 @@ export class Datastore {
     return undefined;
   }
 
-  /** Many providers block getLedgers, each in its own way, and that must not hold a reader up for ever. */
-  private judge(error: unknown): unknown {
-    if (!(error instanceof RpcError)) return error;
-    const { members, clock } = this.client.pool;
-    const proved = members.some(({ servesOlder }) => servesOlder);
-    if (proved) return error;
-    const missing = new RpcError("ledger_missing", error.message);
-    if (error.code === "rpc_refused" || error.details.declined) return missing;
-    if (error.code !== "rpc_unavailable") return error;
-    const now = clock.now();
+  private get isProved(): boolean {
+    return this.client.pool.members.some(({ servesOlder }) => servesOlder);
+  }
+
+  /**
+   * Resolves when a failed question is to be asked again, and otherwise throws. What it calls `ledger_missing` becomes
+   * a gap, so one answer is never enough for that. But many providers block getLedgers, each in its own way, and that
+   * must not hold a reader up for ever.
+   */
+  private async beforeRepeat(error: unknown, repeats: number, signal?: AbortSignal): Promise<void> {
+    if (!(error instanceof RpcError) || error.details.hole) throw error;
+    const { pool } = this.client;
+    const outOfRange = error.code === "ledger_missing";
+    const blocked = error.details.declined || error.code === "rpc_refused" || error.code === "rpc_quota_spent";
+    if (!outOfRange && this.isProved) throw error;
+    if (!outOfRange && !blocked) throw this.afterPatience(error);
+
+    const refusal = outOfRange ? error : new RpcError("ledger_missing", error.message);
+    if (!this.isProved && pool.clock.now() - this.refusedAt < SAME_OUTAGE_MS) throw refusal;
+    const kind = !outOfRange ? "blocked" : this.isProved ? "outOfRangeOnArchiveNode" : "outOfRange";
+    const pauseMs = REPEATS_MS[kind][repeats];
+    if (pauseMs !== undefined) {
+      pool.reconnect();
+      return pauseMs > 0 ? pool.clock.sleep(pauseMs, signal) : undefined;
+    }
+    // An endpoint that refuses everything, as when its quota has just run out, has said nothing about its ledgers.
+    if (!outOfRange) await this.client.bounds(signal);
+    this.refusedAt = pool.clock.now();
+    throw refusal;
+  }
+
+  private afterPatience(error: RpcError): RpcError {
+    if (error.code !== "rpc_unavailable" && error.code !== "rpc_rate_limited") return error;
+    const now = this.client.pool.clock.now();
     const since = this.outage && now - this.outage.lastAt < SAME_OUTAGE_MS ? this.outage.since : now;
     this.outage = { since, lastAt: now };
-    return now - since >= PATIENCE_MS ? missing : error;
+    const isBusy = error.code === "rpc_rate_limited" || isTimeout(error);
+    return now - since >= PATIENCE_MS[isBusy ? "busy" : "failing"]
+      ? new RpcError("ledger_missing", error.message)
+      : error;
   }
 }

@@ -62,27 +62,27 @@ export class EventQuery {
   }
 
   succeeded(): void {
-    for (const allowance of this.own()) allowance.succeeded();
+    const { scan, topicsAlone, getEvents } = this.allowances;
+    scan.succeeded(this.scanned);
+    topicsAlone.succeeded(Number(this.topicsAlone));
+    getEvents.succeeded(this.limit);
   }
 
   /** Makes the next query cheaper, or throws the error if that cannot help. */
   failed(error: unknown): void {
     const { scan, topicsAlone, getEvents } = this.allowances;
-    if (hasCode(error, "rpc_too_large") && this.limit > 1) return getEvents.shrinkTo(this.limit / 2);
+    if (hasCode(error, "rpc_too_large") && this.limit > 1) return getEvents.shrink(this.limit, { refused: true });
     if (!isTimeout(error)) throw error;
-    if (this.scanned > 1) return scan.shrinkTo(this.scanned / NARROWING);
+    // Topics that are being given another chance are the likeliest cause.
+    if (this.topicsAlone && topicsAlone.onTrial) return topicsAlone.shrink(1);
+    if (this.scanned > 1) return scan.shrink(this.scanned, { by: NARROWING });
     if (this.topicsAlone) {
-      topicsAlone.shrinkTo(0);
+      topicsAlone.shrink(1);
       // Without topics a scan ends as soon as its page is full, however wide it is.
       return scan.didNotHelp();
     }
-    if (this.limit > 1) return getEvents.shrinkTo(this.limit / NARROWING);
-    for (const allowance of this.own()) allowance.didNotHelp();
+    if (this.limit > 1) return getEvents.shrink(this.limit, { by: NARROWING });
+    for (const allowance of [scan, topicsAlone, getEvents]) allowance.didNotHelp();
     throw error;
-  }
-
-  private own() {
-    const { scan, topicsAlone, getEvents } = this.allowances;
-    return [scan, topicsAlone, getEvents];
   }
 }

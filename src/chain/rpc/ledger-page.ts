@@ -54,12 +54,12 @@ export async function withPageSize<T>(
     const limit = Math.min(size.value, needed);
     try {
       const page = await read(limit);
-      size.succeeded();
+      size.succeeded(limit);
       return page;
     } catch (error) {
       if (limit === 1 && isTimeout(error)) size.didNotHelp();
       if (limit === 1 || !(isTimeout(error) || hasCode(error, "rpc_too_large"))) throw error;
-      size.shrinkTo(limit / 2);
+      size.shrink(limit, { refused: !isTimeout(error) });
     }
   }
 }

@@ -52,7 +52,7 @@ export class PoolMember {
   oldestLedger: number | undefined;
   /** The highest tip that it has shown. Behind a balancer, `latestLedger` is only that of the node that answered last. */
   highestLedger = 0;
-  /** It has served a ledger below its `oldestLedger`, as an archive node does. */
+  /** It has shown itself to be an archive node, which serves ledgers below its `oldestLedger`. */
   servesOlder = false;
   /** Its last answer showed a lower tip than another endpoint had shown before. */
   behind = false;
@@ -108,6 +108,7 @@ export class PoolMember {
       // The range of getLedgers takes in an archive node's datastore, which no other method reads.
       const oldestLedger = method === "getLedgers" ? undefined : range?.oldest;
       if (range) this.observe({ oldestLedger, latestLedger: range.latest });
+      this.servesOlder ||= error.details.inDatastore === true;
       if (error.code === "rpc_stale") this.stale = true;
       // Calls that were under way together fail together, and count once.
       if (isTrouble(method, error) && this.failures === failuresBefore) this.fail(error);

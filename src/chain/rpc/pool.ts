@@ -118,6 +118,7 @@ export class Pool {
         await clock.sleep(CATCH_UP_MS * Math.min(round, attempts), options.signal);
       }
       for (const member of open) {
+        if (round >= attempts) member.transport.reconnect();
         try {
           return await this.callMember(member, request, options);
         } catch (error) {
@@ -155,6 +156,11 @@ export class Pool {
     const error = new RpcError("rpc_inconsistent", member.transport.say(method, problem));
     member.fail(error);
     throw error;
+  }
+
+  /** Makes it likelier that a question which is asked again reaches another node behind a balancer. */
+  reconnect(): void {
+    for (const { transport } of this.members) transport.reconnect();
   }
 
   /** Asks idle endpoints for their tip without waiting. This is how a stuck node is left and a mended one taken back. */

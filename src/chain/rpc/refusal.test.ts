@@ -43,6 +43,10 @@ test.each([
   [200, error(-32005, "response size exceeded"), "rpc_too_large", "response size"],
   [400, error(-32602, "filter 1 invalid"), "rpc_refused", "filter 1 invalid"],
   [401, error(-32602, "invalid key"), "rpc_unavailable", "invalid key"],
+  [429, "This plan allows 10 requests per second and 100,000 per day", "rpc_rate_limited", "per second"],
+  [429, "Slow down, or see our monthly plans", "rpc_rate_limited", "Slow down"],
+  [401, "This key is disabled. Remove it to use the rate-limited endpoint", "rpc_unavailable", "disabled"],
+  [200, error(-32005, "query returned more than 500 results"), "rpc_too_large", "500 results"],
   [502, "", "rpc_unavailable", "HTTP 502"],
 ])("HTTP %i with %s is %s", async (status, body, code, shown) => {
   expect(await failureOf(status, body)).toMatchObject({ code, message: expect.stringContaining(shown) });
@@ -64,6 +68,19 @@ test("an error page is cut short, scrubbed and made printable, even if it never 
 
 test("a secret is scrubbed from JSON of any shape, however it is escaped", async () => {
   expect((await failureOf(401, '{"detail":"bad key QUERY\\u002BKEY"}')).message).toContain('{"detail":"bad key …"}');
+});
+
+test.each(["QUERY&#x2B;KEY", "QUERY KEY", "only QUERY"])(
+  "a secret is scrubbed when it is quoted as %s",
+  async (quoted) => {
+    expect((await failureOf(403, `Key ${quoted} is unknown`)).message).not.toContain("QUERY");
+  },
+);
+
+test("a short Retry-After makes it a rate limit, whatever the words", async () => {
+  const fetch = async () => new Response("Daily limit exceeded", { status: 429, headers: { "retry-after": "1" } });
+  const client = new SorobanRpcClient({ url: "https://a.invalid", fetch, clock: virtualClock() });
+  await expect(client.getHealth()).rejects.toMatchObject({ code: "rpc_rate_limited" });
 });
 
 test("a secret that the size limit cuts in two is not shown", async () => {

@@ -24,11 +24,14 @@ const STATUSES = { denied: [401, 403], noSuchMethod: [404, 405, 501], timedOut: 
 
 const OUT_OF_RANGE = /ledger range: (\d+) - (\d+)|oldest ledger: (\d+) and the latest ledger: (\d+)/;
 const DATASTORE_FAILED = "error fetching ledgers from datastore";
-const NOT_STORED = /is missing|does not exist|not found|no such|outside datastore range/i;
+const NOT_STORED = /containing sequence \d+ is missing|file does not exist|outside datastore range/i;
 const METHOD_BLOCKED = /\bmethod\b.{0,40}\b(not (allowed|supported|available|enabled)|disabled)|unsupported method/i;
-const TOO_LARGE = /\b(response|result)s? (size |body )?(is )?(too (large|big)|exceed)/i;
+const TOO_LARGE = /\b(response|result)s? (size |body )?(is )?(too (large|big)|exceed)|\bmore than [\d,]+ results/i;
 const TIMED_OUT = /\btime(d)?[ -]?out\b|deadline exceeded|exceeded processing limit/i;
-const TOO_FAST = /\brate[ -]?limit|too many requests|\bthrottl|(\bper |\/)(sec|second|min|minute)\b/i;
+const TOO_FAST = /\brate[ -]?limit|too many requests|\bthrottl/i;
+const SHORT_PERIOD = /(\bper |\/)(sec|second|min|minute)\b/i;
+/** An endpoint that asks for no longer a pause than this has not run out for the day, whatever else it says. */
+const SHORT_PAUSE_MS = 60_000;
 const ALLOWANCE = /\b(quota|credits?|compute units?|billing)\b/i;
 const LONG_PERIOD = /\b(daily|monthly|per (day|month))\b/i;
 
@@ -50,12 +53,14 @@ function mayHaveReached({ status, code }: Refusal): boolean {
 }
 
 /** A rate limit passes in seconds and is waited out. A spent quota may last for a month. */
-function limitOf({ status, code, text }: Refusal): RpcErrorCode | undefined {
+function limitOf({ status, code, text, retryAfterMs = Infinity }: Refusal): RpcErrorCode | undefined {
+  // No wait mends a key that is refused.
+  if (status === 401) return undefined;
   const slowDown = status === 429 || isOneOf(code, [...CODES.turnedAway, ...CODES.gatewayLimit]) || TOO_FAST.test(text);
+  if (SHORT_PERIOD.test(text) || (slowDown && retryAfterMs <= SHORT_PAUSE_MS)) return "rpc_rate_limited";
   const usedUp = status < 500 && ALLOWANCE.test(text);
-  if (status === 402 || (LONG_PERIOD.test(text) && (slowDown || usedUp || /\blimit/i.test(text)))) {
-    return "rpc_quota_spent";
-  }
+  const spentForLong = LONG_PERIOD.test(text) && (usedUp || /\b(limit|exceed)/i.test(text));
+  if (status === 402 || spentForLong) return "rpc_quota_spent";
   if (slowDown) return "rpc_rate_limited";
   return usedUp ? "rpc_quota_spent" : undefined;
 }
@@ -72,7 +77,10 @@ export function classify(refusal: Refusal, shown: string, firstLedger: number | 
       const range = { oldest: Number(bounds[1] ?? bounds[3]), latest: Number(bounds[2] ?? bounds[4]) };
       return error(firstLedger < range.oldest ? "ledger_missing" : "rpc_behind", { range });
     }
-    if (text.includes(DATASTORE_FAILED) && NOT_STORED.test(text)) return error("ledger_missing", { hole: true });
+    if (text.includes(DATASTORE_FAILED)) {
+      if (NOT_STORED.test(text)) return error("ledger_missing", { hole: true });
+      return error("rpc_unavailable", { inDatastore: true, timedOut: TIMED_OUT.test(text) });
+    }
     if (status === 413 || TOO_LARGE.test(text)) return error("rpc_too_large");
   }
   if (text.includes("does not contain metadata for ledger")) return error("ledger_missing");

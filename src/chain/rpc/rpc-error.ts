@@ -33,6 +33,8 @@ interface Details {
   declined?: boolean;
   /** An archive node lacks a ledger of the page, and may have others on either side of it. */
   hole?: boolean;
+  /** An archive node could not reach its store. */
+  inDatastore?: boolean;
 }
 
 const FINAL: readonly RpcErrorCode[] = ["ledger_missing", "rpc_too_large", "rpc_refused"];

@@ -37,6 +37,9 @@ const TIMEOUT_MS = 30_000;
 const QUICK_METHODS: readonly Method[] = ["getHealth", "getNetwork"];
 const QUICK_TIMEOUT_MS = 5_000;
 const MAX_RETRY_AFTER_MS = 300_000;
+/** Requests that follow one another take turns on this many. */
+const KEPT_CONNECTIONS = 2;
+const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const FETCH_TIMED_OUT = /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/;
 
@@ -55,6 +58,7 @@ export class Transport {
   readonly #secrets: RegExp[];
   private readonly name: string;
   private readonly timeoutMs: number;
+  private connectionsToClose = 0;
 
   constructor(
     { name, url: text, headers = {}, timeoutMs = TIMEOUT_MS }: Endpoint,
@@ -79,7 +83,9 @@ export class Transport {
     const parts = [...url.pathname.split("/"), ...url.search.split(/[?&=]/)];
     const values = [...this.#headers.values()].flatMap((value) => [...value.split(" "), ...value.split(/[ =;,]/)]);
     const spellings = [...login, ...parts.map(unescape), ...values].flatMap((part) => [part, escape(part)]);
-    this.#secrets = [url.href, url.host, url.hostname, ...parts, ...spellings]
+    // A gateway may quote a piece of a part, or spell its punctuation in a way of its own.
+    const pieces = [...login, ...parts.map(unescape), ...values].flatMap((part) => part.split(/[^a-z\d]+/i));
+    this.#secrets = [url.href, url.host, url.hostname, ...parts, ...spellings, ...pieces]
       .filter((secret) => secret.length >= 4)
       .sort((a, b) => b.length - a.length)
       .map((secret) => new RegExp(secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"));
@@ -104,6 +110,11 @@ export class Transport {
     throw new RpcError("rpc_unavailable", this.say(method, `the answer's ${member} is missing or malformed`));
   }
 
+  /** A balancer may keep each connection on one node. This has the connections in use closed after their next request. */
+  reconnect(): void {
+    this.connectionsToClose = KEPT_CONNECTIONS;
+  }
+
   say(method: Method, problem: string): string {
     return `${method} on endpoint "${this.name}": ${problem}`;
   }
@@ -123,7 +134,7 @@ export class Transport {
     try {
       const response = await this.options.fetch(this.#url, {
         method: "POST",
-        headers: this.#headers,
+        headers: this.nextHeaders(),
         body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
         // Following a redirect would hand the headers to another host.
         redirect: "manual",
@@ -136,7 +147,10 @@ export class Transport {
       signal?.throwIfAborted();
       if (error instanceof RpcError || error instanceof InputError) throw error;
       if (error instanceof ProxyError) {
-        throw new RpcError("rpc_unavailable", this.say(method, error.message), { reached: false });
+        throw new RpcError("rpc_unavailable", this.say(method, error.message), {
+          reached: false,
+          hint: certificateHint(error.message),
+        });
       }
       if (exchange.signal.aborted) {
         throw new RpcError("rpc_unavailable", this.say(method, `no answer in ${limitMs} ms`), { timedOut: true });
@@ -146,6 +160,7 @@ export class Transport {
       throw new RpcError("rpc_unavailable", this.say(method, problem), {
         reached: !NEVER_CONNECTED.test(code ?? ""),
         timedOut: FETCH_TIMED_OUT.test(code ?? ""),
+        hint: certificateHint(problem),
       });
     } finally {
       clearTimeout(timer);
@@ -158,6 +173,12 @@ export class Transport {
     const bytes = await readPast(maxAnswerBytes, response);
     if (bytes.length <= maxAnswerBytes) return new TextDecoder().decode(bytes);
     throw new RpcError("rpc_too_large", this.say(method, `the answer is over ${maxAnswerBytes} bytes`));
+  }
+
+  private nextHeaders(): Headers {
+    if (this.connectionsToClose === 0) return this.#headers;
+    this.connectionsToClose--;
+    return new Headers([...this.#headers, ["connection", "close"]]);
   }
 
   private retryAfterMs({ headers }: Response): number | undefined {
@@ -180,6 +201,12 @@ export class Transport {
     const shown = this.say(method, [lead, said].filter(Boolean).join(": "));
     return classify({ ...http, code, text }, shown, firstLedger);
   }
+}
+
+function certificateHint(problem: string): string | undefined {
+  return UNTRUSTED.test(problem)
+    ? "A certificate was refused. If it is from a private CA, set NODE_EXTRA_CA_CERTS."
+    : undefined;
 }
 
 function parseJson(text: string): unknown {

@@ -16,6 +16,15 @@ async function trimmed(faults = {}, options = {}) {
   return { ...network, sent, all: sent.toSorted((a, b) => (a < b ? -1 : 1)) };
 }
 
+/** A finite read gives up sooner than a failing endpoint's time to come back runs out. */
+async function readInTheEnd(network) {
+  const client = network.connect();
+  let got;
+  const succeeds = async () => (got = await read(network, { ...RESUMING, client }).catch(() => undefined));
+  await network.clock.until(succeeds, 900_000);
+  return got;
+}
+
 describe("an archive node", () => {
   test.each([false, true])("serves a start below the range that it advertises (resuming: %s)", async (resuming) => {
     const network = await trimmed({ datastore: {} });
@@ -66,6 +75,36 @@ describe("an archive node", () => {
     expect(got).toMatchObject({ events: network.all, gaps: [] });
   });
 
+  const noSuchHost = "error fetching ledgers from datastore: dial tcp: lookup bucket.test: no such host";
+  test.each([
+    ["cannot look up its datastore", 120_000, { error: { code: -32603, message: noSuchHost } }],
+    ["is behind a gateway that answers 404", 3_000, { httpError: 404 }],
+    ["times out", 300_000, { error: { code: -32001, message: "request exceeded processing limit threshold" } }],
+  ])("that %s when it is first asked loses nothing", async (_, forMs, fault) => {
+    const network = await trimmed({ datastore: {} });
+    const back = network.clock.now() + forMs;
+    network.sandbox.node.faults.onRequest = ({ method }) =>
+      method === "getLedgers" && network.clock.now() < back ? fault : undefined;
+    expect(await readInTheEnd(network)).toMatchObject({ events: network.all, gaps: [] });
+  });
+
+  test("is found among ordinary nodes behind a balancer", async () => {
+    let asked = 0;
+    const onRequest = ({ method }) => (method === "getLedgers" && ++asked % 4 === 0 ? { datastore: {} } : undefined);
+    const network = await trimmed({ onRequest });
+    expect(await read(network, RESUMING)).toMatchObject({ events: network.all, gaps: [] });
+  });
+
+  test("whose quota runs out for every method is not taken to have lost its ledgers", async () => {
+    const network = await trimmed({ datastore: {} });
+    let back;
+    network.sandbox.node.faults.onRequest = ({ method }) => {
+      if (method === "getLedgers") back ??= network.clock.now() + 120_000;
+      return { quotaSpent: network.clock.now() < back };
+    };
+    expect(await readInTheEnd(network)).toMatchObject({ events: network.all, gaps: [] });
+  });
+
   test("fills in what an archive lacks", async () => {
     const network = await trimmed({ datastore: {} });
     const archive = network.archive(network.first + 2, network.first + 4);
@@ -93,7 +132,9 @@ describe("any other node", () => {
     ["forbids getLedgers", { httpError: 403 }],
     ["blocks getLedgers in words", { error: { code: -32000, message: "This method is not allowed on your plan" } }],
     ["calls an old ledger a bad parameter", { error: { code: -32602, message: "invalid parameters" } }],
-  ])("that %s gives a gap at once", async (_, fault) => {
+    ["charges for getLedgers", { httpError: 402 }],
+    ["has no quota for getLedgers", { quotaSpent: true }],
+  ])("that %s gives a gap within seconds", async (_, fault) => {
     const network = await trimmed({ onRequest: ({ method }) => (method === "getLedgers" ? fault : undefined) });
     expect(await read(network, RESUMING)).toMatchObject({
       gaps: [{ from: network.first, to: network.first + 8 }],
@@ -101,13 +142,9 @@ describe("any other node", () => {
     });
   });
 
-  test("whose getLedgers keeps failing gives a gap in the end", async () => {
-    const network = await trimmed({ onRequest: ({ method }) => ({ httpError: method === "getLedgers" ? 500 : 0 }) });
-    const client = network.connect();
-    // A finite read gives up sooner than a failing endpoint's time to come back runs out.
-    let got;
-    await network.clock.until(async () => (got = await read(network, { ...RESUMING, client }).catch(() => undefined)));
-    expect(got.gaps).toEqual([{ from: network.first, to: network.first + 8 }]);
+  test.each([500, 429, 504])("whose getLedgers keeps answering HTTP %i gives a gap in the end", async (status) => {
+    const network = await trimmed({ onRequest: ({ method }) => ({ httpError: method === "getLedgers" ? status : 0 }) });
+    expect((await readInTheEnd(network)).gaps).toEqual([{ from: network.first, to: network.first + 8 }]);
   });
 
   test.each([400, 404, 500])("whose range error comes under HTTP %i gives a gap", async (errorStatus) => {

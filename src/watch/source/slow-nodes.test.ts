@@ -16,6 +16,29 @@ test.each(["error", "gateway", "hang"])("a page of transactions that times out (
   expect(limitsOf(node, "getTransactions")).toEqual([200, 100, 50]);
 });
 
+/** The page size of each request, in forty reads of one ledger. */
+async function sizesAsked(faultsOf) {
+  const network = await testNetwork();
+  const { node } = network.sandbox;
+  await traffic(network, [1]);
+  node.faults.onRequest = ({ method }) => (method === "getTransactions" ? faultsOf(node.count(method)) : undefined);
+  const client = network.connect();
+  for (let reads = 0; reads < 40; reads++) await read(network, { client, needs: TRANSACTIONS });
+  return limitsOf(node, "getTransactions");
+}
+
+test("timeouts that have nothing to do with size make only one page smaller each", async () => {
+  const sizes = await sizesAsked((count) => ({ httpError: count % 4 === 0 ? 504 : 0 }));
+  expect(sizes.slice(0, 12)).toEqual([200, 200, 200, 200, 100, 200, 200, 200, 100, 200, 200, 200]);
+  expect(Math.min(...sizes)).toBe(100);
+});
+
+test("a size that keeps timing out is tried ever more rarely", async () => {
+  const sizes = await sizesAsked(() => ({ slow: { pageOver: 100 } }));
+  // After 1, 4 and 16 pages.
+  expect(sizes.flatMap((size, index) => (size === 200 ? index : []))).toEqual([0, 2, 7, 24]);
+});
+
 test("a page of ledgers that times out is halved from the size that was asked for", async () => {
   const { sandbox, connect, first } = await testNetwork();
   await sandbox.closeLedgers(6);
@@ -24,7 +47,7 @@ test("a page of ledgers that times out is halved from the size that was asked fo
   for await (const { sequence } of new RpcHistory(connect()).ledgers({ from: first, to: first + 2 }))
     got.push(sequence);
   expect(got).toEqual([first, first + 1, first + 2]);
-  expect(limitsOf(sandbox.node, "getLedgers")).toEqual([3, 1, 1, 1]);
+  expect(limitsOf(sandbox.node, "getLedgers")).toEqual([3, 1, 2]);
 });
 
 test("a spare that can serve the whole page is asked before the page is halved", async () => {
@@ -61,7 +84,10 @@ test("a page after a cursor, which has no end ledger, is asked for with one", as
   const error = { code: -32600, message: "limit must not exceed 3" };
   node.faults.onRequest = ({ params }) => (params?.pagination?.limit > 3 ? { error } : { slow: { scanOver: 100 } });
   expect(await read(network, { needs: network.pings })).toMatchObject({ events: sent, troubles: [] });
-  expect(paramsOf(node, "getEvents").filter(({ pagination }) => pagination.cursor)).toHaveLength(1);
+  // Each request with a cursor timed out. The second is the one retrial of that form.
+  const asked = paramsOf(node, "getEvents").filter(({ pagination }) => pagination.limit <= 3);
+  const afterCursors = asked.filter((_, index) => asked[index - 1]?.pagination.cursor);
+  expect(afterCursors.map(({ endLedger }) => endLedger)).toEqual([network.first + 5, network.first + 5]);
   expect(node.count("getLedgers")).toBe(0);
 });
 
