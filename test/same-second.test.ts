@@ -4,6 +4,7 @@ import { SorobanRpcClient } from "../src/chain/rpc/client.js";
 import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
 import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
 import { START_TIME } from "./support/sandbox.js";
+import { virtualClock } from "./support/virtual-clock.js";
 import { testFleet } from "./support/workers.js";
 
 /** Someone makes the call in the second of three ledgers that close at the due time, while the runner is away. */
@@ -39,4 +40,20 @@ test("a verifier finds the first of them, and blames nobody if its history start
   const from = (ledger) => ({ retention: sb.latest.sequence - ledger + 1 });
   expect(await verify(from(first))).toMatchObject(settled);
   expect(await verify(from(first + 1))).toEqual([]);
+});
+
+test("a verifier whose history starts late does without the ledger that would tell, if getLedgers is blocked", async () => {
+  const { sb, worker, run } = await testFleet();
+  const { registered, stop } = await run([worker()]);
+  await stop();
+  const [payer, payee] = [sb.createAccount(), sb.createAccount().publicKey()];
+  for (let closed = 0; closed < 14; closed++) await sb.confirm(await sb.pay(payer, payee, 1n));
+  const error = { code: -32601, message: "method not found" };
+  const node = await sb.addNode({
+    retention: 8,
+    onRequest: ({ method }) => (method === "getLedgers" ? { error } : {}),
+  });
+  const history = new RpcHistory(new SorobanRpcClient({ url: node.url, fetch: node.fetch, clock: virtualClock() }));
+  const { verdicts } = await verifyWindows({ revisions: registered[0].revisions, history });
+  expect(verdicts).toMatchObject([{ conditionTime: START_TIME + 60, status: "pending" }]);
 });

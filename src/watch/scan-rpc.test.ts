@@ -43,7 +43,7 @@ test("a scan is whole behind a balancer that keeps its first connections on a no
     if (!nodeOf.has(request.socket)) nodeOf.set(request.socket, nodeOf.size < 2 ? lagging : sandbox.node);
     response.end((await nodeOf.get(request.socket).handle(await text(request))).body);
   }).listen(0, "127.0.0.1");
-  onTestFinished(() => void balancer.close().closeAllConnections());
+  onTestFinished(() => balancer.close().closeAllConnections());
   await once(balancer, "listening");
   expect(await hashes({ rpc: `http://127.0.0.1:${balancer.address().port}`, to: last })).toEqual(sent);
 });

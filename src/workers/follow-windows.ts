@@ -51,7 +51,8 @@ async function isFirstInItsSecond(history: LedgerHistory, { sequence }: LedgerSt
       return closeTimeMs % 1000 === 0;
     }
   } catch (error) {
-    if (!isUnreadable(error)) throw error;
+    // Some providers block getLedgers.
+    if (!(error instanceof SiderealError)) throw error;
   }
   return false;
 }

@@ -33,6 +33,8 @@ export class Datastore {
   private outage: { readonly since: number; readonly lastAt: number } | undefined;
   /** When endpoints that have never served an old ledger last refused one on every repeat. */
   private refusedAt = Number.NEGATIVE_INFINITY;
+  /** Of the ledgers that no endpoint advertises. 0 until one has been found. */
+  private lowestFound = 0;
   private start: { readonly oldest: LedgerStamp | undefined; readonly at: number } | undefined;
 
   private constructor(private readonly client: SorobanRpcClient) {
@@ -100,7 +102,9 @@ export class Datastore {
     try {
       for (let repeats = 0; ; repeats++) {
         try {
-          return await this.ledgers.header(sequence, signal);
+          const header = await this.ledgers.header(sequence, signal);
+          if (this.isBelowEveryRange(sequence)) this.lowestFound = Math.min(this.lowestFound || sequence, sequence);
+          return header;
         } catch (error) {
           await this.beforeRepeat(error, repeats, signal);
         }
@@ -122,6 +126,10 @@ export class Datastore {
     return undefined;
   }
 
+  private isBelowEveryRange(sequence: number): boolean {
+    return this.client.pool.members.every(({ oldestLedger = Infinity }) => sequence < oldestLedger);
+  }
+
   private get isProved(): boolean {
     return this.client.pool.members.some(({ servesOlder }) => servesOlder);
   }
@@ -133,6 +141,8 @@ export class Datastore {
    */
   private async beforeRepeat(error: unknown, repeats: number, signal?: AbortSignal): Promise<void> {
     if (!(error instanceof RpcError) || error.details.hole) throw error;
+    // A node whose range takes in all that has been found is the archive node itself.
+    if (error.details.range && error.details.range.oldest <= this.lowestFound) throw error;
     const { pool } = this.client;
     const outOfRange = error.code === "ledger_missing";
     const blocked = error.details.declined || error.code === "rpc_refused" || error.code === "rpc_quota_spent";

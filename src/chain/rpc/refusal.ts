@@ -25,7 +25,8 @@ const STATUSES = { denied: [401, 403], noSuchMethod: [404, 405, 501], timedOut: 
 const OUT_OF_RANGE = /ledger range: (\d+) - (\d+)|oldest ledger: (\d+) and the latest ledger: (\d+)/;
 const DATASTORE_FAILED = "error fetching ledgers from datastore";
 const NOT_STORED = /containing sequence \d+ is missing|file does not exist|outside datastore range/i;
-const METHOD_BLOCKED = /\bmethod\b.{0,40}\b(not (allowed|supported|available|enabled)|disabled)|unsupported method/i;
+const METHOD_BLOCKED =
+  /\bmethod\b.{0,40}\b(not (allowed|supported|available|enabled)|disabled)|unsupported method|\b(paid|free|your) (plan|tier)\b/i;
 const TOO_LARGE = /\b(response|result)s? (size |body )?(is )?(too (large|big)|exceed)|\bmore than [\d,]+ results/i;
 const TIMED_OUT = /\btime(d)?[ -]?out\b|deadline exceeded|exceeded processing limit/i;
 const TOO_FAST = /\brate[ -]?limit|too many requests|\bthrottl/i;
@@ -92,12 +93,14 @@ export function classify(refusal: Refusal, shown: string, firstLedger: number | 
   if (code === CODES.invalidParams && (status < 300 || status === 400)) return error("rpc_refused");
 
   // -32600 also stands for a failure of the node's database, and -32601 for a provider that hides a method.
-  const declined =
+  const blocked =
     code === CODES.unknownMethod ||
     METHOD_BLOCKED.test(text) ||
     isOneOf(status, [...STATUSES.denied, ...STATUSES.noSuchMethod]);
   const timedOut =
-    !declined && (isOneOf(status, STATUSES.timedOut) || isOneOf(code, CODES.timedOut) || TIMED_OUT.test(text));
-  const hint = status >= 300 && status < 500 && !timedOut ? HINTS.access : undefined;
+    !blocked && (isOneOf(status, STATUSES.timedOut) || isOneOf(code, CODES.timedOut) || TIMED_OUT.test(text));
+  const byGateway = status >= 300 && status < 500 && !timedOut;
+  const declined = blocked || (byGateway && !isOneOf(code, CODES.failedInNode));
+  const hint = byGateway ? HINTS.access : undefined;
   return error("rpc_unavailable", { declined, timedOut, hint });
 }

@@ -132,6 +132,8 @@ describe("any other node", () => {
     ["forbids getLedgers", { httpError: 403 }],
     ["blocks getLedgers in words", { error: { code: -32000, message: "This method is not allowed on your plan" } }],
     ["calls an old ledger a bad parameter", { error: { code: -32602, message: "invalid parameters" } }],
+    ["wants a plan for getLedgers", { error: { code: -32000, message: "getLedgers requires a paid plan" } }],
+    ["refuses getLedgers under HTTP 400", { errorStatus: 400, error: { code: -32000, message: "No" } }],
     ["charges for getLedgers", { httpError: 402 }],
     ["has no quota for getLedgers", { quotaSpent: true }],
   ])("that %s gives a gap within seconds", async (_, fault) => {
