@@ -70,12 +70,15 @@ export class Recording {
   /** Loads the store with the database's own driver, so that today's code first meets it as the release left it. */
   async store() {
     const location = await storeLocation();
+    // On a machine whose clock is behind the recorder's, a retry would otherwise not come due.
+    const now = Date.now();
+    const statements = `${this.dump()}\nupdate ${onPostgres ? "public." : ""}lanes set due_at = ${now} where due_at > ${now};`;
     if (onPostgres) {
       const client = new pg.Client(location);
       await client.connect();
-      await client.query(this.dump()).finally(() => client.end());
+      await client.query(statements).finally(() => client.end());
     } else {
-      new Sqlite(location).exec(this.dump()).close();
+      new Sqlite(location).exec(statements).close();
     }
     return location;
   }
