@@ -99,5 +99,5 @@ export type { SubmitOutcome } from "./workers/submit/submitter.js";
 export { TxSubmitter, type TxSubmitterOptions } from "./workers/submit/tx-submitter.js";
 export { assertImplementedTrigger, TriggerNotImplementedError } from "./workers/triggers/implemented.js";
 export { dueTimes } from "./workers/triggers/schedule.js";
-export type { Window } from "./workers/window.js";
+export type { Window } from "./workers/windows/window.js";
 export { parseWorker, revisionsOf } from "./workers/worker-schema.js";

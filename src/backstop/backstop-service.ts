@@ -1,10 +1,10 @@
 import { InputError, SiderealError } from "../errors.js";
-import { interventionNotice } from "../workers/alerts.js";
-import type { Turn } from "../workers/dispatcher.js";
 import type { RegisteredWorker } from "../workers/registration.js";
-import type { RunnerOptions, SubmissionReport } from "../workers/runner-options.js";
-import { graceEnd, type OwedWindow } from "../workers/window.js";
-import { WindowLoop } from "../workers/window-loop.js";
+import { interventionNotice } from "../workers/runner/alerts.js";
+import type { Turn } from "../workers/runner/dispatcher.js";
+import type { RunnerOptions, SubmissionReport } from "../workers/runner/runner-options.js";
+import { WindowLoop } from "../workers/runner/window-loop.js";
+import { graceEnd, type OwedWindow } from "../workers/windows/window.js";
 import type { BackstopStore } from "./backstop-store.js";
 import { type BackstopSubscription, registerBackstop } from "./subscription.js";
 import { type BackstopDeps, type BackstopStats, BackstopWatcher, type Intervention } from "./watcher.js";

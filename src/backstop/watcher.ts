@@ -1,5 +1,5 @@
-import type { Settlement } from "../workers/settlement.js";
-import type { Window } from "../workers/window.js";
+import type { Settlement } from "../workers/windows/settlement.js";
+import type { Window } from "../workers/windows/window.js";
 import type { BackstopSubscription } from "./subscription.js";
 
 type Eventually<T> = T | Promise<T>;

@@ -3,7 +3,7 @@ import type { BackstopStore, StoredSubscription } from "../backstop/backstop-sto
 import type { BackstopSubscription } from "../backstop/subscription.js";
 import type { Intervention } from "../backstop/watcher.js";
 import type { Page, PageQuery } from "../page.js";
-import type { Settlement } from "../workers/settlement.js";
+import type { Settlement } from "../workers/windows/settlement.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
 import type { WorkerTables } from "./worker-tables.js";

@@ -1,6 +1,14 @@
 import { sql } from "kysely";
-import type { Claim, ClaimRequest, ClaimResult, ClaimStore, LiveClaim, Retry, Spending } from "../workers/claims.js";
-import { laneOf } from "../workers/claims.js";
+import type {
+  Claim,
+  ClaimRequest,
+  ClaimResult,
+  ClaimStore,
+  LiveClaim,
+  Retry,
+  Spending,
+} from "../workers/runner/claims.js";
+import { laneOf } from "../workers/runner/claims.js";
 import type { Fate, SignedAttempt } from "../workers/submit/submitter.js";
 import type { Database } from "./database.js";
 import { lockWorker, type SubmissionStatus, windowFrom, workerFrom, workerTables } from "./worker-tables.js";

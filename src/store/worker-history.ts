@@ -1,11 +1,11 @@
 import type { Selectable } from "kysely";
 import { InputError, SiderealError } from "../errors.js";
 import type { Page, PageQuery } from "../page.js";
-import type { Settlement } from "../workers/settlement.js";
+import type { Tries, WindowState } from "../workers/runner/worker-store.js";
 import { refuseSecrets } from "../workers/submit/secret-scan.js";
 import type { SignedAttempt } from "../workers/submit/submitter.js";
-import type { Window } from "../workers/window.js";
-import type { Tries, WindowState } from "../workers/worker-store.js";
+import type { Settlement } from "../workers/windows/settlement.js";
+import type { Window } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
 import {

@@ -1,10 +1,7 @@
 import type { Updateable } from "kysely";
 import { InputError } from "../errors.js";
-import { laneOf } from "../workers/claims.js";
 import { type Revision, revisionAt } from "../workers/revision.js";
-import type { Settlement } from "../workers/settlement.js";
-import type { OwedWindow } from "../workers/window.js";
-import type { BookPosition } from "../workers/window-book.js";
+import { laneOf } from "../workers/runner/claims.js";
 import type {
   Amendment,
   Progress,
@@ -13,7 +10,10 @@ import type {
   WorkerAccount,
   WorkerRecord,
   WorkerStore,
-} from "../workers/worker-store.js";
+} from "../workers/runner/worker-store.js";
+import type { Settlement } from "../workers/windows/settlement.js";
+import type { OwedWindow } from "../workers/windows/window.js";
+import type { BookPosition } from "../workers/windows/window-book.js";
 import { type Database, unindexed } from "./database.js";
 import { sourceStore } from "./source-store.js";
 import { inBatches, lockWorker, type WorkerTables, windowFrom, workerFrom, workerTables } from "./worker-tables.js";

@@ -1,6 +1,6 @@
 import type { Generated, Selectable } from "kysely";
-import type { OwedWindow } from "../workers/window.js";
-import type { StoredWindow, WindowState, WorkerRecord } from "../workers/worker-store.js";
+import type { StoredWindow, WindowState, WorkerRecord } from "../workers/runner/worker-store.js";
+import type { OwedWindow } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
 
 export type SubmissionStatus = "pending" | "succeeded" | "failed" | "expired" | "unknown";

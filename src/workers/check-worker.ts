@@ -13,7 +13,7 @@ import { refuseSecrets } from "./submit/secret-scan.js";
 import { compileCondition } from "./triggers/computation.js";
 import { eventSubscription } from "./triggers/event.js";
 import { nextDue } from "./triggers/schedule.js";
-import { windowIdOf } from "./window.js";
+import { windowIdOf } from "./windows/window.js";
 import type { Worker } from "./worker-schema.js";
 
 export interface CheckContext {

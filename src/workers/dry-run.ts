@@ -7,15 +7,15 @@ import { argumentEncoder } from "./arguments.js";
 import { type CheckContext, checkTerms, stateAt } from "./check-worker.js";
 import { checkOracles } from "./guards/worker-guard.js";
 import { checkContext } from "./registration.js";
-import { DEFAULT_DAILY_FEE_STROOPS, isNotDue } from "./retries.js";
 import { createRevision, hasTerms } from "./revision.js";
+import { DEFAULT_DAILY_FEE_STROOPS, isNotDue } from "./runner/retries.js";
+import type { WorkerRecord } from "./runner/worker-store.js";
 import { billedOperations } from "./submit/bidder.js";
 import { BASE_FEE_STROOPS, type FeeConfig, feePolicy, resolveFee } from "./submit/fees.js";
 import { simulateCall } from "./submit/simulate.js";
 import { editWarning } from "./triggers/edit-warning.js";
 import { nextDue } from "./triggers/schedule.js";
 import type { Worker } from "./worker-schema.js";
-import type { WorkerRecord } from "./worker-store.js";
 
 export interface DryRun {
   readonly workerId: string;

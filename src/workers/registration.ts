@@ -7,12 +7,12 @@ import type { SpecRegistry } from "../watch/decode/specs/import-spec.js";
 import type { Spec } from "../watch/decode/specs/spec.js";
 import { withEdit, withPublished } from "./amend-revisions.js";
 import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
-import { emptyBook } from "./follow-windows.js";
 import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
-import { Timetable } from "./timetable.js";
-import type { BookPosition } from "./window-book.js";
+import type { Amendment, WorkerRecord, WorkerStore } from "./runner/worker-store.js";
+import { emptyBook } from "./windows/follow-windows.js";
+import { Timetable } from "./windows/timetable.js";
+import type { BookPosition } from "./windows/window-book.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";
-import type { Amendment, WorkerRecord, WorkerStore } from "./worker-store.js";
 
 export interface RegisteredWorker {
   readonly worker: Worker;

@@ -13,11 +13,11 @@ import { SqlWorkerStore } from "../../src/store/worker-store.js";
 import { createDecoder } from "../../src/watch/decode/decoder.js";
 import type { Notice } from "../../src/watch/notice.js";
 import { WorkerGuard } from "../../src/workers/guards/worker-guard.js";
-import type { RunnerOptions, SubmissionReport } from "../../src/workers/runner-options.js";
+import type { RunnerOptions, SubmissionReport } from "../../src/workers/runner/runner-options.js";
+import type { WindowLoop } from "../../src/workers/runner/window-loop.js";
+import { WorkerRunner } from "../../src/workers/runner/worker-runner.js";
 import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
 import { TxSubmitter } from "../../src/workers/submit/tx-submitter.js";
-import type { WindowLoop } from "../../src/workers/window-loop.js";
-import { WorkerRunner } from "../../src/workers/worker-runner.js";
 
 export interface ProcessOptions extends Partial<RunnerOptions> {
   key: Keypair;

@@ -4,7 +4,7 @@ import type { Occurrence } from "../../watch/decode/occurrence.js";
 import { matchMessage } from "../../watch/outbox/message.js";
 import { formatUnits } from "../../watch/sinks/amounts.js";
 import { createPresenter } from "../../watch/sinks/presenter.js";
-import type { SubmissionReport } from "../../workers/runner-options.js";
+import type { SubmissionReport } from "../../workers/runner/runner-options.js";
 import type { Column } from "../cli/output/printer.js";
 import { NETWORK } from "./stage.js";
 

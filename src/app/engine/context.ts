@@ -9,7 +9,7 @@ import type { Database } from "../../store/database.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
 import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
 import type { Notify } from "../../watch/notice.js";
-import type { SubmissionReport } from "../../workers/runner-options.js";
+import type { SubmissionReport } from "../../workers/runner/runner-options.js";
 import type { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { NetworkConfig } from "../config/config-schema.js";
 import type { Components } from "./components.js";

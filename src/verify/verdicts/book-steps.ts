@@ -1,9 +1,9 @@
 import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { type FollowOptions, followWindows } from "../../workers/follow-windows.js";
 import type { Revision } from "../../workers/revision.js";
-import { eventCause } from "../../workers/window.js";
-import type { BookChange, WindowBook } from "../../workers/window-book.js";
+import { type FollowOptions, followWindows } from "../../workers/windows/follow-windows.js";
+import { eventCause } from "../../workers/windows/window.js";
+import type { BookChange, WindowBook } from "../../workers/windows/window-book.js";
 
 /** A trigger's events in one ledger, or none to say that the span has been read that far. */
 export interface FoundEvents {

@@ -1,6 +1,6 @@
 import type { ContractCall } from "../../chain/ledger/views.js";
-import { graceEnd, type OwedWindow } from "../../workers/window.js";
-import type { BookChange } from "../../workers/window-book.js";
+import { graceEnd, type OwedWindow } from "../../workers/windows/window.js";
+import type { BookChange } from "../../workers/windows/window-book.js";
 import { type Ruling, verdictFor, type WindowVerdict } from "./window-verdict.js";
 
 /** What the judge remembers of an unsettled window. Plain JSON. */

@@ -1,8 +1,8 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { Notice } from "../../watch/notice.js";
-import { emptyBook } from "../../workers/follow-windows.js";
 import { hasCooldown } from "../../workers/revision.js";
-import type { Timetable } from "../../workers/timetable.js";
+import { emptyBook } from "../../workers/windows/follow-windows.js";
+import type { Timetable } from "../../workers/windows/timetable.js";
 import type { RevisionRange, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import type { WindowCheckpoint } from "./verify-windows.js";
 

@@ -1,11 +1,11 @@
 import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { InputError } from "../../errors.js";
-import { bookOpeningAt, emptyBook } from "../../workers/follow-windows.js";
 import { hasCooldown, type Revision } from "../../workers/revision.js";
-import { Timetable } from "../../workers/timetable.js";
-import type { OwedWindow } from "../../workers/window.js";
-import { type BookChange, type BookState, WindowBook } from "../../workers/window-book.js";
+import { bookOpeningAt, emptyBook } from "../../workers/windows/follow-windows.js";
+import { Timetable } from "../../workers/windows/timetable.js";
+import type { OwedWindow } from "../../workers/windows/window.js";
+import { type BookChange, type BookState, WindowBook } from "../../workers/windows/window-book.js";
 import { bookSteps, type StepOptions } from "./book-steps.js";
 import { Judge, type OpenCase } from "./judge.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./window-verdict.js";

@@ -1,6 +1,6 @@
 import { hashOf } from "../../workers/revision.js";
-import type { Settlement } from "../../workers/settlement.js";
-import type { OwedWindow, Window } from "../../workers/window.js";
+import type { Settlement } from "../../workers/windows/settlement.js";
+import type { OwedWindow, Window } from "../../workers/windows/window.js";
 
 export const WINDOW_STATUSES = ["fired", "late", "not-due", "missed", "pending", "unverifiable"] as const;
 

@@ -1,12 +1,12 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { Notice, Notify } from "../../watch/notice.js";
-import type { RecentLedgers } from "../../workers/recent-ledgers.js";
 import type { Revision } from "../../workers/revision.js";
+import type { RecentLedgers } from "../../workers/runner/recent-ledgers.js";
 import { simulateCall } from "../../workers/submit/simulate.js";
-import { Timetable } from "../../workers/timetable.js";
-import type { OwedWindow } from "../../workers/window.js";
-import { WindowBook } from "../../workers/window-book.js";
+import { Timetable } from "../../workers/windows/timetable.js";
+import type { OwedWindow } from "../../workers/windows/window.js";
+import { WindowBook } from "../../workers/windows/window-book.js";
 import type { EventFeed } from "./book-steps.js";
 import { basisOf, firstDifference, isBehind, rejudgedNotice, rewound } from "./rewind.js";
 import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";

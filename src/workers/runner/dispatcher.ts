@@ -1,9 +1,9 @@
+import type { Submitter } from "../submit/submitter.js";
+import { toDefinition, type Worker } from "../worker-schema.js";
 import { type LiveClaim, laneOf } from "./claims.js";
 import { Firing } from "./firing.js";
 import type { Offer } from "./retries.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";
-import type { Submitter } from "./submit/submitter.js";
-import { toDefinition, type Worker } from "./worker-schema.js";
 
 /** A chance to fire one lane of a worker. */
 export interface Turn {

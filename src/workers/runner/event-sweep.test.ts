@@ -1,8 +1,8 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
-import { eventually, testDaemon } from "../../test/support/daemon.js";
-import { BUMP, testFleet } from "../../test/support/workers.js";
-import { emitter } from "../sandbox/index.js";
+import { eventually, testDaemon } from "../../../test/support/daemon.js";
+import { BUMP, testFleet } from "../../../test/support/workers.js";
+import { emitter } from "../../sandbox/index.js";
 
 async function listening(changes: object = {}) {
   const world = await testFleet();

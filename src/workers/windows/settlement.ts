@@ -1,4 +1,4 @@
-import type { ContractCall } from "../chain/ledger/views.js";
+import type { ContractCall } from "../../chain/ledger/views.js";
 import type { OwedWindow } from "./window.js";
 
 export interface Settlement {

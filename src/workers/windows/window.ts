@@ -1,5 +1,5 @@
-import type { LedgerStamp } from "../chain/ledger/views.js";
-import type { Occurrence } from "../watch/decode/occurrence.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Occurrence } from "../../watch/decode/occurrence.js";
 
 /** One occasion on which a worker owes a call. */
 export interface Window {

@@ -1,13 +1,13 @@
-import type { LedgerSpan } from "../chain/ledger/history.js";
-import { messageOf } from "../errors.js";
-import { createDecoder } from "../watch/decode/decoder.js";
-import { followLedgers } from "../watch/source/follow-ledgers.js";
-import { EventWindows } from "./event-windows.js";
-import { type RegisteredWorker, withBuilder } from "./registration.js";
-import { type Revision, rangesOf } from "./revision.js";
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { messageOf } from "../../errors.js";
+import { createDecoder } from "../../watch/decode/decoder.js";
+import { followLedgers } from "../../watch/source/follow-ledgers.js";
+import { type RegisteredWorker, withBuilder } from "../registration.js";
+import { type Revision, rangesOf } from "../revision.js";
+import { EventWindows } from "../windows/event-windows.js";
+import { Timetable } from "../windows/timetable.js";
+import type { Worker } from "../worker-schema.js";
 import type { RunnerContext } from "./runner-options.js";
-import { Timetable } from "./timetable.js";
-import type { Worker } from "./worker-schema.js";
 import type { SweptWorker } from "./worker-store.js";
 
 /** Within the default latency bound, so that an event found this way can still be fired on time. */

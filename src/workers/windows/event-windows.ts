@@ -1,7 +1,7 @@
-import type { Match, Subscription } from "../watch/decode/subscription.js";
-import type { Revision } from "./revision.js";
+import type { Match, Subscription } from "../../watch/decode/subscription.js";
+import type { Revision } from "../revision.js";
+import { eventSubscription } from "../triggers/event.js";
 import type { Timetable } from "./timetable.js";
-import { eventSubscription } from "./triggers/event.js";
 import { eventCause, type OwedWindow } from "./window.js";
 
 /** A source that lags may still meet the events of a revision that has ended. This is a week, as long as nodes keep them. */

@@ -1,24 +1,24 @@
 import { setMaxListeners } from "node:events";
-import type { LedgerStamp } from "../chain/ledger/views.js";
-import { RpcHistory } from "../chain/rpc/rpc-history.js";
-import { TipWatcher } from "../chain/rpc/tip.js";
-import { systemClock } from "../clock.js";
-import { messageOf } from "../errors.js";
-import { silentLogger } from "../logger.js";
-import { SpecRegistry } from "../watch/decode/specs/import-spec.js";
-import type { Match, Subscription } from "../watch/decode/subscription.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import { TipWatcher } from "../../chain/rpc/tip.js";
+import { systemClock } from "../../clock.js";
+import { messageOf } from "../../errors.js";
+import { silentLogger } from "../../logger.js";
+import { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
+import type { Match, Subscription } from "../../watch/decode/subscription.js";
+import type { RegisteredWorker } from "../registration.js";
+import { EventWindows } from "../windows/event-windows.js";
+import type { OwedWindow } from "../windows/window.js";
+import { WindowBook } from "../windows/window-book.js";
 import { Alerts } from "./alerts.js";
 import { Bookkeeper } from "./bookkeeper.js";
 import { Dispatcher, type Turn } from "./dispatcher.js";
 import { EventSweep } from "./event-sweep.js";
-import { EventWindows } from "./event-windows.js";
 import { RecentLedgers } from "./recent-ledgers.js";
-import type { RegisteredWorker } from "./registration.js";
 import { type Offer, offersOf } from "./retries.js";
 import { type Post, Roster, type WorkerStatus } from "./roster.js";
 import type { RunnerContext, RunnerOptions } from "./runner-options.js";
-import type { OwedWindow } from "./window.js";
-import { WindowBook } from "./window-book.js";
 
 const DEFAULT_LEASE_MS = 30_000;
 /** How long the others wait for a worker that is slow to read its ledgers, so that the oldest window can go first. */

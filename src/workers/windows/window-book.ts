@@ -1,10 +1,10 @@
-import type { LedgerSpan } from "../chain/ledger/history.js";
-import type { ContractCall, LedgerStamp } from "../chain/ledger/views.js";
-import type { Occurrence } from "../watch/decode/occurrence.js";
-import type { Revision } from "./revision.js";
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
+import type { Occurrence } from "../../watch/decode/occurrence.js";
+import type { Revision } from "../revision.js";
+import { dueTimes, nextDue } from "../triggers/schedule.js";
 import { isCallFor, sameTarget, settledBy } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { dueTimes, nextDue } from "./triggers/schedule.js";
 import { eventCause, type OwedWindow } from "./window.js";
 
 type Target = Pick<ContractCall, "contractId" | "functionName">;

@@ -1,10 +1,10 @@
-import { InputError } from "../errors.js";
-import { endedAt } from "./amend-revisions.js";
+import { InputError } from "../../errors.js";
+import { endedAt } from "../amend-revisions.js";
+import { type RegisteredWorker, registerWorkers } from "../registration.js";
+import { parseWorker, type WorkerInput } from "../worker-schema.js";
 import type { Turn } from "./dispatcher.js";
-import { type RegisteredWorker, registerWorkers } from "./registration.js";
 import type { RunnerOptions } from "./runner-options.js";
 import { WindowLoop } from "./window-loop.js";
-import { parseWorker, type WorkerInput } from "./worker-schema.js";
 import type { Amendment } from "./worker-store.js";
 
 /**

@@ -1,7 +1,7 @@
-import { messageOf } from "../errors.js";
-import type { Logger } from "../logger.js";
-import type { Notice, Notify } from "../watch/notice.js";
-import type { Window } from "./window.js";
+import { messageOf } from "../../errors.js";
+import type { Logger } from "../../logger.js";
+import type { Notice, Notify } from "../../watch/notice.js";
+import type { Window } from "../windows/window.js";
 
 const REMEMBERED = 10_000;
 

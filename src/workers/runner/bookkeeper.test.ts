@@ -1,8 +1,8 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { counter } from "../../test/support/sandbox.js";
-import { BUMP, every, testFleet } from "../../test/support/workers.js";
-import { defineContract, emitter } from "../sandbox/index.js";
+import { counter } from "../../../test/support/sandbox.js";
+import { BUMP, every, testFleet } from "../../../test/support/workers.js";
+import { defineContract, emitter } from "../../sandbox/index.js";
 
 describe("what the chain shows as settled", () => {
   test.each([

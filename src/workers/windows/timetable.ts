@@ -1,8 +1,8 @@
-import { MAY_BE_NEWER } from "../chain/protocol.js";
-import { messageOf } from "../errors.js";
-import { argumentEncoder } from "./arguments.js";
-import type { ChainState } from "./definition.js";
-import { type Revision, revisionAt } from "./revision.js";
+import { MAY_BE_NEWER } from "../../chain/protocol.js";
+import { messageOf } from "../../errors.js";
+import { argumentEncoder } from "../arguments.js";
+import type { ChainState } from "../definition.js";
+import { type Revision, revisionAt } from "../revision.js";
 import { type Cause, type OwedWindow, windowIdOf } from "./window.js";
 
 /** A worker's revisions, compiled so that they can open windows. */

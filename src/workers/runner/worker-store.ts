@@ -1,8 +1,8 @@
-import type { LedgerSpan } from "../chain/ledger/history.js";
-import type { Revision } from "./revision.js";
-import type { Settlement } from "./settlement.js";
-import type { OwedWindow } from "./window.js";
-import type { BookChange, BookPosition } from "./window-book.js";
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import type { Revision } from "../revision.js";
+import type { Settlement } from "../windows/settlement.js";
+import type { OwedWindow } from "../windows/window.js";
+import type { BookChange, BookPosition } from "../windows/window-book.js";
 
 /** One operator's tries at one window. A backstop has its own, so a primary's bad luck does not hold it back. */
 export interface Tries {

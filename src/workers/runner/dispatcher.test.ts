@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { owedWindow } from "../../test/support/claims.js";
+import { owedWindow } from "../../../test/support/claims.js";
 import { Dispatcher } from "./dispatcher.js";
 
 /** Offers a worker's two windows, oldest first, to a store in which a rival's claim ends after the first try. */

@@ -1,6 +1,6 @@
-import type { LedgerStamp } from "../chain/ledger/views.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { WindowBook } from "../windows/window-book.js";
 import type { Bookkeeper } from "./bookkeeper.js";
-import type { WindowBook } from "./window-book.js";
 
 export interface WorkerStatus {
   readonly workerId: string;

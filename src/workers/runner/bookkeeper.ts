@@ -1,16 +1,16 @@
-import type { LedgerStamp } from "../chain/ledger/views.js";
-import { messageOf, SiderealError } from "../errors.js";
-import type { ComputationTrigger } from "./definition.js";
-import { followWindows } from "./follow-windows.js";
-import { type RegisteredWorker, withBuilder } from "./registration.js";
-import { type Revision, rangesOf } from "./revision.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { messageOf, SiderealError } from "../../errors.js";
+import type { ComputationTrigger } from "../definition.js";
+import { type RegisteredWorker, withBuilder } from "../registration.js";
+import { type Revision, rangesOf } from "../revision.js";
+import { simulateCall } from "../submit/simulate.js";
+import { type Condition, compileCondition, DEFAULT_COOLDOWN_LEDGERS } from "../triggers/computation.js";
+import { followWindows } from "../windows/follow-windows.js";
+import { Timetable } from "../windows/timetable.js";
+import { graceEnd, type OwedWindow } from "../windows/window.js";
+import { type BookChange, WindowBook } from "../windows/window-book.js";
+import type { Worker } from "../worker-schema.js";
 import type { RunnerContext } from "./runner-options.js";
-import { simulateCall } from "./submit/simulate.js";
-import { Timetable } from "./timetable.js";
-import { type Condition, compileCondition, DEFAULT_COOLDOWN_LEDGERS } from "./triggers/computation.js";
-import { graceEnd, type OwedWindow } from "./window.js";
-import { type BookChange, WindowBook } from "./window-book.js";
-import type { Worker } from "./worker-schema.js";
 import type { StoredWindow, WorkerAccount } from "./worker-store.js";
 
 /** A long catch-up is stored in pieces, so that a restart loses little of it. */

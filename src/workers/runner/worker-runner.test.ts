@@ -1,8 +1,8 @@
 import { Keypair } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { cooldown, counter, deployPayroll, guarded, START_TIME } from "../../test/support/sandbox.js";
-import { BUMP, every, testFleet } from "../../test/support/workers.js";
-import { ContractError, defineContract, oracle } from "../sandbox/index.js";
+import { cooldown, counter, deployPayroll, guarded, START_TIME } from "../../../test/support/sandbox.js";
+import { BUMP, every, testFleet } from "../../../test/support/workers.js";
+import { ContractError, defineContract, oracle } from "../../sandbox/index.js";
 
 const DAY = 86_400;
 const dueMs = (seconds: number) => (START_TIME + seconds) * 1000;

@@ -1,8 +1,8 @@
-import type { ContractSpec } from "../watch/decode/specs/spec.js";
+import type { ContractSpec } from "../../watch/decode/specs/spec.js";
+import type { ContractRejected } from "../submit/submitter.js";
+import { graceEnd, type OwedWindow } from "../windows/window.js";
+import type { Worker } from "../worker-schema.js";
 import { laneOf } from "./claims.js";
-import type { ContractRejected } from "./submit/submitter.js";
-import { graceEnd, type OwedWindow } from "./window.js";
-import type { Worker } from "./worker-schema.js";
 import type { StoredWindow, Tries } from "./worker-store.js";
 
 export const DEFAULT_PAID_ATTEMPTS = 3;

@@ -1,17 +1,17 @@
-import type { LedgerHistory } from "../chain/ledger/history.js";
-import type { LedgerStamp } from "../chain/ledger/views.js";
-import type { SorobanRpcClient } from "../chain/rpc/client.js";
-import type { TipWatcher } from "../chain/rpc/tip.js";
-import type { Clock } from "../clock.js";
-import type { Logger } from "../logger.js";
-import type { SpecRegistry } from "../watch/decode/specs/import-spec.js";
-import type { Notify } from "../watch/notice.js";
+import type { LedgerHistory } from "../../chain/ledger/history.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { TipWatcher } from "../../chain/rpc/tip.js";
+import type { Clock } from "../../clock.js";
+import type { Logger } from "../../logger.js";
+import type { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
+import type { Notify } from "../../watch/notice.js";
+import type { WorkerGuard } from "../guards/worker-guard.js";
+import type { Submitter } from "../submit/submitter.js";
+import type { OwedWindow } from "../windows/window.js";
 import type { Alerts } from "./alerts.js";
 import type { ClaimStore } from "./claims.js";
-import type { WorkerGuard } from "./guards/worker-guard.js";
 import type { RecentLedgers } from "./recent-ledgers.js";
-import type { Submitter } from "./submit/submitter.js";
-import type { OwedWindow } from "./window.js";
 import type { Tries, WorkerStore } from "./worker-store.js";
 
 /** How one try at a window ended. */

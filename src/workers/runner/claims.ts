@@ -1,6 +1,6 @@
-import { hashOf } from "./revision.js";
-import type { Fate, SignedAttempt } from "./submit/submitter.js";
-import type { OwedWindow } from "./window.js";
+import { hashOf } from "../revision.js";
+import type { Fate, SignedAttempt } from "../submit/submitter.js";
+import type { OwedWindow } from "../windows/window.js";
 import type { Tries } from "./worker-store.js";
 
 /**

@@ -1,11 +1,11 @@
-import { callable } from "../watch/decode/specs/asset-spec.js";
+import { callable } from "../../watch/decode/specs/asset-spec.js";
+import type { WorkerDefinition } from "../definition.js";
+import { isShortfall } from "../submit/instruction-margin.js";
+import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "../submit/submitter.js";
 import { interventionNotice } from "./alerts.js";
 import type { Claim, LiveClaim } from "./claims.js";
-import type { WorkerDefinition } from "./definition.js";
 import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, isNotDue, type Setback } from "./retries.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";
-import { isShortfall } from "./submit/instruction-margin.js";
-import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "./submit/submitter.js";
 
 /** A passing fault is not worth waking anyone for. */
 const FAILURES_BEFORE_ALERT = 3;

@@ -1,12 +1,12 @@
-import { findCalls } from "../chain/ledger/calls.js";
-import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../chain/ledger/history.js";
-import { firstLedgerAtOrAfter } from "../chain/ledger/search.js";
-import type { LedgerSlice, LedgerStamp } from "../chain/ledger/views.js";
-import { SiderealError } from "../errors.js";
-import { createDecoder } from "../watch/decode/decoder.js";
-import type { Occurrence } from "../watch/decode/occurrence.js";
-import type { Revision } from "./revision.js";
-import { eventSubscription } from "./triggers/event.js";
+import { findCalls } from "../../chain/ledger/calls.js";
+import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
+import { firstLedgerAtOrAfter } from "../../chain/ledger/search.js";
+import type { LedgerSlice, LedgerStamp } from "../../chain/ledger/views.js";
+import { SiderealError } from "../../errors.js";
+import { createDecoder } from "../../watch/decode/decoder.js";
+import type { Occurrence } from "../../watch/decode/occurrence.js";
+import type { Revision } from "../revision.js";
+import { eventSubscription } from "../triggers/event.js";
 import type { BookChange, BookState, WindowBook } from "./window-book.js";
 
 export interface FollowOptions {

@@ -1,12 +1,12 @@
 import { StrKey } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { testSubmitter } from "../../test/support/submitter.js";
-import { BUMP, every, testFleet } from "../../test/support/workers.js";
-import { askDecimals } from "../app/engine/ask-decimals.js";
-import { ContractError, defineContract, oracle } from "../sandbox/index.js";
-import { SqlBreakerStore } from "../store/breaker-store.js";
-import { dryRunWorkers } from "./dry-run.js";
-import { parseWorker, toManifest } from "./worker-schema.js";
+import { testSubmitter } from "../../../test/support/submitter.js";
+import { BUMP, every, testFleet } from "../../../test/support/workers.js";
+import { askDecimals } from "../../app/engine/ask-decimals.js";
+import { ContractError, defineContract, oracle } from "../../sandbox/index.js";
+import { SqlBreakerStore } from "../../store/breaker-store.js";
+import { dryRunWorkers } from "../dry-run.js";
+import { parseWorker, toManifest } from "../worker-schema.js";
 
 const FAULTS = [{ coreAway: true }, { preflightQueueFull: true }];
 const SIMULATION = { method: "simulateTransaction" };

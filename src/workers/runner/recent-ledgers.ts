@@ -1,6 +1,6 @@
-import type { LedgerHistory, LedgerSpan } from "../chain/ledger/history.js";
-import { firstLedgerAtOrAfter } from "../chain/ledger/search.js";
-import type { LedgerSlice, LedgerStamp } from "../chain/ledger/views.js";
+import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
+import { firstLedgerAtOrAfter } from "../../chain/ledger/search.js";
+import type { LedgerSlice, LedgerStamp } from "../../chain/ledger/views.js";
 
 const LEDGERS_A_READ = 16;
 const KEPT_LEDGERS = 48;
