@@ -10,6 +10,7 @@ import { verdicts } from "./migrations/0006-verdicts.js";
 import { activity } from "./migrations/0007-activity.js";
 import { resources } from "./migrations/0008-resources.js";
 import { probes } from "./migrations/0009-probes.js";
+import { arrears } from "./migrations/0010-arrears.js";
 import type { Migration, Schema } from "./migrations/migration.js";
 
 const migrations: readonly Migration[] = [
@@ -22,6 +23,7 @@ const migrations: readonly Migration[] = [
   activity,
   resources,
   probes,
+  arrears,
 ];
 
 /** The store's format is the number of its last migration. */
