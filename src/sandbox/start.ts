@@ -28,6 +28,8 @@ export interface SandboxOptions {
   protocolVersion?: number;
   /** Runs the contracts, and is closed with the sandbox. Default: the scripted host. */
   host?: Host;
+  /** False leaves diagnostic events out of the ledgers that it closes. Simulations keep theirs. Default true. */
+  diagnostics?: boolean;
   /** Galexie folders, batch files or bare ledgers to serve as the chain's history. */
   replay?: string[];
   /** Write every ledger to a Galexie store in this folder. */
@@ -36,7 +38,7 @@ export interface SandboxOptions {
   onError?: (error: unknown) => void;
 }
 
-const numbers = z.object({
+const settings = z.object({
   port: z.int().min(0).max(65_535).default(0),
   ledgerMs: z
     .number()
@@ -55,10 +57,11 @@ const numbers = z.object({
     .default(1000),
   retention: z.int().min(1).default(120_960),
   protocolVersion: z.int().min(23).max(1000).optional(),
+  diagnostics: z.boolean().default(true),
 });
 
 async function start(host: Host, options: SandboxOptions): Promise<Sandbox> {
-  const { data, error } = numbers.safeParse(options);
+  const { data, error } = settings.safeParse(options);
   if (error) {
     const faults = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
     throw new InputError("bad_sandbox_option", `Bad sandbox option ${faults.join("; ")}`);
@@ -67,7 +70,7 @@ async function start(host: Host, options: SandboxOptions): Promise<Sandbox> {
   const history = replay?.length
     ? await loadReplay(replay, networkPassphrase, data.retention)
     : new History(networkPassphrase ?? SANDBOX_PASSPHRASE, data.retention);
-  const chain = new Chain(host, history);
+  const chain = new Chain(host, history, data.diagnostics);
   chain.conditions.protocolVersion = data.protocolVersion;
   if (!replay?.length) await chain.closeAt(data.startLedger, data.startTime);
   const sandbox = new Sandbox(chain);

@@ -16,6 +16,8 @@ export interface Closing {
   state: Overlay;
   /** Stroops charged for each operation. */
   rate: bigint;
+  /** Whether the meta keeps the host's diagnostic events. */
+  diagnostics: boolean;
 }
 
 interface Execution {
@@ -26,7 +28,7 @@ interface Execution {
 
 /** Charges every fee, applies every transaction in the order given, then pays the refunds. */
 export async function applyTransactions(queued: Queued[], closing: Closing): Promise<xdr.TransactionResultMetaV1[]> {
-  const { state, ledger, rate } = closing;
+  const { state, ledger, rate, diagnostics } = closing;
   const charged = queued.map((each) => {
     const charge = each.tx.resourceFee + rate * each.tx.slots;
     return { ...each, charge, feeProcessing: addToPayer(state, each.tx, -charge) };
@@ -52,7 +54,7 @@ export async function applyTransactions(queued: Queued[], closing: Closing): Pro
       txChangesAfter: [],
       sorobanMeta: tx.soroban ? new xdr.SorobanTransactionMetaV2(sorobanMeta) : null,
       events: [charge, -refund].filter(Boolean).map((fee) => feeEvent(tx.feeSource, fee, ledger.networkPassphrase)),
-      diagnosticEvents: applied?.diagnostics ?? [],
+      diagnosticEvents: diagnostics && applied ? applied.diagnostics : [],
     });
     const result = transactionResult(tx, outcome, charge - refund);
     return new xdr.TransactionResultMetaV1({

@@ -42,6 +42,8 @@ export class Chain {
   constructor(
     readonly host: Host,
     readonly history: History,
+    /** Whether its ledgers keep diagnostic events. */
+    private readonly diagnostics = true,
   ) {
     this.setUp((state) => {
       const setting = xdr.ConfigSettingEntry.configSettingStateArchival(archivalSettings());
@@ -134,6 +136,7 @@ export class Chain {
       host,
       state,
       rate,
+      diagnostics: this.diagnostics,
       ledger: this.info({ sequence, closeTime }),
     });
     const transactions = ordered.map(({ tx }) => tx);

@@ -42,6 +42,11 @@ const BACK_DOORS = new Map<string, ContractFunction>([
   ],
 ]);
 
+/** As the real host records arguments: none as void, one as itself, and several as a vec. */
+function diagnosticData(args: xdr.ScVal[]): xdr.ScVal {
+  return args.length > 1 ? vec(...args) : (args[0] ?? xdr.ScVal.scvVoid());
+}
+
 /** One top-level call, and everything that it calls. */
 export class Invocation {
   readonly events: xdr.ContractEvent[] = [];
@@ -80,14 +85,12 @@ export class Invocation {
     if (!contractId.startsWith("C")) throw new HostError("Context", "InvalidInput", "not a contract address");
     const name = call.functionName.toString();
     const callee = xdr.ScVal.scvBytes(StrKey.decodeContract(contractId));
-    const [eventCount, diagnosticCount] = [this.events.length, this.diagnostics.length];
+    const topics = [symbol("fn_call"), callee, xdr.ScVal.scvSymbol(call.functionName)];
     this.instructions += CALL_INSTRUCTIONS;
     this.log.push(`topics:[fn_call, ${contractId}, ${name}]`);
-    this.diagnose(
-      parent?.address,
-      [symbol("fn_call"), callee, xdr.ScVal.scvSymbol(call.functionName)],
-      vec(...call.args),
-    );
+    this.diagnose(parent?.address, topics, diagnosticData(call.args));
+    // The real host opens the callee's frame after `fn_call`, so only the caller's failure marks that event as failed.
+    const [eventCount, diagnosticCount] = [this.events.length, parent ? this.diagnostics.length : 0];
     try {
       const result = this.storage.atomically(() =>
         this.run(new Frame(this, this.specOf(contractId), contractId, call, parent)),
@@ -96,11 +99,16 @@ export class Invocation {
       return result;
     } catch (thrown) {
       const { name: failure, error, message } = describeFailure(thrown);
+      const errorTopics = [symbol("error"), xdr.ScVal.scvError(error)];
       this.log.push(`contract:${contractId}, topics:[error, ${failure}], data:${JSON.stringify(message)}`);
-      this.diagnose(contractId, [symbol("error"), xdr.ScVal.scvError(error)], xdr.ScVal.scvString(message));
+      this.diagnose(contractId, errorTopics, xdr.ScVal.scvString(message));
       this.events.length = eventCount;
       for (const { event } of this.diagnostics.splice(diagnosticCount)) {
         this.diagnostics.push(new xdr.DiagnosticEvent({ inSuccessfulContractCall: false, event }));
+      }
+      if (parent) {
+        const about = vec(xdr.ScVal.scvString("contract call failed"), symbol(name), vec(...call.args));
+        this.diagnose(parent.address, errorTopics, about);
       }
       throw thrown;
     }

@@ -14,6 +14,7 @@ interface Flags {
   network?: string;
   protocol?: number;
   host: "scripted" | "wasm";
+  diagnostics: boolean;
 }
 
 async function serve(flags: Flags): Promise<void> {
@@ -26,6 +27,7 @@ async function serve(flags: Flags): Promise<void> {
     ledgerMs: flags.ledgerMs ?? (flags.replay ? undefined : NETWORK_PACE_MS),
     networkPassphrase: flags.network && (knownPassphrase(flags.network) ?? flags.network),
     protocolVersion: flags.protocol,
+    diagnostics: flags.diagnostics,
     replay: flags.replay,
     exportDir: flags.export,
     onError: (error) => failure.abort(error),
@@ -56,5 +58,6 @@ export function define(command: Command): void {
     .option("--network <name-or-passphrase>", "the network to be (default: a standalone one, or the replayed ledgers')")
     .option("--protocol <version>", "the protocol of the ledgers that it closes (default: 30)", wholeNumber(23, 1000))
     .addOption(new Option("--host <host>", "what runs contracts").choices(["scripted", "wasm"]).default("scripted"))
+    .option("--no-diagnostics", "leave diagnostic events out of its ledgers, as a node that records none does")
     .action(serve);
 }
