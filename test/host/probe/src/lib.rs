@@ -1,6 +1,9 @@
 //! For tests only: nothing here is guarded.
 #![no_std]
 
+#[cfg(feature = "router")]
+mod router;
+
 use soroban_sdk::{Address, Bytes, BytesN, Env, Symbol, contract, contractimpl, symbol_short};
 
 const NOTE: Symbol = symbol_short!("note");
