@@ -14,10 +14,11 @@ import {
 import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
+import { walkDiagnostics } from "./meta-diagnostics.js";
 import { MetaEvents, skipChanges } from "./meta-events.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
-import type { EnvelopeView, EventView, LedgerView, TxStatus } from "./views.js";
+import type { DiagnosticView, EnvelopeView, EventView, LedgerView, TxStatus } from "./views.js";
 
 class LedgerTransaction extends Transaction {
   private knownHash: string | undefined = undefined;
@@ -48,6 +49,14 @@ class LedgerTransaction extends Transaction {
 
   get events(): readonly EventView[] {
     return this.meta.of(this);
+  }
+
+  /** Few transactions are asked, so walking their meta again costs less than noting places in every one. */
+  get diagnostics(): readonly DiagnosticView[] {
+    const view = viewOf(this.bytes);
+    const found: DiagnosticView[] = [];
+    walkDiagnostics(this.bytes, skipChanges(view, skipTransactionResultPair(view, this.at)), found);
+    return found;
   }
 
   protected result(): XdrReader {

@@ -4,10 +4,11 @@ import { skipScVal, skipTransactionEnvelope, skipTransactionResult } from "../xd
 import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
 import { Envelope } from "./envelope.js";
 import { operationAt } from "./ids.js";
+import { walkDiagnostics } from "./meta-diagnostics.js";
 import { MetaEvents } from "./meta-events.js";
 import { NewerEnvelopeError } from "./newer-envelope.js";
 import { Transaction } from "./transaction.js";
-import type { EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
+import type { DiagnosticView, EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
 
 /** The members of a getEvents item that are read. */
 export interface EventItem {
@@ -28,6 +29,7 @@ export interface TransactionItem {
   readonly envelopeXdr: string;
   readonly resultXdr: string;
   readonly resultMetaXdr: string;
+  readonly diagnosticEventsXdr?: readonly string[];
 }
 
 /** The ScVal, in base64. */
@@ -138,6 +140,23 @@ class RpcTransaction extends Transaction {
 
   get events(): readonly EventView[] {
     return this.meta().of(this);
+  }
+
+  /**
+   * stellar-rpc lists the meta's diagnostics a second time. The list serves if a provider has trimmed the meta, or if
+   * the meta holds something of a later protocol, which spoils all that follows it there but only one item of the list.
+   */
+  get diagnostics(): readonly DiagnosticView[] {
+    const { resultMetaXdr, diagnosticEventsXdr: listed = [] } = this.item;
+    const meta = Buffer.from(resultMetaXdr, "base64");
+    const inMeta: DiagnosticView[] = [];
+    try {
+      walkWhole(meta, () => walkDiagnostics(meta, 0, inMeta));
+      if (inMeta.length >= listed.length) return inMeta;
+    } catch (error) {
+      if (!(error instanceof UnknownXdrError) || listed.length === 0) throw error;
+    }
+    return listed.map((event) => ({ bytes: Buffer.from(event, "base64"), at: 0 }));
   }
 
   protected result(): XdrReader {

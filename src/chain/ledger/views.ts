@@ -37,6 +37,12 @@ export interface EventView {
   readonly head?: EventView;
 }
 
+/** A DiagnosticEvent that is still XDR. It may not have been walked. */
+export interface DiagnosticView {
+  readonly bytes: Buffer;
+  readonly at: number;
+}
+
 export interface OperationView {
   /** Position in its transaction, from 0. */
   readonly index: number;
@@ -83,6 +89,8 @@ export interface TransactionView {
   readonly results: readonly OperationResult[];
   /** Its own events in id order: the fee, then its operations', then any refund. */
   readonly events: readonly EventView[];
+  /** Empty if the node recorded none. Found anew on each read, which may throw XdrError. */
+  readonly diagnostics: readonly DiagnosticView[];
 }
 
 /** What a source read of one ledger: all of it, or only the events or transactions that were asked for. */
@@ -105,7 +113,7 @@ export interface LedgerView extends LedgerSlice {
   readonly envelopes: readonly EnvelopeView[];
 }
 
-/** A top-level contract call. */
+/** A contract call, made by an operation itself or through other contracts. */
 export interface ContractCall {
   readonly ledger: number;
   readonly closeTime: number;
@@ -118,4 +126,9 @@ export interface ContractCall {
   readonly functionName: string;
   /** Each argument's ScVal in base64. */
   readonly args: readonly string[];
+  /**
+   * What the arguments may have been instead. In a call through another contract, `f(void)` looks like `f()` and
+   * `f([a, b])` like `f(a, b)`. The call has a window's arguments if either list equals them.
+   */
+  readonly otherArgs?: readonly string[];
 }
