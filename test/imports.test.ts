@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix, resolve, sep } from "node:path";
 import { expect, test } from "vitest";
 
-const STAGES = ["chain", "watch", "workers", "verify", "backstop", "store", "app"];
+const STAGES = ["base", "chain", "watch", "workers", "verify", "backstop", "store", "app"];
 const root = resolve(import.meta.dirname, "../src");
 
 /** Files at the top of src/ lie beneath every stage, and index.ts above them all. */

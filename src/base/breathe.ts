@@ -1,0 +1,16 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+const LONGEST_RUN_MS = 25;
+
+/** When the first caller in this turn of the event loop came, and the next turn. */
+let run: { since: number; ended: Promise<void> } | undefined;
+
+/**
+ * Await this in a loop that may never wait for I/O, as one over SQLite or a cache does not. Once such loops have kept
+ * the event loop for a while between them, it lets timers and sockets have a turn.
+ */
+export function breathe(): Promise<void> | undefined {
+  const now = performance.now();
+  run ??= { since: now, ended: nextTurn().then(() => void (run = undefined)) };
+  return now - run.since > LONGEST_RUN_MS ? run.ended : undefined;
+}

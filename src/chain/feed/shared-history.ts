@@ -1,0 +1,203 @@
+import { LRUCache } from "lru-cache";
+import { breathe } from "../../base/breathe.js";
+import { CallFinder, type CallTarget, type TargetCalls, targetKey } from "../ledger/call-finder.js";
+import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../ledger/history.js";
+import { firstLedgerAtOrAfter } from "../ledger/search.js";
+import type { LedgerStamp } from "../ledger/views.js";
+import { Crawler, type Reader } from "./crawler.js";
+
+/** What a ledger holds for the targets that are watched, by `targetKey`. */
+export interface LedgerCalls extends LedgerStamp {
+  readonly found: ReadonlyMap<string, TargetCalls>;
+}
+
+/** All that is kept of a ledger that has been read. */
+interface Digest {
+  /** Undefined for a ledger without transactions, until its header is read. */
+  readonly closeTime?: number;
+  readonly found: LedgerCalls["found"];
+  /** How many targets were watched when it was read. */
+  readonly targets: number;
+}
+
+/** Room for a week of ledgers with 50,000 calls in them. */
+const KEPT_BYTES = 48e6;
+const BYTES = { ledger: 200, call: 400 };
+const KEPT_TIPS = 64;
+const KEPT_SEARCHES = 1_000;
+/** Ledgers this near the tip have a stream of their own, so that no catch-up delays a call that is due now. */
+const RECENT_LEDGERS = 32;
+const LONGEST_STREAM = 20_000;
+/** Due times this close together are found faster in pages of headers than by a search for each. */
+const DENSE_SECONDS = 1_000;
+const HEADERS_A_READ = 1_000;
+
+const NOTHING: LedgerCalls["found"] = new Map();
+
+function sizeOf({ found }: Digest): number {
+  let size = BYTES.ledger;
+  for (const { calls, unseen } of found.values()) {
+    size += (1 + calls.length + unseen.length) * BYTES.call;
+    for (const { args } of calls) for (const arg of args) size += arg.length;
+  }
+  return size;
+}
+
+/**
+ * A history through which everyone who follows calls on one network shares each download. A ledger is searched for
+ * the calls of every watched target at once, and only those are kept.
+ */
+export class SharedHistory implements LedgerHistory {
+  private readonly finder = new CallFinder();
+  /** Each target's place in the order in which they were added, from 1. */
+  private readonly places = new Map<string, number>();
+  private readonly digests = new LRUCache<number, Digest>({ maxSize: KEPT_BYTES, sizeCalculation: sizeOf });
+  private readonly recent = new Crawler<Digest>((span, signal) => this.digest(span, signal));
+  private readonly older = new Crawler<Digest>((span, signal) => this.digest(span, signal));
+  private readonly tips = new LRUCache<number, LedgerStamp>({ max: KEPT_TIPS });
+  private readonly searches = new LRUCache<number, Promise<LedgerStamp | undefined>>({ max: KEPT_SEARCHES });
+  private tip = 0;
+
+  constructor(private readonly history: LedgerHistory) {}
+
+  /** Takes a history as it is if it is shared already. */
+  static of(history: LedgerHistory): SharedHistory {
+    return history instanceof SharedHistory ? history : new SharedHistory(history);
+  }
+
+  see(tip: LedgerStamp): void {
+    if (this.tips.has(tip.sequence)) return;
+    this.tips.set(tip.sequence, tip);
+    this.tip = Math.max(this.tip, tip.sequence);
+  }
+
+  /** Ledgers that were read before a target was watched have to be read again for it. */
+  watch(targets: readonly CallTarget[]): void {
+    for (const target of targets) {
+      if (this.places.has(targetKey(target))) continue;
+      this.places.set(targetKey(target), this.places.size + 1);
+      this.finder.add(target);
+    }
+  }
+
+  networkPassphrase(signal?: AbortSignal) {
+    return this.history.networkPassphrase(signal);
+  }
+
+  bounds(signal?: AbortSignal, backTo?: number) {
+    return this.history.bounds(signal, backTo);
+  }
+
+  ledgers(span: LedgerSpan, signal?: AbortSignal) {
+    return this.history.ledgers(span, signal);
+  }
+
+  transactions(span: LedgerSpan, signal?: AbortSignal) {
+    return this.history.transactions(span, signal);
+  }
+
+  async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    const closeTime = this.closeTimeOf(sequence);
+    return closeTime === undefined ? this.history.stamp(sequence, signal) : { sequence, closeTime };
+  }
+
+  /**
+   * The first ledger that closed at or after a time, which is later than `after` closed and no later than `until` did.
+   * For a reader that is keeping up, that takes no request.
+   */
+  async locate(unixMs: number, after: LedgerStamp, until: LedgerStamp, signal?: AbortSignal) {
+    // Two ledgers may close in one second, so it takes the one before to show that a ledger is the first.
+    if ((this.closeTimeOf(until.sequence - 1) ?? Infinity) * 1000 < unixMs) return until;
+    const search = this.searches.get(unixMs) ?? this.search(unixMs, after, until, signal);
+    this.searches.set(unixMs, search);
+    const found = await search.catch((error: unknown) => {
+      this.searches.delete(unixMs);
+      throw error;
+    });
+    if (!found) this.searches.delete(unixMs);
+    return found;
+  }
+
+  /** The targets' calls in each ledger of the span, in order. Ledgers without transactions may be left out. */
+  async *calls(span: LedgerSpan, targets: readonly CallTarget[], signal?: AbortSignal): AsyncGenerator<LedgerCalls> {
+    this.watch(targets);
+    const needed = Math.max(0, ...targets.map((target) => this.places.get(targetKey(target)) ?? 0));
+    const reader: Reader = { next: span.from, to: span.to };
+    let crawler: Crawler<Digest> | undefined;
+    try {
+      while (reader.next <= span.to) {
+        let digest = this.digests.get(reader.next);
+        if (digest && digest.targets >= needed) {
+          crawler?.leave(reader);
+        } else {
+          const route = this.route(reader);
+          if (route.crawler !== crawler) crawler?.leave(reader);
+          crawler = route.crawler;
+          digest = await crawler.request(reader, route.to, signal);
+        }
+        const { closeTime, found } = digest;
+        const sequence = reader.next++;
+        if (closeTime !== undefined) yield { sequence, closeTime, found };
+        await breathe();
+      }
+    } finally {
+      crawler?.leave(reader);
+    }
+  }
+
+  private route({ next, to }: Reader): { crawler: Crawler<Digest>; to: number } {
+    const lastOld = this.tip === 0 ? Infinity : this.tip - RECENT_LEDGERS;
+    if (next > lastOld || this.recent.isHeadedFor(next)) return { crawler: this.recent, to };
+    return { crawler: this.older, to: Math.min(to, lastOld, next + LONGEST_STREAM) };
+  }
+
+  private async *digest(span: LedgerSpan, signal: AbortSignal): AsyncGenerator<Digest> {
+    let next = span.from;
+    const keep = (found = NOTHING, closeTime?: number, targets = this.places.size) => {
+      const digest = { found: found.size > 0 ? found : NOTHING, closeTime, targets };
+      this.digests.set(next++, digest);
+      return digest;
+    };
+    const keepEmpty = () => keep(NOTHING, undefined, Infinity);
+    for await (const slice of this.history.transactions(span, signal)) {
+      // They are all kept before the first is given, since a page that has come need not be asked for again.
+      const empty = Array.from({ length: slice.sequence - next }, keepEmpty);
+      yield* empty;
+      yield keep(this.finder.find(slice), slice.closeTime);
+    }
+    yield* Array.from({ length: span.to + 1 - next }, keepEmpty);
+  }
+
+  private closeTimeOf(sequence: number): number | undefined {
+    return this.tips.peek(sequence)?.closeTime ?? this.digests.peek(sequence)?.closeTime;
+  }
+
+  private async search(unixMs: number, after: LedgerStamp, until: LedgerStamp, signal?: AbortSignal) {
+    const isOnOffer = this.digests.has(after.sequence + 1) || this.tips.has(after.sequence + 1);
+    if (isOnOffer && unixMs / 1000 - after.closeTime <= DENSE_SECONDS)
+      await this.stampEmpty(unixMs, after, until, signal);
+    const bounds = async (_signal?: AbortSignal, backTo?: number) => ({
+      oldest: isOnOffer ? after : (await this.bounds(signal, backTo)).oldest,
+      latest: until,
+    });
+    return firstLedgerAtOrAfter({ bounds, stamp: this.stamp.bind(this) }, unixMs, { after, signal });
+  }
+
+  /** Reads the headers of a run of ledgers without transactions, which are small, if it may hold a time. */
+  private async stampEmpty(unixMs: number, after: LedgerStamp, until: LedgerStamp, signal?: AbortSignal) {
+    let from = after.sequence + 1;
+    while ((this.closeTimeOf(from) ?? Infinity) * 1000 < unixMs) from++;
+    const isUnstamped = (sequence: number) => this.digests.has(sequence) && this.closeTimeOf(sequence) === undefined;
+    let to = from - 1;
+    while (to + 1 < Math.min(until.sequence, from + HEADERS_A_READ) && isUnstamped(to + 1)) to++;
+    if (to <= from) return;
+    try {
+      for await (const { sequence, closeTime } of this.history.ledgers({ from, to }, signal)) {
+        this.digests.set(sequence, { closeTime, found: NOTHING, targets: Infinity });
+      }
+    } catch (error) {
+      // The search steps around a ledger that cannot be read.
+      if (!isUnreadable(error)) throw error;
+    }
+  }
+}
