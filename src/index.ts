@@ -45,7 +45,8 @@ export {
   type Verdict,
 } from "./verify/reputation/score.js";
 export { toVerdicts } from "./verify/reputation/scorecard.js";
-export { verifyWindows, type WindowCheckpoint, type WindowReport } from "./verify/verdicts/verify-windows.js";
+export type { WindowCheckpoint } from "./verify/verdicts/verification.js";
+export { verifyWindows, type WindowReport } from "./verify/verdicts/verify-windows.js";
 export { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./verify/verdicts/window-verdict.js";
 export type { Occurrence } from "./watch/decode/occurrence.js";
 export { importSpec } from "./watch/decode/specs/import-spec.js";

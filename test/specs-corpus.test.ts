@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { contract, Networks } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
 import { openExport } from "../src/chain/exports/open-export.js";
-import { findCalls } from "../src/chain/ledger/calls.js";
+import { invocationOf } from "../src/chain/ledger/calls.js";
 import { toJson } from "../src/chain/xdr/json.js";
 import { createDecoder } from "../src/watch/decode/decoder.js";
 import { assetContractSpec } from "../src/watch/decode/specs/asset-spec.js";
@@ -67,13 +67,15 @@ describe.skipIf(!hasCorpus)("real contracts", () => {
         const calls =
           ledger.transactions.length > 0 ? decoder.decode(ledger).matches.map((match) => match.occurrence) : [];
         for (const functionName of new Set(calls.map(({ name }) => name))) {
-          const sent = findCalls(ledger, { contractId, functionName });
           const plan = specs.flatMap(({ functions }) => functions).find(({ name }) => name === functionName);
           for (const { tx, schema, args } of calls.filter(({ name }) => name === functionName)) {
             expect([contractId, schema]).toEqual([contractId, functionName]);
             expect(Object.keys(args)).toEqual(plan.params.map(({ name }) => name));
             if (plan.params.some(({ type }) => /\bVal\b/.test(type))) continue;
-            expect(plan.encode(JSON.parse(toJson(args)))).toEqual(sent.find(({ txHash }) => txHash === tx.hash).args);
+            const [operation] = ledger.transactions.find(({ hash }) => hash === tx.hash).envelope.operations;
+            const { argsAt, end } = invocationOf(operation);
+            const sent = argsAt.map((at, index) => operation.bytes.toString("base64", at, argsAt[index + 1] ?? end));
+            expect(plan.encode(JSON.parse(toJson(args)))).toEqual(sent);
             checked++;
           }
         }

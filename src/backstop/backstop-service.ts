@@ -1,9 +1,11 @@
 import { InputError, SiderealError } from "../errors.js";
 import type { RegisteredWorker } from "../workers/registration.js";
 import { interventionNotice } from "../workers/runner/alerts.js";
+import type { Lane } from "../workers/runner/backlog.js";
 import type { Turn } from "../workers/runner/dispatcher.js";
 import type { RunnerOptions, SubmissionReport } from "../workers/runner/runner-options.js";
 import { WindowLoop } from "../workers/runner/window-loop.js";
+import type { StoredWindow } from "../workers/runner/worker-store.js";
 import { graceEnd, type OwedWindow } from "../workers/windows/window.js";
 import type { BackstopStore } from "./backstop-store.js";
 import { type BackstopSubscription, registerBackstop } from "./subscription.js";
@@ -21,8 +23,11 @@ interface Decision {
   fire?: () => Promise<SubmissionReport>;
 }
 
-const REMEMBERED_WINDOWS = 100_000;
 const NO_ACCOUNT = "no_source_account";
+
+function isReady({ subscription }: BackstopWatcher, window: OwedWindow, tip: number): boolean {
+  return tip >= graceEnd(window) && tip > window.deadlineLedger + subscription.graceLedgers;
+}
 
 /** Why a worker cannot be backstopped, if it cannot. */
 export function backstopProblem({
@@ -48,7 +53,7 @@ export class BackstopService extends WindowLoop {
   /** By worker, the one with the shortest grace first. */
   private watchers = new Map<string, BackstopWatcher[]>();
   private readonly deciding = new Map<string, Decision>();
-  private readonly seen = new Set<string>();
+  private readonly seen = new WeakSet<StoredWindow>();
 
   constructor(private readonly options: BackstopOptions) {
     super(options, "backstop");
@@ -99,31 +104,27 @@ export class BackstopService extends WindowLoop {
     );
   }
 
-  protected async takeTurn(turn: Turn): Promise<void> {
-    const { backlog, state } = turn.offer;
-    const [oldest] = backlog;
-    const unseen = backlog.filter(({ windowId }) => !this.seen.has(windowId));
-    const ready = (watcher: BackstopWatcher) =>
-      oldest &&
-      state === "ready" &&
-      turn.tip >= graceEnd(oldest) &&
-      turn.tip > oldest.deadlineLedger + watcher.subscription.graceLedgers;
-    const subscribed = this.watchers.get(turn.worker.id) ?? [];
-    if (!oldest || (unseen.length === 0 && !subscribed.some(ready))) return;
+  protected override wants(oldest: OwedWindow, tip: number): boolean {
+    return this.watchers.get(oldest.workerId)?.some((watcher) => isReady(watcher, oldest, tip)) ?? false;
+  }
 
-    // A cancellation through any replica counts from here on.
-    const watchers: BackstopWatcher[] = [];
-    for (const watcher of subscribed) {
-      const stored = await this.options.backstops.get(watcher.subscription.subscriptionId);
-      if (stored && stored.cancelledAt === undefined) watchers.push(watcher);
+  /** Being ready is what a backstop costs, so each window is counted as watched once, whatever comes of it. */
+  protected override async observe(workerId: string, lanes: Iterable<Lane>, tip: number): Promise<void> {
+    const unseen: StoredWindow[] = [];
+    for (const lane of lanes) for (const stored of lane) if (!this.seen.has(stored)) unseen.push(stored);
+    if (unseen.length === 0) return;
+    const watchers = await this.uncancelled(workerId);
+    for (const stored of unseen) {
+      this.seen.add(stored);
+      const { window } = stored;
+      // One that is due already is counted when its turn comes.
+      for (const watcher of watchers) if (!isReady(watcher, window, tip)) await watcher.evaluate(window, tip);
     }
-    const acting = watchers.find(ready);
-    if (this.seen.size > REMEMBERED_WINDOWS) this.seen.clear();
-    for (const window of unseen) {
-      this.seen.add(window.windowId);
-      for (const watcher of watchers)
-        if (watcher !== acting || window !== oldest) await watcher.evaluate(window, turn.tip);
-    }
+  }
+
+  protected async takeTurn(turn: Turn): Promise<void> {
+    const { oldest } = turn.offer;
+    const acting = (await this.uncancelled(turn.worker.id)).find((watcher) => isReady(watcher, oldest, turn.tip));
     if (!acting) return;
     this.deciding.set(oldest.windowId, { turn, window: oldest });
     try {
@@ -133,6 +134,16 @@ export class BackstopService extends WindowLoop {
     } finally {
       this.deciding.delete(oldest.windowId);
     }
+  }
+
+  /** A cancellation through any replica counts from here on. */
+  private async uncancelled(workerId: string): Promise<BackstopWatcher[]> {
+    const watchers: BackstopWatcher[] = [];
+    for (const watcher of this.watchers.get(workerId) ?? []) {
+      const stored = await this.options.backstops.get(watcher.subscription.subscriptionId);
+      if (stored && stored.cancelledAt === undefined) watchers.push(watcher);
+    }
+    return watchers;
   }
 
   private deps({ subscriptionId, graceLedgers }: BackstopSubscription): BackstopDeps {

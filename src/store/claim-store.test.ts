@@ -125,7 +125,7 @@ test("an unknown fate frees the account, and the window only on a person's word"
   expect(await history.backlog()).toEqual([{ workerId: "job", state: "unknown", count: 1 }]);
   await history.resolve(one.windowId, word);
   expect((await claim(one)).kind).toBe("won");
-  expect(await history.window(one.windowId)).toMatchObject({ state: "held", resolution: word });
+  expect(await history.window(one.windowId)).toMatchObject({ state: "claimed", resolution: word });
 });
 
 test("event windows are stored with the transaction that opens them, or not at all", async () => {

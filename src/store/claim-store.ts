@@ -8,10 +8,18 @@ import type {
   Retry,
   Spending,
 } from "../workers/runner/claims.js";
-import { laneOf } from "../workers/runner/claims.js";
+import { isPaused } from "../workers/runner/retries.js";
 import type { Fate, SignedAttempt } from "../workers/submit/submitter.js";
+import { laneOf } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
-import { lockWorker, type SubmissionStatus, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
+import {
+  lockWorker,
+  type SubmissionStatus,
+  updateWindows,
+  windowFrom,
+  workerFrom,
+  workerTables,
+} from "./worker-tables.js";
 
 type Ended = Exclude<Fate, { kind: "pending" }>;
 
@@ -53,20 +61,21 @@ async function claimableSince(transaction: Database, request: ClaimRequest): Pro
   const rivals = await query.selectFrom("claims").select("lane").where("worker_id", "=", window.workerId).execute();
   if (rivals.some((rival) => request.serial || rival.lane === lane)) return undefined;
 
-  const owed = await query
+  const row = await query.selectFrom("windows").selectAll().where("window_id", "=", window.windowId).executeTakeFirst();
+  // A resting window has ledgers that are still to be read.
+  if (row?.state !== "owed" || row.lane !== lane || row.refused_ledger !== null) return undefined;
+  const owed = query
     .selectFrom("windows")
-    .select(["window_id", "landed", "tries"])
+    .select("seq")
     .where("worker_id", "=", window.workerId)
     .where("state", "=", "owed")
     .where("lane", "=", lane)
-    .orderBy("condition_ledger")
-    .orderBy("seq")
-    .execute();
-  const row = owed.find((candidate) => candidate.window_id === window.windowId);
-  if (!row || owed.some((other) => other.landed !== null)) return undefined;
+    .limit(1);
+  if (await owed.where("landed", "is not", null).executeTakeFirst()) return undefined;
   // The call would be taken for the oldest.
-  if (window.catchUp === "fire-all" && row !== owed[0]) return undefined;
-  return (JSON.parse(row.tries)[operator]?.retryAt ?? 0) <= tip ? worker.landed_ledger : undefined;
+  const oldest = await owed.orderBy("condition_ledger").orderBy("seq").executeTakeFirst();
+  if (window.catchUp === "fire-all" && row.seq !== oldest?.seq) return undefined;
+  return isPaused(windowFrom(row).tries[operator], request.newest ?? window, tip) ? undefined : worker.landed_ledger;
 }
 
 function statusOf(fate: Ended): SubmissionStatus {
@@ -233,14 +242,15 @@ export class SqlClaimStore implements ClaimStore {
           .execute();
       }
 
-      const window = query.updateTable("windows").where("window_id", "=", windowId);
+      const update = (set: Parameters<typeof updateWindows>[1]) =>
+        updateWindows(transaction, set).where("window_id", "=", windowId);
       if (last?.purpose === "call" && fate.kind === "landed" && fate.successful) {
         const landed = JSON.stringify({ ledger: fate.ledger, txHash: fate.hash, by: claim.operator });
-        await window.set({ landed }).execute();
+        await update({ landed }).execute();
         const landed_ledger = Math.max(worker.landed_ledger, fate.ledger);
         await query.updateTable("workers").set({ landed_ledger }).where("worker_id", "=", workerId).execute();
       } else if (last?.purpose === "call" && fate.kind === "unknown") {
-        await window.set({ state: "unknown" }).where("state", "=", "owed").execute();
+        await update({ state: "unknown" }).where("state", "=", "owed").execute();
       } else if (retry) {
         const row = await query
           .selectFrom("windows")
@@ -248,9 +258,9 @@ export class SqlClaimStore implements ClaimStore {
           .where("window_id", "=", windowId)
           .executeTakeFirstOrThrow();
         const { tries } = windowFrom(row);
-        await window
-          .set({ tries: JSON.stringify({ ...tries, [claim.operator]: retry(tries[claim.operator]) }) })
-          .execute();
+        const after = retry(tries[claim.operator]);
+        const all = JSON.stringify({ ...tries, [claim.operator]: after.tries });
+        await update({ tries: all, refused_ledger: after.refusedLedger }).execute();
       }
       return true;
     });

@@ -34,6 +34,7 @@ function schemaOf(database: Database): Schema {
   const sqlite = database.dialect === "sqlite";
   return {
     builder,
+    database,
     text: sqlite ? sql`text` : sql`text collate "C"`,
     numbered: (table) =>
       builder

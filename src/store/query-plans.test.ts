@@ -26,6 +26,13 @@ test("recording deliveries looks them up, and does not read the backlog", async 
 
 test("setting windows aside looks them up, and does not read all that are owed", async () => {
   const windows = keys.map((key) => ({ workerId: "payroll", windowId: `window-${key}` }));
-  const plan = await planOfUpdate("windows", (database) => new SqlWorkerStore(database).setAside(windows, "lapsed"));
+  const plan = await planOfUpdate("windows", async (database) => {
+    const store = new SqlWorkerStore(database);
+    await store.amend(
+      "local",
+      new Map([["payroll", () => ({ revisions: [], position: { through: { sequence: 1 } } })]]),
+    );
+    await store.setAside(windows, "lapsed");
+  });
   expect(plan).toContain("(window_id=?)");
 });

@@ -91,6 +91,6 @@ test("a rewind discards later windows and finds the calls that earlier ones have
   const store = await openStore();
   await store.save("net", saved(1), [verdict(10, settled(11)), verdict(20, settled(25)), verdict(25, settled(26))]);
   expect(ledgersOf(await store.straddling("w", 25))).toEqual([20]);
-  await store.save("net", saved(2, 24), [], 25);
+  await store.save("net", saved(2, 24), [], { discardFrom: 25 });
   expect(ledgersOf((await store.list({ limit: 9 })).items)).toEqual([20, 10]);
 });

@@ -1,13 +1,16 @@
 import type { Generated } from "kysely";
+import { breathe } from "../base/breathe.js";
 import type { Page, PageQuery } from "../page.js";
 import type {
   Excuse,
+  SaveOptions,
   StoredCheckpoint,
   StoredVerdict,
   VerdictFilter,
   VerdictStore,
 } from "../verify/verdicts/verdict-store.js";
 import type { WindowVerdict } from "../verify/verdicts/window-verdict.js";
+import { type CaseRow, caseRows, saveCases, withCases, withoutCases } from "./case-rows.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
 
@@ -54,8 +57,9 @@ function toVerdict({ verdict: json, network, ledger, code, reason }: Joined): St
   return { ...verdict, excused: { ledger, code: code ?? 0, reason: reason ?? "" } };
 }
 
-function toCheckpoint(row: { checkpoint: string; version: number }): StoredCheckpoint {
-  return { ...(JSON.parse(row.checkpoint) as Omit<StoredCheckpoint, "version">), version: row.version };
+function toCheckpoint(row: { checkpoint: string; version: number }, cases: readonly CaseRow[] = []): StoredCheckpoint {
+  const stored: Omit<StoredCheckpoint, "version"> = JSON.parse(row.checkpoint);
+  return { ...stored, checkpoint: withCases(stored.checkpoint, cases), version: row.version };
 }
 
 export class SqlVerdictStore implements VerdictStore {
@@ -65,22 +69,26 @@ export class SqlVerdictStore implements VerdictStore {
     return this.database.tables<Tables>();
   }
 
+  // A checkpoint is read before its cases: if they turn out newer than it, `save` refuses its version.
   async checkpoints(network: string): Promise<StoredCheckpoint[]> {
-    return (await this.selectCheckpoints().where("network", "=", network).execute()).map(toCheckpoint);
+    const rows = await this.selectCheckpoints().where("network", "=", network).execute();
+    const cases = await caseRows(this.database);
+    return rows.map((row) => toCheckpoint(row, cases.get(row.worker_id)));
   }
 
   async checkpoint(workerId: string): Promise<StoredCheckpoint | undefined> {
     const row = await this.selectCheckpoints().where("worker_id", "=", workerId).executeTakeFirst();
-    return row && toCheckpoint(row);
+    return row && toCheckpoint(row, (await caseRows(this.database, workerId)).get(workerId));
   }
 
-  save(network: string, next: StoredCheckpoint, verdicts: readonly WindowVerdict[], discardFrom?: number) {
-    const { checkpoint, basis, version } = next;
+  save(network: string, next: StoredCheckpoint, verdicts: readonly WindowVerdict[], options: SaveOptions = {}) {
+    const { checkpoint, basis, version, burst } = next;
+    const { discardFrom, touched } = options;
     const fields = {
       network,
       version,
       through_ms: checkpoint.book.through.closeTime * 1000,
-      checkpoint: JSON.stringify({ checkpoint, basis }),
+      checkpoint: JSON.stringify({ checkpoint: withoutCases(checkpoint), basis, burst }),
     };
     return this.database.transaction(async (transaction) => {
       const query = transaction.tables<Tables>();
@@ -96,6 +104,7 @@ export class SqlVerdictStore implements VerdictStore {
         .returning("version")
         .executeTakeFirst();
       if (!won) return false;
+      await saveCases(transaction, checkpoint, touched);
       if (discardFrom !== undefined) {
         await query
           .deleteFrom("window_verdicts")
@@ -118,6 +127,7 @@ export class SqlVerdictStore implements VerdictStore {
               .where((row) => row("window_verdicts.status", "in", [row.val("pending"), row.ref("excluded.status")])),
           )
           .execute();
+        await breathe();
       }
       return true;
     });
@@ -178,7 +188,7 @@ export class SqlVerdictStore implements VerdictStore {
   }
 
   private selectCheckpoints() {
-    return this.query.selectFrom("window_checkpoints").select(["checkpoint", "version"]);
+    return this.query.selectFrom("window_checkpoints").select(["worker_id", "checkpoint", "version"]);
   }
 
   private selectVerdicts({ network, workerId, operator, status }: VerdictFilter) {

@@ -1,7 +1,8 @@
 import type { Selectable } from "kysely";
 import { InputError, SiderealError } from "../errors.js";
 import type { Page, PageQuery } from "../page.js";
-import type { Tries, WindowState } from "../workers/runner/worker-store.js";
+import type { Revision } from "../workers/revision.js";
+import { OPEN_STATES, type Tries, type WindowState } from "../workers/runner/worker-store.js";
 import { refuseSecrets } from "../workers/submit/secret-scan.js";
 import type { SignedAttempt } from "../workers/submit/submitter.js";
 import type { Settlement } from "../workers/windows/settlement.js";
@@ -11,6 +12,7 @@ import { pageBySeq } from "./paging.js";
 import {
   lockWorker,
   type SubmissionStatus,
+  updateWindows,
   type WorkerTables,
   windowFrom,
   workerFrom,
@@ -22,17 +24,24 @@ export interface Resolution {
   readonly as: "settled" | "unsettled";
   readonly by: string;
   readonly reason: string;
+  /** Whose call a held window gets: that of the worker's present terms, which is the default, or its own. */
+  readonly terms?: "present" | "original";
 }
+
+/** A window's state as people see it. One that is owed and claimed is `claimed` or `in-flight`. */
+export type ShownState = Exclude<WindowState, "released"> | "claimed" | "in-flight";
+
+const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, "cleared", "unbuildable"];
 
 export interface WindowSummary extends Window {
   readonly network: string;
   readonly revision: string;
   readonly dueMs?: number;
-  /** A window that is owed and claimed is `held` or `in-flight`. */
-  readonly state: WindowState | "held" | "in-flight";
+  readonly state: ShownState;
   /** By operator. */
   readonly tries: Readonly<Record<string, Tries>>;
   readonly excused: boolean;
+  /** Why it is held or unbuildable. */
   readonly problem?: string;
   readonly settlement?: Settlement;
   readonly resolution?: Resolution;
@@ -63,8 +72,10 @@ type WindowRow = Selectable<WorkerTables["windows"]> & { claim: number | null; s
 
 function windowSummary(row: WindowRow): WindowSummary {
   const { window, tries, landed, excused = false } = windowFrom(row);
-  const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs, problem } = window;
-  const claimed = row.claim === null ? "owed" : row.submission === null ? "held" : "in-flight";
+  const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs } = window;
+  const problem =
+    row.state === "held" ? (row.reason ?? undefined) : row.state === "unbuildable" ? window.problem : undefined;
+  const claimed = row.claim === null ? "owed" : row.submission === null ? "claimed" : "in-flight";
   return {
     ...{
       windowId,
@@ -78,7 +89,7 @@ function windowSummary(row: WindowRow): WindowSummary {
       excused,
       problem,
     },
-    state: row.state !== "owed" ? row.state : landed ? "settled" : claimed,
+    state: row.state !== "owed" && row.state !== "released" ? row.state : landed ? "settled" : claimed,
     settlement: row.settlement === null ? landed : JSON.parse(row.settlement),
     resolution: row.resolution === null ? undefined : JSON.parse(row.resolution),
   };
@@ -105,6 +116,21 @@ function submissionSummary(row: Selectable<WorkerTables["submissions"]>): Submis
   };
 }
 
+/** What becomes of a window that a person wants fired. */
+function reopened(row: Selectable<WorkerTables["windows"]>, { terms }: Resolution, revisions: readonly Revision[]) {
+  const { problem } = windowFrom(row).window;
+  const afresh = { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
+  const isWithheld = row.state === "held" || row.state === "unbuildable" || row.state === "released";
+  if ((terms ?? (isWithheld ? "present" : undefined)) === "present") return { ...afresh, state: "released" as const };
+  if (problem !== undefined) {
+    throw new InputError("not_resolvable", `${row.window_id} has no call of its own: ${problem}`, {
+      hint: "It can be fired on the worker's present terms.",
+    });
+  }
+  const isApproved = terms === "original" || row.state === "cleared";
+  return { ...afresh, state: "owed" as const, approved: isApproved ? revisions.at(-1)?.hash : undefined };
+}
+
 /** Windows and submissions as people see them, and the one change that a person can make. */
 export class WorkerHistory {
   constructor(private readonly database: Database) {}
@@ -112,7 +138,12 @@ export class WorkerHistory {
   windows(query: PageQuery & { workerId?: string; states?: readonly WindowState[] }): Promise<Page<WindowSummary>> {
     let rows = this.windowRows();
     if (query.workerId !== undefined) rows = rows.where("windows.worker_id", "=", query.workerId);
-    if (query.states) rows = rows.where("windows.state", "in", query.states);
+    if (query.states)
+      rows = rows.where(
+        "windows.state",
+        "in",
+        query.states.flatMap((state) => (state === "owed" ? [state, "released"] : [state])),
+      );
     return pageBySeq(rows, query, windowSummary, "windows.seq");
   }
 
@@ -133,13 +164,13 @@ export class WorkerHistory {
     return workerTables(this.database)
       .selectFrom("windows")
       .select((rows) => ["worker_id as workerId", "state", rows.fn.countAll<number>().as("count")])
-      .where("state", "in", ["owed", "unknown"])
+      .where("state", "in", ["owed", "unknown", "held"])
       .groupBy(["worker_id", "state"])
       .execute();
   }
 
-  /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. */
-  async resolve(windowId: string, resolution: Resolution): Promise<void> {
+  /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
+  async resolve(windowId: string, resolution: Resolution): Promise<"settled" | "owed" | "released"> {
     refuseSecrets({ windowId, ...resolution }, "The resolution");
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
@@ -147,10 +178,10 @@ export class WorkerHistory {
       const worker = await lockWorker(transaction, workerId, { outdate: true });
       const row = await query.selectFrom("windows").selectAll().where("window_id", "=", windowId).executeTakeFirst();
       if (!worker || !row) throw new InputError("unknown_window", `There is no window ${windowId}`);
-      if (row.landed !== null || (row.state !== "owed" && row.state !== "unknown")) {
+      if (row.landed !== null || !RESOLVABLE.includes(row.state)) {
         throw new InputError("not_resolvable", `${windowId} is already ${row.landed === null ? row.state : "settled"}`);
       }
-      const { position } = workerFrom(worker);
+      const { position, revisions } = workerFrom(worker);
       const claim = await query
         .selectFrom("claims")
         .select("seq")
@@ -164,15 +195,11 @@ export class WorkerHistory {
         });
       }
       const outcome =
-        resolution.as === "settled"
-          ? { state: "settled" as const }
-          : { state: "owed" as const, doubted: 0, tries: "{}" };
-      await query
-        .updateTable("windows")
-        .set({ ...outcome, resolution: JSON.stringify(resolution) })
+        resolution.as === "settled" ? { state: "settled" as const } : reopened(row, resolution, revisions);
+      await updateWindows(transaction, { ...outcome, resolution: JSON.stringify(resolution) })
         .where("seq", "=", row.seq)
         .execute();
-      if (resolution.as === "unsettled") return;
+      if (resolution.as === "unsettled" || (row.state !== "owed" && row.state !== "unknown")) return outcome.state;
       // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.
       const { contractId, functionName } = windowFrom(row).window;
       const lastCall = {
@@ -186,6 +213,7 @@ export class WorkerHistory {
         .set({ position: JSON.stringify({ ...position, lastCall }) })
         .where("worker_id", "=", workerId)
         .execute();
+      return outcome.state;
     });
   }
 

@@ -1,66 +1,40 @@
-import type { Updateable } from "kysely";
+import { breathe } from "../base/breathe.js";
 import { InputError } from "../errors.js";
 import { type Revision, revisionAt } from "../workers/revision.js";
-import { laneOf } from "../workers/runner/claims.js";
-import type {
-  Amendment,
-  Progress,
-  SweepState,
-  SweptWorker,
-  WorkerAccount,
-  WorkerRecord,
-  WorkerStore,
+import {
+  type Amendment,
+  OPEN_STATES,
+  type Progress,
+  type StoredWindow,
+  type SweepState,
+  type SweptWorker,
+  type Tries,
+  type WorkerAccount,
+  type WorkerRecord,
+  type WorkerStore,
 } from "../workers/runner/worker-store.js";
-import type { Settlement } from "../workers/windows/settlement.js";
+import { firstLedgerOf, type Settlement } from "../workers/windows/settlement.js";
 import type { OwedWindow } from "../workers/windows/window.js";
-import type { BookPosition } from "../workers/windows/window-book.js";
+import { type BookPosition, movedBack, type UsedCall } from "../workers/windows/window-book.js";
 import { type Database, unindexed } from "./database.js";
 import { sourceStore } from "./source-store.js";
-import { inBatches, lockWorker, type WorkerTables, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
+import { clearLane, insertWindows, recordRefusal, release, rouse, setAside, setWindows } from "./window-moves.js";
+import { inBatches, lockWorker, updateWindows, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
 
 const RECENT_GAPS = 100;
-
-async function insertWindows(transaction: Database, network: string, windows: readonly OwedWindow[]) {
-  const inserted = new Set<string>();
-  for (const batch of inBatches(windows)) {
-    const values = batch.map(({ doubted, ...window }) => ({
-      window_id: window.windowId,
-      worker_id: window.workerId,
-      network,
-      lane: laneOf(window),
-      condition_ledger: window.conditionLedger,
-      body: JSON.stringify(window),
-      state: "owed" as const,
-      doubted: doubted ? 1 : 0,
-      tries: "{}",
-      created_at: transaction.now,
-    }));
-    const rows = await workerTables(transaction)
-      .insertInto("windows")
-      .values(values)
-      .onConflict((conflict) => conflict.column("window_id").doNothing())
-      .returning("window_id")
-      .execute();
-    for (const row of rows) inserted.add(row.window_id);
-  }
-  return windows.filter((window) => inserted.has(window.windowId));
-}
-
-async function updateWindows(
-  transaction: Database,
-  windows: readonly OwedWindow[],
-  set: Updateable<WorkerTables["windows"]>,
-) {
-  for (const batch of inBatches(windows.map((window) => window.windowId))) {
-    await workerTables(transaction).updateTable("windows").set(set).where("window_id", "in", batch).execute();
-  }
-}
 
 function unsettledOf(database: Database, workerId: string) {
   return workerTables(database)
     .selectFrom("windows")
     .where("worker_id", "=", workerId)
-    .where("state", "in", ["owed", "unknown"]);
+    .where("state", "in", OPEN_STATES);
+}
+
+function changedSince(database: Database, workerId: string, changes: number) {
+  return workerTables(database)
+    .selectFrom("windows")
+    .where("worker_id", "=", workerId)
+    .where("changed_at", ">", changes);
 }
 
 /** Whether the revision that opened a window had ended by its ledger, which the opener had not heard. */
@@ -70,11 +44,9 @@ function isWithdrawn({ revision, conditionLedger }: OwedWindow, revisions: reado
 
 /** Where reading must carry on from, now that an event has opened this window. */
 function positionWith(window: OwedWindow, { position, revisions }: WorkerRecord, idle: boolean): BookPosition {
-  const through = { sequence: window.conditionLedger, closeTime: window.conditionTime };
+  const through = { sequence: firstLedgerOf(window) - 1, closeTime: window.conditionTime };
   const read = position.through.sequence;
-  if (through.sequence < read) {
-    return { through, lastCall: position.lastCall, openedThrough: Math.max(read, position.openedThrough ?? 0) };
-  }
+  if (through.sequence <= read) return movedBack(position, through.sequence);
   const nothingBetween = idle && revisionAt(revisions, read + 1)?.hash === window.revision;
   return nothingBetween ? { through, lastCall: position.lastCall, openedThrough: position.openedThrough } : position;
 }
@@ -137,48 +109,41 @@ export class SqlWorkerStore implements WorkerStore {
       .selectFrom("windows")
       .select("worker_id")
       .distinct()
-      .where("state", "=", "owed")
+      .where("state", "in", ["owed", "released"])
       .where("network", "=", network)
       .execute();
     return rows.map((row) => row.worker_id);
   }
 
   // The row is read first: if the windows then turn out newer than it, `advance` refuses its version.
-  async account(workerId: string): Promise<WorkerAccount | undefined> {
+  async account(workerId: string, sinceChanges?: number): Promise<WorkerAccount | undefined> {
+    const { database } = this;
     const row = await this.row(workerId);
     if (!row) return undefined;
     const record = workerFrom(row);
-    const windows = await unsettledOf(this.database, workerId).selectAll().execute();
-    windows.sort((a, b) => a.condition_ledger - b.condition_ledger || a.seq - b.seq);
-    const used = new Set<string>();
-    if (record.position.openedThrough !== undefined) {
-      const settled = await workerTables(this.database)
-        .selectFrom("windows")
-        .select("settlement")
-        .where("worker_id", "=", workerId)
-        .where("settled_ledger", ">", record.position.through.sequence)
-        .execute();
-      for (const { settlement } of settled) if (settlement) used.add((JSON.parse(settlement) as Settlement).txHash);
+    const query =
+      sinceChanges === undefined ? unsettledOf(database, workerId) : changedSince(database, workerId, sinceChanges);
+    const rows = row.changes === sinceChanges ? [] : await query.selectAll().execute();
+    const windows: StoredWindow[] = [];
+    for (const each of rows.sort((a, b) => a.condition_ledger - b.condition_ledger || a.seq - b.seq)) {
+      windows.push(windowFrom(each));
+      await breathe();
     }
-    return {
-      ...record,
-      version: row.version,
-      clearedLedger: row.cleared_ledger,
-      windows: windows.map(windowFrom),
-      used,
-    };
+    const used = record.position.openedThrough === undefined ? [] : await this.usedAfter(record);
+    return { ...record, version: row.version, changes: row.changes, clearedLedger: row.cleared_ledger, windows, used };
   }
 
-  advance(account: WorkerAccount, { position, changes, clearedLedger }: Progress): Promise<boolean> {
+  advance(account: WorkerAccount, { position, changes, marks = [], clearedLedger, knows }: Progress): Promise<boolean> {
     return this.database.transaction(async (transaction) => {
-      if ((await lockWorker(transaction, account.workerId))?.version !== account.version) return false;
+      const worker = await lockWorker(transaction, account.workerId);
+      if (worker?.version !== account.version) return false;
       // Only a window that the read has passed spoils it. Were any new one to, steady events would starve a catch-up.
-      const known = new Set(account.windows.map(({ window }) => window.windowId));
-      const passed = await unsettledOf(transaction, account.workerId)
+      const passed = await changedSince(transaction, account.workerId, account.changes)
         .select("window_id")
-        .where("condition_ledger", "<", position.through.sequence)
+        .where(unindexed("state"), "=", "owed")
+        .where("condition_ledger", "<=", position.through.sequence)
         .execute();
-      if (passed.some((row) => !known.has(row.window_id))) return false;
+      if (passed.some((row) => !knows(row.window_id))) return false;
       await workerTables(transaction)
         .updateTable("workers")
         .set({
@@ -189,16 +154,19 @@ export class SqlWorkerStore implements WorkerStore {
         .where("worker_id", "=", account.workerId)
         .execute();
       const opened = changes.flatMap((change) => (change.kind === "opened" ? [change.window] : []));
-      await insertWindows(transaction, account.network, opened);
+      await insertWindows(transaction, worker, opened);
       const doubted = new Map<string, OwedWindow>();
       for (const change of changes) {
         if (change.kind === "gap") for (const window of change.windows) doubted.set(window.windowId, window);
         if (change.kind !== "settled") continue;
         const { ledger, txHash, by } = change.call;
         const settlement = JSON.stringify({ ledger, txHash, by });
-        await updateWindows(transaction, change.windows, { state: "settled", settled_ledger: ledger, settlement });
+        await setWindows(transaction, change.windows, { state: "settled", settled_ledger: ledger, settlement });
       }
-      await updateWindows(transaction, [...doubted.values()], { doubted: 1 });
+      await setWindows(transaction, [...doubted.values()], { doubted: 1 });
+      for (const { window, calledLedger, refusedLedger } of marks) {
+        await setWindows(transaction, [window], { called_ledger: calledLedger, refused_ledger: refusedLedger });
+      }
       return true;
     });
   }
@@ -212,7 +180,7 @@ export class SqlWorkerStore implements WorkerStore {
         const idle = !(await unsettledOf(transaction, workerId).select("seq").limit(1).executeTakeFirst());
         const record = workerFrom(row);
         const own = windows.filter((window) => window.workerId === workerId && !isWithdrawn(window, record.revisions));
-        const [oldest] = await insertWindows(transaction, row.network, own);
+        const [oldest] = await insertWindows(transaction, row, own);
         const position = oldest ? positionWith(oldest, record, idle) : record.position;
         if (position === record.position) continue;
         await workerTables(transaction)
@@ -251,38 +219,42 @@ export class SqlWorkerStore implements WorkerStore {
     });
   }
 
-  setAside(windows: readonly OwedWindow[], state: "unknown" | "unbuildable" | "lapsed"): Promise<void> {
+  setAside: WorkerStore["setAside"] = (windows, state, reason) => setAside(this.database, windows, state, reason);
+
+  clear: WorkerStore["clear"] = (windows, announce) => clearLane(this.database, windows, announce);
+
+  release(windows: readonly OwedWindow[], revision: string): Promise<void> {
+    return release(this.database, windows, revision);
+  }
+
+  refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void> {
+    return recordRefusal(this.database, window, { [operator]: tries }, ledger);
+  }
+
+  rouse(windows: readonly OwedWindow[]): Promise<void> {
+    return rouse(this.database, windows);
+  }
+
+  excuse({ workerId, windowId }: OwedWindow, excused: boolean): Promise<void> {
     return this.database.transaction(async (transaction) => {
-      const query = workerTables(transaction);
-      const workerId = windows[0]?.workerId;
-      if (workerId === undefined) return;
-      await lockWorker(transaction, workerId, { outdate: true });
-      for (const batch of inBatches(windows.map((window) => window.windowId))) {
-        let update = query
-          .updateTable("windows")
-          .set({ state })
-          .where("window_id", "in", batch)
-          .where(unindexed("state"), "=", "owed")
-          .where("landed", "is", null)
-          .where(
-            "window_id",
-            "not in",
-            query.selectFrom("claims").select("window_id").where("worker_id", "=", workerId),
-          );
-        // A person may have lifted the doubt since the caller read it.
-        if (state === "unknown") update = update.where("doubted", "=", 1);
-        await update.execute();
-      }
+      await lockWorker(transaction, workerId);
+      await updateWindows(transaction, { excused: excused ? 1 : 0 })
+        .where("window_id", "=", windowId)
+        .where((row) => row.or([row("excused", "is", null), row("excused", "=", 0)]))
+        .execute();
     });
   }
 
-  async excuse(windowId: string, excused: boolean): Promise<void> {
-    await workerTables(this.database)
-      .updateTable("windows")
-      .set({ excused: excused ? 1 : 0 })
-      .where("window_id", "=", windowId)
-      .where((row) => row.or([row("excused", "is", null), row("excused", "=", 0)]))
+  private async usedAfter({ workerId, position }: WorkerRecord): Promise<UsedCall[]> {
+    const rows = await workerTables(this.database)
+      .selectFrom("windows")
+      .select(["settlement", "lane"])
+      .where("worker_id", "=", workerId)
+      .where("settled_ledger", ">", position.through.sequence)
       .execute();
+    return rows.flatMap(({ settlement, lane }) =>
+      settlement ? [{ txHash: (JSON.parse(settlement) as Settlement).txHash, lane }] : [],
+    );
   }
 
   private row(workerId: string) {
@@ -304,7 +276,7 @@ function firstNew(stored: WorkerRecord | undefined, { revisions }: WorkerRecord)
 async function lapseWithdrawn(transaction: Database, { workerId, revisions }: WorkerRecord): Promise<void> {
   const rows = await unsettledOf(transaction, workerId).selectAll().execute();
   const withdrawn = rows.map((row) => windowFrom(row).window).filter((window) => isWithdrawn(window, revisions));
-  await updateWindows(transaction, withdrawn, { state: "lapsed" });
+  await setWindows(transaction, withdrawn, { state: "lapsed" });
 }
 
 async function reachedBy(transaction: Database, { workerId, position }: WorkerRecord): Promise<number> {

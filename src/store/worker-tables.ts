@@ -1,4 +1,4 @@
-import type { Generated, Selectable } from "kysely";
+import { type Generated, type Selectable, sql, type Updateable } from "kysely";
 import type { StoredWindow, WindowState, WorkerRecord } from "../workers/runner/worker-store.js";
 import type { OwedWindow } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
@@ -12,6 +12,8 @@ export interface WorkerTables {
     owned: number;
     /** Rises whenever the book that a reader holds goes out of date. */
     version: number;
+    /** Rises each time that the row is locked. */
+    changes: Generated<number>;
     revisions: string;
     position: string;
     /** The last ledger in which a journalled call succeeded. Nothing is claimed until the book has read it. */
@@ -35,6 +37,13 @@ export interface WorkerTables {
     settled_ledger: number | null;
     settlement: string | null;
     resolution: string | null;
+    refused_ledger: number | null;
+    called_ledger: number | null;
+    /** Why it is held. */
+    reason: string | null;
+    approved: string | null;
+    /** Its worker's `changes` when it was last written. */
+    changed_at: number;
     created_at: number;
   };
   /** Only live claims have a row, which is also the lease on its source account. */
@@ -79,10 +88,18 @@ export function workerTables(database: Database) {
 export function lockWorker(transaction: Database, workerId: string, options: { outdate?: boolean } = {}) {
   return workerTables(transaction)
     .updateTable("workers")
-    .set((row) => ({ version: row("version", "+", options.outdate ? 1 : 0) }))
+    .set((row) => ({ version: row("version", "+", options.outdate ? 1 : 0), changes: row("changes", "+", 1) }))
     .where("worker_id", "=", workerId)
     .returningAll()
     .executeTakeFirst();
+}
+
+/** Starts every update of windows, under their worker's lock, so that readers find the rows among those that changed. */
+export function updateWindows(transaction: Database, set: Updateable<WorkerTables["windows"]>) {
+  const changed_at = sql<number>`(select changes from workers where workers.worker_id = windows.worker_id)`;
+  return workerTables(transaction)
+    .updateTable("windows")
+    .set({ ...set, changed_at });
 }
 
 export function workerFrom(row: Selectable<WorkerTables["workers"]>): WorkerRecord {
@@ -100,9 +117,13 @@ export function windowFrom(row: Selectable<WorkerTables["windows"]>): StoredWind
   return {
     window: { ...window, doubted: row.doubted === 1 },
     state: row.state,
+    lane: row.lane,
     tries: JSON.parse(row.tries),
     landed: row.landed === null ? undefined : JSON.parse(row.landed),
     excused: row.excused === null ? undefined : row.excused === 1,
+    refusedLedger: row.refused_ledger ?? undefined,
+    calledLedger: row.called_ledger ?? undefined,
+    approved: row.approved ?? undefined,
   };
 }
 

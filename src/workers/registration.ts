@@ -9,7 +9,7 @@ import { withEdit, withPublished } from "./amend-revisions.js";
 import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
 import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
 import type { Amendment, WorkerRecord, WorkerStore } from "./runner/worker-store.js";
-import { emptyBook } from "./windows/follow-windows.js";
+import { emptyBook } from "./windows/empty-book.js";
 import { Timetable } from "./windows/timetable.js";
 import type { BookPosition } from "./windows/window-book.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { CallTarget } from "../chain/ledger/call-finder.js";
 import type { SpecInput } from "../watch/decode/specs/load-spec.js";
 import type { ArgBuilder, Trigger } from "./definition.js";
 import type { ArgsTemplate } from "./worker-fields.js";
@@ -64,6 +65,13 @@ export function hasTerms(revision: Revision, terms: Omit<Terms, "activeFrom">): 
   return createRevision(revision.workerId, { ...terms, activeFrom: revision.activeFrom }).hash === revision.hash;
 }
 
+export function targetOf({
+  targetContractId: contractId,
+  functionName,
+}: Pick<Revision, "targetContractId" | "functionName">): CallTarget {
+  return { contractId, functionName };
+}
+
 export function revisionAt(revisions: readonly Revision[], ledger: number): Revision | undefined {
   return revisions.findLast(({ activeFrom, activeUntil = Infinity }) => activeFrom <= ledger && ledger <= activeUntil);
 }
@@ -74,7 +82,7 @@ export function rangesOf(revisions: readonly Revision[]): string {
 }
 
 /** Whether a revision's windows count from the last call. */
-export function hasCooldown(revision: Revision | undefined): boolean {
+export function hasCooldown(revision: Pick<Revision, "trigger"> | undefined): boolean {
   return revision?.trigger.kind === "time" && revision.trigger.schedule.kind === "after-last";
 }
 

@@ -1,19 +1,24 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Keypair } from "@stellar/stellar-sdk";
 import { BackstopService } from "../../src/backstop/backstop-service.js";
+import { SharedHistory } from "../../src/chain/feed/shared-history.js";
 import { readLedger } from "../../src/chain/ledger/read-ledger.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
+import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../src/chain/rpc/tip.js";
 import type { Sandbox } from "../../src/sandbox/index.js";
 import { SqlBackstopStore } from "../../src/store/backstop-store.js";
 import { SqlBreakerStore } from "../../src/store/breaker-store.js";
 import { SqlClaimStore } from "../../src/store/claim-store.js";
 import { type Database, openDatabase } from "../../src/store/database.js";
+import { SqlVerdictStore } from "../../src/store/verdict-store.js";
 import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import { LiveWindowVerifier } from "../../src/verify/verdicts/live-window-verifier.js";
 import { createDecoder } from "../../src/watch/decode/decoder.js";
 import type { Notice } from "../../src/watch/notice.js";
 import { WorkerGuard } from "../../src/workers/guards/worker-guard.js";
 import type { RunnerOptions, SubmissionReport } from "../../src/workers/runner/runner-options.js";
+import { Turns } from "../../src/workers/runner/turns.js";
 import type { WindowLoop } from "../../src/workers/runner/window-loop.js";
 import { WorkerRunner } from "../../src/workers/runner/worker-runner.js";
 import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
@@ -95,6 +100,8 @@ export class Fleet {
       network: "local",
       client,
       tip,
+      history: new SharedHistory(new RpcHistory(client)),
+      turns: new Turns(),
       clock: this.clock,
       store: stepped(new SqlWorkerStore(database)),
       claims: stepped(new SqlClaimStore(database)),
@@ -105,16 +112,18 @@ export class Fleet {
       ...overrides,
     };
     const backstops = stepped(new SqlBackstopStore(database));
-    return {
-      client,
-      runner: new WorkerRunner(options),
-      backstop: new BackstopService({ ...options, backstops }),
-      backstops,
-    };
+    const runner = new WorkerRunner(options);
+    const backstop = new BackstopService({ ...options, backstops });
+    const verifier = new LiveWindowVerifier({
+      ...options,
+      store: stepped(new SqlVerdictStore(database)),
+      reading: (workerId) => runner.reading(workerId) ?? backstop.reading(workerId),
+    });
+    return { client, runner, backstop, backstops, verifier };
   }
 
   /** Gives the function that stops it. */
-  start(loop: WindowLoop) {
+  start(loop: Pick<WindowLoop, "run">) {
     const controller = new AbortController();
     const running = loop.run(controller.signal);
     const stop = async () => {
@@ -147,9 +156,10 @@ export class Fleet {
 
   /** Waits until everyone is waiting for the next ledger. */
   async quiet() {
-    for (let calm = 0, seen = -1; calm < 4; await nextTurn()) {
-      calm = seen === this.steps ? calm + 1 : 0;
-      seen = this.steps;
+    // Work that has run long enough to give the event loop a turn is still going on, though it may take no step.
+    for (let calm = 0, seen = -1, since = performance.now(); calm < 4; await nextTurn()) {
+      calm = seen === this.steps && performance.now() - since < 20 ? calm + 1 : 0;
+      [seen, since] = [this.steps, performance.now()];
     }
   }
 

@@ -40,24 +40,42 @@ export const rolledBack = (inner: string, steps: Step[]): Step => ({
 });
 
 /**
- * Queues a router's `route` with room to spare, and returns the hash. The real host's simulation leaves out the bytes
- * of writes that were rolled back, though a ledger counts them, so there `sandbox.invoke` cannot land a `rolledBack` step.
+ * Simulates a call now, and gives the function that queues it later, with room to spare and no new simulation. That is
+ * how a stranger lands a call in the very ledger in which it falls due.
  */
-export async function sendRoute(sandbox: Sandbox, source: Keypair, routerId: string, steps: Step[]) {
-  const account = new Account(source.publicKey(), String(sandbox.sequence(source.publicKey())));
-  const draft = new TransactionBuilder(account, { fee: "100", networkPassphrase: sandbox.networkPassphrase })
-    .addOperation(new Contract(routerId).call("route", ...routeArgs(steps)))
-    .setTimeout(0)
-    .build();
-  const simulation = await new rpc.Server(sandbox.url, { allowHttp: true }).simulateTransaction(draft);
+export async function rehearse(
+  sandbox: Sandbox,
+  source: Keypair,
+  contractId: string,
+  name: string,
+  args: xdr.ScVal[] = [],
+) {
+  const draft = () => {
+    const account = new Account(source.publicKey(), String(sandbox.sequence(source.publicKey())));
+    return new TransactionBuilder(account, { fee: "100", networkPassphrase: sandbox.networkPassphrase })
+      .addOperation(new Contract(contractId).call(name, ...args))
+      .setTimeout(0)
+      .build();
+  };
+  const simulation = await new rpc.Server(sandbox.url, { allowHttp: true }).simulateTransaction(draft());
   if (!rpc.Api.isSimulationSuccess(simulation)) throw new Error(simulation.error);
   const { resources, resourceFee } = simulation.transactionData.build();
   simulation.transactionData
     .setResources(2 * resources.instructions, resources.diskReadBytes + 10_000, resources.writeBytes + 10_000)
-    .setResourceFee(resourceFee + 1_000_000n);
-  const transaction = rpc.assembleTransaction(draft, simulation).build();
-  transaction.sign(source);
-  return sandbox.submit(transaction);
+    .setResourceFee(2n * resourceFee + 1_000_000n);
+  return () => {
+    const transaction = rpc.assembleTransaction(draft(), simulation).build();
+    transaction.sign(source);
+    return sandbox.submit(transaction);
+  };
+}
+
+/**
+ * Queues a router's `route`, and returns the hash. The real host's simulation leaves out the bytes of writes that were
+ * rolled back, though a ledger counts them, so there `sandbox.invoke` cannot land a `rolledBack` step.
+ */
+export async function sendRoute(sandbox: Sandbox, source: Keypair, routerId: string, steps: Step[]) {
+  return (await rehearse(sandbox, source, routerId, "route", routeArgs(steps)))();
 }
 
 /** For `sandbox.deploy`. `publish` emits any event, and `take_one` and `take_two` accept any arguments. */

@@ -1,6 +1,8 @@
 import { Operation } from "@stellar/stellar-sdk";
 import { onTestFinished } from "vitest";
+import { SqlVerdictStore } from "../../src/store/verdict-store.js";
 import { WorkerHistory } from "../../src/store/worker-history.js";
+import { mergeVerdicts } from "../../src/verify/verdicts/window-verdict.js";
 import { Fleet, type ProcessOptions } from "./fleet.js";
 import { counter, testSandbox } from "./sandbox.js";
 
@@ -34,6 +36,18 @@ export async function testFleet(sandboxOptions?: Parameters<typeof testSandbox>[
     const registered = await parts.runner.setWorkers(workers);
     return { ...parts, registered, stop: fleet.start(parts.runner) };
   };
+  /** A runner with the verifier that a daemon has beside it. */
+  const runVerified = async (workers, options: Partial<ProcessOptions> = {}) => {
+    const parts = await run(workers, options);
+    parts.verifier.setWorkers(parts.registered.map(({ worker, revisions }) => ({ workerId: worker.id, revisions })));
+    const stopVerifier = fleet.start(parts.verifier);
+    return { ...parts, stop: () => Promise.all([parts.stop(), stopVerifier()]) };
+  };
+  /** Oldest first. */
+  const verdicts = async (workerId?: string) =>
+    mergeVerdicts((await new SqlVerdictStore(database).list({ workerId, limit: 100_000 })).items);
+  const statuses = async (workerId?: string) =>
+    (await verdicts(workerId)).map(({ status, reason }) => [status, reason].filter(Boolean).join(" "));
   const channels = async (count: number) => {
     const accounts = Array.from({ length: count }, () => sb.createAccount());
     const signer = { ed25519PublicKey: key.publicKey(), weight: 1 };
@@ -45,7 +59,23 @@ export async function testFleet(sandboxOptions?: Parameters<typeof testSandbox>[
   const windows = async (workerId?: string) => (await history.windows({ workerId, limit: 1000 })).items.reverse();
   const total = async (contract = contractId) => Number(await sb.view(contract, "total", []));
   const noticeTypes = () => fleet.notices.map((notice) => notice.type);
-  return { sb, fleet, key, contractId, database, history, worker, run, channels, windows, total, noticeTypes };
+  return {
+    sb,
+    fleet,
+    key,
+    contractId,
+    database,
+    history,
+    worker,
+    run,
+    runVerified,
+    verdicts,
+    statuses,
+    channels,
+    windows,
+    total,
+    noticeTypes,
+  };
 }
 
 /** A worker that passes its window's id to `bump`. */

@@ -1,4 +1,5 @@
 import { BackstopService } from "../../backstop/backstop-service.js";
+import { SharedHistory } from "../../chain/feed/shared-history.js";
 import { InputError, messageOf } from "../../errors.js";
 import { SqlBackstopStore } from "../../store/backstop-store.js";
 import { SqlBreakerStore } from "../../store/breaker-store.js";
@@ -14,6 +15,7 @@ import { dryRunWorkers } from "../../workers/dry-run.js";
 import { WorkerGuard } from "../../workers/guards/worker-guard.js";
 import type { RegisteredWorker } from "../../workers/registration.js";
 import type { RunnerOptions } from "../../workers/runner/runner-options.js";
+import { Turns } from "../../workers/runner/turns.js";
 import { WorkerRunner } from "../../workers/runner/worker-runner.js";
 import { checkAccounts } from "../../workers/submit/channels.js";
 import { TxSubmitter } from "../../workers/submit/tx-submitter.js";
@@ -50,13 +52,18 @@ export class Keeping {
     // The history checks the archive's chain before it reads from it, and reaches archive nodes too.
     const archive = context.history;
     this.submitter = signer && new TxSubmitter({ ...context, ...fees, archive, signer, networkPassphrase, specs });
+    const history = new SharedHistory(context.history);
     this.verifier = new LiveWindowVerifier({
       ...context,
+      history,
+      reading: (workerId) => this.runner.reading(workerId) ?? this.backstop.reading(workerId),
       store: verdicts,
       onVerdict: (verdict, _window, decidedBefore = false) => events.emit("verdict", network, verdict, decidedBefore),
     });
     const options: RunnerOptions = {
       ...context,
+      history,
+      turns: new Turns(),
       specs,
       channels,
       submitter: this.submitter,

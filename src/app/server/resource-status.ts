@@ -72,11 +72,12 @@ export async function workerStatuses(
     const breaker = breakerView(id, breakers.get(id));
     const owed = waiting.get(`${id}:owed`) ?? 0;
     const unknown = waiting.get(`${id}:unknown`) ?? 0;
+    const held = waiting.get(`${id}:held`) ?? 0;
     const ended = (revision?.activeUntil ?? Infinity) <= (tip?.sequence ?? 0);
     const states = [
       ["starting", !revision],
       ["breaker-open", breaker.open],
-      ["needs-attention", unknown > 0 || live?.error !== undefined],
+      ["needs-attention", unknown > 0 || held > 0 || live?.error !== undefined],
       ["due", role === "run" && owed > 0],
       ["ended", ended],
       ["verifying", role === "verify"],
@@ -86,6 +87,7 @@ export async function workerStatuses(
       nextDueMs: ended ? undefined : (live?.nextDueMs ?? scheduledAfter(worker, tip?.closeTime)),
       owed,
       unknown,
+      held,
       error: live?.error,
       revision: revision?.hash,
       breaker,

@@ -15,6 +15,12 @@ export function eventId(ledger: number, transaction: number, operation: number, 
   return `${toid(ledger, transaction, operation)}-${`${index}`.padStart(10, "0")}`;
 }
 
+/** Where in its ledger an event's id puts it. */
+export function placeOf(id: string): { transaction: number; operation: number } {
+  const place = Number(BigInt.asUintN(32, BigInt(id.slice(0, 19))));
+  return { transaction: place >>> 12, operation: place & 0xfff };
+}
+
 /** The operation that an event's place names; undefined for a fee event's. */
 export function operationAt(transaction: number, operation: number): number | undefined {
   const isFee =

@@ -1,7 +1,6 @@
 import { gzipSync } from "node:zlib";
-import { Asset, Networks, Operation, xdr } from "@stellar/stellar-sdk";
+import { Asset, Networks, Operation } from "@stellar/stellar-sdk";
 import { describe, expect, it } from "vitest";
-import { withUnknownArm } from "../../../test/support/later-protocol.js";
 import {
   account,
   buildBatch,
@@ -12,7 +11,6 @@ import {
   sc,
   testPassphrase,
 } from "../../../test/support/ledgers.js";
-import { findCalls } from "./calls.js";
 import { toid } from "./ids.js";
 import { assertNetwork, readLedger, readLedgerBatch, readLedgerFile } from "./read-ledger.js";
 import { rpcSlice } from "./rpc-slice.js";
@@ -155,68 +153,5 @@ describe("assertNetwork", () => {
     expect(() => readLedger(bytes, testPassphrase).transactions[1].source).toThrow(
       withCode("ledger_undecodable", /hash/),
     );
-  });
-});
-
-describe("findCalls", () => {
-  const target = { contractId: payroll, functionName: "disburse" };
-
-  it("finds the same calls, in apply order, in a ledger and in getTransactions", () => {
-    const shared = { ledger: 1000, closeTime: built.closeTime, ...target };
-    const expected = [
-      { ...shared, order: 1, txHash: built.hashes[0], status: "SUCCESS", by: alice, args: ["AAAAAwAAAAc="] },
-      { ...shared, order: 4, txHash: built.hashes[3], status: "FAILED", by: carol, args: [] },
-    ];
-    expect(findCalls(readLedger(built.bytes, testPassphrase), target)).toEqual(expected);
-    expect(findCalls(rpcSlice(built, { transactions: built.transactionItems }), target)).toEqual(expected);
-  });
-
-  it("throws rather than pass over an envelope that it cannot read", () => {
-    const slice = rpcSlice(built, { transactions: [{ ...built.transactionItems[0], envelopeXdr: "AAAAAg==" }] });
-    expect(() => findCalls(slice, target)).toThrow(withCode("ledger_undecodable", /Ledger 1000/));
-  });
-
-  describe("in an envelope of a later protocol", () => {
-    const novel = sc.u32(0x0bad_cafe);
-    const auth = new xdr.SorobanAuthorizationEntry({
-      credentials: xdr.SorobanCredentials.sorobanCredentialsSourceAccount(),
-      rootInvocation: new xdr.SorobanAuthorizedInvocation({
-        function: xdr.SorobanAuthorizedFunction.sorobanAuthorizedFunctionTypeContractFn(
-          call(payroll, "disburse", [novel]).body.value.hostFunction.value,
-        ),
-        subInvocations: [],
-      }),
-    });
-    const authorized = (operation) =>
-      Operation.invokeHostFunction({ func: operation.body.value.hostFunction, auth: [auth] });
-    const memo = { text: "novel" };
-    const found = (transaction, unknown = novel.toXdr()) => {
-      const [item] = buildLedger({ transactions: [transaction] }).transactionItems;
-      const envelopeXdr = withUnknownArm(item.envelopeXdr, unknown);
-      expect(envelopeXdr).not.toBe(item.envelopeXdr);
-      return findCalls(rpcSlice(built, { transactions: [{ ...item, envelopeXdr }] }), target);
-    };
-    const newMemo = xdr.Memo.fromJson(memo).toXdr();
-
-    it.each([undefined, carol])("finds a call whose arguments come before what is new, paid by %s", (feeSource) => {
-      const operations = [authorized(call(payroll, "disburse", [sc.u32(7)]))];
-      expect(found({ operations, source: alice, feeSource })).toMatchObject([{ by: alice, args: ["AAAAAwAAAAc="] }]);
-    });
-
-    it.each([
-      ["another contract", call(contract("other"), "disburse", [novel])],
-      ["another contract, which names the target", authorized(call(contract("other"), "disburse"))],
-      ["another function", call(payroll, "fund", [sc.symbol("disburse"), novel])],
-      ["the target, with an argument that no window can have", call(payroll, "disburse", [novel])],
-    ])("passes over a call of %s", (_name, operation) => {
-      expect(found({ operations: [operation] })).toEqual([]);
-    });
-
-    it("throws only if what is new may hide a successful call of the target", () => {
-      const operations = [call(payroll, "disburse")];
-      expect(() => found({ operations, memo }, newMemo)).toThrow(withCode("ledger_undecodable", /unknown Memo 99/));
-      expect(found({ operations, memo, failed: true }, newMemo)).toEqual([]);
-      expect(found({ operations: [call(payroll, "disburse_all")], memo }, newMemo)).toEqual([]);
-    });
   });
 });

@@ -1,6 +1,9 @@
 import type { CreateTableBuilder, Expression, SchemaModule } from "kysely";
+import type { Database } from "../database.js";
 
 export interface Schema {
+  /** The transaction in which it runs, for a migration that moves data. */
+  readonly database: Database;
   readonly builder: SchemaModule;
   /** Text that sorts by bytes on both databases. Numbers, flags included, are `bigint`. */
   readonly text: Expression<unknown>;

@@ -2,7 +2,6 @@ import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
 import type { Revision } from "../../workers/revision.js";
 import { type FollowOptions, followWindows } from "../../workers/windows/follow-windows.js";
-import { eventCause } from "../../workers/windows/window.js";
 import type { BookChange, WindowBook } from "../../workers/windows/window-book.js";
 
 /** A trigger's events in one ledger, or none to say that the span has been read that far. */
@@ -14,7 +13,7 @@ export interface FoundEvents {
 /** Finds an event revision's events without reading whole ledgers. Throws `ledger_missing` rather than skip any. */
 export type EventFeed = (revision: Revision, span: LedgerSpan, signal?: AbortSignal) => AsyncIterable<FoundEvents>;
 
-export interface StepOptions extends Omit<FollowOptions, "findEvents"> {
+export interface StepOptions extends Omit<FollowOptions, "findEvents" | "lastEvents"> {
   events?: EventFeed;
 }
 
@@ -24,15 +23,7 @@ const DETOUR_LEDGERS = 64;
 async function* fedSteps(book: WindowBook, revision: Revision, feed: EventFeed, options: StepOptions) {
   const span = { from: book.through.sequence + 1, to: options.to };
   for await (const { ledger, events } of feed(revision, span, options.signal)) {
-    const causes = events.map(eventCause);
-    if (causes[0] && book.unsettled.length === 0) {
-      yield book.apply(causes[0].ledger, [], events);
-      continue;
-    }
-    for await (const changes of followWindows(book, { ...options, to: ledger })) {
-      const opened = book.through.sequence === ledger ? causes : [];
-      yield [...changes, ...opened.map((cause) => book.add(book.timetable.window(revision, cause)))];
-    }
+    yield* followWindows(book, { ...options, to: ledger, lastEvents: events });
   }
   yield* followWindows(book, options);
 }

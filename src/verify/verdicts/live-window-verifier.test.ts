@@ -102,7 +102,8 @@ test("idle time workers cost no visit and no request, and workers that wake toge
 
   await play(12, [live], { 11: tick });
   expect((await stored()).map(({ status }) => status)).toEqual(Array(20).fill("fired"));
-  expect(sandbox.node.count() - before.requests).toBe(1);
+  // The condition ledger, and the one with the call.
+  expect(sandbox.node.count() - before.requests).toBe(2);
   expect(live.status()).toMatchObject({ through: sandbox.latest.sequence, workers: 120, error: undefined });
 });
 
@@ -182,7 +183,7 @@ test("an edit that is heard of late is judged again from its ledger, and a stale
   const { start, revision, every, verifier, play, tick, statuses, stored, fromScratch, heard } = await setUp();
   const stale = verifier([[revision("w")]]);
   await play(35, [stale], { 13: tick, 16: tick, 31: tick });
-  expect(await statuses()).toEqual(["10 late", "20 missed", "30 missed"]);
+  expect(await statuses()).toEqual(["10 late", "20 missed", "30 fired"]);
 
   const edited = [
     revision("w", { activeUntil: start + 11 }),
@@ -194,7 +195,7 @@ test("an edit that is heard of late is judged again from its ledger, and a stale
   expect((await statuses()).slice(0, 3)).toEqual(["10 late", "12 late", "18 missed"]);
   expect(fingerprintVerdicts(await stored())).toBe((await fromScratch(edited)).fingerprint);
   const rejudged = heard.notices.filter(({ type }) => type === "worker.rejudged");
-  expect(rejudged).toMatchObject([{ data: { ledger: start + 12, misses: 2 } }]);
+  expect(rejudged).toMatchObject([{ data: { ledger: start + 12, misses: 1 } }]);
 });
 
 test("run follows the tip until it is stopped, and a computation's window is stored as unverifiable", async () => {

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { RpcHistory } from "../../chain/rpc/rpc-history.js";
@@ -6,8 +7,7 @@ import type { TipWatcher } from "../../chain/rpc/tip.js";
 import { type Clock, systemClock } from "../../clock.js";
 import { messageOf } from "../../errors.js";
 import { type Logger, silentLogger } from "../../logger.js";
-import type { Revision } from "../../workers/revision.js";
-import { RecentLedgers } from "../../workers/runner/recent-ledgers.js";
+import { type Revision, targetOf } from "../../workers/revision.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import { PinnedHistory } from "./pinned-history.js";
 import { firstDifference } from "./rewind.js";
@@ -41,7 +41,7 @@ const FEW_WORKERS = 50;
 const RETRY_MS = 1000;
 
 /**
- * Follows a network's tip and stores its workers' verdicts. It reads the chain and nothing that a runner wrote.
+ * Follows a network's tip and stores its workers' verdicts. They rest on the chain and on nothing that a runner wrote.
  * Replicas may all run it: they work out the same verdicts, and the store keeps the first to arrive.
  */
 export class LiveWindowVerifier {
@@ -52,7 +52,7 @@ export class LiveWindowVerifier {
   private alarm = { ledger: 0, timeMs: 0 };
   private readonly events: RpcEvents;
   private readonly pinned: PinnedHistory;
-  private readonly history: RecentLedgers;
+  private readonly history: SharedHistory;
   private through: number | undefined;
   private error: string | undefined;
   private visits = 0;
@@ -60,8 +60,8 @@ export class LiveWindowVerifier {
   constructor(private readonly options: LiveWindowVerifierOptions) {
     const { client, archive, history = new RpcHistory(client, { archive }) } = options;
     this.events = new RpcEvents(client, archive);
-    this.pinned = new PinnedHistory(history, { sequence: 0, closeTime: 0 });
-    this.history = new RecentLedgers(this.pinned);
+    this.history = SharedHistory.of(history);
+    this.pinned = new PinnedHistory(this.history, { sequence: 0, closeTime: 0 });
   }
 
   /**
@@ -71,6 +71,7 @@ export class LiveWindowVerifier {
   setWorkers(workers: Iterable<{ readonly workerId: string; readonly revisions: readonly Revision[] }>): void {
     const next = new Map<string, WorkerVerifier>();
     for (const { workerId, revisions } of workers) {
+      this.history.watch(revisions.map(targetOf));
       const known = this.workers.get(workerId);
       const same = known && firstDifference(known.revisions, revisions) === Infinity;
       next.set(workerId, same ? known : new WorkerVerifier(workerId, revisions, this.options));
@@ -123,7 +124,13 @@ export class LiveWindowVerifier {
     const due = this.dueAt(tip);
     await this.resume(due);
     this.events.share(due.flatMap((worker) => worker.listening ?? []));
-    const round: Round = { tip, history: this.history, events: this.events.find.bind(this.events), signal };
+    const round: Round = {
+      tip,
+      history: this.history,
+      pinned: this.pinned,
+      events: this.events.find.bind(this.events),
+      signal,
+    };
 
     const failed = new Set<WorkerVerifier>();
     const queue = due.values();

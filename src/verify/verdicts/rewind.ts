@@ -1,10 +1,10 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { Notice } from "../../watch/notice.js";
 import { hasCooldown } from "../../workers/revision.js";
-import { emptyBook } from "../../workers/windows/follow-windows.js";
+import { emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
 import type { RevisionRange, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
-import type { WindowCheckpoint } from "./verify-windows.js";
+import type { WindowCheckpoint } from "./verification.js";
 
 export function basisOf(revisions: readonly RevisionRange[]): RevisionRange[] {
   return revisions.map(({ hash, activeFrom, activeUntil }) => ({ hash, activeFrom, activeUntil }));
@@ -60,7 +60,7 @@ export async function rewound(
   ledger: number,
   context: { timetable: Timetable; history: LedgerHistory; store: VerdictStore; signal?: AbortSignal },
 ): Promise<WindowCheckpoint> {
-  const { workerId, book, cases, assumedFrom } = checkpoint;
+  const { workerId, book, cases, assumedFrom, unfollowed } = checkpoint;
   const empty = await emptyBook(context.history, ledger, context.signal);
   const from = empty.through.sequence + 1;
   const unsettled = book.unsettled.filter(({ conditionLedger }) => conditionLedger < ledger);
@@ -74,5 +74,6 @@ export async function rewound(
     cases: cases.filter(({ windowId }) => kept.has(windowId)),
     used: settled.flatMap(({ settlement }) => settlement?.txHash ?? []),
     assumedFrom: from > ledger ? from : assumedFrom,
+    unfollowed,
   };
 }

@@ -1,6 +1,7 @@
 import type { Page, PageQuery } from "../../page.js";
 import type { Revision } from "../../workers/revision.js";
-import type { WindowCheckpoint } from "./verify-windows.js";
+import type { MissBurst } from "./miss-burst.js";
+import type { WindowCheckpoint } from "./verification.js";
 import type { WindowStatus, WindowVerdict } from "./window-verdict.js";
 
 /** The contract's refusal, in simulation, of a window that was unsettled at its deadline. */
@@ -25,6 +26,7 @@ export interface StoredCheckpoint {
   readonly basis: readonly RevisionRange[];
   /** Counts the saves, from 1. */
   readonly version: number;
+  readonly burst?: MissBurst;
 }
 
 export interface VerdictFilter {
@@ -34,19 +36,25 @@ export interface VerdictFilter {
   readonly status?: WindowStatus;
 }
 
+export interface SaveOptions {
+  /** First deletes the worker's verdicts from this condition ledger on. */
+  readonly discardFrom?: number;
+  /** The only unsettled windows that have come, gone or changed since the stored version. Default: any may have. */
+  readonly touched?: ReadonlySet<string>;
+}
+
 export interface VerdictStore {
   checkpoints(network: string): Promise<StoredCheckpoint[]>;
   checkpoint(workerId: string): Promise<StoredCheckpoint | undefined>;
   /**
    * Stores a piece's verdicts with its checkpoint, all or nothing. False, with nothing written, unless the stored
-   * version is one less than the new: another replica got there first. `discardFrom` first deletes the
-   * worker's verdicts from that condition ledger on.
+   * version is one less than the new: another replica got there first.
    */
   save(
     network: string,
     next: StoredCheckpoint,
     verdicts: readonly WindowVerdict[],
-    discardFrom?: number,
+    options?: SaveOptions,
   ): Promise<boolean>;
   /** Stores a verdict that no checkpoint leads to. False if it was there already. */
   add(network: string, verdict: WindowVerdict): Promise<boolean>;

@@ -67,7 +67,13 @@ describe("one window", () => {
   });
 
   test.each([
-    ["in the condition ledger is too early", { 50: [pay()] }, "50 missed grace-ended"],
+    ["before the condition ledger is too early", { 49: [pay()] }, "50 missed grace-ended"],
+    ["in the condition ledger counts", { 50: [pay()] }, "50 fired 50"],
+    [
+      "by a stranger in the condition ledger makes it not due",
+      { 50: [pay({ source: STRANGER })] },
+      "50 not-due settled-by-other 50",
+    ],
     ["on the deadline is fired", { 62: [pay()] }, "50 fired 62"],
     ["just after the deadline is late", { 63: [pay()] }, "50 late 63"],
     ["in the last ledger of grace is late", { 74: [pay()] }, "50 late 74"],
@@ -122,11 +128,33 @@ describe("several windows", () => {
     expect(brief(report)).toEqual(["20 fired 22", "20 missed grace-ended"]);
   });
 
-  test("under fire-all, a call after grace settles the missed window and not a newer one", async () => {
-    expect(brief(await verify({ 101: [pay()] }, {}, { last: 140 }))).toEqual([
-      "50 missed grace-ended 101",
-      "100 missed grace-ended",
-    ]);
+  test("under fire-all, one skipped call is one miss, wherever verification starts", async () => {
+    const script = { 101: [pay()], 151: [pay()], 201: [pay()] };
+    const later = ["100 fired 101", "150 fired 151", "200 fired 201"];
+    expect(brief(await verify(script, {}, { last: 240 }))).toEqual(["50 missed grace-ended", ...later]);
+    expect(brief(await verify(script, {}, { last: 240, from: 80 }))).toEqual(later);
+    expect(brief(await verify(script, {}, { last: 240, first: 80 }))).toEqual(later);
+  });
+
+  test("under fire-all, a call that no window in grace needs settles the oldest missed one", async () => {
+    const report = await verify({ 151: [pay(), pay()] }, {}, { last: 190 });
+    expect(brief(report)).toEqual(["50 missed grace-ended 151", "100 missed grace-ended", "150 fired 151"]);
+  });
+
+  test("an event's window takes a call from the next transaction, and none from before or from its own", async () => {
+    const own = pay({ events: ping().events });
+    const report = await verify({ 20: [pay(), own], 50: [ping(), pay()] }, { trigger: onEvent });
+    expect(brief(report)).toEqual(["20 missed grace-ended", "50 fired 50"]);
+    expect(report.verdicts[1]).toMatchObject({ latencyLedgers: 0, latencyMs: 0 });
+  });
+
+  test("under fire-once, a missed window's arguments do not settle a window in grace", async () => {
+    const report = await verify(
+      { 101: [pay({}, [sc.u32(50)])] },
+      { ...takesLedger, catchUp: "fire-once" },
+      { last: 140 },
+    );
+    expect(brief(report)).toEqual(["50 missed grace-ended 101", "100 missed grace-ended"]);
   });
 
   test("under fire-once, five events and one call make no miss", async () => {

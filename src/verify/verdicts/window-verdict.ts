@@ -6,7 +6,17 @@ export const WINDOW_STATUSES = ["fired", "late", "not-due", "missed", "pending",
 
 export type WindowStatus = (typeof WINDOW_STATUSES)[number];
 
-export type VerdictReason = "settled-by-other" | "coalesced" | "grace-ended" | "gap" | "arguments" | "computation";
+export const VERDICT_REASONS = [
+  "settled-by-other",
+  "coalesced",
+  "grace-ended",
+  "gap",
+  "indirect",
+  "arguments",
+  "computation",
+] as const;
+
+export type VerdictReason = (typeof VERDICT_REASONS)[number];
 
 /** Whether a worker fired on time for one window. Plain JSON, and a function of its revisions and the ledgers alone. */
 export interface WindowVerdict extends Window {

@@ -1,16 +1,20 @@
+import { breathe } from "../../base/breathe.js";
+import type { SharedHistory } from "../../chain/feed/shared-history.js";
+import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { Notice, Notify } from "../../watch/notice.js";
+import type { Notify } from "../../watch/notice.js";
 import type { Revision } from "../../workers/revision.js";
-import type { RecentLedgers } from "../../workers/runner/recent-ledgers.js";
+import type { Reading } from "../../workers/runner/roster.js";
 import { simulateCall } from "../../workers/submit/simulate.js";
 import { Timetable } from "../../workers/windows/timetable.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
-import { WindowBook } from "../../workers/windows/window-book.js";
+import type { WindowBook } from "../../workers/windows/window-book.js";
 import type { EventFeed } from "./book-steps.js";
+import { isOver, type MissBurst, missNotice, withMisses } from "./miss-burst.js";
 import { basisOf, firstDifference, isBehind, rejudgedNotice, rewound } from "./rewind.js";
-import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";
-import { verifyWindows, type WindowCheckpoint, type WindowReport } from "./verify-windows.js";
+import type { SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
+import { firstCheckpoint, Verification, type WindowCheckpoint } from "./verification.js";
 import type { WindowVerdict } from "./window-verdict.js";
 
 export interface Surroundings {
@@ -20,11 +24,15 @@ export interface Surroundings {
   readonly notify?: Notify;
   /** Each stored change of a verdict, on the replica that stored it. `window` is given while it is unsettled. */
   readonly onVerdict?: (verdict: WindowVerdict, window?: OwedWindow, decidedBefore?: boolean) => void;
+  /** What this process reads anyway to fire a worker, if it does. Missed windows are followed that far at no cost. */
+  readonly reading?: (workerId: string) => Reading | undefined;
 }
 
 export interface Round {
   readonly tip: LedgerStamp;
-  readonly history: RecentLedgers;
+  readonly history: SharedHistory;
+  /** The same up to the tip, for the question that every new worker asks: where the history starts. */
+  readonly pinned: LedgerHistory;
   readonly events: EventFeed;
   readonly signal: AbortSignal;
 }
@@ -41,40 +49,21 @@ const STEPS_PER_VISIT = 200;
 const QUIET_LEDGERS = 100;
 /** Each costs a request, so a burst of windows is simulated over several ledgers. */
 const SIMULATIONS_PER_VISIT = 20;
+/** How long after its grace a missed window's call is looked for, when that takes a download of every ledger. */
+const FOLLOWED_LEDGERS = 120;
 
 const NOW: Alarm = { ledger: 0, timeMs: 0 };
 const NEVER: Alarm = { ledger: Infinity, timeMs: Infinity };
 
-function missNotice({
-  windowId,
-  workerId,
-  conditionLedger,
-  deadlineLedger,
-  settlement,
-  reason,
-}: WindowVerdict): Notice {
-  const what =
-    reason === "settled-by-other" ? `${settlement?.by} had to make the call` : "no call came before its grace ended";
-  return {
-    id: `worker.missed:${windowId}`,
-    type: "worker.missed",
-    workerId,
-    message: `Worker ${workerId} missed window ${windowId}, due by ledger ${deadlineLedger}: ${what}`,
-    data: { windowId, conditionLedger, deadlineLedger },
-  };
-}
-
-function alarmOf(timetable: Timetable, { book }: WindowCheckpoint): Alarm {
-  if (book.unsettled.length > 0 || book.blind) return NOW;
+function alarmOf(book: WindowBook): Alarm {
+  const { timetable } = book;
+  if (book.unsettled.size > 0 || book.blind) return NOW;
   const next = book.through.sequence + 1;
   const revision = timetable.atOrAfter(next);
   if (!revision) return NEVER;
   if (revision.activeFrom > next) return { ...NEVER, ledger: revision.activeFrom };
   if (revision.trigger.kind === "event") return NOW;
-  return {
-    ledger: revision.activeUntil ?? Infinity,
-    timeMs: new WindowBook(timetable, book).nextDue(revision) ?? Infinity,
-  };
+  return { ledger: revision.activeUntil ?? Infinity, timeMs: book.nextDue(revision) ?? Infinity };
 }
 
 /** One worker's part of the live verifier. */
@@ -83,8 +72,8 @@ export class WorkerVerifier {
   /** The last ledger accounted for. */
   through = 0;
   private timetable: Timetable | undefined;
-  /** May be ahead of the store's, by ledgers in which nothing happened. */
-  private checkpoint: WindowCheckpoint | undefined;
+  /** May be ahead of the store's checkpoint, by ledgers in which nothing happened. */
+  private verification: Verification | undefined;
   private stored: StoredCheckpoint | "unknown" | undefined = "unknown";
   private simulated = new Set<string>();
 
@@ -106,7 +95,7 @@ export class WorkerVerifier {
 
   resume(stored: StoredCheckpoint | undefined): void {
     this.stored = stored;
-    this.checkpoint = stored?.checkpoint;
+    this.verification = undefined;
     this.through = stored?.checkpoint.book.through.sequence ?? 0;
     this.alarm = NOW;
   }
@@ -123,28 +112,54 @@ export class WorkerVerifier {
     if (this.stored === "unknown") this.resume(await store.checkpoint(this.workerId));
     this.timetable ??= await Timetable.of(this.revisions);
     if (!(await this.reconcile(this.timetable, round))) return;
-    const firstLedger = this.revisions[0]?.activeFrom ?? Infinity;
-    this.alarm = this.checkpoint ? alarmOf(this.timetable, this.checkpoint) : { ...NEVER, ledger: firstLedger };
+    const verification = await this.verificationAt(this.timetable, round);
+    if (!verification || !(await this.announce(verification))) return;
+    this.setAlarm(verification);
     if (!this.isDue(tip)) return;
 
     let steps = 0;
-    const report = await verifyWindows({
-      revisions: this.timetable,
-      checkpoint: this.checkpoint,
-      to: tip.sequence,
-      history,
-      events,
-      locate: (unixMs, after) => history.locate(unixMs, after, signal),
-      onStep: () => (++steps < STEPS_PER_VISIT ? undefined : "pause"),
-      signal,
-    });
-    if (!(await this.keep(report))) return;
-    this.alarm = alarmOf(this.timetable, report.checkpoint);
-    if (this.through === tip.sequence) await this.excuseRefused(report.checkpoint, round);
+    const onStep = () => {
+      this.letGoIfUnread(verification);
+      return ++steps < STEPS_PER_VISIT ? undefined : "pause";
+    };
+    this.letGoIfUnread(verification);
+    await verification.advance({ to: tip.sequence, history, events, onStep, signal });
+    if (!(await this.keep(verification, tip.sequence)) || !(await this.announce(verification))) return;
+    this.setAlarm(verification);
+    if (this.through === tip.sequence) await this.excuseRefused(verification, round);
+  }
+
+  private get saved(): StoredCheckpoint | undefined {
+    return typeof this.stored === "object" ? this.stored : undefined;
+  }
+
+  private setAlarm({ book }: Verification): void {
+    this.alarm = this.saved?.burst ? NOW : alarmOf(book);
+  }
+
+  /** Undefined until the worker's first ledger. */
+  private async verificationAt(timetable: Timetable, round: Round): Promise<Verification | undefined> {
+    if (this.verification) return this.verification;
+    const [first] = this.revisions;
+    let checkpoint = this.saved?.checkpoint;
+    if (!checkpoint && first && first.activeFrom <= round.tip.sequence) {
+      checkpoint = await firstCheckpoint(timetable, first, { ...round, history: round.pinned, from: first.activeFrom });
+    }
+    this.alarm = { ...NEVER, ledger: checkpoint ? 0 : (first?.activeFrom ?? Infinity) };
+    this.verification = checkpoint && new Verification(timetable, checkpoint);
+    return this.verification;
+  }
+
+  /** No status depends on a missed window, so it is not worth a download of every ledger for long. */
+  private letGoIfUnread(verification: Verification): void {
+    const { book, judge, lastActive } = verification;
+    if (judge.pending.size > 0 || !book.watching) return;
+    const { through = 0, resting = false } = this.surroundings.reading?.(this.workerId) ?? {};
+    if (book.through.sequence >= Math.max(through, resting ? 0 : lastActive + FOLLOWED_LEDGERS)) verification.letGo();
   }
 
   /** Squares the stored checkpoint with this process's revisions. False if this visit cannot go on. */
-  private async reconcile(timetable: Timetable, { history, signal }: Round): Promise<boolean> {
+  private async reconcile(timetable: Timetable, { pinned: history, signal }: Round): Promise<boolean> {
     const { stored } = this;
     if (typeof stored !== "object") return true;
     const ledger = firstDifference(this.revisions, stored.basis);
@@ -158,49 +173,64 @@ export class WorkerVerifier {
     // Nothing on the chain dates an edit, so one that takes back verdicts must not pass in silence.
     const notice = await rejudgedNotice(store, this.workerId, ledger);
     if (notice) await notify?.(notice);
-    return this.save(await rewound(stored.checkpoint, ledger, { timetable, history, store, signal }), [], ledger);
+    const checkpoint = await rewound(stored.checkpoint, ledger, { timetable, history, store, signal });
+    this.verification = undefined;
+    return this.save(checkpoint, stored.burst, [], { discardFrom: ledger });
   }
 
-  private async keep({ checkpoint, verdicts }: WindowReport): Promise<boolean> {
-    const { notify, onVerdict } = this.surroundings;
-    const savedThrough = typeof this.stored === "object" ? this.stored.checkpoint.book.through.sequence : -Infinity;
-    if (verdicts.length === 0 && checkpoint.book.through.sequence - savedThrough < QUIET_LEDGERS) {
-      this.checkpoint = checkpoint;
-      this.through = checkpoint.book.through.sequence;
+  private async keep(verification: Verification, tip: number): Promise<boolean> {
+    const { book, judge } = verification;
+    const { revised, touched } = judge.takeChanges();
+    const through = book.through.sequence;
+    const misses = revised.filter(({ verdict, before }) => verdict.status === "missed" && before !== "missed");
+    let burst: MissBurst | undefined = withMisses(
+      this.saved?.burst,
+      misses.map(({ verdict }) => verdict),
+      tip,
+    );
+    if (burst && isOver(burst, judge.pending.values(), through, tip)) burst = { ...burst, closed: true };
+    const isRecent = through - (this.saved?.checkpoint.book.through.sequence ?? -Infinity) < QUIET_LEDGERS;
+    if (touched.size === 0 && !burst?.closed && isRecent) {
+      this.through = through;
       return true;
     }
-    // Before the save, so that a crash repeats a notice, which folds, and never loses one.
-    const known = new Set(
-      this.checkpoint?.cases.filter(({ status }) => status === "missed").map(({ windowId }) => windowId),
-    );
-    for (const verdict of verdicts) {
-      if (verdict.status === "missed" && !known.has(verdict.windowId)) await notify?.(missNotice(verdict));
+    const verdicts = revised.map(({ verdict }) => verdict);
+    if (!(await this.save(verification.checkpoint, burst, verdicts, { touched }))) return false;
+    for (const { verdict, before = "pending" } of revised) {
+      this.surroundings.onVerdict?.(verdict, book.unsettled.get(verdict.windowId), before !== "pending");
+      await breathe();
     }
-    const decided = new Set(
-      this.checkpoint?.cases.filter(({ status }) => status !== "pending").map(({ windowId }) => windowId),
-    );
-    if (!(await this.save(checkpoint, verdicts))) return false;
-    const unsettled = new Map(checkpoint.book.unsettled.map((window) => [window.windowId, window]));
-    for (const verdict of verdicts)
-      onVerdict?.(verdict, unsettled.get(verdict.windowId), decided.has(verdict.windowId));
     return true;
   }
 
-  private async save(checkpoint: WindowCheckpoint, verdicts: readonly WindowVerdict[], discardFrom?: number) {
+  /** Sends a burst that has been stored as closed. A crash before it is forgotten repeats the notice, which folds. */
+  private async announce(verification: Verification): Promise<boolean> {
+    const burst = this.saved?.burst;
+    if (!burst?.closed) return true;
+    await this.surroundings.notify?.(missNotice(burst));
+    return this.save(verification.checkpoint, undefined, [], { touched: new Set() });
+  }
+
+  private async save(
+    checkpoint: WindowCheckpoint,
+    burst: MissBurst | undefined,
+    verdicts: readonly WindowVerdict[],
+    options: SaveOptions,
+  ): Promise<boolean> {
     const { network, store } = this.surroundings;
-    const version = (typeof this.stored === "object" ? this.stored.version : 0) + 1;
-    const next = { checkpoint, basis: basisOf(this.revisions), version };
+    const next = { checkpoint, burst, basis: basisOf(this.revisions), version: (this.saved?.version ?? 0) + 1 };
     // Until the store answers, there is no telling whose checkpoint it holds.
     this.stored = "unknown";
-    const won = await store.save(network, next, verdicts, discardFrom);
-    if (won) this.resume(next);
-    return won;
+    if (!(await store.save(network, next, verdicts, options))) return false;
+    this.stored = next;
+    this.through = checkpoint.book.through.sequence;
+    return true;
   }
 
   /** Asks the contract about each window that is unsettled at its deadline. After grace, its answer says too little. */
-  private async excuseRefused(checkpoint: WindowCheckpoint, { tip, signal }: Round): Promise<void> {
+  private async excuseRefused({ book }: Verification, { tip, signal }: Round): Promise<void> {
     const { client, store } = this.surroundings;
-    const overdue = checkpoint.book.unsettled.filter(
+    const overdue = [...book.unsettled].filter(
       ({ deadlineLedger, graceLedgers, doubted }) =>
         !doubted && deadlineLedger <= tip.sequence && tip.sequence <= deadlineLedger + Math.max(graceLedgers, 2),
     );

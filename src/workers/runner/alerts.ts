@@ -1,20 +1,25 @@
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../errors.js";
 import type { Logger } from "../../logger.js";
 import type { Notice, Notify } from "../../watch/notice.js";
+import { hashOf } from "../revision.js";
 import type { Window } from "../windows/window.js";
 
-const REMEMBERED = 10_000;
+const REMEMBERED = 100_000;
+/** A refusal this soon after another window's, with the same code, belongs to the same burst. */
+const NEAR_LEDGERS = 3;
 
-type AlertType = "rejected" | "failed" | "budget" | "attempts" | "unknown" | "unbuildable" | "condition";
+type AlertType =
+  "rejected" | "failed" | "budget" | "attempts" | "unknown" | "held" | "cleared" | "unbuildable" | "condition";
 
-/** A backstop's call has landed. Whichever process learns of that first says so. */
+/** A backstop's call has landed. Whichever process learns of that says so, and the call's hash makes it one notice. */
 export function interventionNotice(
   { windowId, workerId }: Pick<Window, "windowId" | "workerId">,
   subscriptionId: string,
   { hash, ledger }: { hash?: string; ledger?: number },
 ): Notice {
   return {
-    id: `backstop.intervened:${windowId}`,
+    id: `backstop.intervened:${hash ?? windowId}`,
     type: "backstop.intervened",
     workerId,
     message: `${windowId} was missed, and the backstop made its call in ledger ${ledger}`,
@@ -24,7 +29,9 @@ export function interventionNotice(
 
 /** Sends each notice about a worker once. One that could not be sent is tried when its cause is next met. */
 export class Alerts {
-  private readonly sent = new Set<string>();
+  private readonly sent = new LRUCache<string, true>({ maxSize: REMEMBERED, sizeCalculation: () => 1 });
+  /** The ledger of the last refusal, by worker and code. */
+  private readonly refusals = new Map<string, number>();
 
   constructor(
     private readonly notify: Notify | undefined,
@@ -37,26 +44,62 @@ export class Alerts {
     about: Pick<Window, "workerId"> & Partial<Window>,
     message: string,
     key = about.windowId,
+    count?: number,
   ) {
     const { workerId, windowId = null } = about;
     const id = `worker.${type}:${key}`;
     if (this.sent.has(id)) return;
     this.logger.warn({ workerId, windowId }, message);
     try {
-      await this.notify?.({ id, type: `worker.${type}`, workerId, message, data: { windowId } });
-      if (this.sent.size >= REMEMBERED) this.sent.clear();
-      this.sent.add(id);
+      await this.notify?.({
+        id,
+        type: `worker.${type}`,
+        workerId,
+        message,
+        data: { windowId, ...(count && { windows: count }) },
+      });
+      this.sent.set(id, true);
     } catch (error) {
       this.logger.error({ workerId, error: messageOf(error) }, "Could not store a notice");
     }
   }
 
+  /** A contract's refusal. Of many windows that are refused alike at one time, only the first is announced. */
+  async rejected(window: Window, code: number, reason: string, ledger: number): Promise<void> {
+    const key = `${window.windowId}:${code}`;
+    if (this.sent.has(`worker.rejected:${key}`)) return;
+    const burst = `${window.workerId}:${code}`;
+    const isInBurst = ledger - (this.refusals.get(burst) ?? -Infinity) <= NEAR_LEDGERS;
+    this.refusals.set(burst, ledger);
+    if (isInBurst) this.sent.set(`worker.rejected:${key}`, true);
+    else await this.send("rejected", window, `${window.windowId}: ${reason}`, key);
+  }
+
   /** Windows that may have been settled, where no history tells. */
   async unknown(windows: readonly Window[]): Promise<void> {
+    const advice = "Look it up, then run `sidereal claims resolve`.";
+    await this.sendFor("unknown", windows, (names) => `No history tells whether ${names} was settled. ${advice}`);
+  }
+
+  /** `revision` is the newest, since a window may be held again after another edit. */
+  async held(windows: readonly Window[], reason: string, revision: string): Promise<void> {
+    const advice = "See `sidereal claims list`, and decide with `sidereal claims resolve`.";
+    const message = (names: string) => `Held, and not fired: ${names}. ${reason}. ${advice}`;
+    await this.sendFor("held", windows, message, `:${hashOf([revision, reason]).slice(0, 16)}`);
+  }
+
+  async cleared(windows: readonly Window[]): Promise<void> {
+    await this.sendFor(
+      "cleared",
+      windows,
+      (names) => `No longer owed: ${names}. The contract has had its call, and says that no more is due`,
+    );
+  }
+
+  private async sendFor(type: AlertType, windows: readonly Window[], message: (names: string) => string, suffix = "") {
     const [first] = windows;
     if (!first) return;
     const more = windows.length > 1 ? ` and ${windows.length - 1} more` : "";
-    const advice = "Look it up, then run `sidereal claims resolve`.";
-    await this.send("unknown", first, `No history tells whether ${first.windowId}${more} was settled. ${advice}`);
+    await this.send(type, first, message(`${first.windowId}${more}`), `${first.windowId}${suffix}`, windows.length);
   }
 }

@@ -217,17 +217,3 @@ describe("computation triggers", () => {
     expect((await windows()).map(({ state }) => state)).toEqual(["lapsed"]);
   });
 });
-
-test("an edit starts a new revision, and what the old one owed is fired on its own terms", async () => {
-  const { sb, fleet, worker, run, total, windows } = await testFleet();
-  await (await run([worker({ catchUp: "fire-all" })])).stop();
-  await sb.closeLedgers(25);
-  const other = sb.deploy(counter);
-  const editedAt = sb.latest.sequence;
-  const { registered } = await run([worker({ catchUp: "fire-all", targetContractId: other })]);
-  await fleet.advance(12);
-  const [old, current] = registered[0].revisions;
-  expect([old.activeUntil, current.activeFrom]).toEqual([editedAt, editedAt + 1]);
-  expect((await windows()).map(({ revision }) => revision)).toEqual([old.hash, old.hash, current.hash]);
-  expect([await total(), await total(other)]).toEqual([2, 1]);
-});

@@ -1,238 +1,202 @@
+import { breathe } from "../../base/breathe.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { messageOf, SiderealError } from "../../errors.js";
-import type { ComputationTrigger } from "../definition.js";
+import { SiderealError } from "../../errors.js";
 import { type RegisteredWorker, withBuilder } from "../registration.js";
-import { type Revision, rangesOf } from "../revision.js";
-import { simulateCall } from "../submit/simulate.js";
-import { type Condition, compileCondition, DEFAULT_COOLDOWN_LEDGERS } from "../triggers/computation.js";
+import { hasCooldown, rangesOf } from "../revision.js";
 import { followWindows } from "../windows/follow-windows.js";
+import { PresentTerms } from "../windows/present-terms.js";
+import { callKey, follows } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
-import { graceEnd, type OwedWindow } from "../windows/window.js";
+import { byAge, type OwedWindow } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
 import type { Worker } from "../worker-schema.js";
+import { Backlog, leadOf } from "./backlog.js";
+import { Computing } from "./computing.js";
+import { inDoubt, Review } from "./review.js";
 import type { RunnerContext } from "./runner-options.js";
-import type { StoredWindow, WorkerAccount } from "./worker-store.js";
+import type { Mark, StoredWindow, WorkerAccount } from "./worker-store.js";
 
 /** A long catch-up is stored in pieces, so that a restart loses little of it. */
 const STOPS_AN_UPDATE = 500;
-const PROBES_AN_UPDATE = 20;
 const TRIES_AN_UPDATE = 3;
 
 export interface Standing {
   readonly book: WindowBook;
-  /** Those still owed or unknown, oldest first. */
-  readonly windows: readonly StoredWindow[];
   /** The book has not reached the tip, so nothing may be fired from it yet. */
   readonly behind: boolean;
   /** A computation's condition is false, or could not be read. */
   readonly withheld?: boolean;
-}
-
-/** It is too late to fire without reading the chain, and part of the chain cannot be read. */
-function inDoubt({ doubted = false, deadlineLedger }: OwedWindow, tip: LedgerStamp | undefined): boolean {
-  return doubted && tip !== undefined && tip.sequence >= deadlineLedger;
+  /** Lanes that must not be fired from this update, since a claim kept them from being set aside. */
+  readonly barred?: ReadonlySet<string>;
 }
 
 /** Keeps one worker's stored windows in step with the chain. */
 export class Bookkeeper {
-  private condition?: { hash: string; evaluate: Condition };
+  readonly backlog = new Backlog();
+  private readonly computing: Computing;
+  private review: Review | undefined;
+  /** Has the windows that the store has. It is dropped when it may not. */
+  private book: WindowBook | undefined;
+  private tip = 0;
 
   private constructor(
     private readonly context: RunnerContext,
     readonly worker: Worker,
     public timetable: Timetable,
-  ) {}
+  ) {
+    this.computing = new Computing(context);
+  }
 
   static async of(context: RunnerContext, { worker, revisions }: RegisteredWorker): Promise<Bookkeeper> {
     return new Bookkeeper(context, worker, await Timetable.of(revisions));
   }
 
   async update(tip: LedgerStamp, signal?: AbortSignal): Promise<Standing> {
+    this.tip = tip.sequence;
     for (let tries = 1; ; tries++) {
-      const account = await this.context.store.account(this.worker.id);
-      if (!account) throw new SiderealError("unknown_worker", `Worker ${this.worker.id} is no longer in the store`);
-      const book = await this.open(account, tip);
+      const { account, book } = await this.load();
+      this.book = undefined;
       const standing = await this.advance(account, book, tip, signal);
       if (standing) return standing;
-      if (tries === TRIES_AN_UPDATE) return { book, windows: account.windows, behind: true };
+      if (tries === TRIES_AN_UPDATE) return { book, behind: true };
     }
   }
 
-  /** Simulates the windows that have reached their deadline unsettled. A refusal there is not the operator's fault. */
-  async probe({ windows }: Standing, tip: number, signal?: AbortSignal): Promise<void> {
-    const { client, store, onExcuse } = this.context;
-    const due = windows.filter(
-      ({ window, excused, landed }) =>
-        excused === undefined && !landed && window.deadlineLedger <= tip && tip <= graceEnd(window),
-    );
-    for (const { window } of due.slice(0, PROBES_AN_UPDATE)) {
-      const { windowId, contractId, functionName, args: encodedArgs, operator: source } = window;
-      const simulation = await simulateCall(client, {
-        source,
-        contractId,
-        functionName,
-        encodedArgs,
-        minLedger: tip,
-        signal,
-      });
-      if (simulation.status === "failed" && simulation.unconfirmed) continue;
-      if (simulation.status === "failed" && simulation.retryable) return;
-      if (simulation.status === "contract_rejected") {
-        // In a later ledger the refusal may be of a window that someone has just settled.
-        if (simulation.latestLedger > tip) return;
-        await onExcuse?.({
-          windowId,
-          ledger: simulation.latestLedger,
-          code: simulation.code,
-          reason: simulation.reason,
-        });
-      }
-      await store.excuse(windowId, simulation.status === "contract_rejected");
+  /** Fetches what has changed in the store, and gives the book as it stands there. */
+  private async load(): Promise<{ account: WorkerAccount; book: WindowBook }> {
+    const { backlog, worker } = this;
+    const account = await this.context.store.account(worker.id, backlog.changes);
+    if (!account) throw new SiderealError("unknown_worker", `Worker ${worker.id} is no longer in the store`);
+    for (const stored of account.windows) {
+      backlog.put(stored);
+      if (this.book && !this.agrees(this.book, stored)) this.book = undefined;
+      await breathe();
     }
+    backlog.changes = account.changes;
+    await this.revise(account);
+
+    this.book ??= this.newBook(account);
+    const { book } = this;
+    book.position = account.position;
+    book.expectAgain(account.used);
+    book.watchOnly(this.watched());
+    return { account, book };
   }
 
-  private async open(account: WorkerAccount, tip: LedgerStamp): Promise<WindowBook> {
-    if (rangesOf(account.revisions) !== rangesOf(this.timetable.revisions)) {
-      this.timetable = await Timetable.of(withBuilder(account.revisions, this.worker));
+  private async revise({ revisions }: WorkerAccount): Promise<void> {
+    if (rangesOf(revisions) !== rangesOf(this.timetable.revisions)) {
+      this.timetable = await Timetable.of(withBuilder(revisions, this.worker));
+      this.book = undefined;
+      this.review = undefined;
     }
     const latest = this.timetable.revisions.at(-1);
-    // Its windows would be stored as unbuildable, and the process that can build them would not get the chance.
+    // Its windows would be held, and the process that can build them would not get the chance.
     if (latest?.builderHash && !latest.buildArgs) {
-      throw new SiderealError(
-        "arguments_unavailable",
-        "Its arguments come from a buildArgs that this process does not have",
-      );
+      const message = "Its arguments come from a buildArgs that this process does not have";
+      throw new SiderealError("arguments_unavailable", message);
     }
-    const trigger = latest?.trigger;
-    const oneAtATime =
-      trigger?.kind === "computation" || (trigger?.kind === "time" && trigger.schedule.kind === "after-last");
-    // Under fire-all an unknown window would take the next window's call for its own, and so be fired after all.
-    const counts = ({ window, state }: StoredWindow) =>
-      window.problem === undefined && (state === "owed" || window.catchUp === "fire-once" || oneAtATime);
-    const unsettled = account.windows.filter(counts).map(({ window }) => window);
-    // So would one that is about to become unknown, and the next window would then be fired a second time.
-    const landed = new Set(account.windows.filter((stored) => stored.landed).map(({ window }) => window.windowId));
-    const givesWay = (window: OwedWindow) =>
-      window.catchUp === "fire-all" && inDoubt(window, tip) && !landed.has(window.windowId);
-    return new WindowBook(this.timetable, { ...account.position, unsettled }, account.used, givesWay);
+    this.review ??= latest && new Review(this.context, this.backlog, new PresentTerms(this.timetable, latest));
+  }
+
+  private newBook({ position }: WorkerAccount): WindowBook {
+    const counted = [...this.backlog.windows()].filter((stored) => this.counts(stored));
+    const unsettled = counted.map(({ window }) => window).sort(byAge);
+    // What is owed is a count, so the oldest window takes a call. One that is held, or about to become unknown, goes
+    // last: were it to take the call of a later window, that one would be fired a second time.
+    const goesFirst = (window: OwedWindow) => {
+      const { state = "owed", landed } = this.backlog.get(window.windowId) ?? {};
+      return state !== "held" && (landed !== undefined || !inDoubt(window, this.tip));
+    };
+    return new WindowBook(this.timetable, { ...position, unsettled }, goesFirst);
+  }
+
+  /** Whether a call can settle the window. Under `fire-all` an unknown one would take the next window's. */
+  private counts({ window, state }: StoredWindow): boolean {
+    if (window.problem !== undefined) return false;
+    if (state === "unknown") return window.catchUp === "fire-once" || this.isOneAtATime();
+    return state === "owed" || state === "held";
+  }
+
+  private isOneAtATime(): boolean {
+    const latest = this.timetable.revisions.at(-1);
+    return latest?.trigger.kind === "computation" || hasCooldown(latest);
+  }
+
+  private agrees(book: WindowBook, stored: StoredWindow): boolean {
+    const inBook = book.unsettled.get(stored.window.windowId);
+    if (!this.counts(stored)) return inBook === undefined;
+    if (!inBook || Boolean(inBook.doubted) !== Boolean(stored.window.doubted)) return false;
+    return callKey(inBook) === callKey(stored.window);
+  }
+
+  /** Ledgers are read for the lanes that are not resting, and for an unknown window that later ones wait for. */
+  private *watched(): Generator<string> {
+    for (const lane of this.backlog.lanes()) {
+      if (leadOf(lane).refusedLedger === undefined) for (const { window } of lane) yield window.windowId;
+    }
+    if (!this.isOneAtATime()) return;
+    for (const { window, state } of this.backlog.windows()) if (state === "unknown") yield window.windowId;
   }
 
   /** Undefined if another process changed the worker meanwhile. */
   private async advance(account: WorkerAccount, book: WindowBook, tip: LedgerStamp, signal?: AbortSignal) {
-    const { history, store, onWindow } = this.context;
+    const { store, onWindow } = this.context;
+    const changes = await this.follow(book, tip, signal);
+    const read = book.through.sequence;
+    const computed = read < tip.sequence ? undefined : await this.computing.run(book, account.clearedLedger, signal);
+    if (computed?.opened) changes.push(computed.opened);
+
+    const stored = account.position.through.sequence;
+    // An idle computation is looked at in every ledger, and has nothing to store about it.
+    const idle = computed && book.unsettled.size === 0 && this.timetable.at(stored) === this.timetable.at(read);
+    const { clearedLedger } = computed ?? {};
+    if (changes.length > 0 || clearedLedger !== undefined || (read > stored && !idle)) {
+      const knows = (windowId: string) => this.backlog.get(windowId) !== undefined;
+      const progress = { position: book.position, changes, marks: this.marks(book, changes), clearedLedger, knows };
+      if (!(await store.advance(account, progress))) return undefined;
+    }
+    this.book = book;
+    for (const change of changes) if (change.kind === "opened") await onWindow?.(change.window);
+
+    let now = changes.length > 0 ? (await this.load()).book : book;
+    if (now.through.sequence < tip.sequence) return { book: now, behind: true };
+    const barred = await this.review?.run(now, computed?.holds, signal);
+    if (barred?.size) now = (await this.load()).book;
+    const behind = now.through.sequence < tip.sequence;
+    return { book: now, behind, withheld: computed && !computed.holds, barred };
+  }
+
+  private async follow(book: WindowBook, tip: LedgerStamp, signal?: AbortSignal): Promise<BookChange[]> {
     const changes: BookChange[] = [];
-    const locate = (unixMs: number, after: LedgerStamp) => history.locate(unixMs, after, signal);
     let stops = 0;
-    for await (const step of followWindows(book, { history, to: tip.sequence, locate, signal })) {
+    for await (const step of followWindows(book, { history: this.context.history, to: tip.sequence, signal })) {
       for (const change of step) changes.push(change);
       if (++stops === STOPS_AN_UPDATE) break;
     }
     // The journal's word stands in for a landing whose ledger could not be read.
-    for (const { window, landed } of account.windows) {
-      if (!landed || landed.ledger > book.through.sequence) continue;
-      if (!book.unsettled.some(({ windowId }) => windowId === window.windowId)) continue;
-      changes.push(
-        ...book.settle({ ...window, ...landed, status: "SUCCESS", order: 0, closeTime: book.through.closeTime }),
-      );
+    const { sequence, closeTime } = book.through;
+    for (const { window, landed } of this.backlog.windows()) {
+      if (!landed || landed.ledger > sequence || !book.unsettled.get(window.windowId)) continue;
+      changes.push(...book.settle({ ...window, ...landed, status: "SUCCESS", order: 0, closeTime }));
     }
-
-    const behind = book.through.sequence < tip.sequence;
-    const revision = this.timetable.at(book.through.sequence);
-    const computed =
-      !behind && revision?.trigger.kind === "computation"
-        ? await this.compute(revision, revision.trigger, book, account, signal)
-        : undefined;
-    if (computed?.opened) changes.push(computed.opened);
-
-    const { unsettled, ...position } = book.state;
-    const read = account.position.through.sequence;
-    // An idle computation is looked at in every ledger, and has nothing to store about it.
-    const idle = computed && unsettled.length === 0 && this.timetable.at(read) === revision;
-    const { clearedLedger } = computed ?? {};
-    if (changes.length > 0 || clearedLedger !== undefined || (book.through.sequence > read && !idle)) {
-      if (!(await store.advance(account, { position, changes, clearedLedger }))) return undefined;
-    }
-    for (const change of changes) if (change.kind === "opened") await onWindow?.(change.window);
-    const windows = await this.sortOut(
-      applied(account.windows, changes),
-      behind ? undefined : book.through,
-      computed?.holds,
-    );
-    return { book, windows, behind, withheld: computed && !computed.holds };
+    return changes;
   }
 
-  private async compute(
-    revision: Revision,
-    trigger: ComputationTrigger,
-    book: WindowBook,
-    account: WorkerAccount,
-    signal?: AbortSignal,
-  ): Promise<{ holds?: boolean; opened?: BookChange; clearedLedger?: number }> {
-    const { client, specs, alerts } = this.context;
-    const ledger = book.through;
-    const landed = book.state.lastCall?.ledger;
-    const armed = landed === undefined || account.clearedLedger >= landed;
-    try {
-      if (this.condition?.hash !== revision.hash) {
-        this.condition = {
-          hash: revision.hash,
-          evaluate: compileCondition(trigger, await specs.get(trigger.contractId)),
-        };
-      }
-      // The book has read every landing up to this ledger, so a simulation from before one is never believed.
-      const seen = await this.condition.evaluate(client, {
-        source: revision.operator,
-        minLedger: ledger.sequence,
-        signal,
-      });
-      if (!seen.holds) return { holds: false, clearedLedger: armed ? undefined : seen.ledger };
-    } catch (error) {
-      if (signal?.aborted || (error instanceof SiderealError && error.retryable)) throw error;
-      const day = Math.floor(ledger.closeTime / 86_400);
-      await alerts.send("condition", revision, messageOf(error), `${revision.workerId}:${day}`);
-      return {};
+  /** What the windows that a call leaves in its lane must remember of it. */
+  private marks(book: WindowBook, changes: readonly BookChange[]): Mark[] {
+    const settlements = changes.flatMap((change) => (change.kind === "settled" ? [change] : []));
+    const lastCalls = new Map(settlements.map(({ call }) => [callKey(call), call]));
+    const marks: Mark[] = [];
+    for (const call of lastCalls.values()) {
+      const newest = [...book.unsettled.withCall(call)].at(-1);
+      if (newest && follows(call, newest)) marks.push({ window: newest, calledLedger: call.ledger });
     }
-    const rested = ledger.sequence >= (landed ?? 0) + (trigger.cooldownLedgers ?? DEFAULT_COOLDOWN_LEDGERS);
-    if (book.unsettled.length > 0 || !(armed || rested)) return { holds: true };
-    const window = this.timetable.window(revision, { ledger });
-    if (window.problem === undefined) return { holds: true, opened: book.add(window) };
-    await alerts.send("unbuildable", window, `Cannot build the arguments: ${window.problem}`, revision.hash);
-    return { holds: true };
+    // The ledgers that were not read for a resting lane are still to be read for the rest of it.
+    for (const { windows, call } of settlements) {
+      const refusedLedger = windows[0] && this.backlog.get(windows[0].windowId)?.refusedLedger;
+      const [next] = book.unsettled.withCall(call);
+      if (next && refusedLedger !== undefined) marks.push({ window: next, refusedLedger });
+    }
+    return marks;
   }
-
-  /** Sets aside the windows that must not be fired, and gives the others. */
-  private async sortOut(windows: StoredWindow[], tip: LedgerStamp | undefined, holds: boolean | undefined) {
-    const { store, alerts } = this.context;
-    const owed = windows.filter(({ state, landed }) => state === "owed" && !landed).map(({ window }) => window);
-    const unbuildable = owed.filter((window) => window.problem !== undefined);
-    const [first] = unbuildable;
-    if (first) {
-      await alerts.send("unbuildable", first, `Cannot build the arguments of ${first.windowId}: ${first.problem}`);
-      await store.setAside(unbuildable, "unbuildable");
-    }
-    const lapsed = holds === false ? owed.filter((window) => window.windowId.includes(":c:")) : [];
-    if (lapsed.length > 0) await store.setAside(lapsed, "lapsed");
-
-    // A sound fire-once window's call does the work of the doubted ones before it.
-    const carried = owed.some((window) => window.catchUp === "fire-once" && !inDoubt(window, tip));
-    const unknown = owed.filter((window) => inDoubt(window, tip) && !(carried && window.catchUp === "fire-once"));
-    if (unknown.length > 0) {
-      await alerts.unknown(unknown);
-      await store.setAside(unknown, "unknown");
-    }
-    const aside = new Set([...unbuildable, ...lapsed, ...unknown]);
-    return windows.filter(({ window }) => !aside.has(window));
-  }
-}
-
-/** The unsettled windows after the changes. */
-function applied(windows: readonly StoredWindow[], changes: readonly BookChange[]): StoredWindow[] {
-  const byId = new Map(windows.map((stored) => [stored.window.windowId, stored]));
-  for (const change of changes) {
-    for (const window of change.kind === "opened" ? [change.window] : change.windows) {
-      if (change.kind === "settled") byId.delete(window.windowId);
-      else byId.set(window.windowId, { state: "owed", tries: {}, ...byId.get(window.windowId), window });
-    }
-  }
-  return [...byId.values()];
 }

@@ -1,15 +1,6 @@
-import { hashOf } from "../revision.js";
 import type { Fate, SignedAttempt } from "../submit/submitter.js";
 import type { OwedWindow } from "../windows/window.js";
 import type { Tries } from "./worker-store.js";
-
-/**
- * Windows that one call could be taken for share a lane, and a lane has one claim at a time. Under `fire-once` that
- * is a worker's whole backlog.
- */
-export function laneOf({ contractId, functionName, catchUp, args }: OwedWindow): string {
-  return hashOf([contractId, functionName, catchUp === "fire-all" ? args : null]).slice(0, 32);
-}
 
 /** The right to send one window's call from one source account, which nobody else uses meanwhile. */
 export interface Claim {
@@ -34,6 +25,8 @@ export interface ClaimRequest extends Omit<Claim, "id" | "sourceAccount"> {
   /** Tried in this order. */
   readonly sourceAccounts: readonly string[];
   readonly tip: number;
+  /** The newest window of the lane. Default: `window`. */
+  readonly newest?: OwedWindow;
   /** The worker may have only one claim, whatever the lane, so that its calls land in order. */
   readonly serial: boolean;
   readonly leaseMs: number;
@@ -53,7 +46,8 @@ export interface Spending {
   readonly leaseMs: number;
 }
 
-export type Retry = (previous: Tries | undefined) => Tries;
+/** Gives the window's tries after one more, and the ledger of the refusal from which its lane rests, if it does. */
+export type Retry = (previous: Tries | undefined) => { tries: Tries; refusedLedger?: number };
 
 export interface ClaimStore {
   claim(request: ClaimRequest): Promise<ClaimResult>;

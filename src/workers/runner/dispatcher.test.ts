@@ -15,15 +15,21 @@ async function winners(kind) {
   const dispatcher = new Dispatcher(
     context,
     { operator: "G" },
+    undefined,
     (turn) => turn.claim(),
     () => {},
   );
   for (const tip of [10, 11]) {
     await Promise.all(await dispatcher.survey(tip));
     const owed = ["older", "newer"].filter((name) => !won.includes(name));
-    await Promise.all(
-      owed.map((name) => dispatcher.offer({ id: "job", trigger: { kind } }, { window: owedWindow(name) }, tip)),
-    );
+    for (const name of owed) {
+      await dispatcher.offer(
+        { id: "job", trigger: { kind, schedule: {} } },
+        { window: owedWindow(name) },
+        { sequence: tip },
+        () => {},
+      );
+    }
   }
   return won;
 }

@@ -1,8 +1,12 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { hasCooldown } from "../revision.js";
 import type { Submitter } from "../submit/submitter.js";
+import { laneOf } from "../windows/window.js";
 import { toDefinition, type Worker } from "../worker-schema.js";
-import { type LiveClaim, laneOf } from "./claims.js";
+import type { LiveClaim } from "./claims.js";
 import { Firing } from "./firing.js";
-import type { Offer } from "./retries.js";
+import type { Offer } from "./offers.js";
+import type { Refusals } from "./refusals.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";
 
 /** A chance to fire one lane of a worker. */
@@ -34,16 +38,16 @@ export class Dispatcher {
   /** Workers that have a claim, or have tried for one, since the last survey. */
   private engaged = new Set<string>();
   private accountsTaken = false;
-  private line: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly context: RunnerContext,
     private readonly submitter: Submitter,
+    refusals: Refusals,
     private readonly takeTurn: (turn: Turn) => Promise<void>,
     /** Called when a claim has ended, which frees a lane and an account. */
     private readonly onFreed: () => void,
   ) {
-    this.firing = new Firing(context, submitter, (channel) => {
+    this.firing = new Firing(context, submitter, refusals, (channel) => {
       context.logger.warn({ channel }, "A channel cannot be used, and is left out for now");
       this.benched.set(channel, context.latest().sequence + BENCHED_LEDGERS);
     });
@@ -67,41 +71,45 @@ export class Dispatcher {
     });
   }
 
-  /** Resolves when the turn is over, which for a claim that was won is when its transaction has landed or failed. */
-  async offer(worker: Worker, offer: Offer, tip: number, signal?: AbortSignal): Promise<void> {
+  /**
+   * Resolves when the turn is over, which for a claim that was won is when its transaction has landed or failed.
+   * `onDecided` hears sooner whether it was won. Wait for that before the next offer, so that accounts go in order.
+   */
+  async offer(worker: Worker, offer: Offer, tip: LedgerStamp, onDecided: (won: boolean) => void, signal?: AbortSignal) {
     const lane = `${worker.id}:${laneOf(offer.window)}`;
-    if (this.taking.has(lane)) return;
+    if (this.taking.has(lane)) return onDecided(false);
     this.taking.add(lane);
     let [won, fired] = [false, false];
     const claim: Turn["claim"] = async (subscriptionId) => {
-      const result = await this.claimInOrder(worker, offer, lane, tip, subscriptionId, signal);
+      const result = await this.claim(worker, offer, lane, tip.sequence, subscriptionId, signal);
+      won = result.kind === "won";
+      onDecided(won);
       if (result.kind !== "won") return result.kind;
-      won = true;
-      const past = { minLedger: Math.max(tip, result.minLedger), shortfalls: offer.shortfalls };
+      const { newest, shortfalls } = offer;
+      // An after-last schedule counts from anyone's call, so no ledger of its wait can be left unread.
+      const mayRest = !hasCooldown(worker);
+      const occasion = { tip, newest, mayRest, shortfalls, minLedger: Math.max(tip.sequence, result.minLedger) };
       const fire = () => {
         fired = true;
-        return this.drive(result.claim.id, () => this.firing.fire(toDefinition(worker), result.claim, past, signal));
+        return this.drive(result.claim.id, () =>
+          this.firing.fire(toDefinition(worker), result.claim, occasion, signal),
+        );
       };
       return { fire };
     };
     try {
-      await this.takeTurn({ worker, offer, tip, claim });
+      await this.takeTurn({ worker, offer, tip: tip.sequence, claim });
     } finally {
+      onDecided(false);
       this.taking.delete(lane);
       if (won) this.occupied.delete(worker.id);
     }
     if (fired) this.onFreed();
   }
 
-  /** Resolves once every turn so far has won or lost its claim. */
-  async claimsDecided(): Promise<void> {
-    await this.line;
-  }
-
-  // One at a time, so that when accounts are few they go to the oldest windows.
-  private claimInOrder(
+  private async claim(
     worker: Worker,
-    { window }: Offer,
+    { window, newest }: Offer,
     lane: string,
     tip: number,
     subscriptionId?: string,
@@ -109,30 +117,18 @@ export class Dispatcher {
   ) {
     const { claims, network, channels = [], leaseMs } = this.context;
     const { operator } = this.submitter;
-    const result = this.line.then(async () => {
-      const serial = worker.trigger.kind !== "event";
-      // Were a later window to try after an earlier one lost, it could win once the rival's claim ends, and go first.
-      if (this.claimed.has(lane) || (serial && this.engaged.has(worker.id))) return { kind: "lost" } as const;
-      if (this.accountsTaken || this.occupied.has(worker.id) || signal?.aborted) return { kind: "no-account" } as const;
-      const usable = channels.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
-      const sourceAccounts = usable.length > 0 ? usable : [operator];
-      const answer = await claims.claim({
-        network,
-        window,
-        operator,
-        subscriptionId,
-        sourceAccounts,
-        tip,
-        serial,
-        leaseMs,
-      });
-      if (answer.kind === "no-account") this.accountsTaken = true;
-      else this.engaged.add(worker.id);
-      if (answer.kind === "won" && serial) this.occupied.add(worker.id);
-      return answer;
-    });
-    this.line = result.catch(() => {});
-    return result;
+    const serial = worker.trigger.kind !== "event";
+    // Were a later window to try after an earlier one lost, it could win once the rival's claim ends, and go first.
+    if (this.claimed.has(lane) || (serial && this.engaged.has(worker.id))) return { kind: "lost" } as const;
+    if (this.accountsTaken || this.occupied.has(worker.id) || signal?.aborted) return { kind: "no-account" } as const;
+    const usable = channels.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
+    const sourceAccounts = usable.length > 0 ? usable : [operator];
+    const request = { network, window, newest, operator, subscriptionId, sourceAccounts, tip, serial, leaseMs };
+    const answer = await claims.claim(request);
+    if (answer.kind === "no-account") this.accountsTaken = true;
+    else this.engaged.add(worker.id);
+    if (answer.kind === "won" && serial) this.occupied.add(worker.id);
+    return answer;
   }
 
   private async drive<T>(claimId: number, work: () => Promise<T>): Promise<T> {

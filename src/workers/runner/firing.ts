@@ -1,10 +1,12 @@
-import { callable } from "../../watch/decode/specs/asset-spec.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { WorkerDefinition } from "../definition.js";
 import { isShortfall } from "../submit/instruction-margin.js";
 import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "../submit/submitter.js";
+import { graceEnd, type OwedWindow } from "../windows/window.js";
 import { interventionNotice } from "./alerts.js";
 import type { Claim, LiveClaim } from "./claims.js";
-import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, isNotDue, type Setback } from "./retries.js";
+import type { Refusals } from "./refusals.js";
+import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, type Setback } from "./retries.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";
 
 /** A passing fault is not worth waking anyone for. */
@@ -15,16 +17,32 @@ type Obstacle = Omit<Setback, "paid" | "shortfall"> & { readonly code?: number }
 /** What the store knows of earlier transactions, whichever process sent them. */
 type Past = Pick<SubmitOptions, "minLedger" | "shortfalls">;
 
+/** The circumstances of one try. */
+export interface Occasion extends Past {
+  /** The chain had been read up to this ledger. */
+  readonly tip: LedgerStamp;
+  /** The newest window of the claim's lane. */
+  readonly newest: OwedWindow;
+  /** A refusal past grace may stop the reading of ledgers for it. */
+  readonly mayRest: boolean;
+}
+
 /** Takes a claim from held to its end: by firing it, or by finding out what became of its holder's transaction. */
 export class Firing {
   constructor(
     private readonly context: RunnerContext,
     private readonly submitter: Submitter,
+    private readonly refusals: Refusals,
     private readonly onUnusable: (channel: string) => void,
   ) {}
 
-  async fire(worker: WorkerDefinition, claim: Claim, past: Past, signal?: AbortSignal): Promise<SubmissionReport> {
-    const outcome = await this.attempt(worker, claim, past, signal);
+  async fire(
+    worker: WorkerDefinition,
+    claim: Claim,
+    occasion: Occasion,
+    signal?: AbortSignal,
+  ): Promise<SubmissionReport> {
+    const outcome = await this.attempt(worker, claim, occasion, signal);
     const obstacle = "outcome" in outcome ? outcome : undefined;
     // The store, not the submitter, says what was journalled: a write that threw may have gone through.
     const live = await this.context.claims.relinquish(claim);
@@ -35,10 +53,10 @@ export class Firing {
     }
     if (!live) return this.report(claim, { status: "failed", reason: "The claim was taken over" });
     if (live.attempts.length === 0) {
-      return this.end(live, { kind: "cannot-land" }, signal?.aborted ? undefined : obstacle);
+      return this.end(live, { kind: "cannot-land" }, signal?.aborted ? undefined : obstacle, occasion);
     }
     const fate = await this.submitter.resolve(live.attempts, signal).catch((): Fate => ({ kind: "pending" }));
-    if (fate.kind !== "pending") return this.end(live, fate, obstacle);
+    if (fate.kind !== "pending") return this.end(live, fate, obstacle, occasion);
     const report = this.report(claim, {
       status: "in_flight",
       reason: obstacle?.reason,
@@ -65,7 +83,7 @@ export class Firing {
     return true;
   }
 
-  private async attempt(worker: WorkerDefinition, claim: Claim, past: Past, signal?: AbortSignal) {
+  private async attempt(worker: WorkerDefinition, claim: Claim, occasion: Occasion, signal?: AbortSignal) {
     const { claims, guard, alerts, leaseMs } = this.context;
     const { window } = claim;
     if (worker.guards) {
@@ -82,10 +100,18 @@ export class Firing {
     };
     // The window may be an earlier revision's.
     const call = { ...worker, targetContractId: window.contractId, functionName: window.functionName };
-    const options = { encodedArgs: window.args, sourceAccount: claim.sourceAccount, journal, ...past, signal };
+    const { minLedger, shortfalls, tip } = occasion;
+    const options = {
+      encodedArgs: window.args,
+      sourceAccount: claim.sourceAccount,
+      journal,
+      minLedger,
+      shortfalls,
+      signal,
+    };
     const outcome = await this.submitter.submit(call, undefined, options);
     if (outcome.status === "submitted") return outcome;
-    if (!overBudget) return this.obstacleOf(worker, claim, outcome);
+    if (!overBudget) return this.obstacleOf(worker, claim, outcome, tip);
     const reason = `Worker ${worker.id} has used up its fee budget of ${budgetStroops} stroops for the day`;
     await alerts.send("budget", window, reason, `${worker.id}:${claim.operator}:${day}`);
     return { outcome: "over_budget", reason } as Obstacle;
@@ -95,6 +121,7 @@ export class Firing {
     worker: WorkerDefinition,
     { window, sourceAccount }: Claim,
     outcome: Exclude<SubmitOutcome, { status: "submitted" }>,
+    tip: LedgerStamp,
   ): Promise<Obstacle> {
     const { status, reason } = outcome;
     if (status === "failed" && outcome.unusableChannel) {
@@ -102,17 +129,15 @@ export class Firing {
       return { outcome: status, reason };
     }
     if (status === "failed") return { outcome: status, reason, unlikely: !outcome.retryable && !outcome.hash };
-    const { code, raisedBy } = outcome;
-    const target = raisedBy
-      ? await this.context.specs.get(window.contractId).then(callable, () => undefined)
-      : undefined;
-    if (!isNotDue(worker, outcome, target)) {
-      await this.context.alerts.send("rejected", window, `${window.windowId}: ${reason}`, `${window.windowId}:${code}`);
-    }
-    return { outcome: status, reason, code };
+    return { ...(await this.refusals.hear(worker, window, outcome, tip)), code: outcome.code };
   }
 
-  private async end(claim: LiveClaim, fate: Exclude<Fate, { kind: "pending" }>, obstacle?: Obstacle) {
+  private async end(
+    claim: LiveClaim,
+    fate: Exclude<Fate, { kind: "pending" }>,
+    obstacle?: Obstacle,
+    occasion?: Occasion,
+  ) {
     const { claims, alerts, onSubmission } = this.context;
     const { window } = claim;
     const last = claim.attempts.at(-1);
@@ -127,9 +152,12 @@ export class Firing {
       obstacle &&
         ((previous) => {
           const setback = { ...obstacle, paid, shortfall: isShortfall(fate) };
-          const tries = afterSetback(previous, setback, window, this.context.latest().sequence);
+          const latest = this.context.latest();
+          const { tip = latest, newest = window, mayRest = false } = occasion ?? {};
+          const tries = afterSetback(previous, setback, newest, tip.sequence, latest.sequence);
           failures = tries.count;
-          return tries;
+          const rests = mayRest && obstacle.outcome === "contract_rejected" && tip.sequence >= graceEnd(newest);
+          return { tries, refusedLedger: rests ? tip.sequence : undefined };
         }),
     );
 

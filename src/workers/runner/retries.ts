@@ -2,14 +2,13 @@ import type { ContractSpec } from "../../watch/decode/specs/spec.js";
 import type { ContractRejected } from "../submit/submitter.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import type { Worker } from "../worker-schema.js";
-import { laneOf } from "./claims.js";
-import type { StoredWindow, Tries } from "./worker-store.js";
+import type { Tries } from "./worker-store.js";
 
 export const DEFAULT_PAID_ATTEMPTS = 3;
 export const DEFAULT_DAILY_FEE_STROOPS = 500_000_000;
 
 /** Pauses between tries, in ledgers. */
-const PAUSE = { inGrace: 4, guarded: 12, unlikely: 60, longest: 720 };
+const PAUSE = { inGrace: 4, free: 12, unlikely: 60, longest: 720 };
 
 /**
  * Whether a refusal is one of the worker's `notDueErrors`. A target may pass on the "not yet" of a contract that it
@@ -23,7 +22,7 @@ export function isNotDue(
   return notDueErrors.includes(code) && (!raisedBy || target?.errors.has(code) === false);
 }
 
-export interface Setback extends Pick<Tries, "outcome" | "reason"> {
+export interface Setback extends Pick<Tries, "outcome" | "reason" | "notDueAt"> {
   readonly paid: boolean;
   /** It landed, and ran out of the resources that it had declared. */
   readonly shortfall?: boolean;
@@ -31,57 +30,36 @@ export interface Setback extends Pick<Tries, "outcome" | "reason"> {
   readonly unlikely?: boolean;
 }
 
-/** The tries at a window after one more that did not settle it. */
-export function afterSetback(previous: Tries | undefined, setback: Setback, window: OwedWindow, tip: number): Tries {
+/** A lane's tries after one more, begun at the ledger `at`, that settled nothing. `newest` is its newest window. */
+export function afterSetback(
+  previous: Tries | undefined,
+  setback: Setback,
+  newest: OwedWindow,
+  at: number,
+  tip = at,
+): Tries {
   const count = (previous?.count ?? 0) + 1;
-  const afterGrace = (previous?.afterGrace ?? 0) + (tip >= graceEnd(window) ? 1 : 0);
-  // Whoever re-enables a breaker expects the worker to go on, and a look at the guard costs no fee.
-  const longest = setback.outcome === "guarded" ? PAUSE.guarded : PAUSE.longest;
-  const pause = Math.min(2 ** (count - 1), PAUSE.inGrace * 2 ** afterGrace, longest);
+  const afterGrace = tip >= graceEnd(newest) ? (previous?.afterGrace ?? 0) + 1 : 0;
+  // Whoever refunds a contract or re-enables a breaker expects the worker to go on, and a look at either costs no fee.
+  const isFree = setback.outcome === "guarded" || setback.outcome === "contract_rejected";
+  const longest = isFree ? PAUSE.free : PAUSE.longest;
+  const growing = Math.min(2 ** (count - 1), PAUSE.inGrace * 2 ** afterGrace, longest);
+  const pause = afterGrace > 0 && setback.outcome === "contract_rejected" ? PAUSE.free : growing;
   const shortfalls = (previous?.shortfalls ?? 0) + (setback.shortfall ? 1 : 0);
   return {
     count,
     afterGrace,
     paid: (previous?.paid ?? 0) + (setback.paid ? 1 : 0),
     ...(shortfalls > 0 && { shortfalls }),
+    at,
+    ...(setback.notDueAt !== undefined && { notDueAt: setback.notDueAt }),
     retryAt: tip + Math.max(pause, setback.unlikely ? PAUSE.unlikely : 1),
     outcome: setback.outcome,
     reason: setback.reason,
   };
 }
 
-/** The next call of one lane. */
-export interface Offer {
-  /** The window whose arguments the call takes: the oldest, or under `fire-once` the newest. */
-  readonly window: OwedWindow;
-  /** Every window that waits in the lane, oldest first. */
-  readonly backlog: readonly OwedWindow[];
-  readonly tries: Tries | undefined;
-  /** Over the whole lane, since under `fire-once` a newer window takes over the call of one that fell short. */
-  readonly shortfalls: number;
-  readonly state: "ready" | "pausing" | "out-of-attempts";
-}
-
-/** What a worker has to fire, oldest first. */
-export function offersOf(worker: Worker, windows: readonly StoredWindow[], operator: string, tip: number): Offer[] {
-  const lanes = new Map<string, StoredWindow[]>();
-  for (const stored of windows) {
-    if (stored.state !== "owed") continue;
-    const key = laneOf(stored.window);
-    const lane = lanes.get(key);
-    if (lane) lane.push(stored);
-    else lanes.set(key, [stored]);
-  }
-  return [...lanes.values()].flatMap((lane) => {
-    const each = lane[0]?.window.catchUp === "fire-all";
-    const lead = each ? lane[0] : lane.at(-1);
-    if (!lead) return [];
-    const tries = lead.tries[operator];
-    // Any call in this lane would be taken for its oldest window, so those behind it lend it their attempts.
-    const allowance = (worker.limits?.paidAttemptsPerWindow ?? DEFAULT_PAID_ATTEMPTS) * (each ? lane.length : 1);
-    const waiting = (tries?.retryAt ?? 0) > tip || (lead.window.doubted && tip >= lead.window.deadlineLedger);
-    const state = (tries?.paid ?? 0) >= allowance ? "out-of-attempts" : waiting ? "pausing" : "ready";
-    const shortfalls = lane.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0);
-    return [{ window: lead.window, backlog: lane.map(({ window }) => window), tries, shortfalls, state }];
-  });
+/** A window that has opened in the lane since its last try does not wait for that try's pause. */
+export function isPaused(tries: Tries | undefined, newest: Pick<OwedWindow, "conditionLedger">, tip: number): boolean {
+  return tries !== undefined && tries.retryAt > tip && newest.conditionLedger <= (tries.at ?? Infinity);
 }

@@ -1,6 +1,7 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { WindowBook } from "../windows/window-book.js";
 import type { Bookkeeper } from "./bookkeeper.js";
+import type { Retried } from "./offers.js";
 
 export interface WorkerStatus {
   readonly workerId: string;
@@ -12,11 +13,25 @@ export interface WorkerStatus {
   readonly error?: string;
 }
 
+/** How far ledgers are read for a worker's owed windows. */
+export interface Reading {
+  /** Infinity while that goes on. */
+  readonly through: number;
+  /** It has stopped because the contract refuses every window that is owed. */
+  readonly resting: boolean;
+}
+
 export interface Post {
   readonly keeper: Bookkeeper;
   status: WorkerStatus;
   /** Its windows are being brought up to date. */
   updating: boolean;
+  /** Its last update did not reach the tip, so the others do not wait for the next. */
+  behind?: boolean;
+  reading: Reading;
+  /** The last ledger in which its overdue windows were simulated. */
+  probed?: number;
+  retried: Retried & { ledger: number };
   /** Its last update was overtaken by the tip, and offered nothing. */
   rereading?: boolean;
   /** It has a call to make, which a worker that goes `after` it waits for. */
@@ -46,7 +61,9 @@ export class Roster {
     for (const { keeper, book } of entries) {
       const workerId = keeper.worker.id;
       const status = previous.get(workerId)?.status ?? { workerId, owed: 0 };
-      const post = { keeper, status, updating: false, ahead: false, wakeAtMs: 0, wakeAtLedger: 0 };
+      const reading = previous.get(workerId)?.reading ?? { through: 0, resting: false };
+      const retried = { ledger: 0, inGrace: 0, arrears: 0 };
+      const post = { keeper, status, reading, retried, updating: false, ahead: false, wakeAtMs: 0, wakeAtLedger: 0 };
       this.posts.set(workerId, post);
       this.schedule(post, book);
     }
@@ -57,7 +74,7 @@ export class Roster {
     const next = book.through.sequence + 1;
     const revision = book.timetable.atOrAfter(next);
     const due = revision && revision.activeFrom <= next ? book.nextDue(revision) : undefined;
-    const restless = book.unsettled.length > 0 || book.blind || revision?.trigger.kind === "computation";
+    const restless = book.watching || book.blind || revision?.trigger.kind === "computation";
     // It wakes where a revision starts or ends, while the close time of that ledger can still be looked up.
     const boundary = revision && revision.activeFrom > next ? revision.activeFrom - 1 : revision?.activeUntil;
     post.status = {

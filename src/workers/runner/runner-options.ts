@@ -1,3 +1,4 @@
+import type { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
@@ -11,7 +12,7 @@ import type { Submitter } from "../submit/submitter.js";
 import type { OwedWindow } from "../windows/window.js";
 import type { Alerts } from "./alerts.js";
 import type { ClaimStore } from "./claims.js";
-import type { RecentLedgers } from "./recent-ledgers.js";
+import type { Turns } from "./turns.js";
 import type { Tries, WorkerStore } from "./worker-store.js";
 
 /** How one try at a window ended. */
@@ -57,7 +58,9 @@ export interface RunnerOptions {
   /** Needed by workers that have `guards`. */
   guard?: Pick<WorkerGuard, "check">;
   tip?: TipWatcher;
-  /** Default: the client's, with no archive. */
+  /** Shared by all that send from the same accounts. */
+  turns?: Turns;
+  /** Default: the client's, with no archive. Those who are given the same `SharedHistory` share its downloads. */
   history?: LedgerHistory;
   /** Has the events that the nodes have dropped. */
   archive?: LedgerHistory;
@@ -76,7 +79,8 @@ export interface RunnerOptions {
 /** The options with their defaults, as the runner's parts share them. */
 export interface RunnerContext extends RunnerOptions {
   readonly tip: TipWatcher;
-  readonly history: RecentLedgers;
+  readonly history: SharedHistory;
+  readonly turns: Turns;
   readonly specs: Pick<SpecRegistry, "get" | "refresh">;
   readonly leaseMs: number;
   readonly clock: Clock;

@@ -1,4 +1,6 @@
 import { setMaxListeners } from "node:events";
+import { breathe } from "../../base/breathe.js";
+import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../chain/rpc/tip.js";
@@ -8,20 +10,23 @@ import { silentLogger } from "../../logger.js";
 import { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
 import type { Match, Subscription } from "../../watch/decode/subscription.js";
 import type { RegisteredWorker } from "../registration.js";
+import { isLeftToNext } from "../windows/arrears.js";
 import { EventWindows } from "../windows/event-windows.js";
 import type { OwedWindow } from "../windows/window.js";
 import { WindowBook } from "../windows/window-book.js";
 import { Alerts } from "./alerts.js";
-import { Bookkeeper } from "./bookkeeper.js";
+import { type Lane, newestOf } from "./backlog.js";
+import { Bookkeeper, type Standing } from "./bookkeeper.js";
 import { Dispatcher, type Turn } from "./dispatcher.js";
 import { EventSweep } from "./event-sweep.js";
-import { RecentLedgers } from "./recent-ledgers.js";
-import { type Offer, offersOf } from "./retries.js";
-import { type Post, Roster, type WorkerStatus } from "./roster.js";
+import { type Offer, type Plan, planOf } from "./offers.js";
+import { Refusals } from "./refusals.js";
+import { type Post, type Reading, Roster, type WorkerStatus } from "./roster.js";
 import type { RunnerContext, RunnerOptions } from "./runner-options.js";
+import { Turns, type Wish } from "./turns.js";
 
 const DEFAULT_LEASE_MS = 30_000;
-/** How long the others wait for a worker that is slow to read its ledgers, so that the oldest window can go first. */
+/** How long the others wait for a worker that is slow to read its ledgers, so that accounts go in their order. */
 const PATIENCE_MS = 1_000;
 const UPDATES_AT_ONCE = 256;
 
@@ -37,8 +42,8 @@ export interface RunnerStatus {
 
 interface Waiting {
   readonly post: Post;
-  readonly offer: Offer;
-  readonly tip: number;
+  readonly offers: readonly Offer[];
+  readonly tip: LedgerStamp;
 }
 
 /** Follows the tip for a set of workers, keeps their windows, and gives each that is owed a turn. */
@@ -46,10 +51,13 @@ export abstract class WindowLoop {
   protected readonly context: RunnerContext;
   private readonly roster = new Roster();
   private readonly dispatcher: Dispatcher | undefined;
+  private readonly refusals: Refusals;
   private readonly sweep: EventSweep;
   private readonly tasks = new Set<Promise<void>>();
   private events = EventWindows.none;
   private latest: LedgerStamp = { sequence: 0, closeTime: 0 };
+  /** Whether it has found out which workers are due, since they last changed. */
+  private surveyed = false;
   private error: string | undefined;
   private running: { signal: AbortSignal; passing: boolean; again: boolean } | undefined;
 
@@ -63,24 +71,35 @@ export abstract class WindowLoop {
       clock,
       logger,
       tip: options.tip ?? new TipWatcher(client, { clock, logger }),
-      history: new RecentLedgers(options.history ?? new RpcHistory(client)),
+      history: SharedHistory.of(options.history ?? new RpcHistory(client)),
+      turns: options.turns ?? new Turns(),
       specs: options.specs ?? new SpecRegistry({ client, network }),
       leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
       alerts: new Alerts(options.notify, logger),
       latest: () => this.latest,
     };
+    this.refusals = new Refusals(this.context);
     this.sweep = new EventSweep(this.context, () => this.wake());
     this.dispatcher =
       submitter &&
       new Dispatcher(
         this.context,
         submitter,
+        this.refusals,
         (turn) => this.takeTurn(turn),
         () => this.wake(),
       );
   }
 
   protected abstract takeTurn(turn: Turn): Promise<void>;
+
+  /** Whether a lane's call may be made, given its oldest window. */
+  protected wants(_oldest: OwedWindow, _tip: number): boolean {
+    return true;
+  }
+
+  /** Is shown a worker's owed windows whenever they are up to date. */
+  protected async observe(_workerId: string, _lanes: Iterable<Lane>, _tip: number): Promise<void> {}
 
   /** What the network's source must decode for the event triggers. */
   subscriptions(): readonly Subscription[] {
@@ -104,6 +123,12 @@ export abstract class WindowLoop {
 
   workerStatus(workerId: string): WorkerStatus | undefined {
     return this.roster.get(workerId)?.status;
+  }
+
+  /** Undefined for a worker that it does not have. */
+  reading(workerId: string): Reading | undefined {
+    const post = this.roster.get(workerId);
+    return post && (post.updating || !this.surveyed) ? { through: Infinity, resting: false } : post?.reading;
   }
 
   /** Acts on every new ledger until the signal aborts. Transactions still in flight then stay in the journal. */
@@ -152,19 +177,24 @@ export abstract class WindowLoop {
     const { dispatcher, latest } = this;
     if (!dispatcher) return;
     this.background(this.sweep.run(latest.sequence, signal), signal);
+    const release = this.context.turns.hold();
     try {
       const recoveries = await dispatcher.survey(latest.sequence, signal);
       for (const recovery of recoveries) this.background(recovery, signal);
       const owing = this.roster.size > 0 ? await this.context.store.owing(this.context.network) : [];
       const due = this.roster.due(latest, owing).filter((post) => !post.updating);
+      this.surveyed = true;
       if (due.length > 0) await this.attend(due, latest, signal);
-      await dispatcher.claimsDecided();
+      release();
+      await this.context.turns.decided();
       this.error = undefined;
     } catch (error) {
       if (signal?.aborted) return;
       if (!this.error)
         this.context.logger.error({ error: messageOf(error) }, "Cannot reach the store, so nothing is fired");
       this.error = messageOf(error);
+    } finally {
+      release();
     }
   }
 
@@ -177,6 +207,7 @@ export abstract class WindowLoop {
     const entries = [];
     for (const registered of workers) {
       const keeper = await Bookkeeper.of(this.context, registered);
+      this.context.history.watch(keeper.timetable.targets);
       entries.push({ keeper, book: new WindowBook(keeper.timetable, { ...registered.position, unsettled: [] }) });
     }
     this.events = await EventWindows.of(
@@ -186,6 +217,7 @@ export abstract class WindowLoop {
     );
     this.sweep.track(workers);
     this.roster.replace(entries);
+    this.surveyed = false;
     this.wake();
   }
 
@@ -199,15 +231,22 @@ export abstract class WindowLoop {
     for (const post of due) post.updating = true;
     const waiting: Waiting[] = [];
     let patient = true;
-    const queue = due.values();
-    const work = async () => {
-      for (const post of queue) {
-        for (const offer of await this.update(post, tip, signal)) waiting.push(offer);
-        if (!patient) this.dispatch(waiting.splice(0), signal);
-      }
+    const updateAll = (posts: readonly Post[]) => {
+      const queue = posts.values();
+      const work = async () => {
+        for (const post of queue) {
+          await breathe();
+          waiting.push(await this.update(post, tip, signal));
+          if (!patient) this.dispatch(waiting.splice(0), signal);
+        }
+      };
+      const updates = Promise.all(Array.from({ length: Math.min(posts.length, UPDATES_AT_ONCE) }, work));
+      this.background(updates, signal);
+      return updates;
     };
-    const updates = Promise.all(Array.from({ length: Math.min(due.length, UPDATES_AT_ONCE) }, work));
-    this.background(updates, signal);
+    const [level, behind] = [due.filter((post) => !post.behind), due.filter((post) => post.behind)];
+    const updates = updateAll(level);
+    void updateAll(behind);
     const timer = new AbortController();
     await Promise.race([updates, this.context.clock.sleep(PATIENCE_MS, timer.signal).catch(() => {})]);
     timer.abort();
@@ -215,55 +254,110 @@ export abstract class WindowLoop {
     this.dispatch(waiting.splice(0), signal);
   }
 
-  private async update(post: Post, tip: LedgerStamp, signal?: AbortSignal): Promise<Waiting[]> {
+  private async update(post: Post, tip: LedgerStamp, signal?: AbortSignal): Promise<Waiting> {
     const { keeper } = post;
-    const { submitter, alerts, logger } = this.context;
     try {
       const standing = await keeper.update(tip, signal);
-      const read = standing.book.through.sequence;
-      const offers = offersOf(keeper.worker, standing.windows, submitter?.operator ?? "", read);
-      const owed = offers.reduce((sum, offer) => sum + offer.backlog.length, 0);
-      post.status = { workerId: keeper.worker.id, owed };
-      post.ahead = standing.behind || offers.some((offer) => offer.tries?.outcome !== "contract_rejected");
-      this.roster.schedule(post, standing.book);
-      if (standing.behind) this.roster.rouse(post);
-      if (standing.behind || tip.sequence < this.latest.sequence) this.wake();
-      // The tip has moved during the read. One more, which is short, shows whether someone has settled a late window.
-      const late = offers.some(({ window }) => window.deadlineLedger <= this.latest.sequence);
-      post.rereading = late && read < this.latest.sequence && !standing.behind && !post.rereading;
-      if (standing.behind || standing.withheld || post.rereading) return [];
-      this.background(keeper.probe(standing, read, signal), signal);
-      for (const { window, tries } of offers.filter((offer) => offer.state === "out-of-attempts")) {
-        const message = `${window.windowId} is not tried again after ${tries?.paid} paid attempts: ${tries?.reason}`;
-        await alerts.send("attempts", window, message, `${window.windowId}:${tries?.retryAt}`);
-      }
-      // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
-      const unsure = ({ window }: Offer) =>
-        window.catchUp === "fire-once" &&
-        window.args.length > 0 &&
-        window.deadlineLedger <= read &&
-        this.sweep.isBehind(window.workerId, read);
-      return offers.filter((offer) => !unsure(offer)).map((offer) => ({ post, offer, tip: read }));
+      const { book, behind } = standing;
+      const plan = this.plan(post, standing);
+      post.status = { workerId: keeper.worker.id, owed: plan.owed };
+      post.behind = behind;
+      post.ahead = behind || plan.ahead;
+      const through = behind || book.watching ? Infinity : Math.min(post.reading.through, book.through.sequence);
+      post.reading = { through, resting: plan.owed > 0 && through < Infinity };
+      this.roster.schedule(post, book);
+      if (behind) this.roster.rouse(post);
+      if (behind || tip.sequence < this.latest.sequence) this.wake();
+      // The tip has moved during the read. One more, which is short, shows whether someone has settled a window.
+      post.rereading =
+        plan.offers.length > 0 && book.through.sequence < this.latest.sequence && !behind && !post.rereading;
+      const isReady = !(behind || standing.withheld || post.rereading);
+      return { post, offers: isReady ? await this.act(post, plan, book.through, signal) : [], tip: book.through };
     } catch (error) {
       const fields = { workerId: keeper.worker.id, error: messageOf(error) };
-      if (!post.status.error && !signal?.aborted) logger.warn(fields, "Cannot bring a worker's windows up to date");
+      if (!post.status.error && !signal?.aborted) {
+        this.context.logger.warn(fields, "Cannot bring a worker's windows up to date");
+      }
       post.status = { ...post.status, error: messageOf(error) };
       post.ahead = true;
+      post.reading = { through: Infinity, resting: false };
       this.roster.rouse(post);
-      return [];
+      return { post, offers: [], tip };
     } finally {
       post.updating = false;
     }
   }
 
-  private dispatch(waiting: Waiting[], signal?: AbortSignal): void {
-    const age = ({ offer }: Waiting) => offer.backlog[0]?.conditionLedger ?? 0;
-    for (const { post, offer, tip } of waiting.sort((a, b) => age(a) - age(b))) {
-      const { worker } = post.keeper;
-      const first = worker.after === undefined ? undefined : this.roster.get(worker.after);
-      if (!this.dispatcher || this.roster.get(worker.id) !== post || first?.ahead || first?.updating) continue;
-      this.background(this.dispatcher.offer(worker, offer, tip, signal), signal);
+  private plan(post: Post, { book, barred }: Standing): Plan {
+    const { worker, backlog } = post.keeper;
+    const operator = this.context.submitter?.operator ?? "";
+    const tip = book.through.sequence;
+    if (post.retried.ledger !== tip) post.retried = { ledger: tip, inGrace: 0, arrears: 0 };
+    const wants = (lane: Lane) => {
+      const [{ window, tries, refusedLedger, lane: key }] = lane;
+      if (barred?.has(key) || !this.wants(window, tip)) return false;
+      // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
+      const isUnsure =
+        window.catchUp === "fire-once" && window.args.length > 0 && newestOf(lane).window.deadlineLedger <= tip;
+      if (isUnsure && this.sweep.isBehind(worker.id, tip)) return false;
+      const { notDueAt, afterGrace = 0 } = tries[operator] ?? {};
+      const isAlone = lane.length === 1 && refusedLedger === undefined && afterGrace > 0;
+      return !(isAlone && notDueAt !== undefined && isLeftToNext(window, notDueAt, book.timetable, tip));
+    };
+    return planOf(backlog.lanes(), { worker, operator, tip, retried: post.retried, wants });
+  }
+
+  /** Does all that the plan asks for that needs no account, and gives the rest. */
+  private async act(post: Post, plan: Plan, tip: LedgerStamp, signal?: AbortSignal): Promise<Offer[]> {
+    const { worker, backlog } = post.keeper;
+    const { alerts, submitter } = this.context;
+    const operator = submitter?.operator ?? "";
+    if (post.probed !== tip.sequence)
+      this.background(this.refusals.excuse(backlog.windows(), tip.sequence, signal), signal);
+    post.probed = tip.sequence;
+    for (const offer of plan.rechecks) {
+      post.retried.arrears++;
+      const recheck = this.refusals.recheck(worker, operator, offer, tip, signal);
+      this.background(
+        recheck.then((roused) => roused && this.wake()),
+        signal,
+      );
     }
+    for (const { window, tries } of plan.exhausted) {
+      const { paid, reason, retryAt } = tries[operator] ?? {};
+      const message = `${window.windowId} is not tried again after ${paid} paid attempts: ${reason}`;
+      await alerts.send("attempts", window, message, `${window.windowId}:${retryAt}`);
+    }
+    await this.observe(worker.id, backlog.lanes(), tip.sequence);
+    return plan.offers;
+  }
+
+  private dispatch(waiting: readonly Waiting[], signal?: AbortSignal): void {
+    const wishes = new Map<string, Wish[]>();
+    for (const { post, offers, tip } of waiting) {
+      const { worker } = post.keeper;
+      const wishOf = (offer: Offer): Wish => ({
+        urgency: offer.urgency,
+        deadlineLedger: offer.newest.deadlineLedger,
+        take: () => this.take(post, offer, tip, signal),
+      });
+      const first = worker.after === undefined ? undefined : this.roster.get(worker.after);
+      wishes.set(`${this.name}:${worker.id}`, first?.ahead || first?.updating ? [] : offers.map(wishOf));
+    }
+    this.context.turns.ask(wishes);
+    this.background(this.context.turns.decided(), signal);
+  }
+
+  private async take(post: Post, offer: Offer, tip: LedgerStamp, signal?: AbortSignal): Promise<boolean> {
+    const { dispatcher } = this;
+    const { worker } = post.keeper;
+    if (!dispatcher || signal?.aborted || this.roster.get(worker.id) !== post) return false;
+    await breathe();
+    const won = await new Promise<boolean>((decide) => {
+      this.background(dispatcher.offer(worker, offer, tip, decide, signal), signal);
+    });
+    if (won && offer.tries) post.retried[offer.urgency === "arrears" ? "arrears" : "inGrace"]++;
+    return won;
   }
 
   private background(work: Promise<unknown>, signal?: AbortSignal): void {

@@ -93,7 +93,7 @@ describe("time triggers", () => {
     expect(Object.fromEntries(delays)).toEqual({ first: 1, second: 2, third: 3 });
   });
 
-  test("workers that are due together land together, each from its own channel, and read that ledger once", async () => {
+  test("workers that are due together land together, each from its own channel, and read each ledger once", async () => {
     const { sb, fleet, worker, run, windows, channels } = await testFleet();
     const jobs = Array.from({ length: 20 }, (_, index) => worker({ ...BUMP, id: `job-${index}` }));
     await run(jobs, { channels: await channels(20) });
@@ -101,7 +101,7 @@ describe("time triggers", () => {
     expect((await windows()).map((window) => window.settlement.ledger - window.conditionLedger)).toEqual(
       Array(20).fill(1),
     );
-    expect(sb.node.count("getTransactions")).toBe(1);
+    expect(sb.node.count("getTransactions")).toBe(2);
   });
 
   test("an idle ledger costs the same store calls and requests for 300 workers as for one", async () => {
@@ -122,7 +122,7 @@ describe("time triggers", () => {
 });
 
 describe("setbacks", () => {
-  test("a refusal is tried again ever more slowly, alerts once, and is excused at the deadline", async () => {
+  test("a refusal is tried again more slowly, every 12 ledgers after grace, alerts once, and is excused at the deadline", async () => {
     const { sb, fleet, key, worker, run, windows, noticeTypes } = await testFleet();
     const target = sb.deploy(cooldown);
     await sb.call(key, target, "distribute", []);
@@ -131,7 +131,7 @@ describe("setbacks", () => {
     const trigger = { kind: "time", schedule: { kind: "after-last", everyMs: DAY * 1000 } };
     await run([worker({ ...job, trigger })], { onSubmission: () => tried.push(sb.latest.sequence) });
     await fleet.advance(40);
-    expect(tried.map((ledger) => ledger - tried[0])).toEqual([0, 1, 3, 7, 11, 19, 35]);
+    expect(tried.map((ledger) => ledger - tried[0])).toEqual([0, 1, 3, 7, 11, 23, 35]);
     expect(noticeTypes()).toEqual(["worker.rejected"]);
     expect(await windows()).toMatchObject([{ state: "owed", excused: true }]);
     await fleet.advance(1, { seconds: DAY });

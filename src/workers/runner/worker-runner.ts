@@ -60,7 +60,6 @@ export class WorkerRunner extends WindowLoop {
   }
 
   protected async takeTurn(turn: Turn): Promise<void> {
-    if (turn.offer.state !== "ready") return;
     const claim = await turn.claim();
     if (typeof claim === "object") await claim.fire();
   }

@@ -2,7 +2,7 @@ import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { Revision } from "../revision.js";
 import type { Settlement } from "../windows/settlement.js";
 import type { OwedWindow } from "../windows/window.js";
-import type { BookChange, BookPosition } from "../windows/window-book.js";
+import type { BookChange, BookPosition, UsedCall } from "../windows/window-book.js";
 
 /** One operator's tries at one window. A backstop has its own, so a primary's bad luck does not hold it back. */
 export interface Tries {
@@ -12,6 +12,10 @@ export interface Tries {
   readonly paid: number;
   /** Those of them that ran out of the resources that they had declared. Left out when there are none. */
   readonly shortfalls?: number;
+  /** The tip at which the last try began. */
+  readonly at?: number;
+  /** That ledger's close time, if the contract answered with one of `notDueErrors`. */
+  readonly notDueAt?: number;
   /** The first tip at which to try again. */
   readonly retryAt: number;
   readonly outcome: "contract_rejected" | "failed" | "guarded" | "over_budget";
@@ -21,20 +25,33 @@ export interface Tries {
 /**
  * - `owed`: to be fired.
  * - `unknown`: it may have been settled, no history tells, and a person must decide.
+ * - `held`: its call is not what the worker's present terms give, and a person must decide.
+ * - `released`: a person wants it fired on the present terms, and the runner has yet to build that call.
+ * - `cleared`: the contract wants no call for it.
  * - `unbuildable`: its arguments could not be built.
  * - `lapsed`: a computation's condition turned false before it was fired, or a newer manifest withdrew it.
  */
-export type WindowState = "owed" | "unknown" | "settled" | "unbuildable" | "lapsed";
+export type WindowState = "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed";
+
+/** The states of the windows that the runner keeps in mind. */
+export const OPEN_STATES: readonly WindowState[] = ["owed", "unknown", "held", "released"];
 
 export interface StoredWindow {
   readonly window: OwedWindow;
   readonly state: WindowState;
+  readonly lane: string;
   /** By operator. */
   readonly tries: Readonly<Record<string, Tries>>;
   /** The journal's word that its call succeeded, ahead of the book's reading of that ledger. */
   readonly landed?: Settlement;
   /** Whether the contract refused it at its deadline; undefined until that was tried. */
   readonly excused?: boolean;
+  /** Set while its lane rests: the last ledger in which the contract refused it past grace. None is read after that. */
+  readonly refusedLedger?: number;
+  /** The ledger of a call that came after it had opened, and that an older window of its lane took. */
+  readonly calledLedger?: number;
+  /** The revision that was the newest when a person let it through. */
+  readonly approved?: string;
 }
 
 export interface WorkerRecord {
@@ -51,10 +68,12 @@ export interface WorkerAccount extends WorkerRecord {
   readonly version: number;
   /** The last ledger in which a computation's condition was seen to be false. */
   readonly clearedLedger: number;
-  /** Those that are owed or unknown, oldest first. */
+  /** Rises with every write to the worker or its windows. */
+  readonly changes: number;
+  /** Those that are open, or else those that have changed since an earlier count of `changes`, in any state. */
   readonly windows: readonly StoredWindow[];
   /** Calls after `position.through` that have already settled a window. */
-  readonly used: ReadonlySet<string>;
+  readonly used: readonly UsedCall[];
 }
 
 export interface SweptWorker extends WorkerRecord {
@@ -70,10 +89,15 @@ export interface SweepState {
   readonly gaps: readonly LedgerSpan[];
 }
 
+export type Mark = { readonly window: OwedWindow } & Pick<StoredWindow, "refusedLedger" | "calledLedger">;
+
 export interface Progress {
   readonly position: BookPosition;
   readonly changes: readonly BookChange[];
+  readonly marks?: readonly Mark[];
   readonly clearedLedger?: number;
+  /** Whether the reader had this open window in mind. */
+  readonly knows: (windowId: string) => boolean;
 }
 
 /** Is given the stored worker and the last ledger that it has windows for, while both are locked. */
@@ -88,7 +112,7 @@ export interface WorkerStore {
   amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
   /** The ids of the network's workers that owe a window. */
   owing(network: string): Promise<string[]>;
-  account(workerId: string): Promise<WorkerAccount | undefined>;
+  account(workerId: string, sinceChanges?: number): Promise<WorkerAccount | undefined>;
   /** False if the worker has changed since `account` was read. */
   advance(account: WorkerAccount, progress: Progress): Promise<boolean>;
   /** Stores event windows. Call it in the transaction that moves the source's cursor. */
@@ -96,7 +120,25 @@ export interface WorkerStore {
   swept(network: string, workerIds: readonly string[]): Promise<SweepState>;
   /** Passes over a worker whose revisions have changed since it was read. */
   markSwept(workers: readonly SweptWorker[], through: number): Promise<void>;
-  /** Takes owed windows out of the runner's hands, unless they are claimed. */
-  setAside(windows: readonly OwedWindow[], state: Exclude<WindowState, "owed" | "settled">): Promise<void>;
-  excuse(windowId: string, excused: boolean): Promise<void>;
+
+  // Each of these takes windows of one worker.
+
+  /** Takes windows out of the runner's hands, unless they are claimed. */
+  setAside(
+    windows: readonly OwedWindow[],
+    state: "unknown" | "held" | "unbuildable" | "lapsed",
+    reason?: string,
+  ): Promise<void>;
+  /**
+   * Ends what is left of a lane, oldest first, unless it is claimed. `announce` is told beforehand which windows are
+   * left without a call.
+   */
+  clear(windows: readonly OwedWindow[], announce: (windows: readonly OwedWindow[]) => Promise<void>): Promise<void>;
+  /** Makes released windows owed, with the calls that a revision gives them. */
+  release(windows: readonly OwedWindow[], revision: string): Promise<void>;
+  /** Records that a resting window has been refused again. */
+  refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void>;
+  /** Ends their rest, and moves the worker back to read the ledgers since their last refusal. */
+  rouse(windows: readonly OwedWindow[]): Promise<void>;
+  excuse(window: OwedWindow, excused: boolean): Promise<void>;
 }

@@ -16,8 +16,8 @@ function lastDue(schedule: CronSchedule | IntervalSchedule, atMs: number): numbe
   return nextDue(schedule, early);
 }
 
-/** Says so if changing a trigger at this instant would put a second window into one period, such as two paydays in a day. */
-export function editWarning(before: Trigger, after: Trigger, nowMs: number): string | undefined {
+/** The two due times, if changing a trigger at this instant puts both into one period, such as two paydays in a day. */
+export function secondInPeriod(before: Trigger, after: Trigger, nowMs: number) {
   if (before.kind !== "time" || after.kind !== "time" || before.schedule.kind === "after-last") return undefined;
   const { schedule } = after;
   // An after-last schedule carries on from the last call.
@@ -28,6 +28,12 @@ export function editWarning(before: Trigger, after: Trigger, nowMs: number): str
   const newPeriodStart = lastDue(schedule, nowMs) ?? 2 * first - (nextDue(schedule, first) ?? Infinity);
   // It must be too soon by both schedules: an edit that only speeds a worker up is meant to.
   if (first >= (nextDue(before.schedule, last) ?? Infinity) || last <= newPeriodStart) return undefined;
-  const [was, will] = [last, first].map((ms) => new Date(ms).toISOString());
+  return { last, first };
+}
+
+export function editWarning(before: Trigger, after: Trigger, nowMs: number): string | undefined {
+  const period = secondInPeriod(before, after, nowMs);
+  if (!period) return undefined;
+  const [was, will] = [period.last, period.first].map((ms) => new Date(ms).toISOString());
   return `This edit adds a second window within one period: one was due at ${was}, and the next would be at ${will}`;
 }

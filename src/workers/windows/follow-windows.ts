@@ -1,161 +1,174 @@
-import { findCalls } from "../../chain/ledger/calls.js";
-import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
-import { firstLedgerAtOrAfter } from "../../chain/ledger/search.js";
+import { breathe } from "../../base/breathe.js";
+import type { LedgerCalls, SharedHistory } from "../../chain/feed/shared-history.js";
+import { CallFinder, targetKey } from "../../chain/ledger/call-finder.js";
+import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerSlice, LedgerStamp } from "../../chain/ledger/views.js";
 import { SiderealError } from "../../errors.js";
-import { createDecoder } from "../../watch/decode/decoder.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
-import type { Revision } from "../revision.js";
-import { eventSubscription } from "../triggers/event.js";
-import type { BookChange, BookState, WindowBook } from "./window-book.js";
+import { type Revision, targetOf } from "../revision.js";
+import { eventFinder } from "../triggers/event.js";
+import { eventCause } from "./window.js";
+import type { BookChange, WindowBook } from "./window-book.js";
 
 export interface FollowOptions {
-  history: LedgerHistory;
+  history: SharedHistory;
   /** The last ledger to account for. It must have closed. */
   to: number;
   /** Open an event trigger's windows too, which takes every ledger. The runner has them from the source instead. */
   findEvents?: boolean;
-  /** Stands in for the search of close times. */
-  locate?: (unixMs: number, after: LedgerStamp) => Promise<LedgerStamp | undefined>;
+  /** The trigger's events in the ledger `to`, where they are known already. */
+  lastEvents?: readonly Occurrence[];
   signal?: AbortSignal;
 }
 
-/** A book in which nothing is owed, whose first ledger is `from`, or the history's oldest if that is later. */
-export async function emptyBook(history: LedgerHistory, from: number, signal?: AbortSignal): Promise<BookState> {
-  const recent = await history.bounds(signal, Number.POSITIVE_INFINITY);
-  const { oldest } = from > recent.oldest.sequence ? recent : await history.bounds(signal);
-  if (from > oldest.sequence) {
-    const { sequence, closeTime } = await history.stamp(from - 1, signal);
-    return { through: { sequence, closeTime }, unsettled: [] };
-  }
-  return bookOpeningAt(history, oldest, signal);
-}
-
-/**
- * An empty book for a ledger whose predecessor cannot be read. What came due in the second in which it closed is this
- * ledger's, unless the predecessor may have closed in that second too.
- */
-export async function bookOpeningAt(
-  history: LedgerHistory,
-  first: LedgerStamp,
-  signal?: AbortSignal,
-): Promise<BookState> {
-  const closeTime = (await isFirstInItsSecond(history, first, signal)) ? first.closeTime - 1 : first.closeTime;
-  return { through: { sequence: first.sequence - 1, closeTime }, unsettled: [] };
-}
-
-/** Before protocol 30, which brought milliseconds, no two ledgers shared a second. */
-async function isFirstInItsSecond(history: LedgerHistory, { sequence }: LedgerStamp, signal?: AbortSignal) {
-  try {
-    for await (const { closeTimeMs = 0 } of history.ledgers({ from: sequence, to: sequence }, signal)) {
-      return closeTimeMs % 1000 === 0;
-    }
-  } catch (error) {
-    // Some providers block getLedgers.
-    if (!(error instanceof SiderealError)) throw error;
-  }
-  return false;
+interface Trigger {
+  readonly revision: Revision;
+  eventsIn(slice: LedgerSlice): Occurrence[];
 }
 
 class Follower {
-  private events?: { revision: Revision; find(slice: LedgerSlice): Occurrence[] };
+  private trigger?: Trigger;
+  private readonly finder = new CallFinder();
 
   constructor(
     private readonly book: WindowBook,
     private readonly options: FollowOptions,
-  ) {}
+  ) {
+    for (const target of book.timetable.targets) this.finder.add(target);
+  }
 
   /** Covers what it can of the span, which lies within one revision or between two, the cheapest way. */
   async *stride(span: LedgerSpan): AsyncGenerator<BookChange[]> {
     const { book } = this;
     const { history, signal } = this.options;
-    if (await this.eventFinder(span.from)) {
-      for await (const ledger of history.ledgers(span, signal)) yield this.apply(ledger, ledger);
+    const trigger = await this.triggerAt(span.from);
+    if (trigger) {
+      for await (const ledger of history.ledgers(span, signal)) yield this.applyWhole(ledger, trigger);
       return;
     }
-    if (book.unsettled.length > 0) {
-      for await (const slice of history.transactions(span, signal)) {
-        // A ledger without transactions may be left out, and may still be a condition ledger.
-        for (let stop = await this.conditionBefore(slice); stop; stop = await this.conditionBefore(slice)) {
-          yield this.apply(stop);
-        }
-        yield this.apply(slice, slice);
-        if (book.unsettled.length === 0) return;
-      }
-    }
-    const read = book.unsettled.length > 0;
-    while (book.through.sequence < span.to && (read || book.unsettled.length === 0)) {
-      const last = await history.stamp(span.to, signal);
+    if (!book.watching) {
+      const last = await this.stamp(span.to);
       const stop = (await this.conditionBefore(last)) ?? last;
-      yield read ? this.apply(stop) : await this.visit(stop);
+      if (!book.needsCalls(stop, this.eventsAt(stop))) return yield book.apply(stop);
+      // The ledger is read with those after it, which its window is likely to need.
+      return yield* this.read({ from: stop.sequence, to: span.to }, stop);
     }
+    yield* this.read(span);
   }
 
   /** Takes the next ledger alone, so that a fault is laid on the ledger that has it. */
   async step(): Promise<BookChange[]> {
-    const { history, signal, to } = this.options;
+    const { history, signal, to, lastEvents = [] } = this.options;
     const sequence = this.book.through.sequence + 1;
     let stamp: LedgerStamp | undefined;
     try {
-      stamp = await history.stamp(sequence, signal);
+      stamp = await this.stamp(sequence);
       return await this.visit(stamp);
     } catch (error) {
       if (!isUnreadable(error)) throw error;
       const { oldest, latest } = await history.bounds(signal);
       if (sequence > latest.sequence) throw error;
-      return this.book.lose(stamp ?? Math.min(to, Math.max(sequence, oldest.sequence - 1)), error.message);
+      const last = stamp ?? Math.min(lastEvents.length > 0 ? to - 1 : to, Math.max(sequence, oldest.sequence - 1));
+      return this.book.lose(last, error.message, stamp && this.eventsAt(stamp));
+    }
+  }
+
+  /** Reads until the span ends or no window is watched. `first` is the span's first ledger, if its stamp is known. */
+  private async *read(span: LedgerSpan, first?: LedgerStamp): AsyncGenerator<BookChange[]> {
+    const { book } = this;
+    const { history, signal } = this.options;
+    for await (const ledger of history.calls(span, book.timetable.targets, signal)) {
+      if (first && book.through.sequence < first.sequence && first.sequence < ledger.sequence) yield book.apply(first);
+      yield* this.emptyConditionsBefore(ledger);
+      yield this.apply(ledger);
+      if (!book.watching) return;
+    }
+    if (first && book.through.sequence < first.sequence) yield book.apply(first, [], this.eventsAt(first));
+    if (book.through.sequence === span.to) return;
+    const last = await this.stamp(span.to);
+    yield* this.emptyConditionsBefore(last);
+    yield book.apply(last, [], this.eventsAt(last));
+  }
+
+  /** A ledger without transactions may be left out of a read, and may still be a condition ledger. */
+  private async *emptyConditionsBefore(limit: LedgerStamp): AsyncGenerator<BookChange[]> {
+    for (let stop = await this.conditionBefore(limit); stop; stop = await this.conditionBefore(limit)) {
+      yield this.book.apply(stop);
     }
   }
 
   private async visit(stamp: LedgerStamp): Promise<BookChange[]> {
+    const { book } = this;
     const { history, signal } = this.options;
     const span = { from: stamp.sequence, to: stamp.sequence };
-    const whole = await this.eventFinder(stamp.sequence);
-    if (!whole && this.book.targetsAt(stamp).length === 0) return this.apply(stamp);
-    for await (const slice of whole ? history.ledgers(span, signal) : history.transactions(span, signal)) {
-      return this.apply(stamp, slice);
+    const trigger = await this.triggerAt(stamp.sequence);
+    if (trigger) {
+      for await (const ledger of history.ledgers(span, signal)) return this.applyWhole(ledger, trigger);
+    } else if (book.needsCalls(stamp, this.eventsAt(stamp))) {
+      for await (const ledger of history.calls(span, book.timetable.targets, signal)) return this.apply(ledger);
     }
-    return this.apply(stamp);
+    return book.apply(stamp, [], this.eventsAt(stamp));
   }
 
-  private apply(stamp: LedgerStamp, slice?: LedgerSlice): BookChange[] {
-    if (!slice) return this.book.apply(stamp, []);
-    const calls = this.book.targetsAt(stamp).flatMap((target) => findCalls(slice, target));
-    calls.sort((a, b) => a.order - b.order);
-    return this.book.apply(stamp, calls, this.events?.find(slice));
+  private applyWhole(slice: LedgerSlice, trigger: Trigger): BookChange[] {
+    const { sequence, closeTime } = slice;
+    const events = trigger.eventsIn(slice);
+    if (!this.book.needsCalls(slice, events)) return this.book.apply(slice);
+    return this.apply({ sequence, closeTime, found: this.finder.find(slice) }, events);
+  }
+
+  private apply(ledger: LedgerCalls, events = this.eventsAt(ledger)): BookChange[] {
+    const { book } = this;
+    if (ledger.found.size === 0) return book.apply(ledger, [], events);
+    const revision = book.timetable.at(ledger.sequence);
+    const targets = new Set([...book.unsettled.targets(), ...(revision ? [targetOf(revision)] : [])].map(targetKey));
+    const found = [...targets].flatMap((key) => ledger.found.get(key) ?? []);
+    const error = found.find((each) => each.error)?.error;
+    if (error) throw error;
+    const calls = found.flatMap((each) => [...each.calls, ...each.unseen]).sort((a, b) => a.order - b.order);
+    return book.apply(ledger, calls, events);
+  }
+
+  private async stamp(sequence: number): Promise<LedgerStamp> {
+    const [event] = this.eventsAt({ sequence });
+    return event ? eventCause(event).ledger : this.options.history.stamp(sequence, this.options.signal);
+  }
+
+  private eventsAt({ sequence }: Pick<LedgerStamp, "sequence">): readonly Occurrence[] {
+    const { to, lastEvents = [] } = this.options;
+    return sequence === to ? lastEvents : [];
   }
 
   /** The next condition ledger, if it comes before `limit`. */
   private async conditionBefore(limit: LedgerStamp): Promise<LedgerStamp | undefined> {
-    const { history, locate, signal } = this.options;
-    const after = this.book.through;
+    const { history, signal } = this.options;
+    const { through: after, openedThrough = 0 } = this.book.position;
     const revision = this.book.timetable.at(after.sequence + 1);
     const due = revision && this.book.nextDue(revision);
     if (due === undefined || due > limit.closeTime * 1000 || after.sequence + 1 === limit.sequence) return undefined;
-    if (due <= after.closeTime * 1000) return history.stamp(after.sequence + 1, signal);
-    const found = await (locate ? locate(due, after) : firstLedgerAtOrAfter(history, due, { after, signal }));
+    const found =
+      due <= after.closeTime * 1000
+        ? await history.stamp(Math.min(Math.max(after.sequence, openedThrough) + 1, limit.sequence), signal)
+        : await history.locate(due, after, limit, signal);
     if (!found)
       throw new SiderealError("history_behind", `Ledger ${limit.sequence} is not on offer yet`, { retryable: true });
     return found.sequence < limit.sequence ? found : undefined;
   }
 
-  private async eventFinder(ledger: number): Promise<boolean> {
+  private async triggerAt(ledger: number): Promise<Trigger | undefined> {
     const { findEvents, history, signal } = this.options;
     const revision = this.book.timetable.at(ledger);
-    if (!findEvents || revision?.trigger.kind !== "event") this.events = undefined;
-    else if (this.events?.revision !== revision) {
-      const decoder = await createDecoder([await eventSubscription(revision.hash, revision.trigger)], {
-        networkPassphrase: await history.networkPassphrase(signal),
-      });
-      this.events = { revision, find: (slice) => decoder.decode(slice).matches.map((match) => match.occurrence) };
+    if (!findEvents || revision?.trigger.kind !== "event") return undefined;
+    if (this.trigger?.revision !== revision) {
+      this.trigger = { revision, eventsIn: await eventFinder(revision, await history.networkPassphrase(signal)) };
     }
-    return this.events !== undefined;
+    return this.trigger;
   }
 }
 
 /**
  * Brings a book up to a ledger, and yields what changed in each ledger that it stops at. Ledgers are read only while a
- * window is unsettled; condition ledgers are found by their close times. Between yields `book.state` is a checkpoint.
+ * window is watched; condition ledgers are found by their close times. Between yields `book.state` is a checkpoint.
  */
 export async function* followWindows(book: WindowBook, options: FollowOptions): AsyncGenerator<BookChange[]> {
   const follower = new Follower(book, options);
@@ -177,5 +190,6 @@ export async function* followWindows(book: WindowBook, options: FollowOptions): 
       if (!isUnreadable(error)) throw error;
       careful = true;
     }
+    await breathe();
   }
 }

@@ -1,3 +1,4 @@
+import type { CallTarget } from "../../chain/ledger/call-finder.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
 import type { OwedWindow } from "./window.js";
 
@@ -8,34 +9,29 @@ export interface Settlement {
   readonly by: string;
 }
 
-type Target = Pick<OwedWindow, "contractId" | "functionName">;
+export type Call = Pick<ContractCall, "contractId" | "functionName" | "args">;
 
-export function sameTarget(a: Target, b: Target): boolean {
+export function sameTarget(a: CallTarget, b: CallTarget): boolean {
   return a.contractId === b.contractId && a.functionName === b.functionName;
 }
 
-/** Whether a call did this window's work, leaving aside when it was made. */
-export function isCallFor(window: OwedWindow, call: ContractCall): boolean {
-  return (
-    call.status === "SUCCESS" &&
-    sameTarget(window, call) &&
-    window.args.length === call.args.length &&
-    window.args.every((arg, index) => arg === call.args[index])
-  );
+/** The same for a window and for each call that does its work. */
+export function callKey({ contractId, functionName, args }: Call): string {
+  return `${contractId} ${functionName} ${args.join(" ")}`;
 }
 
 /**
- * The windows that a call settles, of one worker's unsettled ones, oldest first.
- *
- * An event's window can be stored after the calls that followed it were read. Those are then read again, and one
- * that has `alreadyUsed` its turn settles only what it would have taken along.
+ * Whether a transaction came late enough to count for a window. A ledger's close time is fixed before its transactions
+ * run, so a time window is open for all of its condition ledger. An event opens one from the next transaction, and a
+ * computation, which is simulated after its ledger, from the next ledger.
  */
-export function settledBy(call: ContractCall, unsettled: readonly OwedWindow[], alreadyUsed = false): OwedWindow[] {
-  const precedes = (window: OwedWindow) => window.conditionLedger < call.ledger;
-  const backlog = () =>
-    unsettled.filter((window) => precedes(window) && window.catchUp === "fire-once" && sameTarget(window, call));
-  if (alreadyUsed) return backlog();
-  const oldest = unsettled.find((window) => precedes(window) && isCallFor(window, call));
-  if (!oldest) return [];
-  return oldest.catchUp === "fire-all" ? [oldest] : backlog();
+export function follows({ ledger, order }: Pick<ContractCall, "ledger" | "order">, window: OwedWindow): boolean {
+  if (ledger !== window.conditionLedger) return ledger > window.conditionLedger;
+  return window.dueMs !== undefined || order > (window.conditionOrder ?? Infinity);
+}
+
+/** The first ledger in which a call can count for a window. */
+export function firstLedgerOf(window: OwedWindow): number {
+  const { conditionLedger: ledger } = window;
+  return follows({ ledger, order: Number.MAX_SAFE_INTEGER }, window) ? ledger : ledger + 1;
 }

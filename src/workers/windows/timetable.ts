@@ -1,16 +1,23 @@
+import { type CallTarget, targetKey } from "../../chain/ledger/call-finder.js";
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
 import { messageOf } from "../../errors.js";
 import { argumentEncoder } from "../arguments.js";
 import type { ChainState } from "../definition.js";
-import { type Revision, revisionAt } from "../revision.js";
+import { hashOf, type Revision, revisionAt, targetOf } from "../revision.js";
 import { type Cause, type OwedWindow, windowIdOf } from "./window.js";
 
 /** A worker's revisions, compiled so that they can open windows. */
 export class Timetable {
+  /** Every function that the worker has promised to call. */
+  readonly targets: readonly CallTarget[];
+  private callTerms: ReadonlyMap<string, string> | undefined;
+
   private constructor(
     readonly revisions: readonly Revision[],
     private readonly encoders: ReadonlyMap<string, (state: ChainState) => string[]>,
-  ) {}
+  ) {
+    this.targets = [...new Map(revisions.map(targetOf).map((target) => [targetKey(target), target])).values()];
+  }
 
   /** Takes one worker's revisions, oldest first. */
   static async of(revisions: readonly Revision[]): Promise<Timetable> {
@@ -27,9 +34,17 @@ export class Timetable {
     return this.revisions.find(({ activeUntil = Infinity }) => ledger <= activeUntil);
   }
 
-  window(revision: Revision, cause: Cause): OwedWindow {
-    const { ledger, dueMs, event } = cause;
-    const windowId = windowIdOf(revision.workerId, cause);
+  /** Whether the revision with this hash builds its calls as another does, whatever else was edited. */
+  makesSameCalls(hash: string, other: Revision): boolean {
+    if (hash === other.hash) return true;
+    this.callTerms ??= new Map(
+      this.revisions.map((each) => [each.hash, hashOf([targetOf(each), each.args, each.builderHash, each.spec])]),
+    );
+    return this.callTerms.get(hash) === this.callTerms.get(other.hash);
+  }
+
+  window(revision: Revision, cause: Cause, windowId = windowIdOf(revision.workerId, cause)): OwedWindow {
+    const { ledger, dueMs, event, conditionOrder } = cause;
     const window = {
       windowId,
       workerId: revision.workerId,
@@ -41,8 +56,8 @@ export class Timetable {
       catchUp: revision.catchUp,
       conditionTime: ledger.closeTime,
       ...(dueMs !== undefined && { dueMs }),
-      contractId: revision.targetContractId,
-      functionName: revision.functionName,
+      ...(conditionOrder !== undefined && { conditionOrder }),
+      ...targetOf(revision),
     };
     const state = { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs, event };
     if (event?.unreadable !== undefined) {

@@ -46,20 +46,18 @@ async function outcome(terms: object, to: number, calls: [ledger: number, change
   return settled;
 }
 
-test("under fire-all a call settles the oldest window, however old, and only that", async () => {
-  expect(await outcome({ catchUp: "fire-all" }, 35, [[31], [33]])).toEqual({ 50: 31, 100: 33, 150: null });
+test("under fire-all a call settles one window: the oldest in grace, or else the oldest", async () => {
+  const terms = { catchUp: "fire-all", latencyBoundLedgers: 6, graceLedgers: 6 };
+  expect(await outcome(terms, 45, [[31], [33], [34]])).toEqual({ 50: 34, 100: 31, 150: 33, 200: null });
 });
 
-test("under fire-once a call settles every window before it, and not one that opens in its own ledger", async () => {
-  expect(await outcome({}, 35, [[30]])).toEqual({ 50: 30, 100: 30, 150: null });
+test("under fire-once a call settles every window before it, and one that opens in its own ledger", async () => {
+  expect(await outcome({}, 35, [[30]])).toEqual({ 50: 30, 100: 30, 150: 30 });
 });
 
-test.each([{ status: "FAILED" }, { args: ["AAAAAQ=="] }, { functionName: "other" }])(
-  "a call with %j settles nothing",
-  async (changes) => {
-    expect(await outcome({}, 15, [[11, changes]])).toEqual({ 50: null });
-  },
-);
+test.each([{ args: ["AAAAAQ=="] }, { functionName: "other" }])("a call with %j settles nothing", async (changes) => {
+  expect(await outcome({}, 15, [[11, changes]])).toEqual({ 50: null });
+});
 
 test("only the ledgers of the revision's range open windows", async () => {
   expect(await outcome({ activeFrom: 11, activeUntil: 30 }, 50, [])).toEqual({ 100: null, 150: null });
@@ -71,6 +69,6 @@ test("after-last is due at once, then counts from the call, and never has two wi
   expect(await outcome(afterLast, 60, [[4], [16, { by: "a stranger" }]])).toEqual({ 5: 4, 70: 16, 130: null });
 });
 
-test("a call in the very ledger that ends a cooldown starts the next, and nothing is owed", async () => {
-  expect(await outcome(afterLast, 25, [[4], [14]])).toEqual({ 5: 4, 120: null });
+test("a call in the very ledger that ends a cooldown settles its window, and starts the next", async () => {
+  expect(await outcome(afterLast, 25, [[4], [14]])).toEqual({ 5: 4, 70: 14, 120: null });
 });

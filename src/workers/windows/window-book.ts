@@ -1,14 +1,15 @@
+import type { CallTarget, UnseenCall } from "../../chain/ledger/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
-import type { Revision } from "../revision.js";
+import { type Revision, targetOf } from "../revision.js";
 import { dueTimes, nextDue } from "../triggers/schedule.js";
-import { isCallFor, sameTarget, settledBy } from "./settlement.js";
+import { firstLedgerOf, follows, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { eventCause, type OwedWindow } from "./window.js";
+import { Unsettled } from "./unsettled.js";
+import { eventCause, graceEnd, laneOf, type OwedWindow } from "./window.js";
 
-type Target = Pick<ContractCall, "contractId" | "functionName">;
-type LastCall = Target & Pick<ContractCall, "ledger" | "closeTime">;
+type LastCall = CallTarget & Pick<ContractCall, "ledger" | "closeTime">;
 
 /** How far a worker's windows are known. Plain JSON. */
 export interface BookPosition {
@@ -31,6 +32,7 @@ export interface BookState extends BookPosition {
 export type BookChange =
   | { readonly kind: "opened"; readonly window: OwedWindow }
   | { readonly kind: "settled"; readonly windows: readonly OwedWindow[]; readonly call: ContractCall }
+  | { readonly kind: "unseen"; readonly call: UnseenCall }
   | {
       readonly kind: "gap";
       readonly span: LedgerSpan;
@@ -38,35 +40,54 @@ export type BookChange =
       readonly windows: readonly OwedWindow[];
     };
 
-const targetOf = (revision: Revision) => ({
-  contractId: revision.targetContractId,
-  functionName: revision.functionName,
-});
+/** Under `fire-all`, whether a window with a call's arguments gets the call ahead of those for which this is false. */
+export type Precedence = (window: OwedWindow, call: ContractCall) => boolean;
+
+/** A call that has settled a window, ahead of the book's position. Without a lane it stands for any. */
+export interface UsedCall {
+  readonly txHash: string;
+  readonly lane?: string;
+}
+
+export function isInGrace(window: OwedWindow, { ledger }: Pick<ContractCall, "ledger">): boolean {
+  return ledger <= graceEnd(window);
+}
+
+/** The position from which calls after a ledger are read again, with no window opened twice. */
+export function movedBack(position: BookPosition, sequence: number): BookPosition {
+  const { through, lastCall, openedThrough = 0 } = position;
+  if (through.sequence <= sequence) return position;
+  // The close time only says from when to look for due times, so the later one serves.
+  return {
+    through: { sequence, closeTime: through.closeTime },
+    lastCall,
+    openedThrough: Math.max(through.sequence, openedThrough),
+  };
+}
 
 /**
- * One worker's account with the chain: which windows have opened, and which calls settled them. It is pure, and both
- * the runner and the verifier keep one, so that they cannot disagree about what is owed.
+ * One worker's account with the chain: which windows have opened, and which calls settled them. It is pure. The runner
+ * and the verifier each keep one, and differ only in which of several windows with the same arguments gets a call.
  */
 export class WindowBook {
-  private position: BookPosition;
-  private owed: OwedWindow[];
+  readonly unsettled: Unsettled;
+  position: BookPosition;
+  /** The windows for whose sake ledgers are read. The others are settled only by calls that happen to be seen. */
+  private watched: Set<string>;
+  private used = new Map<string, UsedCall[]>();
 
-  /**
-   * `used` holds the hashes of calls after `state.through` that have already settled a window. A window that
-   * `givesWay` takes only a call that no other window can.
-   */
   constructor(
     readonly timetable: Timetable,
     { unsettled, ...position }: BookState,
-    private readonly used: ReadonlySet<string> = new Set(),
-    private readonly givesWay: (window: OwedWindow) => boolean = () => false,
+    private readonly hasPrecedence: Precedence = isInGrace,
   ) {
     this.position = position;
-    this.owed = [...unsettled];
+    this.unsettled = new Unsettled(unsettled);
+    this.watched = new Set(unsettled.map(({ windowId }) => windowId));
   }
 
   get state(): BookState {
-    return { ...this.position, unsettled: [...this.owed] };
+    return { ...this.position, unsettled: [...this.unsettled] };
   }
 
   get through(): LedgerStamp {
@@ -77,8 +98,19 @@ export class WindowBook {
     return this.position.blind ?? false;
   }
 
-  get unsettled(): readonly OwedWindow[] {
-    return this.owed;
+  /** Whether the next ledger has to be read. */
+  get watching(): boolean {
+    return this.watched.size > 0;
+  }
+
+  watchOnly(windowIds: Iterable<string>): void {
+    this.watched = new Set([...windowIds].filter((windowId) => this.unsettled.get(windowId)));
+  }
+
+  /** Names the calls that are read for the second time, so that none settles a second window. */
+  expectAgain(calls: readonly UsedCall[]): void {
+    this.used = new Map();
+    for (const call of calls) this.used.set(call.txHash, [...(this.used.get(call.txHash) ?? []), call]);
   }
 
   /** When a time revision next comes due, in Unix milliseconds; 0 for an `after-last` that is due at once. */
@@ -87,33 +119,39 @@ export class WindowBook {
     const { schedule } = revision.trigger;
     if (schedule.kind !== "after-last") return nextDue(schedule, this.through.closeTime * 1000);
     const target = targetOf(revision);
-    if (this.owed.some((window) => sameTarget(window, target))) return undefined;
+    // A window with arguments that an edit has changed may never get its call, and must not stop the schedule.
+    for (const window of this.unsettled.withTarget(target)) {
+      if (this.timetable.makesSameCalls(window.revision, revision)) return undefined;
+    }
     const { lastCall } = this.position;
     return lastCall && sameTarget(lastCall, target) ? lastCall.closeTime * 1000 + schedule.everyMs : 0;
   }
 
-  /** The functions whose calls matter in this ledger. With none, the ledger need not be read. */
-  targetsAt(ledger: LedgerStamp): Target[] {
-    const targets: Target[] = [];
-    const revision = this.timetable.at(ledger.sequence);
-    if (revision && this.cooldownDue(revision, ledger) !== undefined) targets.push(targetOf(revision));
-    for (const window of this.owed) {
-      if (targets.some((target) => sameTarget(target, window))) continue;
-      targets.push({ contractId: window.contractId, functionName: window.functionName });
-    }
-    return targets;
+  /** Whether a call in this ledger could matter, before its windows are opened. */
+  needsCalls(ledger: LedgerStamp, events: readonly Occurrence[] = []): boolean {
+    if (this.watching || events.length > 0) return true;
+    const revision = this.revisionOpening(ledger);
+    return ((revision && this.nextDue(revision)) ?? Infinity) <= ledger.closeTime * 1000;
   }
 
-  /** Moves on to a ledger. No ledger in between may be a condition ledger or hold a call that matters. */
-  apply(ledger: LedgerStamp, calls: readonly ContractCall[], events: readonly Occurrence[] = []): BookChange[] {
-    const changes = calls.flatMap((call) => this.settle(call));
-    for (const window of this.openedBy(ledger, calls, events)) {
-      changes.push(this.add(this.blind && window.dueMs !== undefined ? { ...window, doubted: true } : window));
-    }
-    const through = { sequence: ledger.sequence, closeTime: ledger.closeTime };
+  /**
+   * Moves on to a ledger, given its successful calls and those that cannot be seen, in apply order. No ledger in
+   * between may be a condition ledger or hold a call that matters.
+   */
+  apply(
+    ledger: LedgerStamp,
+    calls: readonly (ContractCall | UnseenCall)[] = [],
+    events: readonly Occurrence[] = [],
+  ): BookChange[] {
+    const isDoubted = (window: OwedWindow) => this.blind && window.dueMs !== undefined;
+    const changes = this.openedBy(ledger, events).map((window) =>
+      this.add(isDoubted(window) ? { ...window, doubted: true } : window),
+    );
+    for (const call of calls)
+      changes.push(...("args" in call ? this.settle(call) : [{ kind: "unseen", call } as const]));
     const { lastCall, openedThrough = 0 } = this.position;
     this.position = {
-      through,
+      through: { sequence: ledger.sequence, closeTime: ledger.closeTime },
       ...(lastCall && { lastCall }),
       ...(openedThrough > ledger.sequence && { openedThrough }),
     };
@@ -121,28 +159,70 @@ export class WindowBook {
   }
 
   add(window: OwedWindow): BookChange {
-    if (window.problem === undefined) this.owed.push(window);
+    if (window.problem === undefined) {
+      this.unsettled.set(window);
+      this.watched.add(window.windowId);
+    }
     return { kind: "opened", window };
   }
 
-  settle(call: ContractCall): BookChange[] {
-    const inLine = this.owed.toSorted((a, b) => Number(this.givesWay(a)) - Number(this.givesWay(b)));
-    const windows = settledBy(call, inLine, this.used.has(call.txHash));
+  remove(windows: Iterable<OwedWindow>): void {
+    for (const window of windows) {
+      this.unsettled.delete(window);
+      this.watched.delete(window.windowId);
+    }
+  }
+
+  settle(seen: ContractCall): BookChange[] {
+    // A function takes one number of arguments, so no worker has windows for both readings of a nested call.
+    const other = seen.otherArgs && { ...seen, args: seen.otherArgs };
+    const [window] = other ? this.unsettled.withCall(other) : [];
+    const call = other && window ? other : seen;
+    const windows = this.settledBy(call);
     if (windows.length === 0) return [];
-    const settled = new Set(windows);
-    this.owed = this.owed.filter((window) => !settled.has(window));
+    this.remove(windows);
     this.countFrom(call);
     return [{ kind: "settled", windows, call }];
   }
 
   /** Passes over unreadable ledgers, up to `last`, and doubts every window that they could have settled. */
-  lose(last: number | LedgerStamp, reason: string): BookChange[] {
+  lose(last: number | LedgerStamp, reason: string, events: readonly Occurrence[] = []): BookChange[] {
     const span = { from: this.through.sequence + 1, to: typeof last === "number" ? last : last.sequence };
-    this.owed = this.owed.map((window) => (window.conditionLedger < span.to ? { ...window, doubted: true } : window));
-    const gap: BookChange = { kind: "gap", span, reason, windows: this.owed.filter((window) => window.doubted) };
-    if (typeof last !== "number") return [gap, ...this.apply(last, [])];
-    this.position = { ...this.position, through: { sequence: last, closeTime: this.through.closeTime }, blind: true };
-    return [gap];
+    const opened = typeof last === "number" ? [] : this.apply(last, [], events);
+    if (typeof last === "number") {
+      this.position = { ...this.position, through: { sequence: last, closeTime: this.through.closeTime }, blind: true };
+    }
+    const windows = [...this.unsettled]
+      .filter((window) => !window.doubted && firstLedgerOf(window) <= span.to)
+      .map((window) => ({ ...window, doubted: true }));
+    for (const window of windows) this.unsettled.set(window);
+    return [...opened, { kind: "gap", span, reason, windows }];
+  }
+
+  private settledBy(call: ContractCall): OwedWindow[] {
+    let chosen: OwedWindow | undefined;
+    for (const window of this.unsettled.withCall(call)) {
+      if (!follows(call, window)) continue;
+      const isFirst = (window.catchUp === "fire-all" ? this.hasPrecedence : isInGrace)(window, call);
+      chosen = isFirst ? window : (chosen ?? window);
+      if (isFirst) break;
+    }
+    const backlog = () =>
+      [...this.unsettled.withTarget(call)].filter((window) => window.catchUp === "fire-once" && follows(call, window));
+    // An event's window can be stored after the calls that followed it were read. Such a call takes it along.
+    if (this.takeUsed(call)) return backlog();
+    if (chosen?.catchUp !== "fire-once") return chosen ? [chosen] : [];
+    // Were a missed window's arguments to settle a later one, its verdict would depend on where verification began.
+    return isInGrace(chosen, call) ? backlog() : backlog().filter((window) => !isInGrace(window, call));
+  }
+
+  private takeUsed(call: ContractCall): boolean {
+    const used = this.used.get(call.txHash) ?? [];
+    if (used.length === 0) return false;
+    const lanes = [laneOf({ ...call, catchUp: "fire-all" }), laneOf({ ...call, catchUp: "fire-once" }), undefined];
+    const index = used.findIndex(({ lane }) => lanes.includes(lane));
+    if (index >= 0) used.splice(index, 1);
+    return index >= 0;
   }
 
   private countFrom({ contractId, functionName, ledger, closeTime }: LastCall): void {
@@ -150,33 +230,29 @@ export class WindowBook {
     this.position = { ...this.position, lastCall: { contractId, functionName, ledger, closeTime } };
   }
 
-  private cooldownDue(revision: Revision, ledger: LedgerStamp): number | undefined {
-    if (revision.trigger.kind !== "time" || revision.trigger.schedule.kind !== "after-last") return undefined;
-    const due = this.nextDue(revision);
-    if (due === undefined || due > ledger.closeTime * 1000) return undefined;
-    // The first window, and one that an edit made overdue, are due when their ledger closes.
-    return due > this.through.closeTime * 1000 ? due : ledger.closeTime * 1000;
+  private revisionOpening({ sequence }: LedgerStamp): Revision | undefined {
+    return sequence > (this.position.openedThrough ?? 0) ? this.timetable.at(sequence) : undefined;
   }
 
-  private openedBy(ledger: LedgerStamp, calls: readonly ContractCall[], events: readonly Occurrence[]): OwedWindow[] {
-    const { timetable } = this;
-    const revision = timetable.at(ledger.sequence);
-    if (!revision || ledger.sequence <= (this.position.openedThrough ?? 0)) return [];
+  private openedBy(ledger: LedgerStamp, events: readonly Occurrence[]): OwedWindow[] {
+    const { timetable, through } = this;
+    const revision = this.revisionOpening(ledger);
+    if (!revision) return [];
     if (revision.trigger.kind !== "time") return events.map((event) => timetable.window(revision, eventCause(event)));
     const { schedule } = revision.trigger;
+    const closeMs = ledger.closeTime * 1000;
     if (schedule.kind !== "after-last") {
-      const times = dueTimes(schedule, this.through.closeTime * 1000, ledger.closeTime * 1000);
+      const times = dueTimes(schedule, through.closeTime * 1000, closeMs);
       return times.map((dueMs) => timetable.window(revision, { ledger, dueMs }));
     }
-    const dueMs = this.cooldownDue(revision, ledger);
-    if (dueMs === undefined) return [];
-    const window = timetable.window(revision, { ledger, dueMs });
-    // A call sent blind can land in the very ledger that ends the cooldown. That starts the next one, and nothing is owed.
-    const early = calls.find((call) => isCallFor(window, call));
+    const due = this.nextDue(revision);
+    if (due === undefined || due > closeMs) return [];
+    // The first window, and one that an edit made overdue, are due when their ledger closes.
+    const window = timetable.window(revision, { ledger, dueMs: due > through.closeTime * 1000 ? due : closeMs });
     // A window that can never be settled counts as a turn, or it would open again in every ledger.
-    if (early || window.problem !== undefined) {
+    if (window.problem !== undefined) {
       this.countFrom({ ...targetOf(revision), ledger: ledger.sequence, closeTime: ledger.closeTime });
     }
-    return early ? [] : [window];
+    return [window];
   }
 }

@@ -1,5 +1,7 @@
+import { placeOf } from "../../chain/ledger/ids.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
+import { hashOf } from "../revision.js";
 
 /** One occasion on which a worker owes a call. */
 export interface Window {
@@ -20,6 +22,8 @@ export interface OwedWindow extends Window {
   /** The condition ledger's close time, in Unix seconds. */
   readonly conditionTime: number;
   readonly dueMs?: number;
+  /** Of an event's window: its transaction's place in the condition ledger. */
+  readonly conditionOrder?: number;
   readonly contractId: string;
   readonly functionName: string;
   /** Each argument's ScVal in base64. */
@@ -35,6 +39,7 @@ export interface Cause {
   readonly ledger: LedgerStamp;
   readonly dueMs?: number;
   readonly event?: Occurrence;
+  readonly conditionOrder?: number;
 }
 
 export function windowIdOf(workerId: string, { ledger, dueMs, event }: Cause): string {
@@ -43,10 +48,26 @@ export function windowIdOf(workerId: string, { ledger, dueMs, event }: Cause): s
 }
 
 export function eventCause(event: Occurrence): Cause {
-  return { ledger: { sequence: event.block.number, closeTime: event.block.timestamp }, event };
+  const ledger = { sequence: event.block.number, closeTime: event.block.timestamp };
+  return { ledger, event, conditionOrder: placeOf(event.id).transaction };
 }
 
 /** The last ledger in which the operator's call still counts, as `late`. */
 export function graceEnd(window: OwedWindow): number {
   return window.deadlineLedger + window.graceLedgers;
+}
+
+/**
+ * Windows that one call could be taken for share a lane, and a lane has one claim at a time. Under `fire-once` that
+ * is a worker's whole backlog.
+ */
+export function laneOf(window: Pick<OwedWindow, "contractId" | "functionName" | "catchUp" | "args">): string {
+  const { contractId, functionName, catchUp, args } = window;
+  return hashOf([contractId, functionName, catchUp === "fire-all" ? args : null]).slice(0, 32);
+}
+
+/** Orders one worker's windows, oldest first. Events' ids are of one length, and sort as the events came. */
+export function byAge(a: OwedWindow, b: OwedWindow): number {
+  const byId = Number(a.windowId > b.windowId) - Number(a.windowId < b.windowId);
+  return a.conditionLedger - b.conditionLedger || (a.dueMs ?? 0) - (b.dueMs ?? 0) || byId;
 }

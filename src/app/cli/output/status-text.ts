@@ -32,8 +32,8 @@ function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Ro
       problem: status.lastError,
     })),
     sinks.map(({ id, type, status }) => ({ sink: id, type, pending: status.pending, "dead letters": status.dead })),
-    workers.map(({ id, network, role, status: { state, nextDueMs, owed, unknown, error } }) => {
-      return { worker: id, network, role, state, "next due": time(nextDueMs), owed, unknown, problem: error };
+    workers.map(({ id, network, role, status: { state, nextDueMs, owed, unknown, held, error } }) => {
+      return { worker: id, network, role, state, "next due": time(nextDueMs), owed, unknown, held, problem: error };
     }),
     backstops.map(({ subscriptionId, workerId, status: { cancelled, windowsWatched, interventions } }) => {
       const state = cancelled ? "cancelled" : "watching";

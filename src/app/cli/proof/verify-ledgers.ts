@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { openExport } from "../../../chain/exports/open-export.js";
+import { SharedHistory } from "../../../chain/feed/shared-history.js";
 import { firstLedgerAtOrAfter } from "../../../chain/ledger/search.js";
 import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
@@ -13,7 +14,7 @@ import { importSpec } from "../../../watch/decode/specs/import-spec.js";
 import { checkRange } from "../../../watch/scan-options.js";
 import { warnOfRateLimit } from "../../../watch/scan-source.js";
 import { checkTerms } from "../../../workers/check-worker.js";
-import { createRevision, type Revision } from "../../../workers/revision.js";
+import { createRevision, type Revision, targetOf } from "../../../workers/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/worker-schema.js";
 import type { Config } from "../../config/config-schema.js";
 import { configOption } from "../config-option.js";
@@ -127,7 +128,7 @@ async function lastLedger({ history, span }: LedgerInput, { to }: VerifyFlags): 
   }
 }
 
-async function firstLedger(history: PinnedHistory, { span }: LedgerInput, last: LedgerStamp, since: Since | undefined) {
+async function firstLedger(history: SharedHistory, { span }: LedgerInput, last: LedgerStamp, since: Since | undefined) {
   if (!since) return span.from;
   const unixMs = "agoMs" in since ? last.closeTime * 1000 - since.agoMs : since.atMs;
   const { oldest } = await history.bounds(undefined, Math.ceil(unixMs / 1000));
@@ -155,7 +156,8 @@ export async function verifyFromLedgers(config: Config, paths: string[], flags: 
   const results: NetworkVerdicts[] = [];
   for await (const { network, workers, input } of networksToVerify(config, paths, flags)) {
     const through = await lastLedger(input, flags);
-    const history = new PinnedHistory(input.history, through);
+    const history = new SharedHistory(new PinnedHistory(input.history, through));
+    history.watch(workers.map(targetOf));
     const from = await firstLedger(history, input, through, flags.since);
     const feed = input.client && new RpcEvents(input.client, input.archive);
     const registered = await registeredRevisions(flags.config, network, workers);

@@ -68,9 +68,9 @@ export function readLevels(api: Api, registry: Registry): (status: Status | unde
   level("sidereal_suspensions", "Ranges that a monitor's sinks missed and still lack", ["monitor"], (all) =>
     all?.monitors.map(({ id, status }) => [{ monitor: id }, status.suspensions.length]),
   );
-  level("sidereal_windows_waiting", "Windows owed, or of unknown fate", ["worker", "state"], (all) =>
+  level("sidereal_windows_waiting", "Windows owed, held, or of unknown fate", ["worker", "state"], (all) =>
     all?.workers.flatMap(({ id, status }) =>
-      (["owed", "unknown"] as const).map((state): Sample => [{ worker: id, state }, status[state]]),
+      (["owed", "unknown", "held"] as const).map((state): Sample => [{ worker: id, state }, status[state]]),
     ),
   );
   level("sidereal_breaker_open", "1 while a breaker holds its worker back", ["worker"], (all) =>

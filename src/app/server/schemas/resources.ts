@@ -39,6 +39,7 @@ export const workerStatusSchema = z.object({
   nextDueMs: z.int().optional().describe("In ledger time"),
   owed: z.int().describe("Windows that wait to be fired"),
   unknown: z.int().describe("Windows whose fate a person must decide"),
+  held: z.int().describe("Windows from before an edit, which a person must release or give up"),
   error: z.string().optional(),
   revision: z.string().optional(),
   breaker: breakerSchema,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { WINDOW_STATUSES } from "../../../verify/verdicts/window-verdict.js";
+import { VERDICT_REASONS, WINDOW_STATUSES } from "../../../verify/verdicts/window-verdict.js";
 
 const window = { windowId: z.string(), workerId: z.string(), conditionLedger: z.int(), deadlineLedger: z.int() };
 const settlement = z.object({ ledger: z.int(), txHash: z.string(), by: z.string() });
@@ -13,14 +13,14 @@ export const verdictSchema = z.object({
   revision: z.string(),
   conditionTime: z.int().describe("The condition ledger's close, in Unix seconds"),
   status: verdictStatusSchema,
-  reason: z.enum(["settled-by-other", "coalesced", "grace-ended", "gap", "arguments", "computation"]).optional(),
+  reason: z.enum(VERDICT_REASONS).optional(),
   latencyLedgers: z.int().optional(),
   latencyMs: z.number().optional(),
   settlement: settlement.optional(),
   excused: z.object({ ledger: z.int(), code: z.int(), reason: z.string() }).optional(),
 });
 
-export const storedStateSchema = z.enum(["owed", "unknown", "settled", "unbuildable", "lapsed"]);
+export const storedStateSchema = z.enum(["owed", "unknown", "held", "settled", "cleared", "unbuildable", "lapsed"]);
 
 const triesSchema = z.object({
   count: z.int(),
@@ -36,12 +36,19 @@ export const windowSchema = z.object({
   network: z.string(),
   revision: z.string(),
   dueMs: z.int().optional(),
-  state: z.enum([...storedStateSchema.options, "held", "in-flight"]),
+  state: z.enum([...storedStateSchema.options, "claimed", "in-flight"]),
   tries: z.record(z.string(), triesSchema).describe("By operator"),
   excused: z.boolean(),
-  problem: z.string().optional(),
+  problem: z.string().optional().describe("Why it is held or unbuildable"),
   settlement: settlement.optional(),
-  resolution: z.object({ as: z.enum(["settled", "unsettled"]), by: z.string(), reason: z.string() }).optional(),
+  resolution: z
+    .object({
+      as: z.enum(["settled", "unsettled"]),
+      by: z.string(),
+      reason: z.string(),
+      terms: z.enum(["present", "original"]).optional(),
+    })
+    .optional(),
   verdict: verdictSchema.optional(),
 });
 

@@ -36,6 +36,8 @@ function* ofWorker({ id, status }: Status["workers"][number]): Generator<Concern
   if (status.breaker.open) yield { tone: "bad", href, text: `The breaker of ${id} is open: it fires nothing.` };
   else if (status.unknown > 0)
     yield { tone: "bad", href, text: `${id} has ${plural(status.unknown, "window")} of unknown fate.` };
+  else if (status.held > 0)
+    yield { tone: "bad", href, text: `${id} has ${plural(status.held, "window")} held since an edit.` };
   else if (status.error) yield { tone: "bad", href, text: `${id}: ${status.error}` };
   else if (status.state === "needs-attention") yield { tone: "bad", href, text: `${id} needs attention.` };
 }

@@ -17,6 +17,7 @@ const REASONS: Record<NonNullable<Verdict["reason"]>, string> = {
   coalesced: "One call settled it together with an older window, which is the one judged.",
   "grace-ended": "Its grace ended without a call.",
   gap: "A ledger that it depends on is missing or cannot be read.",
+  indirect: "It may have been called through another contract, which this node does not record.",
   arguments: "Its arguments cannot be rebuilt.",
   computation: "Its condition was simulated, and simulation leaves no history.",
 };

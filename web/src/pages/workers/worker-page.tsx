@@ -91,12 +91,14 @@ export function WorkerPage({ id, status, onChange }: { id: string; status: Statu
     <Page title={id} parent={PARENT} note={note} badge={data && <WorkerState state={data.status.state} />}>
       <Loaded query={query}>
         {(worker) => {
-          const { breaker, error, unknown, owed, backstops } = worker.status;
+          const { breaker, error, unknown, held, owed, backstops } = worker.status;
           const undecided = `The fate of ${plural(unknown, "window")} is unknown. Decide it with "sidereal claims".`;
+          const withheld = `${plural(held, "window")} from before an edit will not be fired until you decide with "sidereal claims".`;
           return (
             <>
               {error && <Failure error={new Error(error)} />}
               {unknown > 0 && <Failure error={new Error(undecided)} />}
+              {held > 0 && <Failure error={new Error(withheld)} />}
               {owed > 0 && !breaker.open && <Obstacle workerId={id} />}
               {breaker.open ? (
                 <ReenableForm breaker={breaker} onDone={afterReenable} />

@@ -1,0 +1,153 @@
+import { graceEnd, type OwedWindow } from "../windows/window.js";
+import type { Worker } from "../worker-schema.js";
+import { type Lane, leadOf, newestOf } from "./backlog.js";
+import { DEFAULT_PAID_ATTEMPTS, isPaused } from "./retries.js";
+import type { StoredWindow, Tries } from "./worker-store.js";
+
+/** What a call that is sent now can still achieve for its lane, best first. */
+export const URGENCIES = ["in-time", "late", "arrears"] as const;
+export type Urgency = (typeof URGENCIES)[number];
+
+/** The next call of one lane. */
+export interface Offer {
+  /** The window whose arguments the call takes: the oldest, or under `fire-once` the newest. */
+  readonly window: OwedWindow;
+  readonly oldest: OwedWindow;
+  readonly newest: OwedWindow;
+  readonly urgency: Urgency;
+  readonly tries: Tries | undefined;
+  /** Over the whole lane, since under `fire-once` a newer window takes over the call of one that fell short. */
+  readonly shortfalls: number;
+}
+
+export interface Plan {
+  /** Calls that can be made now, in the order in which they want an account. */
+  readonly offers: Offer[];
+  /** Lanes that rest after a refusal, and are due to be simulated again. */
+  readonly rechecks: Offer[];
+  /** The leads of the lanes that have used up their paid attempts. */
+  readonly exhausted: StoredWindow[];
+  readonly owed: number;
+  /** It has a call to make that its contract has not refused. */
+  readonly ahead: boolean;
+}
+
+/** How many tries after the first a worker has had in this ledger. */
+export interface Retried {
+  inGrace: number;
+  arrears: number;
+}
+
+export interface Planning {
+  readonly worker: Worker;
+  readonly operator: string;
+  readonly tip: number;
+  readonly retried: Retried;
+  /** Whether the lane may be called for at all in this ledger. */
+  wants(lane: Lane): boolean;
+}
+
+/** More than any daemon has accounts for. The rest are offered as these land. */
+const FIRST_TRIES = 64;
+/** For each ledger, so that a great backlog that keeps failing costs no more than a small one. */
+const RETRIES: Retried = { inGrace: 20, arrears: 8 };
+
+/** Keeps the lanes with the lowest keys, without sorting the others. */
+class Shortlist {
+  private readonly entries: { key: number; lane: Lane }[] = [];
+
+  constructor(private readonly size: number) {}
+
+  get lanes(): Lane[] {
+    return this.entries.map(({ lane }) => lane);
+  }
+
+  add(key: number, lane: Lane): void {
+    const { entries, size } = this;
+    if (entries.length >= size && key >= (entries.at(-1)?.key ?? -Infinity)) return;
+    entries.splice(entries.findLastIndex((entry) => entry.key <= key) + 1, 0, { key, lane });
+    if (entries.length > size) entries.pop();
+  }
+}
+
+/** The call is credited to a window in grace if the lane has one, so the newest says how urgent it is. */
+function urgencyOf(newest: OwedWindow, tip: number): Urgency {
+  if (tip < newest.deadlineLedger) return "in-time";
+  return tip < graceEnd(newest) ? "late" : "arrears";
+}
+
+function offerOf(lane: Lane, { operator, tip }: Planning): Offer {
+  const lead = leadOf(lane);
+  const newest = newestOf(lane).window;
+  return {
+    window: lead.window,
+    oldest: lane[0].window,
+    newest,
+    urgency: urgencyOf(newest, tip),
+    tries: lead.tries[operator],
+    shortfalls: lane.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0),
+  };
+}
+
+/**
+ * The one call of a worker that makes one at a time. It keeps to the order of its windows, which its contract may
+ * expect, unless a newer one would then be missed. While that one is in time, it keeps half of what is left to spare.
+ */
+function nextInOrder(offers: readonly Offer[], tip: number): Offer[] {
+  const [first] = offers;
+  if (!first) return [];
+  const older = offers.filter(({ oldest }) => oldest.conditionLedger < first.oldest.conditionLedger);
+  const needed = (older.length + 1) * (first.urgency === "in-time" ? 2 : 1);
+  if (older.length === 0 || needed > graceEnd(first.newest) - tip) return [first];
+  const oldest = older.reduce((a, b) => (b.oldest.conditionLedger < a.oldest.conditionLedger ? b : a));
+  return [{ ...oldest, urgency: first.urgency }];
+}
+
+/** What a worker has to do about its owed windows in one ledger. */
+export function planOf(lanes: Iterable<Lane>, planning: Planning): Plan {
+  const { worker, operator, tip, retried } = planning;
+  const attempts = worker.limits?.paidAttemptsPerWindow ?? DEFAULT_PAID_ATTEMPTS;
+  const untried = {
+    "in-time": new Shortlist(FIRST_TRIES),
+    late: new Shortlist(FIRST_TRIES),
+    arrears: new Shortlist(FIRST_TRIES),
+  };
+  const inGrace = new Shortlist(RETRIES.inGrace - retried.inGrace);
+  const arrears = new Shortlist(RETRIES.arrears - retried.arrears);
+  const exhausted: StoredWindow[] = [];
+  let [owed, ahead] = [0, false];
+  for (const lane of lanes) {
+    const lead = leadOf(lane);
+    const newest = newestOf(lane).window;
+    const tries = lead.tries[operator];
+    owed += lane.length;
+    ahead ||= tries?.outcome !== "contract_rejected" || newest.conditionLedger > (tries.at ?? Infinity);
+    // Any call in this lane would be taken for its oldest window, so those behind it lend it their attempts.
+    if (tries && tries.paid >= attempts * (lead.window.catchUp === "fire-all" ? lane.length : 1)) {
+      exhausted.push(lead);
+      continue;
+    }
+    const isInDoubt = lead.window.doubted && tip >= lead.window.deadlineLedger;
+    if (isInDoubt || isPaused(tries, newest, tip) || !planning.wants(lane)) continue;
+    const urgency = urgencyOf(newest, tip);
+    if (!tries) untried[urgency].add(lane[0].window.conditionLedger, lane);
+    // Those that have waited longest go first, or the oldest few would take every retry.
+    else (urgency === "arrears" ? arrears : inGrace).add(tries.retryAt, lane);
+  }
+
+  const chosen = [...Object.values(untried), inGrace, arrears].flatMap((list) => list.lanes);
+  const isResting = (lane: Lane) => leadOf(lane).refusedLedger !== undefined;
+  const offers = chosen.filter((lane) => !isResting(lane)).map((lane) => offerOf(lane, planning));
+  offers.sort(
+    (a, b) =>
+      URGENCIES.indexOf(a.urgency) - URGENCIES.indexOf(b.urgency) ||
+      a.oldest.conditionLedger - b.oldest.conditionLedger,
+  );
+  return {
+    offers: worker.trigger.kind === "event" ? offers.slice(0, FIRST_TRIES) : nextInOrder(offers, tip),
+    rechecks: chosen.filter(isResting).map((lane) => offerOf(lane, planning)),
+    exhausted,
+    owed,
+    ahead,
+  };
+}

@@ -1,0 +1,87 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { callable } from "../../watch/decode/specs/asset-spec.js";
+import { simulateCall } from "../submit/simulate.js";
+import type { ContractRejected } from "../submit/submitter.js";
+import { graceEnd, type OwedWindow } from "../windows/window.js";
+import type { Worker } from "../worker-schema.js";
+import type { Offer } from "./offers.js";
+import { afterSetback, isNotDue, type Setback } from "./retries.js";
+import type { RunnerContext } from "./runner-options.js";
+import type { StoredWindow } from "./worker-store.js";
+
+const PROBES_AN_UPDATE = 20;
+
+/** Asks contracts whether they would take a window's call, without claiming it, and hears what they refuse. */
+export class Refusals {
+  private readonly rechecking = new Set<string>();
+
+  constructor(private readonly context: RunnerContext) {}
+
+  /** Alerts unless the refusal only means "not yet". `tip` is no later than the ledger in which it was given. */
+  async hear(worker: Pick<Worker, "notDueErrors">, window: OwedWindow, refusal: ContractRejected, tip: LedgerStamp) {
+    const { specs, alerts } = this.context;
+    const { code, raisedBy, reason } = refusal;
+    const target = raisedBy ? await specs.get(window.contractId).then(callable, () => undefined) : undefined;
+    const notDue = isNotDue(worker, refusal, target);
+    if (!notDue) await alerts.rejected(window, code, reason, tip.sequence);
+    return { outcome: "contract_rejected", reason, ...(notDue && { notDueAt: tip.closeTime }) } as const;
+  }
+
+  /** Simulates a resting lane's call. Gives whether the lane has been roused, since its contract no longer refuses. */
+  async recheck(worker: Worker, operator: string, offer: Offer, tip: LedgerStamp, signal?: AbortSignal) {
+    const { store, specs } = this.context;
+    const { window } = offer;
+    if (this.rechecking.has(window.windowId)) return false;
+    this.rechecking.add(window.windowId);
+    try {
+      const spec = await specs.get(window.contractId).then(callable, () => undefined);
+      const simulation = await this.simulate(window, tip.sequence, { source: operator, spec, signal });
+      if (simulation.status === "failed" && simulation.retryable) return false;
+      if (simulation.status !== "contract_rejected") {
+        await store.rouse([window]);
+        return true;
+      }
+      const setback: Setback = { ...(await this.hear(worker, window, simulation, tip)), paid: false };
+      await store.refuse(
+        window,
+        operator,
+        afterSetback(offer.tries, setback, offer.newest, tip.sequence),
+        tip.sequence,
+      );
+      return false;
+    } finally {
+      this.rechecking.delete(window.windowId);
+    }
+  }
+
+  /** Simulates the windows that have reached their deadline unsettled. A refusal there is not the operator's fault. */
+  async excuse(windows: Iterable<StoredWindow>, tip: number, signal?: AbortSignal): Promise<void> {
+    const { store, onExcuse } = this.context;
+    const due: OwedWindow[] = [];
+    for (const { window, state, excused, landed } of windows) {
+      const isOverdue = window.deadlineLedger <= tip && tip <= graceEnd(window);
+      if (!isOverdue || excused !== undefined || landed || (state !== "owed" && state !== "unknown")) continue;
+      if (due.push(window) === PROBES_AN_UPDATE) break;
+    }
+    for (const window of due) {
+      const simulation = await this.simulate(window, tip, { source: window.operator, signal });
+      if (simulation.status === "failed" && simulation.unconfirmed) continue;
+      if (simulation.status === "failed" && simulation.retryable) return;
+      if (simulation.status === "contract_rejected") {
+        const { latestLedger: ledger, code, reason } = simulation;
+        // In a later ledger the refusal may be of a window that someone has just settled.
+        if (ledger > tip) return;
+        await onExcuse?.({ windowId: window.windowId, ledger, code, reason });
+      }
+      await store.excuse(window, simulation.status === "contract_rejected");
+    }
+  }
+
+  private simulate(
+    { contractId, functionName, args: encodedArgs }: OwedWindow,
+    minLedger: number,
+    options: Pick<Parameters<typeof simulateCall>[1], "source" | "spec" | "signal">,
+  ) {
+    return simulateCall(this.context.client, { contractId, functionName, encodedArgs, minLedger, ...options });
+  }
+}

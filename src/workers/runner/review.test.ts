@@ -1,0 +1,174 @@
+import { describe, expect, test } from "vitest";
+import { sc } from "../../../test/support/ledgers.js";
+import { DAY, HOUR, payrollFleet } from "../../../test/support/payroll-fleet.js";
+import { counter } from "../../../test/support/sandbox.js";
+import { BUMP, every, testFleet } from "../../../test/support/workers.js";
+import { ContractError, defineContract, emitter } from "../../sandbox/index.js";
+
+const FIRE = { as: "unsettled", by: "ops", reason: "checked" } as const;
+const statesOf = (windows) => windows.map(({ state }) => state);
+
+describe("an edit while windows are owed", () => {
+  /** Stops a worker, lets four windows come due, and starts it with other terms. */
+  async function edited(before: object, after: object) {
+    const world = await testFleet();
+    const { sb, fleet, worker, run } = world;
+    await (await run([worker({ catchUp: "fire-all", ...before })])).stop();
+    await sb.closeLedgers(48);
+    const daemon = await run([worker({ catchUp: "fire-all", ...after })]);
+    await fleet.advance(8);
+    const count = async (text: string) => Number(await sb.view(world.contractId, "count", [text]));
+    return { ...world, daemon, count };
+  }
+  const bump = (text: string) => ({ functionName: "bump", args: [text] });
+
+  test("holds those with the wrong argument, says so once, and goes on with the new ones", async () => {
+    const { fleet, windows, count } = await edited(bump("wrong"), bump("right"));
+    await fleet.advance(6);
+    const found = await windows();
+    expect(statesOf(found)).toEqual([...Array(4).fill("held"), "settled"]);
+    expect(found[0].problem).toMatch(/arguments.*edited/);
+    expect([await count("wrong"), await count("right")]).toEqual([0, 1]);
+    expect(fleet.notices).toMatchObject([{ type: "worker.held", data: { windowId: found[0].windowId, windows: 4 } }]);
+  });
+
+  test("fires a held window on the present terms, on its own, or not at all, as a person decides", async () => {
+    const { fleet, history, windows, count } = await edited(bump("wrong"), bump("right"));
+    const ids = (await windows()).map(({ windowId }) => windowId);
+    await history.resolve(ids[0], FIRE);
+    await history.resolve(ids[1], { ...FIRE, terms: "original" });
+    await history.resolve(ids[2], { ...FIRE, as: "settled" });
+    await fleet.advance(3);
+    expect([await count("wrong"), await count("right")]).toEqual([1, 1]);
+    expect(statesOf(await windows()).slice(0, 4)).toEqual(["settled", "settled", "settled", "held"]);
+  });
+
+  test("holds those of another contract", async () => {
+    const { sb, fleet, worker, run, windows, total } = await testFleet();
+    await (await run([worker({ catchUp: "fire-all" })])).stop();
+    await sb.closeLedgers(25);
+    const other = sb.deploy(counter);
+    await run([worker({ catchUp: "fire-all", targetContractId: other })]);
+    await fleet.advance(12);
+    expect([await total(), await total(other)]).toEqual([0, 1]);
+    expect(await windows()).toMatchObject([
+      { state: "held", problem: expect.stringContaining(other) },
+      { state: "held" },
+      {},
+    ]);
+  });
+
+  test.each([
+    ["the bound", BUMP, { ...BUMP, latencyBoundLedgers: 20 }],
+    ["the way in which the same argument is written", BUMP, { ...BUMP, args: { window: { expr: "windowId + ''" } } }],
+  ])("of %s holds nothing", async (_name, before, after) => {
+    const { fleet, total } = await edited(before, after);
+    expect([await total(), fleet.notices]).toEqual([4, []]);
+  });
+
+  test("of buildArgs holds the windows that the old one can no longer build, and loses none", async () => {
+    const before = { functionName: "bump", buildArgs: (state) => [state.windowId] };
+    const after = { functionName: "bump", buildArgs: (chain) => [chain.windowId] };
+    const { fleet, history, windows, count, total, noticeTypes } = await edited(before, after);
+    const held = await windows();
+    expect([statesOf(held), await total(), noticeTypes()]).toEqual([Array(4).fill("held"), 0, ["worker.held"]]);
+    await expect(history.resolve(held[0].windowId, { ...FIRE, terms: "original" })).rejects.toThrow(
+      /no call of its own/,
+    );
+    for (const { windowId } of held) await history.resolve(windowId, FIRE);
+    await fleet.advance(8);
+    for (const { windowId } of held) expect(await count(windowId)).toBe(1);
+  });
+
+  test("does not keep an after-last schedule waiting for a call with the old argument", async () => {
+    const trigger = { kind: "time", schedule: { kind: "after-last", everyMs: 20_000 } };
+    const { windows, count } = await edited({ ...bump("wrong"), trigger }, { ...bump("right"), trigger });
+    expect([(await windows())[0].state, await count("wrong"), await count("right")]).toEqual(["held", 0, 2]);
+  });
+
+  test("rebuilds an event's window from its event", async () => {
+    const { sb, fleet, database, history, contractId, worker, run, windows } = await testFleet();
+    const source = sb.deploy(emitter);
+    const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
+    const job = (word) => worker({ ...BUMP, trigger, args: [{ expr: `'${word} ' + string(event.args.data)` }] });
+    const { runner, stop } = await run([job("wrong")]);
+    await stop();
+    await sb.emit(source, [sc.symbol("ping")], sc.u32(7));
+    await sb.closeLedger();
+    await fleet.ingest(runner, database);
+    await run([job("right")]);
+    await fleet.advance(2);
+    const [held] = await windows();
+    expect(held.state).toBe("held");
+    await history.resolve(held.windowId, FIRE);
+    await fleet.advance(3);
+    expect([await sb.view(contractId, "count", ["right 7"]), await sb.view(contractId, "total")]).toEqual([1, 1]);
+  });
+});
+
+describe("what the contract does not want", () => {
+  test("is cleared once a later call has landed, and one skipped call is one miss", async () => {
+    const { sb, fleet, job, dueAt, jumpTo, passBy, run, runVerified, statuses, windows, history } =
+      await payrollFleet();
+    // It keeps no arrears: a day that nobody called is gone.
+    const daily = defineContract({
+      functions: {
+        disburse: {
+          run(env) {
+            const day = Math.floor((env.ledger.closeTime - dueAt(0)) / DAY);
+            if (env.get("day") === day) throw new ContractError(3);
+            env.set("day", day);
+          },
+        },
+      },
+    });
+    const worker = job(0, { targetContractId: sb.deploy(daily) });
+    await (await run([worker])).stop();
+    await passBy(dueAt(0));
+    await jumpTo(dueAt(1));
+    await runVerified([worker]);
+    await fleet.advance(40);
+    await passBy(dueAt(2));
+    expect(await statuses()).toEqual(["missed grace-ended", "fired", "fired"]);
+    const found = await windows();
+    expect(statesOf(found)).toEqual(["cleared", "settled", "settled"]);
+    expect(fleet.notices.filter(({ type }) => type === "worker.cleared")).toMatchObject([
+      { data: { windowId: found[0].windowId } },
+    ]);
+    const { items } = await history.submissions({ limit: 9 });
+    expect(items.map(({ windowId }) => windowId).reverse()).toEqual([found[1].windowId, found[2].windowId]);
+  });
+
+  test("is not cleared while no call has landed, and arrears that it keeps are all paid", async () => {
+    const { fleet, job, dueAt, passBy, periodsPaid, run, windows } = await payrollFleet();
+    const early = job(-2 * HOUR);
+    const { stop } = await run([early]);
+    await passBy(dueAt(0) - 2 * HOUR);
+    expect(statesOf(await windows())).toEqual(["owed"]);
+    await passBy(dueAt(0));
+    expect(await periodsPaid()).toBe(1);
+    await stop();
+    for (const day of [1, 2, 3]) await passBy(dueAt(day));
+    await run([early]);
+    await fleet.advance(6);
+    expect([await periodsPaid(), statesOf(await windows()), fleet.notices]).toEqual([4, Array(4).fill("settled"), []]);
+  });
+
+  test.each([
+    ["later", 8, { notDueErrors: [3] }, "cleared"],
+    ["earlier", 16, { notDueErrors: [3] }, "cleared"],
+    ["later, with no notDueErrors", 8, { notDueErrors: [] }, "held"],
+  ])("after a daily job is moved by 8 hours, %s, costs one window", async (_name, hours, terms, state) => {
+    const { job, dueAt, passBy, periodsPaid, runVerified, statuses, windows } = await payrollFleet();
+    const { stop } = await runVerified([job(0, terms)]);
+    await passBy(dueAt(0));
+    await stop();
+    await runVerified([job(hours * HOUR, terms)]);
+    for (const day of [0, 1, 2, 3]) {
+      await passBy(dueAt(day) + hours * HOUR);
+      await passBy(dueAt(day + 1));
+    }
+    expect(await statuses()).toEqual(["fired", "missed grace-ended", "fired", "fired", "fired"]);
+    expect([await periodsPaid(), (await windows())[1].state]).toEqual([4, state]);
+  });
+});

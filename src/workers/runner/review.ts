@@ -1,0 +1,147 @@
+import { breathe } from "../../base/breathe.js";
+import { isSecondInPeriod } from "../windows/arrears.js";
+import type { PresentTerms } from "../windows/present-terms.js";
+import { graceEnd, type OwedWindow } from "../windows/window.js";
+import type { WindowBook } from "../windows/window-book.js";
+import { type Backlog, type Lane, leadOf, newestOf } from "./backlog.js";
+import type { RunnerContext } from "./runner-options.js";
+import type { StoredWindow } from "./worker-store.js";
+
+/** Each may take a download, so the events of released windows are read over several updates. */
+const RELEASED_LEDGERS_AN_UPDATE = 20;
+
+/** It is too late to fire without reading the chain, and part of the chain cannot be read. */
+export function inDoubt({ doubted = false, deadlineLedger }: OwedWindow, tip: number): boolean {
+  return doubted && tip >= deadlineLedger;
+}
+
+function isComputed({ workerId, windowId, conditionLedger }: OwedWindow): boolean {
+  return windowId === `${workerId}:c:${conditionLedger}`;
+}
+
+/** Takes out of a worker's backlog the windows that must not be fired, once its book has reached the tip. */
+export class Review {
+  /** Windows of earlier revisions whose calls have been found to be the present ones. */
+  private readonly compared = new WeakSet<StoredWindow>();
+
+  constructor(
+    private readonly context: RunnerContext,
+    private readonly backlog: Backlog,
+    private readonly terms: PresentTerms,
+  ) {}
+
+  /** `holds` is a computation's condition. Gives the lanes that it has changed, or would have but for a claim. */
+  async run(book: WindowBook, holds: boolean | undefined, signal?: AbortSignal): Promise<Set<string>> {
+    const { store, alerts } = this.context;
+    const { unbuildable, lapsed, unknown, held, released } = await this.sortWindows(book.through.sequence, holds);
+    const { cleared, roused } = this.sortLanes(book, held);
+
+    const [broken] = unbuildable;
+    if (broken) {
+      await alerts.send("unbuildable", broken, `Cannot build the arguments of ${broken.windowId}: ${broken.problem}`);
+      await store.setAside(unbuildable, "unbuildable");
+    }
+    if (lapsed.length > 0) await store.setAside(lapsed, "lapsed");
+    if (unknown.length > 0) {
+      await alerts.unknown(unknown);
+      await store.setAside(unknown, "unknown");
+    }
+    for (const [reason, windows] of held) await this.hold(windows, reason);
+    for (const windows of cleared) await store.clear(windows, (gone) => alerts.cleared(gone));
+    if (roused.length > 0) await store.rouse(roused);
+    await this.release(released, signal);
+
+    const moved = [unbuildable, lapsed, unknown, roused, released, ...held.values(), ...cleared].flat();
+    return new Set(moved.flatMap(({ windowId }) => this.backlog.get(windowId)?.lane ?? []));
+  }
+
+  private async sortWindows(tip: number, holds: boolean | undefined) {
+    const { terms } = this;
+    const [unbuildable, lapsed, doubtful, released]: [OwedWindow[], OwedWindow[], OwedWindow[], OwedWindow[]] = [
+      [],
+      [],
+      [],
+      [],
+    ];
+    const held = new Map<string, OwedWindow[]>();
+    let carried = false;
+    for (const stored of this.backlog.windows()) {
+      const { window, state, landed, approved } = stored;
+      if (state === "released") released.push(window);
+      if (state !== "owed" || landed) continue;
+      let difference: string | undefined;
+      if (window.problem === undefined && window.revision !== terms.revision.hash && !this.compared.has(stored)) {
+        difference = terms.difference(window, approved);
+        if (difference === undefined) this.compared.add(stored);
+        await breathe();
+      }
+      // A condition that still holds opens a new window on the present terms.
+      if ((holds === false || difference !== undefined) && isComputed(window)) lapsed.push(window);
+      else if (window.problem !== undefined && terms.hasLostBuilder(window)) add(held, LOST_BUILDER, window);
+      else if (window.problem !== undefined) unbuildable.push(window);
+      else if (difference !== undefined) add(held, difference, window);
+      else if (inDoubt(window, tip)) doubtful.push(window);
+      else carried ||= window.catchUp === "fire-once";
+    }
+    // A sound fire-once window's call does the work of the doubted ones before it.
+    const unknown = doubtful.filter((window) => !(carried && window.catchUp === "fire-once"));
+    return { unbuildable, lapsed, unknown, held, released };
+  }
+
+  private sortLanes(book: WindowBook, held: Map<string, OwedWindow[]>) {
+    const cleared: OwedWindow[][] = [];
+    const roused: OwedWindow[] = [];
+    const operator = this.context.submitter?.operator ?? "";
+    const tip = book.through.sequence;
+    const windowsOf = (lane: Lane) => lane.map(({ window }) => window);
+    for (const lane of this.backlog.lanes()) {
+      const { window, tries, refusedLedger, approved } = leadOf(lane);
+      const { window: newest, calledLedger = Infinity } = newestOf(lane);
+      const last = tries[operator];
+      const refusedAt = last?.outcome === "contract_rejected" ? (last.at ?? 0) : 0;
+      const notDue = last?.notDueAt !== undefined;
+      if (notDue && refusedAt >= calledLedger) {
+        cleared.push(windowsOf(lane));
+      } else if (refusedLedger !== undefined && tip < graceEnd(newest)) {
+        roused.push(window);
+      } else if (lane.length === 1 && refusedAt >= graceEnd(window) && approved === undefined) {
+        if (!isSecondInPeriod(window, book.timetable, book.position)) continue;
+        if (notDue) cleared.push([window]);
+        else add(held, SECOND_IN_PERIOD, window);
+      }
+    }
+    return { cleared, roused };
+  }
+
+  private async hold(windows: readonly OwedWindow[], reason: string): Promise<void> {
+    const { store, alerts } = this.context;
+    await alerts.held(windows, reason, this.terms.revision.hash);
+    await store.setAside(windows, "held", reason);
+  }
+
+  /** Gives the present terms' call to the windows that a person has released. */
+  private async release(windows: readonly OwedWindow[], signal?: AbortSignal): Promise<void> {
+    const { store, history } = this.context;
+    const ledgers = new Set<number>();
+    const rebuilt: OwedWindow[] = [];
+    const failed = new Map<string, OwedWindow[]>();
+    for (const window of windows) {
+      if (window.dueMs === undefined && ledgers.add(window.conditionLedger).size > RELEASED_LEDGERS_AN_UPDATE) break;
+      const { problem, ...fresh } = await this.terms.rebuild(window, history, signal);
+      if (problem === undefined) rebuilt.push(fresh);
+      else add(failed, `Its call cannot be built on the present terms: ${problem}`, window);
+      await breathe();
+    }
+    if (rebuilt.length > 0) await store.release(rebuilt, this.terms.revision.hash);
+    for (const [reason, unbuilt] of failed) await this.hold(unbuilt, reason);
+  }
+}
+
+const LOST_BUILDER = "Its arguments were to come from a buildArgs that has since changed";
+const SECOND_IN_PERIOD = "An edit put it into a period that has had its call, and the contract refuses it";
+
+function add(groups: Map<string, OwedWindow[]>, reason: string, window: OwedWindow): void {
+  const group = groups.get(reason);
+  if (group) group.push(window);
+  else groups.set(reason, [window]);
+}

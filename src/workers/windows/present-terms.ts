@@ -1,0 +1,77 @@
+import { isUnreadable, type LedgerHistory } from "../../chain/ledger/history.js";
+import type { Occurrence } from "../../watch/decode/occurrence.js";
+import { type Revision, targetOf } from "../revision.js";
+import { eventFinder } from "../triggers/event.js";
+import { callKey, sameTarget } from "./settlement.js";
+import type { Timetable } from "./timetable.js";
+import { type Cause, type OwedWindow, windowIdOf } from "./window.js";
+
+function causeOf({ conditionLedger, conditionTime, dueMs }: OwedWindow): Cause {
+  return { ledger: { sequence: conditionLedger, closeTime: conditionTime }, dueMs };
+}
+
+/** Compares windows with what a worker's newest revision would call for them. */
+export class PresentTerms {
+  /** The last ledger whose events were read, since many windows may share it. */
+  private read: { ledger: number; revision: string; events: readonly Occurrence[] } | undefined;
+
+  constructor(
+    private readonly timetable: Timetable,
+    readonly revision: Revision,
+  ) {}
+
+  /** How the window's call differs, if it does. `approved` is a revision under which a person has let it through. */
+  difference(window: OwedWindow, approved = window.revision): string | undefined {
+    const { timetable, revision } = this;
+    if (timetable.makesSameCalls(approved, revision)) return undefined;
+    if (!sameTarget(window, targetOf(revision))) {
+      const [was, is] = [window, targetOf(revision)].map((call) => `${call.functionName} on ${call.contractId}`);
+      return `It calls ${was}, and the worker now calls ${is}`;
+    }
+    // An event is not kept with its window, so only arguments that plainly do without it can be compared.
+    const needsEvent = this.ownRevision(window)?.trigger.kind === "event" && revision.buildArgs !== undefined;
+    const rebuilt = timetable.window(revision, causeOf(window), window.windowId);
+    const isSame = !needsEvent && rebuilt.problem === undefined && callKey(rebuilt) === callKey(window);
+    return isSame ? undefined : "Its arguments are from before the worker's were edited";
+  }
+
+  /** Whether its arguments came from a program's `buildArgs` that has since changed. */
+  hasLostBuilder(window: OwedWindow): boolean {
+    const own = this.ownRevision(window);
+    return own?.builderHash !== undefined && !own.buildArgs;
+  }
+
+  /** The window with the call that the present terms give it, or with a `problem`. */
+  async rebuild(window: OwedWindow, history: LedgerHistory, signal?: AbortSignal): Promise<OwedWindow> {
+    let cause = causeOf(window);
+    const own = this.ownRevision(window);
+    if (own?.trigger.kind === "event") {
+      try {
+        const events = await this.eventsOf(own, window.conditionLedger, history, signal);
+        cause = {
+          ...cause,
+          event: events.find((event) => windowIdOf(own.workerId, { ...cause, event }) === window.windowId),
+        };
+      } catch (error) {
+        if (!isUnreadable(error)) throw error;
+        return { ...window, problem: `Its event cannot be read again: ${error.message}` };
+      }
+      if (!cause.event) return { ...window, problem: "Its event does not pass its trigger" };
+    }
+    const { contractId, functionName, args, problem } = this.timetable.window(this.revision, cause, window.windowId);
+    return { ...window, contractId, functionName, args, problem };
+  }
+
+  private ownRevision({ revision }: OwedWindow): Revision | undefined {
+    return this.timetable.revisions.findLast(({ hash }) => hash === revision);
+  }
+
+  private async eventsOf(revision: Revision, ledger: number, history: LedgerHistory, signal?: AbortSignal) {
+    if (this.read?.ledger === ledger && this.read.revision === revision.hash) return this.read.events;
+    const eventsIn = await eventFinder(revision, await history.networkPassphrase(signal));
+    const events: Occurrence[] = [];
+    for await (const view of history.ledgers({ from: ledger, to: ledger }, signal)) events.push(...eventsIn(view));
+    this.read = { ledger, revision: revision.hash, events };
+    return events;
+  }
+}
