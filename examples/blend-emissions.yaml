@@ -14,6 +14,7 @@ workers:
     functionName: distribute
     # A fixed hour would sooner or later come a few seconds before a cooldown ends.
     trigger: { kind: time, schedule: { kind: after-last, everyMs: 86400000 } }
+    catchUp: fire-once
     # The emitter pays for the time since its last call, and never answers "too soon".
 
   - id: blend-backstop
@@ -23,6 +24,7 @@ workers:
     targetContractId: "${BLEND_BACKSTOP}"
     functionName: distribute
     trigger: { kind: time, schedule: { kind: after-last, everyMs: 86400000 } }
+    catchUp: fire-once
     notDueErrors: [1000] # too soon
 
   - id: blend-pool
@@ -32,4 +34,5 @@ workers:
     targetContractId: "${BLEND_POOL}"
     functionName: gulp_emissions
     trigger: { kind: time, schedule: { kind: after-last, everyMs: 86400000 } }
+    catchUp: fire-once
     notDueErrors: [1000, 1200] # the backstop's "too soon", passed on; nothing has accrued

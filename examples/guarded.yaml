@@ -11,6 +11,7 @@ workers:
     targetContractId: "${POOL}"
     functionName: rebalance
     trigger: { kind: time, schedule: { kind: interval, everyMs: 3600000, timezone: UTC } }
+    catchUp: fire-once # one rebalance makes up for any that were missed
     guards:
       # Reflector's feeds of outside markets and of Stellar's own. Check that both quote in a base that you accept as one.
       primary: { contractId: CAFJZQWSED6YAWZU3GWRTOCNPPCGBN32L7QV43XX5LZLFTK6JLN34DLN, asset: XLM }

@@ -28,7 +28,7 @@ test("check dry-runs workers without a key, and sends nothing", async () => {
   const sandbox = await testSandbox();
   const { id, owner } = await deployPayroll(sandbox);
   const trigger = { kind: "time", schedule: { kind: "cron", expression: "0 0 * * *", timezone: "UTC" } };
-  const worker = { network: "local", operator: owner.publicKey(), trigger };
+  const worker = { network: "local", operator: owner.publicKey(), trigger, catchUp: "fire-all" };
   const workers = [
     { ...worker, id: "pay", targetContractId: id, functionName: "disburse", notDueErrors: [3] },
     {

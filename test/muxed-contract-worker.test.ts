@@ -21,7 +21,7 @@ async function setUp(run) {
   const contractId = sb.deploy(defineContract({ functions }));
   await sb.closeLedger();
   const worker = { id: "pay", network: "local", operator: key.publicKey(), trigger: every(3600), args: [W] };
-  const workers = [{ ...worker, targetContractId: contractId, functionName: "pay" }];
+  const workers = [{ ...worker, targetContractId: contractId, functionName: "pay", catchUp: "fire-once" }];
   const cwd = tempDir();
   const config = { store: "store.db", server: { port: 0 }, networks: localNetwork(sb), workers };
   writeFileSync(join(cwd, "sidereal.yaml"), JSON.stringify(config));

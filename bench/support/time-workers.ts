@@ -20,6 +20,7 @@ export async function stageWorkers(count: number, scheduleOf: (job: number, nowM
     targetContractId,
     functionName: "work",
     args: { job },
+    catchUp: "fire-once" as const,
     trigger: { kind: "time" as const, schedule: scheduleOf(job, nowMs) },
   }));
   return { sandbox, operator, workers };

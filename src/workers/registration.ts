@@ -56,7 +56,7 @@ export async function checkContext(
 }
 
 /** Whether the worker says what its stored revision says, leaving aside the types that were filled in. */
-function isUnedited(worker: Worker, last: Revision): boolean {
+export function isUnedited(worker: Worker, last: Revision): boolean {
   const untyped = (terms: CheckedTerms) => {
     const trigger = { ...terms.trigger, spec: undefined };
     const builder = last.builderHash ? terms : { buildArgs: undefined };

@@ -53,6 +53,13 @@ export type Worker = WorkerConfig & { readonly buildArgs?: ArgBuilder };
 export type WorkerInput =
   z.input<typeof workerConfigSchema> | (WorkerDefinition & Partial<Pick<WorkerConfig, "role" | "notify">>);
 
+const defaultedCatchUp = new WeakSet<object>();
+
+/** Whether a worker has a `catchUp` of its author's choosing, and not the one that `parseWorker` filled in. */
+export function hasChosenCatchUp(worker: { catchUp?: unknown }): boolean {
+  return worker.catchUp !== undefined && !(worker.catchUp === "fire-once" && defaultedCatchUp.has(worker));
+}
+
 /** Checks a worker in either form, as far as can be done without the chain. */
 export function parseWorker(input: WorkerInput): Worker {
   refuseSecrets(input, "The worker's definition");
@@ -69,7 +76,9 @@ export function parseWorker(input: WorkerInput): Worker {
   if (typeof buildArgs !== "function") throw refuse("buildArgs must be a function");
   if (parsed.data.args) throw refuse("give args or buildArgs, not both");
   refuseSecrets(String(buildArgs), "The worker's buildArgs");
-  return { ...parsed.data, buildArgs };
+  const worker = { ...parsed.data, buildArgs };
+  if (!hasChosenCatchUp(input)) defaultedCatchUp.add(worker);
+  return worker;
 }
 
 /**

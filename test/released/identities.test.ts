@@ -40,7 +40,7 @@ describe.each(recordings)("as in version $version", (recording) => {
       {
         networks: localNetwork(sandbox, { startLedger }),
         monitors: [{ ...monitors[0], notify: [] }],
-        workers: [{ ...sweeper, trigger: { ...sweeper.trigger, when: "!result" } }],
+        workers: [{ ...sweeper, catchUp: "fire-once", trigger: { ...sweeper.trigger, when: "!result" } }],
       },
       { env: { SIDEREAL_OPERATOR_SECRET: operator.secret() } },
     );

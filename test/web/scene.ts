@@ -37,6 +37,7 @@ export function guardedWorker(sandbox: Sandbox, operator: string) {
     targetContractId: sandbox.deploy(counter),
     functionName: "tick",
     trigger: dueIn(sandbox, 1, 3600),
+    catchUp: "fire-once",
     guards: {
       primary: feed(),
       secondary: feed(),
@@ -75,6 +76,7 @@ export async function startScene() {
           targetContractId: payroll.id,
           functionName: "disburse",
           trigger: dueIn(sandbox, 3, PERIOD * 5),
+          catchUp: "fire-once",
         },
         {
           ...shared,

@@ -3,6 +3,7 @@ import type { ZodType } from "zod";
 import { InputError } from "../../errors.js";
 import { readSpecFile } from "../../watch/decode/specs/spec-file.js";
 import { refuseSecrets } from "../../workers/submit/secret-scan.js";
+import { hasChosenCatchUp } from "../../workers/worker-schema.js";
 import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";
@@ -96,12 +97,13 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
   // A section whose entries are all commented out reads as null.
   let data = await edit(input, ["*"], async (section) => section ?? undefined);
 
-  const builders = new Map<PropertyKey | undefined, unknown>();
+  const programmed = new Map<PropertyKey | undefined, object>();
   data = await edit(data, ["workers", "*"], async (worker, path) => {
     if (!isRecord(worker) || typeof worker.buildArgs !== "function") return worker;
     const { buildArgs, ...fields } = worker;
     if (fields.args !== undefined) refuse([{ path, message: "give args or buildArgs, not both" }]);
-    builders.set(path[1], buildArgs);
+    // The schema wants a catchUp beside an event trigger. It is taken out again, for the daemon to see that none was chosen.
+    programmed.set(path[1], hasChosenCatchUp(worker) ? { buildArgs } : { buildArgs, catchUp: undefined });
     return { ...fields, catchUp: fields.catchUp ?? "fire-once" };
   });
 
@@ -111,9 +113,7 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
 
   const parsed = await parseSettings(configSchema(extraSinkTypes), data);
   if (!parsed.ok) throw configError(parsed.mistakes, locate);
-  const workers = parsed.value.workers.map((worker, index) =>
-    builders.has(index) ? Object.assign(worker, { buildArgs: builders.get(index) }) : worker,
-  );
+  const workers = parsed.value.workers.map((worker, index) => Object.assign(worker, programmed.get(index)));
   const config = withPaths({ ...parsed.value, workers }, directory);
   refuse(referenceMistakes(config, { checkSinks }));
   refuse(await monitorMistakes(config));

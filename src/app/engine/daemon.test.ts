@@ -66,6 +66,7 @@ test("a time worker fires while the source is paused, and an unexpected refusal 
     operator: operator.publicKey(),
     targetContractId: id,
     functionName: "disburse",
+    catchUp: "fire-all",
   };
   const workers = [{ ...worker, trigger: { kind: "time", schedule }, notDueErrors: [3], notify: ["hook"] }];
   const engine = await testDaemon(sandbox, { sinks: { hook: { type: "webhook", url: receiver.url } }, workers }, key);

@@ -8,17 +8,19 @@ import { cannotOpen, type Database, openDatabase } from "../../store/database.js
 import { OutboxStore } from "../../store/outbox-store.js";
 import { ResourceStore } from "../../store/resource-store.js";
 import { StoreHealth } from "../../store/store-health.js";
+import { SqlWorkerStore } from "../../store/worker-store.js";
 import { Dispatcher } from "../../watch/outbox/dispatcher.js";
 import { TokenDecimals } from "../../watch/sinks/token-decimals.js";
 import { newHolderId } from "../../watch/source/holder.js";
 import { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { monitorMistakes } from "../config/references.js";
+import { admit } from "./admission.js";
 import { askDecimals } from "./ask-decimals.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
 import { type Change, Inventory } from "./inventory.js";
-import { NetworkEngine } from "./network-engine.js";
+import { NetworkEngine, onNetwork } from "./network-engine.js";
 import { Routes } from "./routes.js";
 
 export interface DaemonOptions {
@@ -92,6 +94,8 @@ export class Daemon {
       const opened = new Daemon(database, health, await Inventory.load(database, config), options);
       daemon = opened;
       for (const [id, settings] of Object.entries(config.networks)) {
+        // Registration waits for an RPC that is away, and these mistakes can be told without one.
+        await admit(onNetwork(id, opened.inventory.resources).workers, new SqlWorkerStore(database), id);
         opened.networks.set(id, await NetworkEngine.create(id, settings, opened.context, () => opened.catchUp()));
       }
       await opened.adopt(opened.inventory);

@@ -3,8 +3,11 @@ import { dirname } from "node:path";
 import { type Database, isPostgresUrl, openDatabase } from "../../store/database.js";
 import { formatOf, STORE_FORMAT } from "../../store/migrate.js";
 import { OutboxStore } from "../../store/outbox-store.js";
+import { SqlWorkerStore } from "../../store/worker-store.js";
 import { strandedAdvice } from "../../watch/outbox/outbox.js";
+import type { WorkerRecord } from "../../workers/runner/worker-store.js";
 import type { Config } from "../config/config-schema.js";
+import { admissionFindings } from "./admission.js";
 import { type Finding, failure } from "./finding.js";
 import { Inventory } from "./inventory.js";
 
@@ -29,11 +32,18 @@ export function unwritable(subject: string, path: string): Finding | undefined {
   }
 }
 
+async function storedWorkers(database: Database, { networks }: Config): Promise<WorkerRecord[]> {
+  const store = new SqlWorkerStore(database);
+  return (await Promise.all(Object.keys(networks).map((network) => store.workers(network)))).flat();
+}
+
 /** Opens the store as it is, for reading. It gives none back if `run` would first create or migrate it. */
 export async function inspectStore(config: Config): Promise<{ findings: Finding[]; database?: Database }> {
   const { store } = config;
   const note = (status: Finding["status"], detail: string): Finding => ({ status, subject: "store", detail });
-  const fresh = { findings: [note("ok", "is new: `sidereal run` will set it up")] };
+  const fresh = {
+    findings: [note("ok", "is new: `sidereal run` will set it up"), ...admissionFindings(config.workers, [])],
+  };
   if (!isPostgresUrl(store)) {
     const problem = unwritable("store", store);
     if (problem) return { findings: [problem] };
@@ -44,14 +54,17 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
     database = await openDatabase(store, { mustExist: true, readOnly: true });
     const format = await formatOf(database);
     if (format < STORE_FORMAT) {
+      // An upgrade is when it matters which workers are new, and an older format may well tell.
+      const records = await storedWorkers(database, config).catch(() => undefined);
       await database.close();
       const detail = `has format ${format}, which \`sidereal run\` will bring to ${STORE_FORMAT}. Its contents were not checked`;
-      return { findings: [note("warning", detail)] };
+      return { findings: [note("warning", detail), ...admissionFindings(config.workers, records)] };
     }
     const { resources } = await Inventory.load(database, config);
     const stranded = await new OutboxStore(database).stranded(Object.keys(resources.sinks));
     const warnings = stranded.map((left) => note("warning", strandedAdvice(left)));
-    return { findings: [note("ok", `has format ${format}`), ...warnings], database };
+    const admissions = admissionFindings(resources.workers, await storedWorkers(database, config));
+    return { findings: [note("ok", `has format ${format}`), ...warnings, ...admissions], database };
   } catch (error) {
     await database?.close();
     return Object(Object(error).cause).code === NO_TABLE ? fresh : { findings: [failure("store", error)] };

@@ -22,6 +22,7 @@ import { TxSubmitter } from "../../workers/submit/tx-submitter.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { Worker } from "../../workers/worker-schema.js";
 import type { BackstopConfig } from "../config/config-schema.js";
+import { admit } from "./admission.js";
 import type { NetworkContext } from "./context.js";
 
 /** One network's workers: fires them, backstops them and verifies them. */
@@ -90,8 +91,9 @@ export class Keeping {
 
   /** Throws what `apply` would, and stores nothing. */
   async check(workers: readonly Worker[], backstops: readonly BackstopConfig[]): Promise<void> {
-    const { client, signal } = this.context;
+    const { network, client, signal } = this.context;
     checkTogether(workers, this.submitter?.operator);
+    await admit(workers, this.store, network);
     const known = new Set(this.applied?.workers.map((worker) => JSON.stringify(worker)));
     const changed = workers.filter((worker) => !known.has(JSON.stringify(worker)));
     for (const { workerId, status, reason } of changed.length > 0
@@ -112,8 +114,9 @@ export class Keeping {
     );
     if (key === this.applied?.key) return;
     if (workers.length > 0 || this.applied) {
+      const admitted = await admit(workers, this.store, network);
       this.applied &&= { ...this.applied, key: "" };
-      this.registered = await this.runner.setWorkers(workers, signal);
+      this.registered = await this.runner.setWorkers(admitted, signal);
       await this.backstop.setSubscriptions(backstops, this.registered);
     }
     // Workers that have left the config still have windows to be judged.

@@ -108,7 +108,14 @@ export const KINDS: Record<Kind, ResourceKind> = {
     async show(daemon, resources, only) {
       const statusOf = await workerStatuses(daemon, resources);
       const workers = resources.workers.filter(({ id }) => wanted(id, only));
-      return workers.map((worker) => ({ ...worker, status: statusOf(worker) }));
+      // A worker that names no catchUp goes by the one that it was stored with.
+      const registered = [...daemon.networks.values()].flatMap(({ keeping }) => keeping.registered);
+      const kept = new Map(registered.map(({ worker }) => [worker.id, worker.catchUp]));
+      return workers.map((worker) => ({
+        ...worker,
+        catchUp: worker.catchUp ?? kept.get(worker.id),
+        status: statusOf(worker),
+      }));
     },
   },
   backstops: {

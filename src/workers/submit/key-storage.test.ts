@@ -11,7 +11,7 @@ test("a daemon that has fired leaves no part of its key in the store or the log"
   const log = (...entry: unknown[]) => void lines.push(inspect(entry, { depth: 10 }));
   const logger = { debug: log, info: log, warn: log, error: log };
   const env = { SIDEREAL_OPERATOR_SECRET: key.secret() };
-  const engine = await testDaemon(sb, { workers: [worker()] }, { env, logger });
+  const engine = await testDaemon(sb, { workers: [worker({ catchUp: "fire-once" })] }, { env, logger });
   await sb.closeLedger({ seconds: 60 });
   await eventually(() => lines.join()).toContain("Sent a transaction");
   await engine.stop();

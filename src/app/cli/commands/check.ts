@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { InputError, SiderealError } from "../../../errors.js";
 import { loadConfig } from "../../config/load-config.js";
+import { admissionFindings } from "../../engine/admission.js";
 import type { Finding } from "../../engine/finding.js";
 import { assertRunnable, inspect } from "../../engine/inspect.js";
 import { assertServable } from "../../server/server.js";
@@ -16,7 +17,8 @@ async function check(flags: { config: string; offline?: boolean; format?: Format
       ? { status: "ok", subject: "config", detail: `${flags.config} is valid` }
       : { status: "warning", subject: "config", detail: `${flags.config} declares no network, so nothing would run` },
   ];
-  if (!flags.offline) for await (const finding of inspect(config)) findings.push(finding);
+  if (flags.offline) findings.push(...admissionFindings(config.workers));
+  else for await (const finding of inspect(config)) findings.push(finding);
   const columns = (["status", "subject", "detail"] as const).map((header) => ({
     header,
     value: (row: Finding) => row[header],

@@ -21,6 +21,7 @@ async function setUp() {
     targetContractId: sandbox.deploy(counter),
     functionName: "tick",
     trigger: { kind: "time", schedule: { kind: "interval", everyMs: 3_600_000, startAt: dueMs, timezone: "UTC" } },
+    catchUp: "fire-once",
   };
   const metrics = async () => (await api.get("/metrics")).text.split("\n");
   const closeOncePosted = async () => {

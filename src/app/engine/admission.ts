@@ -1,0 +1,73 @@
+// What a daemon asks of a worker beyond its schema. It depends on the store, as what was once registered goes on running.
+import { InputError } from "../../errors.js";
+import { isUnedited } from "../../workers/registration.js";
+import type { WorkerRecord, WorkerStore } from "../../workers/runner/worker-store.js";
+import { startAtMistake } from "../../workers/triggers/start-at.js";
+import type { Worker } from "../../workers/worker-schema.js";
+import type { Finding } from "./finding.js";
+
+const CHOOSE_CATCH_UP = [
+  "choose its catchUp, which says what is called after an outage.",
+  "catchUp: fire-all makes a call for each window, for a contract that does one period's work a call, as a payroll does.",
+  "catchUp: fire-once makes one call for them all, for a contract that does all its due work at once.",
+].join("\n");
+
+interface Objection {
+  readonly problem: string;
+  readonly refuses: boolean;
+}
+
+const lacksCatchUp = ({ role, catchUp }: Worker) => role === "run" && catchUp === undefined;
+const isInDoubt = (worker: Worker) => lacksCatchUp(worker) || startAtMistake(worker.trigger) !== undefined;
+
+/** The last revision of each worker that is fired from this store. One that was only verified has made no choice. */
+function firedRevisions(records: readonly WorkerRecord[]) {
+  return new Map(records.filter(({ owned }) => owned).map(({ workerId, revisions }) => [workerId, revisions.at(-1)]));
+}
+
+function review(workers: readonly Worker[], records: readonly WorkerRecord[]) {
+  const fired = firedRevisions(records);
+  return workers.map((given) => {
+    const last = fired.get(given.id);
+    const worker = last && lacksCatchUp(given) ? { ...given, catchUp: last.catchUp } : given;
+    const objections: Objection[] = lacksCatchUp(worker) ? [{ problem: CHOOSE_CATCH_UP, refuses: true }] : [];
+    const problem = startAtMistake(worker.trigger);
+    if (problem) {
+      // Another operator's worker has to be verified on the schedule that it really has.
+      const stands = worker.role === "verify" || (last !== undefined && isUnedited(worker, last));
+      objections.push({ problem, refuses: !stands });
+    }
+    return { worker, objections };
+  });
+}
+
+/** Gives a network's workers as they are to be registered, each with a `catchUp`. Throws if any must not be. */
+export async function admit(
+  workers: readonly Worker[],
+  store: Pick<WorkerStore, "workers">,
+  network: string,
+): Promise<readonly Worker[]> {
+  if (!workers.some(isInDoubt)) return workers;
+  const reviews = review(workers, await store.workers(network));
+  const [first, ...others] = reviews.flatMap(({ worker, objections }) => {
+    const refusal = objections.find(({ refuses }) => refuses);
+    return refusal ? [{ id: worker.id, ...refusal }] : [];
+  });
+  if (!first) return reviews.map(({ worker }) => worker);
+  const hint = others.length > 0 ? `\`sidereal check\` lists the other ${others.length} to correct.` : undefined;
+  throw new InputError("invalid_worker", `Worker ${first.id}: ${first.problem}`, { hint });
+}
+
+/** What `admit` would refuse, and what it would let stand. Without `records` it is not known which workers are new. */
+export function admissionFindings(workers: readonly Worker[], records?: readonly WorkerRecord[]): Finding[] {
+  return review(workers.filter(isInDoubt), records ?? []).flatMap(({ worker, objections }) =>
+    objections.map(({ problem, refuses }): Finding => {
+      const subject = `worker ${worker.id}`;
+      const detail = problem.replaceAll("\n", " ");
+      if (!refuses) return { status: "warning", subject, detail: `its schedule stands as written, but ${detail}` };
+      if (!records)
+        return { status: "warning", subject, detail: `refused, unless the store has it as it is: ${detail}` };
+      return { status: "error", subject, detail, mistake: true };
+    }),
+  );
+}
