@@ -26,6 +26,7 @@ use wire::Xdr;
 )]
 enum Request {
     ProtocolVersion,
+    MemoryCosts,
     Simulate(simulate::Request),
     Apply(apply::Request),
     NonRefundableFee {
@@ -37,6 +38,7 @@ enum Request {
 fn answer(line: &str) -> Result<Value> {
     Ok(match serde_json::from_str(line)? {
         Request::ProtocolVersion => json!(network::PROTOCOL),
+        Request::MemoryCosts => json!(wire::list(network::memory_costs()?.0.to_vec())),
         Request::Simulate(request) => simulate::run(request)?,
         Request::Apply(request) => apply::run(request)?,
         Request::NonRefundableFee {

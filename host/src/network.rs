@@ -78,7 +78,7 @@ impl Network {
             tx_max_instructions: MAX_INSTRUCTIONS.into(),
             tx_memory_limit: MAX_MEMORY,
             cpu_cost_params: calibrated_costs(|cost| cost.cpu)?,
-            memory_cost_params: calibrated_costs(|cost| cost.mem)?,
+            memory_cost_params: memory_costs()?,
             min_temp_entry_ttl: ledger.min_temporary_ttl,
             min_persistent_entry_ttl: ledger.min_persistent_ttl,
             max_entry_ttl: ledger.max_entry_ttl,
@@ -116,6 +116,11 @@ impl Network {
     pub fn restored_until(&self) -> u32 {
         self.ledger.sequence_number + self.ledger.min_persistent_entry_ttl - 1
     }
+}
+
+/// Nodes serve these as a setting, since code pays rent for the memory that it takes once parsed.
+pub fn memory_costs() -> Result<ContractCostParams> {
+    calibrated_costs(|cost| cost.mem)
 }
 
 /// The host ships its calibrated cost model but does not expose the terms, so they are read off

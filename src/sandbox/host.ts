@@ -102,6 +102,18 @@ export type Applied =
     }
   | { code: FailureCode; diagnostics: xdr.DiagnosticEvent[] };
 
+/** What a host charges for state, in stroops. */
+export interface RentRates {
+  /** For 1 KiB and 1,215 ledgers, before `rentFactor`. */
+  rentKb: number;
+  diskReadEntry: number;
+  diskReadKb: number;
+  writeEntry: number;
+  writeKb: number;
+  /** By ContractCostType. They give the memory that parsed code pays rent for. */
+  memoryCosts: xdr.ContractCostParamEntry[];
+}
+
 /**
  * Runs Soroban operations for a sandbox. It keeps no ledger state, and is asked one thing at a time.
  * Signatures on the envelope, sequence numbers, fee charges, refunds and `lastModifiedLedgerSeq` are the sandbox's.
@@ -118,6 +130,8 @@ export interface Host {
   nonRefundableFee(sorobanData: xdr.SorobanTransactionData, transactionSize: number): Promise<bigint | undefined>;
   /** The most instructions that a transaction may declare. Nodes serve it as a network setting. */
   readonly maxInstructions?: number;
+  /** Nodes serve these as network settings. */
+  readonly rentRates?: RentRates;
   /** Called when the sandbox stops. */
   close(): Promise<void>;
 }

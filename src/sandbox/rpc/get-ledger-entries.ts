@@ -1,6 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { z } from "zod";
 import { base64 } from "../ledger/bytes.js";
+import { rentSetting } from "../ledger/rent-settings.js";
 import { isLive, isTemporary, keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
 import { INTERNAL_ERROR, INVALID_PARAMS, parseParams, RpcError, zeroed } from "./rpc-error.js";
@@ -22,7 +23,7 @@ export function getLedgerEntries(view: NodeView, params: unknown) {
     }
     const key = xdr.LedgerKey.fromXdr(encoded, "base64");
     if (key.type === "ttl") throw new RpcError(INVALID_PARAMS, "ledger ttl entries cannot be queried directly");
-    const stored = state.get(key);
+    const stored = state.get(key) ?? rentSetting(key, view.chain.host.rentRates, view.chain.conditions.rentFactor);
     if (!stored || (isTemporary(key) && !isLive(stored, latestLedger))) return [];
     const { data, ext, lastModifiedLedgerSeq } = stored.entry;
     const liveUntilLedgerSeq = isLive(stored, latestLedger) ? stored.liveUntil : 0;

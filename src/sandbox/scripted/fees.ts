@@ -1,4 +1,5 @@
-import type { xdr } from "@stellar/stellar-sdk";
+import { xdr } from "@stellar/stellar-sdk";
+import type { RentRates } from "../host.js";
 import { hasTtl, isLive, isTemporary } from "../ledger/state.js";
 import { type Storage, sizeOf } from "./storage.js";
 
@@ -16,6 +17,16 @@ const RATES = {
 };
 export const LIMITS = { instructions: 100_000_000, entries: 100, writeEntries: 50, bytes: 132_096, eventBytes: 16_384 };
 const RESULT_BYTES = 300;
+
+/** Code pays the full rate here and a third of it on a network, so the settings give it twice its size in memory. */
+function memoryCosts(): xdr.ContractCostParamEntry[] {
+  const cost = (linearTerm: bigint) =>
+    new xdr.ContractCostParamEntry({ ext: xdr.ExtensionPoint.v0(), constTerm: 0n, linearTerm });
+  const unused = Array.from({ length: xdr.ContractCostType.vmInstantiation.value }, () => cost(0n));
+  return [...unused, cost(2n * 128n)];
+}
+
+export const RENT_RATES: RentRates = { ...RATES, rentKb: 1024, memoryCosts: memoryCosts() };
 
 const perKb = (bytes: number, rate: number) => Math.ceil((bytes * rate) / 1024);
 

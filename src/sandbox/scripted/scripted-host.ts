@@ -18,7 +18,16 @@ import { isLive, keyId, type Overlay } from "../ledger/state.js";
 import { address } from "../ledger/values.js";
 import { Authorization } from "./authorization.js";
 import type { ScriptedContract } from "./contract.js";
-import { bytesUsed, eventsFee, LIMITS, nonRefundableFee, rentFee, restoredIndexes, withinLimits } from "./fees.js";
+import {
+  bytesUsed,
+  eventsFee,
+  LIMITS,
+  nonRefundableFee,
+  RENT_RATES,
+  rentFee,
+  restoredIndexes,
+  withinLimits,
+} from "./fees.js";
 import { describeFailure, HostError } from "./host-error.js";
 import { Invocation, type Scripts } from "./invocation.js";
 import { specOf } from "./spec.js";
@@ -35,6 +44,7 @@ export class ScriptedHost implements Host {
   private readonly modules = new Map<ScriptedContract, Buffer>();
   private deployments = 0;
   readonly maxInstructions = LIMITS.instructions;
+  readonly rentRates = RENT_RATES;
 
   /** Puts a contract's module on the ledger, and returns its hash. */
   install(contract: ScriptedContract, state: Overlay, ledger: LedgerInfo): Uint8Array {

@@ -25,6 +25,8 @@ const changes = list(
   }),
 );
 
+export const memoryCostsAnswer = z.array(base64<xdr.ContractCostParamEntry>(xdr.ContractCostParamEntry));
+
 export const feeAnswer = optional(stroops);
 
 export const simulationAnswer: z.ZodType<Simulation> = z.discriminatedUnion("ok", [

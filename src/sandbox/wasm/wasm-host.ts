@@ -1,6 +1,6 @@
 import { Keypair, xdr } from "@stellar/stellar-sdk";
 import type { ApplyRequest, Host, SimulateRequest } from "../host.js";
-import { appliedAnswer, feeAnswer, simulationAnswer } from "./answers.js";
+import { appliedAnswer, feeAnswer, memoryCostsAnswer, simulationAnswer } from "./answers.js";
 import { type BuildOptions, buildCrate } from "./cargo.js";
 import { HostProcess } from "./host-process.js";
 
@@ -46,6 +46,15 @@ export async function startWasmHost(options: BuildOptions = {}): Promise<Host> {
     },
     // MAX_INSTRUCTIONS in host/src/network.rs.
     maxInstructions: 400_000_000,
+    // FEES and the least rate of rent, in the same file.
+    rentRates: {
+      rentKb: 1000,
+      diskReadEntry: 1563,
+      diskReadKb: 447,
+      writeEntry: 2500,
+      writeKb: 875,
+      memoryCosts: memoryCostsAnswer.parse(await program.ask({ method: "memoryCosts" })),
+    },
     close: () => program.close(),
   };
 }
