@@ -1,3 +1,4 @@
+import { targetKey } from "../../chain/ledger/call-finder.js";
 import { InputError, SiderealError } from "../../errors.js";
 import type { WorkerDefinition } from "../definition.js";
 import { type AccountRead, signerProblem } from "./accounts.js";
@@ -5,7 +6,7 @@ import type { Balances } from "./balances.js";
 import { billedOperations, type Draft } from "./bidder.js";
 import { type Call, callOperation, restoreOperation } from "./envelopes.js";
 import { assertSameNetwork } from "./fate.js";
-import { FeeCapExceededError, type FeeConfig, type ResolvedFee, resolveFee } from "./fees.js";
+import { FeeCapExceededError, type FeeConfig, fitFee, type ResolvedFee, resolveFee } from "./fees.js";
 import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
 import type { InclusionBid } from "./inclusion-bid.js";
 import { isShortfall, readMaxInstructions, widen } from "./instruction-margin.js";
@@ -18,12 +19,15 @@ export type LoadAccount = (accountId: string) => Promise<{ sequenceNumber(): str
 
 export interface SubmissionContext extends FlightContext {
   fees: Required<FeeConfig>;
+  trimPadding: boolean;
   validForLedgers: number;
   loadAccount: LoadAccount | undefined;
   bids: InclusionBid;
   balances: Balances;
   /** For each contract and function, how often it has run out of resources since a call of it last succeeded. */
   shortfalls: Map<string, number>;
+  /** For each contract and function, the SorobanTransactionData of its last call that succeeded. */
+  lastCalls: Map<string, string>;
 }
 
 interface Accounts {
@@ -61,7 +65,7 @@ export class Submission {
     // Every landing is seen through the tip, so a node at the tip knows of them all.
     this.minLedger = Math.max(options.minLedger ?? 0, context.tip.latest?.sequence ?? 0);
     this.budget = options.maxFeeStroops ?? Infinity;
-    this.target = `${call.contractId} ${call.functionName}`;
+    this.target = targetKey(call);
     this.shortfalls = Math.max(options.shortfalls ?? 0, context.shortfalls.get(this.target) ?? 0);
   }
 
@@ -92,6 +96,7 @@ export class Submission {
         const { hash, ledger, feeCharged } = end;
         restored = draft.purpose === "restore";
         if (restored) continue;
+        this.context.lastCalls.set(this.target, simulation.transactionData);
         return { status: "submitted", hash, ledger, fee: { ...fee, totalStroops: end.fee }, feeCharged };
       }
       const curable =
@@ -185,10 +190,13 @@ export class Submission {
   }
 
   private price(minResourceFee: string, bid: number, { operator, source, feeAccount }: Accounts) {
-    const { fees } = this.context;
+    const { fees, trimPadding } = this.context;
     const cap = Math.min(fees.maxFeeStroops, this.feeBump?.maxFeeStroops ?? Infinity, this.budget);
     const quote = (bumped: boolean) => {
-      const fee = resolveFee(minResourceFee, fees, bid * billedOperations(1, bumped));
+      const inclusion = bid * billedOperations(1, bumped);
+      // What is left of a budget may be nothing, which is no cap to fit a fee to.
+      if (trimPadding && cap >= 1) return fitFee(minResourceFee, { ...fees, maxFeeStroops: cap }, inclusion);
+      const fee = resolveFee(minResourceFee, fees, inclusion);
       if (!(fee.totalStroops <= cap)) throw new FeeCapExceededError(fee.totalStroops, cap);
       return fee;
     };

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { targetKey } from "../../chain/ledger/call-finder.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { knownNetwork } from "../../chain/networks.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
@@ -28,6 +29,8 @@ export interface TxSubmitterOptions extends FeeConfig {
   client: SorobanRpcClient;
   signer: OperatorSigner;
   networkPassphrase: string;
+  /** Offers less than `feeMultiplier` asks for where the cap has no room for it, as the daemon does. Default false. */
+  trimPadding?: boolean;
   /** Gives a source account's sequence. By default it is read from the node. */
   loadAccount?: LoadAccount;
   /** How many ledgers a transaction has in which to land: 1 to 1,000, default 5. */
@@ -90,10 +93,12 @@ export class TxSubmitter implements Submitter {
       archive: options.archive,
       loadAccount: options.loadAccount,
       fees: feePolicy(options),
+      trimPadding: options.trimPadding ?? false,
       validForLedgers: wholeNumber("validForLedgers", validForLedgers, 1, 1000),
       confirmTimeoutMs: wholeNumber("confirmTimeoutMs", confirmTimeoutMs, 1, 86_400_000),
       tip: options.tip ?? new TipWatcher(client, { clock, logger }),
       shortfalls: new Map(),
+      lastCalls: new Map(),
       accounts: new AccountReader(client),
       bids: new InclusionBid(client, "sorobanInclusionFee"),
       balances: new Balances({ threshold, network, clock, logger, notify }),
@@ -103,6 +108,14 @@ export class TxSubmitter implements Submitter {
   /** What the operator and each fee account could spend when last read, in stroops. */
   get balances(): ReadonlyMap<string, bigint> {
     return this.context.balances.spendable;
+  }
+
+  /**
+   * The SorobanTransactionData, in base64, of the last call of a function that this submitter landed.
+   * @internal
+   */
+  lastCall(contractId: string, functionName: string): string | undefined {
+    return this.context.lastCalls.get(targetKey({ contractId, functionName }));
   }
 
   /** Reads the balances of the operator and of these fee accounts, and alerts if one is low. Submissions do so too. */
