@@ -1,18 +1,22 @@
+import type { LedgerStamp } from "../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../chain/rpc/client.js";
 import { RpcHistory } from "../chain/rpc/rpc-history.js";
 import { messageOf, SiderealError } from "../errors.js";
 import { callable } from "../watch/decode/specs/asset-spec.js";
 import { SpecRegistry } from "../watch/decode/specs/import-spec.js";
+import type { ContractSpec } from "../watch/decode/specs/spec.js";
 import { argumentEncoder } from "./arguments.js";
 import { type CheckContext, checkTerms, stateAt } from "./check-worker.js";
+import { feeLimitsOf, feeWarning } from "./forecast/fee-limits.js";
+import { type FeeForecast, forecastFee, type NextCall, periodBefore } from "./forecast/next-call.js";
+import { Surveyor } from "./forecast/survey.js";
 import { checkOracles } from "./guards/worker-guard.js";
 import { checkContext } from "./registration.js";
 import { createRevision, hasTerms } from "./revision.js";
-import { DEFAULT_DAILY_FEE_STROOPS, isNotDue } from "./runner/retries.js";
+import { isNotDue } from "./runner/retries.js";
 import type { WorkerRecord } from "./runner/worker-store.js";
-import { billedOperations } from "./submit/bidder.js";
-import { BASE_FEE_STROOPS, type FeeConfig, feePolicy, resolveFee } from "./submit/fees.js";
-import { simulateCall } from "./submit/simulate.js";
+import { type FeeConfig, fitFee } from "./submit/fees.js";
+import { type Simulation, simulateCall } from "./submit/simulate.js";
 import { editWarning } from "./triggers/edit-warning.js";
 import { nextDue } from "./triggers/schedule.js";
 import type { Worker } from "./worker-schema.js";
@@ -29,6 +33,8 @@ export interface DryRun {
   readonly reason?: string;
   readonly feeStroops?: number;
   readonly nextDueMs?: number;
+  /** The estimate for the next call, if it fits the worker's limits. One that does not is a warning. */
+  readonly nextFee?: FeeForecast;
   readonly warnings: string[];
 }
 
@@ -36,25 +42,20 @@ export interface DryRunOptions extends FeeConfig {
   client: SorobanRpcClient;
   /** The workers as the store has them, to which edits are compared. */
   stored?: readonly WorkerRecord[];
+  /** Picks the workers whose next call's fee is to be estimated. Default: none. */
+  forecastFor?(worker: Worker): boolean;
   signal?: AbortSignal;
 }
 
-/** The least that the worker would offer. Throws if its own limits would never let it. */
-function feeOf({ role, feeBump, limits }: Worker, minResourceFee: string, options: FeeConfig): number {
-  const bump = role === "run" ? feeBump : undefined;
-  const maxFeeStroops = Math.min(feePolicy(options).maxFeeStroops, bump?.maxFeeStroops ?? Infinity);
-  const bid = BASE_FEE_STROOPS * billedOperations(1, bump !== undefined);
-  const { totalStroops } = resolveFee(minResourceFee, { ...options, maxFeeStroops }, bid);
-  const budget = limits?.dailyFeeStroops ?? DEFAULT_DAILY_FEE_STROOPS;
+/** What the worker would offer now. Throws if its own limits would never let it. */
+function feeOf(worker: Worker, minResourceFee: string, options: FeeConfig): number {
+  const { feeMultiplier, cap, bid, budget } = feeLimitsOf(worker, options);
+  const { totalStroops } = fitFee(minResourceFee, { feeMultiplier, maxFeeStroops: cap }, bid);
   if (totalStroops <= budget) return totalStroops;
   throw new SiderealError("over_budget", `A fee of ${totalStroops} stroops is over the daily budget of ${budget}`);
 }
 
-async function simulate(worker: Worker, encodedArgs: string[], context: CheckContext, options: DryRunOptions) {
-  const { operator: source, targetContractId: contractId, functionName } = worker;
-  const spec = await context.specOf(contractId).then(callable, () => undefined);
-  const call = { source, contractId, functionName, encodedArgs, spec, signal: options.signal };
-  const simulation = await simulateCall(options.client, call);
+function outcomeOf(worker: Worker, simulation: Simulation, spec: ContractSpec | undefined, options: FeeConfig) {
   if (simulation.status === "failed") return { status: "failed", reason: simulation.reason } as const;
   if (simulation.status === "contract_rejected") {
     return { status: isNotDue(worker, simulation, spec) ? "not-due" : "rejected", reason: simulation.reason } as const;
@@ -66,7 +67,48 @@ async function simulate(worker: Worker, encodedArgs: string[], context: CheckCon
   }
 }
 
-async function dryRun(worker: Worker, context: CheckContext, options: DryRunOptions): Promise<DryRun> {
+/** The next due time, and whether a window may come before it. Undefined if the worker has no such time. */
+function nextCallOf(
+  { trigger, activeUntil = Infinity, role }: Worker,
+  record: WorkerRecord | undefined,
+  tip: LedgerStamp,
+) {
+  if (trigger.kind !== "time" || activeUntil <= tip.sequence) return undefined;
+  const { schedule } = trigger;
+  const nowMs = tip.closeTime * 1000;
+  // A cooldown that has run out makes a call due now, and the one to estimate comes a whole cooldown later.
+  if (schedule.kind === "after-last")
+    return { tip, dueMs: nowMs + schedule.everyMs, periodMs: schedule.everyMs, owing: true };
+  const dueMs = nextDue(schedule, nowMs);
+  if (dueMs === undefined) return undefined;
+  const unopened = record && nextDue(schedule, record.position.through.closeTime * 1000);
+  const owing = role !== "run" || (unopened ?? Infinity) <= nowMs;
+  return { tip, dueMs, periodMs: periodBefore(schedule, dueMs), owing };
+}
+
+async function forecast(
+  worker: Worker,
+  simulation: Simulation,
+  call: NextCall,
+  surveyor: Surveyor,
+  options: DryRunOptions,
+) {
+  try {
+    const nextFee = forecastFee(await surveyor.survey(worker.targetContractId, simulation), call);
+    const warning = feeWarning(worker, nextFee, options);
+    return warning ? { warning: warning.message } : { nextFee };
+  } catch (error) {
+    if (options.signal?.aborted) throw error;
+    return { warning: `Whether its next call fits maxFeeStroops is not known: ${messageOf(error)}` };
+  }
+}
+
+async function dryRun(
+  worker: Worker,
+  context: CheckContext,
+  surveyor: Surveyor,
+  options: DryRunOptions,
+): Promise<DryRun> {
   const { id: workerId, trigger } = worker;
   const nowMs = context.tip.closeTime * 1000;
   const schedule = trigger.kind === "time" ? trigger.schedule : undefined;
@@ -74,7 +116,8 @@ async function dryRun(worker: Worker, context: CheckContext, options: DryRunOpti
   const result = { workerId, nextDueMs, warnings: [] as string[] };
   try {
     const terms = worker.revisions?.at(-1) ?? (await checkTerms(worker, context));
-    const last = options.stored?.find((record) => record.workerId === workerId)?.revisions.at(-1);
+    const record = options.stored?.find((stored) => stored.workerId === workerId);
+    const last = record?.revisions.at(-1);
     const warning = last && !hasTerms(last, terms) && editWarning(last.trigger, trigger, nowMs);
     if (warning) result.warnings.push(warning);
     const reading = { source: worker.operator, signal: options.signal };
@@ -85,7 +128,16 @@ async function dryRun(worker: Worker, context: CheckContext, options: DryRunOpti
       return { ...result, status: "not-simulated", reason: "Its arguments are known only when a window opens" };
     }
     const encodedArgs = (await argumentEncoder(revision))(stateAt(worker, context.tip));
-    return { ...result, ...(await simulate(worker, encodedArgs, context, options)) };
+    const { operator: source, targetContractId: contractId, functionName } = worker;
+    const spec = await context.specOf(contractId).then(callable, () => undefined);
+    const call = { source, contractId, functionName, encodedArgs, spec, signal: options.signal };
+    const simulation = await simulateCall(options.client, call);
+    const outcome = outcomeOf(worker, simulation, spec, options);
+    const nextCall = options.forecastFor?.(worker) ? nextCallOf(worker, record, context.tip) : undefined;
+    if (!nextCall || simulation.status === "failed") return { ...result, ...outcome };
+    const ahead = await forecast(worker, simulation, nextCall, surveyor, options);
+    if (ahead.warning) result.warnings.push(ahead.warning);
+    return { ...result, ...outcome, nextFee: ahead.nextFee };
   } catch (error) {
     if (options.signal?.aborted || (error instanceof SiderealError && error.retryable)) throw error;
     return { ...result, status: "invalid", reason: messageOf(error) };
@@ -97,7 +149,8 @@ export async function dryRunWorkers(workers: readonly Worker[], options: DryRunO
   const { client, signal } = options;
   const sources = { history: new RpcHistory(client), specs: new SpecRegistry({ client, network: "" }) };
   const context = await checkContext(sources, await client.latest(signal), signal);
+  const surveyor = new Surveyor(client, signal);
   const results: DryRun[] = [];
-  for (const worker of workers) results.push(await dryRun(worker, context, options));
+  for (const worker of workers) results.push(await dryRun(worker, context, surveyor, options));
   return results;
 }

@@ -12,7 +12,9 @@ import { assertStoredNetwork } from "../../watch/source/source-reader.js";
 import { resolveStart } from "../../watch/source/start-ledger.js";
 import { checkTogether } from "../../workers/check-worker.js";
 import { type DryRun, dryRunWorkers } from "../../workers/dry-run.js";
+import { describeForecast } from "../../workers/forecast/fee-limits.js";
 import { checkAccounts } from "../../workers/submit/channels.js";
+import type { Worker } from "../../workers/worker-schema.js";
 import type { Config, NetworkConfig } from "../config/config-schema.js";
 import { pick, withBuiltIns } from "./components.js";
 import { optionalSigner } from "./daemon.js";
@@ -33,13 +35,14 @@ const DRY_RUNS: Record<DryRun["status"], [Finding["status"], string]> = {
   invalid: ["error", "invalid"],
 };
 
-function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, warnings }: DryRun): Finding[] {
+function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, nextFee, warnings }: DryRun): Finding[] {
   const subject = `worker ${workerId}`;
   const [level, text] = DRY_RUNS[status];
   const parts = [
     reason ? `${text}: ${reason}` : text,
     feeStroops !== undefined && `fee at most ${formatUnits(BigInt(feeStroops), 7)} XLM`,
     nextDueMs !== undefined && `next due ${new Date(nextDueMs).toISOString()}`,
+    nextFee && `that call should need ${describeForecast(nextFee)}`,
   ];
   const warned = warnings.map((detail): Finding => ({ status: "warning", subject, detail }));
   return [
@@ -131,7 +134,8 @@ async function* inspectNetwork(
   }
   const stored = database && (await new SqlWorkerStore(database).workers(network));
   const { feeMultiplier, maxFeeStroops } = settings;
-  for (const result of await dryRunWorkers(workers, { client, stored, feeMultiplier, maxFeeStroops }))
+  const forecastFor = ({ id, role }: Worker) => role === "run" || backstops.some(({ workerId }) => workerId === id);
+  for (const result of await dryRunWorkers(workers, { client, stored, feeMultiplier, maxFeeStroops, forecastFor }))
     yield* findingsOf(result);
 }
 

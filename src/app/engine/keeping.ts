@@ -24,6 +24,7 @@ import type { Worker } from "../../workers/worker-schema.js";
 import type { BackstopConfig } from "../config/config-schema.js";
 import { admit } from "./admission.js";
 import type { NetworkContext } from "./context.js";
+import { FeeWatch } from "./fee-watch.js";
 
 /** One network's workers: fires them, backstops them and verifies them. */
 export class Keeping {
@@ -33,6 +34,7 @@ export class Keeping {
   readonly verifier: LiveWindowVerifier;
   registered: readonly RegisteredWorker[] = [];
   private readonly store: SqlWorkerStore;
+  private readonly feeWatch: FeeWatch;
   private applied: { workers: readonly Worker[]; key: string } | undefined;
 
   constructor(private readonly context: NetworkContext) {
@@ -48,7 +50,7 @@ export class Keeping {
     const signer = context.signerFor(networkPassphrase);
     const specs = new SpecRegistry({ client, network });
     const verdicts = new SqlVerdictStore(database);
-    const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops, validForLedgers };
+    const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops, validForLedgers, trimPadding: true };
     this.store = new SqlWorkerStore(database);
     // The history checks the archive's chain before it reads from it, and reaches archive nodes too.
     const archive = context.history;
@@ -82,6 +84,10 @@ export class Keeping {
       onWindow: (window) => (window.dueMs === undefined ? this.verifier.recordComputation(window) : undefined),
     };
     this.runner = new WorkerRunner(options);
+    this.feeWatch = new FeeWatch(context, {
+      nextDueMs: (workerId) => this.runner.workerStatus(workerId)?.nextDueMs,
+      lastCall: (contractId, functionName) => this.submitter?.lastCall(contractId, functionName),
+    });
     this.backstop = new BackstopService({
       ...options,
       backstops: new SqlBackstopStore(database),
@@ -118,6 +124,7 @@ export class Keeping {
       this.applied &&= { ...this.applied, key: "" };
       this.registered = await this.runner.setWorkers(admitted, signal);
       await this.backstop.setSubscriptions(backstops, this.registered);
+      this.feeWatch.watch(this.registered, backstops);
     }
     // Workers that have left the config still have windows to be judged.
     const current = new Map(this.registered.map(({ worker, revisions }) => [worker.id, revisions]));
@@ -129,7 +136,7 @@ export class Keeping {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([this.runner.run(signal), this.backstop.run(signal), this.verifier.run(signal)]);
+    await Promise.all([this.runner, this.backstop, this.verifier, this.feeWatch].map((part) => part.run(signal)));
   }
 
   /** Looks for a balance that is running low, and for an account that the key cannot sign for. */

@@ -4,7 +4,7 @@ import { nextDue } from "./schedule.js";
 const FARTHEST_BACK_MS = 10 * 366 * 86_400_000;
 
 /** The last due time at or before an instant, found by halving, since a schedule only tells what comes next. */
-function lastDue(schedule: CronSchedule | IntervalSchedule, atMs: number): number | undefined {
+export function lastDue(schedule: CronSchedule | IntervalSchedule, atMs: number): number | undefined {
   const dueBy = (afterMs: number) => (nextDue(schedule, afterMs) ?? Infinity) <= atMs;
   let [early, late] = [Math.max(-1, atMs - FARTHEST_BACK_MS), atMs];
   if (!dueBy(early)) return undefined;

@@ -1,0 +1,28 @@
+import { XdrReader } from "../../chain/xdr/reader.js";
+import { skipLedgerKey, skipSorobanTransactionDataExt } from "../../chain/xdr/skip.generated.js";
+import { walk } from "../../chain/xdr/walk.js";
+
+const EntryType = { contractData: 6, contractCode: 7 };
+const PERSISTENT = 1;
+
+function isPersistent(key: Buffer): boolean {
+  const type = key.readInt32BE(0);
+  // The key of a contract's data ends with its durability.
+  return type === EntryType.contractData
+    ? key.readInt32BE(key.length - 4) === PERSISTENT
+    : type === EntryType.contractCode;
+}
+
+/** The keys of the code and the persistent data in a SorobanTransactionData's footprint. Takes and gives base64. */
+export function persistentKeys(transactionData: string): string[] {
+  const bytes = Buffer.from(transactionData, "base64");
+  const reader = new XdrReader(bytes);
+  reader.take(walk(bytes, 0, skipSorobanTransactionDataExt));
+  const readKey = () => {
+    const start = reader.take(walk(bytes, reader.at, skipLedgerKey) - reader.at);
+    return bytes.subarray(start, reader.at);
+  };
+  const readOnly = reader.list(undefined, readKey);
+  const readWrite = reader.list(undefined, readKey);
+  return [...readOnly, ...readWrite].filter(isPersistent).map((key) => key.toString("base64"));
+}
