@@ -45,6 +45,32 @@ test.each([false, true])(
   },
 );
 
+test("one call is one notice, whoever else learns that it has landed", async () => {
+  const { sb, fleet, database, worker, run, total } = await testFleet();
+  const job = worker({ trigger: every(20), catchUp: "fire-once" });
+  const { stop, registered } = await run([job]);
+  await stop();
+  await sb.closeLedgers(30);
+  const standby = sb.createAccount();
+  // The first replica is slow to hear of its call's landing, so the second finds that out first.
+  const wakeAt = sb.latest.sequence + 5;
+  const step = async (name) => {
+    while (name === "before getTransaction" && sb.latest.sequence < wakeAt) await fleet.clock.sleep(0);
+  };
+  for (const options of [{ step }, {}]) {
+    const { runner, backstop } = fleet.process({ key: standby, database, ...options });
+    await backstop.setSubscriptions(
+      [subscription],
+      await runner.setWorkers([toManifest(job, registered[0].revisions)]),
+    );
+    fleet.start(backstop);
+    await fleet.quiet();
+  }
+  await fleet.advance(8);
+  const sent = fleet.notices.filter(({ type }) => type === "backstop.intervened");
+  expect([await total(), sent.length, new Set(sent.map(({ id }) => id)).size]).toEqual([1, 2, 1]);
+});
+
 test("a late primary that holds the claim wins", async () => {
   const pause = { until: Infinity, wait: async () => {} };
   const step = async (name: string) => {

@@ -83,8 +83,9 @@ export class Stage {
       trigger: { kind: "time", schedule },
       activeFrom: this.activeFrom,
       catchUp: "fire-all",
-      latencyBoundLedgers: 3,
-      graceLedgers: 3,
+      // The backstop's call must land before the next window opens, which would otherwise be credited with it.
+      latencyBoundLedgers: 2,
+      graceLedgers: 1,
       notDueErrors: [3] as number[],
       limits: { dailyFeeStroops: Number(10_000n * XLM) },
       role: part === "backstop" ? "verify" : "run",
@@ -93,7 +94,7 @@ export class Stage {
       subscriptionId: "payroll-cover",
       workerId: "payroll",
       tier: "time-insensitive",
-      graceLedgers: 3,
+      graceLedgers: 0,
     } as const;
     return {
       store,

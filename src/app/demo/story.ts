@@ -10,7 +10,7 @@ import type { DemoRecord } from "./records.js";
 import { NETWORK, type Stage } from "./stage.js";
 
 /** In ledgers from the start. After the last the story begins again. */
-const PLOT = { outageStarts: 26, outageEnds: 42, scored: 120 };
+const PLOT = { outageStarts: 26, outageEnds: 40, scored: 120 };
 const LONGEST_WAIT_MS = 3_000;
 
 export interface StoryOptions {

@@ -4,6 +4,7 @@ import { Keypair } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { owedWindow, testClaims } from "../../../../test/support/claims.js";
 import { runCli } from "../../../../test/support/cli.js";
+import { records } from "../../../../test/support/demo.js";
 import { tempDir } from "../../../../test/support/temp-dir.js";
 
 test("an unknown claim is listed with its transaction, and resolved once", async () => {
@@ -34,6 +35,27 @@ test("an unknown claim is listed with its transaction, and resolved once", async
     state: "settled",
     resolution: { by: "ops", reason: "it landed" },
   });
+});
+
+test("held windows are listed with the reason, and resolved together", async () => {
+  const cwd = tempDir();
+  writeFileSync(join(cwd, "sidereal.yaml"), "store: store.db\n");
+  const windows = ["1", "2", "3"].map((name) => owedWindow(name));
+  const { store, history } = await testClaims(windows, join(cwd, "store.db"));
+  await store.setAside(windows.slice(0, 2), "held", "Its arguments were edited");
+  await store.setAside(windows.slice(2), "unbuildable");
+  const listed = async (...flags) => records((await runCli(["claims", "list", ...flags], { cwd })).stdout);
+  expect(await listed()).toMatchObject(Array(2).fill({ state: "held", problem: "Its arguments were edited" }));
+  expect(await listed("--all")).toHaveLength(3);
+
+  const resolve = (...flags) => runCli(["claims", "resolve", "--reason", "checked", ...flags], { cwd });
+  expect(await resolve("--as", "unsettled")).toMatchObject({ code: 2, stderr: expect.stringContaining("--held") });
+  expect(await resolve("--as", "unsettled", "--held", "job")).toMatchObject({
+    code: 0,
+    stderr: [1, 2].map((n) => `job:e:${n} will be fired on the worker's present terms.\n`).join(""),
+  });
+  expect((await history.windows({ states: ["owed"], limit: 9 })).items).toHaveLength(2);
+  expect(await resolve("--as", "settled", "--held", "job")).toMatchObject({ code: 2 });
 });
 
 test("a secret key is neither repeated by a command nor kept with a window", async () => {
