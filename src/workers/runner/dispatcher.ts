@@ -121,7 +121,8 @@ export class Dispatcher {
     // Were a later window to try after an earlier one lost, it could win once the rival's claim ends, and go first.
     if (this.claimed.has(lane) || (serial && this.engaged.has(worker.id))) return { kind: "lost" } as const;
     if (this.accountsTaken || this.occupied.has(worker.id) || signal?.aborted) return { kind: "no-account" } as const;
-    const usable = channels.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
+    const current = typeof channels === "function" ? channels() : channels;
+    const usable = current.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
     const sourceAccounts = usable.length > 0 ? usable : [operator];
     const request = { network, window, newest, operator, subscriptionId, sourceAccounts, tip, serial, leaseMs };
     const answer = await claims.claim(request);

@@ -53,8 +53,8 @@ export interface RunnerOptions {
   claims: ClaimStore;
   /** Without one, workers with `role: verify` are registered and nothing is fired. */
   submitter?: Submitter;
-  /** The accounts to send from. Default: the operator's own. */
-  channels?: readonly string[];
+  /** The accounts to send from. Default: the operator's own. A function is asked at each claim. */
+  channels?: readonly string[] | (() => readonly string[]);
   /** Needed by workers that have `guards`. */
   guard?: Pick<WorkerGuard, "check">;
   tip?: TipWatcher;
