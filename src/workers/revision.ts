@@ -4,7 +4,7 @@ import type { SpecInput } from "../watch/decode/specs/load-spec.js";
 import type { ArgBuilder, Trigger } from "./definition.js";
 import type { ArgsTemplate } from "./worker-fields.js";
 
-const DEFAULT_LATENCY_BOUND_LEDGERS = 12;
+export const DEFAULT_LATENCY_BOUND_LEDGERS = 12;
 const DEFAULT_GRACE_LEDGERS = 12;
 
 /** What a worker promised over a range of ledgers. Plain JSON, but for `buildArgs`. */
