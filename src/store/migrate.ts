@@ -11,6 +11,7 @@ import { activity } from "./migrations/0007-activity.js";
 import { resources } from "./migrations/0008-resources.js";
 import { probes } from "./migrations/0009-probes.js";
 import { arrears } from "./migrations/0010-arrears.js";
+import { channels } from "./migrations/0011-channels.js";
 import type { Migration, Schema } from "./migrations/migration.js";
 
 const migrations: readonly Migration[] = [
@@ -24,6 +25,7 @@ const migrations: readonly Migration[] = [
   resources,
   probes,
   arrears,
+  channels,
 ];
 
 /** The store's format is the number of its last migration. */
