@@ -24,7 +24,7 @@ const networkSchema = z.strictObject({
   archive: z.string().min(1).optional(),
   onGap: z.enum(["continue", "halt"]).default("continue"),
   notify: z.array(z.string()).default([]),
-  channels: z.array(account).max(1_000).default([]),
+  channels: z.array(account).max(1_000).optional(),
   feeMultiplier: z.number().min(1).max(10).optional(),
   maxFeeStroops: z.int().min(100).max(0xffffffff).optional(),
   lowBalanceStroops: z.int().min(0).optional(),

@@ -41,7 +41,7 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
     if (checkSinks) for (const [index, name] of names.entries()) sink(name, [...owner, "notify", index]);
   };
 
-  for (const [id, { rpc, channels, notify }] of Object.entries(config.networks)) {
+  for (const [id, { rpc, channels = [], notify }] of Object.entries(config.networks)) {
     unique(
       rpc.map(({ name }) => name),
       (index) => ["networks", id, "rpc", index, "name"],

@@ -19,6 +19,7 @@ import type { Config, NetworkConfig } from "../config/config-schema.js";
 import { pick, withBuiltIns } from "./components.js";
 import { optionalSigner } from "./daemon.js";
 import { type Finding, failure } from "./finding.js";
+import { inspectChannels } from "./inspect-channels.js";
 import { inspectArchive, reachOf } from "./inspect-history.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
 import { MonitorPlan } from "./monitor-plan.js";
@@ -121,7 +122,7 @@ async function* inspectNetwork(
   if (operator && own.length + backstops.length > 0) {
     const accounts = new Set([
       operator,
-      ...settings.channels,
+      ...(settings.channels ?? []),
       ...own.flatMap(({ feeBump }) => feeBump?.sourceAccount ?? []),
     ]);
     for (const { account, balance, problem } of await checkAccounts(client, operator, [...accounts])) {
@@ -131,6 +132,7 @@ async function* inspectNetwork(
         detail: problem ?? `${formatUnits(balance ?? 0n, 7)} XLM`,
       };
     }
+    yield* inspectChannels({ network, settings, client, database, operator, signer, workers: own });
   }
   const stored = database && (await new SqlWorkerStore(database).workers(network));
   const { feeMultiplier, maxFeeStroops } = settings;

@@ -10,6 +10,7 @@ import { SqlWorkerStore } from "../../store/worker-store.js";
 import { LiveWindowVerifier } from "../../verify/verdicts/live-window-verifier.js";
 import { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
 import type { Match, Subscription } from "../../watch/decode/subscription.js";
+import type { ChannelSupply } from "../../workers/channels/channel-supply.js";
 import { checkTogether } from "../../workers/check-worker.js";
 import { dryRunWorkers } from "../../workers/dry-run.js";
 import { WorkerGuard } from "../../workers/guards/worker-guard.js";
@@ -25,6 +26,7 @@ import type { BackstopConfig } from "../config/config-schema.js";
 import { admit } from "./admission.js";
 import type { NetworkContext } from "./context.js";
 import { FeeWatch } from "./fee-watch.js";
+import { supplyChannels } from "./supply-channels.js";
 
 /** One network's workers: fires them, backstops them and verifies them. */
 export class Keeping {
@@ -35,6 +37,7 @@ export class Keeping {
   registered: readonly RegisteredWorker[] = [];
   private readonly store: SqlWorkerStore;
   private readonly feeWatch: FeeWatch;
+  private readonly channels: ChannelSupply | undefined;
   private applied: { workers: readonly Worker[]; key: string } | undefined;
 
   constructor(private readonly context: NetworkContext) {
@@ -45,7 +48,6 @@ export class Keeping {
       maxFeeStroops,
       lowBalanceStroops,
       validForLedgers,
-      channels,
     } = settings;
     const signer = context.signerFor(networkPassphrase);
     const specs = new SpecRegistry({ client, network });
@@ -63,15 +65,17 @@ export class Keeping {
       store: verdicts,
       onVerdict: (verdict, _window, decidedBefore = false) => events.emit("verdict", network, verdict, decidedBefore),
     });
+    const claims = new SqlClaimStore(database);
+    this.channels = supplyChannels(context, { claims, onAccounts: () => this.wake() });
     const options: RunnerOptions = {
       ...context,
       history,
       turns: new Turns(),
       specs,
-      channels,
+      channels: () => this.channels?.accounts() ?? [],
       submitter: this.submitter,
       store: this.store,
-      claims: new SqlClaimStore(database),
+      claims,
       // A claim has to last through a simulation and a failover.
       leaseMs: context.leaseMs * 3,
       guard: new WorkerGuard({
@@ -125,6 +129,7 @@ export class Keeping {
       this.registered = await this.runner.setWorkers(admitted, signal);
       await this.backstop.setSubscriptions(backstops, this.registered);
       this.feeWatch.watch(this.registered, backstops);
+      this.channels?.setWorkers(workers);
     }
     // Workers that have left the config still have windows to be judged.
     const current = new Map(this.registered.map(({ worker, revisions }) => [worker.id, revisions]));
@@ -136,7 +141,8 @@ export class Keeping {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([this.runner, this.backstop, this.verifier, this.feeWatch].map((part) => part.run(signal)));
+    const loops = [this.channels, this.runner, this.backstop, this.verifier, this.feeWatch];
+    await Promise.all(loops.map(async (loop) => loop?.run(signal)));
   }
 
   /** Looks for a balance that is running low, and for an account that the key cannot sign for. */
@@ -149,7 +155,7 @@ export class Keeping {
     try {
       await submitter.checkBalances(feeAccounts, signal);
       for (const { account, problem } of await checkAccounts(client, submitter.operator, [
-        ...settings.channels,
+        ...(settings.channels ?? []),
         ...feeAccounts,
       ])) {
         if (problem)

@@ -4,7 +4,7 @@ import { TipWatcher } from "../../chain/rpc/tip.js";
 import { InputError, SiderealError } from "../../errors.js";
 import { silentLogger } from "../../logger.js";
 import { formatUnits } from "../../watch/sinks/amounts.js";
-import { type AccountRead, AccountReader, BASE_RESERVE_STROOPS, signerProblem } from "./accounts.js";
+import { type AccountRead, AccountReader, type AccountState, BASE_RESERVE_STROOPS, signerProblem } from "./accounts.js";
 import { accountBytes } from "./envelopes.js";
 import { assertSameNetwork } from "./fate.js";
 import { FeeCapExceededError, feePolicy } from "./fees.js";
@@ -18,8 +18,10 @@ import { failureOf } from "./submission.js";
 export const MIN_CHANNEL_BALANCE_STROOPS = 3n * BASE_RESERVE_STROOPS;
 export const DEFAULT_CHANNEL_BALANCE_STROOPS = 20_000_000n;
 export const MAX_CHANNELS = 1000;
+/** The most that the daemon bids for making one channel: 500 times the base fee of its two operations. */
+export const CHANNEL_FEE_STROOPS = 100_000;
 /** An envelope holds 20 signatures, and one is the operator's. */
-const CREATED_AT_ONCE = 19;
+export const CREATED_AT_ONCE = 19;
 const MERGED_AT_ONCE = 100;
 const VALID_FOR_LEDGERS = 20;
 
@@ -75,18 +77,29 @@ export async function checkAccounts(
   }));
 }
 
-async function readOperator({ client, signer, tip, signal }: ChannelOptions) {
+async function readOperator({ client, signer, tip, signal }: ChannelOptions): Promise<AccountRead> {
   await assertSameNetwork(client, signer.networkPassphrase, signal);
-  const minLedger = tip?.latest?.sequence;
-  const { state, ledger } = await new AccountReader(client).read(signer.publicKey, { minLedger, signal });
-  if (state) return { state, ledger };
-  throw new InputError("unusable_account", `The operator's account ${signer.publicKey} does not exist on this network`);
+  return new AccountReader(client).read(signer.publicKey, { minLedger: tip?.latest?.sequence, signal });
+}
+
+function stateOf({ id, state }: AccountRead): AccountState {
+  if (state) return state;
+  throw new InputError("unusable_account", `The operator's account ${id} does not exist on this network`);
+}
+
+interface Sending {
+  /** The operator's account, with the sequence to follow. */
+  operator: AccountRead;
+  operations: xdr.Operation[];
+  cosigners?: readonly Keypair[];
+  lastLedger?: number;
 }
 
 /** Sends classic operations from the operator's account, and throws unless they succeed. */
-async function land(options: ChannelOptions & { tip: TipWatcher }, operations: xdr.Operation[], cosigners: Keypair[]) {
+async function land(options: ChannelOptions & { tip: TipWatcher }, sending: Sending) {
   const { client, signer, tip, signal } = options;
-  const { state, ledger } = await readOperator(options);
+  const { operator, operations, cosigners, lastLedger = operator.ledger + VALID_FOR_LEDGERS } = sending;
+  const { ledger } = operator;
   const cap = feePolicy(options).maxFeeStroops;
   const bid = await new InclusionBid(client, "inclusionFee").at(ledger, signal);
   if (bid * operations.length > cap) throw new FeeCapExceededError(bid * operations.length, cap);
@@ -99,8 +112,8 @@ async function land(options: ChannelOptions & { tip: TipWatcher }, operations: x
     logger: silentLogger,
     confirmTimeoutMs: DEFAULT_CONFIRM_TIMEOUT_MS,
   };
-  const place = { source: signer.publicKey, sequence: state.sequence + 1n };
-  const bounds = { signedAtLedger: ledger, maxLedger: ledger + VALID_FOR_LEDGERS + 1 };
+  const place = { source: signer.publicKey, sequence: stateOf(operator).sequence + 1n };
+  const bounds = { signedAtLedger: ledger, maxLedger: lastLedger + 1 };
   const content = { purpose: "call" as const, operations: operations.map((operation) => operation.toXdr()) };
   const draft = { ...content, ...place, ...bounds, cosigners, resourceFee: 0, cap };
   const end = await new Flight(context, draft, bid, { signal }).run();
@@ -110,6 +123,31 @@ async function land(options: ChannelOptions & { tip: TipWatcher }, operations: x
     ? "It changed no channel."
     : `The transaction ${hash} may still land. List the accounts to see.`;
   throw new SiderealError("channels_failed", reason, { retryable, hint });
+}
+
+function creation(keys: readonly Keypair[], operator: string, balance: bigint): xdr.Operation[] {
+  // The SDK takes decimal XLM without separators.
+  const startingBalance = xlm(balance).replaceAll(",", "");
+  const signer = { ed25519PublicKey: operator, weight: 1 };
+  return keys.flatMap((key) => [
+    Operation.createAccount({ destination: key.publicKey(), startingBalance }),
+    Operation.setOptions({ source: key.publicKey(), masterWeight: 0, signer }),
+  ]);
+}
+
+/**
+ * Makes these keys' accounts into channels, in one transaction that cannot land after `lastLedger`. The caller has
+ * recorded the accounts, and has read the operator's since it took the lease on it. Throws unless they were made.
+ */
+export async function openChannels(
+  options: ChannelOptions & { tip: TipWatcher },
+  operator: AccountRead,
+  keys: readonly Keypair[],
+  lastLedger: number,
+): Promise<void> {
+  const maxFeeStroops = Math.min(feePolicy(options).maxFeeStroops, keys.length * CHANNEL_FEE_STROOPS);
+  const operations = creation(keys, operator.id, DEFAULT_CHANNEL_BALANCE_STROOPS);
+  await land({ ...options, maxFeeStroops }, { operator, operations, cosigners: keys, lastLedger });
 }
 
 /**
@@ -130,41 +168,35 @@ export async function* createChannels(
     const least = xlm(MIN_CHANNEL_BALANCE_STROOPS);
     throw new InputError("invalid_option", `A channel needs at least ${least} XLM for its reserve`);
   }
-  const { spendable } = (await readOperator(options)).state;
+  const { spendable } = stateOf(await readOperator(options));
   if (spendable <= balance * BigInt(count)) {
     const needed = `${xlm(balance * BigInt(count))} XLM and fees`;
     const message = `The channels need ${needed}, and the operator can spend ${xlm(spendable)} XLM`;
     throw new SiderealError("insufficient_balance", message);
   }
-  const tip = options.tip ?? new TipWatcher(client);
-  // The SDK takes decimal XLM without separators.
-  const startingBalance = xlm(balance).replaceAll(",", "");
+  const watched = { ...options, tip: options.tip ?? new TipWatcher(client) };
   for (let left = count; left > 0; left -= CREATED_AT_ONCE) {
     const keys = Array.from({ length: Math.min(left, CREATED_AT_ONCE) }, () => Keypair.random());
     const accounts = keys.map((key) => key.publicKey());
     await options.announce([...accounts]);
-    const operations = accounts.flatMap((account) => [
-      Operation.createAccount({ destination: account, startingBalance }),
-      Operation.setOptions({
-        source: account,
-        masterWeight: 0,
-        signer: { ed25519PublicKey: signer.publicKey, weight: 1 },
-      }),
-    ]);
-    const landed = await land({ ...options, tip }, operations, keys);
+    const operations = creation(keys, signer.publicKey, balance);
+    const landed = await land(watched, { operator: await readOperator(watched), operations, cosigners: keys });
     yield* accounts.map((account) => ({ account, balance, ...landed }));
   }
 }
 
+/** Whether an account exists, and answers to the operator's key and to no other. */
+export function isChannel(read: AccountRead, operator: string): boolean {
+  return read.id !== operator && read.state?.signerCount === 1 && !signerProblem(read, operator, "high");
+}
+
 /** An account that anyone else can sign for may hold someone else's money. */
 function assertMergeable(read: AccountRead, operator: string): void {
-  const shared = read.state?.signerCount !== 1 || read.id === operator;
+  if (isChannel(read, operator)) return;
   const problem =
     signerProblem(read, operator, "high") ??
-    (shared
-      ? `${read.id} is not a channel: its own key must be disabled, and the operator's its only signer`
-      : undefined);
-  if (problem) throw new InputError("not_a_channel", problem, { hint: "Nothing was merged." });
+    `${read.id} is not a channel: its own key must be disabled, and the operator's its only signer`;
+  throw new InputError("not_a_channel", problem, { hint: "Nothing was merged." });
 }
 
 /**
@@ -179,11 +211,11 @@ export async function* mergeChannels(
   const { client, signer, signal } = options;
   const channels = (await readAll(client, options.accounts, signal)).filter(({ state }) => state);
   for (const channel of channels) assertMergeable(channel, signer.publicKey);
-  const tip = options.tip ?? new TipWatcher(client);
+  const watched = { ...options, tip: options.tip ?? new TipWatcher(client) };
   for (let at = 0; at < channels.length; at += MERGED_AT_ONCE) {
     const batch = channels.slice(at, at + MERGED_AT_ONCE);
     const operations = batch.map(({ id }) => Operation.accountMerge({ source: id, destination: signer.publicKey }));
-    const landed = await land({ ...options, tip }, operations, []);
+    const landed = await land(watched, { operator: await readOperator(watched), operations });
     yield* batch.map(({ id, state }) => ({ account: id, balance: state?.balance ?? 0n, ...landed }));
   }
 }

@@ -13,6 +13,7 @@ import {
 import { OperatorSigner } from "../../../workers/submit/operator-signer.js";
 import { loadConfig } from "../../config/load-config.js";
 import { configOption } from "../config-option.js";
+import { forgetMerged, madeChannels } from "../made-channels.js";
 import { type Column, type Format, formatOption, openPrinter } from "../output/printer.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
@@ -51,10 +52,23 @@ async function openNetwork(flags: Flags) {
   const { passphrase: networkPassphrase, rpc: endpoints, channels, maxFeeStroops } = network;
   const client = new SorobanRpcClient({ endpoints, networkPassphrase });
   const signer = () => OperatorSigner.fromEnv({ networkPassphrase });
-  return { client, signer, channels, maxFeeStroops, place: `networks.${id}.channels in ${flags.config}` };
+  return { id, client, signer, channels, maxFeeStroops, place: `networks.${id}.channels in ${flags.config}` };
 }
 
-async function printChanges(changes: AsyncIterable<ChannelChange>, format: Format | undefined): Promise<number> {
+/** The config's channels, and those that a daemon has made for this operator. */
+async function allChannels(
+  { config }: Flags,
+  { id, client, channels = [] }: Awaited<ReturnType<typeof openNetwork>>,
+  operator: OperatorSigner | string,
+): Promise<string[]> {
+  const made = await madeChannels({ config, network: id, client, operator, say });
+  return [...new Set([...channels, ...made])];
+}
+
+async function printChanges(
+  changes: AsyncIterable<ChannelChange>,
+  format: Format | undefined,
+): Promise<ChannelChange[]> {
   const printer = openPrinter<ChannelChange>({
     format,
     columns: [
@@ -63,17 +77,18 @@ async function printChanges(changes: AsyncIterable<ChannelChange>, format: Forma
       { header: "hash", value: ({ hash }) => hash },
     ],
   });
-  let count = 0;
+  const printed = [];
   for await (const change of changes) {
     await printer.print([change]);
-    count++;
+    printed.push(change);
   }
   await printer.close();
-  return count;
+  return printed;
 }
 
 async function create(flags: Flags & { count: number; balance?: bigint }): Promise<void> {
   const { signer, place, ...network } = await openNetwork(flags);
+  if (!network.channels) say("A config that lists channels uses only those, and its daemon makes none by itself.");
   const announce = (accounts: string[]) =>
     say(`Creating these. Add them to ${place}:\n      - ${accounts.join("\n      - ")}`);
   const options = {
@@ -87,11 +102,11 @@ async function create(flags: Flags & { count: number; balance?: bigint }): Promi
 }
 
 async function list(named: string[], flags: Flags & { operator?: string }): Promise<void> {
-  const { client, signer, channels, place } = await openNetwork(flags);
-  const accounts = named.length > 0 ? named : channels;
-  if (accounts.length === 0) say(`There are no channels at ${place}. Make some with \`sidereal channels create\`.`);
-  const statuses =
-    accounts.length === 0 ? [] : await checkAccounts(client, flags.operator ?? signer().publicKey, accounts);
+  const network = await openNetwork(flags);
+  const { client, signer, place } = network;
+  const accounts = named.length > 0 ? named : await allChannels(flags, network, flags.operator ?? signer());
+  if (accounts.length === 0) say(`There are no channels at ${place}, and the daemon has made none.`);
+  const statuses = await checkAccounts(client, flags.operator ?? signer().publicKey, accounts);
   const printer = openPrinter<AccountStatus>({
     format: flags.format,
     columns: [...accountColumns, { header: "problem", value: ({ problem }) => problem }],
@@ -104,17 +119,20 @@ async function list(named: string[], flags: Flags & { operator?: string }): Prom
 
 async function merge(named: string[], flags: Flags & { all?: boolean }): Promise<void> {
   if (named.length > 0 === Boolean(flags.all)) {
-    throw new InputError("invalid_usage", "Either name the accounts to merge, or pass --all for those in the config");
+    throw new InputError("invalid_usage", "Either name the accounts to merge, or pass --all");
   }
-  const { signer, place, channels, ...network } = await openNetwork(flags);
-  const changes = mergeChannels({
-    ...network,
-    signer: signer(),
-    accounts: flags.all ? channels : named,
-    signal: stopSignal(),
-  });
-  const merged = await printChanges(changes, flags.format);
-  say(merged > 0 ? `Remove the merged accounts from ${place}.` : "There was no such account to merge.");
+  const network = await openNetwork(flags);
+  const { id, channels, place } = network;
+  const signer = network.signer();
+  const accounts = flags.all ? await allChannels(flags, network, signer) : named;
+  const merged = await printChanges(
+    mergeChannels({ ...network, signer, accounts, signal: stopSignal() }),
+    flags.format,
+  );
+  if (merged.length === 0) return void say("There was no such account to merge.");
+  await forgetMerged({ config: flags.config, network: id, say }, merged);
+  if (!channels) say(`The daemon makes channels again if its workers need them, unless ${place} is [].`);
+  else if (merged.some(({ account }) => channels.includes(account))) say(`Remove the merged accounts from ${place}.`);
 }
 
 export function define(command: Command): void {
@@ -133,6 +151,6 @@ export function define(command: Command): void {
     .option("--operator <account>", "the operator's G… address, so that no secret is needed")
     .action(list);
   subcommand("merge [accounts...]", "close channels and return their balance to the operator")
-    .option("--all", "every channel in the config")
+    .option("--all", "every channel in the config, and every one that the daemon has made")
     .action(merge);
 }

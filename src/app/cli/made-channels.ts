@@ -1,0 +1,70 @@
+import { existsSync, statSync } from "node:fs";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { messageOf } from "../../errors.js";
+import { CHANNELS_FORMAT, SqlChannelStore } from "../../store/channel-store.js";
+import { isPostgresUrl, type OpenOptions, openDatabase } from "../../store/database.js";
+import { formatOf } from "../../store/migrate.js";
+import { channelKeys } from "../../workers/channels/channel-keys.js";
+import { counted } from "../../workers/channels/channel-plan.js";
+import { otherOperators, surveyChannels } from "../../workers/channels/survey.js";
+import type { ChannelChange } from "../../workers/submit/channels.js";
+import type { OperatorSigner } from "../../workers/submit/operator-signer.js";
+import { loadConfig } from "../config/load-config.js";
+
+interface Search {
+  /** The path of the config that names the store. */
+  config: string;
+  network: string;
+  client: SorobanRpcClient;
+  /** With the key, channels are found even if the store does not have them. */
+  operator: OperatorSigner | string;
+  say: (text: string) => unknown;
+}
+
+/** Does nothing without a store that can hold channels. It never migrates one, which an older daemon may be using. */
+async function withStore<T>(
+  config: string,
+  options: OpenOptions,
+  work: (store: SqlChannelStore) => Promise<T>,
+): Promise<T | undefined> {
+  const { store: location } = await loadConfig(config, { only: ["store"] });
+  if (!isPostgresUrl(location) && (!existsSync(location) || statSync(location).size === 0)) return undefined;
+  const database = await openDatabase(location, { mustExist: true, format: 0, ...options });
+  try {
+    return (await formatOf(database)) < CHANNELS_FORMAT ? undefined : await work(new SqlChannelStore(database));
+  } finally {
+    await database.close();
+  }
+}
+
+/** The channels that daemons have made for an operator, and that still exist. */
+export async function madeChannels({ config, network, client, operator: given, say }: Search): Promise<string[]> {
+  const operator = typeof given === "string" ? given : given.publicKey;
+  const keys = typeof given === "string" ? [] : channelKeys(given);
+  // A store that is out of reach must not keep an operator from its money.
+  const listed = await withStore(config, { readOnly: true }, (channels) => channels.list(network)).catch(
+    (error: unknown) => {
+      say(`${messageOf(error)}. Channels that only the store knows of are left out.`);
+    },
+  );
+  const all = listed ?? [];
+  for (const other of await otherOperators(client, all, operator)) {
+    const theirs = `${counted(other.channels, "channel")} of ${other.operator}`;
+    say(`The store also has ${theirs}, which only that key can use or merge.`);
+  }
+  const stored = all.filter((channel) => channel.operator === operator);
+  const { usable, unusable } = await surveyChannels(client, { operator, stored, keys });
+  return [...usable, ...unusable.map(({ account }) => account)];
+}
+
+/** Running daemons then stop sending from these in the next ledger. Otherwise they find out within a minute. */
+export async function forgetMerged(
+  { config, network, say }: Pick<Search, "config" | "network" | "say">,
+  merged: readonly ChannelChange[],
+): Promise<void> {
+  const accounts = merged.map(({ account }) => account);
+  const ledger = Math.max(...merged.map((change) => change.ledger));
+  await withStore(config, {}, (channels) => channels.forget(network, accounts, ledger)).catch((error: unknown) => {
+    say(`${messageOf(error)}. The daemon will find by itself that the channels are gone.`);
+  });
+}
