@@ -3,8 +3,8 @@
 networks:
   testnet:
     rpc: [{ name: sdf, url: "https://soroban-testnet.stellar.org" }]
-    # Each account sends one call a ledger. For more, list accounts from `sidereal channels create` here.
-    channels: []
+    # Each account sends one call a ledger, and the daemon makes no channels for bursts of events.
+    # For more calls a ledger, list accounts from `sidereal channels create` under `channels` here.
 
 workers:
   - id: settle-orders
