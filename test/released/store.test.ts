@@ -6,7 +6,7 @@ import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
 import { parseLines } from "./questions.js";
 import { onPostgres, output, recordings } from "./recording.js";
-import { alice, operator } from "./scene.js";
+import { alice } from "./scene.js";
 import { startSilentServer } from "./silent-server.js";
 
 const valuesOf = (items: any[], key: string) => [...new Set(items.map((item) => item[key]))];
@@ -14,10 +14,11 @@ const valuesOf = (items: any[], key: string) => [...new Set(items.map((item) => 
 /** Lists are newest first, so whatever a later daemon adds comes before what it found. */
 const oldest = (items: any[], count: number) => items.slice(-count);
 
+/** Alice is the only other caller. The daemon sends from the operator's account or from a channel that it has made. */
 async function operatorsCalls(sandbox: Sandbox, contract: string, from: number) {
   const hashes: string[] = [];
   for await (const { kind, tx } of scan({ rpc: sandbox.url, from, addresses: [contract] })) {
-    if (kind === "function_call" && tx.source === operator.publicKey()) hashes.push(tx.hash);
+    if (kind === "function_call" && tx.source !== alice.publicKey()) hashes.push(tx.hash);
   }
   return hashes;
 }
