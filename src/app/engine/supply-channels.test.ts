@@ -39,7 +39,7 @@ test("30 workers due at midnight with no `channels` key all fire within half the
   ]);
 });
 
-test("two replicas make the channels once between them, and both send from them", async () => {
+test("two replicas make the channels once between them, and either can send from them alone", async () => {
   const { start, land, channels, notices, spent, midnight } = await testCrowd();
   const [first] = [await start(), await start()];
   await land(1);
