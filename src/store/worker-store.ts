@@ -164,8 +164,8 @@ export class SqlWorkerStore implements WorkerStore {
         await setWindows(transaction, change.windows, { state: "settled", settled_ledger: ledger, settlement });
       }
       await setWindows(transaction, [...doubted.values()], { doubted: 1 });
-      for (const { window, calledLedger, refusedLedger } of marks) {
-        await setWindows(transaction, [window], { called_ledger: calledLedger, refused_ledger: refusedLedger });
+      for (const { window, calledLedger } of marks) {
+        await setWindows(transaction, [window], { called_ledger: calledLedger });
       }
       return true;
     });

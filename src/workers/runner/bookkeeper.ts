@@ -7,7 +7,7 @@ import { followWindows } from "../windows/follow-windows.js";
 import { PresentTerms } from "../windows/present-terms.js";
 import { callKey, follows } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
-import { byAge, type OwedWindow } from "../windows/window.js";
+import { byAge, laneOf, type OwedWindow } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
 import type { Worker } from "../worker-schema.js";
 import { Backlog, leadOf } from "./backlog.js";
@@ -138,10 +138,12 @@ export class Bookkeeper {
     for (const { window, state } of this.backlog.windows()) if (state === "unknown") yield window.windowId;
   }
 
-  /** Undefined if another process changed the worker meanwhile. */
+  /** Undefined if it must begin again, as when another process has changed the worker meanwhile. */
   private async advance(account: WorkerAccount, book: WindowBook, tip: LedgerStamp, signal?: AbortSignal) {
     const { store, onWindow } = this.context;
     const changes = await this.follow(book, tip, signal);
+    const disturbed = this.disturbed(changes);
+    if (disturbed.length > 0) return void (await store.rouse(disturbed));
     const read = book.through.sequence;
     const computed = read < tip.sequence ? undefined : await this.computing.run(book, account.clearedLedger, signal);
     if (computed?.opened) changes.push(computed.opened);
@@ -182,7 +184,21 @@ export class Bookkeeper {
     return changes;
   }
 
-  /** What the windows that a call leaves in its lane must remember of it. */
+  /**
+   * The leads of the resting lanes in which a window has opened or been settled. The ledgers since their refusal must
+   * be read first: a call in those would be lost to the count if the lead took a later one.
+   */
+  private disturbed(changes: readonly BookChange[]): OwedWindow[] {
+    const opened = changes.flatMap((change) => (change.kind === "opened" ? [laneOf(change.window)] : []));
+    const settled = changes.flatMap((change) => (change.kind === "settled" ? change.windows : []));
+    const lanes = new Set([...opened, ...settled.flatMap(({ windowId }) => this.backlog.get(windowId)?.lane ?? [])]);
+    return [...lanes].flatMap((key) => {
+      const lane = this.backlog.lane(key);
+      return lane && leadOf(lane).refusedLedger !== undefined ? [leadOf(lane).window] : [];
+    });
+  }
+
+  /** The newest window that a call leaves in its lane remembers it, if it was open by then. */
   private marks(book: WindowBook, changes: readonly BookChange[]): Mark[] {
     const settlements = changes.flatMap((change) => (change.kind === "settled" ? [change] : []));
     const lastCalls = new Map(settlements.map(({ call }) => [callKey(call), call]));
@@ -190,12 +206,6 @@ export class Bookkeeper {
     for (const call of lastCalls.values()) {
       const newest = [...book.unsettled.withCall(call)].at(-1);
       if (newest && follows(call, newest)) marks.push({ window: newest, calledLedger: call.ledger });
-    }
-    // The ledgers that were not read for a resting lane are still to be read for the rest of it.
-    for (const { windows, call } of settlements) {
-      const refusedLedger = windows[0] && this.backlog.get(windows[0].windowId)?.refusedLedger;
-      const [next] = book.unsettled.withCall(call);
-      if (next && refusedLedger !== undefined) marks.push({ window: next, refusedLedger });
     }
     return marks;
   }

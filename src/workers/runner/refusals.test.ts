@@ -70,6 +70,21 @@ test.each([37, 40, 50, 58])(
   },
 );
 
+test("calls that others made for a refused window and for the next, while the daemon was down, count as two", async () => {
+  const { sb, fleet, target, job, run, total } = await refused();
+  const stranger = sb.createAccount();
+  const { stop } = await run([job]);
+  await fleet.advance(40);
+  await stop();
+  await sb.call(stranger, target, "open", []);
+  await sb.call(stranger, target, "pass", [1]);
+  await sb.closeLedgers(22);
+  await sb.call(stranger, target, "pass", [1]);
+  await run([job]);
+  await fleet.advance(20);
+  expect(await total(target)).toBe(2);
+});
+
 test("a great many refused windows cost eight simulations a ledger, two notices, and all get their turn", async () => {
   const { sb, fleet, database, target, job, runVerified, total, channels, noticeTypes } = await refused();
   const source = sb.deploy(emitter);

@@ -84,7 +84,7 @@ export class Turns {
     );
   }
 
-  /** A worker that has had no account since its window opened comes before all that have. */
+  /** The worker that has gone longest without an account comes first. */
   private turnOf({ workerId }: Queued): number {
     return this.lastServed.get(workerId) ?? 0;
   }

@@ -263,7 +263,8 @@ export abstract class WindowLoop {
       post.status = { workerId: keeper.worker.id, owed: plan.owed };
       post.behind = behind;
       post.ahead = behind || plan.ahead;
-      const through = behind || book.watching ? Infinity : Math.min(post.reading.through, book.through.sequence);
+      const stoppedAt = Math.min(post.reading.through, book.through.sequence);
+      const through = behind || book.watching ? Infinity : Math.max(stoppedAt, book.position.lastCall?.ledger ?? 0);
       post.reading = { through, resting: plan.owed > 0 && through < Infinity };
       this.roster.schedule(post, book);
       if (behind) this.roster.rouse(post);

@@ -89,7 +89,10 @@ export interface SweepState {
   readonly gaps: readonly LedgerSpan[];
 }
 
-export type Mark = { readonly window: OwedWindow } & Pick<StoredWindow, "refusedLedger" | "calledLedger">;
+export interface Mark {
+  readonly window: OwedWindow;
+  readonly calledLedger: number;
+}
 
 export interface Progress {
   readonly position: BookPosition;
