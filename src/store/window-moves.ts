@@ -154,6 +154,25 @@ export async function clearLane(database: Database, ...[windows, announce]: Para
   });
 }
 
+export async function forgetIfSpent(database: Database, window: OwedWindow, { ledger, txHash }: Settlement) {
+  const rows = await workerTables(database)
+    .selectFrom("windows")
+    .select("settlement")
+    .where("worker_id", "=", window.workerId)
+    .where("settled_ledger", "=", ledger)
+    .where("window_id", "!=", window.windowId)
+    .execute();
+  if (!rows.some(({ settlement }) => settlement?.includes(txHash))) return false;
+  await underLock(database, [window], async (transaction) => {
+    // Another process may have done this already, and landed a new call for the window.
+    await updateWindows(transaction, { landed: null })
+      .where("window_id", "=", window.windowId)
+      .where("landed", "like", `%${txHash}%`)
+      .execute();
+  });
+  return true;
+}
+
 export function release(database: Database, windows: Windows, approved: string): Promise<void> {
   return underLock(database, windows, async (transaction) => {
     for (const window of windows) {

@@ -18,7 +18,16 @@ import type { OwedWindow } from "../workers/windows/window.js";
 import { type BookPosition, movedBack, type UsedCall } from "../workers/windows/window-book.js";
 import { type Database, unindexed } from "./database.js";
 import { sourceStore } from "./source-store.js";
-import { clearLane, insertWindows, recordRefusal, release, rouse, setAside, setWindows } from "./window-moves.js";
+import {
+  clearLane,
+  forgetIfSpent,
+  insertWindows,
+  recordRefusal,
+  release,
+  rouse,
+  setAside,
+  setWindows,
+} from "./window-moves.js";
 import { inBatches, lockWorker, updateWindows, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
 
 const RECENT_GAPS = 100;
@@ -233,6 +242,10 @@ export class SqlWorkerStore implements WorkerStore {
 
   rouse(windows: readonly OwedWindow[]): Promise<void> {
     return rouse(this.database, windows);
+  }
+
+  forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean> {
+    return forgetIfSpent(this.database, window, landed);
   }
 
   excuse({ workerId, windowId }: OwedWindow, excused: boolean): Promise<void> {

@@ -5,7 +5,7 @@ import { type RegisteredWorker, withBuilder } from "../registration.js";
 import { hasCooldown, rangesOf } from "../revision.js";
 import { followWindows } from "../windows/follow-windows.js";
 import { PresentTerms } from "../windows/present-terms.js";
-import { callKey, follows } from "../windows/settlement.js";
+import { callKey, follows, type Settlement } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
 import { byAge, laneOf, type OwedWindow } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
@@ -179,9 +179,20 @@ export class Bookkeeper {
     const { sequence, closeTime } = book.through;
     for (const { window, landed } of this.backlog.windows()) {
       if (!landed || landed.ledger > sequence || !book.unsettled.get(window.windowId)) continue;
+      if (await this.isSpent(window, landed, changes)) continue;
       changes.push(...book.settle({ ...window, ...landed, status: "SUCCESS", order: 0, closeTime }));
     }
     return changes;
+  }
+
+  /**
+   * Whether the call that landed for a window went to an older one. That happens when one joins the lane while the call
+   * is in flight: a person releases it, or its event is stored late. The call must not settle both.
+   */
+  private async isSpent(window: OwedWindow, landed: Settlement, changes: readonly BookChange[]): Promise<boolean> {
+    if (window.catchUp !== "fire-all") return false;
+    const isJustRead = changes.some((change) => change.kind === "settled" && change.call.txHash === landed.txHash);
+    return isJustRead || this.context.store.forgetIfSpent(window, landed);
   }
 
   /**

@@ -43,6 +43,16 @@ describe("an edit while windows are owed", () => {
     expect(statesOf(await windows()).slice(0, 4)).toEqual(["settled", "settled", "settled", "held"]);
   });
 
+  test("gives a window that is released while another's call is in flight a call of its own", async () => {
+    const { fleet, history, daemon, windows, count } = await edited(bump("wrong"), bump("right"));
+    while ((await windows()).at(-1).state !== "in-flight") await fleet.advance();
+    await history.resolve((await windows())[0].windowId, FIRE);
+    daemon.runner.wake();
+    await fleet.advance(5);
+    expect(statesOf(await windows())).toEqual(["settled", "held", "held", "held", "settled"]);
+    expect(await count("right")).toBe(2);
+  });
+
   test("holds those of another contract", async () => {
     const { sb, fleet, worker, run, windows, total } = await testFleet();
     await (await run([worker({ catchUp: "fire-all" })])).stop();

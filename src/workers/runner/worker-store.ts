@@ -143,5 +143,10 @@ export interface WorkerStore {
   refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void>;
   /** Ends their rest, and moves the worker back to read the ledgers since their last refusal. */
   rouse(windows: readonly OwedWindow[]): Promise<void>;
+  /**
+   * Forgets that a window's own call has landed, if that call has settled another. Gives whether it has, in which case
+   * this window is still owed.
+   */
+  forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean>;
   excuse(window: OwedWindow, excused: boolean): Promise<void>;
 }
