@@ -9,6 +9,7 @@ import type {
   Spending,
 } from "../workers/runner/claims.js";
 import { isPaused } from "../workers/runner/retries.js";
+import type { WorkerRecord } from "../workers/runner/worker-store.js";
 import type { Fate, SignedAttempt } from "../workers/submit/submitter.js";
 import { laneOf } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
@@ -48,13 +49,19 @@ async function liveClaims(database: Database, by: { network: string } | { id: nu
   });
 }
 
+function isEditedSince({ revisions }: WorkerRecord, { reviewedUnder }: Pick<Claim, "reviewedUnder">): boolean {
+  return reviewedUnder !== undefined && reviewedUnder !== revisions.at(-1)?.hash;
+}
+
 /** Whether the store, as it stands under the worker's lock, still calls for this window to be fired. */
 async function claimableSince(transaction: Database, request: ClaimRequest): Promise<number | undefined> {
   const { window, operator, tip } = request;
   const query = workerTables(transaction);
   const worker = await lockWorker(transaction, window.workerId);
   if (!worker) return undefined;
-  const read = workerFrom(worker).position.through.sequence;
+  const record = workerFrom(worker);
+  if (isEditedSince(record, request)) return undefined;
+  const read = record.position.through.sequence;
   if (read < worker.landed_ledger || (tip >= window.deadlineLedger && read < tip)) return undefined;
 
   const lane = laneOf(window);
@@ -90,7 +97,7 @@ export class SqlClaimStore implements ClaimStore {
   constructor(private readonly database: Database) {}
 
   claim(request: ClaimRequest): Promise<ClaimResult> {
-    const { network, window, operator, subscriptionId } = request;
+    const { network, window, operator, subscriptionId, reviewedUnder } = request;
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
       const landed = await claimableSince(transaction, request);
@@ -121,7 +128,7 @@ export class SqlClaimStore implements ClaimStore {
           .where("network", "=", network)
           .where("source_account", "=", sourceAccount)
           .executeTakeFirst();
-        const claim = { id: row.seq, network, window, operator, sourceAccount, subscriptionId };
+        const claim = { id: row.seq, network, window, operator, sourceAccount, subscriptionId, reviewedUnder };
         return { kind: "won", claim, minLedger: Math.max(landed, last?.ledger ?? 0) };
       }
       return { kind: "no-account" };
@@ -132,13 +139,15 @@ export class SqlClaimStore implements ClaimStore {
     const { workerId, windowId } = claim.window;
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
-      await lockWorker(transaction, workerId);
+      const worker = await lockWorker(transaction, workerId);
       const [live] = await liveClaims(transaction, { id: claim.id });
       if (!live || live.claim.leaseEnded || !live.claim.owed) return "lost";
       const previous = live.claim.attempts.at(-1);
       const rivals = previous?.sequence === attempt.sequence ? live.claim.attempts : [];
       // Two sequences could both land.
       if (previous?.purpose === "call" && rivals.length === 0) return "lost";
+      // A call that has been sent may be bid up after an edit, since it can land anyway.
+      if (worker && rivals.length === 0 && isEditedSince(workerFrom(worker), claim)) return "lost";
 
       const reserved = Math.max(0, ...rivals.map((rival) => rival.fee));
       const fee = Math.max(reserved, attempt.fee);

@@ -28,6 +28,8 @@ export interface Standing {
   readonly withheld?: boolean;
   /** Lanes that must not be fired from this update, since a claim kept them from being set aside. */
   readonly barred?: ReadonlySet<string>;
+  /** The hash of the revision that its windows' calls were compared with. */
+  readonly reviewedUnder?: string;
 }
 
 /** Keeps one worker's stored windows in step with the chain. */
@@ -162,10 +164,11 @@ export class Bookkeeper {
 
     let now = changes.length > 0 ? (await this.load()).book : book;
     if (now.through.sequence < tip.sequence) return { book: now, behind: true };
+    const reviewedUnder = this.timetable.revisions.at(-1)?.hash;
     const barred = await this.review?.run(now, computed?.holds, signal);
     if (barred?.size) now = (await this.load()).book;
     const behind = now.through.sequence < tip.sequence;
-    return { book: now, behind, withheld: computed && !computed.holds, barred };
+    return { book: now, behind, withheld: computed && !computed.holds, barred, reviewedUnder };
   }
 
   private async follow(book: WindowBook, tip: LedgerStamp, signal?: AbortSignal): Promise<BookChange[]> {

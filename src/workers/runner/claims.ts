@@ -11,6 +11,8 @@ export interface Claim {
   readonly operator: string;
   readonly sourceAccount: string;
   readonly subscriptionId?: string;
+  /** The worker's newest revision when its holder found the call to be wanted. After an edit it may not sign. */
+  readonly reviewedUnder?: string;
 }
 
 export interface LiveClaim extends Claim {

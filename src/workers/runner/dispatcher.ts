@@ -109,7 +109,7 @@ export class Dispatcher {
 
   private async claim(
     worker: Worker,
-    { window, newest }: Offer,
+    { window, newest, reviewedUnder }: Offer,
     lane: string,
     tip: number,
     subscriptionId?: string,
@@ -125,7 +125,7 @@ export class Dispatcher {
     const usable = current.filter((channel) => (this.benched.get(channel) ?? 0) <= tip);
     const sourceAccounts = usable.length > 0 ? usable : [operator];
     const request = { network, window, newest, operator, subscriptionId, sourceAccounts, tip, serial, leaseMs };
-    const answer = await claims.claim(request);
+    const answer = await claims.claim({ ...request, reviewedUnder });
     if (answer.kind === "no-account") this.accountsTaken = true;
     else this.engaged.add(worker.id);
     if (answer.kind === "won" && serial) this.occupied.add(worker.id);

@@ -18,6 +18,7 @@ export interface Offer {
   readonly tries: Tries | undefined;
   /** Over the whole lane, since under `fire-once` a newer window takes over the call of one that fell short. */
   readonly shortfalls: number;
+  readonly reviewedUnder?: string;
 }
 
 export interface Plan {
@@ -43,6 +44,8 @@ export interface Planning {
   readonly operator: string;
   readonly tip: number;
   readonly retried: Retried;
+  /** The hash of the revision that the lanes' calls were compared with. */
+  readonly reviewedUnder?: string;
   /** Whether the lane may be called for at all in this ledger. */
   wants(lane: Lane): boolean;
 }
@@ -76,7 +79,7 @@ function urgencyOf(newest: OwedWindow, tip: number): Urgency {
   return tip < graceEnd(newest) ? "late" : "arrears";
 }
 
-function offerOf(lane: Lane, { operator, tip }: Planning): Offer {
+function offerOf(lane: Lane, { operator, tip, reviewedUnder }: Planning): Offer {
   const lead = leadOf(lane);
   const newest = newestOf(lane).window;
   return {
@@ -86,6 +89,7 @@ function offerOf(lane: Lane, { operator, tip }: Planning): Offer {
     urgency: urgencyOf(newest, tip),
     tries: lead.tries[operator],
     shortfalls: lane.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0),
+    reviewedUnder,
   };
 }
 

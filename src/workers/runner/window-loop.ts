@@ -289,7 +289,7 @@ export abstract class WindowLoop {
     }
   }
 
-  private plan(post: Post, { book, barred }: Standing): Plan {
+  private plan(post: Post, { book, barred, reviewedUnder }: Standing): Plan {
     const { worker, backlog } = post.keeper;
     const operator = this.context.submitter?.operator ?? "";
     const tip = book.through.sequence;
@@ -305,7 +305,7 @@ export abstract class WindowLoop {
       const isAlone = lane.length === 1 && refusedLedger === undefined && afterGrace > 0;
       return !(isAlone && notDueAt !== undefined && isLeftToNext(window, notDueAt, book.timetable, tip));
     };
-    return planOf(backlog.lanes(), { worker, operator, tip, retried: post.retried, wants });
+    return planOf(backlog.lanes(), { worker, operator, tip, retried: post.retried, reviewedUnder, wants });
   }
 
   /** Does all that the plan asks for that needs no account, and gives the rest. */

@@ -1,0 +1,28 @@
+import { describe, expect, test } from "vitest";
+import { testFleet } from "../../../test/support/workers.js";
+
+/** Holds a process up the first time that it takes a step, until `resume`. */
+function pauseAt(name: string) {
+  const pause = { reached: false, resume: () => {} };
+  const resumed = new Promise<void>((resolve) => (pause.resume = resolve));
+  const step = async (taken: string) => {
+    pause.reached ||= taken === name;
+    if (pause.reached) await resumed;
+  };
+  return { pause, step };
+}
+
+describe("between reading the chain and signing", () => {
+  test.each(["before claim", "after claim"])("an edit elsewhere %s stops a call with the old argument", async (at) => {
+    const { sb, fleet, key, database, contractId, worker, run, windows } = await testFleet();
+    const job = (text: string) => worker({ catchUp: "fire-all", functionName: "bump", args: [text] });
+    const { pause, step } = pauseAt(at);
+    await run([job("wrong")], { step });
+    while (!pause.reached) await fleet.advance();
+    await fleet.process({ key, database }).runner.setWorkers([job("right")]);
+    pause.resume();
+    await fleet.advance(3);
+    expect(await sb.view(contractId, "total")).toBe(0);
+    expect(await windows()).toMatchObject([{ state: "held" }]);
+  });
+});
