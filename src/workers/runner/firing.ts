@@ -1,7 +1,10 @@
-import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { targetKey } from "../../chain/ledger/call-finder.js";
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
 import type { WorkerDefinition } from "../definition.js";
 import { isShortfall } from "../submit/instruction-margin.js";
 import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "../submit/submitter.js";
+import { callKey, follows } from "../windows/settlement.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import { interventionNotice } from "./alerts.js";
 import type { Claim, LiveClaim } from "./claims.js";
@@ -93,7 +96,11 @@ export class Firing {
     const day = Math.floor(this.context.latest().closeTime / 86_400);
     const budgetStroops = worker.limits?.dailyFeeStroops ?? DEFAULT_DAILY_FEE_STROOPS;
     let overBudget = false;
+    let read = occasion.tip.sequence;
     const journal = async (attempt: SignedAttempt) => {
+      const unread = { from: read + 1, to: attempt.signedAtLedger };
+      if (unread.from <= unread.to && (await this.isCalledIn(unread, window, signal))) return false;
+      read = Math.max(read, unread.to);
       const answer = await claims.journal(claim, attempt, { day, budgetStroops, leaseMs });
       overBudget ||= answer === "over-budget";
       return answer === "journalled";
@@ -115,6 +122,17 @@ export class Firing {
     const reason = `Worker ${worker.id} has used up its fee budget of ${budgetStroops} stroops for the day`;
     await alerts.send("budget", window, reason, `${worker.id}:${claim.operator}:${day}`);
     return { outcome: "over_budget", reason } as Obstacle;
+  }
+
+  /** Ledgers can close between a claim and its signature, and a stranger's call in one is not yet in the book. */
+  private async isCalledIn(span: LedgerSpan, window: OwedWindow, signal?: AbortSignal): Promise<boolean> {
+    const isOwn = (call: ContractCall) =>
+      follows(call, window) &&
+      [call.args, call.otherArgs].some((args) => args && callKey({ ...call, args }) === callKey(window));
+    for await (const { found } of this.context.history.calls(span, [window], signal)) {
+      if (found.get(targetKey(window))?.calls.some(isOwn)) return true;
+    }
+    return false;
   }
 
   private async obstacleOf(
