@@ -127,17 +127,26 @@ describe("on a node without diagnostic events", () => {
   });
 });
 
-test("a stranger who pays a period before its window opens costs that window only", async () => {
-  const { sb, fleet, payroll, job, dueAt, jumpTo, passBy, periodsPaid, runVerified, statuses } = await payrollFleet();
-  const late = 600;
-  await runVerified([job(late)]);
-  await jumpTo(dueAt(0));
-  await sb.invoke(sb.createAccount(), payroll.id, "disburse", []);
-  await fleet.advance();
-  for (const day of [0, 1, 2]) {
-    await passBy(dueAt(day) + late);
-    await passBy(dueAt(day) + 23 * HOUR);
-    await passBy(dueAt(day + 1));
-  }
-  expect([await periodsPaid(), await statuses()]).toEqual([3, ["missed grace-ended", "fired", "fired"]]);
-});
+test.each([
+  [1, [3]],
+  [2, [3]],
+  [1, []],
+])(
+  "a stranger who pays %i periods before their windows open costs those only, with notDueErrors %j",
+  async (early, notDueErrors) => {
+    const { sb, fleet, payroll, job, dueAt, jumpTo, passBy, periodsPaid, runVerified, statuses } = await payrollFleet();
+    const late = 600;
+    await runVerified([job(late, { notDueErrors })]);
+    for (const day of [0, 1, 2, 3]) {
+      await jumpTo(dueAt(day));
+      if (day < early) await sb.invoke(sb.createAccount(), payroll.id, "disburse", []);
+      await fleet.advance(40);
+      await passBy(dueAt(day) + late);
+      await passBy(dueAt(day) + 23 * HOUR);
+    }
+    const expected = [...Array(early).fill("missed grace-ended"), ...Array(4 - early).fill("fired")];
+    expect([await periodsPaid(), await statuses()]).toEqual([4, expected]);
+    const advised = fleet.notices.some(({ message }) => message.includes("`notDueErrors: [3]`"));
+    expect(advised).toBe(notDueErrors.length === 0);
+  },
+);

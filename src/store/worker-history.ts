@@ -6,7 +6,7 @@ import { OPEN_STATES, type Tries, type WindowState } from "../workers/runner/wor
 import { refuseSecrets } from "../workers/submit/secret-scan.js";
 import type { SignedAttempt } from "../workers/submit/submitter.js";
 import type { Settlement } from "../workers/windows/settlement.js";
-import type { Window } from "../workers/windows/window.js";
+import type { OwedWindow, Window } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
 import {
@@ -41,7 +41,7 @@ export interface WindowSummary extends Window {
   /** By operator. */
   readonly tries: Readonly<Record<string, Tries>>;
   readonly excused: boolean;
-  /** Why it is held or unbuildable. */
+  /** Why it is held, unknown or unbuildable. */
   readonly problem?: string;
   readonly settlement?: Settlement;
   readonly resolution?: Resolution;
@@ -70,11 +70,17 @@ export interface SubmissionSummary {
 
 type WindowRow = Selectable<WorkerTables["windows"]> & { claim: number | null; submission: number | null };
 
+function problemOf({ state, reason }: WindowRow, { problem, doubted, dueMs }: OwedWindow): string | undefined {
+  if (state === "held") return reason ?? undefined;
+  if (state !== "unknown") return state === "unbuildable" ? problem : undefined;
+  if (!doubted) return "No history tells what became of its transaction";
+  const since = dueMs === undefined ? "its event" : new Date(dueMs).toISOString();
+  return `Ledgers after ${since} cannot be read, and someone may have made its call in them`;
+}
+
 function windowSummary(row: WindowRow): WindowSummary {
   const { window, tries, landed, excused = false } = windowFrom(row);
   const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs } = window;
-  const problem =
-    row.state === "held" ? (row.reason ?? undefined) : row.state === "unbuildable" ? window.problem : undefined;
   const claimed = row.claim === null ? "owed" : row.submission === null ? "claimed" : "in-flight";
   return {
     ...{
@@ -87,7 +93,7 @@ function windowSummary(row: WindowRow): WindowSummary {
       dueMs,
       tries,
       excused,
-      problem,
+      problem: problemOf(row, window),
     },
     state: row.state !== "owed" && row.state !== "released" ? row.state : landed ? "settled" : claimed,
     settlement: row.settlement === null ? landed : JSON.parse(row.settlement),

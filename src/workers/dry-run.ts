@@ -103,6 +103,15 @@ async function forecast(
   }
 }
 
+/** A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake. */
+async function undeclaredEvent(trigger: Worker["trigger"], context: CheckContext): Promise<string | undefined> {
+  if (trigger.kind !== "event" || trigger.spec) return undefined;
+  const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
+  const names = [...new Set(spec?.events.map(({ name }) => name))];
+  if (names.length === 0) return undefined;
+  return `Its trigger's contract declares no event ${trigger.eventTopic}, only ${names.join(", ")}`;
+}
+
 async function dryRun(
   worker: Worker,
   context: CheckContext,
@@ -120,6 +129,8 @@ async function dryRun(
     const last = record?.revisions.at(-1);
     const warning = last && !hasTerms(last, terms) && editWarning(last.trigger, trigger, nowMs);
     if (warning) result.warnings.push(warning);
+    const unheard = await undeclaredEvent(terms.trigger, context);
+    if (unheard) result.warnings.push(unheard);
     const reading = { source: worker.operator, signal: options.signal };
     const guard = worker.guards && (await checkOracles(options.client, worker.guards, context.tip, reading));
     if (guard && !guard.ok) result.warnings.push(`Its guard would hold it back now. ${guard.reason}`);

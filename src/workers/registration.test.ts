@@ -142,6 +142,7 @@ test("a dry run tells how each call would go, warns of an edit, and sends nothin
     worker({ id: "d", targetContractId: sb.deploy(guarded), functionName: "boom" }),
     worker({ id: "e", functionName: "tock" }),
     worker({ id: "f", ...BUMP, trigger: { kind: "event", contractId, eventTopic: "bumped" } }),
+    worker({ id: "g", ...BUMP, trigger: { kind: "event", contractId, eventTopic: "bumpd" } }),
   ];
   const results = await dryRunWorkers(workers.map(parseWorker), { client, stored: await store.workers("local") });
   expect(results.map(({ status }) => status)).toEqual([
@@ -151,6 +152,11 @@ test("a dry run tells how each call would go, warns of an edit, and sends nothin
     "failed",
     "invalid",
     "not-simulated",
+    "not-simulated",
+  ]);
+  expect([results[5].warnings, results[6].warnings]).toEqual([
+    [],
+    [expect.stringContaining("no event bumpd, only bumped")],
   ]);
   expect(results[0]).toMatchObject({
     nextDueMs: Date.parse("2026-01-01T08:00Z"),

@@ -1,5 +1,5 @@
+import { inSlices } from "../../base/in-slices.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { inSlices } from "../../in-slices.js";
 import { SqlChannelStore } from "../../store/channel-store.js";
 import type { Database } from "../../store/database.js";
 import { channelKeys } from "../../workers/channels/channel-keys.js";

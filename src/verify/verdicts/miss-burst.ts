@@ -1,6 +1,6 @@
 import type { Notice } from "../../watch/notice.js";
 import { graceEnd, type OwedWindow } from "../../workers/windows/window.js";
-import type { WindowVerdict } from "./window-verdict.js";
+import { mergeVerdicts, type WindowVerdict } from "./window-verdict.js";
 
 /** A worker's misses that have not been announced yet. Plain JSON. */
 export interface MissBurst {
@@ -18,7 +18,8 @@ const NEAR_LEDGERS = 3;
 /** About five minutes, after which a burst is announced although it goes on. */
 const LONGEST_LEDGERS = 60;
 
-export function withMisses(burst: MissBurst | undefined, misses: readonly WindowVerdict[], tip: number) {
+export function withMisses(burst: MissBurst | undefined, found: readonly WindowVerdict[], tip: number) {
+  const misses = mergeVerdicts(found);
   const [first] = misses;
   if (!first) return burst;
   const lastWindowId = (misses.at(-1) ?? first).windowId;

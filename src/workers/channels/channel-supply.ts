@@ -1,6 +1,6 @@
+import { inSlices } from "../../base/in-slices.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { messageOf } from "../../errors.js";
-import { inSlices } from "../../in-slices.js";
 import type { ClaimStore } from "../runner/claims.js";
 import type { Worker } from "../worker-schema.js";
 import { ChannelMaker, type ChannelMakerOptions } from "./channel-maker.js";

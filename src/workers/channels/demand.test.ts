@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inSlices } from "../../in-slices.js";
+import { inSlices } from "../../base/in-slices.js";
 import { forecastDemand } from "./demand.js";
 
 /** Thursday, 15 January 2026, at noon. */

@@ -77,7 +77,7 @@ export class Alerts {
 
   /** Windows that may have been settled, where no history tells. */
   async unknown(windows: readonly Window[]): Promise<void> {
-    const advice = "Look it up, then run `sidereal claims resolve`.";
+    const advice = "`sidereal claims list` says what to look up. Then run `sidereal claims resolve`.";
     await this.sendFor("unknown", windows, (names) => `No history tells whether ${names} was settled. ${advice}`);
   }
 

@@ -1,10 +1,10 @@
 import { targetKey } from "../../chain/ledger/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
-import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { WorkerDefinition } from "../definition.js";
 import { isShortfall } from "../submit/instruction-margin.js";
 import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "../submit/submitter.js";
-import { callKey, follows } from "../windows/settlement.js";
+import { isCallFor } from "../windows/settlement.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import { interventionNotice } from "./alerts.js";
 import type { Claim, LiveClaim } from "./claims.js";
@@ -126,11 +126,8 @@ export class Firing {
 
   /** Ledgers can close between a claim and its signature, and a stranger's call in one is not yet in the book. */
   private async isCalledIn(span: LedgerSpan, window: OwedWindow, signal?: AbortSignal): Promise<boolean> {
-    const isOwn = (call: ContractCall) =>
-      follows(call, window) &&
-      [call.args, call.otherArgs].some((args) => args && callKey({ ...call, args }) === callKey(window));
     for await (const { found } of this.context.history.calls(span, [window], signal)) {
-      if (found.get(targetKey(window))?.calls.some(isOwn)) return true;
+      if (found.get(targetKey(window))?.calls.some((call) => isCallFor(window, call))) return true;
     }
     return false;
   }

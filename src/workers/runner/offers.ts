@@ -18,6 +18,8 @@ export interface Offer {
   readonly tries: Tries | undefined;
   /** Over the whole lane, since under `fire-once` a newer window takes over the call of one that fell short. */
   readonly shortfalls: number;
+  /** Set if the lane rests. */
+  readonly refusedLedger?: number;
   readonly reviewedUnder?: string;
 }
 
@@ -88,6 +90,7 @@ function offerOf(lane: Lane, { operator, tip, reviewedUnder }: Planning): Offer 
     newest,
     urgency: urgencyOf(newest, tip),
     tries: lead.tries[operator],
+    refusedLedger: lead.refusedLedger,
     shortfalls: lane.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0),
     reviewedUnder,
   };

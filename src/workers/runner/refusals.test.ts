@@ -85,6 +85,36 @@ test("calls that others made for a refused window and for the next, while the da
   expect(await total(target)).toBe(2);
 });
 
+test.each(["an event", "a token"])("a call between two refusals that sends %s is not repeated", async (trace) => {
+  const { sb, fleet, job, run, total, windows } = await refused();
+  const [owner, token] = [sb.createAccount(), sb.deployAsset()];
+  const prepaid = defineContract({
+    functions: {
+      allow: { run: (env) => env.set("allowed", (env.get<number>("allowed") ?? 0) + 1) },
+      pay: {
+        run(env) {
+          const paid = env.get<number>("total") ?? 0;
+          if (paid >= (env.get<number>("allowed") ?? 0)) throw new ContractError(7);
+          env.set("total", paid + 1);
+          if (trace === "an event") env.emit([sc.symbol("paid")], sc.u32(paid));
+          else env.call(token, "transfer", [sc.address(target), sc.address(owner.publicKey()), sc.i128(1n)]);
+        },
+      },
+      total: { output: "u32", run: (env) => env.get("total") ?? 0 },
+    },
+  });
+  const target = sb.deploy(prepaid);
+  sb.fund(target, 10n);
+  await run([{ ...job, targetContractId: target, functionName: "pay", args: [], activeUntil: sb.latest.sequence + 9 }]);
+  await fleet.advance(40);
+  await sb.call(owner, target, "allow", []);
+  await sb.call(owner, target, "pay", []);
+  await fleet.advance(30);
+  await sb.call(owner, target, "allow", []);
+  await fleet.advance(30);
+  expect([await total(target), (await windows())[0].settlement.by]).toEqual([1, owner.publicKey()]);
+});
+
 test("a great many refused windows cost eight simulations a ledger, two notices, and all get their turn", async () => {
   const { sb, fleet, database, target, job, runVerified, total, channels, noticeTypes } = await refused();
   const source = sb.deploy(emitter);

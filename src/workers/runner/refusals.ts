@@ -4,18 +4,24 @@ import { simulateCall } from "../submit/simulate.js";
 import type { ContractRejected } from "../submit/submitter.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import type { Worker } from "../worker-schema.js";
+import { Lookout } from "./lookout.js";
 import type { Offer } from "./offers.js";
 import { afterSetback, isNotDue, type Setback } from "./retries.js";
 import type { RunnerContext } from "./runner-options.js";
 import type { StoredWindow } from "./worker-store.js";
 
 const PROBES_AN_UPDATE = 20;
+/** An error's name is too weak a reason to clear a window or to hold back an alert. It can only make a call wait. */
+const SOUNDS_EARLY = /not_?(yet|due|ready)|too_?(soon|early)|cool_?down/i;
 
 /** Asks contracts whether they would take a window's call, without claiming it, and hears what they refuse. */
 export class Refusals {
   private readonly rechecking = new Set<string>();
+  private readonly lookout: Lookout;
 
-  constructor(private readonly context: RunnerContext) {}
+  constructor(private readonly context: RunnerContext) {
+    this.lookout = new Lookout(context.client);
+  }
 
   /** Alerts unless the refusal only means "not yet". `tip` is no later than the ledger in which it was given. */
   async hear(worker: Pick<Worker, "notDueErrors">, window: OwedWindow, refusal: ContractRejected, tip: LedgerStamp) {
@@ -23,11 +29,18 @@ export class Refusals {
     const { code, raisedBy, reason } = refusal;
     const target = raisedBy ? await specs.get(window.contractId).then(callable, () => undefined) : undefined;
     const notDue = isNotDue(worker, refusal, target);
-    if (!notDue) await alerts.rejected(window, code, reason, tip.sequence);
-    return { outcome: "contract_rejected", reason, ...(notDue && { notDueAt: tip.closeTime }) } as const;
+    const isEarly = notDue || SOUNDS_EARLY.test(refusal.name ?? "");
+    const advice = isEarly ? `. If that means "not yet", give the worker \`notDueErrors: [${code}]\`` : "";
+    if (!notDue) await alerts.rejected(window, code, `${reason}${advice}`, tip.sequence);
+    return {
+      outcome: "contract_rejected",
+      reason,
+      ...(notDue && { notDue }),
+      ...(isEarly && { earlyAt: tip.closeTime }),
+    } as const;
   }
 
-  /** Simulates a resting lane's call. Gives whether the lane has been roused, since its contract no longer refuses. */
+  /** Simulates a resting lane's call. Gives whether the lane has been roused, so that its ledgers are read. */
   async recheck(worker: Worker, operator: string, offer: Offer, tip: LedgerStamp, signal?: AbortSignal) {
     const { store, specs } = this.context;
     const { window } = offer;
@@ -37,7 +50,8 @@ export class Refusals {
       const spec = await specs.get(window.contractId).then(callable, () => undefined);
       const simulation = await this.simulate(window, tip.sequence, { source: operator, spec, signal });
       if (simulation.status === "failed" && simulation.retryable) return false;
-      if (simulation.status !== "contract_rejected") {
+      const unread = { from: (offer.refusedLedger ?? tip.sequence) + 1, to: tip.sequence };
+      if (simulation.status !== "contract_rejected" || (await this.lookout.mayBeCalled(window, unread, signal))) {
         await store.rouse([window]);
         return true;
       }

@@ -22,7 +22,7 @@ export function isNotDue(
   return notDueErrors.includes(code) && (!raisedBy || target?.errors.has(code) === false);
 }
 
-export interface Setback extends Pick<Tries, "outcome" | "reason" | "notDueAt"> {
+export interface Setback extends Pick<Tries, "outcome" | "reason" | "notDue" | "earlyAt"> {
   readonly paid: boolean;
   /** It landed, and ran out of the resources that it had declared. */
   readonly shortfall?: boolean;
@@ -40,9 +40,8 @@ export function afterSetback(
 ): Tries {
   const count = (previous?.count ?? 0) + 1;
   const afterGrace = tip >= graceEnd(newest) ? (previous?.afterGrace ?? 0) + 1 : 0;
-  // Whoever refunds a contract or re-enables a breaker expects the worker to go on, and a look at either costs no fee.
-  const isFree = setback.outcome === "guarded" || setback.outcome === "contract_rejected";
-  const longest = isFree ? PAUSE.free : PAUSE.longest;
+  // Whoever refunds an account or re-enables a breaker expects the worker to go on, and a look costs no fee.
+  const longest = setback.paid ? PAUSE.longest : PAUSE.free;
   const growing = Math.min(2 ** (count - 1), PAUSE.inGrace * 2 ** afterGrace, longest);
   const pause = afterGrace > 0 && setback.outcome === "contract_rejected" ? PAUSE.free : growing;
   const shortfalls = (previous?.shortfalls ?? 0) + (setback.shortfall ? 1 : 0);
@@ -52,7 +51,8 @@ export function afterSetback(
     paid: (previous?.paid ?? 0) + (setback.paid ? 1 : 0),
     ...(shortfalls > 0 && { shortfalls }),
     at,
-    ...(setback.notDueAt !== undefined && { notDueAt: setback.notDueAt }),
+    notDue: setback.notDue,
+    earlyAt: setback.earlyAt,
     retryAt: tip + Math.max(pause, setback.unlikely ? PAUSE.unlikely : 1),
     outcome: setback.outcome,
     reason: setback.reason,

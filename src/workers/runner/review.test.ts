@@ -53,6 +53,15 @@ describe("an edit while windows are owed", () => {
     expect(await count("right")).toBe(2);
   });
 
+  test("of catchUp holds them, where one call would have settled them all", async () => {
+    const { fleet, history, windows, total } = await edited({ catchUp: "fire-once" }, { catchUp: "fire-all" });
+    const held = await windows();
+    expect([statesOf(held), await total()]).toEqual([Array(4).fill("held"), 0]);
+    for (const { windowId } of held) await history.resolve(windowId, FIRE);
+    await fleet.advance(8);
+    expect(await total()).toBe(5);
+  });
+
   test("holds those of another contract", async () => {
     const { sb, fleet, worker, run, windows, total } = await testFleet();
     await (await run([worker({ catchUp: "fire-all" })])).stop();
@@ -147,6 +156,37 @@ describe("what the contract does not want", () => {
     ]);
     const { items } = await history.submissions({ limit: 9 });
     expect(items.map(({ windowId }) => windowId).reverse()).toEqual([found[1].windowId, found[2].windowId]);
+  });
+
+  test("is not cleared in the seconds by which the contract's calendar runs behind the schedule", async () => {
+    const { fleet, job, dueAt, jumpTo, passBy, periodsPaid, run } = await payrollFleet();
+    await (await run([job(-30)])).stop();
+    await passBy(dueAt(0));
+    await jumpTo(dueAt(1) - 30);
+    await run([job(-30)]);
+    await fleet.advance(40);
+    expect([await periodsPaid(), fleet.notices]).toEqual([2, []]);
+  });
+
+  test("is cleared before the next window, where that comes within the grace", async () => {
+    const { sb, fleet, worker, run, windows } = await testFleet();
+    const minutely = defineContract({
+      functions: {
+        tick: {
+          run(env) {
+            const minute = Math.floor(env.ledger.closeTime / 60);
+            if (env.get("minute") === minute) throw new ContractError(3);
+            env.set("minute", minute);
+          },
+        },
+      },
+    });
+    const job = worker({ targetContractId: sb.deploy(minutely), catchUp: "fire-all", notDueErrors: [3] });
+    await (await run([job])).stop();
+    await sb.closeLedgers(47);
+    await run([job]);
+    await fleet.advance(11);
+    expect(statesOf(await windows()).toSorted()).toEqual(["cleared", "cleared", "cleared", "settled"]);
   });
 
   test("is not cleared while no call has landed, and arrears that it keeps are all paid", async () => {

@@ -1,5 +1,5 @@
 import { breathe } from "../../base/breathe.js";
-import { isSecondInPeriod } from "../windows/arrears.js";
+import { isLastWord, isSecondInPeriod } from "../windows/arrears.js";
 import type { PresentTerms } from "../windows/present-terms.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import type { WindowBook } from "../windows/window-book.js";
@@ -99,8 +99,9 @@ export class Review {
       const { window: newest, calledLedger = Infinity } = newestOf(lane);
       const last = tries[operator];
       const refusedAt = last?.outcome === "contract_rejected" ? (last.at ?? 0) : 0;
-      const notDue = last?.notDueAt !== undefined;
-      if (notDue && refusedAt >= calledLedger) {
+      const notDue = last?.notDue;
+      const isAfterCall = notDue && refusedAt >= calledLedger;
+      if (isAfterCall && isLastWord(newest, { sequence: refusedAt, closeTime: last.earlyAt ?? 0 }, book.timetable)) {
         cleared.push(windowsOf(lane));
       } else if (refusedLedger !== undefined && tip < graceEnd(newest)) {
         roused.push(window);

@@ -15,7 +15,7 @@ import { EventWindows } from "../windows/event-windows.js";
 import type { OwedWindow } from "../windows/window.js";
 import { WindowBook } from "../windows/window-book.js";
 import { Alerts } from "./alerts.js";
-import { type Lane, newestOf } from "./backlog.js";
+import { type Lane, leadOf, newestOf } from "./backlog.js";
 import { Bookkeeper, type Standing } from "./bookkeeper.js";
 import { Dispatcher, type Turn } from "./dispatcher.js";
 import { EventSweep } from "./event-sweep.js";
@@ -295,15 +295,16 @@ export abstract class WindowLoop {
     const tip = book.through.sequence;
     if (post.retried.ledger !== tip) post.retried = { ledger: tip, inGrace: 0, arrears: 0 };
     const wants = (lane: Lane) => {
-      const [{ window, tries, refusedLedger, lane: key }] = lane;
+      const [{ window, lane: key }] = lane;
+      const { tries, refusedLedger } = leadOf(lane);
       if (barred?.has(key) || !this.wants(window, tip)) return false;
       // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
       const isUnsure =
         window.catchUp === "fire-once" && window.args.length > 0 && newestOf(lane).window.deadlineLedger <= tip;
       if (isUnsure && this.sweep.isBehind(worker.id, tip)) return false;
-      const { notDueAt, afterGrace = 0 } = tries[operator] ?? {};
-      const isAlone = lane.length === 1 && refusedLedger === undefined && afterGrace > 0;
-      return !(isAlone && notDueAt !== undefined && isLeftToNext(window, notDueAt, book.timetable, tip));
+      // A resting lane is only simulated.
+      const earlyAt = refusedLedger === undefined ? tries[operator]?.earlyAt : undefined;
+      return earlyAt === undefined || !isLeftToNext(newestOf(lane).window, earlyAt, book.timetable, book.through);
     };
     return planOf(backlog.lanes(), { worker, operator, tip, retried: post.retried, reviewedUnder, wants });
   }

@@ -197,6 +197,17 @@ describe("setbacks", () => {
     expect(await total()).toBe(made + 1);
   });
 
+  test("a worker whose operator ran out of funds goes on within a minute of getting more", async () => {
+    const { sb, fleet, worker, run, total } = await testFleet();
+    const key = sb.createAccount(10_000_000n);
+    await run([worker({ operator: key.publicKey(), activeUntil: sb.latest.sequence + 15 })], { key });
+    await fleet.advance(200);
+    expect(await total()).toBe(0);
+    sb.fund(key.publicKey(), 100_000_000n);
+    await fleet.advance(13);
+    expect(await total()).toBe(1);
+  });
+
   test("a call that needs an authorization is refused unsigned, and does not hold up the next worker", async () => {
     const { sb, fleet, key, history, worker, run, total, noticeTypes } = await testFleet();
     const transfer = { targetContractId: sb.deployAsset(), functionName: "transfer" };

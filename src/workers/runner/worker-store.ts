@@ -14,8 +14,10 @@ export interface Tries {
   readonly shortfalls?: number;
   /** The tip at which the last try began. */
   readonly at?: number;
-  /** That ledger's close time, if the contract answered with one of `notDueErrors`. */
-  readonly notDueAt?: number;
+  /** The contract answered with one of `notDueErrors`. */
+  readonly notDue?: true;
+  /** That tip's close time, if the contract's answer was that, or sounded like it. */
+  readonly earlyAt?: number;
   /** The first tip at which to try again. */
   readonly retryAt: number;
   readonly outcome: "contract_rejected" | "failed" | "guarded" | "over_budget";

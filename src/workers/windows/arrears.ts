@@ -1,8 +1,10 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Revision } from "../revision.js";
 import { secondInPeriod } from "../triggers/edit-warning.js";
 import { nextDue } from "../triggers/schedule.js";
 import { sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { laneOf, type OwedWindow } from "./window.js";
+import { graceEnd, laneOf, type OwedWindow } from "./window.js";
 import type { BookPosition } from "./window-book.js";
 
 // A contract that keeps its own calendar takes one call for each period. If a window that it never wanted stays owed,
@@ -18,19 +20,35 @@ export function isSecondInPeriod(window: OwedWindow, { revisions }: Timetable, {
   return period !== undefined && period.last <= lastCall.closeTime * 1000;
 }
 
+/** The next due time, if a Unix time is nearer to it than to the window's own. */
+function nearerDue(window: OwedWindow, time: number, revision: Revision | undefined): number | undefined {
+  if (window.dueMs === undefined || revision?.trigger.kind !== "time") return undefined;
+  const { schedule } = revision.trigger;
+  const dueMs = schedule.kind === "after-last" ? undefined : nextDue(schedule, window.dueMs);
+  return dueMs !== undefined && time * 1000 - window.dueMs >= dueMs - time * 1000 ? dueMs : undefined;
+}
+
 /**
- * Whether the window's call is left for the next window to make. That is so when the contract was still not due at a
- * time nearer to the next window than to this one: what comes due then is the next one's work.
+ * Whether a "not due" in this ledger is the contract's last word on a window. Its calendar may run a little behind the
+ * schedule, so that the call which has just landed paid arrears, and this window's own period is still to come.
+ */
+export function isLastWord(newest: OwedWindow, refusal: LedgerStamp, timetable: Timetable): boolean {
+  if (newest.dueMs === undefined || refusal.sequence >= graceEnd(newest)) return true;
+  return nearerDue(newest, refusal.closeTime, timetable.at(refusal.sequence)) !== undefined;
+}
+
+/**
+ * Whether a lane's call is left for the next window to make. That is so when the contract was still not due at a time
+ * nearer to the next window than to the lane's newest: what comes due then is the next one's work.
  *
  * A payroll due at 00:00 is called at 00:05. One day a stranger calls at 00:01, and the window finds nothing to do.
  * The contract takes a call again at the next 00:00, and that call waits five minutes for its own window.
  */
-export function isLeftToNext(window: OwedWindow, notDueAt: number, timetable: Timetable, tip: number): boolean {
-  const revision = timetable.at(tip + 1);
-  if (window.dueMs === undefined || revision?.trigger.kind !== "time") return false;
-  const { schedule } = revision.trigger;
-  const dueMs = schedule.kind === "after-last" ? undefined : nextDue(schedule, notDueAt * 1000);
-  if (dueMs === undefined || notDueAt * 1000 - window.dueMs < dueMs - notDueAt * 1000) return false;
-  const next = timetable.window(revision, { ledger: { sequence: tip + 1, closeTime: Math.ceil(dueMs / 1000) }, dueMs });
-  return next.problem === undefined && laneOf(next) === laneOf(window);
+export function isLeftToNext(newest: OwedWindow, earlyAt: number, timetable: Timetable, tip: LedgerStamp): boolean {
+  const revision = timetable.at(tip.sequence + 1);
+  const dueMs = tip.sequence < graceEnd(newest) ? undefined : nearerDue(newest, earlyAt, revision);
+  if (!revision || dueMs === undefined || dueMs <= tip.closeTime * 1000) return false;
+  const ledger = { sequence: tip.sequence + 1, closeTime: Math.ceil(dueMs / 1000) };
+  const next = timetable.window(revision, { ledger, dueMs });
+  return next.problem === undefined && laneOf(next) === laneOf(newest);
 }

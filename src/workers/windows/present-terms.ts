@@ -1,6 +1,6 @@
 import { isUnreadable, type LedgerHistory } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { type Revision, targetOf } from "../revision.js";
+import { hasCooldown, type Revision, targetOf } from "../revision.js";
 import { eventFinder } from "../triggers/event.js";
 import { callKey, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
@@ -23,6 +23,11 @@ export class PresentTerms {
   /** How the window's call differs, if it does. `approved` is a revision under which a person has let it through. */
   difference(window: OwedWindow, approved = window.revision): string | undefined {
     const { timetable, revision } = this;
+    const { catchUp = window.catchUp } = timetable.revisions.findLast(({ hash }) => hash === approved) ?? {};
+    // With one window at a time, the two come to the same.
+    if (catchUp !== revision.catchUp && revision.trigger.kind !== "computation" && !hasCooldown(revision)) {
+      return `It came due under ${catchUp}, and the worker now has ${revision.catchUp}`;
+    }
     if (timetable.makesSameCalls(approved, revision)) return undefined;
     if (!sameTarget(window, targetOf(revision))) {
       const [was, is] = [window, targetOf(revision)].map((call) => `${call.functionName} on ${call.contractId}`);
@@ -58,8 +63,12 @@ export class PresentTerms {
       }
       if (!cause.event) return { ...window, problem: "Its event does not pass its trigger" };
     }
-    const { contractId, functionName, args, problem } = this.timetable.window(this.revision, cause, window.windowId);
-    return { ...window, contractId, functionName, args, problem };
+    const { contractId, functionName, args, catchUp, problem } = this.timetable.window(
+      this.revision,
+      cause,
+      window.windowId,
+    );
+    return { ...window, contractId, functionName, args, catchUp, problem };
   }
 
   private ownRevision({ revision }: OwedWindow): Revision | undefined {

@@ -35,3 +35,9 @@ export function firstLedgerOf(window: OwedWindow): number {
   const { conditionLedger: ledger } = window;
   return follows({ ledger, order: Number.MAX_SAFE_INTEGER }, window) ? ledger : ledger + 1;
 }
+
+/** Whether a call does this window's work, by either reading of its arguments, and came late enough. */
+export function isCallFor(window: OwedWindow, call: ContractCall): boolean {
+  const readings = call.otherArgs ? [call.args, call.otherArgs] : [call.args];
+  return follows(call, window) && readings.some((args) => callKey({ ...call, args }) === callKey(window));
+}

@@ -39,7 +39,7 @@ export const windowSchema = z.object({
   state: z.enum([...storedStateSchema.options, "claimed", "in-flight"]),
   tries: z.record(z.string(), triesSchema).describe("By operator"),
   excused: z.boolean(),
-  problem: z.string().optional().describe("Why it is held or unbuildable"),
+  problem: z.string().optional().describe("Why it is held, unknown or unbuildable"),
   settlement: settlement.optional(),
   resolution: z
     .object({
