@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { HOUR, payrollFleet } from "../../test/support/payroll-fleet.js";
 import { BUMP, every, testFleet } from "../../test/support/workers.js";
 import { toManifest } from "../workers/worker-schema.js";
 
@@ -69,6 +70,23 @@ test("one call is one notice, whoever else learns that it has landed", async () 
   await fleet.advance(8);
   const sent = fleet.notices.filter(({ type }) => type === "backstop.intervened");
   expect([await total(), sent.length, new Set(sent.map(({ id }) => id)).size]).toEqual([1, 2, 1]);
+});
+
+test("a window that the contract never wanted does not make it race the primary for the next", async () => {
+  const { sb, fleet, key, payroll, job, dueAt, jumpTo, passBy, periodsPaid, run } = await payrollFleet();
+  const { registered } = await run([job(600)]);
+  const { runner, backstop } = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
+  await backstop.setSubscriptions(
+    [subscription],
+    await runner.setWorkers([toManifest(job(600), registered[0].revisions)]),
+  );
+  fleet.start(backstop);
+  await jumpTo(dueAt(0));
+  await sb.invoke(sb.createAccount(), payroll.id, "disburse", []);
+  await fleet.advance();
+  for (const time of [dueAt(0) + 600, dueAt(0) + 23 * HOUR, dueAt(1), dueAt(1) + 600]) await passBy(time);
+  const signers = fleet.reports.filter(({ hash }) => hash).map(({ operator }) => operator);
+  expect([await periodsPaid(), signers]).toEqual([2, [key.publicKey()]]);
 });
 
 test("a late primary that holds the claim wins", async () => {

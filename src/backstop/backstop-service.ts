@@ -104,8 +104,8 @@ export class BackstopService extends WindowLoop {
     );
   }
 
-  protected override wants(oldest: OwedWindow, tip: number): boolean {
-    return this.watchers.get(oldest.workerId)?.some((watcher) => isReady(watcher, oldest, tip)) ?? false;
+  protected override wants(window: OwedWindow, tip: number): boolean {
+    return this.watchers.get(window.workerId)?.some((watcher) => isReady(watcher, window, tip)) ?? false;
   }
 
   /** Being ready is what a backstop costs, so each window is counted as watched once, whatever comes of it. */

@@ -93,8 +93,8 @@ export abstract class WindowLoop {
 
   protected abstract takeTurn(turn: Turn): Promise<void>;
 
-  /** Whether a lane's call may be made, given its oldest window. */
-  protected wants(_oldest: OwedWindow, _tip: number): boolean {
+  /** Whether a lane's call may be made, given the window that it is for. */
+  protected wants(_window: OwedWindow, _tip: number): boolean {
     return true;
   }
 
@@ -297,7 +297,9 @@ export abstract class WindowLoop {
     const wants = (lane: Lane) => {
       const [{ window, lane: key }] = lane;
       const { tries, refusedLedger } = leadOf(lane);
-      if (barred?.has(key) || !this.wants(window, tip)) return false;
+      // A contract that was not due has no arrears, so the next call is the newest window's.
+      const next = tries[operator]?.earlyAt === undefined ? window : newestOf(lane).window;
+      if (barred?.has(key) || !this.wants(next, tip)) return false;
       // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
       const isUnsure =
         window.catchUp === "fire-once" && window.args.length > 0 && newestOf(lane).window.deadlineLedger <= tip;
