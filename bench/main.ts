@@ -4,7 +4,7 @@ import { pinnedCore } from "./support/processes.js";
 import { formatRow, type Row, whole } from "./support/row.js";
 
 const ON_CORPUS = ["transfers", "jsonl", "backfill", "payments", "monitors", "threads", "memory", "outbox", "startup"];
-const ON_SANDBOX = ["latency", "workers", "idle"];
+const ON_SANDBOX = ["latency", "workers", "idle", "downloads", "outage", "arrears", "week"];
 const NAMES = [...ON_CORPUS, ...ON_SANDBOX];
 
 const asked = process.argv.slice(2);

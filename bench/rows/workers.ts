@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Keypair, xdr } from "@stellar/stellar-sdk";
-import { SorobanRpcClient } from "../../dist/chain/rpc/client.js";
+import { xdr } from "@stellar/stellar-sdk";
 import type { Sandbox } from "../../dist/sandbox/index.js";
-import { createChannels } from "../../dist/workers/submit/channels.js";
-import { OperatorSigner } from "../../dist/workers/submit/operator-signer.js";
 import { expectedOccurrences, openLedger } from "../../test/support/oracle.js";
+import { openChannels } from "../support/channels.js";
 import { networkOf, startDaemon } from "../support/daemon.js";
 import { type Row, short } from "../support/row.js";
 import { LEDGER_MS, stageWorkers } from "../support/time-workers.js";
@@ -13,17 +11,6 @@ import { LEDGER_MS, stageWorkers } from "../support/time-workers.js";
 const WORKERS = 200;
 const ROUNDS = 3;
 const FIRST_DUE_MS = 3_600_000;
-
-async function openChannels(sandbox: Sandbox, operator: Keypair): Promise<string[]> {
-  const client = new SorobanRpcClient({ url: sandbox.url });
-  const signer = OperatorSigner.fromSecret(operator.secret(), { networkPassphrase: sandbox.networkPassphrase });
-  const channels: string[] = [];
-  sandbox.closeEvery(200);
-  for await (const { account } of createChannels({ client, signer, count: WORKERS, announce() {} }))
-    channels.push(account);
-  sandbox.closeEvery(undefined);
-  return channels;
-}
 
 /** How many of the workers' calls succeeded in a ledger, by the SDK's reading of it. */
 function landedIn(sandbox: Sandbox, sequence: number): number {
@@ -43,7 +30,7 @@ export async function* measure(): AsyncGenerator<Row> {
     startAt = nowMs + FIRST_DUE_MS;
     return { kind: "interval", everyMs: 2 * LEDGER_MS, startAt, timezone: "UTC" };
   });
-  const channels = await openChannels(sandbox, operator);
+  const channels = await openChannels(sandbox, operator, WORKERS);
   await sandbox.closeLedger({ seconds: (startAt - LEDGER_MS) / 1000 - sandbox.latest.closeTime });
   const daemon = await startDaemon({ networks: { local: { ...networkOf(sandbox), channels } }, workers }, { operator });
 

@@ -8,8 +8,8 @@ import { serve, until } from "./loopback.js";
 import { startCommand } from "./processes.js";
 import { scratchPath } from "./scratch.js";
 
-export function networkOf(sandbox: Sandbox) {
-  return { passphrase: sandbox.networkPassphrase, rpc: [{ name: "node", url: sandbox.url }] };
+export function networkOf(sandbox: Sandbox, url = sandbox.url) {
+  return { passphrase: sandbox.networkPassphrase, rpc: [{ name: "node", url }], channels: [] };
 }
 
 export function signedWebhook(url: string) {
@@ -22,15 +22,18 @@ async function freePort(): Promise<string> {
   return new URL(url).port;
 }
 
-/** `sidereal run` in a process of its own, on a new SQLite store and with its API up. Resolves once it is ready. */
+/** `sidereal run` in a process of its own, with its API up, by default on a new SQLite store. Resolves once it is ready. */
 export async function startDaemon(
   config: ConfigInput,
-  { operator, oneCore }: { operator?: Keypair; oneCore?: boolean } = {},
+  { operator, oneCore, stalls }: { operator?: Keypair; oneCore?: boolean; stalls?: boolean } = {},
 ) {
   const port = await freePort();
   const path = scratchPath("sidereal.yaml");
   writeFileSync(path, JSON.stringify({ store: scratchPath("store.db"), server: { port }, ...config }, null, 1));
-  const env = operator && { SIDEREAL_OPERATOR_SECRET: operator.secret() };
+  const env = {
+    ...(operator && { SIDEREAL_OPERATOR_SECRET: operator.secret() }),
+    ...(stalls && { BENCH_STALLS: "1" }),
+  };
   const startedAt = performance.now();
   const { child, usageSoFar, finished } = startCommand(["run", "--config", path], "ignore", { env, oneCore });
   const ask = (route: string) => fetch(`http://127.0.0.1:${port}${route}`);
@@ -50,9 +53,9 @@ export async function startDaemon(
       assert(response.ok, `${route} answered ${response.status}`);
       return (await response.json()) as Answer;
     },
-    async stop() {
+    stop() {
       child.kill("SIGTERM");
-      await finished();
+      return finished();
     },
   };
 }

@@ -4,12 +4,15 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
+type Answer = string | Buffer | void;
+
 /** An HTTP server that does as little as it can, since it shares the machine with what is measured. */
-export async function serve(answer: (body: string) => string | Buffer | void) {
+export async function serve(answer: (body: string) => Answer | Promise<Answer>) {
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     let body = "";
     request.setEncoding("utf8").on("data", (chunk) => (body += chunk));
-    request.on("end", () => response.setHeader("content-type", "application/json").end(answer(body) ?? undefined));
+    const reply = (content: Answer) => response.setHeader("content-type", "application/json").end(content ?? undefined);
+    request.on("end", () => void Promise.resolve(answer(body)).then(reply));
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

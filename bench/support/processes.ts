@@ -12,6 +12,8 @@ export interface Usage {
   /** User and system time, of every thread. */
   readonly cpuSeconds: number;
   readonly peakMb: number;
+  /** With BENCH_STALLS set: the longest that the event loop has been held since the last report. */
+  readonly stallMs?: number;
 }
 
 interface Placement {
