@@ -115,7 +115,8 @@ export function workerFrom(row: Selectable<WorkerTables["workers"]>): WorkerReco
 export function windowFrom(row: Selectable<WorkerTables["windows"]>): StoredWindow {
   const window: OwedWindow = JSON.parse(row.body);
   return {
-    window: { ...window, doubted: row.doubted === 1 },
+    // V8 gives each object that is spread and then extended a shape of its own, which makes a pass over many slow.
+    window: Object.assign(window, { doubted: row.doubted === 1 }),
     state: row.state,
     lane: row.lane,
     tries: JSON.parse(row.tries),

@@ -15,10 +15,25 @@ export function leadOf(lane: Lane): StoredWindow {
   return lane[0].window.catchUp === "fire-all" ? lane[0] : newestOf(lane);
 }
 
+/** Whether two readings of a window differ in no more than what its tries and simulations have left. */
+function standsAlike(a: StoredWindow, b: StoredWindow): boolean {
+  return (
+    a.state === b.state &&
+    a.lane === b.lane &&
+    a.approved === b.approved &&
+    a.landed?.txHash === b.landed?.txHash &&
+    a.window.revision === b.window.revision &&
+    a.window.doubted === b.window.doubted &&
+    (a.refusedLedger === undefined) === (b.refusedLedger === undefined)
+  );
+}
+
 /** A copy of one worker's open windows, which is kept up to date from the rows that have changed. */
 export class Backlog {
   /** The worker's count of changes, as of which this is whole. */
   changes: number | undefined;
+  /** Rises with every change but a try, so that what is worked out from all the windows can be kept until then. */
+  edition = 0;
   private readonly entries = new Map<string, Entry>();
   private readonly byLane = new Map<string, [Entry, ...Entry[]]>();
 
@@ -42,6 +57,7 @@ export class Backlog {
   put(stored: StoredWindow): void {
     const { windowId } = stored.window;
     const known = this.entries.get(windowId);
+    if (!known || !standsAlike(known, stored)) this.edition++;
     if (known?.state === stored.state && known.lane === stored.lane) return void Object.assign(known, stored);
     if (known?.state === "owed") this.leaveLane(known);
     this.entries.delete(windowId);

@@ -39,6 +39,8 @@ export class Bookkeeper {
   private review: Review | undefined;
   /** Has the windows that the store has. It is dropped when it may not. */
   private book: WindowBook | undefined;
+  /** The book that was last told which windows to watch, and the backlog's edition at that time. */
+  private told: { book: WindowBook; edition: number } | undefined;
   private tip = 0;
 
   private constructor(
@@ -81,7 +83,8 @@ export class Bookkeeper {
     const { book } = this;
     book.position = account.position;
     book.expectAgain(account.used);
-    book.watchOnly(this.watched());
+    if (this.told?.book !== book || this.told.edition !== backlog.edition) book.watchOnly(this.watched());
+    this.told = { book, edition: backlog.edition };
     return { account, book };
   }
 

@@ -23,6 +23,8 @@ function isComputed({ workerId, windowId, conditionLedger }: OwedWindow): boolea
 export class Review {
   /** Windows of earlier revisions whose calls have been found to be the present ones. */
   private readonly compared = new WeakSet<StoredWindow>();
+  /** The backlog's edition, if it has been found to hold no window that may have to be taken out. */
+  private soundEdition: number | undefined;
 
   constructor(
     private readonly context: RunnerContext,
@@ -56,7 +58,9 @@ export class Review {
   }
 
   private async sortWindows(tip: number, holds: boolean | undefined) {
-    const { terms } = this;
+    const { terms, backlog } = this;
+    const { edition } = backlog;
+    const isKnownSound = edition === this.soundEdition && holds !== false;
     const [unbuildable, lapsed, doubtful, released]: [OwedWindow[], OwedWindow[], OwedWindow[], OwedWindow[]] = [
       [],
       [],
@@ -65,10 +69,12 @@ export class Review {
     ];
     const held = new Map<string, OwedWindow[]>();
     let carried = false;
-    for (const stored of this.backlog.windows()) {
+    let hasDoubts = false;
+    for (const stored of isKnownSound ? [] : backlog.windows()) {
       const { window, state, landed, approved } = stored;
       if (state === "released") released.push(window);
       if (state !== "owed" || landed) continue;
+      hasDoubts ||= window.doubted === true;
       let difference: string | undefined;
       if (window.problem === undefined && window.revision !== terms.revision.hash && !this.compared.has(stored)) {
         difference = terms.difference(window, approved);
@@ -83,6 +89,8 @@ export class Review {
       else if (inDoubt(window, tip)) doubtful.push(window);
       else carried ||= window.catchUp === "fire-once";
     }
+    const faults = unbuildable.length + lapsed.length + released.length + held.size;
+    this.soundEdition = faults === 0 && !hasDoubts ? edition : undefined;
     // A sound fire-once window's call does the work of the doubted ones before it.
     const unknown = doubtful.filter((window) => !(carried && window.catchUp === "fire-once"));
     return { unbuildable, lapsed, unknown, held, released };

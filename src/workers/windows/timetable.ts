@@ -66,7 +66,8 @@ export class Timetable {
     try {
       const encode = this.encoders.get(revision.hash);
       if (!encode) throw new Error("Its revision is not in this timetable");
-      return { ...window, args: encode(state) };
+      // Spread, each window would get a shape of its own in V8, which makes a pass over many slow.
+      return Object.assign(window, { args: encode(state) });
     } catch (error) {
       return { ...window, args: [], problem: messageOf(error) };
     }
