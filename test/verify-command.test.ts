@@ -141,7 +141,7 @@ test("a config alone is verified from its own endpoints, and a later start is po
 test("score shows the same score from the store and from the ledgers, and what only the store knows", async () => {
   const { cwd, exportDir, database, store, stored } = await installation();
   const { windowId, operator, deadlineLedger: ledger, conditionTime } = stored[2];
-  await store.excuse({ windowId, ledger, code: 3, reason: "refused" });
+  await store.excuse([{ windowId, ledger, code: 3, reason: "refused" }]);
   const breakers = new SqlBreakerStore(database);
   const trip = {
     workerId: "pay",

@@ -56,9 +56,9 @@ test("a decided status stays, and a settlement can follow it", async () => {
 
 test("an excuse may come first, and does not count if the work was already done when it was given", async () => {
   const store = await openStore();
-  await store.excuse({ windowId: "w:t:10", ledger: 22, code: 4_294_967_295, reason: "no\0" });
-  await store.excuse({ windowId: "w:t:10", ledger: 23, code: 1, reason: "second" });
-  await store.excuse({ windowId: "w:t:30", ledger: 43, code: 1, reason: "paid" });
+  await store.excuse([{ windowId: "w:t:10", ledger: 22, code: 4_294_967_295, reason: "no\0" }]);
+  await store.excuse([{ windowId: "w:t:10", ledger: 23, code: 1, reason: "second" }]);
+  await store.excuse([{ windowId: "w:t:30", ledger: 43, code: 1, reason: "paid" }]);
   await store.save("net", saved(1), [verdict(10, settled(23)), verdict(30, settled(43))]);
   expect((await store.get("w:t:10")).excused).toEqual({ ledger: 22, code: 4_294_967_295, reason: "no\ufffd" });
   expect(await store.get("w:t:30")).not.toHaveProperty("excused");

@@ -13,6 +13,7 @@ import type { WindowVerdict } from "../verify/verdicts/window-verdict.js";
 import { type CaseRow, caseRows, saveCases, withCases, withoutCases } from "./case-rows.js";
 import type { Database } from "./database.js";
 import { pageBySeq } from "./paging.js";
+import { inBatches } from "./worker-tables.js";
 
 interface Tables {
   window_verdicts: {
@@ -143,13 +144,22 @@ export class SqlVerdictStore implements VerdictStore {
     return added !== undefined;
   }
 
-  async excuse({ windowId, ledger, code, reason }: Excuse & { windowId: string }): Promise<void> {
-    await this.query
-      .insertInto("window_excuses")
-      // The reason can hold a name from the contract's spec, and PostgreSQL's text has no room for a zero byte.
-      .values({ window_id: windowId, ledger, code, reason: reason.replaceAll("\0", "\ufffd") })
-      .onConflict((conflict) => conflict.column("window_id").doNothing())
-      .execute();
+  async excuse(excuses: readonly (Excuse & { windowId: string })[]): Promise<void> {
+    for (const batch of inBatches(excuses)) {
+      const rows = batch.map(({ windowId, ledger, code, reason }) => ({
+        window_id: windowId,
+        ledger,
+        code,
+        // The reason can hold a name from the contract's spec, and PostgreSQL's text has no room for a zero byte.
+        reason: reason.replaceAll("\0", "\ufffd"),
+      }));
+      await this.query
+        .insertInto("window_excuses")
+        .values(rows)
+        .onConflict((conflict) => conflict.column("window_id").doNothing())
+        .execute();
+      await breathe();
+    }
   }
 
   async get(windowId: string): Promise<StoredVerdict | undefined> {

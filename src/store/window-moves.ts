@@ -200,6 +200,19 @@ export function recordRefusal(database: Database, window: OwedWindow, tries: Sto
   });
 }
 
+export function recordExcuse(database: Database, windows: Windows, excused: boolean): Promise<void> {
+  return database.transaction(async (transaction) => {
+    if (windows[0]) await lockWorker(transaction, windows[0].workerId);
+    for (const batch of idsOf(windows)) {
+      await updateWindows(transaction, { excused: excused ? 1 : 0 })
+        .where("window_id", "in", batch)
+        .where((row) => row.or([row("excused", "is", null), row("excused", "=", 0)]))
+        .execute();
+      await breathe();
+    }
+  });
+}
+
 export function rouse(database: Database, windows: Windows): Promise<void> {
   return underLock(database, windows, async (transaction, worker) => {
     const query = workerTables(transaction);

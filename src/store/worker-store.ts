@@ -22,13 +22,14 @@ import {
   clearLane,
   forgetIfSpent,
   insertWindows,
+  recordExcuse,
   recordRefusal,
   release,
   rouse,
   setAside,
   setWindows,
 } from "./window-moves.js";
-import { inBatches, lockWorker, updateWindows, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
+import { inBatches, lockWorker, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
 
 const RECENT_GAPS = 100;
 
@@ -248,14 +249,8 @@ export class SqlWorkerStore implements WorkerStore {
     return forgetIfSpent(this.database, window, landed);
   }
 
-  excuse({ workerId, windowId }: OwedWindow, excused: boolean): Promise<void> {
-    return this.database.transaction(async (transaction) => {
-      await lockWorker(transaction, workerId);
-      await updateWindows(transaction, { excused: excused ? 1 : 0 })
-        .where("window_id", "=", windowId)
-        .where((row) => row.or([row("excused", "is", null), row("excused", "=", 0)]))
-        .execute();
-    });
+  excuse(windows: readonly OwedWindow[], excused: boolean): Promise<void> {
+    return recordExcuse(this.database, windows, excused);
   }
 
   private async usedAfter({ workerId, position }: WorkerRecord): Promise<UsedCall[]> {

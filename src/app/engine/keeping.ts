@@ -84,7 +84,7 @@ export class Keeping {
         onTrip: ({ workerId }) => void events.emit("trip", network, workerId),
       }),
       onSubmission: (report) => events.emit("submission", report),
-      onExcuse: (excuse) => verdicts.excuse(excuse),
+      onExcuses: (excuses) => verdicts.excuse(excuses),
       onWindow: (window) => (window.dueMs === undefined ? this.verifier.recordComputation(window) : undefined),
     };
     this.runner = new WorkerRunner(options);

@@ -59,7 +59,7 @@ export interface VerdictStore {
   /** Stores a verdict that no checkpoint leads to. False if it was there already. */
   add(network: string, verdict: WindowVerdict): Promise<boolean>;
   /** The first excuse of a window stands. It may come before the window's verdict. */
-  excuse(excuse: Excuse & { readonly windowId: string }): Promise<void>;
+  excuse(excuses: readonly (Excuse & { readonly windowId: string })[]): Promise<void>;
 
   get(windowId: string): Promise<StoredVerdict | undefined>;
   /** A worker's windows that opened before a ledger and were settled in it or later. */

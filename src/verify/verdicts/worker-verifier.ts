@@ -7,13 +7,14 @@ import type { Notify } from "../../watch/notice.js";
 import type { Revision } from "../../workers/revision.js";
 import type { Reading } from "../../workers/runner/roster.js";
 import { simulateCall } from "../../workers/submit/simulate.js";
+import { groupByCall, type SameCalls } from "../../workers/windows/same-calls.js";
 import { Timetable } from "../../workers/windows/timetable.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { WindowBook } from "../../workers/windows/window-book.js";
 import type { EventFeed } from "./book-steps.js";
 import { isOver, type MissBurst, missNotice, withMisses } from "./miss-burst.js";
 import { basisOf, firstDifference, isBehind, rejudgedNotice, rewound } from "./rewind.js";
-import type { SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
+import type { Excuse, SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import { firstCheckpoint, Verification, type WindowCheckpoint } from "./verification.js";
 import type { WindowVerdict } from "./window-verdict.js";
 
@@ -47,7 +48,7 @@ export interface Alarm {
 const STEPS_PER_VISIT = 200;
 /** Progress that changed no verdict is stored this seldom. After a restart it is read again. */
 const QUIET_LEDGERS = 100;
-/** Each costs a request, so a burst of windows is simulated over several ledgers. */
+/** Each costs a request, so a burst of different calls is simulated over several ledgers. */
 const SIMULATIONS_PER_VISIT = 20;
 /** How long after its grace a missed window's call is looked for, when that takes a download of every ledger. */
 const FOLLOWED_LEDGERS = 120;
@@ -75,7 +76,7 @@ export class WorkerVerifier {
   /** May be ahead of the store's checkpoint, by ledgers in which nothing happened. */
   private verification: Verification | undefined;
   private stored: StoredCheckpoint | "unknown" | undefined = "unknown";
-  private simulated = new Set<string>();
+  private readonly simulated = new WeakSet<OwedWindow>();
 
   constructor(
     readonly workerId: string,
@@ -230,21 +231,25 @@ export class WorkerVerifier {
   /** Asks the contract about each window that is unsettled at its deadline. After grace, its answer says too little. */
   private async excuseRefused({ book }: Verification, { tip, signal }: Round): Promise<void> {
     const { client, store } = this.surroundings;
-    const overdue = [...book.unsettled].filter(
-      ({ deadlineLedger, graceLedgers, doubted }) =>
-        !doubted && deadlineLedger <= tip.sequence && tip.sequence <= deadlineLedger + Math.max(graceLedgers, 2),
-    );
-    this.simulated = new Set(overdue.map(({ windowId }) => windowId).filter((id) => this.simulated.has(id)));
-    const unasked = overdue.filter(({ windowId }) => !this.simulated.has(windowId));
-    for (const { windowId, operator, contractId, functionName, args } of unasked.slice(0, SIMULATIONS_PER_VISIT)) {
+    const unasked = (window: OwedWindow) => {
+      const { deadlineLedger, graceLedgers, doubted } = window;
+      const isOverdue = deadlineLedger <= tip.sequence && tip.sequence <= deadlineLedger + Math.max(graceLedgers, 2);
+      return isOverdue && !doubted && !this.simulated.has(window) ? window : undefined;
+    };
+    const excuses: (Excuse & { windowId: string })[] = [];
+    const asked: SameCalls[] = [];
+    for (const group of groupByCall(book.unsettled, SIMULATIONS_PER_VISIT, unasked)) {
+      const [{ operator, contractId, functionName, args }] = group;
       const call = { source: operator, contractId, functionName, encodedArgs: args };
       const outcome = await simulateCall(client, { ...call, minLedger: tip.sequence, signal });
       if (outcome.status === "failed" && outcome.unconfirmed) continue;
-      if (outcome.status === "failed" && outcome.retryable) return;
-      if (outcome.status === "contract_rejected") {
-        await store.excuse({ windowId, ledger: outcome.latestLedger, code: outcome.code, reason: outcome.reason });
-      }
-      this.simulated.add(windowId);
+      if (outcome.status === "failed" && outcome.retryable) break;
+      asked.push(group);
+      if (outcome.status !== "contract_rejected") continue;
+      const { latestLedger: ledger, code, reason } = outcome;
+      for (const { windowId } of group) excuses.push({ windowId, ledger, code, reason });
     }
+    if (excuses.length > 0) await store.excuse(excuses);
+    for (const window of asked.flat()) this.simulated.add(window);
   }
 }

@@ -37,6 +37,30 @@ test("a payroll without funds costs a simulation every 12 ledgers and no downloa
   expect([await periodsPaid(), await statuses()]).toEqual([2, ["missed grace-ended", "fired"]]);
 });
 
+/** One ledger's events open windows that the gate refuses. `id` gives each one's argument. */
+async function refusedBurst(count: number, id: unknown) {
+  const world = await testFleet();
+  const { sb, fleet, database, worker } = world;
+  const [source, target] = [sb.deploy(emitter), sb.deploy(gate)];
+  const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
+  const terms = { catchUp: "fire-all", latencyBoundLedgers: 2, graceLedgers: 2 };
+  const { runner } = await world.runVerified([
+    worker({ targetContractId: target, functionName: "pass", args: [id], trigger, ...terms }),
+  ]);
+  for (let ping = 0; ping < count; ping++) await sb.emit(source, [sc.symbol("ping"), sc.u32(ping)], sc.u32(ping));
+  await fleet.advance();
+  await fleet.ingest(runner, database);
+  return { ...world, target };
+}
+
+test("every window of a burst that shares its arguments is excused, however short its grace", async () => {
+  const { fleet, verdicts } = await refusedBurst(150, 1);
+  await fleet.advance(6);
+  expect((await verdicts()).map(({ status, excused }) => [status, excused?.code])).toEqual(
+    Array(150).fill(["missed", 7]),
+  );
+});
+
 async function refused(changes: object = {}) {
   const world = await testFleet();
   const { sb, worker } = world;

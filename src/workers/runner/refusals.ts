@@ -2,12 +2,13 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { callable } from "../../watch/decode/specs/asset-spec.js";
 import { simulateCall } from "../submit/simulate.js";
 import type { ContractRejected } from "../submit/submitter.js";
+import { groupByCall } from "../windows/same-calls.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import type { Worker } from "../worker-schema.js";
 import { Lookout } from "./lookout.js";
 import type { Offer } from "./offers.js";
 import { afterSetback, isNotDue, type Setback } from "./retries.js";
-import type { RunnerContext } from "./runner-options.js";
+import type { Excuse, RunnerContext } from "./runner-options.js";
 import type { StoredWindow } from "./worker-store.js";
 
 const PROBES_AN_UPDATE = 20;
@@ -70,25 +71,34 @@ export class Refusals {
 
   /** Simulates the windows that have reached their deadline unsettled. A refusal there is not the operator's fault. */
   async excuse(windows: Iterable<StoredWindow>, tip: number, signal?: AbortSignal): Promise<void> {
-    const { store, onExcuse } = this.context;
-    const due: OwedWindow[] = [];
-    for (const { window, state, excused, landed } of windows) {
-      const isOverdue = window.deadlineLedger <= tip && tip <= graceEnd(window);
-      if (!isOverdue || excused !== undefined || landed || (state !== "owed" && state !== "unknown")) continue;
-      if (due.push(window) === PROBES_AN_UPDATE) break;
-    }
-    for (const window of due) {
-      const simulation = await this.simulate(window, tip, { source: window.operator, signal });
+    const { store, onExcuses } = this.context;
+    const unprobed = ({ window, state, excused, landed }: StoredWindow) => {
+      if (excused !== undefined || landed || (state !== "owed" && state !== "unknown")) return undefined;
+      return window.deadlineLedger <= tip && tip <= graceEnd(window) ? window : undefined;
+    };
+    const excuses: Excuse[] = [];
+    const [refused, accepted]: [OwedWindow[], OwedWindow[]] = [[], []];
+    for (const group of groupByCall(windows, PROBES_AN_UPDATE, unprobed)) {
+      const simulation = await this.simulate(group[0], tip, { source: group[0].operator, signal });
       if (simulation.status === "failed" && simulation.unconfirmed) continue;
-      if (simulation.status === "failed" && simulation.retryable) return;
-      if (simulation.status === "contract_rejected") {
-        const { latestLedger: ledger, code, reason } = simulation;
-        // In a later ledger the refusal may be of a window that someone has just settled.
-        if (ledger > tip) return;
-        await onExcuse?.({ windowId: window.windowId, ledger, code, reason });
+      if (simulation.status === "failed" && simulation.retryable) break;
+      if (simulation.status !== "contract_rejected") {
+        for (const window of group) accepted.push(window);
+        continue;
       }
-      await store.excuse(window, simulation.status === "contract_rejected");
+      const { latestLedger: ledger, code, reason } = simulation;
+      // In a later ledger the refusal may be of a window that someone has just settled.
+      if (ledger > tip) break;
+      for (const window of group) {
+        excuses.push({ windowId: window.windowId, ledger, code, reason });
+        refused.push(window);
+      }
     }
+    if (refused.length > 0) {
+      await onExcuses?.(excuses);
+      await store.excuse(refused, true);
+    }
+    if (accepted.length > 0) await store.excuse(accepted, false);
   }
 
   private simulate(

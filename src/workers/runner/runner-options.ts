@@ -71,7 +71,7 @@ export interface RunnerOptions {
   onSubmission?: (report: SubmissionReport) => void;
   /** For each time or computation window that this process opens. */
   onWindow?: (window: OwedWindow) => void | Promise<void>;
-  onExcuse?: (excuse: Excuse) => void | Promise<void>;
+  onExcuses?: (excuses: readonly Excuse[]) => void | Promise<void>;
   clock?: Clock;
   logger?: Logger;
 }

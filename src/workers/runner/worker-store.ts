@@ -150,5 +150,5 @@ export interface WorkerStore {
    * this window is still owed.
    */
   forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean>;
-  excuse(window: OwedWindow, excused: boolean): Promise<void>;
+  excuse(windows: readonly OwedWindow[], excused: boolean): Promise<void>;
 }
