@@ -213,6 +213,27 @@ export function recordExcuse(database: Database, windows: Windows, excused: bool
   });
 }
 
+export function rest(database: Database, windows: Windows, ledger: number): Promise<void> {
+  return underLock(database, windows, async (transaction, worker) => {
+    // Another process has moved the worker back, perhaps to read for one of these.
+    if (workerFrom(worker).position.through.sequence < ledger) return;
+    const claimed = workerTables(transaction)
+      .selectFrom("claims")
+      .select("lane")
+      .where("worker_id", "=", worker.worker_id);
+    for (const batch of idsOf(windows)) {
+      await updateWindows(transaction, { refused_ledger: ledger })
+        .where("window_id", "in", batch)
+        .where(unindexed("state"), "=", "owed")
+        .where("refused_ledger", "is", null)
+        .where("landed", "is", null)
+        .where("lane", "not in", claimed)
+        .execute();
+      await breathe();
+    }
+  });
+}
+
 export function rouse(database: Database, windows: Windows): Promise<void> {
   return underLock(database, windows, async (transaction, worker) => {
     const query = workerTables(transaction);

@@ -25,6 +25,7 @@ import {
   recordExcuse,
   recordRefusal,
   release,
+  rest,
   rouse,
   setAside,
   setWindows,
@@ -239,6 +240,10 @@ export class SqlWorkerStore implements WorkerStore {
 
   refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void> {
     return recordRefusal(this.database, window, { [operator]: tries }, ledger);
+  }
+
+  rest(windows: readonly OwedWindow[], ledger: number): Promise<void> {
+    return rest(this.database, windows, ledger);
   }
 
   rouse(windows: readonly OwedWindow[]): Promise<void> {

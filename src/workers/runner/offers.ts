@@ -55,7 +55,7 @@ export interface Planning {
 /** More than any daemon has accounts for. The rest are offered as these land. */
 const FIRST_TRIES = 64;
 /** For each ledger, so that a great backlog that keeps failing costs no more than a small one. */
-const RETRIES: Retried = { inGrace: 20, arrears: 8 };
+export const RETRIES: Retried = { inGrace: 20, arrears: 8 };
 
 /** Keeps the lanes with the lowest keys, without sorting the others. */
 class Shortlist {

@@ -61,6 +61,18 @@ test("every window of a burst that shares its arguments is excused, however shor
   );
 });
 
+test("a crowd of different calls costs no download once its grace has ended, and each is made once if allowed", async () => {
+  const { sb, fleet, target, total } = await refusedBurst(60, { expr: "event.args.data" });
+  await fleet.advance(6);
+  const downloads = sb.node.count("getTransactions");
+  await fleet.advance(24);
+  expect(sb.node.count("getTransactions")).toBe(downloads);
+
+  await sb.invoke(sb.createAccount(), target, "open");
+  await fleet.advance(90);
+  expect(await total(target)).toBe(60);
+});
+
 async function refused(changes: object = {}) {
   const world = await testFleet();
   const { sb, worker } = world;

@@ -1,9 +1,11 @@
 import { breathe } from "../../base/breathe.js";
+import { hasCooldown } from "../revision.js";
 import { isLastWord, isSecondInPeriod } from "../windows/arrears.js";
 import type { PresentTerms } from "../windows/present-terms.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import type { WindowBook } from "../windows/window-book.js";
 import { type Backlog, type Lane, leadOf, newestOf } from "./backlog.js";
+import { RETRIES } from "./offers.js";
 import type { RunnerContext } from "./runner-options.js";
 import type { StoredWindow } from "./worker-store.js";
 
@@ -23,6 +25,8 @@ function isComputed({ workerId, windowId, conditionLedger }: OwedWindow): boolea
 export class Review {
   /** Windows of earlier revisions whose calls have been found to be the present ones. */
   private readonly compared = new WeakSet<StoredWindow>();
+  /** Leads that have been put to rest here. One that is roused must get its try, and not be put to rest again. */
+  private readonly rested = new WeakSet<StoredWindow>();
   /** The backlog's edition, if it has been found to hold no window that may have to be taken out. */
   private soundEdition: number | undefined;
 
@@ -36,7 +40,7 @@ export class Review {
   async run(book: WindowBook, holds: boolean | undefined, signal?: AbortSignal): Promise<Set<string>> {
     const { store, alerts } = this.context;
     const { unbuildable, lapsed, unknown, held, released } = await this.sortWindows(book.through.sequence, holds);
-    const { cleared, roused } = this.sortLanes(book, held);
+    const { cleared, roused, tired } = this.sortLanes(book, held);
 
     const [broken] = unbuildable;
     if (broken) {
@@ -51,9 +55,10 @@ export class Review {
     for (const [reason, windows] of held) await this.hold(windows, reason);
     for (const windows of cleared) await store.clear(windows, (gone) => alerts.cleared(gone));
     if (roused.length > 0) await store.rouse(roused);
+    const rested = await this.rest(tired, book);
     await this.release(released, signal);
 
-    const moved = [unbuildable, lapsed, unknown, roused, released, ...held.values(), ...cleared].flat();
+    const moved = [unbuildable, lapsed, unknown, roused, rested, released, ...held.values(), ...cleared].flat();
     return new Set(moved.flatMap(({ windowId }) => this.backlog.get(windowId)?.lane ?? []));
   }
 
@@ -99,11 +104,13 @@ export class Review {
   private sortLanes(book: WindowBook, held: Map<string, OwedWindow[]>) {
     const cleared: OwedWindow[][] = [];
     const roused: OwedWindow[] = [];
+    const tired: StoredWindow[] = [];
     const operator = this.context.submitter?.operator ?? "";
     const tip = book.through.sequence;
     const windowsOf = (lane: Lane) => lane.map(({ window }) => window);
     for (const lane of this.backlog.lanes()) {
-      const { window, tries, refusedLedger, approved } = leadOf(lane);
+      const lead = leadOf(lane);
+      const { window, tries, refusedLedger, approved } = lead;
       const { window: newest, calledLedger = Infinity } = newestOf(lane);
       const last = tries[operator];
       const refusedAt = last?.outcome === "contract_rejected" ? (last.at ?? 0) : 0;
@@ -113,13 +120,27 @@ export class Review {
         cleared.push(windowsOf(lane));
       } else if (refusedLedger !== undefined && tip < graceEnd(newest)) {
         roused.push(window);
+      } else if (refusedLedger === undefined && refusedAt > 0 && last?.afterGrace === 0 && tip >= graceEnd(newest)) {
+        if (!this.rested.has(lead)) tired.push(lead);
       } else if (lane.length === 1 && refusedAt >= graceEnd(window) && approved === undefined) {
         if (!isSecondInPeriod(window, book.timetable, book.position)) continue;
         if (notDue) cleared.push([window]);
         else add(held, SECOND_IN_PERIOD, window);
       }
     }
-    return { cleared, roused };
+    return { cleared, roused, tired };
+  }
+
+  /**
+   * A lane rests once it is refused past grace, but a crowd of them would wait hours for that try, and have every
+   * ledger read meanwhile. So they rest on the refusals that they had in grace.
+   */
+  private async rest(leads: readonly StoredWindow[], { timetable, through }: WindowBook): Promise<OwedWindow[]> {
+    if (leads.length <= RETRIES.arrears || hasCooldown(timetable.revisions.at(-1))) return [];
+    const windows = leads.map(({ window }) => window);
+    await this.context.store.rest(windows, through.sequence);
+    for (const lead of leads) this.rested.add(lead);
+    return windows;
   }
 
   private async hold(windows: readonly OwedWindow[], reason: string): Promise<void> {

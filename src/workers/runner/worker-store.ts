@@ -48,7 +48,7 @@ export interface StoredWindow {
   readonly landed?: Settlement;
   /** Whether the contract refused it at its deadline; undefined until that was tried. */
   readonly excused?: boolean;
-  /** Set while its lane rests: the last ledger in which the contract refused it past grace. None is read after that. */
+  /** Set while its lane rests: the last ledger, past grace, in which it was refused or read for. None is read after it. */
   readonly refusedLedger?: number;
   /** The ledger of a call that came after it had opened, and that an older window of its lane took. */
   readonly calledLedger?: number;
@@ -143,6 +143,8 @@ export interface WorkerStore {
   release(windows: readonly OwedWindow[], revision: string): Promise<void>;
   /** Records that a resting window has been refused again. */
   refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void>;
+  /** Stops the reading of ledgers for lanes' leads after this one, unless they are claimed. */
+  rest(windows: readonly OwedWindow[], ledger: number): Promise<void>;
   /** Ends their rest, and moves the worker back to read the ledgers since their last refusal. */
   rouse(windows: readonly OwedWindow[]): Promise<void>;
   /**
