@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { messageOf } from "../../../errors.js";
 import { run } from "../../engine/run.js";
@@ -6,11 +7,18 @@ import { configOption } from "../config-option.js";
 import { daemonLogger, logLevelOption } from "../daemon-logger.js";
 import { stopSignal } from "../stop-signal.js";
 
+/**
+ * On a machine with much memory, V8 lets the heap grow to four times what is live before it collects. A catch-up turns
+ * gigabytes of answers into garbage, and would keep it at that size.
+ */
+const HEAP_GROWTH = "--heap-growing-percent=100";
+
 export function define(command: Command): void {
   command
     .addOption(configOption())
     .addOption(logLevelOption("info"))
     .action(async ({ config, logLevel }: { config: string; logLevel: string }) => {
+      setFlagsFromString(HEAP_GROWTH);
       const stopped = once(stopSignal(), "abort");
       const logger = daemonLogger(logLevel);
       const starting = run(config, { logger });
