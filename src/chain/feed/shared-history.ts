@@ -134,6 +134,8 @@ export class SharedHistory implements LedgerHistory {
           if (route.crawler !== crawler) crawler?.leave(reader);
           crawler = route.crawler;
           digest = await crawler.request(reader, route.to, signal);
+          // It was searched just before this reader's target was watched.
+          if (digest.targets < needed) continue;
         }
         const { closeTime, found } = digest;
         const sequence = reader.next++;
