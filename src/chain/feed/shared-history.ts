@@ -33,6 +33,7 @@ const DENSE_SECONDS = 1_000;
 const HEADERS_A_READ = 1_000;
 
 const NOTHING: LedgerCalls["found"] = new Map();
+const EMPTY: Digest = { found: NOTHING, targets: Infinity };
 
 function sizeOf({ found }: Digest): number {
   let size = BYTES.ledger;
@@ -155,19 +156,38 @@ export class SharedHistory implements LedgerHistory {
 
   private async *digest(span: LedgerSpan, signal: AbortSignal): AsyncGenerator<Digest> {
     let next = span.from;
-    const keep = (found = NOTHING, closeTime?: number, targets = this.places.size) => {
-      const digest = { found: found.size > 0 ? found : NOTHING, closeTime, targets };
+    // Another stream may have brought a ledger while its request was waiting.
+    for (; next <= span.to; next++) {
+      const kept = this.digests.get(next);
+      if (!kept || kept.targets < this.places.size) break;
+      yield kept;
+    }
+    if (next > span.to) return;
+    for await (const slice of this.history.transactions({ from: next, to: span.to }, signal)) {
+      const found = this.finder.find(slice);
+      const digest = { found: found.size > 0 ? found : NOTHING, closeTime: slice.closeTime, targets: this.places.size };
+      yield* this.give({ from: next, to: slice.sequence }, digest);
+      next = slice.sequence + 1;
+    }
+    yield* this.give({ from: next, to: span.to }, EMPTY);
+  }
+
+  /**
+   * Gives a run of ledgers that are empty but for the last. Each is kept only as it is given, since a reader that finds
+   * its next ledger kept leaves the stream, and the rest of the page with it. None is lost if the stream ends early.
+   */
+  private *give({ from, to }: LedgerSpan, last: Digest): Generator<Digest> {
+    let next = from;
+    const keepNext = () => {
+      const digest = next === to ? last : EMPTY;
       this.digests.set(next++, digest);
       return digest;
     };
-    const keepEmpty = () => keep(NOTHING, undefined, Infinity);
-    for await (const slice of this.history.transactions(span, signal)) {
-      // They are all kept before the first is given, since a page that has come need not be asked for again.
-      const empty = Array.from({ length: slice.sequence - next }, keepEmpty);
-      yield* empty;
-      yield keep(this.finder.find(slice), slice.closeTime);
+    try {
+      while (next <= to) yield keepNext();
+    } finally {
+      while (next <= to) keepNext();
     }
-    yield* Array.from({ length: span.to + 1 - next }, keepEmpty);
   }
 
   private closeTimeOf(sequence: number): number | undefined {
