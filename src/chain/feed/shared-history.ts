@@ -155,15 +155,25 @@ export class SharedHistory implements LedgerHistory {
   }
 
   private async *digest(span: LedgerSpan, signal: AbortSignal): AsyncGenerator<Digest> {
-    let next = span.from;
-    // Another stream may have brought a ledger while its request was waiting.
-    for (; next <= span.to; next++) {
-      const kept = this.digests.get(next);
-      if (!kept || kept.targets < this.places.size) break;
-      yield kept;
+    for (let from = span.from; from <= span.to; ) {
+      // Another stream may have brought a ledger while its request was waiting.
+      const kept = this.searched(from);
+      let to = from;
+      while (!kept && to < span.to && !this.searched(to + 1)) to++;
+      yield* kept ? [kept] : this.download({ from, to }, signal);
+      from = to + 1;
     }
-    if (next > span.to) return;
-    for await (const slice of this.history.transactions({ from: next, to: span.to }, signal)) {
+  }
+
+  /** What is kept of a ledger, if it was searched for every target. */
+  private searched(sequence: number): Digest | undefined {
+    const digest = this.digests.peek(sequence);
+    return digest && digest.targets >= this.places.size ? digest : undefined;
+  }
+
+  private async *download(span: LedgerSpan, signal: AbortSignal): AsyncGenerator<Digest> {
+    let next = span.from;
+    for await (const slice of this.history.transactions(span, signal)) {
       const found = this.finder.find(slice);
       const digest = { found: found.size > 0 ? found : NOTHING, closeTime: slice.closeTime, targets: this.places.size };
       yield* this.give({ from: next, to: slice.sequence }, digest);
