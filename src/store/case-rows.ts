@@ -30,6 +30,7 @@ export function withCases(checkpoint: WindowCheckpoint, rows: readonly CaseRow[]
 export async function caseRows(database: Database, workerId?: string): Promise<Map<string, CaseRow[]>> {
   const all = database.tables<Tables>().selectFrom("window_cases").select(["worker_id", "body"]);
   const byWorker = new Map<string, CaseRow[]>();
+  await breathe();
   for (const row of await (workerId === undefined ? all : all.where("worker_id", "=", workerId)).execute()) {
     const rows = byWorker.get(row.worker_id) ?? [];
     rows.push(JSON.parse(row.body));

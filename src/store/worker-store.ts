@@ -134,6 +134,7 @@ export class SqlWorkerStore implements WorkerStore {
     const record = workerFrom(row);
     const query =
       sinceChanges === undefined ? unsettledOf(database, workerId) : changedSince(database, workerId, sinceChanges);
+    await breathe();
     const rows = row.changes === sinceChanges ? [] : await query.selectAll().execute();
     const windows: StoredWindow[] = [];
     for (const each of rows.sort((a, b) => a.condition_ledger - b.condition_ledger || a.seq - b.seq)) {

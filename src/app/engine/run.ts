@@ -1,3 +1,4 @@
+import { breathe } from "../../base/breathe.js";
 import type { Config, ConfigInput } from "../config/config-schema.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveConfig } from "../config/resolve-config.js";
@@ -31,6 +32,8 @@ export async function launch(
   if (serving && config.server) serving.assertServable(config.server);
   const daemon = await Daemon.open(config, options);
   try {
+    // Building the routes takes long enough that the first reads of the store should wait for another turn.
+    await breathe();
     const server = serving && config.server ? await serving.startServer(daemon, config.server) : undefined;
     daemon.start();
     return {

@@ -1,3 +1,4 @@
+import { breathe } from "../../base/breathe.js";
 import { InputError, SiderealError } from "../../errors.js";
 import type { Database } from "../../store/database.js";
 import { sourceStore } from "../../store/source-store.js";
@@ -100,6 +101,7 @@ export class Watching {
     const fetchedFor = this.plan;
     const stillInForce = await this.hooks.catchUp();
     await this.adoptStoredSpecs(lease);
+    await breathe();
     const { plan } = this;
     const sameNeeds = plan === fetchedFor || JSON.stringify(plan?.needs) === JSON.stringify(fetchedFor?.needs);
     if (!plan || !(sameNeeds || batch.gap)) return batch.from - 1;
@@ -108,7 +110,9 @@ export class Watching {
     const changed = await this.codeChanges.after(through, plan.imports);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
     const found = matches.filter(({ subscriptionId }) => plan.monitors.has(subscriptionId));
+    await breathe();
     const windows = this.keeping.eventWindows(matches);
+    await breathe();
     const committed = await database.transaction(async (transaction) => {
       if (this.plan !== plan || !(await stillInForce(transaction))) return false;
       await sourceStore(transaction).advance(lease, { ...batch, through });

@@ -1,3 +1,4 @@
+import { breathe } from "../../base/breathe.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { messageOf } from "../../errors.js";
 import { createDecoder } from "../../watch/decode/decoder.js";
@@ -106,7 +107,10 @@ export class EventSweep {
     const { events, decoder } = await this.triggersOf(records, span.from, signal);
     const reading = { client, archive, clock, signal, needs: decoder.needs, ...span };
     for await (const { slices, through } of followLedgers({ ...reading, resuming: true, onGap: "continue" })) {
-      await store.openWindows(events.windows(slices.flatMap((slice) => decoder.decode(slice).matches)));
+      await breathe();
+      const matches = slices.flatMap((slice) => decoder.decode(slice).matches);
+      await breathe();
+      await store.openWindows(events.windows(matches));
       if (through < span.to) await this.mark(records, through);
     }
   }
