@@ -1,6 +1,5 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { counter } from "../../../test/support/sandbox.js";
 import { BUMP, every, testFleet } from "../../../test/support/workers.js";
 import { defineContract, emitter } from "../../sandbox/index.js";
 

@@ -148,7 +148,10 @@ export class Bookkeeper {
     const { store, onWindow } = this.context;
     const changes = await this.follow(book, tip, signal);
     const disturbed = this.disturbed(changes);
-    if (disturbed.length > 0) return void (await store.rouse(disturbed));
+    if (disturbed.length > 0) {
+      await store.rouse(disturbed);
+      return undefined;
+    }
     const read = book.through.sequence;
     const computed = read < tip.sequence ? undefined : await this.computing.run(book, account.clearedLedger, signal);
     if (computed?.opened) changes.push(computed.opened);

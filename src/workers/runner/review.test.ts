@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { sc } from "../../../test/support/ledgers.js";
 import { DAY, HOUR, payrollFleet } from "../../../test/support/payroll-fleet.js";
 import { counter } from "../../../test/support/sandbox.js";
-import { BUMP, every, testFleet } from "../../../test/support/workers.js";
+import { BUMP, testFleet } from "../../../test/support/workers.js";
 import { ContractError, defineContract, emitter } from "../../sandbox/index.js";
 
 const FIRE = { as: "unsettled", by: "ops", reason: "checked" } as const;
