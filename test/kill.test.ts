@@ -16,6 +16,7 @@ test("through kill -9 and a failing webhook, every match arrives and every windo
     ledgers: 100,
     ledgerMs: 50,
     leaseMs: 500,
+    longGraceLedgers: 200,
     faults,
     recoveryMs: 120_000,
     takeovers: 0,

@@ -1,16 +1,18 @@
-import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { promisify } from "node:util";
-import { checkCalls, checkCoverage, checkMatches, checkVerdicts, type Finding, windowsOf } from "./check.js";
-import { type FaultKind, Faults } from "./faults.js";
+import { checkCalls } from "./audit/calls.js";
+import type { Finding } from "./audit/terms.js";
+import { Uptime } from "./audit/uptime.js";
+import { checkMisses, checkVerdicts, countStatuses } from "./audit/verdicts.js";
+import { checkCoverage, checkFees, checkMatches } from "./check.js";
+import { CLAIM_LEASES, type FaultKind, Faults } from "./faults.js";
 import { Installation, type InstallationOptions, type Meddler } from "./installation.js";
+import { attend } from "./operator.js";
 import { Random } from "./random.js";
 import { until } from "./until.js";
 
 export interface ChaosOptions extends InstallationOptions {
-  seed: number;
   /** The faults are spread over this many. More close until the last fault is over. */
   ledgers: number;
   ledgerMs: number;
@@ -34,6 +36,9 @@ const SLOWEST_LEDGER_MS = 600;
 const BACKLOG = 15;
 /** Longer than a transaction is valid, so that a straggler has had its chance to make a repeat. */
 const LEDGERS_OF_CALM = 22;
+const RPC_TIMEOUT_MS = 2_000;
+/** Time for two transactions to expire, and for a third to land. */
+const LEDGERS_UP = 60;
 
 /**
  * Closes ledgers as fast as the replicas follow, so that a busy machine slows the chain too, with bursts of empty ones.
@@ -42,14 +47,13 @@ const LEDGERS_OF_CALM = 22;
 function runChain(installation: Installation, seed: number, pace: { ledgerMs: number; bursts: boolean }) {
   const { stage } = installation;
   const random = new Random(seed, "traffic");
-  const calls = () => stage.chain.calls.filter(({ contract }) => contract === stage.terms.target);
   let closing = true;
   const closed = (async () => {
     while (closing) {
       await stage.closeLedger(random);
       const burst = random.percent(25) ? random.between(1, 10) : 0;
-      const owed = windowsOf(stage.chain, stage.terms).length - calls().length;
-      if (pace.bursts && burst > 0 && owed <= BACKLOG) await stage.sandbox.closeLedgers(burst);
+      const owed = stage.backlog().length;
+      for (let left = pace.bursts && owed <= BACKLOG ? burst : 0; left > 0; left--) await stage.closeQuietLedger();
       const leastMs = owed > 2 * BACKLOG ? Math.max(pace.ledgerMs, SLOWEST_LEDGER_MS / 2) : pace.ledgerMs;
       await Promise.all([delay(leastMs), until(() => installation.keepingUp(), SLOWEST_LEDGER_MS, 10)]);
     }
@@ -60,16 +64,28 @@ function runChain(installation: Installation, seed: number, pace: { ledgerMs: nu
   };
 }
 
-/** Waits for everything up to the present ledger to be delivered and fired. Gives what the checker says then. */
+/** A window answers for a miss once a replica has been up for long enough to outwait two dead claims and a request. */
+function recordUptime(installation: Installation, leaseMs: number): Uptime {
+  const uptime = new Uptime({ ledgers: LEDGERS_UP, ms: 2 * CLAIM_LEASES * leaseMs + RPC_TIMEOUT_MS });
+  let upSince: number | undefined;
+  installation.stage.sandbox.onLedger(({ sequence }) => {
+    const isUp = installation.isUp();
+    if (isUp && upSince) uptime.add(sequence, { ms: Date.now() - upSince });
+    upSince = isUp ? Date.now() : undefined;
+  });
+  return uptime;
+}
+
+/** Waits for everything up to the present ledger to be delivered and fired. Gives that ledger. */
 async function recovery({ stage, inbox }: Installation, limitMs: number) {
   const { chain, terms, sandbox } = stage;
   const through = sandbox.latest.sequence;
-  const check = () => [checkMatches(chain, inbox.log, terms, through), checkCalls(chain, terms, through)] as const;
+  const check = () => [checkMatches(chain, inbox.log, terms, through), checkCalls(stage, through)];
   const outstanding = ({ kind }: Finding) => kind === "match lost" || kind === "window unfired";
   await until(() => !check().some(({ findings }) => findings.some(outstanding)), limitMs, 250);
   const calm = sandbox.latest.sequence + LEDGERS_OF_CALM;
   await until(() => sandbox.latest.sequence >= calm, limitMs);
-  return check;
+  return through;
 }
 
 async function storm(installation: Installation, { seed, ledgers, leaseMs, faults, say }: ChaosOptions) {
@@ -114,22 +130,19 @@ async function takeover(installation: Installation): Promise<number> {
 }
 
 /** Verifies as an outsider would, from the manifest and the export. The chain has stopped. */
-async function compareVerdicts(installation: Installation, { command, directory, recoveryMs }: ChaosOptions) {
-  const { stage, store, exportDir, replicas } = installation;
-  const sidereal = async (...args: string[]) =>
-    (await promisify(execFile)(process.execPath, [...command, ...args], { maxBuffer: 2 ** 28 })).stdout;
+async function compareVerdicts(installation: Installation, { directory, recoveryMs }: ChaosOptions) {
+  const { stage, exportDir, replicas } = installation;
   const manifest = join(directory, "manifest.yaml");
-  writeFileSync(manifest, await sidereal("manifest", "--config", replicas[0].configPath));
-  const printed = await sidereal("verify", exportDir, "--config", manifest, "--format", "jsonl");
+  writeFileSync(manifest, await installation.sidereal("manifest", "--config", replicas[0].configPath));
+  const printed = await installation.sidereal("verify", exportDir, "--config", manifest, "--format", "jsonl");
   const verified = printed.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
   const compare = async () => {
-    const stored = (await store.rows("select verdict from window_verdicts")).map((row) => JSON.parse(row.verdict));
-    return checkVerdicts(stage.chain, stage.terms, stored, verified);
+    const stored = (await stage.rows("select verdict from window_verdicts")).map((row) => JSON.parse(row.verdict));
+    return checkVerdicts(stage, stored, verified);
   };
-  await until(async () => (await compare()).length === 0, recoveryMs, 250);
-  const verdicts: Record<string, number> = {};
-  for (const { status } of verified) verdicts[status] = (verdicts[status] ?? 0) + 1;
-  return { findings: await compare(), verdicts };
+  const isLevel = async () => (await compare()).every(({ kind }) => kind !== "verdict differs");
+  await until(isLevel, recoveryMs, 250);
+  return { findings: await compare(), verified };
 }
 
 /** Runs replicas through the faults, lets them recover, and reports what the checker finds. */
@@ -138,8 +151,11 @@ export async function chaos(options: ChaosOptions) {
   const installation = await Installation.create(options);
   const { chain, terms } = installation.stage;
   let stopChain = async () => {};
+  let stopAttending = async () => {};
   try {
-    await installation.deploy({ leaseMs, timeoutMs: 2_000 });
+    await installation.deploy({ leaseMs, timeoutMs: RPC_TIMEOUT_MS });
+    const uptime = recordUptime(installation, leaseMs);
+    stopAttending = attend(installation);
     const pace = { ledgerMs, bursts: true };
     stopChain = runChain(installation, seed, pace);
     const faults = await storm(installation, options);
@@ -147,7 +163,7 @@ export async function chaos(options: ChaosOptions) {
     say?.("The faults are over");
     pace.bursts = false;
     await installation.allRunning();
-    let check = await recovery(installation, recoveryMs);
+    let through = await recovery(installation, recoveryMs);
 
     say?.("The recovery is over");
     // A takeover is timed by the next match, so every ledger has one.
@@ -159,29 +175,36 @@ export async function chaos(options: ChaosOptions) {
       takeoversMs.push(await takeover(installation));
       say?.(`The source was taken over in ${takeoversMs.at(-1)} ms`);
     }
-    if (options.recoverAgain) check = await recovery(installation, recoveryMs);
+    if (options.recoverAgain) through = await recovery(installation, recoveryMs);
     await stopChain();
+    await stopAttending();
     const proof = options.compareVerdicts ? await compareVerdicts(installation, options) : undefined;
 
     // Alerts need no more ledgers, so all of them are owed. A window from after the recovery may still be open.
     const delivered = () => checkMatches(chain, installation.inbox.log, terms, Infinity);
     await until(() => delivered().findings.length === 0, recoveryMs, 100);
     const { findings: ofMatches, ...matches } = delivered();
-    const { findings: ofCalls, ...calls } = check()[1];
+    const { findings: ofCalls, ...calls } = checkCalls(installation.stage, through);
+    const { findings: ofFees, highestFee } = checkFees(chain, terms);
+    const misses = proof && checkMisses(installation.stage, proof.verified, uptime, through);
     const late = takeoversMs.filter((ms) => ms > TAKEOVER_LIMIT_MS);
     const findings: Finding[] = [
       ...checkCoverage(chain, terms),
       ...ofMatches,
       ...ofCalls,
+      ...ofFees,
       ...(proof?.findings ?? []),
+      ...(misses?.findings ?? []),
       ...late.map((ms) => ({ kind: "takeover too slow", detail: `${ms} ms` })),
       ...installation.replicas.flatMap(({ misdeeds }) => misdeeds.map((detail) => ({ kind: "process", detail }))),
     ];
     const { refused } = installation.inbox;
-    const { verdicts } = proof ?? {};
-    return { findings, ledgersWithFaults, faults, ...matches, refused, ...calls, verdicts, takeoversMs };
+    const verdicts = proof && countStatuses(proof.verified);
+    const ofWindows = { ...calls, highestFee, verdicts, honestWhileUp: misses?.honestWhileUp };
+    return { findings, ledgersWithFaults, faults, ...matches, refused, ...ofWindows, takeoversMs };
   } finally {
     await stopChain();
+    await stopAttending();
     await installation.remove();
   }
 }

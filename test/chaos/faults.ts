@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { checkCalls } from "./check.js";
+import { owedWindows } from "./audit/calls.js";
+import { refusal } from "./cast/refusal.js";
 import type { Installation, Meddler } from "./installation.js";
 import type { Random } from "./random.js";
 import type { Replica } from "./replica.js";
@@ -8,7 +9,10 @@ import { until } from "./until.js";
 const AIM_MS = 120_000;
 const LONGEST_FREEZE_MS = 40_000;
 /** The daemon gives a claim three times the source's lease. */
-const CLAIM_LEASES = 3;
+export const CLAIM_LEASES = 3;
+const FLOOD = 24;
+/** Enough for a person to resolve one in each way. */
+const HELD_BY_AN_OUTAGE = 4;
 
 /** Each method does one kind of harm, undoes it, and gives whether it found something to harm. */
 export class Faults {
@@ -51,10 +55,10 @@ export class Faults {
 
   /** It wakes when its claim has run out and another has made the call, with nothing journalled yet. */
   freezeWithClaim() {
-    const { chain, terms } = this.installation.stage;
+    const { stage } = this.installation;
     const overtaken = async () => {
-      const through = chain.ledgers.at(-1).sequence;
-      const owed = () => checkCalls(chain, terms, through).findings.some(({ kind }) => kind === "window unfired");
+      const through = stage.sandbox.latest.sequence;
+      const owed = () => stage.backlog().some(({ ledger }) => ledger <= through);
       await Promise.all([delay(CLAIM_LEASES * this.leaseMs + 500), until(() => !owed(), LONGEST_FREEZE_MS, 250)]);
     };
     // Other work simulates and reads accounts too, but only a claim's holder does one straight after the other.
@@ -72,7 +76,7 @@ export class Faults {
   database(random: Random) {
     const { store } = this.installation;
     return this.inTurn("database", async () => {
-      await store.interrupt(random.between(0, 1_500), random.pick(["shutdown", "crash"] as const));
+      await this.obstructing(store.interrupt(random.between(0, 1_500), random.pick(["shutdown", "crash"] as const)));
       return true;
     });
   }
@@ -94,7 +98,8 @@ export class Faults {
     const spared = random.pick(["one", "two", "neither"]);
     // A page that lacks only a ledger's last transaction looks whole: that is a lying node, which no client can tell.
     const exempt = (step: string) => faults.inconsistentPage && step === "getTransactions";
-    return this.during(delay(random.between(500, 2_500)), ({ to, step }) =>
+    const wait = delay(random.between(500, 2_500));
+    return this.during(spared === "neither" ? this.obstructing(wait) : wait, ({ to, step }) =>
       to === spared || exempt(step) ? undefined : faults,
     );
   }
@@ -111,13 +116,41 @@ export class Faults {
     return this.inTurn("surge", async () => {
       const usual = sandbox.conditions.surgeFee;
       sandbox.conditions.surgeFee = random.pick([5_000, terms.feeCap]);
-      await delay(random.between(1_000, 2_000));
+      const wait = delay(random.between(1_000, 2_000));
+      await (sandbox.conditions.surgeFee === terms.feeCap ? this.obstructing(wait) : wait);
       sandbox.conditions.surgeFee = usual;
       return true;
     });
   }
 
-  /** Every primary is dead until the backstop has landed a call. */
+  /** Trigger events, and calls with arguments that no window has. */
+  async flood() {
+    await this.installation.stage.strangers.flood(FLOOD);
+    return true;
+  }
+
+  /** The contract refuses past a window's grace, and a stranger makes the call while the window rests. */
+  refusal(random: Random) {
+    const { stage } = this.installation;
+    return this.inTurn("refusal", async () => {
+      const end = Date.now() + 2 * AIM_MS;
+      for await (const _ledger of refusal(stage, stage.strangers, random)) {
+        const { sequence } = stage.sandbox.latest;
+        if (!(await until(() => stage.sandbox.latest.sequence > sequence, AIM_MS, 5)) || Date.now() > end) return false;
+      }
+      return true;
+    });
+  }
+
+  editArguments(random: Random) {
+    return this.edit(() => this.installation.stage.jobs.editArguments(), random);
+  }
+
+  editTiming(random: Random) {
+    return this.edit(() => this.installation.stage.jobs.editTiming(random), random);
+  }
+
+  /** Every primary is dead until the backstop has landed a call, and comes back to other arguments with windows owed. */
   outage() {
     const { primaries, stage } = this.installation;
     const rescues = () => stage.chain.calls.filter(({ by }) => by === stage.terms.backstop).length;
@@ -126,10 +159,36 @@ export class Faults {
       await Promise.all(primaries.map((replica) => replica.kill()));
       const before = rescues();
       const rescued = await until(() => rescues() > before, 2 * AIM_MS);
+      await until(
+        () => owedWindows(stage).filter(({ name }) => name === "pay").length >= HELD_BY_AN_OUTAGE,
+        AIM_MS,
+        100,
+      );
+      stage.jobs.editArguments();
+      this.installation.writeConfigs();
       this.inOutage = false;
       for (const replica of primaries) replica.start();
       return rescued === true;
     });
+  }
+
+  /** Each replica is told at a time of its own, and again if none could take the edit then. */
+  private async edit(change: () => void, random: Random) {
+    const { replicas, stage } = this.installation;
+    change();
+    this.installation.writeConfigs();
+    const tell = async (replica: Replica) => {
+      await delay(random.between(0, 2_000));
+      await until(() => replica.state !== "starting", AIM_MS);
+      replica.reload();
+    };
+    const isStored = () => Promise.all(replicas.map(tell)).then(() => stage.jobs.observe());
+    return (await until(isStored, AIM_MS)) === true;
+  }
+
+  private async obstructing(wait: Promise<unknown>) {
+    this.installation.obstacles++;
+    await wait.finally(() => this.installation.obstacles--);
   }
 
   private async killAndRestart(replica: Replica, random: Random) {

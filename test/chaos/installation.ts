@@ -1,19 +1,28 @@
+import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { promisify } from "node:util";
 import { startSandbox } from "../../src/sandbox/index.js";
 import type { Faults } from "../../src/sandbox/rpc/faults.js";
 import { Inbox, type Reaction } from "./inbox.js";
 import { Replica } from "./replica.js";
 import type { SharedStore } from "./shared-store.js";
-import { type Part, Stage } from "./stage.js";
+import { type Part, Stage, type StageOptions } from "./stage.js";
 import { until } from "./until.js";
 
-export interface InstallationOptions {
+export interface InstallationOptions extends StageOptions {
   directory: string;
   /** Node's arguments, up to and including the `sidereal` script. */
   command: string[];
   store: SharedStore;
   parts: Part[];
+}
+
+/** What is left out keeps its default. */
+interface Settings {
+  leaseMs?: number;
+  timeoutMs?: number;
+  server?: object;
 }
 
 /** A request on its way in from a replica: to one of its two nodes, or to a sink. */
@@ -33,26 +42,33 @@ const START_TIME = 1_767_225_600;
 /** Replicas ask for the tip six times a ledger, which at this pace would take most of a small machine. */
 const TIP_LATENCY_MS = 60;
 const LULL_MS = 15;
+const LONGEST_STORE_OUTAGE_MS = 120_000;
 
 /** Replicas as real processes, with the store, the chain and the receiver that they share. */
 export class Installation {
   readonly inbox = new Inbox();
   readonly meddlers = new Set<Meddler>();
   readonly replicas: Replica[] = [];
+  /** How many faults are under way that keep every replica from firing. */
+  obstacles = 0;
   private readonly tipsSeen = new Map<Replica, number>();
   private busyAt = 0;
+  private settings: Settings = {};
   private readonly places = new Map<Replica, { part: Part; urls: Map<string, string> }>();
 
   private constructor(
     readonly stage: Stage,
     readonly store: SharedStore,
     readonly exportDir: string,
+    private readonly command: string[],
   ) {}
 
-  static async create({ directory, command, store, parts }: InstallationOptions): Promise<Installation> {
+  static async create({ directory, command, store, parts, ...options }: InstallationOptions): Promise<Installation> {
     const exportDir = join(directory, "export");
-    const stage = await Stage.set(await startSandbox({ startTime: START_TIME, exportDir }));
-    const made = new Installation(stage, store, exportDir);
+    const rows = (statement: string) =>
+      until(() => store.rows(statement).catch(() => undefined), LONGEST_STORE_OUTAGE_MS);
+    const stage = await Stage.set(await startSandbox({ startTime: START_TIME, exportDir }), rows, options);
+    const made = new Installation(stage, store, exportDir, command);
     for (const [index, part] of parts.entries()) {
       const env = { SIDEREAL_OPERATOR_SECRET: stage.keys[part].secret() };
       const replica = new Replica(`${part}-${index + 1}`, { command, directory, env });
@@ -90,16 +106,32 @@ export class Installation {
     return running.length > 0 && abreast.length * 2 >= running.length && Date.now() - this.busyAt >= LULL_MS;
   }
 
-  /** Starts every replica at the same moment, after stopping those that run. What is left out keeps its default. */
-  async deploy({ leaseMs, timeoutMs, server }: { leaseMs?: number; timeoutMs?: number; server?: object } = {}) {
+  /** Whether a replica is running, and no fault takes the store, both nodes or every affordable fee away from it. */
+  isUp(): boolean {
+    return this.obstacles === 0 && this.primaries.some(({ state }) => state === "running");
+  }
+
+  /** Starts every replica at the same moment, after stopping those that run. */
+  async deploy(settings: Settings = {}) {
     await Promise.all(this.replicas.map((replica) => replica.terminate()));
+    this.settings = settings;
+    this.writeConfigs();
+    for (const replica of this.replicas) replica.start();
+    await this.allRunning();
+  }
+
+  writeConfigs(): void {
+    const { leaseMs, timeoutMs, server } = this.settings;
     for (const [replica, { part, urls }] of this.places) {
       const rpc = [...urls].map(([name, url]) => ({ name, url, timeoutMs }));
       const place = { name: replica.name, store: this.store.location, rpc, inbox: this.inbox.url, leaseMs };
       replica.configure({ ...this.stage.config(part, place), ...(server && { server }) });
-      replica.start();
     }
-    await this.allRunning();
+  }
+
+  /** Runs a command as a person would, and gives what it prints. */
+  async sidereal(...args: string[]): Promise<string> {
+    return (await promisify(execFile)(process.execPath, [...this.command, ...args], { maxBuffer: 2 ** 28 })).stdout;
   }
 
   async allRunning(): Promise<void> {

@@ -14,6 +14,7 @@ const sizes = {
     takeovers: 3,
     recoverAgain: true,
     leaseMs: 1_500,
+    longGraceLedgers: 400,
     recoveryMs: 300_000,
     limitMinutes: 45,
     faults: {
@@ -29,12 +30,17 @@ const sizes = {
       sink: 30,
       surge: 12,
       outage: 3,
+      flood: 8,
+      refusal: 6,
+      editArguments: 5,
+      editTiming: 8,
     },
   },
   quick: {
     ledgers: 130,
     takeovers: 1,
     leaseMs: 800,
+    longGraceLedgers: 200,
     recoveryMs: 150_000,
     limitMinutes: 10,
     faults: {
@@ -49,9 +55,14 @@ const sizes = {
       sink: 1,
       surge: 1,
       outage: 1,
+      flood: 1,
+      refusal: 1,
+      editArguments: 1,
+      editTiming: 1,
     },
   },
 };
+const SAFEGUARDS = ["claim", "fence", "hold", "promptness"];
 const FINDINGS_SHOWN = 20;
 
 const flags = new Command("npm run chaos --")
@@ -60,7 +71,7 @@ const flags = new Command("npm run chaos --")
   .option("--sqlite", "on a SQLite file, in place of a throwaway PostgreSQL cluster")
   .option("--seed <number>", "fixes the traffic and the faults (default: a random one)", wholeNumber(0, 2 ** 31))
   .option("--ledger-ms <ms>", "the least time between ledgers", wholeNumber(1, 5_000), 100)
-  .addOption(new Option("--without <safeguard>", "take it out, to see the checker fail").choices(["claim", "fence"]))
+  .addOption(new Option("--without <safeguard>", "take it out, to see the checker fail").choices(SAFEGUARDS))
   .parse()
   .opts();
 const { seed = randomInt(1, 2 ** 31), quick, sqlite, ledgerMs, without } = flags;
@@ -99,6 +110,16 @@ const planned = Object.values(size.faults).reduce((sum, count) => sum + count);
 const struck = Object.values(figures.faults).reduce((sum, count) => sum + count);
 if (struck < planned * 0.94) findings.push({ kind: "too few faults", detail: `${struck} of ${planned} struck` });
 if (!figures.faults.outage) findings.push({ kind: "backstop idle", detail: "it landed nothing during an outage" });
+const { present, original, drop } = figures.held;
+for (const [what, count] of Object.entries({ ...figures.strangers, held: present + original + drop })) {
+  if (count === 0) findings.push({ kind: "never happened", detail: what });
+}
+if (figures.honestWhileUp < figures.windows / 10) {
+  findings.push({
+    kind: "too little uptime",
+    detail: `a miss would have counted for ${figures.honestWhileUp} windows`,
+  });
+}
 
 const found: Record<string, number> = {};
 for (const { kind, detail } of findings) {

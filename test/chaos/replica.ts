@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export interface Launch {
@@ -31,9 +31,15 @@ export class Replica {
     return this.child?.pid;
   }
 
-  /** Counts from the next start. */
+  /** Counts from the next start or reload. It may be reading the file, so the new one takes its place whole. */
   configure(config: object): void {
-    writeFileSync(this.configPath, JSON.stringify(config, null, 2));
+    writeFileSync(`${this.configPath}.new`, JSON.stringify(config, null, 2));
+    renameSync(`${this.configPath}.new`, this.configPath);
+  }
+
+  /** SIGHUP would end one that is starting and has no handler yet, so that one is left alone. */
+  reload(): void {
+    if (this.state === "running" || this.state === "frozen") this.child.kill("SIGHUP");
   }
 
   start(): void {

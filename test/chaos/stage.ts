@@ -1,26 +1,57 @@
 import { type Keypair, Operation, xdr } from "@stellar/stellar-sdk";
-import { defineContract, emitter, type Sandbox } from "../../src/sandbox/index.js";
-import { emptyRecord, recordLedger } from "./chain-record.js";
-import type { Terms } from "./check.js";
-import type { Random } from "./random.js";
+import { emitter, type Sandbox } from "../../src/sandbox/index.js";
+import { owedWindows } from "./audit/calls.js";
+import { emptyRecord, recordLedger } from "./audit/chain-record.js";
+import type { Job } from "./audit/terms.js";
+import { Jobs } from "./cast/jobs.js";
+import { RUSH, Strangers } from "./cast/strangers.js";
+import { target } from "./cast/target.js";
+import type { World } from "./cast/world.js";
+import type { DaemonTerms } from "./check.js";
+import { Random } from "./random.js";
 
 export type Part = "primary" | "backstop";
 
-/** Accepts every call, so only the replicas stand between a window and a second call. */
-const doormat = defineContract({
-  functions: { bump: { inputs: { window: "string" }, run: () => {} }, tick: { run: () => {} } },
-});
+export interface StageOptions {
+  seed: number;
+  /** Of four workers. It outlasts a lease and most faults, so that a replica that is up has no excuse for a miss. */
+  longGraceLedgers: number;
+}
+
+/** At the pace of a run these last about two seconds, so the backstop often races the replicas. */
+const USUAL = { bound: 12, grace: 12 };
+/** Much shorter than the period, so that a refused window comes to rest. */
+const BRIEF = { bound: 4, grace: 4 };
+
+const jobsWith = (patient: Pick<Job, "bound" | "grace">): Job[] => [
+  { id: "interval", calls: "bump", subject: "window", seconds: 433, ...USUAL },
+  { id: "cron", calls: "bump", subject: "window", seconds: 900, cron: true, ...USUAL },
+  { id: "tick", calls: "tick", seconds: 510, ...USUAL },
+  { id: "echo", calls: "bump", subject: "window", topic: "ping", every: 2, ...USUAL },
+  { id: "draw", calls: "draw", subject: "window", seconds: 470, ...BRIEF },
+  { id: "drip", calls: "draw", subject: "worker", seconds: 470, ...BRIEF },
+  { id: "sum", calls: "bump", subject: "worker", seconds: 190, ...patient },
+  { id: "pay", calls: "pay", subject: "window", label: "label 0", seconds: 170, ...patient },
+  { id: "wage", calls: "pay", subject: "worker", label: "label 0", seconds: 230, ...patient },
+  { id: RUSH, calls: "bump", subject: "event", topic: RUSH, ...patient },
+];
 
 /** The accounts, contracts and traffic of a run, and the config that goes with them. */
-export class Stage {
+export class Stage implements World {
   readonly chain = emptyRecord();
   readonly keys: Record<Part, Keypair>;
-  readonly terms: Terms;
+  readonly terms: DaemonTerms;
+  readonly jobs: Jobs;
+  readonly strangers: Strangers;
   alwaysMatching = false;
   private readonly channels: Record<Part, Keypair[]>;
   private readonly payer: Keypair;
 
-  private constructor(readonly sandbox: Sandbox) {
+  private constructor(
+    readonly sandbox: Sandbox,
+    readonly rows: World["rows"],
+    { seed, longGraceLedgers }: StageOptions,
+  ) {
     const accounts = (count: number) => Array.from({ length: count }, () => sandbox.createAccount());
     this.keys = { primary: sandbox.createAccount(), backstop: sandbox.createAccount() };
     this.channels = { primary: accounts(6), backstop: accounts(3) };
@@ -28,26 +59,25 @@ export class Stage {
     this.terms = {
       from: sandbox.latest.sequence + 2,
       source: sandbox.deploy(emitter),
-      target: sandbox.deploy(doormat),
+      target: sandbox.deploy(target),
       operator: this.keys.primary.publicKey(),
       backstop: this.keys.backstop.publicKey(),
       feeCap: 400_000,
       leastPayment: 400n,
       sinks: { pings: ["one", "two"], payments: ["two"] },
-      timers: [
-        { id: "interval", seconds: 433, calls: "bump" },
-        { id: "cron", seconds: 900, calls: "bump" },
-        { id: "tick", seconds: 510, calls: "tick" },
-      ],
-      echo: { id: "echo", every: 2 },
+      validForLedgers: 20,
+      editions: new Map(),
+      decisions: [],
     };
+    this.jobs = new Jobs(this, jobsWith({ ...USUAL, grace: longGraceLedgers }));
+    this.strangers = new Strangers(this, new Random(seed, "strangers"), { windows: 50, rushes: 4 });
     sandbox.onLedger(({ sequence }) =>
       recordLedger(this.chain, sandbox.ledgerXdr(sequence), sandbox.networkPassphrase),
     );
   }
 
-  static async set(sandbox: Sandbox): Promise<Stage> {
-    const stage = new Stage(sandbox);
+  static async set(sandbox: Sandbox, rows: World["rows"], options: StageOptions): Promise<Stage> {
+    const stage = new Stage(sandbox, rows, options);
     for (const [part, channels] of Object.entries(stage.channels)) {
       const signer = { ed25519PublicKey: stage.keys[part].publicKey(), weight: 1 };
       for (const channel of channels) await sandbox.send(channel, [Operation.setOptions({ signer })]);
@@ -71,35 +101,26 @@ export class Stage {
     if (this.alwaysMatching) sends.push(() => sandbox.pay(this.payer, terms.operator, terms.leastPayment));
     // A surge turns this traffic away. The checker goes by what is on the chain.
     for (const send of sends) await send().catch(() => {});
-    await sandbox.closeLedger();
+    await this.closeQuietLedger();
+  }
+
+  /** Closes a ledger that is empty unless a stranger or a replica has something for it. */
+  async closeQuietLedger(): Promise<void> {
+    await this.strangers.act();
+    await this.sandbox.closeLedger();
+  }
+
+  /** The unfired windows that the replicas alone answer for: no contract refuses them, and no edit can hold them. */
+  backlog() {
+    return owedWindows(this).filter(({ name }) => name !== "draw" && name !== "pay");
   }
 
   /** Settings that are left out keep their defaults. */
   config(part: Part, place: { name: string; store: string; rpc: object[]; inbox: string; leaseMs?: number }) {
-    const { from, source, target, operator, feeCap, leastPayment, sinks, timers, echo } = this.terms;
+    const { from, source, feeCap, validForLedgers, leastPayment, sinks } = this.terms;
     const { name, store, rpc, inbox, leaseMs } = place;
-    const worker = (id: string, functionName: string, trigger: object) => ({
-      id,
-      network: "local",
-      role: part === "primary" ? "run" : "verify",
-      operator,
-      targetContractId: target,
-      functionName,
-      args: functionName === "bump" ? [{ expr: "windowId" }] : [],
-      trigger,
-      catchUp: "fire-all",
-      activeFrom: from,
-      notify: ["one"],
-    });
-    const scheduleOf = ({ id, seconds }) =>
-      id === "cron"
-        ? { kind: "cron", expression: `*/${seconds / 60} * * * *`, timezone: "UTC" }
-        : { kind: "interval", everyMs: seconds * 1000, timezone: "UTC" };
-    const where = `args.data % ${echo.every} == 0`;
-    const workers = [
-      ...timers.map((timer) => worker(timer.id, timer.calls, { kind: "time", schedule: scheduleOf(timer) })),
-      worker(echo.id, "bump", { kind: "event", contractId: source, eventTopic: "ping", where }),
-    ];
+    const role = part === "primary" ? "run" : "verify";
+    const workers = this.jobs.workers(role).map((worker) => ({ ...worker, notify: ["one"] }));
     const cover = ({ id }) => ({ subscriptionId: id, workerId: id, tier: "time-insensitive", graceLedgers: 12 });
     const sink = (path: string) => ({
       type: "webhook",
@@ -117,7 +138,7 @@ export class Stage {
           rpc,
           startLedger: from,
           maxFeeStroops: feeCap,
-          validForLedgers: 20,
+          validForLedgers,
           channels: this.channels[part].map((channel) => channel.publicKey()),
         },
       },

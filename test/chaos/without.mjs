@@ -2,9 +2,10 @@
 import { randomInt } from "node:crypto";
 import { pathToFileURL } from "node:url";
 
-const { SqlClaimStore } = await import(new URL("../dist/store/claim-store.js", pathToFileURL(process.argv[1])));
-const claims = SqlClaimStore.prototype;
-const { journal } = claims;
+const built = (path) => import(new URL(`../dist/${path}`, pathToFileURL(process.argv[1])));
+const { SqlClaimStore } = await built("store/claim-store.js");
+const { PresentTerms } = await built("workers/windows/present-terms.js");
+const { claim, journal } = SqlClaimStore.prototype;
 
 const removals = {
   // Whoever asks for a window gets it.
@@ -22,6 +23,17 @@ const removals = {
       return answer === "lost" ? "journalled" : answer;
     },
   },
+  // No window is held after an edit.
+  hold: { difference: () => undefined },
+  // One worker's windows wait until their grace has ended.
+  promptness: {
+    async claim(request) {
+      const { workerId, deadlineLedger, graceLedgers } = request.window;
+      const waits = workerId === "rush" && request.tip <= deadlineLedger + graceLedgers;
+      return waits ? { kind: "lost" } : claim.call(this, request);
+    },
+  },
 };
 
-Object.assign(claims, removals[new URL(import.meta.url).search.slice(1)]);
+const safeguard = new URL(import.meta.url).search.slice(1);
+Object.assign((safeguard === "hold" ? PresentTerms : SqlClaimStore).prototype, removals[safeguard]);

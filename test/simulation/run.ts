@@ -1,16 +1,28 @@
-// Usage: tsx test/simulation/run.ts [windows] [seed]
+// Usage: tsx test/simulation/run.ts [ledgers] [seed] [a safeguard to take out]
 import { randomInt } from "node:crypto";
+import { groupBy } from "../chaos/audit/windows.js";
+import { SAFEGUARDS, type Safeguard } from "./safeguards.js";
 import { simulate } from "./simulate.js";
 
-const [windows = 10_000, seed = randomInt(2 ** 31)] = process.argv.slice(2).map(Number);
-if (!Number.isSafeInteger(windows) || windows < 1 || !Number.isSafeInteger(seed)) {
-  throw new Error("The number of windows and the seed must be whole numbers");
+const FINDINGS_SHOWN = 10;
+
+const [ledgers = 3_000, seed = randomInt(2 ** 31)] = process.argv.slice(2, 4).map(Number);
+const without = process.argv[4] as Safeguard | undefined;
+if (!Number.isSafeInteger(ledgers) || ledgers < 1 || !Number.isSafeInteger(seed)) {
+  throw new Error("The number of ledgers and the seed must be whole numbers");
 }
-console.error(`Simulating ${windows} windows with seed ${seed}`);
-const result = await simulate({
+if (without && !SAFEGUARDS.includes(without)) throw new Error(`The safeguards are ${SAFEGUARDS.join(", ")}`);
+console.error(`Simulating ${ledgers} ledgers with seed ${seed}`);
+const { findings, ...figures } = await simulate({
   seed,
-  windows,
-  onProgress: (ledger, of) => ledger % 250 === 0 && console.error(`ledger ${ledger} of ${of}`),
+  ledgers,
+  without,
+  onProgress: (ledger, of) => ledger > 0 && ledger % 250 === 0 && console.error(`ledger ${ledger} of ${of}`),
 });
-console.log(JSON.stringify(result, null, 2));
-process.exitCode = result.repeated.length + result.unfired.length === 0 ? 0 : 1;
+const found: Record<string, number> = {};
+for (const [kind, ofKind] of groupBy(findings, ({ kind }) => kind)) {
+  found[kind] = ofKind.length;
+  for (const { detail } of ofKind.slice(0, FINDINGS_SHOWN)) console.error(`${kind}: ${detail}`);
+}
+console.log(JSON.stringify({ ...figures, without, found }, null, 2));
+process.exitCode = findings.length === 0 ? 0 : 1;

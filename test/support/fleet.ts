@@ -31,7 +31,7 @@ export interface ProcessOptions extends Partial<RunnerOptions> {
   /** A second endpoint, listed after `node`. */
   spare?: Sandbox["node"];
   /** Runs before and after every request and store call. It may throw, or wait. */
-  step?: (name: string) => void | Promise<void>;
+  step?: (name: string, result?: unknown) => void | Promise<void>;
 }
 
 /** Runners and backstops on one sandbox, where time passes only when a ledger closes. */
@@ -78,7 +78,7 @@ export class Fleet {
         await step?.(`before ${name}`);
         const result = await work(...args);
         this.steps++;
-        await step?.(`after ${name}`);
+        await step?.(`after ${name}`, result);
         return result;
       };
     const stepped = <T extends object>(store: T): T =>

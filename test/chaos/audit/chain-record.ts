@@ -1,16 +1,38 @@
 import { Address, FeeBumpTransaction, scValToNative, TransactionBuilder, xdr } from "@stellar/stellar-sdk";
 
+/** Where something happened. `order` is its transaction's place in the ledger. */
+export interface Place {
+  ledger: number;
+  order: number;
+}
+
+/** A call of the target that took effect, at any depth. */
+export interface Call extends Place {
+  /** The source of its operation. */
+  by: string;
+  name: string;
+  args: string[];
+  routed: boolean;
+  /** Its envelope's upper bound, from which follows the last ledger that its signer knew of. */
+  maxLedger?: number;
+}
+
 /** What the checker knows of the chain. It is read with the Stellar SDK, and with nothing of Sidereal's. */
 export interface ChainRecord {
   ledgers: { sequence: number; closeTime: number }[];
   /** Failed ones too. `fee` is what the envelope offered, and `by` the source of its operation. */
   transactions: { ledger: number; hash: string; by: string; fee: number }[];
-  calls: { ledger: number; by: string; contract: string; name: string; args: unknown[] }[];
-  events: { ledger: number; id: string; hash: string; contract: string; name: unknown; data: unknown }[];
+  /** From the target's own events, which are undone with a call. Sidereal goes by envelopes and diagnostics. */
+  calls: Call[];
+  /** Successful transactions in which a router made calls and then undid them. */
+  rollbacks: Place[];
+  events: (Place & { id: string; hash: string; contract: string; name: unknown; data: unknown })[];
   payments: { ledger: number; id: string; hash: string; stroops: bigint }[];
 }
 
-export const emptyRecord = (): ChainRecord => ({ ledgers: [], transactions: [], calls: [], events: [], payments: [] });
+export function emptyRecord(): ChainRecord {
+  return { ledgers: [], transactions: [], calls: [], rollbacks: [], events: [], payments: [] };
+}
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
@@ -38,7 +60,7 @@ export function recordLedger(record: ChainRecord, bytes: Uint8Array, networkPass
   for (const [index, { result, txApplyProcessing }] of txProcessing.entries()) {
     const hash = hex(result.transactionHash.value);
     const outer = envelopes.get(hash);
-    const { source, operations } = outer instanceof FeeBumpTransaction ? outer.innerTransaction : outer;
+    const { source, operations, ledgerBounds } = outer instanceof FeeBumpTransaction ? outer.innerTransaction : outer;
     const by = operations[0].source ?? source;
     record.transactions.push({ ledger, hash, by, fee: Number(outer.fee) });
     if (!result.result.result.type.endsWith("Success")) continue;
@@ -51,17 +73,26 @@ export function recordLedger(record: ChainRecord, bytes: Uint8Array, networkPass
       }
       if (operation.type !== "invokeHostFunction") continue;
       const { contractAddress, functionName, args } = operation.func.value;
-      const contract = Address.fromScAddress(contractAddress).toString();
-      record.calls.push({ ledger, by, contract, name: functionName.toString(), args: args.map(scValToNative) });
+      const invoked = Address.fromScAddress(contractAddress).toString();
+      const at = { ledger, order: index };
+      const steps = functionName.toString() === "route" ? scValToNative(args[0]) : [];
+      if (steps.some(([, name]) => name === "route")) record.rollbacks.push(at);
       for (const [position, { contractId, body }] of txApplyProcessing.value.operations[place].events.entries()) {
-        record.events.push({
-          ledger,
-          id: `${id}-${String(position).padStart(10, "0")}`,
-          hash,
-          contract: Address.contract(contractId.value).toString(),
-          name: scValToNative(body.value.topics[0]),
-          data: scValToNative(body.value.data),
-        });
+        const contract = Address.contract(contractId.value).toString();
+        const [name, data] = [body.value.topics[0], body.value.data].map(scValToNative);
+        if (name === "called") {
+          const routed = contract !== invoked;
+          record.calls.push({
+            ...at,
+            by,
+            name: data[0],
+            args: data.slice(1),
+            routed,
+            maxLedger: ledgerBounds?.maxLedger,
+          });
+        } else {
+          record.events.push({ ...at, id: `${id}-${String(position).padStart(10, "0")}`, hash, contract, name, data });
+        }
       }
     }
   }

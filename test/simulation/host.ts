@@ -1,0 +1,145 @@
+import type { Keypair } from "@stellar/stellar-sdk";
+import type { Database } from "../../src/store/database.js";
+import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import type { Jobs } from "../chaos/cast/jobs.js";
+import type { Fleet } from "../support/fleet.js";
+import type { Mishaps } from "./mishaps.js";
+
+export interface HostOptions {
+  role: "run" | "verify";
+  key: Keypair;
+  channels: string[];
+  database: Database;
+  fleet: Fleet;
+  jobs: Jobs;
+  mishaps: Mishaps;
+}
+
+/** A claim's lease of 30 seconds. */
+const LEASE_LEDGERS = 6;
+
+/** One process, from its start to its crash. */
+interface Life {
+  parts: ReturnType<Fleet["process"]>;
+  /** Nothing befalls it while it reads its config, since the simulation waits for that before it closes a ledger. */
+  configuring: boolean;
+  dead: boolean;
+  frozenUntil: number;
+  /** The ids of those that it has won. */
+  claims: Set<number>;
+  stops: (() => Promise<void>)[];
+}
+
+/** A machine that runs a runner or a backstop with a verifier, and starts them again after a crash. */
+export class Host {
+  /** The ledger at which it is told to read the config again. */
+  reloadAt = Infinity;
+  private life: Life | undefined;
+  /** Its processes that have lately crashed or frozen, each with the ledger in which it did. */
+  private struck: { life: Life; at: number }[] = [];
+  private downUntil = 0;
+  private ingested: number;
+  private node: Fleet["sb"]["node"];
+
+  constructor(private readonly options: HostOptions) {
+    this.ingested = this.tip;
+  }
+
+  /** Neither dead nor frozen. */
+  get isUp(): boolean {
+    return this.life !== undefined && !this.life.dead && this.tip >= this.life.frozenUntil;
+  }
+
+  private get tip(): number {
+    return this.options.fleet.sb.latest.sequence;
+  }
+
+  private get loop() {
+    return this.life.parts[this.options.role === "run" ? "runner" : "backstop"];
+  }
+
+  crash(ledgersDown: number): void {
+    this.downUntil = this.tip + ledgersDown;
+    if (!this.life) return;
+    this.life.dead = true;
+    this.strike(this.life);
+  }
+
+  /** Whether one of its processes crashed or froze with this claim, so lately that the lease may still run. */
+  hasStranded(claimId: number): boolean {
+    const isStopped = (life: Life) => life.dead || this.tip < life.frozenUntil;
+    return this.struck.some(
+      ({ life, at }) => isStopped(life) && life.claims.has(claimId) && this.tip < at + LEASE_LEDGERS,
+    );
+  }
+
+  private strike(life: Life): void {
+    this.struck = [...this.struck.filter(({ at }) => this.tip < at + LEASE_LEDGERS), { life, at: this.tip }];
+  }
+
+  /** Starts it if it is down, reloads it if that is due, and now and then does the work of the network's source. */
+  async tend(): Promise<void> {
+    const { fleet, database, mishaps } = this.options;
+    if (this.life?.dead) {
+      // Its steps all throw from here on, so it winds down without touching the store or the network.
+      for (const stop of this.life.stops) void stop();
+      this.life = undefined;
+    }
+    if (!this.life && this.tip >= this.downUntil) await this.boot();
+    if (this.isUp && this.tip >= this.reloadAt) await this.configure();
+    if (!this.life || mishaps.chance(0.6)) return;
+    const { loop } = this;
+    while (this.ingested < this.tip) {
+      // A ledger that a source passes without the trigger is left to the sweep.
+      if (++this.ingested % 7 > 0) await fleet.ingest(loop, database, this.ingested);
+    }
+    await fleet.moveCursor(database);
+  }
+
+  private async boot(): Promise<void> {
+    const { fleet, mishaps, key, database, channels } = this.options;
+    this.node ??= await fleet.sb.addNode({
+      onRequest: ({ method }) => (this.life?.configuring ? undefined : mishaps.ofNode(method)),
+    });
+    const step = (name: string, result) => {
+      if (name === "after claim" && result.kind === "won") life.claims.add(result.claim.id);
+      return this.step(life, name);
+    };
+    const parts = fleet.process({ key, database, channels, node: this.node, step });
+    const life: Life = { parts, configuring: false, dead: false, frozenUntil: 0, claims: new Set(), stops: [] };
+    this.life = life;
+    await this.configure();
+    life.stops = [fleet.start(this.loop), fleet.start(parts.verifier)];
+  }
+
+  private async configure(): Promise<void> {
+    const { role, jobs, database } = this.options;
+    const { life } = this;
+    const { runner, backstop, verifier } = life.parts;
+    life.configuring = true;
+    this.reloadAt = Infinity;
+    const workers = jobs.workers(role);
+    const registered = await runner.setWorkers(workers);
+    const subscription = ({ id }) => ({ subscriptionId: id, workerId: id, tier: "time-insensitive", graceLedgers: 2 });
+    if (role === "verify") await backstop.setSubscriptions(workers.map(subscription), registered);
+    verifier.setWorkers(await new SqlWorkerStore(database).workers("local"));
+    life.configuring = false;
+  }
+
+  private async step(life: Life, name: string): Promise<void> {
+    const { fleet, mishaps } = this.options;
+    if (life.configuring) return;
+    // The steps that sign, journal and send are few among the reads, and are where a fault does harm.
+    const weight = /claim|journal|sendTransaction|relinquish|finish/.test(name) ? 12 : 1;
+    if (!life.dead && mishaps.befalls("crashes", 0.0003 * weight)) this.crash(mishaps.below(6));
+    if (!life.dead && mishaps.befalls("freezes", 0.0002 * weight)) {
+      life.frozenUntil = this.tip + 1 + mishaps.below(12);
+      this.strike(life);
+    }
+    while (!life.dead && this.tip < life.frozenUntil) await fleet.clock.sleep(0);
+    if (life.dead) throw new Error("crashed");
+    if (!/ (get|send|simulate)[A-Z]/.test(name) && mishaps.befalls("storeErrors", 0.0005 * weight)) {
+      throw new Error("the store's connection broke");
+    }
+  }
+}
