@@ -202,7 +202,9 @@ export class Faults {
   private async freeze(replica: Replica, wait: Promise<unknown>) {
     const thaw = replica.freeze();
     const over = wait.then(thaw);
-    return this.during(over, (call) => (call.replica === replica ? over.then(() => undefined) : undefined));
+    const locking = this.installation.store.staysLocked().then((locked) => locked && this.obstructing(over));
+    const held = this.during(over, (call) => (call.replica === replica ? over.then(() => undefined) : undefined));
+    return locking.then(() => held);
   }
 
   /** Strikes the next replica to take these steps in a row, while its last request is still unanswered. */

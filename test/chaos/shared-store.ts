@@ -5,12 +5,16 @@ import pg from "pg";
 import { ThrowawayPostgres } from "./postgres.js";
 import { until } from "./until.js";
 
+const LONGEST_WRITE_MS = 500;
+
 /** The replicas' database, seen from outside the product. */
 export interface SharedStore {
   readonly location: string;
   rows(statement: string): Promise<any[]>;
   /** Takes it away for a time. */
   interrupt(ms: number, how: "shutdown" | "crash"): Promise<void>;
+  /** Whether nobody could write for a while, as when a replica was frozen with the lock of a file. */
+  staysLocked(): Promise<boolean>;
   remove(): Promise<void>;
 }
 
@@ -26,6 +30,8 @@ export async function postgresStore(): Promise<SharedStore> {
       await delay(ms);
       await cluster.start();
     },
+    // PostgreSQL ends the transaction of a replica that has fallen silent.
+    staysLocked: async () => false,
     remove: () => pool.end().then(() => cluster.remove()),
   };
 }
@@ -50,6 +56,7 @@ export function sqliteStore(directory: string): SharedStore {
         await until(() => lock(file).catch(() => false), 30_000);
         await delay(ms);
       }),
+    staysLocked: async () => !(await until(() => using(lock).catch(() => false), LONGEST_WRITE_MS)),
     remove: async () => {},
   };
 }

@@ -105,7 +105,14 @@ describe("among verdicts the checker", () => {
     ["its worker's claim was stranded", [12, 13, 15], { except: ["job"] }, skipped, 0],
     ["another worker's was", [12, 13, 15], { except: ["other"] }, skipped, 1],
     ["a stranger's late call cut its time short", [12, 13, 15], {}, evidence([stranger(13)]), 0],
-    ["an edit of its arguments did", [12, 13, 15], {}, evidence([], { edits: [{ from: 13, label: "new" }] }), 0],
+    ["a stranger's call came after time enough", [11, 12, 13], {}, evidence([stranger(13)]), 1],
+    [
+      "an edit of its arguments cut it short",
+      [12, 13, 15],
+      {},
+      evidence([], { edits: [{ from: 13, label: "new" }] }),
+      0,
+    ],
     ["only its bound was edited", [12, 13, 15], {}, evidence([], { edits: [{ from: 13, bound: 9 }] }), 1],
   ])("judges a miss when %s", (_name, ledgers, how, seen, count) => {
     const uptime = new Uptime({ ledgers: 3, ms: 0 });

@@ -35,6 +35,12 @@ function statusOf(window: Window, call: Call | undefined, { chain, terms }: Evid
   return isOnTime ? "not-due" : "missed";
 }
 
+/** The ledger of the last earlier call with the same arguments. Until then a runner was busy with an older window. */
+function callBefore(call: Call, calls: readonly Call[]): number {
+  const isSame = ({ name, args }: Call) => name === call.name && isDeepStrictEqual(args, call.args);
+  return calls.slice(0, calls.indexOf(call)).findLast(isSame)?.ledger ?? 0;
+}
+
 /** A daemon stops reading ledgers for a missed window, so it may never learn of a call that an outsider finds. */
 function agree(stored: Verdict | undefined, verified: Verdict | undefined): boolean {
   if (stored?.status !== "missed" || stored.settlement || !verified) return isDeepStrictEqual(stored, verified);
@@ -66,6 +72,7 @@ export function checkVerdicts(evidence: Evidence, stored: Verdict[], verified: V
 /**
  * No honest window up to `through` is `missed` while a runner was up. A window is honest if its contract never refuses and it did not
  * come in a crowd. Its time ends with its grace, or sooner with an edit of its arguments or another's call for it.
+ * That call makes a miss of what would have been late, so such a window's time counts only from when its turn came.
  */
 export function checkMisses(evidence: Evidence, verdicts: Verdict[], uptime: Uptime, through = Infinity) {
   const { chain, terms } = evidence;
@@ -83,7 +90,12 @@ export function checkMisses(evidence: Evidence, verdicts: Verdict[], uptime: Upt
     const call = credited.get(window);
     const isPreempted = call && call.by !== terms.operator && call.ledger > window.ledger + window.edition.bound;
     const superseded = supersederOf(window, evidence)?.from ?? Infinity;
-    return uptime.suffices(window, Math.min(graceEnd(window), superseded, isPreempted ? call.ledger : Infinity));
+    const queuedUntil = isPreempted ? callBefore(call, chain.calls) : 0;
+    const ledger = Math.max(window.ledger, queuedUntil);
+    return uptime.suffices(
+      { ...window, ledger },
+      Math.min(graceEnd(window), superseded, isPreempted ? call.ledger : Infinity),
+    );
   });
   const findings: Finding[] = covered
     .filter(({ id }) => statuses.get(id) === "missed")
