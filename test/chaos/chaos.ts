@@ -70,7 +70,7 @@ function recordUptime(installation: Installation, leaseMs: number): Uptime {
   let upSince: number | undefined;
   installation.stage.sandbox.onLedger(({ sequence }) => {
     const isUp = installation.isUp();
-    if (isUp && upSince) uptime.add(sequence, { ms: Date.now() - upSince });
+    if (isUp && upSince) uptime.add(sequence, { ms: Date.now() - upSince, except: installation.stranded.workers() });
     upSince = isUp ? Date.now() : undefined;
   });
   return uptime;
@@ -186,7 +186,7 @@ export async function chaos(options: ChaosOptions) {
     const { findings: ofMatches, ...matches } = delivered();
     const { findings: ofCalls, ...calls } = checkCalls(installation.stage, through);
     const { findings: ofFees, highestFee } = checkFees(chain, terms);
-    const misses = proof && checkMisses(installation.stage, proof.verified, uptime, through);
+    const misses = proof && checkMisses(installation.stage, proof.verified, uptime, { through, fromTurn: true });
     const late = takeoversMs.filter((ms) => ms > TAKEOVER_LIMIT_MS);
     const findings: Finding[] = [
       ...checkCoverage(chain, terms),

@@ -193,6 +193,7 @@ export class Faults {
 
   private async killAndRestart(replica: Replica, random: Random) {
     await replica.kill();
+    void this.installation.stranded.note(CLAIM_LEASES * this.leaseMs);
     await delay(random.between(0, this.leaseMs));
     if (!(this.inOutage && this.installation.primaries.includes(replica))) replica.start();
     return true;
@@ -201,6 +202,7 @@ export class Faults {
   /** Its requests wait too, so that what it reads on waking is fresh enough to act on. */
   private async freeze(replica: Replica, wait: Promise<unknown>) {
     const thaw = replica.freeze();
+    void this.installation.stranded.note(CLAIM_LEASES * this.leaseMs);
     const over = wait.then(thaw);
     const locking = this.installation.store.staysLocked().then((locked) => locked && this.obstructing(over));
     const held = this.during(over, (call) => (call.replica === replica ? over.then(() => undefined) : undefined));

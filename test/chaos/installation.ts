@@ -8,6 +8,7 @@ import { Inbox, type Reaction } from "./inbox.js";
 import { Replica } from "./replica.js";
 import type { SharedStore } from "./shared-store.js";
 import { type Part, Stage, type StageOptions } from "./stage.js";
+import { StrandedClaims } from "./stranded-claims.js";
 import { until } from "./until.js";
 
 export interface InstallationOptions extends StageOptions {
@@ -48,6 +49,7 @@ const LONGEST_STORE_OUTAGE_MS = 120_000;
 export class Installation {
   readonly inbox = new Inbox();
   readonly meddlers = new Set<Meddler>();
+  readonly stranded = new StrandedClaims((statement) => this.stage.rows(statement));
   readonly replicas: Replica[] = [];
   /** How many faults are under way that keep every replica from firing. */
   obstacles = 0;

@@ -6,7 +6,7 @@ const LOOK_EVERY_MS = 100;
 /** Many ledgers close while a command starts. By this age no stranger is about to call a window that is looked up. */
 const PATIENCE_LEDGERS = 35;
 
-/** Notes each edit as it reaches the store, and resolves held windows by command. Gives the function that stops it. */
+/** Follows edits and claims in the store, and resolves held windows by command. Gives the function that stops it. */
 export function attend(installation: Installation): () => Promise<void> {
   const { stage, replicas } = installation;
   const resolve = async (windowIds: string[], choice: string, reason: string) => {
@@ -21,7 +21,11 @@ export function attend(installation: Installation): () => Promise<void> {
   const repeat = async (work: () => Promise<unknown>) => {
     for (; attending; await delay(LOOK_EVERY_MS)) await work();
   };
-  const stopped = Promise.all([repeat(() => stage.jobs.observe()), repeat(() => person.visit())]);
+  const stopped = Promise.all([
+    repeat(() => stage.jobs.observe()),
+    repeat(() => installation.stranded.forgetEnded()),
+    repeat(() => person.visit()),
+  ]);
   return async () => {
     attending = false;
     await stopped;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Call } from "./chain-record.js";
+import type { Call, Place } from "./chain-record.js";
 import type { Evidence, Finding } from "./terms.js";
 import type { Uptime } from "./uptime.js";
-import { follows, graceEnd, groupBy, supersederOf, type Window, windowsOf } from "./windows.js";
+import { follows, graceEnd, groupBy, laneOf, supersederOf, type Window, windowsOf } from "./windows.js";
 
 export interface Verdict {
   windowId: string;
@@ -35,10 +35,15 @@ function statusOf(window: Window, call: Call | undefined, { chain, terms }: Evid
   return isOnTime ? "not-due" : "missed";
 }
 
-/** The ledger of the last earlier call with the same arguments. Until then a runner was busy with an older window. */
-function callBefore(call: Call, calls: readonly Call[]): number {
-  const isSame = ({ name, args }: Call) => name === call.name && isDeepStrictEqual(args, call.args);
-  return calls.slice(0, calls.indexOf(call)).findLast(isSame)?.ledger ?? 0;
+/** The ledger of the last call before `limit` that kept a window waiting: in its lane, or ours for an older window. */
+function turnOf(window: Window, limit: Place, lanes: Map<string, Window[]>, { chain, terms }: Evidence): number {
+  const isAhead = (call: Call) => {
+    if (laneOf(call) === laneOf(window)) return true;
+    const [other] = lanes.get(laneOf(call)) ?? [];
+    const isOurs = call.by === terms.operator || call.by === terms.backstop;
+    return isOurs && other?.edition.id === window.edition.id && !follows(other, window);
+  };
+  return Math.max(window.ledger, chain.calls.findLast((call) => follows(limit, call) && isAhead(call))?.ledger ?? 0);
 }
 
 /** A daemon stops reading ledgers for a missed window, so it may never learn of a call that an outsider finds. */
@@ -72,9 +77,14 @@ export function checkVerdicts(evidence: Evidence, stored: Verdict[], verified: V
 /**
  * No honest window up to `through` is `missed` while a runner was up. A window is honest if its contract never refuses and it did not
  * come in a crowd. Its time ends with its grace, or sooner with an edit of its arguments or another's call for it.
- * That call makes a miss of what would have been late, so such a window's time counts only from when its turn came.
+ * With `fromTurn`, it begins once its worker's older windows are called, which on a busy machine can take long.
  */
-export function checkMisses(evidence: Evidence, verdicts: Verdict[], uptime: Uptime, through = Infinity) {
+export function checkMisses(
+  evidence: Evidence,
+  verdicts: Verdict[],
+  uptime: Uptime,
+  { through = Infinity, fromTurn = false } = {},
+) {
   const { chain, terms } = evidence;
   const windows = windowsOf(evidence);
   const credited = timelyCalls(windows, chain.calls);
@@ -86,16 +96,15 @@ export function checkMisses(evidence: Evidence, verdicts: Verdict[], uptime: Upt
   const honest = [...together.values()].flatMap((crowd) =>
     crowd.length > CROWD || crowd[0].name === "draw" ? [] : crowd,
   );
+  const lanes = groupBy(windows, laneOf);
   const covered = honest.filter((window) => {
     const call = credited.get(window);
     const isPreempted = call && call.by !== terms.operator && call.ledger > window.ledger + window.edition.bound;
     const superseded = supersederOf(window, evidence)?.from ?? Infinity;
-    const queuedUntil = isPreempted ? callBefore(call, chain.calls) : 0;
-    const ledger = Math.max(window.ledger, queuedUntil);
-    return uptime.suffices(
-      { ...window, ledger },
-      Math.min(graceEnd(window), superseded, isPreempted ? call.ledger : Infinity),
-    );
+    const last = Math.min(graceEnd(window), superseded, isPreempted ? call.ledger : Infinity);
+    if (!fromTurn) return uptime.suffices(window, last);
+    const limit = call && call.ledger <= last ? call : { ledger: last, order: Infinity };
+    return uptime.suffices({ ...window, ledger: turnOf(window, limit, lanes, evidence) }, last);
   });
   const findings: Finding[] = covered
     .filter(({ id }) => statuses.get(id) === "missed")
