@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { availableParallelism, loadavg } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { checkCalls } from "./audit/calls.js";
@@ -26,6 +27,8 @@ export interface ChaosOptions extends InstallationOptions {
   /** Whether the windows that open during the takeovers must be fired too. A dead claim then lasts 30 s. */
   recoverAgain?: boolean;
   compareVerdicts: boolean;
+  /** Counts less of a replica's time as up while other work crowds the machine. */
+  allowForLoad?: boolean;
   say?: (line: string) => void;
 }
 
@@ -36,6 +39,8 @@ const SLOWEST_LEDGER_MS = 600;
 const BACKLOG = 15;
 /** Longer than a transaction is valid, so that a straggler has had its chance to make a repeat. */
 const LEDGERS_OF_CALM = 22;
+/** What a run puts on each core of a small machine by itself. */
+const OWN_LOAD_A_CORE = 2;
 const RPC_TIMEOUT_MS = 2_000;
 /** Time for two transactions to expire, and for a third to land. */
 const LEDGERS_UP = 60;
@@ -65,12 +70,14 @@ function runChain(installation: Installation, seed: number, pace: { ledgerMs: nu
 }
 
 /** A window answers for a miss once a replica has been up for long enough to outwait two dead claims and a request. */
-function recordUptime(installation: Installation, leaseMs: number): Uptime {
+function recordUptime(installation: Installation, { leaseMs, allowForLoad }: ChaosOptions): Uptime {
   const uptime = new Uptime({ ledgers: LEDGERS_UP, ms: 2 * CLAIM_LEASES * leaseMs + RPC_TIMEOUT_MS });
   let upSince: number | undefined;
   installation.stage.sandbox.onLedger(({ sequence }) => {
     const isUp = installation.isUp();
-    if (isUp && upSince) uptime.add(sequence, { ms: Date.now() - upSince, except: installation.stranded.workers() });
+    const share = allowForLoad ? Math.min(1, (OWN_LOAD_A_CORE * availableParallelism()) / loadavg()[0]) : 1;
+    if (isUp && upSince)
+      uptime.add(sequence, { ms: (Date.now() - upSince) * share, except: installation.stranded.workers() });
     upSince = isUp ? Date.now() : undefined;
   });
   return uptime;
@@ -154,7 +161,7 @@ export async function chaos(options: ChaosOptions) {
   let stopAttending = async () => {};
   try {
     await installation.deploy({ leaseMs, timeoutMs: RPC_TIMEOUT_MS });
-    const uptime = recordUptime(installation, leaseMs);
+    const uptime = recordUptime(installation, options);
     stopAttending = attend(installation);
     const pace = { ledgerMs, bursts: true };
     stopChain = runChain(installation, seed, pace);

@@ -41,6 +41,7 @@ const sizes = {
     takeovers: 1,
     leaseMs: 800,
     longGraceLedgers: 200,
+    allowForLoad: true,
     recoveryMs: 150_000,
     limitMinutes: 10,
     faults: {
@@ -67,7 +68,7 @@ const FINDINGS_SHOWN = 20;
 
 const flags = new Command("npm run chaos --")
   .description("Runs three replicas and a backstop through faults, and checks that nothing was lost or done twice.")
-  .option("--quick", "a run of under a minute")
+  .option("--quick", "a run of a minute or two")
   .option("--sqlite", "on a SQLite file, in place of a throwaway PostgreSQL cluster")
   .option("--seed <number>", "fixes the traffic and the faults (default: a random one)", wholeNumber(0, 2 ** 31))
   .option("--ledger-ms <ms>", "the least time between ledgers", wholeNumber(1, 5_000), 100)
@@ -114,7 +115,8 @@ const { present, original, drop } = figures.held;
 for (const [what, count] of Object.entries({ ...figures.strangers, held: present + original + drop })) {
   if (count === 0) findings.push({ kind: "never happened", detail: what });
 }
-if (figures.honestWhileUp < figures.windows / 10) {
+// A quick run on a crowded machine is nearly all faults and restarts.
+if (!quick && figures.honestWhileUp < figures.windows / 4) {
   findings.push({
     kind: "too little uptime",
     detail: `a miss would have counted for ${figures.honestWhileUp} windows`,

@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 const built = (path) => import(new URL(`../dist/${path}`, pathToFileURL(process.argv[1])));
 const { SqlClaimStore } = await built("store/claim-store.js");
 const { PresentTerms } = await built("workers/windows/present-terms.js");
+const { Firing } = await built("workers/runner/firing.js");
 const { claim, journal } = SqlClaimStore.prototype;
 
 const removals = {
@@ -37,3 +38,5 @@ const removals = {
 
 const safeguard = new URL(import.meta.url).search.slice(1);
 Object.assign((safeguard === "hold" ? PresentTerms : SqlClaimStore).prototype, removals[safeguard]);
+// A stale holder would also be stopped by its look at the ledgers since its claim, where the rival's call is.
+if (safeguard === "fence") Firing.prototype.isCalledIn = async () => false;
