@@ -176,15 +176,15 @@ export class Attendant {
     this.loop.background(this.context.turns.decided(), signal);
   }
 
-  private async take(post: Post, offer: Offer, tip: LedgerStamp, signal?: AbortSignal): Promise<boolean> {
+  private async take(post: Post, offer: Offer, tip: LedgerStamp, signal?: AbortSignal): ReturnType<Wish["take"]> {
     const { dispatcher } = this;
     const { worker } = post.keeper;
-    if (signal?.aborted || this.loop.roster.get(worker.id) !== post) return false;
+    if (signal?.aborted || this.loop.roster.get(worker.id) !== post) return "lost";
     await breathe();
     const won = await new Promise<boolean>((decide) => {
       this.loop.background(dispatcher.offer(worker, offer, tip, decide, signal), signal);
     });
     if (won && offer.tries) post.retried[offer.urgency === "arrears" ? "arrears" : "inGrace"]++;
-    return won;
+    return won ? "won" : dispatcher.isOutOfAccounts ? "none-left" : "lost";
   }
 }

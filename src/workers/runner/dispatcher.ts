@@ -53,6 +53,11 @@ export class Dispatcher {
     });
   }
 
+  /** Whether it has found every account in use since its last survey. */
+  get isOutOfAccounts(): boolean {
+    return this.accountsTaken;
+  }
+
   get inFlight(): number {
     return this.driving.size;
   }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { sc } from "../../../test/support/ledgers.js";
 import { BUMP, every, testFleet } from "../../../test/support/workers.js";
 import { emitter } from "../../sandbox/index.js";
+import { Turns } from "./turns.js";
 
 const latencies = (verdicts) => verdicts.map(({ status, latencyLedgers }) => status === "fired" && latencyLedgers);
 
@@ -56,4 +57,18 @@ test("a backstop's catch-up and the daemon's own take turns, and neither delays 
     Array(7).fill(1),
   );
   expect(Math.abs((await settled("own")).length - (await settled("theirs")).length)).toBeLessThanOrEqual(1);
+});
+
+test("an account that comes free while wishes are being served does not go to one behind a window that found none", async () => {
+  const turns = new Turns();
+  const asked = [];
+  const wish = (urgency, outcome) => [{ urgency, deadlineLedger: 1, take: async () => (asked.push(urgency), outcome) }];
+  turns.ask(
+    new Map([
+      ["behind", wish("arrears", "won")],
+      ["payroll", wish("in-time", "none-left")],
+    ]),
+  );
+  await turns.decided();
+  expect(asked).toEqual(["in-time"]);
 });

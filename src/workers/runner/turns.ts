@@ -4,8 +4,8 @@ import { URGENCIES, type Urgency } from "./offers.js";
 export interface Wish {
   readonly urgency: Urgency;
   readonly deadlineLedger: number;
-  /** Resolves, with whether it got an account, once that is decided. It does not reject. */
-  take(): Promise<boolean>;
+  /** Resolves once it is decided whether it gets an account: `none-left` if all are in use. It does not reject. */
+  take(): Promise<"won" | "lost" | "none-left">;
 }
 
 interface Queued extends Wish {
@@ -54,7 +54,10 @@ export class Turns {
     const serveAll = async () => {
       for (let wish = this.peek(); wish; wish = this.peek()) {
         this.queue.pop();
-        if (await wish.take()) this.lastServed.set(wish.workerId, ++this.served);
+        const outcome = await wish.take();
+        if (outcome === "won") this.lastServed.set(wish.workerId, ++this.served);
+        // An account that came free now would go to someone behind this one. Everyone asks again when one does.
+        if (outcome === "none-left") this.queue = [];
       }
       this.serving = undefined;
     };
