@@ -39,6 +39,17 @@ test("the first bid follows recent fees", async () => {
   expect(fee.totalStroops - fee.resourceFeeStroops).toBeGreaterThanOrEqual(700);
 });
 
+test.each([
+  [true, "submitted"],
+  [false, "failed"],
+])("after a surge above the cap, a call with trimPadding %s is %s", async (trimPadding, status) => {
+  const { sb, submitter, worker, contractId } = await testSubmitter({ trimPadding });
+  sb.conditions.surgeFee = 20_000_000;
+  await sb.call(sb.createAccount(), contractId, "tick", []);
+  sb.conditions.surgeFee = undefined;
+  expect(await submitter.submit(worker())).toMatchObject({ status });
+});
+
 test("an outbid transaction is replaced by fee bumps of ten times its bid, each journalled before it is sent", async () => {
   const { sb, node, submitter, worker, journalled, total } = await testSubmitter();
   sb.conditions.surgeFee = 5000;

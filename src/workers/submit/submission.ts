@@ -6,7 +6,7 @@ import type { Balances } from "./balances.js";
 import { billedOperations, type Draft } from "./bidder.js";
 import { type Call, callOperation, restoreOperation } from "./envelopes.js";
 import { assertSameNetwork } from "./fate.js";
-import { FeeCapExceededError, type FeeConfig, fitFee, type ResolvedFee, resolveFee } from "./fees.js";
+import { BASE_FEE_STROOPS, FeeCapExceededError, type FeeConfig, fitFee, type ResolvedFee, resolveFee } from "./fees.js";
 import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
 import type { InclusionBid } from "./inclusion-bid.js";
 import { isShortfall, readMaxInstructions, widen } from "./instruction-margin.js";
@@ -159,7 +159,7 @@ export class Submission {
     if (problem || !source.state) throw new InputError("unusable_account", problem ?? "");
 
     const { transactionData, minResourceFee } = simulation.restore ?? simulation;
-    const bid = await bids.at(simulation.latestLedger, this.options.signal);
+    const bid = this.withinCap(await bids.at(simulation.latestLedger, this.options.signal), minResourceFee);
     const { fee, payer, cap } = this.price(minResourceFee, bid, accounts);
     const sequence = loadAccount ? BigInt((await loadAccount(source.id)).sequenceNumber()) : source.state.sequence;
     const signedAtLedger = Math.max(simulation.latestLedger, source.ledger, tip.latest?.sequence ?? 0);
@@ -179,6 +179,16 @@ export class Submission {
     return { draft, bid, fee };
   }
 
+  private get cap(): number {
+    return Math.min(this.context.fees.maxFeeStroops, this.feeBump?.maxFeeStroops ?? Infinity, this.budget);
+  }
+
+  /** A node's statistics remember a surge for 50 ledgers, so a bid that the cap has no room for may not be needed. */
+  private withinCap(bid: number, minResourceFee: string): number {
+    const most = Math.floor((this.cap - Number(minResourceFee)) / billedOperations(1, true));
+    return this.context.trimPadding && bid > most ? Math.max(BASE_FEE_STROOPS, Math.floor(most / 2)) : bid;
+  }
+
   private canPay(minResourceFee: string, bid: number, accounts: Accounts): boolean {
     try {
       this.price(minResourceFee, bid, accounts);
@@ -191,7 +201,7 @@ export class Submission {
 
   private price(minResourceFee: string, bid: number, { operator, source, feeAccount }: Accounts) {
     const { fees, trimPadding } = this.context;
-    const cap = Math.min(fees.maxFeeStroops, this.feeBump?.maxFeeStroops ?? Infinity, this.budget);
+    const { cap } = this;
     const quote = (bumped: boolean) => {
       const inclusion = bid * billedOperations(1, bumped);
       // What is left of a budget may be nothing, which is no cap to fit a fee to.
