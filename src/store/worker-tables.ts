@@ -85,7 +85,10 @@ export function workerTables(database: Database) {
 }
 
 /** Takes a worker's row lock for the rest of the transaction. Every write to its windows and claims does this first. */
-export function lockWorker(transaction: Database, workerId: string, options: { outdate?: boolean } = {}) {
+export async function lockWorker(transaction: Database, workerId: string, options: { outdate?: boolean } = {}) {
+  // A frozen replica loses a lock after 5 s. Its other connections that wait for the same one must have given up by
+  // then, or each would keep it for 5 s more, while the other replicas' waiters use up their pools.
+  if (transaction.dialect === "postgres") await sql`set local lock_timeout = '3s'`.execute(transaction.tables());
   return workerTables(transaction)
     .updateTable("workers")
     .set((row) => ({ version: row("version", "+", options.outdate ? 1 : 0), changes: row("changes", "+", 1) }))
