@@ -12,6 +12,9 @@ import { resources } from "./migrations/0008-resources.js";
 import { probes } from "./migrations/0009-probes.js";
 import { arrears } from "./migrations/0010-arrears.js";
 import { channels } from "./migrations/0011-channels.js";
+import { indexes } from "./migrations/0012-indexes.js";
+import { owners } from "./migrations/0013-owners.js";
+import { sinks } from "./migrations/0014-sinks.js";
 import type { Migration, Schema } from "./migrations/migration.js";
 
 const migrations: readonly Migration[] = [
@@ -26,6 +29,9 @@ const migrations: readonly Migration[] = [
   probes,
   arrears,
   channels,
+  indexes,
+  owners,
+  sinks,
 ];
 
 /** The store's format is the number of its last migration. */
