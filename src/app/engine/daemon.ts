@@ -9,9 +9,7 @@ import { OutboxStore } from "../../store/outbox-store.js";
 import { ResourceStore } from "../../store/resource-store.js";
 import { StoreHealth } from "../../store/store-health.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
-import { Dispatcher } from "../../watch/outbox/dispatcher.js";
 import { TokenDecimals } from "../../watch/sinks/token-decimals.js";
-import { newHolderId } from "../../watch/source/holder.js";
 import { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { monitorMistakes } from "../config/references.js";
@@ -19,6 +17,7 @@ import { admit } from "./admission.js";
 import { askDecimals } from "./ask-decimals.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
+import { createDispatcher } from "./deliveries.js";
 import { type Change, Inventory } from "./inventory.js";
 import { NetworkEngine, onNetwork } from "./network-engine.js";
 import { Routes } from "./routes.js";
@@ -109,15 +108,8 @@ export class Daemon {
   }
 
   start(): void {
-    const { database, events, signal } = this.context;
-    const dispatcher = new Dispatcher({
-      ...this.context,
-      outbox: new OutboxStore(database),
-      holder: newHolderId(),
-      routes: () => this.routes.current,
-      onDelivery: (...delivery) => events.emit("delivery", ...delivery),
-    });
-    events.on("queued", () => dispatcher.wake());
+    const { database, signal } = this.context;
+    const dispatcher = createDispatcher(this.context, this.routes, () => this.inventory);
     const networks = [...this.networks.values()];
     this.running = Promise.all([
       dispatcher.run(signal),
