@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { Intervention } from "../../backstop/watcher.js";
+import type { Supervisor } from "../../base/supervisor.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { TipWatcher } from "../../chain/rpc/tip.js";
@@ -40,6 +41,7 @@ export interface EngineContext {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly signal: AbortSignal;
+  readonly supervisor: Supervisor;
   signerFor(networkPassphrase: string): OperatorSigner | undefined;
 }
 

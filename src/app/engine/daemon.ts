@@ -1,11 +1,11 @@
 import { EventEmitter, setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import { Supervisor } from "../../base/supervisor.js";
 import { type Clock, systemClock } from "../../clock.js";
-import { InputError, messageOf, SiderealError } from "../../errors.js";
+import { InputError, SiderealError } from "../../errors.js";
 import { type Logger, silentLogger } from "../../logger.js";
 import { SqlBackstopStore } from "../../store/backstop-store.js";
 import { cannotOpen, type Database, openDatabase } from "../../store/database.js";
-import { OutboxStore } from "../../store/outbox-store.js";
 import { ResourceStore } from "../../store/resource-store.js";
 import { StoreHealth } from "../../store/store-health.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
@@ -17,8 +17,8 @@ import { admit } from "./admission.js";
 import { askDecimals } from "./ask-decimals.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
-import { createDispatcher } from "./deliveries.js";
 import { type Change, Inventory } from "./inventory.js";
+import { runLoops } from "./loops.js";
 import { NetworkEngine, onNetwork } from "./network-engine.js";
 import { Routes } from "./routes.js";
 
@@ -31,10 +31,6 @@ export interface DaemonOptions {
   components?: Partial<Components>;
   clock?: Clock;
 }
-
-const SYNC_MS = 1_000;
-const CHORES_MS = 300_000;
-const DAY_MS = 86_400_000;
 
 /** Without a key the daemon still watches and verifies. */
 export function optionalSigner(networkPassphrase: string, env: DaemonOptions["env"]): OperatorSigner | undefined {
@@ -79,6 +75,7 @@ export class Daemon {
       logger,
       signal,
       signerFor,
+      supervisor: new Supervisor({ clock, logger, signal }),
     };
     const ask = askDecimals((network) => this.networks.get(network)?.context.client);
     this.routes = new Routes(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
@@ -108,19 +105,10 @@ export class Daemon {
   }
 
   start(): void {
-    const { database, signal } = this.context;
-    const dispatcher = createDispatcher(this.context, this.routes, () => this.inventory);
+    const { context, routes } = this;
     const networks = [...this.networks.values()];
-    this.running = Promise.all([
-      dispatcher.run(signal),
-      this.every(SYNC_MS, () => this.keepInStep()),
-      this.every(CHORES_MS, () => new OutboxStore(database).prune(this.inventory.config.retentionDays * DAY_MS)),
-      ...networks.flatMap((network) => [
-        network.run(signal),
-        this.every(SYNC_MS, () => network.settle().catch(() => "shown as its problem")),
-        this.every(CHORES_MS, () => network.keeping.checkAccounts()),
-      ]),
-    ]);
+    const parts = { context, routes, networks, inventory: () => this.inventory, keepInStep: () => this.keepInStep() };
+    this.running = runLoops(parts).then(() => Promise.all(networks.map((network) => network.idle())));
   }
 
   /** Transactions in flight stay in the journal, and undelivered alerts in the outbox. */
@@ -144,7 +132,7 @@ export class Daemon {
       const found = [problem?.message, !passed && source.problem?.message, keeping.runner.status().error];
       for (const text of new Set(found)) if (text) problems.push(`${id}: ${text}`);
     }
-    return problems;
+    return [...problems, ...this.context.supervisor.problems()];
   }
 
   /** Takes on a new config file. If it throws, the old one stays. */
@@ -252,15 +240,5 @@ export class Daemon {
     const done = this.turn.then(work);
     this.turn = done.catch(() => "its caller's to handle");
     return done;
-  }
-
-  private async every(ms: number, chore: () => Promise<unknown>): Promise<void> {
-    const { clock, logger, signal } = this.context;
-    while (!signal.aborted) {
-      await chore().catch((error: unknown) =>
-        logger.warn({ error: messageOf(error) }, "A chore failed and will be tried again"),
-      );
-      await clock.sleep(ms, signal).catch(() => "stopping");
-    }
   }
 }

@@ -36,8 +36,8 @@ export class Keeping {
   readonly verifier: LiveWindowVerifier;
   registered: readonly RegisteredWorker[] = [];
   private readonly store: SqlWorkerStore;
-  private readonly feeWatch: FeeWatch;
-  private readonly channels: ChannelSupply | undefined;
+  readonly feeWatch: FeeWatch;
+  readonly channels: ChannelSupply | undefined;
   private applied: { workers: readonly Worker[]; key: string } | undefined;
 
   constructor(private readonly context: NetworkContext) {
@@ -138,11 +138,6 @@ export class Keeping {
       records.map(({ workerId, revisions }) => ({ workerId, revisions: current.get(workerId) ?? revisions })),
     );
     this.applied = { workers, key };
-  }
-
-  async run(signal: AbortSignal): Promise<void> {
-    const loops = [this.channels, this.runner, this.backstop, this.verifier, this.feeWatch];
-    await Promise.all(loops.map(async (loop) => loop?.run(signal)));
   }
 
   /** Looks for a balance that is running low, and for an account that the key cannot sign for. */

@@ -123,8 +123,8 @@ export class NetworkEngine {
     return settled;
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([this.watching.source.run(signal), this.keeping.run(signal), this.protocol.run(signal)]);
+  /** Resolves once no resources are being put in force. */
+  async idle(): Promise<void> {
     await this.applying;
   }
 
