@@ -7,6 +7,7 @@ import type { Answer, EventParams, PageParams, SimulateParams } from "./methods.
 import { type CallOptions, Pool } from "./pool.js";
 import type { EndpointStatus, RpcCall } from "./pool-member.js";
 import { hasCode } from "./rpc-error.js";
+import { TIP_PROBE } from "./tip-probe.js";
 import type { Endpoint } from "./transport.js";
 
 export type { CallOptions, Endpoint, EndpointStatus, RpcCall };
@@ -29,9 +30,6 @@ export interface LedgerBounds {
   readonly oldest: LedgerStamp;
   readonly latest: LedgerStamp;
 }
-
-/** Looking up a transaction that cannot exist is the smallest answer that has close times on every version. */
-const NO_SUCH_HASH = "0".repeat(64);
 
 /**
  * A stellar-rpc client over one endpoint or a pool. XDR stays in base64, and ledgers and times are numbers.
@@ -119,8 +117,27 @@ export class SorobanRpcClient {
     return this.pool.identify(signal);
   }
 
-  /** The tip of a healthy node, usually in one small call. */
-  async latest(signal?: AbortSignal): Promise<LedgerStamp> {
+  /** The tip of a healthy node, usually in one small call. One that is more than a ledger on is asked for twice. */
+  latest(signal?: AbortSignal): Promise<LedgerStamp> {
+    return this.pool.tips.confirm(
+      () => this.askForTip(signal),
+      (tip) => tip,
+    );
+  }
+
+  /** The oldest and the newest ledger of all endpoints that answer, stalled ones included. */
+  bounds(signal?: AbortSignal): Promise<LedgerBounds> {
+    return this.pool.tips.confirm(
+      () => this.askForBounds(signal),
+      ({ latest }) => latest,
+    );
+  }
+
+  endpoints(): EndpointStatus[] {
+    return this.pool.members.map((member) => member.status());
+  }
+
+  private async askForTip(signal?: AbortSignal): Promise<LedgerStamp> {
     await this.pool.identify(signal);
     this.pool.checkStandbys(signal);
     let health = await this.getHealth({ signal });
@@ -132,18 +149,14 @@ export class SorobanRpcClient {
       return { sequence: health.latestLedger, closeTime: health.latestLedgerCloseTime };
     }
     if (this.lastTip?.sequence !== health.latestLedger) {
-      this.lastTip = boundsOf(
-        await this.getTransaction(NO_SUCH_HASH, { signal, minLedger: health.latestLedger }),
-      ).latest;
+      this.lastTip = boundsOf(await this.pool.call(TIP_PROBE, { signal, minLedger: health.latestLedger })).latest;
     }
     return this.lastTip;
   }
 
-  /** The oldest and the newest ledger of all endpoints that answer, stalled ones included. */
-  async bounds(signal?: AbortSignal): Promise<LedgerBounds> {
+  private async askForBounds(signal?: AbortSignal): Promise<LedgerBounds> {
     const { pool } = this;
     await pool.identify(signal);
-    const lookUp = { method: "getTransaction", params: { hash: NO_SUCH_HASH } } as const;
     const working = pool.members.filter((member) => !member.error);
     const settled = await Promise.allSettled(
       working.map(async (member) => {
@@ -153,19 +166,15 @@ export class SorobanRpcClient {
         const { latestLedgerCloseTime, oldestLedgerCloseTime } = health ?? {};
         return health && latestLedgerCloseTime !== undefined && oldestLedgerCloseTime !== undefined
           ? boundsOf({ ...health, latestLedgerCloseTime, oldestLedgerCloseTime })
-          : boundsOf(await pool.callMember(member, lookUp, { signal }));
+          : boundsOf(await pool.callMember(member, TIP_PROBE, { signal }));
       }),
     );
     const found = settled.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
-    if (found.length === 0) return boundsOf(await pool.call(lookUp, { signal }));
+    if (found.length === 0) return boundsOf(await pool.call(TIP_PROBE, { signal }));
     return found.reduce((a, b) => ({
       oldest: b.oldest.sequence < a.oldest.sequence ? b.oldest : a.oldest,
       latest: b.latest.sequence > a.latest.sequence ? b.latest : a.latest,
     }));
-  }
-
-  endpoints(): EndpointStatus[] {
-    return this.pool.members.map((member) => member.status());
   }
 }
 

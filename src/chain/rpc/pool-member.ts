@@ -1,6 +1,8 @@
 import { InputError } from "../../errors.js";
 import type { Answer, Method } from "./methods.js";
 import { RpcError, type RpcErrorCode } from "./rpc-error.js";
+import { isFarBelow, type TipEvidence } from "./tip-evidence.js";
+import { cannotBeWrong } from "./tip-probe.js";
 import { type Endpoint, type RpcRequest, Transport, type TransportOptions } from "./transport.js";
 
 export interface EndpointStatus {
@@ -42,12 +44,22 @@ function isTrouble(method: Method, { code, details }: RpcError): boolean {
   return code === "rpc_unavailable" || LIMITED.includes(code);
 }
 
+/** A refusal of a request that cannot be wrong is a failure of the endpoint, so that the next one is asked. */
+function blameNode(request: RpcRequest, error: RpcError): RpcError {
+  if (error.retryable || !cannotBeWrong(request)) return error;
+  return new RpcError("rpc_unavailable", error.message, error.details);
+}
+
 /** An endpoint, and what the pool has learnt about it. */
 export class PoolMember {
   readonly name: string;
   readonly transport: Transport;
   passphrase: string | undefined;
+  /** False until its passphrase has been checked, and again once another node may have taken its place. */
+  identified = false;
   wrongNetwork = false;
+  /** A tip far above the known one, which it has named once. */
+  leap: number | undefined;
   latestLedger: number | undefined;
   oldestLedger: number | undefined;
   /** The highest tip that it has shown. Behind a balancer, `latestLedger` is only that of the node that answered last. */
@@ -76,6 +88,7 @@ export class PoolMember {
   constructor(
     endpoint: Endpoint,
     private readonly options: MemberOptions,
+    private readonly tips: TipEvidence,
   ) {
     for (const key of ["requestsPerSecond", "timeoutMs"] as const) {
       const value = endpoint[key];
@@ -101,8 +114,9 @@ export class PoolMember {
     let answer: Answer<M>;
     try {
       answer = await this.transport.send(request, signal);
-    } catch (error) {
-      if (!(error instanceof RpcError)) throw error;
+    } catch (thrown) {
+      if (!(thrown instanceof RpcError)) throw thrown;
+      const error = blameNode(request, thrown);
       onCall?.({ endpoint: this.name, method, durationMs: clock.now() - startedAt, error: error.code });
       const { range, retryAfterMs = 0 } = error.details;
       // The range of getLedgers takes in an archive node's datastore, which no other method reads.
@@ -116,8 +130,11 @@ export class PoolMember {
       throw error;
     }
     onCall?.({ endpoint: this.name, method, durationMs: clock.now() - startedAt });
-    this.error = undefined;
-    this.failuresInARow = 0;
+    // A node that fails other calls, or serves another network, answers getNetwork all the same.
+    if (method !== "getNetwork" || this.identified || this.passphrase === undefined) {
+      this.error = undefined;
+      this.failuresInARow = 0;
+    }
     if (method === "getHealth") this.stale = false;
     if ("latestLedger" in answer) this.observe(answer);
     if ("ledgers" in answer) this.servesOlder ||= answer.ledgers.some(({ sequence }) => sequence < answer.oldestLedger);
@@ -127,6 +144,7 @@ export class PoolMember {
   fail(error: RpcError): void {
     const now = this.options.clock.now();
     if (!this.error) this.failingSince = now;
+    if (error.code === "rpc_unavailable") this.identified = false;
     if (now - this.failedAt > FORGET_MS) this.failures = 0;
     this.error = error;
     this.failedAt = now;
@@ -147,7 +165,9 @@ export class PoolMember {
     return this.passphrase === undefined ? "unknown" : "healthy";
   }
 
-  private observe(range: { latestLedger: number; oldestLedger?: number }): void {
+  observe(range: { latestLedger: number; oldestLedger?: number }): void {
+    if (this.tips.isLeap(range.latestLedger)) return;
+    if (range.latestLedger > 0 && isFarBelow(range.latestLedger, this.latestLedger ?? 0)) this.identified = false;
     // A simulation that is refused early reports ledger 0.
     this.latestLedger = range.latestLedger || this.latestLedger;
     this.highestLedger = Math.max(this.highestLedger, range.latestLedger);

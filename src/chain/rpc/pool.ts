@@ -5,6 +5,8 @@ import type { Answer, Method } from "./methods.js";
 import { summarize, unsent } from "./pool-errors.js";
 import { type MemberOptions, PoolMember } from "./pool-member.js";
 import { isTimeout, mayBeInFlight, RpcError, type RpcErrorCode } from "./rpc-error.js";
+import { TipEvidence } from "./tip-evidence.js";
+import { TIP_PROBE } from "./tip-probe.js";
 import type { Endpoint, RpcRequest } from "./transport.js";
 import { untilAborted } from "./until-aborted.js";
 
@@ -35,13 +37,17 @@ const CATCH_UP_MS = 100;
 const BALANCER_ROUNDS = 7;
 const RATE_LIMIT_MS = { pause: 1_000, inAll: 600_000 };
 const STANDBY_CHECK_MS = 5_000;
+const WRONG_NETWORK_HINT = "Correct the endpoint's URL or the network's passphrase.";
 /** Asking the same node again at once would not change these. */
 const SETTLED: readonly RpcErrorCode[] = ["ledger_missing", "rpc_stale", "rpc_no_classic_events", "rpc_quota_spent"];
 
 /** Sends each call to the first endpoint that is fit for it, in the order given, and fails over. */
 export class Pool {
   readonly members: readonly PoolMember[];
+  readonly tips = new TipEvidence();
   private passphrase: string | undefined;
+  /** No endpoint answered when their networks were first compared. */
+  private startedInOutage = false;
   private identifying: Promise<string> | undefined;
   private readonly checking = new Set<PoolMember>();
 
@@ -52,7 +58,7 @@ export class Pool {
     if (endpoints.length === 0) throw new InputError("invalid_endpoint", "At least one RPC endpoint is needed");
     const twin = endpoints.find(({ name }, index) => endpoints.findIndex((other) => other.name === name) < index);
     if (twin) throw new InputError("invalid_endpoint", `Two RPC endpoints are named "${twin.name}"`);
-    this.members = endpoints.map((endpoint) => new PoolMember(endpoint, options));
+    this.members = endpoints.map((endpoint) => new PoolMember(endpoint, options, this.tips));
   }
 
   get clock(): Clock {
@@ -107,7 +113,8 @@ export class Pool {
     const errors = new Map<PoolMember, RpcError>();
     const deservesTry = (member: PoolMember, round: number) => {
       const error = errors.get(member);
-      if (error && (SETTLED.includes(error.code) || (options.hasCheaperForm && isTimeout(error)))) return false;
+      if (error && (SETTLED.includes(error.code) || member.wrongNetwork)) return false;
+      if (options.hasCheaperForm && isTimeout(error)) return false;
       const metLaggingNode = error?.code === "rpc_behind" && member.highestLedger >= (request.firstLedger ?? Infinity);
       return round < attempts + (metLaggingNode ? BALANCER_ROUNDS : 0);
     };
@@ -144,9 +151,13 @@ export class Pool {
     await vet?.(member);
     const others = this.members.filter((other) => other !== member && !other.wrongNetwork && !other.error);
     const tipElsewhere = Math.max(0, ...others.map((other) => other.latestLedger ?? 0));
-    const answer = await member.call(request, signal);
+    const answer = await member.call(request, signal).catch(async (error: unknown) => {
+      if (error instanceof RpcError) await this.doubtLeap(member, method, error.details.range?.latest ?? 0, signal);
+      throw error;
+    });
 
     const tip = "latestLedger" in answer ? answer.latestLedger : "sequence" in answer ? answer.sequence : 0;
+    await this.doubtLeap(member, method, tip, signal);
     if (tip > 0) member.behind = tip < tipElsewhere;
     if (tip > 0 && tip < minLedger && method !== "sendTransaction") {
       throw new RpcError("rpc_behind", member.transport.say(method, `it is at ledger ${tip}, short of ${minLedger}`));
@@ -178,6 +189,7 @@ export class Pool {
   private ranked({ method, firstLedger }: RpcRequest, { minLedger = 0 }: { minLedger?: number }): PoolMember[] {
     const now = this.options.clock.now();
     const drawbacks = (member: PoolMember) => [
+      member.wrongNetwork,
       member.readyAt > now,
       member.error !== undefined,
       firstLedger !== undefined &&
@@ -188,24 +200,46 @@ export class Pool {
       member.benchedUntil > now,
     ];
     const rank = (member: PoolMember) => drawbacks(member).reduce((sum, has) => sum * 2 + Number(has), 0);
-    return this.members
-      .filter((member) => !member.wrongNetwork)
-      .sort((a, b) => rank(a) - rank(b) || Math.max(a.readyAt, now) - Math.max(b.readyAt, now));
+    return this.members.toSorted((a, b) => rank(a) - rank(b) || Math.max(a.readyAt, now) - Math.max(b.readyAt, now));
   }
 
   /** Throws unless a request may go to this endpoint. None of these failures has sent the request. */
   private async admit(member: PoolMember, method: Method, signal?: AbortSignal): Promise<void> {
     this.assertReady(member, method);
-    if (member.passphrase === undefined) {
-      const network = await member.call({ method: "getNetwork" }, signal).catch((error: unknown) => {
-        throw error instanceof RpcError ? unsent([error]) : error;
-      });
-      member.passphrase = network.passphrase;
+    try {
+      if (!member.identified) await this.checkNetwork(member, signal);
+      const { leap } = member;
+      if (leap === undefined) return;
+      const second = await member.call(TIP_PROBE, signal);
+      this.tips.confirmLeap(leap, { sequence: second.latestLedger, closeTime: second.latestLedgerCloseTime });
+      member.leap = undefined;
+    } catch (error) {
+      throw error instanceof RpcError ? unsent([error]) : error;
     }
-    if (member.passphrase === this.passphrase) return;
-    member.wrongNetwork = true;
-    member.error = new RpcError("rpc_unavailable", `The endpoint ${describe(member)}`, { reached: false });
-    throw member.error;
+  }
+
+  private async checkNetwork(member: PoolMember, signal?: AbortSignal): Promise<void> {
+    member.passphrase = (await member.call({ method: "getNetwork" }, signal)).passphrase;
+    member.wrongNetwork = member.passphrase !== this.passphrase;
+    member.identified = !member.wrongNetwork;
+    if (member.identified) return;
+    const error = new RpcError("rpc_unavailable", `The endpoint ${describe(member)}`, { hint: WRONG_NETWORK_HINT });
+    member.fail(error);
+    throw error;
+  }
+
+  /** Throws for an answer whose tip is far above the known one, unless the endpoint's next two answers bear it out. */
+  private async doubtLeap(member: PoolMember, method: Method, tip: number, signal?: AbortSignal): Promise<void> {
+    // Nothing is concluded from the tip in the answer to a transaction, and an error here would hide that it was sent.
+    if (!this.tips.isLeap(tip) || method === "sendTransaction") return;
+    member.leap = tip;
+    member.identified = false;
+    await this.admit(member, method, signal);
+    if (!this.tips.isLeap(tip)) return member.observe({ latestLedger: tip });
+    const problem = `it named ledger ${tip} as its tip, which seems to be of another network`;
+    const error = new RpcError("rpc_unavailable", member.transport.say(method, problem));
+    member.fail(error);
+    throw error;
   }
 
   private assertReady(member: PoolMember, method: Method): void {
@@ -217,6 +251,7 @@ export class Pool {
 
   private async compareNetworks(): Promise<string> {
     const errors = new Map<PoolMember, RpcError>();
+    for (const member of this.members) member.passphrase = undefined;
     const answered = () => this.members.filter((member) => member.passphrase !== undefined);
     for (let round = 0; round < this.options.attempts && answered().length === 0; round++) {
       await Promise.all(
@@ -232,15 +267,20 @@ export class Pool {
       );
     }
     const found = answered()[0]?.passphrase;
+    this.startedInOutage ||= found === undefined;
     if (found === undefined) throw unsent([...errors.values()]);
     const configured = this.options.networkPassphrase;
     const expected = configured ?? found;
-    if (answered().some((member) => member.passphrase !== expected)) {
+    const right = answered().filter((member) => member.passphrase === expected);
+    // At the start, someone is there to mend the config. Later, the endpoints that are right must carry on.
+    const carriesOn = this.startedInOutage && configured !== undefined && right.length > 0;
+    if (right.length < answered().length && !carriesOn) {
       const lead = configured === undefined ? "The endpoints disagree" : `The network should be "${configured}"`;
       throw new InputError("wrong_network", `${lead}: ${answered().map(describe).join(", ")}`, {
-        hint: "Correct the endpoint's URL or the network's passphrase.",
+        hint: WRONG_NETWORK_HINT,
       });
     }
+    for (const member of right) member.identified = true;
     this.passphrase = expected;
     return expected;
   }

@@ -4,17 +4,13 @@ import { type Logger, silentLogger } from "../../logger.js";
 import type { LedgerStamp } from "../ledger/views.js";
 import type { SorobanRpcClient } from "./client.js";
 import { PollSchedule } from "./poll-schedule.js";
+import { isFarBelow } from "./tip-evidence.js";
 import { untilAborted } from "./until-aborted.js";
 
 interface Waiter {
   readonly sequence: number;
   resolve(tip: LedgerStamp): void;
   reject(error: unknown): void;
-}
-
-/** Whether a tip is further below a ledger than a lagging node would be. */
-export function isFarBelow(tip: number, ledger: number): boolean {
-  return ledger - tip > Math.min(1_000, Math.max(20, ledger / 2));
 }
 
 /** Retryable, since a node that is syncing from scratch looks the same and mends by itself. */
@@ -47,7 +43,7 @@ export class TipWatcher {
     this.logger = options.logger ?? silentLogger;
   }
 
-  /** The time between ledgers on the wall clock, once a few have been seen. */
+  /** The time between ledgers as this host sees them, once a few have been seen. */
   get intervalMs(): number | undefined {
     return this.schedule.intervalMs;
   }

@@ -4,7 +4,7 @@ import { confirmedBounds } from "../../chain/rpc/confirmed-bounds.js";
 import { Datastore } from "../../chain/rpc/datastore.js";
 import type { LedgerSources } from "../../chain/rpc/older-ledgers.js";
 import { assertSameNetwork } from "../../chain/rpc/same-network.js";
-import { isFarBelow } from "../../chain/rpc/tip.js";
+import { isFarBelow } from "../../chain/rpc/tip-evidence.js";
 import { InputError } from "../../errors.js";
 
 /** The first ledger of a source that has read nothing yet: the one asked for, or the tip. */
