@@ -1,14 +1,17 @@
 import { setTimeout as delay } from "node:timers/promises";
 
-/** Wall-clock time, passed in so that tests need not wait. Schedules never use it: their clock is the ledger's. */
+/** The host's time, passed in so that tests need not wait. Schedules never use it: their clock is the ledger's. */
 export interface Clock {
-  /** Unix milliseconds. */
+  /** Milliseconds that never step when the host's clock is set. Every wait and every age is measured with this. */
   now(): number;
+  /** Unix milliseconds, for a time that is shown, or compared with one from elsewhere. */
+  date(): number;
   /** Rejects when the signal aborts. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
 }
 
 export const systemClock: Clock = {
-  now: () => Date.now(),
+  now: () => performance.timeOrigin + performance.now(),
+  date: () => Date.now(),
   sleep: (ms, signal) => delay(ms, undefined, { signal }),
 };

@@ -46,6 +46,7 @@ export class Fleet {
   /** Any sleep lasts until the next ledger. */
   readonly clock = {
     now: () => 0,
+    date: () => 0,
     sleep: (_ms: number, signal?: AbortSignal) =>
       new Promise<void>((resolve, reject) => {
         signal?.throwIfAborted();

@@ -8,7 +8,7 @@ import type { SignedAttempt } from "../../src/workers/submit/submitter.js";
 import { TxSubmitter, type TxSubmitterOptions } from "../../src/workers/submit/tx-submitter.js";
 import { counter, testSandbox } from "./sandbox.js";
 
-const instant = { now: () => 0, sleep: async () => {} };
+const instant = { now: () => 0, date: () => 0, sleep: async () => {} };
 
 /** A submitter on a sandbox that closes a ledger whenever everyone is waiting for one. */
 export async function testSubmitter(

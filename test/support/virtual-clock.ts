@@ -43,5 +43,5 @@ export function virtualClock(start = 1_800_000_000_000) {
     return now - began;
   }
 
-  return { now: () => now, sleep, until };
+  return { now: () => now, date: () => now, sleep, until };
 }

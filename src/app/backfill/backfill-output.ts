@@ -75,7 +75,7 @@ export class BackfillOutput {
   readonly logger: Logger;
   private readonly printer: Printer<ActivityVerdict> | undefined;
   private bar: { progress: Progress; doneAtStart: number } | undefined;
-  private loggedAt = Date.now();
+  private loggedAt = performance.now();
   private printedUntil: number;
 
   constructor(private readonly plan: Plan) {
@@ -94,8 +94,8 @@ export class BackfillOutput {
       progress: openProgress({ total: total - done, stream: isTTY ? process.stderr : logStream }),
       doneAtStart: done,
     };
-    if (!isTTY && Date.now() - this.loggedAt < LOG_PROGRESS_MS) return;
-    this.loggedAt = Date.now();
+    if (!isTTY && performance.now() - this.loggedAt < LOG_PROGRESS_MS) return;
+    this.loggedAt = performance.now();
     const { progress, doneAtStart } = this.bar;
     progress.update(done - doneAtStart, doneAtStart > 0 ? `${Math.floor((100 * done) / total)}% overall` : undefined);
   };

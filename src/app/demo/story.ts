@@ -47,7 +47,8 @@ async function letCatchUp(sandbox: Sandbox, daemons: readonly Daemon[], sentBefo
       const sending = runner.status().inFlight + backstop.status().inFlight > 0;
       return verifier.status().through === sequence && (!sending || sandbox.node.count("sendTransaction") > sentBefore);
     });
-  for (const deadline = Date.now() + LONGEST_WAIT_MS; !isDone() && Date.now() < deadline; ) await delay(2);
+  for (const deadline = performance.now() + LONGEST_WAIT_MS; !isDone() && performance.now() < deadline; )
+    await delay(2);
 }
 
 /** Two daemons on one store: the payroll's operator, who has an outage, and a backstop that serves the dashboard. */

@@ -143,7 +143,7 @@ export async function startServer(
   const { events, clock } = daemon.context;
   const calls = new EndpointCalls();
   events.on("rpcCall", (network, call) => calls.record(network, call));
-  const app = await createApp({ daemon, config, calls, startedAt: clock.now() }, dashboardRoot);
+  const app = await createApp({ daemon, config, calls, startedAt: clock.date() }, dashboardRoot);
   await app.ready();
   await app.listen({ host, port }).catch(async (cause: NodeJS.ErrnoException) => {
     await app.close();

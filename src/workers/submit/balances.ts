@@ -20,7 +20,7 @@ export class Balances {
     const { threshold, network, clock, logger, notify } = this.options;
     const spendable = state?.spendable ?? 0n;
     this.spendable.set(account, spendable);
-    const id = `balance:${network}:${account}:${Math.floor(clock.now() / DAY_MS)}`;
+    const id = `balance:${network}:${account}:${Math.floor(clock.date() / DAY_MS)}`;
     if (spendable >= threshold || this.alerted.get(account) === id) return;
     this.alerted.set(account, id);
     const message = `${account} has ${spendable} stroops left for fees on ${network}, under the threshold of ${threshold}`;

@@ -216,7 +216,7 @@ describe("a call that is not signed", () => {
     const notify = async (notice: Notice) => void notices.push(notice);
     const { sb, submitter, worker, operator } = await testSubmitter({
       notify,
-      clock: { now: () => 0, sleep: async () => {} },
+      clock: { now: () => 0, date: () => 0, sleep: async () => {} },
     });
     await submitter.checkBalances();
     expect(notices).toEqual([]);

@@ -46,7 +46,7 @@ export function breakerRoutes(app: App, { daemon }: Api): void {
     { schema: { ...shared, summary: "Close an open breaker", body: reenableSchema } },
     async ({ params, body }) => {
       const { workerId } = await breakerOf(params.id);
-      await store.reenable(workerId, { ...body, reenabledAtUnix: Math.floor(clock.now() / 1000) });
+      await store.reenable(workerId, { ...body, reenabledAtUnix: Math.floor(clock.date() / 1000) });
       logger.warn({ workerId, ...body }, "A breaker was re-enabled");
       return breakerOf(workerId);
     },
