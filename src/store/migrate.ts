@@ -15,6 +15,7 @@ import { channels } from "./migrations/0011-channels.js";
 import { indexes } from "./migrations/0012-indexes.js";
 import { owners } from "./migrations/0013-owners.js";
 import { sinks } from "./migrations/0014-sinks.js";
+import { outages } from "./migrations/0015-outages.js";
 import type { Migration, Schema } from "./migrations/migration.js";
 
 const migrations: readonly Migration[] = [
@@ -32,6 +33,7 @@ const migrations: readonly Migration[] = [
   indexes,
   owners,
   sinks,
+  outages,
 ];
 
 /** The store's format is the number of its last migration. */

@@ -32,6 +32,9 @@ export interface EngineEvents {
   trip: [network: string, workerId: string];
 }
 
+/** A claim has to last through a simulation and a failover, so it is this many times `leaseMs` long. */
+export const LEASES_PER_CLAIM = 3;
+
 /** What every part of one daemon shares. */
 export interface EngineContext {
   readonly database: Database;

@@ -1,9 +1,11 @@
 import { messageOf } from "../../errors.js";
+import { ClockSteps } from "../../store/clock-steps.js";
 import { OutboxStore } from "../../store/outbox-store.js";
-import type { EngineContext } from "./context.js";
+import { type EngineContext, LEASES_PER_CLAIM } from "./context.js";
 import { createDispatcher } from "./deliveries.js";
 import type { Inventory } from "./inventory.js";
 import type { NetworkEngine } from "./network-engine.js";
+import { OutageWatch } from "./outage-watch.js";
 import type { Routes } from "./routes.js";
 
 const SYNC_MS = 1_000;
@@ -28,6 +30,7 @@ export async function runLoops({ context, routes, networks, inventory, keepInSte
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
     ["keeping in step with the store", every(context, SYNC_MS, keepInStep)],
+    ["watching the store's clock", watchStoreClock(context)],
     ["pruning", every(context, CHORES_MS, prune)],
     ...[...networks].flatMap(loopsOf),
   ];
@@ -36,6 +39,7 @@ export async function runLoops({ context, routes, networks, inventory, keepInSte
 
 function loopsOf(engine: NetworkEngine): [string, Loop][] {
   const { context, watching, keeping, protocol } = engine;
+  const outages = new OutageWatch(context, (transaction, notices) => engine.record(transaction, notices));
   const loops: Record<string, Loop> = {
     "the source": (signal) => watching.source.run(signal),
     "the channel supply": (signal) => keeping.channels?.run(signal) ?? untilStopped(signal),
@@ -44,23 +48,38 @@ function loopsOf(engine: NetworkEngine): [string, Loop][] {
     "the verifier": (signal) => keeping.verifier.run(signal),
     "the fee watch": (signal) => keeping.feeWatch.run(signal),
     "the protocol watch": (signal) => protocol.run(signal),
+    "the outage watch": every(context, SYNC_MS, () => outages.look(watching.source.status())),
     "applying the config": every(context, SYNC_MS, () => engine.settle().catch(() => "shown as its problem")),
     "checking accounts": every(context, CHORES_MS, () => keeping.checkAccounts()),
   };
   return Object.entries(loops).map(([name, loop]) => [`${context.network}: ${name}`, loop]);
 }
 
+function watchStoreClock(context: EngineContext): Loop {
+  const { database, clock, logger, leaseMs } = context;
+  const steps = new ClockSteps(database, clock, { leaseMs, claimMs: leaseMs * LEASES_PER_CLAIM });
+  return every(context, SYNC_MS, async () => {
+    const stepMs = await steps.look();
+    if (stepMs) logger.warn({ stepMs }, "The store's clock was set back, so its leases and retries were shortened");
+  });
+}
+
 function untilStopped(signal: AbortSignal): Promise<unknown> {
   return new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
 }
 
+/** A chore that keeps failing for one reason, as while the store is away, is logged once. */
 function every({ clock, logger }: EngineContext, ms: number, chore: () => Promise<unknown>): Loop {
   return async (signal) => {
-    while (!signal.aborted) {
-      await chore().catch((error: unknown) => {
-        if (!signal.aborted) logger.warn({ error: messageOf(error) }, "A chore failed and will be tried again");
-      });
-      await clock.sleep(ms, signal);
+    for (let lastError: string | undefined; !signal.aborted; await clock.sleep(ms, signal)) {
+      try {
+        await chore();
+        lastError = undefined;
+      } catch (cause) {
+        const error = messageOf(cause);
+        if (error !== lastError && !signal.aborted) logger.warn({ error }, "A chore failed and will be tried again");
+        lastError = error;
+      }
     }
   };
 }

@@ -139,11 +139,12 @@ export class NetworkEngine {
     return [...new Set(listeners.flatMap(({ notify }) => notify))];
   }
 
-  private async record(database: Database, notices: readonly Notice[]): Promise<void> {
+  /** Stores notices for the sinks that they concern, as part of a transaction if it is given one. */
+  async record(database: Database, notices: readonly Notice[]): Promise<void> {
     const { network, clock, logger } = this.context;
     const entries = notices.map((notice) => ({
       notice,
-      message: noticeMessage(network, notice, clock.now()),
+      message: noticeMessage(network, notice, clock.date()),
       sinks: this.sinksFor(notice),
     }));
     const added = await new OutboxStore(database).append(entries);

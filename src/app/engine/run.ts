@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { breathe } from "../../base/breathe.js";
 import type { Config, ConfigInput } from "../config/config-schema.js";
 import { loadConfig } from "../config/load-config.js";
@@ -14,12 +15,25 @@ export interface Engine {
   /** Takes on another config, by default the same file again. If that throws, the old one stays. */
   reload(config?: ConfigInput | string): Promise<void>;
   stop(): Promise<void>;
+  /**
+   * Resolves once it has stopped, and rejects if it could not stop cleanly. Only `stop` ends it: a part that fails
+   * is restarted, and shows in `problems`.
+   */
+  readonly done: Promise<void>;
 }
 
 function read(config: ConfigInput | string, { env, components }: RunOptions): Promise<Config> {
   const extraSinkTypes = Object.keys(components?.sinks ?? {});
   if (typeof config === "string") return loadConfig(config, { env, extraSinkTypes });
   return resolveConfig(config, { directory: process.cwd(), extraSinkTypes });
+}
+
+async function shutDown(server: { close(): Promise<unknown> } | undefined, daemon: Daemon): Promise<void> {
+  try {
+    await server?.close();
+  } finally {
+    await daemon.stop();
+  }
 }
 
 /** As `run`, and also gives the daemon behind the engine. */
@@ -36,14 +50,17 @@ export async function launch(
     await breathe();
     const server = serving && config.server ? await serving.startServer(daemon, config.server) : undefined;
     daemon.start();
+    const stopping = new AbortController();
+    const done = once(stopping.signal, "abort").then(() => shutDown(server, daemon));
     return {
       daemon,
       url: server?.url,
       problems: () => daemon.problems(),
       reload: async (next = source) => daemon.reload(await read(next, options)),
-      async stop() {
-        await server?.close();
-        await daemon.stop();
+      done,
+      stop() {
+        stopping.abort();
+        return done;
       },
     };
   } catch (error) {
