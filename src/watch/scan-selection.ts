@@ -2,7 +2,8 @@ import { extname } from "node:path";
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { InputError } from "../errors.js";
 import type { Logger } from "../logger.js";
-import { createDecoder } from "./decode/decoder.js";
+import { assertCanMatch, createDecoder } from "./decode/decoder.js";
+import { misfitKey } from "./decode/delivery.js";
 import type { Occurrence } from "./decode/occurrence.js";
 import { CATALOGS, loadSpec, type SpecInput } from "./decode/specs/load-spec.js";
 import type { Spec } from "./decode/specs/spec.js";
@@ -59,12 +60,18 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
   const contractSpecs = new Map<string, Spec>();
   for (const [contractId, input] of selection.contractSpecs ?? []) contractSpecs.set(contractId, await loadSpec(input));
   const decoder = await createDecoder([{ ...selection, id: "scan", specs, contractSpecs }], { networkPassphrase });
+  assertCanMatch(decoder);
   for (const { message } of decoder.warnings) logger?.warn({}, message);
+  const toldMisfits = new Set<string>();
+  const isNews = (problem: DecodeProblem) => {
+    const key = problem.kind === "undecodable" && problem.misfit && misfitKey(problem.misfit);
+    return !key || (!toldMisfits.has(key) && Boolean(toldMisfits.add(key)));
+  };
   return {
     needs: decoder.needs,
     find(slice) {
       const { matches, problems } = decoder.decode(slice);
-      return { occurrences: matches.map(({ occurrence }) => occurrence), problems };
+      return { occurrences: matches.map(({ occurrence }) => occurrence), problems: problems.filter(isNews) };
     },
   };
 }

@@ -131,12 +131,12 @@ describe("over RPC", () => {
     await expect(collect({ rpc: url, network: "mainnet" })).rejects.toMatchObject({ code: "wrong_network" });
   });
 
-  test("warns of a contract that is not deployed, and of an account that only events were asked of", async () => {
+  test("warns of a contract that is not deployed, and not of an account whose events are asked for", async () => {
     const { url } = await testSandbox();
     const warnings = [];
     const logger = { ...silentLogger, warn: (_, message) => warnings.push(message) };
     await collect({ rpc: url, events: ["transfer"], addresses: [contract("absent"), alice], logger });
-    expect(warnings).toEqual([expect.stringContaining(contract("absent")), expect.stringContaining(alice)]);
+    expect(warnings).toEqual([expect.stringContaining(contract("absent"))]);
   });
 
   test("only testnet, with nothing else to read, has a default endpoint", () => {

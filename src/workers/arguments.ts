@@ -11,7 +11,7 @@ import type { ArgsTemplate } from "./worker-fields.js";
 
 type Variables = Record<string, Value>;
 
-function variablesFor(trigger: Trigger): Record<string, Shape> {
+export function variablesFor(trigger: Trigger): Record<string, Shape> {
   return {
     ledgerSequence: { kind: "integer" },
     closeTimeUnix: { kind: "integer" },

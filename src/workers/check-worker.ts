@@ -1,17 +1,18 @@
 import { xdr } from "@stellar/stellar-sdk";
 import type { LedgerStamp } from "../chain/ledger/views.js";
 import { InputError, SiderealError } from "../errors.js";
-import { createDecoder } from "../watch/decode/decoder.js";
+import { assertCanMatch, createDecoder } from "../watch/decode/decoder.js";
+import { compileExpression } from "../watch/decode/expressions/expression.js";
 import { callable } from "../watch/decode/specs/asset-spec.js";
 import { loadSpec } from "../watch/decode/specs/load-spec.js";
 import { eventSpec, functionSpec } from "../watch/decode/specs/smallest-spec.js";
-import type { FunctionPlan, Spec } from "../watch/decode/specs/spec.js";
-import { argumentEncoder, compileArgs, expressionIn, requireFunction } from "./arguments.js";
+import type { FunctionPlan, Shape, Spec } from "../watch/decode/specs/spec.js";
+import { argumentEncoder, compileArgs, expressionIn, requireFunction, variablesFor } from "./arguments.js";
 import type { ChainState, EventTrigger } from "./definition.js";
 import { createRevision, type Terms } from "./revision.js";
 import { refuseSecrets } from "./submit/secret-scan.js";
 import { compileCondition } from "./triggers/computation.js";
-import { eventSubscription } from "./triggers/event.js";
+import { assertFirstTopic, eventSubscription } from "./triggers/event.js";
 import { nextDue } from "./triggers/schedule.js";
 import { windowIdOf } from "./windows/window.js";
 import type { Worker } from "./worker-schema.js";
@@ -34,9 +35,16 @@ export function stateAt({ id, trigger }: Pick<Worker, "id" | "trigger">, ledger:
   return { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs };
 }
 
-function hasExpression(item: unknown): boolean {
-  if (typeof item !== "object" || item === null) return false;
-  return expressionIn(item) !== undefined || Object.values(item).some(hasExpression);
+function expressionsIn(item: unknown): string[] {
+  if (typeof item !== "object" || item === null) return [];
+  const source = expressionIn(item);
+  return source === undefined ? Object.values(item).flatMap(expressionsIn) : [source];
+}
+
+/** A worker's expressions compare values as they are, for every verifier, so a misspelt literal is never made good. */
+function assertWellSpelt(sources: readonly string[], variables: Record<string, Shape>): void {
+  const [mistake] = sources.flatMap((source) => compileExpression(source, variables).mistakes);
+  if (mistake) throw new InputError("cannot_match", mistake);
 }
 
 /** There is no event to try the expressions on, so only the count, the names and the literals are checked. */
@@ -44,21 +52,26 @@ function checkLiterals(plan: FunctionPlan, { args = [], buildArgs, trigger }: Wo
   if (buildArgs) return;
   compileArgs(args, trigger);
   if (expressionIn(args) !== undefined) return;
-  const entries = Object.entries(args).map(([key, item]) => [key, hasExpression(item) ? xdr.ScVal.scvVoid() : item]);
+  const entries = Object.entries(args).map(([key, item]) => [
+    key,
+    expressionsIn(item).length > 0 ? xdr.ScVal.scvVoid() : item,
+  ]);
   plan.encode(Array.isArray(args) ? entries.map(([, item]) => item) : Object.fromEntries(entries));
 }
 
-async function typedTrigger(trigger: EventTrigger, context: CheckContext): Promise<EventTrigger> {
+async function typedTrigger(trigger: EventTrigger, context: CheckContext, isOwn: boolean): Promise<EventTrigger> {
   const declared = trigger.spec
     ? await loadSpec(trigger.spec)
     : await context.specOf(trigger.contractId).catch((error: unknown) => {
         if (!(error instanceof SiderealError && error.code === "no_spec")) throw error;
       });
+  if (isOwn && declared) assertFirstTopic(trigger.eventTopic, declared);
   // Most contracts do not declare their events, which are then read raw.
   const typed =
     declared && (trigger.spec || callable(declared)?.events.some(({ name }) => name === trigger.eventTopic));
   const result = typed ? { ...trigger, spec: eventSpec(declared, trigger.eventTopic) } : trigger;
-  await createDecoder([await eventSubscription("trigger", result)], context);
+  const decoder = await createDecoder([await eventSubscription("trigger", result)], context);
+  if (isOwn) assertCanMatch(decoder);
   return result;
 }
 
@@ -68,8 +81,16 @@ export async function checkTerms(worker: Worker, context: CheckContext): Promise
   const target = await (worker.spec ? loadSpec(worker.spec) : context.specOf(targetContractId));
   const plan = requireFunction(target, targetContractId, functionName);
   let { trigger } = worker;
-  if (trigger.kind === "computation") compileCondition(trigger, await context.specOf(trigger.contractId));
-  if (trigger.kind === "event") trigger = await typedTrigger(trigger, context);
+  // Another operator's worker is verified on the terms that it really has, however they are spelt.
+  const isOwn = worker.role !== "verify";
+  if (trigger.kind === "computation") {
+    const spec = await context.specOf(trigger.contractId);
+    compileCondition(trigger, spec);
+    const { result } = requireFunction(spec, trigger.contractId, trigger.functionName);
+    if (isOwn) assertWellSpelt([trigger.when], { result: result.shape });
+  }
+  if (trigger.kind === "event") trigger = await typedTrigger(trigger, context, isOwn);
+  if (isOwn) assertWellSpelt(expressionsIn(worker.args), variablesFor(trigger));
   const terms = { ...worker, trigger, spec: functionSpec(target, functionName) };
 
   if (trigger.kind === "event") checkLiterals(plan, worker);

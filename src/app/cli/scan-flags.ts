@@ -26,10 +26,10 @@ function names(value: string, earlier: string[] = []): string[] {
 export function addScanFlags(command: Command): Command {
   return addLedgerInput(command)
     .option("--spec <spec>", "classic, stellar-asset, raw, or a .wasm, .json or .xdr file; repeatable", repeatable)
-    .option("--event <name>", "an event's first topic, such as transfer; repeatable", names)
+    .option("--event <name>", "an event's first or second topic, such as transfer; repeatable", names)
     .option("--function <name>", "a contract function or a host function; repeatable", names)
     .option("--operation <name>", "a classic operation, such as Payment; repeatable", names)
-    .option("--address <strkey>", "a contract, or an account in an operation; repeatable", names)
+    .option("--address <strkey>", "a contract, or an account that is a party; repeatable", names)
     .option("--where <cel>", "a condition, such as 'args.amount >= 10000000'; if repeated, all must hold", repeatable)
     .option("--include-failed", "keep what failed transactions attempted")
     .addOption(

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { knownPassphrase } from "../../chain/networks.js";
 import { tryParseAddress } from "../../chain/xdr/address.js";
 import type { SpecInput } from "../../watch/decode/specs/load-spec.js";
-import { specInputSchema } from "../../watch/decode/specs/spec-schema.js";
+import { orderedSpecSchema } from "../../watch/decode/specs/spec-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { retryShape, type SinkConfig, sinkSchema } from "../../watch/sinks/sink-schema.js";
 import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/worker-schema.js";
@@ -75,7 +75,7 @@ export function configSchema(extraSinkTypes: readonly string[] = []) {
     leaseMs: z.int().min(500).max(600_000).default(10_000),
     retentionDays: z.number().positive().max(36_500).default(7),
     networks: networksSchema.prefault({}),
-    specs: z.record(idSchema, specInputSchema).default({}),
+    specs: z.record(idSchema, orderedSpecSchema).default({}),
     sinks: z.record(idSchema, anySink).default({}),
     monitors: z.array(monitorSchema).default([]),
     workers: z.array(workerConfigSchema).default([]),

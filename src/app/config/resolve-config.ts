@@ -8,6 +8,7 @@ import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";
 import { monitorMistakes, referenceMistakes } from "./references.js";
+import { unmatchableMonitors } from "./unmatchable-monitors.js";
 
 export interface ResolveOptions {
   /** What relative paths start from. */
@@ -117,5 +118,6 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
   const config = withPaths({ ...parsed.value, workers }, directory);
   refuse(referenceMistakes(config, { checkSinks }));
   refuse(await monitorMistakes(config));
+  refuse(await unmatchableMonitors(config));
   return config;
 }

@@ -92,7 +92,12 @@ async function* inspectNetwork(
     const subject = `monitor ${monitor.id}`;
     try {
       const context = { network, settings, client, logger, components: withBuiltIns() };
-      const { decoder } = await MonitorPlan.compile(context, { monitors: [monitor], specs });
+      const { decoder } = await MonitorPlan.compile(
+        context,
+        { monitors: [monitor], specs },
+        undefined,
+        new Set([monitor.id]),
+      );
       wantsAssetEvents ||= decoder.needs.classicEvents;
       const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
       for (const detail of warnings) yield { status: "warning", subject, detail };
@@ -102,6 +107,7 @@ async function* inspectNetwork(
           : "has no sink: its matches are only listed";
       if (warnings.length === 0) yield { status: "ok", subject, detail };
     } catch (error) {
+      notes.length = 0;
       yield failure(subject, error);
     }
   }

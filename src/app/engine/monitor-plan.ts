@@ -1,7 +1,7 @@
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { InputError, SiderealError } from "../../errors.js";
 import { SqlSpecStore } from "../../store/spec-store.js";
-import type { Decoder } from "../../watch/decode/decoder.js";
+import { assertCanMatch, type Decoder } from "../../watch/decode/decoder.js";
 import type { ImportedSpec } from "../../watch/decode/specs/import-spec.js";
 import { loadSpec } from "../../watch/decode/specs/load-spec.js";
 import type { SourceNeeds, Subscription } from "../../watch/decode/subscription.js";
@@ -60,8 +60,14 @@ export class MonitorPlan {
   /**
    * Stored specs come first: the cursor may be behind an upgrade, and the chain has only the newest. Nobody was
    * following the upgrades of a contract that `previous` did not name, so that one is imported afresh.
+   * A monitor whose id is in `mustMatch` is refused if it cannot match.
    */
-  static async compile(context: PlanContext, input: PlanInput, previous?: MonitorPlan): Promise<MonitorPlan> {
+  static async compile(
+    context: PlanContext,
+    input: PlanInput,
+    previous?: MonitorPlan,
+    mustMatch?: ReadonlySet<string>,
+  ): Promise<MonitorPlan> {
     const contractIds = new Set(input.monitors.flatMap(importedContracts));
     const build = async (trusted: (contractId: string) => boolean) => {
       const imports = new Map<string, ImportedSpec | undefined>([...contractIds].map((id) => [id, undefined]));
@@ -74,7 +80,9 @@ export class MonitorPlan {
         }
       };
       await Promise.all(Array.from({ length: IMPORTS_AT_ONCE }, work));
-      return MonitorPlan.of(context, input, imports);
+      const plan = await MonitorPlan.of(context, input, imports);
+      assertCanMatch(plan.decoder, (id) => mustMatch?.has(id) ?? false);
+      return plan;
     };
     try {
       return await build((id) => previous?.imports.has(id) ?? true);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../base/breathe.js";
 import { InputError, SiderealError } from "../../errors.js";
 import type { Database } from "../../store/database.js";
@@ -12,6 +13,7 @@ import { pick, type Source } from "./components.js";
 import type { NetworkContext } from "./context.js";
 import { enqueue } from "./enqueue.js";
 import type { Keeping } from "./keeping.js";
+import { cannotMatchNotice, MisfitNotices, whereErrorNotices } from "./monitor-notices.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 
 export interface MonitorStatus {
@@ -29,7 +31,6 @@ export interface WatchingHooks {
 }
 
 const LOGGED_PROBLEMS = 10;
-const DAY_MS = 86_400_000;
 
 /** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
 export class Watching {
@@ -38,6 +39,7 @@ export class Watching {
   private fence: number | undefined;
   private readonly counts = new Map<string, MonitorStatus>();
   private readonly codeChanges: CodeChanges;
+  private readonly misfits = new MisfitNotices();
 
   constructor(
     private readonly context: NetworkContext,
@@ -73,18 +75,24 @@ export class Watching {
     }
   }
 
-  /** Compiles monitors without putting them in force. */
+  /** Compiles monitors without putting them in force. One that cannot match is refused, unless it is in force as it is. */
   compile(input: PlanInput): Promise<MonitorPlan> {
-    return MonitorPlan.compile(this.context, input, this.plan);
+    const { plan } = this;
+    const changed = input.monitors.filter(
+      (monitor) => plan && !isDeepStrictEqual(monitor, plan.monitors.get(monitor.id)),
+    );
+    return MonitorPlan.compile(this.context, input, plan, new Set(changed.map(({ id }) => id)));
   }
 
   async apply(input: PlanInput): Promise<void> {
-    const { network, database, logger } = this.context;
-    const plan = await this.compile(input);
+    const { network, database, logger, notify } = this.context;
+    const plan = await MonitorPlan.compile(this.context, input, this.plan);
     await plan.storeImports(new SqlSpecStore(database), this.plan);
-    const before = new Set(this.plan?.decoder.warnings.map(({ message }) => message));
-    for (const { subscriptionId: monitor, message } of plan.decoder.warnings) {
-      if (!before.has(message)) logger.warn({ network, monitor }, message);
+    const before = new Set(this.plan?.decoder.warnings.map(({ subscriptionId, message }) => subscriptionId + message));
+    for (const { subscriptionId: monitor, message, cannotMatch } of plan.decoder.warnings) {
+      if (before.has(monitor + message)) continue;
+      if (cannotMatch && plan.monitors.has(monitor)) await notify(cannotMatchNotice(monitor, message));
+      else logger.warn({ network, monitor }, message);
     }
     this.plan = plan;
   }
@@ -110,6 +118,8 @@ export class Watching {
     const changed = await this.codeChanges.after(through, plan.imports);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
     const found = matches.filter(({ subscriptionId }) => plan.monitors.has(subscriptionId));
+    const hasOwnSpec = ({ subscriptionId }: Match) => plan.monitors.get(subscriptionId)?.spec !== undefined;
+    notices.push(...whereErrorNotices(problems), ...this.misfits.of(matches.filter(hasOwnSpec), problems));
     await breathe();
     const windows = this.keeping.eventWindows(matches);
     await breathe();
@@ -118,7 +128,7 @@ export class Watching {
       await sourceStore(transaction).advance(lease, { ...batch, through });
       await this.keeping.openWindows(transaction, windows);
       if (next !== plan) await next.storeImports(new SqlSpecStore(transaction), plan);
-      notices.push(...(await enqueue(transaction, network, plan.monitors, found)), ...this.noticesOf(problems));
+      notices.push(...(await enqueue(transaction, network, plan.monitors, found)));
       await this.hooks.record(transaction, notices);
       return true;
     });
@@ -136,7 +146,7 @@ export class Watching {
   private async adoptStoredSpecs({ fence }: SourceLease): Promise<void> {
     const { plan } = this;
     if (fence !== this.fence && plan && plan.imports.size > 0) {
-      const adopted = await this.compile(plan.input);
+      const adopted = await MonitorPlan.compile(this.context, plan.input, plan);
       if (this.plan === plan) this.plan = adopted;
     }
     this.fence = fence;
@@ -177,29 +187,13 @@ export class Watching {
     return { next, notices };
   }
 
-  /** One a day for each filter that fails, however often it does. */
-  private noticesOf(problems: readonly DecodeProblem[]): Notice[] {
-    const day = Math.floor(this.context.clock.now() / DAY_MS);
-    const notices = new Map<string, Notice>();
-    for (const problem of problems) {
-      if (problem.kind !== "where-error" || notices.has(problem.subscriptionId)) continue;
-      const { subscriptionId: monitor, id: occurrenceId, reason } = problem;
-      const message = `The filter of ${monitor} failed on ${occurrenceId}: ${reason}`;
-      notices.set(monitor, {
-        id: `${monitor}:${day}`,
-        type: "monitor.where_error",
-        message,
-        data: { monitor, occurrenceId },
-      });
-    }
-    return [...notices.values()];
-  }
-
   private report(matches: readonly Match[], problems: readonly DecodeProblem[]): void {
     const { network, events, logger } = this.context;
     for (const { subscriptionId } of matches) this.monitorStatus(subscriptionId).matches++;
     if (matches.length > 0) events.emit("matches", network, matches);
     for (const [index, problem] of problems.entries()) {
+      // A misfit has been decoded, and has its notice.
+      if (problem.kind === "undecodable" && problem.misfit) continue;
       events.emit("problem", network, problem);
       if (problem.kind === "where-error") {
         const status = this.monitorStatus(problem.subscriptionId);

@@ -195,7 +195,9 @@ describe("selectors", () => {
       { source: alice, operations: [pay(bob), pay(one), pay(two), pay(carol, one), pay(carol), pay(bob, bob)] },
     ]);
     const positions = async (...addresses) =>
-      (await select({ select: { addresses } }, ledger)).map(({ id }) => Number(id.slice(16, 19)) - 96);
+      (await select({ select: { addresses, operations: ["payment"] } }, ledger)).map(
+        ({ id }) => Number(id.slice(16, 19)) - 96,
+      );
     expect(await positions(bob)).toEqual([0, 1, 2, 3, 5]);
     expect(await positions(one)).toEqual([1, 3]);
     expect(await positions(one, bob, bob, alice)).toEqual([0, 1, 2, 3, 4, 5]);
@@ -207,10 +209,15 @@ describe("selectors", () => {
     expect(await names({ select: { addresses: [token] } }, transactions)).toEqual(["go", "ping"]);
     expect(await names({ select: { addresses: [twin] } }, transactions)).toEqual([]);
     const { warnings } = await decoderOf(
-      { select: { addresses: [twin] } },
       { select: { addresses: [twin], events: ["ping"] } },
+      { select: { addresses: [token, twin], operations: ["payment"] } },
+      { select: { addresses: [token], operations: ["payment"] } },
     );
-    expect(warnings).toEqual([{ subscriptionId: "s1", message: expect.stringContaining(`args.to == "${twin}"`) }]);
+    const message = expect.stringContaining("an operation's address is an account");
+    expect(warnings).toEqual([
+      { subscriptionId: "s1", message, cannotMatch: false },
+      { subscriptionId: "s2", message, cannotMatch: true },
+    ]);
   });
 
   it.each([
@@ -251,15 +258,17 @@ describe("contract specs", () => {
     topics: [sc.symbol("transfer"), sc.address(alice), sc.address(bob)],
     data,
   });
-  const keys = async (subscription, ...events) =>
-    (await select({ ...subscription, select: { events: ["transfer"] } }, emitting(...events))).map(
-      ({ args }) => Object.keys(args)[0],
-    );
+  const keys = async (subscription, ...events) => {
+    const decoder = await decoderOf({ ...subscription, select: { events: ["transfer"] } });
+    const { matches, problems } = decoder.decode(ledgerOf(emitting(...events)));
+    expect(problems.filter(({ misfit }) => !misfit)).toEqual([]);
+    return matches.map(({ occurrence }) => Object.keys(occurrence.args)[0]);
+  };
 
   it("report a thing once, by the most specific spec that fits", async () => {
     const events = [transfer(token), transfer(token, sc.map({ amount: sc.i128(1n) })), transfer(token, sc.u32(1))];
     expect(await keys({ specs: [raw, assets, await loadSpec(paid)] }, ...events)).toEqual(["payer", "from", "topics"]);
-    expect(await keys({ specs: [await loadSpec(paid)] }, ...events)).toEqual(["payer"]);
+    expect(await keys({ specs: [await loadSpec(paid)] }, ...events)).toEqual(["payer", "topics", "topics"]);
   });
 
   it("apply an imported spec to its own contract only", async () => {
@@ -437,12 +446,23 @@ describe("needs", () => {
 
   it("ask only for what the selectors can match", async () => {
     expect(await needsOf({})).toEqual({ transactions: true, events: [{}], classicEvents: true });
-    expect(await needsOf({ addresses: [bob] })).toEqual({ transactions: true, events: [], classicEvents: false });
-    expect(
-      await needsOf({ events: ["swap"], addresses: [token] }, { events: ["swap"], addresses: [pool, bob] }),
-    ).toEqual({
+    expect(await needsOf({ addresses: [bob] })).toEqual({ transactions: true, events: [{}], classicEvents: true });
+    expect(await needsOf({ addresses: [bob], operations: ["payment"] })).toEqual({
+      transactions: true,
+      events: [],
+      classicEvents: false,
+    });
+    expect(await needsOf({ addresses: [muxed(bob, 1n)], events: ["mint", "swap"] })).toEqual({
       transactions: false,
-      events: [{ contractIds: [token, pool], names: ["swap"] }],
+      events: [
+        { accounts: [bob], names: ["mint"], secondTopics: ["mint"] },
+        { names: ["swap"], secondTopics: ["swap"] },
+      ],
+      classicEvents: true,
+    });
+    expect(await needsOf({ events: ["swap"], addresses: [token] }, { events: ["swap"], addresses: [pool] })).toEqual({
+      transactions: false,
+      events: [{ contractIds: [token, pool], names: ["swap"], secondTopics: ["swap"] }],
       classicEvents: false,
     });
     expect(await needsOf({ events: ["mint"] }, { events: ["mint"], addresses: [pool] })).toMatchObject({

@@ -1,61 +1,58 @@
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import { type Address, baseAddress, formatAddress, parseAddress } from "../../chain/xdr/address.js";
+import { parseAddress } from "../../chain/xdr/address.js";
 import { InputError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import { Delivery } from "./delivery.js";
+import type { Where } from "./expressions/where.js";
 import { matchEvents } from "./match-events.js";
 import { matchTransactions } from "./match-transactions.js";
 import { misread } from "./misread.js";
 import { EventNeeds } from "./needs.js";
-import { Routes, type Subscriber } from "./routes.js";
+import { selectedValues, selectorWarnings } from "./reach.js";
+import { Routes } from "./routes.js";
 import { type Selection, Selections, wantsTransactions } from "./selection.js";
 import { assertSelector } from "./selector.js";
 import type { Decoded, SourceNeeds, Subscription } from "./subscription.js";
 import { Vocabulary } from "./vocabulary.js";
 
+export interface DecoderWarning {
+  readonly subscriptionId: string;
+  readonly message: string;
+  /**
+   * Set where the selector, or a comparison in `where`, is sure not to match. What is new is refused for it. The
+   * decoder does not throw, so that a stored monitor cannot keep a daemon from starting.
+   */
+  readonly cannotMatch?: boolean;
+}
+
 export interface Decoder {
   readonly needs: SourceNeeds;
   /** Selectors that are valid but will probably match nothing. Worth showing to whoever wrote them. */
-  readonly warnings: readonly { readonly subscriptionId: string; readonly message: string }[];
+  readonly warnings: readonly DecoderWarning[];
   /** Pure. Throws `wrong_network` or `ledger_undecodable` if a matching envelope of a ledger has no result. */
   decode(slice: LedgerSlice): Decoded;
 }
-
-type Where = NonNullable<Subscriber["where"]>;
 
 /** Compiles each distinct filter once. The expression engine is loaded only if there is one. */
 async function whereCompiler(subscriptions: readonly Subscription[]) {
   const needed = subscriptions.some(({ where }) => where !== undefined);
   const engine = needed ? await import("./expressions/where.js") : undefined;
   const known = new Map<Selection, Map<string, Where>>();
-  return (source: string | undefined, selection: Selection): Where | undefined => {
+  return ({ where: source, includeFailed = false, exact }: Subscription, selection: Selection): Where | undefined => {
     if (source === undefined || !engine) return undefined;
     const compiled = known.get(selection) ?? new Map<string, Where>();
+    const key = `${includeFailed} ${source}`;
     const where =
-      compiled.get(source) ??
+      compiled.get(key) ??
       engine.compileWhere(source, selection.candidates, {
         transactions: wantsTransactions(selection),
         misread: (occurrence, field) => misread(selection, occurrence, field),
+        selected: selectedValues(selection, includeFailed),
+        exact,
       });
-    known.set(selection, compiled.set(source, where));
+    known.set(selection, compiled.set(key, where));
     return where;
   };
-}
-
-/** A token's event names a muxed destination in two parts. */
-function filterForDestination(address: Address): string {
-  const text = formatAddress(address);
-  const base = baseAddress(text);
-  if (base === text) return `args.to == "${text}"`;
-  return `args.to == "${base}" && args.to_muxed_id == ${address.payload.readBigUInt64BE(32)}`;
-}
-
-function unreachable(address: Address): string {
-  const advice =
-    address.kind === "contract"
-      ? "an operation's address is an account"
-      : `the address of an event or a call is its contract. To follow it there, filter on args, as in: ${filterForDestination(address)}`;
-  return `Nothing selected can have the address ${formatAddress(address)}: ${advice}`;
 }
 
 /**
@@ -73,12 +70,12 @@ export async function createDecoder(
   const selections = new Selections(networkPassphrase);
   const compileWhere = await whereCompiler(subscriptions);
   const vocabulary = new Vocabulary();
-  const events = new Routes(["contract"]);
-  const calls = new Routes(["contract", "muxedContract"]);
+  const events = new Routes(["contract", "account", "muxed"]);
+  const calls = new Routes(["contract", "muxedContract", "account", "muxed"]);
   const hostFunctions = new Routes(["account", "muxed"]);
   const operations = new Routes(["account", "muxed"]);
   const eventNeeds = new EventNeeds();
-  const warnings: { subscriptionId: string; message: string }[] = [];
+  const warnings: DecoderWarning[] = [];
 
   const subscribe = (subscription: Subscription) => {
     const {
@@ -93,8 +90,9 @@ export async function createDecoder(
     assertSelector(select);
     const selection = selections.of(subscription);
     const addresses = select.addresses?.map(parseAddress);
-    const where = compileWhere(subscription.where, selection);
-    const subscriber = { id, where, includeFailed, includeUnreadable, format };
+    const where = compileWhere(subscription, selection);
+    const contractIds = new Set(select.addresses?.filter((address) => address.startsWith("C")));
+    const subscriber = { id, where, includeFailed, includeUnreadable, format, contractIds };
     const route = (routes: Routes, wanted: boolean) => (wanted ? routes.add(selection, subscriber, addresses) : []);
     const reached = new Set([
       ...route(events, !selection.events.isEmpty),
@@ -102,19 +100,14 @@ export async function createDecoder(
       ...route(hostFunctions, selection.hostFunctions.size > 0),
       ...route(operations, selection.operations.size > 0),
     ]);
-    if (!selection.events.isEmpty) {
-      eventNeeds.add(
-        selection,
-        select.addresses?.filter((text) => text.startsWith("C")),
-        subscription,
-      );
-    }
-    for (const message of selection.doubts) warnings.push({ subscriptionId: id, message });
-    for (const address of addresses ?? []) {
-      // The network fails every call that is addressed to a W address.
-      const canMatch = reached.has(address) && (address.kind !== "muxedContract" || includeFailed);
-      if (!canMatch) warnings.push({ subscriptionId: id, message: unreachable(address) });
-    }
+    if (!selection.events.isEmpty) eventNeeds.add(selection, addresses, subscription);
+    // The network fails every call that is addressed to a W address.
+    const unreached = addresses?.filter(
+      (address) => !reached.has(address) || (address.kind === "muxedContract" && !includeFailed),
+    );
+    for (const warning of selectorWarnings(subscription, selection, unreached))
+      warnings.push({ subscriptionId: id, ...warning });
+    for (const message of where?.mistakes ?? []) warnings.push({ subscriptionId: id, message, cannotMatch: true });
   };
 
   for (const subscription of subscriptions) {
@@ -148,4 +141,13 @@ export async function createDecoder(
       return { matches: invoked.concat(emitted), problems };
     },
   };
+}
+
+/** Throws for the first subscription that cannot match, among those that `isRefused` picks. */
+export function assertCanMatch(
+  { warnings }: Decoder,
+  isRefused: (subscriptionId: string) => boolean = () => true,
+): void {
+  const mistake = warnings.find(({ cannotMatch, subscriptionId }) => cannotMatch && isRefused(subscriptionId));
+  if (mistake) throw new InputError("cannot_match", mistake.message);
 }

@@ -3,12 +3,38 @@ import { XdrError } from "../../chain/xdr/walk.js";
 import { messageOf } from "../../errors.js";
 import type { Occurrence } from "./occurrence.js";
 import type { Group } from "./routes.js";
-import type { DecodeProblem, Match } from "./subscription.js";
+import type { Param } from "./specs/spec.js";
+import type { DecodeProblem, Match, Misfit } from "./subscription.js";
+
+/** The same for the misfits that are told of once. Contracts that are not listed share one, as anyone can deploy more. */
+export function misfitKey({ subscriptionId, contractId, listed, declared }: Misfit): string {
+  return `${subscriptionId} ${listed ? contractId : "*"} ${declared}`;
+}
+
+function adviceOn(listed: boolean, isRead: boolean, isFiltered: boolean): string {
+  const cause = listed
+    ? "It may have been upgraded: update the spec"
+    : "If it was upgraded, update the spec; if it is a stranger's, list the addresses that you want";
+  const reading = isFiltered
+    ? "is read without the spec, so the filter may pass over it"
+    : "is reported without the spec";
+  return `${cause}. Until then, what does not fit ${isRead ? reading : "is left out"}`;
+}
+
+/** A thing that does not fit the entry of a supplied spec that declares it. */
+export interface Unfitting {
+  readonly id: string;
+  readonly contractId: string;
+  readonly entry: { readonly name: string; readonly params: readonly Param[] };
+  /** Whether it was read all the same, raw or by a catalog. */
+  readonly isRead: boolean;
+}
 
 /** Hands decoded things to subscribers, and keeps the problems met on the way. */
 export class Delivery {
   readonly problems: DecodeProblem[] = [];
   private readonly malformed = new Set<string>();
+  private readonly misfits = new Set<string>();
 
   /** Reads a thing at most once in each format, and only if a subscriber of the group wants it. */
   offer(
@@ -39,6 +65,19 @@ export class Delivery {
     if (this.malformed.has(id)) return;
     this.malformed.add(id);
     this.problems.push({ kind: "undecodable", id, reason: error.message });
+  }
+
+  /** Notes, once for each subscriber and contract, that a spec's entry does not fit. */
+  misfit({ subscribers }: Group, { id, contractId, entry, isRead }: Unfitting): void {
+    for (const { id: subscriptionId, contractIds, where } of subscribers) {
+      const listed = contractIds.has(contractId);
+      const key = `${subscriptionId} ${contractId} ${entry.name}`;
+      if (this.misfits.has(key)) continue;
+      this.misfits.add(key);
+      const declared = `${entry.name}(${entry.params.map(({ name, type }) => `${name}: ${type}`).join(", ")})`;
+      const reason = `${contractId} does not follow the spec's ${declared}. ${adviceOn(listed, isRead, where !== undefined)}`;
+      this.problems.push({ kind: "undecodable", id, reason, misfit: { subscriptionId, contractId, listed, declared } });
+    }
   }
 
   private passes(where: (occurrence: Occurrence) => boolean, occurrence: Occurrence, subscriptionId: string): boolean {

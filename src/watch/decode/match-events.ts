@@ -1,22 +1,37 @@
 import type { EventView } from "../../chain/ledger/views.js";
 import { addressAt } from "../../chain/xdr/address.js";
-import { ScType, scValText } from "../../chain/xdr/scval.js";
+import { scValText } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Args } from "../../chain/xdr/value.js";
 import { XdrError } from "../../chain/xdr/walk.js";
 import { messageOf } from "../../errors.js";
 import { rawEventArgs } from "./catalogs/raw.js";
 import type { Delivery } from "./delivery.js";
 import type { Occurrence } from "./occurrence.js";
+import { partiesOfEvent } from "./parties.js";
 import type { Group, Routes } from "./routes.js";
 import { eventName, type Selection } from "./selection.js";
+import type { EventPlan } from "./specs/spec.js";
 import type { Match } from "./subscription.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 type Block = Occurrence["block"];
 
 function knownName({ bytes, firstTopicAt }: EventView, vocabulary: Vocabulary): string | undefined {
-  const type = firstTopicAt < 0 ? undefined : bytes[firstTopicAt + 3];
-  return type === ScType.symbol || type === ScType.string ? vocabulary.at(bytes, firstTopicAt + 4) : undefined;
+  return vocabulary.inScVal(bytes, firstTopicAt);
+}
+
+/** Some contracts put their own name first and the event's second, as in `SoroswapPair, swap`. */
+function hasSecondTopic({ secondTopics }: Selection, event: EventView, vocabulary: Vocabulary): boolean {
+  if (secondTopics.size === 0) return false;
+  const second = vocabulary.inScVal(event.bytes, event.topicsAt[1]);
+  return second !== undefined && secondTopics.has(second) && scValText(event.bytes, event.firstTopicAt) !== undefined;
+}
+
+function hasFixedTopics({ laterTopics = [] }: EventPlan, { bytes, topicsAt }: EventView): boolean {
+  return laterTopics.every((topic, index) => {
+    const at = topicsAt[index + 1];
+    return at !== undefined && scValText(bytes, at) === topic;
+  });
 }
 
 function occurrenceOf(
@@ -33,20 +48,29 @@ function occurrenceOf(
   return { id: event.id, kind: "event", name, schema, address, args, block, tx: status ? { hash, status } : { hash } };
 }
 
+/** `missed` is the first supplied entry that has the event's fixed topics, if no supplied entry fits. */
 function readEvent(
-  { events }: Selection,
+  selection: Selection,
   event: EventView,
   name: string | undefined,
+  { vocabulary }: EventIndex,
   block: Block,
   format: AddressFormat,
-) {
+): { occurrence?: Occurrence; missed?: EventPlan } {
+  const { events, supplied, readsMisfits } = selection;
+  let missed: EventPlan | undefined;
   for (const plan of events.plansFor(event.contractId, name)) {
     const args = plan.decode(event, format);
-    if (args) return occurrenceOf(event, eventName(plan), plan.schema, args, block, format);
+    if (args) {
+      const occurrence = occurrenceOf(event, eventName(plan), plan.schema, args, block, format);
+      return { occurrence, missed: missed && !supplied.has(plan) ? missed : undefined };
+    }
+    if (!missed && plan.name !== "" && supplied.has(plan) && hasFixedTopics(plan, event)) missed = plan;
   }
-  if (!events.acceptsRaw(name)) return undefined;
+  const readsRaw = (missed && readsMisfits) || events.acceptsRaw(name) || hasSecondTopic(selection, event, vocabulary);
+  if (!readsRaw) return { missed };
   const text = name ?? (event.firstTopicAt < 0 ? undefined : scValText(event.bytes, event.firstTopicAt));
-  return occurrenceOf(event, text ?? "", null, rawEventArgs(event, format), block, format);
+  return { occurrence: occurrenceOf(event, text ?? "", null, rawEventArgs(event, format), block, format), missed };
 }
 
 interface EventIndex {
@@ -79,15 +103,25 @@ export function matchEvents(
   delivery: Delivery,
 ): Match[] {
   const { routes, vocabulary } = index;
+  const { hasAccounts, hasMuxedAccounts } = routes;
   const matches: Match[] = [];
   for (const event of events) {
     try {
-      const groups = routes.forContract(event.bytes, event.contractAt);
+      let groups = routes.forContract(event.bytes, event.contractAt);
+      if (hasAccounts) groups = routes.withParties(groups, event.bytes, partiesOfEvent(event, hasMuxedAccounts));
       if (groups.length === 0) continue;
       const name = knownName(event, vocabulary);
       for (const group of groups) {
-        if (!group.selection.events.accepts(name)) continue;
-        const read = (format: AddressFormat) => readEvent(group.selection, event, name, block, format);
+        const { selection } = group;
+        if (!selection.events.accepts(name) && !hasSecondTopic(selection, event, vocabulary)) continue;
+        const read = (format: AddressFormat) => {
+          const { occurrence, missed } = readEvent(selection, event, name, index, block, format);
+          if (missed) {
+            const entry = { name: missed.schema, params: missed.params };
+            delivery.misfit(group, { id: event.id, contractId: event.contractId, entry, isRead: Boolean(occurrence) });
+          }
+          return occurrence;
+        };
         // One selection may fail to read what another can.
         try {
           delivery.offer(group, event.txStatus === "FAILED", read, matches);

@@ -11,6 +11,7 @@ import { viewOf } from "../../chain/xdr/walk.js";
 import { rawCallArgs } from "./catalogs/raw.js";
 import type { Delivery } from "./delivery.js";
 import type { Occurrence } from "./occurrence.js";
+import { partiesOfCall } from "./parties.js";
 import type { Group, Routes } from "./routes.js";
 import type { Selection } from "./selection.js";
 import type { Match } from "./subscription.js";
@@ -66,10 +67,38 @@ class EnvelopeMatches {
   private matchCall(operation: OperationView, call: Invocation): void {
     const { bytes } = operation;
     const name = this.index.vocabulary.at(bytes, call.nameAt);
-    for (const group of this.index.calls.forCallee(bytes, call.addressAt)) {
+    const { calls: routes } = this.index;
+    let groups = routes.forCallee(bytes, call.addressAt);
+    if (routes.hasAccounts) groups = routes.withParties(groups, bytes, partiesOfCall(operation, call));
+    for (const group of groups) {
       if (!group.selection.calls.accepts(name)) continue;
-      this.offer(group, operation, (format) => readCall(group.selection, bytes, call, name, format));
+      this.offer(group, operation, (format) => {
+        const reading = readCall(group.selection, bytes, call, name, format);
+        if (!reading?.schema && group.selection.supplied.size > 0)
+          this.noteMisfit(group, operation, call, name, reading);
+        return reading;
+      });
     }
+  }
+
+  /** Anyone can send any arguments, so only a call that succeeded shows that the contract has changed. */
+  private noteMisfit(
+    group: Group,
+    operation: OperationView,
+    call: Invocation,
+    name: string | undefined,
+    reading: Reading,
+  ): void {
+    if (this.envelope.transaction.status === "FAILED") return;
+    const { calls, supplied } = group.selection;
+    const contractId = new XdrReader(operation.bytes, call.addressAt).address();
+    const entry = calls.plansFor(contractId, name).find((plan) => supplied.has(plan));
+    if (entry) this.delivery.misfit(group, { id: this.idOf(operation), contractId, entry, isRead: Boolean(reading) });
+  }
+
+  private idOf({ type, index }: OperationView): string {
+    const position = toid(this.block.number, this.envelope.transaction.order, index);
+    return `${position}${type === INVOKE_HOST_FUNCTION ? "-call" : "-op"}`;
   }
 
   private matchHostFunction(operation: OperationView): void {
@@ -98,20 +127,19 @@ class EnvelopeMatches {
   }
 
   private offer(group: Group, operation: OperationView, read: (format: AddressFormat) => Reading): void {
-    const { order, status } = this.envelope.transaction;
+    const { status } = this.envelope.transaction;
     const isCall = operation.type === INVOKE_HOST_FUNCTION;
-    const id = () => `${toid(this.block.number, order, operation.index)}${isCall ? "-call" : "-op"}`;
     const complete = (format: AddressFormat): Occurrence | undefined => {
       const reading = read(format);
       if (!reading) return undefined;
       const { name, schema, address, args } = reading;
       const kind = isCall ? "function_call" : "operation";
-      return { id: id(), kind, name, schema, address, args, block: this.block, tx: this.txIn(format) };
+      return { id: this.idOf(operation), kind, name, schema, address, args, block: this.block, tx: this.txIn(format) };
     };
     try {
       this.delivery.offer(group, status === "FAILED", complete, isCall ? this.calls : this.operations);
     } catch (error) {
-      this.delivery.undecodable(id(), error);
+      this.delivery.undecodable(this.idOf(operation), error);
     }
   }
 

@@ -3,6 +3,7 @@ import { type Address, addressToXdr } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import { BytesMap } from "./bytes-map.js";
 import type { Occurrence } from "./occurrence.js";
+import type { Party } from "./parties.js";
 import type { Selection } from "./selection.js";
 
 /** Arms of ScAddress. */
@@ -15,6 +16,8 @@ export interface Subscriber {
   readonly includeFailed: boolean;
   readonly includeUnreadable: boolean;
   readonly format: AddressFormat;
+  /** The contracts that its selector lists. */
+  readonly contractIds: ReadonlySet<string>;
 }
 
 /** Subscribers that read a thing alike, so that it is decoded once for all of them. */
@@ -49,6 +52,10 @@ export class Routes {
 
   get hasAccounts(): boolean {
     return !this.keyed.account.isEmpty || !this.keyed.muxed.isEmpty;
+  }
+
+  get hasMuxedAccounts(): boolean {
+    return !this.keyed.muxed.isEmpty;
   }
 
   /** Returns the addresses that a thing on these routes can have. */
@@ -94,6 +101,17 @@ export class Routes {
     return found ? this.withEverywhere(found) : this.everywhere;
   }
 
+  /** Adds the groups of a thing's parties to those that `forContract` or `forCallee` gave, which begin with `everywhere`. */
+  withParties(groups: readonly Group[], bytes: Buffer, parties: readonly Party[]): readonly Group[] {
+    let found: Group[] | undefined;
+    for (const { keyAt, idAt } of parties) {
+      const base = this.keyed.account.get(bytes, keyAt, 32);
+      const exact = idAt === undefined ? undefined : this.keyed.muxed.get(muxedKey(bytes, keyAt, idAt), 0, 40);
+      if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
+    }
+    return found ? this.withEverywhere(groups.slice(this.everywhere.length).concat(found)) : groups;
+  }
+
   /** A subscriber who was found under several addresses is listed once. */
   private withEverywhere(found: readonly Group[]): readonly Group[] {
     const seen = new Set<Subscriber>();
@@ -103,4 +121,13 @@ export class Routes {
     }));
     return this.everywhere.concat(distinct);
   }
+}
+
+const scratchKey = Buffer.alloc(40);
+
+/** An id and a key side by side, as XDR has them. It is good until the next call. */
+function muxedKey(bytes: Buffer, keyAt: number, idAt: number): Buffer {
+  bytes.copy(scratchKey, 0, idAt, idAt + 8);
+  bytes.copy(scratchKey, 8, keyAt, keyAt + 32);
+  return scratchKey;
 }

@@ -3,6 +3,7 @@ import { assetCallPlans, type CallPlan } from "./catalogs/asset-interface.js";
 import { classicOperations, EVERY_FUNCTION, type HostFunctionPlan, hostFunctions } from "./catalogs/classic.js";
 import { rawCallParams, rawEventParams } from "./catalogs/raw.js";
 import { assetEventPlans } from "./catalogs/stellar-asset.js";
+import { likelyMeant } from "./nearest.js";
 import { Plane } from "./plane.js";
 import { assertDeclared, doubtsAbout, selectOperations, unknownName } from "./selector.js";
 import type { CatalogName, EventPlan, Param, Spec } from "./specs/spec.js";
@@ -22,11 +23,28 @@ export interface Selection {
   readonly candidates: readonly (readonly Param[])[];
   /** Names that only `raw` takes, and that look like a declared one mistyped. */
   readonly doubts: readonly string[];
+  /** The names under which an event is also read raw when they are its second topic, as in `SoroswapPair, swap`. */
+  readonly secondTopics: ReadonlySet<string>;
+  /** The plans that came with the subscription. Unlike imported ones, they do not follow a contract's upgrades. */
+  readonly supplied: ReadonlySet<object>;
+  /** Whether an event that does not fit its supplied entry is read raw, although no catalog would read it. */
+  readonly readsMisfits: boolean;
 }
 
 interface Plans {
   readonly events: readonly EventPlan[];
   readonly functions: readonly CallPlan[];
+}
+
+/** A spec that is given for listed contracts types what it declares, and must not hide the rest of what they do. */
+function impliesCatalogs({ specs = DEFAULT_SPECS, select, exact }: Subscription): boolean {
+  if (exact || specs.every((spec) => "catalog" in spec)) return false;
+  return select?.addresses?.some((address) => address.startsWith("C")) ?? false;
+}
+
+/** A filter was written for the spec's fields, so it cannot say whether an event without them is wanted. */
+function readsMisfits({ specs = DEFAULT_SPECS, where, exact }: Subscription): boolean {
+  return !exact && where === undefined && specs.some((spec) => !("catalog" in spec));
 }
 
 /** Compiles each distinct selection of a decoder once. */
@@ -51,6 +69,9 @@ export class Selections {
       select.events,
       select.functions,
       select.operations,
+      subscription.exact,
+      impliesCatalogs(subscription),
+      readsMisfits(subscription),
     ]);
     const selection = this.known.get(key) ?? this.compile(subscription);
     this.known.set(key, selection);
@@ -72,16 +93,17 @@ export class Selections {
     return spec.catalog === "stellar-asset" ? this.asset : { events: [], functions: [] };
   }
 
-  private compile({ specs = DEFAULT_SPECS, contractSpecs = new Map(), select = {} }: Subscription): Selection {
-    if (specs.length === 0 && contractSpecs.size === 0) {
+  private compile(subscription: Subscription): Selection {
+    const { specs: given = DEFAULT_SPECS, contractSpecs = new Map<string, Spec>(), select = {}, exact } = subscription;
+    if (given.length === 0 && contractSpecs.size === 0) {
       throw new InputError("invalid_spec", "The list of specs is empty", { hint: "Leave it out to use the catalogs." });
     }
-    const has = (name: CatalogName) => specs.some((spec) => "catalog" in spec && spec.catalog === name);
+    const specs = impliesCatalogs(subscription) ? [...given, ...DEFAULT_SPECS] : given;
+    const has = (name: CatalogName, among = specs) => among.some((spec) => "catalog" in spec && spec.catalog === name);
+    const supplied = given.flatMap((spec) => ("catalog" in spec ? [] : [spec]));
     const whole = !select.events && !select.functions && !select.operations;
     // A contract's spec is more specific than a catalog, wherever it stands in the list.
-    const general = specs
-      .toSorted((a, b) => Number("catalog" in a) - Number("catalog" in b))
-      .map((it) => this.plansOf(it));
+    const general: Plans[] = [...supplied, ...(has("stellar-asset") ? [this.asset] : [])];
     const own = Array.from(contractSpecs, ([contractId, spec]) => [contractId, this.plansOf(spec)] as const);
     const everything = [...general, ...own.map(([, plans]) => plans)];
 
@@ -99,21 +121,29 @@ export class Selections {
     const functionNames = new Set(select.functions);
     const hostPlans = has("classic") ? hostFunctions : [];
     const everyFunction = has("classic") && functionNames.has(EVERY_FUNCTION);
-    const declaredEvents = everything.flatMap(({ events }) => events.map(eventName));
+    const namesOf = (plan: EventPlan) => [eventName(plan), ...(exact ? [] : (plan.laterTopics?.slice(0, 1) ?? []))];
+    const declaredEvents = everything.flatMap(({ events }) => events.flatMap(namesOf));
     const namesBySchema = new Map(everything.flatMap(({ events }) => events.map((it) => [it.schema, eventName(it)])));
     const declaredFunctions = [...everything.flatMap(({ functions }) => functions), ...hostPlans].map(
       ({ name }) => name,
     );
     if (has("classic")) declaredFunctions.push(EVERY_FUNCTION);
-    if (!has("raw")) {
-      assertDeclared("event", eventNames, new Set(declaredEvents));
-      assertDeclared("function", functionNames, new Set(declaredFunctions));
+    if (!has("raw", given)) {
+      // Where raw is only implied, it takes the names that the spec leaves out, but not its own names mistyped.
+      const suppliedEvents = supplied.flatMap(({ events }) => events);
+      const suppliedFunctions = supplied.flatMap(({ functions }) => functions.map(({ name }) => name));
+      const meansEvent = (name: string) =>
+        suppliedEvents.some(({ schema }) => schema === name) || likelyMeant(name, suppliedEvents.flatMap(namesOf));
+      const events = [...eventNames].filter((name) => !has("raw") || meansEvent(name));
+      const functions = [...functionNames].filter((name) => !has("raw") || likelyMeant(name, suppliedFunctions));
+      assertDeclared("event", events, new Set(declaredEvents), namesBySchema);
+      assertDeclared("function", functions, new Set(declaredFunctions));
     }
 
     const wantsFunction = ({ name }: { name: string }) => whole || everyFunction || functionNames.has(name);
     const events = plane(
       (plans) => plans.events,
-      (plan) => whole || eventNames.has(eventName(plan)),
+      (plan) => whole || namesOf(plan).some((name) => eventNames.has(name)),
       rawNames(eventNames),
     );
     const calls = plane((plans) => plans.functions, wantsFunction, everyFunction ? "any" : rawNames(functionNames));
@@ -134,6 +164,9 @@ export class Selections {
         ...doubtsAbout("event", eventNames, declaredEvents, namesBySchema),
         ...doubtsAbout("function", functionNames, declaredFunctions),
       ],
+      readsMisfits: readsMisfits(subscription),
+      secondTopics: exact ? new Set() : events.rawNames,
+      supplied: new Set(supplied.flatMap((spec) => [...spec.events, ...spec.functions])),
     };
   }
 }

@@ -33,14 +33,20 @@ export function assertSelector(select: Selector): void {
   }
 }
 
-export function assertDeclared(kind: "event" | "function", names: Iterable<string>, declared: Set<string>): void {
+export function assertDeclared(
+  kind: "event" | "function",
+  names: Iterable<string>,
+  declared: Set<string>,
+  bySchema: ReadonlyMap<string, string> = new Map(),
+): void {
   for (const name of names) {
     if (declared.has(name)) continue;
     const isOperation = classicOperations.some((operation) => foldName(operation.name) === foldName(name));
     const hint = isOperation
       ? "That is an operation of the classic catalog: list it under operations."
       : `To select ${kind}s that no spec declares, add the raw catalog.`;
-    throw unknownName("undeclared_name", `The spec declares no ${kind}`, name, declared, hint);
+    const meant = bySchema.get(name);
+    throw unknownName("undeclared_name", `The spec declares no ${kind}`, name, meant ? [meant] : declared, hint);
   }
 }
 

@@ -22,6 +22,11 @@ export interface Subscription {
   readonly includeFailed?: boolean;
   /** @internal Also match the selected events whose values cannot be read, whatever `where` might have said of them. */
   readonly includeUnreadable?: boolean;
+  /**
+   * @internal For a worker's trigger, whose hash fixes what it matches for every verifier: a name is a first topic, the
+   * specs are all that is read, and `where` compares values as they are.
+   */
+  readonly exact?: boolean;
   readonly addressFormat?: AddressFormat;
 }
 
@@ -29,7 +34,14 @@ export interface Subscription {
 export interface SourceNeeds {
   readonly transactions: boolean;
   /** Any of these. A missing member allows every contract, or every first topic (as a Symbol or a String). */
-  readonly events: readonly { readonly contractIds?: readonly string[]; readonly names?: readonly string[] }[];
+  readonly events: readonly {
+    readonly contractIds?: readonly string[];
+    readonly names?: readonly string[];
+    /** Those of `names` that are wanted as a second topic too. */
+    readonly secondTopics?: readonly string[];
+    /** G addresses. If given, only events with one of them among their first four topics are wanted. */
+    readonly accounts?: readonly string[];
+  }[];
   /** Asset events may be wanted, so a node that leaves out those of classic operations will not do. */
   readonly classicEvents: boolean;
 }
@@ -39,8 +51,18 @@ export interface Match {
   readonly occurrence: Occurrence;
 }
 
+/** An event or a call that a supplied spec declares, and that does not have the layout declared. */
+export interface Misfit {
+  readonly subscriptionId: string;
+  readonly contractId: string;
+  /** Whether the selector lists the contract. If not, it may be anyone's look-alike. */
+  readonly listed: boolean;
+  /** The spec entry, and its parameters with their types. */
+  readonly declared: string;
+}
+
 export type DecodeProblem =
-  | { readonly kind: "undecodable"; readonly id: string; readonly reason: string }
+  | { readonly kind: "undecodable"; readonly id: string; readonly reason: string; readonly misfit?: Misfit }
   | { readonly kind: "where-error"; readonly id: string; readonly reason: string; readonly subscriptionId: string };
 
 export interface Decoded {

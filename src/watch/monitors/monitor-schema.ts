@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { specInputSchema } from "../decode/specs/spec-schema.js";
+import { orderedSpecSchema } from "../decode/specs/spec-schema.js";
 import { MAX_DECIMALS } from "../sinks/amounts.js";
 
 /** No colon, so that a monitor's stream cannot be mistaken for a worker's. */
@@ -13,7 +13,7 @@ export const monitorSchema = z.strictObject({
   id: idSchema,
   network: z.string(),
   spec: z
-    .union([z.string().min(1), specInputSchema])
+    .union([z.string().min(1), orderedSpecSchema])
     .optional()
     .describe("A spec, or the name of a catalog or a spec"),
   select: z

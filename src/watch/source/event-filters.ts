@@ -1,5 +1,7 @@
 import type { EventFilter } from "../../chain/rpc/methods.js";
+import { addressToXdr, parseAddress } from "../../chain/xdr/address.js";
 import { ScType } from "../../chain/xdr/scval.js";
+import { FILTERABLE_TOPICS } from "../decode/parties.js";
 import type { SourceNeeds } from "../decode/subscription.js";
 
 /** A request has at most five filters, and a filter five contracts and five topic patterns. */
@@ -8,54 +10,76 @@ const FIVE = 5;
 const MAX_CONTRACTS = 500;
 /** A node refuses the whole request for a pattern that is no valid Symbol. */
 const SYMBOL = /^[A-Za-z0-9_]{1,32}$/;
+/** Beyond this many requests by topic alone, the same holds. */
+const MAX_OPEN_REQUESTS = 4;
+/** Each takes a pattern for each of four topics. With more, their events are asked for by name. */
+const MAX_ACCOUNTS = 12;
 
-/** Undefined stands for every name. */
-type Names = ReadonlySet<string> | undefined;
+type Need = SourceNeeds["events"][number];
+/** Topic patterns, each with its segments joined by spaces. Undefined stands for every event. */
+type Patterns = ReadonlySet<string> | undefined;
 
 /**
  * The getEvents requests that together return every event needed. The filters of one request have the same shape,
  * because nodes before 27.1.1 lose events when they differ.
  */
 export function planEventFilters(needs: SourceNeeds["events"]): EventFilter[][] {
-  const byContract = new Map<string, Names>();
-  let anywhere: Names = new Set();
-  for (const { contractIds, names: given } of needs) {
-    const names = given?.every((name) => SYMBOL.test(name)) ? new Set(given) : undefined;
-    if (!given || given.length > 0) {
-      if (!contractIds) anywhere = union([anywhere, names]);
-      for (const id of contractIds ?? [])
-        byContract.set(id, byContract.has(id) ? union([byContract.get(id), names]) : names);
-    }
+  const byAccount = new Set(needs.flatMap(({ accounts = [] }) => accounts)).size <= MAX_ACCOUNTS;
+  const byContract = new Map<string, Patterns>();
+  let anywhere: Patterns = new Set();
+  for (const need of needs) {
+    const patterns = need.accounts && byAccount ? accountPatterns(need.accounts) : namePatterns(need);
+    if (patterns?.size === 0) continue;
+    if (!need.contractIds) anywhere = union([anywhere, patterns]);
+    for (const id of need.contractIds ?? [])
+      byContract.set(id, byContract.has(id) ? union([byContract.get(id), patterns]) : patterns);
   }
   if (byContract.size > MAX_CONTRACTS) {
     anywhere = union([anywhere, ...byContract.values()]);
     byContract.clear();
   }
 
-  const open = anywhere?.size === 0 ? [] : withTopics([{ type: "contract,system" }], anywhere);
-  if (open.length > 0 && !open[0]?.topics) return [open];
-  // Contracts with the same names sort together, which leaves more requests with few enough names to filter by.
+  const everyType: EventFilter[] = [{ type: "contract,system" }];
+  if (!anywhere || anywhere.size > MAX_OPEN_REQUESTS * FIVE * FIVE) return [everyType];
+  const open = chunks([...anywhere], FIVE * FIVE).map((patterns) => withTopics(everyType, new Set(patterns)));
+  // Contracts with the same patterns sort together, which leaves more requests with few enough of them to filter by.
   const contracts = [...byContract]
-    .filter(([, names]) => !names || [...names].some((name) => !anywhere?.has(name)))
-    .map(([id, names]) => ({ id, names, key: names ? [...names].sort().join() : "" }))
+    .filter(([, patterns]) => !patterns || [...patterns].some((pattern) => !anywhere.has(pattern)))
+    .map(([id, patterns]) => ({ id, patterns, key: patterns ? [...patterns].sort().join() : "" }))
     .sort((a, b) => a.key.localeCompare(b.key));
   const requests = chunks(contracts, FIVE * FIVE).map((group) =>
     withTopics(
       chunks(group, FIVE).map((five) => ({ contractIds: five.map(({ id }) => id) })),
-      union(group.map(({ names }) => names)),
+      union(group.map(({ patterns }) => patterns)),
     ),
   );
-  return open.length > 0 ? [open, ...requests] : requests;
+  return [...open, ...requests];
 }
 
-/** Narrows the filters to these first topics, if the request has room for the patterns. */
-function withTopics(filters: EventFilter[], names: Names): EventFilter[] {
-  // Contracts name events with a Symbol or a String, and may add any number of further topics.
-  const patterns = [...(names ?? [])].flatMap((name) =>
-    [ScType.symbol, ScType.string].map((type) => [topic(type, name), "**"]),
+/** Contracts name events with a Symbol or a String, and may add any number of further topics. */
+function namePatterns({ names, secondTopics = [] }: Need): Patterns {
+  if (!names?.every((name) => SYMBOL.test(name))) return undefined;
+  const spellings = (name: string) => [ScType.symbol, ScType.string].map((type) => topic(type, name));
+  return new Set([
+    ...names.flatMap(spellings).map((first) => `${first} **`),
+    ...secondTopics.flatMap(spellings).map((second) => `* ${second} **`),
+  ]);
+}
+
+function accountPatterns(accounts: readonly string[]): Patterns {
+  const tag = Buffer.of(0, 0, 0, ScType.address);
+  const topics = accounts.map((account) =>
+    Buffer.concat([tag, addressToXdr(parseAddress(account))]).toString("base64"),
   );
-  const groups = chunks(patterns, FIVE);
-  if (!names || filters.length * groups.length > FIVE) return filters;
+  const places = Array.from({ length: FILTERABLE_TOPICS }, (_, before) => "* ".repeat(before));
+  return new Set(topics.flatMap((account) => places.map((wildcards) => `${wildcards}${account} **`)));
+}
+
+/** Narrows the filters to these patterns, if the request has room for them. */
+function withTopics(filters: EventFilter[], patterns: Patterns): EventFilter[] {
+  const segments = [...(patterns ?? [])].map((pattern) => pattern.split(" "));
+  const groups = chunks(segments, FIVE);
+  if (!patterns || filters.length * groups.length > FIVE) return filters;
   return filters.flatMap((filter) => groups.map((topics) => ({ ...filter, topics })));
 }
 
@@ -68,8 +92,8 @@ function topic(type: number, text: string): string {
   return bytes.toString("base64");
 }
 
-function union(sets: readonly Names[]): Names {
-  return sets.includes(undefined) ? undefined : new Set(sets.flatMap((names) => [...(names ?? [])]));
+function union(sets: readonly Patterns[]): Patterns {
+  return sets.includes(undefined) ? undefined : new Set(sets.flatMap((patterns) => [...(patterns ?? [])]));
 }
 
 function chunks<T>(items: readonly T[], size: number): T[][] {

@@ -1,7 +1,13 @@
 import type { LedgerSlice } from "../../chain/ledger/views.js";
+import { InputError } from "../../errors.js";
+import { printable } from "../../printable.js";
+import { assetEvents } from "../../watch/decode/catalogs/stellar-asset.js";
 import { createDecoder } from "../../watch/decode/decoder.js";
 import type { Occurrence } from "../../watch/decode/occurrence.js";
+import { TOKEN_EVENTS } from "../../watch/decode/parties.js";
+import { unknownName } from "../../watch/decode/selector.js";
 import { loadSpec } from "../../watch/decode/specs/load-spec.js";
+import type { Spec } from "../../watch/decode/specs/spec.js";
 import type { Subscription } from "../../watch/decode/subscription.js";
 import type { EventTrigger } from "../definition.js";
 import type { Revision } from "../revision.js";
@@ -15,7 +21,29 @@ export async function eventSubscription(id: string, trigger: EventTrigger): Prom
     select: { events: [eventTopic], addresses: [contractId] },
     where,
     includeUnreadable: true,
+    exact: true,
   };
+}
+
+/** Throws if the contract's spec shows that `eventTopic` is another name for an event than its first topic. */
+export function assertFirstTopic(eventTopic: string, spec: Spec): void {
+  if ("catalog" in spec) {
+    if (spec.catalog !== "stellar-asset" || TOKEN_EVENTS.has(eventTopic)) return;
+    const meant = assetEvents.find(({ schema }) => schema === eventTopic)?.name;
+    throw unknownName("undeclared_name", "An asset has no event", eventTopic, meant ? [meant] : TOKEN_EVENTS);
+  }
+  if (spec.events.some(({ name }) => name === eventTopic)) return;
+  const plan = spec.events.find(
+    ({ schema, laterTopics }) => schema === eventTopic || laterTopics?.includes(eventTopic),
+  );
+  if (!plan) return;
+  const { name, schema } = plan;
+  const advice =
+    name === "" ? "this event has no fixed one" : `write eventTopic: ${name}, and where: schema == "${schema}"`;
+  throw new InputError(
+    "undeclared_name",
+    printable(`eventTopic is an event's first topic, which ${eventTopic} is not: ${advice}`),
+  );
 }
 
 /** Gives the function that finds a revision's events in a ledger. Another kind of trigger has none. */

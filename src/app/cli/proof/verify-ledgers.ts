@@ -111,7 +111,10 @@ async function unregisteredRevisions(worker: Worker, from: number, input: Ledger
   const { client, history, networkPassphrase } = input;
   if (!client) return revisionsOf(worker, activeFrom);
   const specOf = async (contractId: string) => (await importSpec(client, contractId)).spec;
-  const terms = await checkTerms(worker, { networkPassphrase, tip: await history.stamp(from), specOf });
+  const terms = await checkTerms(
+    { ...worker, role: "verify" },
+    { networkPassphrase, tip: await history.stamp(from), specOf },
+  );
   return [createRevision(worker.id, { ...terms, activeFrom, activeUntil })];
 }
 

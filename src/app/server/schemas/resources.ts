@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { specInputSchema } from "../../../watch/decode/specs/spec-schema.js";
+import { orderedSpecSchema, specInputSchema } from "../../../watch/decode/specs/spec-schema.js";
 import { idSchema, monitorSchema } from "../../../watch/monitors/monitor-schema.js";
 import { remoteSinkSchemas } from "../../../watch/sinks/sink-schema.js";
 import { workerConfigSchema } from "../../../workers/worker-schema.js";
@@ -10,7 +10,7 @@ import { breakerSchema } from "./windows.js";
 export const specBodySchema = z
   .strictObject({
     id: idSchema,
-    spec: z.union([z.string(), specInputSchema]).optional().describe("A spec, or a contract's id"),
+    spec: z.union([z.string(), orderedSpecSchema]).optional().describe("A spec, or a contract's id"),
     contractId: z.string().optional().describe("Instead of `spec`: the contract to import it from"),
     network: z.string().optional().describe("The contract's. Needed when the daemon has several"),
   })

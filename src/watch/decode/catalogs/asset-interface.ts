@@ -16,7 +16,8 @@ const scalars = {
 export type Scalar = keyof typeof scalars;
 
 export function scalarParam(name: string, type: Scalar): Param {
-  return { name, shape: { kind: scalars[type].kind }, type: scalars[type].label };
+  const { kind, label } = scalars[type];
+  return { name, shape: type === "address" ? { kind: "address", unmuxed: true } : { kind }, type: label };
 }
 
 /** The value under the reader, if it has this type. */

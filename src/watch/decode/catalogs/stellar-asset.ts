@@ -38,6 +38,12 @@ function seek(reader: XdrReader, mapAt: number, key: string): boolean {
   return false;
 }
 
+/** Where the 8 bytes of a destination's muxed id start, if an event's data has one. */
+export function muxedIdAt(bytes: Buffer, dataAt: number): number | undefined {
+  const reader = new XdrReader(bytes);
+  return seek(reader, dataAt, "to_muxed_id") && reader.int32() === ScType.u64 ? reader.at : undefined;
+}
+
 const single = (name: string, type: Scalar, tag: number): DataForm => ({
   params: [scalarParam(name, type)],
   tags: [tag],

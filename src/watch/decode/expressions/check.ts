@@ -4,6 +4,7 @@ import { parseAddress } from "../../../chain/xdr/address.js";
 import { messageOf } from "../../../errors.js";
 import { nearestNames } from "../nearest.js";
 import type { Shape } from "../specs/spec.js";
+import { type Comparison, misspellingIn } from "./literals.js";
 import { childrenOf, fieldAccessOf, loopOf, textOf } from "./syntax.js";
 
 type Scope = ReadonlyMap<string, Shape>;
@@ -11,8 +12,12 @@ type Scope = ReadonlyMap<string, Shape>;
 const ANY: Shape = { kind: "any" };
 const CEL_TYPES = { any: "dyn", option: "dyn", bool: "bool", integer: "int", string: "string", address: "string" };
 
-/** Returns the CEL type of the expression, or throws a CEL error that points at the mistake. */
-export function checkExpression(base: Environment, source: string, variables: Record<string, Shape>): string {
+/** Returns the expression's CEL type and its comparisons with literals, or throws a CEL error that points at the mistake. */
+export function checkExpression(
+  base: Environment,
+  source: string,
+  variables: Record<string, Shape>,
+): { type: string; comparisons: Comparison[] } {
   const environment = base.clone({ unlistedVariablesAreDyn: false });
   let structs = 0;
   const declare = (shape: Shape): string => {
@@ -26,13 +31,17 @@ export function checkExpression(base: Environment, source: string, variables: Re
   for (const [name, shape] of Object.entries(variables)) environment.registerVariable(name, declare(shape));
 
   const parsed = environment.parse(source);
-  inspect(parsed.ast, new Map(Object.entries(variables)));
+  const comparisons: Comparison[] = [];
+  inspect(parsed.ast, new Map(Object.entries(variables)), comparisons);
   const { type = "dyn", error } = parsed.check();
   if (error?.code === "unknown_variable") {
     throw new CelTypeError(`${error.summary}. The variables are ${Object.keys(variables).join(", ")}`, nodeOf(error));
   }
-  if (error) throw error;
-  return type;
+  if (!error) return { type, comparisons };
+  // CEL says only that it has no == for two types.
+  const refused = comparisons.filter(({ node }) => node === nodeOf(error));
+  const [advice] = refused.flatMap((comparison) => misspellingIn(comparison)?.advice ?? []);
+  throw advice ? new CelTypeError(advice, nodeOf(error)) : error;
 }
 
 function nodeOf(error: { node?: unknown }): ASTNode | undefined {
@@ -40,31 +49,50 @@ function nodeOf(error: { node?: unknown }): ASTNode | undefined {
 }
 
 /** Finds what CEL's own checker lets through, and would then never match: has(args.typo), a mistyped address. */
-function inspect(node: ASTNode, scope: Scope): void {
+function inspect(node: ASTNode, scope: Scope, found: Comparison[], negated = false): void {
   const loop = loopOf(node);
   if (loop) {
-    inspect(loop.list, scope);
+    inspect(loop.list, scope, found);
     const inner = new Map(scope).set(loop.variable, elementOf(shapeOf(loop.list, scope)));
-    for (const part of loop.body) inspect(part, inner);
+    for (const part of loop.body) inspect(part, inner, found, negated);
     return;
   }
-  for (const child of childrenOf(node)) inspect(child, scope);
+  for (const child of childrenOf(node)) inspect(child, scope, found, node.op === "!_" ? !negated : negated);
   shapeOf(node, scope);
 
+  const note = (subject: ASTNode, shape: Shape, literal: ASTNode) => {
+    // What a function makes of a value is left alone, so string(x) is a way to compare any text.
+    if (literal.op !== "value" || !["id", ".", "[]"].includes(subject.op)) return;
+    const access = fieldAccessOf(subject);
+    const owner = access && shapeOf(access.owner, scope);
+    found.push({ node, subject, shape, owner, literal, wantsEqual: (node.op === "!=") === negated });
+  };
   if (node.op === "==" || node.op === "!=" || node.op === "in") {
     const [left, right] = node.args;
-    const other = shapeOf(right, scope);
-    for (const item of right.op === "list" ? right.args : [right]) checkComparison(shapeOf(left, scope), item);
-    checkComparison(node.op === "in" ? elementOf(other) : other, left);
+    const leftShape = shapeOf(left, scope);
+    const rightShape = node.op === "in" ? elementOf(shapeOf(right, scope)) : shapeOf(right, scope);
+    for (const item of right.op === "list" ? right.args : [right]) checkComparison(leftShape, item);
+    checkComparison(rightShape, left);
+    for (const item of node.op === "in" ? membersOf(right) : [right]) note(left, leftShape, item);
+    note(right, rightShape, left);
   }
-  if (node.op === "rcall" && node.args[0] === "matches") checkLiteral(node.args[2][0], (text) => RE2JS.compile(text));
+  if (node.op !== "rcall") return;
+  const [method, text, [argument]] = node.args;
+  if (method === "matches") checkLiteral(argument, (pattern) => RE2JS.compile(pattern));
+  if (argument && ["startsWith", "endsWith", "contains"].includes(method)) note(text, shapeOf(text, scope), argument);
+}
+
+/** What `in` looks among, where that is written out. */
+function membersOf(node: ASTNode): readonly ASTNode[] {
+  if (node.op === "map") return node.args.map(([key]) => key);
+  return node.op === "list" ? node.args : [];
 }
 
 /** Refuses a text that a value of this shape can never equal. */
 function checkComparison(shape: Shape, node: ASTNode): void {
   if (shape.kind === "address") checkLiteral(node, parseAddress);
   const holds = shape.kind === "string" ? shape.holds : undefined;
-  if (holds === undefined) return;
+  if (holds === undefined || holds === "bytes" || holds === "hash") return;
   checkLiteral(node, (text) => {
     if (holds === "asset") return assertAsset(text);
     if (holds.includes(text)) return;

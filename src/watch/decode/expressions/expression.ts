@@ -1,19 +1,22 @@
 import {
+  type ASTNode,
   TypeError as CelTypeError,
   Environment,
   EvaluationError,
   ParseError,
-  type ParseResult,
 } from "@marcbachmann/cel-js";
 import type { Value } from "../../../chain/xdr/value.js";
 import { InputError, messageOf, SiderealError } from "../../../errors.js";
+import { printable } from "../../../printable.js";
 import type { Shape } from "../specs/spec.js";
 import { fromCel, toCel } from "./cel-values.js";
 import { checkExpression } from "./check.js";
-import { replaceOperators } from "./operators.js";
-import { nodesOf } from "./syntax.js";
+import { type Comparison, type IsMeant, misspellingIn } from "./literals.js";
+import { replaceOperators, widenComparison } from "./operators.js";
+import { nodesOf, sourceOf } from "./syntax.js";
 
 const MAX_LENGTH = 16_384;
+const MAX_EXCERPT = 160;
 
 // Types are checked once, at load. Evaluation is untyped, since options and shared names have no one CEL type.
 const untyped = new Environment({
@@ -22,7 +25,19 @@ const untyped = new Environment({
   limits: { maxDepth: 32, maxAstNodes: 1000 },
 });
 
-export type Expression = (values: object) => Value;
+export interface Expression {
+  (values: object): Value;
+  /** The comparisons that cannot hold as they are written, each with the right spelling. */
+  readonly mistakes: readonly string[];
+}
+
+export interface ExpressionOptions {
+  readonly expect?: "bool";
+  /** Lets a literal equal the value that it plainly stands for, as "42" does for 42, where that would be a mistake. */
+  readonly asMeant?: boolean;
+  /** Says why a well-spelt comparison cannot hold. */
+  readonly objection?: (comparison: Comparison) => string | undefined;
+}
 
 /**
  * Compiles CEL, with exact integers of any Stellar width. A mistake throws an InputError (`invalid_expression`) with a
@@ -35,14 +50,36 @@ export type Expression = (values: object) => Value;
 export function compileExpression(
   source: string,
   variables: Record<string, Shape>,
-  options: { expect?: "bool" } = {},
+  options: ExpressionOptions = {},
 ): Expression {
-  const parsed = load(source, variables, options.expect);
+  const { parsed, comparisons } = load(source, variables, options.expect);
   const renewBudget = replaceOperators(parsed.ast);
-  const mentioned = new Set([...nodesOf(parsed.ast)].flatMap((node) => (node.op === "id" ? [node.args] : [])));
+  const nodes = [...nodesOf(parsed.ast)];
+  const mentioned = new Set(nodes.flatMap((node) => (node.op === "id" ? [node.args] : [])));
   const used = Object.keys(variables).filter((name) => mentioned.has(name));
+  let current: object = {};
 
-  return (values) => {
+  const mistakes: string[] = [];
+  const meanings = new Map<ASTNode, { subjectIsLeft: boolean; tests: IsMeant[] }>();
+  for (const comparison of comparisons) {
+    const { node, subject, literal } = comparison;
+    const misspelling = misspellingIn(comparison);
+    const isMeant = options.asMeant ? misspelling?.isMeant : undefined;
+    const advice = misspelling?.advice ?? options.objection?.(comparison);
+    if (isMeant) {
+      const meaning = meanings.get(node) ?? { subjectIsLeft: subject.start < literal.start, tests: [] };
+      meanings.set(node, meaning);
+      meaning.tests.push(isMeant);
+    } else if (advice) mistakes.push(`\`${excerptOf(node)}\`: ${advice}`);
+  }
+  // The checker parsed a tree of its own, with the same nodes at the same places.
+  for (const [{ op, start, end }, { subjectIsLeft, tests }] of meanings) {
+    const twin = nodes.find((node) => node.op === op && node.start === start && node.end === end);
+    if (twin) widenComparison(twin, subjectIsLeft, (value) => tests.some((isMeant) => isMeant(value, current)));
+  }
+
+  const evaluate = (values: object) => {
+    current = values;
     try {
       renewBudget();
       const context: Record<string, unknown> = {};
@@ -54,9 +91,15 @@ export function compileExpression(
       throw new SiderealError("expression_failed", describeFailure(cause), { cause });
     }
   };
+  return Object.assign(evaluate, { mistakes });
 }
 
-function load(source: string, variables: Record<string, Shape>, expect: "bool" | undefined): ParseResult {
+function excerptOf(node: ASTNode): string {
+  const text = sourceOf(node);
+  return printable(text.length > MAX_EXCERPT ? `${text.slice(0, MAX_EXCERPT)}…` : text);
+}
+
+function load(source: string, variables: Record<string, Shape>, expect: "bool" | undefined) {
   if (source.trim() === "") throw new InputError("invalid_expression", "The expression is empty");
   if (source.length > MAX_LENGTH) {
     throw new InputError(
@@ -65,14 +108,14 @@ function load(source: string, variables: Record<string, Shape>, expect: "bool" |
     );
   }
   try {
-    const type = checkExpression(untyped, source, variables);
+    const { type, comparisons } = checkExpression(untyped, source, variables);
     const parsed = untyped.parse(source);
     if (expect && type !== expect && type !== "dyn") {
       throw new CelTypeError(`The expression must be true or false, but its type is ${type}`, parsed.ast);
     }
     const { error } = parsed.check();
     if (error) throw error;
-    return parsed;
+    return { parsed, comparisons };
   } catch (cause) {
     if (!(cause instanceof ParseError || cause instanceof CelTypeError)) throw cause;
     const hint = cause instanceof ParseError ? habitIn(source) : undefined;
@@ -95,5 +138,5 @@ function habitIn(source: string): string | undefined {
 
 function describeFailure(cause: unknown): string {
   if (!(cause instanceof EvaluationError) || !cause.node) return messageOf(cause);
-  return `${cause.summary}, in \`${cause.node.input.slice(cause.node.start, cause.node.end)}\``;
+  return `${cause.summary}, in \`${sourceOf(cause.node)}\``;
 }

@@ -56,6 +56,16 @@ function exactInt(original: Handler): Handler {
   };
 }
 
+/** Lets a comparison also hold for the values that `isMeant` accepts, which it is given from the side without the literal. */
+export function widenComparison(node: ASTNode, subjectIsLeft: boolean, isMeant: (value: unknown) => boolean): void {
+  wrap(node as unknown as CheckedNode, (original) => (left, right, ...rest) => {
+    const value = subjectIsLeft ? left : right;
+    const isAmong = node.op === "in" && !subjectIsLeft;
+    const equal = isAmong ? Array.isArray(value) && value.some(isMeant) : isMeant(value);
+    return equal ? node.op !== "!=" : original(left, right, ...rest);
+  });
+}
+
 /** Makes a checked expression exact and bounded. Call the result before each evaluation, to renew its budget. */
 export function replaceOperators(root: ASTNode): () => void {
   let steps = 0;

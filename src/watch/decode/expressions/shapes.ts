@@ -25,6 +25,7 @@ function mergeShapes(a: Shape, b: Shape): Shape {
     const listed = typeof a.holds === "object" && typeof b.holds === "object";
     return listed ? oneOf(...new Set([...a.holds, ...b.holds])) : STRING;
   }
+  if (a.kind === "address" && b.kind === "address") return a.unmuxed ? b : a;
   if (a.kind === b.kind) return a;
   return [a, b].every(({ kind }) => kind === "string" || kind === "address") ? { kind: "string" } : { kind: "any" };
 }
@@ -32,6 +33,7 @@ function mergeShapes(a: Shape, b: Shape): Shape {
 const oneOf = (...holds: string[]): Shape => ({ kind: "string", holds });
 const STRING: Shape = { kind: "string" };
 const ADDRESS: Shape = { kind: "address" };
+const ACCOUNT: Shape = { kind: "address", unmuxed: true };
 const INTEGER: Shape = { kind: "integer" };
 const ANY: Shape = { kind: "any" };
 
@@ -42,7 +44,7 @@ export function occurrenceShapes(
 ): Record<string, Shape> {
   const typed = candidates.filter((candidate) => candidate !== "any");
   const memo = structShape({ type: oneOf("none", "text", "id", "hash", "return"), value: ANY });
-  const envelope = { source: ADDRESS, feeSource: ADDRESS, memo };
+  const envelope = { source: ACCOUNT, feeSource: ACCOUNT, memo };
   return {
     id: STRING,
     kind: oneOf("event", "function_call", "operation"),
@@ -51,6 +53,10 @@ export function occurrenceShapes(
     address: ADDRESS,
     args: typed.length < candidates.length ? ANY : { kind: "struct", fields: mergeParams(typed) },
     block: structShape({ number: INTEGER, timestamp: INTEGER }),
-    tx: structShape({ hash: STRING, status: oneOf("SUCCESS", "FAILED"), ...(transactions && envelope) }),
+    tx: structShape({
+      hash: { kind: "string", holds: "hash" },
+      status: oneOf("SUCCESS", "FAILED"),
+      ...(transactions && envelope),
+    }),
   };
 }

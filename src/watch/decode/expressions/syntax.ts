@@ -33,6 +33,18 @@ export function textOf(node: ASTNode | undefined): string | undefined {
   return node?.op === "value" && typeof node.args === "string" ? node.args : undefined;
 }
 
+export function sourceOf({ input, start, end }: ASTNode): string {
+  return input.slice(start, end);
+}
+
+/** `tx.status` for that and for `tx["status"]`. Undefined for anything but a variable or a field of one. */
+export function pathOf(node: ASTNode): string | undefined {
+  if (node.op === "id") return node.args;
+  const access = fieldAccessOf(node);
+  const owner = access && pathOf(access.owner);
+  return owner && `${owner}.${access.field}`;
+}
+
 /** `owner.field` or `owner["field"]`. */
 export function fieldAccessOf(node: ASTNode): { owner: ASTNode; field: string } | undefined {
   if (node.op === ".") return { owner: node.args[0], field: node.args[1] };

@@ -3,8 +3,23 @@ import { SiderealError } from "../../../errors.js";
 import type { Occurrence } from "../occurrence.js";
 import type { Param } from "../specs/spec.js";
 import { compileExpression } from "./expression.js";
+import { type SelectedValues, whyNotSelected } from "./selected-values.js";
 import { occurrenceShapes } from "./shapes.js";
 import { fieldAccessOf } from "./syntax.js";
+
+export interface Where {
+  (occurrence: Occurrence): boolean;
+  /** The comparisons that cannot hold, each with the right spelling. */
+  readonly mistakes: readonly string[];
+}
+
+interface WhereOptions {
+  readonly transactions?: boolean;
+  readonly misread?: (occurrence: Occurrence, field: string) => string | undefined;
+  readonly selected?: SelectedValues;
+  /** Compares values as they are, so that "42" is not 42. */
+  readonly exact?: boolean;
+}
 
 /**
  * Compiles a filter over occurrences whose arguments fit one of the candidates.
@@ -16,12 +31,17 @@ import { fieldAccessOf } from "./syntax.js";
 export function compileWhere(
   source: string,
   candidates: readonly (readonly Param[] | "any")[],
-  options: { transactions?: boolean; misread?: (occurrence: Occurrence, field: string) => string | undefined } = {},
-): (occurrence: Occurrence) => boolean {
-  const evaluate = compileExpression(source, occurrenceShapes(candidates, options), { expect: "bool" });
+  options: WhereOptions = {},
+): Where {
+  const { selected, exact } = options;
+  const evaluate = compileExpression(source, occurrenceShapes(candidates, options), {
+    expect: "bool",
+    asMeant: !exact,
+    objection: selected && ((comparison) => whyNotSelected(comparison, selected)),
+  });
   const declared = new Set(candidates.flatMap((params) => (params === "any" ? [] : params.map(({ name }) => name))));
 
-  return (occurrence) => {
+  const passes = (occurrence: Occurrence) => {
     try {
       return evaluate(occurrence) === true;
     } catch (error) {
@@ -33,6 +53,7 @@ export function compileWhere(
       throw new SiderealError("expression_failed", reason, { cause: error });
     }
   };
+  return Object.assign(passes, { mistakes: evaluate.mistakes });
 }
 
 function missingMember(error: unknown): { owner: string; field: string } | undefined {

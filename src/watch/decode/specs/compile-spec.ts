@@ -115,6 +115,7 @@ function eventPlan(entry: EventEntry, table: TypeTable, compile: Compile): Event
   const count = prefix.length + topics.length;
   return {
     name: prefix[0] ?? "",
+    laterTopics: prefix.slice(1),
     schema: entry.name,
     params: fields.map((field) => paramOf(field, table)),
     decode({ bytes, topicsAt, dataAt }, format) {

@@ -4,6 +4,7 @@ import { typeText } from "./type-text.js";
 
 const ANY: Shape = { kind: "any" };
 const STRING: Shape = { kind: "string" };
+const BYTES: Shape = { kind: "string", holds: "bytes" };
 const ANY_LIST: Shape = { kind: "list", of: ANY };
 
 // Types may be recursive, or double at each level. Past this many fields, a parameter's shape is left open.
@@ -23,7 +24,7 @@ export function paramOf(field: Field, table: TypeTable): Param {
     if ("option" in type) return { kind: "option", of: shape(type.option.value_type, within) };
     if ("vec" in type) return { kind: "list", of: shape(type.vec.element_type, within) };
     if ("result" in type) return shape(type.result.ok_type, within);
-    if ("bytes_n" in type) return STRING;
+    if ("bytes_n" in type) return BYTES;
     if ("tuple" in type) return type.tuple.value_types.length > 0 ? ANY_LIST : ANY;
     if ("map" in type) {
       if (hasTextKeys(type.map)) return ANY;
@@ -65,6 +66,7 @@ function unionShape(tags: readonly string[]): Shape {
 function scalarShape(type: string): Shape {
   if (/^([iu]\d+|timepoint|duration)$/.test(type)) return { kind: "integer" };
   if (type === "bool") return { kind: "bool" };
-  if (type.endsWith("address")) return { kind: "address" };
-  return ["bytes", "string", "symbol"].includes(type) ? STRING : ANY;
+  if (type.endsWith("address")) return { kind: "address", unmuxed: type === "address" };
+  if (type === "bytes") return BYTES;
+  return ["string", "symbol"].includes(type) ? STRING : ANY;
 }

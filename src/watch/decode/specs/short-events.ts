@@ -1,4 +1,5 @@
 import type { EventEntry, Field, SpecEntry, TypeDef } from "./entries.js";
+import type { SpecInput } from "./load-spec.js";
 import { parseType } from "./type-text.js";
 
 /** Names with their types, such as `{ amount: "i128" }` or `[{ amount: "i128" }, { shares: "i128" }]`. */
@@ -16,6 +17,16 @@ export function shortFields(fields: ShortEvent["data"] = []): Field[] {
   const pairs =
     typeof fields === "string" ? [["data", fields] as const] : [fields].flat().flatMap((part) => Object.entries(part));
   return pairs.map(([name, type]) => ({ name, type: parseType(type) as TypeDef }));
+}
+
+/** The order of topics is part of a layout, and tools are free to sort a map's keys. A list keeps it wherever it is sent. */
+export function withListedTopics(spec: SpecInput): SpecInput {
+  if (!("events" in spec)) return spec;
+  const events = Object.entries(spec.events).map(([name, event]): [string, ShortEvent] => {
+    const pairs = [event.topics ?? []].flat().flatMap((part) => Object.entries(part));
+    return [name, pairs.length > 1 ? { ...event, topics: pairs.map(([key, type]) => ({ [key]: type })) } : event];
+  });
+  return { events: Object.fromEntries(events) };
 }
 
 /** Writes the short form, already validated, as the entries that a contract would have declared. */

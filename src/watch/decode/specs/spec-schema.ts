@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { SCALAR_TYPES, type SpecEntry, type TypeDef } from "./entries.js";
 import type { SpecInput } from "./load-spec.js";
-import { shortFields } from "./short-events.js";
+import { shortFields, withListedTopics } from "./short-events.js";
 import { parseType } from "./type-text.js";
 
 const MAX_ENTRIES = 5000;
@@ -133,3 +133,6 @@ export const specInputSchema: z.ZodType<SpecInput> = pick((value) => {
   if (tooDeep(value)) return `A spec may be nested ${MAX_DEPTH} levels deep`;
   return Array.isArray(value) ? entries : form(value);
 });
+
+/** For a spec that is stored and handed out again. A worker's is hashed as it was written, so it is not for that. */
+export const orderedSpecSchema: z.ZodType<SpecInput> = specInputSchema.transform(withListedTopics);

@@ -4,9 +4,14 @@ import type { SpecEntry } from "./entries.js";
 
 /** The shape of a decoded value, as far as checking an expression needs it. */
 export type Shape =
-  | { readonly kind: "any" | "bool" | "integer" | "address" }
-  /** `holds` is given where not every text can occur: the only ones that can, or that it names an asset. */
-  | { readonly kind: "string"; readonly holds?: readonly string[] | "asset" }
+  | { readonly kind: "any" | "bool" | "integer" }
+  /** `unmuxed` is set where an M or W address cannot occur. */
+  | { readonly kind: "address"; readonly unmuxed?: boolean }
+  /**
+   * `holds` is given where not every text can occur: the only ones that can, or that it is an asset's name, bytes in
+   * hex after `0x`, or a transaction's hash in bare hex.
+   */
+  | { readonly kind: "string"; readonly holds?: readonly string[] | "asset" | "bytes" | "hash" }
   | { readonly kind: "option" | "list"; readonly of: Shape }
   | { readonly kind: "struct"; readonly fields: readonly Param[] };
 
@@ -20,6 +25,8 @@ export interface Param {
 export interface EventPlan {
   /** The first topic. Empty when the entry fixes none. */
   readonly name: string;
+  /** The fixed topics after the first. */
+  readonly laterTopics?: readonly string[];
   readonly schema: string;
   readonly params: readonly Param[];
   /** Undefined when the event does not fit this entry. */
