@@ -48,8 +48,8 @@ describe.skipIf(!hasCorpus)("real contracts", () => {
   });
 
   test("the asset contract's functions are those that it declares", async () => {
-    // The copy in the corpus has Address where protocol 23 has MuxedAddress, so shapes are compared and not types.
-    const outline = ({ name, params, result }) => [name, params.map(({ name, shape }) => [name, shape]), result];
+    // The copy in the corpus has Address where protocol 23 has MuxedAddress, so kinds are compared and not types.
+    const outline = ({ name, params, result }) => [name, params.map(({ name, shape }) => [name, shape.kind]), result];
     const declared = (await load("stellar-asset-contract.spec.xdr")).functions.map(outline);
     expect(assetContractSpec.functions.map(outline)).toEqual(expect.arrayContaining(declared));
   });

@@ -3,7 +3,7 @@ import swagger from "@fastify/swagger";
 import { createJsonSchemaTransform } from "fastify-type-provider-zod";
 import { z } from "zod";
 import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
-import { specInputSchema } from "../../watch/decode/specs/spec-schema.js";
+import { orderedSpecSchema, specInputSchema } from "../../watch/decode/specs/spec-schema.js";
 import { termFields } from "../../workers/worker-fields.js";
 import type { App } from "./api.js";
 import { errorSchema } from "./schemas/envelope.js";
@@ -40,7 +40,7 @@ const DESCRIBED = new Map<unknown, object>([
 ]);
 
 function override({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: object }): void {
-  Object.assign(jsonSchema, DESCRIBED.get(zodSchema));
+  Object.assign(jsonSchema, DESCRIBED.get(zodSchema === orderedSpecSchema ? specInputSchema : zodSchema));
 }
 
 interface Operation {

@@ -1,6 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { account, sc } from "../../../test/support/ledgers.js";
 import { planEventFilters } from "./event-filters.js";
 
 const symbol = (name) => xdr.ScVal.scvSymbol(name).toXdr("base64");
@@ -33,6 +34,39 @@ test("a name is asked for as a Symbol and as a String, with any further topics",
           [string("transfer"), "**"],
         ],
       },
+    ],
+  ]);
+});
+
+test("a second topic is asked for after any first one", () => {
+  const [[{ topics }]] = planEventFilters([{ names: ["swap"], secondTopics: ["swap"] }]);
+  expect(topics).toEqual([
+    [symbol("swap"), "**"],
+    [string("swap"), "**"],
+    ["*", symbol("swap"), "**"],
+    ["*", string("swap"), "**"],
+  ]);
+});
+
+test("an account is asked for in each of four topics, and a crowd's events by their name", () => {
+  const patternsFor = (count) => {
+    const accounts = Array.from({ length: count }, (_, index) => account(index));
+    return planEventFilters([{ accounts, names: ["mint"] }]).map((filters) => filters.flatMap(({ topics }) => topics));
+  };
+  const party = sc.address(account(0)).toXdr("base64");
+  expect(patternsFor(1)).toEqual([
+    [
+      [party, "**"],
+      ["*", party, "**"],
+      ["*", "*", party, "**"],
+      ["*", "*", "*", party, "**"],
+    ],
+  ]);
+  expect(patternsFor(12).map(({ length }) => length)).toEqual([25, 23]);
+  expect(patternsFor(13)).toEqual([
+    [
+      [symbol("mint"), "**"],
+      [string("mint"), "**"],
     ],
   ]);
 });
