@@ -6,14 +6,10 @@ import { readLedger, readLedgerFile } from "../src/chain/ledger/read-ledger.js";
 import { rpcSlice } from "../src/chain/ledger/rpc-slice.js";
 import { toJson } from "../src/chain/xdr/json.js";
 import { createDecoder } from "../src/watch/decode/decoder.js";
-import { loadZstd } from "../src/zstd.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
+import { bytesOf, ledgerFiles, manifest, passphraseOf, readJson, sdkLedgers } from "./support/corpus-ledgers.js";
+import { asRecorded } from "./support/ledgers.js";
 import { expectedOccurrences, openLedger, rpcItems } from "./support/oracle.js";
-
-const readJson = (...path: string[]) => JSON.parse(readFileSync(corpusPath(...path), "utf8"));
-const manifest = hasCorpus ? readJson("MANIFEST.json") : [];
-const passphraseOf = ({ passphrase, network }) =>
-  passphrase ?? (network === "testnet" ? Networks.TESTNET : Networks.PUBLIC);
 
 async function occurrencesOf(slice, networkPassphrase) {
   const decoder = await createDecoder([{ id: "all", includeFailed: true }], { networkPassphrase });
@@ -28,18 +24,6 @@ function assertSame(actual, expected) {
   expect(actual.length).toBe(expected.length);
 }
 
-function sdkLedgers(file, bytes) {
-  if (file.includes(".zst")) return xdr.LedgerCloseMetaBatch.fromXdr(bytes).ledgerCloseMetas;
-  if (!file.includes("core-generated")) return [xdr.LedgerCloseMeta.fromXdr(bytes)];
-  const ledgers = [];
-  for (let rest = bytes; rest.length > 0; ) {
-    const end = 4 + (rest.readUInt32BE(0) & 0x7fff_ffff);
-    ledgers.push(xdr.LedgerCloseMeta.fromXdr(rest.subarray(4, end)));
-    rest = rest.subarray(end);
-  }
-  return ledgers;
-}
-
 /** Each result's operation type and code, which are spelled as in XDR-JSON. */
 const resultCodes = (results) =>
   results.map((result) =>
@@ -52,16 +36,15 @@ const resultCodes = (results) =>
   );
 
 describe.skipIf(!hasCorpus)("on real data, the scanner agrees with the SDK's full decode", () => {
-  it.each(manifest.filter(({ file }) => /^(ledgers|galexie-pubnet)\/.*\.xdr/.test(file)))("$file", async (entry) => {
+  it.each(ledgerFiles)("$file", async (entry) => {
     const passphrase = passphraseOf(entry);
-    const stored = readFileSync(corpusPath(entry.file));
-    const bytes = entry.file.includes(".zst") ? (await loadZstd()).decompress(stored, 2 ** 26) : stored;
+    const bytes = await bytesOf(entry);
     const views = readLedgerFile(bytes, passphrase);
     const decoded = sdkLedgers(entry.file, bytes).map((meta) => openLedger(meta, passphrase));
     expect(views.map(({ sequence }) => sequence)).toEqual(decoded.map(({ sequence }) => sequence));
 
     for (const [index, ledger] of decoded.entries()) {
-      const actual = await occurrencesOf(views[index], passphrase);
+      const actual = await occurrencesOf(asRecorded(views[index]), passphrase);
       assertSame(actual, expectedOccurrences(ledger, passphrase));
       assertSame((await occurrencesOf(rpcSlice(ledger, rpcItems(ledger)), passphrase)).map(toJson), actual.map(toJson));
       assertSame(

@@ -55,6 +55,8 @@ export interface TestTransaction {
   refund?: bigint;
   /** Operation results in XDR-JSON: `{ op_inner: { account_merge: { success: "5" } } }`. None by default. */
   results?: unknown[];
+  /** LedgerEntryChanges in XDR-JSON: of the charge, of each operation, after the transaction and after all of them. */
+  changes?: { fee?: unknown[]; operations?: unknown[][]; after?: unknown[]; afterAll?: unknown[] };
 }
 
 export interface TestLedgerOptions {
@@ -64,6 +66,7 @@ export interface TestLedgerOptions {
   /** Of the LedgerCloseMeta: protocols 19, 22 and 23. */
   version?: 0 | 1 | 2;
   metaVersion?: 0 | 1 | 2 | 3 | 4;
+  protocol?: number;
   networkPassphrase?: string;
   /** In apply order. The set holds them in another. */
   transactions?: TestTransaction[];
@@ -118,10 +121,10 @@ function resultOf(tx: TestTransaction, innerHash: string) {
 function metaOf(tx: TestTransaction, version: number, refundStage: string, network: string) {
   const changes = [{ removed: { account: { account_id: account("changed") } } }];
   const emitted = tx.failed ? [] : tx.operations.map((_, index) => (tx.events?.[index] ?? []).map(eventJson));
-  const operations = emitted.map(() => ({ changes }));
+  const operations = emitted.map((_, index) => ({ changes: tx.changes?.operations?.[index] ?? changes }));
   if (version === 0) return { v0: operations };
   if (version === 1) return { v1: { tx_changes: changes, operations } };
-  const v2 = { tx_changes_before: changes, operations, tx_changes_after: changes };
+  const v2 = { tx_changes_before: changes, operations, tx_changes_after: tx.changes?.after ?? changes };
   if (version === 2) return { v2 };
   const diagnostic_events = (tx.events ?? [])
     .flat()
@@ -140,7 +143,7 @@ function metaOf(tx: TestTransaction, version: number, refundStage: string, netwo
     v4: {
       ext: "v0",
       ...v2,
-      operations: emitted.map((events) => ({ ext: "v0", changes, events })),
+      operations: emitted.map((events, index) => ({ ext: "v0", ...operations[index], events })),
       soroban_meta: tx.events ? { ext: "v0", return_value: "void" } : null,
       events: [...fee("before_all_txs", tx.fee ?? 100n), ...fee(refundStage, -(tx.refund ?? 0n))],
       diagnostic_events,
@@ -188,12 +191,12 @@ export function buildLedger(options: TestLedgerOptions = {}) {
   const { sequence = 1000, version = 2, networkPassphrase = testPassphrase, transactions = [] } = options;
   const { closeTime = 1_700_000_000 + sequence * 5, metaVersion = version + 2 } = options;
   const envelopes = transactions.map((tx, index) => envelopeOf(tx, `${sequence * 1e4 + index}`, networkPassphrase));
-  const ledger_header = headerOf(sequence, closeTime, [19, 22, 23][version]);
+  const ledger_header = headerOf(sequence, closeTime, options.protocol ?? [19, 22, 23][version]);
   const tx_processing = transactions.map((tx, index) => ({
     result: { transaction_hash: envelopes[index].hash, result: resultOf(tx, envelopes[index].innerHash) },
-    fee_processing: [],
+    fee_processing: tx.changes?.fee ?? [],
     tx_apply_processing: metaOf(tx, metaVersion, version === 2 ? "after_all_txs" : "after_tx", networkPassphrase),
-    ...(version === 2 && { ext: "v0", post_tx_apply_fee_processing: [] }),
+    ...(version === 2 && { ext: "v0", post_tx_apply_fee_processing: tx.changes?.afterAll ?? [] }),
   }));
   const body = {
     ledger_header,
@@ -219,6 +222,12 @@ export function buildLedger(options: TestLedgerOptions = {}) {
     resultMetaXdr: base64(applied.txApplyProcessing),
   }));
   return { sequence, closeTime, meta, bytes: Buffer.from(meta.toXdr()), hashes, transactionItems };
+}
+
+/** A ledger with only the events that its meta holds, which are all that the SDK's decode has. */
+export function asRecorded(ledger) {
+  const { sequence, closeTime, transactions, envelopes } = ledger;
+  return { sequence, closeTime, transactions, envelopes, events: ledger.recordedEvents ?? ledger.events };
 }
 
 /** The bytes of a LedgerCloseMetaBatch, before compression. */

@@ -25,7 +25,7 @@ function asV1(envelope) {
   });
 }
 
-function hashOf(envelope, passphrase) {
+export function hashOf(envelope, passphrase) {
   const tagged = xdr.TransactionSignaturePayloadTaggedTransaction;
   const body = envelope.feeBump
     ? tagged.envelopeTypeTxFeeBump(envelope.feeBump.tx)

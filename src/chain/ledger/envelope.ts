@@ -71,7 +71,7 @@ export class Envelope implements EnvelopeView {
     return this.type === FEE_BUMP ? skipMuxedAccount(viewOf(this.bytes), this.at + 4) + 12 : this.feeSourceAt;
   }
 
-  private get memoAt(): number {
+  get memoAt(): number {
     const view = viewOf(this.bytes);
     return skipPreconditions(view, skipMuxedAccount(view, this.sourceAt) + 12);
   }

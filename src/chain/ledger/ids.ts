@@ -21,6 +21,11 @@ export function placeOf(id: string): { transaction: number; operation: number } 
   return { transaction: place >>> 12, operation: place & 0xfff };
 }
 
+/** An event's position among those of its place. */
+export function indexOf(id: string): number {
+  return Number(id.slice(20));
+}
+
 /** The operation that an event's place names; undefined for a fee event's. */
 export function operationAt(transaction: number, operation: number): number | undefined {
   const isFee =

@@ -12,6 +12,8 @@ import {
   skipUpgradeEntryMeta,
 } from "../xdr/skip.generated.js";
 import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
+import { type ChangePlaces, changePlaces } from "./derive/change-places.js";
+import { deriveEvents, type RecordedLedger } from "./derive/derive-events.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
 import { walkDiagnostics } from "./meta-diagnostics.js";
@@ -30,6 +32,7 @@ class LedgerTransaction extends Transaction {
     private readonly at: number,
     private readonly pairing: Pairing,
     private readonly meta: MetaEvents,
+    private readonly closeMetaVersion: number,
   ) {
     super();
   }
@@ -59,6 +62,10 @@ class LedgerTransaction extends Transaction {
     return found;
   }
 
+  changePlaces(): ChangePlaces {
+    return changePlaces(this.bytes, this.at, this.closeMetaVersion);
+  }
+
   protected result(): XdrReader {
     return new XdrReader(this.bytes, this.at + 32);
   }
@@ -78,7 +85,8 @@ export function walkLedger(
     const setAt = walk(bytes, headerAt, skipLedgerHeaderHistoryEntry);
     const header = readHeader(bytes, headerAt);
     sequence = header.sequence;
-    const pairing = new Pairing(sequence, passphrase);
+    const transactions: LedgerTransaction[] = [];
+    const pairing = new Pairing(sequence, passphrase, transactions);
     const meta = new MetaEvents(sequence);
 
     const results: Buffer[] = [];
@@ -90,8 +98,8 @@ export function walkLedger(
     };
     const processing: Skip = (view, itemAt) => {
       const resultAt = version === 2 ? skipExtensionPoint(view, itemAt) : itemAt;
-      const transaction = new LedgerTransaction(pairing.transactions.length + 1, bytes, resultAt, pairing, meta);
-      pairing.transactions.push(transaction);
+      const transaction = new LedgerTransaction(transactions.length + 1, bytes, resultAt, pairing, meta, version);
+      transactions.push(transaction);
       const resultEnd = skipTransactionResultPair(view, resultAt);
       if (checkHashes) results.push(bytes.subarray(resultAt, resultEnd));
       const at = meta.walk(bytes, skipChanges(view, resultEnd), transaction);
@@ -102,7 +110,7 @@ export function walkLedger(
       return skipTail(view, skipList(view, resultsAt, processing), version);
     });
 
-    const { envelopes, transactions } = pairing;
+    const { envelopes } = pairing;
     if (envelopes.length !== transactions.length) {
       throw new XdrError(`it has ${envelopes.length} envelopes and ${transactions.length} results`);
     }
@@ -114,10 +122,24 @@ export function walkLedger(
           : [bytes.subarray(setAt, resultsAt)];
       assertHeaderHashes(bytes, { headerAt, set, results: [bytes.subarray(resultsAt, resultsAt + 4), ...results] });
     }
-    return { ledger: { ...header, envelopes, transactions, events: meta.all() }, end };
+    const ledger = { ...header, envelopes, transactions, events: meta.all() };
+    if (meta.hasFees || transactions.length === 0) return { ledger, end };
+    return { ledger: withDerivedEvents(ledger, { ...ledger, bytes, networkPassphrase: passphrase }), end };
   } catch (error) {
     throw error instanceof XdrError ? undecodableLedger(sequence, error.message, error) : error;
   }
+}
+
+function withDerivedEvents(ledger: LedgerView, recorded: RecordedLedger): LedgerView {
+  let derived: EventView[] | undefined;
+  return {
+    ...ledger,
+    recordedEvents: ledger.events,
+    get events() {
+      derived ??= deriveEvents(recorded);
+      return derived;
+    },
+  };
 }
 
 /** A LedgerHeaderHistoryEntry: hash, protocol, previous hash, the consensus value, two more hashes, sequence. */

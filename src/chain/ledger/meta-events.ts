@@ -17,7 +17,7 @@ import type { EventView, TransactionView, TxStatus } from "./views.js";
 const DIAGNOSTIC = 2;
 
 /** A ContractEvent that has already been walked: ext, optional contract id, type, body version, topics, data. */
-class MetaEvent implements EventView {
+export class MetaEvent implements EventView {
   private offsets: number[] | undefined = undefined;
   private knownDataAt = 0;
   private knownContractId: string | undefined = undefined;
@@ -95,6 +95,14 @@ export class MetaEvents {
   private byTransaction: Map<TransactionView, EventView[]> | undefined;
 
   constructor(private readonly ledger: number) {}
+
+  /**
+   * Whether the ledger was recorded with the events of classic operations, since one setting gives those and the fees.
+   * A fee event lies in a list that only stellar-core writes to, so no contract's look-alike counts.
+   */
+  get hasFees(): boolean {
+    return this.chargeCount > 0;
+  }
 
   /** In id order. */
   all(): MetaEvent[] {

@@ -16,13 +16,13 @@ export function undecodableLedger(sequence: number | undefined, reason: string, 
 /** Joins a ledger's envelopes, which are in set order, to its results, which are in apply order, by hash. */
 export class Pairing {
   readonly envelopes: Envelope[] = [];
-  readonly transactions: TransactionView[] = [];
   private index: { network: Buffer; byHash: Map<string, TransactionView> } | undefined;
   private byTransaction: Map<TransactionView, Envelope> | undefined;
 
   constructor(
     private readonly sequence: number,
     private readonly networkPassphrase: string,
+    private readonly transactions: readonly TransactionView[],
   ) {}
 
   transactionOf(envelope: Envelope): TransactionView {

@@ -76,8 +76,8 @@ describe("readLedger", () => {
   it.each([
     [2, 4, ["0000004294967296000-0000000000", "0000004294967300096-0000000000", "0000004299262259200-0000000000"]],
     [1, 4, ["0000004294967296000-0000000000", "0000004294967300096-0000000000", "0000004294967304191-0000000000"]],
-    [1, 3, ["0000004294967300096-0000000000"]],
-    [0, 2, []],
+    [1, 3, ["0000004294967296000-0000000000", "0000004294967300096-0000000000"]],
+    [0, 2, ["0000004294967296000-0000000000"]],
   ] as const)("numbers events as getEvents does in ledger v%i with meta v%i", (version, metaVersion, ids) => {
     const { bytes } = buildLedger({ version, metaVersion, transactions: [{ ...transactions[0], events: [[ping]] }] });
     expect(readLedger(bytes, testPassphrase).events.map(({ id }) => id)).toEqual(ids);

@@ -64,6 +64,8 @@ export interface EnvelopeView {
   /** Where each MuxedAccount starts in `bytes`. */
   readonly sourceAt: number;
   readonly feeSourceAt: number;
+  /** Where the Memo starts in `bytes`. */
+  readonly memoAt: number;
   readonly memo: Memo;
   readonly operations: readonly OperationView[];
   /** In a ledger this costs a hash, so leave it until the envelope has matched. */
@@ -87,7 +89,7 @@ export interface TransactionView {
   readonly envelope: EnvelopeView;
   /** One for each operation, or none if it failed before them. In a failed transaction, successes were undone. */
   readonly results: readonly OperationResult[];
-  /** Its own events in id order: the fee, then its operations', then any refund. */
+  /** The events that its meta recorded, in id order: the fee, then its operations', then any refund. None is derived. */
   readonly events: readonly EventView[];
   /** Empty if the node recorded none. Found anew on each read, which may throw XdrError. */
   readonly diagnostics: readonly DiagnosticView[];
@@ -97,8 +99,13 @@ export interface TransactionView {
 export interface LedgerSlice extends LedgerStamp {
   /** In apply order, failed ones too. */
   readonly transactions: readonly TransactionView[];
-  /** In id order. */
+  /**
+   * In id order. Where a whole ledger recorded no events for fees and classic operations, they are derived when this is
+   * first read, which may throw `ledger_undecodable` or `wrong_network`.
+   */
   readonly events: readonly EventView[];
+  /** Set where `events` is derived. A reader that needs no asset events can take these, and spare that work. */
+  readonly recordedEvents?: readonly EventView[];
   /** The envelopes of `transactions` in any order, where that is cheaper than going through each transaction. */
   readonly envelopes?: readonly EnvelopeView[];
 }

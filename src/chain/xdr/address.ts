@@ -99,7 +99,8 @@ export function networkId(networkPassphrase: string): Buffer {
   return createHash("sha256").update(networkPassphrase).digest();
 }
 
-function assetToXdr(asset: string): Buffer | undefined {
+/** The XDR of `native` or `CODE:ISSUER`. Undefined if the text names no asset. */
+export function assetToXdr(asset: string): Buffer | undefined {
   if (asset === "native") return Buffer.alloc(4);
   const [, code, issuer] = /^([A-Za-z0-9]{1,12}):(G[A-Z2-7]{55})$/.exec(asset) ?? [];
   const key = issuer && decodeStrKey(issuer);

@@ -1,4 +1,5 @@
 import type { LedgerMovements, Movement, Quantity } from "../../chain/ledger/movement.js";
+import { successOf } from "../../chain/ledger/operation-result.js";
 import { undecodableLedger } from "../../chain/ledger/pairing.js";
 import type { EventView, LedgerSlice, OperationView, TransactionView } from "../../chain/ledger/views.js";
 import { baseAddress } from "../../chain/xdr/address.js";
@@ -29,15 +30,6 @@ function firstHop(offers: readonly ClaimAtom[]): bigint | undefined {
   return total;
 }
 
-function innerResult(result: OperationResult | undefined) {
-  return typeof result === "object" ? result.op_inner : undefined;
-}
-
-function successOf<T>(outcome: string | false | undefined | { success: T } | { no_issuer: string }): T {
-  if (typeof outcome === "object" && "success" in outcome) return outcome.success;
-  throw new XdrError("a successful transaction lacks an operation's result");
-}
-
 function classicMovement(operation: OperationView, result: () => OperationResult | undefined): Movement | undefined {
   const { name, args } = operation.body;
   const payment = (to: string, asset: string, amount: bigint, spent?: Quantity): Movement => ({
@@ -61,23 +53,17 @@ function classicMovement(operation: OperationView, result: () => OperationResult
     case "Payment":
       return payment(args.destination, args.asset, args.amount);
     case "PathPaymentStrictReceive": {
-      const inner = innerResult(result());
-      const { offers } = successOf(
-        inner && "path_payment_strict_receive" in inner && inner.path_payment_strict_receive,
-      );
+      const { offers } = successOf(result(), "path_payment_strict_receive");
       const spent = { asset: args.send_asset, amount: firstHop(offers) ?? args.dest_amount };
       return payment(args.destination, args.dest_asset, args.dest_amount, spent);
     }
     case "PathPaymentStrictSend": {
-      const inner = innerResult(result());
-      const { last } = successOf(inner && "path_payment_strict_send" in inner && inner.path_payment_strict_send);
+      const { last } = successOf(result(), "path_payment_strict_send");
       const spent = { asset: args.send_asset, amount: args.send_amount };
       return payment(args.destination, args.dest_asset, last.amount, spent);
     }
-    case "AccountMerge": {
-      const inner = innerResult(result());
-      return payment(args.destination, "native", successOf(inner && "account_merge" in inner && inner.account_merge));
-    }
+    case "AccountMerge":
+      return payment(args.destination, "native", successOf(result(), "account_merge"));
     case "Clawback":
       return { type: "clawback", holder: baseAddress(args.from), asset: args.asset, amount: args.amount };
     case "AllowTrust":

@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { everyOperation } from "../../../test/support/every-operation.js";
 import {
   account,
+  asRecorded,
   assetEvent,
   buildLedger,
   call,
@@ -52,7 +53,7 @@ describe("the three catalogs", () => {
     async (version, metaVersion) => {
       const { bytes, meta } = buildLedger({ version, metaVersion, transactions: everyOperation });
       const decoded = openLedger(meta, testPassphrase);
-      const actual = await select({ includeFailed: true }, readLedger(bytes, testPassphrase));
+      const actual = await select({ includeFailed: true }, asRecorded(readLedger(bytes, testPassphrase)));
       expect(actual).toStrictEqual(expectedOccurrences(decoded, testPassphrase));
       expect(toJson(await select({ includeFailed: true }, rpcSlice(decoded, rpcItems(decoded))))).toBe(toJson(actual));
     },

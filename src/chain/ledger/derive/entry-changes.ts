@@ -1,0 +1,107 @@
+import {
+  readClaimant,
+  readLiquidityPoolConstantProductParameters,
+  readTrustLineAsset,
+} from "../../xdr/operations.generated.js";
+import { XdrReader } from "../../xdr/reader.js";
+import { skipLedgerEntryChange } from "../../xdr/skip.generated.js";
+import { skipList, viewOf } from "../../xdr/walk.js";
+import type { Quantity } from "../movement.js";
+
+const ChangeType = { created: 0, updated: 1, removed: 2 };
+
+/** One type of ledger entry. Its key's fields come first in the entry too, so `key` reads either. */
+interface EntryKind<Entry> {
+  /** The LedgerEntryType. */
+  readonly type: number;
+  key(reader: XdrReader): string;
+  /** Reads on from the key, as far as is needed. */
+  rest(reader: XdrReader): Entry;
+}
+
+export const accountBalances: EntryKind<bigint> = {
+  type: 0,
+  key: (reader) => reader.account(),
+  rest: (reader) => reader.int64(),
+};
+
+export function trustlineKey(account: string, asset: string): string {
+  return `${account} ${asset}`;
+}
+
+export const trustlineFlags: EntryKind<number> = {
+  type: 1,
+  key(reader) {
+    const account = reader.account();
+    const asset = readTrustLineAsset(reader);
+    return trustlineKey(account, typeof asset === "string" ? asset : asset.pool_share);
+  },
+  rest(reader) {
+    // The balance and the limit.
+    reader.take(16);
+    return reader.uint32();
+  },
+};
+
+export const claimableBalances: EntryKind<Quantity> = {
+  type: 4,
+  key: (reader) => reader.balanceId(),
+  rest(reader) {
+    reader.list(undefined, readClaimant);
+    return { asset: reader.asset(), amount: reader.int64() };
+  },
+};
+
+export const poolReserves: EntryKind<readonly [Quantity, Quantity]> = {
+  type: 5,
+  key: (reader) => reader.poolId(),
+  rest(reader) {
+    reader.expect(0, "LiquidityPoolType");
+    const { asset_a, asset_b } = readLiquidityPoolConstantProductParameters(reader);
+    return [
+      { asset: asset_a, amount: reader.int64() },
+      { asset: asset_b, amount: reader.int64() },
+    ];
+  },
+};
+
+export interface EntryChange<Entry> {
+  /** Absent if the entry was created, or if an early stellar-core left its state out. */
+  before?: Entry;
+  /** Absent if the entry was removed. */
+  after?: Entry;
+  created?: boolean;
+}
+
+/** A LedgerEntryChanges that has already been walked. */
+export class EntryChanges {
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly at: number | undefined,
+  ) {}
+
+  /** What became of the entries of one kind, by key, in the order of the meta. */
+  of<Entry>(kind: EntryKind<Entry>): Map<string, EntryChange<Entry>> {
+    const changes = new Map<string, EntryChange<Entry>>();
+    if (this.at === undefined) return changes;
+    skipList(viewOf(this.bytes), this.at, (view, at) => {
+      this.note(kind, new XdrReader(this.bytes, at), changes);
+      return skipLedgerEntryChange(view, at);
+    });
+    return changes;
+  }
+
+  private note<Entry>(kind: EntryKind<Entry>, reader: XdrReader, changes: Map<string, EntryChange<Entry>>): void {
+    const type = reader.int32();
+    // A removal has only the key. The others have an entry, which starts with the ledger of its last change.
+    if (type !== ChangeType.removed) reader.take(4);
+    if (reader.int32() !== kind.type) return;
+    const key = kind.key(reader);
+    const change = changes.get(key) ?? {};
+    changes.set(key, change);
+    if (type === ChangeType.created) change.created = true;
+    if (type === ChangeType.removed) change.after = undefined;
+    else if (type === ChangeType.created || type === ChangeType.updated) change.after = kind.rest(reader);
+    else if (!change.created) change.before ??= kind.rest(reader);
+  }
+}
