@@ -11,11 +11,9 @@ import { RpcError } from "./rpc-error.js";
 const PAGE_SIZE = 8_000_000;
 /** A ledger below this size costs no more to fetch than one of its events. */
 const SMALL_LEDGER = 16_000;
-/** From this protocol on, every transaction has a fee event, unless the events of classic operations were left out. */
-const UNIFIED_EVENTS = 23;
 
 export interface WholeReadOptions extends Pick<CallOptions, "signal" | "waitOut"> {
-  /** Refuse ledgers that were recorded without the events of classic operations. */
+  /** Has no effect: a whole ledger always gives the events of classic operations. */
   readonly classicEvents?: boolean;
 }
 
@@ -40,11 +38,10 @@ export class WholeLedgers {
 
   async *read({ from, to }: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
     const passphrase = await this.client.networkPassphrase(options.signal);
-    const vetLedgers = options.classicEvents ? (page: Page) => hiddenPayments(page, passphrase) : undefined;
     let previousHash: string | undefined;
     for (let next = from; next <= to; ) {
       const count = Math.min(to - next + 1, Math.ceil(PAGE_SIZE / this.ledgerSize));
-      for (const { metadataXdr } of await this.page(next, count, options, vetLedgers)) {
+      for (const { metadataXdr } of await this.page(next, count, options)) {
         const ledger = readNumbered(next, metadataXdr, passphrase);
         if (ledger.sequence !== next || (previousHash ?? ledger.previousHash) !== ledger.previousHash) {
           throw new RpcError(
@@ -67,15 +64,10 @@ export class WholeLedgers {
     return { sequence, closeTime: ledger.ledgerCloseTime, hash: ledger.hash, previousHash };
   }
 
-  private async page(
-    startLedger: number,
-    count: number,
-    { signal, waitOut }: WholeReadOptions,
-    vetLedgers?: (page: Page) => string | undefined,
-  ): Promise<Page> {
+  private async page(startLedger: number, count: number, { signal, waitOut }: WholeReadOptions): Promise<Page> {
     const check = ({ ledgers }: Answer<"getLedgers">) =>
       ledgers.length > 0 && ledgers.every(({ sequence }, index) => sequence === startLedger + index)
-        ? vetLedgers?.(ledgers)
+        ? undefined
         : `the page does not hold the ledgers from ${startLedger} on, in order`;
     const ask = (limit: number) =>
       this.client.getLedgers(
@@ -89,26 +81,9 @@ export class WholeLedgers {
     } catch (error) {
       // A hole anywhere in a page fails all of it.
       if (count === 1 || !(error instanceof RpcError && error.details.hole)) throw error;
-      return this.page(startLedger, count >> 1, { signal, waitOut }, vetLedgers);
+      return this.page(startLedger, count >> 1, { signal, waitOut });
     }
   }
-}
-
-function hiddenPayments(page: Page, passphrase: string): string | undefined {
-  for (const { sequence, metadataXdr } of page) {
-    let ledger: LedgerView;
-    try {
-      ledger = readNumbered(sequence, metadataXdr, passphrase);
-    } catch {
-      // The reader fails at this ledger, once it has given the ones before.
-      return undefined;
-    }
-    const owesFees = ledger.protocolVersion >= UNIFIED_EVENTS && ledger.transactions.length > 0;
-    if (owesFees && !ledger.events.some(({ operation }) => operation === undefined)) {
-      return `ledger ${sequence} lacks the events of classic operations, so it would hide payments`;
-    }
-  }
-  return undefined;
 }
 
 /** Bytes that break before the header cannot say which ledger they are. */

@@ -1,4 +1,4 @@
-import { nativeToScVal } from "@stellar/stellar-sdk";
+import { Asset, nativeToScVal } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { testDatabase } from "../../../test/support/database.js";
 import { cooldown, counter, testSandbox } from "../../../test/support/sandbox.js";
@@ -126,6 +126,17 @@ test("event workers share getEvents, and agree with a reading of whole ledgers",
   expect(await statuses()).toEqual(["5 fired", "6 late", "11 missed"]);
   const whole = await Promise.all(workers.map(fromScratch));
   expect(fingerprintVerdicts(await stored())).toBe(fingerprintVerdicts(whole.flatMap(({ verdicts }) => verdicts)));
+});
+
+test("a payment opens an event trigger's window on a node without classic events", async () => {
+  const { sandbox, revision, verifier, play, tick, statuses, stored, fromScratch } = await setUp();
+  sandbox.node.faults.classicEvents = false;
+  const contractId = Asset.native().contractId(sandbox.networkPassphrase);
+  const revisions = [revision("w", { trigger: { kind: "event", contractId, eventTopic: "transfer" } })];
+  const pay = () => sandbox.pay(sandbox.createAccount(), sandbox.createAccount().publicKey(), 1n);
+  await play(17, [verifier([revisions])], { 5: pay, 6: tick, 11: pay });
+  expect(await statuses()).toEqual(["5 fired", "11 missed"]);
+  expect(fingerprintVerdicts(await stored())).toBe((await fromScratch(revisions)).fingerprint);
 });
 
 test("a window that the contract refuses at its deadline is excused, and its verdict is unchanged", async () => {

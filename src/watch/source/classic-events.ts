@@ -1,51 +1,88 @@
 import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { BEFORE_ALL_TRANSACTIONS, placeOf } from "../../chain/ledger/ids.js";
 import { firstEventOf } from "../../chain/rpc/event-pages.js";
 import type { Pool } from "../../chain/rpc/pool.js";
 import type { PoolMember } from "../../chain/rpc/pool-member.js";
 import { RpcError } from "../../chain/rpc/rpc-error.js";
 import type { Clock } from "../../clock.js";
 
-/** A node can be restarted with other settings. */
-const TRUST_MS = 60_000;
-/** Earlier versions of TransactionMeta have no room for these events on any node. */
-const UNIFIED_META = 4;
+/** How long a node that lacked the events is passed over without being asked. It may be restarted with them. */
+const PASS_OVER_MS = 60_000;
 
 /**
- * Keeps a node that leaves out the events of classic operations from serving this span, since it would hide deposits.
- * The same setting removes fee events, and every transaction has one of those.
+ * Keeps getEvents from serving this span on a node that did not record its classic operations' events: one without
+ * EMIT_CLASSIC_EVENTS, or any node for ledgers from before protocol 23. Such ledgers have no fee events either, and
+ * every transaction has one of those. Each span is tested, since a finding says nothing of the next ledger.
  */
 export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock, signal?: AbortSignal) {
-  // Each step is kept, or a tight rate limit could let the first through again and again, and never the second.
-  const withoutFees = new Set<PoolMember>();
-  const nothingToHide = new Set<PoolMember>();
+  const probes = new Map<PoolMember, FeeProbe>();
   return async (member: PoolMember): Promise<void> => {
-    if (nothingToHide.has(member)) return;
-    if (!member.classicEvents || clock.now() - member.classicEvents.at > TRUST_MS) {
-      const emitted = !withoutFees.has(member) && (await hasFeeEvent(pool, member, span, signal));
-      if (!emitted) {
-        withoutFees.add(member);
-        if (!(await shouldHaveFeeEvent(pool, member, span, signal))) return void nothingToHide.add(member);
-      }
-      member.classicEvents = { emitted, at: clock.now() };
+    const last = member.classicEvents;
+    const lackedThemLately = last?.emitted === false && clock.now() - last.at <= PASS_OVER_MS;
+    if (!lackedThemLately) {
+      const probe = probes.get(member) ?? new FeeProbe(pool, member, signal);
+      probes.set(member, probe);
+      const emitted = await hasFeesAtBothEnds(probe, span);
+      if (emitted !== undefined) member.classicEvents = { emitted, at: clock.now() };
+      if (emitted !== false) return;
     }
-    if (member.classicEvents.emitted) return;
-    const message = `The endpoint "${member.name}" does not emit the events of classic operations, so it would hide payments`;
-    throw new RpcError("rpc_no_classic_events", message, { hint: "Use a node that runs with EMIT_CLASSIC_EVENTS." });
+    const message = `The endpoint "${member.name}" has no events for classic operations, so asset events cost it whole ledgers`;
+    throw new RpcError("rpc_no_classic_events", message, {
+      hint: "A node that runs with EMIT_CLASSIC_EVENTS serves them for far less.",
+    });
   };
 }
 
-async function hasFeeEvent(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
-  const request = { method: "getEvents", params: firstEventOf({ from, to }), firstLedger: from } as const;
-  const { events } = await pool.callMember(member, request, { signal, minLedger: to });
-  // Fees are charged before anything is applied, so they are a ledger's first events, with transaction 0 in their ids.
-  return events.some(({ id }) => BigInt(id.slice(0, 19)) % 2n ** 32n === 0n);
+/** Tests the first and the last ledger that have transactions. Undefined if none has. */
+async function hasFeesAtBothEnds(probe: FeeProbe, span: LedgerSpan): Promise<boolean | undefined> {
+  let busy = await probe.firstBusyLedger(span);
+  if (!busy) return undefined;
+  // The last ledger is nearly always busy. If it is not, a bisection finds the last one that is.
+  let { to } = span;
+  let from = to;
+  while (busy.hasFees && busy.sequence < to) {
+    const later = await probe.firstBusyLedger({ from, to });
+    if (later) busy = later;
+    else to = from - 1;
+    from = Math.ceil((busy.sequence + 1 + to) / 2);
+  }
+  return busy.hasFees;
 }
 
-async function shouldHaveFeeEvent(pool: Pool, member: PoolMember, { from, to }: LedgerSpan, signal?: AbortSignal) {
-  const params = { startLedger: from, pagination: { limit: 1 } };
-  const request = { method: "getTransactions", params, firstLedger: from } as const;
-  const [transaction] = (await pool.callMember(member, request, { signal, minLedger: to })).transactions;
-  if (!transaction || transaction.ledger > to) return false;
-  const metaVersion = Buffer.from(transaction.resultMetaXdr.slice(0, 8), "base64")[3] ?? 0;
-  return metaVersion >= UNIFIED_META;
+/** Asks one node. Each answer is kept, or a tight rate limit could let the first question through for ever. */
+class FeeProbe {
+  private readonly answers = new Map<string, number | undefined>();
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly member: PoolMember,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** The first ledger of the span that has a transaction. */
+  async firstBusyLedger(span: LedgerSpan): Promise<{ sequence: number; hasFees: boolean } | undefined> {
+    const charged = await this.once(`fee ${span.from} ${span.to}`, () => this.ledgerOfLeadingFee(span));
+    if (charged === span.from) return { sequence: charged, hasFees: true };
+    const sequence = await this.once(`transaction ${span.from}`, () => this.ledgerOfNextTransaction(span));
+    return sequence === undefined || sequence > span.to ? undefined : { sequence, hasFees: sequence === charged };
+  }
+
+  private async once(question: string, ask: () => Promise<number | undefined>): Promise<number | undefined> {
+    if (!this.answers.has(question)) this.answers.set(question, await ask());
+    return this.answers.get(question);
+  }
+
+  /** Fees are charged before anything is applied, so they are a ledger's first events. No contract's event has their place. */
+  private async ledgerOfLeadingFee(span: LedgerSpan): Promise<number | undefined> {
+    const request = { method: "getEvents", params: firstEventOf(span), firstLedger: span.from } as const;
+    const { events } = await this.pool.callMember(this.member, request, { signal: this.signal, minLedger: span.to });
+    return events.find(({ id }) => placeOf(id).transaction === BEFORE_ALL_TRANSACTIONS)?.ledger;
+  }
+
+  private async ledgerOfNextTransaction({ from, to }: LedgerSpan): Promise<number | undefined> {
+    const params = { startLedger: from, pagination: { limit: 1 } };
+    const request = { method: "getTransactions", params, firstLedger: from } as const;
+    const { transactions } = await this.pool.callMember(this.member, request, { signal: this.signal, minLedger: to });
+    return transactions[0]?.ledger;
+  }
 }

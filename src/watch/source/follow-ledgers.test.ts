@@ -173,13 +173,15 @@ describe("unreliable nodes", () => {
     expect((await read(network, { needs: network.pings })).events).toEqual(sent);
   });
 
-  test("a node without classic events serves contracts' own events, but never asset events", async () => {
+  test("a node without classic events serves contracts' own events by getEvents, and asset events by whole ledgers", async () => {
     const network = await testNetwork();
     const sent = await network.ping();
     network.sandbox.node.faults.classicEvents = false;
     const client = network.connect();
     expect((await read(network, { client, needs: network.pings })).events).toEqual(sent);
-    await expect(read(network, { client, needs: EVERYTHING })).rejects.toMatchObject({ code: "rpc_no_classic_events" });
+    expect(network.sandbox.node.count("getLedgers")).toBe(0);
+    expect(await read(network, { client, needs: EVERYTHING })).toMatchObject({ events: sent, transactions: sent });
+    expect(network.sandbox.node.count("getLedgers")).toBe(1);
     expect(client.endpoints()[0].classicEvents).toBe(false);
   });
 

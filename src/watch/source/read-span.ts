@@ -5,15 +5,22 @@ import type { CallOptions, SorobanRpcClient } from "../../chain/rpc/client.js";
 import { eventPages } from "../../chain/rpc/event-pages.js";
 import type { LedgerItems, LedgerPage } from "../../chain/rpc/ledger-page.js";
 import type { EventFilter, RpcEvent, RpcTransaction } from "../../chain/rpc/methods.js";
-import { RpcError } from "../../chain/rpc/rpc-error.js";
+import type { PoolMember } from "../../chain/rpc/pool-member.js";
+import { hasCode, RpcError } from "../../chain/rpc/rpc-error.js";
 import { transactionPages } from "../../chain/rpc/transaction-pages.js";
+import { WholeLedgers } from "../../chain/rpc/whole-ledgers.js";
 import type { Clock } from "../../clock.js";
 import type { SourceNeeds } from "../decode/subscription.js";
 import type { SourceBatch } from "./batch.js";
 import { requireClassicEvents } from "./classic-events.js";
 import { planEventFilters } from "./event-filters.js";
+import { wholeBatches } from "./whole-batches.js";
 
 const REQUESTS_AT_ONCE = 4;
+/** How many ledgers are read whole for their classic events before getEvents is tried again. */
+const DERIVED_LEDGERS = 256;
+
+type ReadOptions = Pick<CallOptions, "signal" | "waitOut">;
 
 export interface ReadPlan {
   readonly transactions: boolean;
@@ -51,17 +58,49 @@ class Stream<T> {
 }
 
 /**
- * Reads what the plan needs of a span. A batch ends at the lowest ledger that every read has covered, and only the
- * reads that are furthest behind go on, so each holds about one page.
+ * Reads what the plan needs of a span, or of its first part. Where no node can serve the events of classic operations,
+ * whole ledgers are read, which derive them. getTransactions would not do: it has no record of a Soroban fee's charge
+ * or refund, and it is the larger answer.
  */
 export async function* readSpan(
   client: SorobanRpcClient,
   span: LedgerSpan,
   plan: ReadPlan,
-  { clock, ...options }: { clock: Clock } & Pick<CallOptions, "signal" | "waitOut">,
+  { clock, ...options }: { clock: Clock } & ReadOptions,
+): AsyncGenerator<SourceBatch> {
+  if (!plan.classicEvents) return yield* readItems(client, span, plan, options);
+  const requireEvents = requireClassicEvents(client.pool, span, clock, options.signal);
+  const passedOver = new Set<PoolMember>();
+  const vet = (member: PoolMember) =>
+    requireEvents(member).catch((error: unknown) => {
+      if (hasCode(error, "rpc_no_classic_events")) passedOver.add(member);
+      throw error;
+    });
+  let { from } = span;
+  try {
+    for await (const batch of readItems(client, span, plan, { ...options, vet })) {
+      from = batch.through + 1;
+      yield batch;
+    }
+  } catch (error) {
+    // Whatever is wrong with the other nodes, one that was passed over may have the ledgers.
+    if (passedOver.size === 0 || !(error instanceof RpcError)) throw error;
+    const part = { from, to: Math.min(span.to, from + DERIVED_LEDGERS - 1) };
+    yield* wholeBatches(new WholeLedgers(client).read(part, options), part, options.signal);
+  }
+}
+
+/**
+ * Reads with getEvents and getTransactions. A batch ends at the lowest ledger that every read has covered, and only the
+ * reads that are furthest behind go on, so each holds about one page.
+ */
+async function* readItems(
+  client: SorobanRpcClient,
+  span: LedgerSpan,
+  plan: ReadPlan,
+  { vet, ...options }: ReadOptions & Pick<CallOptions, "vet">,
 ): AsyncGenerator<SourceBatch> {
   let through = span.from - 1;
-  const vet = plan.classicEvents ? requireClassicEvents(client.pool, span, clock, options.signal) : undefined;
   const events = plan.eventRequests.map(
     (filters) => new Stream(eventPages(client, span, filters, { ...options, vet }), through),
   );

@@ -110,11 +110,14 @@ test.each(["getEvents", "getTransactions"])(
   },
 );
 
-test("whole ledgers that lack the events of classic operations do not stand in for asset events", async () => {
+test("whole ledgers that lack the events of classic operations stand in for them too", async () => {
   const network = await testNetwork();
   await traffic(network, [1]);
+  const idsOf = ({ slices }) => slices.flatMap(({ events }) => events.map(({ id }) => id));
+  const recorded = idsOf(await read(network, { needs: EVERYTHING }));
   network.sandbox.node.faults = { classicEvents: false, slow: { scanOver: 0 } };
-  await expect(read(network, { needs: EVERYTHING })).rejects.toThrow("lacks the events of classic operations");
+  expect(recorded.length).toBeGreaterThan(1);
+  expect(idsOf(await read(network, { needs: EVERYTHING }))).toEqual(recorded);
 });
 
 test("after an outage in which everything timed out, pages are whole again", async () => {
