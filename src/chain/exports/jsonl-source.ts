@@ -60,9 +60,13 @@ export class JsonlSource implements ExportSource {
   }
 
   objects(): AsyncIterable<ExportObject> {
-    throw new InputError("bad_export", `${this.name} is a JSONL export, which holds no whole ledgers`, {
-      hint: "Only `sidereal backfill` reads it, as one folder or as a list of .jsonl files, and with no other source.",
-    });
+    throw new InputError(
+      "bad_export",
+      `${this.name} is a JSONL export, which holds no whole ledgers and so gives no events`,
+      {
+        hint: "Only `sidereal backfill` reads it, as one folder or as a list of .jsonl files, and with no other source.",
+      },
+    );
   }
 
   async jsonl(): Promise<JsonlSource> {
