@@ -1,3 +1,4 @@
+import { recordedEventsOf } from "../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { tryParseAddress } from "../chain/xdr/address.js";
 import { SiderealError } from "../errors.js";
@@ -42,7 +43,7 @@ export class ContractImports {
   /** Imports again what the ledger upgraded, and says whether `selection` changed. */
   async followUpgrades(slice: LedgerSlice): Promise<boolean> {
     if (this.contractIds.length === 0) return false;
-    for (const { type, contractId } of slice.events) {
+    for (const { type, contractId } of recordedEventsOf(slice)) {
       if (type !== "system" || !this.contractIds.includes(contractId)) continue;
       if (slice.sequence > (this.imported.get(contractId)?.ledger ?? 0)) this.upgrades.set(contractId, slice.sequence);
     }

@@ -80,7 +80,7 @@ test("says how far back a network can be read, and what is wrong with its archiv
   expect(await ofArchive(storeOf(beforeReset, first, first + 9))).toMatch(/^error: The archive holds another chain/);
 });
 
-test("finds an endpoint that would hide payments from an asset monitor", async () => {
+test("warns of an endpoint from which an asset monitor must read whole ledgers", async () => {
   const sandbox = await testSandbox();
   await sandbox.confirm(await sandbox.pay(sandbox.createAccount(), sandbox.createAccount().publicKey(), 1n));
   const [good, blind] = [sandbox, await sandbox.addNode({ classicEvents: false })];
@@ -89,7 +89,7 @@ test("finds an endpoint that would hide payments from an asset monitor", async (
     const found = await findings({ networks, monitors: [{ id: "m", network: "local", select }] });
     return found.filter(({ status }) => status !== "ok").map(({ status, subject }) => `${status}: ${subject}`);
   };
-  expect(await told([blind], { events: ["transfer"] })).toEqual(["error: endpoint n0"]);
+  expect(await told([blind], { events: ["transfer"] })).toEqual(["warning: endpoint n0"]);
   expect(await told([good, blind], { events: ["transfer"] })).toEqual(["warning: endpoint n1"]);
   expect(await told([blind], { operations: ["payment"] })).toEqual([]);
 });

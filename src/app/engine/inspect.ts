@@ -52,7 +52,7 @@ function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, nextFee, 
   ];
 }
 
-/** The endpoints that would hide payments. That is an error if it leaves none. */
+/** The endpoints on which asset events cost whole ledgers. */
 async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest }: LedgerBounds): Promise<Finding[]> {
   const recent = { from: Math.max(oldest.sequence, latest.sequence - RECENT_LEDGERS), to: latest.sequence };
   const vet = requireClassicEvents(pool, recent, systemClock);
@@ -62,7 +62,7 @@ async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest
       if (hasCode(error, "rpc_no_classic_events")) found.push(failure(`endpoint ${member.name}`, error));
     });
   }
-  return found.length < pool.members.length ? found.map((finding) => ({ ...finding, status: "warning" })) : found;
+  return found.map((finding) => ({ ...finding, status: "warning" }));
 }
 
 async function* inspectNetwork(

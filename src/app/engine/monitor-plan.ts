@@ -1,3 +1,4 @@
+import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { InputError, SiderealError } from "../../errors.js";
 import { SqlSpecStore } from "../../store/spec-store.js";
@@ -105,7 +106,9 @@ export class MonitorPlan {
   /** The contracts whose imported specs this ledger makes out of date. */
   upgradedIn(slice: LedgerSlice): string[] {
     if (this.imports.size === 0) return [];
-    const emitters = slice.events.filter(({ type }) => type === "system").map(({ contractId }) => contractId);
+    const emitters = recordedEventsOf(slice)
+      .filter(({ type }) => type === "system")
+      .map(({ contractId }) => contractId);
     return [...new Set(emitters)].filter(
       (id) => this.imports.has(id) && slice.sequence > (this.imports.get(id)?.ledger ?? 0),
     );

@@ -12,10 +12,7 @@ const PAGE_SIZE = 8_000_000;
 /** A ledger below this size costs no more to fetch than one of its events. */
 const SMALL_LEDGER = 16_000;
 
-export interface WholeReadOptions extends Pick<CallOptions, "signal" | "waitOut"> {
-  /** Has no effect: a whole ledger always gives the events of classic operations. */
-  readonly classicEvents?: boolean;
-}
+export type WholeReadOptions = Pick<CallOptions, "signal" | "waitOut">;
 
 /** What a node says of a ledger, whether or not the ledger can be walked. */
 export interface LedgerHeader extends LedgerStamp {

@@ -1,3 +1,4 @@
+import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { parseAddress } from "../../chain/xdr/address.js";
 import { InputError } from "../../errors.js";
@@ -126,8 +127,10 @@ export async function createDecoder(
   }
 
   const transactions = !calls.isEmpty || !hostFunctions.isEmpty || !operations.isEmpty;
+  const needs = { transactions, ...eventNeeds.needs };
+  const eventsOf = (slice: LedgerSlice) => (needs.classicEvents ? slice.events : recordedEventsOf(slice));
   return {
-    needs: { transactions, ...eventNeeds.needs },
+    needs,
     warnings,
     decode(slice) {
       const block = { number: slice.sequence, timestamp: slice.closeTime };
@@ -135,7 +138,9 @@ export async function createDecoder(
       const invoked = transactions
         ? matchTransactions(slice, { calls, hostFunctions, operations, vocabulary }, block, delivery)
         : [];
-      const emitted = events.isEmpty ? [] : matchEvents(slice.events, { routes: events, vocabulary }, block, delivery);
+      const emitted = events.isEmpty
+        ? []
+        : matchEvents(eventsOf(slice), { routes: events, vocabulary }, block, delivery);
       // Envelopes are met in set order in a ledger and in apply order over getTransactions.
       const problems = delivery.problems.sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
       return { matches: invoked.concat(emitted), problems };

@@ -135,8 +135,7 @@ class Follower {
   }
 
   private readOptions(): WholeReadOptions {
-    const { classicEvents } = this.needs();
-    return { signal: this.options.signal, waitOut: (error) => this.backOff(error), classicEvents };
+    return { signal: this.options.signal, waitOut: (error) => this.backOff(error) };
   }
 
   private needs(): SourceNeeds {
