@@ -3,8 +3,10 @@ import { existsSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { sql } from "kysely";
 import { InputError, messageOf, SiderealError } from "../errors.js";
-import { checkLocation, type Database, isPostgresUrl, type OpenOptions, openDatabase, storeName } from "./database.js";
+import { type Database, type OpenOptions, openDatabase } from "./database.js";
+import { checkLocation, isPostgresUrl, storeName } from "./location.js";
 import { formatOf, migrate } from "./migrate.js";
+import { FILE_ENDINGS } from "./private-files.js";
 
 type Row = Record<string, unknown>;
 type Tables = Record<string, Row>;
@@ -112,7 +114,7 @@ async function copyToFile(source: Database, path: string): Promise<void> {
     await rename(partial, path);
   } finally {
     await file.close();
-    for (const ending of ["", "-wal", "-shm", "-journal"]) await rm(partial + ending, { force: true });
+    for (const ending of FILE_ENDINGS) await rm(partial + ending, { force: true });
   }
 }
 

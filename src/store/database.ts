@@ -1,7 +1,10 @@
 import { Kysely, type RawBuilder, sql } from "kysely";
 import type { Clock } from "../clock.js";
-import { InputError, messageOf, SiderealError } from "../errors.js";
+import { messageOf, SiderealError } from "../errors.js";
+import { checkLocation, isPostgresUrl, storeName } from "./location.js";
 import { formatOf, migrate } from "./migrate.js";
+
+export { checkLocation, isPostgresUrl };
 
 /** A connection to the store, or a transaction on it. The same queries run on SQLite and PostgreSQL. */
 export class Database {
@@ -62,22 +65,6 @@ export interface OpenOptions {
   onOutage?: (error: Error) => void;
   /** Stands in for the database's clock. */
   clock?: Pick<Clock, "now">;
-}
-
-export function isPostgresUrl(location: string): boolean {
-  return /^postgres(ql)?:\/\//i.test(location);
-}
-
-/** For messages: a URL holds a password. */
-export function storeName(location: string): string {
-  return isPostgresUrl(location) ? "the PostgreSQL store" : `the store ${location}`;
-}
-
-export function checkLocation(location: string): void {
-  const scheme = /^[\w+-]+:\/\//.exec(location)?.[0];
-  if (location.trim() !== "" && (!scheme || isPostgresUrl(location))) return;
-  const given = scheme ? `a ${scheme} URL` : "blank";
-  throw new InputError("invalid_store", `A store is the path of a SQLite file or a postgres:// URL, not ${given}`);
 }
 
 export function cannotOpen(location: string, cause: unknown): SiderealError {

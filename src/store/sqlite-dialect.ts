@@ -10,6 +10,7 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from "kysely";
+import { createPrivately, tighten } from "./private-files.js";
 
 const BUSY_LIMIT_MS = 15_000;
 const CACHED_STATEMENTS = 500;
@@ -103,7 +104,27 @@ function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): D
   };
 }
 
-export function sqliteDialect(path: string, options: SqliteOptions): Dialect {
+/** A mistyped path, or a link, may lead to a file that is not ours to change. */
+function isDatabase(path: string): boolean {
+  let file: Sqlite.Database | undefined;
+  try {
+    file = new Sqlite(path, { timeout: 0, fileMustExist: true });
+    file.pragma("schema_version");
+    return true;
+  } catch (error) {
+    return error instanceof Sqlite.SqliteError && error.code !== "SQLITE_NOTADB";
+  } finally {
+    file?.close();
+  }
+}
+
+export function sqliteDialect(location: string, options: SqliteOptions): Dialect {
+  // better-sqlite3 trims the name that it is given.
+  const path = location.trim();
+  if (path !== ":memory:") {
+    if (!options.mustExist) createPrivately(path);
+    tighten(path, () => isDatabase(path));
+  }
   const file = new Sqlite(path, { timeout: 0, fileMustExist: options.mustExist ?? false });
   return {
     createDriver: () => driver(file, options),

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError, SiderealError } from "../../errors.js";
 import { printable } from "../../printable.js";
+import { hidePasswords } from "./output/hide-passwords.js";
 
 type Loader = () => Promise<{ define(command: Command): void }>;
 
@@ -26,10 +27,11 @@ const commands: Record<string, [summary: string, load: Loader]> = {
   sandbox: ["run a local node that speaks stellar-rpc", () => import("./commands/sandbox.js")],
 };
 
-function exitCodeAfterReporting(error: unknown): number {
+function exitCodeAfterReporting(error: unknown, args: readonly string[]): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   if (!(error instanceof SiderealError)) throw error;
-  const lines = `error: ${error.message}${error.hint ? `\n${error.hint}` : ""}`.split("\n");
+  const report = `error: ${error.message}${error.hint ? `\n${error.hint}` : ""}`;
+  const lines = hidePasswords(report, args).split("\n");
   process.stderr.write(`${lines.map(printable).join("\n")}\n`);
   return error instanceof InputError ? 2 : 1;
 }
@@ -48,19 +50,21 @@ export async function main(argv: readonly string[]): Promise<void> {
     process.exit(0);
   });
   const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+  const args = argv.slice(2);
   const program = new Command("sidereal")
     .description("Watch the Stellar network, fire the calls that anyone could make, and prove that they fired on time.")
     .version(version)
+    .configureOutput({ outputError: (text, write) => write(hidePasswords(text, args)) })
     .exitOverride();
   const named = argv[2] === "help" ? argv[3] : argv[2];
   try {
-    await refuseSecretArguments(argv.slice(2));
+    await refuseSecretArguments(args);
     for (const [name, [summary, load]] of Object.entries(commands)) {
       const command = program.command(name).description(summary);
       if (name === named) (await load()).define(command);
     }
     await program.parseAsync(argv);
   } catch (error) {
-    process.exitCode = exitCodeAfterReporting(error);
+    process.exitCode = exitCodeAfterReporting(error, args);
   }
 }

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { ZodType } from "zod";
 import { InputError } from "../../errors.js";
+import { locationMistake } from "../../store/location.js";
 import { readSpecFile } from "../../watch/decode/specs/spec-file.js";
 import { refuseSecrets } from "../../workers/submit/secret-scan.js";
 import { hasChosenCatchUp } from "../../workers/worker-schema.js";
@@ -114,6 +115,9 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
 
   const parsed = await parseSettings(configSchema(extraSinkTypes), data);
   if (!parsed.ok) throw configError(parsed.mistakes, locate);
+  // Before it is joined to the folder, after which anything looks like a path.
+  const badStore = locationMistake(parsed.value.store);
+  if (badStore) refuse([{ path: ["store"], message: badStore }]);
   const workers = parsed.value.workers.map((worker, index) => Object.assign(worker, programmed.get(index)));
   const config = withPaths({ ...parsed.value, workers }, directory);
   refuse(referenceMistakes(config, { checkSinks }));

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { type Database, isPostgresUrl, openDatabase } from "../../store/database.js";
 import { formatOf, STORE_FORMAT } from "../../store/migrate.js";
 import { OutboxStore } from "../../store/outbox-store.js";
+import { exposedFiles } from "../../store/private-files.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
 import { strandedAdvice } from "../../watch/outbox/outbox.js";
 import type { WorkerRecord } from "../../workers/runner/worker-store.js";
@@ -63,6 +64,9 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
     const { resources } = await Inventory.load(database, config);
     const stranded = await new OutboxStore(database).stranded(Object.keys(resources.sinks));
     const warnings = stranded.map((left) => note("warning", strandedAdvice(left)));
+    for (const { name } of isPostgresUrl(store) ? [] : exposedFiles(store)) {
+      warnings.push(note("warning", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
+    }
     const admissions = admissionFindings(resources.workers, await storedWorkers(database, config));
     return { findings: [note("ok", `has format ${format}`), ...warnings, ...admissions], database };
   } catch (error) {

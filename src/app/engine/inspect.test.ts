@@ -99,5 +99,5 @@ test.each([
   [{ networks: { mainnet: { rpc: [{ name: "a", url: "https://rpc.example" }], source: "horizon" } } }, '"horizon"'],
   [{ store: "mysql://host/db" }, "not a mysql:// URL"],
 ])("%j cannot run, and that shows without a network", async (input, message) => {
-  await expect(assertRunnable(await resolveConfig(input, { directory: tempDir() }))).rejects.toThrow(message);
+  await expect(resolveConfig(input, { directory: tempDir() }).then(assertRunnable)).rejects.toThrow(message);
 });

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { InputError, SiderealError } from "../../../errors.js";
 import type { Database } from "../../../store/database.js";
+import { checkLocation, isPostgresUrl } from "../../../store/location.js";
 import { BackfillRunner } from "../../../verify/activity/backfill-runner.js";
 import { FileCheckpointStore, FileVerdictSink } from "../../../verify/activity/file-stores.js";
 import type { ActivityReader } from "../../../verify/activity/reader.js";
@@ -36,11 +37,12 @@ function checkFlags({ distributed, out, store, from, to, jobLedgers, lease }: Fl
   const refuse = (message: string) => new InputError("invalid_flag", message);
   // An unset shell variable would otherwise mean this folder, or a database that vanishes at the end.
   if ((out ?? store)?.trim() === "") throw refuse(`${out === undefined ? "--store" : "--out"} is empty`);
+  if (store !== undefined) checkLocation(store);
   if (!distributed) {
     if ((jobLedgers ?? lease) !== undefined) throw refuse("--job-ledgers and --lease go with --distributed");
     return;
   }
-  if (!/^postgres(ql)?:\/\//i.test(store ?? "")) throw refuse("--distributed needs --store postgres://…");
+  if (!isPostgresUrl(store ?? "")) throw refuse("--distributed needs --store postgres://…");
   if (from === undefined || to === undefined) {
     throw refuse("--distributed needs --from and --to, so that every machine means the same range");
   }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../../../printable.js";
 import { copyStore } from "../../../store/copy-store.js";
-import { storeName } from "../../../store/database.js";
+import { storeName } from "../../../store/location.js";
 
 export function define(command: Command): void {
   command
