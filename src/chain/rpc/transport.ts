@@ -1,13 +1,15 @@
-import { escape, unescape } from "node:querystring";
+import { unescape } from "node:querystring";
 import { z } from "zod";
 import type { Clock } from "../../clock.js";
 import { InputError } from "../../errors.js";
 import { printable } from "../../printable.js";
 import { ProxyError } from "../../proxy-settings.js";
+import { EndpointSecrets } from "./endpoint-secrets.js";
 import { type Answer, answers, type Method } from "./methods.js";
 import { classify, type Refusal } from "./refusal.js";
 import { errorIn, MAX_REFUSAL_BYTES, wordsIn } from "./refusal-body.js";
 import { RpcError } from "./rpc-error.js";
+import { scrubAnswer } from "./scrub-answer.js";
 
 export interface Endpoint {
   /** Stands for the endpoint in errors, logs and metrics. */
@@ -55,7 +57,7 @@ export class Transport {
   // Fields of this kind stay out of console.log and JSON.stringify.
   readonly #url: string;
   readonly #headers: Headers;
-  readonly #secrets: RegExp[];
+  readonly #secrets: EndpointSecrets;
   private readonly name: string;
   private readonly timeoutMs: number;
   private connectionsToClose = 0;
@@ -80,15 +82,7 @@ export class Transport {
       this.#headers.set("authorization", `Basic ${Buffer.from(login.join(":")).toString("base64")}`);
       url.username = url.password = "";
     }
-    const parts = [...url.pathname.split("/"), ...url.search.split(/[?&=]/)];
-    const values = [...this.#headers.values()].flatMap((value) => [...value.split(" "), ...value.split(/[ =;,]/)]);
-    const spellings = [...login, ...parts.map(unescape), ...values].flatMap((part) => [part, escape(part)]);
-    // A gateway may quote a piece of a part, or spell its punctuation in a way of its own.
-    const pieces = [...login, ...parts.map(unescape), ...values].flatMap((part) => part.split(/[^a-z\d]+/i));
-    this.#secrets = [url.href, url.host, url.hostname, ...parts, ...spellings, ...pieces]
-      .filter((secret) => secret.length >= 4)
-      .sort((a, b) => b.length - a.length)
-      .map((secret) => new RegExp(secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"));
+    this.#secrets = new EndpointSecrets(url, login, this.#headers);
     this.#headers.set("content-type", "application/json");
     this.#url = url.href;
   }
@@ -105,7 +99,10 @@ export class Transport {
       throw this.refused(request, { ...reply, body }, error);
     }
     const answer = answers[method].safeParse(result);
-    if (answer.success) return answer.data as Answer<M>;
+    if (answer.success) {
+      scrubAnswer(method, answer.data, this.#secrets);
+      return answer.data as Answer<M>;
+    }
     const member = ["result", ...(answer.error.issues[0]?.path ?? [])].join(".");
     throw new RpcError("rpc_unavailable", this.say(method, `the answer's ${member} is missing or malformed`));
   }
@@ -121,7 +118,7 @@ export class Transport {
 
   /** Providers quote the key that they refuse. */
   scrub(text: string): string {
-    return printable(this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "…"), text).slice(0, 300));
+    return printable(this.#secrets.outOfRefusal(text).slice(0, 300));
   }
 
   private async post({ method, params }: RpcRequest, signal?: AbortSignal): Promise<Reply> {
