@@ -57,7 +57,7 @@ export type { Message } from "./watch/outbox/message.js";
 export { scan } from "./watch/scan.js";
 export type { ScanOptions } from "./watch/scan-options.js";
 export type { Sink, SinkContext } from "./watch/sinks/sink.js";
-export { type WatchOptions, watch } from "./watch/watch.js";
+export { type WatchedLedger, type WatchOptions, watch, watchLedgers } from "./watch/watch.js";
 export type {
   AfterLastSchedule,
   ArgBuilder,

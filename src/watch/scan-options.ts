@@ -33,7 +33,7 @@ export interface ScanOptions extends SourceOptions, Selector {
   readonly threads?: number | "auto";
   /** Hears of each thing that could not be decoded, and each failure of `where`. Default: a warning to `logger`. */
   readonly onProblem?: (problem: DecodeProblem) => void;
-  /** Hears of outages, gaps and specs that could not be imported. Default: process warnings. */
+  /** Hears of outages, ledgers that are passed over, and specs that could not be imported. Default: process warnings. */
   readonly logger?: Logger;
   readonly signal?: AbortSignal;
 }
@@ -58,9 +58,10 @@ export function checkRange({ from, to }: SourceOptions): void {
 }
 
 /** A misspelt option would otherwise select everything. */
-export function checkOptions(options: ScanOptions): void {
-  const unknown = Object.keys(options).find((key) => !KEYS.includes(key));
-  if (unknown) refuse(`There is no option ${unknown}. The options are ${KEYS.join(", ")}`);
+export function checkOptions(options: ScanOptions, moreKeys: readonly string[] = []): void {
+  const keys = [...KEYS, ...moreKeys];
+  const unknown = Object.keys(options).find((key) => !keys.includes(key));
+  if (unknown) refuse(`There is no option ${unknown}. The options are ${keys.join(", ")}`);
   for (const key of LISTS) if (!Array.isArray(options[key] ?? [])) refuse(`${key} must be a list`);
   const { specs, threads = 1, addressFormat = "strkey" } = options;
   if (specs?.length === 0) refuse("specs is empty; leave it out to use the catalogs");

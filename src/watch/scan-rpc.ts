@@ -1,4 +1,5 @@
-import { InputError, SiderealError } from "../errors.js";
+import type { LedgerSpan } from "../chain/ledger/history.js";
+import { InputError } from "../errors.js";
 import type { Logger } from "../logger.js";
 import { ContractImports } from "./scan-imports.js";
 import { createFinder, type Findings, type Selection } from "./scan-selection.js";
@@ -6,8 +7,15 @@ import { type FollowOptions, followLedgers } from "./source/follow-ledgers.js";
 
 export type RpcScan = Omit<FollowOptions, "needs"> & { readonly logger: Logger };
 
+export interface RpcFindings extends Findings {
+  /** The last ledger that has been dealt with. The occurrences are all of that ledger's. */
+  readonly through: number;
+  /** Ledgers that could not be read, and were skipped as `onGap` allows. */
+  readonly gap?: LedgerSpan;
+}
+
 /** Imports the named contracts' specs and checks the selection, then gives what the endpoints' ledgers hold. */
-export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<AsyncIterable<Findings>> {
+export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<AsyncIterable<RpcFindings>> {
   const imports = new ContractImports(selection, scan);
   await imports.importAll();
   let finder = await createFinder(imports.selection, scan.logger);
@@ -24,20 +32,15 @@ export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<
     }
   }
 
-  async function* findings(): AsyncGenerator<Findings> {
-    let started = false;
+  async function* findings(): AsyncGenerator<RpcFindings> {
     for await (const batch of followLedgers({ ...scan, needs: () => imports.withUpgrades(finder.needs) })) {
-      // A finite range may lose ledgers at its start, if it says so, but never gets a hole.
-      if (batch.gap && started && scan.to !== undefined) {
-        throw new SiderealError("history_gap", `The endpoints dropped ledger ${batch.from} before it was read`);
-      }
-      started ||= !batch.gap;
       for (const slice of batch.slices) {
-        yield { ledgers: 0, ...finder.find(slice) };
+        yield { ledgers: 0, through: slice.sequence, ...finder.find(slice) };
         if (await imports.followUpgrades(slice)) await useNewSpecs();
       }
       if (scan.to === undefined && (await imports.followChanges(batch.through))) await useNewSpecs();
-      yield { ledgers: batch.through - batch.from + 1, occurrences: [], problems: [] };
+      const { from, through, gap } = batch;
+      yield { ledgers: gap ? 0 : through - from + 1, through, gap, occurrences: [], problems: [] };
     }
   }
   return findings();

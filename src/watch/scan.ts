@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
 import type { ExportReader } from "../chain/exports/export-reader.js";
 import type { LedgerSpan } from "../chain/ledger/history.js";
+import { SiderealError } from "../errors.js";
 import type { Logger } from "../logger.js";
 import type { Occurrence } from "./decode/occurrence.js";
 import { ContractImports } from "./scan-imports.js";
 import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
+import type { RpcFindings } from "./scan-rpc.js";
 import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
 import { openSource } from "./scan-source.js";
 import type { Renderer } from "./scan-worker.js";
@@ -30,11 +32,17 @@ export function loggerOf({ logger }: ScanOptions): Logger {
   return logger ?? warningLogger((line) => process.emitWarning(line, "SiderealWarning"));
 }
 
+export function reportProblems(problems: Findings["problems"], options: ScanOptions): void {
+  for (const problem of problems) {
+    if (options.onProblem) options.onProblem(problem);
+    else loggerOf(options).warn({ id: problem.id }, describeProblem(problem));
+  }
+}
+
 export async function* occurrencesOf(all: AsyncIterable<Findings>, options: ScanOptions): AsyncGenerator<Occurrence> {
-  const logger = loggerOf(options);
-  const { signal, onProblem = (problem) => logger.warn({ id: problem.id }, describeProblem(problem)) } = options;
+  const { signal } = options;
   for await (const { occurrences, problems } of all) {
-    for (const problem of problems) onProblem(problem);
+    reportProblems(problems, options);
     for (const occurrence of occurrences) {
       signal?.throwIfAborted();
       yield occurrence;
@@ -60,7 +68,7 @@ export async function openScan(
     // A node drops its oldest ledger at every close, so "from the oldest" has to mean the oldest that is left.
     const fromOldest = from === undefined && ({ resuming: true, onGap: "continue" } as const);
     const findings = await openRpcScan(selection, { client, ...span, ...fromOldest, logger, signal });
-    return { total: lengthOf([span]), findings };
+    return { total: lengthOf([span]), findings: withoutHoles(findings, span) };
   }
 
   if (client) {
@@ -71,6 +79,7 @@ export async function openScan(
   const finder = await createFinder(selection, logger);
   const spans = await reader.spans({ from, to }, signal);
   const total = lengthOf(spans);
+  warnOfMissing(spans, options, logger);
   const threads = threadsFor(options, total);
   if (threads === 1) return { total, findings: scanInPlace(reader, spans, finder, signal) };
 
@@ -78,6 +87,33 @@ export async function openScan(
   const pieces = piecesOf(spans, await batchSizeOf(reader.source, spans, signal));
   const exportName = reader.source.name;
   return { total, findings: scanOnThreads({ paths, selection, renderer }, pieces, { threads, exportName, signal }) };
+}
+
+/** A scan from the oldest ledger may lose some at its start. It never gets a hole, and never loses them all. */
+async function* withoutHoles(all: AsyncIterable<RpcFindings>, { to }: LedgerSpan): AsyncGenerator<Findings> {
+  let started = false;
+  for await (const findings of all) {
+    const { gap } = findings;
+    if (gap && (started || gap.to >= to)) {
+      throw new SiderealError("history_gap", `The endpoints dropped ledger ${gap.from} before it was read`);
+    }
+    started ||= !gap;
+    yield findings;
+  }
+}
+
+/** Loose files need not join up. Whoever names an end of a range, though, expects the ledgers within it. */
+function warnOfMissing(spans: readonly LedgerSpan[], wanted: Partial<LedgerSpan>, logger: Logger): void {
+  const [first, last] = [spans[0], spans.at(-1)];
+  if (!first || !last || (wanted.from ?? wanted.to) === undefined) return;
+  const { from = first.from, to = last.to } = wanted;
+  const missing = lengthOf([{ from, to }]) - lengthOf(spans);
+  if (missing === 0) return;
+  const firstMissing = from < first.from ? from : first.to + 1;
+  logger.warn(
+    { from, to, missing },
+    `The paths lack ${missing} of the ledgers from ${from} to ${to}, which are not scanned. The first is ${firstMissing}`,
+  );
 }
 
 function lengthOf(spans: readonly LedgerSpan[]): number {

@@ -1,15 +1,28 @@
+import { InputError, SiderealError } from "../errors.js";
 import type { Occurrence } from "./decode/occurrence.js";
-import { loggerOf, occurrencesOf } from "./scan.js";
+import { loggerOf, occurrencesOf, reportProblems } from "./scan.js";
 import { checkOptions, checkRange, type ScanOptions } from "./scan-options.js";
-import { openRpcScan } from "./scan-rpc.js";
-import { type Findings, selectionOf } from "./scan-selection.js";
+import { openRpcScan, type RpcFindings } from "./scan-rpc.js";
+import { selectionOf } from "./scan-selection.js";
 import { noEndpoint, openClient, openSource } from "./scan-source.js";
 
+export const GAP_POLICIES = ["halt", "continue"] as const;
+
 /** `from` defaults to the tip and `to` to never. `paths` fill in the ledgers that the endpoints have dropped. */
-export type WatchOptions = ScanOptions;
+export interface WatchOptions extends ScanOptions {
+  /** For ledgers that no source has any more. `halt`, the default, throws; `continue` warns `logger` and skips them. */
+  readonly onGap?: (typeof GAP_POLICIES)[number];
+}
+
+export interface WatchedLedger {
+  /** Its sequence number. */
+  readonly ledger: number;
+  readonly occurrences: readonly Occurrence[];
+}
 
 /**
- * The occurrences in ledgers as they close, in order, through outages. It ends quietly when the signal aborts.
+ * The occurrences in ledgers as they close, in order, through outages. It ends quietly when the signal aborts, and
+ * throws `history_gap` at ledgers that can no longer be read.
  *
  * @example
  * for await (const { name, args } of watch({ network: "testnet", addresses: [contractId], signal })) {
@@ -24,9 +37,49 @@ export async function* watch(options: WatchOptions): AsyncGenerator<Occurrence, 
   }
 }
 
-export async function openWatch(options: WatchOptions): Promise<{ from: number; findings: AsyncIterable<Findings> }> {
-  checkOptions(options);
-  const { to, signal } = options;
+/**
+ * As `watch`, but gives every ledger with its occurrences, also one that has none. A program that stores `ledger`
+ * once it has dealt with them, and starts again from the next, misses nothing.
+ *
+ * @example
+ * for await (const { ledger, occurrences } of watchLedgers({ rpc, events: ["transfer"], from: cursor + 1 })) {
+ *   await save(occurrences, ledger);
+ * }
+ */
+export async function* watchLedgers(options: WatchOptions): AsyncGenerator<WatchedLedger, void> {
+  try {
+    const { from, findings } = await openWatch(options);
+    let next = from;
+    for await (const { through, gap, occurrences, problems } of findings) {
+      reportProblems(problems, options);
+      if (gap) next = through + 1;
+      for (; next <= through; next++) {
+        options.signal?.throwIfAborted();
+        yield { ledger: next, occurrences: next === through ? occurrences : [] };
+      }
+    }
+  } catch (error) {
+    if (!options.signal?.aborted) throw error;
+  }
+}
+
+async function* withGapHint(findings: AsyncIterable<RpcFindings>): AsyncGenerator<RpcFindings> {
+  try {
+    yield* findings;
+  } catch (cause) {
+    if (!(cause instanceof SiderealError && cause.code === "history_gap")) throw cause;
+    const hint = 'Give the path of an export that holds them, or skip them with --on-gap continue (onGap: "continue").';
+    throw new SiderealError(cause.code, cause.message, { hint, cause });
+  }
+}
+
+export async function openWatch(
+  options: WatchOptions,
+): Promise<{ from: number; findings: AsyncIterable<RpcFindings> }> {
+  checkOptions(options, ["onGap"]);
+  const { to, signal, onGap = "halt" } = options;
+  if (!GAP_POLICIES.includes(onGap))
+    throw new InputError("invalid_option", `onGap must be halt or continue, not ${onGap}`);
   const client = await openClient(options, loggerOf(options));
   if (!client) throw noEndpoint("Following the tip needs an RPC node");
   const { reader: archive, networkPassphrase } = await openSource({ ...options, rpc: client }, signal);
@@ -34,8 +87,9 @@ export async function openWatch(options: WatchOptions): Promise<{ from: number; 
   // The start is fixed before any spec is imported, so that no upgrade can fall between the two.
   const from = options.from ?? (await client.latest(signal)).sequence;
   checkRange({ from, to });
-  return {
-    from,
-    findings: await openRpcScan(selection, { client, archive, from, to, logger: loggerOf(options), signal }),
-  };
+  // A program's cursor may have fallen out of the endpoints' history while it was away, which is a gap like any other.
+  const resuming = onGap === "continue";
+  const range = { from, to, resuming, onGap };
+  const findings = await openRpcScan(selection, { client, archive, ...range, logger: loggerOf(options), signal });
+  return { from, findings: withGapHint(findings) };
 }

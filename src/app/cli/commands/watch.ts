@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { openWatch } from "../../../watch/watch.js";
+import { type Command, Option } from "commander";
+import { GAP_POLICIES, openWatch, type WatchOptions } from "../../../watch/watch.js";
 import { FindingsOutput } from "../output/findings-output.js";
 import { addScanFlags, type ScanFlags, scanOptionsOf } from "../scan-flags.js";
 import { stopSignal } from "../stop-signal.js";
@@ -13,12 +13,16 @@ Examples:
 
 export function define(command: Command): void {
   addScanFlags(command)
+    .addOption(
+      new Option("--on-gap <policy>", "at ledgers that no source has any more").choices(GAP_POLICIES).default("halt"),
+    )
     .addHelpText("after", EXAMPLES)
-    .action(async (paths: string[], flags: ScanFlags) => {
+    .action(async (paths: string[], flags: ScanFlags & Pick<WatchOptions, "onGap">) => {
       const output = new FindingsOutput(flags);
       const signal = stopSignal();
       try {
-        const { from, findings } = await openWatch({ ...scanOptionsOf(paths, flags), logger: output.logger, signal });
+        const options = { ...scanOptionsOf(paths, flags), onGap: flags.onGap, logger: output.logger, signal };
+        const { from, findings } = await openWatch(options);
         output.note(`Watching from ledger ${from}`);
         await output.print(findings);
       } catch (error) {
