@@ -1,4 +1,5 @@
 // The occurrences that the three catalogs should give, from the SDK's full decode. Nothing here comes from src/.
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { Asset, contract, StrKey, xdr } from "@stellar/stellar-sdk";
 import { baseAccount, fields, hex, operationArgs, scVal, strKey, text, textOf } from "./oracle-values.js";
@@ -12,6 +13,7 @@ export const assetSignatures = new Map<string, { name: string; type: string }[]>
 
 const toid = (ledger, tx, op) => `${BigInt(ledger) * 2n ** 32n + BigInt(tx * 4096 + op)}`.padStart(19, "0");
 const capitalised = (name) => name[0].toUpperCase() + name.slice(1);
+const encodingOf = (string) => (isUtf8(string.bytes) ? "utf8" : "hex");
 const base64 = (value) => value.toXdr("base64");
 
 function asV1(envelope) {
@@ -107,7 +109,8 @@ function assetData(name, data) {
   if (!data.map || (name !== "transfer" && name !== "mint")) return { amount };
   const id = entry("to_muxed_id") ?? xdr.ScVal.scvVoid();
   const types = { scvU64: "id", scvString: "text", scvBytes: "bytes", scvVoid: null };
-  return { amount, to_muxed_id: scVal(id), to_muxed_id_type: types[id.type] };
+  const encoding = id.type === "scvString" ? encodingOf(id.str) : id.type === "scvBytes" ? "hex" : null;
+  return { amount, to_muxed_id: scVal(id), to_muxed_id_type: types[id.type], to_muxed_id_encoding: encoding };
 }
 
 const derived = new Map<string, string>();
@@ -158,8 +161,9 @@ function callReading(host, source) {
 
 function memoOf({ type, value, text: bytes }) {
   const kind = type.replace("memo", "").toLowerCase();
-  if (kind === "none" || kind === "id") return { type: kind, value: value ?? null };
-  return { type: kind, value: kind === "text" ? text(bytes) : hex(value) };
+  if (kind === "none" || kind === "id") return { type: kind, value: value ?? null, encoding: null };
+  if (kind === "text") return { type: kind, value: text(bytes), encoding: encodingOf(bytes) };
+  return { type: kind, value: hex(value), encoding: "hex" };
 }
 
 /** Every occurrence of what `openLedger` gives, failed ones too, in order. */

@@ -12,6 +12,7 @@ import {
 } from "../xdr/skip.generated.js";
 import type { AddressFormat } from "../xdr/value.js";
 import { viewOf } from "../xdr/walk.js";
+import { readMemo } from "./memo.js";
 import type { EnvelopeView, Memo, OperationView, TransactionView } from "./views.js";
 
 const V0 = 0;
@@ -77,12 +78,7 @@ export class Envelope implements EnvelopeView {
   }
 
   get memo(): Memo {
-    const reader = new XdrReader(this.bytes, this.memoAt);
-    const type = reader.int32();
-    if (type === 0) return { type: "none", value: null };
-    if (type === 1) return { type: "text", value: reader.text(reader.length()) };
-    if (type === 2) return { type: "id", value: reader.uint64() };
-    return { type: type === 3 ? "hash" : "return", value: reader.hex(32) };
+    return readMemo(new XdrReader(this.bytes, this.memoAt));
   }
 
   get operations(): readonly OperationView[] {

@@ -55,7 +55,7 @@ describe("readLedger", () => {
       ["SUCCESS", alice, bob, 100n],
       ["FAILED", alice, bob, 100n],
     ]);
-    expect(ledger.transactions[1].envelope.memo).toEqual({ type: "text", value: "rent" });
+    expect(ledger.transactions[1].envelope.memo).toEqual({ type: "text", value: "rent", encoding: "utf8" });
     expect(ledger.transactions[2].results).toEqual([{ op_inner: { account_merge: { success: 5n } } }]);
   });
 

@@ -11,6 +11,8 @@ export type TxStatus = "SUCCESS" | "FAILED";
 export interface Memo {
   readonly type: "none" | "text" | "id" | "hash" | "return";
   readonly value: string | bigint | null;
+  /** How `value` spells the memo's bytes. Text that is not UTF-8 is `0x` hex, which a text could also read. */
+  readonly encoding: "utf8" | "hex" | null;
 }
 
 /** An event whose topics and data are still XDR. If an RPC sent it malformed, reading its bytes throws XdrError. */

@@ -98,13 +98,16 @@ describe("asset events", () => {
       emitting(genuine, { ...genuine, contract: token, topics: genuine.topics.slice(0, 3) }, ...ids.map(withId)),
     );
     const args = { from: alice, to: bob, asset: `USDC:${issuer}`, amount: 5n };
-    const withMuxed = (to_muxed_id, to_muxed_id_type) => ["TransferMuxed", { ...args, to_muxed_id, to_muxed_id_type }];
+    const withMuxed = (to_muxed_id, to_muxed_id_type, to_muxed_id_encoding = null) => [
+      "TransferMuxed",
+      { ...args, to_muxed_id, to_muxed_id_type, to_muxed_id_encoding },
+    ];
     expect(found.map(({ schema, args }) => [schema, args])).toEqual([
       ["Transfer", args],
       ["Transfer", { ...args, asset: null }],
       withMuxed(7n, "id"),
-      withMuxed("rent", "text"),
-      withMuxed(`0x${"01".repeat(32)}`, "bytes"),
+      withMuxed("rent", "text", "utf8"),
+      withMuxed(`0x${"01".repeat(32)}`, "bytes", "hex"),
       withMuxed(null, null),
       withMuxed(null, null),
     ]);

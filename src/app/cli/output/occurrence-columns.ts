@@ -38,6 +38,7 @@ export function occurrenceColumns({ includeFailed, addressFormat }: OccurrenceLa
     { header: "memo_type", only: "csv", value: ({ tx }) => tx.memo?.type },
     { header: "memo", only: "csv", value: ({ tx }) => tx.memo?.value },
     { header: "args", only: "csv", value: ({ args }) => args },
+    { header: "memo_encoding", only: "csv", value: ({ tx }) => tx.memo?.encoding },
     { header: "args", only: "table", width: 0, value: ({ args }) => argsText(args) },
   ];
 }

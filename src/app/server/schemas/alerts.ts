@@ -13,7 +13,17 @@ export const occurrenceSchema = z.object({
     status: z.enum(["SUCCESS", "FAILED"]).optional(),
     source: z.string().optional(),
     feeSource: z.string().optional(),
-    memo: z.object({ type: z.enum(["none", "text", "id", "hash", "return"]), value: z.string().nullable() }).optional(),
+    memo: z
+      .object({
+        type: z.enum(["none", "text", "id", "hash", "return"]),
+        value: z.string().nullable(),
+        encoding: z
+          .enum(["utf8", "hex"])
+          .nullable()
+          .optional()
+          .describe("How `value` spells the bytes. Absent from matches that version 0.1 stored"),
+      })
+      .optional(),
   }),
 });
 

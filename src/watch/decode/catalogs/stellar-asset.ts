@@ -1,3 +1,4 @@
+import { encodingOf } from "../../../chain/ledger/memo.js";
 import type { EventView } from "../../../chain/ledger/views.js";
 import { assetContractId } from "../../../chain/xdr/address.js";
 import { XdrReader } from "../../../chain/xdr/reader.js";
@@ -79,16 +80,22 @@ const muxedAmount: DataForm = {
     ...amount.params,
     { name: "to_muxed_id", shape: { kind: "any" }, type: "Val" },
     optionalText("to_muxed_id_type", ["id", "text", "bytes"]),
+    optionalText("to_muxed_id_encoding", ["utf8", "hex"]),
   ],
   tags: [ScType.map],
   read(reader, args) {
     const { at } = reader;
     if (!seek(reader, at, "amount") || !amount.read(reader, args)) return false;
     const hasId = seek(reader, at, "to_muxed_id");
+    const idAt = reader.at;
     const type = hasId ? muxedIdTypes.get(reader.int32()) : null;
     if (type === undefined) return false;
-    args.to_muxed_id = hasId ? takeScVal(reader.rewind()) : null;
+    const size = type === "text" || type === "bytes" ? reader.length() : 0;
+    reader.at = idAt;
+    const id = hasId ? takeScVal(reader) : null;
+    args.to_muxed_id = id;
     args.to_muxed_id_type = type;
+    args.to_muxed_id_encoding = typeof id === "string" ? encodingOf(id, size) : null;
     return true;
   },
 };

@@ -43,7 +43,8 @@ export function occurrenceShapes(
   { transactions = true }: { transactions?: boolean } = {},
 ): Record<string, Shape> {
   const typed = candidates.filter((candidate) => candidate !== "any");
-  const memo = structShape({ type: oneOf("none", "text", "id", "hash", "return"), value: ANY });
+  const encoding: Shape = { kind: "option", of: oneOf("utf8", "hex") };
+  const memo = structShape({ type: oneOf("none", "text", "id", "hash", "return"), value: ANY, encoding });
   const envelope = { source: ACCOUNT, feeSource: ACCOUNT, memo };
   return {
     id: STRING,

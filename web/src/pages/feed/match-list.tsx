@@ -28,10 +28,10 @@ function Value({ value }: { value: unknown }) {
 }
 
 /** A transfer's event carries the memo as `to_muxed_id`. A number there may be a muxed account's id instead. */
-function splitMemo({ args, tx }: Occurrence): { args: Occurrence["args"]; memo: unknown } {
-  const { to_muxed_id: id, to_muxed_id_type: type, ...rest } = args;
+function splitMemo({ args, tx }: Occurrence): { args: Occurrence["args"]; memo: unknown; isHex: boolean } {
+  const { to_muxed_id: id, to_muxed_id_type: type, to_muxed_id_encoding: encoding, ...rest } = args;
   const memo = tx.memo?.value ?? (type === "text" ? id : undefined);
-  return { args: id === memo ? rest : args, memo };
+  return { args: id === memo ? rest : args, memo, isHex: (tx.memo?.encoding ?? encoding) === "hex" };
 }
 
 function MatchRow({ occurrence, amounts, monitor }: Sighting) {
@@ -39,13 +39,13 @@ function MatchRow({ occurrence, amounts, monitor }: Sighting) {
   const { name, block, tx } = occurrence;
   const scaled = new Map(Object.entries(amounts));
   const [headline] = scaled;
-  const { args, memo } = splitMemo(occurrence);
+  const { args, memo, isHex } = splitMemo(occurrence);
   const given = Object.entries(args).filter(
     ([key, value]) => value !== null && key !== headline?.[0] && !(headline && key === "asset" && value === "native"),
   );
   const shown: [string, unknown][] = given.slice(0, MAX_ARGS).map(([key, value]) => [key, scaled.get(key) ?? value]);
   if (given.length > MAX_ARGS) shown.push(["and", `${given.length - MAX_ARGS} more`]);
-  if (memo) shown.push(["memo", memo]);
+  if (memo) shown.push([isHex ? "memo (hex)" : "memo", memo]);
   return (
     <li class="match">
       <Time ms={block.timestamp * 1000} />
