@@ -1,5 +1,6 @@
 import { Networks } from "@stellar/stellar-sdk";
 import { matchMessage } from "../../src/watch/outbox/message.js";
+import type { Decimals } from "../../src/watch/sinks/amounts.js";
 import { createPresenter } from "../../src/watch/sinks/presenter.js";
 
 export const XLM_CONTRACT = "CAS3J7GYLGXMF6TDJBBYYSE3HQ6BBSMLNUQ34T6TZMYMW2EVH34XOWMA";
@@ -24,6 +25,6 @@ export function alert(ledger: number, changes = {}, monitor = "big") {
   return matchMessage("mainnet", monitor, transfer(ledger, changes));
 }
 
-export function presenter(options: { template?: string; decimals?: number } = {}) {
+export function presenter(options: { template?: string; decimals?: Decimals } = {}) {
   return createPresenter({ ...options, passphraseOf: () => Networks.PUBLIC, decimalsOf: () => options.decimals });
 }

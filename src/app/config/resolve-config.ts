@@ -10,6 +10,7 @@ import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";
 import { monitorMistakes, referenceMistakes } from "./references.js";
 import { unmatchableMonitors } from "./unmatchable-monitors.js";
+import { templateMistakes } from "./template-mistakes.js";
 
 export interface ResolveOptions {
   /** What relative paths start from. */
@@ -123,5 +124,6 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
   refuse(referenceMistakes(config, { checkSinks }));
   refuse(await monitorMistakes(config));
   refuse(await unmatchableMonitors(config));
+  refuse(await templateMistakes(config));
   return config;
 }

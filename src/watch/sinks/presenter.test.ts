@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
-import { alert, PAYER, presenter, XLM_CONTRACT } from "../../../test/support/alerts.js";
+import { alert, PAYER, presenter, transfer, XLM_CONTRACT } from "../../../test/support/alerts.js";
 import { noticeMessage } from "../outbox/message.js";
 import { formatUnits } from "./amounts.js";
 import { clip } from "./digest.js";
 import { templateMistake } from "./template.js";
+import { TokenDecimals } from "./token-decimals.js";
 
 const USDC = "USDC:GA5ZSEJYB37JRC5AVCIA5MOP4RHTM335X2KGX3IHOJAPP5RE34K4KZVN";
 const USDC_CONTRACT = "CCW67TSZV3SSS2HXMBQ5JFGCKJNXKZM7UQUWUZPUTHXSTZLEO7SJMI75";
@@ -34,6 +35,58 @@ test("each amount of an operation is shown in its own asset", () => {
   const { text } = presenter()(alert(7, { kind: "operation", name: "PathPaymentStrictReceive", address: PAYER, args }));
   expect(text).toContain("send_max: 3 XLM\n");
   expect(text).toContain("dest_amount: 0.5 USDC\n");
+});
+
+test("a pool's deposit is in whole units, and an offer's id is not taken for an amount", () => {
+  const operation = (name, args) => presenter({ decimals: 2 })(alert(7, { kind: "operation", name, args })).text;
+  expect(operation("LiquidityPoolDeposit", { max_amount_a: 5_000_000n, max_amount_b: 20_000_000n })).toContain(
+    "max_amount_a: 0.5\nmax_amount_b: 2\n",
+  );
+  expect(operation("ManageSellOffer", { selling: "native", amount: 1n, offer_id: 99n })).toContain("offer_id: 99\n");
+});
+
+const deposit = (args) => alert(7, { name: "deposit", address: OTHER_CONTRACT, args });
+
+test("beside an amount in whole units, every integer that could pass for one is marked", () => {
+  const args = { amount_in: 1_500_000n, shares: 2_500_000n, fees: [{ paid: 30n }], index: 2, note: "hi" };
+  expect(presenter({ decimals: 6 })(deposit(args)).line).toBe(
+    'big: deposit of 1.5, amount_in: 1.5, shares (unscaled): 2500000, fees (unscaled): [{"paid":"30"}], index: 2, note: hi (ledger 7)',
+  );
+});
+
+test("a token's own decimals do not scale its other amounts, which may be of other tokens", async () => {
+  const mint = { name: "mint", address: OTHER_CONTRACT, args: { amount: 1_500_000n, amount_a: 70n } };
+  const tokens = new TokenDecimals(async () => 6, { now: () => 0 });
+  await tokens.learn([alert(7, mint)], () => true);
+  const decimals = tokens.of("mainnet", transfer(7, mint));
+  expect(presenter({ decimals })(alert(7, mint)).text).toContain("amount: 1.5\namount_a (unscaled): 70\n");
+});
+
+test("an amount of unknown decimals is given as it is, and says so", () => {
+  const message = deposit({ amount: 1_500_000n });
+  expect(presenter()(message).text).toContain("amount (unscaled): 1500000\n");
+  expect(presenter({ template: "Got {{amounts.amount}}" })(message).text).toBe("Got 1500000 (unscaled)");
+});
+
+test("a template can ask for any integer in the monitor's units", () => {
+  const present = presenter({ template: "{{amounts.tokens_in}} {{amounts.fee}} {{args.fee}}", decimals: 6 });
+  expect(present(deposit({ tokens_in: 1_500_000n, fee: 30 })).text).toBe("1.5 0.00003 30");
+});
+
+test("a value that an alert lacks is named, and a section stays silent about it", () => {
+  const template = "{{args.amout}} {{{amounts.fee}}} {{args.asset}} {{tx.memo.value}}{{#args.fee}}fee{{/args.fee}}";
+  expect(presenter({ template })(deposit({ asset: null }), (text) => text.replace("[", "\\[")).text).toBe(
+    "\\[no args.amout] \\[no amounts.fee] \\[none] \\[no tx.memo.value]",
+  );
+});
+
+test.each([
+  ["hex", "to_muxed_id (hex): 0xff31\nmemo (hex): 0xff31\n"],
+  ["utf8", "to_muxed_id: 0xff31\nmemo: 0xff31\n"],
+])("a memo of the encoding %s is shown as %j", (encoding, shown) => {
+  const tx = { hash: "ab", memo: { type: "text", value: "0xff31", encoding } };
+  const args = { to_muxed_id: "0xff31", to_muxed_id_encoding: encoding };
+  expect(presenter()(alert(7, { args, tx })).text).toContain(shown);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { knownNetwork } from "../../chain/networks.js";
 import { printable } from "../../printable.js";
 import type { Occurrence } from "../decode/occurrence.js";
 import type { Body, Message } from "../outbox/message.js";
-import { amountsOf } from "./amounts.js";
+import { type Decimals, type Units, unitsOf } from "./amounts.js";
 import { clip } from "./digest.js";
 import { renderTemplate } from "./template.js";
 
@@ -26,7 +26,7 @@ export type Presenter = (message: Message, escape?: Escape) => Presented;
 export interface PresenterOptions {
   template?: string | undefined;
   passphraseOf: (network: string) => string | undefined;
-  decimalsOf: (monitor: string, network: string, occurrence: Occurrence) => number | undefined;
+  decimalsOf: (monitor: string, network: string, occurrence: Occurrence) => Decimals | undefined;
 }
 
 function explorerLink(passphrase: string, hash: string): string | undefined {
@@ -52,14 +52,28 @@ function viewOf(value: unknown, safe: Escape): unknown {
   return Object.defineProperty(view, Symbol.toPrimitive, { value: () => safe(asText(value)) });
 }
 
-function describe(monitor: string, occurrence: Occurrence, amounts: Record<string, string>) {
-  const { name, args, address, block, tx } = occurrence;
-  const amount = Object.values(amounts)[0];
-  const title = `${monitor}: ${clip(name, 60)}${amount ? ` of ${amount}` : ""}${tx.status === "FAILED" ? " (failed)" : ""}`;
-  const shown = Object.entries({ ...args, ...amounts }).filter(([, value]) => value !== null);
-  const fields = shown.slice(0, MAX_ARGUMENTS).map(([key, value]) => `${key}: ${clip(asText(value), MAX_VALUE)}`);
+/** A mark stands before its value, where text from the chain cannot imitate it and a cut cannot drop it. */
+function fieldsOf({ args, tx: { memo } }: Occurrence, { scaled, unscaled }: Units): string[] {
+  const { to_muxed_id_encoding: idEncoding, ...values } = { ...args, ...scaled };
+  const labelOf = (key: string) => {
+    if (key === "to_muxed_id" && idEncoding === "hex") return `${key} (hex)`;
+    return unscaled.has(key) ? `${key} (unscaled)` : key;
+  };
+  const shown = Object.entries(values).filter(([, value]) => value !== null);
+  const fields = shown
+    .slice(0, MAX_ARGUMENTS)
+    .map(([key, value]) => `${labelOf(key)}: ${clip(asText(value), MAX_VALUE)}`);
   if (shown.length > MAX_ARGUMENTS) fields.push(`and ${shown.length - MAX_ARGUMENTS} more`);
-  if (tx.memo && tx.memo.type !== "none") fields.push(`memo: ${asText(tx.memo.value)}`);
+  if (memo && memo.type !== "none")
+    fields.push(`${memo.encoding === "hex" ? "memo (hex)" : "memo"}: ${asText(memo.value)}`);
+  return fields;
+}
+
+function describe(monitor: string, occurrence: Occurrence, units: Units) {
+  const { name, address, block, tx } = occurrence;
+  const amount = Object.values(units.scaled)[0];
+  const title = `${monitor}: ${clip(name, 60)}${amount ? ` of ${amount}` : ""}${tx.status === "FAILED" ? " (failed)" : ""}`;
+  const fields = fieldsOf(occurrence, units);
   const place = `${occurrence.kind === "operation" ? "source" : "contract"}: ${address}`;
   const brief = clip(shortenAddresses(`${title}, ${fields.join(", ")}`), MAX_LINE);
   return { title, line: `${brief} (ledger ${block.number})`, details: [...fields, place, `ledger: ${block.number}`] };
@@ -79,19 +93,19 @@ export function createPresenter({ template, passphraseOf, decimalsOf }: Presente
     }
     const { monitor, occurrence } = data;
     const passphrase = passphraseOf(message.network) ?? "";
-    const amounts = amountsOf(occurrence, passphrase, decimalsOf(monitor, message.network, occurrence));
+    const units = unitsOf(occurrence, passphrase, decimalsOf(monitor, message.network, occurrence));
     const link = explorerLink(passphrase, occurrence.tx.hash);
-    const { title, line, details } = describe(monitor, occurrence, amounts);
+    const { title, line, details } = describe(monitor, occurrence, units);
     if (template === undefined) {
       const text = [...[title, ...details].map(safe), link ?? `transaction: ${occurrence.tx.hash}`].join("\n");
       return { title: printable(title), line: safe(line), text };
     }
     const view = viewOf(
-      { ...occurrence, type, timestamp, monitor, network: message.network, amounts, summary: line },
+      { ...occurrence, type, timestamp, monitor, network: message.network, amounts: units.asAmounts, summary: line },
       safe,
     );
     // The services refuse an empty message.
-    const text = renderTemplate(template, Object.assign(Object(view), { link })).trim() || safe(line);
+    const text = renderTemplate(template, Object.assign(Object(view), { link }), safe).trim() || safe(line);
     return { title: printable(title), line: text.replace(/\s*\n\s*/g, " "), text };
   };
 }

@@ -1,27 +1,30 @@
-import { closest } from "fastest-levenshtein";
 import Mustache from "mustache";
-import { messageOf } from "../../errors.js";
+import { occurrenceShapes } from "../decode/expressions/shapes.js";
+import { unknownNames } from "./template-names.js";
 
-const NAMES = [
-  ...["type", "network", "timestamp", "summary", "monitor", "link", "amounts"],
-  ...["id", "kind", "name", "schema", "address", "args", "block", "tx"],
-];
-
-/** Says what is wrong with a template, if anything. Inside a section, names depend on the data and are not checked. */
+/** Says what is wrong with a template whatever its monitors are, if anything. */
 export function templateMistake(source: string): string | undefined {
-  try {
-    for (const [kind, path] of new Mustache.Writer().parse(source) as [string, string][]) {
-      const name = path.split(".")[0] ?? "";
-      if (kind === "text" || kind === "!" || kind === "=" || NAMES.includes(name)) continue;
-      return `has no value called "${name}". Did you mean "${closest(name, NAMES)}"?`;
-    }
-    return undefined;
-  } catch (error) {
-    return `is not a valid template: ${messageOf(error)}`;
+  return unknownNames(source, occurrenceShapes(["any"]))[0]?.message;
+}
+
+/** Where Mustache would leave a blank, this says what is missing. */
+class Writer extends Mustache.Writer {
+  constructor(private readonly escape: (text: string) => string) {
+    super();
+  }
+
+  override unescapedValue([, name = ""]: string[], context: Mustache.Context): string {
+    const value: unknown = context.lookup(name);
+    if (value === undefined) return this.escape(`[no ${name}]`);
+    return value === null ? this.escape("[none]") : String(value as string);
+  }
+
+  override escapedValue(tag: string[], context: Mustache.Context): string {
+    return this.unescapedValue(tag, context);
   }
 }
 
 /** The view's text is escaped beforehand, so that no form of tag lets it through as it came. */
-export function renderTemplate(source: string, view: object): string {
-  return Mustache.render(source, view, undefined, { escape: String });
+export function renderTemplate(source: string, view: object, escape: (text: string) => string): string {
+  return new Writer(escape).render(source, view);
 }

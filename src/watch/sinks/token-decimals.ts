@@ -2,7 +2,7 @@ import { formatAddress } from "../../chain/xdr/address.js";
 import type { Clock } from "../../clock.js";
 import type { Occurrence } from "../decode/occurrence.js";
 import type { Body } from "../outbox/message.js";
-import { MAX_DECIMALS } from "./amounts.js";
+import { type Decimals, MAX_DECIMALS } from "./amounts.js";
 import type { Messages } from "./sink.js";
 
 /** Only here does SEP-41 say that `amount` is in the contract's own token. A pool's other amounts are in others. */
@@ -31,8 +31,9 @@ export class TokenDecimals {
     private readonly clock: Pick<Clock, "now">,
   ) {}
 
-  of(network: string, occurrence: Occurrence): number | undefined {
-    return this.known.get(`${network} ${tokenOf(occurrence)}`)?.decimals;
+  of(network: string, occurrence: Occurrence): Decimals | undefined {
+    const amount = this.known.get(`${network} ${tokenOf(occurrence)}`)?.decimals;
+    return amount === undefined ? undefined : { amount };
   }
 
   /** Asks about the tokens in these alerts, where `needed` says that their decimals are not known otherwise. */

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { XLM_CONTRACT } from "../../../test/support/alerts.js";
+import { testApi } from "../../../test/support/api.js";
+import { testSandbox } from "../../../test/support/sandbox.js";
+import { tempDir } from "../../../test/support/temp-dir.js";
+import { openDatabase } from "../../store/database.js";
+import { ResourceStore } from "../../store/resource-store.js";
+import { resolveConfig } from "./resolve-config.js";
+import { refuseNewTemplateMistakes } from "./template-mistakes.js";
+
+const TRANSFERS = { select: { events: ["transfer"] } };
+const OFFERS = { select: { operations: ["ManageSellOffer", "PathPaymentStrictSend"] } };
+const IMPORTED = { select: { addresses: [XLM_CONTRACT] } };
+
+function load(template, selections) {
+  const monitors = selections.map((more, index) => ({ id: `m${index}`, network: "testnet", notify: ["ops"], ...more }));
+  const input = { networks: { testnet: {} }, sinks: { ops: { type: "stdout", template } }, monitors };
+  return resolveConfig(input, { directory: tempDir() });
+}
+
+test.each([
+  ["{{args.amout}}", [TRANSFERS], 'has no value called "args.amout". Did you mean "args.amount"?'],
+  ["{{{amounts.Amount}}}", [TRANSFERS], 'Did you mean "amounts.amount"?'],
+  ["{{amounts.to}}", [TRANSFERS], 'has no value called "amounts.to"'],
+  ["{{#args}}{{amout}}{{/args}}", [TRANSFERS], 'Did you mean "amount"?'],
+  ["{{^args.amout}}nothing{{/args.amout}}", [TRANSFERS], 'Did you mean "args.amount"?'],
+  ["{{tx.memo.value}}", [TRANSFERS], 'has no value called "tx.memo"'],
+  [
+    "{{args.selling}}",
+    [TRANSFERS, { ...OFFERS, notify: [] }],
+    "put it between {{#args.selling}} and {{/args.selling}}",
+  ],
+  ["{{args.price.m}}", [OFFERS], 'has no value called "args.price.m"'],
+  ["{{block.numbr}}", [IMPORTED], 'Did you mean "block.number"?'],
+  ["{{#link}}{{tx.hsh}}{{/link}}", [], 'Did you mean "tx.hash"?'],
+  ["{{>summary}}", [], 'cannot include the partial "summary"'],
+])("%s is refused when the config is loaded", async (template, monitors, said) => {
+  const error = await load(template, monitors).catch((thrown) => thrown);
+  expect(error.message).toContain("sinks.ops.template: ");
+  expect(error.message).toContain(said);
+});
+
+test.each([
+  ["{{args.from}} {{args.selling}} {{tx.memo.encoding}} {{amounts.amount}}", [TRANSFERS, OFFERS]],
+  ["{{#args.path}}{{.}} {{monitor}}{{/args.path}} {{args.path.0}} {{args.path.length}}", [OFFERS]],
+  ["{{#args.price}}{{n}}/{{d}}{{/args.price}} {{! a remark }}{{=<% %>=}}<% name %>", [OFFERS]],
+  ["{{args.topics.1}} {{args.data.anything}}", [TRANSFERS]],
+  ["{{#args.borrower}}by {{args.borrower}}{{/args.borrower}}", [TRANSFERS]],
+  ["{{args.anything}} {{amounts.anything}}", [TRANSFERS, IMPORTED]],
+  ["{{args.anything}}", []],
+])("%s loads, since a monitor may give its values", async (template, monitors) => {
+  expect((await load(template, monitors)).sinks.ops).toMatchObject({ template });
+});
+
+test("a change is refused for the mistakes that it adds, and not for those that were there", async () => {
+  const config = await load("{{args.amount}}", [TRANSFERS]);
+  const saying = (template) => ({ ...config, sinks: { ops: { type: "stdout", template } } });
+  const mistyped = saying("{{args.amout}}");
+  await expect(refuseNewTemplateMistakes(config, mistyped)).rejects.toThrow('Did you mean "args.amount"?');
+  await expect(refuseNewTemplateMistakes({ ...mistyped, monitors: [] }, mistyped)).rejects.toThrow("sinks/ops");
+  await expect(refuseNewTemplateMistakes(mistyped, saying("{{args.amout}} {{args.frm}}"))).rejects.toThrow("args.frm");
+  await expect(refuseNewTemplateMistakes(mistyped, saying("Paid {{args.amout}}"))).resolves.toBeUndefined();
+});
+
+test("a stored sink with mistakes stops neither the daemon nor another change", async () => {
+  const store = join(tempDir(), "store.db");
+  const database = await openDatabase(store);
+  const template = "{{args.amout}} {{tx.hsh}}";
+  const body = { type: "slack", url: "https://chat.invalid/hook", template, maxAttempts: 25, retryMs: 1_000 };
+  await new ResourceStore(database).write({ kind: "sinks", id: "old", body });
+  await database.close();
+  const api = await testApi(await testSandbox(), { store });
+  expect(await api.items("/v1/sinks")).toMatchObject([{ id: "old", template }]);
+  expect((await api.post("/v1/monitors", { id: "m", network: "local", ...TRANSFERS })).status).toBe(201);
+});
