@@ -30,12 +30,23 @@ test.each([
   );
 });
 
+const RANGE = { latestLedger: 5, latestLedgerCloseTime: 5, oldestLedger: 1, oldestLedgerCloseTime: 1 };
+const ID = "0000000021474840576-0000000000";
+const EVENT = { type: "contract", id: ID, ledger: 5, ledgerClosedAt: "2026-01-01T00:00:00Z", txHash: "ab".repeat(32) };
+
+test("an event does not show the key in place of its contract", async () => {
+  const events = [{ ...EVENT, contractId: KEY, value: "AAAAAQ==" }];
+  expect(await answering("getEvents", { ...RANGE, events, cursor: ID })).toMatchObject({
+    events: [{ contractId: "…" }],
+  });
+});
+
 test.each([
   ["getNetwork", { passphrase: `No such key: ${KEY}`, protocolVersion: 26, friendbotUrl: URL_WITH_KEY }],
   ["getLatestLedger", { id: `x${KEY}x`, sequence: 5, protocolVersion: 26 }],
   ["getHealth", { status: `${KEY} is unwell`, latestLedger: 5, oldestLedger: 1 }],
   ["sendTransaction", { status: KEY, hash: "ab".repeat(32), latestLedger: 5, latestLedgerCloseTime: 5 }],
-  ["getLedgers", { cursor: KEY, latestLedger: 5, latestLedgerCloseTime: 5, oldestLedger: 1, oldestLedgerCloseTime: 1 }],
+  ["getLedgers", { ...RANGE, cursor: KEY }],
 ])("an answer to %s does not show the key", async (method, result) => {
   expect(inspect(await answering(method, result).catch((error) => error))).not.toContain(KEY);
 });
