@@ -3,6 +3,8 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { tempDir } from "../../test/support/temp-dir.js";
+import { resolveConfig } from "../app/config/resolve-config.js";
+import { inspectStore } from "../app/engine/inspect-store.js";
 import { copyStore } from "./copy-store.js";
 import { openDatabase } from "./database.js";
 
@@ -64,12 +66,16 @@ test("a read-only store is copied to a private file, and is not made writable", 
   expect(modes()).toMatchObject({ "store.db": "400", "copy.db": "600" });
 });
 
-test("another user's store opens, and keeps its mode", async () => {
+test("another user's store opens and keeps its mode, of which a check warns", async () => {
   await exposedStore();
   const user = vi.spyOn(process, "geteuid").mockReturnValue(statSync(path).uid + 1);
   onTestFinished(() => user.mockRestore());
-  await open(path);
+  const { findings, database } = await inspectStore(await resolveConfig({ store: path }, { directory: folder }));
+  await database.close();
   expect(Object.values(modes())).toEqual(["644", "644", "644"]);
+  expect(findings).toContainEqual(
+    expect.objectContaining({ status: "warning", detail: expect.stringContaining("store.db is open to other users") }),
+  );
 });
 
 test("a file that is no database keeps its mode, whether a link to it stands for the store or for a side file", async () => {
