@@ -24,13 +24,13 @@ interface SqliteOptions {
 
 /** Waits for another process's write lock without blocking the event loop, as SQLite's own timeout would. */
 async function whenFree<T>(work: () => T): Promise<T> {
-  const deadline = Date.now() + BUSY_LIMIT_MS;
+  const deadline = performance.now() + BUSY_LIMIT_MS;
   for (let pause = 1; ; pause = Math.min(pause + 1, 10)) {
     try {
       return work();
     } catch (error) {
       const busy = error instanceof Sqlite.SqliteError && error.code.startsWith("SQLITE_BUSY");
-      if (!busy || Date.now() > deadline) throw error;
+      if (!busy || performance.now() > deadline) throw error;
       await delay(pause);
     }
   }

@@ -180,7 +180,7 @@ export class Transport {
 
   private retryAfterMs({ headers }: Response): number | undefined {
     const after = headers.get("retry-after") ?? "";
-    const waitMs = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - this.options.clock.now();
+    const waitMs = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - this.options.clock.date();
     return waitMs >= 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined;
   }
 
