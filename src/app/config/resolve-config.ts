@@ -9,8 +9,8 @@ import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";
 import { monitorMistakes, referenceMistakes } from "./references.js";
-import { unmatchableMonitors } from "./unmatchable-monitors.js";
 import { templateMistakes } from "./template-mistakes.js";
+import { unmatchableMonitors } from "./unmatchable-monitors.js";
 
 export interface ResolveOptions {
   /** What relative paths start from. */

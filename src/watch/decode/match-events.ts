@@ -7,7 +7,7 @@ import { messageOf } from "../../errors.js";
 import { rawEventArgs } from "./catalogs/raw.js";
 import type { Delivery } from "./delivery.js";
 import type { Occurrence } from "./occurrence.js";
-import { partiesOfEvent } from "./parties.js";
+import { partiesOfEvent, TOKEN_EVENTS } from "./parties.js";
 import type { Group, Routes } from "./routes.js";
 import { eventName, type Selection } from "./selection.js";
 import type { EventPlan } from "./specs/spec.js";
@@ -67,7 +67,9 @@ function readEvent(
     }
     if (!missed && plan.name !== "" && supplied.has(plan) && hasFixedTopics(plan, event)) missed = plan;
   }
-  const readsRaw = (missed && readsMisfits) || events.acceptsRaw(name) || hasSecondTopic(selection, event, vocabulary);
+  // Every token has events of these names, so a spec for an NFT's transfer would otherwise report all payments.
+  const isOutgrown = missed !== undefined && readsMisfits && !TOKEN_EVENTS.has(missed.name);
+  const readsRaw = isOutgrown || events.acceptsRaw(name) || hasSecondTopic(selection, event, vocabulary);
   if (!readsRaw) return { missed };
   const text = name ?? (event.firstTopicAt < 0 ? undefined : scValText(event.bytes, event.firstTopicAt));
   return { occurrence: occurrenceOf(event, text ?? "", null, rawEventArgs(event, format), block, format), missed };

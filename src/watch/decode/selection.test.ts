@@ -71,6 +71,14 @@ describe("an event that no longer fits a supplied spec", () => {
     },
   );
 
+  test("is not raw if every token has such an event, unless its contract is listed", async () => {
+    const nft = [await loadSpec({ events: { mint: { data: [{ token_id: "u32" }] } } })];
+    const minted = emitting({ contract: pool, topics: [sc.symbol("mint")], data: sc.symbol("other") });
+    expect(schemas(await decoded([{ specs: nft }], minted))).toEqual([]);
+    const listed = { specs: nft, select: { events: ["mint"], addresses: [pool] } };
+    expect(schemas(await decoded([listed], minted))).toEqual([null]);
+  });
+
   test("opens no window for a trigger, and is told of", async () => {
     const result = await decoded([{ specs, select: { events: ["borrow"], addresses: [pool] }, exact: true }], changed);
     expect([schemas(result), result.problems.length]).toEqual([["borrow"], 1]);
