@@ -56,7 +56,13 @@ export type { Selector } from "./watch/decode/subscription.js";
 export type { Message } from "./watch/outbox/message.js";
 export { scan } from "./watch/scan.js";
 export type { ScanOptions } from "./watch/scan-options.js";
-export type { Sink, SinkContext } from "./watch/sinks/sink.js";
+export {
+  type Alert,
+  DeliveryError,
+  type DeliveryErrorOptions,
+  type Sink,
+  type SinkContext,
+} from "./watch/sinks/sink.js";
 export { type WatchedLedger, type WatchOptions, watch, watchLedgers } from "./watch/watch.js";
 export type {
   AfterLastSchedule,

@@ -1,13 +1,16 @@
-import type { Route } from "../../watch/outbox/dispatcher.js";
+import type { RouteTable } from "../../watch/outbox/route.js";
+import { GRACE_MS, withinLimit } from "../../watch/outbox/time-limit.js";
 import { createPresenter } from "../../watch/sinks/presenter.js";
+import { scrubberFor } from "../../watch/sinks/secrets.js";
 import type { Sink } from "../../watch/sinks/sink.js";
+import { sinkTypes } from "../../watch/sinks/sink-types.js";
 import type { TokenDecimals } from "../../watch/sinks/token-decimals.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { type Components, pick } from "./components.js";
 
 /** The open sinks. One whose settings have not changed keeps its connections. */
 export class Routes {
-  current: ReadonlyMap<string, Route & { readonly key: string }> = new Map();
+  current: RouteTable = new Map();
   private decimals = new Map<string, number | undefined>();
 
   constructor(
@@ -22,7 +25,7 @@ export class Routes {
     const routes = Object.entries(sinks).map(([name, settings]) => {
       const key = JSON.stringify([settings, publicOnly(name)]);
       const known = before.get(name);
-      if (known?.key === key) return [name, known] as const;
+      if (known?.settings === key) return [name, known] as const;
       const present = createPresenter({
         template: "template" in settings ? settings.template : undefined,
         passphraseOf: (network) => this.networks[network]?.passphrase,
@@ -32,19 +35,21 @@ export class Routes {
       const opened = open(settings as never, { present, publicOnly: publicOnly(name) });
       const sendsJson = settings.type === "webhook" || ("format" in settings && settings.format === "jsonl");
       const sink = sendsJson ? opened : this.withDecimals(opened);
-      return [name, { key, sink, maxAttempts: settings.maxAttempts, retryMs: settings.retryMs }] as const;
+      const { maxAttempts, retryMs } = settings;
+      const custom = open === sinkTypes[settings.type] ? undefined : { scrub: scrubberFor(settings) };
+      return [name, { settings: key, sink, maxAttempts, retryMs, custom }] as const;
     });
     this.current = new Map(routes);
     const dropped = [...before].filter(([name, route]) => this.current.get(name) !== route);
-    await Promise.allSettled(dropped.map(async ([, { sink }]) => sink.close?.()));
+    await Promise.allSettled(dropped.map(([, { sink }]) => withinLimit(GRACE_MS, () => sink.close?.())));
   }
 
   private withDecimals(sink: Sink): Sink {
     return {
       paceMs: sink.paceMs,
-      send: async (messages, signal) => {
+      send: async (messages, signal, receipts) => {
         await this.tokens.learn(messages, (monitor) => this.decimals.get(monitor) === undefined);
-        return sink.send(messages, signal);
+        return sink.send(messages, signal, receipts);
       },
       close: async () => sink.close?.(),
     };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { namesPrivateHost } from "../../watch/sinks/public-address.js";
+import { SHOWN_SETTINGS } from "../../watch/sinks/secrets.js";
 import type { SinkConfig } from "../../watch/sinks/sink-schema.js";
 import { invalid, Refusal } from "./refusal.js";
 
@@ -7,14 +8,13 @@ type Settings = Readonly<Record<string, unknown>>;
 
 export const REDACTED = "[redacted]";
 
-/** Every other setting is hidden, those of a sink type that an embedding program adds too. */
-const SHOWN = new Set(["type", "maxAttempts", "retryMs", "template", "format", "chatId", "port", "tls", "from", "to"]);
-
 /** Between them, these say who receives a sink's messages and credentials. */
 const TARGET = ["type", "url", "apiUrl", "chatId", "host", "port", "tls", "to"];
 
 export function redacted(sink: Settings): Settings {
-  return Object.fromEntries(Object.entries(sink).map(([key, value]) => [key, SHOWN.has(key) ? value : REDACTED]));
+  return Object.fromEntries(
+    Object.entries(sink).map(([key, value]) => [key, SHOWN_SETTINGS.has(key) ? value : REDACTED]),
+  );
 }
 
 /**
@@ -22,7 +22,7 @@ export function redacted(sink: Settings): Settings {
  * could be pointed at another server, which would then be sent its credentials.
  */
 export function withStoredSecrets(body: Settings, stored: Settings | undefined, parse: (body: Settings) => SinkConfig) {
-  const kept = Object.keys(body).filter((key) => body[key] === REDACTED && !SHOWN.has(key));
+  const kept = Object.keys(body).filter((key) => body[key] === REDACTED && !SHOWN_SETTINGS.has(key));
   const missing = kept.find((key) => !stored || !Object.hasOwn(stored, key));
   if (missing) throw invalid(`${missing}: is ${REDACTED}, but no value is stored for it`);
   const sink = parse({ ...body, ...Object.fromEntries(kept.map((key) => [key, stored?.[key]])) });
@@ -32,7 +32,9 @@ export function withStoredSecrets(body: Settings, stored: Settings | undefined, 
   const settings: Settings = sink;
   // A new value that happens to equal the old counts as a change, or the answer would confirm a guess at it.
   const same = (key: string) =>
-    SHOWN.has(key) || body[key] === undefined ? isDeepStrictEqual(settings[key], stored?.[key]) : kept.includes(key);
+    SHOWN_SETTINGS.has(key) || body[key] === undefined
+      ? isDeepStrictEqual(settings[key], stored?.[key])
+      : kept.includes(key);
   const moved = kept.length > 0 && TARGET.find((key) => !same(key));
   if (moved) throw invalid(`With a new ${moved}, the stored values are not kept. Give ${kept.join(" and ")} in full`);
   return sink;

@@ -1,3 +1,1 @@
-import { createRequire } from "node:module";
-
-export const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+export { version } from "../../version.js";

@@ -1,60 +1,56 @@
-import { connect } from "node:net";
-import { createTransport } from "nodemailer";
+import type { Message } from "../outbox/message.js";
 import { clip, digest } from "./digest.js";
-import { SEND_TIMEOUT_MS } from "./poster.js";
-import { namesPrivateHost, privateAddressError, publicLookup } from "./public-address.js";
-import { DeliveryError, type Sink, type SinkContext } from "./sink.js";
-import type { SinkOf } from "./sink-schema.js";
+import type { DeliveryError, Messages, Receipt, Sink, SinkContext } from "./sink.js";
+import { addressOf, type SinkOf } from "./sink-schema.js";
+import { mailer } from "./smtp.js";
 
 const MAX_TEXT = 100_000;
 const MAX_SUBJECT = 150;
 
+interface Mailing {
+  readonly messages: Messages;
+  readonly addresses: string[];
+}
+
+/** One mailing for each set of addresses that lack the same messages. Unless some were refused, that is one for all. */
+function mailingsOf(messages: readonly Message[], addresses: readonly string[], receipts: readonly Receipt[]) {
+  const mailings = new Map<string, Mailing>();
+  for (const address of addresses) {
+    const has = new Set(receipts.filter(({ recipient }) => recipient === address).map(({ messageId }) => messageId));
+    const lacking = messages.filter(({ id }) => !has.has(id));
+    const [first, ...rest] = lacking;
+    if (!first) continue;
+    const key = lacking.map(({ id }) => id).join();
+    const mailing = mailings.get(key) ?? { messages: [first, ...rest], addresses: [] };
+    mailing.addresses.push(address);
+    mailings.set(key, mailing);
+  }
+  return [...mailings.values()];
+}
+
 export function emailSink(config: SinkOf<"email">, context: SinkContext): Sink {
-  const { host, port, user, password, tls, from, to } = config;
-  const transport = createTransport({
-    host,
-    port,
-    secure: tls === "implicit",
-    requireTLS: tls === "starttls",
-    ignoreTLS: tls === "none",
-    ...(user !== undefined && { auth: { user, pass: password } }),
-    greetingTimeout: SEND_TIMEOUT_MS,
-    socketTimeout: SEND_TIMEOUT_MS,
-    getSocket(_options, done) {
-      if (context.publicOnly && namesPrivateHost(host)) return done(privateAddressError(), {});
-      const socket = connect({
-        host,
-        port,
-        timeout: SEND_TIMEOUT_MS,
-        ...(context.publicOnly && { lookup: publicLookup }),
-      });
-      const fail = (error: Error) => done(error, {});
-      const expire = () => socket.destroy(new DeliveryError("no answer (ETIMEDOUT)"));
-      socket.once("error", fail).once("timeout", expire);
-      socket.once("connect", () => done(null, { connection: socket.off("error", fail).off("timeout", expire) }));
-    },
-  });
+  const sendMail = mailer(config, context);
+  const everyone = [...new Set(config.to.map(addressOf))];
+  const mailOf = (messages: Messages) => {
+    const { title, text, count } = digest(messages, MAX_TEXT, context.present);
+    return { id: `${messages[0].id}.${count}`, subject: clip(title, MAX_SUBJECT), text, count };
+  };
   return {
     paceMs: 5_000,
-    async send(messages) {
-      const { title, text, count } = digest(messages, MAX_TEXT, context.present);
-      const subject = clip(title, MAX_SUBJECT);
-      try {
-        await transport.sendMail({
-          from,
-          to,
-          subject,
-          text,
-          messageId: `<${messages[0].id}.${count}@sidereal.invalid>`,
-        });
-      } catch (error) {
-        if (error instanceof DeliveryError) throw error;
-        const { code, responseCode } = error as { code?: string; responseCode?: number };
-        const rejected = code === "EMESSAGE" && (responseCode ?? 0) >= 500;
-        throw new DeliveryError(`SMTP ${responseCode ?? "failed"} (${code})`, { retryable: !rejected });
+    async send(waiting, signal, receipts) {
+      const batch = waiting.slice(0, mailOf(waiting).count);
+      const earlier = (await receipts?.find(batch.map(({ id }) => id))) ?? [];
+      const reached: Receipt[] = [];
+      const errors: DeliveryError[] = [];
+      for (const { messages, addresses } of mailingsOf(batch, everyone, earlier)) {
+        const { accepted, error } = await sendMail(mailOf(messages), addresses, signal);
+        reached.push(...accepted.flatMap((recipient) => messages.map(({ id }) => ({ messageId: id, recipient }))));
+        if (error) errors.push(error);
       }
-      return count;
+      const error = errors.find(({ hold }) => hold) ?? errors[0];
+      if (!error) return batch.length;
+      await receipts?.add(reached);
+      throw error;
     },
-    close: async () => transport.close(),
   };
 }

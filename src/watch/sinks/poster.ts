@@ -2,19 +2,14 @@ import { Agent, type Dispatcher } from "undici";
 import { SiderealError } from "../../errors.js";
 import { ProxiedRequest, proxyAgent } from "../../proxied-request.js";
 import { type HttpProxy, proxyFor } from "../../proxy-settings.js";
+import type { Answer } from "./http-failure.js";
 import { namesPrivateHost, privateAddressError, publicLookup, publicOrigin } from "./public-address.js";
 import { DeliveryError, type SinkContext } from "./sink.js";
 
 export const SEND_TIMEOUT_MS = 10_000;
 const MAX_ANSWER_BYTES = 65_536;
-/** These speak of the message; any other failure speaks of the receiver, and the next message would meet it too. */
-const REJECTIONS = new Set([400, 413, 422]);
-
-/** Discord and Telegram give the pause in the body, in seconds. */
-function retryAfterMs(headers: Dispatcher.ResponseData["headers"], body: string): number {
-  const stated = /"retry_after":\s*([\d.]+)/.exec(body)?.[1] ?? String(headers["retry-after"]);
-  return Number(stated) * 1000 || Math.max(Date.parse(stated) - Date.now(), 0) || 0;
-}
+/** A name that does not exist, or a certificate that is not trusted. */
+const WRONG_TARGET = /ENOTFOUND|CERT|UNABLE_TO_VERIFY/;
 
 interface Route {
   readonly agent: Dispatcher;
@@ -33,7 +28,8 @@ function routeTo(url: URL, { publicOnly }: SinkContext): Route {
 function deliveryErrorOf(error: unknown): DeliveryError {
   if (error instanceof DeliveryError) return error;
   if (error instanceof SiderealError) return new DeliveryError(error.message);
-  return new DeliveryError(`no answer (${(error as NodeJS.ErrnoException).code ?? "connection failed"})`);
+  const { code = "connection failed" } = error as NodeJS.ErrnoException;
+  return new DeliveryError(`no answer (${code})`, WRONG_TARGET.test(code) ? { hold: "probe" } : {});
 }
 
 /** Posts JSON to one URL over kept connections. It follows no redirect, and its errors never hold the URL. */
@@ -49,17 +45,16 @@ export class Poster {
     this.url = new URL(url);
   }
 
-  async post(body: string, signal: AbortSignal, headers: Record<string, string> = {}): Promise<void> {
+  async post(body: string, signal: AbortSignal, headers: Record<string, string> = {}): Promise<Answer> {
     if (this.context.publicOnly && namesPrivateHost(this.url.hostname)) throw privateAddressError();
     let timer: NodeJS.Timeout | undefined;
     try {
       const answer = await this.request(body, signal, headers);
       // The status decides. A body that is long or trickles in is cut off.
       timer = setTimeout(() => answer.body.destroy(), SEND_TIMEOUT_MS);
-      const status = answer.statusCode;
       const text = await answer.body.text().catch(() => "");
-      if (status === 429) throw new DeliveryError("HTTP 429", { retryAfterMs: retryAfterMs(answer.headers, text) });
-      if (status >= 300) throw new DeliveryError(`HTTP ${status}`, { retryable: !REJECTIONS.has(status) });
+      const [retryAfter] = [answer.headers["retry-after"]].flat();
+      return { status: answer.statusCode, retryAfter, body: text };
     } catch (error) {
       throw deliveryErrorOf(error);
     } finally {

@@ -15,7 +15,8 @@ export function namesPrivateHost(hostname: string): boolean {
 }
 
 export function privateAddressError(): DeliveryError {
-  return new DeliveryError("the target is a private address, which needs server.allowPrivateTargets");
+  const message = "the target is a private address, which needs server.allowPrivateTargets";
+  return new DeliveryError(message, { hold: "probe" });
 }
 
 /** Checks the very answer that the socket then uses, so a name cannot change its address in between. */
@@ -36,7 +37,8 @@ export async function publicOrigin(url: URL): Promise<string> {
   const unresolved = (error: NodeJS.ErrnoException) => {
     if (error instanceof DeliveryError) throw error;
     const problem = `the target's name cannot be resolved here (${error.code})`;
-    throw new DeliveryError(`${problem}, and leaving that to the proxy needs server.allowPrivateTargets`);
+    const message = `${problem}, and leaving that to the proxy needs server.allowPrivateTargets`;
+    throw new DeliveryError(message, { hold: "probe" });
   };
   const found = (await promisify(publicLookup)(name, { all: true }).catch(unresolved)) as LookupAddress[];
   // Many proxies have no route for IPv6.

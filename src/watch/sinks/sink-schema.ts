@@ -33,13 +33,21 @@ const secret = z.string().refine(
   "must be base64, with or without whsec_ before it. `openssl rand -base64 32` makes one",
 );
 
+/** The bare address of a mailbox such as `Alerts <ops@example.com>`. */
+export function addressOf(mailbox: string): string {
+  return /^[^\p{Cc}<>,;:"@]*<(.*)>$/u.exec(mailbox)?.[1] ?? mailbox;
+}
+
 const mailbox = z
   .string()
   .max(320)
   .refine(
-    (text) => z.email().safeParse(/^[^\p{Cc}<>,;:"@]*<(.*)>$/u.exec(text)?.[1] ?? text).success,
+    (text) => z.email().safeParse(addressOf(text)).success,
     "must be an address, such as ops@example.com or Alerts <ops@example.com>",
   );
+
+/** A server on this port speaks TLS from the first byte. */
+const SMTPS_PORT = 465;
 
 const format = z.enum(["jsonl", "text"]).default("jsonl");
 
@@ -65,19 +73,20 @@ export const remoteSinkSchemas = [
   sink("telegram", {
     token: z.string().regex(/^\d+:[\w-]+$/, "must be a bot token, such as 123456:ABC-def"),
     chatId: z.union([z.string().min(1), z.int()]),
+    topicId: z.int().min(1).optional(),
     apiUrl: url.default("https://api.telegram.org"),
     template,
   }),
   sink("email", {
     host: z.string().min(1),
     port: z.int().min(1).max(65_535).default(587),
-    tls: z.enum(["starttls", "implicit", "none"]).default("starttls"),
+    tls: z.enum(["starttls", "implicit", "none"]).optional(),
     user: z.string().optional(),
     password: z.string().optional(),
     from: mailbox,
     to: z.array(mailbox).min(1).max(50),
     template,
-  }),
+  }).overwrite((email) => ({ ...email, tls: email.tls ?? (email.port === SMTPS_PORT ? "implicit" : "starttls") })),
 ] as const;
 
 export const sinkSchema = z.discriminatedUnion("type", [

@@ -1,8 +1,11 @@
-import { discordSink, slackSink, telegramSink } from "./chat.js";
+import { discordSink } from "./discord.js";
 import { emailSink } from "./email.js";
-import { fileSink, stdoutSink } from "./lines.js";
+import { fileSink } from "./file.js";
+import { stdoutSink } from "./lines.js";
 import type { SinkFactory } from "./sink.js";
 import type { SinkConfig, SinkOf } from "./sink-schema.js";
+import { slackSink } from "./slack.js";
+import { telegramSink } from "./telegram.js";
 import { webhookSink } from "./webhook.js";
 
 export const sinkTypes: { readonly [Type in SinkConfig["type"]]: SinkFactory<SinkOf<Type>> } = {

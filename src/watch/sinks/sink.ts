@@ -1,15 +1,38 @@
 import { SiderealError } from "../../errors.js";
-import type { Message } from "../outbox/message.js";
+import type { Body, Message } from "../outbox/message.js";
 import type { Presenter } from "./presenter.js";
 
 export type Messages = readonly [Message, ...Message[]];
+
+/** A message as a sink gets it. */
+export interface Alert extends Message {
+  /** The parsed `body`. */
+  readonly payload: Body;
+}
+
+export type Alerts = readonly [Alert, ...Alert[]];
+
+/** Says that one of a sink's recipients has a message that others still wait for. */
+export interface Receipt {
+  readonly messageId: string;
+  readonly recipient: string;
+}
+
+/** Lets a sink with several recipients try again for only some of them. Replicas share it. */
+export interface Receipts {
+  find(messageIds: readonly string[]): Promise<Receipt[]>;
+  add(receipts: readonly Receipt[]): Promise<void>;
+}
 
 /** Somewhere that alerts go. */
 export interface Sink {
   /** The least time between two sends, from the service's rate limit. */
   readonly paceMs?: number;
-  /** Delivers the first message, or the first several as one, and says how many. Throws if it delivered none. */
-  send(messages: Messages, signal: AbortSignal): Promise<number>;
+  /**
+   * Delivers the first alert, or the first several, and says how many. Throws if it delivered none. A sink that
+   * returns nothing is given one alert at a time.
+   */
+  send(alerts: Alerts, signal: AbortSignal, receipts?: Receipts): Promise<number | void>;
   close?(): Promise<void>;
 }
 
@@ -22,14 +45,32 @@ export interface SinkContext {
 
 export type SinkFactory<Settings> = (settings: Settings, context: SinkContext) => Sink;
 
-/** Its message is stored and shown, so it never holds a URL or a token. */
-export class DeliveryError extends SiderealError {
-  /** Set when the service asked for a pause. Such an answer does not count as an attempt. */
-  readonly retryAfterMs: number | undefined;
+export interface DeliveryErrorOptions {
+  /** False when the receiver refused this alert in particular. */
+  retryable?: boolean;
+  /** The pause that the service asked for. Such an answer does not count as an attempt. */
+  retryAfterMs?: number;
+  /**
+   * Set when the sink's set-up is at fault, so that every alert would fail alike. They all wait, and lose no attempt.
+   * With `probe` one is tried now and then. With `stop` none is, until the settings change or someone asks for it.
+   */
+  hold?: "probe" | "stop";
+}
 
-  /** @param options.retryable False when the receiver refused this message in particular. */
-  constructor(message: string, options: { retryable?: boolean; retryAfterMs?: number } = {}) {
-    super("delivery_failed", message, { retryable: options.retryable ?? true });
-    this.retryAfterMs = options.retryAfterMs;
+/**
+ * What a sink throws to say how a failure is to be handled. Its message is stored and shown.
+ *
+ * @example
+ * throw new DeliveryError("the queue does not exist", { hold: "probe" });
+ */
+export class DeliveryError extends SiderealError {
+  readonly retryAfterMs: number | undefined;
+  readonly hold: DeliveryErrorOptions["hold"];
+
+  constructor(message: string, { retryable = true, retryAfterMs, hold }: DeliveryErrorOptions = {}) {
+    super("delivery_failed", message, { retryable });
+    // A header that is missing or malformed easily ends up here as NaN.
+    this.retryAfterMs = Number.isNaN(retryAfterMs) ? undefined : retryAfterMs;
+    this.hold = hold;
   }
 }

@@ -12,6 +12,7 @@ import { stopSignal } from "../stop-signal.js";
  * gigabytes of answers into garbage, and would keep it at that size.
  */
 const HEAP_GROWTH = "--heap-growing-percent=100";
+const LAST_WRITES_MS = 500;
 
 export function define(command: Command): void {
   command
@@ -36,5 +37,7 @@ export function define(command: Command): void {
       await stopped;
       await engine.stop();
       logger.info({}, "Stopped");
+      // A write to a stdout that nobody reads cannot be taken back, and would keep the process alive.
+      setTimeout(() => process.exit(), LAST_WRITES_MS).unref();
     });
 }

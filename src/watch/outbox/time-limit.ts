@@ -1,0 +1,36 @@
+/** How long a sink gets to wind up, once it has been told to. */
+export const GRACE_MS = 1_000;
+
+export const LATE = Symbol("late");
+
+/**
+ * Runs a sink's code, which may ignore its signal and never return. Gives `LATE` once `limitMs` have passed, or
+ * `GRACE_MS` after `stop` aborts. The work's own signal aborts in either case.
+ */
+export async function withinLimit<T>(
+  limitMs: number,
+  work: (signal: AbortSignal) => T | Promise<T>,
+  stop?: AbortSignal,
+): Promise<T | typeof LATE> {
+  const told = new AbortController();
+  let giveUp = () => {};
+  const late = new Promise<typeof LATE>((resolve) => {
+    giveUp = () => {
+      resolve(LATE);
+      told.abort();
+    };
+  });
+  let timer = setTimeout(giveUp, limitMs);
+  const windUp = () => {
+    told.abort();
+    clearTimeout(timer);
+    timer = setTimeout(giveUp, GRACE_MS);
+  };
+  stop?.addEventListener("abort", windUp);
+  try {
+    return await Promise.race([late, work(told.signal)]);
+  } finally {
+    clearTimeout(timer);
+    stop?.removeEventListener("abort", windUp);
+  }
+}
