@@ -19,6 +19,7 @@ const commands: Record<string, [summary: string, load: Loader]> = {
   channels: ["create, list and merge back channel accounts", () => import("./commands/channels.js")],
   claims: ["list and resolve windows that are held, or whose fate is unknown", () => import("./commands/claims.js")],
   deliveries: ["list and replay dead letters", () => import("./commands/deliveries.js")],
+  sinks: ["list failing sinks, and try one again", () => import("./commands/sinks.js")],
   manifest: ["print a worker's revisions, for anyone to verify from", () => import("./commands/manifest.js")],
   verify: ["judge each window of a config's workers from the ledger", () => import("./commands/verify.js")],
   score: ["score operators from their verdicts", () => import("./commands/score.js")],

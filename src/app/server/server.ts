@@ -22,6 +22,7 @@ import { networkRoutes } from "./routes/networks.js";
 import { metricsRoute, probeRoutes } from "./routes/probes.js";
 import { resourceRoutes } from "./routes/resources.js";
 import { scoreRoute } from "./routes/scores.js";
+import { sinkRetryRoute } from "./routes/sinks.js";
 import { statusRoute } from "./routes/status.js";
 import { streamRoute } from "./routes/stream.js";
 import { windowRoutes } from "./routes/windows.js";
@@ -43,6 +44,7 @@ const V1_ROUTES = [
   resourceRoutes,
   dryRunRoutes,
   alertRoutes,
+  sinkRetryRoute,
   streamRoute,
   windowRoutes,
   breakerRoutes,

@@ -1,0 +1,42 @@
+import type { Inventory } from "./inventory.js";
+
+export interface Listeners {
+  readonly sinks: readonly string[];
+  /** Whether all of them are the operator's, and so may read what the failing service said. */
+  readonly mayKnowReason: boolean;
+}
+
+/**
+ * Who hears of trouble at a sink. Three circles are asked in turn, until one has a sink that is not failing itself:
+ * the networks' `notify`; the config file's sinks that serve no worker or backstop; and sinks that may be a customer's.
+ */
+export function listenersFor(
+  subject: string,
+  { config, resources }: Pick<Inventory, "config" | "resources">,
+  isFailing: (sink: string) => boolean,
+): Listeners {
+  const { monitors, workers, backstops } = resources;
+  const notifiedBy = (owners: readonly { notify: readonly string[] }[]) => owners.flatMap(({ notify }) => notify);
+  const declared = Object.keys(config.sinks);
+  const ofSubscribers = new Set(notifiedBy(backstops));
+  const ofWorkers = new Set(notifiedBy(workers));
+  const inFile = declared.filter((sink) => !ofSubscribers.has(sink));
+  const besideSubject = notifiedBy(
+    [...monitors, ...workers, ...backstops].filter(({ notify }) => notify.includes(subject)),
+  );
+  const circles = [
+    { sinks: notifiedBy(Object.values(config.networks)), mayKnowReason: true },
+    { sinks: inFile.filter((sink) => !ofWorkers.has(sink)), mayKnowReason: true },
+    { sinks: [...inFile.filter((sink) => ofWorkers.has(sink)), ...besideSubject], mayKnowReason: false },
+  ];
+
+  const chosen = new Set<string>();
+  let mayKnowReason = true;
+  for (const circle of circles) {
+    const added = circle.sinks.filter((sink) => sink !== subject && !chosen.has(sink));
+    for (const sink of added) chosen.add(sink);
+    if (added.length > 0) mayKnowReason &&= circle.mayKnowReason;
+    if (!added.every(isFailing)) break;
+  }
+  return { sinks: [...chosen], mayKnowReason };
+}
