@@ -1,28 +1,17 @@
 import { createHmac } from "node:crypto";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
-import { SMTPServer } from "smtp-server";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { alert, presenter } from "../../../test/support/alerts.js";
+import { describe, expect, test } from "vitest";
+import { alert } from "../../../test/support/alerts.js";
 import { resolveLocally, testProxy, useProxy } from "../../../test/support/proxy.js";
 import { testReceiver } from "../../../test/support/receiver.js";
+import { mailServer, openSink as open } from "../../../test/support/sinks.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { namesPrivateHost, publicLookup } from "./public-address.js";
-import { sinkSchema } from "./sink-schema.js";
-import { sinkTypes } from "./sink-types.js";
 
 const signal = new AbortController().signal;
 const HOSTILE = "<!channel> @everyone *b* [a](https://x.example)\r\nBcc: a@x.example\u001b[2J\u009b\u202e";
 const hostile = alert(7, { name: HOSTILE, args: { [HOSTILE]: HOSTILE } });
-
-function open(settings, publicOnly = false) {
-  const config = sinkSchema.parse(settings);
-  const sink = sinkTypes[config.type](config, { publicOnly, present: presenter(settings) });
-  onTestFinished(() => sink.close?.());
-  return sink;
-}
 
 describe("webhook", () => {
   test("is signed as Standard Webhooks says, under the same id each time", async () => {
@@ -135,26 +124,6 @@ describe.each([
 });
 
 describe("email", () => {
-  async function mailServer() {
-    const mails = [];
-    const server = new SMTPServer({
-      allowInsecureAuth: true,
-      disabledCommands: ["STARTTLS"],
-      disableReverseLookup: true,
-      onAuth: ({ password }, _session, done) =>
-        password === "right" ? done(null, { user: 1 }) : done(new Error("no")),
-      onData: (stream, { envelope }, done) =>
-        void text(stream).then((raw) =>
-          done(null, mails.push({ raw, to: envelope.rcptTo.map((to) => to.address) }) && "ok"),
-        ),
-    });
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => server.close());
-    const { port } = server.server.address();
-    const settings = { type: "email", host: "127.0.0.1", port, tls: "none", user: "u", password: "right" };
-    return { mails, settings: { ...settings, from: "a@example.com", to: ["b@example.com"] } };
-  }
-
   test("keeps text from the chain out of its headers", async () => {
     const { mails, settings } = await mailServer();
     await open(settings).send([hostile], signal);
