@@ -1,4 +1,4 @@
-import { once, setMaxListeners } from "node:events";
+import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { onTestFinished } from "vitest";
@@ -79,11 +79,9 @@ export async function testOutbox(sinks: Record<string, object>) {
     onTestFinished(() => routes.close());
     const options = { outbox, health, clock, leaseMs: 10_000, logger: silentLogger, routes: () => routes.current };
     const dispatcher = new Dispatcher({ ...options, holder: crypto.randomUUID() });
-    const { signal } = new AbortController();
-    setMaxListeners(0, signal);
     const work = async () => {
-      await dispatcher.drain(signal);
-      if ((await announceSinks(database, { config, resources: config })).length > 0) await dispatcher.drain(signal);
+      await dispatcher.drain();
+      if ((await announceSinks(database, { config, resources: config })).length > 0) await dispatcher.drain();
     };
     /** Works now, and after each step of the time. */
     const pass = async (seconds: number, step = 1) => {

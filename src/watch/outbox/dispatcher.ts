@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { breathe } from "../../base/breathe.js";
 import type { Clock } from "../../clock.js";
 import { messageOf } from "../../errors.js";
@@ -74,6 +75,8 @@ export class Dispatcher {
 
   /** Delivers until nothing is due. */
   async drain(signal: AbortSignal = new AbortController().signal): Promise<void> {
+    // Every send under way listens for it.
+    setMaxListeners(0, signal);
     for (let tried = true; tried; ) {
       await this.startDueLanes(signal);
       tried = (await Promise.all(this.active.values())).includes(true);
