@@ -14,7 +14,9 @@ const HIDDEN = "hush-hush-hush";
 async function busyDaemon() {
   const sandbox = await testSandbox();
   const key = sandbox.createAccount();
-  const receiver = await testReceiver(({ path }) => ({ status: 400, body: `No such hook: ${path}` }));
+  const receiver = await testReceiver(({ path, json }) =>
+    json.type === "monitor.match" ? { status: 400, body: `No such hook: ${path}` } : 200,
+  );
   const hook = { type: "webhook", url: `${receiver.url}/${HIDDEN}`, maxAttempts: 1 };
   const rpc = [{ name: "node", url: `${sandbox.url}/?key=${HIDDEN}`, headers: { "x-key": HIDDEN } }];
   const start = sandbox.latest.sequence;
