@@ -26,7 +26,9 @@ it("pages matches, and replays dead letters and then the range that their backlo
   expect([first.items[0].data.occurrence.args.amount, second.next]).toEqual(["2", undefined]);
   expect(matchSchema.parse(second.items[0]).amounts).toEqual({ amount: "1.5 XLM" });
   expect(await api.items("/v1/matches?network=other")).toEqual([]);
-  expect(noticeSchema.array().parse(await api.items("/v1/notices"))).toMatchObject([{ type: "monitor.suspended" }]);
+  expect(noticeSchema.array().parse(await api.items("/v1/notices?type=monitor.suspended"))).toMatchObject([
+    { type: "monitor.suspended" },
+  ]);
 
   await eventually(() => api.items("/v1/dead-letters?sink=ops")).toHaveLength(2);
   const [letter] = deliverySchema.array().parse(await api.items("/v1/dead-letters"));

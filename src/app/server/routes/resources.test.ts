@@ -265,7 +265,7 @@ describe("sinks", () => {
     expect((await api.post("/v1/sinks", { id: "stored", ...hook("stored") })).status).toBe(201);
     await api.post("/v1/monitors", { ...transfers, notify: ["declared", "stored"] });
     await payEach(sandbox, 1);
-    await eventually(() => api.items("/v1/dead-letters")).toMatchObject([
+    await eventually(() => api.items("/v1/deliveries?state=pending")).toMatchObject([
       { sink: "stored", error: expect.stringContaining("private address") },
     ]);
     await eventually(() => receiver.requests).toMatchObject([{ path: "/declared" }]);
