@@ -125,6 +125,24 @@ describe.skipIf(process.platform === "win32")("a pipe", () => {
     },
   );
 
+  test("whose reader has gone holds a stdout sink, and the daemon goes on to say so", async () => {
+    const cwd = tempDir();
+    const receiver = await testReceiver();
+    const sinks = { out: { type: "stdout", retryMs: 10 }, hook: { type: "webhook", url: receiver.url } };
+    const config = { server: false, networks: localNetwork(await testSandbox()), sinks };
+    writeFileSync(join(cwd, "sidereal.yaml"), stringify(config));
+    const { child, exited, waitFor } = startCli(["run"], { cwd });
+    await waitFor(/Sidereal is running/);
+    child.stdout.destroy();
+    child.stderr.destroy();
+    const database = await testDatabase({ location: join(cwd, "sidereal.db") });
+    await new OutboxStore(database).append([{ message: alert(1), sinks: ["out"] }]);
+    await eventually(() => typesAt(receiver)).toEqual(["sink.failing"]);
+    expect(receiver.requests[0].json.data.reason).toBe("the pipe has no reader (EPIPE)");
+    child.kill("SIGTERM");
+    expect((await exited).code).toBe(0);
+  });
+
   test("holds its alerts while it has no reader, and then gives that reader each line once", async () => {
     const path = newFifo();
     const sink = openSink({ type: "file", path });

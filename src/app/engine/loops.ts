@@ -1,8 +1,9 @@
 import { messageOf } from "../../errors.js";
 import { ClockSteps } from "../../store/clock-steps.js";
 import { OutboxStore } from "../../store/outbox-store.js";
+import { SinkHealthStore } from "../../store/sink-health-store.js";
 import { type EngineContext, LEASES_PER_CLAIM } from "./context.js";
-import { createDispatcher } from "./deliveries.js";
+import { createDispatcher, reviewSinks } from "./deliveries.js";
 import type { Inventory } from "./inventory.js";
 import type { NetworkEngine } from "./network-engine.js";
 import { OutageWatch } from "./outage-watch.js";
@@ -25,13 +26,15 @@ export interface DaemonParts {
 
 /** Runs every loop of the daemon under its supervisor. Resolves once the daemon's signal has ended them all. */
 export async function runLoops({ context, routes, networks, inventory, keepInStep }: DaemonParts): Promise<void> {
-  const dispatcher = createDispatcher(context, routes, inventory);
+  const dispatcher = createDispatcher(context, routes);
   const prune = () => new OutboxStore(context.database).prune(inventory().config.retentionDays * DAY_MS);
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
+    ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, inventory()))],
     ["keeping in step with the store", every(context, SYNC_MS, keepInStep)],
     ["watching the store's clock", watchStoreClock(context)],
     ["pruning", every(context, CHORES_MS, prune)],
+    ["pruning receipts", every(context, CHORES_MS, () => new SinkHealthStore(context.database).pruneReceipts())],
     ...[...networks].flatMap(loopsOf),
   ];
   await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, loop)));

@@ -1,9 +1,9 @@
 import { constants, open as openDescriptor } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { Socket } from "node:net";
-import { getSystemErrorMap, promisify } from "node:util";
+import { promisify } from "node:util";
 import { lineSink, writeTo } from "./lines.js";
-import { DeliveryError, type Sink, type SinkContext } from "./sink.js";
+import type { Sink, SinkContext } from "./sink.js";
 import type { SinkOf } from "./sink-schema.js";
 
 /** Opens the file for each write, so that log rotation needs no signal. */
@@ -29,13 +29,6 @@ async function openPipe(path: string): Promise<Socket> {
   return new Socket({ fd, readable: false }).on("error", () => "the write that failed reports it");
 }
 
-/** No alert is to blame for a file that cannot be written. */
-function deliveryErrorOf({ code, errno = 0 }: NodeJS.ErrnoException): DeliveryError {
-  const hasNoReader = code === "ENXIO" || code === "EPIPE";
-  const cause = hasNoReader ? "the pipe has no reader" : getSystemErrorMap().get(errno)?.[1];
-  return new DeliveryError(`${cause ?? "the file cannot be written"} (${code})`, { hold: "probe" });
-}
-
 export function fileSink({ path, format }: SinkOf<"file">, { present }: SinkContext): Sink {
   /** Kept open, since its reader would take a close for the end. */
   let pipe: Socket | undefined;
@@ -49,10 +42,5 @@ export function fileSink({ path, format }: SinkOf<"file">, { present }: SinkCont
     // Node reports no error for a write that closing the socket cut short.
     if (pipe.destroyed) throw Object.assign(new Error("closed"), { code: "ECANCELED" });
   };
-  const sink = lineSink(format, present, (text) =>
-    write(text).catch((error: NodeJS.ErrnoException) => {
-      throw deliveryErrorOf(error);
-    }),
-  );
-  return { ...sink, close: async () => void pipe?.destroy() };
+  return { ...lineSink(format, present, write), close: async () => void pipe?.destroy() };
 }

@@ -1,10 +1,18 @@
 import { EventEmitter, once } from "node:events";
 import type { Writable } from "node:stream";
+import { getSystemErrorMap } from "node:util";
 import { printable } from "../../printable.js";
 import type { Message } from "../outbox/message.js";
 import type { Presenter } from "./presenter.js";
-import type { Sink, SinkContext } from "./sink.js";
+import { DeliveryError, type Sink, type SinkContext } from "./sink.js";
 import type { SinkOf } from "./sink-schema.js";
+
+/** No alert is to blame for a file or a pipe that cannot be written. */
+function deliveryErrorOf({ code, errno = 0 }: NodeJS.ErrnoException): DeliveryError {
+  const hasNoReader = code === "ENXIO" || code === "EPIPE";
+  const cause = hasNoReader ? "the pipe has no reader" : getSystemErrorMap().get(errno)?.[1];
+  return new DeliveryError(`${cause ?? "the file cannot be written"} (${code})`, { hold: "probe" });
+}
 
 export function lineSink(format: "jsonl" | "text", present: Presenter, write: (text: string) => Promise<void>): Sink {
   // JSON leaves some terminal controls as they are; escaping those keeps it the same JSON.
@@ -19,6 +27,8 @@ export function lineSink(format: "jsonl" | "text", present: Presenter, write: (t
       isWriting = true;
       try {
         await write(`${messages.map(line).join("\n")}\n`);
+      } catch (error) {
+        throw deliveryErrorOf(error as NodeJS.ErrnoException);
       } finally {
         isWriting = false;
         writes.emit("ended");

@@ -14,12 +14,18 @@ import { stopSignal } from "../stop-signal.js";
 const HEAP_GROWTH = "--heap-growing-percent=100";
 const LAST_WRITES_MS = 500;
 
+/** Other commands end when their reader does. Workers must go on firing, and a stdout sink reports its own failure. */
+function outliveReaders(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
+}
+
 export function define(command: Command): void {
   command
     .addOption(configOption())
     .addOption(logLevelOption("info"))
     .action(async ({ config, logLevel }: { config: string; logLevel: string }) => {
       setFlagsFromString(HEAP_GROWTH);
+      outliveReaders();
       const stopped = once(stopSignal(), "abort");
       const logger = daemonLogger(logLevel);
       const starting = run(config, { logger });
