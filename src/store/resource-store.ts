@@ -11,6 +11,15 @@ export interface StoredResource {
   readonly body: unknown;
 }
 
+/** A damaged body is given as null, which no schema accepts, so that the other rows can still be read. */
+function readBody(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}
+
 /** The specs, sinks, monitors, workers and backstops that were made through the API. */
 export class ResourceStore {
   private readonly query;
@@ -30,7 +39,7 @@ export class ResourceStore {
 
   async all(): Promise<StoredResource[]> {
     const rows = await this.query.selectFrom("resources").select(["kind", "id", "body"]).orderBy("id").execute();
-    return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
+    return rows.map((row) => ({ ...row, body: readBody(row.body) }));
   }
 
   /** Call it in a transaction. Without a body, the resource is removed. */

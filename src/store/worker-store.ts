@@ -1,5 +1,6 @@
 import { breathe } from "../base/breathe.js";
 import { InputError } from "../errors.js";
+import { onOtherNetwork } from "../workers/ownership.js";
 import { type Revision, revisionAt } from "../workers/revision.js";
 import {
   type Amendment,
@@ -17,6 +18,7 @@ import { firstLedgerOf, type Settlement } from "../workers/windows/settlement.js
 import type { OwedWindow } from "../workers/windows/window.js";
 import { type BookPosition, movedBack, type UsedCall } from "../workers/windows/window-book.js";
 import { type Database, unindexed } from "./database.js";
+import { OperatorLeaseStore } from "./operator-lease-store.js";
 import { sourceStore } from "./source-store.js";
 import {
   clearLane,
@@ -75,26 +77,42 @@ export class SqlWorkerStore implements WorkerStore {
     return rows.map(workerFrom);
   }
 
+  /** The ids of the workers of other networks, each with its network. */
+  async elsewhere(network: string): Promise<Map<string, string>> {
+    const rows = await workerTables(this.database)
+      .selectFrom("workers")
+      .select(["worker_id", "network"])
+      .where("network", "!=", network)
+      .execute();
+    return new Map(rows.map((row) => [row.worker_id, row.network]));
+  }
+
+  async record(workerId: string): Promise<WorkerRecord | undefined> {
+    const row = await this.row(workerId);
+    return row && workerFrom(row);
+  }
+
+  runningOperators(): Promise<ReadonlySet<string>> {
+    return new OperatorLeaseStore(this.database).running();
+  }
+
   /** Oldest first; empty for a worker that was never registered. */
   async revisions(workerId: string): Promise<readonly Revision[]> {
-    const row = await this.row(workerId);
-    return row ? workerFrom(row).revisions : [];
+    return (await this.record(workerId))?.revisions ?? [];
   }
 
   amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]> {
     // A worker that is not stored yet has no row to lock.
     return this.database.exclusively("workers", async (transaction) => {
       const query = workerTables(transaction);
+      const running = await new OperatorLeaseStore(transaction).running();
       const records: WorkerRecord[] = [];
       for (const [workerId, amend] of [...amendments].sort(([a], [b]) => (a < b ? -1 : 1))) {
         const row = await lockWorker(transaction, workerId, { outdate: true });
-        if (row && row.network !== network) {
-          throw new InputError("invalid_worker", `Worker ${workerId} is registered on the network ${row.network}`, {
-            hint: `Give it a new id to run it on ${network}.`,
-          });
-        }
+        if (row && row.network !== network) throw onOtherNetwork({ id: workerId, network }, row.network);
         const stored = row && workerFrom(row);
-        const record = { workerId, network, ...amend(stored, stored ? await reachedBy(transaction, stored) : 0) };
+        const reached = stored ? await reachedBy(transaction, stored) : 0;
+        const record = { workerId, network, ...amend(stored, reached, running) };
         const values = {
           owned: record.owned ? 1 : 0,
           revisions: JSON.stringify(record.revisions),

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { breathe } from "../base/breathe.js";
 import type { LedgerHistory } from "../chain/ledger/history.js";
 import type { LedgerStamp } from "../chain/ledger/views.js";
 import { InputError, messageOf, SiderealError } from "../errors.js";
@@ -7,6 +7,7 @@ import type { SpecRegistry } from "../watch/decode/specs/import-spec.js";
 import type { Spec } from "../watch/decode/specs/spec.js";
 import { withEdit, withPublished } from "./amend-revisions.js";
 import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
+import { type Origin, setsTerms } from "./ownership.js";
 import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
 import type { Amendment, WorkerRecord, WorkerStore } from "./runner/worker-store.js";
 import { emptyBook } from "./windows/empty-book.js";
@@ -83,6 +84,82 @@ async function termsOf(worker: Worker, last: Revision | undefined, context: Chec
   }
 }
 
+/** What registering a worker would do. */
+export interface Registration {
+  /** As they would be if it were stored now. */
+  readonly revisions: readonly Revision[];
+  /** Undefined if the store has it as it is. */
+  readonly amendment?: Amendment;
+}
+
+/** Gives a function that checks a worker against the chain and the network's stored workers. It stores nothing. */
+export async function registrationPlanner(
+  registrar: Registrar,
+  records: ReadonlyMap<string, WorkerRecord>,
+  tip: LedgerStamp,
+  signal?: AbortSignal,
+): Promise<(worker: Worker, origin?: Origin) => Promise<Registration>> {
+  const { store, history, operator, logger } = registrar;
+  const context = await checkContext(registrar, tip, signal);
+  const authority = { operator, running: await store.runningOperators() };
+  const starts = new Map<number, BookPosition>();
+
+  const startOf = async ({ id }: Worker, revisions: readonly Revision[]): Promise<BookPosition> => {
+    const from = Math.min(revisions[0]?.activeFrom ?? Infinity, tip.sequence + 1);
+    let position = starts.get(from);
+    if (!position) {
+      const through = from > tip.sequence ? tip : (await emptyBook(history, from, signal)).through;
+      position = { through: { sequence: through.sequence, closeTime: through.closeTime } };
+      starts.set(from, position);
+    }
+    const first = position.through.sequence + 1;
+    if (first <= from) return position;
+    const message = `Worker ${id} starts at ledger ${from} and the history at ${first}: no earlier window is fired`;
+    logger.warn({ workerId: id }, message);
+    // Nothing says when a cooldown that is already running will end.
+    return hasCooldown(revisionAt(revisions, first)) ? { ...position, blind: true } : position;
+  };
+
+  return async (worker, origin) => {
+    // Checking thousands of workers takes seconds, in which windows still come due.
+    await breathe();
+    const known = records.get(worker.id);
+    if (!setsTerms(worker, known, authority, origin)) return { revisions: known?.revisions ?? [] };
+    const terms = worker.revisions ? undefined : await termsOf(worker, known?.revisions.at(-1), context, logger);
+    if (!terms) await Timetable.of(revisionsOf(worker));
+    const revise = (stored: WorkerRecord | undefined, now: number) => {
+      const revisions = stored?.revisions ?? [];
+      return terms ? withEdit(revisions, worker, terms, now) : withPublished(revisions, revisionsOf(worker), now);
+    };
+    const owned = worker.role === "run";
+    const revisions = revise(known, tip.sequence);
+    if (known?.owned === owned && hashOf(revisions) === hashOf(known.revisions)) return { revisions };
+
+    const start = known?.position ?? (await startOf(worker, revisions));
+    const amendment: Amendment = (stored, reached, running) => {
+      // Another daemon may have taken the worker on since it was read.
+      if (stored && !setsTerms(worker, stored, { operator, running }, origin)) return stored;
+      return { owned, revisions: revise(stored, Math.max(tip.sequence, reached)), position: stored?.position ?? start };
+    };
+    return { revisions, amendment };
+  };
+}
+
+export async function recordsById(store: WorkerStore, network: string): Promise<Map<string, WorkerRecord>> {
+  return new Map((await store.workers(network)).map((record) => [record.workerId, record]));
+}
+
+/** Pairs workers with what the store has of them. */
+export function asRegistered(
+  workers: readonly Worker[],
+  records: ReadonlyMap<string, WorkerRecord>,
+): RegisteredWorker[] {
+  return workers.flatMap((worker) => {
+    const record = records.get(worker.id);
+    return record ? [{ worker, revisions: withBuilder(record.revisions, worker), position: record.position }] : [];
+  });
+}
+
 /** Checks workers and stores their new revisions, all or none. A worker that is left out keeps its revision open. */
 export async function registerWorkers(
   registrar: Registrar,
@@ -90,55 +167,16 @@ export async function registerWorkers(
   tip: LedgerStamp,
   signal?: AbortSignal,
 ): Promise<RegisteredWorker[]> {
-  const { network, store, history, logger } = registrar;
+  const { network, store } = registrar;
   checkTogether(workers, registrar.operator);
-  const context = await checkContext(registrar, tip, signal);
-  const records = new Map((await store.workers(network)).map((record) => [record.workerId, record]));
-  const starts = new Map<number, BookPosition>();
+  const records = await recordsById(store, network);
+  const plan = await registrationPlanner(registrar, records, tip, signal);
   const amendments = new Map<string, Amendment>();
-
-  for (const [index, worker] of workers.entries()) {
-    // Checking thousands of workers takes seconds, in which windows still come due.
-    if (index % 100 === 99) await nextTurn();
-    const known = records.get(worker.id);
-    const runs = worker.role === "run";
-    if (known?.owned && !runs) continue;
-    const terms = worker.revisions ? undefined : await termsOf(worker, known?.revisions.at(-1), context, logger);
-    if (!terms) await Timetable.of(revisionsOf(worker));
-    const revise = (stored: WorkerRecord | undefined, now: number) => {
-      if (stored?.owned && !runs) return stored.revisions;
-      const revisions = stored?.revisions ?? [];
-      return terms ? withEdit(revisions, worker, terms, now) : withPublished(revisions, revisionsOf(worker), now);
-    };
-    const revised = revise(known, tip.sequence);
-    if (known && known.owned === runs && hashOf(revised) === hashOf(known.revisions)) continue;
-
-    const from = Math.min(revised[0]?.activeFrom ?? Infinity, tip.sequence + 1);
-    let position = known?.position ?? starts.get(from);
-    if (!position) {
-      const through = from > tip.sequence ? tip : (await emptyBook(history, from, signal)).through;
-      position = { through: { sequence: through.sequence, closeTime: through.closeTime } };
-      starts.set(from, position);
-    }
-    const first = position.through.sequence + 1;
-    const cutOff = !known && first > from;
-    if (cutOff) {
-      const message = `Worker ${worker.id} starts at ledger ${from} and the history at ${first}: no earlier window is fired`;
-      logger.warn({ workerId: worker.id }, message);
-    }
-    // Nothing says when a cooldown that is already running will end.
-    const start = cutOff && hasCooldown(revisionAt(revised, first)) ? { ...position, blind: true } : position;
-    amendments.set(worker.id, (stored, reached) => ({
-      owned: runs || (stored?.owned ?? false),
-      revisions: revise(stored, Math.max(tip.sequence, reached)),
-      position: stored?.position ?? start,
-    }));
+  for (const worker of workers) {
+    const { amendment } = await plan(worker);
+    if (amendment) amendments.set(worker.id, amendment);
   }
-
   if (amendments.size > 0)
     for (const record of await store.amend(network, amendments)) records.set(record.workerId, record);
-  return workers.flatMap((worker) => {
-    const record = records.get(worker.id);
-    return record ? [{ worker, revisions: withBuilder(record.revisions, worker), position: record.position }] : [];
-  });
+  return asRegistered(workers, records);
 }

@@ -1,7 +1,7 @@
 // What a daemon asks of a worker beyond its schema. It depends on the store, as what was once registered goes on running.
 import { InputError } from "../../errors.js";
 import { isUnedited } from "../../workers/registration.js";
-import type { WorkerRecord, WorkerStore } from "../../workers/runner/worker-store.js";
+import type { WorkerRecord } from "../../workers/runner/worker-store.js";
 import { startAtMistake } from "../../workers/triggers/start-at.js";
 import type { Worker } from "../../workers/worker-schema.js";
 import type { Finding } from "./finding.js";
@@ -41,21 +41,18 @@ function review(workers: readonly Worker[], records: readonly WorkerRecord[]) {
   });
 }
 
-/** Gives a network's workers as they are to be registered, each with a `catchUp`. Throws if any must not be. */
-export async function admit(
-  workers: readonly Worker[],
-  store: Pick<WorkerStore, "workers">,
-  network: string,
-): Promise<readonly Worker[]> {
-  if (!workers.some(isInDoubt)) return workers;
-  const reviews = review(workers, await store.workers(network));
-  const [first, ...others] = reviews.flatMap(({ worker, objections }) => {
+/** Gives a network's workers as they are to be registered, each with a `catchUp`, and why any must not be. */
+export function admit(workers: readonly Worker[], records: readonly WorkerRecord[]) {
+  const reviews = review(workers, records);
+  const refused = reviews.flatMap(({ worker, objections }) => {
     const refusal = objections.find(({ refuses }) => refuses);
-    return refusal ? [{ id: worker.id, ...refusal }] : [];
+    return refusal ? [{ id: worker.id, problem: refusal.problem }] : [];
   });
-  if (!first) return reviews.map(({ worker }) => worker);
-  const hint = others.length > 0 ? `\`sidereal check\` lists the other ${others.length} to correct.` : undefined;
-  throw new InputError("invalid_worker", `Worker ${first.id}: ${first.problem}`, { hint });
+  const hint = refused.length > 1 ? `\`sidereal check\` lists the other ${refused.length - 1} to correct.` : undefined;
+  const refusals = new Map(
+    refused.map(({ id, problem }) => [id, new InputError("invalid_worker", `Worker ${id}: ${problem}`, { hint })]),
+  );
+  return { admitted: reviews.map(({ worker }) => worker), refusals };
 }
 
 /** What `admit` would refuse, and what it would let stand. Without `records` it is not known which workers are new. */

@@ -4,23 +4,25 @@ import { Supervisor } from "../../base/supervisor.js";
 import { type Clock, systemClock } from "../../clock.js";
 import { InputError, SiderealError } from "../../errors.js";
 import { type Logger, silentLogger } from "../../logger.js";
-import { SqlBackstopStore } from "../../store/backstop-store.js";
 import { cannotOpen, type Database, openDatabase } from "../../store/database.js";
-import { ResourceStore } from "../../store/resource-store.js";
 import { StoreHealth } from "../../store/store-health.js";
-import { SqlWorkerStore } from "../../store/worker-store.js";
 import { TokenDecimals } from "../../watch/sinks/token-decimals.js";
 import { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
-import { monitorMistakes } from "../config/references.js";
-import { admit } from "./admission.js";
 import { askDecimals } from "./ask-decimals.js";
+import { effectsOf, type Write } from "./change-effects.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
+import { FaultNotices } from "./fault-notices.js";
+import type { Fault } from "./faults.js";
 import { type Change, Inventory } from "./inventory.js";
 import { runLoops } from "./loops.js";
-import { NetworkEngine, onNetwork } from "./network-engine.js";
+import { NetworkEngine, type Prepared } from "./network-engine.js";
+import { OperatorLease } from "./operator-lease.js";
+import { Proposal } from "./proposal.js";
+import { pathOf } from "./resources.js";
 import { Routes } from "./routes.js";
+import { sinkSupport } from "./sink-support.js";
 
 export interface DaemonOptions {
   /** Where the operator's key is read from. Default: the process's environment. */
@@ -52,6 +54,8 @@ export class Daemon {
   readonly networks = new Map<string, NetworkEngine>();
   private readonly stopping = new AbortController();
   private readonly routes: Routes;
+  private readonly lease: OperatorLease;
+  private readonly faultNotices: FaultNotices;
   private running: Promise<unknown> = Promise.resolve();
   private turn: Promise<unknown> = Promise.resolve();
 
@@ -79,6 +83,11 @@ export class Daemon {
     };
     const ask = askDecimals((network) => this.networks.get(network)?.context.client);
     this.routes = new Routes(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
+    this.faultNotices = new FaultNotices(this.context);
+    const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
+    this.lease = new OperatorLease(this.context, [...new Set(operators)]);
+    // Stopping waits for the turn before it closes the store.
+    signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
   }
 
   /** Checks the config against the store and the chain. An RPC that is away is left for `start` to wait out. */
@@ -87,15 +96,19 @@ export class Daemon {
     const database = await openDatabase(config.store, { onOutage: (error) => health.failed(error) });
     let daemon: Daemon | undefined;
     try {
-      const opened = new Daemon(database, health, await Inventory.load(database, config), options);
+      const inventory = await Inventory.load(database, config, sinkSupport(config, options.components));
+      const opened = new Daemon(database, health, inventory, options);
       daemon = opened;
+      await opened.lease.renew();
       for (const [id, settings] of Object.entries(config.networks)) {
+        const network = await NetworkEngine.create(id, settings, opened.context, () => opened.catchUp());
+        opened.networks.set(id, network);
         // Registration waits for an RPC that is away, and these mistakes can be told without one.
-        await admit(onNetwork(id, opened.inventory.resources).workers, new SqlWorkerStore(database), id);
-        opened.networks.set(id, await NetworkEngine.create(id, settings, opened.context, () => opened.catchUp()));
+        await network.screen(inventory);
       }
-      await opened.adopt(opened.inventory);
-      await opened.settle();
+      await opened.adopt(inventory);
+      await Promise.all([...opened.networks.values()].map((network) => network.settle().catch(rethrowUnlessRetryable)));
+      await opened.reportFaults();
       return opened;
     } catch (error) {
       await (daemon ? daemon.stop() : database.close());
@@ -135,6 +148,14 @@ export class Daemon {
     return [...problems, ...this.context.supervisor.problems()];
   }
 
+  /** What is wrong with resources that were made through the API. The replica is ready all the same. */
+  faults(inventory = this.inventory): Fault[] {
+    const onNetworks = [...this.networks.values()].flatMap(({ faults }) => faults);
+    // A network goes on with what it found last until it has caught up with a change.
+    const standing = onNetworks.filter((fault) => inventory.storedBody(fault) !== undefined);
+    return [...new Map([...inventory.faults, ...standing].map((fault) => [pathOf(fault), fault])).values()];
+  }
+
   /** Takes on a new config file. If it throws, the old one stays. */
   reload(config: Config): Promise<void> {
     return this.inTurn(async () => {
@@ -142,94 +163,109 @@ export class Daemon {
         (key) => !isDeepStrictEqual(config[key], this.inventory.config[key]),
       );
       if (fixed.length > 0) throw new InputError("restart_needed", `A change to ${fixed.join(" or ")} needs a restart`);
-      const before = this.inventory;
-      const next = await Inventory.load(this.context.database, config);
-      await this.check(next);
-      await this.adopt(next);
-      await this.settle().catch(async (error: unknown) => {
-        await this.adopt(before);
+      const { database } = this.context;
+      const before = await this.inventory.refreshed(database);
+      const next = await before.refreshed(database, config);
+      const prepared = await this.prepare(new Proposal(before, next, this.faults(before)));
+      try {
+        // A sink can refuse to open, which has to be known before anything is stored.
+        await this.openSinks(next);
+        await this.commit(prepared);
+      } catch (error) {
+        await this.openSinks(this.inventory);
         throw error;
-      });
+      }
+      await this.adopt(next);
+      await this.settle();
     });
   }
 
   /** Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger. */
   async change(change: Change, precondition?: (before: Inventory) => void): Promise<void> {
+    const { database } = this.context;
     const { kind, id } = change;
     for (let written = false; !written; ) {
-      const before = await Inventory.load(this.context.database, this.inventory.config);
+      const before = await this.inventory.refreshed(database);
       precondition?.(before);
       if (before.declares(kind, id)) throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
       // Outside the turn, so that a check that waits for an RPC holds up no other change.
-      await this.check(before.with(change));
-      written = await this.inTurn(() => this.write(change, before));
+      const { networks, lease } = this;
+      const writes = await effectsOf(change, before, { database, networks, operators: lease.operators });
+      const prepared = await this.prepare(new Proposal(before, await before.with(change), this.faults(before), change));
+      written = await this.inTurn(async () => {
+        if (before.config !== this.inventory.config || !(await this.commit(prepared, { before, writes }))) return false;
+        // The change stands from here on, so a store that fails now only delays it.
+        await this.adoptStored().then(
+          () => this.settle(),
+          (error: unknown) => this.health.failed(error),
+        );
+        return true;
+      });
     }
   }
 
-  /** False if the inventory that the change was checked against is no longer the current one. */
-  private async write(change: Change, before: Inventory): Promise<boolean> {
-    const { database } = this.context;
-    const { kind, id, body } = change;
-    if (before.config !== this.inventory.config || !(await before.isCurrent(database))) return false;
-    const worker = kind === "workers" ? before.resources.workers.find((known) => known.id === id) : undefined;
-    if (worker && body === undefined) await this.networks.get(worker.network)?.keeping.runner.retire(id);
-    const written = await database.exclusively("resources", async (transaction) => {
-      if (!(await before.isCurrent(transaction))) return false;
-      await new ResourceStore(transaction).write(change);
-      if (kind === "backstops" && body === undefined) await new SqlBackstopStore(transaction).cancel(id);
-      return true;
-    });
-    if (!written) return false;
-    await this.adopt(await Inventory.load(database, before.config));
-    await this.settle().catch(async (error: unknown) => {
-      await database.exclusively("resources", (transaction) =>
-        new ResourceStore(transaction).write(before.storedAs(change)),
-      );
-      await this.adopt(await Inventory.load(database, before.config));
-      throw error;
-    });
-    return true;
+  /** Throws if a proposal must be refused. Nothing is stored yet. */
+  private async prepare(proposal: Proposal): Promise<Prepared[]> {
+    proposal.refuseFor(proposal.next.faults);
+    const prepared: Prepared[] = [];
+    for (const network of this.networks.values()) {
+      const part = await network.prepare(proposal);
+      if (part) prepared.push(part);
+    }
+    return prepared;
   }
 
-  private async check({ resources }: Inventory): Promise<void> {
-    const [mistake] = await monitorMistakes(resources);
-    if (mistake)
-      throw new InputError(
-        "invalid_monitor",
-        `monitors/${resources.monitors[Number(mistake.path[1])]?.id}: ${mistake.message}`,
-      );
-    for (const network of this.networks.values()) await network.check(resources);
+  /** Writes all or nothing. False if the inventory that a change was checked against is no longer the current one. */
+  private async commit(prepared: readonly Prepared[], change?: { before: Inventory; writes: Write[] }) {
+    const written = await this.context.database.exclusively("resources", async (transaction) => {
+      if (change && !(await change.before.isCurrent(transaction))) return false;
+      for (const write of change?.writes ?? []) await write(transaction);
+      for (const part of prepared) await part.write(transaction);
+      return true;
+    });
+    if (written) for (const part of prepared) part.stored();
+    return written;
   }
 
   private async adopt(inventory: Inventory): Promise<void> {
-    const { server } = inventory.config;
-    const trusted = server !== false && server.allowPrivateTargets;
     this.inventory = inventory;
-    for (const network of this.networks.values()) network.want(inventory.resources);
-    await this.routes.apply(inventory.resources, (sink) => !trusted && !Object.hasOwn(inventory.config.sinks, sink));
+    for (const network of this.networks.values()) network.want(inventory);
+    await this.openSinks(inventory);
   }
 
+  private async adoptStored(): Promise<void> {
+    const current = await this.inventory.refreshed(this.context.database);
+    if (current !== this.inventory) await this.adopt(current);
+  }
+
+  private async openSinks({ config, resources }: Inventory): Promise<void> {
+    const trusted = config.server !== false && config.server.allowPrivateTargets;
+    await this.routes.apply(resources, (sink) => !trusted && !Object.hasOwn(config.sinks, sink));
+  }
+
+  /** A network that cannot take on what has been stored shows that as its problem, and keeps trying. */
   private async settle(): Promise<void> {
-    await Promise.all([...this.networks.values()].map((network) => network.settle().catch(rethrowUnlessRetryable)));
+    await Promise.allSettled([...this.networks.values()].map((network) => network.settle()));
+  }
+
+  private reportFaults(): Promise<void> {
+    return this.faultNotices.send(this.faults(), this.inventory, this.lease.operators);
   }
 
   /** Takes on what other replicas have stored. */
   private async catchUp(): Promise<(transaction: Database) => Promise<boolean>> {
     const { database } = this.context;
-    if (!(await this.inventory.isCurrent(database))) {
-      await this.inTurn(async () => {
-        if (!(await this.inventory.isCurrent(database)))
-          await this.adopt(await Inventory.load(database, this.inventory.config));
-      });
-    }
+    if (!(await this.inventory.isCurrent(database))) await this.inTurn(() => this.adoptStored());
     const { inventory } = this;
     return (transaction) => inventory.isCurrent(transaction);
   }
 
   private async keepInStep(): Promise<void> {
     try {
+      await this.lease.renew();
       await this.catchUp();
       await this.health.recheck(this.context.database);
+      await this.reportFaults();
     } catch (error) {
       this.health.failed(error);
     }

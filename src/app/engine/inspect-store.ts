@@ -10,6 +10,7 @@ import type { WorkerRecord } from "../../workers/runner/worker-store.js";
 import type { Config } from "../config/config-schema.js";
 import { admissionFindings } from "./admission.js";
 import { type Finding, failure } from "./finding.js";
+import { faultFinding, inspectStored } from "./inspect-stored.js";
 import { Inventory } from "./inventory.js";
 
 /** PostgreSQL's `undefined_table`. */
@@ -57,18 +58,22 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
     if (format < STORE_FORMAT) {
       // An upgrade is when it matters which workers are new, and an older format may well tell.
       const records = await storedWorkers(database, config).catch(() => undefined);
+      const { faults = [] } = (await Inventory.load(database, config).catch(() => undefined)) ?? {};
       await database.close();
       const detail = `has format ${format}, which \`sidereal run\` will bring to ${STORE_FORMAT}. Its contents were not checked`;
-      return { findings: [note("warning", detail), ...admissionFindings(config.workers, records)] };
+      return {
+        findings: [note("warning", detail), ...admissionFindings(config.workers, records), ...faults.map(faultFinding)],
+      };
     }
-    const { resources } = await Inventory.load(database, config);
-    const stranded = await new OutboxStore(database).stranded(Object.keys(resources.sinks));
+    const inventory = await Inventory.load(database, config);
+    const stranded = await new OutboxStore(database).stranded(Object.keys(inventory.resources.sinks));
     const warnings = stranded.map((left) => note("warning", strandedAdvice(left)));
     for (const { name } of isPostgresUrl(store) ? [] : exposedFiles(store)) {
       warnings.push(note("warning", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
     }
-    const admissions = admissionFindings(resources.workers, await storedWorkers(database, config));
-    return { findings: [note("ok", `has format ${format}`), ...warnings, ...admissions], database };
+    const admissions = admissionFindings(config.workers, await storedWorkers(database, config));
+    const stored = await inspectStored(database, inventory);
+    return { findings: [note("ok", `has format ${format}`), ...warnings, ...admissions, ...stored], database };
   } catch (error) {
     await database?.close();
     return Object(Object(error).cause).code === NO_TABLE ? fresh : { findings: [failure("store", error)] };

@@ -1,80 +1,125 @@
-import { InputError } from "../../errors.js";
+import { breathe } from "../../base/breathe.js";
 import type { Database } from "../../store/database.js";
 import { ResourceStore, type StoredResource } from "../../store/resource-store.js";
 import type { Config, Resources } from "../config/config-schema.js";
-import { referenceMistakes } from "../config/references.js";
+import { type Fault, Faults, faultOf } from "./faults.js";
+import { byId, type Kind, keyOf, pathOf, RESOURCE_KINDS, type ResourceName, resourcesFrom } from "./resources.js";
+import { soundResources } from "./sound-resources.js";
+import { type CheckedBody, checkStoredBody, type SinkSupport } from "./stored-body.js";
 
-export type Kind = keyof Resources;
+export { byId };
 
 /** A checked resource, or with no body its removal. */
-export type Change = StoredResource & { readonly kind: Kind };
+export type Change = StoredResource & ResourceName;
 
-/** The resources of one kind, by id. */
-export function byId(resources: Resources, kind: Kind): Map<string, unknown> {
-  const declared = resources[kind];
-  if (!Array.isArray(declared)) return new Map(Object.entries(declared));
-  return new Map(declared.map((entry) => ["id" in entry ? entry.id : entry.subscriptionId, entry]));
+/** A stored resource, with what came of checking its body. */
+type Row = Change & { readonly text: string; readonly checked: CheckedBody };
+
+interface Parts {
+  readonly config: Config;
+  readonly version: string;
+  readonly sinks: SinkSupport | undefined;
+  /** By path. */
+  readonly rows: ReadonlyMap<string, Row>;
 }
 
-/** The file's resources with the stored ones. Where both have an id, the file's stands. */
-function merge(config: Config, stored: readonly StoredResource[]): Resources {
-  const of = (kind: Kind) => {
-    const declared = byId(config, kind);
-    const added = stored.filter((row) => row.kind === kind && !declared.has(row.id));
-    return new Map([...declared, ...added.map(({ id, body }) => [id, body] as const)]);
-  };
-  const resources = {
-    specs: Object.fromEntries(of("specs")),
-    sinks: Object.fromEntries(of("sinks")),
-    monitors: [...of("monitors").values()],
-    workers: [...of("workers").values()],
-    backstops: [...of("backstops").values()],
-  } as Resources;
-  const [mistake] = referenceMistakes({ ...resources, networks: config.networks });
-  if (!mistake) return resources;
-  const [kind, place] = mistake.path as [Kind | "networks", number];
-  const id = kind === "networks" ? place : [...byId(resources, kind).keys()][place];
-  throw new InputError("invalid_reference", `${kind}/${id}: ${mistake.message}`, {
-    hint: "What was made through the API counts too. Change or delete it before removing what it uses.",
+function isOfKnownKind(row: StoredResource): row is Change {
+  return RESOURCE_KINDS.some((kind) => kind === row.kind);
+}
+
+/** Only the bodies that `previous` did not have are checked. */
+async function checkRows(stored: readonly StoredResource[], previous: Pick<Parts, "rows" | "sinks">) {
+  const rows = new Map<string, Row>();
+  for (const row of stored.filter(isOfKnownKind)) {
+    const text = JSON.stringify(row.body);
+    const known = previous.rows.get(pathOf(row));
+    const checked = known?.text === text ? known.checked : await checkStoredBody(row, row.body, previous.sinks);
+    rows.set(pathOf(row), { ...row, text, checked });
+    await breathe();
+  }
+  return rows;
+}
+
+/** A body that fails its check is listed as it was stored, so that it can be read, corrected and sent back. */
+function listedBody({ kind, id, body, checked }: Row): unknown {
+  if (checked.ok) return checked.body;
+  if (kind === "specs") return body;
+  return kind === "sinks" ? { ...Object(body) } : { ...Object(body), [keyOf(kind)]: id };
+}
+
+function merge(config: Config, rows: readonly Row[]): Resources {
+  return resourcesFrom((kind) => {
+    const added = rows.filter((row) => row.kind === kind).map((row) => [row.id, listedBody(row)] as const);
+    return new Map([...byId(config, kind), ...added]);
   });
 }
 
 /** A version of everything that the daemon is to run: the config file's part, and the part made through the API. */
 export class Inventory {
-  readonly resources: Resources;
+  readonly config: Config;
 
   private constructor(
-    readonly config: Config,
-    private readonly stored: readonly StoredResource[],
-    readonly version: string,
+    private readonly parts: Parts,
+    private readonly declared: ReadonlySet<string>,
+    /** Without the stored ones that are set aside for what can be told with no key and no chain. */
+    readonly resources: Resources,
+    /** All of them. One that is set aside may lack what its type promises. */
+    readonly listed: Resources,
+    readonly faults: readonly Fault[],
   ) {
-    this.resources = merge(config, stored);
+    this.config = parts.config;
   }
 
-  static async load(database: Database, config: Config): Promise<Inventory> {
+  private static async of(parts: Parts): Promise<Inventory> {
+    const { config } = parts;
+    const declared = new Set(
+      RESOURCE_KINDS.flatMap((kind) => [...byId(config, kind).keys()].map((id) => pathOf({ kind, id }))),
+    );
+    // Where both have an id, the file's stands.
+    const rows = [...parts.rows.values()].filter((row) => !declared.has(pathOf(row)));
+    const faults = new Faults((name) => parts.rows.has(pathOf(name)) && !declared.has(pathOf(name)));
+    for (const row of rows) if (!row.checked.ok) faults.add(faultOf(row, row.checked.error));
+    const listed = merge(config, rows);
+    const resources = await soundResources(listed, config, faults);
+    return new Inventory(parts, declared, resources, listed, faults.all);
+  }
+
+  private static async read(database: Database, base: Omit<Parts, "version">): Promise<Inventory> {
     const store = new ResourceStore(database);
     // In this order, a write in between makes the version look old, and it is loaded again.
     const version = await store.version();
-    return new Inventory(config, await store.all(), version);
+    return Inventory.of({ ...base, version, rows: await checkRows(await store.all(), base) });
+  }
+
+  static load(database: Database, config: Config, sinks?: SinkSupport): Promise<Inventory> {
+    return Inventory.read(database, { config, sinks, rows: new Map() });
+  }
+
+  /** As the store has it now, and perhaps with another config. */
+  async refreshed(database: Database, config = this.config): Promise<Inventory> {
+    if (config === this.config && (await this.isCurrent(database))) return this;
+    return Inventory.read(database, { ...this.parts, config });
+  }
+
+  /** As it would be after a change. */
+  async with(change: Change): Promise<Inventory> {
+    const rows = new Map(this.parts.rows);
+    rows.delete(pathOf(change));
+    if (change.body !== undefined) for (const [path, row] of await checkRows([change], this.parts)) rows.set(path, row);
+    return Inventory.of({ ...this.parts, rows });
   }
 
   /** True for what the config file declares, which the API cannot change. */
   declares(kind: Kind, id: string): boolean {
-    return byId(this.config, kind).has(id);
+    return this.declared.has(pathOf({ kind, id }));
   }
 
-  /** Throws if the change would leave a name that points at nothing. */
-  with(change: Change): Inventory {
-    const others = this.stored.filter(({ kind, id }) => kind !== change.kind || id !== change.id);
-    return new Inventory(this.config, change.body === undefined ? others : [...others, change], this.version);
-  }
-
-  /** The change that would put a resource back as it is here. */
-  storedAs({ kind, id }: Change): Change {
-    return { kind, id, body: this.stored.find((row) => row.kind === kind && row.id === id)?.body };
+  /** What the API has stored under a name, unless the config file has taken the name. */
+  storedBody(name: ResourceName): unknown {
+    return this.declared.has(pathOf(name)) ? undefined : this.parts.rows.get(pathOf(name))?.body;
   }
 
   async isCurrent(database: Database): Promise<boolean> {
-    return (await new ResourceStore(database).version()) === this.version;
+    return (await new ResourceStore(database).version()) === this.parts.version;
   }
 }

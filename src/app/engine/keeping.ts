@@ -1,6 +1,7 @@
 import { BackstopService } from "../../backstop/backstop-service.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
-import { InputError, messageOf } from "../../errors.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { messageOf } from "../../errors.js";
 import { SqlBackstopStore } from "../../store/backstop-store.js";
 import { SqlBreakerStore } from "../../store/breaker-store.js";
 import { SqlClaimStore } from "../../store/claim-store.js";
@@ -11,22 +12,25 @@ import { LiveWindowVerifier } from "../../verify/verdicts/live-window-verifier.j
 import { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
 import type { Match, Subscription } from "../../watch/decode/subscription.js";
 import type { ChannelSupply } from "../../workers/channels/channel-supply.js";
-import { checkTogether } from "../../workers/check-worker.js";
-import { dryRunWorkers } from "../../workers/dry-run.js";
 import { WorkerGuard } from "../../workers/guards/worker-guard.js";
-import type { RegisteredWorker } from "../../workers/registration.js";
+import { ownerOf } from "../../workers/ownership.js";
+import { asRegistered, type RegisteredWorker, recordsById } from "../../workers/registration.js";
+import { rangesOf } from "../../workers/revision.js";
 import type { RunnerOptions } from "../../workers/runner/runner-options.js";
 import { Turns } from "../../workers/runner/turns.js";
 import { WorkerRunner } from "../../workers/runner/worker-runner.js";
+import type { WorkerRecord } from "../../workers/runner/worker-store.js";
 import { checkAccounts } from "../../workers/submit/channels.js";
 import { TxSubmitter } from "../../workers/submit/tx-submitter.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
-import type { Worker } from "../../workers/worker-schema.js";
-import type { BackstopConfig } from "../config/config-schema.js";
-import { admit } from "./admission.js";
+import type { Resources } from "../config/config-schema.js";
 import type { NetworkContext } from "./context.js";
 import { FeeWatch } from "./fee-watch.js";
 import { supplyChannels } from "./supply-channels.js";
+import { fingerprintOf, WorkerPlanner } from "./worker-planner.js";
+
+/** How far this replica's node may be behind that of the one that ended a worker. */
+const NODE_LAG_LEDGERS = 20;
 
 /** One network's workers: fires them, backstops them and verifies them. */
 export class Keeping {
@@ -38,7 +42,9 @@ export class Keeping {
   private readonly store: SqlWorkerStore;
   readonly feeWatch: FeeWatch;
   readonly channels: ChannelSupply | undefined;
-  private applied: { workers: readonly Worker[]; key: string } | undefined;
+  readonly planner: WorkerPlanner;
+  /** Stands for the workers and backstops that are being fired. Undefined until there have been any. */
+  private followed: string | undefined;
 
   constructor(private readonly context: NetworkContext) {
     const { network, settings, client, database, events } = context;
@@ -57,6 +63,7 @@ export class Keeping {
     // The history checks the archive's chain before it reads from it, and reaches archive nodes too.
     const archive = context.history;
     this.submitter = signer && new TxSubmitter({ ...context, ...fees, archive, signer, networkPassphrase, specs });
+    this.planner = new WorkerPlanner(context, specs, this.submitter?.operator);
     const history = new SharedHistory(context.history);
     this.verifier = new LiveWindowVerifier({
       ...context,
@@ -99,45 +106,53 @@ export class Keeping {
     });
   }
 
-  /** Throws what `apply` would, and stores nothing. */
-  async check(workers: readonly Worker[], backstops: readonly BackstopConfig[]): Promise<void> {
-    const { network, client, signal } = this.context;
-    checkTogether(workers, this.submitter?.operator);
-    await admit(workers, this.store, network);
-    const known = new Set(this.applied?.workers.map((worker) => JSON.stringify(worker)));
-    const changed = workers.filter((worker) => !known.has(JSON.stringify(worker)));
-    for (const { workerId, status, reason } of changed.length > 0
-      ? await dryRunWorkers(changed, { client, signal })
-      : []) {
-      if (status === "invalid") throw new InputError("invalid_worker", `Worker ${workerId}: ${reason}`);
+  /**
+   * Fires and verifies workers that have been registered.
+   *
+   * @param isListed Whether the daemon has a definition of a worker, be it one that is set aside.
+   */
+  async apply({ workers, backstops }: Resources, isListed: (workerId: string) => boolean): Promise<void> {
+    const records = await recordsById(this.store, this.context.network);
+    const registered = asRegistered(workers, records);
+    const key = fingerprintOf([workers, backstops, registered.map(({ revisions }) => rangesOf(revisions))]);
+    if (key !== this.followed && (workers.length > 0 || this.followed !== undefined)) {
+      this.followed = "";
+      await this.runner.follow(registered, await this.knownTip());
+      await this.backstop.setSubscriptions(backstops, registered);
+      this.feeWatch.watch(registered, backstops);
+      this.channels?.setWorkers(workers);
+      this.registered = registered;
+      this.followed = key;
     }
-    if (backstops[0] && !this.submitter) {
-      const message = `Backstop ${backstops[0].subscriptionId} signs with its own key: set SIDEREAL_OPERATOR_SECRET`;
-      throw new InputError("invalid_backstop", message);
-    }
+    this.planner.keepOnly(workers);
+
+    const verified = new Map(registered.map(({ worker, revisions }) => [worker.id, revisions]));
+    const others = [...records.values()].filter(({ workerId }) => !verified.has(workerId));
+    for (const { workerId, revisions } of await this.promised(others, isListed)) verified.set(workerId, revisions);
+    this.verifier.setWorkers([...verified].map(([workerId, revisions]) => ({ workerId, revisions })));
   }
 
-  async apply(workers: readonly Worker[], backstops: readonly BackstopConfig[]): Promise<void> {
-    const { network, signal } = this.context;
-    const key = JSON.stringify([workers, backstops], (_key, value) =>
-      typeof value === "function" ? String(value) : value,
-    );
-    if (key === this.applied?.key) return;
-    if (workers.length > 0 || this.applied) {
-      const admitted = await admit(workers, this.store, network);
-      this.applied &&= { ...this.applied, key: "" };
-      this.registered = await this.runner.setWorkers(admitted, signal);
-      await this.backstop.setSubscriptions(backstops, this.registered);
-      this.feeWatch.watch(this.registered, backstops);
-      this.channels?.setWorkers(workers);
-    }
-    // Workers that have left the config still have windows to be judged.
-    const current = new Map(this.registered.map(({ worker, revisions }) => [worker.id, revisions]));
-    const records = await this.store.workers(network);
-    this.verifier.setWorkers(
-      records.map(({ workerId, revisions }) => ({ workerId, revisions: current.get(workerId) ?? revisions })),
-    );
-    this.applied = { workers, key };
+  /** Of workers that are not in force, those that are judged all the same, since their promise was made from here. */
+  private async promised(records: readonly WorkerRecord[], isListed: (workerId: string) => boolean) {
+    const running = await this.store.runningOperators();
+    const isPromised = async (record: WorkerRecord) => {
+      const owner = ownerOf(record);
+      if (owner === undefined) return false;
+      if (owner === this.submitter?.operator) return true;
+      if (running.has(owner)) return false;
+      // After a change of key, the old key's worker is set aside, or has been ended and has its last windows left.
+      if (isListed(record.workerId)) return true;
+      const end = record.revisions.at(-1)?.activeUntil;
+      return end !== undefined && end <= (await this.knownTip()).sequence + NODE_LAG_LEDGERS;
+    };
+    const promised: WorkerRecord[] = [];
+    for (const record of records) if (await isPromised(record)) promised.push(record);
+    return promised;
+  }
+
+  private async knownTip(): Promise<LedgerStamp> {
+    const { tip, signal } = this.context;
+    return tip.latest ?? tip.current(signal);
   }
 
   /** Looks for a balance that is running low, and for an account that the key cannot sign for. */

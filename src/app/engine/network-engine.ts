@@ -5,14 +5,21 @@ import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../chain/rpc/tip.js";
 import type { Database } from "../../store/database.js";
 import { OutboxStore } from "../../store/outbox-store.js";
+import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { Notice } from "../../watch/notice.js";
 import { noticeMessage } from "../../watch/outbox/message.js";
-import type { NetworkConfig, Resources } from "../config/config-schema.js";
+import type { NetworkConfig } from "../config/config-schema.js";
 import { configError } from "../config/document.js";
+import { applyMonitors } from "./apply-monitors.js";
 import type { EngineContext, NetworkContext } from "./context.js";
+import { type Fault, Faults } from "./faults.js";
+import type { Inventory } from "./inventory.js";
 import { Keeping } from "./keeping.js";
+import type { Proposal } from "./proposal.js";
 import { ProtocolWatch } from "./protocol-watch.js";
+import { byId, onNetwork } from "./resources.js";
 import { Watching, type WatchingHooks } from "./watching.js";
+import { fingerprintOf, type PlanRequest, type WorkerPlan } from "./worker-planner.js";
 
 /** A network's client and archive. Nothing is asked of the network yet. */
 export async function connect(
@@ -30,15 +37,16 @@ export async function connect(
   };
 }
 
-export function onNetwork(network: string, { specs, monitors, workers, backstops }: Resources) {
-  const own = workers.filter((worker) => worker.network === network);
-  const ids = new Set(own.map(({ id }) => id));
-  return {
-    specs,
-    monitors: monitors.filter((monitor) => monitor.network === network),
-    workers: own,
-    backstops: backstops.filter(({ workerId }) => ids.has(workerId)),
-  };
+export { onNetwork };
+
+/** What was set aside is tried again this often, since the cause may lie on the chain or with another daemon. */
+const RETRY_FAULTS_MS = 300_000;
+
+/** The workers that a proposal would register on one network. */
+export interface Prepared {
+  write(transaction: Database): Promise<void>;
+  /** Call it once the transaction has committed. */
+  stored(): void;
 }
 
 /** All that the daemon does on one network. */
@@ -49,8 +57,13 @@ export class NetworkEngine {
   readonly protocol: ProtocolWatch;
   /** Why the resources are not yet in force here. */
   problem: Error | undefined;
-  private wanted: Resources | undefined;
-  private applied: Resources | undefined;
+  /** The stored resources that are set aside here for the key, the store or the chain. */
+  faults: readonly Fault[] = [];
+  private wanted: Inventory | undefined;
+  private applied: Inventory | undefined;
+  private appliedAt = 0;
+  /** The fingerprints of the monitors that were last put in force. */
+  private monitors = new Set<string>();
   private applying: Promise<unknown> = Promise.resolve();
 
   private constructor(context: Omit<NetworkContext, "notify">, catchUp: WatchingHooks["catchUp"]) {
@@ -85,30 +98,47 @@ export class NetworkEngine {
     return new NetworkEngine({ ...engine, network, settings, client, tip, history, archive }, catchUp);
   }
 
-  /** Throws what putting these resources in force would, and changes nothing. */
-  async check(resources: Resources): Promise<void> {
-    const { specs, monitors, workers, backstops } = onNetwork(this.context.network, resources);
-    await this.keeping.check(workers, backstops);
-    await this.watching.compile({ monitors, specs });
+  /** Throws for a mistake of the config file's workers that can be told without the RPC. */
+  async screen(inventory: Inventory): Promise<void> {
+    await this.keeping.planner.screen(this.requestFor(inventory));
+  }
+
+  /** Throws if a proposal must be refused for this network's sake, and changes nothing. */
+  async prepare(proposal: Proposal): Promise<Prepared | undefined> {
+    const { planner } = this.keeping;
+    const request = this.requestFor(proposal.next);
+    const { resources, faults } = request;
+    const isAffected = (kind: "workers" | "backstops") =>
+      [...byId(resources, kind).keys()].some((id) => proposal.bearsOn({ kind, id }));
+    const plan =
+      isAffected("workers") || isAffected("backstops")
+        ? await planner.plan({
+            ...request,
+            originOf: (id) => proposal.originOf(id),
+            proposes: (id, edited) => proposal.proposesWorker(id, edited),
+          })
+        : undefined;
+    proposal.refuseFor(faults.all);
+
+    const isProposed = ({ id }: Monitor) => proposal.bearsOn({ kind: "monitors", id });
+    if (resources.monitors.some(isProposed)) {
+      const monitors = resources.monitors.filter((one) => isProposed(one) || this.monitors.has(fingerprintOf(one)));
+      await this.watching.compile({ monitors, specs: resources.specs });
+    }
+    return plan && { write: (transaction) => planner.write(transaction, plan), stored: () => planner.stored(plan) };
   }
 
   /** No ledger is committed from now until these resources are in force. */
-  want(resources: Resources): void {
-    this.wanted = resources;
+  want(inventory: Inventory): void {
+    this.wanted = inventory;
   }
 
   /** Puts the wanted resources in force, unless they are. */
   settle(): Promise<void> {
     const settled = this.applying.then(async () => {
       const { wanted } = this;
-      if (wanted && wanted !== this.applied) {
-        this.applied = undefined;
-        const { specs, monitors, workers, backstops } = onNetwork(this.context.network, wanted);
-        await this.watching.open();
-        await this.keeping.apply(workers, backstops);
-        await this.watching.apply({ monitors, specs, triggers: this.keeping.triggers() });
-        this.applied = wanted;
-      }
+      const isRetryDue = this.faults.length > 0 && this.context.clock.now() - this.appliedAt >= RETRY_FAULTS_MS;
+      if (wanted && (wanted !== this.applied || isRetryDue)) await this.apply(wanted);
       this.problem = undefined;
     });
     this.applying = settled.catch((error: Error) => {
@@ -128,10 +158,50 @@ export class NetworkEngine {
     await this.applying;
   }
 
+  private requestFor(inventory: Inventory): PlanRequest {
+    return {
+      resources: onNetwork(this.context.network, inventory.resources),
+      faults: new Faults(({ kind, id }) => !inventory.declares(kind, id)),
+      originOf: (id) => ({ stored: !inventory.declares("workers", id) }),
+    };
+  }
+
+  private async apply(inventory: Inventory): Promise<void> {
+    const { context, keeping, watching } = this;
+    this.applied = undefined;
+    await watching.open();
+    const request = this.requestFor(inventory);
+    const plan = await keeping.planner.plan(request);
+    if (!(await this.register(plan, inventory))) return;
+
+    const listed = byId(inventory.listed, "workers");
+    await keeping.apply(plan.resources, (id) => listed.has(id));
+    const { faults } = request;
+    const { monitors, specs } = plan.resources;
+    await applyMonitors({ context, watching, inventory, faults }, { monitors, specs, triggers: keeping.triggers() });
+    this.monitors = new Set(faults.sound(plan.resources).monitors.map(fingerprintOf));
+    this.faults = faults.all;
+    this.applied = inventory;
+    this.appliedAt = context.clock.now();
+  }
+
+  /** False if a newer inventory has been stored, whose edits and endings this one's workers would undo. */
+  private async register(plan: WorkerPlan, inventory: Inventory): Promise<boolean> {
+    const { planner } = this.keeping;
+    const write = async (transaction: Database) => {
+      if (inventory !== this.wanted || !(await inventory.isCurrent(transaction))) return false;
+      await planner.write(transaction, plan);
+      return true;
+    };
+    const written = plan.amendments.size === 0 || (await this.context.database.exclusively("resources", write));
+    if (written) planner.stored(plan);
+    return written;
+  }
+
   /** A worker's notices go to its sinks and its backstops'; the operator's to every worker's; all to the network's. */
   private sinksFor({ type, workerId }: Notice): string[] {
     const { network, settings } = this.context;
-    const { workers = [], backstops = [] } = this.wanted ?? {};
+    const { workers = [], backstops = [] } = this.wanted?.resources ?? {};
     const concerns = (id: string) => id === workerId || type.startsWith("operator.");
     const concerned = workers.filter((worker) => worker.network === network && concerns(worker.id));
     const ids = new Set(concerned.map(({ id }) => id));

@@ -10,7 +10,7 @@ import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Clock } from "../../clock.js";
 import type { ServerConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
-import { Inventory } from "../engine/inventory.js";
+import type { Inventory } from "../engine/inventory.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import type { EndpointCalls } from "./endpoint-calls.js";
 import { notFound } from "./refusal.js";
@@ -39,7 +39,7 @@ export function networkNamed(daemon: Daemon, id: string): NetworkEngine {
 
 /** As the store has it, so that a client reads its own write from any replica. */
 export async function currentInventory({ inventory, context: { database } }: Daemon): Promise<Inventory> {
-  return (await inventory.isCurrent(database)) ? inventory : Inventory.load(database, inventory.config);
+  return inventory.refreshed(database);
 }
 
 /** Aborts once the answer is sent or nobody waits for it. A closing server drops its connections, so then too. */

@@ -38,6 +38,7 @@ const STATUSES = new Map([
   ["invalid_cursor", 400],
   ["not_found", 404],
   ["read_only", 409],
+  ["not_operator", 409],
   ["breaker_not_open", 409],
   ["source_not_paused", 409],
   ["not_replayable", 409],

@@ -5,12 +5,13 @@ import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/moni
 import { workerConfigSchema } from "../../workers/worker-schema.js";
 import { backstopSchema, type Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
-import type { Kind } from "../engine/inventory.js";
+import type { Inventory } from "../engine/inventory.js";
+import type { Kind } from "../engine/resources.js";
 import type { Api } from "./api.js";
 import { isContractId, specOfContract } from "./contract-spec.js";
 import { invalid, Refusal } from "./refusal.js";
 import { parseBody } from "./request-input.js";
-import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "./resource-status.js";
+import { backstopStatuses, faultsOf, monitorStatuses, sinkStatuses, workerStatuses } from "./resource-status.js";
 import * as schemas from "./schemas/resources.js";
 import { assertPublicTarget, redacted, withStoredSecrets } from "./sink-secrets.js";
 
@@ -31,7 +32,7 @@ export interface ResourceKind {
   /** Checks a body, and gives what is to be stored. */
   accept(body: Fields, writing: Writing): Promise<unknown>;
   /** Every resource of the kind as an answer shows it, or just the one with this id. */
-  show(daemon: Daemon, resources: Resources, id?: string): Promise<Fields[]>;
+  show(daemon: Daemon, inventory: Inventory, id?: string): Promise<Fields[]>;
 }
 
 export function idOf(key: string, body: Fields): string {
@@ -63,10 +64,12 @@ export const KINDS: Record<Kind, ResourceKind> = {
       await loadSpec(spec);
       return spec;
     },
-    show: async (_daemon, { specs }, only) =>
-      Object.entries(specs)
+    async show(daemon, inventory, only) {
+      const faultOf = faultsOf(daemon, inventory, "specs");
+      return Object.entries(inventory.listed.specs)
         .filter(([id]) => wanted(id, only))
-        .map(([id, spec]) => ({ id, spec })),
+        .map(([id, spec]) => ({ id, spec, status: faultOf(id) && { fault: faultOf(id) } }));
+    },
   },
   sinks: {
     noun: "sink",
@@ -79,9 +82,9 @@ export const KINDS: Record<Kind, ResourceKind> = {
       if (!config.allowPrivateTargets) assertPublicTarget(sink);
       return sink;
     },
-    async show(daemon, { sinks }, only) {
-      const statusOf = await sinkStatuses(daemon);
-      return Object.entries(sinks)
+    async show(daemon, inventory, only) {
+      const statusOf = await sinkStatuses(daemon, inventory);
+      return Object.entries(inventory.listed.sinks)
         .filter(([id]) => wanted(id, only))
         .map(([id, sink]) => ({ ...redacted(sink), id, status: statusOf(id) }));
     },
@@ -92,9 +95,9 @@ export const KINDS: Record<Kind, ResourceKind> = {
     body: monitorSchema,
     view: schemas.monitorViewSchema,
     accept: (body, writing) => withImportedSpec(parseBody(monitorSchema, body), writing),
-    async show(daemon, { monitors }, only) {
-      const statusOf = await monitorStatuses(daemon);
-      return monitors
+    async show(daemon, inventory, only) {
+      const statusOf = await monitorStatuses(daemon, inventory);
+      return inventory.listed.monitors
         .filter(({ id }) => wanted(id, only))
         .map((monitor) => ({ ...monitor, status: statusOf(monitor) }));
     },
@@ -105,9 +108,9 @@ export const KINDS: Record<Kind, ResourceKind> = {
     body: workerConfigSchema,
     view: schemas.workerViewSchema,
     accept: async (body) => parseBody(workerConfigSchema, body),
-    async show(daemon, resources, only) {
-      const statusOf = await workerStatuses(daemon, resources);
-      const workers = resources.workers.filter(({ id }) => wanted(id, only));
+    async show(daemon, inventory, only) {
+      const statusOf = await workerStatuses(daemon, inventory);
+      const workers = inventory.listed.workers.filter(({ id }) => wanted(id, only));
       // A worker that names no catchUp goes by the one that it was stored with.
       const registered = [...daemon.networks.values()].flatMap(({ keeping }) => keeping.registered);
       const kept = new Map(registered.map(({ worker }) => [worker.id, worker.catchUp]));
@@ -133,9 +136,9 @@ export const KINDS: Record<Kind, ResourceKind> = {
         `${stored.subscriptionId} was cancelled for good. Choose a new subscriptionId`,
       );
     },
-    async show(daemon, { backstops }, only) {
-      const statusOf = await backstopStatuses(daemon);
-      const chosen = backstops.filter(({ subscriptionId }) => wanted(subscriptionId, only));
+    async show(daemon, inventory, only) {
+      const statusOf = await backstopStatuses(daemon, inventory);
+      const chosen = inventory.listed.backstops.filter(({ subscriptionId }) => wanted(subscriptionId, only));
       return chosen.map((backstop) => ({ ...backstop, status: statusOf(backstop) }));
     },
   },

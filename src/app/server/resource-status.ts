@@ -7,8 +7,10 @@ import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { StoredBreaker } from "../../workers/guards/breaker-store.js";
 import { nextDue } from "../../workers/triggers/schedule.js";
 import type { Worker } from "../../workers/worker-schema.js";
-import type { BackstopConfig, Resources } from "../config/config-schema.js";
+import type { BackstopConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
+import type { Inventory } from "../engine/inventory.js";
+import type { Kind } from "../engine/resources.js";
 import type * as View from "./schemas/index.js";
 
 // Each function reads the store once, and gives the status of any number of resources from that.
@@ -25,11 +27,23 @@ async function backlogsBy({ context }: Daemon, key: "stream" | "sink") {
   return of;
 }
 
-export function sinkStatuses(daemon: Daemon): Promise<(id: string) => View.Sink["status"]> {
-  return backlogsBy(daemon, "sink");
+export function faultsOf(daemon: Daemon, inventory: Inventory, kind: Kind): (id: string) => View.Fault | undefined {
+  const ofKind = daemon.faults(inventory).filter((fault) => fault.kind === kind);
+  const faults = new Map(ofKind.map(({ id, setAside, reason }) => [id, { setAside, reason }]));
+  return (id) => faults.get(id);
 }
 
-export async function monitorStatuses(daemon: Daemon): Promise<(monitor: Monitor) => View.Monitor["status"]> {
+export async function sinkStatuses(daemon: Daemon, inventory: Inventory): Promise<(id: string) => View.Sink["status"]> {
+  const faultOf = faultsOf(daemon, inventory, "sinks");
+  const backlogOf = await backlogsBy(daemon, "sink");
+  return (id) => ({ ...backlogOf(id), fault: faultOf(id) });
+}
+
+export async function monitorStatuses(
+  daemon: Daemon,
+  inventory: Inventory,
+): Promise<(monitor: Monitor) => View.Monitor["status"]> {
+  const faultOf = faultsOf(daemon, inventory, "monitors");
   const backlogOf = await backlogsBy(daemon, "stream");
   const store = new SuspensionStore(daemon.context.database);
   const suspensions = [...(await store.find({ state: "suspended" })), ...(await store.find({ state: "ended" }))];
@@ -39,6 +53,7 @@ export async function monitorStatuses(daemon: Daemon): Promise<(monitor: Monitor
     ...daemon.networks.get(network)?.watching.monitorStatus(id),
     ...backlogOf(id),
     suspensions: suspensions.filter(({ monitor }) => monitor === id),
+    fault: faultOf(id),
   });
 }
 
@@ -54,9 +69,12 @@ function scheduledAfter({ trigger }: Worker, closeTime: number | undefined): num
 }
 
 export async function workerStatuses(
-  { context: { database }, networks }: Daemon,
-  resources: Resources,
+  daemon: Daemon,
+  inventory: Inventory,
 ): Promise<(worker: Worker) => View.Worker["status"]> {
+  const { networks } = daemon;
+  const { database } = daemon.context;
+  const faultOf = faultsOf(daemon, inventory, "workers");
   const backlog = await new WorkerHistory(database).backlog();
   const waiting = new Map(backlog.map(({ workerId, state, count }) => [`${workerId}:${state}`, count]));
   const { items } = await new SqlBreakerStore(database).list(EVERYTHING);
@@ -74,7 +92,10 @@ export async function workerStatuses(
     const unknown = waiting.get(`${id}:unknown`) ?? 0;
     const held = waiting.get(`${id}:held`) ?? 0;
     const ended = (revision?.activeUntil ?? Infinity) <= (tip?.sequence ?? 0);
+    const fault = faultOf(id);
+    const isIdle = ended || fault?.setAside;
     const states = [
+      ["set-aside", fault?.setAside],
       ["starting", !revision],
       ["breaker-open", breaker.open],
       ["needs-attention", unknown > 0 || held > 0 || live?.error !== undefined],
@@ -84,14 +105,17 @@ export async function workerStatuses(
     ] as const;
     return {
       state: states.find(([, holds]) => holds)?.[0] ?? "waiting",
-      nextDueMs: ended ? undefined : (live?.nextDueMs ?? scheduledAfter(worker, tip?.closeTime)),
+      nextDueMs: isIdle ? undefined : (live?.nextDueMs ?? scheduledAfter(worker, tip?.closeTime)),
       owed,
       unknown,
       held,
       error: live?.error,
+      fault,
       revision: revision?.hash,
       breaker,
-      backstops: resources.backstops.filter(({ workerId }) => workerId === id).map((entry) => entry.subscriptionId),
+      backstops: inventory.listed.backstops
+        .filter(({ workerId }) => workerId === id)
+        .map((entry) => entry.subscriptionId),
     };
   };
 }
@@ -106,9 +130,17 @@ const IDLE = {
   notificationFailures: 0,
 };
 
-export async function backstopStatuses(daemon: Daemon): Promise<(backstop: BackstopConfig) => View.Backstop["status"]> {
+export async function backstopStatuses(
+  daemon: Daemon,
+  inventory: Inventory,
+): Promise<(backstop: BackstopConfig) => View.Backstop["status"]> {
+  const faultOf = faultsOf(daemon, inventory, "backstops");
   const { items } = await new SqlBackstopStore(daemon.context.database).subscriptions(EVERYTHING);
   const cancelled = new Set(items.filter((row) => row.cancelledAt !== undefined).map((row) => row.subscriptionId));
   const stats = new Map([...daemon.networks.values()].flatMap(({ keeping }) => [...keeping.backstop.stats()]));
-  return ({ subscriptionId }) => ({ cancelled: cancelled.has(subscriptionId), ...(stats.get(subscriptionId) ?? IDLE) });
+  return ({ subscriptionId }) => ({
+    cancelled: cancelled.has(subscriptionId),
+    ...(stats.get(subscriptionId) ?? IDLE),
+    fault: faultOf(subscriptionId),
+  });
 }

@@ -66,7 +66,7 @@ export class LiveWindowVerifier {
 
   /**
    * Replaces the set of workers, from the next round on. Keep a retired worker in it, with its last revision ended,
-   * so that its last windows are decided.
+   * so that its last windows are decided. One that is left out keeps its verdicts, and gets no more.
    */
   setWorkers(workers: Iterable<{ readonly workerId: string; readonly revisions: readonly Revision[] }>): void {
     const next = new Map<string, WorkerVerifier>();

@@ -1,11 +1,11 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { InputError } from "../../errors.js";
-import { endedAt } from "../amend-revisions.js";
+import { ending } from "../ownership.js";
 import { type RegisteredWorker, registerWorkers } from "../registration.js";
 import { parseWorker, type WorkerInput } from "../worker-schema.js";
 import type { Turn } from "./dispatcher.js";
 import type { RunnerOptions } from "./runner-options.js";
 import { WindowLoop } from "./window-loop.js";
-import type { Amendment } from "./worker-store.js";
 
 /**
  * Fires one network's workers. Any number of runners may share a store, and each window still gets one call.
@@ -37,26 +37,25 @@ export class WorkerRunner extends WindowLoop {
       }
       const tip = await context.tip.current(signal);
       const all = await registerWorkers({ ...context, operator: context.submitter?.operator }, workers, tip, signal);
-      this.see(tip);
-      await this.track(
-        all.filter(({ worker }) => worker.role === "run"),
-        tip.sequence,
-      );
+      await this.follow(all, tip);
       return all;
     });
     this.registering = registered.catch(() => {});
     return registered;
   }
 
+  /** Runs those with `role: run` from now on, of workers that the caller has registered. */
+  async follow(workers: readonly RegisteredWorker[], tip: LedgerStamp): Promise<void> {
+    this.see(tip);
+    const own = workers.filter(({ worker }) => worker.role === "run");
+    await this.track(own, tip.sequence);
+  }
+
   /** Ends a worker's revision at the tip, so that it owes no later window. */
   async retire(workerId: string, signal?: AbortSignal): Promise<void> {
-    const { store, network, tip } = this.context;
+    const { store, network, tip, submitter } = this.context;
     const { sequence } = await tip.current(signal);
-    const end: Amendment = (stored, reached) => {
-      if (!stored) throw new InputError("unknown_worker", `Worker ${workerId} has not been registered`);
-      return { ...stored, revisions: endedAt(stored.revisions, Math.max(sequence, reached)) };
-    };
-    await store.amend(network, new Map([[workerId, end]]));
+    await store.amend(network, new Map([[workerId, ending(workerId, sequence, submitter?.operator)]]));
   }
 
   protected async takeTurn(turn: Turn): Promise<void> {

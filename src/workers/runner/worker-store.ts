@@ -105,14 +105,20 @@ export interface Progress {
   readonly knows: (windowId: string) => boolean;
 }
 
-/** Is given the stored worker and the last ledger that it has windows for, while both are locked. */
+/**
+ * Is given the stored worker and the last ledger that it has windows for, while both are locked, and the operators
+ * whose daemons are running.
+ */
 export type Amendment = (
   stored: WorkerRecord | undefined,
   reached: number,
+  running: ReadonlySet<string>,
 ) => Omit<WorkerRecord, "workerId" | "network">;
 
 export interface WorkerStore {
   workers(network: string): Promise<WorkerRecord[]>;
+  /** The operators whose daemons are running on this store. */
+  runningOperators(): Promise<ReadonlySet<string>>;
   /** Writes all or none. */
   amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
   /** The ids of the network's workers that owe a window. */

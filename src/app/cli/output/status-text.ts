@@ -74,6 +74,10 @@ export async function statusText(status: Status, format: "table" | "jsonl"): Pro
   const head = [
     `Sidereal ${version} is ${ready ? "ready" : "NOT READY"}. Running since ${time(startedAt)}.`,
     ...problems.map((problem) => `  ${problem}`),
+    // A daemon of an earlier release sends none.
+    ...(status.faults ?? []).map(
+      ({ kind, id, setAside, reason }) => `  ${kind}/${id}${setAside ? " is set aside" : ""}: ${reason}`,
+    ),
     ...networks.flatMap(({ id, protocolWarning }) => (protocolWarning ? `  ${id}: ${protocolWarning}` : [])),
   ];
   const tables = await Promise.all(

@@ -1,7 +1,8 @@
 import type { FastifyReply, FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
 import { InputError } from "../../../errors.js";
-import { byId, type Inventory, type Kind } from "../../engine/inventory.js";
+import type { Inventory } from "../../engine/inventory.js";
+import { byId, type Kind, RESOURCE_KINDS } from "../../engine/resources.js";
 import { type Api, type App, currentInventory, whileAwaited } from "../api.js";
 import { invalid, notFound, Refusal } from "../refusal.js";
 import { type Fields, idOf, KINDS } from "../resource-kinds.js";
@@ -30,7 +31,7 @@ function routesOf(app: App, api: Api, kind: Kind): void {
   const show = async (id?: string) => {
     const inventory = await currentInventory(daemon);
     const declared = byId(inventory.config, kind);
-    const shown = await KINDS[kind].show(daemon, inventory.resources, id);
+    const shown = await KINDS[kind].show(daemon, inventory, id);
     return shown.map((fields) => ({ ...fields, readOnly: declared.has(String(fields[key])) }));
   };
   const showOne = async (id: string) => {
@@ -39,13 +40,13 @@ function routesOf(app: App, api: Api, kind: Kind): void {
     return found;
   };
   const isNew = (id: string) => (inventory: Inventory) => {
-    const known = byId(inventory.resources, kind);
+    const known = byId(inventory.listed, kind);
     if (known.has(id)) throw new Refusal(409, "already_exists", `There is already a ${noun} ${id}`);
     if (known.size >= MAX_OF_A_KIND)
       throw new Refusal(409, "too_many", `The API makes at most ${MAX_OF_A_KIND} ${kind}`);
   };
   const isEditable = (id: string) => (inventory: Inventory) => {
-    if (!byId(inventory.resources, kind).has(id)) throw notFound(`${noun} ${id}`);
+    if (!byId(inventory.listed, kind).has(id)) throw notFound(`${noun} ${id}`);
     if (!inventory.declares(kind, id)) return;
     const hint = "Edit the file, and send the daemon SIGHUP.";
     throw new Refusal(409, "read_only", `The ${noun} ${id} is declared in the config file`, hint);
@@ -54,7 +55,7 @@ function routesOf(app: App, api: Api, kind: Kind): void {
   const write = async (id: string, fields: Fields, precondition: (before: Inventory) => void, reply: FastifyReply) => {
     const inventory = await currentInventory(daemon);
     precondition(inventory);
-    const writing = { ...api, resources: inventory.resources, signal: whileAwaited(reply) };
+    const writing = { ...api, resources: inventory.listed, signal: whileAwaited(reply) };
     const accepted = await KINDS[kind].accept(fields, writing);
     await daemon.change({ kind, id, body: accepted }, precondition).catch((error: unknown) => {
       // Its hint is for a config file that drops something.
@@ -116,5 +117,5 @@ function routesOf(app: App, api: Api, kind: Kind): void {
 }
 
 export function resourceRoutes(app: App, api: Api): void {
-  for (const kind of ["specs", "sinks", "monitors", "workers", "backstops"] as const) routesOf(app, api, kind);
+  for (const kind of RESOURCE_KINDS) routesOf(app, api, kind);
 }

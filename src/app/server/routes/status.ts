@@ -11,17 +11,19 @@ export function problemsOf({ daemon }: Api): string[] {
 
 export async function statusOf(api: Api): Promise<Status> {
   const { daemon, calls, startedAt } = api;
-  const { resources } = await currentInventory(daemon);
-  const ofMonitor = await monitorStatuses(daemon);
-  const ofSink = await sinkStatuses(daemon);
-  const ofWorker = await workerStatuses(daemon, resources);
-  const ofBackstop = await backstopStatuses(daemon);
+  const inventory = await currentInventory(daemon);
+  const resources = inventory.listed;
+  const ofMonitor = await monitorStatuses(daemon, inventory);
+  const ofSink = await sinkStatuses(daemon, inventory);
+  const ofWorker = await workerStatuses(daemon, inventory);
+  const ofBackstop = await backstopStatuses(daemon, inventory);
   const problems = problemsOf(api);
   return {
     version,
     startedAt,
     ready: problems.length === 0,
     problems,
+    faults: daemon.faults(inventory).map(({ kind, id, setAside, reason }) => ({ kind, id, setAside, reason })),
     networks: [...daemon.networks.values()].map((network) => networkView(network, calls)),
     monitors: resources.monitors.map((monitor) => ({
       id: monitor.id,

@@ -24,23 +24,32 @@ export const sinkBodySchema = z.union(remoteSinkSchemas.map((sink) => z.strictOb
 
 const backlog = { pending: z.int().describe("Deliveries that wait"), dead: z.int().describe("Dead letters") };
 
+export const faultSchema = z.object({
+  setAside: z.boolean().describe("False if it runs all the same, as one does that only lacks a sink"),
+  reason: z.string(),
+});
+
+const fault = faultSchema.optional().describe("What is wrong with a resource that was made through the API");
+
 export const monitorStatusSchema = z.object({
   matches: z.int().describe("Found by this replica since it started, as are the errors"),
   whereErrors: z.int(),
   lastError: z.string().optional(),
   ...backlog,
   suspensions: z.array(suspensionSchema).describe("Those not yet replayed"),
+  fault,
 });
 
-export const sinkStatusSchema = z.object(backlog);
+export const sinkStatusSchema = z.object({ ...backlog, fault });
 
 export const workerStatusSchema = z.object({
-  state: z.enum(["starting", "waiting", "due", "verifying", "breaker-open", "needs-attention", "ended"]),
+  state: z.enum(["starting", "waiting", "due", "verifying", "breaker-open", "needs-attention", "ended", "set-aside"]),
   nextDueMs: z.int().optional().describe("In ledger time"),
   owed: z.int().describe("Windows that wait to be fired"),
   unknown: z.int().describe("Windows whose fate a person must decide"),
   held: z.int().describe("Windows from before an edit, which a person must release or give up"),
   error: z.string().optional(),
+  fault,
   revision: z.string().optional(),
   breaker: breakerSchema,
   backstops: z.array(z.string()),
@@ -56,12 +65,18 @@ export const backstopStatusSchema = z
     interventions: z.int(),
     submissionFailures: z.int(),
     notificationFailures: z.int(),
+    fault,
   })
   .describe("The counts are this replica's, since it started");
 
 const readOnly = z.boolean().describe("True for what the config file declares");
 
-export const specViewSchema = z.object({ id: z.string(), spec: specInputSchema, readOnly });
+export const specViewSchema = z.object({
+  id: z.string(),
+  spec: specInputSchema,
+  readOnly,
+  status: z.object({ fault }).optional(),
+});
 export const sinkViewSchema = z
   .looseObject({ id: z.string(), type: z.string(), readOnly, status: sinkStatusSchema })
   .describe("With its settings. Addresses and credentials read [redacted]");
@@ -70,6 +85,7 @@ export const workerViewSchema = z.object({ ...workerConfigSchema.shape, readOnly
 export const backstopViewSchema = z.object({ ...backstopSchema.shape, readOnly, status: backstopStatusSchema });
 
 export type MonitorBody = z.input<typeof monitorSchema>;
+export type Fault = z.output<typeof faultSchema>;
 export type Spec = z.output<typeof specViewSchema>;
 export type Sink = z.output<typeof sinkViewSchema>;
 export type Monitor = z.output<typeof monitorViewSchema>;

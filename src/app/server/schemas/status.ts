@@ -1,12 +1,15 @@
 import { z } from "zod";
 import { networkSchema } from "./networks.js";
-import { backstopViewSchema, monitorViewSchema, sinkStatusSchema, workerViewSchema } from "./resources.js";
+import { backstopViewSchema, faultSchema, monitorViewSchema, sinkStatusSchema, workerViewSchema } from "./resources.js";
 
 export const statusSchema = z.object({
   version: z.string(),
   startedAt: z.int().describe("Unix milliseconds"),
   ready: z.boolean(),
   problems: z.array(z.string()).describe("What keeps this replica from its work"),
+  faults: z
+    .array(z.object({ kind: z.string(), id: z.string(), ...faultSchema.shape }))
+    .describe("What is wrong with resources that were made through the API. The replica is ready all the same"),
   networks: z.array(networkSchema),
   monitors: z.array(monitorViewSchema.pick({ id: true, network: true, status: true })),
   sinks: z.array(z.object({ id: z.string(), type: z.string(), status: sinkStatusSchema })),

@@ -72,10 +72,16 @@ function* ofAlerts({ monitors, sinks }: Status): Generator<Concern> {
   }
 }
 
+function faultConcern({ kind, id, setAside, reason }: Status["faults"][number]): Concern {
+  if (!setAside) return { tone: "warn", text: `${kind}/${id}: ${reason}` };
+  return { tone: "bad", text: `${kind}/${id} is set aside: ${reason}` };
+}
+
 /** Everything that keeps the answer to "is it well?" from being yes, the gravest first. */
 export function concernsOf(status: Status, missed: readonly Verdict[]): Concern[] {
   return [
     ...status.problems.map((text): Concern => ({ tone: "bad", text })),
+    ...status.faults.map(faultConcern),
     ...status.workers.flatMap((worker) => [...ofWorker(worker)]),
     ...ofMisses(status, missed),
     ...status.networks.flatMap((network) => [...ofNetwork(network)]),

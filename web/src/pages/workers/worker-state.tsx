@@ -9,6 +9,7 @@ const TONES: Record<Worker["status"]["state"], Tone> = {
   verifying: "good",
   "breaker-open": "bad",
   "needs-attention": "bad",
+  "set-aside": "bad",
   ended: "quiet",
 };
 
@@ -25,7 +26,7 @@ export function dueIn(worker: Pick<Worker, "network" | "status">, { networks }: 
 }
 
 export function inTrouble({ status: { state } }: Pick<Worker, "status">): boolean {
-  return state === "breaker-open" || state === "needs-attention";
+  return state === "breaker-open" || state === "needs-attention" || state === "set-aside";
 }
 
 export function troubledFirst(workers: Status["workers"]): Status["workers"] {

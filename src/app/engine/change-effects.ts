@@ -1,0 +1,69 @@
+import { SqlBackstopStore } from "../../store/backstop-store.js";
+import type { Database } from "../../store/database.js";
+import { ResourceStore } from "../../store/resource-store.js";
+import { sourceStore } from "../../store/source-store.js";
+import { SqlWorkerStore } from "../../store/worker-store.js";
+import { ending, mayActFor, notItsOperator, ownerOf } from "../../workers/ownership.js";
+import type { BackstopConfig } from "../config/config-schema.js";
+import type { Change, Inventory } from "./inventory.js";
+import type { NetworkEngine } from "./network-engine.js";
+
+/** A part of a change's transaction. */
+export type Write = (transaction: Database) => Promise<unknown>;
+
+export interface ChangeContext {
+  readonly database: Database;
+  readonly networks: ReadonlyMap<string, NetworkEngine>;
+  /** The accounts of the daemon's keys. */
+  readonly operators: readonly string[];
+}
+
+/** The operator who fires a stored worker. The body may be one that no longer passes its check. */
+export function runBy(body: unknown): string | undefined {
+  const { role, operator } = Object(body);
+  return role !== "verify" && typeof operator === "string" ? operator : undefined;
+}
+
+async function assertMayChange(id: string, owner: string, { database, operators }: ChangeContext): Promise<void> {
+  const operator = operators.find((account) => account === owner);
+  const running = await new SqlWorkerStore(database).runningOperators();
+  if (!mayActFor(owner, { operator, running })) throw notItsOperator(id, owner);
+}
+
+async function endWorker(
+  id: string,
+  owner: string,
+  { database, networks, operators }: ChangeContext,
+): Promise<Write[]> {
+  const record = await new SqlWorkerStore(database).record(id);
+  // A config file may have given the id to another operator since.
+  if (!record || ownerOf(record) !== owner) return [];
+  const context = networks.get(record.network)?.context;
+  // A network that has left the config file has no node to ask, so the last ledger that was read there stands in.
+  const ledger = context
+    ? (await context.tip.current(context.signal)).sequence
+    : ((await sourceStore(database).get(record.network))?.cursor ?? 0);
+  const end = ending(
+    id,
+    ledger,
+    operators.find((account) => account === owner),
+  );
+  return [(transaction) => new SqlWorkerStore(transaction).amend(record.network, new Map([[id, end]]))];
+}
+
+/** What a change through the API writes, but for a worker's new revision. Throws if it is not this daemon's to make. */
+export async function effectsOf(change: Change, before: Inventory, context: ChangeContext): Promise<Write[]> {
+  const { kind, id, body } = change;
+  const writes: Write[] = [(transaction) => new ResourceStore(transaction).write(change)];
+  if (kind === "backstops") {
+    writes.push((transaction) => {
+      const backstops = new SqlBackstopStore(transaction);
+      return body === undefined ? backstops.cancel(id) : backstops.save([body as BackstopConfig]);
+    });
+  }
+  // A copy with `role: verify` makes no promise, so deleting it ends none.
+  const owner = kind === "workers" ? runBy(before.storedBody(change)) : undefined;
+  if (owner === undefined) return writes;
+  await assertMayChange(id, owner, context);
+  return body === undefined ? [...writes, ...(await endWorker(id, owner, context))] : writes;
+}

@@ -1,0 +1,41 @@
+import type { Clock } from "../../clock.js";
+import type { Database } from "../../store/database.js";
+import { OperatorLeaseStore } from "../../store/operator-lease-store.js";
+import { newHolderId } from "../../watch/source/holder.js";
+
+/** A lease lasts through two renewals that fail. */
+const RENEWALS_A_LEASE = 3;
+
+/** Tells daemons with other keys that this one is running, so that they leave its workers alone. */
+export class OperatorLease {
+  private readonly holder = newHolderId();
+  private readonly store: OperatorLeaseStore;
+  private renewedAt: number | undefined;
+  private renewing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly context: { database: Database; clock: Clock; leaseMs: number; signal: AbortSignal },
+    readonly operators: readonly string[],
+  ) {
+    this.store = new OperatorLeaseStore(context.database);
+  }
+
+  /** Writes only when it is time to. */
+  async renew(): Promise<void> {
+    const { clock, leaseMs, signal } = this.context;
+    // Renewals are tried once a second, so a shorter lease would lapse between them.
+    const everyMs = Math.max(leaseMs, 1_000);
+    const now = clock.now();
+    if (signal.aborted || now - (this.renewedAt ?? -Infinity) < everyMs) return;
+    const lengthMs = everyMs * RENEWALS_A_LEASE;
+    this.renewing = Promise.all(this.operators.map((operator) => this.store.renew(this.holder, operator, lengthMs)));
+    await this.renewing;
+    this.renewedAt = now;
+  }
+
+  /** Call it once the signal has aborted. */
+  async release(): Promise<void> {
+    await this.renewing;
+    if (this.operators.length > 0) await this.store.release(this.holder);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Resources } from "../config/config-schema.js";
+
+export type Kind = keyof Resources;
+
+export const RESOURCE_KINDS = ["specs", "sinks", "monitors", "workers", "backstops"] as const satisfies Kind[];
+
+export interface ResourceName {
+  readonly kind: Kind;
+  readonly id: string;
+}
+
+/** Such as `workers/payroll`. */
+export function pathOf({ kind, id }: ResourceName): string {
+  return `${kind}/${id}`;
+}
+
+/** The resources of one kind, by id. */
+export function byId(resources: Resources, kind: Kind): Map<string, unknown> {
+  const declared = resources[kind];
+  if (!Array.isArray(declared)) return new Map(Object.entries(declared));
+  return new Map(declared.map((entry) => [String(Reflect.get(entry, keyOf(kind))), entry]));
+}
+
+/** The member that holds a resource's id. */
+export function keyOf(kind: Kind): "id" | "subscriptionId" {
+  return kind === "backstops" ? "subscriptionId" : "id";
+}
+
+/** The reverse of `byId`. */
+export function resourcesFrom(of: (kind: Kind) => Map<string, unknown>): Resources {
+  return {
+    specs: Object.fromEntries(of("specs")),
+    sinks: Object.fromEntries(of("sinks")),
+    monitors: [...of("monitors").values()],
+    workers: [...of("workers").values()],
+    backstops: [...of("backstops").values()],
+  } as Resources;
+}
+
+export function without(resources: Resources, names: readonly ResourceName[]): Resources {
+  if (names.length === 0) return resources;
+  const paths = new Set(names.map(pathOf));
+  return resourcesFrom(
+    (kind) => new Map([...byId(resources, kind)].filter(([id]) => !paths.has(pathOf({ kind, id })))),
+  );
+}
+
+/** The spec or the worker without which a resource cannot run. A sink is not one: its alerts can wait. */
+export function prerequisiteOf(kind: Kind, body: unknown): ResourceName | undefined {
+  const { spec, after, workerId } = Object(body);
+  const named = (of: Kind, id: unknown) => (typeof id === "string" ? { kind: of, id } : undefined);
+  if (kind === "monitors") return named("specs", spec);
+  if (kind === "workers") return named("workers", after);
+  return kind === "backstops" ? named("workers", workerId) : undefined;
+}
+
+/** The sinks that a body names, whatever else is wrong with it. */
+export function sinksOf(body: unknown): string[] {
+  const { notify } = Object(body);
+  return Array.isArray(notify) ? notify.filter((name) => typeof name === "string") : [];
+}
+
+export function onNetwork(network: string, { specs, monitors, workers, backstops }: Resources): Resources {
+  const own = workers.filter((worker) => worker.network === network);
+  const ids = new Set(own.map(({ id }) => id));
+  return {
+    specs,
+    sinks: {},
+    monitors: monitors.filter((monitor) => monitor.network === network),
+    workers: own,
+    backstops: backstops.filter(({ workerId }) => ids.has(workerId)),
+  };
+}

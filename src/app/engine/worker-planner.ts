@@ -1,0 +1,152 @@
+import { backstopProblem } from "../../backstop/backstop-service.js";
+import { InputError } from "../../errors.js";
+import type { Database } from "../../store/database.js";
+import { SqlWorkerStore } from "../../store/worker-store.js";
+import { createDecoder } from "../../watch/decode/decoder.js";
+import type { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
+import { dryRunWorkers } from "../../workers/dry-run.js";
+import type { Origin } from "../../workers/ownership.js";
+import { type Registration, registrationPlanner, withBuilder } from "../../workers/registration.js";
+import type { Amendment } from "../../workers/runner/worker-store.js";
+import { EventWindows } from "../../workers/windows/event-windows.js";
+import { Timetable } from "../../workers/windows/timetable.js";
+import type { Worker } from "../../workers/worker-schema.js";
+import type { Resources } from "../config/config-schema.js";
+import { rethrowOutage } from "./blame.js";
+import type { NetworkContext } from "./context.js";
+import { type Faults, faultOf } from "./faults.js";
+import { type Registry, readRegistry, refusedBackstop, screenWorkers } from "./screen-workers.js";
+
+export interface PlanRequest {
+  /** One network's. */
+  readonly resources: Resources;
+  readonly faults: Faults;
+  readonly originOf: (workerId: string) => Origin;
+  /** Given for a change that can still be refused. It picks the workers that the change is about. */
+  readonly proposes?: (workerId: string, edited: boolean) => boolean;
+}
+
+/** What putting a network's workers in force takes. Nothing has been stored yet. */
+export interface WorkerPlan {
+  /** Without those that are set aside. */
+  readonly resources: Resources;
+  readonly amendments: ReadonlyMap<string, Amendment>;
+  /** The workers that were checked against the chain. */
+  readonly checked: readonly Worker[];
+}
+
+export function fingerprintOf(value: unknown): string {
+  return JSON.stringify(value, (_key, member) => (typeof member === "function" ? String(member) : member));
+}
+
+/**
+ * Works out how one network's stored workers must change. A definition is registered once by each process, and then
+ * follows the store, so that a change to something else cannot undo an edit that another replica has made.
+ */
+export class WorkerPlanner {
+  /** The fingerprint of each definition that this process has registered. */
+  private readonly registered = new Map<string, string>();
+  private readonly store: SqlWorkerStore;
+
+  constructor(
+    private readonly context: NetworkContext,
+    private readonly specs: SpecRegistry,
+    private readonly operator: string | undefined,
+  ) {
+    this.store = new SqlWorkerStore(context.database);
+  }
+
+  /** The part of `plan` that needs no RPC. */
+  async screen({ resources, faults, originOf }: PlanRequest) {
+    const registry = await readRegistry(this.store, this.context.network, this.operator);
+    const screened = screenWorkers(resources, registry, faults, (worker) => {
+      const origin = originOf(worker.id);
+      // What another daemon has done to a worker since it was registered must not put the config file in the wrong.
+      return origin.stored || this.isEdited(worker) ? origin : undefined;
+    });
+    return { registry, screened };
+  }
+
+  async plan(request: PlanRequest): Promise<WorkerPlan> {
+    const { faults, proposes = (_id, edited) => edited } = request;
+    const { registry, screened } = await this.screen(request);
+    const checked = screened.workers.filter((worker) => proposes(worker.id, this.isEdited(worker)));
+    if (request.proposes) await this.dryRun(checked);
+    const registrations = await this.register(checked, registry, request);
+
+    const workers = new Map(screened.workers.map((worker) => [worker.id, worker]));
+    for (const backstop of screened.backstops) {
+      const { subscriptionId: id, workerId } = backstop;
+      const worker = workers.get(workerId);
+      const { revisions = [] } = registrations.get(workerId) ?? registry.records.get(workerId) ?? {};
+      const problem = worker && backstopProblem({ worker, revisions: withBuilder(revisions, worker) });
+      if (problem)
+        faults.add(
+          faultOf({ kind: "backstops", id }, refusedBackstop(backstop, `cannot cover ${workerId}: ${problem}`)),
+        );
+    }
+
+    const resources = faults.sound(screened);
+    const sound = checked.filter(({ id }) => !faults.isSetAside({ kind: "workers", id }));
+    const amendments = new Map<string, Amendment>();
+    for (const { id } of sound) {
+      const amendment = registrations.get(id)?.amendment;
+      if (amendment) amendments.set(id, amendment);
+    }
+    return { resources, amendments, checked: sound };
+  }
+
+  /** Call `stored` once the transaction has committed. */
+  async write(transaction: Database, { amendments }: WorkerPlan): Promise<void> {
+    if (amendments.size > 0) await new SqlWorkerStore(transaction).amend(this.context.network, amendments);
+  }
+
+  stored({ checked }: WorkerPlan): void {
+    for (const worker of checked) this.registered.set(worker.id, fingerprintOf(worker));
+  }
+
+  /** Any other worker is registered again if it returns. */
+  keepOnly(workers: readonly Worker[]): void {
+    const kept = new Set(workers.map(({ id }) => id));
+    for (const id of this.registered.keys()) if (!kept.has(id)) this.registered.delete(id);
+  }
+
+  private isEdited(worker: Worker): boolean {
+    return this.registered.get(worker.id) !== fingerprintOf(worker);
+  }
+
+  private async dryRun(workers: readonly Worker[]): Promise<void> {
+    if (workers.length === 0) return;
+    const { client, signal } = this.context;
+    for (const { workerId, status, reason } of await dryRunWorkers(workers, { client, signal })) {
+      if (status === "invalid") throw new InputError("invalid_worker", `Worker ${workerId}: ${reason}`);
+    }
+  }
+
+  private async register(workers: readonly Worker[], { records }: Registry, { faults, originOf }: PlanRequest) {
+    const registrations = new Map<string, Registration>();
+    if (workers.length === 0) return registrations;
+    const { context, store, specs, operator } = this;
+    const tip = await context.tip.current(context.signal);
+    const plan = await registrationPlanner({ ...context, store, specs, operator }, records, tip, context.signal);
+    for (const worker of workers) {
+      try {
+        const registration = await plan(worker, originOf(worker.id));
+        await this.compile(worker, registration, tip.sequence);
+        registrations.set(worker.id, registration);
+      } catch (error) {
+        await rethrowOutage(error, context);
+        faults.add(faultOf({ kind: "workers", id: worker.id }, error));
+      }
+    }
+    return registrations;
+  }
+
+  /** The runner and the decoder take all workers at once, so a revision that they would refuse is found here. */
+  private async compile(worker: Worker, { revisions }: Registration, tip: number): Promise<void> {
+    const timetable = await Timetable.of(withBuilder(revisions, worker));
+    const { subscriptions } = await EventWindows.of("worker", [timetable], tip);
+    if (subscriptions.length > 0)
+      await createDecoder(subscriptions, { networkPassphrase: this.context.settings.passphrase });
+  }
+}
