@@ -4,8 +4,6 @@ import { messageOf, SiderealError } from "../errors.js";
 import { checkLocation, isPostgresUrl, storeName } from "./location.js";
 import { formatOf, migrate } from "./migrate.js";
 
-export { checkLocation, isPostgresUrl };
-
 /** A connection to the store, or a transaction on it. The same queries run on SQLite and PostgreSQL. */
 export class Database {
   constructor(

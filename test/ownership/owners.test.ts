@@ -34,6 +34,16 @@ describe("on a store that two operators share", () => {
     expect(await revisions()).toEqual({ job: [open("alice")] });
   });
 
+  test("a copy is judged on the terms that the operator's file has just been given", async () => {
+    const { sandbox, worker, start } = await sharedStore();
+    const alice = await start("alice", { workers: [worker("alice")] });
+    const bob = await start("bob", { workers: [worker("alice", { role: "verify" })] });
+    await sandbox.closeLedger();
+    await alice.declare(worker("alice", { graceLedgers: 5 }));
+    const graces = () => bob.network.keeping.registered[0]?.revisions.map(({ graceLedgers }) => graceLedgers);
+    await eventually(graces).toEqual([12, 5]);
+  });
+
   test("only the operator's daemon can edit, take over or delete its worker", async () => {
     const { sandbox, worker, start, revisions } = await sharedStore();
     const [alice, bob] = [await start("alice"), await start("bob")];

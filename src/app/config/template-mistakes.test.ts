@@ -74,3 +74,15 @@ test("a stored sink with mistakes stops neither the daemon nor another change", 
   expect(await api.items("/v1/sinks")).toMatchObject([{ id: "old", template }]);
   expect((await api.post("/v1/monitors", { id: "m", network: "local", ...TRANSFERS })).status).toBe(201);
 });
+
+test("the API refuses the sink or the monitor that would leave a template's name without a value", async () => {
+  const api = await testApi(await testSandbox());
+  const sink = (template) => ({ id: "ops", type: "slack", url: "https://chat.invalid/hook", template });
+  const monitor = { id: "m", network: "local", notify: ["ops"], ...TRANSFERS };
+  const refused = { status: 422, text: expect.stringContaining("Did you mean") };
+  expect((await api.post("/v1/sinks", sink("{{args.amout}}"))).status).toBe(201);
+  expect(await api.post("/v1/monitors", monitor)).toMatchObject(refused);
+  expect((await api.put("/v1/sinks/ops", sink("{{args.amount}}"))).status).toBe(200);
+  expect((await api.post("/v1/monitors", monitor)).status).toBe(201);
+  expect(await api.put("/v1/sinks/ops", sink("{{args.frm}}"))).toMatchObject(refused);
+});

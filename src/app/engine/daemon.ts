@@ -9,6 +9,7 @@ import { StoreHealth } from "../../store/store-health.js";
 import { TokenDecimals } from "../../watch/sinks/token-decimals.js";
 import { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
+import { refuseNewTemplateMistakes } from "../config/template-mistakes.js";
 import { askDecimals } from "./ask-decimals.js";
 import { effectsOf, type Write } from "./change-effects.js";
 import { type Components, withBuiltIns } from "./components.js";
@@ -191,7 +192,10 @@ export class Daemon {
       // Outside the turn, so that a check that waits for an RPC holds up no other change.
       const { networks, lease } = this;
       const writes = await effectsOf(change, before, { database, networks, operators: lease.operators });
-      const prepared = await this.prepare(new Proposal(before, await before.with(change), this.faults(before), change));
+      const next = await before.with(change);
+      const prepared = await this.prepare(new Proposal(before, next, this.faults(before), change));
+      // A removal is never held up by a template.
+      if (change.body !== undefined) await refuseNewTemplateMistakes(before.resources, next.resources);
       written = await this.inTurn(async () => {
         if (before.config !== this.inventory.config || !(await this.commit(prepared, { before, writes }))) return false;
         // The change stands from here on, so a store that fails now only delays it.

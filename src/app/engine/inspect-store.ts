@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Database, isPostgresUrl, openDatabase } from "../../store/database.js";
+import { type Database, openDatabase } from "../../store/database.js";
+import { isPostgresUrl } from "../../store/location.js";
 import { formatOf, STORE_FORMAT } from "../../store/migrate.js";
 import { OutboxStore } from "../../store/outbox-store.js";
 import { exposedFiles } from "../../store/private-files.js";

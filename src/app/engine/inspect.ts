@@ -3,7 +3,7 @@ import type { LedgerBounds, SorobanRpcClient } from "../../chain/rpc/client.js";
 import { hasCode } from "../../chain/rpc/rpc-error.js";
 import { systemClock } from "../../clock.js";
 import { silentLogger } from "../../logger.js";
-import { checkLocation, type Database } from "../../store/database.js";
+import type { Database } from "../../store/database.js";
 import { sourceStore } from "../../store/source-store.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
 import { formatUnits } from "../../watch/sinks/amounts.js";
@@ -23,7 +23,8 @@ import { inspectChannels } from "./inspect-channels.js";
 import { inspectArchive, reachOf } from "./inspect-history.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
 import { MonitorPlan } from "./monitor-plan.js";
-import { connect, onNetwork } from "./network-engine.js";
+import { connect } from "./network-engine.js";
+import { onNetwork } from "./resources.js";
 
 const RECENT_LEDGERS = 100;
 
@@ -148,8 +149,7 @@ async function* inspectNetwork(
 }
 
 /** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
-export async function assertRunnable({ store, networks }: Config): Promise<void> {
-  checkLocation(store);
+export async function assertRunnable({ networks }: Config): Promise<void> {
   const { sources, decoders, specImporters } = withBuiltIns();
   for (const [network, settings] of Object.entries(networks)) {
     await connect(network, { ...settings, archive: undefined });

@@ -24,7 +24,7 @@ import { checkAccounts } from "../../workers/submit/channels.js";
 import { TxSubmitter } from "../../workers/submit/tx-submitter.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { Resources } from "../config/config-schema.js";
-import type { NetworkContext } from "./context.js";
+import { LEASES_PER_CLAIM, type NetworkContext } from "./context.js";
 import { FeeWatch } from "./fee-watch.js";
 import { supplyChannels } from "./supply-channels.js";
 import { fingerprintOf, WorkerPlanner } from "./worker-planner.js";
@@ -83,8 +83,7 @@ export class Keeping {
       submitter: this.submitter,
       store: this.store,
       claims,
-      // A claim has to last through a simulation and a failover.
-      leaseMs: context.leaseMs * 3,
+      leaseMs: context.leaseMs * LEASES_PER_CLAIM,
       guard: new WorkerGuard({
         ...context,
         store: new SqlBreakerStore(database),
@@ -130,6 +129,18 @@ export class Keeping {
     const others = [...records.values()].filter(({ workerId }) => !verified.has(workerId));
     for (const { workerId, revisions } of await this.promised(others, isListed)) verified.set(workerId, revisions);
     this.verifier.setWorkers([...verified].map(([workerId, revisions]) => ({ workerId, revisions })));
+  }
+
+  /** Whether another operator on this store has edited or ended a worker that is verified here. */
+  async hasOutdatedCopy(): Promise<boolean> {
+    const copies = this.registered.filter(({ worker }) => worker.role === "verify");
+    if (copies.length === 0) return false;
+    const running = await this.store.runningOperators();
+    for (const { worker, revisions } of copies) {
+      if (!running.has(worker.operator)) continue;
+      if (rangesOf(await this.store.revisions(worker.id)) !== rangesOf(revisions)) return true;
+    }
+    return false;
   }
 
   /** Of workers that are not in force, those that are judged all the same, since their promise was made from here. */

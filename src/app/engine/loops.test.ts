@@ -131,8 +131,8 @@ test("an outage of the endpoints is one notice and its end another, across repli
     now: () => systemClock.now() * pace,
     sleep: (ms, signal) => systemClock.sleep(ms / pace, signal),
   };
-  const first = await start({ notify: ["hook"] }, { clock });
-  const settings = { notify: ["hook"], store: first.config.store };
+  const first = await start({}, { clock });
+  const settings = { store: first.config.store };
   const second = await start(settings, { clock });
   await first.caughtUp();
   sandbox.node.faults.down = true;

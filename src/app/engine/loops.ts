@@ -52,7 +52,7 @@ function loopsOf(engine: NetworkEngine): [string, Loop][] {
     "the fee watch": (signal) => keeping.feeWatch.run(signal),
     "the protocol watch": (signal) => protocol.run(signal),
     "the outage watch": every(context, SYNC_MS, () => outages.look(watching.source.status())),
-    "applying the config": every(context, SYNC_MS, () => engine.settle().catch(() => "shown as its problem")),
+    "applying the config": every(context, SYNC_MS, () => engine.followStore()),
     "checking accounts": every(context, CHORES_MS, () => keeping.checkAccounts()),
   };
   return Object.entries(loops).map(([name, loop]) => [`${context.network}: ${name}`, loop]);

@@ -15,6 +15,7 @@ import type { EngineContext, NetworkContext } from "./context.js";
 import { type Fault, Faults } from "./faults.js";
 import type { Inventory } from "./inventory.js";
 import { Keeping } from "./keeping.js";
+import { listenersOf } from "./notice-listeners.js";
 import type { Proposal } from "./proposal.js";
 import { ProtocolWatch } from "./protocol-watch.js";
 import { byId, onNetwork } from "./resources.js";
@@ -36,8 +37,6 @@ export async function connect(
     archive: archive === undefined ? undefined : await openExport([archive], { networkPassphrase }),
   };
 }
-
-export { onNetwork };
 
 /** What was set aside is tried again this often, since the cause may lie on the chain or with another daemon. */
 const RETRY_FAULTS_MS = 300_000;
@@ -62,6 +61,7 @@ export class NetworkEngine {
   private wanted: Inventory | undefined;
   private applied: Inventory | undefined;
   private appliedAt = 0;
+  private outdated = false;
   /** The fingerprints of the monitors that were last put in force. */
   private monitors = new Set<string>();
   private applying: Promise<unknown> = Promise.resolve();
@@ -138,7 +138,7 @@ export class NetworkEngine {
     const settled = this.applying.then(async () => {
       const { wanted } = this;
       const isRetryDue = this.faults.length > 0 && this.context.clock.now() - this.appliedAt >= RETRY_FAULTS_MS;
-      if (wanted && (wanted !== this.applied || isRetryDue)) await this.apply(wanted);
+      if (wanted && (wanted !== this.applied || isRetryDue || this.outdated)) await this.apply(wanted);
       this.problem = undefined;
     });
     this.applying = settled.catch((error: Error) => {
@@ -151,6 +151,12 @@ export class NetworkEngine {
       this.problem = error;
     });
     return settled;
+  }
+
+  /** As `settle`, and also takes on the terms that another operator's file has put into the store. */
+  async followStore(): Promise<void> {
+    if (await this.keeping.hasOutdatedCopy()) this.outdated = true;
+    await this.settle().catch(() => "shown as its problem");
   }
 
   /** Resolves once no resources are being put in force. */
@@ -169,6 +175,7 @@ export class NetworkEngine {
   private async apply(inventory: Inventory): Promise<void> {
     const { context, keeping, watching } = this;
     this.applied = undefined;
+    this.outdated = false;
     await watching.open();
     const request = this.requestFor(inventory);
     const plan = await keeping.planner.plan(request);
@@ -198,24 +205,13 @@ export class NetworkEngine {
     return written;
   }
 
-  /** A worker's notices go to its sinks and its backstops'; the operator's to every worker's; all to the network's. */
-  private sinksFor({ type, workerId }: Notice): string[] {
-    const { network, settings } = this.context;
-    const { workers = [], backstops = [] } = this.wanted?.resources ?? {};
-    const concerns = (id: string) => id === workerId || type.startsWith("operator.");
-    const concerned = workers.filter((worker) => worker.network === network && concerns(worker.id));
-    const ids = new Set(concerned.map(({ id }) => id));
-    const listeners = [settings, ...concerned, ...backstops.filter((backstop) => ids.has(backstop.workerId))];
-    return [...new Set(listeners.flatMap(({ notify }) => notify))];
-  }
-
   /** Stores notices for the sinks that they concern, as part of a transaction if it is given one. */
   async record(database: Database, notices: readonly Notice[]): Promise<void> {
-    const { network, clock, logger } = this.context;
+    const { network, settings, clock, logger } = this.context;
     const entries = notices.map((notice) => ({
       notice,
       message: noticeMessage(network, notice, clock.date()),
-      sinks: this.sinksFor(notice),
+      sinks: this.wanted ? listenersOf(notice, network, this.wanted) : [...settings.notify],
     }));
     const added = await new OutboxStore(database).append(entries);
     for (const { notice, message } of entries) {

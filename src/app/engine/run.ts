@@ -4,6 +4,7 @@ import type { Config, ConfigInput } from "../config/config-schema.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveConfig } from "../config/resolve-config.js";
 import { Daemon, type DaemonOptions } from "./daemon.js";
+import { describeFault } from "./faults.js";
 
 export type RunOptions = Omit<DaemonOptions, "clock">;
 
@@ -12,6 +13,8 @@ export interface Engine {
   readonly url: string | undefined;
   /** What keeps it from doing its work just now. Empty when it is ready. */
   readonly problems: () => string[];
+  /** What is wrong with resources that were made through the API. The rest runs all the same. */
+  readonly faults: () => string[];
   /** Takes on another config, by default the same file again. If that throws, the old one stays. */
   reload(config?: ConfigInput | string): Promise<void>;
   stop(): Promise<void>;
@@ -56,6 +59,7 @@ export async function launch(
       daemon,
       url: server?.url,
       problems: () => daemon.problems(),
+      faults: () => daemon.faults().map(describeFault),
       reload: async (next = source) => daemon.reload(await read(next, options)),
       done,
       stop() {

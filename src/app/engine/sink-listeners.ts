@@ -7,11 +7,11 @@ export interface Listeners {
 }
 
 /**
- * Who hears of trouble at a sink. Three circles are asked in turn, until one has a sink that is not failing itself:
+ * Who hears of trouble at a sink, or with no `subject`, of trouble that concerns them all. Three circles are asked in turn, until one has a sink that is not failing itself:
  * the networks' `notify`; the config file's sinks that serve no worker or backstop; and sinks that may be a customer's.
  */
 export function listenersFor(
-  subject: string,
+  subject: string | undefined,
   { config, resources }: Pick<Inventory, "config" | "resources">,
   isFailing: (sink: string) => boolean,
 ): Listeners {
@@ -22,7 +22,7 @@ export function listenersFor(
   const ofWorkers = new Set(notifiedBy(workers));
   const inFile = declared.filter((sink) => !ofSubscribers.has(sink));
   const besideSubject = notifiedBy(
-    [...monitors, ...workers, ...backstops].filter(({ notify }) => notify.includes(subject)),
+    [...monitors, ...workers, ...backstops].filter(({ notify }) => notify.some((sink) => sink === subject)),
   );
   const circles = [
     { sinks: notifiedBy(Object.values(config.networks)), mayKnowReason: true },

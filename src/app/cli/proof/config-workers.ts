@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { knownPassphrase } from "../../../chain/networks.js";
 import { InputError } from "../../../errors.js";
 import { printable } from "../../../printable.js";
-import { type Database, isPostgresUrl, openDatabase } from "../../../store/database.js";
+import { type Database, openDatabase } from "../../../store/database.js";
+import { isPostgresUrl } from "../../../store/location.js";
 import type { Config } from "../../config/config-schema.js";
 import { loadConfig } from "../../config/load-config.js";
 
