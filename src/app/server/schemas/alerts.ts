@@ -55,7 +55,7 @@ export const noticeSchema = noticeBody.extend(stored);
 export const deliverySchema = z.object({
   id: z.int(),
   messageId: z.string(),
-  stream: z.string().describe("A monitor's id, worker:<id> or network:<id>"),
+  stream: z.string().describe("A monitor's id, worker:<id>, network:<id> or daemon:sinks"),
   sink: z.string(),
   state: z.enum(["pending", "delivered", "dead"]),
   attempts: z.int().describe("Those that failed"),
