@@ -3,6 +3,8 @@ import { gunzipSync } from "node:zlib";
 import { Networks, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, it } from "vitest";
 import { readLedger, readLedgerFile } from "../src/chain/ledger/read-ledger.js";
+import { transactionsSlice } from "../src/chain/ledger/transactions-slice.js";
+import { toJson } from "../src/chain/xdr/json.js";
 import { scValEnd } from "../src/chain/xdr/scval.js";
 import { withoutClassicEvents } from "../src/sandbox/ledger/read-meta.js";
 import { createDecoder } from "../src/watch/decode/decoder.js";
@@ -10,8 +12,8 @@ import { runCli } from "./support/cli.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { bytesOf, ledgerFiles, passphraseOf, readJson, sdkLedgers } from "./support/corpus-ledgers.js";
 import { buildLedger, testPassphrase } from "./support/ledgers.js";
-import { hashOf } from "./support/oracle.js";
-import { testSandbox } from "./support/sandbox.js";
+import { hashOf, openLedger, rpcItems } from "./support/oracle.js";
+import { testSandbox, transactionsOnly } from "./support/sandbox.js";
 
 const stripped = (meta, passphrase) => readLedger(withoutClassicEvents(meta).toXdr(), passphrase);
 
@@ -35,6 +37,25 @@ describe.skipIf(!hasCorpus)(
     });
   },
 );
+
+describe.skipIf(!hasCorpus)("a ledger's transactions alone give the events and records of the whole ledger", () => {
+  it.each(ledgerFiles)("$file", async (entry) => {
+    const networkPassphrase = passphraseOf(entry);
+    const decoder = await createDecoder([{ id: "all", includeFailed: true }], { networkPassphrase });
+    for (const meta of sdkLedgers(entry.file, await bytesOf(entry))) {
+      const whole = readLedger(meta.toXdr(), networkPassphrase);
+      const applied = withoutClassicEvents(meta).value.txProcessing;
+      const items = rpcItems(openLedger(meta, networkPassphrase)).transactions.map((item, index) => ({
+        ...item,
+        resultMetaXdr: applied[index].txApplyProcessing.toXdr("base64"),
+      }));
+      const slice = transactionsSlice(whole, items, networkPassphrase);
+      expect(slice.unknownFees).toEqual([]);
+      expect(slice.events.map(exactly)).toEqual(whole.events.map(exactly));
+      expect(toJson(decoder.decode(slice))).toBe(toJson(decoder.decode(whole)));
+    }
+  });
+});
 
 describe.skipIf(!hasCorpus)("derived events are the token transfers of Stellar's Go SDK", () => {
   const files = hasCorpus ? readdirSync(corpusPath("expected/token-transfers")) : [];
@@ -147,6 +168,14 @@ describe.skipIf(!hasCorpus)("ledger 56065483, of protocol 22, shows its 189 tran
 
   it("over RPC, where getEvents has none of them", async () => {
     const { url } = await testSandbox({ replay: [file] });
+    expect(await transfers("--rpc", url)).toEqual({ code: 0, count: 189 });
+  });
+
+  it("from a node that declines getLedgers, among the very lines that the export gives", async () => {
+    const { url, node } = await testSandbox({ replay: [file] });
+    node.faults = transactionsOnly();
+    const scan = (...source: string[]) => runCli(["scan", ...source, "--network", "mainnet"]);
+    expect(await scan("--rpc", url)).toEqual(await scan(file));
     expect(await transfers("--rpc", url)).toEqual({ code: 0, count: 189 });
   });
 });

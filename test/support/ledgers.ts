@@ -53,6 +53,8 @@ export interface TestTransaction {
   /** Charged at first, 100 by default, and partly refunded. Meta v4 reports both as events. */
   fee?: bigint;
   refund?: bigint;
+  /** The resource fee that the envelope declares, and how much of it the fee extension of meta v4 says was used. */
+  resourceFee?: { declared: bigint; used?: bigint };
   /** Operation results in XDR-JSON: `{ op_inner: { account_merge: { success: "5" } } }`. None by default. */
   results?: unknown[];
   /** LedgerEntryChanges in XDR-JSON: of the charge, of each operation, after the transaction and after all of them. */
@@ -89,11 +91,28 @@ const eventJson = ({ contract, topics, data = xdr.ScVal.scvVoid(), type = "contr
   body: { v0: { topics: topics.map((topic) => topic.toJson()), data: data.toJson() } },
 });
 
+function sorobanDataOf({ resourceFee }: TestTransaction) {
+  if (!resourceFee) return "v0";
+  const resources = {
+    footprint: { read_only: [], read_write: [] },
+    instructions: 0,
+    disk_read_bytes: 0,
+    write_bytes: 0,
+  };
+  return { v1: { ext: "v0", resources, resource_fee: `${resourceFee.declared}` } };
+}
+
+function feeExtensionOf({ resourceFee }: TestTransaction) {
+  if (resourceFee?.used === undefined) return "v0";
+  const refundable = { total_refundable_resource_fee_charged: "0", rent_fee_charged: "0" };
+  return { v1: { ext: "v0", total_non_refundable_resource_fee_charged: `${resourceFee.used}`, ...refundable } };
+}
+
 function envelopeOf(tx: TestTransaction, seqNum: string, network: string) {
   const source = tx.source ?? account("source");
   const signatures = [{ hint: "01020304", signature: "ab".repeat(64) }];
   const operations = tx.operations.map((operation) => operation.toJson());
-  const shared = { fee: 100, seq_num: seqNum, memo: tx.memo ?? "none", operations, ext: "v0" };
+  const shared = { fee: 100, seq_num: seqNum, memo: tx.memo ?? "none", operations, ext: sorobanDataOf(tx) };
   const time = { min_time: "0", max_time: "4000000000" };
   const v1 = { source_account: source, cond: { time }, ...shared };
   const hashOf = (tagged) => {
@@ -144,7 +163,7 @@ function metaOf(tx: TestTransaction, version: number, refundStage: string, netwo
       ext: "v0",
       ...v2,
       operations: emitted.map((events, index) => ({ ext: "v0", ...operations[index], events })),
-      soroban_meta: tx.events ? { ext: "v0", return_value: "void" } : null,
+      soroban_meta: tx.events ? { ext: feeExtensionOf(tx), return_value: "void" } : null,
       events: [...fee("before_all_txs", tx.fee ?? 100n), ...fee(refundStage, -(tx.refund ?? 0n))],
       diagnostic_events,
     },

@@ -90,3 +90,10 @@ export const guarded = defineContract({
     },
   },
 });
+
+/** The faults of a provider whose node records no classic events, and which hides getLedgers. */
+export const transactionsOnly = () => ({
+  classicEvents: false,
+  onRequest: ({ method }) =>
+    method === "getLedgers" ? { error: { code: -32601, message: "method not found" } } : undefined,
+});

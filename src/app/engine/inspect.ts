@@ -53,7 +53,7 @@ function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, nextFee, 
   ];
 }
 
-/** The endpoints on which asset events cost whole ledgers. */
+/** The endpoints on which asset events cost whole ledgers or every transaction. */
 async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest }: LedgerBounds): Promise<Finding[]> {
   const recent = { from: Math.max(oldest.sequence, latest.sequence - RECENT_LEDGERS), to: latest.sequence };
   const vet = requireClassicEvents(pool, recent, systemClock);

@@ -1,6 +1,7 @@
 // What the daemon tells an operator about monitors that go wrong. A notice's id keeps it from being sent twice.
 import { misfitKey } from "../../watch/decode/delivery.js";
 import type { DecodeProblem, Match, Misfit } from "../../watch/decode/subscription.js";
+import { isUnknownFees } from "../../watch/decode/unknown-fees.js";
 import type { Notice } from "../../watch/notice.js";
 import { hashOf } from "../../workers/revision.js";
 
@@ -30,6 +31,15 @@ export function whereErrorNotices(problems: readonly DecodeProblem[]): Notice[] 
     });
   }
   return [...notices.values()];
+}
+
+/** One a day for the network, while a monitor or a worker's trigger may be missing fee events. */
+export function unknownFeesNotices(network: string, problems: readonly DecodeProblem[]): Notice[] {
+  const unseen = problems.find(isUnknownFees);
+  if (!unseen) return [];
+  const message = `${network}: ${unseen.reason}`;
+  const data = { network, selectedBy: [...unseen.feesUnseenBy] };
+  return [{ id: `source.fees_unknown:${network}:${today()}`, type: "source.fees_unknown", message, data }];
 }
 
 /**

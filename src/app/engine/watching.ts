@@ -13,7 +13,7 @@ import { pick, type Source } from "./components.js";
 import type { NetworkContext } from "./context.js";
 import { enqueue } from "./enqueue.js";
 import type { Keeping } from "./keeping.js";
-import { cannotMatchNotice, MisfitNotices, whereErrorNotices } from "./monitor-notices.js";
+import { cannotMatchNotice, MisfitNotices, unknownFeesNotices, whereErrorNotices } from "./monitor-notices.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 
 export interface MonitorStatus {
@@ -120,6 +120,7 @@ export class Watching {
     const found = matches.filter(({ subscriptionId }) => plan.monitors.has(subscriptionId));
     const hasOwnSpec = ({ subscriptionId }: Match) => plan.monitors.get(subscriptionId)?.spec !== undefined;
     notices.push(...whereErrorNotices(problems), ...this.misfits.of(matches.filter(hasOwnSpec), problems));
+    notices.push(...unknownFeesNotices(network, problems));
     await breathe();
     const windows = this.keeping.eventWindows(matches);
     await breathe();

@@ -14,6 +14,7 @@ import {
 import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
 import { type ChangePlaces, changePlaces } from "./derive/change-places.js";
 import { deriveEvents, type RecordedLedger } from "./derive/derive-events.js";
+import { type Fees, sorobanFees } from "./derive/fees.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
 import { walkDiagnostics } from "./meta-diagnostics.js";
@@ -124,19 +125,26 @@ export function walkLedger(
     }
     const ledger = { ...header, envelopes, transactions, events: meta.all() };
     if (meta.hasFees || transactions.length === 0) return { ledger, end };
-    return { ledger: withDerivedEvents(ledger, { ...ledger, bytes, networkPassphrase: passphrase }), end };
+    return {
+      ledger: withDerivedEvents(ledger, { ...ledger, networkPassphrase: passphrase, sorobanFees: feesOf }),
+      end,
+    };
   } catch (error) {
     throw error instanceof XdrError ? undecodableLedger(sequence, error.message, error) : error;
   }
 }
 
-function withDerivedEvents(ledger: LedgerView, recorded: RecordedLedger): LedgerView {
-  let derived: EventView[] | undefined;
+function feesOf(transaction: LedgerTransaction): Fees {
+  return sorobanFees(transaction, transaction.changePlaces());
+}
+
+function withDerivedEvents(ledger: LedgerView, recorded: RecordedLedger<LedgerTransaction>): LedgerView {
+  let derived: readonly EventView[] | undefined;
   return {
     ...ledger,
     recordedEvents: ledger.events,
     get events() {
-      derived ??= deriveEvents(recorded);
+      derived ??= deriveEvents(recorded).events;
       return derived;
     },
   };

@@ -2,6 +2,7 @@ import { tryParseAddress } from "../xdr/address.js";
 import { XdrReader } from "../xdr/reader.js";
 import { skipScVal, skipTransactionEnvelope, skipTransactionResult } from "../xdr/skip.generated.js";
 import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
+import { type MetaPlaces, metaPlaces } from "./derive/change-places.js";
 import { Envelope } from "./envelope.js";
 import { operationAt } from "./ids.js";
 import { walkDiagnostics } from "./meta-diagnostics.js";
@@ -114,9 +115,10 @@ class RpcTransaction extends Transaction {
   readonly hash: string;
   readonly status: TxStatus;
   private knownEnvelope: Envelope | undefined = undefined;
+  private knownMetaBytes: Buffer | undefined = undefined;
 
   constructor(
-    readonly item: TransactionItem,
+    private readonly item: TransactionItem,
     private readonly meta: () => MetaEvents,
   ) {
     super();
@@ -140,6 +142,16 @@ class RpcTransaction extends Transaction {
 
   get events(): readonly EventView[] {
     return this.meta().of(this);
+  }
+
+  get metaBytes(): Buffer {
+    this.knownMetaBytes ??= Buffer.from(this.item.resultMetaXdr, "base64");
+    return this.knownMetaBytes;
+  }
+
+  /** Only for a meta that has been walked, which reading `events` does. */
+  changePlaces(): MetaPlaces {
+    return metaPlaces(this.metaBytes, 0);
   }
 
   /**
@@ -174,19 +186,25 @@ export function rpcSlice(
   { sequence, closeTime }: LedgerStamp,
   items: { readonly events?: readonly EventItem[]; readonly transactions?: readonly TransactionItem[] },
 ): LedgerSlice {
+  const { transactions } = readTransactions(sequence, items.transactions ?? []);
+  // Before version 23 the RPC also served diagnostics here.
+  const events = (items.events ?? []).filter(({ type }) => type !== "diagnostic").map((item) => new RpcEvent(item));
+  return { sequence, closeTime, transactions, events };
+}
+
+/** The metas are walked together, when the first is needed. */
+export function readTransactions(sequence: number, items: readonly TransactionItem[]) {
   let walked: MetaEvents | undefined;
   const meta = (): MetaEvents => {
     if (walked) return walked;
     const events = new MetaEvents(sequence);
     for (const transaction of transactions) {
-      const bytes = Buffer.from(transaction.item.resultMetaXdr, "base64");
+      const bytes = transaction.metaBytes;
       walkWhole(bytes, () => events.walk(bytes, 0, transaction));
     }
     walked = events;
     return events;
   };
-  const transactions = (items.transactions ?? []).map((item) => new RpcTransaction(item, meta));
-  // Before version 23 the RPC also served diagnostics here.
-  const events = (items.events ?? []).filter(({ type }) => type !== "diagnostic").map((item) => new RpcEvent(item));
-  return { sequence, closeTime, transactions, events };
+  const transactions = items.map((item) => new RpcTransaction(item, meta));
+  return { transactions, meta };
 }

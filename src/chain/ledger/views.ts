@@ -102,12 +102,17 @@ export interface LedgerSlice extends LedgerStamp {
   /** In apply order, failed ones too. */
   readonly transactions: readonly TransactionView[];
   /**
-   * In id order. Where a whole ledger recorded no events for fees and classic operations, they are derived when this is
+   * In id order. Where a ledger recorded no events for fees and classic operations, they are derived when this is
    * first read, which may throw `ledger_undecodable` or `wrong_network`.
    */
   readonly events: readonly EventView[];
   /** Set where `events` is derived. A reader that needs no asset events can take these, and spare that work. */
   readonly recordedEvents?: readonly EventView[];
+  /**
+   * One for each transaction whose fee events are not all in `events`, since getTransactions did not show enough to
+   * derive them. It has the id, contract and topics of the charge, and no true amount: it must never be reported.
+   */
+  readonly unknownFees?: readonly EventView[];
   /** The envelopes of `transactions` in any order, where that is cheaper than going through each transaction. */
   readonly envelopes?: readonly EnvelopeView[];
 }

@@ -32,6 +32,9 @@ const BENCH_MS = { first: 5_000, most: 120_000 };
 /** After this long without a failure, earlier ones no longer count against an endpoint. */
 const FORGET_MS = 600_000;
 
+/** How long an endpoint that declined getLedgers is taken at its word. Its plan may be raised. */
+const DECLINED_MS = 600_000;
+
 function doubled({ first, most }: typeof BACKOFF_MS, times: number): number {
   return Math.min(most, first * 2 ** (times - 1));
 }
@@ -69,6 +72,8 @@ export class PoolMember {
   /** Its last answer showed a lower tip than another endpoint had shown before. */
   behind = false;
   classicEvents: { readonly emitted: boolean; readonly at: number } | undefined;
+  /** When it last declined getLedgers, unless it has served it since. */
+  private declinedLedgersAt = Number.NEGATIVE_INFINITY;
   /** The last failure, until a call succeeds. */
   error: RpcError | undefined;
   failingSince = 0;
@@ -104,6 +109,10 @@ export class PoolMember {
     return this.behind || this.stale;
   }
 
+  get declinesLedgers(): boolean {
+    return this.options.clock.now() - this.declinedLedgersAt < DECLINED_MS;
+  }
+
   async call<M extends Method>(request: RpcRequest<M>, signal?: AbortSignal): Promise<Answer<M>> {
     const { clock, onCall } = this.options;
     await this.takeTurn(signal);
@@ -123,6 +132,7 @@ export class PoolMember {
       const oldestLedger = method === "getLedgers" ? undefined : range?.oldest;
       if (range) this.observe({ oldestLedger, latestLedger: range.latest });
       this.servesOlder ||= error.details.inDatastore === true;
+      if (method === "getLedgers" && error.details.declined) this.declinedLedgersAt = clock.now();
       if (error.code === "rpc_stale") this.stale = true;
       // Calls that were under way together fail together, and count once.
       if (isTrouble(method, error) && this.failures === failuresBefore) this.fail(error);
@@ -135,6 +145,7 @@ export class PoolMember {
       this.error = undefined;
       this.failuresInARow = 0;
     }
+    if (method === "getLedgers") this.declinedLedgersAt = Number.NEGATIVE_INFINITY;
     if (method === "getHealth") this.stale = false;
     if ("latestLedger" in answer) this.observe(answer);
     if ("ledgers" in answer) this.servesOlder ||= answer.ledgers.some(({ sequence }) => sequence < answer.oldestLedger);

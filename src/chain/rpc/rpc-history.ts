@@ -5,7 +5,7 @@ import type { LedgerBounds, SorobanRpcClient } from "./client.js";
 import { Datastore } from "./datastore.js";
 import { closeTimeOf, firstEventOf } from "./event-pages.js";
 import { olderLedgers } from "./older-ledgers.js";
-import { hasCode, isTimeout } from "./rpc-error.js";
+import { hasCode, isTimeout, RpcError } from "./rpc-error.js";
 import { assertSameNetwork } from "./same-network.js";
 import { transactionPages } from "./transaction-pages.js";
 import { WholeLedgers } from "./whole-ledgers.js";
@@ -123,7 +123,18 @@ export class RpcHistory implements LedgerHistory {
       const event = answer?.events[0];
       if (event?.ledger === sequence) return closeTimeOf(event);
     }
-    return (await this.whole.header(sequence, signal)).closeTime;
+    // A node without classic events has no event in most ledgers, and may give no header either.
+    const { members } = this.client.pool;
+    if (!members.some((member) => member.declinesLedgers)) {
+      try {
+        return (await this.whole.header(sequence, signal)).closeTime;
+      } catch (error) {
+        if (!(error instanceof RpcError) || !members.some((member) => member.declinesLedgers)) throw error;
+      }
+    }
+    const params = { startLedger: sequence, pagination: { limit: 1 } };
+    const [first] = (await this.client.getTransactions(params, { signal, minLedger: sequence })).transactions;
+    return first?.ledger === sequence ? first.createdAt : (await this.whole.header(sequence, signal)).closeTime;
   }
 
   private async olderStamp(sequence: number, dropped: unknown, signal?: AbortSignal): Promise<LedgerStamp> {

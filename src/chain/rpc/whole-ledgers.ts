@@ -12,7 +12,7 @@ const PAGE_SIZE = 8_000_000;
 /** A ledger below this size costs no more to fetch than one of its events. */
 const SMALL_LEDGER = 16_000;
 
-export type WholeReadOptions = Pick<CallOptions, "signal" | "waitOut">;
+export type WholeReadOptions = Pick<CallOptions, "signal" | "waitOut" | "vet">;
 
 /** What a node says of a ledger, whether or not the ledger can be walked. */
 export interface LedgerHeader extends LedgerStamp {
@@ -61,7 +61,7 @@ export class WholeLedgers {
     return { sequence, closeTime: ledger.ledgerCloseTime, hash: ledger.hash, previousHash };
   }
 
-  private async page(startLedger: number, count: number, { signal, waitOut }: WholeReadOptions): Promise<Page> {
+  private async page(startLedger: number, count: number, options: WholeReadOptions): Promise<Page> {
     const check = ({ ledgers }: Answer<"getLedgers">) =>
       ledgers.length > 0 && ledgers.every(({ sequence }, index) => sequence === startLedger + index)
         ? undefined
@@ -69,7 +69,7 @@ export class WholeLedgers {
     const ask = (limit: number) =>
       this.client.getLedgers(
         { startLedger, pagination: { limit } },
-        { signal, waitOut, minLedger: startLedger, check, hasCheaperForm: limit > 1 },
+        { ...options, minLedger: startLedger, check, hasCheaperForm: limit > 1 },
       );
     try {
       const { ledgers } = await withPageSize(this.client, "getLedgers", ask, count);
@@ -78,7 +78,7 @@ export class WholeLedgers {
     } catch (error) {
       // A hole anywhere in a page fails all of it.
       if (count === 1 || !(error instanceof RpcError && error.details.hole)) throw error;
-      return this.page(startLedger, count >> 1, { signal, waitOut });
+      return this.page(startLedger, count >> 1, options);
     }
   }
 }

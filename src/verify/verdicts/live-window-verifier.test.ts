@@ -1,13 +1,14 @@
 import { Asset, nativeToScVal } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { testDatabase } from "../../../test/support/database.js";
-import { cooldown, counter, testSandbox } from "../../../test/support/sandbox.js";
+import { cooldown, counter, testSandbox, transactionsOnly } from "../../../test/support/sandbox.js";
 import { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../chain/rpc/tip.js";
 import { SqlVerdictStore } from "../../store/verdict-store.js";
 import { createRevision } from "../../workers/revision.js";
 import { LiveWindowVerifier } from "./live-window-verifier.js";
+import { RpcEvents } from "./rpc-events.js";
 import { verifyWindows } from "./verify-windows.js";
 import { fingerprintVerdicts, mergeVerdicts } from "./window-verdict.js";
 
@@ -137,6 +138,30 @@ test("a payment opens an event trigger's window on a node without classic events
   await play(17, [verifier([revisions])], { 5: pay, 6: tick, 11: pay });
   expect(await statuses()).toEqual(["5 fired", "11 missed"]);
   expect(fingerprintVerdicts(await stored())).toBe((await fromScratch(revisions)).fingerprint);
+});
+
+test("a node that also declines getLedgers gives the same verdicts, live and from scratch", async () => {
+  const { sandbox, client, operator, revision, verifier, play, tick, statuses, stored } = await setUp();
+  const contractId = Asset.native().contractId(sandbox.networkPassphrase);
+  const pay = () => sandbox.pay(sandbox.createAccount(), sandbox.createAccount().publicKey(), 1n);
+  // Only getLedgers has the close time of a ledger without transactions, so every ledger gets one.
+  const other = sandbox.deploy(counter);
+  const busy = Object.fromEntries(
+    Array.from({ length: 19 }, (_, at) => [at, () => sandbox.invoke(operator, other, "tick", [])]),
+  );
+  await play(1, [], busy);
+  const trigger = { kind: "event", contractId, eventTopic: "transfer" };
+  const revisions = [revision("w", { trigger, activeFrom: sandbox.latest.sequence + 1 })];
+  sandbox.node.faults = transactionsOnly();
+  await play(18, [verifier([revisions])], { ...busy, 5: pay, 6: tick, 11: pay });
+  expect(await statuses()).toEqual(["5 fired", "11 missed"]);
+  const feed = new RpcEvents(client);
+  const { fingerprint } = await verifyWindows({
+    revisions,
+    history: new RpcHistory(client),
+    events: feed.find.bind(feed),
+  });
+  expect(fingerprintVerdicts(await stored())).toBe(fingerprint);
 });
 
 test("a window that the contract refuses at its deadline is excused, and its verdict is unchanged", async () => {

@@ -3,6 +3,7 @@ import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { SiderealError } from "../../errors.js";
 import { createDecoder } from "../../watch/decode/decoder.js";
 import type { SourceNeeds } from "../../watch/decode/subscription.js";
+import { isUnknownFees } from "../../watch/decode/unknown-fees.js";
 import type { SourceBatch } from "../../watch/source/batch.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { Revision } from "../../workers/revision.js";
@@ -42,7 +43,11 @@ export class RpcEvents {
     for await (const { slices, through, gap } of batches) {
       if (gap) throw new SiderealError("ledger_missing", `The events before ledger ${through + 1} are gone`);
       for (const slice of slices) {
-        const events = decoder.decode(slice).matches.map(({ occurrence }) => occurrence);
+        const { matches, problems } = decoder.decode(slice);
+        // A window that went unseen would spoil the verdicts of the next ones.
+        const unseen = problems.find(isUnknownFees);
+        if (unseen) throw new SiderealError("fees_unknown", unseen.reason, { retryable: true });
+        const events = matches.map(({ occurrence }) => occurrence);
         if (events.length > 0) yield { ledger: slice.sequence, events };
       }
       yield { ledger: through, events: [] };

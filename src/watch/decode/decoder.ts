@@ -14,6 +14,7 @@ import { Routes } from "./routes.js";
 import { type Selection, Selections, wantsTransactions } from "./selection.js";
 import { assertSelector } from "./selector.js";
 import type { Decoded, SourceNeeds, Subscription } from "./subscription.js";
+import { unknownFeesProblem } from "./unknown-fees.js";
 import { Vocabulary } from "./vocabulary.js";
 
 export interface DecoderWarning {
@@ -141,6 +142,7 @@ export async function createDecoder(
       const emitted = events.isEmpty
         ? []
         : matchEvents(eventsOf(slice), { routes: events, vocabulary }, block, delivery);
+      if (needs.classicEvents) delivery.problems.push(...unknownFeesProblem(slice, events));
       // Envelopes are met in set order in a ledger and in apply order over getTransactions.
       const problems = delivery.problems.sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
       return { matches: invoked.concat(emitted), problems };

@@ -62,7 +62,14 @@ export interface Misfit {
 }
 
 export type DecodeProblem =
-  | { readonly kind: "undecodable"; readonly id: string; readonly reason: string; readonly misfit?: Misfit }
+  | {
+      readonly kind: "undecodable";
+      readonly id: string;
+      readonly reason: string;
+      readonly misfit?: Misfit;
+      /** Set when fee events could not be derived: the subscriptions that might have matched them. */
+      readonly feesUnseenBy?: readonly string[];
+    }
   | { readonly kind: "where-error"; readonly id: string; readonly reason: string; readonly subscriptionId: string };
 
 export interface Decoded {

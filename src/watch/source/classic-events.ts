@@ -26,7 +26,7 @@ export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock,
       if (emitted !== undefined) member.classicEvents = { emitted, at: clock.now() };
       if (emitted !== false) return;
     }
-    const message = `The endpoint "${member.name}" has no events for classic operations, so asset events cost it whole ledgers`;
+    const message = `The endpoint "${member.name}" has no events for classic operations, so asset events cost it whole ledgers or every transaction`;
     throw new RpcError("rpc_no_classic_events", message, {
       hint: "A node that runs with EMIT_CLASSIC_EVENTS serves them for far less.",
     });

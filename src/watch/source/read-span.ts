@@ -8,16 +8,15 @@ import type { EventFilter, RpcEvent, RpcTransaction } from "../../chain/rpc/meth
 import type { PoolMember } from "../../chain/rpc/pool-member.js";
 import { hasCode, RpcError } from "../../chain/rpc/rpc-error.js";
 import { transactionPages } from "../../chain/rpc/transaction-pages.js";
-import { WholeLedgers } from "../../chain/rpc/whole-ledgers.js";
 import type { Clock } from "../../clock.js";
 import type { SourceNeeds } from "../decode/subscription.js";
 import type { SourceBatch } from "./batch.js";
 import { requireClassicEvents } from "./classic-events.js";
 import { planEventFilters } from "./event-filters.js";
-import { wholeBatches } from "./whole-batches.js";
+import { readDerived } from "./read-derived.js";
 
 const REQUESTS_AT_ONCE = 4;
-/** How many ledgers are read whole for their classic events before getEvents is tried again. */
+/** How many ledgers have their classic events derived before getEvents is tried again. */
 const DERIVED_LEDGERS = 256;
 
 type ReadOptions = Pick<CallOptions, "signal" | "waitOut">;
@@ -59,8 +58,7 @@ class Stream<T> {
 
 /**
  * Reads what the plan needs of a span, or of its first part. Where no node can serve the events of classic operations,
- * whole ledgers are read, which derive them. getTransactions would not do: it has no record of a Soroban fee's charge
- * or refund, and it is the larger answer.
+ * they are derived.
  */
 export async function* readSpan(
   client: SorobanRpcClient,
@@ -86,7 +84,7 @@ export async function* readSpan(
     // Whatever is wrong with the other nodes, one that was passed over may have the ledgers.
     if (passedOver.size === 0 || !(error instanceof RpcError)) throw error;
     const part = { from, to: Math.min(span.to, from + DERIVED_LEDGERS - 1) };
-    yield* wholeBatches(new WholeLedgers(client).read(part, options), part, options.signal);
+    yield* readDerived(client, part, [...passedOver], options);
   }
 }
 

@@ -2,6 +2,7 @@ import { breathe } from "../../base/breathe.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { messageOf } from "../../errors.js";
 import { createDecoder } from "../../watch/decode/decoder.js";
+import { isUnknownFees } from "../../watch/decode/unknown-fees.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import { type RegisteredWorker, withBuilder } from "../registration.js";
 import { type Revision, rangesOf } from "../revision.js";
@@ -103,12 +104,15 @@ export class EventSweep {
   }
 
   private async read(records: readonly SweptWorker[], span: LedgerSpan, signal?: AbortSignal): Promise<void> {
-    const { client, archive, clock, store } = this.context;
+    const { client, archive, clock, store, logger } = this.context;
     const { events, decoder } = await this.triggersOf(records, span.from, signal);
     const reading = { client, archive, clock, signal, needs: decoder.needs, ...span };
     for await (const { slices, through } of followLedgers({ ...reading, resuming: true, onGap: "continue" })) {
       await breathe();
-      const matches = slices.flatMap((slice) => decoder.decode(slice).matches);
+      const decoded = slices.map((slice) => decoder.decode(slice));
+      const matches = decoded.flatMap((one) => one.matches);
+      const unseen = decoded.flatMap(({ problems }) => problems).find(isUnknownFees);
+      if (unseen) logger.warn({ error: unseen.reason }, "A worker's trigger may have missed fee events");
       await breathe();
       await store.openWindows(events.windows(matches));
       if (through < span.to) await this.mark(records, through);

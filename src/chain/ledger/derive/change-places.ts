@@ -8,14 +8,20 @@ import {
 import { skipList, viewOf } from "../../xdr/walk.js";
 import { skipChanges } from "../meta-events.js";
 
-/** Where a transaction's lists of LedgerEntryChanges start. */
-export interface ChangePlaces {
-  /** The charge, made before any transaction of the ledger is applied. */
-  readonly fee: number;
+/** Where the lists of LedgerEntryChanges in a TransactionMeta start. */
+export interface MetaPlaces {
+  readonly bytes: Buffer;
+  readonly metaVersion: number;
   /** One for each operation, or none if the transaction failed. */
   readonly operations: readonly number[];
   /** From meta v2. It holds a refund before protocol 23. */
   readonly afterTransaction: number | undefined;
+}
+
+/** A whole ledger has two more lists for each transaction. */
+export interface ChangePlaces extends MetaPlaces {
+  /** The charge, made before any transaction of the ledger is applied. */
+  readonly fee: number;
   /** From LedgerCloseMeta v2. It holds a refund since protocol 23. */
   readonly afterAll: number | undefined;
 }
@@ -25,6 +31,13 @@ export function changePlaces(bytes: Buffer, resultAt: number, closeMetaVersion: 
   const view = viewOf(bytes);
   const fee = skipTransactionResultPair(view, resultAt);
   const metaAt = skipChanges(view, fee);
+  const afterAll = closeMetaVersion >= 2 ? skipTransactionMeta(view, metaAt) : undefined;
+  return { ...metaPlaces(bytes, metaAt), fee, afterAll };
+}
+
+/** The TransactionMeta must have been walked. */
+export function metaPlaces(bytes: Buffer, metaAt: number): MetaPlaces {
+  const view = viewOf(bytes);
   const version = view.getInt32(metaAt);
   let at = metaAt + 4;
   if (version >= 3) at = skipExtensionPoint(view, at);
@@ -35,10 +48,5 @@ export function changePlaces(bytes: Buffer, resultAt: number, closeMetaVersion: 
     operations.push(version === 4 ? skipExtensionPoint(view, operationAt) : operationAt);
     return (version === 4 ? skipOperationMetaV2 : skipOperationMeta)(view, operationAt);
   });
-  return {
-    fee,
-    operations,
-    afterTransaction: version >= 2 ? operationsEnd : undefined,
-    afterAll: closeMetaVersion >= 2 ? skipTransactionMeta(view, metaAt) : undefined,
-  };
+  return { bytes, metaVersion: version, operations, afterTransaction: version >= 2 ? operationsEnd : undefined };
 }

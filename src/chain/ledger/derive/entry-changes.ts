@@ -1,6 +1,7 @@
 import {
   readClaimant,
   readLiquidityPoolConstantProductParameters,
+  readSigner,
   readTrustLineAsset,
 } from "../../xdr/operations.generated.js";
 import { XdrReader } from "../../xdr/reader.js";
@@ -23,6 +24,26 @@ export const accountBalances: EntryKind<bigint> = {
   type: 0,
   key: (reader) => reader.account(),
   rest: (reader) => reader.int64(),
+};
+
+const MAX_BALANCE = 2n ** 63n - 1n;
+
+/** How many more stroops an account can take. What its offers may yet buy has room set aside. */
+export const accountRoom: EntryKind<bigint> = {
+  ...accountBalances,
+  rest(reader) {
+    const balance = reader.int64();
+    // The sequence number and the count of subentries, the inflation destination, and the flags.
+    reader.take(12);
+    if (reader.int32() === 1) reader.account();
+    reader.take(4);
+    // The home domain and the thresholds.
+    reader.take(reader.length());
+    reader.take(4);
+    reader.list(undefined, readSigner);
+    const buyingLiabilities = reader.int32() === 1 ? reader.int64() : 0n;
+    return MAX_BALANCE - balance - buyingLiabilities;
+  },
 };
 
 export function trustlineKey(account: string, asset: string): string {

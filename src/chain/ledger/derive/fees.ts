@@ -2,15 +2,20 @@ import type { TransactionView } from "../views.js";
 import type { ChangePlaces } from "./change-places.js";
 import { accountBalances, EntryChanges } from "./entry-changes.js";
 
-/** In stroops, none negative. At most one of the refunds is not zero. */
+/** In stroops, none negative. At most one of the refunds is not zero. Undefined stands for a figure that is not known. */
 export interface Fees {
-  readonly charge: bigint;
+  readonly charge: bigint | undefined;
   readonly refundAfterTransaction: bigint;
-  readonly refundAfterAll: bigint;
+  readonly refundAfterAll: bigint | undefined;
 }
 
 export function classicFees({ feeCharged }: TransactionView): Fees {
   return { charge: feeCharged, refundAfterTransaction: 0n, refundAfterAll: 0n };
+}
+
+export function gainOf(account: string, changes: EntryChanges): bigint | undefined {
+  const { before, after } = changes.of(accountBalances).get(account) ?? {};
+  return before === undefined || after === undefined ? undefined : after - before;
 }
 
 /**
@@ -24,11 +29,8 @@ export function classicFees({ feeCharged }: TransactionView): Fees {
  *
  * So both figures are read from the payer's balance, and the refund is placed where it is found.
  */
-export function sorobanFees(transaction: TransactionView, bytes: Buffer, places: ChangePlaces): Fees {
-  const gainAt = (at: number | undefined) => {
-    const { before, after } = new EntryChanges(bytes, at).of(accountBalances).get(transaction.feeSource) ?? {};
-    return before === undefined || after === undefined ? undefined : after - before;
-  };
+export function sorobanFees(transaction: TransactionView, places: ChangePlaces): Fees {
+  const gainAt = (at: number | undefined) => gainOf(transaction.feeSource, new EntryChanges(places.bytes, at));
   const refundAfterTransaction = gainAt(places.afterTransaction) ?? 0n;
   const refundAfterAll = gainAt(places.afterAll) ?? 0n;
   const gainAtCharge = gainAt(places.fee);

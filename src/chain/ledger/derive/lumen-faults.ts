@@ -1,10 +1,20 @@
 import type { AppliedOperation } from "./applied-operation.js";
 import { type AssetEvent, lumens } from "./asset-event.js";
-import { accountBalances } from "./entry-changes.js";
+import { accountBalances, poolReserves } from "./entry-changes.js";
 
 /** Protocol 8 mended the faults. The header of the ledger that upgraded to it says 8, yet that ledger ran under 7. */
 export const LAST_FAULTY_PROTOCOL = 8;
 const INFLATION = 9;
+/** The last operation type that those protocols had. */
+const MANAGE_DATA = 10;
+
+/**
+ * For a transaction whose protocol is not known. An operation of an early type that touches no pool keeps all lumens
+ * in accounts, so under a later protocol it shows no fault.
+ */
+export function mayBeEarly({ operation, changes }: AppliedOperation, metaVersion: number): boolean {
+  return metaVersion <= 2 && operation.type <= MANAGE_DATA && changes.of(poolReserves).size === 0;
+}
 
 /**
  * Early protocols had faults by which an operation made or destroyed lumens. CAP-67 books the difference to the
