@@ -26,7 +26,7 @@ async function setUp() {
     take,
     acquire: () => sources.acquire("local", "me", leases.leaseMs),
     steps: new ClockSteps(database, { now: () => time.monotonic }, leases),
-    pass(ms) {
+    pass: (ms) => {
       time.stored += ms;
       time.monotonic += ms;
     },

@@ -92,7 +92,8 @@ export class Fleet {
     const endpoints = [{ name: "rpc", url: node.url }, ...(spare ? [{ name: "spare", url: spare.url }] : [])];
 
     const { networkPassphrase } = this.sb;
-    const ledgerTime = { now: () => this.sb.latest.closeTime * 1000, sleep: async () => {} };
+    const now = () => this.sb.latest.closeTime * 1000;
+    const ledgerTime = { now, date: now, sleep: async () => {} };
     const client = new SorobanRpcClient({ endpoints, fetch, attempts: 1, clock: ledgerTime });
     const tip = new TipWatcher(client, { clock: this.clock });
     const signer = OperatorSigner.fromSecret(key.secret(), { networkPassphrase });

@@ -44,7 +44,7 @@ async function setUp() {
         { env: { SIDEREAL_OPERATOR_SECRET: operator.secret() }, ...options },
       ),
     /** Resolves once a payment has been reported and the worker's next window fired. */
-    async works() {
+    works: async () => {
       const before = heard("monitor.match").length;
       await sandbox.confirm(await sandbox.pay(payer, operator.publicKey(), 1n));
       await eventually(() => heard("monitor.match").length).toBe(before + 1);

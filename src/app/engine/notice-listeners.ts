@@ -8,6 +8,7 @@ const MUST_BE_HEARD = new Set([
   "network.rpc_recovered",
   "source.gap",
   "source.halted",
+  "source.fees_unknown",
   "monitor.spec_outdated",
   "monitor.cannot_match",
 ]);
