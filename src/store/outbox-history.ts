@@ -2,8 +2,9 @@ import { sql } from "kysely";
 import type { Page, PageQuery } from "../page.js";
 import { MATCH, type Message } from "../watch/outbox/message.js";
 import type { Database } from "./database.js";
+import { type Condition, conditionsOf } from "./find-rows.js";
 import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
-import { pageBySeq } from "./paging.js";
+import { filteredPage } from "./paging.js";
 
 export interface StoredMessage extends Message {
   /** Counts up in the order of commits. */
@@ -24,11 +25,14 @@ export interface DeliveryRecord {
   readonly body: string;
 }
 
+/** The type is a literal so that the partial index is used. */
+const IS_NOTICE: Condition = { column: "type", test: (type) => sql`${type} <> ${sql.lit(MATCH)}` };
+
 /** Reads what the outbox holds, for people. */
 export class OutboxHistory {
   private readonly query;
 
-  constructor(database: Database) {
+  constructor(private readonly database: Database) {
     this.query = database.tables<OutboxTables>();
   }
 
@@ -37,16 +41,17 @@ export class OutboxHistory {
   }
 
   messages(filter: MessageFilter, page: PageQuery): Promise<Page<StoredMessage>> {
-    return pageBySeq(this.messagesOf(filter), page, (row) => row);
+    return this.messagesWhere(filter, [], page);
   }
 
-  /** All but the matches. The type is a literal so that the partial index is used. */
+  /** All but the matches. */
   notices(filter: MessageFilter, page: PageQuery): Promise<Page<StoredMessage>> {
-    return pageBySeq(this.messagesOf(filter).where("type", "<>", sql.lit(MATCH)), page, (row) => row);
+    return this.messagesWhere(filter, [IS_NOTICE], page);
   }
 
-  private messagesOf({ stream, type, network }: MessageFilter) {
-    return this.allMessages.where((where) => where.and({ stream, type, network }));
+  private messagesWhere({ stream, type, network }: MessageFilter, more: readonly Condition[], page: PageQuery) {
+    const conditions = [...more, ...conditionsOf({ stream, type, network })];
+    return filteredPage(this.database, { table: "messages", conditions }, this.allMessages, page, (row) => row);
   }
 
   /** Oldest first, for a live stream that resumes. */
@@ -59,12 +64,12 @@ export class OutboxHistory {
     page: PageQuery,
   ): Promise<Page<DeliveryRecord>> {
     const rows = this.query
-      .selectFrom("deliveries as d")
-      .innerJoin("messages as m", "m.id", "d.message_id")
-      .select(["d.seq", "d.message_id as messageId", "d.stream", "d.sink", "d.state", "d.attempts", "d.error"])
-      .select(["d.updated_at as updatedAt", "m.body"])
-      .where((where) => where.and({ "d.state": state, "d.stream": stream, "d.sink": sink }));
-    return pageBySeq(rows, page, ({ seq, ...row }) => ({ id: seq, ...row }), "d.seq");
+      .selectFrom("deliveries")
+      .innerJoin("messages as m", "m.id", "message_id")
+      .select(["deliveries.seq as id", "message_id as messageId", "deliveries.stream", "sink", "state", "attempts"])
+      .select(["error", "updated_at as updatedAt", "m.body"]);
+    const conditions = conditionsOf({ state, stream, sink });
+    return filteredPage(this.database, { table: "deliveries", conditions }, rows, page, (row) => row);
   }
 
   /** The lanes that hold anything undelivered. */

@@ -12,7 +12,8 @@ import type {
 import type { WindowVerdict } from "../verify/verdicts/window-verdict.js";
 import { type CaseRow, caseRows, saveCases, withCases, withoutCases } from "./case-rows.js";
 import type { Database } from "./database.js";
-import { pageBySeq } from "./paging.js";
+import { conditionsOf } from "./find-rows.js";
+import { filteredPage } from "./paging.js";
 import { inBatches } from "./worker-tables.js";
 
 interface Tables {
@@ -34,6 +35,7 @@ interface Tables {
 
 /** Keeps a statement well within both databases' limits on parameters. */
 const ROWS_PER_INSERT = 500;
+const ROWS_PER_READ = 1_000;
 
 function rowOf(network: string, verdict: WindowVerdict) {
   return {
@@ -176,7 +178,32 @@ export class SqlVerdictStore implements VerdictStore {
   }
 
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>> {
-    return pageBySeq(this.selectVerdicts(query), query, toVerdict);
+    const { network, workerId, operator, status } = query;
+    const conditions = conditionsOf({ worker_id: workerId, status, operator, network });
+    const rows = this.selectVerdicts({});
+    return filteredPage(this.database, { table: "window_verdicts", conditions }, rows, query, toVerdict);
+  }
+
+  /**
+   * A network's verdicts whose condition ledgers closed in a range of Unix milliseconds, both ends included. They come
+   * a page at a time in the order that a score counts them: newest first, then by window id.
+   */
+  async *newestFirst(network: string, fromMs: number, toMs: number): AsyncGenerator<StoredVerdict[]> {
+    const inOrder = this.selectVerdicts({ network })
+      .select(["condition_ms", "window_verdicts.window_id"])
+      .orderBy("condition_ms", "desc")
+      .orderBy("window_verdicts.window_id")
+      .limit(ROWS_PER_READ);
+    const inRange = inOrder.where("condition_ms", ">=", Math.max(0, Math.ceil(fromMs)));
+    let rows = await inRange.where("condition_ms", "<=", Math.min(Number.MAX_SAFE_INTEGER, Math.floor(toMs))).execute();
+    for (let last = rows.at(-1); last; last = rows.at(-1)) {
+      yield rows.map(toVerdict);
+      await breathe();
+      // Thousands of windows can open in one ledger, and a page may end among them.
+      const sameTime = inOrder.where("condition_ms", "=", last.condition_ms);
+      rows = await sameTime.where("window_verdicts.window_id", ">", last.window_id).execute();
+      if (rows.length === 0) rows = await inRange.where("condition_ms", "<", last.condition_ms).execute();
+    }
   }
 
   async between(fromMs: number, toMs: number, filter: VerdictFilter = {}): Promise<StoredVerdict[]> {

@@ -8,7 +8,8 @@ import type { SignedAttempt } from "../workers/submit/submitter.js";
 import type { Settlement } from "../workers/windows/settlement.js";
 import type { OwedWindow, Window } from "../workers/windows/window.js";
 import type { Database } from "./database.js";
-import { pageBySeq } from "./paging.js";
+import { conditionsOf } from "./find-rows.js";
+import { filteredPage } from "./paging.js";
 import {
   lockWorker,
   type SubmissionStatus,
@@ -142,15 +143,9 @@ export class WorkerHistory {
   constructor(private readonly database: Database) {}
 
   windows(query: PageQuery & { workerId?: string; states?: readonly WindowState[] }): Promise<Page<WindowSummary>> {
-    let rows = this.windowRows();
-    if (query.workerId !== undefined) rows = rows.where("windows.worker_id", "=", query.workerId);
-    if (query.states)
-      rows = rows.where(
-        "windows.state",
-        "in",
-        query.states.flatMap((state) => (state === "owed" ? [state, "released"] : [state])),
-      );
-    return pageBySeq(rows, query, windowSummary, "windows.seq");
+    const states = query.states?.flatMap((state) => (state === "owed" ? [state, "released"] : [state]));
+    const conditions = conditionsOf({ state: states, worker_id: query.workerId });
+    return filteredPage(this.database, { table: "windows", conditions }, this.windowRows(), query, windowSummary);
   }
 
   async window(windowId: string): Promise<WindowSummary | undefined> {
@@ -159,10 +154,9 @@ export class WorkerHistory {
   }
 
   submissions(query: PageQuery & { workerId?: string; windowId?: string }): Promise<Page<SubmissionSummary>> {
-    let rows = workerTables(this.database).selectFrom("submissions").selectAll();
-    if (query.workerId !== undefined) rows = rows.where("worker_id", "=", query.workerId);
-    if (query.windowId !== undefined) rows = rows.where("window_id", "=", query.windowId);
-    return pageBySeq(rows, query, submissionSummary);
+    const rows = workerTables(this.database).selectFrom("submissions").selectAll();
+    const conditions = conditionsOf({ window_id: query.windowId, worker_id: query.workerId });
+    return filteredPage(this.database, { table: "submissions", conditions }, rows, query, submissionSummary);
   }
 
   /** How many windows wait, for each worker that has any. */

@@ -88,15 +88,120 @@ function checkVerdict({ id, at, outcome, latencyMs }: Verdict): void {
   throw new InputError("invalid_verdict", `Verdict ${id} needs a time, and must be a miss or a success with a latency`);
 }
 
-function percentile95(values: readonly number[]): number | null {
-  const sorted = values.toSorted((a, b) => a - b);
-  const rank = 0.95 * (sorted.length - 1);
-  const [below, above] = [sorted[Math.floor(rank)], sorted[Math.ceil(rank)]];
+/** Of values given with how often each occurs. */
+function percentile95(counts: ReadonlyMap<number, number>, total: number): number | null {
+  const ascending = [...counts].sort(([a], [b]) => a - b);
+  const valueAt = (index: number) => {
+    let seen = 0;
+    return ascending.find(([, count]) => (seen += count) > index)?.[0];
+  };
+  const rank = 0.95 * (total - 1);
+  const [below, above] = [valueAt(Math.floor(rank)), valueAt(Math.ceil(rank))];
   return below === undefined || above === undefined ? null : below + (above - below) * (rank % 1);
 }
 
-function sum(verdicts: readonly Verdict[], value: (verdict: Verdict) => number): number {
-  return verdicts.reduce((total, verdict) => total + value(verdict), 0);
+function contributor(verdict: Verdict, reason: Contributor["reason"], points: number): Contributor {
+  return { verdict, reason, impact: 0 - Math.round(points * 1e6) / 1e6 };
+}
+
+/** The order in which verdicts are counted, so that the sums round alike wherever they came from. */
+export function newestFirst(a: Pick<Verdict, "at" | "id">, b: Pick<Verdict, "at" | "id">): number {
+  return b.at - a.at || (a.id < b.id ? -1 : 1);
+}
+
+/**
+ * Works out a score from one operator's verdicts, given one at a time in the order of `newestFirst`. It keeps sums,
+ * and only the verdicts that could be among the `listed` costliest.
+ */
+export class ScoreTally {
+  private newestAt: number | undefined;
+  private totalWeight = 0;
+  private successWeight = 0;
+  private totalExcess = 0;
+  private readonly counts = { successes: 0, misses: 0, slow: 0 };
+  /** How often each latency occurs. Ledgers close on whole seconds, so there are few. */
+  private readonly latencies = new Map<number, number>();
+  private readonly misses: Verdict[] = [];
+  private readonly slow: Verdict[] = [];
+  /** The `listed` longest latencies so far, longest first. */
+  private readonly longest: number[] = [];
+
+  constructor(
+    private readonly operatorId: string,
+    private readonly config: ScoreConfig,
+    private readonly asOfMs: number,
+    private readonly listed = Infinity,
+  ) {
+    checkConfig(config, asOfMs);
+  }
+
+  /** How many contributors there are, listed or not. */
+  get contributors(): number {
+    return this.counts.misses + this.counts.slow;
+  }
+
+  add(verdict: Verdict): void {
+    checkVerdict(verdict);
+    const { at, outcome, latencyMs } = verdict;
+    if (at < this.asOfMs - this.config.windowMs || at > this.asOfMs) return;
+    this.newestAt ??= at;
+    const weight = this.weightOf(verdict);
+    this.totalWeight += weight;
+    if (outcome === "miss") {
+      // No miss costs more than a newer one.
+      if (this.counts.misses++ < this.listed) this.misses.push(verdict);
+      return;
+    }
+    this.counts.successes++;
+    this.successWeight += weight;
+    this.latencies.set(latencyMs, (this.latencies.get(latencyMs) ?? 0) + 1);
+    if (latencyMs > this.config.latencyTargetMs) this.addSlow(verdict);
+  }
+
+  score(): OperatorScore {
+    const { operatorId, asOfMs, totalWeight, totalExcess } = this;
+    const { formulaVersion, minSamples, latencyTargetMs: target } = this.config;
+    const { successes, misses } = this.counts;
+    const samples = successes + misses;
+    const basis = { operatorId, formulaVersion, asOfMs, samples };
+    if (samples === 0 || samples < minSamples) return { status: "insufficient_data", ...basis, minSamples };
+
+    const availability = this.successWeight / totalWeight;
+    const p95LatencyMs = percentile95(this.latencies, successes);
+    const quality = p95LatencyMs === null ? 0 : Math.max(0, 1 - Math.max(0, p95LatencyMs - target) / target);
+    const atStake = AVAILABILITY_POINTS + (successes === 0 ? QUALITY_POINTS : 0);
+    const qualityLost = QUALITY_POINTS * (1 - quality);
+    const contributors = [
+      ...this.misses.map((miss) => contributor(miss, "miss", (atStake * this.weightOf(miss)) / totalWeight)),
+      ...this.slow.map((one) => contributor(one, "slow", (qualityLost * (one.latencyMs - target)) / totalExcess)),
+    ].sort((a, b) => a.impact - b.impact);
+    return {
+      status: "scored",
+      ...basis,
+      score: Math.round(AVAILABILITY_POINTS * availability + QUALITY_POINTS * quality),
+      contributors: contributors.slice(0, this.listed),
+      components: { availability, quality, p95LatencyMs, successes, misses },
+    };
+  }
+
+  /** Only ratios of weights matter. Counting age from the newest keeps a short half-life from making them all zero. */
+  private weightOf({ at }: Verdict): number {
+    return 0.5 ** (((this.newestAt ?? at) - at) / this.config.halfLifeMs);
+  }
+
+  /** A slow call ranks behind every newer one that is as slow, so once there are `listed` of those it is dropped. */
+  private addSlow(verdict: Verdict): void {
+    const { latencyMs } = verdict;
+    this.counts.slow++;
+    this.totalExcess += latencyMs - this.config.latencyTargetMs;
+    if (this.listed !== Infinity) {
+      const place = this.longest.findLastIndex((longer) => longer >= latencyMs) + 1;
+      if (place >= this.listed) return;
+      this.longest.splice(place, 0, latencyMs);
+      this.longest.splice(this.listed);
+    }
+    this.slow.push(verdict);
+  }
 }
 
 /**
@@ -113,44 +218,7 @@ export function scoreOperator(
   config: ScoreConfig,
   asOfMs: number,
 ): OperatorScore {
-  checkConfig(config, asOfMs);
-  const { formulaVersion, windowMs, halfLifeMs, minSamples, latencyTargetMs: target } = config;
-  const own = verdicts.filter((verdict) => verdict.operatorId === operatorId);
-  own.forEach(checkVerdict);
-  // Sorted, so that the sums round alike in whatever order the verdicts came.
-  const samples = own
-    .filter(({ at }) => asOfMs - windowMs <= at && at <= asOfMs)
-    .sort((a, b) => b.at - a.at || (a.id < b.id ? -1 : 1));
-  const basis = { operatorId, formulaVersion, asOfMs, samples: samples.length };
-  const newest = samples[0];
-  if (!newest || samples.length < minSamples) return { status: "insufficient_data", ...basis, minSamples };
-
-  // Only ratios of weights matter. Counting age from the newest keeps a short half-life from making them all zero.
-  const weight = ({ at }: Verdict) => 0.5 ** ((newest.at - at) / halfLifeMs);
-  const successes = samples.filter(({ outcome }) => outcome === "success");
-  const misses = samples.filter(({ outcome }) => outcome === "miss");
-  const totalWeight = sum(samples, weight);
-  const availability = sum(successes, weight) / totalWeight;
-  const p95LatencyMs = percentile95(successes.map(({ latencyMs }) => latencyMs));
-  const quality = p95LatencyMs === null ? 0 : Math.max(0, 1 - Math.max(0, p95LatencyMs - target) / target);
-
-  const slow = successes.filter(({ latencyMs }) => latencyMs > target);
-  const totalExcess = sum(slow, ({ latencyMs }) => latencyMs - target);
-  const atStake = AVAILABILITY_POINTS + (successes.length === 0 ? QUALITY_POINTS : 0);
-  const cost = (verdict: Verdict, reason: Contributor["reason"], points: number) => ({
-    verdict,
-    reason,
-    impact: 0 - Math.round(points * 1e6) / 1e6,
-  });
-  const contributors = [
-    ...misses.map((miss) => cost(miss, "miss", (atStake * weight(miss)) / totalWeight)),
-    ...slow.map((one) => cost(one, "slow", (QUALITY_POINTS * (1 - quality) * (one.latencyMs - target)) / totalExcess)),
-  ].sort((a, b) => a.impact - b.impact);
-  return {
-    status: "scored",
-    ...basis,
-    score: Math.round(AVAILABILITY_POINTS * availability + QUALITY_POINTS * quality),
-    contributors,
-    components: { availability, quality, p95LatencyMs, successes: successes.length, misses: misses.length },
-  };
+  const tally = new ScoreTally(operatorId, config, asOfMs);
+  for (const verdict of verdicts.filter((each) => each.operatorId === operatorId).sort(newestFirst)) tally.add(verdict);
+  return tally.score();
 }

@@ -1,5 +1,5 @@
 import { WINDOW_STATUSES, type WindowStatus, type WindowVerdict } from "../verdicts/window-verdict.js";
-import { type OperatorScore, type ScoreConfig, scoreOperator, type Verdict } from "./score.js";
+import { newestFirst, type OperatorScore, type ScoreConfig, ScoreTally, type Verdict } from "./score.js";
 
 /** An operator's record over one scoring window. */
 export interface Scorecard {
@@ -37,23 +37,60 @@ export function countByStatus(windows: readonly Pick<WindowVerdict, "status">[])
   return counts;
 }
 
+type JudgedWindow = WindowVerdict & { readonly excused?: unknown };
+
+/** Works out a scorecard from one operator's windows, given one at a time: newest first, then by id. */
+export class ScorecardTally {
+  private readonly all: ScoreTally;
+  private readonly unexcused: ScoreTally;
+  private readonly windows = countByStatus([]);
+  private excused = 0;
+
+  /** Each score lists at most `listed` contributors. */
+  constructor(
+    private readonly operator: string,
+    private readonly config: ScoreConfig,
+    private readonly asOfMs: number,
+    listed?: number,
+  ) {
+    this.all = new ScoreTally(operator, config, asOfMs, listed);
+    this.unexcused = new ScoreTally(operator, config, asOfMs, listed);
+  }
+
+  /** How many contributors the score has, listed or not. */
+  get contributors(): number {
+    return this.all.contributors;
+  }
+
+  add(window: JudgedWindow): void {
+    const age = this.asOfMs - window.conditionTime * 1000;
+    if (!(age >= 0 && age <= this.config.windowMs)) return;
+    this.windows[window.status]++;
+    if (window.excused) this.excused++;
+    const [verdict] = toVerdicts([window]);
+    if (!verdict) return;
+    this.all.add(verdict);
+    if (!window.excused) this.unexcused.add(verdict);
+  }
+
+  card(): Scorecard {
+    const { operator, excused } = this;
+    const windows = { ...this.windows };
+    return { operator, score: this.all.score(), adjustedScore: this.unexcused.score(), windows, excused };
+  }
+}
+
 /** Both scores of an operator, with the counts behind them. */
 export function scorecardOf(
-  windows: readonly (WindowVerdict & { readonly excused?: unknown })[],
+  windows: readonly JudgedWindow[],
   operator: string,
   config: ScoreConfig,
   asOfMs: number,
 ): Scorecard {
-  const own = windows.filter((window) => {
-    const age = asOfMs - window.conditionTime * 1000;
-    return window.operator === operator && age >= 0 && age <= config.windowMs;
-  });
-  const unexcused = own.filter(({ excused }) => !excused);
-  return {
-    operator,
-    score: scoreOperator(toVerdicts(own), operator, config, asOfMs),
-    adjustedScore: scoreOperator(toVerdicts(unexcused), operator, config, asOfMs),
-    windows: countByStatus(own),
-    excused: own.length - unexcused.length,
-  };
+  const tally = new ScorecardTally(operator, config, asOfMs);
+  const own = windows
+    .filter((window) => window.operator === operator)
+    .map((window) => ({ window, at: window.conditionTime, id: window.windowId }));
+  for (const { window } of own.sort(newestFirst)) tally.add(window);
+  return tally.card();
 }

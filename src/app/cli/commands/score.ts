@@ -40,6 +40,12 @@ function rowOf(network: string, card: Scorecard, local?: LocalRecord) {
 
 type Row = ReturnType<typeof rowOf>;
 
+interface Result {
+  readonly row: Row;
+  /** How many contributors there are, if the row may not list them all. */
+  readonly contributors?: number;
+}
+
 const columns: Column<Row>[] = [
   { header: "network", value: ({ network }) => network },
   { header: "operator", value: ({ operatorId }) => operatorId },
@@ -67,7 +73,7 @@ const contributorColumns: Column<Contributor>[] = [
   { header: "window", value: ({ verdict }) => verdict.id },
 ];
 
-async function printCosts(row: Row): Promise<void> {
+async function printCosts({ row, contributors }: Result): Promise<void> {
   const write = (text: string) => process.stdout.write(`${text}\n`);
   write(`\n${row.operatorId} as of ${formatInstant(row.asOfMs)}, by formula ${row.formulaVersion}`);
   if (row.status === "insufficient_data") {
@@ -77,12 +83,12 @@ async function printCosts(row: Row): Promise<void> {
   const printer = openPrinter({ format: "table", columns: contributorColumns });
   await printer.print(row.contributors.slice(0, SHOWN_CONTRIBUTORS));
   await printer.close();
-  const hidden = row.contributors.length - SHOWN_CONTRIBUTORS;
+  const hidden = (contributors ?? row.contributors.length) - SHOWN_CONTRIBUTORS;
   if (hidden > 0) write(`and ${hidden} more, which --format jsonl lists`);
   if (row.contributors.length === 0) write("Nothing cost points.");
 }
 
-async function rowsFor(config: Config, paths: string[], flags: Flags): Promise<Row[]> {
+async function resultsFor(config: Config, paths: string[], flags: Flags, listed: number): Promise<Result[]> {
   const defaults = DEFAULT_SCORE_CONFIG;
   const settings = {
     ...defaults,
@@ -93,13 +99,16 @@ async function rowsFor(config: Config, paths: string[], flags: Flags): Promise<R
   };
   if (paths.length === 0 && (flags.rpc ?? flags.from ?? flags.to ?? flags.since) === undefined) {
     const rows = await withStore(flags.config, async (database) => {
-      const found: Row[] = [];
+      const found: Result[] = [];
       for (const network of chosenNetworks(config, flags).keys()) {
         const records = await storedRecords(database, network, settings, {
           workerIds: flags.worker,
           asOfMs: flags.asOf,
+          listed,
         });
-        found.push(...(records ?? []).map((record) => rowOf(network, record.card, record)));
+        for (const record of records ?? []) {
+ found.push({ row: rowOf(network, record.card, record), contributors: record.contributors });
+}
       }
       return found;
     });
@@ -107,25 +116,28 @@ async function rowsFor(config: Config, paths: string[], flags: Flags): Promise<R
     say("No daemon has stored these verdicts, so they are worked out from the ledgers.");
   }
   return (await verifyFromLedgers(config, paths, flags)).flatMap(({ network, operators, through, verdicts }) =>
-    operators.map((operator) =>
-      rowOf(network, scorecardOf(verdicts, operator, settings, flags.asOf ?? through.closeTime * 1000)),
-    ),
+    operators.map((operator) => ({
+      row: rowOf(network, scorecardOf(verdicts, operator, settings, flags.asOf ?? through.closeTime * 1000)),
+    })),
   );
 }
 
 async function score(paths: string[], flags: Flags): Promise<void> {
-  const all = await rowsFor(await loadConfig(flags.config, { only: ["networks", "workers"] }), paths, flags);
+  const config = await loadConfig(flags.config, { only: ["networks", "workers"] });
+  const printer = openPrinter({ format: flags.format, columns });
+  const listed = printer.format === "jsonl" ? Infinity : SHOWN_CONTRIBUTORS;
+  const results = await resultsFor(config, paths, flags, listed);
+  const all = results.map(({ row }) => row);
   const unknown = flags.operator?.some((operator) => !all.some(({ operatorId }) => operatorId === operator));
   if (unknown) {
     // What was typed is not repeated, in case it is a secret key.
     const hint = `The operators are: ${all.map(({ operatorId }) => operatorId).join(", ")}.`;
     throw new InputError("unknown_operator", "--operator names an account that runs none of these workers", { hint });
   }
-  const rows = all.filter(({ operatorId }) => flags.operator?.includes(operatorId) ?? true);
-  const printer = openPrinter({ format: flags.format, columns });
-  await printer.print(rows);
+  const chosen = results.filter(({ row }) => flags.operator?.includes(row.operatorId) ?? true);
+  await printer.print(chosen.map(({ row }) => row));
   await printer.close();
-  if (printer.format === "table") for (const row of rows) await printCosts(row);
+  if (printer.format === "table") for (const result of chosen) await printCosts(result);
 }
 
 export function define(command: Command): void {

@@ -3,11 +3,13 @@ import type { Database } from "../../../store/database.js";
 import { SqlVerdictStore } from "../../../store/verdict-store.js";
 import { SqlWorkerStore } from "../../../store/worker-store.js";
 import type { ScoreConfig } from "../../../verify/reputation/score.js";
-import { type Scorecard, scorecardOf } from "../../../verify/reputation/scorecard.js";
+import { type Scorecard, ScorecardTally } from "../../../verify/reputation/scorecard.js";
 
 /** What only the installation that ran or watched a worker knows. */
 export interface LocalRecord {
   readonly card: Scorecard;
+  /** How many contributors the score has, listed or not. */
+  readonly contributors: number;
   readonly breakerTrips: number;
   readonly reenables: number;
 }
@@ -30,7 +32,7 @@ export async function storedRecords(
   database: Database,
   network: string,
   config: ScoreConfig,
-  choice: { workerIds?: readonly string[]; asOfMs?: number },
+  choice: { workerIds?: readonly string[]; asOfMs?: number; listed?: number },
 ): Promise<LocalRecord[] | undefined> {
   const verdicts = new SqlVerdictStore(database);
   const breakers = new SqlBreakerStore(database);
@@ -43,27 +45,32 @@ export async function storedRecords(
 
   const registered = await new SqlWorkerStore(database).workers(network);
   const workers = registered.filter(({ workerId }) => choice.workerIds?.includes(workerId) ?? true);
-  const idsByOperator = new Map<string, Set<string>>();
-  for (const { workerId: id, revisions } of workers) {
-    for (const { operator } of revisions)
-      idsByOperator.set(operator, (idsByOperator.get(operator) ?? new Set<string>()).add(id));
+  const operators = new Map<string, { ids: Set<string>; tally: ScorecardTally }>();
+  for (const { workerId, revisions } of workers) {
+    for (const { operator } of revisions) {
+      const own = operators.get(operator) ?? {
+        ids: new Set(),
+        tally: new ScorecardTally(operator, config, asOfMs, choice.listed),
+      };
+      operators.set(operator, own);
+      own.ids.add(workerId);
+    }
+  }
+  for await (const page of verdicts.newestFirst(network, asOfMs - config.windowMs, asOfMs)) {
+    for (const verdict of page) {
+      const own = operators.get(verdict.operator);
+      if (own?.ids.has(verdict.workerId)) own.tally.add(verdict);
+    }
   }
   const records: LocalRecord[] = [];
-  for (const [operator, ids] of idsByOperator) {
-    const windows = await verdicts.between(asOfMs - config.windowMs, asOfMs, { network, operator });
-    const card = scorecardOf(
-      windows.filter(({ workerId }) => ids.has(workerId)),
-      operator,
-      config,
-      asOfMs,
-    );
+  for (const [operator, { ids, tally }] of operators) {
     let [breakerTrips, reenables] = [0, 0];
     for (const workerId of ids) {
       if (!(await breakers.get(workerId))) continue;
       breakerTrips += await breakers.countTrips({ workerId, operator, fromUnix, toUnix });
       reenables += await countReenables(breakers, workerId, fromUnix, toUnix);
     }
-    records.push({ card, breakerTrips, reenables });
+    records.push({ card: tally.card(), contributors: tally.contributors, breakerTrips, reenables });
   }
   return records;
 }

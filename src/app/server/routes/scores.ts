@@ -1,8 +1,8 @@
+import { breathe } from "../../../base/breathe.js";
 import { SqlBreakerStore } from "../../../store/breaker-store.js";
 import { SqlVerdictStore } from "../../../store/verdict-store.js";
-import { DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../verify/reputation/score.js";
-import { scorecardOf } from "../../../verify/reputation/scorecard.js";
-import type { StoredVerdict } from "../../../verify/verdicts/verdict-store.js";
+import { DEFAULT_SCORE_CONFIG } from "../../../verify/reputation/score.js";
+import { ScorecardTally } from "../../../verify/reputation/scorecard.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
 import type { Api, App } from "../api.js";
 import { nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";
@@ -12,32 +12,31 @@ const MAX_CONTRIBUTORS = 50;
 /** Scores read 30 days of verdicts. Kept for this many times their cost, polling them takes 5% of the process at most. */
 const KEPT_FOR_COSTS = 20;
 
-function shortened(score: OperatorScore): OperatorScore {
-  return score.status === "scored" ? { ...score, contributors: score.contributors.slice(0, MAX_CONTRIBUTORS) } : score;
-}
-
 async function scorecardsOn({ context, keeping }: NetworkEngine): Promise<Scorecard[]> {
-  const { network, database, tip } = context;
+  const { network, database, tip, signal } = context;
   const store = new SqlVerdictStore(database);
   const asOf = Math.max((tip.latest?.closeTime ?? 0) * 1000, (await store.verifiedUntil(network)) ?? 0);
   const from = asOf - DEFAULT_SCORE_CONFIG.windowMs;
-  const records = new Map<string, { workers: Set<string>; verdicts: StoredVerdict[] }>();
+  const records = new Map<string, { workers: Set<string>; tally: ScorecardTally }>();
   const recordOf = (operator: string, workerId: string) => {
-    const record = records.get(operator) ?? { workers: new Set(), verdicts: [] };
+    const record = records.get(operator) ?? {
+      workers: new Set(),
+      tally: new ScorecardTally(operator, DEFAULT_SCORE_CONFIG, asOf, MAX_CONTRIBUTORS),
+    };
     records.set(operator, record);
     record.workers.add(workerId);
     return record;
   };
   for (const { worker } of keeping.registered) recordOf(worker.operator, worker.id);
-  for (const verdict of await store.between(from, asOf, { network })) {
-    recordOf(verdict.operator, verdict.workerId).verdicts.push(verdict);
+  for await (const verdicts of store.newestFirst(network, from, asOf)) {
+    signal.throwIfAborted();
+    for (const verdict of verdicts) recordOf(verdict.operator, verdict.workerId).tally.add(verdict);
   }
   const cards: Scorecard[] = [];
-  for (const [operator, { workers, verdicts }] of records) {
-    const { score, adjustedScore, ...card } = scorecardOf(verdicts, operator, DEFAULT_SCORE_CONFIG, asOf);
+  for (const [operator, { workers, tally }] of records) {
     const trips = await new SqlBreakerStore(database).countTrips({ operator, fromUnix: from / 1000 });
-    const scores = { score: shortened(score), adjustedScore: shortened(adjustedScore) };
-    cards.push({ network, ...card, workers: [...workers].sort(), ...scores, trips });
+    cards.push({ network, ...tally.card(), workers: [...workers].sort(), trips });
+    await breathe();
   }
   return cards;
 }
