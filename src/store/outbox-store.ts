@@ -1,20 +1,19 @@
 import { sql } from "kysely";
-import type { Message } from "../watch/outbox/message.js";
+import { breathe } from "../base/breathe.js";
+import { inPieces } from "../base/in-pieces.js";
 import type { Delivery, Lane, LaneReport, Outbox } from "../watch/outbox/outbox.js";
 import { type Database, unindexed } from "./database.js";
+import { conditionsOf, findRows } from "./find-rows.js";
+import { appendPieces, type Entry, ROWS_PER_STATEMENT } from "./outbox-append.js";
+import { LaneCounts } from "./outbox-counts.js";
+import { withLanesLock } from "./outbox-locks.js";
+import { pruneOutbox } from "./outbox-prune.js";
 import type { OutboxTables } from "./outbox-tables.js";
-
-const ROWS_PER_STATEMENT = 500;
-const ROWS_PER_PRUNE = 5_000;
 
 interface DeliveryFilter {
   id?: number;
   stream?: string;
   sink?: string;
-}
-
-function* chunks<T>(rows: readonly T[]): Generator<T[]> {
-  for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) yield rows.slice(at, at + ROWS_PER_STATEMENT);
 }
 
 // oxlint-disable no-unused-private-class-members -- they are called on the store that `write` makes for its transaction
@@ -26,64 +25,20 @@ export class OutboxStore implements Outbox {
     this.query = database.tables<OutboxTables>();
   }
 
-  /**
-   * Every write that touches several lanes holds one lock. That rules out deadlocks, and makes messages commit in the
-   * order of their numbers, which a reader that resumes from a number depends on.
-   */
   private write<T>(work: (store: OutboxStore) => Promise<T>): Promise<T> {
-    return this.database.exclusively("outbox", (transaction) => work(new OutboxStore(transaction)));
+    return withLanesLock(this.database, (transaction) => work(new OutboxStore(transaction)));
   }
 
   /** Adds each message for its sinks. What is already there stays as it is. Gives the ids of the new ones. */
-  async append(entries: readonly { message: Message; sinks: readonly string[] }[]): Promise<Set<string>> {
+  async append(entries: readonly Entry[]): Promise<Set<string>> {
     const ids = new Set<string>();
     if (entries.length === 0) return ids;
-    await this.write(async (store) => {
-      const { now } = store.database;
-      for (const chunk of chunks(entries)) {
-        const added = await store.query
-          .insertInto("messages")
-          .values(chunk.map(({ message }) => ({ ...message, created_at: now })))
-          .onConflict((conflict) => conflict.doNothing())
-          .returning("id")
-          .execute();
-        for (const { id } of added) ids.add(id);
-      }
-      const rows = entries.flatMap(({ message: { id, stream }, sinks }) =>
-        sinks.map((sink) => ({ message_id: id, stream, sink, state: "pending" as const, updated_at: now })),
-      );
-      for (const chunk of chunks(rows)) {
-        const added = await store.query
-          .insertInto("deliveries")
-          .values(chunk)
-          .onConflict((conflict) => conflict.doNothing())
-          .returning(["stream", "sink"])
-          .execute();
-        await store.count(added, { pending: 1, dead: 0 });
-      }
-    });
+    await appendPieces(this.database, inPieces(entries, ROWS_PER_STATEMENT), { onAdded: (id) => ids.add(id) });
     return ids;
   }
 
-  /** Moves each lane's counters once for every time that it is listed. */
-  private async count(lanes: readonly Lane[], each: { pending: number; dead: number }): Promise<void> {
-    const totals = new Map<string, Lane & typeof each>();
-    for (const { stream, sink } of lanes) {
-      const key = JSON.stringify([stream, sink]);
-      const total = totals.get(key) ?? { stream, sink, pending: 0, dead: 0 };
-      totals.set(key, { ...total, pending: total.pending + each.pending, dead: total.dead + each.dead });
-    }
-    for (const chunk of chunks([...totals.values()])) {
-      await this.query
-        .insertInto("lanes")
-        .values(chunk)
-        .onConflict((conflict) =>
-          conflict
-            .columns(["stream", "sink"])
-            .doUpdateSet({ pending: sql`lanes.pending + excluded.pending`, dead: sql`lanes.dead + excluded.dead` }),
-        )
-        .execute();
-    }
+  private count(lanes: readonly Lane[], each: { pending: number; dead: number }): Promise<void> {
+    return new LaneCounts().add(lanes, each).save(this.database);
   }
 
   private after(ms: number) {
@@ -177,25 +132,28 @@ export class OutboxStore implements Outbox {
   }
 
   /** Queues dead letters again, under their old ids, and says how many. An empty filter takes them all. */
-  replay({ id, stream, sink }: DeliveryFilter): Promise<number> {
-    return this.write(async (store) => {
+  replay(filter: DeliveryFilter, signal?: AbortSignal): Promise<number> {
+    const requeue = async (store: OutboxStore, ids: readonly number[]) => {
       const rows = await store.query
         .updateTable("deliveries")
         .set({ state: "pending", attempts: 0, updated_at: store.database.now })
-        .where((where) => where.and({ state: "dead", seq: id, stream, sink }))
+        .where("seq", "in", ids)
+        .where(unindexed("state"), "=", "dead")
         .returning(["stream", "sink"])
         .execute();
       await store.count(rows, { pending: 1, dead: -1 });
       return rows.length;
-    });
+    };
+    return this.changeAll("dead", filter, requeue, signal);
   }
 
   /** Drops undelivered rows for good, and says how many. An empty filter takes all in that state. */
-  discard(state: "dead" | "pending", { id, stream, sink }: DeliveryFilter): Promise<number> {
-    return this.write(async (store) => {
+  discard(state: "dead" | "pending", filter: DeliveryFilter): Promise<number> {
+    return this.changeAll(state, filter, async (store, ids) => {
       const rows = await store.query
         .deleteFrom("deliveries")
-        .where((where) => where.and({ state, seq: id, stream, sink }))
+        .where("seq", "in", ids)
+        .where(unindexed("state"), "=", state)
         .returning(["stream", "sink"])
         .execute();
       await store.count(rows, { pending: 0, dead: 0, [state]: -1 });
@@ -203,32 +161,33 @@ export class OutboxStore implements Outbox {
     });
   }
 
-  /** Drops old delivered rows, and old messages that no sink still waits for. Dead letters stay. */
-  async prune(olderThanMs: number): Promise<void> {
-    const cutoff = this.after(-olderThanMs);
-    const delivered = this.query
-      .selectFrom("deliveries")
-      .select("seq")
-      .where("state", "=", "delivered")
-      .where("updated_at", "<", cutoff)
-      .limit(ROWS_PER_PRUNE);
-    const unwanted = this.query
-      .selectFrom("messages")
-      .select("seq")
-      .where("created_at", "<", cutoff)
-      .where(sql<boolean>`not exists (select 1 from deliveries where message_id = messages.id)`)
-      .limit(ROWS_PER_PRUNE);
-    for (const [table, old] of [
-      ["deliveries", delivered],
-      ["messages", unwanted],
-    ] as const) {
-      // In pieces, so that the cursor never waits long for the lock.
-      for (let more = true; more; ) {
-        const { numDeletedRows } = await this.write(({ query }) =>
-          query.deleteFrom(table).where("seq", "in", old).executeTakeFirstOrThrow(),
-        );
-        more = numDeletedRows > 0n;
-      }
+  /**
+   * Changes rows oldest first, a piece in each transaction, so that the cursor never waits long. It meets no row twice,
+   * and leaves alone those that are added meanwhile.
+   */
+  private async changeAll(
+    state: "dead" | "pending",
+    { id, stream, sink }: DeliveryFilter,
+    change: (store: OutboxStore, ids: readonly number[]) => Promise<number>,
+    signal?: AbortSignal,
+  ): Promise<number> {
+    const newest = this.query.selectFrom("deliveries").select("seq").orderBy("seq", "desc").limit(1);
+    const last = id ?? (await newest.executeTakeFirst())?.seq ?? 0;
+    const conditions = conditionsOf({ state, stream, sink });
+    const search = { table: "deliveries", conditions, order: "asc", most: ROWS_PER_STATEMENT } as const;
+    let changed = 0;
+    for (let past = id === undefined ? 0 : id - 1; past < last; ) {
+      signal?.throwIfAborted();
+      const ids = (await findRows(this.database, { ...search, past })).filter((seq) => seq <= last);
+      if (ids.length > 0) changed += await this.write((store) => change(store, ids));
+      past = ids[search.most - 1] ?? last;
+      await breathe();
     }
+    return changed;
+  }
+
+  /** Drops old delivered rows, and old messages that no sink still waits for. Dead letters stay. A signal ends it early. */
+  prune(olderThanMs: number, signal?: AbortSignal): Promise<void> {
+    return pruneOutbox(this.database, olderThanMs, signal);
   }
 }

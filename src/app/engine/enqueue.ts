@@ -1,9 +1,11 @@
+import { breathe } from "../../base/breathe.js";
+import { inPieces } from "../../base/in-pieces.js";
 import type { Database } from "../../store/database.js";
+import { appendPieces, ROWS_PER_STATEMENT } from "../../store/outbox-append.js";
 import { OutboxHistory } from "../../store/outbox-history.js";
-import { OutboxStore } from "../../store/outbox-store.js";
 import { SuspensionStore } from "../../store/suspension-store.js";
-import type { Match } from "../../watch/decode/subscription.js";
-import { admit, type Suspension } from "../../watch/monitors/backlog.js";
+import { Admission, type Suspension } from "../../watch/monitors/backlog.js";
+import type { MatchList } from "../../watch/monitors/match-list.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { Notice } from "../../watch/notice.js";
 import { matchMessage } from "../../watch/outbox/message.js";
@@ -23,19 +25,26 @@ export async function enqueue(
   transaction: Database,
   network: string,
   monitors: ReadonlyMap<string, Monitor>,
-  matches: readonly Match[],
+  matches: MatchList,
+  signal?: AbortSignal,
 ): Promise<Notice[]> {
   const suspensions = new SuspensionStore(transaction);
   const suspended = await suspensions.find({ network, state: "suspended" });
-  if (matches.length === 0 && suspended.length === 0) return [];
+  if (matches.size === 0 && suspended.length === 0) return [];
   const backlogs = await new OutboxHistory(transaction).backlogs();
-  const { accepted, changed } = admit(network, matches, (id) => monitors.get(id), backlogs, suspended);
-  await new OutboxStore(transaction).append(
-    accepted.map(({ match, sinks }) => ({
-      message: matchMessage(network, match.subscriptionId, match.occurrence),
-      sinks,
-    })),
-  );
-  for (const suspension of changed) await suspensions.save(suspension);
-  return changed.filter(({ id, state }) => id === undefined || state === "ended").map(noticeOf);
+  const admission = new Admission(network, (id) => monitors.get(id), backlogs, suspended);
+  function* pieces() {
+    for (const piece of inPieces(matches, ROWS_PER_STATEMENT)) {
+      yield admission.accept(piece).map(({ match, sinks }) => ({
+        message: matchMessage(network, match.subscriptionId, match.occurrence),
+        sinks,
+      }));
+    }
+  }
+  if (matches.size > 0) await appendPieces(transaction, pieces(), { signal });
+  for (const suspension of admission.changed) {
+    await suspensions.save(suspension);
+    await breathe();
+  }
+  return [...admission.changed].filter(({ id, state }) => id === undefined || state === "ended").map(noticeOf);
 }

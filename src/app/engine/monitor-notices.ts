@@ -52,8 +52,7 @@ export class MisfitNotices {
   private readonly matched = new Map<string, Set<string>>();
   private remembered = 0;
 
-  of(matches: readonly Match[], problems: readonly DecodeProblem[]): Notice[] {
-    for (const match of matches) this.remember(match);
+  of(problems: readonly DecodeProblem[]): Notice[] {
     const notices = new Map<string, Notice>();
     for (const problem of problems) {
       if (problem.kind !== "undecodable" || !problem.misfit) continue;
@@ -67,7 +66,8 @@ export class MisfitNotices {
     return [...notices.values()];
   }
 
-  private remember({ subscriptionId, occurrence: { kind, schema, address } }: Match): void {
+  /** Takes each match of a monitor that has a spec of its own. */
+  remember({ subscriptionId, occurrence: { kind, schema, address } }: Match): void {
     if (schema === null || kind === "operation" || this.matched.get(subscriptionId)?.has(address)) return;
     if (++this.remembered > MAX_REMEMBERED) {
       this.matched.clear();

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../base/breathe.js";
+import { inPieces } from "../../base/in-pieces.js";
 import { InputError, SiderealError } from "../../errors.js";
 import type { Database } from "../../store/database.js";
+import { sizedTransaction } from "../../store/sized-transaction.js";
 import { sourceStore } from "../../store/source-store.js";
 import { SqlSpecStore } from "../../store/spec-store.js";
 import { CodeChanges } from "../../watch/decode/specs/code-changes.js";
@@ -9,6 +11,7 @@ import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
 import type { Notice } from "../../watch/notice.js";
 import type { SourceBatch } from "../../watch/source/batch.js";
 import type { SourceLease } from "../../watch/source/source-store.js";
+import { collectMatches } from "./collect-matches.js";
 import { pick, type Source } from "./components.js";
 import type { NetworkContext } from "./context.js";
 import { enqueue } from "./enqueue.js";
@@ -30,6 +33,7 @@ export interface WatchingHooks {
   record(transaction: Database, notices: readonly Notice[]): Promise<void>;
 }
 
+const MATCHES_PER_EVENT = 1_000;
 const LOGGED_PROBLEMS = 10;
 
 /** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
@@ -105,7 +109,7 @@ export class Watching {
 
   /** Gives the last ledger that it committed. The source fetches the rest again. */
   private async commit(batch: SourceBatch, lease: SourceLease): Promise<number> {
-    const { network, database, events } = this.context;
+    const { network, database, events, signal } = this.context;
     const fetchedFor = this.plan;
     const stillInForce = await this.hooks.catchUp();
     await this.adoptStoredSpecs(lease);
@@ -114,23 +118,24 @@ export class Watching {
     const sameNeeds = plan === fetchedFor || JSON.stringify(plan?.needs) === JSON.stringify(fetchedFor?.needs);
     if (!plan || !(sameNeeds || batch.gap)) return batch.from - 1;
 
-    const { through, matches, problems, upgraded } = this.decode(plan, batch);
+    const remember = (match: Match) => plan.monitors.get(match.subscriptionId)?.spec && this.misfits.remember(match);
+    const { through, found, triggers, problems, upgraded } = await collectMatches(plan, batch, remember);
     const changed = await this.codeChanges.after(through, plan.imports);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
-    const found = matches.filter(({ subscriptionId }) => plan.monitors.has(subscriptionId));
-    const hasOwnSpec = ({ subscriptionId }: Match) => plan.monitors.get(subscriptionId)?.spec !== undefined;
-    notices.push(...whereErrorNotices(problems), ...this.misfits.of(matches.filter(hasOwnSpec), problems));
+    notices.push(...whereErrorNotices(problems), ...this.misfits.of(problems));
     notices.push(...unknownFeesNotices(network, problems));
     await breathe();
-    const windows = this.keeping.eventWindows(matches);
+    const windows = this.keeping.eventWindows(triggers);
     await breathe();
-    const committed = await database.transaction(async (transaction) => {
+    const committed = await sizedTransaction(database, found.size, async (transaction) => {
       if (this.plan !== plan || !(await stillInForce(transaction))) return false;
-      await sourceStore(transaction).advance(lease, { ...batch, through });
+      notices.push(...(await enqueue(transaction, network, plan.monitors, found, signal)));
+      await this.hooks.record(transaction, notices);
+      // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and
+      // the lease is renewed. If it has been lost, `advance` throws, and all of this is undone.
       await this.keeping.openWindows(transaction, windows);
       if (next !== plan) await next.storeImports(new SqlSpecStore(transaction), plan);
-      notices.push(...(await enqueue(transaction, network, plan.monitors, found)));
-      await this.hooks.record(transaction, notices);
+      await sourceStore(transaction).advance(lease, { ...batch, through });
       return true;
     });
     if (!committed) return batch.from - 1;
@@ -138,8 +143,8 @@ export class Watching {
     if (this.plan === plan) this.plan = next;
     for (const contractId of changed) this.codeChanges.settle(contractId);
     if (windows.length > 0) this.keeping.wake();
-    if (found.length > 0 || notices.length > 0) events.emit("queued");
-    this.report(found, problems);
+    if (found.size > 0 || notices.length > 0) events.emit("queued");
+    await this.report(found, problems);
     return through;
   }
 
@@ -151,20 +156,6 @@ export class Watching {
       if (this.plan === plan) this.plan = adopted;
     }
     this.fence = fence;
-  }
-
-  /** Stops after a ledger that upgrades a watched contract, since the next one needs the new spec. */
-  private decode(plan: MonitorPlan, batch: SourceBatch) {
-    const matches: Match[] = [];
-    const problems: DecodeProblem[] = [];
-    for (const slice of batch.slices) {
-      const decoded = plan.decoder.decode(slice);
-      for (const match of decoded.matches) matches.push(match);
-      for (const problem of decoded.problems) problems.push(problem);
-      const upgraded = plan.upgradedIn(slice);
-      if (upgraded.length > 0) return { through: slice.sequence, matches, problems, upgraded };
-    }
-    return { through: batch.through, matches, problems, upgraded: [] };
   }
 
   private async followUpgrades(plan: MonitorPlan, contractIds: Iterable<string>, ledger: number) {
@@ -188,13 +179,17 @@ export class Watching {
     return { next, notices };
   }
 
-  private report(matches: readonly Match[], problems: readonly DecodeProblem[]): void {
+  private async report(matches: Iterable<Match>, problems: readonly DecodeProblem[]): Promise<void> {
     const { network, events, logger } = this.context;
-    for (const { subscriptionId } of matches) this.monitorStatus(subscriptionId).matches++;
-    if (matches.length > 0) events.emit("matches", network, matches);
+    for (const piece of inPieces(matches, MATCHES_PER_EVENT)) {
+      for (const { subscriptionId } of piece) this.monitorStatus(subscriptionId).matches++;
+      events.emit("matches", network, piece);
+      await breathe();
+    }
     for (const [index, problem] of problems.entries()) {
       // A misfit has been decoded, and has its notice.
       if (problem.kind === "undecodable" && problem.misfit) continue;
+      await breathe();
       events.emit("problem", network, problem);
       if (problem.kind === "where-error") {
         const status = this.monitorStatus(problem.subscriptionId);

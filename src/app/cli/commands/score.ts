@@ -107,8 +107,8 @@ async function resultsFor(config: Config, paths: string[], flags: Flags, listed:
           listed,
         });
         for (const record of records ?? []) {
- found.push({ row: rowOf(network, record.card, record), contributors: record.contributors });
-}
+          found.push({ row: rowOf(network, record.card, record), contributors: record.contributors });
+        }
       }
       return found;
     });

@@ -50,7 +50,7 @@ function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void 
 }
 
 function deliveryRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {
-  const { database, events } = daemon.context;
+  const { database, events, signal } = daemon.context;
   const listed = { 200: pageOf(deliverySchema) };
   const response = { 200: replayedSchema };
   const list = async (...query: Parameters<OutboxHistory["deliveries"]>) => {
@@ -58,7 +58,7 @@ function deliveryRoutes(app: App, { daemon }: Api, history: OutboxHistory): void
     return { ...page, items: page.items.map((item) => ({ ...item, body: JSON.parse(item.body) })) };
   };
   const replay = async (which: Parameters<OutboxStore["replay"]>[0]) => {
-    const replayed = await new OutboxStore(database).replay(which);
+    const replayed = await new OutboxStore(database).replay(which, signal);
     events.emit("queued");
     return { replayed };
   };

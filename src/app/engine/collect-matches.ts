@@ -1,0 +1,63 @@
+import { breathe } from "../../base/breathe.js";
+import { inPieces } from "../../base/in-pieces.js";
+import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
+import type { LedgerSlice } from "../../chain/ledger/views.js";
+import type { DecodeProblem, Match, SourceNeeds } from "../../watch/decode/subscription.js";
+import { MatchList } from "../../watch/monitors/match-list.js";
+import type { SourceBatch } from "../../watch/source/batch.js";
+import type { MonitorPlan } from "./monitor-plan.js";
+
+/** Few, since thousands of monitors may each test every one. */
+const EVENTS_PER_PART = 16;
+/** A commit takes no further ledger once it has this many matches. One ledger is never divided. */
+const MATCHES_PER_COMMIT = 100_000;
+
+export interface Collected {
+  /** The last ledger that was decoded. */
+  through: number;
+  /** The monitors' matches. */
+  readonly found: MatchList;
+  /** The matches of workers' and backstops' triggers. */
+  readonly triggers: Match[];
+  readonly problems: DecodeProblem[];
+  readonly upgraded: string[];
+}
+
+/** Parts of a ledger whose matches, one after another, are those of the whole: transactions come before events. */
+function* partsOf(slice: LedgerSlice, needs: SourceNeeds): Generator<LedgerSlice> {
+  if (needs.events.length === 0) return yield slice;
+  const all = needs.classicEvents ? slice.events : recordedEventsOf(slice);
+  if (all.length <= EVENTS_PER_PART) return yield slice;
+  const stamp = { sequence: slice.sequence, closeTime: slice.closeTime };
+  if (needs.transactions) yield { ...stamp, transactions: slice.transactions, envelopes: slice.envelopes, events: [] };
+  for (const events of inPieces(all, EVENTS_PER_PART)) yield { ...stamp, transactions: [], events };
+  if (needs.classicEvents) yield { ...stamp, transactions: [], events: [], unknownFees: slice.unknownFees };
+}
+
+/**
+ * Decodes a batch in small parts, between which other work gets a turn. It stops after a ledger that upgrades a watched
+ * contract, since the next one needs the new spec, or that fills a commit.
+ */
+export async function collectMatches(
+  plan: Pick<MonitorPlan, "monitors" | "decoder" | "upgradedIn">,
+  batch: SourceBatch,
+  onMatch: (match: Match) => unknown,
+): Promise<Collected> {
+  const { monitors, decoder } = plan;
+  const all: Collected = { through: batch.through, found: new MatchList(), triggers: [], problems: [], upgraded: [] };
+  for (const slice of batch.slices) {
+    for (const part of partsOf(slice, decoder.needs)) {
+      const { matches, problems } = decoder.decode(part);
+      for (const match of matches) {
+        onMatch(match);
+        if (monitors.has(match.subscriptionId)) all.found.add(match);
+        else all.triggers.push(match);
+      }
+      for (const problem of problems) all.problems.push(problem);
+      await breathe();
+    }
+    all.upgraded.push(...plan.upgradedIn(slice));
+    if (all.upgraded.length > 0 || all.found.size >= MATCHES_PER_COMMIT) return { ...all, through: slice.sequence };
+  }
+  return all;
+}

@@ -1,0 +1,59 @@
+import {
+  type DatabaseConnection,
+  type Driver,
+  Kysely,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+} from "kysely";
+import { Piscina } from "piscina";
+import { Database } from "./database.js";
+import type { Statement } from "./sqlite-thread-worker.js";
+
+/** The same file from src/ and from dist/. */
+const WORKER = new URL("../../dist/store/sqlite-thread-worker.js", import.meta.url).href;
+
+function driverOn(thread: Piscina): Driver {
+  const call = (name: string, statement?: Statement) => thread.run(statement, { name });
+  const connection: DatabaseConnection = {
+    executeQuery: ({ sql, parameters }) => call("execute", { sql, parameters }),
+    streamQuery() {
+      throw new Error("The store pages its reads and does not stream them");
+    },
+  };
+  return {
+    init: () => call("open"),
+    acquireConnection: async () => connection,
+    releaseConnection: async () => {},
+    beginTransaction: () => call("begin"),
+    commitTransaction: () => call("commit"),
+    rollbackTransaction: () => call("rollback"),
+    destroy: () => call("close"),
+  };
+}
+
+/** Runs one transaction on a SQLite file, over a connection that lives in another thread for as long as it takes. */
+export async function transactionOnThread<T>(path: string, work: (transaction: Database) => Promise<T>): Promise<T> {
+  const thread = new Piscina({
+    filename: WORKER,
+    name: "execute",
+    minThreads: 1,
+    maxThreads: 1,
+    workerData: path,
+    resourceLimits: { maxYoungGenerationSizeMb: 8 },
+  });
+  const query = new Kysely({
+    dialect: {
+      createDriver: () => driverOn(thread),
+      createAdapter: () => new SqliteAdapter(),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createIntrospector: (tables) => new SqliteIntrospector(tables),
+    },
+  });
+  const database = new Database(query, "sqlite");
+  try {
+    return await database.transaction(work);
+  } finally {
+    await database.close().finally(() => thread.destroy());
+  }
+}
