@@ -5,7 +5,8 @@ import { formatRow, type Row, whole } from "./support/row.js";
 
 const ON_CORPUS = ["transfers", "jsonl", "backfill", "payments", "monitors", "threads", "memory", "outbox", "startup"];
 const ON_SANDBOX = ["latency", "workers", "idle", "downloads", "outage", "arrears", "week"];
-const NAMES = [...ON_CORPUS, ...ON_SANDBOX];
+const ON_LARGE_STORES = ["scores", "prune", "burst", "lists", "replay"];
+const NAMES = [...ON_CORPUS, ...ON_SANDBOX, ...ON_LARGE_STORES];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !NAMES.includes(name));

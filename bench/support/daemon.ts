@@ -36,7 +36,7 @@ export async function startDaemon(
   };
   const startedAt = performance.now();
   const { child, usageSoFar, finished } = startCommand(["run", "--config", path], "ignore", { env, oneCore });
-  const ask = (route: string) => fetch(`http://127.0.0.1:${port}${route}`);
+  const ask = (route: string, init?: RequestInit) => fetch(`http://127.0.0.1:${port}${route}`, init);
   const isReady = async () => {
     if (child.exitCode !== null) assert.fail(`The daemon stopped at ${JSON.stringify(await finished())}`);
     return ask("/ready").then(
@@ -45,14 +45,20 @@ export async function startDaemon(
     );
   };
   await until("the daemon to be ready", isReady, 100);
+  const startSeconds = (performance.now() - startedAt) / 1000;
+  /** With a body, it is a POST. */
+  const text = async (route: string, body?: object) => {
+    const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const response = await ask(route, body && post);
+    assert(response.ok, `${route} answered ${response.status}`);
+    return response.text();
+  };
   return {
-    startSeconds: (performance.now() - startedAt) / 1000,
+    startSeconds,
+    configPath: path,
     usageSoFar,
-    async get<Answer>(route: string): Promise<Answer> {
-      const response = await ask(route);
-      assert(response.ok, `${route} answered ${response.status}`);
-      return (await response.json()) as Answer;
-    },
+    text,
+    get: async <Answer>(route: string): Promise<Answer> => JSON.parse(await text(route)),
     stop() {
       child.kill("SIGTERM");
       return finished();

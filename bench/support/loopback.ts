@@ -22,10 +22,15 @@ export async function serve(answer: (body: string) => Answer | Promise<Answer>) 
 /** A webhook that accepts everything. */
 export const receive = (note: (body: string) => unknown) => serve((body) => void note(body));
 
-export async function until(what: string, holds: () => boolean | Promise<boolean>, everyMs = 10): Promise<void> {
-  const deadline = Date.now() + 180_000;
+export async function until(
+  what: string,
+  holds: () => boolean | Promise<boolean>,
+  everyMs = 10,
+  minutes = 3,
+): Promise<void> {
+  const deadline = Date.now() + minutes * 60_000;
   while (!(await holds())) {
-    assert(Date.now() < deadline, `Waited three minutes for ${what}`);
+    assert(Date.now() < deadline, `Waited ${minutes} minutes for ${what}`);
     await sleep(everyMs);
   }
 }
