@@ -94,3 +94,15 @@ test("a rewind discards later windows and finds the calls that earlier ones have
   await store.save("net", saved(2, 24), [], { discardFrom: 25 });
   expect(ledgersOf((await store.list({ limit: 9 })).items)).toEqual([20, 10]);
 });
+
+test("verdicts for a score come newest first and then by id, also where thousands share a ledger", async () => {
+  const store = await openStore();
+  const crowd = Array.from({ length: 2_500 }, (_, index) => verdict(5, { windowId: `w:e:${index}` }));
+  await store.save("net", saved(1), [...[3, 4, 6, 7].map((ledger) => verdict(ledger)), ...crowd]);
+  await store.add("other", verdict(5));
+  const ids = [];
+  for await (const page of store.newestFirst("net", 1_800_000_004_000, 1_800_000_006_000)) {
+    ids.push(...page.map(({ windowId }) => windowId));
+  }
+  expect(ids).toEqual(["w:t:6", ...crowd.map(({ windowId }) => windowId).sort(), "w:t:4"]);
+});

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_SCORE_CONFIG, scoreOperator } from "./score.js";
+import { DEFAULT_SCORE_CONFIG, newestFirst, ScoreTally, scoreOperator } from "./score.js";
 import { scorecardOf } from "./scorecard.js";
 
 const NOW = 1_800_000_000_000;
@@ -87,4 +87,23 @@ test("a scorecard counts fired, late and missed windows, and only the adjusted s
     excused: 1,
     windows: { fired: 2, late: 1, missed: 1, "not-due": 1, pending: 1, unverifiable: 1 },
   });
+});
+
+test("a tally that keeps few verdicts lists the same costliest as one that keeps them all, ties included", () => {
+  const fields = fc.record({
+    at: fc.integer({ min: 0, max: 5 }).map((days) => NOW - days * DAY),
+    outcome: fc.constantFrom("success", "success", "miss"),
+    latencyMs: fc.constantFrom(1_000, 2_001, 3_000, 9_000),
+  });
+  // With many quick calls the slow ones cost nothing, and all tie whatever their latency.
+  const input = [fc.array(fields, { minLength: 1, maxLength: 30 }), fc.constantFrom(0, 600), fc.nat(6)] as const;
+  const property = fc.property(...input, (all, quick, listed) => {
+    const verdicts = [...all.flatMap((each) => many(1, each)), ...many(quick)];
+    const whole = score(verdicts);
+    const tally = new ScoreTally("op", anyCount, NOW, listed);
+    for (const verdict of verdicts.toSorted(newestFirst)) tally.add(verdict);
+    expect(tally.score()).toEqual({ ...whole, contributors: whole.contributors.slice(0, listed) });
+    expect(tally.contributors).toBe(whole.contributors.length);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
