@@ -5,7 +5,7 @@ import { type Database, unindexed } from "./database.js";
 /** A test of one text column of a numbered table. The table needs an index that gives the rows that pass by `seq`. */
 export interface Condition {
   readonly column: string;
-  test(value: RawBuilder<string>): RawBuilder<boolean>;
+  readonly test: (value: RawBuilder<string>) => RawBuilder<boolean>;
 }
 
 export interface Search {
@@ -19,6 +19,9 @@ export interface Search {
 
 /** How many rows one statement may read in order to test them. */
 export const ROWS_PER_STRETCH = 2_000;
+
+/** True of every row. Some indexes are kept for the queries that say it, so that no other query takes them by mistake. */
+const FOR_A_LIST = sql<boolean>`seq <> 0`;
 
 /** A condition for each column that is given a value, or a list of them. */
 export function conditionsOf(filter: Record<string, string | readonly string[] | undefined>): Condition[] {
@@ -37,7 +40,7 @@ export function rowByRow(table: string, { column, test }: Condition): RawBuilder
 /** The numbers of the rows that meet one condition, read from its index alone. */
 function indexed(database: Database, { table, order, past }: Search, condition: Condition | undefined) {
   let rows = database.tables<Record<string, { seq: number }>>().selectFrom(table).select("seq").orderBy("seq", order);
-  if (condition) rows = rows.where(condition.test(sql.ref<string>(condition.column)));
+  if (condition) rows = rows.where(condition.test(sql.ref<string>(condition.column))).where(FOR_A_LIST);
   return past === undefined ? rows : rows.where("seq", order === "asc" ? ">" : "<", past);
 }
 

@@ -5,10 +5,10 @@ import { combinations, storeAlerts } from "../../test/support/stored-alerts.js";
 import { SqlBackstopStore } from "./backstop-store.js";
 import { SqlBreakerStore } from "./breaker-store.js";
 import { OutboxHistory } from "./outbox-history.js";
+import { OutboxStore } from "./outbox-store.js";
 import { SuspensionStore } from "./suspension-store.js";
 import { SqlVerdictStore } from "./verdict-store.js";
 import { WorkerHistory } from "./worker-history.js";
-import { OutboxStore } from "./outbox-store.js";
 import { SqlWorkerStore } from "./worker-store.js";
 
 const keys = Array.from({ length: 100 }, (_, index) => index);
@@ -83,14 +83,18 @@ const LISTS = {
   ],
 };
 
-test.each(Object.entries(LISTS))("%s are found by index and in order, under any filters", async (_, [filters, list]) => {
-  const steps = await stepsOf(async (database) => {
-    for (const filter of combinations(filters).slice(1)) await list(database, { ...filter, limit: 50, before: "1000" });
-  });
-  const lookUp = /^SEARCH \w+ USING .*(INDEX messages_notices |\w=\?)/;
-  expect(steps.length).toBeGreaterThan(2);
-  expect(steps.filter((step) => !lookUp.test(step))).toEqual([]);
-});
+test.each(Object.entries(LISTS))(
+  "%s are found by index and in order, under any filters",
+  async (_, [filters, list]) => {
+    const steps = await stepsOf(async (database) => {
+      for (const filter of combinations(filters).slice(1))
+        await list(database, { ...filter, limit: 50, before: "1000" });
+    });
+    const lookUp = /^SEARCH \w+ USING .*(INDEX messages_notices |\w=\?)/;
+    expect(steps.length).toBeGreaterThan(2);
+    expect(steps.filter((step) => !lookUp.test(step))).toEqual([]);
+  },
+);
 
 test("windows in any of several states are found by state", async () => {
   const steps = await stepsOf((database) =>
@@ -130,4 +134,9 @@ test("the counts behind status and metrics read only the rows that they count", 
     expect.stringContaining("(state=?)"),
     expect.stringContaining("(operator=? AND kind=? AND at_unix>? AND at_unix<?)"),
   ]);
+});
+
+test("a lane's next deliveries are found without reading any other lane's", async () => {
+  const steps = await stepsOf((database) => new OutboxStore(database).pending({ stream: "big", sink: "hook" }, 100));
+  expect(steps[0]).toContain("deliveries_by_lane (state=? AND stream=? AND sink=?)");
 });

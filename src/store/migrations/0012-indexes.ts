@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Migration } from "./migration.js";
 
 /** Each filter of a list that grows gets an index that gives its rows in the order of `seq`. */
@@ -16,9 +17,17 @@ const FILTERS: [table: string, name: string, column: string][] = [
   ["gaps", "network", "network"],
 ];
 
+/**
+ * The daemon reads these by lane or by worker. Where its statistics say that a state is rare, PostgreSQL would take an
+ * index of the state alone for that, and read a whole backlog. So these indexes have a condition that is true of every
+ * row, and serve only the queries that repeat it.
+ */
+const FOR_LISTS_ONLY = ["deliveries", "windows"];
+
 export const indexes: Migration = async ({ builder }) => {
   for (const [table, name, column] of FILTERS) {
-    await builder.createIndex(`${table}_by_${name}`).on(table).columns([column, "seq"]).execute();
+    const index = builder.createIndex(`${table}_by_${name}`).on(table).columns([column, "seq"]);
+    await (FOR_LISTS_ONLY.includes(table) ? index.where(sql<boolean>`seq <> 0`) : index).execute();
   }
   await builder
     .createIndex("window_verdicts_for_scores")
