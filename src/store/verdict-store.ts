@@ -35,7 +35,7 @@ interface Tables {
 
 /** Keeps a statement well within both databases' limits on parameters. */
 const ROWS_PER_INSERT = 500;
-const ROWS_PER_READ = 1_000;
+const ROWS_PER_READ = 500;
 
 function rowOf(network: string, verdict: WindowVerdict) {
   return {
@@ -54,10 +54,11 @@ function rowOf(network: string, verdict: WindowVerdict) {
 type Joined = { verdict: string; network: string } & { [Key in keyof Excuse]: Excuse[Key] | null };
 
 function toVerdict({ verdict: json, network, ledger, code, reason }: Joined): StoredVerdict {
-  const verdict = { ...(JSON.parse(json) as WindowVerdict), network };
+  // V8 gives each object that is spread and then extended a shape of its own, which a score would pile up.
+  const verdict = Object.assign(JSON.parse(json) as WindowVerdict, { network });
   // A contract also refuses work that is already done, and that excuses nobody.
   if (ledger === null || ledger >= (verdict.settlement?.ledger ?? Infinity)) return verdict;
-  return { ...verdict, excused: { ledger, code: code ?? 0, reason: reason ?? "" } };
+  return Object.assign(verdict, { excused: { ledger, code: code ?? 0, reason: reason ?? "" } });
 }
 
 function toCheckpoint(row: { checkpoint: string; version: number }, cases: readonly CaseRow[] = []): StoredCheckpoint {

@@ -13,9 +13,9 @@ test("thousands of alerts from one ledger are stored in order: the call, then ea
   await caughtUp();
   const stored = await new OutboxHistory(daemon.context.database).messagesAfter(0, 10_000);
   const numbers = Array.from({ length: 100 }, (_, index) => index + 1);
-  expect(stored.map(({ stream, body }) => `${stream} ${Object.values(JSON.parse(body).data.occurrence.args).join()}`)).toEqual(
-    ["calls 100", ...numbers.flatMap((number) => monitors.map(({ id }) => `${id} ${number}`))],
-  );
+  expect(
+    stored.map(({ stream, body }) => `${stream} ${Object.values(JSON.parse(body).data.occurrence.args).join()}`),
+  ).toEqual(["calls 100", ...numbers.flatMap((number) => monitors.map(({ id }) => `${id} ${number}`))]);
   expect(network.watching.monitorStatus("monitor-29").matches).toBe(100);
 });
 
