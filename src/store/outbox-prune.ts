@@ -3,6 +3,7 @@ import { breathe } from "../base/breathe.js";
 import { type Database, unindexed } from "./database.js";
 import { withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
+import { withHeavyWriter } from "./sized-transaction.js";
 
 /** Ids are hashes, so each message that goes changes two pages of indexes that no other in its piece does. */
 const MESSAGES_PER_PIECE = 500;
@@ -55,12 +56,16 @@ export async function pruneOutbox(database: Database, olderThanMs: number, signa
     .selectNoFrom(sql<number>`${database.now} - ${Math.ceil(olderThanMs)}`.as("cutoff"))
     .executeTakeFirstOrThrow();
   try {
-    for (let last: OldMessage | undefined; !signal?.aborted; await breathe()) {
-      const messages = await oldMessages(database, cutoff, last);
-      last = messages.at(-1);
-      if (!last) return;
-      await withMessagesLock(database, (transaction) => drop(transaction, messages, cutoff), signal);
-    }
+    await withHeavyWriter(database, async (transact) => {
+      for (let last: OldMessage | undefined; !signal?.aborted; await breathe()) {
+        const messages = await oldMessages(database, cutoff, last);
+        last = messages.at(-1);
+        if (!last) return;
+        const dropPiece = (writer: Database) =>
+          withMessagesLock(writer, (locked) => drop(locked, messages, cutoff), signal);
+        await (messages.length < MESSAGES_PER_PIECE ? dropPiece(database) : transact(dropPiece));
+      }
+    });
   } catch (error) {
     if (error !== signal?.reason) throw error;
   }

@@ -56,7 +56,8 @@ async function stepsOf(work): Promise<string[]> {
     const parameters = (sql.match(/\?/g) ?? []).map(() => null);
     return prepare.mock.contexts[0].prepare(`explain query plan ${sql}`).all(parameters);
   });
-  return steps.map(({ detail }) => detail).filter((step) => step !== "SCAN CONSTANT ROW");
+  const readsNoTable = /^SCAN (CONSTANT ROW|pragma_database_list)/;
+  return steps.map(({ detail }) => detail).filter((step) => !readsNoTable.test(step));
 }
 
 const LISTS = {

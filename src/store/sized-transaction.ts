@@ -4,24 +4,37 @@ import type { Database } from "./database.js";
 /** From about this many alerts on, SQLite's commit alone can hold the event loop for a tenth of a second. */
 export const MANY_ROWS = 2_000;
 
-/**
- * A transaction that will write about that many rows. SQLite ends one with a single call that goes over every page
- * written and waits for the disk, so a large one runs on a thread of its own.
- */
-export async function sizedTransaction<T>(
-  database: Database,
-  rows: number,
-  work: (transaction: Database) => Promise<T>,
-): Promise<T> {
-  if (database.dialect !== "sqlite" || rows < MANY_ROWS) return database.transaction(work);
+type Work<T> = (transaction: Database) => Promise<T>;
+
+/** Undefined for PostgreSQL, and for a store in memory, which no other connection can open. */
+async function fileOf(database: Database): Promise<string | undefined> {
+  if (database.dialect !== "sqlite") return undefined;
   const main = sql<{ file: string }>`select file from pragma_database_list where name = 'main'`;
-  const path = (await main.execute(database.tables())).rows[0]?.file;
-  // A store in memory has no file for another connection to open.
-  if (!path) return database.transaction(work);
-  const { transactionOnThread } = await import("./sqlite-thread.js");
+  return (await main.execute(database.tables())).rows[0]?.file || undefined;
+}
+
+/**
+ * For transactions that write much, one after another. SQLite ends each with a single call that goes over every page
+ * written and waits for the disk, so there they run on a thread.
+ */
+export async function withHeavyWriter<T>(
+  database: Database,
+  use: (transact: <Result>(work: Work<Result>) => Promise<Result>) => Promise<T>,
+): Promise<T> {
+  const path = await fileOf(database);
+  if (!path) return use((work) => database.transaction(work));
+  const { openOnThread } = await import("./sqlite-thread.js");
+  let writer: Database | undefined;
   // The process's own connection is kept meanwhile, so that its other writers wait in line and do not time out.
-  return database
-    .tables()
-    .connection()
-    .execute(() => transactionOnThread(path, work));
+  const alone = <Result>(step: () => Promise<Result>) => database.tables().connection().execute(step);
+  try {
+    return await use((work) => alone(() => (writer ??= openOnThread(path)).transaction(work)));
+  } finally {
+    await alone(async () => writer?.close());
+  }
+}
+
+/** A transaction that will write about that many rows. */
+export function sizedTransaction<T>(database: Database, rows: number, work: Work<T>): Promise<T> {
+  return rows < MANY_ROWS ? database.transaction(work) : withHeavyWriter(database, (transact) => transact(work));
 }

@@ -22,18 +22,22 @@ function driverOn(thread: Piscina): Driver {
     },
   };
   return {
-    init: () => call("open"),
+    init: () =>
+      call("open").catch(async (error: unknown) => {
+        await thread.destroy();
+        throw error;
+      }),
     acquireConnection: async () => connection,
     releaseConnection: async () => {},
     beginTransaction: () => call("begin"),
     commitTransaction: () => call("commit"),
     rollbackTransaction: () => call("rollback"),
-    destroy: () => call("close"),
+    destroy: () => call("close").finally(() => thread.destroy()),
   };
 }
 
-/** Runs one transaction on a SQLite file, over a connection that lives in another thread for as long as it takes. */
-export async function transactionOnThread<T>(path: string, work: (transaction: Database) => Promise<T>): Promise<T> {
+/** Another connection to a SQLite file, for one caller. It lives in a thread of its own until it is closed. */
+export function openOnThread(path: string): Database {
   const thread = new Piscina({
     filename: WORKER,
     name: "execute",
@@ -50,10 +54,5 @@ export async function transactionOnThread<T>(path: string, work: (transaction: D
       createIntrospector: (tables) => new SqliteIntrospector(tables),
     },
   });
-  const database = new Database(query, "sqlite");
-  try {
-    return await database.transaction(work);
-  } finally {
-    await database.close().finally(() => thread.destroy());
-  }
+  return new Database(query, "sqlite");
 }
