@@ -5,7 +5,8 @@ import type { Intervention } from "../backstop/watcher.js";
 import type { Page, PageQuery } from "../page.js";
 import type { Settlement } from "../workers/windows/settlement.js";
 import type { Database } from "./database.js";
-import { pageBySeq } from "./paging.js";
+import { conditionsOf } from "./find-rows.js";
+import { filteredPage, pageBySeq } from "./paging.js";
 import type { WorkerTables } from "./worker-tables.js";
 
 interface Tables extends Pick<WorkerTables, "windows"> {
@@ -102,17 +103,16 @@ export class SqlBackstopStore implements BackstopStore {
   }
 
   interventions(query: PageQuery & { subscriptionId?: string; workerId?: string }): Promise<Page<StoredIntervention>> {
-    let rows = this.query
+    const rows = this.query
       .selectFrom("interventions")
       .leftJoin("windows", "windows.window_id", "interventions.window_id")
       .select(["interventions.seq", "interventions.body", "interventions.created_at", "windows.settlement"]);
-    if (query.subscriptionId !== undefined) rows = rows.where("subscription_id", "=", query.subscriptionId);
-    if (query.workerId !== undefined) rows = rows.where("interventions.worker_id", "=", query.workerId);
+    const conditions = conditionsOf({ subscription_id: query.subscriptionId, worker_id: query.workerId });
     const toItem = (row: { body: string; created_at: number; settlement: string | null }): StoredIntervention => ({
       ...JSON.parse(row.body),
       createdAt: row.created_at,
       settlement: row.settlement === null ? undefined : JSON.parse(row.settlement),
     });
-    return pageBySeq(rows, query, toItem, "interventions.seq");
+    return filteredPage(this.database, { table: "interventions", conditions }, rows, query, toItem);
   }
 }

@@ -120,8 +120,11 @@ export class OutboxStore implements Outbox {
       }
       if (failed) {
         const state = failed.retryInMs === undefined ? "dead" : "pending";
-        const { id, attempts, error } = failed;
-        const rows = await update.set({ state, attempts, error }).where("seq", "=", id).execute();
+        const { id, attempts, error, others = [] } = failed;
+        const rows = await update
+          .set({ state, attempts, error })
+          .where("seq", "in", [id, ...others])
+          .execute();
         if (state === "dead") await store.count(rows, { pending: -1, dead: 1 });
       }
       await store

@@ -10,15 +10,14 @@ function cursorOf(before: string | undefined): number | undefined {
   throw new InputError("invalid_cursor", "`before` must be the `next` of an earlier page");
 }
 
-/** One page of a numbered table, newest first. Name the column in full when the query has a join. */
+/** One page of a numbered table, newest first. */
 export async function pageBySeq<Tables, From extends keyof Tables, Row extends { seq: number }, Item>(
   query: SelectQueryBuilder<Tables, From, Row>,
   { limit, before }: PageQuery,
   toItem: (row: Row) => Item,
-  column = "seq",
 ): Promise<Page<Item>> {
   const past = cursorOf(before);
-  const seq = sql.ref(column);
+  const seq = sql.ref("seq");
   const bounded = past === undefined ? query : query.where(seq, "<", past);
   const rows = await bounded
     .orderBy(seq, "desc")

@@ -5,6 +5,7 @@ import { testReceiver } from "../../test/support/receiver.js";
 import { mailServer, testOutbox } from "../../test/support/sinks.js";
 import { silentLogger } from "../logger.js";
 import { Dispatcher } from "../watch/outbox/dispatcher.js";
+import { OutboxStore } from "./outbox-store.js";
 
 const HOUR = 3_600;
 const MONITORS = ["a", "b", "c", "d", "e"];
@@ -100,7 +101,7 @@ test("a 503 is waited out for as long as it says, and costs no attempt", async (
   expect(ledgersAt(receiver)).toEqual([1]);
 });
 
-test("a refused recipient keeps an alert undelivered, and the others get it once, across restarts", async () => {
+test("a refused recipient delays nobody, and alone gets the dead letters that are replayed", async () => {
   const { mails, refusals, settings } = await mailServer();
   const to = ["Ann <ann@example.com>", "Bob <bob@example.com>"];
   const { append, pass, replica, deliveries, health, database } = await testOutbox({ mail: { ...settings, to } });
@@ -116,22 +117,23 @@ test("a refused recipient keeps an alert undelivered, and the others get it once
   refusals.set("bob@example.com", [550, "no such user"]);
   await append("mail", [1]);
   await pass(10, 10);
-  await append("mail", [2]);
+  await append("mail", [2, 3]);
   await health.pruneReceipts();
   const restarted = await replica();
   await restarted.pass(20, 10);
-  expect(await deliveries("mail")).toMatchObject([
-    { state: "pending", attempts: 0, error: "SMTP 550 (EENVELOPE) for bob@example.com: no such user" },
-    { state: "pending" },
-  ]);
+  const dead = { state: "dead", error: "SMTP 550 (EENVELOPE) for bob@example.com: no such user" };
+  expect(await deliveries("mail")).toMatchObject([dead, dead, dead]);
+  expect(ledgersFor("ann@example.com")).toEqual([1, 2, 3]);
 
   refusals.clear();
+  await health.pruneReceipts();
+  await new OutboxStore(database).replay({});
   await restarted.pass(600, 600);
   expect([ledgersFor("ann@example.com"), ledgersFor("bob@example.com")]).toEqual([
-    [1, 2],
-    [1, 2],
+    [1, 2, 3],
+    [1, 2, 3],
   ]);
-  expect(await deliveries("mail")).toMatchObject([{ state: "delivered" }, { state: "delivered" }]);
+  expect((await deliveries("mail")).map(({ state }) => state)).toEqual(["delivered", "delivered", "delivered"]);
   await health.pruneReceipts();
   expect(await rowsOf(database, "sink_receipts")).toEqual([]);
 });

@@ -1,7 +1,7 @@
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError, SiderealError } from "../../errors.js";
 import { printable } from "../../printable.js";
+import { version } from "../../version.js";
 import { hidePasswords } from "./output/hide-passwords.js";
 
 type Loader = () => Promise<{ define(command: Command): void }>;
@@ -50,7 +50,6 @@ export async function main(argv: readonly string[]): Promise<void> {
     if (error.code !== "EPIPE") throw error;
     process.exit(0);
   });
-  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
   const args = argv.slice(2);
   const program = new Command("sidereal")
     .description("Watch the Stellar network, fire the calls that anyone could make, and prove that they fired on time.")

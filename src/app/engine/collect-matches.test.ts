@@ -20,14 +20,13 @@ test("thousands of alerts from one ledger are stored in order: the call, then ea
 });
 
 test("a commit ends with the ledger that brings it to 100,000 matches, and has all of that ledger", async () => {
-  const plan = { monitors: new Map([["all", {}]]), decoder: { needs: { events: [{}] } } };
   const match = { subscriptionId: "all", occurrence: transfer(1) };
   const slices = [1, 2, 3].map((sequence) => ({ sequence, events: Array.from({ length: 60 }) }));
-  const decode = ({ slices: [{ events }] }) => ({
+  const decode = ({ events }) => ({
     matches: Array.from({ length: 1_000 * events.length }, () => match),
     problems: [],
-    upgraded: [],
   });
-  const { through, found } = await collectMatches(plan, { from: 1, through: 9, slices }, decode);
+  const plan = { monitors: new Map([["all", {}]]), decoder: { needs: { events: [{}] }, decode }, upgradedIn: () => [] };
+  const { through, found } = await collectMatches(plan, { from: 1, through: 9, slices }, () => {});
   expect([through, found.size]).toEqual([2, 120_000]);
 });

@@ -32,7 +32,10 @@ function ownershipFindings(worker: Worker, registry: Registry): Finding[] {
     setsTerms(worker, registry.records.get(worker.id), registry);
     return [];
   } catch (error) {
-    return [failure(`worker ${worker.id}`, error)];
+    const finding = failure(`worker ${worker.id}`, error);
+    // A new key's config is checked while the daemon that it will replace is still running.
+    const endsWithThatDaemon = error instanceof SiderealError && error.code === "not_operator";
+    return [endsWithThatDaemon ? { ...finding, status: "warning", mistake: false } : finding];
   }
 }
 

@@ -7,8 +7,6 @@ import { byId, type Kind, keyOf, pathOf, RESOURCE_KINDS, type ResourceName, reso
 import { soundResources } from "./sound-resources.js";
 import { type CheckedBody, checkStoredBody, type SinkSupport } from "./stored-body.js";
 
-export { byId };
-
 /** A checked resource, or with no body its removal. */
 export type Change = StoredResource & ResourceName;
 

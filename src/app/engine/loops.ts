@@ -27,7 +27,8 @@ export interface DaemonParts {
 /** Runs every loop of the daemon under its supervisor. Resolves once the daemon's signal has ended them all. */
 export async function runLoops({ context, routes, networks, inventory, keepInStep }: DaemonParts): Promise<void> {
   const dispatcher = createDispatcher(context, routes);
-  const prune = () => new OutboxStore(context.database).prune(inventory().config.retentionDays * DAY_MS);
+  const prune = () =>
+    new OutboxStore(context.database).prune(inventory().config.retentionDays * DAY_MS, context.signal);
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
     ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, inventory()))],

@@ -21,9 +21,10 @@ async function watching(monitorsOf) {
   const monitors = monitorsOf({ pool: pools[0], payee }).map((it) => ({ network: "local", notify: ["hook"], ...it }));
   const engine = await testDaemon(sandbox, { sinks: { hook: { type: "webhook", url: receiver.url } }, monitors });
   const borrow = async (pool, data) => sandbox.confirm(await sandbox.emit(pool, [sc.symbol("borrow")], data));
+  const heard = (type) => receiver.accepted().flatMap(({ json }) => (json.type === type ? json.data : []));
   const alerts = (id) =>
-    receiver.accepted().flatMap(({ json: { data } }) => (data.monitor === id ? data.occurrence.args : []));
-  return { sandbox, engine, pools, payee, borrow, alerts };
+    heard("monitor.match").flatMap(({ monitor, occurrence }) => (monitor === id ? occurrence.args : []));
+  return { sandbox, engine, pools, payee, borrow, alerts, heard };
 }
 
 async function noticesOf({ daemon, caughtUp }) {
@@ -48,7 +49,7 @@ test("a monitor on an M address hears of a payment to it, as an operation and as
 
 describe("when an event stops fitting a supplied spec", () => {
   test("it is delivered raw unless there is a filter, with one notice for each monitor, also after a restart", async () => {
-    const { sandbox, engine, pools, borrow, alerts } = await watching(({ pool }) => {
+    const { sandbox, engine, pools, borrow, alerts, heard } = await watching(({ pool }) => {
       const select = { events: ["borrow"], addresses: [pool] };
       return [
         { id: "plain", spec, select },
@@ -58,6 +59,8 @@ describe("when an event stops fitting a supplied spec", () => {
     for (const data of [sc.i128(1n), sc.u32(2), sc.u32(3)]) await borrow(pools[0], data);
     await engine.caughtUp();
     await eventually(() => alerts("plain")).toMatchObject([{ amount: "1" }, { data: 2 }, { data: 3 }]);
+    // The network has no `notify`, so the monitors' own sink is told.
+    await eventually(() => heard("monitor.spec_outdated").map(({ monitor }) => monitor)).toEqual(["plain", "filtered"]);
     await engine.stop();
     await borrow(pools[0], sc.u32(4));
     expect(await noticesOf(await testDaemon(sandbox, engine.config))).toMatchObject([

@@ -2,12 +2,12 @@ import { STATUS_CODES } from "node:http";
 import swagger from "@fastify/swagger";
 import { createJsonSchemaTransform } from "fastify-type-provider-zod";
 import { z } from "zod";
+import { version } from "../../version.js";
 import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
 import { orderedSpecSchema, specInputSchema } from "../../watch/decode/specs/spec-schema.js";
 import { termFields } from "../../workers/worker-fields.js";
 import type { App } from "./api.js";
 import { errorSchema } from "./schemas/envelope.js";
-import { version } from "./version.js";
 
 const only = (name: string, schema: object) => ({ type: "object", required: [name], properties: { [name]: schema } });
 

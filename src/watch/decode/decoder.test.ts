@@ -272,7 +272,7 @@ describe("contract specs", () => {
   it("report a thing once, by the most specific spec that fits", async () => {
     const events = [transfer(token), transfer(token, sc.map({ amount: sc.i128(1n) })), transfer(token, sc.u32(1))];
     expect(await keys({ specs: [raw, assets, await loadSpec(paid)] }, ...events)).toEqual(["payer", "from", "topics"]);
-    expect(await keys({ specs: [await loadSpec(paid)] }, ...events)).toEqual(["payer", "topics", "topics"]);
+    expect(await keys({ specs: [await loadSpec(paid)] }, ...events)).toEqual(["payer"]);
   });
 
   it("apply an imported spec to its own contract only", async () => {

@@ -4,8 +4,8 @@ import type { Clock } from "../../clock.js";
 import { messageOf } from "../../errors.js";
 import type { Logger } from "../../logger.js";
 import type { Alert, DeliveryError } from "../sinks/sink.js";
-import { afterFailure, type Failed } from "./failure.js";
-import { type Delivery, type Lane, type Outbox, strandedAdvice } from "./outbox.js";
+import { afterFailure, type Failed, type Undelivered } from "./failure.js";
+import { type Lane, type Outbox, strandedAdvice } from "./outbox.js";
 import type { Route, RouteTable } from "./route.js";
 import { alertOf, Sender } from "./sender.js";
 import type { SinkHealth } from "./sink-health.js";
@@ -30,7 +30,7 @@ export interface DispatcherOptions {
 
 interface Turn {
   readonly delivered: readonly number[];
-  readonly stoppedAt?: { readonly delivery: Delivery; readonly error: DeliveryError };
+  readonly stoppedAt?: { readonly deliveries: Undelivered; readonly error: DeliveryError };
 }
 
 /** Delivers from the outbox: each lane in order and at least once, and no lane waiting on another. */
@@ -149,7 +149,7 @@ export class Dispatcher {
         delivered.push(...pending.splice(0, count).map(({ id }) => id));
         onDelivery?.(lane.sink, "delivered", count);
       } catch (error) {
-        const stoppedAt = { delivery: head, error: error as DeliveryError };
+        const stoppedAt = { deliveries: [head, ...pending.slice(1)] as const, error: error as DeliveryError };
         // A send that was cut short by a stop or by new settings costs no attempt.
         return signal.aborted || !this.isCurrent(lane.sink, route) ? { delivered } : { delivered, stoppedAt };
       }
@@ -177,23 +177,24 @@ export class Dispatcher {
   /** Gives the lane back, and says whether the turn tried a delivery. */
   private async record(lane: Lane, route: Route, { delivered, stoppedAt }: Turn): Promise<boolean> {
     const { outbox, health, holder } = this.options;
-    const failed = stoppedAt && this.failure(lane, route, stoppedAt.delivery, stoppedAt.error);
+    const failed = stoppedAt && this.failure(lane, route, stoppedAt.deliveries, stoppedAt.error);
     try {
       // A hold must be in place before the lane is free, or another replica would take it.
       if (delivered.length > 0) await health?.delivered(lane);
-      if (stoppedAt) await health?.failed(lane, route, stoppedAt.error);
+      // Alerts that a sink gives up on have their own notice, and say nothing of its health.
+      if (stoppedAt && !stoppedAt.error.deadLetters) await health?.failed(lane, route, stoppedAt.error);
     } finally {
       await outbox.finish(holder, lane, failed ? { delivered, failed } : { delivered });
     }
     return delivered.length > 0 || failed !== undefined;
   }
 
-  private failure(lane: Lane, route: Route, delivery: Delivery, error: DeliveryError): Failed {
+  private failure(lane: Lane, route: Route, deliveries: Undelivered, error: DeliveryError): Failed {
     const { clock, logger, onDelivery } = this.options;
-    const failed = afterFailure(route, delivery, error);
+    const failed = afterFailure(route, deliveries, error);
     const { retryInMs } = failed;
     const details = { ...lane, ...failed };
-    onDelivery?.(lane.sink, retryInMs === undefined ? "dead" : "retry", 1);
+    onDelivery?.(lane.sink, retryInMs === undefined ? "dead" : "retry", 1 + (failed.others?.length ?? 0));
     if (retryInMs === undefined) logger.error(details, "delivery is now a dead letter");
     else if (error.hold)
       logger.warn({ ...lane, error: error.message }, "the sink's set-up is at fault; its alerts wait");

@@ -14,8 +14,11 @@ export function backoffMs({ retryMs }: Pick<Route, "retryMs">, earlierFailures: 
   return Math.min(retryMs * 2 ** earlierFailures, MAX_BACKOFF_MS);
 }
 
-/** What becomes of a delivery that met this error. */
-export function afterFailure(route: Route, { id, attempts }: Delivery, error: DeliveryError): Failed {
+/** The deliveries that a sink was given when it failed. */
+export type Undelivered = readonly [Delivery, ...Delivery[]];
+
+/** What becomes of the first delivery, which met this error. */
+export function afterFailure(route: Route, [{ id, attempts }, ...behind]: Undelivered, error: DeliveryError): Failed {
   const uncounted = { id, attempts, error: error.message };
   // The hold sets the pace, for all of the sink's lanes.
   if (error.hold) return { ...uncounted, retryInMs: route.retryMs };
@@ -23,6 +26,7 @@ export function afterFailure(route: Route, { id, attempts }: Delivery, error: De
     return { ...uncounted, retryInMs: Math.min(Math.max(error.retryAfterMs, route.retryMs), MAX_RETRY_AFTER_MS) };
   }
   const counted = { ...uncounted, attempts: attempts + 1 };
+  if (error.deadLetters) return { ...counted, others: behind.slice(0, error.deadLetters - 1).map((next) => next.id) };
   const allowed = error.retryable ? route.maxAttempts : Math.min(route.maxAttempts, REJECTED_ATTEMPTS);
   return counted.attempts >= allowed ? counted : { ...counted, retryInMs: backoffMs(route, attempts) };
 }

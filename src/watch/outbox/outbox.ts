@@ -22,6 +22,8 @@ export interface LaneReport {
     readonly error: string;
     /** Absent: it is now a dead letter. */
     readonly retryInMs?: number;
+    /** Those that were sent with it and share its end. */
+    readonly others?: readonly number[];
   };
 }
 

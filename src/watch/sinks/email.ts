@@ -1,8 +1,8 @@
 import type { Message } from "../outbox/message.js";
 import { clip, digest } from "./digest.js";
-import type { DeliveryError, Messages, Receipt, Sink, SinkContext } from "./sink.js";
+import { DeliveryError, type Messages, type Receipt, type Sink, type SinkContext } from "./sink.js";
 import { addressOf, type SinkOf } from "./sink-schema.js";
-import { mailer } from "./smtp.js";
+import { type MailResult, mailer } from "./smtp.js";
 
 const MAX_TEXT = 100_000;
 const MAX_SUBJECT = 150;
@@ -41,16 +41,19 @@ export function emailSink(config: SinkOf<"email">, context: SinkContext): Sink {
       const batch = waiting.slice(0, mailOf(waiting).count);
       const earlier = (await receipts?.find(batch.map(({ id }) => id))) ?? [];
       const reached: Receipt[] = [];
-      const errors: DeliveryError[] = [];
+      const failed: MailResult[] = [];
       for (const { messages, addresses } of mailingsOf(batch, everyone, earlier)) {
-        const { accepted, error } = await sendMail(mailOf(messages), addresses, signal);
-        reached.push(...accepted.flatMap((recipient) => messages.map(({ id }) => ({ messageId: id, recipient }))));
-        if (error) errors.push(error);
+        const result = await sendMail(mailOf(messages), addresses, signal);
+        for (const recipient of result.accepted)
+          reached.push(...messages.map(({ id }) => ({ messageId: id, recipient })));
+        if (result.error) failed.push(result);
       }
-      const error = errors.find(({ hold }) => hold) ?? errors[0];
-      if (!error) return batch.length;
+      const worst = failed.find(({ refusedForGood }) => !refusedForGood) ?? failed[0];
+      if (!worst?.error) return batch.length;
       await receipts?.add(reached);
-      throw error;
+      // One stale address must not hold back everyone's alerts. A replay goes to those alone who lack them.
+      const othersHaveThem = worst.refusedForGood && earlier.length + reached.length > 0;
+      throw othersHaveThem ? new DeliveryError(worst.error.message, { deadLetters: batch.length }) : worst.error;
     },
   };
 }

@@ -55,6 +55,8 @@ export interface DeliveryErrorOptions {
    * With `probe` one is tried now and then. With `stop` none is, until the settings change or someone asks for it.
    */
   hold?: "probe" | "stop";
+  /** This many alerts, from the first on, become dead letters at once, so that those behind them need not wait. */
+  deadLetters?: number;
 }
 
 /**
@@ -66,11 +68,13 @@ export interface DeliveryErrorOptions {
 export class DeliveryError extends SiderealError {
   readonly retryAfterMs: number | undefined;
   readonly hold: DeliveryErrorOptions["hold"];
+  readonly deadLetters: number | undefined;
 
-  constructor(message: string, { retryable = true, retryAfterMs, hold }: DeliveryErrorOptions = {}) {
+  constructor(message: string, { retryable = true, retryAfterMs, hold, deadLetters }: DeliveryErrorOptions = {}) {
     super("delivery_failed", message, { retryable });
     // A header that is missing or malformed easily ends up here as NaN.
     this.retryAfterMs = Number.isNaN(retryAfterMs) ? undefined : retryAfterMs;
     this.hold = hold;
+    this.deadLetters = deadLetters;
   }
 }

@@ -16,6 +16,8 @@ export interface Mail {
 export interface MailResult {
   readonly accepted: readonly string[];
   readonly error?: DeliveryError | undefined;
+  /** The server works, and has refused the others for good. */
+  readonly refusedForGood: boolean;
 }
 
 /** What nodemailer adds to an error. */
@@ -88,9 +90,12 @@ function transportFor(config: SinkOf<"email">, { publicOnly }: SinkContext, sign
 export function mailer(config: SinkOf<"email">, context: SinkContext) {
   const { from, to } = config;
   const scrub = scrubberFor(config, encodedLogin(config));
-  const worstOf = (failures: readonly SmtpFailure[]) => {
+  const resultOf = (accepted: readonly string[], failures: readonly SmtpFailure[]): MailResult => {
     const errors = failures.map((failure) => deliveryErrorOf(failure, scrub));
-    return errors.find(({ hold }) => hold) ?? errors[0];
+    // A recipient who may yet be reached is tried again, whatever was said of the others.
+    const error = errors.find(({ hold }) => !hold) ?? errors[0];
+    const refusedForGood = failures.every(({ recipient, responseCode = 0 }) => recipient && responseCode >= 500);
+    return { accepted, error, refusedForGood };
   };
   return async (
     { id, subject, text }: Mail,
@@ -111,10 +116,11 @@ export function mailer(config: SinkOf<"email">, context: SinkContext) {
       // nodemailer reports a success as long as one recipient was accepted.
       const refusals: SmtpFailure[] = sent.rejectedErrors ?? [];
       const refused = new Set(refusals.map(({ recipient }) => recipient?.toLowerCase()));
-      return { accepted: addresses.filter((address) => !refused.has(address.toLowerCase())), error: worstOf(refusals) };
+      const accepted = addresses.filter((address) => !refused.has(address.toLowerCase()));
+      return resultOf(accepted, refusals);
     } catch (error) {
       const failure = error as SmtpFailure;
-      return { accepted: [], error: worstOf(failure.rejectedErrors?.length ? failure.rejectedErrors : [failure]) };
+      return resultOf([], failure.rejectedErrors?.length ? failure.rejectedErrors : [failure]);
     } finally {
       transport.close();
     }

@@ -1,7 +1,7 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import { WINDOW_STATUSES } from "../../../verify/verdicts/window-verdict.js";
 import type { Daemon } from "../../engine/daemon.js";
-import { byId } from "../../engine/inventory.js";
+import { byId } from "../../engine/resources.js";
 
 const RESOURCE_LABELS = [
   ["monitor", "monitors"],

@@ -1,9 +1,9 @@
 import { Counter, Gauge, type Registry } from "prom-client";
+import { version } from "../../../version.js";
 import type { Api } from "../api.js";
 import { networkView } from "../network-view.js";
 import { networkSchema } from "../schemas/networks.js";
 import type { Status } from "../schemas/status.js";
-import { version } from "../version.js";
 
 type Sample = [labels: Record<string, string>, value: number | boolean | undefined];
 

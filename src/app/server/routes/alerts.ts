@@ -12,7 +12,7 @@ import { digitsSchema, nameSchema, pageOf, pageQuery } from "../schemas/envelope
 
 const tags = ["alerts"];
 const filter = nameSchema.optional();
-const lane = { sink: filter, stream: filter.describe("A monitor's id, worker:<id> or network:<id>") };
+const lane = { sink: filter, stream: filter.describe("A monitor's id, worker:<id>, network:<id> or daemon:sinks") };
 const numbered = z.object({ id: digitsSchema });
 
 function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {

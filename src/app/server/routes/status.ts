@@ -1,8 +1,8 @@
+import { version } from "../../../version.js";
 import { type Api, type App, currentInventory } from "../api.js";
 import { networkView } from "../network-view.js";
 import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "../resource-status.js";
 import { type Status, statusSchema } from "../schemas/status.js";
-import { version } from "../version.js";
 
 /** The driver's account of a store that is away names its host and user. */
 export function problemsOf({ daemon }: Api): string[] {
