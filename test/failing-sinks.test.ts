@@ -96,6 +96,17 @@ test("an engine stops though its sink never returns from send or close", async (
   expect(await history.backlogs()).toMatchObject([{ sink: "own", pending: 1 }]);
 });
 
+test("SIGTERM ends a daemon whose start waits for a node that hangs", async () => {
+  const cwd = tempDir();
+  const sandbox = await testSandbox();
+  sandbox.node.faults.hang = true;
+  writeFileSync(join(cwd, "sidereal.yaml"), stringify({ server: false, networks: localNetwork(sandbox) }));
+  const { child, exited } = startCli(["run"], { cwd });
+  await eventually(() => sandbox.node.count()).toBeGreaterThan(0);
+  child.kill("SIGTERM");
+  expect(await exited).toMatchObject({ code: 0, stderr: expect.not.stringContaining("Sidereal is running") });
+});
+
 describe.skipIf(process.platform === "win32")("a pipe", () => {
   test.each(["stdout", "file"])(
     "whose reader has stopped does not keep a %s sink's daemon from ending",

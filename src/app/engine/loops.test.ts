@@ -6,6 +6,13 @@ import { systemClock } from "../../clock.js";
 import { sourceStore } from "../../store/source-store.js";
 import { WorkerRunner } from "../../workers/runner/worker-runner.js";
 
+const PACE = 50;
+const fastClock = {
+  ...systemClock,
+  now: () => systemClock.now() * PACE,
+  sleep: (ms, signal) => systemClock.sleep(ms / PACE, signal),
+};
+
 /** A daemon with a monitor of payments and a worker that is due every minute. */
 async function setUp() {
   const sandbox = await testSandbox({ startLedger: 1_000 });
@@ -66,6 +73,22 @@ describe("the daemon goes on alerting and firing", () => {
     expect(engine.problems()).toEqual([]);
   });
 
+  test.each(["getTransactions", "simulateTransaction", "sendTransaction", "getTransaction", "getLedgerEntries"])(
+    "through its spare while a node refuses every %s",
+    async (refused) => {
+      const { sandbox, start, works } = await setUp();
+      const error = { code: -32602, message: "invalid parameters" };
+      const primary = await sandbox.addNode({ onRequest: ({ method }) => (method === refused ? { error } : {}) });
+      await start({
+        rpc: [
+          { name: "primary", url: primary.url },
+          { name: "spare", url: sandbox.url },
+        ],
+      });
+      await works();
+    },
+  );
+
   test("after its only node has come back on another network, and then been mended", async () => {
     const { sandbox, start, works } = await setUp();
     sandbox.node.faults.down = true;
@@ -123,14 +146,21 @@ test("done resolves when the engine has stopped, and not before", async () => {
   await expect(sourceStore(engine.daemon.context.database).get("local")).rejects.toThrow(/destroyed/);
 });
 
+test("reads that hang are an outage, though the tip can be read", async () => {
+  const { sandbox, start, heard } = await setUp();
+  const engine = await start({}, { clock: fastClock });
+  await engine.caughtUp();
+  sandbox.node.faults.onRequest = ({ method }) => ({ hang: method === "getTransactions" || method === "getLedgers" });
+  const { sequence } = await sandbox.closeLedger();
+  await eventually(() => heard("network.")).toMatchObject([
+    { type: "network.rpc_down", data: { message: expect.stringContaining(`Ledger ${sequence} has closed`) } },
+  ]);
+  expect(engine.problems()).not.toEqual([]);
+});
+
 test("an outage of the endpoints is one notice and its end another, across replicas and a restart", async () => {
   const { sandbox, start, heard } = await setUp();
-  const pace = 50;
-  const clock = {
-    ...systemClock,
-    now: () => systemClock.now() * pace,
-    sleep: (ms, signal) => systemClock.sleep(ms / pace, signal),
-  };
+  const clock = fastClock;
   const first = await start({}, { clock });
   const settings = { store: first.config.store };
   const second = await start(settings, { clock });

@@ -28,7 +28,7 @@ export class OutageWatch {
     this.failingSince = cause === undefined ? undefined : (this.failingSince ?? clock.now());
     const announced = await new OutageStore(database).get(network);
     if (announced) {
-      if (cause === undefined && this.hasMovedOn(status, announced)) await this.end();
+      if (cause === undefined && this.hasMovedOn(status, announced)) await this.end(announced);
     } else if (cause !== undefined && clock.now() - (this.failingSince ?? Infinity) >= OUTAGE_MS) {
       await this.begin(status.cursor ?? 0, cause);
     }
@@ -42,13 +42,14 @@ export class OutageWatch {
 
   private begin(cursor: number, cause: string): Promise<void> {
     const { network } = this.context;
-    const message = `No endpoint of ${network} has worked for a minute, so alerts and calls wait: ${cause}`;
+    const message = `The endpoints of ${network} have given no ledger for a minute, so alerts and calls may be held up: ${cause}`;
     return this.announce("network.rpc_down", message, (store) => store.begin(network, cursor));
   }
 
-  private end(): Promise<void> {
+  private end({ cursor }: Outage): Promise<void> {
     const { network } = this.context;
-    const message = `The endpoints of ${network} work again, and Sidereal goes on from where it stopped`;
+    const reading = cursor > 0 ? "goes on from where it stopped" : "has begun at `startLedger`, or else at the tip";
+    const message = `The endpoints of ${network} work again, and Sidereal ${reading}`;
     return this.announce("network.rpc_recovered", message, (store) => store.end(network));
   }
 

@@ -78,11 +78,11 @@ describe("failover", () => {
     await expect(client.getHealth({ minLedger: 101 })).rejects.toMatchObject({ code: "rpc_behind", retryable: true });
   });
 
-  test("does not repeat a request that is itself at fault", async () => {
+  test("asks each endpoint only once for a request that is itself at fault", async () => {
     const getLedgerEntries = () => refusal(-32602, "cannot unmarshal key value");
     const { client, asked } = pool({ a: { getLedgerEntries }, b: { getLedgerEntries } });
     await expect(client.getLedgerEntries(["x"])).rejects.toMatchObject({ code: "rpc_refused", retryable: false });
-    expect(asked("getLedgerEntries")).toHaveLength(1);
+    expect(asked("getLedgerEntries").map(({ name }) => name)).toEqual(["a", "b"]);
   });
 
   test("calls a ledger missing only when no endpoint may still have it", async () => {

@@ -31,6 +31,9 @@ export interface LedgerBounds {
   readonly latest: LedgerStamp;
 }
 
+/** A node calls itself unhealthy once its last ledger is this old. */
+const STANDSTILL_MS = 30_000;
+
 /**
  * A stellar-rpc client over one endpoint or a pool. XDR stays in base64, and ledgers and times are numbers.
  * Errors name endpoints, never their URLs.
@@ -43,6 +46,8 @@ export class SorobanRpcClient {
   /** @internal */
   readonly pool: Pool;
   private lastTip: LedgerStamp | undefined;
+  /** The last tip that getHealth named, and since when it has. */
+  private healthTip = { sequence: 0, since: 0 };
 
   constructor(options: RpcClientOptions) {
     const { attempts = 3 } = options;
@@ -145,6 +150,7 @@ export class SorobanRpcClient {
     if (ahead.some(({ latestLedger = 0 }) => latestLedger > health.latestLedger)) {
       health = await this.getHealth({ signal });
     }
+    if (this.standsStill(health.latestLedger)) return boundsOf(await this.pool.call(TIP_PROBE, { signal })).latest;
     if (health.latestLedgerCloseTime !== undefined) {
       return { sequence: health.latestLedger, closeTime: health.latestLedgerCloseTime };
     }
@@ -152,6 +158,13 @@ export class SorobanRpcClient {
       this.lastTip = boundsOf(await this.pool.call(TIP_PROBE, { signal, minLedger: health.latestLedger })).latest;
     }
     return this.lastTip;
+  }
+
+  /** A gateway that caches getHealth would hide every new ledger, so after a while another method is believed. */
+  private standsStill(sequence: number): boolean {
+    const now = this.pool.clock.now();
+    if (sequence !== this.healthTip.sequence) this.healthTip = { sequence, since: now };
+    return now - this.healthTip.since >= STANDSTILL_MS;
   }
 
   private async askForBounds(signal?: AbortSignal): Promise<LedgerBounds> {

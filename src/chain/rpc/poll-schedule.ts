@@ -8,6 +8,7 @@ const SAMPLES = 9;
 /** Once a ledger is this late the network or the node has stalled, and polls slow down. */
 const STALL_MS = 15_000;
 const STALLED_STEP_MS = 1_000;
+const STOPPED_MS = 60_000;
 
 /** Learns how far apart ledgers appear on the wall clock, and says when to ask for the next one. */
 export class PollSchedule {
@@ -27,6 +28,14 @@ export class PollSchedule {
     if (median === undefined) return undefined;
     const usual = this.samples.filter((ms) => Math.abs(ms - median) <= median / 2);
     return usual.reduce((sum, ms) => sum + ms, 0) / usual.length;
+  }
+
+  /** Whether a chain whose ledgers came as often as their close times say has shown none for a minute. */
+  hasStoppedAt({ sequence }: LedgerStamp): boolean {
+    if (sequence > (this.tip?.sequence ?? 0)) return false;
+    const interval = this.intervalMs;
+    const keptRealTime = interval !== undefined && Math.abs(this.chainIntervalMs - interval) < interval / 2;
+    return keptRealTime && this.polledAt - this.seenAt > interval + STOPPED_MS;
   }
 
   nextPollAt(): number {

@@ -15,6 +15,9 @@ export function summarize(
   { method, firstLedger = 0 }: RpcRequest,
   { hasCheaperForm, now }: { hasCheaperForm?: boolean; now: number },
 ): RpcError {
+  const refusal = [...errors.values()].find(({ code }) => code === "rpc_refused");
+  // An endpoint that is only away may yet accept what another has refused.
+  if (refusal) return [...errors.values()].some(({ retryable }) => retryable) ? unsent([...errors.values()]) : refusal;
   const missing = [...errors.values()].filter((error) => hasCode(error, "ledger_missing"));
   const mayHoldIt = ([member, error]: [PoolMember, RpcError]) => {
     // The range that a node advertises says nothing of how far back its getLedgers goes.

@@ -147,6 +147,7 @@ export class PoolMember {
     }
     if (method === "getLedgers") this.declinedLedgersAt = Number.NEGATIVE_INFINITY;
     if (method === "getHealth") this.stale = false;
+    if ("passphrase" in answer && answer.passphrase !== this.passphrase) this.identified = false;
     if ("latestLedger" in answer) this.observe(answer);
     if ("ledgers" in answer) this.servesOlder ||= answer.ledgers.some(({ sequence }) => sequence < answer.oldestLedger);
     return answer;

@@ -39,12 +39,18 @@ const RATE_LIMIT_MS = { pause: 1_000, inAll: 600_000 };
 const STANDBY_CHECK_MS = 5_000;
 const WRONG_NETWORK_HINT = "Correct the endpoint's URL or the network's passphrase.";
 /** Asking the same node again at once would not change these. */
-const SETTLED: readonly RpcErrorCode[] = ["ledger_missing", "rpc_stale", "rpc_no_classic_events", "rpc_quota_spent"];
+const SETTLED: readonly RpcErrorCode[] = [
+  "ledger_missing",
+  "rpc_refused",
+  "rpc_stale",
+  "rpc_no_classic_events",
+  "rpc_quota_spent",
+];
 
 /** Sends each call to the first endpoint that is fit for it, in the order given, and fails over. */
 export class Pool {
   readonly members: readonly PoolMember[];
-  readonly tips = new TipEvidence();
+  readonly tips = new TipEvidence(() => this.doubtNetworks());
   private passphrase: string | undefined;
   /** No endpoint answered when their networks were first compared. */
   private startedInOutage = false;
@@ -127,10 +133,13 @@ export class Pool {
       for (const member of open) {
         if (round >= attempts) member.transport.reconnect();
         try {
-          return await this.callMember(member, request, options);
+          const answer = await this.callMember(member, request, options);
+          // The request was sound, so whoever refused it is at fault.
+          for (const [other, error] of errors) if (error.code === "rpc_refused") other.fail(error);
+          return answer;
         } catch (error) {
           if (!(error instanceof RpcError)) throw error;
-          if (error.code === "rpc_inconsistent" || (!error.retryable && error.code !== "ledger_missing")) throw error;
+          if (error.code === "rpc_inconsistent" || error.code === "rpc_too_large") throw error;
           // After this, another node's refusal would prove nothing.
           if (request.method === "sendTransaction" && mayBeInFlight(error)) throw error;
           errors.set(member, error);
@@ -167,6 +176,11 @@ export class Pool {
     const error = new RpcError("rpc_inconsistent", member.transport.say(method, problem));
     member.fail(error);
     throw error;
+  }
+
+  /** Has each endpoint's passphrase checked again before its next use. */
+  doubtNetworks(): void {
+    for (const member of this.members) member.identified = false;
   }
 
   /** Makes it likelier that a question which is asked again reaches another node behind a balancer. */

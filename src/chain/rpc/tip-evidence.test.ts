@@ -53,7 +53,7 @@ describe("one answer from another chain", () => {
     }
   });
 
-  test("does not make a ledger missing, or a transaction too late to land", async () => {
+  test.each([1_060, 63_000_000])("at %i gives no page, and makes no transaction too late to land", async (at) => {
     const ours = chain("Ours", 1_006);
     let next = ours;
     const node = () => {
@@ -63,9 +63,9 @@ describe("one answer from another chain", () => {
     };
     const { client, tip } = clientOf({ a: node });
     await tip();
-    next = strangers["far above"];
+    next = chain("Theirs", at);
     expect(await client.getEvents({ startLedger: 1_000 })).toMatchObject({ latestLedger: 1_006 });
-    next = strangers["far above"];
+    next = chain("Theirs", at);
     expect(await client.getTransaction("a".repeat(64))).toMatchObject({ latestLedger: 1_006 });
   });
 });
@@ -97,6 +97,36 @@ describe("an endpoint", () => {
     const a = ({ method }) => (method === "getHealth" ? refusal(-32602, "invalid parameters") : chain("Ours", 1_006));
     const { tip, states } = clientOf({ a, spare: () => chain("Ours", 1_006) });
     expect([await tip(), states()]).toEqual([1_006, ["failing", "healthy"]]);
+  });
+
+  test("that refuses a sound request is passed over, and one that all refuse is the caller's mistake", async () => {
+    const refusing = ({ method }) => (method === "getEvents" ? refusal(-32602, "bad") : chain("Ours", 1_006));
+    const nodes = { a: refusing, spare: () => chain("Ours", 1_006) };
+    const { client, states } = clientOf(nodes);
+    expect(await client.getEvents({ startLedger: 1_000 })).toMatchObject({ events: [] });
+    expect(states()).toEqual(["failing", "healthy"]);
+    nodes.spare = refusing;
+    await expect(client.getEvents({ startLedger: 1_000 })).rejects.toMatchObject({ code: "rpc_refused" });
+    nodes.spare = down;
+    await expect(client.getEvents({ startLedger: 1_000 })).rejects.toMatchObject({ retryable: true });
+  });
+
+  test.each([1_010, 1_060])("that turns into another network at %i with no failure is found out", async (at) => {
+    const nodes = { a: () => chain("Ours", 1_006) };
+    const { tip } = clientOf(nodes);
+    await tip();
+    nodes.a = () => chain("Theirs", at);
+    for (let round = 0; round < 2; round++) await expect(tip()).rejects.toThrow('serves "Theirs"');
+  });
+
+  test("whose getHealth repeats an old answer is asked another way after 30 s", async () => {
+    let ours = chain("Ours", 1_006);
+    const cached = ours;
+    const { tip, clock } = clientOf({ a: ({ method }) => (method === "getHealth" ? cached : ours) });
+    await tip();
+    await clock.sleep(30_000);
+    ours = chain("Ours", 1_012, NOW + 30);
+    expect(await tip()).toBe(1_012);
   });
 
   test.each([1_007, 63_000_000, 40])("that returns on another network, at %i, is shut out until mended", async (at) => {

@@ -2,6 +2,8 @@ import type { LedgerStamp } from "../ledger/views.js";
 
 /** One answer may move the tip by one ledger and by this much ledger time. */
 const STEP_SECONDS = 60;
+/** An answer whose tip is further than this above the known one is not used until others bear it out. */
+const LEAP_LEDGERS = 20;
 /** No chain is this fast. Mainnet is tens of millions of ledgers above testnet, with the same close times. */
 const FASTEST = { ledgersPerSecond: 100, slack: 100 };
 
@@ -26,9 +28,12 @@ export class TipEvidence {
   /** A tip that only one answer has named: the second failed, or came from a node that lags. */
   private unconfirmed: LedgerStamp | undefined;
 
+  /** @param onSurprise Called before a tip that does not follow from the known one is asked for again. */
+  constructor(private readonly onSurprise: () => void) {}
+
   /** Whether an answer that names this tip may be from another chain. */
   isLeap(sequence: number): boolean {
-    return this.confirmed !== undefined && isFarBelow(this.confirmed.sequence, sequence);
+    return this.confirmed !== undefined && sequence > this.confirmed.sequence + LEAP_LEDGERS;
   }
 
   /** Takes the second answer about a leap, unless the chain cannot have grown that much in the time between. */
@@ -50,6 +55,7 @@ export class TipEvidence {
   private async secondOpinion<T>(first: T, ask: () => Promise<T>, tipOf: (answer: T) => LedgerStamp): Promise<T> {
     const inOrder = (answers: T[]) => answers.sort((a, b) => byAge(tipOf(a), tipOf(b)));
     this.unconfirmed = tipOf(first);
+    if (this.confirmed) this.onSurprise();
     const [lower = first, higher = first] = inOrder([first, await ask()]);
     if (isFarBelow(tipOf(lower).sequence, tipOf(higher).sequence)) {
       const [, middle = lower] = inOrder([lower, higher, await ask()]);

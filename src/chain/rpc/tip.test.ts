@@ -35,6 +35,26 @@ const p95 = (seen) => seen.map(({ delay }) => delay).sort((a, b) => a - b)[Math.
 const meanPolls = (seen) => seen.reduce((sum, { polls }) => sum + polls, 0) / seen.length;
 const evenly = (count, ms, start = 0) => Array.from({ length: count }, (_, index) => start + (index + 1) * ms);
 
+test.each([
+  [5_000, "rpc_stale"],
+  [100, undefined],
+])("a tip that stands still after 5 s ledgers that came every %i ms is reported as %s", async (everyMs, code) => {
+  const clock = virtualClock(0);
+  let last = 10;
+  const latest = async () => {
+    const sequence = Math.min(last, Math.floor(clock.now() / everyMs) + 1);
+    return { sequence, closeTime: sequence * 5 };
+  };
+  const tip = new TipWatcher({ latest }, { clock });
+  const next = tip.after(10);
+  await clock.sleep(everyMs * 10 + 50_000);
+  expect(tip.error).toBeUndefined();
+  await clock.sleep(20_000);
+  expect(tip.error?.code).toBe(code);
+  last = 11;
+  expect([(await next).sequence, tip.error]).toEqual([11, undefined]);
+});
+
 describe("the poll schedule", () => {
   test.each([0, 250, 500, 800])(
     "sees 5 s ledgers with %i ms of jitter within 300 ms, in 8 polls each",

@@ -4,6 +4,7 @@ import { type Logger, silentLogger } from "../../logger.js";
 import type { LedgerStamp } from "../ledger/views.js";
 import type { SorobanRpcClient } from "./client.js";
 import { PollSchedule } from "./poll-schedule.js";
+import { RpcError } from "./rpc-error.js";
 import { isFarBelow } from "./tip-evidence.js";
 import { untilAborted } from "./until-aborted.js";
 
@@ -19,6 +20,12 @@ export function networkReset(tip: number, ledger: number): SiderealError {
   return new SiderealError("network_reset", message, {
     hint: "If it was, restart with a new store. Otherwise the node is still syncing.",
     retryable: true,
+  });
+}
+
+function tipStopped(tip: number): RpcError {
+  return new RpcError("rpc_stale", `The endpoints answer, but have shown no ledger after ${tip} for over a minute`, {
+    hint: "Unless the network has halted, a node is stuck or a gateway repeats an old answer.",
   });
 }
 
@@ -109,6 +116,8 @@ export class TipWatcher {
     const sentAt = this.clock.now();
     try {
       const tip = await this.client.latest(signal);
+      if (this.schedule.hasStoppedAt(tip) && !isFarBelow(tip.sequence, this.latest?.sequence ?? 0))
+        throw tipStopped(tip.sequence);
       this.accept(tip);
       this.schedule.record(sentAt, tip);
     } catch (error) {

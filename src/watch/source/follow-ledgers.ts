@@ -205,7 +205,8 @@ class Follower {
   private async backOff(error: unknown): Promise<void> {
     const { signal, to, onTrouble } = this.options;
     signal?.throwIfAborted();
-    if (!(error instanceof SiderealError && error.retryable)) throw error;
+    // These requests are the same for every ledger, so a node that refuses one may well accept it later.
+    if (!(error instanceof SiderealError && (error.retryable || error.code === "rpc_refused"))) throw error;
     if (error.code !== "rpc_rate_limited") {
       // An endpoint that has never answered is more likely a wrong URL than an outage.
       if (!this.started || (to !== undefined && this.failures >= MAX_FAILURES)) throw error;

@@ -7,6 +7,7 @@ import { hasEnded, newHolderId } from "./holder.js";
 import { assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
 import { type SourceStatus, statusOf } from "./source-status.js";
 import type { GapRecord, SourceLease, SourceProblem, SourceRecord, SourceReport } from "./source-store.js";
+import { Stall } from "./stall.js";
 import { resolveStart } from "./start-ledger.js";
 
 type Defaulted = "tip" | "clock" | "logger";
@@ -24,6 +25,7 @@ export interface NetworkSourceOptions extends Omit<ReaderOptions, Defaulted>, Pa
 export class NetworkSource {
   private readonly options: NetworkSourceOptions & ReaderOptions;
   private readonly reader: SourceReader;
+  private readonly stall: Stall;
   private readonly holder: string;
   private readonly leaseMs: number;
   private record: SourceRecord | undefined;
@@ -40,6 +42,7 @@ export class NetworkSource {
     const { clock = systemClock, logger = silentLogger } = options;
     this.options = { ...options, clock, logger, tip: options.tip ?? new TipWatcher(options.client, { clock, logger }) };
     this.reader = new SourceReader(this.options);
+    this.stall = new Stall(clock);
     this.holder = options.holder ?? newHolderId();
     this.leaseMs = options.leaseMs ?? 10_000;
   }
@@ -200,7 +203,8 @@ export class NetworkSource {
   private report(): SourceReport {
     const { tip, client } = this.options;
     const tips = client.endpoints().flatMap((endpoint) => (endpoint.error ? [] : (endpoint.latestLedger ?? [])));
-    const problem = this.reader.problem ?? (tip.error && problemOf(tip.error));
+    const stalled = this.stall.look(this.reader.fetching, tip.latest?.sequence ?? 0);
+    const problem = this.reader.problem ?? (tip.error && problemOf(tip.error)) ?? stalled;
     return { tip: tips.length > 0 ? Math.max(...tips) : this.record?.tip, problem };
   }
 

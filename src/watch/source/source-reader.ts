@@ -44,7 +44,8 @@ export function problemOf(error: unknown): SourceProblem {
   if (!(error instanceof SiderealError))
     return { severity: "degraded", code: "store_unavailable", message: messageOf(error) };
   const message = error.hint ? `${error.message}. ${error.hint}` : error.message;
-  return { severity: error.retryable ? "degraded" : "halted", code: error.code, message };
+  const isRetried = error.retryable || error.code === "rpc_refused";
+  return { severity: isRetried ? "degraded" : "halted", code: error.code, message };
 }
 
 /** Throws unless the endpoints serve the network whose ledgers the stored cursor counts. */
@@ -59,6 +60,8 @@ export async function assertStoredNetwork(record: SourceRecord, client: SorobanR
 export class SourceReader {
   /** The last ledger that this process committed. */
   cursor = 0;
+  /** The ledger that it waits for. Undefined while it stores a batch, or does not run. */
+  fetching: number | undefined;
   private trouble: SourceProblem | undefined;
   private lastGap: { readonly problem: SourceProblem; readonly until: number } | undefined;
 
@@ -77,6 +80,7 @@ export class SourceReader {
       try {
         await this.follow(lease, signal);
       } catch (error) {
+        this.fetching = undefined;
         if (signal.aborted) return;
         const problem = problemOf(error);
         // A pause or a handover, which the next renewal will show.
@@ -99,7 +103,9 @@ export class SourceReader {
     };
     const from = record.cursor + 1;
     const options = { client, tip, needs, from, resuming: true, archive, onGap, onTrouble, clock, logger, signal };
+    this.fetching = from;
     for await (const batch of followLedgers(options)) {
+      this.fetching = undefined;
       signal.throwIfAborted();
       if (batch.gap) await this.announce(batch.gap);
       this.cursor = (await this.options.commit(batch, lease)) ?? batch.through;
@@ -107,6 +113,7 @@ export class SourceReader {
       if (batch.gap) hooks?.gap?.(batch.gap);
       else if (this.cursor >= batch.from) hooks?.advanced?.({ from: batch.from, to: this.cursor });
       if (this.cursor < batch.through) return;
+      this.fetching = this.cursor + 1;
     }
   }
 

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { messageOf } from "../../../errors.js";
@@ -38,7 +39,12 @@ export function define(command: Command): void {
               logger.error({ config, error: messageOf(error) }, "The new config was refused; the old one stays"),
           );
       process.on("SIGHUP", reload);
-      const engine = await starting;
+      // A start can wait for an endpoint that hangs. Ending it is as safe as a kill.
+      const engine = await Promise.race([
+        starting,
+        stopped.then(() => delay(LAST_WRITES_MS, undefined, { ref: false })),
+      ]);
+      if (!engine) process.exit();
       logger.info({ url: engine.url }, "Sidereal is running");
       await stopped;
       await engine.stop();
