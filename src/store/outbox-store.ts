@@ -3,6 +3,7 @@ import { breathe } from "../base/breathe.js";
 import { inPieces } from "../base/in-pieces.js";
 import type { Delivery, Lane, LaneReport, Outbox } from "../watch/outbox/outbox.js";
 import { type Database, unindexed } from "./database.js";
+import { DeclarationStore } from "./declaration-store.js";
 import { conditionsOf, findRows } from "./find-rows.js";
 import { appendPieces, type Entry, ROWS_PER_STATEMENT } from "./outbox-append.js";
 import { LaneCounts } from "./outbox-counts.js";
@@ -103,7 +104,11 @@ export class OutboxStore implements Outbox {
       .where("pending", ">", 0)
       .groupBy("sink")
       .execute();
-    return rows.filter(({ sink }) => !sinks.includes(sink));
+    const unknown = rows.filter(({ sink }) => !sinks.includes(sink));
+    if (unknown.length === 0) return [];
+    // A sink in another daemon's file is that daemon's to deliver to.
+    const { declarations } = await new DeclarationStore(this.database).others("", { running: true });
+    return unknown.filter(({ sink }) => !declarations.some((other) => Object.hasOwn(other.sinks, sink)));
   }
 
   finish(holder: string, lane: Lane, { delivered, failed }: LaneReport): Promise<void> {

@@ -1,5 +1,3 @@
-import { scrypt } from "node:crypto";
-import { promisify } from "node:util";
 import { sql } from "kysely";
 import { backoffMs, MAX_BACKOFF_MS } from "../watch/outbox/failure.js";
 import type { Lane } from "../watch/outbox/outbox.js";
@@ -7,15 +5,13 @@ import type { Route, RouteTable } from "../watch/outbox/route.js";
 import { type Hold, isLasting, type SinkHealth } from "../watch/outbox/sink-health.js";
 import type { DeliveryError, Receipts } from "../watch/sinks/sink.js";
 import type { Database } from "./database.js";
+import { sinkFingerprint } from "./sink-fingerprint.js";
 import type { RunOfFailures, SinkTables } from "./sink-tables.js";
 
-const FINGERPRINT_BYTES = 16;
 const fingerprints = new WeakMap<Route, Promise<string>>();
 
-/** The config file's secrets are never stored. The hash is a slow one, since a password can be among them. */
 function fingerprintOf(sink: string, route: Route): Promise<string> {
-  const hash = async () => (await promisify(scrypt)(route.settings ?? "", sink, FINGERPRINT_BYTES)) as Buffer;
-  const fingerprint = fingerprints.get(route) ?? hash().then((bytes) => bytes.toString("hex"));
+  const fingerprint = fingerprints.get(route) ?? sinkFingerprint(sink, route.settings ?? "");
   fingerprints.set(route, fingerprint);
   return fingerprint;
 }

@@ -30,7 +30,7 @@ export function mayActFor(owner: string, { operator, running }: Authority): bool
 }
 
 export function notItsOperator(workerId: string, owner: string): InputError {
-  const message = `Worker ${workerId}: a daemon with the key of ${owner} runs it on this store, and only that one can change it`;
+  const message = `Worker ${workerId}: on this store the id belongs to ${owner}, even once the worker has ended. A daemon with that key is running, and only that one can change it`;
   const hint = "Use that daemon, or another id. After a change of key, stop every daemon that has the old one.";
   return new InputError("not_operator", message, { hint });
 }

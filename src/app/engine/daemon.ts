@@ -20,6 +20,7 @@ import { type Change, Inventory } from "./inventory.js";
 import { runLoops } from "./loops.js";
 import { NetworkEngine, type Prepared } from "./network-engine.js";
 import { OperatorLease } from "./operator-lease.js";
+import { Peers } from "./peers.js";
 import { Proposal } from "./proposal.js";
 import { pathOf } from "./resources.js";
 import { Routes } from "./routes.js";
@@ -56,6 +57,7 @@ export class Daemon {
   private readonly stopping = new AbortController();
   private readonly routes: Routes;
   private readonly lease: OperatorLease;
+  private readonly peers: Peers;
   private readonly faultNotices: FaultNotices;
   private running: Promise<unknown> = Promise.resolve();
   private turn: Promise<unknown> = Promise.resolve();
@@ -87,6 +89,7 @@ export class Daemon {
     this.faultNotices = new FaultNotices(this.context);
     const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);
+    this.peers = new Peers(this.context, operators[0] ?? null);
     // Stopping waits for the turn before it closes the store.
     signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
   }
@@ -107,6 +110,8 @@ export class Daemon {
         // Registration waits for an RPC that is away, and these mistakes can be told without one.
         await network.screen(inventory);
       }
+      await opened.commit([await opened.peers.prepare(inventory)]);
+      await opened.peers.refresh();
       await opened.adopt(inventory);
       await Promise.all([...opened.networks.values()].map((network) => network.settle().catch(rethrowUnlessRetryable)));
       await opened.reportFaults();
@@ -131,6 +136,7 @@ export class Daemon {
       this.stopping.abort();
       this.running = this.running
         .then(() => this.turn)
+        .then(() => (this.health.problem ? undefined : this.peers.withdraw().catch(() => "it runs out")))
         .finally(() => Promise.all([this.routes.close(), this.context.database.close()]));
     }
     await this.running;
@@ -168,6 +174,7 @@ export class Daemon {
       const before = await this.inventory.refreshed(database);
       const next = await before.refreshed(database, config);
       const prepared = await this.prepare(new Proposal(before, next, this.faults(before)));
+      prepared.push(await this.peers.prepare(next));
       try {
         // A sink can refuse to open, which has to be known before anything is stored.
         await this.openSinks(next);
@@ -192,6 +199,7 @@ export class Daemon {
       // Outside the turn, so that a check that waits for an RPC holds up no other change.
       const { networks, lease } = this;
       const writes = await effectsOf(change, before, { database, networks, operators: lease.operators });
+      writes.unshift((transaction) => this.peers.refuseTaken(transaction, change));
       const next = await before.with(change);
       const prepared = await this.prepare(new Proposal(before, next, this.faults(before), change));
       // A removal is never held up by a template.
@@ -233,8 +241,14 @@ export class Daemon {
 
   private async adopt(inventory: Inventory): Promise<void> {
     this.inventory = inventory;
-    for (const network of this.networks.values()) network.want(inventory);
+    this.want();
     await this.openSinks(inventory);
+  }
+
+  private want(): void {
+    const { declarations } = this.peers.current;
+    for (const network of this.networks.values()) network.want(this.inventory, declarations);
+    this.routes.setPeerMonitors(declarations.flatMap(({ monitors }) => monitors));
   }
 
   private async adoptStored(): Promise<void> {
@@ -260,16 +274,19 @@ export class Daemon {
   private async catchUp(): Promise<(transaction: Database) => Promise<boolean>> {
     const { database } = this.context;
     if (!(await this.inventory.isCurrent(database))) await this.inTurn(() => this.adoptStored());
-    const { inventory } = this;
-    return (transaction) => inventory.isCurrent(transaction);
+    if (await this.peers.refresh()) this.want();
+    const { inventory, peers } = this;
+    return async (transaction) => (await inventory.isCurrent(transaction)) && peers.isCurrent(transaction);
   }
 
   private async keepInStep(): Promise<void> {
     try {
       await this.lease.renew();
+      await this.peers.renew();
       await this.catchUp();
       await this.health.recheck(this.context.database);
       await this.reportFaults();
+      await this.peers.reportConflicts(this.inventory);
     } catch (error) {
       this.health.failed(error);
     }

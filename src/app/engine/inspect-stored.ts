@@ -3,6 +3,7 @@
 import { SiderealError } from "../../errors.js";
 import { silentLogger } from "../../logger.js";
 import type { Database } from "../../store/database.js";
+import { DeclarationStore } from "../../store/declaration-store.js";
 import { SqlWorkerStore } from "../../store/worker-store.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts } from "../../watch/monitors/subscribe.js";
@@ -14,6 +15,7 @@ import { rethrowOutage } from "./blame.js";
 import { withBuiltIns } from "./components.js";
 import { culprits } from "./culprits.js";
 import { optionalSigner } from "./daemon.js";
+import { conflictError, conflictsOf, declarationOf, describeConflict } from "./declaration.js";
 import { describeFault, type Fault, Faults, faultOf } from "./faults.js";
 import { type Finding, failure } from "./finding.js";
 import type { Inventory } from "./inventory.js";
@@ -57,9 +59,29 @@ async function monitorFaults(network: string, settings: NetworkConfig, inventory
   }
 }
 
+/** The sinks and monitors for which a running daemon has other settings. */
+async function conflictFindings(database: Database, inventory: Inventory): Promise<Finding[]> {
+  const { declarations } = await new DeclarationStore(database).others("", { running: true });
+  if (declarations.length === 0) return [];
+  const { networks, workers } = inventory.config;
+  const [key] = Object.values(networks).map(({ passphrase }) => optionalSigner(passphrase, process.env)?.publicKey);
+  const operator = key ?? workers.find(({ role }) => role === "run")?.operator ?? null;
+  const conflicts = await conflictsOf(await declarationOf(inventory, operator), declarations, inventory);
+  return conflicts.map((conflict): Finding => {
+    const subject = "shared store";
+    if (conflict.isReplica) {
+      return { status: "warning", subject, detail: `${describeConflict(conflict)}. Give every replica this file` };
+    }
+    const refusal = failure(subject, conflictError(conflict));
+    if (operator !== null) return refusal;
+    // With no key to go by, this may be the next file of that very daemon.
+    return { status: "warning", subject, detail: `refused, unless it is run with that key: ${refusal.detail}` };
+  });
+}
+
 export async function inspectStored(database: Database, inventory: Inventory): Promise<Finding[]> {
   const { config } = inventory;
-  const findings = inventory.faults.map(faultFinding);
+  const findings = [...inventory.faults.map(faultFinding), ...(await conflictFindings(database, inventory))];
   for (const [network, settings] of Object.entries(config.networks)) {
     findings.push(...(await monitorFaults(network, settings, inventory, database)).map(faultFinding));
     const declared = onNetwork(network, config).workers;

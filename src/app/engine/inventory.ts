@@ -117,6 +117,12 @@ export class Inventory {
     return this.declared.has(pathOf(name)) ? undefined : this.parts.rows.get(pathOf(name))?.body;
   }
 
+  /** What the API has stored under a name, if it passes its check, even where the config file has taken the name. */
+  soundStoredBody(name: ResourceName): unknown {
+    const checked = this.parts.rows.get(pathOf(name))?.checked;
+    return checked?.ok ? checked.body : undefined;
+  }
+
   async isCurrent(database: Database): Promise<boolean> {
     return (await new ResourceStore(database).version()) === this.parts.version;
   }

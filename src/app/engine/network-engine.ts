@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { openExport } from "../../chain/exports/open-export.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { type RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
 import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../chain/rpc/tip.js";
 import type { Database } from "../../store/database.js";
+import type { Declaration } from "../../store/declaration-store.js";
 import { OutboxStore } from "../../store/outbox-store.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { Notice } from "../../watch/notice.js";
@@ -15,7 +17,7 @@ import type { EngineContext, NetworkContext } from "./context.js";
 import { type Fault, Faults } from "./faults.js";
 import type { Inventory } from "./inventory.js";
 import { Keeping } from "./keeping.js";
-import { listenersOf } from "./notice-listeners.js";
+import { listenersWithPeers, peerMonitorsOn, unusableNotice, withPeerMonitors } from "./peer-monitors.js";
 import type { Proposal } from "./proposal.js";
 import { ProtocolWatch } from "./protocol-watch.js";
 import { byId, onNetwork } from "./resources.js";
@@ -41,7 +43,7 @@ export async function connect(
 /** What was set aside is tried again this often, since the cause may lie on the chain or with another daemon. */
 const RETRY_FAULTS_MS = 300_000;
 
-/** The workers that a proposal would register on one network. */
+/** What a proposal would store, such as the workers of one network. */
 export interface Prepared {
   write(transaction: Database): Promise<void>;
   /** Call it once the transaction has committed. */
@@ -60,6 +62,9 @@ export class NetworkEngine {
   faults: readonly Fault[] = [];
   private wanted: Inventory | undefined;
   private applied: Inventory | undefined;
+  /** Other daemons' monitors that this one's file lacks. */
+  private wantedPeers: readonly Declaration[] = [];
+  private appliedPeers = this.wantedPeers;
   private appliedAt = 0;
   private outdated = false;
   /** The fingerprints of the monitors that were last put in force. */
@@ -79,8 +84,9 @@ export class NetworkEngine {
       catchUp: async () => {
         const stillInForce = await catchUp();
         await this.settle();
-        const { applied } = this;
-        return async (transaction) => applied === this.wanted && stillInForce(transaction);
+        const { applied, appliedPeers } = this;
+        return async (transaction) =>
+          applied === this.wanted && appliedPeers === this.wantedPeers && stillInForce(transaction);
       },
     });
   }
@@ -129,8 +135,10 @@ export class NetworkEngine {
   }
 
   /** No ledger is committed from now until these resources are in force. */
-  want(inventory: Inventory): void {
+  want(inventory: Inventory, declarations: readonly Declaration[]): void {
     this.wanted = inventory;
+    const peers = peerMonitorsOn(this.context.network, declarations, inventory);
+    if (!isDeepStrictEqual(peers, this.wantedPeers)) this.wantedPeers = peers;
   }
 
   /** Puts the wanted resources in force, unless they are. */
@@ -138,7 +146,8 @@ export class NetworkEngine {
     const settled = this.applying.then(async () => {
       const { wanted } = this;
       const isRetryDue = this.faults.length > 0 && this.context.clock.now() - this.appliedAt >= RETRY_FAULTS_MS;
-      if (wanted && (wanted !== this.applied || isRetryDue || this.outdated)) await this.apply(wanted);
+      const isNew = wanted !== this.applied || this.wantedPeers !== this.appliedPeers;
+      if (wanted && (isNew || isRetryDue || this.outdated)) await this.apply(wanted);
       this.problem = undefined;
     });
     this.applying = settled.catch((error: Error) => {
@@ -173,7 +182,7 @@ export class NetworkEngine {
   }
 
   private async apply(inventory: Inventory): Promise<void> {
-    const { context, keeping, watching } = this;
+    const { context, keeping, watching, wantedPeers: peers } = this;
     this.applied = undefined;
     this.outdated = false;
     await watching.open();
@@ -184,11 +193,16 @@ export class NetworkEngine {
     const listed = byId(inventory.listed, "workers");
     await keeping.apply(plan.resources, (id) => listed.has(id));
     const { faults } = request;
-    const { monitors, specs } = plan.resources;
+    const { monitors, specs } = withPeerMonitors(plan.resources, peers);
     await applyMonitors({ context, watching, inventory, faults }, { monitors, specs, triggers: keeping.triggers() });
+    const ofPeers = new Set(peers.flatMap((peer) => peer.monitors.map(({ id }) => id)));
+    for (const fault of faults.all) {
+      if (fault.kind === "monitors" && ofPeers.has(fault.id)) await context.notify(unusableNotice(fault));
+    }
     this.monitors = new Set(faults.sound(plan.resources).monitors.map(fingerprintOf));
     this.faults = faults.all;
     this.applied = inventory;
+    this.appliedPeers = peers;
     this.appliedAt = context.clock.now();
   }
 
@@ -211,7 +225,7 @@ export class NetworkEngine {
     const entries = notices.map((notice) => ({
       notice,
       message: noticeMessage(network, notice, clock.date()),
-      sinks: this.wanted ? listenersOf(notice, network, this.wanted) : [...settings.notify],
+      sinks: this.wanted ? listenersWithPeers(notice, network, this.wanted, this.wantedPeers) : [...settings.notify],
     }));
     const added = await new OutboxStore(database).append(entries);
     for (const { notice, message } of entries) {

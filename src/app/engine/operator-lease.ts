@@ -6,6 +6,13 @@ import { newHolderId } from "../../watch/source/holder.js";
 /** A lease lasts through two renewals that fail. */
 const RENEWALS_A_LEASE = 3;
 
+/** How often a daemon says that it is running, and for how long that holds. */
+export function leaseTimes(leaseMs: number): { everyMs: number; lengthMs: number } {
+  // Renewals are tried once a second, so a shorter lease would lapse between them.
+  const everyMs = Math.max(leaseMs, 1_000);
+  return { everyMs, lengthMs: everyMs * RENEWALS_A_LEASE };
+}
+
 /** Tells daemons with other keys that this one is running, so that they leave its workers alone. */
 export class OperatorLease {
   private readonly holder = newHolderId();
@@ -23,11 +30,9 @@ export class OperatorLease {
   /** Writes only when it is time to. */
   async renew(): Promise<void> {
     const { clock, leaseMs, signal } = this.context;
-    // Renewals are tried once a second, so a shorter lease would lapse between them.
-    const everyMs = Math.max(leaseMs, 1_000);
+    const { everyMs, lengthMs } = leaseTimes(leaseMs);
     const now = clock.now();
     if (signal.aborted || now - (this.renewedAt ?? -Infinity) < everyMs) return;
-    const lengthMs = everyMs * RENEWALS_A_LEASE;
     this.renewing = Promise.all(this.operators.map((operator) => this.store.renew(this.holder, operator, lengthMs)));
     await this.renewing;
     this.renewedAt = now;

@@ -12,6 +12,7 @@ import { type Components, pick } from "./components.js";
 export class Routes {
   current: RouteTable = new Map();
   private decimals = new Map<string, number | undefined>();
+  private peerDecimals = new Map<string, number | undefined>();
 
   constructor(
     private readonly types: Components["sinks"],
@@ -29,7 +30,7 @@ export class Routes {
       const present = createPresenter({
         template: "template" in settings ? settings.template : undefined,
         passphraseOf: (network) => this.networks[network]?.passphrase,
-        decimalsOf: (monitor, network, occurrence) => this.decimals.get(monitor) ?? this.tokens.of(network, occurrence),
+        decimalsOf: (monitor, network, occurrence) => this.decimalsOf(monitor) ?? this.tokens.of(network, occurrence),
       });
       const open = pick(this.types, settings.type, "sinks", name, "type");
       const opened = open(settings as never, { present, publicOnly: publicOnly(name) });
@@ -44,11 +45,20 @@ export class Routes {
     await Promise.allSettled(dropped.map(([, { sink }]) => withinLimit(GRACE_MS, () => sink.close?.())));
   }
 
+  /** A sink that two files have alike gets the alerts of both files' monitors from either daemon. */
+  setPeerMonitors(monitors: Readonly<Resources["monitors"]>): void {
+    this.peerDecimals = new Map(monitors.map(({ id, decimals }) => [id, decimals]));
+  }
+
+  private decimalsOf(monitor: string): number | undefined {
+    return (this.decimals.has(monitor) ? this.decimals : this.peerDecimals).get(monitor);
+  }
+
   private withDecimals(sink: Sink): Sink {
     return {
       paceMs: sink.paceMs,
       send: async (messages, signal, receipts) => {
-        await this.tokens.learn(messages, (monitor) => this.decimals.get(monitor) === undefined);
+        await this.tokens.learn(messages, (monitor) => this.decimalsOf(monitor) === undefined);
         return sink.send(messages, signal, receipts);
       },
       close: async () => sink.close?.(),

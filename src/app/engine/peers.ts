@@ -1,0 +1,161 @@
+import { InputError } from "../../errors.js";
+import type { Database } from "../../store/database.js";
+import { type Declaration, DeclarationStore } from "../../store/declaration-store.js";
+import { OutboxStore } from "../../store/outbox-store.js";
+import type { Notice } from "../../watch/notice.js";
+import { noticeMessage } from "../../watch/outbox/message.js";
+import { newHolderId } from "../../watch/source/holder.js";
+import type { EngineContext } from "./context.js";
+import {
+  type Conflict,
+  conflictError,
+  conflictsOf,
+  daemonWith,
+  declarationOf,
+  describeConflict,
+  fingerprintsOf,
+} from "./declaration.js";
+import type { Change, Inventory } from "./inventory.js";
+import type { Prepared } from "./network-engine.js";
+import { leaseTimes } from "./operator-lease.js";
+import { unmatchedNotice } from "./peer-monitors.js";
+import { pathOf } from "./resources.js";
+
+/** Replicas may differ for this long in silence, which a rolling restart fits in. */
+const ROLLOUT_MS = 300_000;
+const DAY_MS = 86_400_000;
+
+/** Publishes what this daemon's file declares, and follows what the other daemons on the store have published. */
+export class Peers {
+  current: { readonly version: string; readonly declarations: readonly Declaration[] } = {
+    version: "",
+    declarations: [],
+  };
+  private readonly holder = newHolderId();
+  private own: Declaration | undefined;
+  private renewedAt = 0;
+  private compared: readonly unknown[] = [];
+  /** By description. */
+  private conflicts = new Map<string, { conflict: Conflict; since: number; toldOnDay?: number }>();
+
+  constructor(
+    private readonly context: EngineContext,
+    private readonly operator: string | null,
+  ) {}
+
+  /** Throws if a daemon with another key uses one of the file's ids for something else. `write` tests that again. */
+  async prepare(inventory: Inventory): Promise<Prepared> {
+    const own = await declarationOf(inventory, this.operator);
+    const refuseConflicts = async (database: Database) => {
+      const { declarations } = await new DeclarationStore(database).others(this.holder, { running: true });
+      const strangers = declarations.filter(({ operator }) => operator !== this.operator);
+      const [conflict] = await conflictsOf(own, strangers, inventory);
+      if (conflict) throw conflictError(conflict);
+    };
+    await refuseConflicts(this.context.database);
+    return {
+      write: async (transaction) => {
+        await refuseConflicts(transaction);
+        await this.publish(transaction, own);
+        await this.withdrawLapsed(transaction);
+      },
+      stored: () => {
+        this.own = own;
+        this.renewedAt = this.context.clock.now();
+      },
+    };
+  }
+
+  /** Throws if the API is asked to store something under an id that another operator's file has. */
+  async refuseTaken(transaction: Database, { kind, id, body }: Change): Promise<void> {
+    if (body === undefined || (kind !== "sinks" && kind !== "monitors")) return;
+    const { declarations } = await new DeclarationStore(transaction).others(this.holder, { running: true });
+    const owner = declarations.find((other) => other.operator !== this.operator && fingerprintsOf(other, kind).has(id));
+    if (!owner) return;
+    const message = `${pathOf({ kind, id })} is declared in the config file of ${daemonWith(owner.operator)}`;
+    throw new InputError("read_only", message, { hint: "Use another id." });
+  }
+
+  /** Writes only when it is time to. */
+  async renew(): Promise<void> {
+    const { database, clock, leaseMs } = this.context;
+    const { everyMs, lengthMs } = leaseTimes(leaseMs);
+    const now = clock.now();
+    if (now - this.renewedAt < everyMs) return;
+    const store = new DeclarationStore(database);
+    if (!(await store.renew(this.holder, lengthMs))) {
+      await database.exclusively("resources", async (transaction) => this.own && this.publish(transaction, this.own));
+    }
+    // An outage of the store that kept this daemon from renewing kept the others too, so they get another turn.
+    const wasOnTime = clock.now() - this.renewedAt < lengthMs - everyMs;
+    this.renewedAt = clock.now();
+    if (wasOnTime && (await store.lapsed()).length > 0) {
+      await database.exclusively("resources", (transaction) => this.withdrawLapsed(transaction));
+    }
+  }
+
+  /** Call it once this daemon commits no more ledgers. */
+  async withdraw(): Promise<void> {
+    if (!this.own) return;
+    const withdraw = (transaction: Database) => new DeclarationStore(transaction).withdraw([this.holder]);
+    await this.context.database.exclusively("resources", withdraw);
+  }
+
+  async isCurrent(database: Database): Promise<boolean> {
+    const { version } = this.current;
+    return (await new DeclarationStore(database).version(this.holder)) === version;
+  }
+
+  /** True if there was something new. */
+  async refresh(): Promise<boolean> {
+    const { database } = this.context;
+    if (await this.isCurrent(database)) return false;
+    this.current = await new DeclarationStore(database).others(this.holder);
+    return true;
+  }
+
+  /** Tells of conflicts that no refusal prevented: between replicas, or with a daemon that was taken for stopped. */
+  async reportConflicts(inventory: Inventory): Promise<void> {
+    const { database, clock } = this.context;
+    const { own, current } = this;
+    const inputs = [own, current, inventory];
+    if (own && inputs.some((input, index) => input !== this.compared[index])) {
+      const found = (await conflictsOf(own, current.declarations, inventory)).map((conflict) => {
+        const text = describeConflict(conflict);
+        return [text, this.conflicts.get(text) ?? { conflict, since: clock.now() }] as const;
+      });
+      this.conflicts = new Map(found);
+      this.compared = inputs;
+    }
+    const day = Math.floor(Date.now() / DAY_MS);
+    for (const [message, known] of this.conflicts) {
+      const { kind, id, isReplica } = known.conflict;
+      if (known.toldOnDay === day || (isReplica && clock.now() - known.since < ROLLOUT_MS)) continue;
+      const { networks } = inventory.config;
+      const ofResource = kind === "sinks" ? [id] : inventory.resources.monitors.find((one) => one.id === id)?.notify;
+      const sinks = [...(ofResource ?? []), ...Object.values(networks).flatMap(({ notify }) => notify)];
+      const notice: Notice = { id: `${day}:${message}`, type: "resource.conflict", message, data: { kind, id } };
+      await this.tell(database, Object.keys(networks)[0] ?? "", notice, sinks);
+      known.toldOnDay = day;
+    }
+  }
+
+  private async publish(transaction: Database, own: Declaration): Promise<void> {
+    const { lengthMs } = leaseTimes(this.context.leaseMs);
+    for (const missed of await new DeclarationStore(transaction).publish(this.holder, own, lengthMs)) {
+      const { network, notify } = missed.monitor;
+      await this.tell(transaction, network, unmatchedNotice(missed), [...notify, ...(own.notify[network] ?? [])]);
+    }
+  }
+
+  private async withdrawLapsed(transaction: Database): Promise<void> {
+    const store = new DeclarationStore(transaction);
+    await store.withdraw(await store.lapsed());
+  }
+
+  private async tell(database: Database, network: string, notice: Notice, sinks: readonly string[]): Promise<void> {
+    const message = noticeMessage(network, notice, Date.now());
+    await new OutboxStore(database).append([{ message, sinks: [...new Set(sinks)] }]);
+    this.context.logger.warn({ network, notice: notice.type }, notice.message);
+  }
+}
