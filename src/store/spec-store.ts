@@ -5,7 +5,7 @@ interface Tables {
   contract_specs: { network: string; contract_id: string; wasm_hash: string | null; ledger: number; input: string };
 }
 
-/** Keeps the spec that was last imported for each contract. */
+/** Keeps the spec that was last imported for each contract, and under longer keys the older ones that monitors keep. */
 export class SqlSpecStore implements SpecStore {
   constructor(private readonly database: Database) {}
 
@@ -30,6 +30,15 @@ export class SqlSpecStore implements SpecStore {
       .onConflict((conflict) =>
         conflict.columns(["network", "contract_id"]).doUpdateSet(spec).where("contract_specs.ledger", "<=", ledger),
       )
+      .execute();
+  }
+
+  async remove(network: string, contractId: string): Promise<void> {
+    await this.database
+      .tables<Tables>()
+      .deleteFrom("contract_specs")
+      .where("network", "=", network)
+      .where("contract_id", "=", contractId)
       .execute();
   }
 }

@@ -16,6 +16,18 @@ export function cannotMatchNotice(monitor: string, reason: string): Notice {
   return { id: hashOf(message), type: "monitor.cannot_match", message, data: { monitor } };
 }
 
+/** Without a monitor, it is about all that name the contract. */
+export function oldSpecNotice(data: { monitor?: string; contractId: string; ledger: number }, reason: string): Notice {
+  const { monitor, contractId, ledger } = data;
+  const reading = monitor === undefined ? "is still read" : `the monitor ${monitor} still reads it`;
+  return {
+    id: `${monitor ?? ""}:${contractId}:${ledger}`,
+    type: "monitor.spec_outdated",
+    message: `${contractId} has had new code since ledger ${ledger}, and ${reading} with its old spec: ${reason}`,
+    data,
+  };
+}
+
 /** One a day for each filter that fails, however often it does. */
 export function whereErrorNotices(problems: readonly DecodeProblem[]): Notice[] {
   const notices = new Map<string, Notice>();

@@ -1,3 +1,4 @@
+import { breathe } from "../../base/breathe.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { InputError, SiderealError } from "../../errors.js";
@@ -10,6 +11,7 @@ import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, type NamedSpecs, subscribe } from "../../watch/monitors/subscribe.js";
 import { pick } from "./components.js";
 import type { NetworkContext } from "./context.js";
+import { type KeptSpecs, loadKeptSpecs, storeKeptSpecs } from "./kept-specs.js";
 
 export type PlanContext = Pick<NetworkContext, "network" | "settings" | "client" | "components" | "logger"> &
   Partial<Pick<NetworkContext, "database" | "signal">>;
@@ -23,6 +25,9 @@ export interface PlanInput {
 
 /** Undefined for a contract that has no spec on the chain. */
 type Imports = ReadonlyMap<string, ImportedSpec | undefined>;
+
+/** By monitor id. */
+type Kept = ReadonlyMap<string, KeptSpecs>;
 
 const IMPORTS_AT_ONCE = 8;
 
@@ -42,6 +47,44 @@ async function fromStore({ database, network }: PlanContext, contractId: string)
   return stored && { ...stored, spec: await loadSpec(stored.input) };
 }
 
+async function decoderOf(
+  { network, settings, components }: PlanContext,
+  input: PlanInput,
+  imports: Imports,
+  kept: Kept,
+) {
+  const specFor = ({ id }: Monitor, contractId: string) =>
+    (kept.get(id)?.get(contractId) ?? imports.get(contractId))?.spec;
+  const subscriptions = [...(await subscribe(input.monitors, input.specs, specFor)), ...(input.triggers ?? [])];
+  const createDecoder = pick(components.decoders, settings.decoder, "networks", network, "decoder");
+  return createDecoder(subscriptions, { networkPassphrase: settings.passphrase });
+}
+
+/** Why a monitor that imports its specs does not compile with these, if it does not. */
+async function whyUnfit(context: PlanContext, monitor: Monitor, imports: Imports, kept: KeptSpecs = new Map()) {
+  await breathe();
+  try {
+    await decoderOf(context, { monitors: [monitor], specs: {} }, imports, new Map([[monitor.id, kept]]));
+    return undefined;
+  } catch (error) {
+    if (error instanceof InputError) return error.message;
+    throw error;
+  }
+}
+
+/** The stored older specs of the monitors that do not fit the current ones. */
+async function keptInStore(context: PlanContext, monitors: readonly Monitor[], imports: Imports): Promise<Kept> {
+  const { database, network } = context;
+  const kept = new Map<string, KeptSpecs>();
+  if (!database) return kept;
+  for (const monitor of monitors) {
+    if (importedContracts(monitor).length === 0 || !(await whyUnfit(context, monitor, imports))) continue;
+    const specs = await loadKeptSpecs(new SqlSpecStore(database), network, monitor);
+    if (specs.size > 0) kept.set(monitor.id, specs);
+  }
+  return kept;
+}
+
 /** One network's monitors and event triggers, compiled together with the specs of the contracts that they name. */
 export class MonitorPlan {
   readonly monitors: ReadonlyMap<string, Monitor>;
@@ -51,6 +94,7 @@ export class MonitorPlan {
     private readonly context: PlanContext,
     readonly input: PlanInput,
     readonly imports: Imports,
+    readonly kept: Kept,
     readonly decoder: Decoder,
   ) {
     this.monitors = new Map(input.monitors.map((monitor) => [monitor.id, monitor]));
@@ -81,7 +125,12 @@ export class MonitorPlan {
         }
       };
       await Promise.all(Array.from({ length: IMPORTS_AT_ONCE }, work));
-      const plan = await MonitorPlan.of(context, input, imports);
+      const plan = await MonitorPlan.of(context, input, imports, new Map()).catch(async (error: unknown) => {
+        if (!(error instanceof InputError)) throw error;
+        const kept = await keptInStore(context, input.monitors, imports);
+        if (kept.size === 0) throw error;
+        return MonitorPlan.of(context, input, imports, kept);
+      });
       assertCanMatch(plan.decoder, (id) => mustMatch?.has(id) ?? false);
       return plan;
     };
@@ -94,13 +143,8 @@ export class MonitorPlan {
     }
   }
 
-  private static async of(context: PlanContext, input: PlanInput, imports: Imports): Promise<MonitorPlan> {
-    const { network, settings, components } = context;
-    const contractSpecs = new Map([...imports].flatMap(([id, found]) => (found ? [[id, found.spec] as const] : [])));
-    const subscriptions = [...(await subscribe(input.monitors, input.specs, contractSpecs)), ...(input.triggers ?? [])];
-    const createDecoder = pick(components.decoders, settings.decoder, "networks", network, "decoder");
-    const decoder = await createDecoder(subscriptions, { networkPassphrase: settings.passphrase });
-    return new MonitorPlan(context, input, imports, decoder);
+  private static async of(context: PlanContext, input: PlanInput, imports: Imports, kept: Kept): Promise<MonitorPlan> {
+    return new MonitorPlan(context, input, imports, kept, await decoderOf(context, input, imports, kept));
   }
 
   /** The contracts whose imported specs this ledger makes out of date. */
@@ -114,10 +158,29 @@ export class MonitorPlan {
     );
   }
 
-  /** Throws an InputError if a monitor does not fit the contract's new spec. */
-  async afterUpgrade(contractId: string, ledger: number): Promise<MonitorPlan> {
-    const imports = new Map(this.imports).set(contractId, await fromChain(this.context, contractId, ledger));
-    return MonitorPlan.of(this.context, this.input, imports);
+  /**
+   * Moves each monitor that fits the contract's new spec on to it. `unfit` says why each of the others keeps its old one.
+   * Throws an InputError if the new spec cannot be read.
+   */
+  async afterUpgrade(contractId: string, ledger: number): Promise<{ plan: MonitorPlan; unfit: Map<string, string> }> {
+    const { context, input } = this;
+    const imports = new Map(this.imports).set(contractId, await fromChain(context, contractId, ledger));
+    const kept = new Map(this.kept);
+    const unfit = new Map<string, string>();
+    for (const monitor of input.monitors) {
+      if (!importedContracts(monitor).includes(contractId)) continue;
+      const own = new Map(kept.get(monitor.id));
+      const old = own.get(contractId) ?? this.imports.get(contractId);
+      own.delete(contractId);
+      const reason = await whyUnfit(context, monitor, imports, own);
+      if (reason !== undefined && old) {
+        own.set(contractId, old);
+        unfit.set(monitor.id, reason);
+      }
+      if (own.size > 0) kept.set(monitor.id, own);
+      else kept.delete(monitor.id);
+    }
+    return { plan: await MonitorPlan.of(context, input, imports, kept), unfit };
   }
 
   /** Stores the specs that `previous` did not have. */
@@ -125,6 +188,10 @@ export class MonitorPlan {
     for (const [contractId, found] of this.imports) {
       if (!found || found.ledger === previous?.imports.get(contractId)?.ledger) continue;
       await store.put(this.context.network, contractId, found);
+    }
+    for (const monitor of this.input.monitors) {
+      const specs = { before: previous?.kept.get(monitor.id), now: this.kept.get(monitor.id) };
+      await storeKeptSpecs(store, this.context.network, monitor, specs);
     }
   }
 }

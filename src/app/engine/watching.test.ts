@@ -6,6 +6,8 @@ import { testSandbox } from "../../../test/support/sandbox.js";
 import { defineContract } from "../../sandbox/index.js";
 import { OutboxHistory } from "../../store/outbox-history.js";
 import { SuspensionStore } from "../../store/suspension-store.js";
+import { monitorSchema } from "../../watch/monitors/monitor-schema.js";
+import { MonitorPlan } from "./monitor-plan.js";
 import { replaySuspension } from "./replay-suspension.js";
 
 const payments = { id: "payments", network: "local", select: { operations: ["payment"] }, notify: ["hook"] };
@@ -176,6 +178,41 @@ describe("a contract's own spec", () => {
   test("checks the filter at the start", async () => {
     const { sandbox, config } = await watched("args.olt > 1");
     await expect(testDaemon(sandbox, config)).rejects.toThrow(/no field olt. Did you mean old.*\^/s);
+  });
+
+  test("moves on for each monitor that fits it, also in the next process to read", async () => {
+    const { sandbox, receiver, from, sinks } = await setUp();
+    const pool = (borrowed, swapped) =>
+      defineContract({
+        events: {
+          Borrow: { prefix: ["borrow"], topics: borrowed, data: { amount: "u32" } },
+          Swap: { prefix: ["swap"], data: { [swapped]: "u32" } },
+        },
+        functions: { go: { inputs: { n: "u32" }, run: (env, n) => env.publish("Borrow", { term: 9, amount: n }) } },
+      });
+    const id = sandbox.deploy(pool({}, "amount_in"));
+    const monitor = (name, where) => ({ ...payments, id: name, select: { events: [name], addresses: [id] }, where });
+    const monitors = [monitor("borrow", "args.amount > 0"), monitor("swap", "args.amount_in > 0")];
+    const first = await testDaemon(sandbox, { sinks, monitors });
+    const { context, plan: standby } = first.network.watching;
+    await sandbox.confirm(await sandbox.upgrade(id, pool({ term: "u32" }, "sold")));
+    await sandbox.call(from, id, "go", [1]);
+    await eventually(() => amounts(receiver)).toEqual([1]);
+    const notices = () => receiver.accepted().filter(({ json }) => json.type !== "monitor.match");
+    await eventually(notices).toMatchObject([{ json: { type: "monitor.spec_outdated", data: { monitor: "swap" } } }]);
+    // A replica that takes the source over has a plan from before the upgrade.
+    const adopted = await MonitorPlan.compile(context, standby.input, standby);
+    const fieldsOf = ({ spec }) => spec.events.flatMap(({ params }) => params.map(({ name }) => name));
+    expect([...adopted.kept.keys()]).toEqual(["swap"]);
+    expect(fieldsOf(adopted.kept.get("swap").get(id))).toContain("amount_in");
+    expect(fieldsOf(adopted.imports.get(id))).toContain("term");
+    await first.stop();
+
+    const second = await testDaemon(sandbox, first.config);
+    await sandbox.call(from, id, "go", [2]);
+    await eventually(() => [...new Set(amounts(receiver))]).toEqual([1, 2]);
+    const body = monitorSchema.parse({ ...monitors[1], id: "new" });
+    await expect(second.daemon.change({ kind: "monitors", id: "new", body })).rejects.toThrow("no field amount_in");
   });
 
   test("stays when the filter does not fit the upgrade, until the filter is mended", async () => {

@@ -16,7 +16,13 @@ import { pick, type Source } from "./components.js";
 import type { NetworkContext } from "./context.js";
 import { enqueue } from "./enqueue.js";
 import type { Keeping } from "./keeping.js";
-import { cannotMatchNotice, MisfitNotices, unknownFeesNotices, whereErrorNotices } from "./monitor-notices.js";
+import {
+  cannotMatchNotice,
+  MisfitNotices,
+  oldSpecNotice,
+  unknownFeesNotices,
+  whereErrorNotices,
+} from "./monitor-notices.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 
 export interface MonitorStatus {
@@ -89,16 +95,28 @@ export class Watching {
   }
 
   async apply(input: PlanInput): Promise<void> {
-    const { network, database, logger, notify } = this.context;
+    const { database, notify } = this.context;
     const plan = await MonitorPlan.compile(this.context, input, this.plan);
     await plan.storeImports(new SqlSpecStore(database), this.plan);
-    const before = new Set(this.plan?.decoder.warnings.map(({ subscriptionId, message }) => subscriptionId + message));
+    for (const notice of this.newWarnings(plan, this.plan)) await notify(notice);
+    this.plan = plan;
+  }
+
+  /** Logs the warnings that `previous` did not have, and gives a notice in place of each that means no match at all. */
+  private newWarnings(plan: MonitorPlan, previous: MonitorPlan | undefined): Notice[] {
+    const { network, logger } = this.context;
+    const notices: Notice[] = [];
+    const before = new Set(previous?.decoder.warnings.map(({ subscriptionId, message }) => subscriptionId + message));
     for (const { subscriptionId: monitor, message, cannotMatch } of plan.decoder.warnings) {
       if (before.has(monitor + message)) continue;
-      if (cannotMatch && plan.monitors.has(monitor)) await notify(cannotMatchNotice(monitor, message));
+      if (cannotMatch && plan.monitors.has(monitor)) notices.push(cannotMatchNotice(monitor, message));
       else logger.warn({ network, monitor }, message);
     }
-    this.plan = plan;
+    for (const [monitor, specs] of plan.kept) {
+      if (previous?.kept.has(monitor)) continue;
+      logger.warn({ network, monitor, contractIds: [...specs.keys()] }, "The filter fits only a contract's old spec");
+    }
+    return notices;
   }
 
   monitorStatus(id: string): MonitorStatus {
@@ -163,17 +181,14 @@ export class Watching {
     let next = plan;
     for (const contractId of contractIds) {
       try {
-        next = await next.afterUpgrade(contractId, ledger);
+        const { plan: upgraded, unfit } = await next.afterUpgrade(contractId, ledger);
+        for (const [monitor, reason] of unfit) notices.push(oldSpecNotice({ monitor, contractId, ledger }, reason));
+        notices.push(...this.newWarnings(upgraded, next));
+        next = upgraded;
         this.context.logger.info({ contractId, ledger }, "Imported the spec of an upgraded contract");
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        const message = `${contractId} has had new code since ledger ${ledger}, and is still read with its old spec: ${error.message}`;
-        notices.push({
-          id: `${contractId}:${ledger}`,
-          type: "monitor.spec_outdated",
-          message,
-          data: { contractId, ledger },
-        });
+        notices.push(oldSpecNotice({ contractId, ledger }, error.message));
       }
     }
     return { next, notices };

@@ -23,7 +23,7 @@ export function importedContracts({ spec, select }: Monitor): string[] {
 export async function subscribe(
   monitors: readonly Monitor[],
   specs: NamedSpecs,
-  imported: ReadonlyMap<string, Spec> = new Map(),
+  importedFor: (monitor: Monitor, contractId: string) => Spec | undefined = () => undefined,
 ): Promise<Subscription[]> {
   const compiled = new Map<string, Spec>();
   const subscriptions: Subscription[] = [];
@@ -35,7 +35,7 @@ export async function subscribe(
     const own = compiled.get(key);
     const contractSpecs = new Map<string, Spec>();
     for (const contractId of importedContracts(monitor)) {
-      const found = imported.get(contractId);
+      const found = importedFor(monitor, contractId);
       if (found) contractSpecs.set(contractId, found);
     }
     subscriptions.push({ id, specs: own && [own], contractSpecs, select, where, includeFailed, addressFormat });
