@@ -9,7 +9,7 @@ import { matchEvents } from "./match-events.js";
 import { matchTransactions } from "./match-transactions.js";
 import { misread } from "./misread.js";
 import { EventNeeds } from "./needs.js";
-import { selectedValues, selectorWarnings } from "./reach.js";
+import { assetTest, eventsHaveMuxedIds, selectedValues, selectorWarnings } from "./reach.js";
 import { Routes } from "./routes.js";
 import { type Selection, Selections, wantsTransactions } from "./selection.js";
 import { assertSelector } from "./selector.js";
@@ -36,20 +36,22 @@ export interface Decoder {
 }
 
 /** Compiles each distinct filter once. The expression engine is loaded only if there is one. */
-async function whereCompiler(subscriptions: readonly Subscription[]) {
+async function whereCompiler(subscriptions: readonly Subscription[], networkPassphrase: string) {
   const needed = subscriptions.some(({ where }) => where !== undefined);
   const engine = needed ? await import("./expressions/where.js") : undefined;
   const known = new Map<Selection, Map<string, Where>>();
-  return ({ where: source, includeFailed = false, exact }: Subscription, selection: Selection): Where | undefined => {
+  return (subscription: Subscription, selection: Selection): Where | undefined => {
+    const { where: source, includeFailed = false, exact, select } = subscription;
     if (source === undefined || !engine) return undefined;
     const compiled = known.get(selection) ?? new Map<string, Where>();
-    const key = `${includeFailed} ${source}`;
+    const hasAsset = source.includes("asset") ? assetTest(subscription, selection, networkPassphrase) : undefined;
+    const key = JSON.stringify([includeFailed, source, hasAsset && select?.addresses]);
     const where =
       compiled.get(key) ??
       engine.compileWhere(source, selection.candidates, {
         transactions: wantsTransactions(selection),
         misread: (occurrence, field) => misread(selection, occurrence, field),
-        selected: selectedValues(selection, includeFailed),
+        selected: { ...selectedValues(selection, includeFailed), hasAsset },
         exact,
       });
     known.set(selection, compiled.set(key, where));
@@ -70,7 +72,7 @@ export async function createDecoder(
   { networkPassphrase }: { readonly networkPassphrase: string },
 ): Promise<Decoder> {
   const selections = new Selections(networkPassphrase);
-  const compileWhere = await whereCompiler(subscriptions);
+  const compileWhere = await whereCompiler(subscriptions, networkPassphrase);
   const vocabulary = new Vocabulary();
   const events = new Routes(["contract", "account", "muxed"]);
   const calls = new Routes(["contract", "muxedContract", "account", "muxed"]);
@@ -97,7 +99,9 @@ export async function createDecoder(
     const subscriber = { id, where, includeFailed, includeUnreadable, format, contractIds };
     const route = (routes: Routes, wanted: boolean) => (wanted ? routes.add(selection, subscriber, addresses) : []);
     const reached = new Set([
-      ...route(events, !selection.events.isEmpty),
+      ...route(events, !selection.events.isEmpty).filter(
+        ({ kind }) => kind !== "muxed" || eventsHaveMuxedIds(selection),
+      ),
       ...route(calls, !selection.calls.isEmpty),
       ...route(hostFunctions, selection.hostFunctions.size > 0),
       ...route(operations, selection.operations.size > 0),
@@ -110,6 +114,7 @@ export async function createDecoder(
     for (const warning of selectorWarnings(subscription, selection, unreached))
       warnings.push({ subscriptionId: id, ...warning });
     for (const message of where?.mistakes ?? []) warnings.push({ subscriptionId: id, message, cannotMatch: true });
+    for (const message of where?.doubts ?? []) warnings.push({ subscriptionId: id, message });
   };
 
   for (const subscription of subscriptions) {

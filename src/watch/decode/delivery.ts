@@ -11,6 +11,9 @@ export function misfitKey({ subscriptionId, contractId, listed, declared }: Misf
   return `${subscriptionId} ${listed ? contractId : "*"} ${declared}`;
 }
 
+const OWN_SPEC_ADVICE =
+  "The event is read raw, so the filter may pass over it. Give a spec that declares it, or filter on args.topics and args.data";
+
 function adviceOn(listed: boolean, isRead: boolean, isFiltered: boolean): string {
   const cause = listed
     ? "It may have been upgraded: update the spec"
@@ -21,13 +24,15 @@ function adviceOn(listed: boolean, isRead: boolean, isFiltered: boolean): string
   return `${cause}. Until then, what does not fit ${isRead ? reading : "is left out"}`;
 }
 
-/** A thing that does not fit the entry of a supplied spec that declares it. */
+/** A thing that does not fit the entry of a spec that declares it. */
 export interface Unfitting {
   readonly id: string;
   readonly contractId: string;
   readonly entry: { readonly name: string; readonly params: readonly Param[] };
   /** Whether it was read all the same, raw or by a catalog. */
   readonly isRead: boolean;
+  /** Set if the entry is the contract's own. Then only a filter can lose the thing, and there is no spec to update. */
+  readonly isImported?: boolean;
 }
 
 /** Hands decoded things to subscribers, and keeps the problems met on the way. */
@@ -68,14 +73,16 @@ export class Delivery {
   }
 
   /** Notes, once for each subscriber and contract, that a spec's entry does not fit. */
-  misfit({ subscribers }: Group, { id, contractId, entry, isRead }: Unfitting): void {
+  misfit({ subscribers }: Group, { id, contractId, entry, isRead, isImported }: Unfitting): void {
     for (const { id: subscriptionId, contractIds, where } of subscribers) {
+      if (isImported && !where) continue;
       const listed = contractIds.has(contractId);
       const key = `${subscriptionId} ${contractId} ${entry.name}`;
       if (this.misfits.has(key)) continue;
       this.misfits.add(key);
       const declared = `${entry.name}(${entry.params.map(({ name, type }) => `${name}: ${type}`).join(", ")})`;
-      const reason = `${contractId} does not follow the spec's ${declared}. ${adviceOn(listed, isRead, where !== undefined)}`;
+      const advice = isImported ? OWN_SPEC_ADVICE : adviceOn(listed, isRead, where !== undefined);
+      const reason = `${contractId} does not follow the spec's ${declared}. ${advice}`;
       this.problems.push({ kind: "undecodable", id, reason, misfit: { subscriptionId, contractId, listed, declared } });
     }
   }

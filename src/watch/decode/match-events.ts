@@ -27,6 +27,32 @@ function hasSecondTopic({ secondTopics }: Selection, event: EventView, vocabular
   return second !== undefined && secondTopics.has(second) && scValText(event.bytes, event.firstTopicAt) !== undefined;
 }
 
+/** The entry whose first topic this event has as its second, as `Vault, deposit` has that of `deposit`. */
+function movedEntry(selection: Selection, event: EventView, vocabulary: Vocabulary): EventPlan | undefined {
+  const { movableTopics, firstTopics, events, assetParams } = selection;
+  if (movableTopics.size === 0) return undefined;
+  const second = vocabulary.inScVal(event.bytes, event.topicsAt[1]);
+  if (second === undefined || !movableTopics.has(second)) return undefined;
+  const first = scValText(event.bytes, event.firstTopicAt);
+  if (first === undefined || firstTopics.has(first)) return undefined;
+  return events
+    .plansFor(event.contractId, second)
+    .find(({ name, params }) => name === second && !assetParams.has(params));
+}
+
+function isCandidate(
+  selection: Selection,
+  event: EventView,
+  name: string | undefined,
+  vocabulary: Vocabulary,
+): boolean {
+  return (
+    selection.events.accepts(name) ||
+    hasSecondTopic(selection, event, vocabulary) ||
+    movedEntry(selection, event, vocabulary) !== undefined
+  );
+}
+
 function hasFixedTopics({ laterTopics = [] }: EventPlan, { bytes, topicsAt }: EventView): boolean {
   return laterTopics.every((topic, index) => {
     const at = topicsAt[index + 1];
@@ -48,7 +74,7 @@ function occurrenceOf(
   return { id: event.id, kind: "event", name, schema, address, args, block, tx: status ? { hash, status } : { hash } };
 }
 
-/** `missed` is the first supplied entry that has the event's fixed topics, if no supplied entry fits. */
+/** `missed` is the first supplied entry that has the event's fixed topics, if no supplied entry fits, or else a moved one. */
 function readEvent(
   selection: Selection,
   event: EventView,
@@ -67,6 +93,7 @@ function readEvent(
     }
     if (!missed && plan.name !== "" && supplied.has(plan) && hasFixedTopics(plan, event)) missed = plan;
   }
+  missed ??= movedEntry(selection, event, vocabulary);
   // Every token has events of these names, so a spec for an NFT's transfer would otherwise report all payments.
   const isOutgrown = missed !== undefined && readsMisfits && !TOKEN_EVENTS.has(missed.name);
   const readsRaw = isOutgrown || events.acceptsRaw(name) || hasSecondTopic(selection, event, vocabulary);
@@ -115,12 +142,14 @@ export function matchEvents(
       const name = knownName(event, vocabulary);
       for (const group of groups) {
         const { selection } = group;
-        if (!selection.events.accepts(name) && !hasSecondTopic(selection, event, vocabulary)) continue;
+        if (!isCandidate(selection, event, name, vocabulary)) continue;
         const read = (format: AddressFormat) => {
           const { occurrence, missed } = readEvent(selection, event, name, index, block, format);
           if (missed) {
             const entry = { name: missed.schema, params: missed.params };
-            delivery.misfit(group, { id: event.id, contractId: event.contractId, entry, isRead: Boolean(occurrence) });
+            const { id, contractId } = event;
+            const isImported = !selection.supplied.has(missed);
+            delivery.misfit(group, { id, contractId, entry, isRead: Boolean(occurrence), isImported });
           }
           return occurrence;
         };

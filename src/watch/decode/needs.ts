@@ -7,9 +7,12 @@ type Topics = Pick<SourceNeeds["events"][number], "names" | "secondTopics">;
 /** What narrows a filter besides its topics. */
 type Scope = "contractIds" | "accounts" | "anywhere";
 
-function topicsOf({ events, secondTopics }: Selection, keep: (name: string) => boolean = () => true): Topics {
+function topicsOf(
+  { events, secondTopics, movableTopics }: Selection,
+  keep: (name: string) => boolean = () => true,
+): Topics {
   if (!events.names) return {};
-  const seconds = [...secondTopics].filter(keep).sort();
+  const seconds = [...new Set([...secondTopics, ...movableTopics])].filter(keep).sort();
   return { names: [...events.names].filter(keep).sort(), ...(seconds.length > 0 && { secondTopics: seconds }) };
 }
 

@@ -1,5 +1,5 @@
 // What a selector can reach, and so what is said of one that reaches nothing.
-import { type Address, baseAddress, formatAddress } from "../../chain/xdr/address.js";
+import { type Address, assetContractId, baseAddress, formatAddress } from "../../chain/xdr/address.js";
 import { printable } from "../../printable.js";
 import { assetFunctions } from "./catalogs/asset-interface.js";
 import { classicOperations, EVERY_FUNCTION } from "./catalogs/classic.js";
@@ -25,13 +25,45 @@ export function selectedValues(selection: Selection, includeFailed: boolean): Se
     ],
     names: anyName ? undefined : names,
     schemas: [...events.plans.map(({ schema }) => schema), ...calls.plans.map(({ name }) => name), ...classicNames],
+    declared: selection.declared,
+    onlyFees: onlyFees(selection),
+    unlistedNames: anyName && events.names && calls.names ? [...TOKEN_EVENTS].filter((it) => !names.includes(it)) : [],
     addressLetters: [events.isEmpty ? "" : "C", calls.isEmpty ? "" : "CW", classic.length > 0 ? "G" : ""].join(""),
   };
+}
+
+function onlyFees(selection: Selection): SelectedValues["onlyFees"] {
+  const { events, assetParams } = selection;
+  if (wantsTransactions(selection) || events.names?.size !== 1 || !events.names.has("fee")) return undefined;
+  if (events.plans.length === 0 || !events.plans.every(({ params }) => assetParams.has(params))) return undefined;
+  return events.hasRaw ? "any" : "network";
+}
+
+/** Whether an asset can be that of a match, where only listed contracts' events are selected and the catalog types them. */
+export function assetTest(
+  { select }: Subscription,
+  selection: Selection,
+  networkPassphrase: string,
+): ((asset: string) => boolean) | undefined {
+  const listed = select?.addresses;
+  // A config is first checked without its network, from which an asset's contract is derived.
+  if (!networkPassphrase || !listed?.every((address) => address.startsWith("C"))) return undefined;
+  const withAsset = selection.candidates.filter((params) => params.some(({ name }) => name === "asset"));
+  if (!withAsset.every((params) => selection.assetParams.has(params))) return undefined;
+  return (asset) => listed.includes(assetContractId(asset, networkPassphrase) ?? "");
+}
+
+/** Token events name accounts without their ids. Only a transfer and a mint have one, in their data. */
+export function eventsHaveMuxedIds({ events }: Selection): boolean {
+  if (!events.names) return true;
+  return [...events.names].some((name) => !TOKEN_EVENTS.has(name) || name === "transfer" || name === "mint");
 }
 
 function whyUnreached(address: Address): string {
   const text = formatAddress(address);
   const base = baseAddress(text);
+  if (address.kind === "muxed")
+    return `Nothing selected can have the address ${text}: these events have no muxed id. List ${base}`;
   const id = base === text ? "" : ` && args.to_muxed_id == ${address.payload.readBigUInt64BE(32)}`;
   const advice =
     address.kind === "contract"

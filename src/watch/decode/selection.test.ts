@@ -4,6 +4,7 @@ import { account, buildLedger, call, contract, sc } from "../../../test/support/
 import { decoded, emitting, found } from "../../../test/support/selecting.js";
 import { monitorSchema } from "../monitors/monitor-schema.js";
 import { scan } from "../scan.js";
+import { createDecoder } from "./decoder.js";
 import { loadSpec } from "./specs/load-spec.js";
 
 const [pool, stranger] = ["pool", "stranger"].map(contract);
@@ -104,6 +105,45 @@ describe("an event that no longer fits a supplied spec", () => {
     const submitting = (failed) => decoded([subscription], [{ operations: [call(pool, "submit")], failed }]);
     expect((await submitting(false)).problems).toMatchObject([{ misfit: { declared: "submit(n: u32)" } }]);
     expect((await submitting(true)).problems).toEqual([]);
+  });
+});
+
+describe("an event whose name has moved to the second topic", () => {
+  const user = account("user");
+  const moved = (name) =>
+    emitting({ contract: pool, topics: [sc.symbol("Vault"), sc.symbol(name), sc.address(user)], data: sc.i128(1n) });
+  const told = [{ misfit: { contractId: pool, declared: "borrow(amount: i128)" } }];
+  const where = "args.amount > 0";
+
+  test.each([[[pool]], [[user]], [undefined]])("is a misfit of a supplied spec (addresses: %j)", async (addresses) => {
+    const subscription = { specs, select: { events: ["borrow"], addresses } };
+    const plain = await decoded([subscription], moved("borrow"));
+    expect([schemas(plain), plain.problems]).toMatchObject([[null], told]);
+    const filtered = await decoded([{ ...subscription, where }], moved("borrow"));
+    expect([schemas(filtered), filtered.problems]).toMatchObject([[], told]);
+  });
+
+  test("is told of under an imported spec if a filter may lose it", async () => {
+    const subscription = {
+      contractSpecs: new Map([[pool, specs[0]]]),
+      select: { events: ["borrow"], addresses: [pool] },
+    };
+    const plain = await decoded([subscription], moved("borrow"));
+    expect([schemas(plain), plain.problems]).toEqual([[null], []]);
+    expect((await decoded([{ ...subscription, where }], moved("borrow"))).problems).toMatchObject(told);
+  });
+
+  test("is not raw under a token's name, and opens no window", async () => {
+    const nft = [await loadSpec({ events: { mint: { data: [{ token_id: "u32" }] } } })];
+    expect(schemas(await decoded([{ specs: nft }], moved("mint")))).toEqual([]);
+    expect(schemas(await decoded([{ specs, exact: true }], moved("borrow")))).toEqual([]);
+  });
+
+  test("is asked of the node", async () => {
+    const { needs } = await createDecoder([{ id: "m", specs, select: { events: ["borrow"] } }], {
+      networkPassphrase: "",
+    });
+    expect(needs.events).toEqual([{ names: ["borrow"], secondTopics: ["borrow"] }]);
   });
 });
 

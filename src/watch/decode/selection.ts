@@ -27,6 +27,14 @@ export interface Selection {
   readonly secondTopics: ReadonlySet<string>;
   /** The plans that came with the subscription. Unlike imported ones, they do not follow a contract's upgrades. */
   readonly supplied: ReadonlySet<object>;
+  /** The first topics of the selected entries, supplied or imported. An upgrade may move one into second place. */
+  readonly movableTopics: ReadonlySet<string>;
+  /** Every name and schema that the specs and the catalogs declare, selected or not. */
+  readonly declared: ReadonlySet<string>;
+  /** The first topics that the supplied and imported specs declare, selected or not. */
+  readonly firstTopics: ReadonlySet<string>;
+  /** The candidates that are the asset catalog's events. */
+  readonly assetParams: ReadonlySet<readonly Param[]>;
   /** Whether an event that does not fit its supplied entry is read raw, although no catalog would read it. */
   readonly readsMisfits: boolean;
 }
@@ -150,6 +158,12 @@ export class Selections {
     const hosted = hostPlans.filter(wantsFunction);
     const operations =
       whole && has("classic") ? classicOperations : selectOperations(select.operations ?? [], has("classic"));
+    const catalogEvents = new Set(this.asset.events);
+    const firstTopicsOf = (plans: readonly EventPlan[]) =>
+      new Set(plans.flatMap((plan) => (plan.name === "" || catalogEvents.has(plan) ? [] : plan.name)));
+    const allPlans = [...everything, this.asset];
+    const allEvents = allPlans.flatMap((plans) => plans.events);
+    const allOthers = [...allPlans.flatMap((plans) => plans.functions), ...hostFunctions, ...classicOperations];
     return {
       events,
       calls,
@@ -166,6 +180,13 @@ export class Selections {
       ],
       readsMisfits: readsMisfits(subscription),
       secondTopics: exact ? new Set() : events.rawNames,
+      movableTopics: firstTopicsOf(exact ? [] : events.plans),
+      declared: new Set([
+        ...allEvents.flatMap(({ name, schema }) => [name, schema]),
+        ...allOthers.map(({ name }) => name),
+      ]),
+      firstTopics: firstTopicsOf(allEvents),
+      assetParams: new Set(this.asset.events.map(({ params }) => params)),
       supplied: new Set(supplied.flatMap((spec) => [...spec.events, ...spec.functions])),
     };
   }

@@ -4,12 +4,12 @@ import { parseAddress } from "../../../chain/xdr/address.js";
 import { messageOf } from "../../../errors.js";
 import { nearestNames } from "../nearest.js";
 import type { Shape } from "../specs/spec.js";
+import { constantOf } from "./constants.js";
 import { type Comparison, misspellingIn } from "./literals.js";
-import { childrenOf, fieldAccessOf, loopOf, textOf } from "./syntax.js";
+import { itemsOf, type Operand, operandsOf, type Scope, shapeOf } from "./operands.js";
+import { bindingOf, childrenOf, loopOf, textOf } from "./syntax.js";
 
-type Scope = ReadonlyMap<string, Shape>;
-
-const ANY: Shape = { kind: "any" };
+const MAX_COMPARISONS = 10_000;
 const CEL_TYPES = { any: "dyn", option: "dyn", bool: "bool", integer: "int", string: "string", address: "string" };
 
 /** Returns the expression's CEL type and its comparisons with literals, or throws a CEL error that points at the mistake. */
@@ -17,7 +17,7 @@ export function checkExpression(
   base: Environment,
   source: string,
   variables: Record<string, Shape>,
-): { type: string; comparisons: Comparison[] } {
+): { type: string; root: ASTNode; comparisons: Comparison[] } {
   const environment = base.clone({ unlistedVariablesAreDyn: false });
   let structs = 0;
   const declare = (shape: Shape): string => {
@@ -32,12 +32,12 @@ export function checkExpression(
 
   const parsed = environment.parse(source);
   const comparisons: Comparison[] = [];
-  inspect(parsed.ast, new Map(Object.entries(variables)), comparisons);
+  inspect(parsed.ast, { variables: new Map(Object.entries(variables)), locals: new Map() }, comparisons);
   const { type = "dyn", error } = parsed.check();
   if (error?.code === "unknown_variable") {
     throw new CelTypeError(`${error.summary}. The variables are ${Object.keys(variables).join(", ")}`, nodeOf(error));
   }
-  if (!error) return { type, comparisons };
+  if (!error) return { type, root: parsed.ast, comparisons };
   // CEL says only that it has no == for two types.
   const refused = comparisons.filter(({ node }) => node === nodeOf(error));
   const [advice] = refused.flatMap((comparison) => misspellingIn(comparison)?.advice ?? []);
@@ -50,42 +50,57 @@ function nodeOf(error: { node?: unknown }): ASTNode | undefined {
 
 /** Finds what CEL's own checker lets through, and would then never match: has(args.typo), a mistyped address. */
 function inspect(node: ASTNode, scope: Scope, found: Comparison[], negated = false): void {
+  const having = (variable: string, operands: readonly Operand[]) => ({
+    ...scope,
+    locals: new Map(scope.locals).set(variable, operands),
+  });
   const loop = loopOf(node);
   if (loop) {
     inspect(loop.list, scope, found);
-    const inner = new Map(scope).set(loop.variable, elementOf(shapeOf(loop.list, scope)));
+    const [declaration] = childrenOf(node).slice(1);
+    const inner = having(loop.variable, itemsOf(loop.list, scope, declaration));
     for (const part of loop.body) inspect(part, inner, found, negated);
+    return;
+  }
+  const binding = bindingOf(node);
+  if (binding) {
+    inspect(binding.value, scope, found);
+    inspect(binding.body, having(binding.variable, operandsOf(binding.value, scope)), found, negated);
     return;
   }
   for (const child of childrenOf(node)) inspect(child, scope, found, node.op === "!_" ? !negated : negated);
   shapeOf(node, scope);
 
-  const note = (subject: ASTNode, shape: Shape, literal: ASTNode) => {
+  const note = (subjects: readonly Operand[], literals: readonly Operand[], subjectIsLeft: boolean) => {
+    const pairs = subjects.length * literals.length;
+    const wantsEqual = (node.op === "!=") === negated;
     // What a function makes of a value is left alone, so string(x) is a way to compare any text.
-    if (literal.op !== "value" || !["id", ".", "[]"].includes(subject.op)) return;
-    const access = fieldAccessOf(subject);
-    const owner = access && shapeOf(access.owner, scope);
-    found.push({ node, subject, shape, owner, literal, wantsEqual: (node.op === "!=") === negated });
+    const values = subjects.filter((subject) => ["id", ".", "[]"].includes(subject.node.op));
+    for (const { node: literal } of literals.filter((it) => constantOf(it.node) !== undefined)) {
+      for (const { node: subject, shape, owner, path } of values) {
+        if (subjects.length === 1 && node.op !== "rcall") checkComparison(shape, literal);
+        found.push({ node, subject, shape, owner, path, literal, subjectIsLeft, pairs, wantsEqual });
+      }
+    }
+    if (found.length > MAX_COMPARISONS) {
+      throw new CelTypeError(
+        `The expression compares more than ${MAX_COMPARISONS} pairs of a value and a literal`,
+        node,
+      );
+    }
   };
   if (node.op === "==" || node.op === "!=" || node.op === "in") {
-    const [left, right] = node.args;
-    const leftShape = shapeOf(left, scope);
-    const rightShape = node.op === "in" ? elementOf(shapeOf(right, scope)) : shapeOf(right, scope);
-    for (const item of right.op === "list" ? right.args : [right]) checkComparison(leftShape, item);
-    checkComparison(rightShape, left);
-    for (const item of node.op === "in" ? membersOf(right) : [right]) note(left, leftShape, item);
-    note(right, rightShape, left);
+    const lefts = operandsOf(node.args[0], scope);
+    const rights = node.op === "in" ? itemsOf(node.args[1], scope) : operandsOf(node.args[1], scope);
+    note(lefts, rights, true);
+    note(rights, lefts, false);
   }
   if (node.op !== "rcall") return;
   const [method, text, [argument]] = node.args;
   if (method === "matches") checkLiteral(argument, (pattern) => RE2JS.compile(pattern));
-  if (argument && ["startsWith", "endsWith", "contains"].includes(method)) note(text, shapeOf(text, scope), argument);
-}
-
-/** What `in` looks among, where that is written out. */
-function membersOf(node: ASTNode): readonly ASTNode[] {
-  if (node.op === "map") return node.args.map(([key]) => key);
-  return node.op === "list" ? node.args : [];
+  if (argument && ["startsWith", "endsWith", "contains"].includes(method)) {
+    note(operandsOf(text, scope), operandsOf(argument, scope), true);
+  }
 }
 
 /** Refuses a text that a value of this shape can never equal. */
@@ -115,27 +130,4 @@ function checkLiteral(node: ASTNode | undefined, parse: (text: string) => unknow
   } catch (error) {
     throw new CelTypeError(messageOf(error), node);
   }
-}
-
-function present(shape: Shape): Shape {
-  return shape.kind === "option" ? present(shape.of) : shape;
-}
-
-function elementOf(shape: Shape): Shape {
-  return shape.kind === "list" ? present(shape.of) : ANY;
-}
-
-function shapeOf(node: ASTNode, scope: Scope): Shape {
-  if (node.op === "id") return present(scope.get(node.args) ?? ANY);
-  const access = fieldAccessOf(node);
-  if (!access) return node.op === "[]" ? elementOf(shapeOf(node.args[0], scope)) : ANY;
-  const owner = shapeOf(access.owner, scope);
-  if (owner.kind !== "struct") return ANY;
-  const field = owner.fields.find(({ name }) => name === access.field);
-  if (field) return present(field.shape);
-
-  const names = owner.fields.map(({ name }) => name);
-  const path = node.input.slice(access.owner.start, access.owner.end);
-  const advice = names.length > 0 ? `Did you mean ${nearestNames(access.field, names).join(" or ")}?` : "It has none";
-  throw new CelTypeError(`${path} has no field ${access.field}. ${advice}`, node);
 }

@@ -9,10 +9,12 @@ import type { Value } from "../../../chain/xdr/value.js";
 import { InputError, messageOf, SiderealError } from "../../../errors.js";
 import { printable } from "../../../printable.js";
 import type { Shape } from "../specs/spec.js";
+import { readAsMeant } from "./as-meant.js";
+import { canHold } from "./can-hold.js";
 import { fromCel, toCel } from "./cel-values.js";
 import { checkExpression } from "./check.js";
-import { type Comparison, type IsMeant, misspellingIn } from "./literals.js";
-import { replaceOperators, widenComparison } from "./operators.js";
+import { type Comparison, type Misspelling, misspellingIn } from "./literals.js";
+import { replaceOperators } from "./operators.js";
 import { nodesOf, sourceOf } from "./syntax.js";
 
 const MAX_LENGTH = 16_384;
@@ -29,6 +31,16 @@ export interface Expression {
   (values: object): Value;
   /** The comparisons that cannot hold as they are written, each with the right spelling. */
   readonly mistakes: readonly string[];
+  /** The comparisons that cannot hold, in an expression that can all the same. */
+  readonly doubts: readonly string[];
+}
+
+export interface Objection {
+  readonly reason: string;
+  /** Set where the literal is sound, and only the selector keeps the value from occurring. */
+  readonly isUnselected?: boolean;
+  /** Set where the comparison can hold, but hardly for what its author had in mind. */
+  readonly isUnlikely?: boolean;
 }
 
 export interface ExpressionOptions {
@@ -36,7 +48,7 @@ export interface ExpressionOptions {
   /** Lets a literal equal the value that it plainly stands for, as "42" does for 42, where that would be a mistake. */
   readonly asMeant?: boolean;
   /** Says why a well-spelt comparison cannot hold. */
-  readonly objection?: (comparison: Comparison) => string | undefined;
+  readonly objection?: (comparison: Comparison) => Objection | undefined;
 }
 
 /**
@@ -52,31 +64,15 @@ export function compileExpression(
   variables: Record<string, Shape>,
   options: ExpressionOptions = {},
 ): Expression {
-  const { parsed, comparisons } = load(source, variables, options.expect);
+  const { parsed, root, comparisons } = load(source, variables, options.expect);
   const renewBudget = replaceOperators(parsed.ast);
   const nodes = [...nodesOf(parsed.ast)];
   const mentioned = new Set(nodes.flatMap((node) => (node.op === "id" ? [node.args] : [])));
   const used = Object.keys(variables).filter((name) => mentioned.has(name));
   let current: object = {};
 
-  const mistakes: string[] = [];
-  const meanings = new Map<ASTNode, { subjectIsLeft: boolean; tests: IsMeant[] }>();
-  for (const comparison of comparisons) {
-    const { node, subject, literal } = comparison;
-    const misspelling = misspellingIn(comparison);
-    const isMeant = options.asMeant ? misspelling?.isMeant : undefined;
-    const advice = misspelling?.advice ?? options.objection?.(comparison);
-    if (isMeant) {
-      const meaning = meanings.get(node) ?? { subjectIsLeft: subject.start < literal.start, tests: [] };
-      meanings.set(node, meaning);
-      meaning.tests.push(isMeant);
-    } else if (advice) mistakes.push(`\`${excerptOf(node)}\`: ${advice}`);
-  }
-  // The checker parsed a tree of its own, with the same nodes at the same places.
-  for (const [{ op, start, end }, { subjectIsLeft, tests }] of meanings) {
-    const twin = nodes.find((node) => node.op === op && node.start === start && node.end === end);
-    if (twin) widenComparison(twin, subjectIsLeft, (value) => tests.some((isMeant) => isMeant(value, current)));
-  }
+  const { meanings, mistakes, doubts } = judge(root, comparisons, options);
+  readAsMeant(parsed.ast, meanings, () => current);
 
   const evaluate = (values: object) => {
     current = values;
@@ -91,7 +87,35 @@ export function compileExpression(
       throw new SiderealError("expression_failed", describeFailure(cause), { cause });
     }
   };
-  return Object.assign(evaluate, { mistakes });
+  return Object.assign(evaluate, { mistakes, doubts });
+}
+
+/** Sorts comparisons into those to read as they are meant, those to refuse and those to warn of. */
+function judge(root: ASTNode, comparisons: readonly Comparison[], { asMeant, objection }: ExpressionOptions) {
+  const meanings = new Map<Comparison, Misspelling>();
+  const objections = new Map<Comparison, Objection>();
+  for (const comparison of comparisons) {
+    const misspelling = misspellingIn(comparison);
+    if (asMeant && (misspelling?.isMeant || misspelling?.isNull)) {
+      meanings.set(comparison, misspelling);
+      continue;
+    }
+    const found = misspelling?.advice ? { reason: misspelling.advice } : objection?.(comparison);
+    if (found) objections.set(comparison, found);
+  }
+  // In `"M…" in [args.from, args.to]`, the literal is right if it suits any one of the values.
+  const keyOf = ({ node, literal }: Comparison) => `${node.start} ${node.end} ${literal.start}`;
+  const suited = new Set(comparisons.filter((comparison) => !objections.has(comparison)).map(keyOf));
+  const mistakes = new Set<string>();
+  const doubts = new Set<string>();
+  const dead = [...objections].flatMap(([comparison, { isUnlikely }]) => (isUnlikely ? [] : comparison));
+  const isPossible = canHold(root, dead);
+  for (const [comparison, { reason, isUnselected, isUnlikely }] of objections) {
+    if (suited.has(keyOf(comparison))) continue;
+    const list = isUnlikely || (isUnselected && isPossible) ? doubts : mistakes;
+    list.add(`\`${excerptOf(comparison.node)}\`: ${reason}`);
+  }
+  return { meanings, mistakes: [...mistakes], doubts: [...doubts] };
 }
 
 function excerptOf(node: ASTNode): string {
@@ -108,14 +132,14 @@ function load(source: string, variables: Record<string, Shape>, expect: "bool" |
     );
   }
   try {
-    const { type, comparisons } = checkExpression(untyped, source, variables);
+    const { type, root, comparisons } = checkExpression(untyped, source, variables);
     const parsed = untyped.parse(source);
     if (expect && type !== expect && type !== "dyn") {
       throw new CelTypeError(`The expression must be true or false, but its type is ${type}`, parsed.ast);
     }
     const { error } = parsed.check();
     if (error) throw error;
-    return { parsed, comparisons };
+    return { parsed, root, comparisons };
   } catch (cause) {
     if (!(cause instanceof ParseError || cause instanceof CelTypeError)) throw cause;
     const hint = cause instanceof ParseError ? habitIn(source) : undefined;

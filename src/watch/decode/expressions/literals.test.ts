@@ -1,6 +1,15 @@
 import { Asset, Operation, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { account, assetEvent, buildLedger, call, contract, muxed, sc } from "../../../../test/support/ledgers.js";
+import {
+  account,
+  assetEvent,
+  buildLedger,
+  call,
+  contract,
+  muxed,
+  sc,
+  testPassphrase,
+} from "../../../../test/support/ledgers.js";
 import { MUXED_CONTRACT } from "../../../../test/support/muxed-contract.js";
 import { decoded, emitting, found } from "../../../../test/support/selecting.js";
 import { loadSpec } from "../specs/load-spec.js";
@@ -10,6 +19,7 @@ const [alice, bob] = ["alice", "bob"].map(account);
 const pool = contract("pool");
 const bob42 = muxed(bob, 42n);
 const transfers = { select: { events: ["transfer"] } };
+const assets = { specs: [{ catalog: "stellar-asset" }] };
 const payments = { select: { operations: ["payment"] } };
 const paid = (amount, id, to = bob) =>
   assetEvent("transfer", [alice, to], sc.map({ amount: sc.i128(amount), to_muxed_id: id }));
@@ -36,9 +46,44 @@ describe("a literal matches as it is meant", () => {
     [`args.to == "${bob42}"`, [1]],
     [`("${bob42}") != (args.to)`, [2, 3, 4, 5]],
     [`args.to in ["${muxed(bob, 7n)}", "${bob42}", "${alice}"]`, [1, 2, 5]],
+    [`"${bob42}" in [args.from, args.to]`, [1]],
+    [`!("${muxed(alice, 7n)}" in [args.from, args.to])`, [1, 2, 3, 4, 5]],
+    [`["${bob42}"].exists(x, x == args.to)`, [1]],
+    [`[args.from, args.to].exists(x, x == "${bob42}")`, [1]],
+    ['["7"].exists(x, x == args.to_muxed_id)', [2]],
+    ['["7", "42"].all(x, x == args.to_muxed_id)', []],
+    ['["7", "42"].exists_one(x, x == args.to_muxed_id)', [1, 2, 3, 5]],
+    [`cel.bind(m, "${bob42}", args.to == m)`, [1]],
+    [`cel.bind(to, args.to, cel.bind(ours, ["${bob42}"], to in ours))`, [1]],
     [`args.to_muxed_id == "${"AB".repeat(32)}"`, [4]],
     [`args.to_muxed_id == "0x${"Ab".repeat(32)}"`, [4]],
   ])("%s", async (where, expected) => expect(await amounts({ where })).toEqual(expected));
+
+  test("for null, which is the muxed id of a transfer without one", async () => {
+    const events = emitting(
+      assetEvent("transfer", [alice, bob], sc.i128(1n)),
+      paid(2n, sc.u64(7n)),
+      paid(3n, xdr.ScVal.scvVoid()),
+      assetEvent("burn", [alice], sc.i128(4n)),
+    );
+    const matched = async (where) => (await found({ where }, events)).map(({ args }) => Number(args.amount));
+    expect(await matched("args.to_muxed_id == null")).toEqual([1, 3]);
+    expect(await matched("args.to_muxed_id_type == null")).toEqual([1, 3]);
+    expect(await matched("args.to_muxed_id != null")).toEqual([2]);
+    expect(await matched("args.to_muxed_id == null && has(args.to_muxed_id)")).toEqual([3]);
+    const { matches } = await decoded([{ where: "args.to_muxed_id == null", exact: true }], events);
+    expect(matches.map(({ occurrence }) => occurrence.args.amount)).toEqual([3n]);
+  });
+
+  test("for a list or a map that is copied from the output", async () => {
+    const data = [xdr.ScVal.scvVec([sc.i128(13n), sc.i128(-11n)]), sc.map({ a: sc.i128(13n), b: sc.u32(2) })];
+    const events = emitting(...data.map((it) => ({ contract: pool, topics: [sc.symbol("put")], data: it })));
+    const count = async (where) => (await found({ select: { events: ["put"] }, where }, events)).length;
+    expect(await count('args.data == ["13", "-11"]')).toBe(1);
+    expect(await count('args.data == {"a": "13", "b": 2}')).toBe(1);
+    expect(await count('args.data == ["13"] || args.data == ["13", "11"]')).toBe(0);
+    expect((await decoded([{ where: 'args.data == ["13", "-11"]', exact: true }], events)).matches).toEqual([]);
+  });
 
   test("for a hash in any case, with or without 0x", async () => {
     const [hash] = buildLedger({ transactions: deposits }).hashes;
@@ -109,7 +154,19 @@ describe("a comparison that cannot hold is given its right spelling", () => {
     [{ ...transfers, includeFailed: true }, 'tx.status == "FAILED"', "emits no events"],
     [payments, 'tx.status == "FAILED"', "Set includeFailed"],
     [payments, '"SUCCESS" != tx.status', "Set includeFailed"],
-    [payments, 'tx.status in ["SUCCESS", "FAILED"]', "Set includeFailed"],
+    [payments, 'tx.status in ["FAILED"]', "Set includeFailed"],
+    [payments, '!(tx.status in ["SUCCESS"])', "Set includeFailed"],
+    [payments, 'args.amount > 5 && (tx.status == "FAILED" || kind == "event")', "Set includeFailed"],
+    [payments, '["FAILED"].exists(s, s == tx.status)', "Set includeFailed"],
+    [payments, 'name in ["Payment", "Paymnt"]', 'Did you mean "Payment"'],
+    [transfers, 'schema == "Transfer" || schema == "Mnit"', "Nothing selected has this schema"],
+    [{ ...transfers, exact: true }, "args.to_muxed_id == null", "write !has(args.to_muxed_id)"],
+    [{ ...transfers, exact: true }, `cel.bind(m, "${bob42}", args.to == m)`, "args.to_muxed_id == 42"],
+    [{ ...transfers, exact: true }, 'args.data == ["13"]', "write 13 without quotes"],
+    [{ ...assets, select: { events: ["fee"] } }, 'tx.status == "SUCCESS"', "no status"],
+    [{ ...assets, ...transfers }, 'name == "mint"', 'Did you mean "transfer"'],
+    [{ select: { events: ["fee"], addresses: [bob42] } }, undefined, `List ${bob}`],
+    [{ select: { events: ["transfer"], addresses: [pool] } }, `args.asset == "USDC:${bob}"`, "List its contract"],
     [payments, 'name == "payment"', 'Did you mean "Payment"'],
     [payments, 'name != "payment"', 'Did you mean "Payment"'],
     [payments, `tx.source == "${bob42}"`, `write "${bob}"`],
@@ -121,6 +178,18 @@ describe("a comparison that cannot hold is given its right spelling", () => {
 
   test.each([
     [{ ...payments, includeFailed: true }, 'tx.status == "FAILED"'],
+    [payments, 'tx.status in ["SUCCESS", "FAILED"]'],
+    [payments, 'tx.status == "FAILED" ? false : name in ["Payment", "swap"]'],
+    [payments, '!(tx.status == "SUCCESS" && args.amount < 5)'],
+    [transfers, 'kind == "event" || kind == "operation"'],
+    [transfers, 'schema == "Transfer" || schema == "Mint"'],
+    [transfers, 'args.topics.exists(kind, kind == "swap")'],
+    [{ ...transfers, exact: true }, "!has(args.to_muxed_id) || args.to_muxed_id == null"],
+    [{ select: { events: ["transfer"], addresses: [pool, bob] } }, 'args.asset == "native"'],
+    [
+      { select: { events: ["transfer"], addresses: [Asset.native().contractId(testPassphrase)] } },
+      'args.asset == "native"',
+    ],
     [payments, 'tx.status != "FAILED" && !(tx.status == "FAILED") && tx.status == "SUCCESS"'],
     [payments, `args.destination == "${bob42}" && kind != "event" && name != "ChangeTrust"`],
     [transfers, 'name == "SoroswapPair" || args.to_muxed_id == "rent"'],
@@ -128,6 +197,15 @@ describe("a comparison that cannot hold is given its right spelling", () => {
   ])("and %j: %s is left alone", async (subscription, where) => {
     expect(await objection({ ...subscription, where })).toBeUndefined();
   });
+});
+
+test.each([
+  [payments, 'tx.status in ["SUCCESS", "FAILED"]', "Set includeFailed"],
+  [{ select: { events: ["fee"] } }, 'tx.status == "SUCCESS"', "no status"],
+  [transfers, 'name == "mint"', "List mint under events"],
+])("%j: %s can match, and gets a warning", async (subscription, where, advice) => {
+  const { warnings } = await decoded([{ ...subscription, where }]);
+  expect(warnings).toEqual([{ subscriptionId: expect.any(String), message: expect.stringContaining(advice) }]);
 });
 
 test("a trigger's filter compares values as they are, and says what was meant", async () => {

@@ -4,7 +4,8 @@ import { baseAddress, parseAddress, tryParseAddress } from "../../../chain/xdr/a
 import { messageOf } from "../../../errors.js";
 import type { Occurrence } from "../occurrence.js";
 import type { Shape } from "../specs/spec.js";
-import { pathOf, sourceOf } from "./syntax.js";
+import { constantOf, equalsConstant, leavesOf } from "./constants.js";
+import { sourceOf } from "./syntax.js";
 
 /** A value and one literal, in `==`, `!=`, `in` or a method such as `startsWith`. */
 export interface Comparison {
@@ -14,7 +15,12 @@ export interface Comparison {
   readonly shape: Shape;
   /** The shape of what the subject is a field of. */
   readonly owner: Shape | undefined;
+  /** Of the subject, such as `tx.status`. */
+  readonly path: string | undefined;
   readonly literal: ASTNode;
+  readonly subjectIsLeft: boolean;
+  /** How many pairs the node compares: more than one where a side is a list, or a loop's variable. */
+  readonly pairs: number;
   /** False under `!=` or `!`. */
   readonly wantsEqual: boolean;
 }
@@ -27,6 +33,8 @@ export interface Misspelling {
   readonly advice?: string;
   /** Given where there is no doubt which values the literal stands for. */
   readonly isMeant?: IsMeant;
+  /** Given where the subject is plainly meant to be null for some occurrences that lack it. */
+  readonly isNull?: (variables: Partial<Occurrence>) => boolean;
 }
 
 const DECIMAL = /^(0|-?[1-9]\d*)$/;
@@ -38,7 +46,9 @@ const ADDRESS_LIKE = /^([GC][A-Z2-7]{55}|[MW][A-Z2-7]{68})$/;
 /** Undefined if the value can equal the literal, as far as their types and spelling tell. */
 export function misspellingIn(comparison: Comparison): Misspelling | undefined {
   const { node, shape, literal } = comparison;
-  const value: unknown = literal.args;
+  const value = constantOf(literal);
+  if (value === null) return inNull(comparison);
+  if (Array.isArray(value) || value instanceof Map) return inCollection(shape, value);
   if (typeof value !== "string") return inOtherType(shape, value);
   if (node.op === "rcall") return inPart(node.args[0], shape, value);
   if (shape.kind === "integer") {
@@ -55,6 +65,37 @@ export function misspellingIn(comparison: Comparison): Misspelling | undefined {
 }
 
 const NOT_TEXT = "The value is an integer, and never text. Amounts are in the smallest unit: 1.5 XLM is 15000000";
+
+const MUXED_ID_FIELD = /^args\.to_muxed_id(_type|_encoding)?$/;
+/** A test that already tells events with a muxed id from those without. */
+const MUXED_ID_GUARD = /has\(\s*args\.to_muxed_id|\bschema\b/;
+
+/** A token's event without a muxed id has a schema of its own, which lacks the fields. */
+function inNull({ node, path = "", wantsEqual }: Comparison): Misspelling | undefined {
+  if (!MUXED_ID_FIELD.test(path)) return undefined;
+  const advice = `An event without a muxed id lacks the field: write !has(${path}) || ${path} == null`;
+  return {
+    advice: wantsEqual && !MUXED_ID_GUARD.test(node.input) ? advice : undefined,
+    isNull: ({ schema, args = {} }) => (schema === "Transfer" || schema === "Mint") && !("to_muxed_id" in args),
+  };
+}
+
+/** A list or a map that was copied from the output has its wide integers in quotes. */
+function inCollection(shape: Shape, constant: unknown): Misspelling | undefined {
+  const quoted = leavesOf(constant).find((leaf) => typeof leaf === "string" && DECIMAL.test(leaf));
+  if (typeof quoted !== "string" || !mayHoldInteger(shape)) return undefined;
+  const same = (value: unknown, leaf: unknown) => value === leaf || (typeof value === "bigint" && `${value}` === leaf);
+  return {
+    advice: `An integer never equals text: write ${quoted} without quotes. If it is text, compare that item with string()`,
+    isMeant: (value) => equalsConstant(value, constant, same),
+  };
+}
+
+function mayHoldInteger(shape: Shape): boolean {
+  if (shape.kind === "list" || shape.kind === "option") return mayHoldInteger(shape.of);
+  if (shape.kind === "struct") return shape.fields.some((field) => mayHoldInteger(field.shape));
+  return shape.kind === "any" || shape.kind === "integer";
+}
 
 function inOtherType(shape: Shape, value: unknown): Misspelling | undefined {
   if (value instanceof Uint8Array) {
@@ -114,7 +155,7 @@ function inUntypedText(comparison: Comparison, text: string): Misspelling | unde
   const [, prefix, digits] = HEX.exec(text) ?? [];
   if (prefix || digits?.length === HASH_DIGITS) {
     // A worker's `event` has no shape, so its hash is known only by its place.
-    return inHex(pathOf(comparison.subject) === "event.tx.hash" ? "hash" : "bytes", text);
+    return inHex(comparison.path === "event.tx.hash" ? "hash" : "bytes", text);
   }
   if (!ADDRESS_LIKE.test(text) && !tryParseAddress(text.toUpperCase())) return undefined;
   try {
@@ -126,17 +167,16 @@ function inUntypedText(comparison: Comparison, text: string): Misspelling | unde
 }
 
 /** A token's event has its destination's base address in `to`, and the id in `to_muxed_id`. */
-function inMuxed({ subject, shape, owner }: Comparison, text: string): Misspelling | undefined {
+function inMuxed({ path, shape, owner }: Comparison, text: string): Misspelling | undefined {
   const address = tryParseAddress(text);
   const base = address && baseAddress(text);
   if (!address || base === text) return undefined;
-  const path = pathOf(subject);
   const hasId = owner?.kind !== "struct" || owner.fields.some(({ name }) => name === "to_muxed_id");
   if (hasId && (path === "args.to" || path === "event.args.to")) {
     const id = address.payload.readBigUInt64BE(32);
     return {
       advice: `An event has a muxed destination in two parts: write ${path} == "${base}" && ${path}_muxed_id == ${id}`,
-      isMeant: (value, { args }) => value === base && args?.to_muxed_id === id,
+      isMeant: (value, { args }) => value === base && args?.to === base && args?.to_muxed_id === id,
     };
   }
   if (shape.kind !== "address" || !shape.unmuxed) return undefined;

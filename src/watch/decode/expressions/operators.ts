@@ -56,14 +56,21 @@ function exactInt(original: Handler): Handler {
   };
 }
 
-/** Lets a comparison also hold for the values that `isMeant` accepts, which it is given from the side without the literal. */
-export function widenComparison(node: ASTNode, subjectIsLeft: boolean, isMeant: (value: unknown) => boolean): void {
+/** Lets `==`, `!=` or `in` also find its sides equal where `isEqual` does. */
+export function widenComparison(node: ASTNode, isEqual: (left: unknown, right: unknown) => boolean): void {
   wrap(node as unknown as CheckedNode, (original) => (left, right, ...rest) => {
-    const value = subjectIsLeft ? left : right;
-    const isAmong = node.op === "in" && !subjectIsLeft;
-    const equal = isAmong ? Array.isArray(value) && value.some(isMeant) : isMeant(value);
-    return equal ? node.op !== "!=" : original(left, right, ...rest);
+    return isEqual(left, right) ? node.op !== "!=" : original(left, right, ...rest);
   });
+}
+
+/** Makes a field access give null while `isNull` holds. */
+export function defaultToNull(node: ASTNode, isNull: () => boolean): void {
+  wrap(
+    node as unknown as CheckedNode,
+    (original) =>
+      (...inputs) =>
+        isNull() ? null : original(...inputs),
+  );
 }
 
 /** Makes a checked expression exact and bounded. Call the result before each evaluation, to renew its budget. */

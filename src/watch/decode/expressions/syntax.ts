@@ -59,3 +59,10 @@ export function loopOf(node: ASTNode): { list: ASTNode; variable: string; body: 
   const [variable, ...body] = node.args[2];
   return variable?.op === "id" ? { list: node.args[1], variable: variable.args, body } : undefined;
 }
+
+/** `cel.bind(variable, value, body)`. */
+export function bindingOf(node: ASTNode): { variable: string; value: ASTNode; body: ASTNode } | undefined {
+  if (node.op !== "rcall" || node.args[0] !== "bind" || pathOf(node.args[1]) !== "cel") return undefined;
+  const [variable, value, body] = node.args[2];
+  return variable?.op === "id" && value && body ? { variable: variable.args, value, body } : undefined;
+}

@@ -11,6 +11,8 @@ export interface Where {
   (occurrence: Occurrence): boolean;
   /** The comparisons that cannot hold, each with the right spelling. */
   readonly mistakes: readonly string[];
+  /** The comparisons that cannot hold, in a filter that can all the same. */
+  readonly doubts: readonly string[];
 }
 
 interface WhereOptions {
@@ -53,7 +55,7 @@ export function compileWhere(
       throw new SiderealError("expression_failed", reason, { cause: error });
     }
   };
-  return Object.assign(passes, { mistakes: evaluate.mistakes });
+  return Object.assign(passes, { mistakes: evaluate.mistakes, doubts: evaluate.doubts });
 }
 
 function missingMember(error: unknown): { owner: string; field: string } | undefined {
