@@ -1,6 +1,7 @@
 import { InputError } from "../../errors.js";
 import { occurrenceShapes } from "../../watch/decode/expressions/shapes.js";
 import { type Selection, Selections, wantsTransactions } from "../../watch/decode/selection.js";
+import type { Spec } from "../../watch/decode/specs/spec.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
 import { type UnknownName, unknownNames } from "../../watch/sinks/template-names.js";
@@ -9,16 +10,26 @@ import type { Mistake } from "./document.js";
 
 type Declared = Pick<Resources, "sinks" | "monitors" | "specs">;
 
+/** The spec that a monitor has imported for a contract, if that has one. */
+type ImportedFor = (monitor: Monitor, contractId: string) => Spec | undefined;
+
 export interface TemplateMistake extends Mistake, UnknownName {
   readonly sink: string;
 }
 
 /** Undefined where only the chain can tell, and for a monitor that is itself at fault, which is reported elsewhere. */
-async function selectionsOf(monitors: readonly Monitor[], specs: Declared["specs"]): Promise<Selection[] | undefined> {
-  if (monitors.length === 0 || monitors.some((monitor) => importedContracts(monitor).length > 0)) return undefined;
+async function selectionsOf(
+  monitors: readonly Monitor[],
+  specs: Declared["specs"],
+  importedFor?: ImportedFor,
+): Promise<Selection[] | undefined> {
+  const needsChain = !importedFor && monitors.some((monitor) => importedContracts(monitor).length > 0);
+  if (monitors.length === 0 || needsChain) return undefined;
   try {
     const selections = new Selections("");
-    return [...new Set((await subscribe(monitors, specs)).map((subscription) => selections.of(subscription)))];
+    return [
+      ...new Set((await subscribe(monitors, specs, importedFor)).map((subscription) => selections.of(subscription))),
+    ];
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;
@@ -26,13 +37,16 @@ async function selectionsOf(monitors: readonly Monitor[], specs: Declared["specs
 }
 
 /** The names in each sink's template that none of the monitors that notify it can give a value. */
-export async function templateMistakes({ sinks, monitors, specs }: Declared): Promise<TemplateMistake[]> {
+export async function templateMistakes(
+  { sinks, monitors, specs }: Declared,
+  importedFor?: ImportedFor,
+): Promise<TemplateMistake[]> {
   const mistakes: TemplateMistake[] = [];
   for (const [sink, settings] of Object.entries(sinks)) {
     const template = "template" in settings ? settings.template : undefined;
     if (typeof template !== "string") continue;
     const served = monitors.filter(({ notify }) => notify.includes(sink));
-    const selections = await selectionsOf(served, specs);
+    const selections = await selectionsOf(served, specs, importedFor);
     const candidates = selections?.flatMap((selection) => selection.candidates) ?? ["any" as const];
     const shapes = occurrenceShapes(candidates, { transactions: selections?.some(wantsTransactions) });
     for (const unknown of unknownNames(template, shapes)) {

@@ -16,6 +16,7 @@ import { describeForecast } from "../../workers/forecast/fee-limits.js";
 import { checkAccounts } from "../../workers/submit/channels.js";
 import type { Worker } from "../../workers/worker-schema.js";
 import type { Config, NetworkConfig } from "../config/config-schema.js";
+import { templateMistakes } from "../config/template-mistakes.js";
 import { pick, withBuiltIns } from "./components.js";
 import { optionalSigner } from "./daemon.js";
 import { type Finding, failure } from "./finding.js";
@@ -70,6 +71,7 @@ async function* inspectNetwork(
   network: string,
   settings: NetworkConfig,
   config: Config,
+  compiled: Map<string, MonitorPlan["imports"]>,
   database?: Database,
 ): AsyncGenerator<Finding> {
   const { client, archive } = await connect(network, settings);
@@ -93,12 +95,13 @@ async function* inspectNetwork(
     const subject = `monitor ${monitor.id}`;
     try {
       const context = { network, settings, client, logger, components: withBuiltIns() };
-      const { decoder } = await MonitorPlan.compile(
+      const { decoder, imports } = await MonitorPlan.compile(
         context,
         { monitors: [monitor], specs },
         undefined,
         new Set([monitor.id]),
       );
+      compiled.set(monitor.id, imports);
       wantsAssetEvents ||= decoder.needs.classicEvents;
       const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
       for (const detail of warnings) yield { status: "warning", subject, detail };
@@ -148,6 +151,23 @@ async function* inspectNetwork(
     yield* findingsOf(result);
 }
 
+/** Checks templates again, now that specs are imported. `compiled` has those of each monitor that compiled. */
+async function inspectTemplates(
+  config: Config,
+  compiled: ReadonlyMap<string, MonitorPlan["imports"]>,
+): Promise<Finding[]> {
+  const unsure = new Set(config.monitors.flatMap(({ id, notify }) => (compiled.has(id) ? [] : notify)));
+  const mistakes = await templateMistakes(config, ({ id }, contractId) => compiled.get(id)?.get(contractId)?.spec);
+  return mistakes
+    .filter(({ sink }) => !unsure.has(sink))
+    .map(({ sink, message }) => ({
+      status: "error",
+      subject: `sink ${sink}`,
+      detail: `Its template ${message}`,
+      mistake: true,
+    }));
+}
+
 /** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
 export async function assertRunnable({ networks }: Config): Promise<void> {
   const { sources, decoders, specImporters } = withBuiltIns();
@@ -168,13 +188,15 @@ export async function* inspect(config: Config): AsyncGenerator<Finding> {
       const problem = sink.type === "file" && unwritable(`sink ${name}`, sink.path);
       if (problem) yield problem;
     }
+    const compiled = new Map<string, MonitorPlan["imports"]>();
     for (const [network, settings] of Object.entries(config.networks)) {
       try {
-        yield* inspectNetwork(network, settings, config, database);
+        yield* inspectNetwork(network, settings, config, compiled, database);
       } catch (error) {
         yield failure(`network ${network}`, error);
       }
     }
+    yield* await inspectTemplates(config, compiled);
   } finally {
     await database?.close();
   }

@@ -112,6 +112,24 @@ describe("a monitor that cannot match", () => {
     });
   });
 
+  test("and a template's unknown name fail the check once the contract's spec is imported", async () => {
+    const sandbox = await testSandbox();
+    const select = { events: ["transfer"], addresses: [sandbox.deployAsset()] };
+    const sinks = { out: { type: "stdout", format: "text", template: "{{args.amout}} {{args.to}}" } };
+    const config = {
+      networks: localNetwork(sandbox),
+      sinks,
+      monitors: [{ id: "m", network: "local", select, notify: ["out"] }],
+    };
+    const errors = [];
+    for await (const finding of inspect(await resolveConfig(config, { directory: tempDir() }))) {
+      if (finding.status === "error") errors.push(finding);
+    }
+    expect(errors).toMatchObject([
+      { subject: "sink out", detail: expect.stringContaining('Did you mean "args.amount"') },
+    ]);
+  });
+
   test("is refused when it is new; one that is stored is told of, and stops neither a start nor a change", async () => {
     const sandbox = await testSandbox();
     const first = await testDaemon(sandbox);
