@@ -73,7 +73,9 @@ export class Installation {
     const made = new Installation(stage, store, exportDir, command);
     for (const [index, part] of parts.entries()) {
       const env = { SIDEREAL_OPERATOR_SECRET: stage.keys[part].secret() };
-      const replica = new Replica(`${part}-${index + 1}`, { command, directory, env });
+      const name = `${part}-${index + 1}`;
+      const named = ["--import", new URL(`name-sender.mjs?${name}`, import.meta.url).href];
+      const replica = new Replica(name, { command: [...named, ...command], directory, env });
       // Nodes of its own tell which replica a request comes from.
       const urls = new Map<string, string>();
       for (const to of ["one", "two"]) {
@@ -126,7 +128,7 @@ export class Installation {
     const { leaseMs, timeoutMs, server } = this.settings;
     for (const [replica, { part, urls }] of this.places) {
       const rpc = [...urls].map(([name, url]) => ({ name, url, timeoutMs }));
-      const place = { name: replica.name, store: this.store.location, rpc, inbox: this.inbox.url, leaseMs };
+      const place = { store: this.store.location, rpc, inbox: this.inbox.url, leaseMs };
       replica.configure({ ...this.stage.config(part, place), ...(server && { server }) });
     }
   }

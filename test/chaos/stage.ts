@@ -116,16 +116,15 @@ export class Stage implements World {
   }
 
   /** Settings that are left out keep their defaults. */
-  config(part: Part, place: { name: string; store: string; rpc: object[]; inbox: string; leaseMs?: number }) {
+  config(part: Part, place: { store: string; rpc: object[]; inbox: string; leaseMs?: number }) {
     const { from, source, feeCap, validForLedgers, leastPayment, sinks } = this.terms;
-    const { name, store, rpc, inbox, leaseMs } = place;
+    const { store, rpc, inbox, leaseMs } = place;
     const role = part === "primary" ? "run" : "verify";
     const workers = this.jobs.workers(role).map((worker) => ({ ...worker, notify: ["one"] }));
     const cover = ({ id }) => ({ subscriptionId: id, workerId: id, tier: "time-insensitive", graceLedgers: 12 });
     const sink = (path: string) => ({
       type: "webhook",
       url: `${inbox}/${path}`,
-      headers: { "x-replica": name },
       retryMs: 20,
     });
     return {
