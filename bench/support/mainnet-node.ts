@@ -63,9 +63,10 @@ export async function startMainnetNode() {
 
   function statusAnswer(method: string): object {
     if (method === "getNetwork") return { passphrase: PASSPHRASE, protocolVersion: 26 };
-    assert.equal(method, "getHealth");
+    // A leap of the tip is confirmed by looking up a transaction that does not exist.
+    assert.ok(method === "getHealth" || method === "getTransaction", method);
     return {
-      status: "healthy",
+      status: method === "getHealth" ? "healthy" : "NOT_FOUND",
       latestLedger: latest,
       latestLedgerCloseTime: `${closeTimeOf(latest)}`,
       oldestLedger: oldest,
