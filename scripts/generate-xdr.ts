@@ -1,7 +1,7 @@
 // Writes the `*.generated.ts` files from the Stellar SDK's run-time schemas, with our additions: npm run generate
 import { writeFileSync } from "node:fs";
 import * as xdr from "@stellar/stellar-sdk/xdr";
-import "../src/sdk-additions.js";
+import "../src/base/sdk-additions.js";
 import { Readers } from "./xdr/readers.js";
 import { resolve, type Schema } from "./xdr/schema.js";
 import { accountFinders, skippers } from "./xdr/skippers.js";
@@ -39,7 +39,7 @@ write("chain/xdr/operations", [
   ...readers.code,
 ]);
 
-write("watch/decode/catalogs/classic", [
+write("decode/catalogs/classic", [
   'import type { Param } from "../specs/spec.js";\n',
   "export const operationTypes: readonly { type: number; name: string; params: readonly Param[] }[] = [",
   ...operations.map((operation) => `  ${JSON.stringify(operation)},`),

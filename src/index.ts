@@ -1,5 +1,12 @@
 // What is exported here stays in every later release, so it is only what users need.
 
+export { type BackfillOptions, type BackfillResult, BackfillRunner } from "./activity/backfill-runner.js";
+export { activityMapper, type VerificationEvent } from "./activity/events.js";
+export { FileCheckpointStore, FileVerdictSink } from "./activity/file-stores.js";
+export { LiveVerifier } from "./activity/live-verifier.js";
+export { InMemoryCheckpointStore, InMemoryVerdictSink } from "./activity/memory-stores.js";
+export type { BackfillCheckpoint, CheckpointStore, VerdictSink } from "./activity/stores.js";
+export { type ActivityVerdict, computeVerdict, type LedgerRange } from "./activity/verdict.js";
 export type { ConfigInput } from "./app/config/config-schema.js";
 export type { Components } from "./app/engine/components.js";
 export { type Engine, type RunOptions, run } from "./app/engine/run.js";
@@ -16,26 +23,42 @@ export {
   BackstopWatcher,
   type Intervention,
 } from "./backstop/watcher.js";
+export { InputError, SiderealError } from "./base/errors.js";
+export type { Logger } from "./base/logger.js";
 export { ExportReader } from "./chain/exports/export-reader.js";
-export { FileExportSource } from "./chain/exports/file-source.js";
-export { MemoryExportSource } from "./chain/exports/memory-source.js";
 export { openExport } from "./chain/exports/open-export.js";
-export { RemoteExportSource } from "./chain/exports/remote-source.js";
 export type { ExportObject, ExportSource } from "./chain/exports/source.js";
+export { FileExportSource } from "./chain/exports/sources/file-source.js";
+export { MemoryExportSource } from "./chain/exports/sources/memory-source.js";
+export { RemoteExportSource } from "./chain/exports/sources/remote-source.js";
 export { type Endpoint, type RpcClientOptions, SorobanRpcClient } from "./chain/rpc/client.js";
 export { mayBeInFlight } from "./chain/rpc/rpc-error.js";
 export { RpcHistory } from "./chain/rpc/rpc-history.js";
 export { toJson } from "./chain/xdr/json.js";
 export type { Value } from "./chain/xdr/value.js";
-export { InputError, SiderealError } from "./errors.js";
-export type { Logger } from "./logger.js";
-export { type BackfillOptions, type BackfillResult, BackfillRunner } from "./verify/activity/backfill-runner.js";
-export { activityMapper, type VerificationEvent } from "./verify/activity/events.js";
-export { FileCheckpointStore, FileVerdictSink } from "./verify/activity/file-stores.js";
-export { LiveVerifier } from "./verify/activity/live-verifier.js";
-export { InMemoryCheckpointStore, InMemoryVerdictSink } from "./verify/activity/memory-stores.js";
-export type { BackfillCheckpoint, CheckpointStore, VerdictSink } from "./verify/activity/stores.js";
-export { type ActivityVerdict, computeVerdict, type LedgerRange } from "./verify/activity/verdict.js";
+export type { Occurrence } from "./decode/occurrence.js";
+export { importSpec } from "./decode/specs/imports/import-spec.js";
+export { specFromEntries } from "./decode/specs/imports/import-step.js";
+export type { SpecInput } from "./decode/specs/load-spec.js";
+export type { Selector } from "./decode/subscription.js";
+export type { Message } from "./notify/outbox/message.js";
+export {
+  type Alert,
+  DeliveryError,
+  type DeliveryErrorOptions,
+  type Sink,
+  type SinkContext,
+} from "./notify/sinks/sink.js";
+export {
+  FeeCapExceededError,
+  type FeeConfig,
+  InvalidFeeConfigError,
+  type ResolvedFee,
+  resolveFee,
+} from "./submit/fees/fees.js";
+export { OperatorSigner } from "./submit/signers/operator-signer.js";
+export type { SubmitOutcome } from "./submit/submitter.js";
+export { TxSubmitter, type TxSubmitterOptions } from "./submit/tx-submitter.js";
 export {
   DEFAULT_SCORE_CONFIG,
   type OperatorScore,
@@ -43,26 +66,13 @@ export {
   type ScoreConfig,
   scoreOperator,
   type Verdict,
-} from "./verify/reputation/score.js";
-export { toVerdicts } from "./verify/reputation/scorecard.js";
+} from "./verify/scores/score.js";
+export { toVerdicts } from "./verify/scores/scorecard.js";
 export type { WindowCheckpoint } from "./verify/verdicts/verification.js";
 export { verifyWindows, type WindowReport } from "./verify/verdicts/verify-windows.js";
 export { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./verify/verdicts/window-verdict.js";
-export type { Occurrence } from "./watch/decode/occurrence.js";
-export { importSpec } from "./watch/decode/specs/import-spec.js";
-export { specFromEntries } from "./watch/decode/specs/import-step.js";
-export type { SpecInput } from "./watch/decode/specs/load-spec.js";
-export type { Selector } from "./watch/decode/subscription.js";
-export type { Message } from "./watch/outbox/message.js";
-export { scan } from "./watch/scan.js";
-export type { ScanOptions } from "./watch/scan-options.js";
-export {
-  type Alert,
-  DeliveryError,
-  type DeliveryErrorOptions,
-  type Sink,
-  type SinkContext,
-} from "./watch/sinks/sink.js";
+export { scan } from "./watch/scan/scan.js";
+export type { ScanOptions } from "./watch/scan/scan-options.js";
 export { type WatchedLedger, type WatchOptions, watch, watchLedgers } from "./watch/watch.js";
 export type {
   AfterLastSchedule,
@@ -76,7 +86,8 @@ export type {
   TimeTrigger,
   Trigger,
   WorkerDefinition,
-} from "./workers/definition.js";
+} from "./workers/definition/definition.js";
+export { parseWorker, revisionsOf } from "./workers/definition/worker-schema.js";
 export {
   CircuitBreaker,
   type CircuitBreakerConfig,
@@ -94,17 +105,6 @@ export {
   type PriceReading,
   type StalenessBound,
 } from "./workers/guards/price-guard.js";
-export {
-  FeeCapExceededError,
-  type FeeConfig,
-  InvalidFeeConfigError,
-  type ResolvedFee,
-  resolveFee,
-} from "./workers/submit/fees.js";
-export { OperatorSigner } from "./workers/submit/operator-signer.js";
-export type { SubmitOutcome } from "./workers/submit/submitter.js";
-export { TxSubmitter, type TxSubmitterOptions } from "./workers/submit/tx-submitter.js";
 export { assertImplementedTrigger, TriggerNotImplementedError } from "./workers/triggers/implemented.js";
 export { dueTimes } from "./workers/triggers/schedule.js";
 export type { Window } from "./workers/windows/window.js";
-export { parseWorker, revisionsOf } from "./workers/worker-schema.js";

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { Networks, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, it } from "vitest";
+import { loadZstd } from "../src/base/zstd.js";
 import { readLedger, readLedgerFile } from "../src/chain/ledger/read-ledger.js";
 import { rpcSlice } from "../src/chain/ledger/rpc-slice.js";
 import {
@@ -11,7 +12,6 @@ import {
   openExport,
   SorobanRpcClient,
 } from "../src/index.js";
-import { loadZstd } from "../src/zstd.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { openLedger, rpcItems } from "./support/oracle.js";
 import { testSandbox } from "./support/sandbox.js";

@@ -3,8 +3,8 @@ import { gunzipSync } from "node:zlib";
 import { Networks } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
 import { openExport } from "../src/chain/exports/open-export.js";
-import { createDecoder } from "../src/watch/decode/decoder.js";
-import { scan } from "../src/watch/scan.js";
+import { createDecoder } from "../src/decode/decoder.js";
+import { scan } from "../src/watch/scan/scan.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { muxed } from "./support/ledgers.js";
 

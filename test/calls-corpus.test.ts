@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { Address, Networks, StrKey, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { targetKey } from "../src/chain/ledger/call-finder.js";
+import { loadZstd } from "../src/base/zstd.js";
+import { targetKey } from "../src/chain/ledger/calls/call-finder.js";
 import { readLedgerFile } from "../src/chain/ledger/read-ledger.js";
 import { rpcSlice } from "../src/chain/ledger/rpc-slice.js";
-import { loadZstd } from "../src/zstd.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { finderOf } from "./support/found-calls.js";
 import { openLedger, rpcItems } from "./support/oracle.js";

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { readLedger, readLedgerFile } from "../src/chain/ledger/read-ledger.js";
 import { rpcSlice } from "../src/chain/ledger/rpc-slice.js";
 import { toJson } from "../src/chain/xdr/json.js";
-import { createDecoder } from "../src/watch/decode/decoder.js";
+import { createDecoder } from "../src/decode/decoder.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { bytesOf, ledgerFiles, manifest, passphraseOf, readJson, sdkLedgers } from "./support/corpus-ledgers.js";
 import { asRecorded } from "./support/ledgers.js";

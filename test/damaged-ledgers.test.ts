@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { unpack } from "../src/chain/exports/unpack.js";
 import { readLedgerFile } from "../src/chain/ledger/read-ledger.js";
 import { toJson } from "../src/chain/xdr/json.js";
-import { createDecoder } from "../src/watch/decode/decoder.js";
+import { createDecoder } from "../src/decode/decoder.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { everyOperation } from "./support/every-operation.js";
 import { account, buildBatch, buildLedger, testPassphrase } from "./support/ledgers.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { HOUR, payrollFleet } from "../../test/support/payroll-fleet.js";
 import { BUMP, every, testFleet } from "../../test/support/workers.js";
-import { toManifest } from "../workers/worker-schema.js";
+import { toManifest } from "../workers/definition/worker-schema.js";
 
 const subscription = { subscriptionId: "sub-1", workerId: "job", tier: "time-insensitive", graceLedgers: 4 } as const;
 

@@ -1,12 +1,12 @@
-import { InputError, SiderealError } from "../errors.js";
-import type { RegisteredWorker } from "../workers/registration.js";
-import { interventionNotice } from "../workers/runner/alerts.js";
+import { InputError, SiderealError } from "../base/errors.js";
+import type { RegisteredWorker } from "../workers/definition/registration.js";
+import { interventionNotice } from "../workers/firing/alerts.js";
 import type { Lane } from "../workers/runner/backlog.js";
 import type { Turn } from "../workers/runner/dispatcher.js";
 import type { RunnerOptions, SubmissionReport } from "../workers/runner/runner-options.js";
 import { WindowLoop } from "../workers/runner/window-loop.js";
-import type { StoredWindow } from "../workers/runner/worker-store.js";
 import { graceEnd, type OwedWindow } from "../workers/windows/window.js";
+import type { StoredWindow } from "../workers/worker-store.js";
 import type { BackstopStore } from "./backstop-store.js";
 import { type BackstopSubscription, registerBackstop } from "./subscription.js";
 import { type BackstopDeps, type BackstopStats, BackstopWatcher, type Intervention } from "./watcher.js";

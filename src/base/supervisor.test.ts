@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, test, vi } from "vitest";
 import { virtualClock } from "../../test/support/virtual-clock.js";
-import { silentLogger } from "../logger.js";
+import { silentLogger } from "./logger.js";
 import { Supervisor } from "./supervisor.js";
 
 function setUp() {

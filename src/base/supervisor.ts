@@ -1,6 +1,6 @@
-import type { Clock } from "../clock.js";
-import { messageOf } from "../errors.js";
-import type { Logger } from "../logger.js";
+import type { Clock } from "./clock.js";
+import { messageOf } from "./errors.js";
+import type { Logger } from "./logger.js";
 
 const RESTART_MS = { first: 100, most: 5_000 };
 /** A loop that has run for this long since its restart counts as mended. */

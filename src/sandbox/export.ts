@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { InputError, messageOf, SiderealError } from "../errors.js";
-import { loadZstd } from "../zstd.js";
+import { InputError, messageOf, SiderealError } from "../base/errors.js";
+import { loadZstd } from "../base/zstd.js";
 import type { ClosedLedger } from "./ledger/history.js";
 
 const PARTITION = 64_000;

@@ -8,7 +8,7 @@ import {
   type Transaction,
   xdr,
 } from "@stellar/stellar-sdk";
-import { InputError, SiderealError } from "../errors.js";
+import { InputError, SiderealError } from "../base/errors.js";
 import { friendbot } from "./friendbot.js";
 import type { StoredEntry } from "./host.js";
 import { loadAccount } from "./ledger/accounts.js";
@@ -16,10 +16,10 @@ import { hex, sha256 } from "./ledger/bytes.js";
 import type { Chain, CloseOptions, Conditions } from "./ledger/chain.js";
 import { loadBalance } from "./ledger/contract-entries.js";
 import type { LedgerSummary } from "./ledger/history.js";
-import { toNative } from "./ledger/native.js";
+import { toNative } from "./ledger/operations/native.js";
 import { sorobanMetaOf, succeeded } from "./ledger/read-meta.js";
 import { resultCodes } from "./ledger/results.js";
-import { LEDGER_SECONDS } from "./ledger/settings.js";
+import { LEDGER_SECONDS } from "./ledger/settings/settings.js";
 import { scAddress, vec } from "./ledger/values.js";
 import type { NodeFaults } from "./rpc/faults.js";
 import { SandboxNode } from "./rpc/node.js";

@@ -1,7 +1,6 @@
 import { type Asset, StrKey } from "@stellar/stellar-sdk";
-import { InputError } from "../errors.js";
+import { InputError } from "../base/errors.js";
 import { firstSequence, loadAccount, loadTrustline, saveAccount, saveTrustline } from "./ledger/accounts.js";
-import { assetContractId } from "./ledger/asset-events.js";
 import type { Chain } from "./ledger/chain.js";
 import {
   assetInstance,
@@ -11,7 +10,8 @@ import {
   saveContractBalance,
   saveData,
 } from "./ledger/contract-entries.js";
-import { MAX_INT64, NETWORK_SETTINGS } from "./ledger/settings.js";
+import { assetContractId } from "./ledger/operations/asset-events.js";
+import { MAX_INT64, NETWORK_SETTINGS } from "./ledger/settings/settings.js";
 import type { Overlay } from "./ledger/state.js";
 
 const longestLife = (state: Overlay) => state.sequence + NETWORK_SETTINGS.maxEntryTtl - 1;

@@ -1,6 +1,6 @@
 import { Networks } from "@stellar/stellar-sdk";
 import { z } from "zod";
-import { InputError } from "../errors.js";
+import { InputError } from "../base/errors.js";
 import { startExport } from "./export.js";
 import type { Host } from "./host.js";
 import { Chain } from "./ledger/chain.js";

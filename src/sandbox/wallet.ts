@@ -1,15 +1,15 @@
 import { createPrivateKey, type KeyObject, sign } from "node:crypto";
 import { contract, type Keypair, type Memo, nativeToScVal, SorobanDataBuilder, xdr } from "@stellar/stellar-sdk";
-import { InputError, SiderealError } from "../errors.js";
+import { InputError, SiderealError } from "../base/errors.js";
 import { assetContract } from "./contracts/asset.js";
 import type { StateView } from "./host.js";
 import { loadAccount } from "./ledger/accounts.js";
 import type { Chain } from "./ledger/chain.js";
 import { contractKeys } from "./ledger/contract-entries.js";
 import { hashEnvelope, readEnvelope } from "./ledger/envelope.js";
-import { Spec } from "./ledger/native.js";
+import { Spec } from "./ledger/operations/native.js";
 import { resultCodes } from "./ledger/results.js";
-import { BASE_FEE } from "./ledger/settings.js";
+import { BASE_FEE } from "./ledger/settings/settings.js";
 import { scAddress } from "./ledger/values.js";
 import { specOf } from "./scripted/spec.js";
 

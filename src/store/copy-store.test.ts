@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 import { runCli } from "../../test/support/cli.js";
 import { storeLocation, testDatabase } from "../../test/support/database.js";
 import { tempDir } from "../../test/support/temp-dir.js";
+import { ResourceStore } from "./app/resource-store.js";
 import { copyStore } from "./copy-store.js";
-import { formatOf } from "./migrate.js";
-import { ResourceStore } from "./resource-store.js";
-import { sourceStore } from "./source-store.js";
+import { formatOf } from "./database/migrate.js";
+import { sourceStore } from "./watch/source-store.js";
 
 const newFile = () => join(tempDir(), "copy.db");
 const tablesOf = async (database) =>

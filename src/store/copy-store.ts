@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { sql } from "kysely";
-import { InputError, messageOf, SiderealError } from "../errors.js";
-import { type Database, type OpenOptions, openDatabase } from "./database.js";
-import { checkLocation, isPostgresUrl, storeName } from "./location.js";
-import { formatOf, migrate } from "./migrate.js";
-import { FILE_ENDINGS } from "./private-files.js";
+import { InputError, messageOf, SiderealError } from "../base/errors.js";
+import { type Database, type OpenOptions, openDatabase } from "./database/database.js";
+import { checkLocation, isPostgresUrl, storeName } from "./database/location.js";
+import { formatOf, migrate } from "./database/migrate.js";
+import { FILE_ENDINGS } from "./database/private-files.js";
 
 type Row = Record<string, unknown>;
 type Tables = Record<string, Row>;

@@ -2,14 +2,14 @@ import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { testDatabase } from "../../test/support/database.js";
 import { combinations, storeAlerts } from "../../test/support/stored-alerts.js";
-import { SqlBackstopStore } from "./backstop-store.js";
-import { SqlBreakerStore } from "./breaker-store.js";
-import { OutboxHistory } from "./outbox-history.js";
-import { OutboxStore } from "./outbox-store.js";
-import { SuspensionStore } from "./suspension-store.js";
-import { SqlVerdictStore } from "./verdict-store.js";
-import { WorkerHistory } from "./worker-history.js";
-import { SqlWorkerStore } from "./worker-store.js";
+import { SqlBackstopStore } from "./backstop/backstop-store.js";
+import { OutboxHistory } from "./notify/outbox-history.js";
+import { OutboxStore } from "./notify/outbox-store.js";
+import { SuspensionStore } from "./notify/suspension-store.js";
+import { SqlVerdictStore } from "./verify/verdict-store.js";
+import { SqlBreakerStore } from "./workers/breaker-store.js";
+import { WorkerHistory } from "./workers/worker-history.js";
+import { SqlWorkerStore } from "./workers/worker-store.js";
 
 const keys = Array.from({ length: 100 }, (_, index) => index);
 

@@ -5,8 +5,8 @@ import { runCli } from "../../test/support/cli.js";
 import { traffic } from "../../test/support/following.js";
 import { testNetwork } from "../../test/support/sources.js";
 import { tempDir } from "../../test/support/temp-dir.js";
+import { silentLogger } from "../base/logger.js";
 import { scan, watch, watchLedgers } from "../index.js";
-import { silentLogger } from "../logger.js";
 
 /** Ledgers 1,001 to 1,006, with these many events. */
 async function chain() {

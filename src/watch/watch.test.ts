@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { testSandbox } from "../../test/support/sandbox.js";
-import { silentLogger } from "../logger.js";
+import { silentLogger } from "../base/logger.js";
 import { defineContract } from "../sandbox/index.js";
 import { watch } from "./watch.js";
 

@@ -1,10 +1,10 @@
-import { InputError, SiderealError } from "../errors.js";
-import type { Occurrence } from "./decode/occurrence.js";
-import { loggerOf, occurrencesOf, reportProblems } from "./scan.js";
-import { checkOptions, checkRange, type ScanOptions } from "./scan-options.js";
-import { openRpcScan, type RpcFindings } from "./scan-rpc.js";
-import { selectionOf } from "./scan-selection.js";
-import { noEndpoint, openClient, openSource } from "./scan-source.js";
+import { InputError, SiderealError } from "../base/errors.js";
+import type { Occurrence } from "../decode/occurrence.js";
+import { loggerOf, occurrencesOf, reportProblems } from "./scan/scan.js";
+import { checkOptions, checkRange, type ScanOptions } from "./scan/scan-options.js";
+import { openRpcScan, type RpcFindings } from "./scan/scan-rpc.js";
+import { selectionOf } from "./scan/scan-selection.js";
+import { noEndpoint, openClient, openSource } from "./scan/scan-source.js";
 
 export const GAP_POLICIES = ["halt", "continue"] as const;
 

@@ -3,9 +3,9 @@ import { randomInt } from "node:crypto";
 import { pathToFileURL } from "node:url";
 
 const built = (path) => import(new URL(`../dist/${path}`, pathToFileURL(process.argv[1])));
-const { SqlClaimStore } = await built("store/claim-store.js");
+const { SqlClaimStore } = await built("store/workers/claim-store.js");
 const { PresentTerms } = await built("workers/windows/present-terms.js");
-const { Firing } = await built("workers/runner/firing.js");
+const { Firing } = await built("workers/firing/firing.js");
 const { claim, journal } = SqlClaimStore.prototype;
 
 const removals = {

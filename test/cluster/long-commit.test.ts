@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { expect, test } from "vitest";
-import { appendPieces } from "../../src/store/outbox-append.js";
-import { OutboxHistory } from "../../src/store/outbox-history.js";
-import { OutboxStore } from "../../src/store/outbox-store.js";
-import { sourceStore } from "../../src/store/source-store.js";
+import { appendPieces } from "../../src/store/notify/outbox-append.js";
+import { OutboxHistory } from "../../src/store/notify/outbox-history.js";
+import { OutboxStore } from "../../src/store/notify/outbox-store.js";
+import { sourceStore } from "../../src/store/watch/source-store.js";
 import { alert } from "../support/alerts.js";
 import { burstStage } from "../support/burst.js";
 import { eventually, testDaemon } from "../support/daemon.js";

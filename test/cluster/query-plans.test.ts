@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { OutboxHistory } from "../../src/store/outbox-history.js";
-import { OutboxStore } from "../../src/store/outbox-store.js";
+import { OutboxHistory } from "../../src/store/notify/outbox-history.js";
+import { OutboxStore } from "../../src/store/notify/outbox-store.js";
 import { postgresLocation, testDatabase } from "../support/database.js";
 
 /** PostgreSQL's plan for the first statement of the work, while its statistics know nothing of a new backlog. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { copyStore } from "../../src/store/copy-store.js";
-import { STORE_FORMAT } from "../../src/store/migrate.js";
+import { STORE_FORMAT } from "../../src/store/database/migrate.js";
 import { apiClient, payEach, testApi } from "../support/api.js";
 import { runCli, startCli } from "../support/cli.js";
 import { eventually, localNetwork, testDaemon } from "../support/daemon.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lockWorker } from "../../src/store/worker-tables.js";
+import { lockWorker } from "../../src/store/workers/worker-tables.js";
 import { testClaims } from "../support/claims.js";
 
 test("a connection that waits for a worker's lock gives up before a frozen holder would pass it on", async () => {

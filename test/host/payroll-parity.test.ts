@@ -1,10 +1,10 @@
 import { Asset, rpc, scValToNative } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
+import { callable } from "../../src/decode/specs/asset-spec.js";
+import { importSpec } from "../../src/decode/specs/imports/import-spec.js";
 import { payroll } from "../../src/sandbox/index.js";
 import { deployWasmPayroll } from "../../src/sandbox/wasm/payroll-wasm.js";
-import { callable } from "../../src/watch/decode/specs/asset-spec.js";
-import { importSpec } from "../../src/watch/decode/specs/import-spec.js";
 import { testSandbox } from "../support/sandbox.js";
 import { realSandbox } from "./real-host.js";
 

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { Address, xdr } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { resolveConfig } from "../../src/app/config/resolve-config.js";
-import { inspect } from "../../src/app/engine/inspect.js";
+import { inspect } from "../../src/app/health/inspect/inspect.js";
 import { deployWasmPayroll, startWasmHost } from "../../src/sandbox/index.js";
 import { mayExtendCode } from "../../src/workers/forecast/wasm-imports.js";
 import { eventually, localNetwork, testDaemon } from "../support/daemon.js";

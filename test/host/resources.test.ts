@@ -1,10 +1,10 @@
 import { nativeToScVal, Operation, SorobanDataBuilder, xdr } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
-import { TipWatcher } from "../../src/chain/rpc/tip.js";
-import { readMaxInstructions } from "../../src/workers/submit/instruction-margin.js";
-import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
-import { TxSubmitter } from "../../src/workers/submit/tx-submitter.js";
+import { TipWatcher } from "../../src/chain/rpc/tip/tip.js";
+import { OperatorSigner } from "../../src/submit/signers/operator-signer.js";
+import { readMaxInstructions } from "../../src/submit/simulation/instruction-margin.js";
+import { TxSubmitter } from "../../src/submit/tx-submitter.js";
 import { dataKey, withProbe } from "./real-host.js";
 
 const u32 = (value: number) => nativeToScVal(value, { type: "u32" });

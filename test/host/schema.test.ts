@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import * as xdr from "@stellar/stellar-sdk/xdr";
 import { expect, test } from "vitest";
 import { NEWEST_PROTOCOL } from "../../src/chain/protocol.js";
-import "../../src/sdk-additions.js";
+import "../../src/base/sdk-additions.js";
 import { ROOT } from "../support/snippets.js";
 
 const metadata = execFileSync("cargo", ["metadata", "--locked", "--format-version", "1"], {

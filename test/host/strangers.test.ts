@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
 import { deployWasmPayroll, startWasmHost } from "../../src/sandbox/index.js";
-import { SqlVerdictStore } from "../../src/store/verdict-store.js";
+import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
 import { verifyWindows } from "../../src/verify/verdicts/verify-windows.js";
 import { fingerprintVerdicts } from "../../src/verify/verdicts/window-verdict.js";
 import { eventually, testDaemon } from "../support/daemon.js";

@@ -1,14 +1,14 @@
 import { hash, Operation } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
-import { TipWatcher } from "../../src/chain/rpc/tip.js";
+import { TipWatcher } from "../../src/chain/rpc/tip/tip.js";
+import { callable } from "../../src/decode/specs/asset-spec.js";
+import { SpecRegistry } from "../../src/decode/specs/imports/import-spec.js";
 import { deployWasmPayroll } from "../../src/sandbox/wasm/payroll-wasm.js";
-import { callable } from "../../src/watch/decode/specs/asset-spec.js";
-import { SpecRegistry } from "../../src/watch/decode/specs/import-spec.js";
-import type { FeeConfig } from "../../src/workers/submit/fees.js";
-import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
-import type { SignedAttempt } from "../../src/workers/submit/submitter.js";
-import { TxSubmitter } from "../../src/workers/submit/tx-submitter.js";
+import type { FeeConfig } from "../../src/submit/fees/fees.js";
+import { OperatorSigner } from "../../src/submit/signers/operator-signer.js";
+import type { SignedAttempt } from "../../src/submit/submitter.js";
+import { TxSubmitter } from "../../src/submit/tx-submitter.js";
 import { dataKey, wasm, withProbe } from "./real-host.js";
 
 async function withSubmitter(fees: FeeConfig = {}) {

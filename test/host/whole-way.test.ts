@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { deployWasmPayroll, startWasmHost } from "../../src/sandbox/index.js";
-import { SqlVerdictStore } from "../../src/store/verdict-store.js";
+import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
 import { runCli } from "../support/cli.js";
 import { eventually, testDaemon } from "../support/daemon.js";
 import { expectWholeDemo, records, trafficIn } from "../support/demo.js";

@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import { describe, expect, test, vi } from "vitest";
 import { resolveConfig } from "../../src/app/config/resolve-config.js";
-import { inspectStore } from "../../src/app/engine/inspect-store.js";
-import { systemClock } from "../../src/clock.js";
-import { DeclarationStore } from "../../src/store/declaration-store.js";
-import { OutboxStore } from "../../src/store/outbox-store.js";
+import { inspectStore } from "../../src/app/health/inspect/inspect-store.js";
+import { systemClock } from "../../src/base/clock.js";
+import { DeclarationStore } from "../../src/store/app/declaration-store.js";
+import { OutboxStore } from "../../src/store/notify/outbox-store.js";
 import { payEach, refusal, transfers } from "../support/api.js";
 import { eventually, localNetwork } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";

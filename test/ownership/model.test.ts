@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { InputError } from "../../src/errors.js";
+import { InputError } from "../../src/base/errors.js";
 import { Random } from "../chaos/random.js";
 import { type Definition, type Definitions, Model } from "./model.js";
 import { type SharedStore, sharedStore, type TestDaemon } from "./shared-store.js";

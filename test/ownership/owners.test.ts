@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { describe, expect, test } from "vitest";
-import { SqlBackstopStore } from "../../src/store/backstop-store.js";
-import type { Database } from "../../src/store/database.js";
-import { OperatorLeaseStore } from "../../src/store/operator-lease-store.js";
-import { ResourceStore } from "../../src/store/resource-store.js";
+import { ResourceStore } from "../../src/store/app/resource-store.js";
+import { SqlBackstopStore } from "../../src/store/backstop/backstop-store.js";
+import type { Database } from "../../src/store/database/database.js";
+import { OperatorLeaseStore } from "../../src/store/workers/operator-lease-store.js";
 import { refusal } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
 import { testDatabase } from "../support/database.js";

@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveConfig } from "../../src/app/config/resolve-config.js";
-import { inspect } from "../../src/app/engine/inspect.js";
-import { InputError } from "../../src/errors.js";
-import { silentLogger } from "../../src/logger.js";
-import { ResourceStore } from "../../src/store/resource-store.js";
-import { createDecoder } from "../../src/watch/decode/decoder.js";
+import { inspect } from "../../src/app/health/inspect/inspect.js";
+import { InputError } from "../../src/base/errors.js";
+import { silentLogger } from "../../src/base/logger.js";
+import { createDecoder } from "../../src/decode/decoder.js";
+import { ResourceStore } from "../../src/store/app/resource-store.js";
 import { payEach, refusal, transfers } from "../support/api.js";
 import { eventually, localNetwork } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";

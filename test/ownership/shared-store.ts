@@ -1,4 +1,4 @@
-import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { testApi } from "../support/api.js";
 import { localNetwork } from "../support/daemon.js";
 import { storeLocation, testDatabase } from "../support/database.js";

@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Keypair } from "@stellar/stellar-sdk";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { looksLikeSecret } from "../../src/workers/submit/secret-scan.js";
+import { looksLikeSecret } from "../../src/submit/signers/secret-scan.js";
 import { ROOT, snippets } from "../support/snippets.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "sidereal-package-"));

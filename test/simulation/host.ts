@@ -1,6 +1,6 @@
 import type { Keypair } from "@stellar/stellar-sdk";
-import type { Database } from "../../src/store/database.js";
-import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import type { Database } from "../../src/store/database/database.js";
+import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import type { Jobs } from "../chaos/cast/jobs.js";
 import type { Fleet } from "../support/fleet.js";
 import type { Mishaps } from "./mishaps.js";

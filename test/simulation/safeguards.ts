@@ -1,8 +1,8 @@
-import { CallFinder } from "../../src/chain/ledger/call-finder.js";
-import { contractRunOf } from "../../src/chain/ledger/contract-run.js";
-import { SqlVerdictStore } from "../../src/store/verdict-store.js";
-import { SqlWorkerStore } from "../../src/store/worker-store.js";
-import { workerTables } from "../../src/store/worker-tables.js";
+import { CallFinder } from "../../src/chain/ledger/calls/call-finder.js";
+import { contractRunOf } from "../../src/chain/ledger/calls/contract-run.js";
+import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
+import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
+import { workerTables } from "../../src/store/workers/worker-tables.js";
 import { Turns } from "../../src/workers/runner/turns.js";
 import { PresentTerms } from "../../src/workers/windows/present-terms.js";
 import { WindowBook } from "../../src/workers/windows/window-book.js";

@@ -1,7 +1,7 @@
 import { Operation } from "@stellar/stellar-sdk";
 import { sql } from "kysely";
 import { emitter, type Sandbox } from "../../src/sandbox/index.js";
-import { DEFAULT_VALID_FOR_LEDGERS } from "../../src/workers/submit/flight.js";
+import { DEFAULT_VALID_FOR_LEDGERS } from "../../src/submit/sending/flight.js";
 import { emptyRecord, recordLedger } from "../chaos/audit/chain-record.js";
 import type { Job } from "../chaos/audit/terms.js";
 import { Jobs } from "../chaos/cast/jobs.js";

@@ -2,7 +2,7 @@ import { SharedHistory } from "../../src/chain/feed/shared-history.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
 import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
 import { startSandbox } from "../../src/sandbox/index.js";
-import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { verifyWindows } from "../../src/verify/verdicts/verify-windows.js";
 import { checkCalls } from "../chaos/audit/calls.js";
 import { Uptime } from "../chaos/audit/uptime.js";

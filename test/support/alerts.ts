@@ -1,7 +1,7 @@
 import { Networks } from "@stellar/stellar-sdk";
-import { matchMessage } from "../../src/watch/outbox/message.js";
-import type { Decimals } from "../../src/watch/sinks/amounts.js";
-import { createPresenter } from "../../src/watch/sinks/presenter.js";
+import type { Decimals } from "../../src/notify/format/amounts.js";
+import { createPresenter } from "../../src/notify/format/presenter.js";
+import { matchMessage } from "../../src/notify/outbox/message.js";
 
 export const XLM_CONTRACT = "CAS3J7GYLGXMF6TDJBBYYSE3HQ6BBSMLNUQ34T6TZMYMW2EVH34XOWMA";
 export const PAYER = "GA3K2B4RB3O3H7LEE2NJ3IWPZ7JJNUFOZC2NSOCMOVIJSQSXBJAKHXSM";

@@ -1,6 +1,6 @@
-import { SqlClaimStore } from "../../src/store/claim-store.js";
-import { WorkerHistory } from "../../src/store/worker-history.js";
-import { SqlWorkerStore } from "../../src/store/worker-store.js";
+import { SqlClaimStore } from "../../src/store/workers/claim-store.js";
+import { WorkerHistory } from "../../src/store/workers/worker-history.js";
+import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { testDatabase } from "./database.js";
 
 export const LEASE_MS = 30_000;

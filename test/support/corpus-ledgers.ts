@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Networks, xdr } from "@stellar/stellar-sdk";
-import { loadZstd } from "../../src/zstd.js";
+import { loadZstd } from "../../src/base/zstd.js";
 import { corpusPath, hasCorpus } from "./corpus.js";
 
 export const readJson = (...path: string[]) => JSON.parse(readFileSync(corpusPath(...path), "utf8"));

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { SqlChannelStore } from "../../src/store/channel-store.js";
-import { OutboxHistory } from "../../src/store/outbox-history.js";
-import { SqlVerdictStore } from "../../src/store/verdict-store.js";
+import { OutboxHistory } from "../../src/store/notify/outbox-history.js";
+import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
+import { SqlChannelStore } from "../../src/store/workers/channel-store.js";
 import { eventually, localNetwork, testDaemon } from "./daemon.js";
 import { storeLocation, testDatabase } from "./database.js";
 import { counter, START_TIME, testSandbox } from "./sandbox.js";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import pg from "pg";
 import { onTestFinished } from "vitest";
-import { type OpenOptions, openDatabase } from "../../src/store/database.js";
+import { type OpenOptions, openDatabase } from "../../src/store/database/database.js";
 import { tempDir } from "./temp-dir.js";
 
 async function administer(url: string, statement: string) {

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { loadZstd } from "../../src/zstd.js";
+import { loadZstd } from "../../src/base/zstd.js";
 import { buildBatch, buildLedger, call, contract, testPassphrase } from "./ledgers.js";
 import { tempDir } from "./temp-dir.js";
 

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { CallFinder, type CallTarget, targetKey } from "../../src/chain/ledger/call-finder.js";
+import { CallFinder, type CallTarget, targetKey } from "../../src/chain/ledger/calls/call-finder.js";
 import { readLedger } from "../../src/chain/ledger/read-ledger.js";
 import { rpcSlice } from "../../src/chain/ledger/rpc-slice.js";
 import type { Sandbox } from "../../src/sandbox/index.js";

@@ -1,5 +1,5 @@
+import { SiderealError } from "../../src/base/errors.js";
 import { readLedger } from "../../src/chain/ledger/read-ledger.js";
-import { SiderealError } from "../../src/errors.js";
 import { buildLedger, testPassphrase } from "./ledgers.js";
 
 /**

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { readLedger } from "../../src/chain/ledger/read-ledger.js";
-import { createDecoder } from "../../src/watch/decode/decoder.js";
+import { createDecoder } from "../../src/decode/decoder.js";
 import { buildLedger, call, contract, type TestEvent, type TestTransaction, testPassphrase } from "./ledgers.js";
 
 /** One transaction that emits these events. */

@@ -1,6 +1,6 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { ExportReader } from "../../src/chain/exports/export-reader.js";
-import { MemoryExportSource } from "../../src/chain/exports/memory-source.js";
+import { MemoryExportSource } from "../../src/chain/exports/sources/memory-source.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
 import { emitter } from "../../src/sandbox/index.js";
 import { testSandbox } from "./sandbox.js";

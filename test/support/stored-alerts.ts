@@ -1,5 +1,5 @@
-import { OutboxStore } from "../../src/store/outbox-store.js";
-import type { OutboxTables } from "../../src/store/outbox-tables.js";
+import { OutboxStore } from "../../src/store/notify/outbox-store.js";
+import type { OutboxTables } from "../../src/store/notify/outbox-tables.js";
 
 /** Stores alerts numbered from 1, each with one delivery that has the same number. */
 export async function storeAlerts(database, count: number, describe: (number: number) => object = () => ({})) {

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { TransactionBuilder } from "@stellar/stellar-sdk";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
-import { TipWatcher } from "../../src/chain/rpc/tip.js";
-import type { WorkerDefinition } from "../../src/workers/definition.js";
-import { OperatorSigner } from "../../src/workers/submit/operator-signer.js";
-import type { SignedAttempt } from "../../src/workers/submit/submitter.js";
-import { TxSubmitter, type TxSubmitterOptions } from "../../src/workers/submit/tx-submitter.js";
+import { TipWatcher } from "../../src/chain/rpc/tip/tip.js";
+import { OperatorSigner } from "../../src/submit/signers/operator-signer.js";
+import type { SignedAttempt } from "../../src/submit/submitter.js";
+import { TxSubmitter, type TxSubmitterOptions } from "../../src/submit/tx-submitter.js";
+import type { WorkerDefinition } from "../../src/workers/definition/definition.js";
 import { counter, testSandbox } from "./sandbox.js";
 
 const instant = { now: () => 0, date: () => 0, sleep: async () => {} };

@@ -1,8 +1,8 @@
-import type { Logger } from "../../logger.js";
-import { printable } from "../../printable.js";
-import { contains, coverageOf, type WindowSink } from "../../verify/activity/stores.js";
-import type { ActivityVerdict, LedgerRange } from "../../verify/activity/verdict.js";
-import { piecesOf, windowAround } from "../../verify/activity/windows.js";
+import { contains, coverageOf, type WindowSink } from "../../activity/stores.js";
+import type { ActivityVerdict, LedgerRange } from "../../activity/verdict.js";
+import { piecesOf, windowAround } from "../../activity/windows.js";
+import type { Logger } from "../../base/logger.js";
+import { printable } from "../../base/printable.js";
 import { type Column, type Format, openPrinter, type Printer } from "../cli/output/printer.js";
 import { openProgress, type Progress } from "../cli/output/progress.js";
 

@@ -1,13 +1,13 @@
 import { Logger as QueueLogger, run, type Task } from "graphile-worker";
-import { systemClock } from "../../clock.js";
-import { InputError, messageOf, SiderealError } from "../../errors.js";
-import { type Logger, silentLogger } from "../../logger.js";
-import { SqlCheckpointStore, SqlVerdictSink } from "../../store/activity-store.js";
-import type { Database } from "../../store/database.js";
-import { type BackfillOptions, BackfillRunner, backfillKey } from "../../verify/activity/backfill-runner.js";
-import { readActivity } from "../../verify/activity/reader.js";
-import type { LedgerRange } from "../../verify/activity/verdict.js";
-import { assertLedgerCount, piecesOf, windowRules } from "../../verify/activity/windows.js";
+import { type BackfillOptions, BackfillRunner, backfillKey } from "../../activity/backfill-runner.js";
+import { readActivity } from "../../activity/reader.js";
+import type { LedgerRange } from "../../activity/verdict.js";
+import { assertLedgerCount, piecesOf, windowRules } from "../../activity/windows.js";
+import { systemClock } from "../../base/clock.js";
+import { InputError, messageOf, SiderealError } from "../../base/errors.js";
+import { type Logger, silentLogger } from "../../base/logger.js";
+import { SqlCheckpointStore, SqlVerdictSink } from "../../store/activity/activity-store.js";
+import type { Database } from "../../store/database/database.js";
 import { JobQueue } from "./job-queue.js";
 
 const DEFAULT_JOB_LEDGERS = 10_000;

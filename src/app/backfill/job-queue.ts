@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Database } from "../../store/database.js";
-import type { LedgerRange } from "../../verify/activity/verdict.js";
+import type { LedgerRange } from "../../activity/verdict.js";
+import type { Database } from "../../store/database/database.js";
 
 const JOBS_PER_STATEMENT = 1000;
 /** graphile-worker waits e^attempts seconds before a retry, which soon becomes hours. */

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import { pino } from "pino";
-import type { Logger } from "../../logger.js";
-import { printable } from "../../printable.js";
+import type { Logger } from "../../base/logger.js";
+import { printable } from "../../base/printable.js";
 
 export function logLevelOption(fallback: string): Option {
   const levels = ["debug", "info", "warn", "error", "silent"];

@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { MAX_LEDGER, warningLogger } from "../../watch/scan-options.js";
-import { openSource } from "../../watch/scan-source.js";
+import { MAX_LEDGER, warningLogger } from "../../watch/scan/scan-options.js";
+import { openSource } from "../../watch/scan/scan-source.js";
 import { wholeNumber } from "./whole-number.js";
 
 export interface LedgerInputOptions {
@@ -51,7 +51,7 @@ export async function openEndpoints(
   signal?: AbortSignal,
 ): Promise<LedgerInput> {
   const { RpcHistory } = await import("../../chain/rpc/rpc-history.js");
-  const { spanOnOffer } = await import("../../watch/rpc-span.js");
+  const { spanOnOffer } = await import("../../watch/scan/rpc-span.js");
   return {
     history: new RpcHistory(client, { archive }),
     client,

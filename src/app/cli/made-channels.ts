@@ -1,15 +1,15 @@
 import { existsSync, statSync } from "node:fs";
+import { messageOf } from "../../base/errors.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { messageOf } from "../../errors.js";
-import { CHANNELS_FORMAT, SqlChannelStore } from "../../store/channel-store.js";
-import { type OpenOptions, openDatabase } from "../../store/database.js";
-import { isPostgresUrl } from "../../store/location.js";
-import { formatOf } from "../../store/migrate.js";
+import { type OpenOptions, openDatabase } from "../../store/database/database.js";
+import { isPostgresUrl } from "../../store/database/location.js";
+import { formatOf } from "../../store/database/migrate.js";
+import { CHANNELS_FORMAT, SqlChannelStore } from "../../store/workers/channel-store.js";
+import type { ChannelChange } from "../../submit/channels/channels.js";
+import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import { channelKeys } from "../../workers/channels/channel-keys.js";
 import { counted } from "../../workers/channels/channel-plan.js";
 import { otherOperators, surveyChannels } from "../../workers/channels/survey.js";
-import type { ChannelChange } from "../../workers/submit/channels.js";
-import type { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import { loadConfig } from "../config/load-config.js";
 
 interface Search {

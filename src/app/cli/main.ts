@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
-import { InputError, SiderealError } from "../../errors.js";
-import { printable } from "../../printable.js";
-import { version } from "../../version.js";
+import { InputError, SiderealError } from "../../base/errors.js";
+import { printable } from "../../base/printable.js";
+import { version } from "../../base/version.js";
 import { hidePasswords } from "./output/hide-passwords.js";
 
 type Loader = () => Promise<{ define(command: Command): void }>;
@@ -41,7 +41,7 @@ function exitCodeAfterReporting(error: unknown, args: readonly string[]): number
 async function refuseSecretArguments(args: readonly string[]): Promise<void> {
   const line = args.join(" ");
   if (!/s[a-d][a-z2-7]{48}/i.test(line)) return;
-  (await import("../../workers/submit/secret-scan.js")).refuseSecrets(line, "The command line");
+  (await import("../../submit/signers/secret-scan.js")).refuseSecrets(line, "The command line");
 }
 
 export async function main(argv: readonly string[]): Promise<void> {

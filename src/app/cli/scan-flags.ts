@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { AddressFormat } from "../../chain/xdr/value.js";
-import { MAX_THREADS, type ScanOptions } from "../../watch/scan-options.js";
+import { MAX_THREADS, type ScanOptions } from "../../watch/scan/scan-options.js";
 import { addLedgerInput, type LedgerInputOptions, repeatable } from "./ledger-input.js";
 import { type Format, formatOption } from "./output/printer.js";
 import { wholeNumber } from "./whole-number.js";

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { knownPassphrase } from "../../chain/networks.js";
 import { tryParseAddress } from "../../chain/xdr/address.js";
-import type { SpecInput } from "../../watch/decode/specs/load-spec.js";
-import { orderedSpecSchema } from "../../watch/decode/specs/spec-schema.js";
+import type { SpecInput } from "../../decode/specs/load-spec.js";
+import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
+import { retryShape, type SinkConfig, sinkSchema } from "../../notify/sinks/sink-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
-import { retryShape, type SinkConfig, sinkSchema } from "../../watch/sinks/sink-schema.js";
-import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/worker-schema.js";
+import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/definition/worker-schema.js";
 
 const endpointSchema = z.strictObject({
   name: idSchema,

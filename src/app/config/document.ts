@@ -1,6 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
-import { InputError } from "../../errors.js";
-import { refuseSecrets } from "../../workers/submit/secret-scan.js";
+import { InputError } from "../../base/errors.js";
+import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 
 export type Path = readonly PropertyKey[];
 

@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { InputError, messageOf } from "../../errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import type { Config } from "./config-schema.js";
 import { ConfigDocument } from "./document.js";
 import { resolveConfig } from "./resolve-config.js";

@@ -1,8 +1,8 @@
 import { backstopProblem } from "../../backstop/backstop-service.js";
-import { InputError } from "../../errors.js";
-import { createDecoder } from "../../watch/decode/decoder.js";
-import { compileWhere } from "../../watch/decode/expressions/where.js";
-import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
+import { InputError } from "../../base/errors.js";
+import { createDecoder } from "../../decode/decoder.js";
+import { compileWhere } from "../../decode/expressions/where.js";
+import { CATALOGS } from "../../decode/specs/load-spec.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, specNamed, subscribe } from "../../watch/monitors/subscribe.js";
 import type { Config, Resources } from "./config-schema.js";

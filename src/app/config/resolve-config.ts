@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { ZodType } from "zod";
-import { InputError } from "../../errors.js";
-import { locationMistake } from "../../store/location.js";
-import { readSpecFile } from "../../watch/decode/specs/spec-file.js";
-import { refuseSecrets } from "../../workers/submit/secret-scan.js";
-import { hasChosenCatchUp } from "../../workers/worker-schema.js";
+import { InputError } from "../../base/errors.js";
+import { readSpecFile } from "../../decode/specs/spec-file.js";
+import { locationMistake } from "../../store/database/location.js";
+import { refuseSecrets } from "../../submit/signers/secret-scan.js";
+import { hasChosenCatchUp } from "../../workers/definition/worker-schema.js";
 import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";

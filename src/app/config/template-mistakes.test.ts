@@ -4,8 +4,8 @@ import { XLM_CONTRACT } from "../../../test/support/alerts.js";
 import { testApi } from "../../../test/support/api.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
-import { openDatabase } from "../../store/database.js";
-import { ResourceStore } from "../../store/resource-store.js";
+import { ResourceStore } from "../../store/app/resource-store.js";
+import { openDatabase } from "../../store/database/database.js";
 import { resolveConfig } from "./resolve-config.js";
 import { refuseNewTemplateMistakes } from "./template-mistakes.js";
 

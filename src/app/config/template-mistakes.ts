@@ -1,10 +1,10 @@
-import { InputError } from "../../errors.js";
-import { occurrenceShapes } from "../../watch/decode/expressions/shapes.js";
-import { type Selection, Selections, wantsTransactions } from "../../watch/decode/selection.js";
-import type { Spec } from "../../watch/decode/specs/spec.js";
+import { InputError } from "../../base/errors.js";
+import { occurrenceShapes } from "../../decode/expressions/shapes.js";
+import { type Selection, Selections, wantsTransactions } from "../../decode/selection.js";
+import type { Spec } from "../../decode/specs/spec.js";
+import { type UnknownName, unknownNames } from "../../notify/format/template-names.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
-import { type UnknownName, unknownNames } from "../../watch/sinks/template-names.js";
 import type { Resources } from "./config-schema.js";
 import type { Mistake } from "./document.js";
 

@@ -1,5 +1,5 @@
-import { createDecoder } from "../../watch/decode/decoder.js";
-import { compileWhere } from "../../watch/decode/expressions/where.js";
+import { createDecoder } from "../../decode/decoder.js";
+import { compileWhere } from "../../decode/expressions/where.js";
 import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
 import type { Resources } from "./config-schema.js";
 import type { Mistake } from "./document.js";

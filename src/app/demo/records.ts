@@ -1,9 +1,9 @@
-import type { Scorecard } from "../../verify/reputation/scorecard.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { formatUnits } from "../../notify/format/amounts.js";
+import { createPresenter } from "../../notify/format/presenter.js";
+import { matchMessage } from "../../notify/outbox/message.js";
+import type { Scorecard } from "../../verify/scores/scorecard.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { matchMessage } from "../../watch/outbox/message.js";
-import { formatUnits } from "../../watch/sinks/amounts.js";
-import { createPresenter } from "../../watch/sinks/presenter.js";
 import type { SubmissionReport } from "../../workers/runner/runner-options.js";
 import type { Column } from "../cli/output/printer.js";
 import { NETWORK } from "./stage.js";

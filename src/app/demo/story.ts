@@ -1,9 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Logger } from "../../logger.js";
+import type { Logger } from "../../base/logger.js";
 import type { Sandbox } from "../../sandbox/index.js";
-import { SqlVerdictStore } from "../../store/verdict-store.js";
-import { DEFAULT_SCORE_CONFIG } from "../../verify/reputation/score.js";
-import { scorecardOf } from "../../verify/reputation/scorecard.js";
+import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
+import { DEFAULT_SCORE_CONFIG } from "../../verify/scores/score.js";
+import { scorecardOf } from "../../verify/scores/scorecard.js";
 import type { Daemon } from "../engine/daemon.js";
 import { launch } from "../engine/run.js";
 import type { DemoRecord } from "./records.js";

@@ -5,12 +5,12 @@ import { localNetwork, testDaemon } from "../../../test/support/daemon.js";
 import { counter, testSandbox } from "../../../test/support/sandbox.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { every } from "../../../test/support/workers.js";
-import { openDatabase } from "../../store/database.js";
-import { SqlWorkerStore } from "../../store/worker-store.js";
-import { parseWorker, toManifest } from "../../workers/worker-schema.js";
+import { openDatabase } from "../../store/database/database.js";
+import { SqlWorkerStore } from "../../store/workers/worker-store.js";
+import { parseWorker, toManifest } from "../../workers/definition/worker-schema.js";
 import { resolveConfig } from "../config/resolve-config.js";
+import { inspect } from "../health/inspect/inspect.js";
 import { admissionFindings } from "./admission.js";
-import { inspect } from "./inspect.js";
 
 const CHOICE = /Worker job: choose its catchUp.*\ncatchUp: fire-all .*\ncatchUp: fire-once [^\n]*$/;
 const IN_SECONDS = { kind: "time", schedule: { ...every(86_400).schedule, startAt: 1_767_225_600 } };

@@ -1,10 +1,10 @@
 // What a daemon asks of a worker beyond its schema. It depends on the store, as what was once registered goes on running.
-import { InputError } from "../../errors.js";
-import { isUnedited } from "../../workers/registration.js";
-import type { WorkerRecord } from "../../workers/runner/worker-store.js";
+import { InputError } from "../../base/errors.js";
+import { isUnedited } from "../../workers/definition/registration.js";
+import type { Worker } from "../../workers/definition/worker-schema.js";
 import { startAtMistake } from "../../workers/triggers/start-at.js";
-import type { Worker } from "../../workers/worker-schema.js";
-import type { Finding } from "./finding.js";
+import type { WorkerRecord } from "../../workers/worker-store.js";
+import type { Finding } from "../health/inspect/finding.js";
 
 const CHOOSE_CATCH_UP = [
   "choose its catchUp, which says what is called after an outage.",

@@ -1,9 +1,9 @@
-import { SqlBackstopStore } from "../../store/backstop-store.js";
-import type { Database } from "../../store/database.js";
-import { ResourceStore } from "../../store/resource-store.js";
-import { sourceStore } from "../../store/source-store.js";
-import { SqlWorkerStore } from "../../store/worker-store.js";
-import { ending, mayActFor, notItsOperator, ownerOf } from "../../workers/ownership.js";
+import { ResourceStore } from "../../store/app/resource-store.js";
+import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
+import type { Database } from "../../store/database/database.js";
+import { sourceStore } from "../../store/watch/source-store.js";
+import { SqlWorkerStore } from "../../store/workers/worker-store.js";
+import { ending, mayActFor, notItsOperator, ownerOf } from "../../workers/definition/ownership.js";
 import type { BackstopConfig } from "../config/config-schema.js";
 import type { Change, Inventory } from "./inventory.js";
 import type { NetworkEngine } from "./network-engine.js";

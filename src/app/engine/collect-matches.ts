@@ -2,7 +2,7 @@ import { breathe } from "../../base/breathe.js";
 import { inPieces } from "../../base/in-pieces.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import type { DecodeProblem, Match, SourceNeeds } from "../../watch/decode/subscription.js";
+import type { DecodeProblem, Match, SourceNeeds } from "../../decode/subscription.js";
 import { MatchList } from "../../watch/monitors/match-list.js";
 import type { SourceBatch } from "../../watch/source/batch.js";
 import type { MonitorPlan } from "./monitor-plan.js";

@@ -1,8 +1,8 @@
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { createDecoder } from "../../watch/decode/decoder.js";
-import { type ImportedSpec, importSpec } from "../../watch/decode/specs/import-spec.js";
-import type { SinkFactory } from "../../watch/sinks/sink.js";
-import { sinkTypes } from "../../watch/sinks/sink-types.js";
+import { createDecoder } from "../../decode/decoder.js";
+import { type ImportedSpec, importSpec } from "../../decode/specs/imports/import-spec.js";
+import type { SinkFactory } from "../../notify/sinks/sink.js";
+import { sinkTypes } from "../../notify/sinks/sink-types.js";
 import { NetworkSource, type NetworkSourceOptions } from "../../watch/source/network-source.js";
 import { configError } from "../config/document.js";
 import { suggestion } from "../config/mistakes.js";

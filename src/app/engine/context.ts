@@ -1,17 +1,17 @@
 import type { EventEmitter } from "node:events";
 import type { Intervention } from "../../backstop/watcher.js";
+import type { Clock } from "../../base/clock.js";
+import type { Logger } from "../../base/logger.js";
 import type { Supervisor } from "../../base/supervisor.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { TipWatcher } from "../../chain/rpc/tip.js";
-import type { Clock } from "../../clock.js";
-import type { Logger } from "../../logger.js";
-import type { Database } from "../../store/database.js";
+import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import type { DecodeProblem, Match } from "../../decode/subscription.js";
+import type { Notify } from "../../notify/notice.js";
+import type { Database } from "../../store/database/database.js";
+import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
-import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
-import type { Notify } from "../../watch/notice.js";
 import type { SubmissionReport } from "../../workers/runner/runner-options.js";
-import type { OperatorSigner } from "../../workers/submit/operator-signer.js";
 import type { NetworkConfig } from "../config/config-schema.js";
 import type { Components } from "./components.js";
 

@@ -4,10 +4,10 @@ import { eventually, localNetwork, testDaemon } from "../../../test/support/daem
 import { testReceiver } from "../../../test/support/receiver.js";
 import { counter, deployPayroll, testSandbox } from "../../../test/support/sandbox.js";
 import { emitter } from "../../sandbox/index.js";
-import { OutboxHistory } from "../../store/outbox-history.js";
-import { SqlVerdictStore } from "../../store/verdict-store.js";
+import { OutboxHistory } from "../../store/notify/outbox-history.js";
+import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
 import { monitorSchema } from "../../watch/monitors/monitor-schema.js";
-import { workerConfigSchema } from "../../workers/worker-schema.js";
+import { workerConfigSchema } from "../../workers/definition/worker-schema.js";
 
 const payments = { id: "payments", network: "local", select: { operations: ["payment"] } };
 const streams = async ({ daemon }) =>

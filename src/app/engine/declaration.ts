@@ -1,9 +1,9 @@
 // What daemons on one store must agree on. Queues go by a monitor's id and a sink's name, whichever file has them.
-import { InputError } from "../../errors.js";
-import type { Declaration } from "../../store/declaration-store.js";
-import { sinkFingerprint } from "../../store/sink-fingerprint.js";
+import { InputError } from "../../base/errors.js";
+import type { Declaration } from "../../store/app/declaration-store.js";
+import { sinkFingerprint } from "../../store/notify/sink-fingerprint.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import { hashOf } from "../../workers/revision.js";
+import { hashOf } from "../../workers/definition/revision.js";
 import type { Resources } from "../config/config-schema.js";
 import type { Inventory } from "./inventory.js";
 import { pathOf, type ResourceName } from "./resources.js";

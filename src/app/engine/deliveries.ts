@@ -1,11 +1,11 @@
-import { OutboxStore } from "../../store/outbox-store.js";
-import { SinkHealthStore } from "../../store/sink-health-store.js";
-import { Dispatcher } from "../../watch/outbox/dispatcher.js";
+import { Dispatcher } from "../../notify/outbox/dispatcher.js";
+import { OutboxStore } from "../../store/notify/outbox-store.js";
+import { SinkHealthStore } from "../../store/notify/sink-health-store.js";
 import { newHolderId } from "../../watch/source/holder.js";
+import { announceSinks } from "../health/sink-notices.js";
 import type { EngineContext } from "./context.js";
 import type { Inventory } from "./inventory.js";
 import type { Routes } from "./routes.js";
-import { announceSinks } from "./sink-notices.js";
 
 /** Gives the daemon's dispatcher, which delivers from the store's outbox to the sinks that are open. */
 export function createDispatcher(context: EngineContext, routes: Routes): Dispatcher {

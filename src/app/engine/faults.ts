@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../../errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import type { Resources } from "../config/config-schema.js";
 import { byId, pathOf, prerequisiteOf, type ResourceName, without } from "./resources.js";
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { eventually, testDaemon } from "../../../test/support/daemon.js";
 import { pingStage, readiness } from "../../../test/support/outage.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
-import { sourceStore } from "../../store/source-store.js";
+import { sourceStore } from "../../store/watch/source-store.js";
 
 /** Stops the store from growing. A small row may still fit in a page, so one in `table` is made to need new ones. */
 async function fillUpAt(table) {

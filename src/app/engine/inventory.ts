@@ -1,6 +1,6 @@
 import { breathe } from "../../base/breathe.js";
-import type { Database } from "../../store/database.js";
-import { ResourceStore, type StoredResource } from "../../store/resource-store.js";
+import { ResourceStore, type StoredResource } from "../../store/app/resource-store.js";
+import type { Database } from "../../store/database/database.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { type Fault, Faults, faultOf } from "./faults.js";
 import { byId, type Kind, keyOf, pathOf, RESOURCE_KINDS, type ResourceName, resourcesFrom } from "./resources.js";

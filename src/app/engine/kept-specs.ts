@@ -1,10 +1,11 @@
 // A monitor whose filter does not fit a contract's new spec keeps the one before, while all others move on.
-import type { SqlSpecStore } from "../../store/spec-store.js";
-import type { ImportedSpec } from "../../watch/decode/specs/import-spec.js";
-import { loadSpec } from "../../watch/decode/specs/load-spec.js";
+
+import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
+import { loadSpec } from "../../decode/specs/load-spec.js";
+import type { SqlSpecStore } from "../../store/watch/spec-store.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts } from "../../watch/monitors/subscribe.js";
-import { hashOf } from "../../workers/revision.js";
+import { hashOf } from "../../workers/definition/revision.js";
 
 /** One monitor's older specs, by contract id. */
 export type KeptSpecs = ReadonlyMap<string, ImportedSpec>;

@@ -2,8 +2,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
 import { testReceiver } from "../../../test/support/receiver.js";
 import { counter, testSandbox } from "../../../test/support/sandbox.js";
-import { systemClock } from "../../clock.js";
-import { sourceStore } from "../../store/source-store.js";
+import { systemClock } from "../../base/clock.js";
+import { sourceStore } from "../../store/watch/source-store.js";
 import { WorkerRunner } from "../../workers/runner/worker-runner.js";
 
 const PACE = 50;

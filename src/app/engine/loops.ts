@@ -1,12 +1,12 @@
-import { messageOf } from "../../errors.js";
-import { ClockSteps } from "../../store/clock-steps.js";
-import { OutboxStore } from "../../store/outbox-store.js";
-import { SinkHealthStore } from "../../store/sink-health-store.js";
+import { messageOf } from "../../base/errors.js";
+import { ClockSteps } from "../../store/database/clock-steps.js";
+import { OutboxStore } from "../../store/notify/outbox-store.js";
+import { SinkHealthStore } from "../../store/notify/sink-health-store.js";
+import { OutageWatch } from "../health/outage-watch.js";
 import { type EngineContext, LEASES_PER_CLAIM } from "./context.js";
 import { createDispatcher, reviewSinks } from "./deliveries.js";
 import type { Inventory } from "./inventory.js";
 import type { NetworkEngine } from "./network-engine.js";
-import { OutageWatch } from "./outage-watch.js";
 import type { Routes } from "./routes.js";
 
 const SYNC_MS = 1_000;

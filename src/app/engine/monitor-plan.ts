@@ -1,12 +1,12 @@
 import { breathe } from "../../base/breathe.js";
+import { InputError, SiderealError } from "../../base/errors.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import { InputError, SiderealError } from "../../errors.js";
-import { SqlSpecStore } from "../../store/spec-store.js";
-import { assertCanMatch, type Decoder } from "../../watch/decode/decoder.js";
-import type { ImportedSpec } from "../../watch/decode/specs/import-spec.js";
-import { loadSpec } from "../../watch/decode/specs/load-spec.js";
-import type { SourceNeeds, Subscription } from "../../watch/decode/subscription.js";
+import { assertCanMatch, type Decoder } from "../../decode/decoder.js";
+import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
+import { loadSpec } from "../../decode/specs/load-spec.js";
+import type { SourceNeeds, Subscription } from "../../decode/subscription.js";
+import { SqlSpecStore } from "../../store/watch/spec-store.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, type NamedSpecs, subscribe } from "../../watch/monitors/subscribe.js";
 import { pick } from "./components.js";

@@ -1,4 +1,4 @@
-import type { Notice } from "../../watch/notice.js";
+import type { Notice } from "../../notify/notice.js";
 import type { Inventory } from "./inventory.js";
 import { listenersFor } from "./sink-listeners.js";
 

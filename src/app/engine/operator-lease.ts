@@ -1,6 +1,6 @@
-import type { Clock } from "../../clock.js";
-import type { Database } from "../../store/database.js";
-import { OperatorLeaseStore } from "../../store/operator-lease-store.js";
+import type { Clock } from "../../base/clock.js";
+import type { Database } from "../../store/database/database.js";
+import { OperatorLeaseStore } from "../../store/workers/operator-lease-store.js";
 import { newHolderId } from "../../watch/source/holder.js";
 
 /** A lease lasts through two renewals that fail. */

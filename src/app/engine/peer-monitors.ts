@@ -1,8 +1,9 @@
 // The monitors of other daemons' files, which this one matches for them while it holds a network's source.
-import type { Declaration, Unmatched } from "../../store/declaration-store.js";
+
+import type { Notice } from "../../notify/notice.js";
+import type { Declaration, Unmatched } from "../../store/app/declaration-store.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import type { Notice } from "../../watch/notice.js";
-import { hashOf } from "../../workers/revision.js";
+import { hashOf } from "../../workers/definition/revision.js";
 import type { Resources } from "../config/config-schema.js";
 import type { Fault } from "./faults.js";
 import type { Inventory } from "./inventory.js";

@@ -1,9 +1,9 @@
-import { InputError } from "../../errors.js";
-import type { Database } from "../../store/database.js";
-import { type Declaration, DeclarationStore } from "../../store/declaration-store.js";
-import { OutboxStore } from "../../store/outbox-store.js";
-import type { Notice } from "../../watch/notice.js";
-import { noticeMessage } from "../../watch/outbox/message.js";
+import { InputError } from "../../base/errors.js";
+import type { Notice } from "../../notify/notice.js";
+import { noticeMessage } from "../../notify/outbox/message.js";
+import { type Declaration, DeclarationStore } from "../../store/app/declaration-store.js";
+import type { Database } from "../../store/database/database.js";
+import { OutboxStore } from "../../store/notify/outbox-store.js";
 import { newHolderId } from "../../watch/source/holder.js";
 import type { EngineContext } from "./context.js";
 import {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Origin } from "../../workers/ownership.js";
+import type { Origin } from "../../workers/definition/ownership.js";
 import { runBy } from "./change-effects.js";
 import type { Fault } from "./faults.js";
 import type { Change, Inventory } from "./inventory.js";

@@ -1,9 +1,9 @@
-import { InputError } from "../../errors.js";
-import { OutboxHistory } from "../../store/outbox-history.js";
-import { OutboxStore } from "../../store/outbox-store.js";
-import { type StoredSuspension, SuspensionStore } from "../../store/suspension-store.js";
+import { InputError } from "../../base/errors.js";
+import { matchMessage } from "../../notify/outbox/message.js";
+import { OutboxHistory } from "../../store/notify/outbox-history.js";
+import { OutboxStore } from "../../store/notify/outbox-store.js";
+import { type StoredSuspension, SuspensionStore } from "../../store/notify/suspension-store.js";
 import { admit } from "../../watch/monitors/backlog.js";
-import { matchMessage } from "../../watch/outbox/message.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import type { EngineContext } from "./context.js";

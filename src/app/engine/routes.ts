@@ -1,10 +1,10 @@
-import type { RouteTable } from "../../watch/outbox/route.js";
-import { GRACE_MS, withinLimit } from "../../watch/outbox/time-limit.js";
-import { createPresenter } from "../../watch/sinks/presenter.js";
-import { scrubberFor } from "../../watch/sinks/secrets.js";
-import type { Sink } from "../../watch/sinks/sink.js";
-import { sinkTypes } from "../../watch/sinks/sink-types.js";
-import type { TokenDecimals } from "../../watch/sinks/token-decimals.js";
+import { createPresenter } from "../../notify/format/presenter.js";
+import type { TokenDecimals } from "../../notify/format/token-decimals.js";
+import type { RouteTable } from "../../notify/outbox/route.js";
+import { GRACE_MS, withinLimit } from "../../notify/outbox/time-limit.js";
+import { scrubberFor } from "../../notify/sinks/secrets.js";
+import type { Sink } from "../../notify/sinks/sink.js";
+import { sinkTypes } from "../../notify/sinks/sink-types.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { type Components, pick } from "./components.js";
 

@@ -1,12 +1,12 @@
 // What can be told of a network's workers and backstops from the key and the store, without the chain.
 import { registerBackstop } from "../../backstop/subscription.js";
-import { InputError } from "../../errors.js";
-import type { SqlWorkerStore } from "../../store/worker-store.js";
-import { checkTogether } from "../../workers/check-worker.js";
-import { type Authority, type Origin, onOtherNetwork, setsTerms } from "../../workers/ownership.js";
-import { recordsById } from "../../workers/registration.js";
-import type { WorkerRecord } from "../../workers/runner/worker-store.js";
-import type { Worker } from "../../workers/worker-schema.js";
+import { InputError } from "../../base/errors.js";
+import type { SqlWorkerStore } from "../../store/workers/worker-store.js";
+import { checkTogether } from "../../workers/definition/check-worker.js";
+import { type Authority, type Origin, onOtherNetwork, setsTerms } from "../../workers/definition/ownership.js";
+import { recordsById } from "../../workers/definition/registration.js";
+import type { Worker } from "../../workers/definition/worker-schema.js";
+import type { WorkerRecord } from "../../workers/worker-store.js";
 import type { BackstopConfig, Resources } from "../config/config-schema.js";
 import { admit } from "./admission.js";
 import { type Faults, faultOf } from "./faults.js";

@@ -1,5 +1,5 @@
-import { systemClock } from "../../clock.js";
-import { TokenDecimals } from "../../watch/sinks/token-decimals.js";
+import { systemClock } from "../../base/clock.js";
+import { TokenDecimals } from "../../notify/format/token-decimals.js";
 import type { Config } from "../config/config-schema.js";
 import { askDecimals } from "./ask-decimals.js";
 import { type Components, withBuiltIns } from "./components.js";

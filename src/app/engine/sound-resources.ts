@@ -1,5 +1,5 @@
 // Checks resources against one another, without the chain.
-import { InputError } from "../../errors.js";
+import { InputError } from "../../base/errors.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { monitorMistakes, referenceMistakes } from "../config/references.js";

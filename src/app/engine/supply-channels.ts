@@ -1,4 +1,4 @@
-import { SqlChannelStore } from "../../store/channel-store.js";
+import { SqlChannelStore } from "../../store/workers/channel-store.js";
 import { ChannelSupply, type ChannelSupplyOptions } from "../../workers/channels/channel-supply.js";
 import type { NetworkContext } from "./context.js";
 

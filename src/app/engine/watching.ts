@@ -1,28 +1,28 @@
 import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../base/breathe.js";
+import { InputError, SiderealError } from "../../base/errors.js";
 import { inPieces } from "../../base/in-pieces.js";
-import { InputError, SiderealError } from "../../errors.js";
-import type { Database } from "../../store/database.js";
-import { sizedTransaction } from "../../store/sized-transaction.js";
-import { sourceStore } from "../../store/source-store.js";
-import { SqlSpecStore } from "../../store/spec-store.js";
-import { CodeChanges } from "../../watch/decode/specs/code-changes.js";
-import type { DecodeProblem, Match } from "../../watch/decode/subscription.js";
-import type { Notice } from "../../watch/notice.js";
+import { CodeChanges } from "../../decode/specs/imports/code-changes.js";
+import type { DecodeProblem, Match } from "../../decode/subscription.js";
+import type { Notice } from "../../notify/notice.js";
+import type { Database } from "../../store/database/database.js";
+import { sizedTransaction } from "../../store/database/sized-transaction.js";
+import { sourceStore } from "../../store/watch/source-store.js";
+import { SqlSpecStore } from "../../store/watch/spec-store.js";
 import type { SourceBatch } from "../../watch/source/batch.js";
 import type { SourceLease } from "../../watch/source/source-store.js";
-import { collectMatches } from "./collect-matches.js";
-import { pick, type Source } from "./components.js";
-import type { NetworkContext } from "./context.js";
-import { enqueue } from "./enqueue.js";
-import type { Keeping } from "./keeping.js";
 import {
   cannotMatchNotice,
   MisfitNotices,
   oldSpecNotice,
   unknownFeesNotices,
   whereErrorNotices,
-} from "./monitor-notices.js";
+} from "../health/monitor-notices.js";
+import { collectMatches } from "./collect-matches.js";
+import { pick, type Source } from "./components.js";
+import type { NetworkContext } from "./context.js";
+import { enqueue } from "./enqueue.js";
+import type { Keeping } from "./keeping.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 
 export interface MonitorStatus {

@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
-import { InputError } from "../../errors.js";
+import { InputError } from "../../base/errors.js";
 import type { ServerConfig } from "../config/config-schema.js";
 import { Refusal } from "./refusal.js";
 

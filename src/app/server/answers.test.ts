@@ -6,7 +6,7 @@ import { eventually, localNetwork } from "../../../test/support/daemon.js";
 import { testReceiver } from "../../../test/support/receiver.js";
 import { counter, START_TIME, testSandbox } from "../../../test/support/sandbox.js";
 import { every } from "../../../test/support/workers.js";
-import { SqlBreakerStore } from "../../store/breaker-store.js";
+import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
 
 const HIDDEN = "hush-hush-hush";
 

@@ -7,7 +7,7 @@ import type {
   RawRequestDefaultExpression,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
-import type { Clock } from "../../clock.js";
+import type { Clock } from "../../base/clock.js";
 import type { ServerConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { Inventory } from "../engine/inventory.js";

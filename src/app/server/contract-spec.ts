@@ -1,6 +1,6 @@
-import { untilAborted } from "../../chain/rpc/until-aborted.js";
-import { SiderealError } from "../../errors.js";
-import type { ImportedSpec } from "../../watch/decode/specs/import-spec.js";
+import { SiderealError } from "../../base/errors.js";
+import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
+import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
 import { pick } from "../engine/components.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { NetworkEngine } from "../engine/network-engine.js";

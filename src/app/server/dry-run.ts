@@ -1,7 +1,7 @@
-import { untilAborted } from "../../chain/rpc/until-aborted.js";
-import { SiderealError } from "../../errors.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import type { DecodeProblem } from "../../watch/decode/subscription.js";
+import { SiderealError } from "../../base/errors.js";
+import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import type { DecodeProblem } from "../../decode/subscription.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { PlanInput } from "../engine/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";

@@ -1,6 +1,6 @@
-import type { StoredMessage } from "../../store/outbox-history.js";
-import { MATCH } from "../../watch/outbox/message.js";
-import { amountsOf } from "../../watch/sinks/amounts.js";
+import { amountsOf } from "../../notify/format/amounts.js";
+import { MATCH } from "../../notify/outbox/message.js";
+import type { StoredMessage } from "../../store/notify/outbox-history.js";
 import type { Inventory } from "../engine/inventory.js";
 
 /** What a webhook would get, with its place in the outbox and, for a match, its amounts as people read them. */

@@ -1,5 +1,5 @@
 import { protocolWarning } from "../../chain/protocol.js";
-import { DEFAULT_LOW_BALANCE_STROOPS } from "../../workers/submit/balances.js";
+import { DEFAULT_LOW_BALANCE_STROOPS } from "../../submit/channels/balances.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import type { EndpointCalls } from "./endpoint-calls.js";
 import type { Network } from "./schemas/networks.js";

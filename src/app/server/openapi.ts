@@ -2,10 +2,10 @@ import { STATUS_CODES } from "node:http";
 import swagger from "@fastify/swagger";
 import { createJsonSchemaTransform } from "fastify-type-provider-zod";
 import { z } from "zod";
-import { version } from "../../version.js";
-import { CATALOGS } from "../../watch/decode/specs/load-spec.js";
-import { orderedSpecSchema, specInputSchema } from "../../watch/decode/specs/spec-schema.js";
-import { termFields } from "../../workers/worker-fields.js";
+import { version } from "../../base/version.js";
+import { CATALOGS } from "../../decode/specs/load-spec.js";
+import { orderedSpecSchema, specInputSchema } from "../../decode/specs/spec-schema.js";
+import { termFields } from "../../workers/definition/worker-fields.js";
 import type { App } from "./api.js";
 import { errorSchema } from "./schemas/envelope.js";
 

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { InputError, SiderealError } from "../../errors.js";
-import type { Database } from "../../store/database.js";
-import { ResourceStore } from "../../store/resource-store.js";
+import { InputError, SiderealError } from "../../base/errors.js";
+import { ResourceStore } from "../../store/app/resource-store.js";
+import type { Database } from "../../store/database/database.js";
 import type { ApiError } from "./schemas/envelope.js";
 
 export const MAX_BODY_BYTES = 1024 * 1024;

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import type { z } from "zod";
-import { refuseSecrets } from "../../workers/submit/secret-scan.js";
+import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import { configError } from "../config/document.js";
 import { parseWith } from "../config/mistakes.js";
 import { invalid, Refusal } from "./refusal.js";

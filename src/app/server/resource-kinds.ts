@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import { SqlBackstopStore } from "../../store/backstop-store.js";
-import { CATALOGS, loadSpec } from "../../watch/decode/specs/load-spec.js";
+import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
+import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
-import { workerConfigSchema } from "../../workers/worker-schema.js";
+import { workerConfigSchema } from "../../workers/definition/worker-schema.js";
 import { backstopSchema, type Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { Inventory } from "../engine/inventory.js";

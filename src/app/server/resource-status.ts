@@ -1,12 +1,12 @@
-import { SqlBackstopStore } from "../../store/backstop-store.js";
-import { SqlBreakerStore } from "../../store/breaker-store.js";
-import { OutboxHistory } from "../../store/outbox-history.js";
-import { SuspensionStore } from "../../store/suspension-store.js";
-import { WorkerHistory } from "../../store/worker-history.js";
+import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
+import { OutboxHistory } from "../../store/notify/outbox-history.js";
+import { SuspensionStore } from "../../store/notify/suspension-store.js";
+import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
+import { WorkerHistory } from "../../store/workers/worker-history.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
+import type { Worker } from "../../workers/definition/worker-schema.js";
 import type { StoredBreaker } from "../../workers/guards/breaker-store.js";
 import { nextDue } from "../../workers/triggers/schedule.js";
-import type { Worker } from "../../workers/worker-schema.js";
 import type { BackstopConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { Inventory } from "../engine/inventory.js";

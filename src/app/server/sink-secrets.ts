@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { namesPrivateHost } from "../../watch/sinks/public-address.js";
-import { SHOWN_SETTINGS } from "../../watch/sinks/secrets.js";
-import type { SinkConfig } from "../../watch/sinks/sink-schema.js";
+import { SHOWN_SETTINGS } from "../../notify/sinks/secrets.js";
+import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
+import { namesPrivateHost } from "../../notify/transport/public-address.js";
 import { invalid, Refusal } from "./refusal.js";
 
 type Settings = Readonly<Record<string, unknown>>;

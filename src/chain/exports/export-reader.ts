@@ -1,5 +1,5 @@
-import { InputError, SiderealError } from "../../errors.js";
-import { type Allocate, reusedMemory } from "../../zstd.js";
+import { InputError, SiderealError } from "../../base/errors.js";
+import { type Allocate, reusedMemory } from "../../base/zstd.js";
 import type { HistoryBounds, LedgerHistory, LedgerSpan } from "../ledger/history.js";
 import { assertNetwork } from "../ledger/read-ledger.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";

@@ -7,11 +7,11 @@ import { describe, expect, test } from "vitest";
 import { corpusPath, hasCorpus } from "../../../test/support/corpus.js";
 import { folderOf, plainLedger, range, sequencesIn, storeObjects } from "../../../test/support/exports.js";
 import { buildBatch, buildLedger, testPassphrase } from "../../../test/support/ledgers.js";
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
+import { batchName } from "./buckets/layout.js";
 import { ExportReader } from "./export-reader.js";
-import { batchName } from "./layout.js";
-import { MemoryExportSource } from "./memory-source.js";
 import { openExport } from "./open-export.js";
+import { MemoryExportSource } from "./sources/memory-source.js";
 
 const testnet = { networkPassphrase: testPassphrase };
 const ledgers = (from, to) => range(from, to).map(plainLedger);

@@ -1,14 +1,14 @@
 import { stat } from "node:fs/promises";
 import { dirname } from "node:path";
-import { InputError } from "../../errors.js";
+import { InputError } from "../../base/errors.js";
+import { readLocalConfig, unreadablePath } from "./buckets/local-files.js";
 import { ExportReader, type ExportReaderOptions } from "./export-reader.js";
-import { FileExportSource, localFile } from "./file-source.js";
-import { agreedPassphrase, JoinedSource } from "./joined-source.js";
-import { isJsonlName, JsonlSource, jsonlFile } from "./jsonl-source.js";
-import { readLocalConfig, unreadablePath } from "./local-files.js";
-import { type LooseFile, LooseSource } from "./loose-source.js";
-import type { RemoteExportOptions } from "./remote-source.js";
+import { isJsonlName, JsonlSource, jsonlFile } from "./jsonl/jsonl-source.js";
 import type { ExportSource } from "./source.js";
+import { FileExportSource, localFile } from "./sources/file-source.js";
+import { agreedPassphrase, JoinedSource } from "./sources/joined-source.js";
+import { type LooseFile, LooseSource } from "./sources/loose-source.js";
+import type { RemoteExportOptions } from "./sources/remote-source.js";
 
 export type OpenExportOptions = ExportReaderOptions & Omit<RemoteExportOptions, "url">;
 
@@ -27,7 +27,7 @@ export async function openExport(locations: readonly string[], options: OpenExpo
   const jsonlPaths = new Set<string>();
   for (const location of locations) {
     if (/^[a-z][a-z0-9+.-]+:\/\//i.test(location)) {
-      const { RemoteExportSource, remoteFile } = await import("./remote-source.js");
+      const { RemoteExportSource, remoteFile } = await import("./sources/remote-source.js");
       if (/^[^?]*\.(xdr|zstd?)(\?|$)/i.test(location)) files.push(remoteFile({ ...options, url: location }));
       else sources.push(new RemoteExportSource({ ...options, url: location }));
       continue;

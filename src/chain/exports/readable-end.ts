@@ -1,4 +1,4 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import { isUnreadable } from "../ledger/history.js";
 import type { LedgerStamp } from "../ledger/views.js";
 

@@ -1,6 +1,6 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerSpan } from "../ledger/history.js";
-import type { JsonlSource } from "./jsonl-source.js";
+import type { JsonlSource } from "./jsonl/jsonl-source.js";
 
 /** The most that one object may hold, before or after decompression. */
 export const MAX_OBJECT_BYTES = 512 * 1024 * 1024;

@@ -1,5 +1,5 @@
-import { SiderealError } from "../../errors.js";
-import { type Allocate, hasZstdChecksum, isZstd, loadZstd } from "../../zstd.js";
+import { SiderealError } from "../../base/errors.js";
+import { type Allocate, hasZstdChecksum, isZstd, loadZstd } from "../../base/zstd.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { walkLedger } from "../ledger/ledger.js";
 import { readLedgerFile } from "../ledger/read-ledger.js";

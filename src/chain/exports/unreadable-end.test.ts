@@ -8,7 +8,7 @@ import {
   storeObjects,
 } from "../../../test/support/exports.js";
 import { testPassphrase } from "../../../test/support/ledgers.js";
-import { loadZstd } from "../../zstd.js";
+import { loadZstd } from "../../base/zstd.js";
 import { openExport } from "./open-export.js";
 
 const zstd = await loadZstd();

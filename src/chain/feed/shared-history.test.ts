@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { call, contract, sc } from "../../../test/support/ledgers.js";
 import { scriptedHistory } from "../../../test/support/scripted-history.js";
-import { type CallTarget, targetKey } from "../ledger/call-finder.js";
+import { type CallTarget, targetKey } from "../ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { SharedHistory } from "./shared-history.js";
 

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { breathe } from "../../base/breathe.js";
-import { CallFinder, type CallTarget, type TargetCalls, targetKey } from "../ledger/call-finder.js";
+import { CallFinder, type CallTarget, type TargetCalls, targetKey } from "../ledger/calls/call-finder.js";
 import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../ledger/history.js";
 import { firstLedgerAtOrAfter } from "../ledger/search.js";
 import type { LedgerStamp } from "../ledger/views.js";

@@ -1,10 +1,10 @@
-import { CallFinder, type CallTarget, targetKey } from "../ledger/call-finder.js";
+import { CallFinder, type CallTarget, targetKey } from "../ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { rpcSlice } from "../ledger/rpc-slice.js";
 import type { ContractCall } from "../ledger/views.js";
 import type { SorobanRpcClient } from "../rpc/client.js";
-import { eventPages } from "../rpc/event-pages.js";
 import type { EventFilter } from "../rpc/methods.js";
+import { eventPages } from "../rpc/pages/event-pages.js";
 import { addressToXdr, parseAddress } from "../xdr/address.js";
 import { ScType } from "../xdr/scval.js";
 

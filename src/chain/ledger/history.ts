@@ -1,4 +1,4 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "./views.js";
 
 /** Ledger 1 is the genesis ledger, which no history holds. */

@@ -12,12 +12,12 @@ import {
   skipUpgradeEntryMeta,
 } from "../xdr/skip.generated.js";
 import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
+import { walkDiagnostics } from "./calls/meta-diagnostics.js";
 import { type ChangePlaces, changePlaces } from "./derive/change-places.js";
 import { deriveEvents, type RecordedLedger } from "./derive/derive-events.js";
 import { type Fees, sorobanFees } from "./derive/fees.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
-import { walkDiagnostics } from "./meta-diagnostics.js";
 import { MetaEvents, skipChanges } from "./meta-events.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";

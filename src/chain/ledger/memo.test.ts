@@ -4,7 +4,7 @@ import { testApi } from "../../../test/support/api.js";
 import { runCli } from "../../../test/support/cli.js";
 import { eventually, localNetwork } from "../../../test/support/daemon.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
-import { scan } from "../../watch/scan.js";
+import { scan } from "../../watch/scan/scan.js";
 
 const BYTES = Memo.text(Buffer.from([0xff, 0x31]));
 const LOOK_ALIKE = Memo.text("0xff31");

@@ -1,4 +1,4 @@
-import { InputError, SiderealError } from "../../errors.js";
+import { InputError, SiderealError } from "../../base/errors.js";
 import { knownNetwork, knownPassphrase } from "../networks.js";
 import { MAY_BE_NEWER } from "../protocol.js";
 import { networkId } from "../xdr/address.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import { firstLedgerAtOrAfter } from "./search.js";
 
 function history(

@@ -1,4 +1,4 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import { FIRST_LEDGER, isUnreadable, type LedgerHistory } from "./history.js";
 import type { LedgerStamp } from "./views.js";
 

@@ -1,14 +1,14 @@
-import { type Clock, systemClock } from "../../clock.js";
-import { InputError, type SiderealError } from "../../errors.js";
-import { outboundFetch } from "../../outbound-fetch.js";
+import { type Clock, systemClock } from "../../base/clock.js";
+import { InputError, type SiderealError } from "../../base/errors.js";
+import { outboundFetch } from "../../base/http/outbound-fetch.js";
 import type { LedgerStamp } from "../ledger/views.js";
-import { ledgerOfCursor } from "./cursor.js";
 import type { Answer, EventParams, PageParams, SimulateParams } from "./methods.js";
-import { type CallOptions, Pool } from "./pool.js";
-import type { EndpointStatus, RpcCall } from "./pool-member.js";
+import { ledgerOfCursor } from "./pages/cursor.js";
+import { type CallOptions, Pool } from "./pool/pool.js";
+import type { EndpointStatus, RpcCall } from "./pool/pool-member.js";
 import { hasCode } from "./rpc-error.js";
-import { TIP_PROBE } from "./tip-probe.js";
-import type { Endpoint } from "./transport.js";
+import { TIP_PROBE } from "./tip/tip-probe.js";
+import type { Endpoint } from "./transport/transport.js";
 
 export type { CallOptions, Endpoint, EndpointStatus, RpcCall };
 

@@ -1,4 +1,4 @@
-import { findEnd } from "../exports/probe.js";
+import { findEnd } from "../exports/buckets/probe.js";
 import { FIRST_LEDGER, type LedgerSpan } from "../ledger/history.js";
 import type { LedgerStamp, LedgerView } from "../ledger/views.js";
 import type { SorobanRpcClient } from "./client.js";

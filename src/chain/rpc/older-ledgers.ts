@@ -1,10 +1,10 @@
-import type { SiderealError } from "../../errors.js";
+import type { SiderealError } from "../../base/errors.js";
 import type { LedgerHistory, LedgerSpan } from "../ledger/history.js";
 import type { LedgerView } from "../ledger/views.js";
 import type { SorobanRpcClient } from "./client.js";
 import { Datastore } from "./datastore.js";
+import { assertSameNetwork } from "./pool/same-network.js";
 import { hasCode } from "./rpc-error.js";
-import { assertSameNetwork } from "./same-network.js";
 import type { WholeReadOptions } from "./whole-ledgers.js";
 
 /** How many ledgers come from the endpoints before the archive is tried again. */

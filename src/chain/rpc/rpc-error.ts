@@ -1,4 +1,4 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 
 export type RpcErrorCode =
   /** No usable answer: a timeout, a broken connection, an HTTP error or trouble inside the node. */

@@ -3,11 +3,11 @@ import { rpcSlice } from "../ledger/rpc-slice.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
 import type { LedgerBounds, SorobanRpcClient } from "./client.js";
 import { Datastore } from "./datastore.js";
-import { closeTimeOf, firstEventOf } from "./event-pages.js";
 import { olderLedgers } from "./older-ledgers.js";
+import { closeTimeOf, firstEventOf } from "./pages/event-pages.js";
+import { transactionPages } from "./pages/transaction-pages.js";
+import { assertSameNetwork } from "./pool/same-network.js";
 import { hasCode, isTimeout, RpcError } from "./rpc-error.js";
-import { assertSameNetwork } from "./same-network.js";
-import { transactionPages } from "./transaction-pages.js";
 import { WholeLedgers } from "./whole-ledgers.js";
 
 const CACHED_STAMPS = 10_000;

@@ -1,10 +1,10 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { readLedger } from "../ledger/read-ledger.js";
 import type { LedgerStamp, LedgerView } from "../ledger/views.js";
 import type { CallOptions, SorobanRpcClient } from "./client.js";
-import { withPageSize } from "./ledger-page.js";
 import type { Answer } from "./methods.js";
+import { withPageSize } from "./pages/ledger-page.js";
 import { RpcError } from "./rpc-error.js";
 
 /** The size at which a page of whole ledgers is aimed, in characters of base64. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { InputError } from "../../errors.js";
-import { printable } from "../../printable.js";
+import { InputError } from "../../base/errors.js";
+import { printable } from "../../base/printable.js";
 import { decodeStrKey, encodeStrKey } from "./strkey.js";
 import type { AddressFormat } from "./value.js";
 

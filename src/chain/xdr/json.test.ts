@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { printable } from "../../printable.js";
+import { printable } from "../../base/printable.js";
 import { toJson, toJsonLines } from "./json.js";
 
 const stringify = (value) => JSON.stringify(value, (_key, field) => (typeof field === "bigint" ? `${field}` : field));

@@ -1,4 +1,4 @@
-import { printable } from "../../printable.js";
+import { printable } from "../../base/printable.js";
 
 const USUAL_CAPACITY = 64 * 1024;
 /** Room for everything in a busy ledger. */

@@ -1,4 +1,4 @@
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 
 /** stellar-core reads no deeper than this, so nothing that reached a ledger is refused. */
 export const MAX_WALK_DEPTH = 1000;

@@ -1,8 +1,8 @@
 import { type Asset, xdr } from "@stellar/stellar-sdk";
 import { addBalance } from "../ledger/accounts.js";
-import { movementEvent } from "../ledger/asset-events.js";
 import { assetOf, loadBalance, loadInstance, saveContractBalance } from "../ledger/contract-entries.js";
-import { MAX_INT64 } from "../ledger/settings.js";
+import { movementEvent } from "../ledger/operations/asset-events.js";
+import { MAX_INT64 } from "../ledger/settings/settings.js";
 import { address, demux, i128, scAddress, symbol, vec } from "../ledger/values.js";
 import { ContractError, type ScriptedContract } from "../scripted/contract.js";
 import type { Frame } from "../scripted/invocation.js";

@@ -1,7 +1,7 @@
 import { type Asset, StrKey, xdr } from "@stellar/stellar-sdk";
 import type { StateView } from "../host.js";
 import { memoize } from "./bytes.js";
-import { MAX_INT64, NETWORK_SETTINGS } from "./settings.js";
+import { MAX_INT64, NETWORK_SETTINGS } from "./settings/settings.js";
 import type { WritableState } from "./state.js";
 
 const accountId = memoize((address) => xdr.PublicKey.publicKeyTypeEd25519(StrKey.decodeEd25519PublicKey(address)));

@@ -1,10 +1,10 @@
 import { xdr } from "@stellar/stellar-sdk";
 import type { Applied, EntryChange, Host, LedgerInfo } from "../host.js";
 import { loadAccount, saveAccount } from "./accounts.js";
-import { feeEvent, memoAsMuxedId, movementEvent } from "./asset-events.js";
 import { sha256 } from "./bytes.js";
-import { applyClassic } from "./classic-operations.js";
 import { sourceOf, type Tx } from "./envelope.js";
+import { feeEvent, memoAsMuxedId, movementEvent } from "./operations/asset-events.js";
+import { applyClassic } from "./operations/classic-operations.js";
 import type { Queued } from "./queue.js";
 import { isSuccess, type Outcome, sorobanResult, transactionResult } from "./results.js";
 import type { Overlay } from "./state.js";

@@ -2,12 +2,12 @@ import { xdr } from "@stellar/stellar-sdk";
 import type { Host, LedgerInfo, SimulateRequest, Simulation } from "../host.js";
 import { applyTransactions } from "./apply.js";
 import { buildCloseMeta } from "./close-meta.js";
-import { putComputeSetting } from "./compute-setting.js";
 import type { Tx } from "./envelope.js";
 import { assertClosable, type HeaderValue } from "./header-value.js";
 import type { ClosedLedger, History, LedgerSummary } from "./history.js";
 import { type Admission, TransactionQueue } from "./queue.js";
-import { BASE_FEE, LEDGER_SECONDS, NETWORK_SETTINGS } from "./settings.js";
+import { putComputeSetting } from "./settings/compute-setting.js";
+import { BASE_FEE, LEDGER_SECONDS, NETWORK_SETTINGS } from "./settings/settings.js";
 import { LedgerState, Overlay } from "./state.js";
 
 /** The state of the whole network, which a test may change at any time. */

@@ -2,7 +2,7 @@ import { xdr } from "@stellar/stellar-sdk";
 import { sha256 } from "./bytes.js";
 import type { Tx } from "./envelope.js";
 import { type HeaderValue, stellarValue } from "./header-value.js";
-import { BASE_FEE, NETWORK_SETTINGS } from "./settings.js";
+import { BASE_FEE, NETWORK_SETTINGS } from "./settings/settings.js";
 
 const ZERO_HASH = new xdr.Hash(new Uint8Array(32));
 

@@ -1,8 +1,8 @@
 import { Asset, StrKey, scValToBigInt, scValToNative, xdr } from "@stellar/stellar-sdk";
 import type { StateView } from "../host.js";
 import { loadAccount, loadTrustline } from "./accounts.js";
-import { assetContractId, assetNamed } from "./asset-events.js";
 import { memoize } from "./bytes.js";
+import { assetContractId, assetNamed } from "./operations/asset-events.js";
 import type { WritableState } from "./state.js";
 import { address, i128, scAddress, struct, symbol, vec } from "./values.js";
 

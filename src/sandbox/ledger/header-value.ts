@@ -1,6 +1,6 @@
 import { xdr } from "@stellar/stellar-sdk";
-import { InputError } from "../../errors.js";
-import { proposedMsValue, signedMsValue } from "../../sdk-additions.js";
+import { InputError } from "../../base/errors.js";
+import { proposedMsValue, signedMsValue } from "../../base/sdk-additions.js";
 import { sha256 } from "./bytes.js";
 
 /** The protocols that brought CAP-83 and CAP-88. */

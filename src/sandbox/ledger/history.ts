@@ -1,5 +1,5 @@
 import { xdr } from "@stellar/stellar-sdk";
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 import { hex } from "./bytes.js";
 import { hashEnvelope } from "./envelope.js";
 import {

@@ -1,6 +1,6 @@
 // The StrKey of a muxed contract address (SEP-23), which the SDK cannot spell: base32 of a version byte, the contract,
 // the id and a CRC-16. That is 43 bytes, and 69 characters with one bit to spare.
-import type { MuxedContract } from "../../sdk-additions.js";
+import type { MuxedContract } from "../../base/sdk-additions.js";
 import { hex } from "./bytes.js";
 
 const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";

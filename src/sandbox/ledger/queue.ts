@@ -2,7 +2,7 @@ import type { xdr } from "@stellar/stellar-sdk";
 import type { StateView } from "../host.js";
 import { inclusionBid, type Tx } from "./envelope.js";
 import { type Outcome, transactionResult } from "./results.js";
-import { BASE_FEE } from "./settings.js";
+import { BASE_FEE } from "./settings/settings.js";
 import { checkForm, checkPayer, checkTransaction, leastBid, type Moment } from "./validate.js";
 
 const PENDING_LEDGERS = 4;

@@ -1,10 +1,10 @@
 import { StrKey, xdr } from "@stellar/stellar-sdk";
 import type { StateView } from "../host.js";
 import { loadAccount, spendable } from "./accounts.js";
-import { checkClassic, thresholdsOf } from "./classic-operations.js";
 import { inclusionBid, isSoroban, type SorobanPart, sourceOf, type Tx } from "./envelope.js";
+import { checkClassic, thresholdsOf } from "./operations/classic-operations.js";
 import { isSuccess, type Outcome, sorobanResult } from "./results.js";
-import { BASE_FEE, NETWORK_SETTINGS } from "./settings.js";
+import { BASE_FEE, NETWORK_SETTINGS } from "./settings/settings.js";
 import { SignatureCheck, Threshold } from "./signatures.js";
 import { hasTtl, isTemporary, keyId } from "./state.js";
 

@@ -1,5 +1,5 @@
 import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
-import { muxedContractAddress, muxedContractOf } from "../../sdk-additions.js";
+import { muxedContractAddress, muxedContractOf } from "../../base/sdk-additions.js";
 import { memoize } from "./bytes.js";
 import { decodeMuxedContract, encodeMuxedContract } from "./muxed-contract.js";
 

@@ -1,7 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { z } from "zod";
 import { base64 } from "../ledger/bytes.js";
-import { rentSetting } from "../ledger/rent-settings.js";
+import { rentSetting } from "../ledger/settings/rent-settings.js";
 import { isLive, isTemporary, keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
 import { INTERNAL_ERROR, INVALID_PARAMS, parseParams, RpcError, zeroed } from "./rpc-error.js";

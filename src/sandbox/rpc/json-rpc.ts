@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../base/errors.js";
 import type { Faults, RpcRequest } from "./faults.js";
 import { getEvents } from "./get-events.js";
 import { getLedgers, getTransaction, getTransactions } from "./get-history.js";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { InputError, messageOf } from "../../errors.js";
+import { InputError, messageOf } from "../../base/errors.js";
 import type { Chain } from "../ledger/chain.js";
 import { corsHeaders, isPreflight } from "./cors.js";
 import type { Faults, NodeFaults, RpcRequest } from "./faults.js";

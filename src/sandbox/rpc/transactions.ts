@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { EntryChange, StateView } from "../host.js";
 import { base64 } from "../ledger/bytes.js";
 import { readEnvelope, sourceOf, type Tx } from "../ledger/envelope.js";
-import { restoreOperation } from "../ledger/restore-operation.js";
+import { restoreOperation } from "../ledger/operations/restore-operation.js";
 import { keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
 import { INVALID_PARAMS, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";

@@ -5,7 +5,7 @@ import type { SimulateRequest } from "../host.js";
 import { loadAccount } from "../ledger/accounts.js";
 import { sha256 } from "../ledger/bytes.js";
 import { dataKey, saveData } from "../ledger/contract-entries.js";
-import { toNative } from "../ledger/native.js";
+import { toNative } from "../ledger/operations/native.js";
 import { isSignedBy, signersOf, Threshold } from "../ledger/signatures.js";
 import { scAddress, strKeyOf } from "../ledger/values.js";
 import { HostError } from "./host-error.js";

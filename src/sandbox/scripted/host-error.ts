@@ -1,5 +1,5 @@
 import { xdr } from "@stellar/stellar-sdk";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../base/errors.js";
 import { ContractError } from "./contract.js";
 
 type Area = "WasmVm" | "Context" | "Storage" | "Auth" | "Budget";

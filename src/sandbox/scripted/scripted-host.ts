@@ -1,5 +1,5 @@
 import { Asset, StrKey, xdr } from "@stellar/stellar-sdk";
-import { InputError } from "../../errors.js";
+import { InputError } from "../../base/errors.js";
 import { assetContract } from "../contracts/asset.js";
 import type {
   Applied,
@@ -10,10 +10,10 @@ import type {
   Simulation,
   SorobanOperation,
 } from "../host.js";
-import { assetContractId } from "../ledger/asset-events.js";
 import { hex, sha256 } from "../ledger/bytes.js";
 import { assetInstance, codeKey, instanceKey, saveData, wasmInstance } from "../ledger/contract-entries.js";
-import { restoreOperation } from "../ledger/restore-operation.js";
+import { assetContractId } from "../ledger/operations/asset-events.js";
+import { restoreOperation } from "../ledger/operations/restore-operation.js";
 import { isLive, keyId, type Overlay } from "../ledger/state.js";
 import { address } from "../ledger/values.js";
 import { Authorization } from "./authorization.js";

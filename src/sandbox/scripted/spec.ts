@@ -1,6 +1,6 @@
 import { xdr } from "@stellar/stellar-sdk";
-import { InputError } from "../../errors.js";
-import { Spec, toNative } from "../ledger/native.js";
+import { InputError } from "../../base/errors.js";
+import { Spec, toNative } from "../ledger/operations/native.js";
 import { demux, struct, symbol } from "../ledger/values.js";
 import type { ContractType, Fields, ScriptedContract } from "./contract.js";
 

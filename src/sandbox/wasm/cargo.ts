@@ -6,7 +6,7 @@ import { copyFile, mkdir, readdir, readFile, rename } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 
 const WASM_TARGET = "wasm32v1-none";
 const PACKAGE_ROOT = fileURLToPath(new URL("../../../", import.meta.url));

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import { SiderealError } from "../../errors.js";
+import { SiderealError } from "../../base/errors.js";
 
 /** Answers the program's request for a ledger entry, given the key as base64 XDR. */
 export type EntryLookup = (key: string) => object | undefined;

@@ -1,5 +1,5 @@
 import { type ColumnDefinitionBuilder, sql } from "kysely";
-import type { Database } from "../database.js";
+import type { Database } from "../database/database.js";
 import type { Migration } from "./migration.js";
 
 const required = (column: ColumnDefinitionBuilder) => column.notNull();

@@ -1,5 +1,5 @@
 import type { CreateTableBuilder, Expression, SchemaModule } from "kysely";
-import type { Database } from "../database.js";
+import type { Database } from "../database/database.js";
 
 export interface Schema {
   /** The transaction in which it runs, for a migration that moves data. */

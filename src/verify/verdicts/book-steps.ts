@@ -1,6 +1,6 @@
 import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import type { Revision } from "../../workers/revision.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import type { Revision } from "../../workers/definition/revision.js";
 import { type FollowOptions, followWindows } from "../../workers/windows/follow-windows.js";
 import type { BookChange, WindowBook } from "../../workers/windows/window-book.js";
 

@@ -1,4 +1,4 @@
-import type { UnseenCall } from "../../chain/ledger/call-finder.js";
+import type { UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
 import { callKey, follows } from "../../workers/windows/settlement.js";
 import { graceEnd, type OwedWindow } from "../../workers/windows/window.js";

@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { type Clock, systemClock } from "../../base/clock.js";
+import { messageOf } from "../../base/errors.js";
+import { type Logger, silentLogger } from "../../base/logger.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { RpcHistory } from "../../chain/rpc/rpc-history.js";
-import type { TipWatcher } from "../../chain/rpc/tip.js";
-import { type Clock, systemClock } from "../../clock.js";
-import { messageOf } from "../../errors.js";
-import { type Logger, silentLogger } from "../../logger.js";
-import { type Revision, targetOf } from "../../workers/revision.js";
+import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import { type Revision, targetOf } from "../../workers/definition/revision.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import { PinnedHistory } from "./pinned-history.js";
 import { firstDifference } from "./rewind.js";

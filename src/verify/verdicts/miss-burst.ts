@@ -1,4 +1,4 @@
-import type { Notice } from "../../watch/notice.js";
+import type { Notice } from "../../notify/notice.js";
 import { graceEnd, type OwedWindow } from "../../workers/windows/window.js";
 import { mergeVerdicts, type WindowVerdict } from "./window-verdict.js";
 

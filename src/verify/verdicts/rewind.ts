@@ -1,6 +1,6 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
-import type { Notice } from "../../watch/notice.js";
-import { hasCooldown } from "../../workers/revision.js";
+import type { Notice } from "../../notify/notice.js";
+import { hasCooldown } from "../../workers/definition/revision.js";
 import { emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
 import type { RevisionRange, StoredCheckpoint, VerdictStore } from "./verdict-store.js";

@@ -1,12 +1,12 @@
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { SiderealError } from "../../errors.js";
-import { createDecoder } from "../../watch/decode/decoder.js";
-import type { SourceNeeds } from "../../watch/decode/subscription.js";
-import { isUnknownFees } from "../../watch/decode/unknown-fees.js";
+import { createDecoder } from "../../decode/decoder.js";
+import type { SourceNeeds } from "../../decode/subscription.js";
+import { isUnknownFees } from "../../decode/unknown-fees.js";
 import type { SourceBatch } from "../../watch/source/batch.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
-import type { Revision } from "../../workers/revision.js";
+import type { Revision } from "../../workers/definition/revision.js";
 import { eventSubscription } from "../../workers/triggers/event.js";
 import type { FoundEvents } from "./book-steps.js";
 import { once } from "./pinned-history.js";

@@ -1,5 +1,5 @@
-import type { Page, PageQuery } from "../../page.js";
-import type { Revision } from "../../workers/revision.js";
+import type { Page, PageQuery } from "../../base/page.js";
+import type { Revision } from "../../workers/definition/revision.js";
 import type { MissBurst } from "./miss-burst.js";
 import type { WindowCheckpoint } from "./verification.js";
 import type { WindowStatus, WindowVerdict } from "./window-verdict.js";

@@ -1,6 +1,6 @@
 import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { hasCooldown } from "../../workers/revision.js";
+import { hasCooldown } from "../../workers/definition/revision.js";
 import { bookOpeningAt, emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
 import { graceEnd, laneOf, type OwedWindow } from "../../workers/windows/window.js";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { account, call, contract, sc } from "../../../test/support/ledgers.js";
 import { scriptedHistory } from "../../../test/support/scripted-history.js";
-import { createRevision } from "../../workers/revision.js";
+import { createRevision } from "../../workers/definition/revision.js";
 import { verifyWindows } from "./verify-windows.js";
 import { fingerprintVerdicts, mergeVerdicts } from "./window-verdict.js";
 

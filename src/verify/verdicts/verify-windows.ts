@@ -1,8 +1,8 @@
+import { InputError } from "../../base/errors.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { InputError } from "../../errors.js";
-import type { Revision } from "../../workers/revision.js";
+import type { Revision } from "../../workers/definition/revision.js";
 import { Timetable } from "../../workers/windows/timetable.js";
 import { type AdvanceOptions, firstCheckpoint, type Gap, Verification, type WindowCheckpoint } from "./verification.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./window-verdict.js";

@@ -1,4 +1,4 @@
-import { hashOf } from "../../workers/revision.js";
+import { hashOf } from "../../workers/definition/revision.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
 import type { OwedWindow, Window } from "../../workers/windows/window.js";
 

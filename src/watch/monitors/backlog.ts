@@ -1,4 +1,4 @@
-import type { Match } from "../decode/subscription.js";
+import type { Match } from "../../decode/subscription.js";
 
 /** Ledgers whose matches one sink did not get, because too many were already waiting for it. */
 export interface Suspension {

@@ -1,5 +1,5 @@
-import type { Occurrence } from "../decode/occurrence.js";
-import type { Match } from "../decode/subscription.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import type { Match } from "../../decode/subscription.js";
 
 interface Run {
   readonly occurrence: Occurrence;

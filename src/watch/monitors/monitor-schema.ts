@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { orderedSpecSchema } from "../decode/specs/spec-schema.js";
-import { MAX_DECIMALS } from "../sinks/amounts.js";
+import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
+import { MAX_DECIMALS } from "../../notify/format/amounts.js";
 
 /** No colon, so that a monitor's stream cannot be mistaken for a worker's. */
 export const idSchema = z

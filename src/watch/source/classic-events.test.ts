@@ -10,7 +10,7 @@ import { testSandbox } from "../../../test/support/sandbox.js";
 import { NOTHING, testNetwork } from "../../../test/support/sources.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { scan } from "../scan.js";
+import { scan } from "../scan/scan.js";
 
 const needs = { ...NOTHING, events: [{}], classicEvents: true };
 const paidIn = ({ slices }) =>

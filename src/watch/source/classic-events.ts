@@ -1,10 +1,10 @@
+import type { Clock } from "../../base/clock.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { BEFORE_ALL_TRANSACTIONS, placeOf } from "../../chain/ledger/ids.js";
-import { firstEventOf } from "../../chain/rpc/event-pages.js";
-import type { Pool } from "../../chain/rpc/pool.js";
-import type { PoolMember } from "../../chain/rpc/pool-member.js";
+import { firstEventOf } from "../../chain/rpc/pages/event-pages.js";
+import type { Pool } from "../../chain/rpc/pool/pool.js";
+import type { PoolMember } from "../../chain/rpc/pool/pool-member.js";
 import { RpcError } from "../../chain/rpc/rpc-error.js";
-import type { Clock } from "../../clock.js";
 
 /** How long a node that lacked the events is passed over without being asked. It may be restarted with them. */
 const PASS_OVER_MS = 60_000;

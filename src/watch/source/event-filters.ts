@@ -1,8 +1,8 @@
 import type { EventFilter } from "../../chain/rpc/methods.js";
 import { addressToXdr, parseAddress } from "../../chain/xdr/address.js";
 import { ScType } from "../../chain/xdr/scval.js";
-import { FILTERABLE_TOPICS } from "../decode/parties.js";
-import type { SourceNeeds } from "../decode/subscription.js";
+import { FILTERABLE_TOPICS } from "../../decode/parties.js";
+import type { SourceNeeds } from "../../decode/subscription.js";
 
 /** A request has at most five filters, and a filter five contracts and five topic patterns. */
 const FIVE = 5;

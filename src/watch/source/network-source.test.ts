@@ -4,9 +4,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { testDatabase } from "../../../test/support/database.js";
 import { storeOf } from "../../../test/support/exports.js";
 import { EVERYTHING, testNetwork } from "../../../test/support/sources.js";
+import { SiderealError } from "../../base/errors.js";
 import { openExport } from "../../chain/exports/open-export.js";
-import { SiderealError } from "../../errors.js";
-import { sourceStore } from "../../store/source-store.js";
+import { sourceStore } from "../../store/watch/source-store.js";
 import { NetworkSource } from "./network-source.js";
 
 async function installation() {

@@ -1,8 +1,8 @@
-import { assertSameNetwork } from "../../chain/rpc/same-network.js";
-import { TipWatcher } from "../../chain/rpc/tip.js";
-import { systemClock } from "../../clock.js";
-import { InputError, SiderealError } from "../../errors.js";
-import { silentLogger } from "../../logger.js";
+import { systemClock } from "../../base/clock.js";
+import { InputError, SiderealError } from "../../base/errors.js";
+import { silentLogger } from "../../base/logger.js";
+import { assertSameNetwork } from "../../chain/rpc/pool/same-network.js";
+import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { hasEnded, newHolderId } from "./holder.js";
 import { assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
 import { type SourceStatus, statusOf } from "./source-status.js";

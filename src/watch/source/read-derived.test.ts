@@ -11,7 +11,7 @@ import { EVERYTHING, testNetwork } from "../../../test/support/sources.js";
 import { tempDir } from "../../../test/support/temp-dir.js";
 import { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { RpcEvents } from "../../verify/verdicts/rpc-events.js";
-import { scan } from "../scan.js";
+import { scan } from "../scan/scan.js";
 
 const eventsOf = ({ slices }) =>
   slices.flatMap(({ events }) => events.map(({ id, txHash, bytes, dataAt }) => [id, txHash, bytes[dataAt + 19]]));

@@ -1,9 +1,9 @@
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { transactionsSlice } from "../../chain/ledger/transactions-slice.js";
 import type { CallOptions, SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { PoolMember } from "../../chain/rpc/pool-member.js";
+import { transactionPages } from "../../chain/rpc/pages/transaction-pages.js";
+import type { PoolMember } from "../../chain/rpc/pool/pool-member.js";
 import { RpcError } from "../../chain/rpc/rpc-error.js";
-import { transactionPages } from "../../chain/rpc/transaction-pages.js";
 import { WholeLedgers } from "../../chain/rpc/whole-ledgers.js";
 import type { SourceBatch } from "./batch.js";
 import { wholeBatches } from "./whole-batches.js";

@@ -1,11 +1,11 @@
+import type { Clock } from "../../base/clock.js";
+import { InputError, messageOf, SiderealError } from "../../base/errors.js";
+import type { Logger } from "../../base/logger.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { TipWatcher } from "../../chain/rpc/tip.js";
-import type { Clock } from "../../clock.js";
-import { InputError, messageOf, SiderealError } from "../../errors.js";
-import type { Logger } from "../../logger.js";
-import type { SourceNeeds } from "../decode/subscription.js";
-import type { Notify } from "../notice.js";
+import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import type { SourceNeeds } from "../../decode/subscription.js";
+import type { Notify } from "../../notify/notice.js";
 import type { SourceBatch } from "./batch.js";
 import { followLedgers } from "./follow-ledgers.js";
 import type { SourceLease, SourceProblem, SourceRecord, SourceStore } from "./source-store.js";

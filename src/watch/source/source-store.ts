@@ -1,4 +1,4 @@
-import type { Page, PageQuery } from "../../page.js";
+import type { Page, PageQuery } from "../../base/page.js";
 import type { SourceBatch } from "./batch.js";
 
 /** The right to move one network's cursor. Each new holder gets a higher fence, which voids the leases before. */

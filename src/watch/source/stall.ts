@@ -1,4 +1,4 @@
-import type { Clock } from "../../clock.js";
+import type { Clock } from "../../base/clock.js";
 import type { SourceProblem } from "./source-store.js";
 
 /** One request may take 30 s to time out, and the next endpoint then answers. */

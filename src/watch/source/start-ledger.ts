@@ -1,11 +1,11 @@
+import { InputError } from "../../base/errors.js";
 import { heldBy } from "../../chain/ledger/history.js";
 import type { LedgerBounds } from "../../chain/rpc/client.js";
-import { confirmedBounds } from "../../chain/rpc/confirmed-bounds.js";
 import { Datastore } from "../../chain/rpc/datastore.js";
 import type { LedgerSources } from "../../chain/rpc/older-ledgers.js";
-import { assertSameNetwork } from "../../chain/rpc/same-network.js";
-import { isFarBelow } from "../../chain/rpc/tip-evidence.js";
-import { InputError } from "../../errors.js";
+import { confirmedBounds } from "../../chain/rpc/pool/confirmed-bounds.js";
+import { assertSameNetwork } from "../../chain/rpc/pool/same-network.js";
+import { isFarBelow } from "../../chain/rpc/tip/tip-evidence.js";
 
 /** The first ledger of a source that has read nothing yet: the one asked for, or the tip. */
 export async function resolveStart(

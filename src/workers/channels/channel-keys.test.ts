@@ -1,7 +1,7 @@
 import { createHash, createHmac } from "node:crypto";
 import { Keypair, StrKey } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
-import { OperatorSigner } from "../submit/operator-signer.js";
+import { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import { channelKeys } from "./channel-keys.js";
 
 const addresses = (key: Keypair, networkPassphrase: string) =>

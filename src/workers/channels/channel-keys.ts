@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { Keypair } from "@stellar/stellar-sdk";
-import { buildTransaction } from "../submit/envelopes.js";
-import type { OperatorSigner } from "../submit/operator-signer.js";
+import { buildTransaction } from "../../submit/sending/envelopes.js";
+import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
 
 /** Twice the channels that a daemon makes, so that an address that is taken or was just merged can be passed over. */
 const ADDRESSES = 40;

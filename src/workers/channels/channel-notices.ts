@@ -1,4 +1,4 @@
-import type { Notice } from "../../watch/notice.js";
+import type { Notice } from "../../notify/notice.js";
 import { counted, lockedBy, type Shortfall } from "./channel-plan.js";
 import type { Batch, Owner } from "./channel-store.js";
 

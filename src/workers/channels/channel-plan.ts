@@ -1,6 +1,6 @@
-import { formatUnits } from "../../watch/sinks/amounts.js";
-import { DEFAULT_LOW_BALANCE_STROOPS } from "../submit/balances.js";
-import { CHANNEL_FEE_STROOPS, DEFAULT_CHANNEL_BALANCE_STROOPS } from "../submit/channels.js";
+import { formatUnits } from "../../notify/format/amounts.js";
+import { DEFAULT_LOW_BALANCE_STROOPS } from "../../submit/channels/balances.js";
+import { CHANNEL_FEE_STROOPS, DEFAULT_CHANNEL_BALANCE_STROOPS } from "../../submit/channels/channels.js";
 import type { Crowding, Demand } from "./demand.js";
 import type { Survey } from "./survey.js";
 

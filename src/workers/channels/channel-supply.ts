@@ -1,8 +1,8 @@
+import { messageOf } from "../../base/errors.js";
 import { inSlices } from "../../base/in-slices.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { messageOf } from "../../errors.js";
-import type { ClaimStore } from "../runner/claims.js";
-import type { Worker } from "../worker-schema.js";
+import type { Worker } from "../definition/worker-schema.js";
+import type { ClaimStore } from "../firing/claims.js";
 import { ChannelMaker, type ChannelMakerOptions } from "./channel-maker.js";
 import { shortNotice } from "./channel-notices.js";
 import { type ChannelPlan, planForList, planToMake, type Shortfall, shortfallOf } from "./channel-plan.js";

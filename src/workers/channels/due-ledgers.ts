@@ -1,4 +1,4 @@
-import type { CronSchedule, IntervalSchedule } from "../definition.js";
+import type { CronSchedule, IntervalSchedule } from "../definition/definition.js";
 import { nextDue } from "../triggers/schedule.js";
 
 /** The public networks' pace. A network that closes ledgers faster needs fewer accounts, never more. */

@@ -1,5 +1,5 @@
-import { DEFAULT_LATENCY_BOUND_LEDGERS } from "../revision.js";
-import type { Worker } from "../worker-schema.js";
+import { DEFAULT_LATENCY_BOUND_LEDGERS } from "../definition/revision.js";
+import type { Worker } from "../definition/worker-schema.js";
 
 export type TimedWorker = Pick<Worker, "id" | "trigger" | "latencyBoundLedgers" | "after" | "activeUntil">;
 

@@ -1,7 +1,7 @@
 import type { Keypair } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { AccountReader, type ReadOptions, signerProblem } from "../submit/accounts.js";
-import { isChannel } from "../submit/channels.js";
+import { AccountReader, type ReadOptions, signerProblem } from "../../submit/channels/accounts.js";
+import { isChannel } from "../../submit/channels/channels.js";
 import type { StoredChannel } from "./channel-store.js";
 
 /** What the chain says of an operator's channels, all as of one ledger. */

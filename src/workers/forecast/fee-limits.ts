@@ -1,8 +1,8 @@
-import { formatUnits } from "../../watch/sinks/amounts.js";
-import { DEFAULT_DAILY_FEE_STROOPS } from "../runner/retries.js";
-import { billedOperations } from "../submit/bidder.js";
-import { BASE_FEE_STROOPS, type FeeConfig, feePolicy, LARGEST_FEE, roomyCap } from "../submit/fees.js";
-import type { Worker } from "../worker-schema.js";
+import { formatUnits } from "../../notify/format/amounts.js";
+import { billedOperations } from "../../submit/fees/bidder.js";
+import { BASE_FEE_STROOPS, type FeeConfig, feePolicy, LARGEST_FEE, roomyCap } from "../../submit/fees/fees.js";
+import type { Worker } from "../definition/worker-schema.js";
+import { DEFAULT_DAILY_FEE_STROOPS } from "../firing/retries.js";
 import type { FeeForecast } from "./next-call.js";
 
 /** An estimate this close to the cap counts as over it, since the rate of rent moves with the size of all state. */

@@ -1,5 +1,5 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Schedule } from "../definition.js";
+import type { Schedule } from "../definition/definition.js";
 import { lastDue } from "../triggers/edit-warning.js";
 import type { RentedEntry } from "./rent.js";
 import type { Survey } from "./survey.js";

@@ -1,8 +1,9 @@
 // The network's settings that decide rent. Each entry is read only as far as the fields that are needed.
+
+import { SiderealError } from "../../base/errors.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
-import { SiderealError } from "../../errors.js";
-import { words } from "../../watch/decode/specs/scval-writer.js";
+import { words } from "../../decode/specs/values/scval-writer.js";
 
 const CONFIG_SETTING = 8;
 const SettingId = { ledgerCost: 2, memoryCosts: 7, archival: 10, stateSizes: 12, writeCost: 15, timing: 16 };

@@ -1,7 +1,7 @@
 // What one ledger entry costs to keep or to bring back. The rules are those of soroban-env-host's `fees.rs`.
 import type { RpcLedgerEntry } from "../../chain/rpc/methods.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
-import { codeIn } from "../../watch/decode/specs/code-entries.js";
+import { codeIn } from "../../decode/specs/imports/code-entries.js";
 import type { RentSettings } from "./rent-settings.js";
 import { mayExtendCode } from "./wasm-imports.js";
 

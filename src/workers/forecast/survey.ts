@@ -1,9 +1,9 @@
+import { SiderealError } from "../../base/errors.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { RpcLedgerEntry } from "../../chain/rpc/methods.js";
-import { SiderealError } from "../../errors.js";
-import { codeKey } from "../../watch/decode/specs/code-entries.js";
-import { codeFromEntries } from "../../watch/decode/specs/import-step.js";
-import type { Simulation } from "../submit/simulate.js";
+import { codeKey } from "../../decode/specs/imports/code-entries.js";
+import { codeFromEntries } from "../../decode/specs/imports/import-step.js";
+import type { Simulation } from "../../submit/simulation/simulate.js";
 import { persistentKeys } from "./footprint.js";
 import { type RentedEntry, rentedEntry } from "./rent.js";
 import { type RentSettings, readRentSettings } from "./rent-settings.js";

@@ -1,4 +1,4 @@
-import type { Page, PageQuery } from "../../page.js";
+import type { Page, PageQuery } from "../../base/page.js";
 import type { ReenableRecord } from "./circuit-breaker.js";
 
 /** A counted guard failure. Times are the ledger's. */

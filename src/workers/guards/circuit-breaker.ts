@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.js";
+import { InputError } from "../../base/errors.js";
 
 export interface CircuitBreakerConfig {
   maxConsecutiveTrips: number;

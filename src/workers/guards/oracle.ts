@@ -1,9 +1,9 @@
 import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { takeScVal } from "../../chain/xdr/scval.js";
-import type { OracleFeed } from "../definition.js";
-import { readOrSkip } from "../submit/read-or-skip.js";
-import { simulateCall } from "../submit/simulate.js";
+import { readOrSkip } from "../../submit/read-or-skip.js";
+import { simulateCall } from "../../submit/simulation/simulate.js";
+import type { OracleFeed } from "../definition/definition.js";
 import { MAX_DECIMALS, type PriceReading } from "./price-guard.js";
 
 export type OracleAnswer =

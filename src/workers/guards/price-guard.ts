@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.js";
+import { InputError } from "../../base/errors.js";
 
 /** The value is `price` / 10^`decimals`. */
 export interface PriceReading {

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { testDatabase } from "../../../test/support/database.js";
 import { testSubmitter } from "../../../test/support/submitter.js";
+import type { Notice } from "../../notify/notice.js";
 import { oracle } from "../../sandbox/index.js";
-import { SqlBreakerStore } from "../../store/breaker-store.js";
-import type { Notice } from "../../watch/notice.js";
+import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
 import { WorkerGuard } from "./worker-guard.js";
 
 /** One oracle that knows the asset by symbol, with 14 decimals, and one that knows it by contract, with 7. */

@@ -1,9 +1,9 @@
+import { messageOf } from "../../base/errors.js";
+import { type Logger, silentLogger } from "../../base/logger.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { messageOf } from "../../errors.js";
-import { type Logger, silentLogger } from "../../logger.js";
-import type { Notify } from "../../watch/notice.js";
-import type { PriceGuards, WorkerDefinition } from "../definition.js";
+import type { Notify } from "../../notify/notice.js";
+import type { PriceGuards, WorkerDefinition } from "../definition/definition.js";
 import type { BreakerStore, StoredBreaker, StoredTrip } from "./breaker-store.js";
 import { readOracle } from "./oracle.js";
 import { checkPriceGuard, type Diverging, type Stale } from "./price-guard.js";

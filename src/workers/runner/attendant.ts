@@ -1,13 +1,13 @@
 import { breathe } from "../../base/breathe.js";
+import { messageOf } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { messageOf } from "../../errors.js";
-import type { Submitter } from "../submit/submitter.js";
+import type { Submitter } from "../../submit/submitter.js";
 import { isLeftToNext } from "../windows/arrears.js";
+import type { EventSweep } from "../windows/event-sweep.js";
 import type { OwedWindow } from "../windows/window.js";
 import { type Lane, leadOf, newestOf } from "./backlog.js";
 import type { Standing } from "./bookkeeper.js";
 import { Dispatcher, type Turn } from "./dispatcher.js";
-import type { EventSweep } from "./event-sweep.js";
 import { type Offer, type Plan, planOf } from "./offers.js";
 import { Refusals } from "./refusals.js";
 import type { Post, Roster } from "./roster.js";

@@ -1,5 +1,5 @@
 import { byAge } from "../windows/window.js";
-import { OPEN_STATES, type StoredWindow } from "./worker-store.js";
+import { OPEN_STATES, type StoredWindow } from "../worker-store.js";
 
 type Entry = { -readonly [Key in keyof StoredWindow]: StoredWindow[Key] };
 

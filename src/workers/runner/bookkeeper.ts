@@ -1,20 +1,20 @@
 import { breathe } from "../../base/breathe.js";
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { SiderealError } from "../../errors.js";
-import { type RegisteredWorker, withBuilder } from "../registration.js";
-import { hasCooldown, rangesOf } from "../revision.js";
+import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
+import { hasCooldown, rangesOf } from "../definition/revision.js";
+import type { Worker } from "../definition/worker-schema.js";
+import { Computing } from "../triggers/computing.js";
 import { followWindows } from "../windows/follow-windows.js";
 import { PresentTerms } from "../windows/present-terms.js";
 import { callKey, follows, type Settlement } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
 import { byAge, laneOf, type OwedWindow } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
-import type { Worker } from "../worker-schema.js";
+import type { Mark, StoredWindow, WorkerAccount } from "../worker-store.js";
 import { Backlog, leadOf } from "./backlog.js";
-import { Computing } from "./computing.js";
 import { inDoubt, Review } from "./review.js";
 import type { RunnerContext } from "./runner-options.js";
-import type { Mark, StoredWindow, WorkerAccount } from "./worker-store.js";
 
 /** A long catch-up is stored in pieces, so that a restart loses little of it. */
 const STOPS_AN_UPDATE = 500;

@@ -1,10 +1,10 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { hasCooldown } from "../revision.js";
-import type { Submitter } from "../submit/submitter.js";
+import type { Submitter } from "../../submit/submitter.js";
+import { hasCooldown } from "../definition/revision.js";
+import { toDefinition, type Worker } from "../definition/worker-schema.js";
+import type { LiveClaim } from "../firing/claims.js";
+import { Firing } from "../firing/firing.js";
 import { laneOf } from "../windows/window.js";
-import { toDefinition, type Worker } from "../worker-schema.js";
-import type { LiveClaim } from "./claims.js";
-import { Firing } from "./firing.js";
 import type { Offer } from "./offers.js";
 import type { Refusals } from "./refusals.js";
 import type { RunnerContext, SubmissionReport } from "./runner-options.js";

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { tracedCalls } from "../../chain/feed/traced-calls.js";
-import { targetKey } from "../../chain/ledger/call-finder.js";
+import { targetKey } from "../../chain/ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";

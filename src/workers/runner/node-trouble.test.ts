@@ -4,9 +4,9 @@ import { testSubmitter } from "../../../test/support/submitter.js";
 import { BUMP, every, testFleet } from "../../../test/support/workers.js";
 import { askDecimals } from "../../app/engine/ask-decimals.js";
 import { ContractError, defineContract, oracle } from "../../sandbox/index.js";
-import { SqlBreakerStore } from "../../store/breaker-store.js";
-import { dryRunWorkers } from "../dry-run.js";
-import { parseWorker, toManifest } from "../worker-schema.js";
+import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
+import { parseWorker, toManifest } from "../definition/worker-schema.js";
+import { dryRunWorkers } from "../forecast/dry-run.js";
 
 const FAULTS = [{ coreAway: true }, { preflightQueueFull: true }];
 const SIMULATION = { method: "simulateTransaction" };

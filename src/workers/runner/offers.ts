@@ -1,8 +1,8 @@
+import type { Worker } from "../definition/worker-schema.js";
+import { DEFAULT_PAID_ATTEMPTS, isPaused } from "../firing/retries.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
-import type { Worker } from "../worker-schema.js";
+import type { StoredWindow, Tries } from "../worker-store.js";
 import { type Lane, leadOf, newestOf } from "./backlog.js";
-import { DEFAULT_PAID_ATTEMPTS, isPaused } from "./retries.js";
-import type { StoredWindow, Tries } from "./worker-store.js";
 
 /** What a call that is sent now can still achieve for its lane, best first. */
 export const URGENCIES = ["in-time", "late", "arrears"] as const;

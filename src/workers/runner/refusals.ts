@@ -1,15 +1,15 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { callable } from "../../watch/decode/specs/asset-spec.js";
-import { simulateCall } from "../submit/simulate.js";
-import type { ContractRejected } from "../submit/submitter.js";
+import { callable } from "../../decode/specs/asset-spec.js";
+import { simulateCall } from "../../submit/simulation/simulate.js";
+import type { ContractRejected } from "../../submit/submitter.js";
+import type { Worker } from "../definition/worker-schema.js";
+import { afterSetback, isNotDue, type Setback } from "../firing/retries.js";
 import { groupByCall } from "../windows/same-calls.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
-import type { Worker } from "../worker-schema.js";
+import type { StoredWindow } from "../worker-store.js";
 import { Lookout } from "./lookout.js";
 import type { Offer } from "./offers.js";
-import { afterSetback, isNotDue, type Setback } from "./retries.js";
 import type { Excuse, RunnerContext } from "./runner-options.js";
-import type { StoredWindow } from "./worker-store.js";
 
 const PROBES_AN_UPDATE = 20;
 /** An error's name is too weak a reason to clear a window or to hold back an alert. It can only make a call wait. */

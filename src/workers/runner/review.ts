@@ -1,13 +1,13 @@
 import { breathe } from "../../base/breathe.js";
-import { hasCooldown } from "../revision.js";
+import { hasCooldown } from "../definition/revision.js";
 import { isLastWord, isSecondInPeriod } from "../windows/arrears.js";
 import type { PresentTerms } from "../windows/present-terms.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import type { WindowBook } from "../windows/window-book.js";
+import type { StoredWindow } from "../worker-store.js";
 import { type Backlog, type Lane, leadOf, newestOf } from "./backlog.js";
 import { RETRIES } from "./offers.js";
 import type { RunnerContext } from "./runner-options.js";
-import type { StoredWindow } from "./worker-store.js";
 
 /** Each may take a download, so the events of released windows are read over several updates. */
 const RELEASED_LEDGERS_AN_UPDATE = 20;

@@ -1,19 +1,19 @@
+import type { Clock } from "../../base/clock.js";
+import type { Logger } from "../../base/logger.js";
 import type { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { TipWatcher } from "../../chain/rpc/tip.js";
-import type { Clock } from "../../clock.js";
-import type { Logger } from "../../logger.js";
-import type { SpecRegistry } from "../../watch/decode/specs/import-spec.js";
-import type { Notify } from "../../watch/notice.js";
+import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import type { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
+import type { Notify } from "../../notify/notice.js";
+import type { Submitter } from "../../submit/submitter.js";
+import type { Alerts } from "../firing/alerts.js";
+import type { ClaimStore } from "../firing/claims.js";
 import type { WorkerGuard } from "../guards/worker-guard.js";
-import type { Submitter } from "../submit/submitter.js";
 import type { OwedWindow } from "../windows/window.js";
-import type { Alerts } from "./alerts.js";
-import type { ClaimStore } from "./claims.js";
+import type { Tries, WorkerStore } from "../worker-store.js";
 import type { Turns } from "./turns.js";
-import type { Tries, WorkerStore } from "./worker-store.js";
 
 /** How one try at a window ended. */
 export interface SubmissionReport {

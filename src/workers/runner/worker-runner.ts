@@ -1,8 +1,8 @@
+import { InputError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { InputError } from "../../errors.js";
-import { ending } from "../ownership.js";
-import { type RegisteredWorker, registerWorkers } from "../registration.js";
-import { parseWorker, type WorkerInput } from "../worker-schema.js";
+import { ending } from "../definition/ownership.js";
+import { type RegisteredWorker, registerWorkers } from "../definition/registration.js";
+import { parseWorker, type WorkerInput } from "../definition/worker-schema.js";
 import type { Turn } from "./dispatcher.js";
 import type { RunnerOptions } from "./runner-options.js";
 import { WindowLoop } from "./window-loop.js";

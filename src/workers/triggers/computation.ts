@@ -1,12 +1,12 @@
+import { SiderealError } from "../../base/errors.js";
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { XdrError } from "../../chain/xdr/walk.js";
-import { SiderealError } from "../../errors.js";
-import { compileExpression } from "../../watch/decode/expressions/expression.js";
-import type { Spec } from "../../watch/decode/specs/spec.js";
-import { requireFunction } from "../arguments.js";
-import type { ComputationTrigger } from "../definition.js";
-import { simulateCall } from "../submit/simulate.js";
+import { compileExpression } from "../../decode/expressions/expression.js";
+import type { Spec } from "../../decode/specs/spec.js";
+import { simulateCall } from "../../submit/simulation/simulate.js";
+import { requireFunction } from "../definition/arguments.js";
+import type { ComputationTrigger } from "../definition/definition.js";
 
 export const DEFAULT_COOLDOWN_LEDGERS = 60;
 

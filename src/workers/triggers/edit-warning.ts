@@ -1,4 +1,4 @@
-import type { CronSchedule, IntervalSchedule, Trigger } from "../definition.js";
+import type { CronSchedule, IntervalSchedule, Trigger } from "../definition/definition.js";
 import { nextDue } from "./schedule.js";
 
 const FARTHEST_BACK_MS = 10 * 366 * 86_400_000;

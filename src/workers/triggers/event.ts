@@ -1,16 +1,16 @@
+import { InputError } from "../../base/errors.js";
+import { printable } from "../../base/printable.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import { InputError } from "../../errors.js";
-import { printable } from "../../printable.js";
-import { assetEvents } from "../../watch/decode/catalogs/stellar-asset.js";
-import { createDecoder } from "../../watch/decode/decoder.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { TOKEN_EVENTS } from "../../watch/decode/parties.js";
-import { unknownName } from "../../watch/decode/selector.js";
-import { loadSpec } from "../../watch/decode/specs/load-spec.js";
-import type { Spec } from "../../watch/decode/specs/spec.js";
-import type { Subscription } from "../../watch/decode/subscription.js";
-import type { EventTrigger } from "../definition.js";
-import type { Revision } from "../revision.js";
+import { assetEvents } from "../../decode/catalogs/stellar-asset.js";
+import { createDecoder } from "../../decode/decoder.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { TOKEN_EVENTS } from "../../decode/parties.js";
+import { unknownName } from "../../decode/selector.js";
+import { loadSpec } from "../../decode/specs/load-spec.js";
+import type { Spec } from "../../decode/specs/spec.js";
+import type { Subscription } from "../../decode/subscription.js";
+import type { EventTrigger } from "../definition/definition.js";
+import type { Revision } from "../definition/revision.js";
 
 /** What the decoder must look for to find a trigger's events. */
 export async function eventSubscription(id: string, trigger: EventTrigger): Promise<Subscription> {

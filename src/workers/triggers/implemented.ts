@@ -1,5 +1,5 @@
-import { InputError } from "../../errors.js";
-import type { Trigger } from "../definition.js";
+import { InputError } from "../../base/errors.js";
+import type { Trigger } from "../definition/definition.js";
 
 export class TriggerNotImplementedError extends InputError {
   constructor(readonly kind: string) {

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
-import { InputError, messageOf } from "../../errors.js";
-import type { CronSchedule, IntervalSchedule, Schedule } from "../definition.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import type { CronSchedule, IntervalSchedule, Schedule } from "../definition/definition.js";
 
 /** Close times are whole seconds. */
 export const MIN_PERIOD_MS = 1000;

@@ -1,4 +1,4 @@
-import type { Trigger } from "../definition.js";
+import type { Trigger } from "../definition/definition.js";
 
 const HOUR_MS = 3_600_000;
 /**

@@ -1,5 +1,5 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Revision } from "../revision.js";
+import type { Revision } from "../definition/revision.js";
 import { secondInPeriod } from "../triggers/edit-warning.js";
 import { nextDue } from "../triggers/schedule.js";
 import { sameTarget } from "./settlement.js";

@@ -1,6 +1,6 @@
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { SiderealError } from "../../errors.js";
 import type { BookState } from "./window-book.js";
 
 /** A book in which nothing is owed, whose first ledger is `from`, or the history's oldest if that is later. */

@@ -1,5 +1,5 @@
-import type { Match, Subscription } from "../../watch/decode/subscription.js";
-import type { Revision } from "../revision.js";
+import type { Match, Subscription } from "../../decode/subscription.js";
+import type { Revision } from "../definition/revision.js";
 import { eventSubscription } from "../triggers/event.js";
 import type { Timetable } from "./timetable.js";
 import { eventCause, type OwedWindow } from "./window.js";

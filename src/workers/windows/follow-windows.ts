@@ -1,11 +1,11 @@
 import { breathe } from "../../base/breathe.js";
+import { SiderealError } from "../../base/errors.js";
 import type { LedgerCalls, SharedHistory } from "../../chain/feed/shared-history.js";
-import { CallFinder, targetKey } from "../../chain/ledger/call-finder.js";
+import { CallFinder, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerSlice, LedgerStamp } from "../../chain/ledger/views.js";
-import { SiderealError } from "../../errors.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { type Revision, targetOf } from "../revision.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { type Revision, targetOf } from "../definition/revision.js";
 import { eventFinder } from "../triggers/event.js";
 import { eventCause } from "./window.js";
 import type { BookChange, WindowBook } from "./window-book.js";

@@ -1,6 +1,6 @@
 import { isUnreadable, type LedgerHistory } from "../../chain/ledger/history.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { hasCooldown, type Revision, targetOf } from "../revision.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { hasCooldown, type Revision, targetOf } from "../definition/revision.js";
 import { eventFinder } from "../triggers/event.js";
 import { callKey, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";

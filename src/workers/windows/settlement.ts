@@ -1,4 +1,4 @@
-import type { CallTarget } from "../../chain/ledger/call-finder.js";
+import type { CallTarget } from "../../chain/ledger/calls/call-finder.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
 import type { OwedWindow } from "./window.js";
 

@@ -1,9 +1,9 @@
-import { type CallTarget, targetKey } from "../../chain/ledger/call-finder.js";
+import { messageOf } from "../../base/errors.js";
+import { type CallTarget, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
-import { messageOf } from "../../errors.js";
-import { argumentEncoder } from "../arguments.js";
-import type { ChainState } from "../definition.js";
-import { hashOf, type Revision, revisionAt, targetOf } from "../revision.js";
+import { argumentEncoder } from "../definition/arguments.js";
+import type { ChainState } from "../definition/definition.js";
+import { hashOf, type Revision, revisionAt, targetOf } from "../definition/revision.js";
 import { type Cause, type OwedWindow, windowIdOf } from "./window.js";
 
 /** A worker's revisions, compiled so that they can open windows. */

@@ -1,4 +1,4 @@
-import { type CallTarget, targetKey } from "../../chain/ledger/call-finder.js";
+import { type CallTarget, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { type Call, callKey } from "./settlement.js";
 import type { OwedWindow } from "./window.js";
 

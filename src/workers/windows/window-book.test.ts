@@ -1,7 +1,7 @@
 import { Keypair, StrKey } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { every } from "../../../test/support/workers.js";
-import { createRevision } from "../revision.js";
+import { createRevision } from "../definition/revision.js";
 import { Timetable } from "./timetable.js";
 import { WindowBook } from "./window-book.js";
 

@@ -1,8 +1,8 @@
-import type { CallTarget, UnseenCall } from "../../chain/ledger/call-finder.js";
+import type { CallTarget, UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { type Revision, targetOf } from "../revision.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { type Revision, targetOf } from "../definition/revision.js";
 import { dueTimes, nextDue } from "../triggers/schedule.js";
 import { firstLedgerOf, follows, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";

@@ -1,7 +1,7 @@
 import { placeOf } from "../../chain/ledger/ids.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Occurrence } from "../../watch/decode/occurrence.js";
-import { hashOf } from "../revision.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { hashOf } from "../definition/revision.js";
 
 /** One occasion on which a worker owes a call. */
 export interface Window {

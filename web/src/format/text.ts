@@ -1,4 +1,4 @@
-import { printable } from "../../../src/printable.js";
+import { printable } from "../../../src/base/printable.js";
 
 /** Foreign text made safe to read: cut to a length, with control and direction characters spelled out. */
 export function clip(text: string, limit: number): string {

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { InputError, SiderealError } from "../../../errors.js";
-import type { Database } from "../../../store/database.js";
-import { checkLocation, isPostgresUrl } from "../../../store/location.js";
-import { BackfillRunner } from "../../../verify/activity/backfill-runner.js";
-import { FileCheckpointStore, FileVerdictSink } from "../../../verify/activity/file-stores.js";
-import type { ActivityReader } from "../../../verify/activity/reader.js";
-import type { CheckpointStore, WindowSink } from "../../../verify/activity/stores.js";
-import { DEFAULT_WINDOW_SIZE, windowRules } from "../../../verify/activity/windows.js";
+import { BackfillRunner } from "../../../activity/backfill-runner.js";
+import { FileCheckpointStore, FileVerdictSink } from "../../../activity/file-stores.js";
+import type { ActivityReader } from "../../../activity/reader.js";
+import type { CheckpointStore, WindowSink } from "../../../activity/stores.js";
+import { DEFAULT_WINDOW_SIZE, windowRules } from "../../../activity/windows.js";
+import { InputError, SiderealError } from "../../../base/errors.js";
+import type { Database } from "../../../store/database/database.js";
+import { checkLocation, isPostgresUrl } from "../../../store/database/location.js";
 import { BackfillOutput } from "../../backfill/backfill-output.js";
 import { addLedgerInput, type LedgerInputOptions, openLedgerInput, repeatable } from "../ledger-input.js";
 import { type Format, formatOption } from "../output/printer.js";
@@ -55,8 +55,8 @@ async function openStores(
 ): Promise<{ sink?: WindowSink; checkpoint?: CheckpointStore; database?: Database }> {
   if (out !== undefined) return { sink: new FileVerdictSink(out), checkpoint: new FileCheckpointStore(out) };
   if (store === undefined) return {};
-  const { SqlCheckpointStore, SqlVerdictSink } = await import("../../../store/activity-store.js");
-  const database = await (await import("../../../store/database.js")).openDatabase(store);
+  const { SqlCheckpointStore, SqlVerdictSink } = await import("../../../store/activity/activity-store.js");
+  const database = await (await import("../../../store/database/database.js")).openDatabase(store);
   return {
     sink: new SqlVerdictSink(database, networkPassphrase),
     checkpoint: new SqlCheckpointStore(database),
@@ -74,7 +74,7 @@ async function backfill(paths: string[], flags: Flags, signal: AbortSignal): Pro
   const output = new BackfillOutput({ ...plan, format: flags.format, quiet: flags.quiet });
   const { logger } = output;
   const reader: ActivityReader = client
-    ? (await import("../../../verify/activity/rpc-reader.js")).rpcReader({ client, archive, logger })
+    ? (await import("../../../activity/rpc-reader.js")).rpcReader({ client, archive, logger })
     : history;
   const { sink, checkpoint, database } = await openStores(flags, networkPassphrase);
   const work = { ...plan, reader, signal, onProgress: output.progress };

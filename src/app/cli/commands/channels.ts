@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { InputError, SiderealError } from "../../../base/errors.js";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
-import { InputError, SiderealError } from "../../../errors.js";
-import { formatUnits } from "../../../watch/sinks/amounts.js";
+import { formatUnits } from "../../../notify/format/amounts.js";
 import {
   type AccountStatus,
   type ChannelChange,
@@ -9,8 +9,8 @@ import {
   createChannels,
   MAX_CHANNELS,
   mergeChannels,
-} from "../../../workers/submit/channels.js";
-import { OperatorSigner } from "../../../workers/submit/operator-signer.js";
+} from "../../../submit/channels/channels.js";
+import { OperatorSigner } from "../../../submit/signers/operator-signer.js";
 import { loadConfig } from "../../config/load-config.js";
 import { configOption } from "../config-option.js";
 import { forgetMerged, madeChannels } from "../made-channels.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { InputError, SiderealError } from "../../../errors.js";
+import { InputError, SiderealError } from "../../../base/errors.js";
 import { loadConfig } from "../../config/load-config.js";
 import { admissionFindings } from "../../engine/admission.js";
-import type { Finding } from "../../engine/finding.js";
-import { assertRunnable, inspect } from "../../engine/inspect.js";
+import type { Finding } from "../../health/inspect/finding.js";
+import { assertRunnable, inspect } from "../../health/inspect/inspect.js";
 import { assertServable } from "../../server/server.js";
 import { configOption } from "../config-option.js";
 import { type Format, formatOption, openPrinter } from "../output/printer.js";

@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
 import { type Command, Option } from "commander";
-import { InputError } from "../../../errors.js";
-import { openDatabase } from "../../../store/database.js";
-import { type Resolution, type WindowSummary, WorkerHistory } from "../../../store/worker-history.js";
+import { InputError } from "../../../base/errors.js";
+import { openDatabase } from "../../../store/database/database.js";
+import { type Resolution, type WindowSummary, WorkerHistory } from "../../../store/workers/worker-history.js";
 import { loadConfig } from "../../config/load-config.js";
 import { configOption } from "../config-option.js";
 import { type Format, formatOption, openPrinter } from "../output/printer.js";

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
-import { InputError } from "../../../errors.js";
-import type { Page, PageQuery } from "../../../page.js";
-import { type Database, openDatabase } from "../../../store/database.js";
-import { OutboxHistory } from "../../../store/outbox-history.js";
-import { OutboxStore } from "../../../store/outbox-store.js";
-import type { DeliveryState } from "../../../store/outbox-tables.js";
-import { SuspensionStore } from "../../../store/suspension-store.js";
+import { InputError } from "../../../base/errors.js";
+import type { Page, PageQuery } from "../../../base/page.js";
+import { type Database, openDatabase } from "../../../store/database/database.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
+import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import type { DeliveryState } from "../../../store/notify/outbox-tables.js";
+import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { loadConfig } from "../../config/load-config.js";
 import { withBuiltIns } from "../../engine/components.js";
 import { Inventory } from "../../engine/inventory.js";

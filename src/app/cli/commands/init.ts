@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import type { Command } from "commander";
-import { InputError, messageOf } from "../../../errors.js";
+import { InputError, messageOf } from "../../../base/errors.js";
 import { configOption } from "../config-option.js";
 
 const TEMPLATE = `# Check this file with \`sidereal check\`, and start it with \`sidereal run\`.

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { Document, Scalar, visit } from "yaml";
-import { InputError } from "../../../errors.js";
-import { SqlWorkerStore } from "../../../store/worker-store.js";
-import type { Revision } from "../../../workers/revision.js";
-import { revisionsOf, toManifest, type Worker } from "../../../workers/worker-schema.js";
+import { InputError } from "../../../base/errors.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import type { Revision } from "../../../workers/definition/revision.js";
+import { revisionsOf, toManifest, type Worker } from "../../../workers/definition/worker-schema.js";
 import { loadConfig } from "../../config/load-config.js";
 import { configOption } from "../config-option.js";
 import { chosenNetworks, chosenWorkers, say, withStore } from "../proof/config-workers.js";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
-import { messageOf } from "../../../errors.js";
+import { messageOf } from "../../../base/errors.js";
 import { run } from "../../engine/run.js";
 import { configOption } from "../config-option.js";
 import { daemonLogger, logLevelOption } from "../daemon-logger.js";

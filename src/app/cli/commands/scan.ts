@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { openScan } from "../../../watch/scan.js";
+import { openScan } from "../../../watch/scan/scan.js";
 import { FindingsOutput } from "../output/findings-output.js";
 import { addScanFlags, type ScanFlags, scanOptionsOf } from "../scan-flags.js";
 

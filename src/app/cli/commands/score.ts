@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { InputError } from "../../../errors.js";
-import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../verify/reputation/score.js";
-import { type Scorecard, scorecardOf } from "../../../verify/reputation/scorecard.js";
+import { InputError } from "../../../base/errors.js";
+import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../verify/scores/score.js";
+import { type Scorecard, scorecardOf } from "../../../verify/scores/scorecard.js";
 import type { Config } from "../../config/config-schema.js";
 import { loadConfig } from "../../config/load-config.js";
 import { repeatable } from "../ledger-input.js";

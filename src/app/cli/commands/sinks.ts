@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { InputError } from "../../../errors.js";
-import { type Database, openDatabase } from "../../../store/database.js";
-import { EpisodeStore } from "../../../store/episode-store.js";
-import { OutboxHistory } from "../../../store/outbox-history.js";
-import { SinkHealthStore } from "../../../store/sink-health-store.js";
+import { InputError } from "../../../base/errors.js";
+import { type Database, openDatabase } from "../../../store/database/database.js";
+import { EpisodeStore } from "../../../store/notify/episode-store.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
+import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
 import { loadConfig } from "../../config/load-config.js";
 import { suggestion } from "../../config/mistakes.js";
 import { configOption } from "../config-option.js";

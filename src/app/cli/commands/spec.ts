@@ -1,21 +1,21 @@
 import type { Command } from "commander";
-import { InputError } from "../../../errors.js";
-import { declarationsOf } from "../../../watch/decode/specs/declarations.js";
-import { loadSpec } from "../../../watch/decode/specs/load-spec.js";
-import type { Spec } from "../../../watch/decode/specs/spec.js";
-import { resolveSpec } from "../../../watch/scan-selection.js";
-import { noEndpoint, openClient } from "../../../watch/scan-source.js";
+import { InputError } from "../../../base/errors.js";
+import { declarationsOf } from "../../../decode/specs/declarations.js";
+import { loadSpec } from "../../../decode/specs/load-spec.js";
+import type { Spec } from "../../../decode/specs/spec.js";
+import { resolveSpec } from "../../../watch/scan/scan-selection.js";
+import { noEndpoint, openClient } from "../../../watch/scan/scan-source.js";
 import { addNetworkInput, type LedgerInputOptions } from "../ledger-input.js";
 import { type Format, formatOption, openPrinter } from "../output/printer.js";
 
 async function specOf(subject: string, options: LedgerInputOptions): Promise<Spec> {
   // No catalog's name is this long, and a file's has an extension.
   if (!/^\w{30,}$/.test(subject)) return loadSpec(await resolveSpec(subject));
-  const { assertContract } = await import("../../../watch/decode/specs/import-step.js");
+  const { assertContract } = await import("../../../decode/specs/imports/import-step.js");
   assertContract(subject);
   const client = await openClient(options);
   if (!client) throw noEndpoint("Importing a contract's spec needs an RPC node");
-  const { importSpec } = await import("../../../watch/decode/specs/import-spec.js");
+  const { importSpec } = await import("../../../decode/specs/imports/import-spec.js");
   return (await importSpec(client, subject)).spec;
 }
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { InputError, SiderealError } from "../../../errors.js";
-import { outboundFetch } from "../../../outbound-fetch.js";
+import { InputError, SiderealError } from "../../../base/errors.js";
+import { outboundFetch } from "../../../base/http/outbound-fetch.js";
 import { localUrl } from "../../server/local-url.js";
 import type { ApiError, Status } from "../../server/schemas/index.js";
 import { configOption } from "../config-option.js";

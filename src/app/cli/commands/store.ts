@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { printable } from "../../../printable.js";
+import { printable } from "../../../base/printable.js";
 import { copyStore } from "../../../store/copy-store.js";
-import { storeName } from "../../../store/location.js";
+import { storeName } from "../../../store/database/location.js";
 
 export function define(command: Command): void {
   command

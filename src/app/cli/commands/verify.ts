@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { countByStatus } from "../../../verify/reputation/scorecard.js";
+import { countByStatus } from "../../../verify/scores/scorecard.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
 import { loadConfig } from "../../config/load-config.js";
 import { type Column, openPrinter } from "../output/printer.js";

@@ -1,9 +1,9 @@
-import type { Logger } from "../../../logger.js";
-import type { Occurrence } from "../../../watch/decode/occurrence.js";
-import type { DecodeProblem } from "../../../watch/decode/subscription.js";
-import { describeProblem, warningLogger } from "../../../watch/scan-options.js";
-import type { Findings } from "../../../watch/scan-selection.js";
-import type { Renderer } from "../../../watch/scan-worker.js";
+import type { Logger } from "../../../base/logger.js";
+import type { Occurrence } from "../../../decode/occurrence.js";
+import type { DecodeProblem } from "../../../decode/subscription.js";
+import { describeProblem, warningLogger } from "../../../watch/scan/scan-options.js";
+import type { Findings } from "../../../watch/scan/scan-selection.js";
+import type { Renderer } from "../../../watch/scan/scan-worker.js";
 import { type OccurrenceLayout, occurrenceColumns } from "./occurrence-columns.js";
 import { type Format, openPrinter, type Printer } from "./printer.js";
 import { openProgress, type Progress } from "./progress.js";

@@ -1,4 +1,4 @@
-import { mayHoldPassword } from "../../../store/location.js";
+import { mayHoldPassword } from "../../../store/database/location.js";
 
 /** An error quotes the argument that it is about, and a database's URL may have been given in the wrong place. */
 export function hidePasswords(text: string, args: readonly string[]): string {

@@ -1,6 +1,6 @@
 import { toJson } from "../../../chain/xdr/json.js";
 import type { Args } from "../../../chain/xdr/value.js";
-import type { Occurrence } from "../../../watch/decode/occurrence.js";
+import type { Occurrence } from "../../../decode/occurrence.js";
 import { type Column, type Format, recordFormat } from "./record-format.js";
 
 export interface OccurrenceLayout {

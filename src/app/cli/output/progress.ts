@@ -1,5 +1,5 @@
 import type { WriteStream } from "node:tty";
-import { type Clock, systemClock } from "../../../clock.js";
+import { type Clock, systemClock } from "../../../base/clock.js";
 
 const REDRAW_MS = 100;
 const BAR_WIDTH = 24;

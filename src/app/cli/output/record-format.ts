@@ -1,5 +1,5 @@
+import { printable } from "../../../base/printable.js";
 import { toJson, toJsonLines } from "../../../chain/xdr/json.js";
-import { printable } from "../../../printable.js";
 
 export const FORMATS = ["table", "jsonl", "csv"] as const;
 export type Format = (typeof FORMATS)[number];

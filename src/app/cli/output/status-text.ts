@@ -1,4 +1,4 @@
-import { printable } from "../../../printable.js";
+import { printable } from "../../../base/printable.js";
 import type { Status } from "../../server/schemas/index.js";
 import { recordFormat } from "./record-format.js";
 

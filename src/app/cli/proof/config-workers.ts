@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { InputError } from "../../../base/errors.js";
+import { printable } from "../../../base/printable.js";
 import { knownPassphrase } from "../../../chain/networks.js";
-import { InputError } from "../../../errors.js";
-import { printable } from "../../../printable.js";
-import { type Database, openDatabase } from "../../../store/database.js";
-import { isPostgresUrl } from "../../../store/location.js";
+import { type Database, openDatabase } from "../../../store/database/database.js";
+import { isPostgresUrl } from "../../../store/database/location.js";
 import type { Config } from "../../config/config-schema.js";
 import { loadConfig } from "../../config/load-config.js";
 

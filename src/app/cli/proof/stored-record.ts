@@ -1,9 +1,9 @@
-import { SqlBreakerStore } from "../../../store/breaker-store.js";
-import type { Database } from "../../../store/database.js";
-import { SqlVerdictStore } from "../../../store/verdict-store.js";
-import { SqlWorkerStore } from "../../../store/worker-store.js";
-import type { ScoreConfig } from "../../../verify/reputation/score.js";
-import { type Scorecard, ScorecardTally } from "../../../verify/reputation/scorecard.js";
+import type { Database } from "../../../store/database/database.js";
+import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
+import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import type { ScoreConfig } from "../../../verify/scores/score.js";
+import { type Scorecard, ScorecardTally } from "../../../verify/scores/scorecard.js";
 
 /** What only the installation that ran or watched a worker knows. */
 export interface LocalRecord {

@@ -1,5 +1,5 @@
 import { Counter, Gauge, type Registry } from "prom-client";
-import { version } from "../../../version.js";
+import { version } from "../../../base/version.js";
 import type { Api } from "../api.js";
 import { networkView } from "../network-view.js";
 import { networkSchema } from "../schemas/networks.js";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { OutboxHistory } from "../../../store/outbox-history.js";
-import { OutboxStore } from "../../../store/outbox-store.js";
-import { SuspensionStore } from "../../../store/suspension-store.js";
-import { MATCH } from "../../../watch/outbox/message.js";
+import { MATCH } from "../../../notify/outbox/message.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
+import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { replaySuspension } from "../../engine/replay-suspension.js";
 import { type Api, type App, currentInventory, whileAwaited } from "../api.js";
 import { messageView } from "../message-view.js";

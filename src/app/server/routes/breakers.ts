@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SqlBreakerStore } from "../../../store/breaker-store.js";
+import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { type Api, type App, currentInventory } from "../api.js";
 import { notFound } from "../refusal.js";
 import { breakerView } from "../resource-status.js";

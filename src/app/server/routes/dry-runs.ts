@@ -1,8 +1,8 @@
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { toJson } from "../../../chain/xdr/json.js";
+import { amountsOf } from "../../../notify/format/amounts.js";
 import { idSchema, type Monitor, monitorSchema } from "../../../watch/monitors/monitor-schema.js";
-import { amountsOf } from "../../../watch/sinks/amounts.js";
 import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { referenceMistakes } from "../../config/references.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { sourceStore } from "../../../store/source-store.js";
-import { assetEvents } from "../../../watch/decode/catalogs/stellar-asset.js";
-import { callable } from "../../../watch/decode/specs/asset-spec.js";
-import { declarationsOf } from "../../../watch/decode/specs/declarations.js";
-import type { Param } from "../../../watch/decode/specs/spec.js";
+import { assetEvents } from "../../../decode/catalogs/stellar-asset.js";
+import { callable } from "../../../decode/specs/asset-spec.js";
+import { declarationsOf } from "../../../decode/specs/declarations.js";
+import type { Param } from "../../../decode/specs/spec.js";
+import { sourceStore } from "../../../store/watch/source-store.js";
 import { type Api, type App, networkNamed, whileAwaited } from "../api.js";
 import { importFrom } from "../contract-spec.js";
 import { networkView } from "../network-view.js";

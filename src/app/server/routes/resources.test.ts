@@ -10,7 +10,7 @@ import { contract } from "../../../../test/support/ledgers.js";
 import { testReceiver } from "../../../../test/support/receiver.js";
 import { counter, testSandbox } from "../../../../test/support/sandbox.js";
 import { tempDir } from "../../../../test/support/temp-dir.js";
-import { systemClock } from "../../../clock.js";
+import { systemClock } from "../../../base/clock.js";
 import { contractSchema } from "../schemas/networks.js";
 import { monitorViewSchema } from "../schemas/resources.js";
 

@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
-import { InputError } from "../../../errors.js";
+import { InputError } from "../../../base/errors.js";
 import type { Inventory } from "../../engine/inventory.js";
 import { byId, type Kind, RESOURCE_KINDS } from "../../engine/resources.js";
 import { type Api, type App, currentInventory, whileAwaited } from "../api.js";

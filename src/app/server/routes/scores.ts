@@ -1,8 +1,8 @@
 import { breathe } from "../../../base/breathe.js";
-import { SqlBreakerStore } from "../../../store/breaker-store.js";
-import { SqlVerdictStore } from "../../../store/verdict-store.js";
-import { DEFAULT_SCORE_CONFIG } from "../../../verify/reputation/score.js";
-import { ScorecardTally } from "../../../verify/reputation/scorecard.js";
+import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
+import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
+import { DEFAULT_SCORE_CONFIG } from "../../../verify/scores/score.js";
+import { ScorecardTally } from "../../../verify/scores/scorecard.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
 import type { Api, App } from "../api.js";
 import { nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";

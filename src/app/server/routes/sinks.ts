@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SinkHealthStore } from "../../../store/sink-health-store.js";
+import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
 import { type Api, type App, currentInventory } from "../api.js";
 import { notFound } from "../refusal.js";
 import { idParams } from "../schemas/envelope.js";

@@ -1,4 +1,4 @@
-import { version } from "../../../version.js";
+import { version } from "../../../base/version.js";
 import { type Api, type App, currentInventory } from "../api.js";
 import { networkView } from "../network-view.js";
 import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "../resource-status.js";

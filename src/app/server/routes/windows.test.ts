@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { refusal, testApi } from "../../../../test/support/api.js";
 import { eventually } from "../../../../test/support/daemon.js";
 import { counter, START_TIME, testSandbox } from "../../../../test/support/sandbox.js";
-import { SqlBreakerStore } from "../../../store/breaker-store.js";
+import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { backstopViewSchema, workerViewSchema } from "../schemas/resources.js";
 import { scorecardSchema } from "../schemas/scores.js";
 import { statusSchema } from "../schemas/status.js";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { orderedSpecSchema, specInputSchema } from "../../../watch/decode/specs/spec-schema.js";
+import { orderedSpecSchema, specInputSchema } from "../../../decode/specs/spec-schema.js";
+import { remoteSinkSchemas } from "../../../notify/sinks/sink-schema.js";
 import { idSchema, monitorSchema } from "../../../watch/monitors/monitor-schema.js";
-import { remoteSinkSchemas } from "../../../watch/sinks/sink-schema.js";
-import { workerConfigSchema } from "../../../workers/worker-schema.js";
+import { workerConfigSchema } from "../../../workers/definition/worker-schema.js";
 import { backstopSchema } from "../../config/config-schema.js";
 import { suspensionSchema } from "./alerts.js";
 import { breakerSchema } from "./windows.js";

@@ -1,6 +1,6 @@
 import { XdrReader } from "../../xdr/reader.js";
 import { XdrError } from "../../xdr/walk.js";
-import { INVOKE_HOST_FUNCTION } from "../calls.js";
+import { INVOKE_HOST_FUNCTION } from "../calls/calls.js";
 import { AFTER_ALL_OPERATIONS, AFTER_ALL_TRANSACTIONS, BEFORE_ALL_TRANSACTIONS, indexOf } from "../ids.js";
 import { MetaEvent } from "../meta-events.js";
 import { undecodableLedger } from "../pairing.js";

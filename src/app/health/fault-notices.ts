@@ -1,0 +1,63 @@
+import type { Notice } from "../../notify/notice.js";
+import { noticeMessage } from "../../notify/outbox/message.js";
+import { OutboxStore } from "../../store/notify/outbox-store.js";
+import { OperatorLeaseStore } from "../../store/workers/operator-lease-store.js";
+import { runBy } from "../engine/change-effects.js";
+import type { EngineContext } from "../engine/context.js";
+import { describeFault, type Fault } from "../engine/faults.js";
+import type { Inventory } from "../engine/inventory.js";
+import { sinksOf } from "../engine/resources.js";
+
+const DAY_MS = 86_400_000;
+
+function noticeOf(fault: Fault, day: number): Notice {
+  const { kind, id, reason } = fault;
+  const message = describeFault(fault);
+  return {
+    id: `${day}:${message}`,
+    type: fault.setAside ? "resource.set_aside" : "resource.sink_missing",
+    workerId: kind === "workers" ? id : undefined,
+    message,
+    data: { kind, id, reason },
+  };
+}
+
+/** A resource's own sinks and its network's hear of it. One that has no network here is told to every network's. */
+function entryOf(fault: Fault, notice: Notice, inventory: Inventory) {
+  const body = inventory.storedBody(fault);
+  const networks = Object.entries(inventory.config.networks);
+  const own = networks.filter(([id]) => id === Object(body).network);
+  const told = own.length > 0 ? own : networks;
+  const named = new Set([...sinksOf(body), ...told.flatMap(([, { notify }]) => notify)]);
+  const sinks = [...named].filter((sink) => Object.hasOwn(inventory.resources.sinks, sink));
+  return { message: noticeMessage(told[0]?.[0] ?? "", notice, Date.now()), sinks };
+}
+
+/** Logs each fault of a stored resource and sends a notice of it, once a day while it lasts. */
+export class FaultNotices {
+  private sent = new Set<string>();
+
+  constructor(private readonly context: EngineContext) {}
+
+  /** @param operators The accounts of the daemon's keys. */
+  async send(faults: readonly Fault[], inventory: Inventory, operators: readonly string[]): Promise<void> {
+    const { database, logger, events } = this.context;
+    const day = Math.floor(Date.now() / DAY_MS);
+    const all = faults.map((fault) => ({ fault, notice: noticeOf(fault, day) }));
+    this.sent = new Set(all.map(({ notice }) => notice.id).filter((id) => this.sent.has(id)));
+    const unsent = all.filter(({ notice }) => !this.sent.has(notice.id));
+    if (unsent.length === 0) return;
+
+    // A worker that another operator's daemon is running is that daemon's to report on.
+    const others = await new OperatorLeaseStore(database).running();
+    for (const operator of operators) others.delete(operator);
+    const due = unsent.filter(({ fault }) => !others.has(runBy(inventory.storedBody(fault)) ?? ""));
+    if (due.length === 0) return;
+    await new OutboxStore(database).append(due.map(({ fault, notice }) => entryOf(fault, notice, inventory)));
+    for (const { fault, notice } of due) {
+      this.sent.add(notice.id);
+      logger.warn({ notice: notice.type, kind: fault.kind, id: fault.id }, notice.message);
+    }
+    events.emit("queued");
+  }
+}

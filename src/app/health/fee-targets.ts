@@ -1,0 +1,45 @@
+import type { Schedule } from "../../workers/definition/definition.js";
+import type { RegisteredWorker } from "../../workers/definition/registration.js";
+import type { Revision } from "../../workers/definition/revision.js";
+import type { Worker } from "../../workers/definition/worker-schema.js";
+
+/** A time worker whose calls this daemon may have to pay for. */
+export interface Payer {
+  readonly worker: Worker;
+  readonly revision: Revision;
+  readonly schedule: Schedule;
+}
+
+/** The workers that call one function of one contract. One simulation serves for them all. */
+export interface FeeTarget {
+  readonly payers: Payer[];
+  /** In ledger time. */
+  lookAtMs: number;
+  /** Looks in a row that gave no estimate. */
+  failures: number;
+}
+
+const termsOf = ({ payers }: FeeTarget) =>
+  JSON.stringify(payers.map(({ worker, revision }) => [revision.hash, worker.feeBump, worker.limits]));
+
+/** A target whose workers are as they were keeps its turn, so that one edit does not have every target looked at. */
+export function feeTargets(
+  workers: readonly RegisteredWorker[],
+  backstopped: ReadonlySet<string>,
+  before: ReadonlyMap<string, FeeTarget>,
+): Map<string, FeeTarget> {
+  const targets = new Map<string, FeeTarget>();
+  for (const { worker, revisions } of workers) {
+    const revision = revisions.at(-1);
+    if (revision?.trigger.kind !== "time" || (worker.role !== "run" && !backstopped.has(worker.id))) continue;
+    const key = `${revision.targetContractId} ${revision.functionName}`;
+    const target = targets.get(key) ?? { payers: [], lookAtMs: 0, failures: 0 };
+    target.payers.push({ worker, revision, schedule: revision.trigger.schedule });
+    targets.set(key, target);
+  }
+  for (const [key, target] of targets) {
+    const known = before.get(key);
+    if (known && termsOf(known) === termsOf(target)) targets.set(key, { ...known, payers: target.payers });
+  }
+  return targets;
+}

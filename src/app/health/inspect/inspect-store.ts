@@ -1,0 +1,82 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { strandedAdvice } from "../../../notify/outbox/outbox.js";
+import { type Database, openDatabase } from "../../../store/database/database.js";
+import { isPostgresUrl } from "../../../store/database/location.js";
+import { formatOf, STORE_FORMAT } from "../../../store/database/migrate.js";
+import { exposedFiles } from "../../../store/database/private-files.js";
+import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import type { WorkerRecord } from "../../../workers/worker-store.js";
+import type { Config } from "../../config/config-schema.js";
+import { admissionFindings } from "../../engine/admission.js";
+import { Inventory } from "../../engine/inventory.js";
+import { type Finding, failure } from "./finding.js";
+import { faultFinding, inspectStored } from "./inspect-stored.js";
+
+/** PostgreSQL's `undefined_table`. */
+const NO_TABLE = "42P01";
+
+/** An error, unless the file can be written or made. */
+export function unwritable(subject: string, path: string): Finding | undefined {
+  const refuse = (reason: string): Finding => ({
+    status: "error",
+    subject,
+    detail: `Cannot write ${path}: ${reason}`,
+    mistake: true,
+  });
+  if (!existsSync(dirname(path))) return refuse("its folder does not exist");
+  if (existsSync(path) && statSync(path).isDirectory()) return refuse("it is a folder");
+  try {
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
+    return undefined;
+  } catch {
+    return refuse("this user is not allowed to");
+  }
+}
+
+async function storedWorkers(database: Database, { networks }: Config): Promise<WorkerRecord[]> {
+  const store = new SqlWorkerStore(database);
+  return (await Promise.all(Object.keys(networks).map((network) => store.workers(network)))).flat();
+}
+
+/** Opens the store as it is, for reading. It gives none back if `run` would first create or migrate it. */
+export async function inspectStore(config: Config): Promise<{ findings: Finding[]; database?: Database }> {
+  const { store } = config;
+  const note = (status: Finding["status"], detail: string): Finding => ({ status, subject: "store", detail });
+  const fresh = {
+    findings: [note("ok", "is new: `sidereal run` will set it up"), ...admissionFindings(config.workers, [])],
+  };
+  if (!isPostgresUrl(store)) {
+    const problem = unwritable("store", store);
+    if (problem) return { findings: [problem] };
+    if (!existsSync(store) || statSync(store).size === 0) return fresh;
+  }
+  let database: Database | undefined;
+  try {
+    database = await openDatabase(store, { mustExist: true, readOnly: true });
+    const format = await formatOf(database);
+    if (format < STORE_FORMAT) {
+      // An upgrade is when it matters which workers are new, and an older format may well tell.
+      const records = await storedWorkers(database, config).catch(() => undefined);
+      const { faults = [] } = (await Inventory.load(database, config).catch(() => undefined)) ?? {};
+      await database.close();
+      const detail = `has format ${format}, which \`sidereal run\` will bring to ${STORE_FORMAT}. Its contents were not checked`;
+      return {
+        findings: [note("warning", detail), ...admissionFindings(config.workers, records), ...faults.map(faultFinding)],
+      };
+    }
+    const inventory = await Inventory.load(database, config);
+    const stranded = await new OutboxStore(database).stranded(Object.keys(inventory.resources.sinks));
+    const warnings = stranded.map((left) => note("warning", strandedAdvice(left)));
+    for (const { name } of isPostgresUrl(store) ? [] : exposedFiles(store)) {
+      warnings.push(note("warning", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
+    }
+    const admissions = admissionFindings(config.workers, await storedWorkers(database, config));
+    const stored = await inspectStored(database, inventory);
+    return { findings: [note("ok", `has format ${format}`), ...warnings, ...admissions, ...stored], database };
+  } catch (error) {
+    await database?.close();
+    return Object(Object(error).cause).code === NO_TABLE ? fresh : { findings: [failure("store", error)] };
+  }
+}

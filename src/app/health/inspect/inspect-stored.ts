@@ -1,0 +1,106 @@
+// What `sidereal check` says of the resources that were made through the API, and of who has the right to an id.
+
+import { SiderealError } from "../../../base/errors.js";
+import { silentLogger } from "../../../base/logger.js";
+import { DeclarationStore } from "../../../store/app/declaration-store.js";
+import type { Database } from "../../../store/database/database.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { importedContracts } from "../../../watch/monitors/subscribe.js";
+import { setsTerms } from "../../../workers/definition/ownership.js";
+import type { Worker } from "../../../workers/definition/worker-schema.js";
+import type { NetworkConfig } from "../../config/config-schema.js";
+import { admissionFindings } from "../../engine/admission.js";
+import { rethrowOutage } from "../../engine/blame.js";
+import { withBuiltIns } from "../../engine/components.js";
+import { culprits } from "../../engine/culprits.js";
+import { optionalSigner } from "../../engine/daemon.js";
+import { conflictError, conflictsOf, declarationOf, describeConflict } from "../../engine/declaration.js";
+import { describeFault, type Fault, Faults, faultOf } from "../../engine/faults.js";
+import type { Inventory } from "../../engine/inventory.js";
+import { MonitorPlan } from "../../engine/monitor-plan.js";
+import { connect } from "../../engine/network-engine.js";
+import { onNetwork } from "../../engine/resources.js";
+import { type Registry, readRegistry, screenWorkers } from "../../engine/screen-workers.js";
+import { type Finding, failure } from "./finding.js";
+
+/** A warning, since the daemon starts all the same, and has to for the resource to be mended. */
+export function faultFinding(fault: Fault): Finding {
+  return { status: "warning", subject: "made through the API", detail: describeFault(fault).replaceAll("\n", " ") };
+}
+
+function ownershipFindings(worker: Worker, registry: Registry): Finding[] {
+  try {
+    setsTerms(worker, registry.records.get(worker.id), registry);
+    return [];
+  } catch (error) {
+    const finding = failure(`worker ${worker.id}`, error);
+    // A new key's config is checked while the daemon that it will replace is still running.
+    const endsWithThatDaemon = error instanceof SiderealError && error.code === "not_operator";
+    return [endsWithThatDaemon ? { ...finding, status: "warning", mistake: false } : finding];
+  }
+}
+
+/** The stored monitors that do not fit their contracts' own specs. */
+async function monitorFaults(network: string, settings: NetworkConfig, inventory: Inventory, database: Database) {
+  const { monitors, specs } = onNetwork(network, inventory.resources);
+  const stored = monitors.filter((one) => !inventory.declares("monitors", one.id) && importedContracts(one).length > 0);
+  if (stored.length === 0) return [];
+  try {
+    const { client } = await connect(network, { ...settings, archive: undefined });
+    const context = { network, settings, client, database, logger: silentLogger, components: withBuiltIns() };
+    const compile = (some: readonly Monitor[]) => MonitorPlan.compile(context, { monitors: some, specs });
+    const found = await culprits(stored, compile, (error) => rethrowOutage(error, context));
+    return found.map(([{ id }, error]) => faultOf({ kind: "monitors", id }, error));
+  } catch (error) {
+    // What is wrong with the network itself has its own finding.
+    if (error instanceof SiderealError) return [];
+    throw error;
+  }
+}
+
+/** The sinks and monitors for which a running daemon has other settings. */
+async function conflictFindings(database: Database, inventory: Inventory): Promise<Finding[]> {
+  const { declarations } = await new DeclarationStore(database).others("", { running: true });
+  if (declarations.length === 0) return [];
+  const { networks, workers } = inventory.config;
+  const [key] = Object.values(networks).map(({ passphrase }) => optionalSigner(passphrase, process.env)?.publicKey);
+  const operator = key ?? workers.find(({ role }) => role === "run")?.operator ?? null;
+  const conflicts = await conflictsOf(await declarationOf(inventory, operator), declarations, inventory);
+  return conflicts.map((conflict): Finding => {
+    const subject = "shared store";
+    if (conflict.isReplica) {
+      return { status: "warning", subject, detail: `${describeConflict(conflict)}. Give every replica this file` };
+    }
+    const refusal = failure(subject, conflictError(conflict));
+    if (operator !== null) return refusal;
+    // With no key to go by, this may be the next file of that very daemon.
+    return { status: "warning", subject, detail: `refused, unless it is run with that key: ${refusal.detail}` };
+  });
+}
+
+export async function inspectStored(database: Database, inventory: Inventory): Promise<Finding[]> {
+  const { config } = inventory;
+  const findings = [...inventory.faults.map(faultFinding), ...(await conflictFindings(database, inventory))];
+  for (const [network, settings] of Object.entries(config.networks)) {
+    findings.push(...(await monitorFaults(network, settings, inventory, database)).map(faultFinding));
+    const declared = onNetwork(network, config).workers;
+    // Without a key, the file is checked as if it had the one that it names.
+    const operator =
+      optionalSigner(settings.passphrase, process.env)?.publicKey ??
+      declared.find(({ role }) => role === "run")?.operator;
+    const registry = await readRegistry(new SqlWorkerStore(database), network, operator);
+    findings.push(...declared.flatMap((worker) => ownershipFindings(worker, registry)));
+
+    // The file's mistakes are reported elsewhere, so here they are collected and left out.
+    const faults = new Faults(() => true);
+    const resources = onNetwork(network, inventory.resources);
+    const { workers } = screenWorkers(resources, registry, faults, ({ id }) =>
+      inventory.declares("workers", id) ? undefined : { stored: true },
+    );
+    findings.push(...faults.all.filter(({ kind, id }) => !inventory.declares(kind, id)).map(faultFinding));
+    const stored = workers.filter(({ id }) => !inventory.declares("workers", id));
+    findings.push(...admissionFindings(stored, [...registry.records.values()]));
+  }
+  return findings;
+}

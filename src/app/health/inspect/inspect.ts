@@ -1,0 +1,203 @@
+import { systemClock } from "../../../base/clock.js";
+import { silentLogger } from "../../../base/logger.js";
+import { protocolWarning } from "../../../chain/protocol.js";
+import type { LedgerBounds, SorobanRpcClient } from "../../../chain/rpc/client.js";
+import { hasCode } from "../../../chain/rpc/rpc-error.js";
+import { formatUnits } from "../../../notify/format/amounts.js";
+import type { Database } from "../../../store/database/database.js";
+import { sourceStore } from "../../../store/watch/source-store.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { checkAccounts } from "../../../submit/channels/channels.js";
+import { requireClassicEvents } from "../../../watch/source/classic-events.js";
+import { assertStoredNetwork } from "../../../watch/source/source-reader.js";
+import { resolveStart } from "../../../watch/source/start-ledger.js";
+import { checkTogether } from "../../../workers/definition/check-worker.js";
+import type { Worker } from "../../../workers/definition/worker-schema.js";
+import { type DryRun, dryRunWorkers } from "../../../workers/forecast/dry-run.js";
+import { describeForecast } from "../../../workers/forecast/fee-limits.js";
+import type { Config, NetworkConfig } from "../../config/config-schema.js";
+import { templateMistakes } from "../../config/template-mistakes.js";
+import { pick, withBuiltIns } from "../../engine/components.js";
+import { optionalSigner } from "../../engine/daemon.js";
+import { MonitorPlan } from "../../engine/monitor-plan.js";
+import { connect } from "../../engine/network-engine.js";
+import { onNetwork } from "../../engine/resources.js";
+import { type Finding, failure } from "./finding.js";
+import { inspectChannels } from "./inspect-channels.js";
+import { inspectArchive, reachOf } from "./inspect-history.js";
+import { inspectStore, unwritable } from "./inspect-store.js";
+
+const RECENT_LEDGERS = 100;
+
+const DRY_RUNS: Record<DryRun["status"], [Finding["status"], string]> = {
+  ok: ["ok", "the call would succeed now"],
+  "not-due": ["ok", "not due yet"],
+  "not-simulated": ["ok", "valid, and not simulated"],
+  rejected: ["warning", "the contract refuses the call now"],
+  failed: ["error", "the call would fail"],
+  invalid: ["error", "invalid"],
+};
+
+function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, nextFee, warnings }: DryRun): Finding[] {
+  const subject = `worker ${workerId}`;
+  const [level, text] = DRY_RUNS[status];
+  const parts = [
+    reason ? `${text}: ${reason}` : text,
+    feeStroops !== undefined && `fee at most ${formatUnits(BigInt(feeStroops), 7)} XLM`,
+    nextDueMs !== undefined && `next due ${new Date(nextDueMs).toISOString()}`,
+    nextFee && `that call should need ${describeForecast(nextFee)}`,
+  ];
+  const warned = warnings.map((detail): Finding => ({ status: "warning", subject, detail }));
+  return [
+    { status: level, subject, detail: parts.filter(Boolean).join("; "), mistake: status === "invalid" },
+    ...warned,
+  ];
+}
+
+/** The endpoints on which asset events cost whole ledgers or every transaction. */
+async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest }: LedgerBounds): Promise<Finding[]> {
+  const recent = { from: Math.max(oldest.sequence, latest.sequence - RECENT_LEDGERS), to: latest.sequence };
+  const vet = requireClassicEvents(pool, recent, systemClock);
+  const found: Finding[] = [];
+  for (const member of pool.members) {
+    await vet(member).catch((error: unknown) => {
+      if (hasCode(error, "rpc_no_classic_events")) found.push(failure(`endpoint ${member.name}`, error));
+    });
+  }
+  return found.map((finding) => ({ ...finding, status: "warning" }));
+}
+
+async function* inspectNetwork(
+  network: string,
+  settings: NetworkConfig,
+  config: Config,
+  compiled: Map<string, MonitorPlan["imports"]>,
+  database?: Database,
+): AsyncGenerator<Finding> {
+  const { client, archive } = await connect(network, settings);
+  const { specs, monitors, workers, backstops } = onNetwork(network, config);
+  const bounds = await client.bounds();
+  const record = database && (await sourceStore(database).get(network));
+  if (record) await assertStoredNetwork(record, client);
+  const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
+  yield await reachOf(network, { client, archive }, bounds, next);
+  const outdated = protocolWarning((await client.getNetwork()).protocolVersion);
+  if (outdated) yield { status: "warning", subject: `network ${network}`, detail: outdated };
+  if (archive) yield await inspectArchive(`archive of ${network}`, client, archive);
+  for (const { name, error } of client.endpoints()) {
+    if (error) yield { status: "warning", subject: `endpoint ${name}`, detail: error };
+  }
+
+  const notes: string[] = [];
+  let wantsAssetEvents = false;
+  const logger = { ...silentLogger, warn: (_fields: unknown, message: string) => void notes.push(message) };
+  for (const monitor of monitors) {
+    const subject = `monitor ${monitor.id}`;
+    try {
+      const context = { network, settings, client, logger, components: withBuiltIns() };
+      const { decoder, imports } = await MonitorPlan.compile(
+        context,
+        { monitors: [monitor], specs },
+        undefined,
+        new Set([monitor.id]),
+      );
+      compiled.set(monitor.id, imports);
+      wantsAssetEvents ||= decoder.needs.classicEvents;
+      const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
+      for (const detail of warnings) yield { status: "warning", subject, detail };
+      const detail =
+        monitor.notify.length > 0
+          ? `notifies ${monitor.notify.join(", ")}`
+          : "has no sink: its matches are only listed";
+      if (warnings.length === 0) yield { status: "ok", subject, detail };
+    } catch (error) {
+      notes.length = 0;
+      yield failure(subject, error);
+    }
+  }
+  if (wantsAssetEvents) yield* await withoutClassicEvents(client, bounds);
+
+  if (workers.length === 0) return;
+  const own = workers.filter(({ role }) => role === "run");
+  const signer = optionalSigner(settings.passphrase, process.env);
+  if (!signer && own.length + backstops.length > 0) {
+    yield {
+      status: "warning",
+      subject: "key",
+      detail: "SIDEREAL_OPERATOR_SECRET is not set, and `sidereal run` will need it",
+    };
+  }
+  const operator = signer?.publicKey ?? own[0]?.operator;
+  checkTogether(workers, operator);
+  if (operator && own.length + backstops.length > 0) {
+    const accounts = new Set([
+      operator,
+      ...(settings.channels ?? []),
+      ...own.flatMap(({ feeBump }) => feeBump?.sourceAccount ?? []),
+    ]);
+    for (const { account, balance, problem } of await checkAccounts(client, operator, [...accounts])) {
+      yield {
+        status: problem ? "error" : "ok",
+        subject: `account ${account}`,
+        detail: problem ?? `${formatUnits(balance ?? 0n, 7)} XLM`,
+      };
+    }
+    yield* inspectChannels({ network, settings, client, database, operator, signer, workers: own });
+  }
+  const stored = database && (await new SqlWorkerStore(database).workers(network));
+  const { feeMultiplier, maxFeeStroops } = settings;
+  const forecastFor = ({ id, role }: Worker) => role === "run" || backstops.some(({ workerId }) => workerId === id);
+  for (const result of await dryRunWorkers(workers, { client, stored, feeMultiplier, maxFeeStroops, forecastFor }))
+    yield* findingsOf(result);
+}
+
+/** Checks templates again, now that specs are imported. `compiled` has those of each monitor that compiled. */
+async function inspectTemplates(
+  config: Config,
+  compiled: ReadonlyMap<string, MonitorPlan["imports"]>,
+): Promise<Finding[]> {
+  const unsure = new Set(config.monitors.flatMap(({ id, notify }) => (compiled.has(id) ? [] : notify)));
+  const mistakes = await templateMistakes(config, ({ id }, contractId) => compiled.get(id)?.get(contractId)?.spec);
+  return mistakes
+    .filter(({ sink }) => !unsure.has(sink))
+    .map(({ sink, message }) => ({
+      status: "error",
+      subject: `sink ${sink}`,
+      detail: `Its template ${message}`,
+      mistake: true,
+    }));
+}
+
+/** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
+export async function assertRunnable({ networks }: Config): Promise<void> {
+  const { sources, decoders, specImporters } = withBuiltIns();
+  for (const [network, settings] of Object.entries(networks)) {
+    await connect(network, { ...settings, archive: undefined });
+    pick(sources, settings.source, "networks", network, "source");
+    pick(decoders, settings.decoder, "networks", network, "decoder");
+    pick(specImporters, settings.specImporter, "networks", network, "specImporter");
+  }
+}
+
+/** Tries a config against its store and its networks. It signs nothing, sends no alert and stores nothing. */
+export async function* inspect(config: Config): AsyncGenerator<Finding> {
+  const { findings, database } = await inspectStore(config);
+  try {
+    yield* findings;
+    for (const [name, sink] of Object.entries(config.sinks)) {
+      const problem = sink.type === "file" && unwritable(`sink ${name}`, sink.path);
+      if (problem) yield problem;
+    }
+    const compiled = new Map<string, MonitorPlan["imports"]>();
+    for (const [network, settings] of Object.entries(config.networks)) {
+      try {
+        yield* inspectNetwork(network, settings, config, compiled, database);
+      } catch (error) {
+        yield failure(`network ${network}`, error);
+      }
+    }
+    yield* await inspectTemplates(config, compiled);
+  } finally {
+    await database?.close();
+  }
+}

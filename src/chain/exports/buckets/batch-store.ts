@@ -1,0 +1,85 @@
+import { readAhead } from "../../../base/read-ahead.js";
+import { FIRST_LEDGER, type LedgerSpan } from "../../ledger/history.js";
+import { type ExportObject, missingLedger } from "../source.js";
+import { spanOf, tryUnpack } from "../unpack.js";
+import { batchName, type StoreSizes } from "./layout.js";
+
+/** Named objects in a folder or behind a URL. */
+export interface Bucket {
+  /** How many objects to load at once. */
+  readonly readAhead: number;
+  /** Whether batches may lie at the root although the store has partitions. */
+  readonly mayLieFlat: boolean;
+  /** The path or URL of a key, for messages. */
+  nameOf(key: string): string;
+  /** Undefined when there is no such object. */
+  get(key: string, signal?: AbortSignal): Promise<Buffer | undefined>;
+}
+
+const lastOfBatch = (sequence: number, size: number) => sequence - (sequence % size) + size - 1;
+
+interface Spelling {
+  readonly flat: boolean;
+  readonly extension: string;
+}
+
+/** The batches of a SEP-54 store, read by computed names. */
+export class BatchStore {
+  /** A store's config does not say how its names are spelt, so each way is tried, the last that worked first. */
+  private spellings: Spelling[];
+
+  constructor(
+    private readonly bucket: Bucket,
+    readonly sizes: StoreSizes,
+  ) {
+    const places = bucket.mayLieFlat && sizes.batchesPerPartition > 1 ? [false, true] : [false];
+    this.spellings = places.flatMap((flat) => [".xdr.zst", ".xdr.zstd"].map((extension) => ({ flat, extension })));
+  }
+
+  /** The first answer that `ask` gives for a key under which the ledger's batch might be. */
+  async find<T>(sequence: number, ask: (key: string) => Promise<T | undefined>): Promise<T | undefined> {
+    for (const [index, spelling] of this.spellings.entries()) {
+      const found = await ask(this.keyOf(sequence, spelling));
+      if (found === undefined) continue;
+      if (index > 0) this.spellings = [spelling, ...this.spellings.filter((other) => other !== spelling)];
+      return found;
+    }
+    return undefined;
+  }
+
+  objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject> {
+    const load = (sequence: number, stop: AbortSignal) => this.object(sequence, stop);
+    return readAhead(this.firstOfEachBatch(span), load, this.bucket.readAhead, signal);
+  }
+
+  /** Narrows a span that was read off names. History starts at ledger 2, so an end batch may hold fewer than it says. */
+  async trim(named: LedgerSpan, signal?: AbortSignal): Promise<LedgerSpan> {
+    if (this.sizes.ledgersPerBatch === 1) return named;
+    const open = async (sequence: number) => tryUnpack(await this.object(sequence, signal), "", sequence);
+    const [first, last] = [await open(named.from), await open(named.to)];
+    // A batch that cannot be read is taken at its name, and fails when a reader gets to it.
+    return {
+      from: first.ledgers[0]?.sequence ?? Math.max(named.from, FIRST_LEDGER),
+      to: last.failure ? lastOfBatch(named.to, this.sizes.ledgersPerBatch) : spanOf(last.ledgers).to,
+    };
+  }
+
+  private async object(sequence: number, signal?: AbortSignal): Promise<ExportObject> {
+    const object = await this.find(sequence, async (key) => {
+      const bytes = await this.bucket.get(key, signal);
+      return bytes && { name: this.bucket.nameOf(key), bytes };
+    });
+    if (object) return object;
+    throw missingLedger(sequence, `there is no ${this.bucket.nameOf(this.keyOf(sequence, this.spellings[0]))}`);
+  }
+
+  private keyOf(sequence: number, spelling: Spelling | undefined): string {
+    const { folder, file } = batchName(sequence, this.sizes);
+    return `${spelling?.flat ? "" : folder}${file}${spelling?.extension}`;
+  }
+
+  private *firstOfEachBatch({ from, to }: LedgerSpan): Generator<number> {
+    const size = this.sizes.ledgersPerBatch;
+    for (let sequence = from; sequence <= to; sequence += size - (sequence % size)) yield sequence;
+  }
+}

@@ -1,0 +1,52 @@
+import { skipScVal } from "../../xdr/skip.generated.js";
+import { present, UnknownXdrError, viewOf, walk } from "../../xdr/walk.js";
+import type { ContractCall, OperationView } from "../views.js";
+import type { TracedCall } from "./call-trace.js";
+import { invocationOf } from "./calls.js";
+
+const ScVal = { void: 1, vec: 16 };
+
+export type CallArguments = Pick<ContractCall, "args" | "otherArgs">;
+
+/** Those of the call that an operation makes itself. Undefined if one is of a later protocol. */
+export function operationArguments(operation: OperationView): CallArguments | undefined {
+  const call = unlessNewer(() => invocationOf(operation));
+  if (!call) return undefined;
+  const { argsAt, end } = call;
+  return { args: argsAt.map((at, index) => operation.bytes.toString("base64", at, argsAt[index + 1] ?? end)) };
+}
+
+/**
+ * Those of a call that is known from its `fn_call` event. Undefined if one is of a later protocol.
+ *
+ * The host records no arguments as void, one as itself, and several as a vec. So `f()` and `f(void)` leave the same
+ * event, as do `f(a, b)` and `f([a, b])`, and nothing else in a ledger tells them apart. Both readings are returned.
+ * A function takes a fixed number of arguments, so only one of them can be a call that it accepts.
+ */
+export function tracedArguments({ bytes, dataAt }: TracedCall): CallArguments | undefined {
+  const end = unlessNewer(() => walk(bytes, dataAt, skipScVal));
+  if (end === undefined) return undefined;
+  const view = viewOf(bytes);
+  const type = view.getInt32(dataAt);
+  const whole = [bytes.toString("base64", dataAt, end)];
+  if (type === ScVal.void) return { args: [], otherArgs: whole };
+  const holdsSeveral = type === ScVal.vec && present(view, dataAt + 4) && view.getInt32(dataAt + 8) > 1;
+  if (!holdsSeveral) return { args: whole };
+  const args: string[] = [];
+  for (let at = dataAt + 12; at < end; ) {
+    const next = skipScVal(view, at);
+    args.push(bytes.toString("base64", at, next));
+    at = next;
+  }
+  return { args, otherArgs: whole };
+}
+
+/** No window has an argument of a later protocol, since none can be encoded. */
+function unlessNewer<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UnknownXdrError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,33 @@
+import { XdrReader } from "../../xdr/reader.js";
+import { skipScAddress } from "../../xdr/skip.generated.js";
+import { viewOf, walk } from "../../xdr/walk.js";
+import type { EnvelopeView, OperationView } from "../views.js";
+import { functionNameAt, INVOKE_HOST_FUNCTION } from "./calls.js";
+
+const HostFunction = { invoke: 0, create: 1, upload: 2, createV2: 3 };
+const ARMS = Object.values(HostFunction);
+const CONTRACT_ADDRESS = 1;
+
+/** An operation that can run a contract: a call, or a deployment with its constructor and its authorization. */
+export interface ContractRun {
+  readonly operation: OperationView;
+  /** Where the called contract's id starts, and the function. Absent for a deployment. */
+  readonly callee?: { readonly contractAt: number; readonly functionName: string };
+}
+
+/**
+ * What an envelope runs, if anything. A Soroban operation is alone in its transaction. This reads no further than the
+ * function's name, so in an envelope of a later protocol it throws UnknownXdrError only for what comes before that.
+ */
+export function contractRunOf(envelope: EnvelopeView): ContractRun | undefined {
+  const operation = envelope.operations.at(-1);
+  if (operation?.type !== INVOKE_HOST_FUNCTION) return undefined;
+  const { bytes, bodyAt } = operation;
+  const arm = new XdrReader(bytes, bodyAt + 4).oneOf(ARMS, "HostFunction");
+  if (arm === HostFunction.upload) return undefined;
+  if (arm !== HostFunction.invoke) return { operation };
+  const addressAt = bodyAt + 8;
+  const nameAt = walk(bytes, addressAt, skipScAddress);
+  if (viewOf(bytes).getInt32(addressAt) !== CONTRACT_ADDRESS) return { operation };
+  return { operation, callee: { contractAt: addressAt + 4, functionName: functionNameAt(bytes, nameAt) } };
+}

@@ -1,0 +1,130 @@
+import { type Clock, systemClock } from "../../../base/clock.js";
+import { messageOf, SiderealError } from "../../../base/errors.js";
+import { type Logger, silentLogger } from "../../../base/logger.js";
+import type { LedgerStamp } from "../../ledger/views.js";
+import type { SorobanRpcClient } from "../client.js";
+import { RpcError } from "../rpc-error.js";
+import { untilAborted } from "../transport/until-aborted.js";
+import { PollSchedule } from "./poll-schedule.js";
+import { isFarBelow } from "./tip-evidence.js";
+
+interface Waiter {
+  readonly sequence: number;
+  resolve(tip: LedgerStamp): void;
+  reject(error: unknown): void;
+}
+
+/** Retryable, since a node that is syncing from scratch looks the same and mends by itself. */
+export function networkReset(tip: number, ledger: number): SiderealError {
+  const message = `The tip is ledger ${tip}, far below ledger ${ledger}, which was already read: the network seems to have been reset`;
+  return new SiderealError("network_reset", message, {
+    hint: "If it was, restart with a new store. Otherwise the node is still syncing.",
+    retryable: true,
+  });
+}
+
+function tipStopped(tip: number): RpcError {
+  return new RpcError("rpc_stale", `The endpoints answer, but have shown no ledger after ${tip} for over a minute`, {
+    hint: "Unless the network has halted, a node is stuck or a gateway repeats an old answer.",
+  });
+}
+
+/** Follows a network's tip for everyone who waits on it. It polls only while someone does. */
+export class TipWatcher {
+  /** The highest ledger seen. It never goes back, and it grows old while nobody waits. */
+  latest: LedgerStamp | undefined;
+  /** Why the last poll failed, until one succeeds. */
+  error: SiderealError | undefined;
+
+  private readonly clock: Clock;
+  private readonly logger: Logger;
+  private readonly schedule = new PollSchedule();
+  private readonly waiters = new Set<Waiter>();
+  private polling: AbortController | undefined;
+
+  constructor(
+    private readonly client: Pick<SorobanRpcClient, "latest">,
+    options: { clock?: Clock; logger?: Logger } = {},
+  ) {
+    this.clock = options.clock ?? systemClock;
+    this.logger = options.logger ?? silentLogger;
+  }
+
+  /** The time between ledgers as this host sees them, once a few have been seen. */
+  get intervalMs(): number | undefined {
+    return this.schedule.intervalMs;
+  }
+
+  /** The tip, once it is beyond `sequence`. Waits through outages, and throws only what no retry can mend. */
+  async after(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    signal?.throwIfAborted();
+    if (this.latest && this.latest.sequence > sequence) return this.latest;
+    let waiter: Waiter | undefined;
+    const passed = new Promise<LedgerStamp>((resolve, reject) => {
+      waiter = { sequence, resolve, reject };
+      this.waiters.add(waiter);
+    });
+    if (!this.polling) void this.poll();
+    try {
+      return await untilAborted(passed, signal);
+    } finally {
+      // Only a waiter that gave up is still listed. Otherwise the poll ends by itself, and its standby checks can finish.
+      if (waiter && this.waiters.delete(waiter) && this.waiters.size === 0) {
+        this.polling?.abort();
+        this.polling = undefined;
+      }
+    }
+  }
+
+  /** Asks for the tip now. Throws if no endpoint answers. */
+  async current(signal?: AbortSignal): Promise<LedgerStamp> {
+    return this.accept(await this.client.latest(signal));
+  }
+
+  private accept(tip: LedgerStamp): LedgerStamp {
+    if (this.latest && isFarBelow(tip.sequence, this.latest.sequence))
+      throw networkReset(tip.sequence, this.latest.sequence);
+    if (this.error) this.logger.info({ ledger: tip.sequence }, "The tip can be read again");
+    this.error = undefined;
+    if (!this.latest || tip.sequence > this.latest.sequence) this.latest = tip;
+    for (const waiter of this.waiters) {
+      if (this.latest.sequence <= waiter.sequence) continue;
+      this.waiters.delete(waiter);
+      waiter.resolve(this.latest);
+    }
+    return this.latest;
+  }
+
+  private async poll(): Promise<void> {
+    const polling = new AbortController();
+    this.polling = polling;
+    try {
+      while (this.waiters.size > 0) await this.pollOnce(polling.signal);
+    } catch (error) {
+      if (polling.signal.aborted) return;
+      for (const waiter of this.waiters) waiter.reject(error);
+      this.waiters.clear();
+    } finally {
+      if (this.polling === polling) this.polling = undefined;
+    }
+  }
+
+  private async pollOnce(signal: AbortSignal): Promise<void> {
+    const waitMs = this.schedule.nextPollAt() - this.clock.now();
+    if (waitMs > 0) await this.clock.sleep(waitMs, signal);
+    signal.throwIfAborted();
+    const sentAt = this.clock.now();
+    try {
+      const tip = await this.client.latest(signal);
+      if (this.schedule.hasStoppedAt(tip) && !isFarBelow(tip.sequence, this.latest?.sequence ?? 0))
+        throw tipStopped(tip.sequence);
+      this.accept(tip);
+      this.schedule.record(sentAt, tip);
+    } catch (error) {
+      if (!(error instanceof SiderealError && error.retryable)) throw error;
+      this.schedule.record(this.clock.now());
+      if (!this.error) this.logger.warn({ error: messageOf(error) }, "Cannot read the tip");
+      this.error = error;
+    }
+  }
+}

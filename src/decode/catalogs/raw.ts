@@ -1,0 +1,18 @@
+import type { EventView } from "../../chain/ledger/views.js";
+import { readScVal } from "../../chain/xdr/scval.js";
+import type { AddressFormat, Args } from "../../chain/xdr/value.js";
+import type { Param } from "../specs/spec.js";
+
+const anyValue = (name: string): Param => ({ name, shape: { kind: "any" }, type: "Val" });
+const anyValues = (name: string): Param => ({ name, shape: { kind: "list", of: { kind: "any" } }, type: "Vec<Val>" });
+
+export const rawEventParams: readonly Param[] = [anyValues("topics"), anyValue("data")];
+export const rawCallParams: readonly Param[] = [anyValues("values")];
+
+export function rawEventArgs({ bytes, topicsAt, dataAt }: EventView, format: AddressFormat): Args {
+  return { topics: topicsAt.map((at) => readScVal(bytes, at, format)), data: readScVal(bytes, dataAt, format) };
+}
+
+export function rawCallArgs(bytes: Buffer, argsAt: readonly number[], format: AddressFormat): Args {
+  return { values: argsAt.map((at) => readScVal(bytes, at, format)) };
+}

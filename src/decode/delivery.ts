@@ -1,0 +1,98 @@
+import { messageOf } from "../base/errors.js";
+import type { AddressFormat } from "../chain/xdr/value.js";
+import { XdrError } from "../chain/xdr/walk.js";
+import type { Occurrence } from "./occurrence.js";
+import type { Group } from "./routes.js";
+import type { Param } from "./specs/spec.js";
+import type { DecodeProblem, Match, Misfit } from "./subscription.js";
+
+/** The same for the misfits that are told of once. Contracts that are not listed share one, as anyone can deploy more. */
+export function misfitKey({ subscriptionId, contractId, listed, declared }: Misfit): string {
+  return `${subscriptionId} ${listed ? contractId : "*"} ${declared}`;
+}
+
+const OWN_SPEC_ADVICE =
+  "The event is read raw, so the filter may pass over it. Give a spec that declares it, or filter on args.topics and args.data";
+
+function adviceOn(listed: boolean, isRead: boolean, isFiltered: boolean): string {
+  const cause = listed
+    ? "It may have been upgraded: update the spec"
+    : "If it was upgraded, update the spec; if it is a stranger's, list the addresses that you want";
+  const reading = isFiltered
+    ? "is read without the spec, so the filter may pass over it"
+    : "is reported without the spec";
+  return `${cause}. Until then, what does not fit ${isRead ? reading : "is left out"}`;
+}
+
+/** A thing that does not fit the entry of a spec that declares it. */
+export interface Unfitting {
+  readonly id: string;
+  readonly contractId: string;
+  readonly entry: { readonly name: string; readonly params: readonly Param[] };
+  /** Whether it was read all the same, raw or by a catalog. */
+  readonly isRead: boolean;
+  /** Set if the entry is the contract's own. Then only a filter can lose the thing, and there is no spec to update. */
+  readonly isImported?: boolean;
+}
+
+/** Hands decoded things to subscribers, and keeps the problems met on the way. */
+export class Delivery {
+  readonly problems: DecodeProblem[] = [];
+  private readonly malformed = new Set<string>();
+  private readonly misfits = new Set<string>();
+
+  /** Reads a thing at most once in each format, and only if a subscriber of the group wants it. */
+  offer(
+    group: Group,
+    failed: boolean,
+    read: (format: AddressFormat) => Occurrence | undefined,
+    matches: Match[],
+  ): void {
+    let plain: Occurrence | undefined;
+    let hex: Occurrence | undefined;
+    for (const { id, where, includeFailed, format } of group.subscribers) {
+      if (failed && !includeFailed) continue;
+      if (where || format === "strkey") {
+        plain ??= read("strkey");
+        if (!plain) return;
+        if (where && !this.passes(where, plain, id)) continue;
+      }
+      if (format === "hex") hex ??= read("hex");
+      const occurrence = format === "hex" ? hex : plain;
+      if (!occurrence) return;
+      matches.push({ subscriptionId: id, occurrence });
+    }
+  }
+
+  /** Notes that a thing is malformed, once. Any other error is not that thing's fault, and goes on up. */
+  undecodable(id: string, error: unknown): void {
+    if (!(error instanceof XdrError)) throw error;
+    if (this.malformed.has(id)) return;
+    this.malformed.add(id);
+    this.problems.push({ kind: "undecodable", id, reason: error.message });
+  }
+
+  /** Notes, once for each subscriber and contract, that a spec's entry does not fit. */
+  misfit({ subscribers }: Group, { id, contractId, entry, isRead, isImported }: Unfitting): void {
+    for (const { id: subscriptionId, contractIds, where } of subscribers) {
+      if (isImported && !where) continue;
+      const listed = contractIds.has(contractId);
+      const key = `${subscriptionId} ${contractId} ${entry.name}`;
+      if (this.misfits.has(key)) continue;
+      this.misfits.add(key);
+      const declared = `${entry.name}(${entry.params.map(({ name, type }) => `${name}: ${type}`).join(", ")})`;
+      const advice = isImported ? OWN_SPEC_ADVICE : adviceOn(listed, isRead, where !== undefined);
+      const reason = `${contractId} does not follow the spec's ${declared}. ${advice}`;
+      this.problems.push({ kind: "undecodable", id, reason, misfit: { subscriptionId, contractId, listed, declared } });
+    }
+  }
+
+  private passes(where: (occurrence: Occurrence) => boolean, occurrence: Occurrence, subscriptionId: string): boolean {
+    try {
+      return where(occurrence);
+    } catch (error) {
+      this.problems.push({ kind: "where-error", id: occurrence.id, reason: messageOf(error), subscriptionId });
+      return false;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import { likelyMeant, nearestNames } from "../../base/nearest.js";
+import { printable } from "../../base/printable.js";
+import type { Occurrence } from "../occurrence.js";
+import type { Objection } from "./expression.js";
+import type { Comparison } from "./literals.js";
+import { textOf } from "./syntax.js";
+
+/** What the selector leaves for a filter to see. A list is undefined where any value can occur. */
+export interface SelectedValues {
+  readonly includeFailed: boolean;
+  readonly kinds: readonly Occurrence["kind"][];
+  readonly names?: readonly string[];
+  readonly schemas?: readonly string[];
+  /** The names and schemas that another selector could have. */
+  readonly declared?: ReadonlySet<string>;
+  /** Set where only fee events are selected: the network's, or also those that contracts call `fee`, which have a status. */
+  readonly onlyFees?: "network" | "any";
+  /** The token events that are not selected, although an event that is selected by its second topic can have any name. */
+  readonly unlistedNames?: readonly string[];
+  /** Says whether `args.asset` can be this asset. */
+  readonly hasAsset?: (asset: string) => boolean;
+  /** The letters that an `address` can begin with. */
+  readonly addressLetters: string;
+}
+
+/** Why a comparison asks for something that the selector has already left out, if it does. */
+export function whyNotSelected(comparison: Comparison, selected: SelectedValues): Objection | undefined {
+  const { node, path, literal, wantsEqual } = comparison;
+  const text = textOf(literal);
+  if (text === undefined || node.op === "rcall") return undefined;
+  if (path === "tx.status") {
+    const reason = "The network's fee events have no status, and failed transactions pay fees too";
+    if (selected.onlyFees === "network") return unselected(reason);
+    if ((text === "FAILED") === wantsEqual) return unselected(whyNoFailures(selected));
+    return selected.onlyFees && { reason, isUnlikely: true };
+  }
+  if (path === "name" && wantsEqual && selected.unlistedNames?.includes(text)) {
+    return { reason: `A token's ${text} is not selected. List ${text} under events`, isUnlikely: true };
+  }
+  if (path === "args.asset") {
+    if (!wantsEqual || (selected.hasAsset?.(text) ?? true)) return undefined;
+    return unselected("None of the listed contracts is this asset's. List its contract, or leave addresses out");
+  }
+  if (path === "address") {
+    if (!wantsEqual || selected.addressLetters.includes(text.charAt(0))) return undefined;
+    const reason =
+      "An event or a call has its contract as its address, and an operation its source's G address. To follow an account, list it under addresses";
+    return { reason, isUnselected: /^[CGW]/.test(text) };
+  }
+
+  const lists: Record<string, readonly string[] | undefined> = {
+    kind: selected.kinds,
+    name: selected.names,
+    schema: selected.schemas,
+  };
+  const values = path && Object.hasOwn(lists, path) ? lists[path] : undefined;
+  if (!values || values.includes(text)) return undefined;
+  const isRespelt = values.some((value) => folded(value) === folded(text));
+  // Excluding what is not selected does no harm, unless a selected one was meant.
+  if (!wantsEqual && !isRespelt) return undefined;
+  const meant = nearestNames(text, values).map((value) => `"${printable(value)}"`);
+  const reason = `Nothing selected has this ${path}${meant.length > 0 ? `. Did you mean ${meant.join(" or ")}?` : ""}`;
+  // A raw event or call can have any name, but only a spec gives a schema.
+  const mayBeRaw = path === "name" && !isRespelt && !likelyMeant(text, values);
+  const exists = path === "kind" || mayBeRaw || selected.declared?.has(text);
+  return { reason, isUnselected: wantsEqual && exists };
+}
+
+function unselected(reason: string | undefined): Objection | undefined {
+  return reason === undefined ? undefined : { reason, isUnselected: true };
+}
+
+const folded = (name: string) => name.replaceAll("_", "").toLowerCase();
+
+function whyNoFailures({ kinds, includeFailed }: SelectedValues): string | undefined {
+  if (kinds.every((kind) => kind === "event")) {
+    return "A failed transaction emits no events. Select functions or operations, and set includeFailed (--include-failed)";
+  }
+  return includeFailed ? undefined : "Failed transactions are left out. Set includeFailed (--include-failed)";
+}

@@ -1,0 +1,101 @@
+import { SiderealError } from "../../../base/errors.js";
+import type { SorobanRpcClient } from "../../../chain/rpc/client.js";
+import { loadSpec, type SpecInput } from "../load-spec.js";
+import type { Spec } from "../spec.js";
+import { type FetchedEntry, specFromEntries } from "./import-step.js";
+
+export type EntryClient = Pick<SorobanRpcClient, "getLedgerEntries">;
+
+export interface StoredSpec {
+  readonly input: SpecInput;
+  /** Hex. An asset contract has none. */
+  readonly wasmHash?: string;
+  /** The ledger as of which the contract had this spec. */
+  readonly ledger: number;
+}
+
+export interface ImportedSpec extends StoredSpec {
+  readonly spec: Spec;
+}
+
+/**
+ * Fetches a contract's spec from the chain. The error's code is `invalid` for an address that is not a contract's,
+ * `not_found` if it is not deployed, `no_spec` if its code declares nothing, and `unavailable` if no endpoint answers.
+ *
+ * @example
+ * const { spec } = await importSpec(new SorobanRpcClient({ url }), contractId);
+ */
+export async function importSpec(
+  client: EntryClient,
+  contractId: string,
+  signal?: AbortSignal,
+  minLedger?: number,
+): Promise<ImportedSpec> {
+  const fetched: FetchedEntry[] = [];
+  let ledger: number | undefined;
+  for (;;) {
+    const step = specFromEntries(contractId, fetched);
+    if (step.status === "imported") {
+      const { input, wasmHash } = step;
+      return { input, wasmHash, ledger: ledger ?? 0, spec: await loadSpec(input) };
+    }
+    // A node behind the one that gave the instance might not have its code yet.
+    const answer = await client
+      .getLedgerEntries([step.key], { signal, minLedger: ledger ?? minLedger })
+      .catch((cause) => {
+        if (!(cause instanceof SiderealError && cause.retryable)) throw cause;
+        const message = `Cannot import the spec of ${contractId}: ${cause.message}`;
+        throw new SiderealError("unavailable", message, { retryable: true, cause });
+      });
+    ledger ??= answer.latestLedger;
+    const entry = answer.entries.find(({ key }) => key === step.key);
+    if (!entry) throw new SiderealError("not_found", `This network does not have ${step.holds}`);
+    fetched.push(entry);
+  }
+}
+
+export interface SpecStore {
+  get(network: string, contractId: string): Promise<StoredSpec | undefined>;
+  put(network: string, contractId: string, spec: StoredSpec): Promise<void>;
+}
+
+/**
+ * The specs of one network's contracts: from memory, else from the store, else from the chain.
+ *
+ * @example
+ * const specs = new SpecRegistry({ client, network: "testnet" });
+ * const spec = await specs.get(contractId);
+ */
+export class SpecRegistry {
+  private readonly known = new Map<string, Promise<Spec>>();
+
+  constructor(private readonly options: { client: EntryClient; store?: SpecStore; network: string }) {}
+
+  get(contractId: string): Promise<Spec> {
+    return this.known.get(contractId) ?? this.remember(contractId, this.storedOrImported(contractId));
+  }
+
+  /** Imports it again. After an upgrade, pass its ledger as `minLedger`: a lagging node still has the old code. */
+  async refresh(contractId: string, options: { minLedger?: number; signal?: AbortSignal } = {}): Promise<Spec> {
+    const spec = await this.imported(contractId, options.signal, options.minLedger);
+    return this.remember(contractId, Promise.resolve(spec));
+  }
+
+  private remember(contractId: string, spec: Promise<Spec>): Promise<Spec> {
+    this.known.set(contractId, spec);
+    spec.catch(() => this.known.get(contractId) === spec && this.known.delete(contractId));
+    return spec;
+  }
+
+  private async storedOrImported(contractId: string): Promise<Spec> {
+    const stored = await this.options.store?.get(this.options.network, contractId);
+    return stored ? loadSpec(stored.input) : this.imported(contractId);
+  }
+
+  private async imported(contractId: string, signal?: AbortSignal, minLedger?: number): Promise<Spec> {
+    const { client, store, network } = this.options;
+    const { spec, ...stored } = await importSpec(client, contractId, signal, minLedger);
+    await store?.put(network, contractId, stored);
+    return spec;
+  }
+}

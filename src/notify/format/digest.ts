@@ -1,0 +1,30 @@
+import type { Message } from "../outbox/message.js";
+import type { Messages } from "../sinks/sink.js";
+import type { Presented } from "./presenter.js";
+
+/** Cuts to a length in UTF-16 units, the strictest count that any service uses, and never inside a character. */
+export function clip(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** One alert in full, or as many of a backlog as fit, each on a line. The rest wait for the next digest. */
+export function digest(
+  messages: Messages,
+  maxLength: number,
+  present: (message: Message) => Presented,
+): { title: string; text: string; count: number } {
+  const lines: string[] = [];
+  let length = "100 alerts".length;
+  for (const message of messages) {
+    const { line } = present(message);
+    length += line.length + 1;
+    if (length > maxLength) break;
+    lines.push(line);
+  }
+  if (lines.length < 2) {
+    const { title, text } = present(messages[0]);
+    return { title, text: clip(text, maxLength), count: 1 };
+  }
+  const title = `${lines.length} alerts`;
+  return { title: `${messages[0].stream}: ${title}`, text: [title, ...lines].join("\n"), count: lines.length };
+}

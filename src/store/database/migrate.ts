@@ -1,0 +1,91 @@
+import { sql } from "kysely";
+import { SiderealError } from "../../base/errors.js";
+import { sources } from "../migrations/0001-sources.js";
+import { outbox } from "../migrations/0002-outbox.js";
+import { specs } from "../migrations/0003-specs.js";
+import { workers } from "../migrations/0004-workers.js";
+import { breakers } from "../migrations/0005-breakers.js";
+import { verdicts } from "../migrations/0006-verdicts.js";
+import { activity } from "../migrations/0007-activity.js";
+import { resources } from "../migrations/0008-resources.js";
+import { probes } from "../migrations/0009-probes.js";
+import { arrears } from "../migrations/0010-arrears.js";
+import { channels } from "../migrations/0011-channels.js";
+import { indexes } from "../migrations/0012-indexes.js";
+import { owners } from "../migrations/0013-owners.js";
+import { sinks } from "../migrations/0014-sinks.js";
+import { outages } from "../migrations/0015-outages.js";
+import type { Migration, Schema } from "../migrations/migration.js";
+import type { Database } from "./database.js";
+
+const migrations: readonly Migration[] = [
+  sources,
+  outbox,
+  specs,
+  workers,
+  breakers,
+  verdicts,
+  activity,
+  resources,
+  probes,
+  arrears,
+  channels,
+  indexes,
+  owners,
+  sinks,
+  outages,
+];
+
+/** The store's format is the number of its last migration. */
+export const STORE_FORMAT = migrations.length;
+
+function schemaOf(database: Database): Schema {
+  const builder = database.tables().schema;
+  const sqlite = database.dialect === "sqlite";
+  return {
+    builder,
+    database,
+    text: sqlite ? sql`text` : sql`text collate "C"`,
+    numbered: (table) =>
+      builder
+        .createTable(table)
+        .addColumn("seq", sqlite ? "integer" : "bigserial", (column) =>
+          sqlite ? column.primaryKey().autoIncrement() : column.primaryKey(),
+        ),
+  };
+}
+
+interface Tables {
+  migrations: { number: number; applied_at: number };
+}
+
+/** Throws for a store that a newer version has written. */
+export async function formatOf(database: Database): Promise<number> {
+  const rows = database.tables<Tables>().selectFrom("migrations").select("number");
+  const format = (await rows.orderBy("number", "desc").executeTakeFirst())?.number ?? 0;
+  if (format <= STORE_FORMAT) return format;
+  const message = `The store has format ${format}, and this version of Sidereal reads up to ${STORE_FORMAT}`;
+  throw new SiderealError("store_too_new", message, { hint: "Upgrade Sidereal. The store was not changed." });
+}
+
+/** Runs the missing migrations in one transaction, so replicas that start together migrate once. */
+export function migrate(database: Database, upTo = STORE_FORMAT): Promise<void> {
+  return database.exclusively("migrate", async (transaction) => {
+    const query = transaction.tables<Tables>();
+    await query.schema
+      .createTable("migrations")
+      .ifNotExists()
+      .addColumn("number", "bigint", (column) => column.primaryKey())
+      .addColumn("applied_at", "bigint", (column) => column.notNull())
+      .execute();
+    const format = await formatOf(transaction);
+    for (const [index, migration] of migrations.slice(0, upTo).entries()) {
+      if (index < format) continue;
+      await migration(schemaOf(transaction));
+      await query
+        .insertInto("migrations")
+        .values({ number: index + 1, applied_at: transaction.now })
+        .execute();
+    }
+  });
+}

@@ -1,0 +1,68 @@
+import { breathe } from "../../base/breathe.js";
+import { inPieces } from "../../base/in-pieces.js";
+import type { Message } from "../../notify/outbox/message.js";
+import type { Database } from "../database/database.js";
+import { LaneCounts } from "./outbox-counts.js";
+import { withLanesLock, withMessagesLock } from "./outbox-locks.js";
+import type { OutboxTables } from "./outbox-tables.js";
+
+export interface Entry {
+  readonly message: Message;
+  readonly sinks: readonly string[];
+}
+
+/** The most entries in a piece. */
+export const ROWS_PER_STATEMENT = 500;
+
+/** Gives the ids of the messages that are new. */
+async function insert(transaction: Database, entries: readonly Entry[], counts: LaneCounts) {
+  const query = transaction.tables<OutboxTables>();
+  // Rows of plain values are built into a statement several times faster than rows that each hold an expression.
+  const { now } = await query.selectNoFrom(transaction.now.as("now")).executeTakeFirstOrThrow();
+  const added = await query
+    .insertInto("messages")
+    .values(
+      entries.map(({ message: { id, stream, type, network, body } }) => {
+        return { id, stream, type, network, body, created_at: now };
+      }),
+    )
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .execute();
+  const deliveries = entries.flatMap(({ message: { id, stream }, sinks }) =>
+    sinks.map((sink) => ({ message_id: id, stream, sink, state: "pending" as const, updated_at: now })),
+  );
+  for (const rows of inPieces(deliveries, ROWS_PER_STATEMENT)) {
+    const queued = await query
+      .insertInto("deliveries")
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .returning(["stream", "sink"])
+      .execute();
+    counts.add(queued, { pending: 1, dead: 0 });
+    await breathe();
+  }
+  return added.map(({ id }) => id);
+}
+
+/**
+ * Adds each message for its sinks, all in one transaction. What is already there stays as it is. Each piece is written
+ * before the next is asked for, so memory holds only one, and PostgreSQL never finds the transaction idle for long.
+ */
+export function appendPieces(
+  database: Database,
+  pieces: Iterable<readonly Entry[]>,
+  { onAdded, signal }: { onAdded?: (id: string) => void; signal?: AbortSignal } = {},
+): Promise<void> {
+  const append = async (transaction: Database) => {
+    const counts = new LaneCounts();
+    for (const entries of pieces) {
+      signal?.throwIfAborted();
+      if (entries.length > 0) for (const id of await insert(transaction, entries, counts)) onAdded?.(id);
+      await breathe();
+    }
+    // Last, so that dispatchers go on working while the rows are written.
+    if (!counts.isEmpty) await withLanesLock(transaction, (locked) => counts.save(locked));
+  };
+  return withMessagesLock(database, append, signal);
+}

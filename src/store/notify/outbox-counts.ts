@@ -1,0 +1,49 @@
+import { sql } from "kysely";
+import { breathe } from "../../base/breathe.js";
+import type { Lane } from "../../notify/outbox/outbox.js";
+import type { Database } from "../database/database.js";
+import { inBatches } from "../workers/worker-tables.js";
+import type { OutboxTables } from "./outbox-tables.js";
+
+interface Counts {
+  pending: number;
+  dead: number;
+}
+
+/** What a transaction has done to the number of each lane's pending and dead deliveries. */
+export class LaneCounts {
+  private readonly changes = new Map<string, Lane & Counts>();
+
+  get isEmpty(): boolean {
+    return this.changes.size === 0;
+  }
+
+  /** Moves each lane's counters once for every time that it is listed. */
+  add(lanes: readonly Lane[], each: Counts): this {
+    for (const { stream, sink } of lanes) {
+      const key = JSON.stringify([stream, sink]);
+      const change = this.changes.get(key) ?? { stream, sink, pending: 0, dead: 0 };
+      change.pending += each.pending;
+      change.dead += each.dead;
+      this.changes.set(key, change);
+    }
+    return this;
+  }
+
+  /** Call it under the lanes' lock. */
+  async save(transaction: Database): Promise<void> {
+    for (const batch of inBatches([...this.changes.values()])) {
+      await transaction
+        .tables<OutboxTables>()
+        .insertInto("lanes")
+        .values(batch)
+        .onConflict((conflict) =>
+          conflict
+            .columns(["stream", "sink"])
+            .doUpdateSet({ pending: sql`lanes.pending + excluded.pending`, dead: sql`lanes.dead + excluded.dead` }),
+        )
+        .execute();
+      await breathe();
+    }
+  }
+}

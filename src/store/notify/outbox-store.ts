@@ -1,0 +1,201 @@
+import { sql } from "kysely";
+import { breathe } from "../../base/breathe.js";
+import { inPieces } from "../../base/in-pieces.js";
+import type { Delivery, Lane, LaneReport, Outbox } from "../../notify/outbox/outbox.js";
+import { DeclarationStore } from "../app/declaration-store.js";
+import { type Database, unindexed } from "../database/database.js";
+import { conditionsOf, findRows } from "../database/find-rows.js";
+import { appendPieces, type Entry, ROWS_PER_STATEMENT } from "./outbox-append.js";
+import { LaneCounts } from "./outbox-counts.js";
+import { withLanesLock } from "./outbox-locks.js";
+import { pruneOutbox } from "./outbox-prune.js";
+import type { OutboxTables } from "./outbox-tables.js";
+
+interface DeliveryFilter {
+  id?: number;
+  stream?: string;
+  sink?: string;
+}
+
+// oxlint-disable no-unused-private-class-members -- they are called on the store that `write` makes for its transaction
+/** Puts alerts into the outbox and hands them to dispatchers. */
+export class OutboxStore implements Outbox {
+  private readonly query;
+
+  constructor(private readonly database: Database) {
+    this.query = database.tables<OutboxTables>();
+  }
+
+  private write<T>(work: (store: OutboxStore) => Promise<T>): Promise<T> {
+    return withLanesLock(this.database, (transaction) => work(new OutboxStore(transaction)));
+  }
+
+  /** Adds each message for its sinks. What is already there stays as it is. Gives the ids of the new ones. */
+  async append(entries: readonly Entry[]): Promise<Set<string>> {
+    const ids = new Set<string>();
+    if (entries.length === 0) return ids;
+    await appendPieces(this.database, inPieces(entries, ROWS_PER_STATEMENT), { onAdded: (id) => ids.add(id) });
+    return ids;
+  }
+
+  private count(lanes: readonly Lane[], each: { pending: number; dead: number }): Promise<void> {
+    return new LaneCounts().add(lanes, each).save(this.database);
+  }
+
+  private after(ms: number) {
+    return sql<number>`${this.database.now} + ${Math.ceil(ms)}`;
+  }
+
+  private due(sinks: readonly string[], most: number) {
+    return this.query
+      .selectFrom("lanes")
+      .select(["stream", "sink"])
+      .where("pending", ">", 0)
+      .where("due_at", "<=", this.database.now)
+      .where("sink", "in", sinks)
+      .orderBy("due_at")
+      .limit(most);
+  }
+
+  async take(holder: string, leaseMs: number, sinks: readonly string[], most: number): Promise<Lane[]> {
+    // An idle poll only reads.
+    if (!(await this.due(sinks, 1).executeTakeFirst())) return [];
+    return this.write((store) =>
+      store.query
+        .updateTable("lanes")
+        .set({ holder, due_at: store.after(leaseMs) })
+        .where(sql`(stream, sink)`, "in", store.due(sinks, most))
+        .returning(["stream", "sink"])
+        .execute(),
+    );
+  }
+
+  private held(holder: string, { stream, sink }: Lane) {
+    return this.query.updateTable("lanes").where((where) => where.and({ stream, sink, holder }));
+  }
+
+  async renew(holder: string, leaseMs: number, lanes: readonly Lane[]): Promise<void> {
+    if (lanes.length === 0) return;
+    await this.write(async (store) => {
+      for (const lane of lanes)
+        await store
+          .held(holder, lane)
+          .set({ due_at: store.after(leaseMs) })
+          .execute();
+    });
+  }
+
+  async pending({ stream, sink }: Lane, most: number): Promise<Delivery[]> {
+    const rows = await this.query
+      .selectFrom("deliveries as d")
+      .innerJoin("messages as m", "m.id", "d.message_id")
+      .select(["d.seq", "d.attempts", "m.id", "m.stream", "m.type", "m.network", "m.body"])
+      .where((where) => where.and({ "d.state": "pending", "d.stream": stream, "d.sink": sink }))
+      .orderBy("d.seq")
+      .limit(most)
+      .execute();
+    return rows.map(({ seq, attempts, ...message }) => ({ id: seq, attempts, message }));
+  }
+
+  async stranded(sinks: readonly string[]): Promise<{ sink: string; pending: number }[]> {
+    const rows = await this.query
+      .selectFrom("lanes")
+      .select(["sink", sql<number>`cast(sum(pending) as bigint)`.as("pending")])
+      .where("pending", ">", 0)
+      .groupBy("sink")
+      .execute();
+    const unknown = rows.filter(({ sink }) => !sinks.includes(sink));
+    if (unknown.length === 0) return [];
+    // A sink in another daemon's file is that daemon's to deliver to.
+    const { declarations } = await new DeclarationStore(this.database).others("", { running: true });
+    return unknown.filter(({ sink }) => !declarations.some((other) => Object.hasOwn(other.sinks, sink)));
+  }
+
+  finish(holder: string, lane: Lane, { delivered, failed }: LaneReport): Promise<void> {
+    return this.write(async (store) => {
+      // Only rows that are still pending count: a holder that lost its lease may report what its successor has too.
+      const update = store.query
+        .updateTable("deliveries")
+        .set({ updated_at: store.database.now })
+        .where(unindexed("state"), "=", "pending")
+        .returning(["stream", "sink"]);
+      if (delivered.length > 0) {
+        const rows = await update.set({ state: "delivered", error: null }).where("seq", "in", delivered).execute();
+        await store.count(rows, { pending: -1, dead: 0 });
+      }
+      if (failed) {
+        const state = failed.retryInMs === undefined ? "dead" : "pending";
+        const { id, attempts, error, others = [] } = failed;
+        const rows = await update
+          .set({ state, attempts, error })
+          .where("seq", "in", [id, ...others])
+          .execute();
+        if (state === "dead") await store.count(rows, { pending: -1, dead: 1 });
+      }
+      await store
+        .held(holder, lane)
+        .set({ holder: null, due_at: store.after(failed?.retryInMs ?? 0) })
+        .execute();
+    });
+  }
+
+  /** Queues dead letters again, under their old ids, and says how many. An empty filter takes them all. */
+  replay(filter: DeliveryFilter, signal?: AbortSignal): Promise<number> {
+    const requeue = async (store: OutboxStore, ids: readonly number[]) => {
+      const rows = await store.query
+        .updateTable("deliveries")
+        .set({ state: "pending", attempts: 0, updated_at: store.database.now })
+        .where("seq", "in", ids)
+        .where(unindexed("state"), "=", "dead")
+        .returning(["stream", "sink"])
+        .execute();
+      await store.count(rows, { pending: 1, dead: -1 });
+      return rows.length;
+    };
+    return this.changeAll("dead", filter, requeue, signal);
+  }
+
+  /** Drops undelivered rows for good, and says how many. An empty filter takes all in that state. */
+  discard(state: "dead" | "pending", filter: DeliveryFilter): Promise<number> {
+    return this.changeAll(state, filter, async (store, ids) => {
+      const rows = await store.query
+        .deleteFrom("deliveries")
+        .where("seq", "in", ids)
+        .where(unindexed("state"), "=", state)
+        .returning(["stream", "sink"])
+        .execute();
+      await store.count(rows, { pending: 0, dead: 0, [state]: -1 });
+      return rows.length;
+    });
+  }
+
+  /**
+   * Changes rows oldest first, a piece in each transaction, so that the cursor never waits long. It meets no row twice,
+   * and leaves alone those that are added meanwhile.
+   */
+  private async changeAll(
+    state: "dead" | "pending",
+    { id, stream, sink }: DeliveryFilter,
+    change: (store: OutboxStore, ids: readonly number[]) => Promise<number>,
+    signal?: AbortSignal,
+  ): Promise<number> {
+    const newest = this.query.selectFrom("deliveries").select("seq").orderBy("seq", "desc").limit(1);
+    const last = id ?? (await newest.executeTakeFirst())?.seq ?? 0;
+    const conditions = conditionsOf({ state, stream, sink });
+    const search = { table: "deliveries", conditions, order: "asc", most: ROWS_PER_STATEMENT } as const;
+    let changed = 0;
+    for (let past = id === undefined ? 0 : id - 1; past < last; ) {
+      signal?.throwIfAborted();
+      const ids = (await findRows(this.database, { ...search, past })).filter((seq) => seq <= last);
+      if (ids.length > 0) changed += await this.write((store) => change(store, ids));
+      past = ids[search.most - 1] ?? last;
+      await breathe();
+    }
+    return changed;
+  }
+
+  /** Drops old delivered rows, and old messages that no sink still waits for. Dead letters stay. A signal ends it early. */
+  prune(olderThanMs: number, signal?: AbortSignal): Promise<void> {
+    return pruneOutbox(this.database, olderThanMs, signal);
+  }
+}

@@ -1,0 +1,277 @@
+import { sql } from "kysely";
+import type { Fate, SignedAttempt } from "../../submit/submitter.js";
+import type {
+  Claim,
+  ClaimRequest,
+  ClaimResult,
+  ClaimStore,
+  LiveClaim,
+  Retry,
+  Spending,
+} from "../../workers/firing/claims.js";
+import { isPaused } from "../../workers/firing/retries.js";
+import { laneOf } from "../../workers/windows/window.js";
+import type { WorkerRecord } from "../../workers/worker-store.js";
+import type { Database } from "../database/database.js";
+import {
+  lockWorker,
+  type SubmissionStatus,
+  updateWindows,
+  windowFrom,
+  workerFrom,
+  workerTables,
+} from "./worker-tables.js";
+
+type Ended = Exclude<Fate, { kind: "pending" }>;
+
+async function liveClaims(database: Database, by: { network: string } | { id: number }) {
+  const rows = await workerTables(database)
+    .selectFrom("claims")
+    .innerJoin("windows", "windows.window_id", "claims.window_id")
+    .leftJoin("submissions", "submissions.seq", "claims.submission")
+    .selectAll("claims")
+    .select(["windows.body", "windows.state", "submissions.attempts", database.now.as("now")])
+    .where((row) => ("id" in by ? row("claims.seq", "=", by.id) : row("claims.network", "=", by.network)))
+    .execute();
+  return rows.map((row) => {
+    const claim: LiveClaim = {
+      id: row.seq,
+      network: row.network,
+      window: JSON.parse(row.body),
+      operator: row.operator,
+      sourceAccount: row.source_account,
+      subscriptionId: row.subscription_id ?? undefined,
+      leaseEnded: row.lease_until <= row.now,
+      owed: row.state === "owed",
+      attempts: JSON.parse(row.attempts ?? "[]"),
+    };
+    return { claim, submission: row.submission };
+  });
+}
+
+function isEditedSince({ revisions }: WorkerRecord, { reviewedUnder }: Pick<Claim, "reviewedUnder">): boolean {
+  return reviewedUnder !== undefined && reviewedUnder !== revisions.at(-1)?.hash;
+}
+
+/** Whether the store, as it stands under the worker's lock, still calls for this window to be fired. */
+async function claimableSince(transaction: Database, request: ClaimRequest): Promise<number | undefined> {
+  const { window, operator, tip } = request;
+  const query = workerTables(transaction);
+  const worker = await lockWorker(transaction, window.workerId);
+  if (!worker) return undefined;
+  const record = workerFrom(worker);
+  if (isEditedSince(record, request)) return undefined;
+  const read = record.position.through.sequence;
+  if (read < worker.landed_ledger || (tip >= window.deadlineLedger && read < tip)) return undefined;
+
+  const lane = laneOf(window);
+  const rivals = await query.selectFrom("claims").select("lane").where("worker_id", "=", window.workerId).execute();
+  if (rivals.some((rival) => request.serial || rival.lane === lane)) return undefined;
+
+  const row = await query.selectFrom("windows").selectAll().where("window_id", "=", window.windowId).executeTakeFirst();
+  // A resting window has ledgers that are still to be read.
+  if (row?.state !== "owed" || row.lane !== lane || row.refused_ledger !== null) return undefined;
+  const owed = query
+    .selectFrom("windows")
+    .select("seq")
+    .where("worker_id", "=", window.workerId)
+    .where("state", "=", "owed")
+    .where("lane", "=", lane)
+    .limit(1);
+  if (await owed.where("landed", "is not", null).executeTakeFirst()) return undefined;
+  // The call would be taken for the oldest.
+  const oldest = await owed.orderBy("condition_ledger").orderBy("seq").executeTakeFirst();
+  if (window.catchUp === "fire-all" && row.seq !== oldest?.seq) return undefined;
+  return isPaused(windowFrom(row).tries[operator], request.newest ?? window, tip) ? undefined : worker.landed_ledger;
+}
+
+function statusOf(fate: Ended): SubmissionStatus {
+  if (fate.kind === "landed") return fate.successful ? "succeeded" : "failed";
+  return fate.kind === "unknown" ? "unknown" : "expired";
+}
+
+/** Claims, the leases on source accounts that go with them, and the journal. */
+export class SqlClaimStore implements ClaimStore {
+  private readonly events = new EventTarget();
+
+  constructor(private readonly database: Database) {}
+
+  claim(request: ClaimRequest): Promise<ClaimResult> {
+    const { network, window, operator, subscriptionId, reviewedUnder } = request;
+    return this.database.transaction(async (transaction) => {
+      const query = workerTables(transaction);
+      const landed = await claimableSince(transaction, request);
+      if (landed === undefined) return { kind: "lost" };
+      const inUse = await query.selectFrom("claims").select("source_account").where("network", "=", network).execute();
+      const taken = new Set(inUse.map((row) => row.source_account));
+      for (const sourceAccount of request.sourceAccounts) {
+        if (taken.has(sourceAccount)) continue;
+        const row = await query
+          .insertInto("claims")
+          .values({
+            network,
+            worker_id: window.workerId,
+            lane: laneOf(window),
+            window_id: window.windowId,
+            operator,
+            source_account: sourceAccount,
+            subscription_id: subscriptionId ?? null,
+            lease_until: sql`${transaction.now} + ${request.leaseMs}`,
+          })
+          .onConflict((conflict) => conflict.doNothing())
+          .returning("seq")
+          .executeTakeFirst();
+        if (!row) continue;
+        const last = await query
+          .selectFrom("submissions")
+          .select((rows) => rows.fn.max("ledger").as("ledger"))
+          .where("network", "=", network)
+          .where("source_account", "=", sourceAccount)
+          .executeTakeFirst();
+        const claim = { id: row.seq, network, window, operator, sourceAccount, subscriptionId, reviewedUnder };
+        return { kind: "won", claim, minLedger: Math.max(landed, last?.ledger ?? 0) };
+      }
+      return { kind: "no-account" };
+    });
+  }
+
+  journal(claim: Claim, attempt: SignedAttempt, spending: Spending): Promise<"journalled" | "lost" | "over-budget"> {
+    const { workerId, windowId } = claim.window;
+    return this.database.transaction(async (transaction) => {
+      const query = workerTables(transaction);
+      const worker = await lockWorker(transaction, workerId);
+      const [live] = await liveClaims(transaction, { id: claim.id });
+      if (!live || live.claim.leaseEnded || !live.claim.owed) return "lost";
+      const previous = live.claim.attempts.at(-1);
+      const rivals = previous?.sequence === attempt.sequence ? live.claim.attempts : [];
+      // Two sequences could both land.
+      if (previous?.purpose === "call" && rivals.length === 0) return "lost";
+      // A call that has been sent may be bid up after an edit, since it can land anyway.
+      if (worker && rivals.length === 0 && isEditedSince(workerFrom(worker), claim)) return "lost";
+
+      const reserved = Math.max(0, ...rivals.map((rival) => rival.fee));
+      const fee = Math.max(reserved, attempt.fee);
+      const spent = await new SqlClaimStore(transaction).spent(workerId, claim.operator, spending.day);
+      if (spent - reserved + fee > spending.budgetStroops) return "over-budget";
+
+      const values = { attempts: JSON.stringify([...rivals, attempt]), hash: attempt.hash, fee, cost: fee };
+      let { submission } = live;
+      if (submission !== null) {
+        // A submitter leaves a restore's sequence only once that has landed.
+        const set = rivals.length > 0 ? values : { status: "succeeded" as const };
+        await query.updateTable("submissions").set(set).where("seq", "=", submission).execute();
+      }
+      if (rivals.length === 0) {
+        ({ seq: submission } = await query
+          .insertInto("submissions")
+          .values({
+            ...values,
+            network: claim.network,
+            worker_id: workerId,
+            window_id: windowId,
+            operator: claim.operator,
+            source_account: claim.sourceAccount,
+            subscription_id: claim.subscriptionId ?? null,
+            status: "pending",
+            day: spending.day,
+            created_at: transaction.now,
+          })
+          .returning("seq")
+          .executeTakeFirstOrThrow());
+      }
+      await query
+        .updateTable("claims")
+        .set({ submission, lease_until: sql`${transaction.now} + ${spending.leaseMs}` })
+        .where("seq", "=", claim.id)
+        .execute();
+      return "journalled";
+    });
+  }
+
+  /** The stroops that an operator has paid, or may yet pay, for a worker on one day. */
+  async spent(workerId: string, operator: string, day: number): Promise<number> {
+    const row = await workerTables(this.database)
+      .selectFrom("submissions")
+      .select((rows) => rows.fn.sum<number | null>("cost").as("cost"))
+      .where("worker_id", "=", workerId)
+      .where("day", "=", day)
+      .where("operator", "=", operator)
+      .executeTakeFirst();
+    return row?.cost ?? 0;
+  }
+
+  async live(network: string): Promise<LiveClaim[]> {
+    return (await liveClaims(this.database, { network })).map(({ claim }) => claim);
+  }
+
+  relinquish(claim: Claim): Promise<LiveClaim | undefined> {
+    return this.database.transaction(async (transaction) => {
+      await lockWorker(transaction, claim.window.workerId);
+      await workerTables(transaction)
+        .updateTable("claims")
+        .set({ lease_until: 0 })
+        .where("seq", "=", claim.id)
+        .execute();
+      return (await liveClaims(transaction, { id: claim.id }))[0]?.claim;
+    });
+  }
+
+  onFinished(listener: () => void, signal: AbortSignal): void {
+    this.events.addEventListener("finished", listener, { signal });
+  }
+
+  async finish(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
+    const ended = await this.end(claim, fate, retry);
+    if (ended) this.events.dispatchEvent(new Event("finished"));
+    return ended;
+  }
+
+  private end(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
+    const { workerId, windowId } = claim.window;
+    return this.database.transaction(async (transaction) => {
+      const query = workerTables(transaction);
+      const worker = await lockWorker(transaction, workerId, { outdate: fate.kind === "unknown" });
+      const [live] = await liveClaims(transaction, { id: claim.id });
+      const last = live?.claim.attempts.at(-1);
+      if (!worker || !live || last?.hash !== claim.attempts.at(-1)?.hash) return false;
+      if (!last && !live.claim.leaseEnded) return false;
+      await query.deleteFrom("claims").where("seq", "=", claim.id).execute();
+
+      if (live.submission !== null) {
+        const landed = fate.kind === "landed" && {
+          hash: fate.hash,
+          ledger: fate.ledger,
+          fee: fate.fee,
+          cost: fate.feeCharged,
+        };
+        await query
+          .updateTable("submissions")
+          .set({ status: statusOf(fate), ...landed, ...(fate.kind === "cannot-land" && { cost: 0 }) })
+          .where("seq", "=", live.submission)
+          .execute();
+      }
+
+      const update = (set: Parameters<typeof updateWindows>[1]) =>
+        updateWindows(transaction, set).where("window_id", "=", windowId);
+      if (last?.purpose === "call" && fate.kind === "landed" && fate.successful) {
+        const landed = JSON.stringify({ ledger: fate.ledger, txHash: fate.hash, by: claim.operator });
+        await update({ landed }).execute();
+        const landed_ledger = Math.max(worker.landed_ledger, fate.ledger);
+        await query.updateTable("workers").set({ landed_ledger }).where("worker_id", "=", workerId).execute();
+      } else if (last?.purpose === "call" && fate.kind === "unknown") {
+        await update({ state: "unknown" }).where("state", "=", "owed").execute();
+      } else if (retry) {
+        const row = await query
+          .selectFrom("windows")
+          .selectAll()
+          .where("window_id", "=", windowId)
+          .executeTakeFirstOrThrow();
+        const { tries } = windowFrom(row);
+        const after = retry(tries[claim.operator]);
+        const all = JSON.stringify({ ...tries, [claim.operator]: after.tries });
+        await update({ tries: all, refused_ledger: after.refusedLedger }).execute();
+      }
+      return true;
+    });
+  }
+}

@@ -1,0 +1,227 @@
+import type { Selectable } from "kysely";
+import { InputError, SiderealError } from "../../base/errors.js";
+import type { Page, PageQuery } from "../../base/page.js";
+import { refuseSecrets } from "../../submit/signers/secret-scan.js";
+import type { SignedAttempt } from "../../submit/submitter.js";
+import type { Revision } from "../../workers/definition/revision.js";
+import type { Settlement } from "../../workers/windows/settlement.js";
+import type { OwedWindow, Window } from "../../workers/windows/window.js";
+import { OPEN_STATES, type Tries, type WindowState } from "../../workers/worker-store.js";
+import type { Database } from "../database/database.js";
+import { conditionsOf } from "../database/find-rows.js";
+import { filteredPage } from "../database/paging.js";
+import {
+  lockWorker,
+  type SubmissionStatus,
+  updateWindows,
+  type WorkerTables,
+  windowFrom,
+  workerFrom,
+  workerTables,
+} from "./worker-tables.js";
+
+/** A person's word on a window. */
+export interface Resolution {
+  readonly as: "settled" | "unsettled";
+  readonly by: string;
+  readonly reason: string;
+  /** Whose call a held window gets: that of the worker's present terms, which is the default, or its own. */
+  readonly terms?: "present" | "original";
+}
+
+/** A window's state as people see it. One that is owed and claimed is `claimed` or `in-flight`. */
+export type ShownState = Exclude<WindowState, "released"> | "claimed" | "in-flight";
+
+const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, "cleared", "unbuildable"];
+
+export interface WindowSummary extends Window {
+  readonly network: string;
+  readonly revision: string;
+  readonly dueMs?: number;
+  readonly state: ShownState;
+  /** By operator. */
+  readonly tries: Readonly<Record<string, Tries>>;
+  readonly excused: boolean;
+  /** Why it is held, unknown or unbuildable. */
+  readonly problem?: string;
+  readonly settlement?: Settlement;
+  readonly resolution?: Resolution;
+}
+
+export interface SubmissionSummary {
+  readonly workerId: string;
+  readonly windowId: string;
+  readonly network: string;
+  readonly operator: string;
+  readonly subscriptionId?: string;
+  readonly purpose: SignedAttempt["purpose"];
+  readonly sourceAccount: string;
+  readonly sequence: string;
+  readonly status: SubmissionStatus;
+  readonly hash: string;
+  /** Of every envelope that was signed at this sequence. */
+  readonly hashes: string[];
+  readonly ledger?: number;
+  /** The signed fee, and what it cost after refunds, in stroops. */
+  readonly fee: number;
+  readonly feeCharged?: number;
+  /** Unix milliseconds. */
+  readonly createdAt: number;
+}
+
+type WindowRow = Selectable<WorkerTables["windows"]> & { claim: number | null; submission: number | null };
+
+function problemOf({ state, reason }: WindowRow, { problem, doubted, dueMs }: OwedWindow): string | undefined {
+  if (state === "held") return reason ?? undefined;
+  if (state !== "unknown") return state === "unbuildable" ? problem : undefined;
+  if (!doubted) return "No history tells what became of its transaction";
+  const since = dueMs === undefined ? "its event" : new Date(dueMs).toISOString();
+  return `Ledgers after ${since} cannot be read, and someone may have made its call in them`;
+}
+
+function windowSummary(row: WindowRow): WindowSummary {
+  const { window, tries, landed, excused = false } = windowFrom(row);
+  const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs } = window;
+  const claimed = row.claim === null ? "owed" : row.submission === null ? "claimed" : "in-flight";
+  return {
+    ...{
+      windowId,
+      workerId,
+      conditionLedger,
+      deadlineLedger,
+      network: row.network,
+      revision,
+      dueMs,
+      tries,
+      excused,
+      problem: problemOf(row, window),
+    },
+    state: row.state !== "owed" && row.state !== "released" ? row.state : landed ? "settled" : claimed,
+    settlement: row.settlement === null ? landed : JSON.parse(row.settlement),
+    resolution: row.resolution === null ? undefined : JSON.parse(row.resolution),
+  };
+}
+
+function submissionSummary(row: Selectable<WorkerTables["submissions"]>): SubmissionSummary {
+  const attempts: [SignedAttempt, ...SignedAttempt[]] = JSON.parse(row.attempts);
+  return {
+    workerId: row.worker_id,
+    windowId: row.window_id,
+    network: row.network,
+    operator: row.operator,
+    subscriptionId: row.subscription_id ?? undefined,
+    purpose: attempts[0].purpose,
+    sourceAccount: row.source_account,
+    sequence: attempts[0].sequence,
+    status: row.status,
+    hash: row.hash,
+    hashes: attempts.map(({ hash }) => hash),
+    ledger: row.ledger ?? undefined,
+    fee: row.fee,
+    feeCharged: row.ledger === null ? undefined : row.cost,
+    createdAt: row.created_at,
+  };
+}
+
+/** What becomes of a window that a person wants fired. */
+function reopened(row: Selectable<WorkerTables["windows"]>, { terms }: Resolution, revisions: readonly Revision[]) {
+  const { problem } = windowFrom(row).window;
+  const afresh = { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
+  const isWithheld = row.state === "held" || row.state === "unbuildable" || row.state === "released";
+  if ((terms ?? (isWithheld ? "present" : undefined)) === "present") return { ...afresh, state: "released" as const };
+  if (problem !== undefined) {
+    throw new InputError("not_resolvable", `${row.window_id} has no call of its own: ${problem}`, {
+      hint: "It can be fired on the worker's present terms.",
+    });
+  }
+  const isApproved = terms === "original" || row.state === "cleared";
+  return { ...afresh, state: "owed" as const, approved: isApproved ? revisions.at(-1)?.hash : undefined };
+}
+
+/** Windows and submissions as people see them, and the one change that a person can make. */
+export class WorkerHistory {
+  constructor(private readonly database: Database) {}
+
+  windows(query: PageQuery & { workerId?: string; states?: readonly WindowState[] }): Promise<Page<WindowSummary>> {
+    const states = query.states?.flatMap((state) => (state === "owed" ? [state, "released"] : [state]));
+    const conditions = conditionsOf({ state: states, worker_id: query.workerId });
+    return filteredPage(this.database, { table: "windows", conditions }, this.windowRows(), query, windowSummary);
+  }
+
+  async window(windowId: string): Promise<WindowSummary | undefined> {
+    const row = await this.windowRows().where("windows.window_id", "=", windowId).executeTakeFirst();
+    return row && windowSummary(row);
+  }
+
+  submissions(query: PageQuery & { workerId?: string; windowId?: string }): Promise<Page<SubmissionSummary>> {
+    const rows = workerTables(this.database).selectFrom("submissions").selectAll();
+    const conditions = conditionsOf({ window_id: query.windowId, worker_id: query.workerId });
+    return filteredPage(this.database, { table: "submissions", conditions }, rows, query, submissionSummary);
+  }
+
+  /** How many windows wait, for each worker that has any. */
+  backlog(): Promise<{ workerId: string; state: WindowState; count: number }[]> {
+    return workerTables(this.database)
+      .selectFrom("windows")
+      .select((rows) => ["worker_id as workerId", "state", rows.fn.countAll<number>().as("count")])
+      .where("state", "in", ["owed", "unknown", "held"])
+      .groupBy(["worker_id", "state"])
+      .execute();
+  }
+
+  /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
+  async resolve(windowId: string, resolution: Resolution): Promise<"settled" | "owed" | "released"> {
+    refuseSecrets({ windowId, ...resolution }, "The resolution");
+    return this.database.transaction(async (transaction) => {
+      const query = workerTables(transaction);
+      const workerId = windowId.split(":", 1)[0] ?? "";
+      const worker = await lockWorker(transaction, workerId, { outdate: true });
+      const row = await query.selectFrom("windows").selectAll().where("window_id", "=", windowId).executeTakeFirst();
+      if (!worker || !row) throw new InputError("unknown_window", `There is no window ${windowId}`);
+      if (row.landed !== null || !RESOLVABLE.includes(row.state)) {
+        throw new InputError("not_resolvable", `${windowId} is already ${row.landed === null ? row.state : "settled"}`);
+      }
+      const { position, revisions } = workerFrom(worker);
+      const claim = await query
+        .selectFrom("claims")
+        .select("seq")
+        .where("worker_id", "=", workerId)
+        .where("lane", "=", row.lane)
+        .executeTakeFirst();
+      if (claim || position.through.sequence < worker.landed_ledger) {
+        throw new SiderealError("window_claimed", `A call that could settle ${windowId} is under way`, {
+          hint: "Try again in a minute, with the daemon running.",
+          retryable: true,
+        });
+      }
+      const outcome =
+        resolution.as === "settled" ? { state: "settled" as const } : reopened(row, resolution, revisions);
+      await updateWindows(transaction, { ...outcome, resolution: JSON.stringify(resolution) })
+        .where("seq", "=", row.seq)
+        .execute();
+      if (resolution.as === "unsettled" || (row.state !== "owed" && row.state !== "unknown")) return outcome.state;
+      // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.
+      const { contractId, functionName } = windowFrom(row).window;
+      const lastCall = {
+        contractId,
+        functionName,
+        ledger: position.through.sequence,
+        closeTime: position.through.closeTime,
+      };
+      await query
+        .updateTable("workers")
+        .set({ position: JSON.stringify({ ...position, lastCall }) })
+        .where("worker_id", "=", workerId)
+        .execute();
+      return outcome.state;
+    });
+  }
+
+  private windowRows() {
+    return workerTables(this.database)
+      .selectFrom("windows")
+      .leftJoin("claims", "claims.window_id", "windows.window_id")
+      .selectAll("windows")
+      .select(["claims.seq as claim", "claims.submission"]);
+  }
+}

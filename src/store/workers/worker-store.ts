@@ -1,0 +1,321 @@
+import { breathe } from "../../base/breathe.js";
+import { InputError } from "../../base/errors.js";
+import { onOtherNetwork } from "../../workers/definition/ownership.js";
+import { type Revision, revisionAt } from "../../workers/definition/revision.js";
+import { firstLedgerOf, type Settlement } from "../../workers/windows/settlement.js";
+import type { OwedWindow } from "../../workers/windows/window.js";
+import { type BookPosition, movedBack, type UsedCall } from "../../workers/windows/window-book.js";
+import {
+  type Amendment,
+  OPEN_STATES,
+  type Progress,
+  type StoredWindow,
+  type SweepState,
+  type SweptWorker,
+  type Tries,
+  type WorkerAccount,
+  type WorkerRecord,
+  type WorkerStore,
+} from "../../workers/worker-store.js";
+import { type Database, unindexed } from "../database/database.js";
+import { sourceStore } from "../watch/source-store.js";
+import { OperatorLeaseStore } from "./operator-lease-store.js";
+import {
+  clearLane,
+  forgetIfSpent,
+  insertWindows,
+  recordExcuse,
+  recordRefusal,
+  release,
+  rest,
+  rouse,
+  setAside,
+  setWindows,
+} from "./window-moves.js";
+import { inBatches, lockWorker, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
+
+const RECENT_GAPS = 100;
+
+function unsettledOf(database: Database, workerId: string) {
+  return workerTables(database)
+    .selectFrom("windows")
+    .where("worker_id", "=", workerId)
+    .where("state", "in", OPEN_STATES);
+}
+
+function changedSince(database: Database, workerId: string, changes: number) {
+  return workerTables(database)
+    .selectFrom("windows")
+    .where("worker_id", "=", workerId)
+    .where("changed_at", ">", changes);
+}
+
+/** Whether the revision that opened a window had ended by its ledger, which the opener had not heard. */
+function isWithdrawn({ revision, conditionLedger }: OwedWindow, revisions: readonly Revision[]): boolean {
+  return (revisions.find(({ hash }) => hash === revision)?.activeUntil ?? Infinity) < conditionLedger;
+}
+
+/** Where reading must carry on from, now that an event has opened this window. */
+function positionWith(window: OwedWindow, { position, revisions }: WorkerRecord, idle: boolean): BookPosition {
+  const through = { sequence: firstLedgerOf(window) - 1, closeTime: window.conditionTime };
+  const read = position.through.sequence;
+  if (through.sequence <= read) return movedBack(position, through.sequence);
+  const nothingBetween = idle && revisionAt(revisions, read + 1)?.hash === window.revision;
+  return nothingBetween ? { through, lastCall: position.lastCall, openedThrough: position.openedThrough } : position;
+}
+
+/** Workers' revisions and windows. Takes a connection or a transaction. */
+export class SqlWorkerStore implements WorkerStore {
+  constructor(private readonly database: Database) {}
+
+  async workers(network: string): Promise<WorkerRecord[]> {
+    const rows = await workerTables(this.database)
+      .selectFrom("workers")
+      .selectAll()
+      .where("network", "=", network)
+      .execute();
+    return rows.map(workerFrom);
+  }
+
+  /** The ids of the workers of other networks, each with its network. */
+  async elsewhere(network: string): Promise<Map<string, string>> {
+    const rows = await workerTables(this.database)
+      .selectFrom("workers")
+      .select(["worker_id", "network"])
+      .where("network", "!=", network)
+      .execute();
+    return new Map(rows.map((row) => [row.worker_id, row.network]));
+  }
+
+  async record(workerId: string): Promise<WorkerRecord | undefined> {
+    const row = await this.row(workerId);
+    return row && workerFrom(row);
+  }
+
+  runningOperators(): Promise<ReadonlySet<string>> {
+    return new OperatorLeaseStore(this.database).running();
+  }
+
+  /** Oldest first; empty for a worker that was never registered. */
+  async revisions(workerId: string): Promise<readonly Revision[]> {
+    return (await this.record(workerId))?.revisions ?? [];
+  }
+
+  amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]> {
+    // A worker that is not stored yet has no row to lock.
+    return this.database.exclusively("workers", async (transaction) => {
+      const query = workerTables(transaction);
+      const running = await new OperatorLeaseStore(transaction).running();
+      const records: WorkerRecord[] = [];
+      for (const [workerId, amend] of [...amendments].sort(([a], [b]) => (a < b ? -1 : 1))) {
+        const row = await lockWorker(transaction, workerId, { outdate: true });
+        if (row && row.network !== network) throw onOtherNetwork({ id: workerId, network }, row.network);
+        const stored = row && workerFrom(row);
+        const reached = stored ? await reachedBy(transaction, stored) : 0;
+        const record = { workerId, network, ...amend(stored, reached, running) };
+        const values = {
+          owned: record.owned ? 1 : 0,
+          revisions: JSON.stringify(record.revisions),
+          position: JSON.stringify(record.position),
+          swept_ledger: Math.min(row?.swept_ledger ?? record.position.through.sequence, firstNew(stored, record) - 1),
+        };
+        const fresh = { worker_id: workerId, network, version: 0, landed_ledger: 0, cleared_ledger: 0 };
+        if (row) await query.updateTable("workers").set(values).where("worker_id", "=", workerId).execute();
+        else
+          await query
+            .insertInto("workers")
+            .values({ ...fresh, ...values })
+            .execute();
+        if (stored) await lapseWithdrawn(transaction, record);
+        records.push(record);
+      }
+      return records;
+    });
+  }
+
+  async owing(network: string): Promise<string[]> {
+    const rows = await workerTables(this.database)
+      .selectFrom("windows")
+      .select("worker_id")
+      .distinct()
+      .where("state", "in", ["owed", "released"])
+      .where("network", "=", network)
+      .execute();
+    return rows.map((row) => row.worker_id);
+  }
+
+  // The row is read first: if the windows then turn out newer than it, `advance` refuses its version.
+  async account(workerId: string, sinceChanges?: number): Promise<WorkerAccount | undefined> {
+    const { database } = this;
+    const row = await this.row(workerId);
+    if (!row) return undefined;
+    const record = workerFrom(row);
+    const query =
+      sinceChanges === undefined ? unsettledOf(database, workerId) : changedSince(database, workerId, sinceChanges);
+    await breathe();
+    const rows = row.changes === sinceChanges ? [] : await query.selectAll().execute();
+    const windows: StoredWindow[] = [];
+    for (const each of rows.sort((a, b) => a.condition_ledger - b.condition_ledger || a.seq - b.seq)) {
+      windows.push(windowFrom(each));
+      await breathe();
+    }
+    const used = record.position.openedThrough === undefined ? [] : await this.usedAfter(record);
+    return { ...record, version: row.version, changes: row.changes, clearedLedger: row.cleared_ledger, windows, used };
+  }
+
+  advance(account: WorkerAccount, { position, changes, marks = [], clearedLedger, knows }: Progress): Promise<boolean> {
+    return this.database.transaction(async (transaction) => {
+      const worker = await lockWorker(transaction, account.workerId);
+      if (worker?.version !== account.version) return false;
+      // Only a window that the read has passed spoils it. Were any new one to, steady events would starve a catch-up.
+      const passed = await changedSince(transaction, account.workerId, account.changes)
+        .select("window_id")
+        .where(unindexed("state"), "=", "owed")
+        .where("condition_ledger", "<=", position.through.sequence)
+        .execute();
+      if (passed.some((row) => !knows(row.window_id))) return false;
+      await workerTables(transaction)
+        .updateTable("workers")
+        .set({
+          version: account.version + 1,
+          position: JSON.stringify(position),
+          cleared_ledger: clearedLedger ?? account.clearedLedger,
+        })
+        .where("worker_id", "=", account.workerId)
+        .execute();
+      const opened = changes.flatMap((change) => (change.kind === "opened" ? [change.window] : []));
+      await insertWindows(transaction, worker, opened);
+      const doubted = new Map<string, OwedWindow>();
+      for (const change of changes) {
+        if (change.kind === "gap") for (const window of change.windows) doubted.set(window.windowId, window);
+        if (change.kind !== "settled") continue;
+        const { ledger, txHash, by } = change.call;
+        const settlement = JSON.stringify({ ledger, txHash, by });
+        await setWindows(transaction, change.windows, { state: "settled", settled_ledger: ledger, settlement });
+      }
+      await setWindows(transaction, [...doubted.values()], { doubted: 1 });
+      for (const { window, calledLedger } of marks) {
+        await setWindows(transaction, [window], { called_ledger: calledLedger });
+      }
+      return true;
+    });
+  }
+
+  async openWindows(windows: readonly OwedWindow[]): Promise<void> {
+    if (windows.length === 0) return;
+    await this.database.transaction(async (transaction) => {
+      for (const workerId of [...new Set(windows.map((window) => window.workerId))].sort()) {
+        const row = await lockWorker(transaction, workerId);
+        if (!row) throw new InputError("unknown_worker", `Worker ${workerId} has not been registered`);
+        const idle = !(await unsettledOf(transaction, workerId).select("seq").limit(1).executeTakeFirst());
+        const record = workerFrom(row);
+        const own = windows.filter((window) => window.workerId === workerId && !isWithdrawn(window, record.revisions));
+        const [oldest] = await insertWindows(transaction, row, own);
+        const position = oldest ? positionWith(oldest, record, idle) : record.position;
+        if (position === record.position) continue;
+        await workerTables(transaction)
+          .updateTable("workers")
+          .set({ version: row.version + 1, position: JSON.stringify(position) })
+          .where("worker_id", "=", workerId)
+          .execute();
+      }
+    });
+  }
+
+  async swept(network: string, workerIds: readonly string[]): Promise<SweepState> {
+    const workers: SweptWorker[] = [];
+    for (const batch of inBatches(workerIds)) {
+      const rows = workerTables(this.database).selectFrom("workers").selectAll().where("worker_id", "in", batch);
+      for (const row of await rows.execute()) workers.push({ ...workerFrom(row), sweptThrough: row.swept_ledger });
+    }
+    const sources = sourceStore(this.database);
+    const cursor = (await sources.get(network))?.cursor;
+    const { items } = await sources.gaps({ network, limit: RECENT_GAPS });
+    return { workers, cursor, gaps: items.toReversed() };
+  }
+
+  markSwept(workers: readonly SweptWorker[], through: number): Promise<void> {
+    return this.database.transaction(async (transaction) => {
+      // Locked in the order that every other writer uses.
+      for (const { workerId, revisions } of workers.toSorted((a, b) => (a.workerId < b.workerId ? -1 : 1))) {
+        await workerTables(transaction)
+          .updateTable("workers")
+          .set({ swept_ledger: through })
+          .where("worker_id", "=", workerId)
+          .where("revisions", "=", JSON.stringify(revisions))
+          .where("swept_ledger", "<", through)
+          .execute();
+      }
+    });
+  }
+
+  setAside: WorkerStore["setAside"] = (windows, state, reason) => setAside(this.database, windows, state, reason);
+
+  clear: WorkerStore["clear"] = (windows, announce) => clearLane(this.database, windows, announce);
+
+  release(windows: readonly OwedWindow[], revision: string): Promise<void> {
+    return release(this.database, windows, revision);
+  }
+
+  refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void> {
+    return recordRefusal(this.database, window, { [operator]: tries }, ledger);
+  }
+
+  rest(windows: readonly OwedWindow[], ledger: number): Promise<void> {
+    return rest(this.database, windows, ledger);
+  }
+
+  rouse(windows: readonly OwedWindow[]): Promise<void> {
+    return rouse(this.database, windows);
+  }
+
+  forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean> {
+    return forgetIfSpent(this.database, window, landed);
+  }
+
+  excuse(windows: readonly OwedWindow[], excused: boolean): Promise<void> {
+    return recordExcuse(this.database, windows, excused);
+  }
+
+  private async usedAfter({ workerId, position }: WorkerRecord): Promise<UsedCall[]> {
+    const rows = await workerTables(this.database)
+      .selectFrom("windows")
+      .select(["settlement", "lane"])
+      .where("worker_id", "=", workerId)
+      .where("settled_ledger", ">", position.through.sequence)
+      .execute();
+    return rows.flatMap(({ settlement, lane }) =>
+      settlement ? [{ txHash: (JSON.parse(settlement) as Settlement).txHash, lane }] : [],
+    );
+  }
+
+  private row(workerId: string) {
+    return workerTables(this.database)
+      .selectFrom("workers")
+      .selectAll()
+      .where("worker_id", "=", workerId)
+      .executeTakeFirst();
+  }
+}
+
+/** The ledger at which the first revision that was not stored before begins. */
+function firstNew(stored: WorkerRecord | undefined, { revisions }: WorkerRecord): number {
+  const known = new Set(stored?.revisions.map(({ hash }) => hash));
+  return (stored && revisions.find(({ hash }) => !known.has(hash))?.activeFrom) ?? Infinity;
+}
+
+/** Another operator's edit may be heard of after windows were opened on the old terms. */
+async function lapseWithdrawn(transaction: Database, { workerId, revisions }: WorkerRecord): Promise<void> {
+  const rows = await unsettledOf(transaction, workerId).selectAll().execute();
+  const withdrawn = rows.map((row) => windowFrom(row).window).filter((window) => isWithdrawn(window, revisions));
+  await setWindows(transaction, withdrawn, { state: "lapsed" });
+}
+
+async function reachedBy(transaction: Database, { workerId, position }: WorkerRecord): Promise<number> {
+  const newest = await workerTables(transaction)
+    .selectFrom("windows")
+    .select((rows) => rows.fn.max<number | null>("condition_ledger").as("condition_ledger"))
+    .where("worker_id", "=", workerId)
+    .executeTakeFirst();
+  return Math.max(position.through.sequence, position.openedThrough ?? 0, newest?.condition_ledger ?? 0);
+}

@@ -1,0 +1,137 @@
+import { type Generated, type Selectable, sql, type Updateable } from "kysely";
+import type { OwedWindow } from "../../workers/windows/window.js";
+import type { StoredWindow, WindowState, WorkerRecord } from "../../workers/worker-store.js";
+import type { Database } from "../database/database.js";
+
+export type SubmissionStatus = "pending" | "succeeded" | "failed" | "expired" | "unknown";
+
+export interface WorkerTables {
+  workers: {
+    worker_id: string;
+    network: string;
+    owned: number;
+    /** Rises whenever the book that a reader holds goes out of date. */
+    version: number;
+    /** Rises each time that the row is locked. */
+    changes: Generated<number>;
+    revisions: string;
+    position: string;
+    /** The last ledger in which a journalled call succeeded. Nothing is claimed until the book has read it. */
+    landed_ledger: number;
+    cleared_ledger: number;
+    swept_ledger: number;
+  };
+  windows: {
+    seq: Generated<number>;
+    window_id: string;
+    worker_id: string;
+    network: string;
+    lane: string;
+    condition_ledger: number;
+    body: string;
+    state: WindowState;
+    doubted: number;
+    tries: string;
+    landed: string | null;
+    excused: number | null;
+    settled_ledger: number | null;
+    settlement: string | null;
+    resolution: string | null;
+    refused_ledger: number | null;
+    called_ledger: number | null;
+    /** Why it is held. */
+    reason: string | null;
+    approved: string | null;
+    /** Its worker's `changes` when it was last written. */
+    changed_at: number;
+    created_at: number;
+  };
+  /** Only live claims have a row, which is also the lease on its source account. */
+  claims: {
+    seq: Generated<number>;
+    network: string;
+    worker_id: string;
+    lane: string;
+    window_id: string;
+    operator: string;
+    source_account: string;
+    subscription_id: string | null;
+    lease_until: number;
+    submission: number | null;
+  };
+  /** The journal: a row for each sequence number that was signed. */
+  submissions: {
+    seq: Generated<number>;
+    network: string;
+    worker_id: string;
+    window_id: string;
+    operator: string;
+    source_account: string;
+    subscription_id: string | null;
+    attempts: string;
+    status: SubmissionStatus;
+    hash: string;
+    ledger: number | null;
+    fee: number;
+    /** What counts against the budget: the signed fee until the charge is known. */
+    cost: number;
+    day: number;
+    created_at: number;
+  };
+}
+
+export function workerTables(database: Database) {
+  return database.tables<WorkerTables>();
+}
+
+/** Takes a worker's row lock for the rest of the transaction. Every write to its windows and claims does this first. */
+export async function lockWorker(transaction: Database, workerId: string, options: { outdate?: boolean } = {}) {
+  // A frozen replica loses a lock after 5 s. Its other connections that wait for the same one must have given up by
+  // then, or each would keep it for 5 s more, while the other replicas' waiters use up their pools.
+  if (transaction.dialect === "postgres") await sql`set local lock_timeout = '3s'`.execute(transaction.tables());
+  return workerTables(transaction)
+    .updateTable("workers")
+    .set((row) => ({ version: row("version", "+", options.outdate ? 1 : 0), changes: row("changes", "+", 1) }))
+    .where("worker_id", "=", workerId)
+    .returningAll()
+    .executeTakeFirst();
+}
+
+/** Starts every update of windows, under their worker's lock, so that readers find the rows among those that changed. */
+export function updateWindows(transaction: Database, set: Updateable<WorkerTables["windows"]>) {
+  const changed_at = sql<number>`(select changes from workers where workers.worker_id = windows.worker_id)`;
+  return workerTables(transaction)
+    .updateTable("windows")
+    .set({ ...set, changed_at });
+}
+
+export function workerFrom(row: Selectable<WorkerTables["workers"]>): WorkerRecord {
+  return {
+    workerId: row.worker_id,
+    network: row.network,
+    owned: row.owned === 1,
+    revisions: JSON.parse(row.revisions),
+    position: JSON.parse(row.position),
+  };
+}
+
+export function windowFrom(row: Selectable<WorkerTables["windows"]>): StoredWindow {
+  const window: OwedWindow = JSON.parse(row.body);
+  return {
+    // V8 gives each object that is spread and then extended a shape of its own, which makes a pass over many slow.
+    window: Object.assign(window, { doubted: row.doubted === 1 }),
+    state: row.state,
+    lane: row.lane,
+    tries: JSON.parse(row.tries),
+    landed: row.landed === null ? undefined : JSON.parse(row.landed),
+    excused: row.excused === null ? undefined : row.excused === 1,
+    refusedLedger: row.refused_ledger ?? undefined,
+    calledLedger: row.called_ledger ?? undefined,
+    approved: row.approved ?? undefined,
+  };
+}
+
+/** Both databases limit the parameters of one statement. */
+export function* inBatches<T>(items: readonly T[]): Generator<T[]> {
+  for (let at = 0; at < items.length; at += 500) yield items.slice(at, at + 500);
+}

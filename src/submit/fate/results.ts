@@ -1,0 +1,106 @@
+import { addressAt } from "../../chain/xdr/address.js";
+import { type OperationResult, readOperationResult } from "../../chain/xdr/operations.generated.js";
+import { XdrReader } from "../../chain/xdr/reader.js";
+import { ScType } from "../../chain/xdr/scval.js";
+import { readScError } from "../../chain/xdr/scval-parts.generated.js";
+import { readOrSkip } from "../read-or-skip.js";
+
+export interface ResultSummary {
+  /** The most specific code: the failed operation's, or else the transaction's. A fee bump is unwrapped. */
+  code: string;
+  /** What was charged; with `txInsufficientFee`, what would have been enough. */
+  feeCharged: number;
+}
+
+/** The codes of a TransactionResult, which count down from 1. Here and below the names are the Stellar SDK's. */
+const TRANSACTION_CODES = [
+  "txFeeBumpInnerSuccess",
+  "txSuccess",
+  "txFailed",
+  "txTooEarly",
+  "txTooLate",
+  "txMissingOperation",
+  "txBadSeq",
+  "txBadAuth",
+  "txInsufficientBalance",
+  "txNoAccount",
+  "txInsufficientFee",
+  "txBadAuthExtra",
+  "txInternalError",
+  "txNotSupported",
+  "txFeeBumpInnerFailed",
+  "txBadSponsorship",
+  "txBadMinSeqAgeOrGap",
+  "txMalformed",
+  "txSorobanInvalid",
+  "txFrozenKeyAccessed",
+];
+
+const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+const pascalCase = (name: string) => camelCase(`_${name}`);
+
+/** Our readers give a union as the name of its arm, or as an object with that one key. */
+function armOf<Value>(union: string | Readonly<Record<string, Value>>): [name: string, value?: Value] {
+  return typeof union === "string" ? [union] : (Object.entries(union)[0] ?? [""]);
+}
+
+function transactionCode(reader: XdrReader): string {
+  const code = TRANSACTION_CODES[1 - reader.int32()];
+  if (code === undefined) throw reader.unknown("TransactionResultCode");
+  return code;
+}
+
+function operationCode(result: OperationResult): string {
+  if (typeof result === "string") return camelCase(result);
+  const [operation, outcome = ""] = armOf<string | Record<string, unknown>>(result.op_inner);
+  // A passive offer has no codes of its own.
+  const family = operation === "create_passive_sell_offer" ? "manage_sell_offer" : operation;
+  return camelCase(`${family}_${armOf(outcome)[0]}`);
+}
+
+function readSummary(reader: XdrReader): ResultSummary {
+  const feeCharged = Number(reader.int64());
+  let code = transactionCode(reader);
+  if (code.startsWith("txFeeBumpInner")) {
+    // The inner hash and the inner fee.
+    reader.take(40);
+    code = transactionCode(reader);
+  }
+  const codes = code === "txFailed" ? reader.list(undefined, readOperationResult).map(operationCode) : [];
+  return { code: codes.find((one) => !one.endsWith("Success")) ?? code, feeCharged };
+}
+
+/** Undefined when the result is absent or from a newer protocol. The status beside it is true all the same. */
+export function summarize(resultXdr: string | undefined): ResultSummary | undefined {
+  return resultXdr ? readOrSkip(resultXdr, readSummary) : undefined;
+}
+
+export interface HostError {
+  /** As the host writes it, such as `Error(Contract, #3)`. */
+  text: string;
+  contractId: string | undefined;
+}
+
+/** Reads a DiagnosticEvent only as far as its second topic, so the values that follow may be of any protocol. */
+function readHostError(reader: XdrReader): HostError | undefined {
+  // Whether the call succeeded.
+  reader.bool();
+  reader.expect(0, "ExtensionPoint");
+  const contractId = reader.bool() ? addressAt("contract", reader.bytes, reader.take(32)) : undefined;
+  // The event's type.
+  reader.int32();
+  reader.expect(0, "ContractEventBody");
+  if (reader.length() < 2 || reader.int32() !== ScType.symbol) return undefined;
+  if (!/^(error|host_fn_failed)$/.test(reader.text(reader.length())) || reader.int32() !== ScType.error)
+    return undefined;
+  const [type, code = ""] = armOf<string | number>(readScError(reader));
+  return {
+    text: `Error(${pascalCase(type)}, ${typeof code === "number" ? `#${code}` : pascalCase(code)})`,
+    contractId,
+  };
+}
+
+/** The errors in a call's diagnostic events, earliest first. The last one ended the call; others may have been caught. */
+export function hostErrors(diagnosticEvents: readonly string[] = []): HostError[] {
+  return diagnosticEvents.flatMap((encoded) => readOrSkip(encoded, readHostError) ?? []);
+}

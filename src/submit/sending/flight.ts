@@ -1,0 +1,184 @@
+import { messageOf } from "../../base/errors.js";
+import type { Logger } from "../../base/logger.js";
+import { mayBeInFlight } from "../../chain/rpc/rpc-error.js";
+import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import { resolveFate, type Witnesses } from "../fate/fate.js";
+import { summarize } from "../fate/results.js";
+import { Bidder, type Draft } from "../fees/bidder.js";
+import type { OperatorSigner } from "../signers/operator-signer.js";
+import type { Fate, SignedAttempt, SubmitOptions } from "../submitter.js";
+
+export const DEFAULT_VALID_FOR_LEDGERS = 5;
+export const DEFAULT_CONFIRM_TIMEOUT_MS = 60_000;
+
+export interface FlightContext extends Witnesses {
+  signer: OperatorSigner;
+  tip: TipWatcher;
+  logger: Logger;
+  confirmTimeoutMs: number;
+}
+
+export type FlightEnd =
+  | Extract<Fate, { kind: "landed" }>
+  /** Nothing that was signed can land. `sequenceTaken` says that signing again at once is likely to work. */
+  | { kind: "dead"; reason: string; hash?: string; sequenceTaken?: boolean }
+  /** It may still land, or may have landed. */
+  | { kind: "in-doubt"; reason: string; hash: string };
+
+/** Validation errors that waiting does not cure. */
+const HOPELESS =
+  /^(tx(BadAuth|BadAuthExtra|Malformed|SorobanInvalid|NotSupported|MissingOperation)|opBadAuth|\w+Malformed)$/;
+/** Missing one ledger is normal: a transaction may arrive just after the validators have chosen the next set. */
+const LEDGERS_BEFORE_REPLACING = 2;
+/** How long past its bound a transaction is watched when nodes announce ledgers but will not tell its fate. */
+const LEDGERS_OF_PATIENCE = 12;
+const RAISES_A_LEDGER = 3;
+
+/** Takes one sequence number of one account from the first signature to a proved end. */
+export class Flight {
+  private readonly bidder: Bidder;
+  private readonly attempts: SignedAttempt[] = [];
+  private readonly watch = new AbortController();
+  private current: SignedAttempt;
+  /** A node has taken an envelope, or may have. */
+  private queued = false;
+  /** An envelope has left this process, or may have. */
+  private exposed = false;
+  private mayRaise = true;
+  private rejection: string | undefined;
+  private trouble: string | undefined;
+
+  constructor(
+    private readonly context: FlightContext,
+    private readonly draft: Draft,
+    bid: number,
+    private readonly options: Pick<SubmitOptions, "journal" | "signal">,
+  ) {
+    this.bidder = new Bidder(context.signer, draft);
+    this.current = this.bidder.open(bid);
+  }
+
+  async run(): Promise<FlightEnd> {
+    const { signal } = this.options;
+    if (signal?.aborted) return { kind: "dead", reason: "Stopped before anything was sent" };
+    const stop = () => this.watch.abort();
+    signal?.addEventListener("abort", stop);
+    const silence = setTimeout(stop, this.context.confirmTimeoutMs);
+    try {
+      if (await this.record(this.current)) return await this.follow(silence);
+      return { kind: "dead", reason: "The journal declined the transaction, so it was not sent" };
+    } catch (error) {
+      if (signal?.aborted) return this.inDoubt("Stopped while the transaction was in flight");
+      if (!this.watch.signal.aborted) return this.inDoubt(`The transaction was left in flight: ${messageOf(error)}`);
+      return this.inDoubt(`No new ledger was seen for ${this.context.confirmTimeoutMs} ms`);
+    } finally {
+      clearTimeout(silence);
+      signal?.removeEventListener("abort", stop);
+    }
+  }
+
+  private async record(attempt: SignedAttempt): Promise<boolean> {
+    // A journal that throws may have stored the envelope all the same, and another process may send it from there.
+    this.attempts.push(attempt);
+    this.exposed ||= this.options.journal !== undefined;
+    const stored = (await this.options.journal?.(attempt)) ?? true;
+    if (!stored) this.attempts.pop();
+    return stored;
+  }
+
+  private async follow(silence: NodeJS.Timeout): Promise<FlightEnd> {
+    const { signal } = this.watch;
+    const { signedAtLedger, maxLedger } = this.draft;
+    let overdue = false;
+    for (let ledger = signedAtLedger; ledger < maxLedger + LEDGERS_OF_PATIENCE; ) {
+      if (ledger < maxLedger - 1) await this.send(overdue);
+      if (this.rejection && !this.queued && HOPELESS.test(this.rejection)) {
+        return this.inDoubt(`The network refused the transaction with ${this.rejection}`);
+      }
+      ledger = (await this.context.tip.after(ledger, signal)).sequence;
+      silence.refresh();
+      const fate = await resolveFate(this.context, this.attempts, { minLedger: ledger, signal }).catch((error) =>
+        this.note(error),
+      );
+      if (fate?.kind === "landed") return fate;
+      if (fate?.kind === "cannot-land") return this.dead(fate.sequenceTaken);
+      if (fate?.kind === "unknown") return this.inDoubt("Its sequence was used, and no node remembers by what");
+      // A node also says TRY_AGAIN_LATER to what has just landed, so only a proved wait is a reason to bid more.
+      overdue = fate !== undefined && ledger - signedAtLedger >= LEDGERS_BEFORE_REPLACING;
+    }
+    return this.inDoubt("No node would tell what became of the transaction");
+  }
+
+  /** Sends the current envelope, and higher ones if the answer calls for them. No answer proves anything. */
+  private async send(overdue: boolean): Promise<void> {
+    for (let raises = 0; ; raises++) {
+      // After a lost answer the pool turns to another node, in time for the same ledger.
+      const answer = (await this.deliver()) ?? (await this.deliver());
+      const error = answer?.status === "ERROR" ? summarize(answer.errorResultXdr) : undefined;
+      this.rejection = answer?.status === "ERROR" ? (error?.code ?? "an unknown result") : undefined;
+      const { hash, fee } = this.current;
+      this.context.logger.debug({ hash, fee, status: answer?.status, code: this.rejection }, "Sent a transaction");
+
+      const tooLow = error?.code === "txInsufficientFee";
+      // PENDING on a resend means that the node had lost it, which no fee cures.
+      const waiting = answer?.status === "DUPLICATE" || answer?.status === "TRY_AGAIN_LATER";
+      const outbid = overdue && waiting && raises === 0;
+      if (!(tooLow || outbid) || raises === RAISES_A_LEDGER) return;
+      if (!(await this.raise(tooLow ? error.feeCharged : undefined))) return;
+    }
+  }
+
+  private async deliver() {
+    const { signal } = this.watch;
+    signal.throwIfAborted();
+    try {
+      const answer = await this.context.client.sendTransaction(this.current.envelopeXdr, { signal });
+      this.exposed = true;
+      this.queued ||= answer.status !== "ERROR";
+      return answer;
+    } catch (error) {
+      const taken = signal.aborted || mayBeInFlight(error);
+      this.exposed ||= taken;
+      this.queued ||= taken;
+      return this.note(error);
+    }
+  }
+
+  private async raise(required: number | undefined): Promise<boolean> {
+    if (!this.mayRaise) return false;
+    const higher = this.bidder.raise({ queued: this.queued, required });
+    if (!higher) {
+      this.trouble = `a higher bid would be over the fee cap of ${this.draft.cap} stroops`;
+      return false;
+    }
+    this.mayRaise = (await this.record(higher).catch((error) => this.note(error))) ?? false;
+    if (this.mayRaise) this.current = higher;
+    return this.mayRaise;
+  }
+
+  private note(error: unknown): undefined {
+    this.watch.signal.throwIfAborted();
+    this.trouble = messageOf(error);
+    return undefined;
+  }
+
+  private explained(reason: string): string {
+    return this.trouble ? `${reason} (${this.trouble})` : reason;
+  }
+
+  private dead(taken = false): FlightEnd {
+    const last = this.draft.maxLedger - 1;
+    const sequenceTaken = taken || this.rejection === "txBadSeq";
+    const refused = this.rejection ? `, after the network refused it with ${this.rejection}` : "";
+    const reason = sequenceTaken
+      ? `Sequence ${this.draft.sequence} of ${this.draft.source} was not this transaction's to use`
+      : `The transaction expired at ledger ${last}${refused}`;
+    return { kind: "dead", reason: this.explained(reason), hash: this.current.hash, sequenceTaken };
+  }
+
+  private inDoubt(reason: string): FlightEnd {
+    if (!this.exposed) return { kind: "dead", reason: this.explained("The transaction reached no node") };
+    // The inner hash finds whichever of its fee bumps lands.
+    return { kind: "in-doubt", reason: this.explained(reason), hash: this.current.innerHash };
+  }
+}

@@ -1,0 +1,135 @@
+import { availableParallelism } from "node:os";
+import { SiderealError } from "../../base/errors.js";
+import type { Logger } from "../../base/logger.js";
+import type { ExportReader } from "../../chain/exports/export-reader.js";
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import { ContractImports } from "./scan-imports.js";
+import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
+import type { RpcFindings } from "./scan-rpc.js";
+import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
+import { openSource } from "./scan-source.js";
+import type { Renderer } from "./scan-worker.js";
+
+/** Below this many mainnet ledgers, starting threads costs more than they save. */
+const LONG_RANGE = 500;
+const MAX_AUTO_THREADS = 8;
+
+/**
+ * The occurrences in a finite range of ledgers, in order. It reads no further ahead than a few ledgers, and throws
+ * if the signal aborts, so that a scan that ends has seen every ledger.
+ *
+ * @example
+ * for await (const { args } of scan({ paths: ["./ledgers"], specs: ["stellar-asset"], events: ["transfer"] })) {
+ *   console.log(args.from, args.to, args.amount);
+ * }
+ */
+export async function* scan(options: ScanOptions): AsyncGenerator<Occurrence, void> {
+  yield* occurrencesOf((await openScan(options)).findings, options);
+}
+
+export function loggerOf({ logger }: ScanOptions): Logger {
+  return logger ?? warningLogger((line) => process.emitWarning(line, "SiderealWarning"));
+}
+
+export function reportProblems(problems: Findings["problems"], options: ScanOptions): void {
+  for (const problem of problems) {
+    if (options.onProblem) options.onProblem(problem);
+    else loggerOf(options).warn({ id: problem.id }, describeProblem(problem));
+  }
+}
+
+export async function* occurrencesOf(all: AsyncIterable<Findings>, options: ScanOptions): AsyncGenerator<Occurrence> {
+  const { signal } = options;
+  for await (const { occurrences, problems } of all) {
+    reportProblems(problems, options);
+    for (const occurrence of occurrences) {
+      signal?.throwIfAborted();
+      yield occurrence;
+    }
+  }
+}
+
+/** Checks everything that can be checked before the first ledger is read. `total` counts the ledgers. */
+export async function openScan(
+  options: ScanOptions,
+  renderer?: Renderer,
+): Promise<{ total: number; findings: AsyncIterable<Findings> }> {
+  checkOptions(options);
+  const { paths = [], from, to, signal } = options;
+  const logger = loggerOf(options);
+  const { reader, client, networkPassphrase } = await openSource(options, signal, logger);
+  let selection = await selectionOf(options, networkPassphrase);
+
+  if (!reader) {
+    const { openRpcScan } = await import("./scan-rpc.js");
+    const { spanOnOffer } = await import("./rpc-span.js");
+    const span = await spanOnOffer({ client }, { from, to }, signal);
+    // A node drops its oldest ledger at every close, so "from the oldest" has to mean the oldest that is left.
+    const fromOldest = from === undefined && ({ resuming: true, onGap: "continue" } as const);
+    const findings = await openRpcScan(selection, { client, ...span, ...fromOldest, logger, signal });
+    return { total: lengthOf([span]), findings: withoutHoles(findings, span) };
+  }
+
+  if (client) {
+    const imports = new ContractImports(selection, { client, logger, signal });
+    await imports.importAll();
+    selection = imports.selection;
+  }
+  const finder = await createFinder(selection, logger);
+  const spans = await reader.spans({ from, to }, signal);
+  const total = lengthOf(spans);
+  warnOfMissing(spans, options, logger);
+  const threads = threadsFor(options, total);
+  if (threads === 1) return { total, findings: scanInPlace(reader, spans, finder, signal) };
+
+  const { batchSizeOf, piecesOf, scanOnThreads } = await import("./scan-threads.js");
+  const pieces = piecesOf(spans, await batchSizeOf(reader.source, spans, signal));
+  const exportName = reader.source.name;
+  return { total, findings: scanOnThreads({ paths, selection, renderer }, pieces, { threads, exportName, signal }) };
+}
+
+/** A scan from the oldest ledger may lose some at its start. It never gets a hole, and never loses them all. */
+async function* withoutHoles(all: AsyncIterable<RpcFindings>, { to }: LedgerSpan): AsyncGenerator<Findings> {
+  let started = false;
+  for await (const findings of all) {
+    const { gap } = findings;
+    if (gap && (started || gap.to >= to)) {
+      throw new SiderealError("history_gap", `The endpoints dropped ledger ${gap.from} before it was read`);
+    }
+    started ||= !gap;
+    yield findings;
+  }
+}
+
+/** Loose files need not join up. Whoever names an end of a range, though, expects the ledgers within it. */
+function warnOfMissing(spans: readonly LedgerSpan[], wanted: Partial<LedgerSpan>, logger: Logger): void {
+  const [first, last] = [spans[0], spans.at(-1)];
+  if (!first || !last || (wanted.from ?? wanted.to) === undefined) return;
+  const { from = first.from, to = last.to } = wanted;
+  const missing = lengthOf([{ from, to }]) - lengthOf(spans);
+  if (missing === 0) return;
+  const firstMissing = from < first.from ? from : first.to + 1;
+  logger.warn(
+    { from, to, missing },
+    `The paths lack ${missing} of the ledgers from ${from} to ${to}, which are not scanned. The first is ${firstMissing}`,
+  );
+}
+
+function lengthOf(spans: readonly LedgerSpan[]): number {
+  return spans.reduce((sum, { from, to }) => sum + to - from + 1, 0);
+}
+
+export function threadsFor({ threads = 1, paths = [] }: ScanOptions, ledgers: number, cores = availableParallelism()) {
+  if (threads !== "auto") return threads;
+  // One thread already decodes faster than a remote store downloads.
+  const remote = paths.some((path) => path.includes("://"));
+  return remote || ledgers < LONG_RANGE ? 1 : Math.min(cores, MAX_AUTO_THREADS);
+}
+
+async function* scanInPlace(reader: ExportReader, spans: readonly LedgerSpan[], finder: Finder, signal?: AbortSignal) {
+  for (const span of spans) {
+    for await (const ledger of reader.ledgers(span, signal, { transient: true }))
+      yield { ledgers: 1, ...finder.find(ledger) };
+  }
+}

@@ -1,0 +1,182 @@
+import { breathe } from "../../base/breathe.js";
+import { InputError, messageOf, SiderealError } from "../../base/errors.js";
+import type { Logger } from "../../base/logger.js";
+import type { LedgerHistory } from "../../chain/ledger/history.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
+import type { Spec } from "../../decode/specs/spec.js";
+import { emptyBook } from "../windows/empty-book.js";
+import { Timetable } from "../windows/timetable.js";
+import type { BookPosition } from "../windows/window-book.js";
+import type { Amendment, WorkerRecord, WorkerStore } from "../worker-store.js";
+import { withEdit, withPublished } from "./amend-revisions.js";
+import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
+import { type Origin, setsTerms } from "./ownership.js";
+import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
+import { revisionsOf, type Worker } from "./worker-schema.js";
+
+export interface RegisteredWorker {
+  readonly worker: Worker;
+  /** Oldest first. */
+  readonly revisions: readonly Revision[];
+  /** How far its windows were known when it was registered. */
+  readonly position: BookPosition;
+}
+
+export interface Registrar {
+  readonly network: string;
+  readonly store: WorkerStore;
+  readonly history: LedgerHistory;
+  readonly specs: Pick<SpecRegistry, "refresh">;
+  /** The account of the daemon's key, if it has one. */
+  readonly operator: string | undefined;
+  readonly logger: Logger;
+}
+
+/** A stored revision lacks the program's `buildArgs`, and gets it back if the source is still the same. */
+export function withBuilder(revisions: readonly Revision[], { buildArgs }: Worker): readonly Revision[] {
+  const builderHash = buildArgs && hashOf(String(buildArgs));
+  return revisions.map((revision) =>
+    builderHash && revision.builderHash === builderHash ? { ...revision, buildArgs } : revision,
+  );
+}
+
+/** Imports each contract's spec afresh, once. */
+export async function checkContext(
+  { history, specs }: Pick<Registrar, "history" | "specs">,
+  tip: LedgerStamp,
+  signal?: AbortSignal,
+): Promise<CheckContext> {
+  const imported = new Map<string, Promise<Spec>>();
+  const specOf = (contractId: string) => {
+    const spec = imported.get(contractId) ?? specs.refresh(contractId, { signal });
+    imported.set(contractId, spec);
+    return spec;
+  };
+  return { networkPassphrase: await history.networkPassphrase(signal), tip, specOf };
+}
+
+/** Whether the worker says what its stored revision says, leaving aside the types that were filled in. */
+export function isUnedited(worker: Worker, last: Revision): boolean {
+  const untyped = (terms: CheckedTerms) => {
+    const trigger = { ...terms.trigger, spec: undefined };
+    const builder = last.builderHash ? terms : { buildArgs: undefined };
+    return createRevision(worker.id, { ...terms, ...builder, trigger, spec: undefined, activeFrom: 1 }).hash;
+  };
+  return untyped(worker) === untyped(last);
+}
+
+async function termsOf(worker: Worker, last: Revision | undefined, context: CheckContext, logger: Logger) {
+  try {
+    return await checkTerms(worker, context);
+  } catch (cause) {
+    const message = `Worker ${worker.id}: ${messageOf(cause)}`;
+    if (cause instanceof SiderealError && cause.retryable) throw cause;
+    // A contract that was upgraded or has expired under one worker must not keep the others from starting.
+    if (last && isUnedited(worker, last)) {
+      logger.warn({ workerId: worker.id }, message);
+      return last;
+    }
+    throw new InputError("invalid_worker", message, {
+      hint: cause instanceof SiderealError ? cause.hint : undefined,
+      cause,
+    });
+  }
+}
+
+/** What registering a worker would do. */
+export interface Registration {
+  /** As they would be if it were stored now. */
+  readonly revisions: readonly Revision[];
+  /** Undefined if the store has it as it is. */
+  readonly amendment?: Amendment;
+}
+
+/** Gives a function that checks a worker against the chain and the network's stored workers. It stores nothing. */
+export async function registrationPlanner(
+  registrar: Registrar,
+  records: ReadonlyMap<string, WorkerRecord>,
+  tip: LedgerStamp,
+  signal?: AbortSignal,
+): Promise<(worker: Worker, origin?: Origin) => Promise<Registration>> {
+  const { store, history, operator, logger } = registrar;
+  const context = await checkContext(registrar, tip, signal);
+  const authority = { operator, running: await store.runningOperators() };
+  const starts = new Map<number, BookPosition>();
+
+  const startOf = async ({ id }: Worker, revisions: readonly Revision[]): Promise<BookPosition> => {
+    const from = Math.min(revisions[0]?.activeFrom ?? Infinity, tip.sequence + 1);
+    let position = starts.get(from);
+    if (!position) {
+      const through = from > tip.sequence ? tip : (await emptyBook(history, from, signal)).through;
+      position = { through: { sequence: through.sequence, closeTime: through.closeTime } };
+      starts.set(from, position);
+    }
+    const first = position.through.sequence + 1;
+    if (first <= from) return position;
+    const message = `Worker ${id} starts at ledger ${from} and the history at ${first}: no earlier window is fired`;
+    logger.warn({ workerId: id }, message);
+    // Nothing says when a cooldown that is already running will end.
+    return hasCooldown(revisionAt(revisions, first)) ? { ...position, blind: true } : position;
+  };
+
+  return async (worker, origin) => {
+    // Checking thousands of workers takes seconds, in which windows still come due.
+    await breathe();
+    const known = records.get(worker.id);
+    if (!setsTerms(worker, known, authority, origin)) return { revisions: known?.revisions ?? [] };
+    const terms = worker.revisions ? undefined : await termsOf(worker, known?.revisions.at(-1), context, logger);
+    if (!terms) await Timetable.of(revisionsOf(worker));
+    const revise = (stored: WorkerRecord | undefined, now: number) => {
+      const revisions = stored?.revisions ?? [];
+      return terms ? withEdit(revisions, worker, terms, now) : withPublished(revisions, revisionsOf(worker), now);
+    };
+    const owned = worker.role === "run";
+    const revisions = revise(known, tip.sequence);
+    if (known?.owned === owned && hashOf(revisions) === hashOf(known.revisions)) return { revisions };
+
+    const start = known?.position ?? (await startOf(worker, revisions));
+    const amendment: Amendment = (stored, reached, running) => {
+      // Another daemon may have taken the worker on since it was read.
+      if (stored && !setsTerms(worker, stored, { operator, running }, origin)) return stored;
+      return { owned, revisions: revise(stored, Math.max(tip.sequence, reached)), position: stored?.position ?? start };
+    };
+    return { revisions, amendment };
+  };
+}
+
+export async function recordsById(store: WorkerStore, network: string): Promise<Map<string, WorkerRecord>> {
+  return new Map((await store.workers(network)).map((record) => [record.workerId, record]));
+}
+
+/** Pairs workers with what the store has of them. */
+export function asRegistered(
+  workers: readonly Worker[],
+  records: ReadonlyMap<string, WorkerRecord>,
+): RegisteredWorker[] {
+  return workers.flatMap((worker) => {
+    const record = records.get(worker.id);
+    return record ? [{ worker, revisions: withBuilder(record.revisions, worker), position: record.position }] : [];
+  });
+}
+
+/** Checks workers and stores their new revisions, all or none. A worker that is left out keeps its revision open. */
+export async function registerWorkers(
+  registrar: Registrar,
+  workers: readonly Worker[],
+  tip: LedgerStamp,
+  signal?: AbortSignal,
+): Promise<RegisteredWorker[]> {
+  const { network, store } = registrar;
+  checkTogether(workers, registrar.operator);
+  const records = await recordsById(store, network);
+  const plan = await registrationPlanner(registrar, records, tip, signal);
+  const amendments = new Map<string, Amendment>();
+  for (const worker of workers) {
+    const { amendment } = await plan(worker);
+    if (amendment) amendments.set(worker.id, amendment);
+  }
+  if (amendments.size > 0)
+    for (const record of await store.amend(network, amendments)) records.set(record.workerId, record);
+  return asRegistered(workers, records);
+}

@@ -1,0 +1,167 @@
+import { messageOf, SiderealError } from "../../base/errors.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import { callable } from "../../decode/specs/asset-spec.js";
+import { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
+import type { ContractSpec } from "../../decode/specs/spec.js";
+import { type FeeConfig, fitFee } from "../../submit/fees/fees.js";
+import { type Simulation, simulateCall } from "../../submit/simulation/simulate.js";
+import { argumentEncoder } from "../definition/arguments.js";
+import { type CheckContext, checkTerms, stateAt } from "../definition/check-worker.js";
+import { checkContext } from "../definition/registration.js";
+import { createRevision, hasTerms } from "../definition/revision.js";
+import type { Worker } from "../definition/worker-schema.js";
+import { isNotDue } from "../firing/retries.js";
+import { checkOracles } from "../guards/worker-guard.js";
+import { editWarning } from "../triggers/edit-warning.js";
+import { nextDue } from "../triggers/schedule.js";
+import type { WorkerRecord } from "../worker-store.js";
+import { feeLimitsOf, feeWarning } from "./fee-limits.js";
+import { type FeeForecast, forecastFee, type NextCall, periodBefore } from "./next-call.js";
+import { Surveyor } from "./survey.js";
+
+export interface DryRun {
+  readonly workerId: string;
+  /**
+   * - `ok`: the call would succeed now.
+   * - `not-due`: the contract refuses with one of `notDueErrors`. `rejected`: with another code.
+   * - `not-simulated`: it is valid, and its arguments depend on an event or on another program.
+   * - `failed`: it traps, needs an authorization or is over a fee cap or the daily budget. `invalid`: it would not be registered.
+   */
+  readonly status: "ok" | "not-due" | "rejected" | "not-simulated" | "failed" | "invalid";
+  readonly reason?: string;
+  readonly feeStroops?: number;
+  readonly nextDueMs?: number;
+  /** The estimate for the next call, if it fits the worker's limits. One that does not is a warning. */
+  readonly nextFee?: FeeForecast;
+  readonly warnings: string[];
+}
+
+export interface DryRunOptions extends FeeConfig {
+  client: SorobanRpcClient;
+  /** The workers as the store has them, to which edits are compared. */
+  stored?: readonly WorkerRecord[];
+  /** Picks the workers whose next call's fee is to be estimated. Default: none. */
+  forecastFor?(worker: Worker): boolean;
+  signal?: AbortSignal;
+}
+
+/** What the worker would offer now. Throws if its own limits would never let it. */
+function feeOf(worker: Worker, minResourceFee: string, options: FeeConfig): number {
+  const { feeMultiplier, cap, bid, budget } = feeLimitsOf(worker, options);
+  const { totalStroops } = fitFee(minResourceFee, { feeMultiplier, maxFeeStroops: cap }, bid);
+  if (totalStroops <= budget) return totalStroops;
+  throw new SiderealError("over_budget", `A fee of ${totalStroops} stroops is over the daily budget of ${budget}`);
+}
+
+function outcomeOf(worker: Worker, simulation: Simulation, spec: ContractSpec | undefined, options: FeeConfig) {
+  if (simulation.status === "failed") return { status: "failed", reason: simulation.reason } as const;
+  if (simulation.status === "contract_rejected") {
+    return { status: isNotDue(worker, simulation, spec) ? "not-due" : "rejected", reason: simulation.reason } as const;
+  }
+  try {
+    return { status: "ok", feeStroops: feeOf(worker, simulation.minResourceFee, options) } as const;
+  } catch (error) {
+    return { status: "failed", reason: messageOf(error) } as const;
+  }
+}
+
+/** The next due time, and whether a window may come before it. Undefined if the worker has no such time. */
+function nextCallOf(
+  { trigger, activeUntil = Infinity, role }: Worker,
+  record: WorkerRecord | undefined,
+  tip: LedgerStamp,
+) {
+  if (trigger.kind !== "time" || activeUntil <= tip.sequence) return undefined;
+  const { schedule } = trigger;
+  const nowMs = tip.closeTime * 1000;
+  // A cooldown that has run out makes a call due now, and the one to estimate comes a whole cooldown later.
+  if (schedule.kind === "after-last")
+    return { tip, dueMs: nowMs + schedule.everyMs, periodMs: schedule.everyMs, owing: true };
+  const dueMs = nextDue(schedule, nowMs);
+  if (dueMs === undefined) return undefined;
+  const unopened = record && nextDue(schedule, record.position.through.closeTime * 1000);
+  const owing = role !== "run" || (unopened ?? Infinity) <= nowMs;
+  return { tip, dueMs, periodMs: periodBefore(schedule, dueMs), owing };
+}
+
+async function forecast(
+  worker: Worker,
+  simulation: Simulation,
+  call: NextCall,
+  surveyor: Surveyor,
+  options: DryRunOptions,
+) {
+  try {
+    const nextFee = forecastFee(await surveyor.survey(worker.targetContractId, simulation), call);
+    const warning = feeWarning(worker, nextFee, options);
+    return warning ? { warning: warning.message } : { nextFee };
+  } catch (error) {
+    if (options.signal?.aborted) throw error;
+    return { warning: `Whether its next call fits maxFeeStroops is not known: ${messageOf(error)}` };
+  }
+}
+
+/** A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake. */
+async function undeclaredEvent(trigger: Worker["trigger"], context: CheckContext): Promise<string | undefined> {
+  if (trigger.kind !== "event" || trigger.spec) return undefined;
+  const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
+  const names = [...new Set(spec?.events.map(({ name }) => name))];
+  if (names.length === 0) return undefined;
+  return `Its trigger's contract declares no event ${trigger.eventTopic}, only ${names.join(", ")}`;
+}
+
+async function dryRun(
+  worker: Worker,
+  context: CheckContext,
+  surveyor: Surveyor,
+  options: DryRunOptions,
+): Promise<DryRun> {
+  const { id: workerId, trigger } = worker;
+  const nowMs = context.tip.closeTime * 1000;
+  const schedule = trigger.kind === "time" ? trigger.schedule : undefined;
+  const nextDueMs = schedule && schedule.kind !== "after-last" ? nextDue(schedule, nowMs) : undefined;
+  const result = { workerId, nextDueMs, warnings: [] as string[] };
+  try {
+    const terms = worker.revisions?.at(-1) ?? (await checkTerms(worker, context));
+    const record = options.stored?.find((stored) => stored.workerId === workerId);
+    const last = record?.revisions.at(-1);
+    const warning = last && !hasTerms(last, terms) && editWarning(last.trigger, trigger, nowMs);
+    if (warning) result.warnings.push(warning);
+    const unheard = await undeclaredEvent(terms.trigger, context);
+    if (unheard) result.warnings.push(unheard);
+    const reading = { source: worker.operator, signal: options.signal };
+    const guard = worker.guards && (await checkOracles(options.client, worker.guards, context.tip, reading));
+    if (guard && !guard.ok) result.warnings.push(`Its guard would hold it back now. ${guard.reason}`);
+    const revision = createRevision(workerId, { ...terms, activeFrom: 1 });
+    if (revision.spec && (trigger.kind === "event" || (revision.builderHash && !revision.buildArgs))) {
+      return { ...result, status: "not-simulated", reason: "Its arguments are known only when a window opens" };
+    }
+    const encodedArgs = (await argumentEncoder(revision))(stateAt(worker, context.tip));
+    const { operator: source, targetContractId: contractId, functionName } = worker;
+    const spec = await context.specOf(contractId).then(callable, () => undefined);
+    const call = { source, contractId, functionName, encodedArgs, spec, signal: options.signal };
+    const simulation = await simulateCall(options.client, call);
+    const outcome = outcomeOf(worker, simulation, spec, options);
+    const nextCall = options.forecastFor?.(worker) ? nextCallOf(worker, record, context.tip) : undefined;
+    if (!nextCall || simulation.status === "failed") return { ...result, ...outcome };
+    const ahead = await forecast(worker, simulation, nextCall, surveyor, options);
+    if (ahead.warning) result.warnings.push(ahead.warning);
+    return { ...result, ...outcome, nextFee: ahead.nextFee };
+  } catch (error) {
+    if (options.signal?.aborted || (error instanceof SiderealError && error.retryable)) throw error;
+    return { ...result, status: "invalid", reason: messageOf(error) };
+  }
+}
+
+/** Checks one network's workers against the chain and simulates each one's call. It needs no key and stores nothing. */
+export async function dryRunWorkers(workers: readonly Worker[], options: DryRunOptions): Promise<DryRun[]> {
+  const { client, signal } = options;
+  const sources = { history: new RpcHistory(client), specs: new SpecRegistry({ client, network: "" }) };
+  const context = await checkContext(sources, await client.latest(signal), signal);
+  const surveyor = new Surveyor(client, signal);
+  const results: DryRun[] = [];
+  for (const worker of workers) results.push(await dryRun(worker, context, surveyor, options));
+  return results;
+}

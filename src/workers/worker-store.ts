@@ -1,0 +1,162 @@
+import type { LedgerSpan } from "../chain/ledger/history.js";
+import type { Revision } from "./definition/revision.js";
+import type { Settlement } from "./windows/settlement.js";
+import type { OwedWindow } from "./windows/window.js";
+import type { BookChange, BookPosition, UsedCall } from "./windows/window-book.js";
+
+/** One operator's tries at one window. A backstop has its own, so a primary's bad luck does not hold it back. */
+export interface Tries {
+  readonly count: number;
+  readonly afterGrace: number;
+  /** Transactions that landed without settling it. */
+  readonly paid: number;
+  /** Those of them that ran out of the resources that they had declared. Left out when there are none. */
+  readonly shortfalls?: number;
+  /** The tip at which the last try began. */
+  readonly at?: number;
+  /** The contract answered with one of `notDueErrors`. */
+  readonly notDue?: true;
+  /** That tip's close time, if the contract's answer was that, or sounded like it. */
+  readonly earlyAt?: number;
+  /** The first tip at which to try again. */
+  readonly retryAt: number;
+  readonly outcome: "contract_rejected" | "failed" | "guarded" | "over_budget";
+  readonly reason: string;
+}
+
+/**
+ * - `owed`: to be fired.
+ * - `unknown`: it may have been settled, no history tells, and a person must decide.
+ * - `held`: its call is not what the worker's present terms give, and a person must decide.
+ * - `released`: a person wants it fired on the present terms, and the runner has yet to build that call.
+ * - `cleared`: the contract wants no call for it.
+ * - `unbuildable`: its arguments could not be built.
+ * - `lapsed`: a computation's condition turned false before it was fired, or a newer manifest withdrew it.
+ */
+export type WindowState = "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed";
+
+/** The states of the windows that the runner keeps in mind. */
+export const OPEN_STATES: readonly WindowState[] = ["owed", "unknown", "held", "released"];
+
+export interface StoredWindow {
+  readonly window: OwedWindow;
+  readonly state: WindowState;
+  readonly lane: string;
+  /** By operator. */
+  readonly tries: Readonly<Record<string, Tries>>;
+  /** The journal's word that its call succeeded, ahead of the book's reading of that ledger. */
+  readonly landed?: Settlement;
+  /** Whether the contract refused it at its deadline; undefined until that was tried. */
+  readonly excused?: boolean;
+  /** Set while its lane rests: the last ledger, past grace, in which it was refused or read for. None is read after it. */
+  readonly refusedLedger?: number;
+  /** The ledger of a call that came after it had opened, and that an older window of its lane took. */
+  readonly calledLedger?: number;
+  /** The revision that was the newest when a person let it through. */
+  readonly approved?: string;
+}
+
+export interface WorkerRecord {
+  readonly workerId: string;
+  readonly network: string;
+  /** A process on this store runs it, so a published copy must not edit it. */
+  readonly owned: boolean;
+  readonly revisions: readonly Revision[];
+  readonly position: BookPosition;
+}
+
+/** A worker as the runner reads it, all as of one version. */
+export interface WorkerAccount extends WorkerRecord {
+  readonly version: number;
+  /** The last ledger in which a computation's condition was seen to be false. */
+  readonly clearedLedger: number;
+  /** Rises with every write to the worker or its windows. */
+  readonly changes: number;
+  /** Those that are open, or else those that have changed since an earlier count of `changes`, in any state. */
+  readonly windows: readonly StoredWindow[];
+  /** Calls after `position.through` that have already settled a window. */
+  readonly used: readonly UsedCall[];
+}
+
+export interface SweptWorker extends WorkerRecord {
+  /** Every event up to this ledger has its window, whichever triggers the source had. */
+  readonly sweptThrough: number;
+}
+
+export interface SweepState {
+  readonly workers: readonly SweptWorker[];
+  /** The last ledger that the network's source has committed, if it has started. */
+  readonly cursor: number | undefined;
+  /** What the source has left out, oldest first. */
+  readonly gaps: readonly LedgerSpan[];
+}
+
+export interface Mark {
+  readonly window: OwedWindow;
+  readonly calledLedger: number;
+}
+
+export interface Progress {
+  readonly position: BookPosition;
+  readonly changes: readonly BookChange[];
+  readonly marks?: readonly Mark[];
+  readonly clearedLedger?: number;
+  /** Whether the reader had this open window in mind. */
+  readonly knows: (windowId: string) => boolean;
+}
+
+/**
+ * Is given the stored worker and the last ledger that it has windows for, while both are locked, and the operators
+ * whose daemons are running.
+ */
+export type Amendment = (
+  stored: WorkerRecord | undefined,
+  reached: number,
+  running: ReadonlySet<string>,
+) => Omit<WorkerRecord, "workerId" | "network">;
+
+export interface WorkerStore {
+  workers(network: string): Promise<WorkerRecord[]>;
+  /** The operators whose daemons are running on this store. */
+  runningOperators(): Promise<ReadonlySet<string>>;
+  /** Writes all or none. */
+  amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
+  /** The ids of the network's workers that owe a window. */
+  owing(network: string): Promise<string[]>;
+  account(workerId: string, sinceChanges?: number): Promise<WorkerAccount | undefined>;
+  /** False if the worker has changed since `account` was read. */
+  advance(account: WorkerAccount, progress: Progress): Promise<boolean>;
+  /** Stores event windows. Call it in the transaction that moves the source's cursor. */
+  openWindows(windows: readonly OwedWindow[]): Promise<void>;
+  swept(network: string, workerIds: readonly string[]): Promise<SweepState>;
+  /** Passes over a worker whose revisions have changed since it was read. */
+  markSwept(workers: readonly SweptWorker[], through: number): Promise<void>;
+
+  // Each of these takes windows of one worker.
+
+  /** Takes windows out of the runner's hands, unless they are claimed. */
+  setAside(
+    windows: readonly OwedWindow[],
+    state: "unknown" | "held" | "unbuildable" | "lapsed",
+    reason?: string,
+  ): Promise<void>;
+  /**
+   * Ends what is left of a lane, oldest first, unless it is claimed. `announce` is told beforehand which windows are
+   * left without a call.
+   */
+  clear(windows: readonly OwedWindow[], announce: (windows: readonly OwedWindow[]) => Promise<void>): Promise<void>;
+  /** Makes released windows owed, with the calls that a revision gives them. */
+  release(windows: readonly OwedWindow[], revision: string): Promise<void>;
+  /** Records that a resting window has been refused again. */
+  refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void>;
+  /** Stops the reading of ledgers for lanes' leads after this one, unless they are claimed. */
+  rest(windows: readonly OwedWindow[], ledger: number): Promise<void>;
+  /** Ends their rest, and moves the worker back to read the ledgers since their last refusal. */
+  rouse(windows: readonly OwedWindow[]): Promise<void>;
+  /**
+   * Forgets that a window's own call has landed, if that call has settled another. Gives whether it has, in which case
+   * this window is still owed.
+   */
+  forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean>;
+  excuse(windows: readonly OwedWindow[], excused: boolean): Promise<void>;
+}
