@@ -75,7 +75,7 @@ async function load(): Promise<Zstd> {
   };
   await init();
   // Not among the package's exports, which is why its version is pinned exactly.
-  const { Module: lib } = createRequire(require.resolve("@bokuweb/zstd-wasm"))("../module.js") as { Module: Libzstd };
+  const { Module: lib } = createRequire(require.resolve("@bokuweb/zstd-wasm"))("./module.js") as { Module: Libzstd };
   let usualCapacity = FIRST_CAPACITY;
   return {
     decompress(bytes, maxBytes, allocate = (size) => Buffer.allocUnsafe(size)) {
