@@ -15,3 +15,8 @@ export const systemClock: Clock = {
   date: () => Date.now(),
   sleep: (ms, signal) => delay(ms, undefined, { signal }),
 };
+
+/** The pause of a loop that checks its signal itself: an abort ends it early, and is no error. */
+export function pause(clock: Pick<Clock, "sleep">, ms: number, signal: AbortSignal): Promise<void> {
+  return clock.sleep(ms, signal).catch(() => {});
+}

@@ -1,4 +1,5 @@
-import type { Clock } from "./clock.js";
+import { backoff } from "./backoff.js";
+import { type Clock, pause } from "./clock.js";
 import { messageOf } from "./errors.js";
 import type { Logger } from "./logger.js";
 
@@ -12,7 +13,7 @@ interface Failure {
   readonly restartAt: number;
 }
 
-export interface SupervisorOptions {
+interface SupervisorOptions {
   readonly clock: Clock;
   readonly logger: Logger;
   /** Ends every loop. */
@@ -36,7 +37,7 @@ export class Supervisor {
         cause = error;
       }
       if (signal.aborted) return;
-      await clock.sleep(this.failed(name, cause), signal).catch(() => "stopping");
+      await pause(clock, this.failed(name, cause), signal);
     }
   }
 
@@ -54,7 +55,7 @@ export class Supervisor {
     const before = this.unmended(name);
     const message = messageOf(cause);
     const inARow = (before?.inARow ?? 0) + 1;
-    const pauseMs = Math.min(RESTART_MS.most, RESTART_MS.first * 2 ** (inARow - 1));
+    const pauseMs = backoff(RESTART_MS, inARow);
     this.failures.set(name, { message, inARow, restartAt: clock.now() + pauseMs });
     if (message !== before?.message) {
       const stack = cause instanceof Error ? cause.stack : undefined;

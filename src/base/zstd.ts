@@ -13,7 +13,7 @@ export function reusedMemory(): Allocate {
   };
 }
 
-export interface Zstd {
+interface Zstd {
   /** Reads every frame. Throws `bad_compression`, or `too_large` if the result would exceed `maxBytes`. */
   decompress(bytes: Uint8Array, maxBytes: number, allocate?: Allocate): Buffer;
   compress(bytes: Uint8Array): Buffer;

@@ -1,16 +1,12 @@
 import { type Dispatcher, getGlobalDispatcher } from "undici";
+import { getOrAdd } from "../get-or-add.js";
 import { ProxiedRequest, proxyAgent } from "./proxied-request.js";
 import { type HttpProxy, proxyFor } from "./proxy-settings.js";
 
 /** One for each proxy, so that requests share its connections. */
 const agents = new Map<string, Dispatcher>();
 
-function agentOf(proxy: HttpProxy): Dispatcher {
-  const key = JSON.stringify(proxy);
-  const agent = agents.get(key) ?? proxyAgent(proxy);
-  agents.set(key, agent);
-  return agent;
-}
+const agentOf = (proxy: HttpProxy) => getOrAdd(agents, JSON.stringify(proxy), () => proxyAgent(proxy));
 
 /** Chooses the route for each hop, since a redirect may lead from a host that needs no proxy to one that does. */
 export const proxyFetch: typeof fetch = async (input, init) => {
