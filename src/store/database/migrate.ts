@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type Kysely, type RawBuilder, sql } from "kysely";
 import { SiderealError } from "../../base/errors.js";
 import { sources } from "../migrations/0001-sources.js";
 import { outbox } from "../migrations/0002-outbox.js";
@@ -16,7 +16,14 @@ import { owners } from "../migrations/0013-owners.js";
 import { sinks } from "../migrations/0014-sinks.js";
 import { outages } from "../migrations/0015-outages.js";
 import type { Migration, Schema } from "../migrations/migration.js";
-import type { Database } from "./database.js";
+
+/** The part of `Database` that migrating uses. */
+interface Store {
+  readonly dialect: "sqlite" | "postgres";
+  readonly now: RawBuilder<number>;
+  tables<Tables>(): Kysely<Tables>;
+  exclusively(name: string, work: (transaction: Store) => Promise<void>): Promise<void>;
+}
 
 const migrations: readonly Migration[] = [
   sources,
@@ -39,12 +46,12 @@ const migrations: readonly Migration[] = [
 /** The store's format is the number of its last migration. */
 export const STORE_FORMAT = migrations.length;
 
-function schemaOf(database: Database): Schema {
+function schemaOf(database: Store): Schema {
   const builder = database.tables().schema;
   const sqlite = database.dialect === "sqlite";
   return {
     builder,
-    database,
+    tables: () => database.tables(),
     text: sqlite ? sql`text` : sql`text collate "C"`,
     numbered: (table) =>
       builder
@@ -60,7 +67,7 @@ interface Tables {
 }
 
 /** Throws for a store that a newer version has written. */
-export async function formatOf(database: Database): Promise<number> {
+export async function formatOf(database: Store): Promise<number> {
   const rows = database.tables<Tables>().selectFrom("migrations").select("number");
   const format = (await rows.orderBy("number", "desc").executeTakeFirst())?.number ?? 0;
   if (format <= STORE_FORMAT) return format;
@@ -69,7 +76,7 @@ export async function formatOf(database: Database): Promise<number> {
 }
 
 /** Runs the missing migrations in one transaction, so replicas that start together migrate once. */
-export function migrate(database: Database, upTo = STORE_FORMAT): Promise<void> {
+export function migrate(database: Store, upTo = STORE_FORMAT): Promise<void> {
   return database.exclusively("migrate", async (transaction) => {
     const query = transaction.tables<Tables>();
     await query.schema

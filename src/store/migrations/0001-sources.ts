@@ -1,12 +1,12 @@
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
 export const sources: Migration = async ({ builder, text, numbered }) => {
   await builder
     .createTable("sources")
     .addColumn("network", text, (column) => column.primaryKey())
-    .addColumn("passphrase", text, (column) => column.notNull())
-    .addColumn("cursor", "bigint", (column) => column.notNull())
-    .addColumn("tip", "bigint", (column) => column.notNull())
+    .addColumn("passphrase", text, required)
+    .addColumn("cursor", "bigint", required)
+    .addColumn("tip", "bigint", required)
     .addColumn("problem", text)
     .addColumn("paused", "bigint", (column) => column.notNull().defaultTo(0))
     .addColumn("commands", "bigint", (column) => column.notNull().defaultTo(0))
@@ -16,10 +16,10 @@ export const sources: Migration = async ({ builder, text, numbered }) => {
     .addColumn("lease_until", "bigint", (column) => column.notNull().defaultTo(0))
     .execute();
   await numbered("gaps")
-    .addColumn("network", text, (column) => column.notNull())
-    .addColumn("from_ledger", "bigint", (column) => column.notNull())
-    .addColumn("to_ledger", "bigint", (column) => column.notNull())
-    .addColumn("reason", text, (column) => column.notNull())
-    .addColumn("recorded_at", "bigint", (column) => column.notNull())
+    .addColumn("network", text, required)
+    .addColumn("from_ledger", "bigint", required)
+    .addColumn("to_ledger", "bigint", required)
+    .addColumn("reason", text, required)
+    .addColumn("recorded_at", "bigint", required)
     .execute();
 };

@@ -1,14 +1,14 @@
 import { sql } from "kysely";
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
 export const outbox: Migration = async ({ builder, text, numbered }) => {
   await numbered("messages")
     .addColumn("id", text, (column) => column.notNull().unique())
-    .addColumn("stream", text, (column) => column.notNull())
-    .addColumn("type", text, (column) => column.notNull())
-    .addColumn("network", text, (column) => column.notNull())
-    .addColumn("body", text, (column) => column.notNull())
-    .addColumn("created_at", "bigint", (column) => column.notNull())
+    .addColumn("stream", text, required)
+    .addColumn("type", text, required)
+    .addColumn("network", text, required)
+    .addColumn("body", text, required)
+    .addColumn("created_at", "bigint", required)
     .execute();
   await builder.createIndex("messages_by_stream").on("messages").columns(["stream", "seq"]).execute();
   await builder.createIndex("messages_by_age").on("messages").column("created_at").execute();
@@ -20,13 +20,13 @@ export const outbox: Migration = async ({ builder, text, numbered }) => {
     .execute();
 
   await numbered("deliveries")
-    .addColumn("message_id", text, (column) => column.notNull())
-    .addColumn("stream", text, (column) => column.notNull())
-    .addColumn("sink", text, (column) => column.notNull())
-    .addColumn("state", text, (column) => column.notNull())
+    .addColumn("message_id", text, required)
+    .addColumn("stream", text, required)
+    .addColumn("sink", text, required)
+    .addColumn("state", text, required)
     .addColumn("attempts", "bigint", (column) => column.notNull().defaultTo(0))
     .addColumn("error", text)
-    .addColumn("updated_at", "bigint", (column) => column.notNull())
+    .addColumn("updated_at", "bigint", required)
     .addUniqueConstraint("deliveries_once", ["message_id", "sink"])
     .execute();
   await builder
@@ -37,8 +37,8 @@ export const outbox: Migration = async ({ builder, text, numbered }) => {
 
   await builder
     .createTable("lanes")
-    .addColumn("stream", text, (column) => column.notNull())
-    .addColumn("sink", text, (column) => column.notNull())
+    .addColumn("stream", text, required)
+    .addColumn("sink", text, required)
     .addColumn("pending", "bigint", (column) => column.notNull().defaultTo(0))
     .addColumn("dead", "bigint", (column) => column.notNull().defaultTo(0))
     .addColumn("holder", text)
@@ -47,11 +47,11 @@ export const outbox: Migration = async ({ builder, text, numbered }) => {
     .execute();
 
   await numbered("suspensions")
-    .addColumn("monitor", text, (column) => column.notNull())
-    .addColumn("sink", text, (column) => column.notNull())
-    .addColumn("network", text, (column) => column.notNull())
-    .addColumn("from_ledger", "bigint", (column) => column.notNull())
-    .addColumn("to_ledger", "bigint", (column) => column.notNull())
-    .addColumn("state", text, (column) => column.notNull())
+    .addColumn("monitor", text, required)
+    .addColumn("sink", text, required)
+    .addColumn("network", text, required)
+    .addColumn("from_ledger", "bigint", required)
+    .addColumn("to_ledger", "bigint", required)
+    .addColumn("state", text, required)
     .execute();
 };

@@ -1,7 +1,6 @@
 import type { ColumnDefinitionBuilder } from "kysely";
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const unique = (column: ColumnDefinitionBuilder) => column.notNull().unique();
 
 export const workers: Migration = async ({ builder, text, numbered }) => {

@@ -1,16 +1,16 @@
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
 export const verdicts: Migration = async ({ builder, text, numbered }) => {
   await numbered("window_verdicts")
     .addColumn("window_id", text, (column) => column.notNull().unique())
-    .addColumn("worker_id", text, (column) => column.notNull())
-    .addColumn("network", text, (column) => column.notNull())
-    .addColumn("operator", text, (column) => column.notNull())
-    .addColumn("status", text, (column) => column.notNull())
-    .addColumn("condition_ledger", "bigint", (column) => column.notNull())
+    .addColumn("worker_id", text, required)
+    .addColumn("network", text, required)
+    .addColumn("operator", text, required)
+    .addColumn("status", text, required)
+    .addColumn("condition_ledger", "bigint", required)
     .addColumn("settled_ledger", "bigint")
-    .addColumn("condition_ms", "bigint", (column) => column.notNull())
-    .addColumn("verdict", text, (column) => column.notNull())
+    .addColumn("condition_ms", "bigint", required)
+    .addColumn("verdict", text, required)
     .execute();
   await builder.createIndex("window_verdicts_by_worker").on("window_verdicts").columns(["worker_id", "seq"]).execute();
   await builder.createIndex("window_verdicts_by_status").on("window_verdicts").columns(["status", "seq"]).execute();
@@ -19,17 +19,17 @@ export const verdicts: Migration = async ({ builder, text, numbered }) => {
   await builder
     .createTable("window_excuses")
     .addColumn("window_id", text, (column) => column.primaryKey())
-    .addColumn("ledger", "bigint", (column) => column.notNull())
-    .addColumn("code", "bigint", (column) => column.notNull())
-    .addColumn("reason", text, (column) => column.notNull())
+    .addColumn("ledger", "bigint", required)
+    .addColumn("code", "bigint", required)
+    .addColumn("reason", text, required)
     .execute();
 
   await builder
     .createTable("window_checkpoints")
     .addColumn("worker_id", text, (column) => column.primaryKey())
-    .addColumn("network", text, (column) => column.notNull())
-    .addColumn("version", "bigint", (column) => column.notNull())
-    .addColumn("through_ms", "bigint", (column) => column.notNull())
-    .addColumn("checkpoint", text, (column) => column.notNull())
+    .addColumn("network", text, required)
+    .addColumn("version", "bigint", required)
+    .addColumn("through_ms", "bigint", required)
+    .addColumn("checkpoint", text, required)
     .execute();
 };

@@ -1,15 +1,15 @@
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
 export const activity: Migration = async ({ builder, text }) => {
   await builder
     .createTable("activity_verdicts")
-    .addColumn("network", text, (column) => column.notNull())
-    .addColumn("start_ledger", "bigint", (column) => column.notNull())
-    .addColumn("end_ledger", "bigint", (column) => column.notNull())
-    .addColumn("subject", text, (column) => column.notNull())
-    .addColumn("read_start", "bigint", (column) => column.notNull())
-    .addColumn("read_end", "bigint", (column) => column.notNull())
-    .addColumn("verdict", text, (column) => column.notNull())
+    .addColumn("network", text, required)
+    .addColumn("start_ledger", "bigint", required)
+    .addColumn("end_ledger", "bigint", required)
+    .addColumn("subject", text, required)
+    .addColumn("read_start", "bigint", required)
+    .addColumn("read_end", "bigint", required)
+    .addColumn("verdict", text, required)
     .addPrimaryKeyConstraint("activity_verdicts_key", [
       "network",
       "start_ledger",
@@ -22,11 +22,11 @@ export const activity: Migration = async ({ builder, text }) => {
 
   await builder
     .createTable("backfill_checkpoints")
-    .addColumn("run", text, (column) => column.notNull())
-    .addColumn("key", text, (column) => column.notNull())
-    .addColumn("start_ledger", "bigint", (column) => column.notNull())
-    .addColumn("end_ledger", "bigint", (column) => column.notNull())
-    .addColumn("last_ledger", "bigint", (column) => column.notNull())
+    .addColumn("run", text, required)
+    .addColumn("key", text, required)
+    .addColumn("start_ledger", "bigint", required)
+    .addColumn("end_ledger", "bigint", required)
+    .addColumn("last_ledger", "bigint", required)
     .addColumn("hash", text)
     .addPrimaryKeyConstraint("backfill_checkpoints_key", ["run", "key"])
     .execute();
@@ -34,6 +34,6 @@ export const activity: Migration = async ({ builder, text }) => {
   await builder
     .createTable("backfill_machines")
     .addColumn("holder", text, (column) => column.primaryKey())
-    .addColumn("alive_until", "bigint", (column) => column.notNull())
+    .addColumn("alive_until", "bigint", required)
     .execute();
 };

@@ -1,10 +1,10 @@
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
 export const resources: Migration = async ({ numbered, text }) => {
   await numbered("resources")
-    .addColumn("kind", text, (column) => column.notNull())
-    .addColumn("id", text, (column) => column.notNull())
-    .addColumn("body", text, (column) => column.notNull())
+    .addColumn("kind", text, required)
+    .addColumn("id", text, required)
+    .addColumn("body", text, required)
     .addUniqueConstraint("resources_key", ["kind", "id"])
     .execute();
 };

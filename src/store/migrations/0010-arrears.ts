@@ -1,5 +1,5 @@
 import type { ColumnDefinitionBuilder } from "kysely";
-import type { Migration } from "./migration.js";
+import { type Migration, required } from "./migration.js";
 
 interface Tables {
   window_checkpoints: { worker_id: string; checkpoint: string };
@@ -10,10 +10,9 @@ interface Format9Checkpoint {
   checkpoint: { book: { unsettled: { windowId: string }[] }; cases: { windowId: string }[] };
 }
 
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const counter = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
 
-export const arrears: Migration = async ({ builder, database, text }) => {
+export const arrears: Migration = async ({ builder, tables, text }) => {
   await builder.alterTable("workers").addColumn("changes", "bigint", counter).execute();
   const windows = builder.alterTable("windows");
   await windows.addColumn("changed_at", "bigint", counter).execute();
@@ -32,7 +31,7 @@ export const arrears: Migration = async ({ builder, database, text }) => {
   await builder.createIndex("window_cases_by_worker").on("window_cases").column("worker_id").execute();
 
   // A checkpoint's unsettled windows become rows, so that a change to one does not write them all.
-  const query = database.tables<Tables>();
+  const query = tables<Tables>();
   for (const row of await query.selectFrom("window_checkpoints").select(["worker_id", "checkpoint"]).execute()) {
     const stored: Format9Checkpoint = JSON.parse(row.checkpoint);
     const { checkpoint } = stored;

@@ -1,7 +1,4 @@
-import type { ColumnDefinitionBuilder } from "kysely";
-import type { Migration } from "./migration.js";
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
+import { type Migration, required } from "./migration.js";
 
 export const channels: Migration = async ({ builder, text }) => {
   await builder

@@ -1,12 +1,8 @@
-import { type ColumnDefinitionBuilder, sql } from "kysely";
-import type { Database } from "../database/database.js";
-import type { Migration } from "./migration.js";
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
+import { type Kysely, sql } from "kysely";
+import { type Migration, required } from "./migration.js";
 
 /** The dead letters that a store already has are no news. The next one is. */
-async function takeDeadLettersAsTold(database: Database): Promise<void> {
-  const query = database.tables();
+async function takeDeadLettersAsTold(query: Kysely<unknown>): Promise<void> {
   const { rows } = await sql<{ sink: string; dead: number; network: string }>`
     select d.sink, count(*) as dead, min(m.network) as network
     from deliveries as d join messages as m on m.id = d.message_id
@@ -18,7 +14,7 @@ async function takeDeadLettersAsTold(database: Database): Promise<void> {
   }
 }
 
-export const sinks: Migration = async ({ builder, text, database }) => {
+export const sinks: Migration = async ({ builder, text, tables }) => {
   const runOfFailures = (table: string) =>
     builder
       .createTable(table)
@@ -55,5 +51,5 @@ export const sinks: Migration = async ({ builder, text, database }) => {
     .addPrimaryKeyConstraint("sink_receipts_key", ["sink", "message_id", "recipient"])
     .execute();
 
-  await takeDeadLettersAsTold(database);
+  await takeDeadLettersAsTold(tables());
 };

@@ -1,9 +1,8 @@
-import type { CreateTableBuilder, Expression, SchemaModule } from "kysely";
-import type { Database } from "../database/database.js";
+import type { ColumnDefinitionBuilder, CreateTableBuilder, Expression, Kysely, SchemaModule } from "kysely";
 
 export interface Schema {
   /** The transaction in which it runs, for a migration that moves data. */
-  readonly database: Database;
+  readonly tables: <Tables>() => Kysely<Tables>;
   readonly builder: SchemaModule;
   /** Text that sorts by bytes on both databases. Numbers, flags included, are `bigint`. */
   readonly text: Expression<unknown>;
@@ -13,3 +12,5 @@ export interface Schema {
 
 /** Once released, a migration never changes. */
 export type Migration = (schema: Schema) => Promise<void>;
+
+export const required = (column: ColumnDefinitionBuilder) => column.notNull();
