@@ -1,6 +1,7 @@
 import { contains, coverageOf, type WindowSink } from "../../activity/stores.js";
 import type { ActivityVerdict, LedgerRange } from "../../activity/verdict.js";
 import { piecesOf, windowAround } from "../../activity/windows.js";
+import { inPieces } from "../../base/in-pieces.js";
 import type { Logger } from "../../base/logger.js";
 import { printable } from "../../base/printable.js";
 import { type Column, type Format, openPrinter, type Printer } from "../cli/output/printer.js";
@@ -101,9 +102,10 @@ export class BackfillOutput {
   };
 
   async print(verdicts: readonly ActivityVerdict[]): Promise<void> {
-    for (let at = 0; this.printer && at < verdicts.length; at += RECORDS_PER_PRINT) {
+    if (!this.printer) return;
+    for (const piece of inPieces(verdicts, RECORDS_PER_PRINT)) {
       if (process.stdout.isTTY) this.bar?.progress.clear();
-      await this.printer.print(verdicts.slice(at, at + RECORDS_PER_PRINT));
+      await this.printer.print(piece);
     }
   }
 

@@ -3,7 +3,7 @@ import { type BackfillOptions, BackfillRunner, backfillKey } from "../../activit
 import { readActivity } from "../../activity/reader.js";
 import type { LedgerRange } from "../../activity/verdict.js";
 import { assertLedgerCount, piecesOf, windowRules } from "../../activity/windows.js";
-import { systemClock } from "../../base/clock.js";
+import { pause, systemClock } from "../../base/clock.js";
 import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../base/logger.js";
 import { SqlCheckpointStore, SqlVerdictSink } from "../../store/activity/activity-store.js";
@@ -14,7 +14,7 @@ const DEFAULT_JOB_LEDGERS = 10_000;
 const DEFAULT_LEASE_MS = 30_000;
 const MAX_JOBS = 1_000_000;
 
-export interface DistributedOptions
+interface DistributedOptions
   extends Pick<BackfillOptions, "reader" | "range" | "windowSize" | "subjects" | "onProgress" | "signal"> {
   /** The PostgreSQL URL that `database` was opened with. */
   readonly url: string;
@@ -27,7 +27,7 @@ export interface DistributedOptions
 }
 
 /** This machine's share of the work. */
-export interface Share {
+interface Share {
   ledgersRead: number;
   verdictsWritten: number;
 }
@@ -62,7 +62,7 @@ class Machine {
   /** The name under which graphile-worker locked the job in hand. */
   private holder: string | null = null;
   /** The same, for a job that this machine left unfinished as it stopped. */
-  private leaver: string | null = null;
+  private abandonedBy: string | null = null;
 
   constructor(
     private readonly options: DistributedOptions,
@@ -102,7 +102,7 @@ class Machine {
       this.stop.abort();
       await runner.stop().catch(() => {});
       // graphile-worker closes its connections without waiting to record a failure. If this fails, the lease ends.
-      if (this.leaver) await this.queue.release(this.leaver).catch(() => {});
+      if (this.abandonedBy) await this.queue.release(this.abandonedBy).catch(() => {});
     }
   }
 
@@ -113,7 +113,7 @@ class Machine {
     } catch (error) {
       // Another machine may have the ledger that this one lacks, so the job goes back in the queue either way.
       if (error instanceof SiderealError && !error.retryable) this.stop.abort(error);
-      if (this.signal.aborted) this.leaver = job.locked_by;
+      if (this.signal.aborted) this.abandonedBy = job.locked_by;
       else this.logger.warn({ error: messageOf(error) }, "A job failed, and will be tried again");
       throw error;
     } finally {
@@ -153,7 +153,7 @@ class Machine {
         if (!away) this.logger.warn({ error: messageOf(error) }, "The store is away; waiting for it");
         away = true;
       }
-      await systemClock.sleep(Math.min(leaseMs / 4, 1000), this.signal).catch(() => {});
+      await pause(systemClock, Math.min(leaseMs / 4, 1000), this.signal);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { LedgerRange } from "../../activity/verdict.js";
+import { inPieces } from "../../base/in-pieces.js";
 import type { Database } from "../../store/database/database.js";
 
 const JOBS_PER_STATEMENT = 1000;
@@ -16,8 +17,8 @@ export class JobQueue {
   /** Adds the jobs that are not there yet, so that every machine may call it. */
   async add(jobs: readonly LedgerRange[]): Promise<void> {
     const { task } = this;
-    for (let at = 0; at < jobs.length; at += JOBS_PER_STATEMENT) {
-      const payloads = JSON.stringify(jobs.slice(at, at + JOBS_PER_STATEMENT));
+    for (const piece of inPieces(jobs, JOBS_PER_STATEMENT)) {
+      const payloads = JSON.stringify(piece);
       await this.database.exclusively(task, (transaction) =>
         sql`select count(graphile_worker.add_job(
               ${task}, job, job_key => ${task} || ':' || (job ->> 'startLedger'), job_key_mode => 'unsafe_dedupe'))

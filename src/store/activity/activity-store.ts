@@ -7,6 +7,7 @@ import {
   WindowSink,
 } from "../../activity/stores.js";
 import type { ActivityVerdict, LedgerRange } from "../../activity/verdict.js";
+import { inPieces } from "../../base/in-pieces.js";
 import { knownNetwork } from "../../chain/networks.js";
 import type { Database } from "../database/database.js";
 
@@ -47,11 +48,10 @@ export class SqlVerdictSink extends WindowSink {
     return standing((await query.execute()).map(({ verdict }) => JSON.parse(verdict)));
   }
 
-  protected async write(window: LedgerRange, all: readonly ActivityVerdict[]): Promise<void> {
+  protected async write(window: LedgerRange, verdicts: readonly ActivityVerdict[]): Promise<void> {
     // PostgreSQL refuses a statement that names a row twice, and writers that keep one order cannot deadlock.
-    const verdicts = standing(all);
-    for (let at = 0; at < verdicts.length; at += ROWS_PER_STATEMENT) {
-      const rows = verdicts.slice(at, at + ROWS_PER_STATEMENT).map((verdict) => ({
+    for (const piece of inPieces(standing(verdicts), ROWS_PER_STATEMENT)) {
+      const rows = piece.map((verdict) => ({
         network: this.network,
         start_ledger: window.startLedger,
         end_ledger: window.endLedger,

@@ -11,7 +11,7 @@ interface Tables extends Pick<OutboxTables, "lanes" | "messages"> {
   claims: { lease_until: number };
 }
 
-export interface Leases {
+interface Leases {
   /** The longest that a source or a lane is leased for. */
   readonly leaseMs: number;
   readonly claimMs: number;

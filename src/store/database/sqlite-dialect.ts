@@ -10,6 +10,9 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from "kysely";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { createPrivately, tighten } from "./private-files.js";
 
 const BUSY_LIMIT_MS = 15_000;
@@ -37,7 +40,7 @@ async function whenFree<T>(work: () => T): Promise<T> {
 }
 
 class Connection implements DatabaseConnection {
-  private readonly statements = new Map<string, Sqlite.Statement>();
+  private readonly statements = new LRUCache<string, Sqlite.Statement>({ max: CACHED_STATEMENTS });
 
   constructor(
     private readonly file: Sqlite.Database,
@@ -46,7 +49,7 @@ class Connection implements DatabaseConnection {
 
   executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
     return whenFree(() => {
-      const statement = this.prepare(sql);
+      const statement = getOrAdd(this.statements, sql, () => this.file.prepare(sql));
       if (statement.reader) return { rows: statement.all(parameters) as R[] };
       return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
     }).catch((error: unknown) => {
@@ -55,19 +58,11 @@ class Connection implements DatabaseConnection {
     });
   }
 
-  streamQuery(): never {
-    throw new Error("The store pages its reads and does not stream them");
-  }
+  readonly streamQuery = neverStream;
+}
 
-  private prepare(sql: string): Sqlite.Statement {
-    let statement = this.statements.get(sql);
-    if (!statement) {
-      if (this.statements.size >= CACHED_STATEMENTS) this.statements.clear();
-      statement = this.file.prepare(sql);
-      this.statements.set(sql, statement);
-    }
-    return statement;
-  }
+export function neverStream(): never {
+  throw new Error("The store pages its reads and does not stream them");
 }
 
 /** One connection, lent to one caller at a time. */
@@ -76,8 +71,8 @@ function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): D
   const run = async (sql: string) => {
     await connection.executeQuery(CompiledQuery.raw(sql));
   };
-  const waiting: (() => void)[] = [];
-  let lent = false;
+  const inTurn = pLimit(1);
+  let endTurn = () => {};
   return {
     async init() {
       if (readOnly) return;
@@ -85,16 +80,14 @@ function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): D
       // A journalled transaction has to outlive a power cut, or its window could be fired twice.
       await run("pragma synchronous = full");
     },
-    async acquireConnection() {
-      if (lent) await new Promise<void>((resolve) => waiting.push(resolve));
-      lent = true;
-      return connection;
-    },
-    async releaseConnection() {
-      const next = waiting.shift();
-      if (next) next();
-      else lent = false;
-    },
+    acquireConnection: () =>
+      new Promise((lend) => {
+        void inTurn(() => {
+          lend(connection);
+          return new Promise<void>((resolve) => (endTurn = resolve));
+        });
+      }),
+    releaseConnection: async () => endTurn(),
     // A deferred transaction that reads and then writes fails outright once another process has written.
     beginTransaction: () => run(readOnly ? "begin" : "begin immediate"),
     commitTransaction: () => run("commit"),
@@ -126,8 +119,13 @@ export function sqliteDialect(location: string, options: SqliteOptions): Dialect
     tighten(path, () => isDatabase(path));
   }
   const file = new Sqlite(path, { timeout: 0, fileMustExist: options.mustExist ?? false });
+  return dialectOver(() => driver(file, options));
+}
+
+/** SQLite's SQL, sent through a driver of ours. */
+export function dialectOver(createDriver: () => Driver): Dialect {
   return {
-    createDriver: () => driver(file, options),
+    createDriver,
     createAdapter: () => new SqliteAdapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (query) => new SqliteIntrospector(query),

@@ -1,13 +1,7 @@
-import {
-  type DatabaseConnection,
-  type Driver,
-  Kysely,
-  SqliteAdapter,
-  SqliteIntrospector,
-  SqliteQueryCompiler,
-} from "kysely";
+import { type DatabaseConnection, type Driver, Kysely } from "kysely";
 import { Piscina } from "piscina";
 import { Database } from "./database.js";
+import { dialectOver, neverStream } from "./sqlite-dialect.js";
 import type { Statement } from "./sqlite-thread-worker.js";
 
 /** The same file from src/ and from dist/. */
@@ -17,9 +11,7 @@ function driverOn(thread: Piscina): Driver {
   const call = (name: string, statement?: Statement) => thread.run(statement, { name });
   const connection: DatabaseConnection = {
     executeQuery: ({ sql, parameters }) => call("execute", { sql, parameters }),
-    streamQuery() {
-      throw new Error("The store pages its reads and does not stream them");
-    },
+    streamQuery: neverStream,
   };
   return {
     init: () =>
@@ -46,13 +38,5 @@ export function openOnThread(path: string): Database {
     workerData: path,
     resourceLimits: { maxYoungGenerationSizeMb: 8 },
   });
-  const query = new Kysely({
-    dialect: {
-      createDriver: () => driverOn(thread),
-      createAdapter: () => new SqliteAdapter(),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
-      createIntrospector: (tables) => new SqliteIntrospector(tables),
-    },
-  });
-  return new Database(query, "sqlite");
+  return new Database(new Kysely({ dialect: dialectOver(() => driverOn(thread)) }), "sqlite");
 }
