@@ -4,23 +4,22 @@ import {
   decodeAddressToMuxedAccount,
   type FeeBumpTransaction,
   Keypair,
+  Operation,
   StrKey,
   type Transaction,
   xdr,
 } from "@stellar/stellar-sdk";
 import { InputError, SiderealError } from "../base/errors.js";
-import { friendbot } from "./friendbot.js";
 import type { StoredEntry } from "./host.js";
 import { loadAccount } from "./ledger/accounts.js";
 import { hex, sha256 } from "./ledger/bytes.js";
 import type { Chain, CloseOptions, Conditions } from "./ledger/chain.js";
 import { loadBalance } from "./ledger/contract-entries.js";
 import type { LedgerSummary } from "./ledger/history.js";
-import { toNative } from "./ledger/operations/native.js";
 import { sorobanMetaOf, succeeded } from "./ledger/read-meta.js";
 import { resultCodes } from "./ledger/results.js";
 import { LEDGER_SECONDS } from "./ledger/settings/settings.js";
-import { scAddress, vec } from "./ledger/values.js";
+import { scAddress, toNative, vec } from "./ledger/values.js";
 import type { NodeFaults } from "./rpc/faults.js";
 import { SandboxNode } from "./rpc/node.js";
 import type { ScriptedContract } from "./scripted/contract.js";
@@ -28,7 +27,8 @@ import { ScriptedHost } from "./scripted/scripted-host.js";
 import { archive, deployAsset, fund } from "./set-up.js";
 import { type InvokeOptions, type SendOptions, Wallet } from "./wallet.js";
 
-const STARTING_STROOPS = 100_000_000_000n;
+const STARTING_LUMENS = 10_000n;
+const STARTING_STROOPS = STARTING_LUMENS * 10_000_000n;
 const NOBODY = StrKey.encodeEd25519PublicKey(new Uint8Array(32));
 
 /** A transaction that is in a ledger. */
@@ -301,9 +301,17 @@ export class Sandbox {
   }
 
   private createNode(faults: NodeFaults): SandboxNode {
-    const node = new SandboxNode(this.chain, faults, (address) => friendbot(this, address));
+    const node = new SandboxNode(this.chain, faults, (address) => this.giveLumens(address));
     this.nodes.push(node);
     return node;
+  }
+
+  private async giveLumens(to: string): Promise<Receipt> {
+    const giver = this.createAccount(2n * STARTING_STROOPS);
+    const hash = StrKey.isValidContract(to)
+      ? await this.invoke(giver, this.deployAsset(), "transfer", [giver.publicKey(), to, STARTING_STROOPS])
+      : await this.send(giver, [Operation.createAccount({ destination: to, startingBalance: `${STARTING_LUMENS}` })]);
+    return this.confirm(hash);
   }
 
   private async withSpareAccount(send: (source: Keypair) => Promise<string>): Promise<string> {

@@ -1,16 +1,15 @@
 import { createPrivateKey, type KeyObject, sign } from "node:crypto";
 import { contract, type Keypair, type Memo, nativeToScVal, SorobanDataBuilder, xdr } from "@stellar/stellar-sdk";
 import { InputError, SiderealError } from "../base/errors.js";
+import { getOrAdd } from "../base/get-or-add.js";
 import { assetContract } from "./contracts/asset.js";
 import type { StateView } from "./host.js";
 import { loadAccount } from "./ledger/accounts.js";
 import type { Chain } from "./ledger/chain.js";
 import { contractKeys } from "./ledger/contract-entries.js";
 import { hashEnvelope, readEnvelope } from "./ledger/envelope.js";
-import { Spec } from "./ledger/operations/native.js";
 import { resultCodes } from "./ledger/results.js";
-import { BASE_FEE } from "./ledger/settings/settings.js";
-import { scAddress } from "./ledger/values.js";
+import { Spec, scAddress } from "./ledger/values.js";
 import { specOf } from "./scripted/spec.js";
 
 export interface SendOptions {
@@ -30,15 +29,14 @@ export interface InvokeOptions extends SendOptions {
 
 const privateKeys = new WeakMap<Keypair, KeyObject>();
 
-function signatureOf(keypair: Keypair, hash: string): xdr.DecoratedSignature {
+function privateKeyOf(keypair: Keypair): KeyObject {
   const [d, x] = [keypair.rawSecretKey(), keypair.rawPublicKey()].map((raw) => Buffer.from(raw).toString("base64url"));
-  const key =
-    privateKeys.get(keypair) ?? createPrivateKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", d, x } });
-  privateKeys.set(keypair, key);
-  return new xdr.DecoratedSignature({
-    hint: keypair.rawPublicKey().slice(-4),
-    signature: sign(null, Buffer.from(hash, "hex"), key),
-  });
+  return createPrivateKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", d, x } });
+}
+
+function signatureOf(keypair: Keypair, hash: string): xdr.DecoratedSignature {
+  const signature = sign(null, Buffer.from(hash, "hex"), getOrAdd(privateKeys, keypair, privateKeyOf));
+  return new xdr.DecoratedSignature({ hint: keypair.rawPublicKey().slice(-4), signature });
 }
 
 const specs = new WeakMap<xdr.LedgerEntry, Spec>();
@@ -47,9 +45,8 @@ function specOnChain(state: StateView, contractId: string): Spec {
   const [instance, code] = contractKeys(state, contractId).map((key) => state.get(key)?.entry);
   if (!instance) throw new InputError("no_such_contract", `The sandbox has no contract ${contractId}`);
   if (code?.data.type !== "contractCode") return specOf(assetContract).spec;
-  const spec = specs.get(code) ?? new Spec(contract.Spec.fromWasm(code.data.contractCode.code).entries);
-  specs.set(code, spec);
-  return spec;
+  const wasm = code.data.contractCode.code;
+  return getOrAdd(specs, code, () => new Spec(contract.Spec.fromWasm(wasm).entries));
 }
 
 /** Enough for a call that is known to fail to get as far as its failure. */
@@ -76,33 +73,23 @@ export class Wallet {
     return xdr.HostFunction.hostFunctionTypeInvokeContract(call);
   }
 
-  async simulate(source: string, hostFunction: xdr.HostFunction) {
+  async simulate(source: string, hostFunction: xdr.HostFunction, force = false) {
     const simulation = await this.chain.simulate({ source, operation: invocation(hostFunction, []) });
-    if (!simulation.ok) throw new SiderealError("simulation_failed", simulation.error);
-    return simulation;
+    if (simulation.ok) return simulation;
+    if (!force) throw new SiderealError("simulation_failed", simulation.error);
+    return { auth: [], sorobanData: generousData(simulation.footprint), returnValue: undefined };
   }
 
   async invoke(source: Keypair, hostFunction: xdr.HostFunction, options: InvokeOptions = {}): Promise<string> {
-    const simulation = await this.chain.simulate({
-      source: source.publicKey(),
-      operation: invocation(hostFunction, []),
-    });
-    if (!simulation.ok && !options.force) throw new SiderealError("simulation_failed", simulation.error);
-    const { auth, sorobanData } = simulation.ok
-      ? simulation
-      : { auth: [], sorobanData: generousData(simulation.footprint) };
-    return this.send(
-      source,
-      [new xdr.Operation({ sourceAccount: null, body: invocation(hostFunction, auth) })],
-      options,
-      sorobanData,
-    );
+    const { auth, sorobanData } = await this.simulate(source.publicKey(), hostFunction, options.force);
+    const operation = new xdr.Operation({ sourceAccount: null, body: invocation(hostFunction, auth) });
+    return this.send(source, [operation], options, sorobanData);
   }
 
   send(source: Keypair, operations: xdr.Operation[], options: SendOptions = {}, data?: xdr.SorobanTransactionData) {
-    const { passphrase, conditions } = this.chain;
+    const { passphrase } = this.chain;
     const { memo, feeBump, signers = [] } = options;
-    const rate = options.fee ?? Math.max(Number(BASE_FEE), Math.ceil(conditions.surgeFee ?? 0));
+    const rate = options.fee ?? this.chain.feeRate;
     const tx = new xdr.Transaction({
       sourceAccount: source.xdrMuxedAccount(),
       fee: rate * operations.length + Number(data?.resourceFee ?? 0),

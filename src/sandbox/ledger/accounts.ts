@@ -69,7 +69,7 @@ export const spendable = (account: xdr.AccountEntry): bigint => account.balance 
 /** A new account's sequence number holds the ledger that made it, so that a merged account cannot replay. */
 export const firstSequence = (ledger: number): bigint => BigInt(ledger) << 32n;
 
-export type BalanceFault = "noAccount" | "noTrust" | "underfunded" | "full";
+type BalanceFault = "noAccount" | "noTrust" | "underfunded" | "full";
 
 /** Adds to an account's holding of an asset, or takes from it. An issuer's holding is without limit. */
 export function addBalance(state: WritableState, address: string, asset: Asset, delta: bigint): BalanceFault | void {

@@ -10,7 +10,7 @@ import { isSuccess, type Outcome, sorobanResult, transactionResult } from "./res
 import type { Overlay } from "./state.js";
 import { checkTransaction } from "./validate.js";
 
-export interface Closing {
+interface Closing {
   host: Host;
   ledger: LedgerInfo;
   state: Overlay;

@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { getOrAdd } from "../../base/get-or-add.js";
 
 interface Encodable {
   toXdr(): Uint8Array;
@@ -19,15 +21,7 @@ export function sha256(...parts: (Uint8Array | string)[]): Buffer {
 }
 
 /** Remembers the last results of a pure function of a string. */
-export function memoize<T>(compute: (key: string) => T): (key: string) => T {
-  const results = new Map<string, T>();
-  return (key) => {
-    let result = results.get(key);
-    if (result === undefined) {
-      if (results.size >= 4096) results.clear();
-      result = compute(key);
-      results.set(key, result);
-    }
-    return result;
-  };
+export function memoize<T extends NonNullable<unknown>>(compute: (key: string) => T): (key: string) => T {
+  const results = new LRUCache<string, T>({ max: 4096 });
+  return (key) => getOrAdd(results, key, compute);
 }

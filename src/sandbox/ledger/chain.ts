@@ -1,4 +1,4 @@
-import { xdr } from "@stellar/stellar-sdk";
+import pLimit from "p-limit";
 import type { Host, LedgerInfo, SimulateRequest, Simulation } from "../host.js";
 import { applyTransactions } from "./apply.js";
 import { buildCloseMeta } from "./close-meta.js";
@@ -6,7 +6,7 @@ import type { Tx } from "./envelope.js";
 import { assertClosable, type HeaderValue } from "./header-value.js";
 import type { ClosedLedger, History, LedgerSummary } from "./history.js";
 import { type Admission, TransactionQueue } from "./queue.js";
-import { putComputeSetting } from "./settings/compute-setting.js";
+import { putFixedSettings } from "./settings/fixed-settings.js";
 import { BASE_FEE, LEDGER_SECONDS, NETWORK_SETTINGS } from "./settings/settings.js";
 import { LedgerState, Overlay } from "./state.js";
 
@@ -27,7 +27,7 @@ export interface CloseOptions {
   emptyTxSet?: boolean;
 }
 
-export type SimulationOptions = Pick<SimulateRequest, "source" | "operation"> &
+type SimulationOptions = Pick<SimulateRequest, "source" | "operation"> &
   Partial<Pick<SimulateRequest, "sorobanData" | "authMode" | "instructionLeeway" | "useUpgradedAuth">>;
 
 /** The network behind a sandbox's nodes: its state, its queue and its ledgers. */
@@ -36,8 +36,9 @@ export class Chain {
   readonly queue = new TransactionQueue();
   readonly conditions: Conditions = {};
   readonly listeners = new Set<(ledger: ClosedLedger) => void>();
+  /** Runs work after all that was asked for before it, so that the host is asked one thing at a time. */
+  readonly inTurn = pLimit(1);
   private closeTimeMs = 0;
-  private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly host: Host,
@@ -45,13 +46,7 @@ export class Chain {
     /** Whether its ledgers keep diagnostic events. */
     private readonly diagnostics = true,
   ) {
-    this.setUp((state) => {
-      const setting = xdr.ConfigSettingEntry.configSettingStateArchival(archivalSettings());
-      const configSettingId = xdr.ConfigSettingId.configSettingStateArchival;
-      const key = xdr.LedgerKey.configSetting(new xdr.LedgerKeyConfigSetting({ configSettingId }));
-      state.put(key, xdr.LedgerEntryData.configSetting(setting));
-      if (host.maxInstructions) putComputeSetting(state, host.maxInstructions);
-    });
+    this.setUp((state) => putFixedSettings(state, host.maxInstructions));
   }
 
   get passphrase(): string {
@@ -60,6 +55,11 @@ export class Chain {
 
   get tip(): ClosedLedger {
     return this.history.at(this.history.latest);
+  }
+
+  /** The least bid for each operation that lands, in stroops. */
+  get feeRate(): number {
+    return Math.max(Number(BASE_FEE), Math.ceil(this.conditions.surgeFee ?? 0));
   }
 
   info({ sequence, closeTime }: Omit<LedgerSummary, "hash"> = this.tip): LedgerInfo {
@@ -72,13 +72,6 @@ export class Chain {
     const overlay = new Overlay(this.state, this.history.latest);
     const result = change(overlay);
     this.state.commit(overlay.changes);
-    return result;
-  }
-
-  /** Runs work after all that was asked for before it, so that the host is asked one thing at a time. */
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => undefined);
     return result;
   }
 
@@ -126,7 +119,7 @@ export class Chain {
     const closeTimeMs = Math.max(closeTime * 1000, this.closeTimeMs + 1);
     const value = { protocolVersion, closeTime, closeTimeMs, previous, emptyTxSet };
     assertClosable(value);
-    const rate = BigInt(Math.max(Number(BASE_FEE), Math.ceil(this.conditions.surgeFee ?? 0)));
+    const rate = BigInt(this.feeRate);
     const moment = { sequence, earliest: closeTime, latest: closeTime };
     const chosen = emptyTxSet ? [] : this.queue.take(this.state, moment, rate);
     const ordered = chosen.toSorted((a, b) => Number(Boolean(a.tx.soroban)) - Number(Boolean(b.tx.soroban)));
@@ -148,17 +141,4 @@ export class Chain {
     if (rate > BASE_FEE) for (const fees of Object.values(ledger.fees)) fees.push(Number(rate));
     for (const listener of this.listeners) listener(ledger);
   }
-}
-
-function archivalSettings(): xdr.StateArchivalSettings {
-  return new xdr.StateArchivalSettings({
-    ...NETWORK_SETTINGS,
-    persistentRentRateDenominator: 1215n,
-    tempRentRateDenominator: 2430n,
-    maxEntriesToArchive: 1000,
-    liveSorobanStateSizeWindowSampleSize: 30,
-    liveSorobanStateSizeWindowSamplePeriod: 64,
-    evictionScanSize: 500_000,
-    startingEvictionScanLevel: 7,
-  });
 }

@@ -6,7 +6,7 @@ import { BASE_FEE, NETWORK_SETTINGS } from "./settings/settings.js";
 
 const ZERO_HASH = new xdr.Hash(new Uint8Array(32));
 
-export interface LedgerContents extends HeaderValue {
+interface LedgerContents extends HeaderValue {
   sequence: number;
   rate: bigint;
   /** In apply order. */

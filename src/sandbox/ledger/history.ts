@@ -1,5 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
+import { LRUCache } from "lru-cache";
 import { SiderealError } from "../../base/errors.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { hex } from "./bytes.js";
 import { hashEnvelope } from "./envelope.js";
 import {
@@ -13,8 +15,8 @@ import {
 
 /** A decoded ledger is some thirty times the size of its bytes, so only the last few in use are kept that way. */
 const DECODED_LEDGERS = 24;
-/** More are kept while they are this small together. */
-const DECODED_BYTES = 1024 * 1024;
+/** A ledger that is smaller than this takes only part of a place, so many empty ones are kept. */
+const PLACE_BYTES = 44 * 1024;
 
 export interface LedgerSummary {
   sequence: number;
@@ -104,8 +106,10 @@ export class History {
   latest = 0;
   private readonly ledgers = new Map<number, ClosedLedger>();
   private readonly places = new Map<string, { sequence: number; index: number }>();
-  private readonly recent = new Map<ClosedLedger, Decoded>();
-  private recentBytes = 0;
+  private readonly recent = new LRUCache<ClosedLedger, Decoded>({
+    maxSize: DECODED_LEDGERS * PLACE_BYTES,
+    sizeCalculation: (_decoded, { bytes }) => Math.min(bytes.length, PLACE_BYTES),
+  });
 
   constructor(
     readonly passphrase: string,
@@ -143,14 +147,6 @@ export class History {
   }
 
   decoded(ledger: ClosedLedger, meta?: xdr.LedgerCloseMeta): Decoded {
-    const decoded = this.recent.get(ledger) ?? { meta: meta ?? xdr.LedgerCloseMeta.fromXdr(ledger.bytes) };
-    if (!this.recent.delete(ledger)) this.recentBytes += ledger.bytes.length;
-    this.recent.set(ledger, decoded);
-    for (const stalest of this.recent.keys()) {
-      if (this.recent.size <= DECODED_LEDGERS || this.recentBytes <= DECODED_BYTES) break;
-      this.recent.delete(stalest);
-      this.recentBytes -= stalest.bytes.length;
-    }
-    return decoded;
+    return getOrAdd(this.recent, ledger, () => ({ meta: meta ?? xdr.LedgerCloseMeta.fromXdr(ledger.bytes) }));
   }
 }

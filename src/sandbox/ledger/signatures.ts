@@ -3,7 +3,7 @@ import type { xdr } from "@stellar/stellar-sdk";
 import { base64, memoize } from "./bytes.js";
 import type { Signed } from "./envelope.js";
 
-export interface WeightedKey {
+interface WeightedKey {
   key: Uint8Array;
   weight: number;
 }

@@ -1,4 +1,5 @@
 import { xdr } from "@stellar/stellar-sdk";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { EntryChange, StateView, StoredEntry } from "../host.js";
 import { base64, sha256 } from "./bytes.js";
 
@@ -10,14 +11,10 @@ export interface WritableState extends StateView {
 
 const ids = new WeakMap<xdr.LedgerKey, string>();
 
-export function keyId(key: xdr.LedgerKey): string {
-  let id = ids.get(key);
-  if (id === undefined) {
-    id = base64(key);
-    ids.set(key, id);
-  }
-  return id;
-}
+export const keyId = (key: xdr.LedgerKey): string => getOrAdd(ids, key, base64);
+
+export const ledgerEntry = (data: xdr.LedgerEntryData, lastModifiedLedgerSeq: number): xdr.LedgerEntry =>
+  new xdr.LedgerEntry({ lastModifiedLedgerSeq, data, ext: xdr.LedgerEntryExt.v0() });
 
 export const isLive = (stored: StoredEntry, sequence: number): boolean => (stored.liveUntil ?? sequence) >= sequence;
 
@@ -28,10 +25,10 @@ export const hasTtl = (key: xdr.LedgerKey): boolean => key.type === "contractDat
 
 /** Changes to a parent state that can be listed, kept or thrown away. */
 export class Overlay implements WritableState {
-  protected writes = new Map<string, EntryChange>();
+  private readonly writes = new Map<string, EntryChange>();
 
   constructor(
-    readonly parent: StateView,
+    private readonly parent: StateView,
     readonly sequence: number,
   ) {}
 
@@ -41,8 +38,7 @@ export class Overlay implements WritableState {
   }
 
   put(key: xdr.LedgerKey, data: xdr.LedgerEntryData, liveUntil = this.get(key)?.liveUntil): void {
-    const entry = new xdr.LedgerEntry({ lastModifiedLedgerSeq: this.sequence, data, ext: xdr.LedgerEntryExt.v0() });
-    this.write([{ key, after: { entry, liveUntil } }]);
+    this.write([{ key, after: { entry: ledgerEntry(data, this.sequence), liveUntil } }]);
   }
 
   remove(key: xdr.LedgerKey): void {
@@ -87,8 +83,7 @@ export class Overlay implements WritableState {
 
   private ttlEntry(key: xdr.LedgerKey, stored: StoredEntry): xdr.LedgerEntry {
     const ttl = new xdr.TtlEntry({ keyHash: sha256(key.toXdr()), liveUntilLedgerSeq: stored.liveUntil ?? 0 });
-    const data = xdr.LedgerEntryData.ttl(ttl);
-    return new xdr.LedgerEntry({ lastModifiedLedgerSeq: this.sequence, data, ext: xdr.LedgerEntryExt.v0() });
+    return ledgerEntry(xdr.LedgerEntryData.ttl(ttl), this.sequence);
   }
 }
 

@@ -1,4 +1,4 @@
-import { Address, StrKey, xdr } from "@stellar/stellar-sdk";
+import { Address, contract, StrKey, scValToNative, xdr } from "@stellar/stellar-sdk";
 import { muxedContractAddress, muxedContractOf } from "../../base/sdk-additions.js";
 import { memoize } from "./bytes.js";
 import { decodeMuxedContract, encodeMuxedContract } from "./muxed-contract.js";
@@ -35,17 +35,33 @@ export function struct(fields: Record<string, xdr.ScVal>): xdr.ScVal {
   return xdr.ScVal.scvMap(sorted.map(([name, val]) => new xdr.ScMapEntry({ key: symbol(name), val })));
 }
 
+/** The SDK's `scValToNative`, with the W addresses that it does not know. */
+export function toNative(value: xdr.ScVal): unknown {
+  if (value.type === "scvAddress") return strKeyOf(value.address);
+  if (value.type === "scvVec") return (value.vec ?? []).map(toNative);
+  if (value.type !== "scvMap") return scValToNative(value);
+  return Object.fromEntries((value.map ?? []).map(({ key, val }) => [toNative(key), toNative(val)]));
+}
+
+/** The SDK's `Spec`, which also encodes W addresses. */
+export class Spec extends contract.Spec {
+  override nativeToScVal(value: unknown, type: xdr.ScSpecTypeDef): xdr.ScVal {
+    const isMuxed = type.type === "scSpecTypeMuxedAddress" && typeof value === "string" && decodeMuxedContract(value);
+    return isMuxed ? address(value) : super.nativeToScVal(value, type);
+  }
+}
+
 const contractIdOf = memoize((strKey) => new xdr.ContractId(StrKey.decodeContract(strKey)));
 
 export function contractEvent(
-  contract: string | undefined,
+  emitter: string | undefined,
   topics: xdr.ScVal[],
   data: xdr.ScVal,
   type = xdr.ContractEventType.contract,
 ): xdr.ContractEvent {
   return new xdr.ContractEvent({
     ext: xdr.ExtensionPoint.v0(),
-    contractId: contract === undefined ? null : contractIdOf(contract),
+    contractId: emitter === undefined ? null : contractIdOf(emitter),
     type,
     body: xdr.ContractEventBody.v0(new xdr.ContractEventV0({ topics, data })),
   });

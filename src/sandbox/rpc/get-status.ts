@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { version } from "../../base/version.js";
 import { base64 } from "../ledger/bytes.js";
 import type { NodeView } from "./node-view.js";
 import { INTERNAL_ERROR, RpcError } from "./rpc-error.js";
@@ -34,7 +34,6 @@ export function getLatestLedger(view: NodeView) {
 }
 
 export function getVersionInfo({ latest }: NodeView) {
-  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
   const unbuilt = { commitHash: "", buildTimestamp: "", captiveCoreVersion: "" };
   return { version: `${version}-sidereal-sandbox`, ...unbuilt, protocolVersion: latest.protocolVersion };
 }

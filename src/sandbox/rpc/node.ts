@@ -5,6 +5,7 @@ import { InputError, messageOf } from "../../base/errors.js";
 import type { Chain } from "../ledger/chain.js";
 import { corsHeaders, isPreflight } from "./cors.js";
 import type { Faults, NodeFaults, RpcRequest } from "./faults.js";
+import { friendbot, type GiveLumens } from "./friendbot.js";
 import {
   answer,
   callSchema,
@@ -39,7 +40,7 @@ export class SandboxNode {
     private readonly chain: Chain,
     /** May be changed or replaced at any time. */
     public faults: NodeFaults,
-    private readonly friendbot: (address: string) => Promise<Reply>,
+    private readonly giveLumens: GiveLumens,
   ) {}
 
   async listen(port: number): Promise<void> {
@@ -162,7 +163,7 @@ export class SandboxNode {
   private async route(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
     const { pathname, searchParams } = new URL(request.url ?? "/", this.url);
     if (isPreflight(request)) return { status: 204, headers: {}, body: "" };
-    if (pathname === "/friendbot") return this.friendbot(searchParams.get("addr") ?? "");
+    if (pathname === "/friendbot") return friendbot(searchParams.get("addr") ?? "", this.giveLumens);
     if (request.method !== "POST") return plainReply(405, "", { allow: "POST" });
     if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) return plainReply(415, "");
     const chunks: Buffer[] = [];

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { EntryChange, StateView } from "../host.js";
 import { base64 } from "../ledger/bytes.js";
 import { readEnvelope, sourceOf, type Tx } from "../ledger/envelope.js";
-import { restoreOperation } from "../ledger/operations/restore-operation.js";
+import { restoredIndexes, restoreOperation } from "../ledger/operations/soroban-resources.js";
 import { keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
 import { INVALID_PARAMS, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
@@ -96,11 +96,9 @@ export async function simulateTransaction(view: NodeView, params: unknown) {
   if (!simulation.ok) return { error: simulation.error, events, latestLedger: latest.sequence };
 
   let { restore } = simulation;
-  const { ext, resources } = simulation.sorobanData;
-  if (faults.restorePreamble && ext.type === "resourceExt") {
-    const keys = resources.footprint.readWrite.filter((_, index) =>
-      ext.resourceExt.archivedSorobanEntries.includes(index),
-    );
+  const archived = restoredIndexes(simulation.sorobanData);
+  if (faults.restorePreamble && archived.length > 0) {
+    const keys = simulation.sorobanData.resources.footprint.readWrite.filter((_, index) => archived.includes(index));
     const restoring = await chain.simulate({ source, ...restoreOperation(keys) }, latest);
     if (restoring.ok) restore = restoring.sorobanData;
   }

@@ -1,8 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
 import type { Chain } from "../ledger/chain.js";
+import { declaredInstructions, INSTRUCTION_MARGIN } from "../ledger/operations/soroban-resources.js";
 
-/** stellar-rpc declares the larger of the count times `factor` and the count plus a leeway. */
-const MARGIN = { factor: 1.04, leastLeeway: 50_000 };
 /** A count that is within every host's limit, and large enough to show the rate. */
 const SAMPLE_INSTRUCTIONS = 10_000_000;
 
@@ -24,8 +23,8 @@ async function stroopsPerInstruction(chain: Chain, data: xdr.SorobanTransactionD
  */
 export async function understated(chain: Chain, data: xdr.SorobanTransactionData, share: number, leeway: number) {
   const honest = data.resources.instructions;
-  const counted = share * Math.min(honest / MARGIN.factor, honest - MARGIN.leastLeeway);
-  const instructions = Math.floor(Math.max(counted * MARGIN.factor, counted + Math.max(MARGIN.leastLeeway, leeway)));
+  const counted = Math.min(honest / INSTRUCTION_MARGIN.factor, honest - INSTRUCTION_MARGIN.leastLeeway);
+  const instructions = declaredInstructions(share * counted, leeway);
   const feeChange = Math.ceil((instructions - honest) * (await stroopsPerInstruction(chain, data)));
   return withInstructions(data, instructions, data.resourceFee + BigInt(feeChange));
 }

@@ -5,9 +5,8 @@ import type { SimulateRequest } from "../host.js";
 import { loadAccount } from "../ledger/accounts.js";
 import { sha256 } from "../ledger/bytes.js";
 import { dataKey, saveData } from "../ledger/contract-entries.js";
-import { toNative } from "../ledger/operations/native.js";
 import { isSignedBy, signersOf, Threshold } from "../ledger/signatures.js";
-import { scAddress, strKeyOf } from "../ledger/values.js";
+import { scAddress, strKeyOf, toNative } from "../ledger/values.js";
 import { HostError } from "./host-error.js";
 import type { Storage } from "./storage.js";
 
@@ -19,7 +18,7 @@ export interface AuthFrame {
   authorized: Map<string, xdr.SorobanAuthorizedInvocation>;
 }
 
-export interface AuthOptions extends Pick<SimulateRequest, "source" | "authMode"> {
+interface AuthOptions extends Pick<SimulateRequest, "source" | "authMode"> {
   entries: xdr.SorobanAuthorizationEntry[];
   useUpgradedAuth?: boolean;
 }

@@ -39,7 +39,7 @@ export interface ContractFunction {
   run(env: ContractEnv, ...args: never[]): unknown;
 }
 
-export interface ContractEventType {
+interface ContractEventType {
   /** Up to two fixed topics. */
   prefix: string[];
   topics?: Fields;

@@ -1,5 +1,6 @@
 import { xdr } from "@stellar/stellar-sdk";
 import type { RentRates } from "../host.js";
+import { restoredIndexes } from "../ledger/operations/soroban-resources.js";
 import { hasTtl, isLive, isTemporary } from "../ledger/state.js";
 import { type Storage, sizeOf } from "./storage.js";
 
@@ -29,9 +30,6 @@ function memoryCosts(): xdr.ContractCostParamEntry[] {
 export const RENT_RATES: RentRates = { ...RATES, rentKb: 1024, memoryCosts: memoryCosts() };
 
 const perKb = (bytes: number, rate: number) => Math.ceil((bytes * rate) / 1024);
-
-export const restoredIndexes = ({ ext }: Pick<xdr.SorobanTransactionData, "ext">): number[] =>
-  ext.type === "resourceExt" ? ext.resourceExt.archivedSorobanEntries : [];
 
 export function withinLimits({ footprint, ...used }: xdr.SorobanResources, transactionSize: number): boolean {
   return (

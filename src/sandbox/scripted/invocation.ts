@@ -28,7 +28,7 @@ export interface Scripts {
 }
 
 /** Every scripted contract has these, outside its spec, so that tests can put anything on the chain. */
-const BACK_DOORS = new Map<string, ContractFunction>([
+const TEST_FUNCTIONS = new Map<string, ContractFunction>([
   [
     "sandbox_emit",
     {
@@ -131,7 +131,7 @@ export class Invocation {
         throw new HostError("Context", "InvalidAction", "Contract re-entry is not allowed");
     }
     const name = call.functionName.toString();
-    const fn = spec.function(name) ?? BACK_DOORS.get(name);
+    const fn = spec.function(name) ?? TEST_FUNCTIONS.get(name);
     if (!fn) throw new HostError("WasmVm", "MissingValue", "trying to invoke non-existent contract function");
     const types = Object.values(fn.inputs ?? {});
     if (types.length !== call.args.length) throw new HostError("WasmVm", "UnexpectedSize", "wrong number of arguments");

@@ -1,5 +1,6 @@
 import { Asset, StrKey, xdr } from "@stellar/stellar-sdk";
 import { InputError } from "../../base/errors.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { assetContract } from "../contracts/asset.js";
 import type {
   Applied,
@@ -13,21 +14,12 @@ import type {
 import { hex, sha256 } from "../ledger/bytes.js";
 import { assetInstance, codeKey, instanceKey, saveData, wasmInstance } from "../ledger/contract-entries.js";
 import { assetContractId } from "../ledger/operations/asset-events.js";
-import { restoreOperation } from "../ledger/operations/restore-operation.js";
+import { declaredInstructions, restoredIndexes, restoreOperation } from "../ledger/operations/soroban-resources.js";
 import { isLive, keyId, type Overlay } from "../ledger/state.js";
 import { address } from "../ledger/values.js";
 import { Authorization } from "./authorization.js";
 import type { ScriptedContract } from "./contract.js";
-import {
-  bytesUsed,
-  eventsFee,
-  LIMITS,
-  nonRefundableFee,
-  RENT_RATES,
-  rentFee,
-  restoredIndexes,
-  withinLimits,
-} from "./fees.js";
+import { bytesUsed, eventsFee, LIMITS, nonRefundableFee, RENT_RATES, rentFee, withinLimits } from "./fees.js";
 import { describeFailure, HostError } from "./host-error.js";
 import { Invocation, type Scripts } from "./invocation.js";
 import { specOf } from "./spec.js";
@@ -49,9 +41,8 @@ export class ScriptedHost implements Host {
   /** Puts a contract's module on the ledger, and returns its hash. */
   install(contract: ScriptedContract, state: Overlay, ledger: LedgerInfo): Uint8Array {
     const spec = specOf(contract);
-    const code = this.modules.get(contract) ?? specModule(spec.spec.entries, this.modules.size);
+    const code = getOrAdd(this.modules, contract, () => specModule(spec.spec.entries, this.modules.size));
     const hash = sha256(code);
-    this.modules.set(contract, code);
     this.scripts.byHash.set(hex(hash), spec);
     const storage = new Storage(state, ledger);
     const entry = new xdr.ContractCodeEntry({ ext: xdr.ContractCodeEntryExt.v0(), hash, code });
@@ -118,11 +109,8 @@ export class ScriptedHost implements Host {
     }
     const storage = new Storage(state, ledger, operation.type === "invokeHostFunction" ? footprint : undefined);
     const entries = operation.type === "invokeHostFunction" ? operation.value.auth : [];
-    const invocation = new Invocation(
-      this.scripts,
-      storage,
-      new Authorization(storage, { source, authMode: "enforce", entries }),
-    );
+    const auth = new Authorization(storage, { source, authMode: "enforce", entries });
+    const invocation = new Invocation(this.scripts, storage, auth);
     const { events, diagnostics } = invocation;
     let returnValue: xdr.ScVal | undefined;
     let eventBytes: number;
@@ -224,7 +212,7 @@ function estimate(
   const { storage, instructions: counted } = invocation;
   const isCall = request.operation.type === "invokeHostFunction";
   const footprint = (!isCall && request.sorobanData?.resources.footprint) || footprintOf(storage);
-  const padded = Math.max(Math.floor(counted * 1.04), counted + Math.max(50_000, request.instructionLeeway));
+  const padded = declaredInstructions(counted, request.instructionLeeway);
   const instructions = isCall ? Math.min(padded, LIMITS.instructions) : 0;
   const resources = new xdr.SorobanResources({ footprint, instructions, ...bytesUsed(storage) });
   const restored = footprint.readWrite.flatMap((key, index) =>

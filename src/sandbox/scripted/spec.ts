@@ -1,7 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { InputError } from "../../base/errors.js";
-import { Spec, toNative } from "../ledger/operations/native.js";
-import { demux, struct, symbol } from "../ledger/values.js";
+import { getOrAdd } from "../../base/get-or-add.js";
+import { demux, Spec, struct, symbol, toNative } from "../ledger/values.js";
 import type { ContractType, Fields, ScriptedContract } from "./contract.js";
 
 const Def = xdr.ScSpecTypeDef;
@@ -183,9 +183,7 @@ export class ScriptSpec {
 const specs = new WeakMap<ScriptedContract, ScriptSpec>();
 
 export function specOf(contract: ScriptedContract): ScriptSpec {
-  const spec = specs.get(contract) ?? new ScriptSpec(contract);
-  specs.set(contract, spec);
-  return spec;
+  return getOrAdd(specs, contract, () => new ScriptSpec(contract));
 }
 
 /**

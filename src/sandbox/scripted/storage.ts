@@ -1,4 +1,5 @@
 import { xdr } from "@stellar/stellar-sdk";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { LedgerInfo, StateView, StoredEntry } from "../host.js";
 import { hasTtl, isLive, isTemporary, keyId, Overlay, type WritableState } from "../ledger/state.js";
 import { HostError } from "./host-error.js";
@@ -12,10 +13,7 @@ interface Access {
 const sizes = new WeakMap<xdr.LedgerEntry, number>();
 
 export function sizeOf(stored: StoredEntry | undefined): number {
-  if (!stored) return 0;
-  const size = sizes.get(stored.entry) ?? stored.entry.toXdr().length;
-  sizes.set(stored.entry, size);
-  return size;
+  return stored ? getOrAdd(sizes, stored.entry, (entry) => entry.toXdr().length) : 0;
 }
 
 /** One operation's view of the ledger. It records the footprint, or, given one, keeps the operation inside it. */

@@ -18,7 +18,7 @@ export interface BuildOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-export interface Crate {
+interface Crate {
   /** Relative to this package. */
   directory: string;
   name: string;

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import pLimit from "p-limit";
 import { SiderealError } from "../../base/errors.js";
 
 /** Answers the program's request for a ledger entry, given the key as base64 XDR. */
-export type EntryLookup = (key: string) => object | undefined;
+type EntryLookup = (key: string) => object | undefined;
 
 type Message = { get: string } | { error: string } | { result: unknown };
 
@@ -12,8 +13,8 @@ export class HostProcess {
   readonly #child;
   readonly #lines: AsyncIterator<string>;
   readonly #ended: Promise<unknown>;
+  readonly #inTurn = pLimit(1);
   #log = "";
-  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(program: string) {
     // Detached, so that Ctrl-C reaches only the sandbox, which then stops in order. The program ends with its stdin.
@@ -30,14 +31,11 @@ export class HostProcess {
 
   /** Requests take turns: the two sides share one pair of pipes. */
   ask(request: object, lookup?: EntryLookup): Promise<unknown> {
-    const answer = this.#queue.then(() => this.#exchange(request, lookup));
-    this.#queue = answer.catch(() => undefined);
-    return answer;
+    return this.#inTurn(() => this.#exchange(request, lookup));
   }
 
   async close(): Promise<void> {
-    await this.#queue;
-    this.#child.stdin.end();
+    await this.#inTurn(() => void this.#child.stdin.end());
     await this.#ended;
   }
 

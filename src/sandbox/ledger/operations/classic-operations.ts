@@ -18,7 +18,7 @@ import type { Movement } from "./asset-events.js";
 
 const MAX_SIGNERS = 20;
 
-export interface OperationContext {
+interface OperationContext {
   /** Thrown away unless the operation succeeds. */
   state: Overlay;
   source: string;

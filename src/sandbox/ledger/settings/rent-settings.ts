@@ -1,5 +1,6 @@
 import { xdr } from "@stellar/stellar-sdk";
 import type { RentRates, StoredEntry } from "../../host.js";
+import { ledgerEntry } from "../state.js";
 
 function settingOf(id: xdr.ConfigSettingId, rates: RentRates, rentFactor: number): xdr.ConfigSettingEntry | undefined {
   const { ConfigSettingId: Id, ConfigSettingEntry: Entry } = xdr;
@@ -41,7 +42,5 @@ function settingOf(id: xdr.ConfigSettingId, rates: RentRates, rentFactor: number
 export function rentSetting(key: xdr.LedgerKey, rates: RentRates | undefined, rentFactor = 1): StoredEntry | undefined {
   const setting =
     rates && key.type === "configSetting" && settingOf(key.configSetting.configSettingId, rates, rentFactor);
-  if (!setting) return undefined;
-  const data = xdr.LedgerEntryData.configSetting(setting);
-  return { entry: new xdr.LedgerEntry({ lastModifiedLedgerSeq: 1, data, ext: xdr.LedgerEntryExt.v0() }) };
+  return setting ? { entry: ledgerEntry(xdr.LedgerEntryData.configSetting(setting), 1) } : undefined;
 }
