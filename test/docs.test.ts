@@ -1,32 +1,54 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { format } from "node:util";
 import { Command } from "commander";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { loadConfig } from "../src/app/config/load-config.js";
 import { runCli } from "./support/cli.js";
+import { testSandbox } from "./support/sandbox.js";
+import { expectShownOutput } from "./support/snippet-output.js";
 import { pages, ROOT, snippets } from "./support/snippets.js";
 import { tempDir } from "./support/temp-dir.js";
 
-test.each(snippets("ts"))("the program at $place runs, and prints what its comments say", async ({ code }) => {
-  const directory = tempDir();
-  const file = join(directory, "snippet.ts");
-  const entryOf = (part) => JSON.stringify(join(ROOT, "src", part ?? "", "index.ts"));
-  writeFileSync(
-    file,
-    code.replaceAll(/"sidereal(?:\/(sandbox))?"/g, (_all, part) => entryOf(part)),
-  );
-  const printed: string[] = [];
-  const log = vi.spyOn(console, "log").mockImplementation((...values) => void printed.push(format(...values)));
-  const cwd = process.cwd();
-  onTestFinished(() => {
-    log.mockRestore();
-    process.chdir(cwd);
+test.each(snippets("ts"))("the program at $place prints the output that it shows", ({ code }) =>
+  expectShownOutput(code),
+);
+
+describe("the check of a program's output", () => {
+  const program = (code, ...shown) => [code, ...(shown.length > 0 ? ["Output:", ...shown] : [])].join("\n// ") + "\n";
+  const hash = 'console.log(7, "ab".repeat(32));';
+
+  test("passes the right output, with or without placeholders", async () => {
+    await expectShownOutput(program("console.log([1n]); console.log(2);", "[ 1n ]", "2"));
+    await expectShownOutput(program(hash, "<ledger> <hash>"));
   });
-  process.chdir(directory);
-  await import(file);
-  const promised = [...code.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm)].map(([, text]) => text);
-  expect(printed).toEqual(expect.arrayContaining(promised));
+
+  test.each([
+    ["no output shown", program("console.log(1);")],
+    ["no output shown for a warning", program("console.warn(1);")],
+    ["no output shown for stdout", program('process.stdout.write("1");')],
+    ["a wrong value", program("console.log(500n);", "500")],
+    ["a line too few", program("console.log(1); console.log(2);", "1")],
+    ["a line too many", program("console.log(1);", "1", "2")],
+    ["lines out of order", program("console.log(1); console.log(2);", "2", "1")],
+    ["output that is never printed", program("", "1")],
+    ["a dot for another character", program("console.log(105);", "1.5")],
+    ["a wrong value beside a placeholder", program(hash, "8 <hash>")],
+    ["a placeholder of the wrong kind", program(hash, "7 <ledger>")],
+    ["an unknown placeholder", program(hash, "7 <anything>")],
+  ])("fails %s", async (_mistake, code) => {
+    await expect(expectShownOutput(code)).rejects.toThrow("prints something else than it shows");
+  });
+
+  test("fails a program that never reaches the line that prints", async () => {
+    await expect(expectShownOutput(program("export const show = () => console.log(1);"))).rejects.toThrow(
+      "never reaches",
+    );
+  });
+});
+
+test("no fenced block escapes these tests by its indent or by another name for its language", () => {
+  const fences = pages.flatMap(({ text }) => text.match(/^ *```.*/gm) ?? []);
+  expect(fences.filter((fence) => !/^```(ts|js|sh|yaml|json|text)?$/.test(fence))).toEqual([]);
 });
 
 const env = {
@@ -53,7 +75,7 @@ async function defined(name) {
   return command;
 }
 
-// Most of these name a public network or a file of the reader's, so they are held against the flags and not run.
+// Most of these name a public network or a file of the reader's, so only their flags can be checked.
 const commandLines = snippets("sh").flatMap(({ place, code }) =>
   [...code.replaceAll("\\\n", " ").matchAll(/^(?:npx )?sidereal ([a-z]+)([^#|>\n]*)/gm)].map(([, name, rest]) => ({
     place,
@@ -67,6 +89,29 @@ test.each(commandLines)("sidereal $name at $place has the flags that it is shown
   const command = parent.commands.length > 0 ? parent.commands.find((each) => each.name() === words[0]) : parent;
   const known = ["--help", ...command.options.flatMap(({ long, short }) => [long, short])];
   expect(words.filter((word) => word.startsWith("-") && !known.includes(word))).toEqual([]);
+});
+
+const shellLines = snippets("sh").flatMap(({ place, code }) => code.split(/\r?\n/).map((line) => ({ place, line })));
+const wordsOf = (line) => line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""));
+
+test.each(shellLines.filter(({ line }) => /^sidereal \w+ \.\/ledgers [^…]*$/.test(line) && !line.includes(".wasm")))(
+  "$line, at $place, finds a payment of 1,000 XLM in an export",
+  async ({ line }) => {
+    const cwd = tempDir();
+    const sandbox = await testSandbox({ exportDir: join(cwd, "ledgers") });
+    const payee = /G[A-Z2-7]{55}/.exec(line)?.[0] ?? env.OPERATOR;
+    sandbox.fund(payee);
+    await sandbox.confirm(await sandbox.pay(sandbox.createAccount(), payee, 10_000_000_000n));
+    const { code, stdout } = await runCli(wordsOf(line).slice(1), { cwd });
+    expect([code, stdout.trim().split("\n")]).toEqual([0, [expect.stringMatching(`${payee}.*"10000000000"`)]]);
+  },
+);
+
+test("every npm script that the manual runs exists", () => {
+  const { scripts } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  const names = pages.flatMap(({ text }) => text.match(/(?<=npm run )[\w:]+/g) ?? []);
+  expect(names).toContain("bench");
+  expect(names.filter((name) => !(name in scripts))).toEqual([]);
 });
 
 test("the page on the command lists every command", async () => {
