@@ -11,7 +11,6 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
 import { getOrAdd } from "../../base/get-or-add.js";
 import { createPrivately, tighten } from "./private-files.js";
 
@@ -71,8 +70,9 @@ function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): D
   const run = async (sql: string) => {
     await connection.executeQuery(CompiledQuery.raw(sql));
   };
-  const inTurn = pLimit(1);
-  let endTurn = () => {};
+  // Kysely acquires and releases in two calls. Fitting p-limit to that makes a small query a sixth slower.
+  const waiting: (() => void)[] = [];
+  let lent = false;
   return {
     async init() {
       if (readOnly) return;
@@ -80,14 +80,16 @@ function driver(file: Sqlite.Database, { readOnly, onOutage }: SqliteOptions): D
       // A journalled transaction has to outlive a power cut, or its window could be fired twice.
       await run("pragma synchronous = full");
     },
-    acquireConnection: () =>
-      new Promise((lend) => {
-        void inTurn(() => {
-          lend(connection);
-          return new Promise<void>((resolve) => (endTurn = resolve));
-        });
-      }),
-    releaseConnection: async () => endTurn(),
+    async acquireConnection() {
+      if (lent) await new Promise<void>((resolve) => waiting.push(resolve));
+      lent = true;
+      return connection;
+    },
+    async releaseConnection() {
+      const next = waiting.shift();
+      if (next) next();
+      else lent = false;
+    },
     // A deferred transaction that reads and then writes fails outright once another process has written.
     beginTransaction: () => run(readOnly ? "begin" : "begin immediate"),
     commitTransaction: () => run("commit"),
