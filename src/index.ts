@@ -10,19 +10,15 @@ export { type ActivityVerdict, computeVerdict, type LedgerRange } from "./activi
 export type { ConfigInput } from "./app/config/config-schema.js";
 export type { Components } from "./app/engine/components.js";
 export { type Engine, type RunOptions, run } from "./app/engine/run.js";
+export type { BackstopOutcome, Intervention } from "./backstop/decision.js";
+export type { BackstopStats } from "./backstop/stats.js";
 export {
   type BackstopSubscription,
   type LatencyTier,
   type RegisterBackstopResult,
   registerBackstop,
 } from "./backstop/subscription.js";
-export {
-  type BackstopDeps,
-  type BackstopOutcome,
-  type BackstopStats,
-  BackstopWatcher,
-  type Intervention,
-} from "./backstop/watcher.js";
+export { type BackstopDeps, BackstopWatcher } from "./backstop/watcher.js";
 export { InputError, SiderealError } from "./base/errors.js";
 export type { Logger } from "./base/logger.js";
 export { ExportReader } from "./chain/exports/export-reader.js";
@@ -49,6 +45,8 @@ export {
   type Sink,
   type SinkContext,
 } from "./notify/sinks/sink.js";
+export type { ArgBuilder, ChainState } from "./submit/call-definition.js";
+export type { SubmitOutcome } from "./submit/call-result.js";
 export {
   FeeCapExceededError,
   type FeeConfig,
@@ -57,7 +55,6 @@ export {
   resolveFee,
 } from "./submit/fees/fees.js";
 export { OperatorSigner } from "./submit/signers/operator-signer.js";
-export type { SubmitOutcome } from "./submit/submitter.js";
 export { TxSubmitter, type TxSubmitterOptions } from "./submit/tx-submitter.js";
 export {
   DEFAULT_SCORE_CONFIG,
@@ -74,19 +71,7 @@ export { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./verify
 export { scan } from "./watch/scan/scan.js";
 export type { ScanOptions } from "./watch/scan/scan-options.js";
 export { type WatchedLedger, type WatchOptions, watch, watchLedgers } from "./watch/watch.js";
-export type {
-  AfterLastSchedule,
-  ArgBuilder,
-  ChainState,
-  ComputationTrigger,
-  CronSchedule,
-  EventTrigger,
-  IntervalSchedule,
-  Schedule,
-  TimeTrigger,
-  Trigger,
-  WorkerDefinition,
-} from "./workers/definition/definition.js";
+export type { WorkerDefinition } from "./workers/definition/definition.js";
 export { parseWorker, revisionsOf } from "./workers/definition/worker-schema.js";
 export {
   CircuitBreaker,
@@ -105,6 +90,11 @@ export {
   type PriceReading,
   type StalenessBound,
 } from "./workers/guards/price-guard.js";
-export { assertImplementedTrigger, TriggerNotImplementedError } from "./workers/triggers/implemented.js";
+export type { ComputationTrigger } from "./workers/triggers/computation.js";
+export type { EventTrigger } from "./workers/triggers/event.js";
+export type { Trigger } from "./workers/triggers/kinds.js";
+export { assertImplementedTrigger, TriggerNotImplementedError } from "./workers/triggers/kinds.js";
+export type { AfterLastSchedule, CronSchedule, IntervalSchedule, Schedule } from "./workers/triggers/schedule.js";
 export { dueTimes } from "./workers/triggers/schedule.js";
+export type { TimeTrigger } from "./workers/triggers/time.js";
 export type { Window } from "./workers/windows/window.js";

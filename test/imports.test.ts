@@ -94,7 +94,9 @@ test("a circle is found however long it is, and two ways to one file are none", 
 });
 
 test("no folder is a heap", () => {
-  const folders = files.filter((file) => !/\.generated\.ts$|^store\/migrations\//.test(file)).map(posix.dirname);
+  const folders = files
+    .filter((file) => !/\.generated\.ts$|^store\/migrations\//.test(file))
+    .map((file) => posix.dirname(file));
   const count = (folder) => folders.filter((other) => other === folder).length;
   expect([...new Set(folders)].filter((folder) => count(folder) > MOST_FILES)).toEqual([]);
 });

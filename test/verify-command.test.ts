@@ -10,19 +10,17 @@ import { openExport } from "../src/chain/exports/open-export.js";
 import { SorobanRpcClient } from "../src/chain/rpc/client.js";
 import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
 import { TipWatcher } from "../src/chain/rpc/tip/tip.js";
-import { SpecRegistry } from "../src/decode/specs/imports/import-spec.js";
 import { SqlVerdictStore } from "../src/store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../src/store/workers/breaker-store.js";
 import { SqlWorkerStore } from "../src/store/workers/worker-store.js";
 import { LiveWindowVerifier } from "../src/verify/verdicts/live-window-verifier.js";
 import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
 import { fingerprintVerdicts, mergeVerdicts } from "../src/verify/verdicts/window-verdict.js";
-import { registerWorkers } from "../src/workers/definition/registration.js";
-import { parseWorker } from "../src/workers/definition/worker-schema.js";
 import { runCli } from "./support/cli.js";
 import { testDatabase } from "./support/database.js";
 import { folderOf, storeObjects, storeOf } from "./support/exports.js";
 import { account, buildLedger, call, contract } from "./support/ledgers.js";
+import { registerWorkers } from "./support/register.js";
 import { counter, testSandbox } from "./support/sandbox.js";
 import { tempDir } from "./support/temp-dir.js";
 
@@ -63,13 +61,8 @@ async function installation() {
   const database = await testDatabase({ location: join(cwd, "sidereal.db") });
   const client = new SorobanRpcClient({ url: sandbox.url, fetch: sandbox.node.fetch });
   const shared = { network: "local", client, history: new RpcHistory(client), logger: silentLogger };
-  const registrar = {
-    ...shared,
-    store: new SqlWorkerStore(database),
-    specs: new SpecRegistry(shared),
-    operator: worker.operator,
-  };
-  const [{ revisions }] = await registerWorkers(registrar, [parseWorker(worker)], sandbox.latest);
+  const registrar = { ...shared, store: new SqlWorkerStore(database), operator: worker.operator };
+  const [{ revisions }] = await registerWorkers(registrar, [worker], sandbox.latest);
   for (let offset = 1; offset <= 44; offset++) {
     if ([11, 23, 41].includes(offset)) await sandbox.invoke(operator, target, "bump", [tag]);
     await sandbox.closeLedger();
@@ -77,7 +70,7 @@ async function installation() {
   const store = new SqlVerdictStore(database);
   const verifier = new LiveWindowVerifier({ ...shared, store, tip: new TipWatcher(client) });
   verifier.setWorkers([{ workerId: "pay", revisions }]);
-  await verifier.catchUp(sandbox.latest);
+  await verifier.verifyThrough(sandbox.latest);
   const stored = mergeVerdicts((await store.list({ limit: 10 })).items);
   return { cwd, exportDir, sandbox, database, store, stored, start, revisions };
 }

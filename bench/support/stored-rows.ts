@@ -62,7 +62,7 @@ export function fillWindows(store: LargeStore, rows: number): Promise<void> {
     window_id: window,
     worker_id: worker,
     network: "'local'",
-    lane: "''",
+    queue: "''",
     condition_ledger: "i",
     body: `'{"windowId":"' || ${window} || '","workerId":"' || ${worker} || '","conditionLedger":' || i
       || ',"deadlineLedger":' || (i + 12) || ',"revision":"${"ab".repeat(32)}"}'`,

@@ -1,5 +1,5 @@
+import type { Intervention } from "./decision.js";
 import type { BackstopSubscription } from "./subscription.js";
-import type { Intervention } from "./watcher.js";
 
 export interface StoredSubscription extends BackstopSubscription {
   /** Unix milliseconds. */

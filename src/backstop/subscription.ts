@@ -1,3 +1,6 @@
+import type { RegisteredWorker } from "../workers/definition/registration.js";
+import { kindOf } from "../workers/triggers/kinds.js";
+
 export type LatencyTier = "time-insensitive" | "latency-sensitive";
 
 export interface BackstopSubscription {
@@ -39,4 +42,16 @@ export function registerBackstop(input: BackstopSubscription): RegisterBackstopR
   return errors.length > 0
     ? { ok: false, errors }
     : { ok: true, subscription: { subscriptionId, workerId, tier, graceLedgers } };
+}
+
+/** Why a worker cannot be backstopped, if it cannot. */
+export function backstopProblem({
+  worker,
+  revisions,
+}: Pick<RegisteredWorker, "worker" | "revisions">): string | undefined {
+  if (worker.role !== "verify") return "it has role: run, and a backstop is for another operator's worker";
+  if (!kindOf(worker.trigger).verifiable)
+    return `its trigger is a ${worker.trigger.kind}, whose misses nobody can verify`;
+  const latest = revisions.at(-1);
+  return latest?.builderHash && !latest.buildArgs ? "its arguments come from another program's buildArgs" : undefined;
 }

@@ -1,37 +1,11 @@
-import type { Settlement } from "../workers/windows/settlement.js";
 import type { Window } from "../workers/windows/window.js";
+import type { BackstopOutcome, BackstopVerdict, FallbackResult, Intervention } from "./decision.js";
+import { decide, waitsThrough } from "./decision.js";
+import type { BackstopStats } from "./stats.js";
+import { COUNTERS, noStats } from "./stats.js";
 import type { BackstopSubscription } from "./subscription.js";
 
 type Eventually<T> = T | Promise<T>;
-
-/** What the watcher reads of a window's verdict. A `WindowVerdict` fits. */
-export interface BackstopVerdict {
-  readonly status?: string;
-  /** Read when there is no `status`. */
-  readonly verdict?: string;
-  readonly settlement?: Settlement;
-}
-
-/** What the watcher reads of a submitter's answer. A `SubmitOutcome` fits. */
-export interface FallbackResult {
-  readonly status: string;
-  readonly reason?: string;
-  readonly hash?: string;
-  readonly ledger?: number;
-}
-
-export interface Intervention {
-  readonly windowId: string;
-  readonly workerId: string;
-  readonly subscriptionId: string;
-  readonly cause: "primary-missed";
-  readonly verdict: BackstopVerdict;
-  readonly decidedAtLedger: number;
-  readonly primaryDeadlineLedger: number;
-  readonly graceLedgers: number;
-  /** How the backstop's own call went. */
-  readonly result: FallbackResult;
-}
 
 export interface BackstopDeps {
   readonly verdicts: {
@@ -49,33 +23,6 @@ export interface BackstopDeps {
   readonly notifier?: { notify(intervention: Intervention): Eventually<unknown> };
 }
 
-export type BackstopOutcome = { readonly windowId: string } & (
-  | { readonly kind: "waiting" /** It acts in the ledger after this. */; readonly firesAtLedger: number }
-  | { readonly kind: "no-intervention"; readonly verdict: BackstopVerdict }
-  | { readonly kind: "primary-won" }
-  | { readonly kind: "intervened"; readonly intervention: Intervention }
-  | { readonly kind: "submission-failed"; readonly error: Error }
-);
-
-export interface BackstopStats {
-  /** Every look at a window, whatever came of it: being ready is what a backstop costs. */
-  readonly windowsWatched: number;
-  readonly windowsWaiting: number;
-  readonly windowsNoIntervention: number;
-  readonly windowsPrimaryWon: number;
-  readonly interventions: number;
-  readonly submissionFailures: number;
-  readonly notificationFailures: number;
-}
-
-const COUNTERS = {
-  waiting: "windowsWaiting",
-  "no-intervention": "windowsNoIntervention",
-  "primary-won": "windowsPrimaryWon",
-  intervened: "interventions",
-  "submission-failed": "submissionFailures",
-} as const;
-
 /**
  * Decides, for one subscription, whether to make the call that a window's operator missed.
  *
@@ -85,15 +32,7 @@ const COUNTERS = {
  * if (outcome.kind === "intervened") console.log(outcome.intervention.result.hash);
  */
 export class BackstopWatcher {
-  private readonly counts = {
-    windowsWatched: 0,
-    windowsWaiting: 0,
-    windowsNoIntervention: 0,
-    windowsPrimaryWon: 0,
-    interventions: 0,
-    submissionFailures: 0,
-    notificationFailures: 0,
-  };
+  private readonly counts = noStats();
 
   constructor(
     readonly subscription: BackstopSubscription,
@@ -106,7 +45,7 @@ export class BackstopWatcher {
 
   async evaluate(window: Window, currentLedger: number): Promise<BackstopOutcome> {
     this.counts.windowsWatched++;
-    const outcome = await this.decide(window, currentLedger);
+    const outcome = await this.act(window, currentLedger);
     this.counts[COUNTERS[outcome.kind]]++;
     return outcome;
   }
@@ -118,31 +57,17 @@ export class BackstopWatcher {
     return outcomes;
   }
 
-  private async decide(window: Window, currentLedger: number): Promise<BackstopOutcome> {
+  private async act(window: Window, currentLedger: number): Promise<BackstopOutcome> {
     const { verdicts, claims, recorder, notifier } = this.deps;
-    const { subscriptionId, graceLedgers } = this.subscription;
-    const { windowId, workerId, deadlineLedger } = window;
-    const firesAtLedger = deadlineLedger + graceLedgers;
-    if (currentLedger <= firesAtLedger) return { kind: "waiting", windowId, firesAtLedger };
-
-    const verdict = (await verdicts.verdictFor(windowId, currentLedger)) ?? { status: "unverifiable" };
-    if ((verdict.status ?? verdict.verdict) !== "missed" || verdict.settlement) {
-      return { kind: "no-intervention", windowId, verdict };
-    }
+    const { windowId } = window;
+    const isWaiting = currentLedger <= waitsThrough(this.subscription, window);
+    const verdict = isWaiting ? undefined : await verdicts.verdictFor(windowId, currentLedger);
+    const decision = decide(this.subscription, window, currentLedger, verdict ?? undefined);
+    if (decision.kind !== "intervene") return decision;
     if (!(await claims.claim(windowId))) return { kind: "primary-won", windowId };
 
     const { result, error } = await this.call(window);
-    const intervention: Intervention = {
-      windowId,
-      workerId,
-      subscriptionId,
-      cause: "primary-missed",
-      verdict,
-      decidedAtLedger: currentLedger,
-      primaryDeadlineLedger: deadlineLedger,
-      graceLedgers,
-      result,
-    };
+    const intervention = { ...decision.intervention, result };
     await recorder.record(intervention);
     if (error) return { kind: "submission-failed", windowId, error };
     try {

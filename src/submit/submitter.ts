@@ -1,43 +1,9 @@
-import type { WorkerDefinition } from "../workers/definition/definition.js";
-import type { ResolvedFee } from "./fees/fees.js";
-
-export interface Submitted {
-  status: "submitted";
-  hash: string;
-  ledger: number;
-  /** `totalStroops` is the signed envelope's fee. */
-  fee: ResolvedFee;
-  /** What it cost after refunds, in stroops. */
-  feeCharged?: number;
-}
-
-export interface ContractRejected {
-  status: "contract_rejected";
-  reason: string;
-  code: number;
-  /** The code's name in the contract's spec. */
-  name?: string;
-  /** Set when the code is that of another contract, which the target called. */
-  raisedBy?: string;
-}
-
-export interface SubmitFailed {
-  status: "failed";
-  reason: string;
-  /** Never true while anything that was signed can still land. */
-  retryable: boolean;
-  hash?: string;
-  /** The fault is the channel's that it was to be sent from, and another may work. */
-  unusableChannel?: true;
-  /** A value was missing, which is believed only if it is missing in a later ledger too. The node itself works. */
-  unconfirmed?: true;
-}
-
-export type SubmitOutcome = Submitted | ContractRejected | SubmitFailed;
+import type { HasCall } from "./call-definition.js";
+import type { SubmitOutcome } from "./call-result.js";
 
 /** A signed transaction as the journal keeps it: enough for any process to send it again or to learn its fate. */
 export interface SignedAttempt {
-  /** `restore` only brings archived entries back, and settles nothing. */
+  /** `restore` only brings archived entries back, and is not the call. */
   purpose: "call" | "restore";
   sourceAccount: string;
   sequence: string;
@@ -51,6 +17,7 @@ export interface SignedAttempt {
   maxLedger: number;
 }
 
+/** What became of the envelopes that were signed at one sequence number. */
 export type Fate =
   | {
       kind: "landed";
@@ -71,6 +38,9 @@ export type Fate =
   | { kind: "pending" }
   /** Its sequence is used up, and no history reaches back far enough to say by what. */
   | { kind: "unknown" };
+
+export type Landed = Extract<Fate, { kind: "landed" }>;
+export type FinalFate = Exclude<Fate, { kind: "pending" }>;
 
 export interface SubmitOptions {
   /** The arguments as base64 ScVals, in place of `args`. */
@@ -97,7 +67,7 @@ export interface SubmitOptions {
 /** What the runner and the backstop need of a TxSubmitter. */
 export interface Submitter {
   readonly operator: string;
-  submit<TArgs>(worker: WorkerDefinition<TArgs>, args?: TArgs, options?: SubmitOptions): Promise<SubmitOutcome>;
+  submit<TArgs>(worker: HasCall<TArgs>, args?: TArgs, options?: SubmitOptions): Promise<SubmitOutcome>;
   /** One look at the fate of envelopes that share a source and a sequence, and so exclude one another. Throws if no node answers. */
   resolve(attempts: readonly SignedAttempt[], signal?: AbortSignal): Promise<Fate>;
   /** Sends a journalled envelope again. That is always safe, and proves nothing. */

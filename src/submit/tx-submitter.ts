@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import pLimit, { type LimitFunction } from "p-limit";
 import { type Clock, systemClock } from "../base/clock.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { type Logger, silentLogger } from "../base/logger.js";
@@ -11,7 +12,9 @@ import { untilAborted } from "../chain/rpc/transport/until-aborted.js";
 import { callable } from "../decode/specs/asset-spec.js";
 import { SpecRegistry } from "../decode/specs/imports/import-spec.js";
 import type { Notify } from "../notify/notice.js";
-import type { WorkerDefinition } from "../workers/definition/definition.js";
+import type { HasCall } from "./call-definition.js";
+import type { SubmitOutcome } from "./call-result.js";
+import { failureFrom } from "./call-result.js";
 import { AccountReader } from "./channels/accounts.js";
 import { Balances, DEFAULT_LOW_BALANCE_STROOPS } from "./channels/balances.js";
 import { resolveFate } from "./fate/fate.js";
@@ -22,8 +25,8 @@ import { type LoadAccount, Submission, type SubmissionContext } from "./sending/
 import type { OperatorSigner } from "./signers/operator-signer.js";
 import { refuseSecrets } from "./signers/secret-scan.js";
 import { encodeArgs } from "./simulation/encode-args.js";
-import { failureFrom, refusal } from "./simulation/simulate.js";
-import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "./submitter.js";
+import { refusal } from "./simulation/simulate.js";
+import type { Fate, SignedAttempt, SubmitOptions, Submitter } from "./submitter.js";
 
 export interface TxSubmitterOptions extends FeeConfig {
   client: SorobanRpcClient;
@@ -68,8 +71,8 @@ export class TxSubmitter implements Submitter {
   readonly operator: string;
   private readonly context: SubmissionContext;
   private readonly specs: Pick<SpecRegistry, "get">;
-  /** The end of each source account's line of submissions. Hidden from `inspect`, since its keys are unchecked. */
-  readonly #lines = new Map<string, Promise<unknown>>();
+  /** One submission at a time for each source account. Hidden from `inspect`, since its keys are unchecked. */
+  readonly #accounts = new Map<string, LimitFunction>();
 
   constructor(options: TxSubmitterOptions) {
     const { client, signer, networkPassphrase, notify, clock = systemClock, logger = silentLogger } = options;
@@ -127,24 +130,23 @@ export class TxSubmitter implements Submitter {
   }
 
   /** Never throws. Without `args` it calls the worker's `buildArgs` at the latest ledger. */
-  async submit<TArgs>(
-    worker: WorkerDefinition<TArgs>,
-    args?: TArgs,
-    options: SubmitOptions = {},
-  ): Promise<SubmitOutcome> {
+  async submit<TArgs>(worker: HasCall<TArgs>, args?: TArgs, options: SubmitOptions = {}): Promise<SubmitOutcome> {
     const { signal, sourceAccount = this.operator } = options;
     // Hundreds of submissions may share one stop signal, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
-    const ahead = this.#lines.get(sourceAccount) ?? Promise.resolve();
-    const outcome = untilAborted(ahead, signal)
-      .then(() => this.fire(worker, args, { ...options, sourceAccount }))
-      .catch((error) => failureFrom(error, signal));
-    // One that is aborted while it waits ends early, and must not let those behind it overtake.
-    const line: Promise<void> = Promise.all([ahead, outcome]).then(() => {
-      if (this.#lines.get(sourceAccount) === line) this.#lines.delete(sourceAccount);
+    const inTurn = this.#accounts.get(sourceAccount) ?? pLimit(1);
+    this.#accounts.set(sourceAccount, inTurn);
+    return new Promise((resolve) => {
+      // One that is aborted while it waits ends at once. One that has begun must say what became of its transaction.
+      const giveUp = (error: unknown) => resolve(failureFrom(error, signal));
+      if (signal?.aborted) giveUp(signal.reason);
+      else signal?.addEventListener("abort", giveUp);
+      void inTurn(async () => {
+        signal?.removeEventListener("abort", giveUp);
+        if (!signal?.aborted) await this.fire(worker, args, { ...options, sourceAccount }).then(resolve, giveUp);
+        if (inTurn.pendingCount === 0) this.#accounts.delete(sourceAccount);
+      });
     });
-    this.#lines.set(sourceAccount, line);
-    return outcome;
   }
 
   resolve(attempts: readonly SignedAttempt[], signal?: AbortSignal): Promise<Fate> {
@@ -160,7 +162,7 @@ export class TxSubmitter implements Submitter {
   }
 
   private async fire<TArgs>(
-    worker: WorkerDefinition<TArgs>,
+    worker: HasCall<TArgs>,
     args: TArgs | undefined,
     options: SubmitOptions & { sourceAccount: string },
   ): Promise<SubmitOutcome> {
@@ -184,11 +186,11 @@ export class TxSubmitter implements Submitter {
     return refusal(outcome.code, outcome.raisedBy, spec);
   }
 
-  private async encode<TArgs>(worker: WorkerDefinition<TArgs>, given: TArgs | undefined, signal?: AbortSignal) {
+  private async encode<TArgs>(worker: HasCall<TArgs>, given: TArgs | undefined, signal?: AbortSignal) {
     let args = given;
     if (args === undefined) {
       const { sequence, closeTime } = await this.context.tip.current(signal);
-      args = worker.buildArgs({ ledgerSequence: sequence, closeTimeUnix: closeTime });
+      args = worker.buildArgs?.({ ledgerSequence: sequence, closeTimeUnix: closeTime });
     }
     // The encoder's errors quote the value that does not fit.
     refuseSecrets(args, "The list of arguments");

@@ -1,11 +1,13 @@
 import type { LedgerSpan } from "../chain/ledger/history.js";
+import type { CallResult } from "../submit/call-result.js";
 import type { Revision } from "./definition/revision.js";
+import type { BookPosition } from "./windows/position.js";
 import type { Settlement } from "./windows/settlement.js";
 import type { OwedWindow } from "./windows/window.js";
-import type { BookChange, BookPosition, UsedCall } from "./windows/window-book.js";
+import type { BookChange, UsedCall } from "./windows/window-book.js";
 
 /** One operator's tries at one window. A backstop has its own, so a primary's bad luck does not hold it back. */
-export interface Tries {
+export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt">> {
   readonly count: number;
   readonly afterGrace: number;
   /** Transactions that landed without settling it. */
@@ -14,13 +16,9 @@ export interface Tries {
   readonly shortfalls?: number;
   /** The tip at which the last try began. */
   readonly at?: number;
-  /** The contract answered with one of `notDueErrors`. */
-  readonly notDue?: true;
-  /** That tip's close time, if the contract's answer was that, or sounded like it. */
-  readonly earlyAt?: number;
   /** The first tip at which to try again. */
   readonly retryAt: number;
-  readonly outcome: "contract_rejected" | "failed" | "guarded" | "over_budget";
+  readonly outcome: Exclude<CallResult["status"], "submitted" | "in_flight" | "unknown">;
   readonly reason: string;
 }
 
@@ -41,16 +39,16 @@ export const OPEN_STATES: readonly WindowState[] = ["owed", "unknown", "held", "
 export interface StoredWindow {
   readonly window: OwedWindow;
   readonly state: WindowState;
-  readonly lane: string;
+  readonly queue: string;
   /** By operator. */
   readonly tries: Readonly<Record<string, Tries>>;
   /** The journal's word that its call succeeded, ahead of the book's reading of that ledger. */
   readonly landed?: Settlement;
-  /** Whether the contract refused it at its deadline; undefined until that was tried. */
-  readonly excused?: boolean;
-  /** Set while its lane rests: the last ledger, past grace, in which it was refused or read for. None is read after it. */
+  /** The call that the book gave it. */
+  readonly settlement?: Settlement;
+  /** Set while its queue rests: the last ledger, past grace, in which it was refused or read for. None is read after it. */
   readonly refusedLedger?: number;
-  /** The ledger of a call that came after it had opened, and that an older window of its lane took. */
+  /** The ledger of a call that came after it had opened, and that an older window of its queue took. */
   readonly calledLedger?: number;
   /** The revision that was the newest when a person let it through. */
   readonly approved?: string;
@@ -131,6 +129,8 @@ export interface WorkerStore {
   swept(network: string, workerIds: readonly string[]): Promise<SweepState>;
   /** Passes over a worker whose revisions have changed since it was read. */
   markSwept(workers: readonly SweptWorker[], through: number): Promise<void>;
+  /** A worker's windows that were settled by calls in one ledger. */
+  settledIn(workerId: string, ledger: number): Promise<StoredWindow[]>;
 
   // Each of these takes windows of one worker.
 
@@ -141,22 +141,18 @@ export interface WorkerStore {
     reason?: string,
   ): Promise<void>;
   /**
-   * Ends what is left of a lane, oldest first, unless it is claimed. `announce` is told beforehand which windows are
-   * left without a call.
+   * Ends what is left of a queue, given oldest first, unless it is claimed. With `misplaced`, that window is cleared
+   * too, and its call settles the newest instead.
    */
-  clear(windows: readonly OwedWindow[], announce: (windows: readonly OwedWindow[]) => Promise<void>): Promise<void>;
+  clear(windows: readonly OwedWindow[], misplaced?: StoredWindow): Promise<void>;
   /** Makes released windows owed, with the calls that a revision gives them. */
   release(windows: readonly OwedWindow[], revision: string): Promise<void>;
   /** Records that a resting window has been refused again. */
   refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void>;
-  /** Stops the reading of ledgers for lanes' leads after this one, unless they are claimed. */
+  /** Stops the reading of ledgers for queues' leads after this one, unless they are claimed. */
   rest(windows: readonly OwedWindow[], ledger: number): Promise<void>;
-  /** Ends their rest, and moves the worker back to read the ledgers since their last refusal. */
-  rouse(windows: readonly OwedWindow[]): Promise<void>;
-  /**
-   * Forgets that a window's own call has landed, if that call has settled another. Gives whether it has, in which case
-   * this window is still owed.
-   */
-  forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean>;
-  excuse(windows: readonly OwedWindow[], excused: boolean): Promise<void>;
+  /** Ends their rest, and rewinds the worker to read the ledgers since their last refusal. */
+  rewind(windows: readonly OwedWindow[]): Promise<void>;
+  /** Forgets that a window's own call has landed, because that call has settled another window. */
+  forgetLanding(window: OwedWindow, landed: Settlement): Promise<void>;
 }

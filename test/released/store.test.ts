@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { scan } from "../../src/index.js";
 import type { Sandbox } from "../../src/sandbox/index.js";
+import { openDatabase } from "../../src/store/database/database.js";
 import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
 import { parseLines } from "./questions.js";
@@ -55,6 +56,20 @@ describe.each(recordings)("the store of version $version", (recording) => {
     expect(valuesOf(statuses, "state")).toEqual(including("ended", "breaker-open"));
     const { workers } = parse(recording.text("manifest.yaml"));
     expect(workers.some(({ revisions }: any) => revisions.length > 1)).toBe(true);
+  });
+
+  test("has each window state the kind of its worker's trigger, for the runner and the verifier", async () => {
+    const database = await openDatabase(await recording.store());
+    onTestFinished(() => database.close());
+    const { workers } = parse(recording.text("manifest.yaml"));
+    const kindsInManifest = new Map(workers.map(({ id, trigger }) => [id, trigger.kind]));
+    const bodiesOf = async (table) =>
+      (await database.tables().selectFrom(table).select("body").execute()).map(({ body }) => JSON.parse(body));
+    const [owed, judged] = [await bodiesOf("windows"), (await bodiesOf("window_cases")).map(({ window }) => window)];
+    expect(valuesOf(owed, "kind").sort()).toEqual(["computation", "event", "time"]);
+    expect(judged.length).toBeGreaterThan(0);
+    const windows = [...owed, ...judged].filter(({ workerId }) => kindsInManifest.has(workerId));
+    expect(windows.map(({ kind }) => kind)).toEqual(windows.map(({ workerId }) => kindsInManifest.get(workerId)));
   });
 
   test("gives the API and the manifest all that they said then, and no worker counts as edited", async () => {

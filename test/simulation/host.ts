@@ -54,10 +54,6 @@ export class Host {
     return this.options.fleet.sb.latest.sequence;
   }
 
-  private get loop() {
-    return this.life.parts[this.options.role === "run" ? "runner" : "backstop"];
-  }
-
   crash(ledgersDown: number): void {
     this.downUntil = this.tip + ledgersDown;
     if (!this.life) return;
@@ -88,10 +84,10 @@ export class Host {
     if (!this.life && this.tip >= this.downUntil) await this.boot();
     if (this.isUp && this.tip >= this.reloadAt) await this.configure();
     if (!this.life || mishaps.chance(0.6)) return;
-    const { loop } = this;
+    const { runner } = this.life.parts;
     while (this.ingested < this.tip) {
       // A ledger that a source passes without the trigger is left to the sweep.
-      if (++this.ingested % 7 > 0) await fleet.ingest(loop, database, this.ingested);
+      if (++this.ingested % 7 > 0) await fleet.ingest(runner, database, this.ingested);
     }
     await fleet.moveCursor(database);
   }
@@ -109,19 +105,18 @@ export class Host {
     const life: Life = { parts, configuring: false, dead: false, frozenUntil: 0, claims: new Set(), stops: [] };
     this.life = life;
     await this.configure();
-    life.stops = [fleet.start(this.loop), fleet.start(parts.verifier)];
+    life.stops = [fleet.start(parts.runner), fleet.start(parts.verifier)];
   }
 
   private async configure(): Promise<void> {
     const { role, jobs, database } = this.options;
     const { life } = this;
-    const { runner, backstop, verifier } = life.parts;
+    const { setWorkers, verifier } = life.parts;
     life.configuring = true;
     this.reloadAt = Infinity;
     const workers = jobs.workers(role);
-    const registered = await runner.setWorkers(workers);
     const subscription = ({ id }) => ({ subscriptionId: id, workerId: id, tier: "time-insensitive", graceLedgers: 2 });
-    if (role === "verify") await backstop.setSubscriptions(workers.map(subscription), registered);
+    await setWorkers(workers, role === "verify" ? workers.map(subscription) : []);
     verifier.setWorkers(await new SqlWorkerStore(database).workers("local"));
     life.configuring = false;
   }

@@ -36,7 +36,7 @@ const REMOVALS = {
   /** A window that has rested is fired without a look at the ledgers since its last refusal. */
   "read-back": [
     SqlWorkerStore,
-    "rouse",
+    "rewind",
     () =>
       async function (windows) {
         const ids = windows.map(({ windowId }) => windowId);
@@ -52,9 +52,10 @@ const REMOVALS = {
     Turns,
     "ask",
     (ask) =>
-      function (wishes) {
-        const byBacklog = (own) => own.map((wish) => ({ ...wish, urgency: own.length > 8 ? "in-time" : "arrears" }));
-        return ask.call(this, new Map([...wishes].map(([workerId, own]) => [workerId, byBacklog(own)])));
+      function (requests) {
+        const byBacklog = (own) =>
+          own.map((request) => ({ ...request, urgency: own.length > 8 ? "in-time" : "arrears" }));
+        return ask.call(this, new Map([...requests].map(([workerId, own]) => [workerId, byBacklog(own)])));
       },
   ],
   /** A `late` verdict is not stored. */

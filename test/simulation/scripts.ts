@@ -67,7 +67,7 @@ async function* resolutions({ world, database }: Setting, random: Random): Scrip
   const person = new Person(world, async (windowIds, choice, reason) => {
     for (const windowId of windowIds) {
       await history.resolve(windowId, { ...RESOLUTIONS[choice], by: "script", reason }).catch((error) => {
-        // A window whose lane has a call under way is left for the next visit, and one may have been settled since.
+        // A window whose queue has a call under way is left for the next visit, and one may have been settled since.
         if (error.code !== "window_claimed" && error.code !== "not_resolvable") throw error;
       });
     }

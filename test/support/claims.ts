@@ -12,6 +12,7 @@ export function owedWindow(name: string, changes: object = {}) {
     workerId: "job",
     conditionLedger: 10,
     deadlineLedger: 22,
+    kind: "event",
     revision: "r",
     operator: "G",
     graceLedgers: 12,

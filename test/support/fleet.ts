@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Keypair } from "@stellar/stellar-sdk";
-import { BackstopService } from "../../src/backstop/backstop-service.js";
+import { BackstopPolicy } from "../../src/backstop/backstop-policy.js";
 import { SharedHistory } from "../../src/chain/feed/shared-history.js";
 import { readLedger } from "../../src/chain/ledger/read-ledger.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
@@ -18,11 +18,13 @@ import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { OperatorSigner } from "../../src/submit/signers/operator-signer.js";
 import { TxSubmitter } from "../../src/submit/tx-submitter.js";
 import { LiveWindowVerifier } from "../../src/verify/verdicts/live-window-verifier.js";
+import { ending } from "../../src/workers/definition/ownership.js";
+import type { SubmissionReport } from "../../src/workers/firing/report.js";
 import { WorkerGuard } from "../../src/workers/guards/worker-guard.js";
-import type { RunnerOptions, SubmissionReport } from "../../src/workers/runner/runner-options.js";
-import { Turns } from "../../src/workers/runner/turns.js";
-import type { WindowLoop } from "../../src/workers/runner/window-loop.js";
 import { WorkerRunner } from "../../src/workers/runner/worker-runner.js";
+import type { RunnerOptions } from "../../src/workers/runner-context.js";
+import { ExcuseProbe } from "../../src/workers/windows/excuses.js";
+import { registerWorkers } from "./register.js";
 
 export interface ProcessOptions extends Partial<RunnerOptions> {
   key: Keypair;
@@ -98,15 +100,16 @@ export class Fleet {
     const tip = new TipWatcher(client, { clock: this.clock });
     const signer = OperatorSigner.fromSecret(key.secret(), { networkPassphrase });
     const notify = async (notice: Notice) => void this.notices.push(notice);
+    const verdicts = stepped(new SqlVerdictStore(database));
     const options: RunnerOptions = {
       network: "local",
       client,
       tip,
       history: new SharedHistory(new RpcHistory(client)),
-      turns: new Turns(),
       clock: this.clock,
       store: stepped(new SqlWorkerStore(database)),
       claims: stepped(new SqlClaimStore(database)),
+      excuses: new ExcuseProbe(client, verdicts),
       submitter: new TxSubmitter({ client, signer, networkPassphrase, tip, confirmTimeoutMs: 3_600_000 }),
       guard: new WorkerGuard({ client, store: new SqlBreakerStore(database) }),
       notify,
@@ -114,18 +117,27 @@ export class Fleet {
       ...overrides,
     };
     const backstops = stepped(new SqlBackstopStore(database));
-    const runner = new WorkerRunner(options);
-    const backstop = new BackstopService({ ...options, backstops });
-    const verifier = new LiveWindowVerifier({
-      ...options,
-      store: stepped(new SqlVerdictStore(database)),
-      reading: (workerId) => runner.reading(workerId) ?? backstop.reading(workerId),
-    });
-    return { client, runner, backstop, backstops, verifier };
+    const backstop = new BackstopPolicy({ backstops, notify: options.notify });
+    const runner = new WorkerRunner(options, backstop);
+    const verifier = new LiveWindowVerifier({ ...options, store: verdicts, reading: (id) => runner.reading(id) });
+    const operator = options.submitter?.operator;
+    /** Registers workers and has the runner fire them: its own, and those that the subscriptions cover. */
+    const setWorkers = async (inputs, subscriptions = []) => {
+      const latest = await tip.current();
+      const registered = await registerWorkers({ ...options, operator }, inputs, latest);
+      if (subscriptions.length > 0) await backstop.setSubscriptions(subscriptions);
+      await runner.follow(registered, latest);
+      return registered;
+    };
+    const retire = async (workerId) => {
+      const { sequence } = await tip.current();
+      await options.store.amend("local", new Map([[workerId, ending(workerId, sequence, operator)]]));
+    };
+    return { client, runner, backstop, backstops, verifier, setWorkers, retire };
   }
 
   /** Gives the function that stops it. */
-  start(loop: Pick<WindowLoop, "run">) {
+  start(loop: Pick<WorkerRunner, "run">) {
     const controller = new AbortController();
     const running = loop.run(controller.signal);
     const stop = async () => {
@@ -138,7 +150,7 @@ export class Fleet {
   }
 
   /** Does for one ledger what the network's source does: decodes it, and stores the windows that its events open. */
-  async ingest(loop: WindowLoop, database: Database, sequence = this.sb.latest.sequence) {
+  async ingest(loop: WorkerRunner, database: Database, sequence = this.sb.latest.sequence) {
     const { networkPassphrase } = this.sb;
     const decoder = await createDecoder(loop.subscriptions(), { networkPassphrase });
     const { matches } = decoder.decode(readLedger(this.sb.ledgerXdr(sequence), networkPassphrase));

@@ -33,7 +33,7 @@ export async function testFleet(sandboxOptions?: Parameters<typeof testSandbox>[
   });
   const run = async (workers, options: Partial<ProcessOptions> = {}) => {
     const parts = fleet.process({ key, database, ...options });
-    const registered = await parts.runner.setWorkers(workers);
+    const registered = await parts.setWorkers(workers);
     return { ...parts, registered, stop: fleet.start(parts.runner) };
   };
   /** A runner with the verifier that a daemon has beside it. */

@@ -1,4 +1,4 @@
-import { backstopProblem } from "../../backstop/backstop-service.js";
+import { backstopProblem } from "../../backstop/subscription.js";
 import { InputError } from "../../base/errors.js";
 import { createDecoder } from "../../decode/decoder.js";
 import { compileWhere } from "../../decode/expressions/where.js";

@@ -4,7 +4,7 @@ import { createPresenter } from "../../notify/format/presenter.js";
 import { matchMessage } from "../../notify/outbox/message.js";
 import type { Scorecard } from "../../verify/scores/scorecard.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
-import type { SubmissionReport } from "../../workers/runner/runner-options.js";
+import type { SubmissionReport } from "../../workers/firing/report.js";
 import type { Column } from "../cli/output/printer.js";
 import { NETWORK } from "./stage.js";
 

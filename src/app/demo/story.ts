@@ -38,13 +38,13 @@ function relay({ context: { events } }: Daemon, print: StoryOptions["print"]): v
  * Waits until the daemons have acted on the latest ledger. The story counts in ledgers, and so stays the same on a
  * slow machine and at any pace.
  */
-async function letCatchUp(sandbox: Sandbox, daemons: readonly Daemon[], sentBefore: number): Promise<void> {
+async function untilLevel(sandbox: Sandbox, daemons: readonly Daemon[], sentBefore: number): Promise<void> {
   const { sequence } = sandbox.latest;
   const networks = daemons.flatMap((daemon) => [...daemon.networks.values()]);
   const isDone = () =>
     networks.some(({ watching }) => watching.source.status().cursor === sequence) &&
-    networks.every(({ keeping: { runner, backstop, verifier } }) => {
-      const sending = runner.status().inFlight + backstop.status().inFlight > 0;
+    networks.every(({ keeping: { runner, verifier } }) => {
+      const sending = runner.status().inFlight > 0;
       return verifier.status().through === sequence && (!sending || sandbox.node.count("sendTransaction") > sentBefore);
     });
   for (const deadline = performance.now() + LONGEST_WAIT_MS; !isDone() && performance.now() < deadline; )
@@ -61,7 +61,7 @@ export async function tellStory(options: StoryOptions): Promise<void> {
   const engines = [backstop];
   try {
     relay(backstop.daemon, print);
-    await letCatchUp(sandbox, [backstop.daemon], 0);
+    await untilLevel(sandbox, [backstop.daemon], 0);
     const operator = await launch(stage.config(store, "operator"), withKey(stage.operator.secret()));
     engines.push(operator);
     relay(operator.daemon, print);
@@ -71,7 +71,9 @@ export async function tellStory(options: StoryOptions): Promise<void> {
       const { sequence: ledger, closeTime } = sandbox.latest;
       const asOf = closeTime * 1000;
       const verdicts = new SqlVerdictStore(backstop.daemon.context.database);
-      const recent = await verdicts.between(asOf - DEFAULT_SCORE_CONFIG.windowMs, asOf, { network: NETWORK });
+      const recent = [];
+      for await (const page of verdicts.newestFirst(NETWORK, asOf - DEFAULT_SCORE_CONFIG.windowMs, asOf))
+        recent.push(...page);
       print({ type: "score", ledger, ...scorecardOf(recent, stage.operator.publicKey(), DEFAULT_SCORE_CONFIG, asOf) });
     };
 
@@ -80,7 +82,7 @@ export async function tellStory(options: StoryOptions): Promise<void> {
       const sent = sandbox.node.count("sendTransaction");
       await stage.addTraffic(step);
       await sandbox.closeLedger();
-      await letCatchUp(sandbox, [operator.daemon, backstop.daemon], sent);
+      await untilLevel(sandbox, [operator.daemon, backstop.daemon], sent);
       const scene = step % PLOT.scored;
       if (scene === PLOT.outageStarts) {
         narrate("The operator's worker goes down. The backstop steps in once a window's grace has run out.");

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "node:events";
-import type { Intervention } from "../../backstop/watcher.js";
+import type { Intervention } from "../../backstop/decision.js";
 import type { Clock } from "../../base/clock.js";
 import type { Logger } from "../../base/logger.js";
 import type { Supervisor } from "../../base/supervisor.js";
@@ -11,7 +11,7 @@ import type { Notify } from "../../notify/notice.js";
 import type { Database } from "../../store/database/database.js";
 import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
-import type { SubmissionReport } from "../../workers/runner/runner-options.js";
+import type { SubmissionReport } from "../../workers/firing/report.js";
 import type { NetworkConfig } from "../config/config-schema.js";
 import type { Components } from "./components.js";
 

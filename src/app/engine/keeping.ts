@@ -1,4 +1,4 @@
-import { BackstopService } from "../../backstop/backstop-service.js";
+import { BackstopPolicy } from "../../backstop/backstop-policy.js";
 import { messageOf } from "../../base/errors.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
@@ -18,9 +18,9 @@ import { ownerOf } from "../../workers/definition/ownership.js";
 import { asRegistered, type RegisteredWorker, recordsById } from "../../workers/definition/registration.js";
 import { rangesOf } from "../../workers/definition/revision.js";
 import { WorkerGuard } from "../../workers/guards/worker-guard.js";
-import type { RunnerOptions } from "../../workers/runner/runner-options.js";
-import { Turns } from "../../workers/runner/turns.js";
 import { WorkerRunner } from "../../workers/runner/worker-runner.js";
+import type { RunnerOptions } from "../../workers/runner-context.js";
+import { ExcuseProbe } from "../../workers/windows/excuses.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { WorkerRecord } from "../../workers/worker-store.js";
 import type { Resources } from "../config/config-schema.js";
@@ -36,7 +36,7 @@ const NODE_LAG_LEDGERS = 20;
 export class Keeping {
   readonly submitter: TxSubmitter | undefined;
   readonly runner: WorkerRunner;
-  readonly backstop: BackstopService;
+  readonly backstop: BackstopPolicy;
   readonly verifier: LiveWindowVerifier;
   registered: readonly RegisteredWorker[] = [];
   private readonly store: SqlWorkerStore;
@@ -65,10 +65,12 @@ export class Keeping {
     this.submitter = signer && new TxSubmitter({ ...context, ...fees, archive, signer, networkPassphrase, specs });
     this.planner = new WorkerPlanner(context, specs, this.submitter?.operator);
     const history = new SharedHistory(context.history);
+    const excuses = new ExcuseProbe(client, verdicts);
     this.verifier = new LiveWindowVerifier({
       ...context,
+      excuses,
       history,
-      reading: (workerId) => this.runner.reading(workerId) ?? this.backstop.reading(workerId),
+      reading: (workerId) => this.runner.reading(workerId),
       store: verdicts,
       onVerdict: (verdict, _window, decidedBefore = false) => events.emit("verdict", network, verdict, decidedBefore),
     });
@@ -77,7 +79,7 @@ export class Keeping {
     const options: RunnerOptions = {
       ...context,
       history,
-      turns: new Turns(),
+      excuses,
       specs,
       channels: () => this.channels?.accounts() ?? [],
       submitter: this.submitter,
@@ -90,18 +92,17 @@ export class Keeping {
         onTrip: ({ workerId }) => void events.emit("trip", network, workerId),
       }),
       onSubmission: (report) => events.emit("submission", report),
-      onExcuses: (excuses) => verdicts.excuse(excuses),
-      onWindow: (window) => (window.dueMs === undefined ? this.verifier.recordComputation(window) : undefined),
+      onWindow: (window) => this.verifier.recordUnverifiable(window),
     };
-    this.runner = new WorkerRunner(options);
+    this.backstop = new BackstopPolicy({
+      notify: context.notify,
+      backstops: new SqlBackstopStore(database),
+      onIntervention: (intervention) => events.emit("intervention", network, intervention),
+    });
+    this.runner = new WorkerRunner(options, this.backstop);
     this.feeWatch = new FeeWatch(context, {
       nextDueMs: (workerId) => this.runner.workerStatus(workerId)?.nextDueMs,
       lastCall: (contractId, functionName) => this.submitter?.lastCall(contractId, functionName),
-    });
-    this.backstop = new BackstopService({
-      ...options,
-      backstops: new SqlBackstopStore(database),
-      onIntervention: (intervention) => events.emit("intervention", network, intervention),
     });
   }
 
@@ -116,8 +117,8 @@ export class Keeping {
     const key = fingerprintOf([workers, backstops, registered.map(({ revisions }) => rangesOf(revisions))]);
     if (key !== this.followed && (workers.length > 0 || this.followed !== undefined)) {
       this.followed = "";
+      await this.backstop.setSubscriptions(backstops);
       await this.runner.follow(registered, await this.knownTip());
-      await this.backstop.setSubscriptions(backstops, registered);
       this.feeWatch.watch(registered, backstops);
       this.channels?.setWorkers(workers);
       this.registered = registered;
@@ -192,11 +193,11 @@ export class Keeping {
   }
 
   triggers(): Subscription[] {
-    return [...this.runner.subscriptions(), ...this.backstop.subscriptions()];
+    return [...this.runner.subscriptions()];
   }
 
   eventWindows(matches: readonly Match[]): OwedWindow[] {
-    return [...this.runner.eventWindows(matches), ...this.backstop.eventWindows(matches)];
+    return this.runner.eventWindows(matches);
   }
 
   openWindows(transaction: Database, windows: readonly OwedWindow[]): Promise<void> {
@@ -205,6 +206,5 @@ export class Keeping {
 
   wake(): void {
     this.runner.wake();
-    this.backstop.wake();
   }
 }

@@ -48,7 +48,6 @@ function loopsOf(engine: NetworkEngine): [string, Loop][] {
     "the source": (signal) => watching.source.run(signal),
     "the channel supply": (signal) => keeping.channels?.run(signal) ?? untilStopped(signal),
     "the runner": (signal) => keeping.runner.run(signal),
-    "the backstop": (signal) => keeping.backstop.run(signal),
     "the verifier": (signal) => keeping.verifier.run(signal),
     "the fee watch": (signal) => keeping.feeWatch.run(signal),
     "the protocol watch": (signal) => protocol.run(signal),

@@ -1,15 +1,10 @@
-import { backstopProblem } from "../../backstop/backstop-service.js";
-import { InputError } from "../../base/errors.js";
-import { createDecoder } from "../../decode/decoder.js";
+import { backstopProblem } from "../../backstop/subscription.js";
 import type { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
 import type { Database } from "../../store/database/database.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import type { Origin } from "../../workers/definition/ownership.js";
 import { type Registration, registrationPlanner, withBuilder } from "../../workers/definition/registration.js";
 import type { Worker } from "../../workers/definition/worker-schema.js";
-import { dryRunWorkers } from "../../workers/forecast/dry-run.js";
-import { EventWindows } from "../../workers/windows/event-windows.js";
-import { Timetable } from "../../workers/windows/timetable.js";
 import type { Amendment } from "../../workers/worker-store.js";
 import type { Resources } from "../config/config-schema.js";
 import { rethrowOutage } from "./blame.js";
@@ -71,7 +66,6 @@ export class WorkerPlanner {
     const { faults, proposes = (_id, edited) => edited } = request;
     const { registry, screened } = await this.screen(request);
     const checked = screened.workers.filter((worker) => proposes(worker.id, this.isEdited(worker)));
-    if (request.proposes) await this.dryRun(checked);
     const registrations = await this.register(checked, registry, request);
 
     const workers = new Map(screened.workers.map((worker) => [worker.id, worker]));
@@ -115,15 +109,11 @@ export class WorkerPlanner {
     return this.registered.get(worker.id) !== fingerprintOf(worker);
   }
 
-  private async dryRun(workers: readonly Worker[]): Promise<void> {
-    if (workers.length === 0) return;
-    const { client, signal } = this.context;
-    for (const { workerId, status, reason } of await dryRunWorkers(workers, { client, signal })) {
-      if (status === "invalid") throw new InputError("invalid_worker", `Worker ${workerId}: ${reason}`);
-    }
-  }
-
-  private async register(workers: readonly Worker[], { records }: Registry, { faults, originOf }: PlanRequest) {
+  private async register(
+    workers: readonly Worker[],
+    { records }: Registry,
+    { faults, originOf, proposes }: PlanRequest,
+  ) {
     const registrations = new Map<string, Registration>();
     if (workers.length === 0) return registrations;
     const { context, store, specs, operator } = this;
@@ -131,22 +121,12 @@ export class WorkerPlanner {
     const plan = await registrationPlanner({ ...context, store, specs, operator }, records, tip, context.signal);
     for (const worker of workers) {
       try {
-        const registration = await plan(worker, originOf(worker.id));
-        await this.compile(worker, registration, tip.sequence);
-        registrations.set(worker.id, registration);
+        registrations.set(worker.id, await plan(worker, originOf(worker.id), proposes !== undefined));
       } catch (error) {
         await rethrowOutage(error, context);
         faults.add(faultOf({ kind: "workers", id: worker.id }, error));
       }
     }
     return registrations;
-  }
-
-  /** The runner and the decoder take all workers at once, so a revision that they would refuse is found here. */
-  private async compile(worker: Worker, { revisions }: Registration, tip: number): Promise<void> {
-    const timetable = await Timetable.of(withBuilder(revisions, worker));
-    const { subscriptions } = await EventWindows.of("worker", [timetable], tip);
-    if (subscriptions.length > 0)
-      await createDecoder(subscriptions, { networkPassphrase: this.context.settings.passphrase });
   }
 }

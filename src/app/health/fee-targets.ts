@@ -1,7 +1,8 @@
-import type { Schedule } from "../../workers/definition/definition.js";
 import type { RegisteredWorker } from "../../workers/definition/registration.js";
 import type { Revision } from "../../workers/definition/revision.js";
 import type { Worker } from "../../workers/definition/worker-schema.js";
+import type { Schedule } from "../../workers/triggers/schedule.js";
+import { scheduleOf } from "../../workers/triggers/time.js";
 
 /** A time worker whose calls this daemon may have to pay for. */
 export interface Payer {
@@ -31,10 +32,11 @@ export function feeTargets(
   const targets = new Map<string, FeeTarget>();
   for (const { worker, revisions } of workers) {
     const revision = revisions.at(-1);
-    if (revision?.trigger.kind !== "time" || (worker.role !== "run" && !backstopped.has(worker.id))) continue;
+    const schedule = scheduleOf(revision?.trigger);
+    if (!revision || !schedule || (worker.role !== "run" && !backstopped.has(worker.id))) continue;
     const key = `${revision.targetContractId} ${revision.functionName}`;
     const target = targets.get(key) ?? { payers: [], lookAtMs: 0, failures: 0 };
-    target.payers.push({ worker, revision, schedule: revision.trigger.schedule });
+    target.payers.push({ worker, revision, schedule });
     targets.set(key, target);
   }
   for (const [key, target] of targets) {

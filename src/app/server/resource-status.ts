@@ -1,3 +1,4 @@
+import { noStats } from "../../backstop/stats.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { OutboxHistory } from "../../store/notify/outbox-history.js";
 import { SuspensionStore } from "../../store/notify/suspension-store.js";
@@ -7,6 +8,7 @@ import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { Worker } from "../../workers/definition/worker-schema.js";
 import type { StoredBreaker } from "../../workers/guards/breaker-store.js";
 import { nextDue } from "../../workers/triggers/schedule.js";
+import { fixedScheduleOf } from "../../workers/triggers/time.js";
 import type { BackstopConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { Inventory } from "../engine/inventory.js";
@@ -64,8 +66,8 @@ export function breakerView(workerId: string, stored: StoredBreaker | undefined)
 
 /** The runner knows this only of the workers that it fires. */
 function scheduledAfter({ trigger }: Worker, closeTime: number | undefined): number | undefined {
-  if (trigger.kind !== "time" || trigger.schedule.kind === "after-last" || closeTime === undefined) return undefined;
-  return nextDue(trigger.schedule, closeTime * 1000);
+  const schedule = fixedScheduleOf(trigger);
+  return schedule && closeTime !== undefined ? nextDue(schedule, closeTime * 1000) : undefined;
 }
 
 export async function workerStatuses(
@@ -120,16 +122,6 @@ export async function workerStatuses(
   };
 }
 
-const IDLE = {
-  windowsWatched: 0,
-  windowsWaiting: 0,
-  windowsNoIntervention: 0,
-  windowsPrimaryWon: 0,
-  interventions: 0,
-  submissionFailures: 0,
-  notificationFailures: 0,
-};
-
 export async function backstopStatuses(
   daemon: Daemon,
   inventory: Inventory,
@@ -140,7 +132,7 @@ export async function backstopStatuses(
   const stats = new Map([...daemon.networks.values()].flatMap(({ keeping }) => [...keeping.backstop.stats()]));
   return ({ subscriptionId }) => ({
     cancelled: cancelled.has(subscriptionId),
-    ...(stats.get(subscriptionId) ?? IDLE),
+    ...(stats.get(subscriptionId) ?? noStats()),
     fault: faultOf(subscriptionId),
   });
 }

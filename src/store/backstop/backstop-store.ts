@@ -1,7 +1,7 @@
 import type { Generated, Selectable } from "kysely";
 import type { BackstopStore, StoredSubscription } from "../../backstop/backstop-store.js";
+import type { Intervention } from "../../backstop/decision.js";
 import type { BackstopSubscription } from "../../backstop/subscription.js";
-import type { Intervention } from "../../backstop/watcher.js";
 import type { Page, PageQuery } from "../../base/page.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
 import type { Database } from "../database/database.js";

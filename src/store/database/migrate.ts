@@ -15,6 +15,7 @@ import { indexes } from "../migrations/0012-indexes.js";
 import { owners } from "../migrations/0013-owners.js";
 import { sinks } from "../migrations/0014-sinks.js";
 import { outages } from "../migrations/0015-outages.js";
+import { windowKinds } from "../migrations/0016-window-kinds.js";
 import type { Migration, Schema } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -41,6 +42,7 @@ const migrations: readonly Migration[] = [
   owners,
   sinks,
   outages,
+  windowKinds,
 ];
 
 /** The store's format is the number of its last migration. */

@@ -80,7 +80,9 @@ test("lists in pages, newest first, by filter and by time", async () => {
   expect(await store.list({ limit: 5, operator: "GB" })).toEqual({
     items: [expect.objectContaining({ workerId: "x" })],
   });
-  expect(ledgersOf(await store.between(1_800_000_004_000, 1_800_000_006_000, { network: "net" }))).toEqual([4, 5, 6]);
+  const pages = [];
+  for await (const page of store.newestFirst("net", 1_800_000_004_000, 1_800_000_006_000)) pages.push(page);
+  expect(ledgersOf(pages.flat())).toEqual([6, 5, 4]);
   expect([await store.verifiedUntil("net"), await store.verifiedUntil("other")]).toEqual([
     1_800_001_300_000,
     undefined,

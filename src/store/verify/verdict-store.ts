@@ -2,7 +2,6 @@ import type { Generated } from "kysely";
 import { breathe } from "../../base/breathe.js";
 import type { Page, PageQuery } from "../../base/page.js";
 import type {
-  Excuse,
   SaveOptions,
   StoredCheckpoint,
   StoredVerdict,
@@ -10,13 +9,16 @@ import type {
   VerdictStore,
 } from "../../verify/verdicts/verdict-store.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
+import type { Excuse } from "../../workers/windows/excuses.js";
+import { isExcusedBy } from "../../workers/windows/excuses.js";
 import type { Database } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
+import type { WorkerTables } from "../workers/worker-tables.js";
 import { inBatches } from "../workers/worker-tables.js";
 import { type CaseRow, caseRows, saveCases, withCases, withoutCases } from "./case-rows.js";
 
-interface Tables {
+interface Tables extends Pick<WorkerTables, "window_excuses"> {
   window_verdicts: {
     seq: Generated<number>;
     window_id: string;
@@ -29,12 +31,9 @@ interface Tables {
     condition_ms: number;
     verdict: string;
   };
-  window_excuses: { window_id: string; ledger: number; code: number; reason: string };
   window_checkpoints: { worker_id: string; network: string; version: number; through_ms: number; checkpoint: string };
 }
 
-/** Keeps a statement well within both databases' limits on parameters. */
-const ROWS_PER_INSERT = 500;
 const ROWS_PER_READ = 500;
 
 function rowOf(network: string, verdict: WindowVerdict) {
@@ -56,8 +55,7 @@ type Joined = { verdict: string; network: string } & { [Key in keyof Excuse]: Ex
 function toVerdict({ verdict: json, network, ledger, code, reason }: Joined): StoredVerdict {
   // V8 gives each object that is spread and then extended a shape of its own, which a score would pile up.
   const verdict = Object.assign(JSON.parse(json) as WindowVerdict, { network });
-  // A contract also refuses work that is already done, and that excuses nobody.
-  if (ledger === null || ledger >= (verdict.settlement?.ledger ?? Infinity)) return verdict;
+  if (ledger === null || !isExcusedBy(ledger, verdict.settlement)) return verdict;
   return Object.assign(verdict, { excused: { ledger, code: code ?? 0, reason: reason ?? "" } });
 }
 
@@ -116,10 +114,10 @@ export class SqlVerdictStore implements VerdictStore {
           .where("condition_ledger", ">=", discardFrom)
           .execute();
       }
-      for (let at = 0; at < verdicts.length; at += ROWS_PER_INSERT) {
+      for (const batch of inBatches(verdicts)) {
         await query
           .insertInto("window_verdicts")
-          .values(verdicts.slice(at, at + ROWS_PER_INSERT).map((verdict) => rowOf(network, verdict)))
+          .values(batch.map((verdict) => rowOf(network, verdict)))
           .onConflict((conflict) =>
             conflict
               .column("window_id")
@@ -207,15 +205,7 @@ export class SqlVerdictStore implements VerdictStore {
     }
   }
 
-  async between(fromMs: number, toMs: number, filter: VerdictFilter = {}): Promise<StoredVerdict[]> {
-    const rows = await this.selectVerdicts(filter)
-      .where("condition_ms", ">=", Math.max(0, Math.ceil(fromMs)))
-      .where("condition_ms", "<=", Math.min(Number.MAX_SAFE_INTEGER, Math.floor(toMs)))
-      .orderBy("seq")
-      .execute();
-    return rows.map(toVerdict);
-  }
-
+  /** The close time, in Unix milliseconds, of the newest ledger in a stored checkpoint. */
   async verifiedUntil(network: string): Promise<number | undefined> {
     const { until } = await this.query
       .selectFrom("window_checkpoints")

@@ -44,7 +44,7 @@ test("nothing is reserved while a call is being sent from the operator's account
   const claim = {
     ...owner,
     worker_id: "w",
-    lane: "l",
+    queue: "l",
     window_id: "w:t:0",
     source_account: "GOPERATOR",
     lease_until: 0,

@@ -17,7 +17,7 @@ function leaseOf({ network, operator }: Owner) {
   return {
     network,
     worker_id: `channels:${network}`,
-    lane: operator,
+    queue: operator,
     window_id: "",
     operator,
     source_account: operator,
@@ -78,8 +78,8 @@ export class SqlChannelStore implements ChannelStore {
       // The lease may by now be that of a later batch.
       if (pending.length === 0) return;
       await new SqlChannelStore(transaction).adopt(owner, made, ledger);
-      const { worker_id, lane } = leaseOf(owner);
-      await query.deleteFrom("claims").where("worker_id", "=", worker_id).where("lane", "=", lane).execute();
+      const { worker_id, queue } = leaseOf(owner);
+      await query.deleteFrom("claims").where("worker_id", "=", worker_id).where("queue", "=", queue).execute();
     });
   }
 

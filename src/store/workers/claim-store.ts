@@ -1,5 +1,7 @@
 import { sql } from "kysely";
-import type { Fate, SignedAttempt } from "../../submit/submitter.js";
+import type { FinalFate, SignedAttempt } from "../../submit/submitter.js";
+import type { ClaimFacts } from "../../workers/firing/claim-rules.js";
+import { isClaimable, outbidBy, resultOf } from "../../workers/firing/claim-rules.js";
 import type {
   Claim,
   ClaimRequest,
@@ -9,20 +11,20 @@ import type {
   Retry,
   Spending,
 } from "../../workers/firing/claims.js";
-import { isPaused } from "../../workers/firing/retries.js";
-import { laneOf } from "../../workers/windows/window.js";
-import type { WorkerRecord } from "../../workers/worker-store.js";
+import type { OwedWindow } from "../../workers/windows/window.js";
+import { queueOf } from "../../workers/windows/window.js";
 import type { Database } from "../database/database.js";
 import {
+  claimedQueues,
   lockWorker,
+  owedIn,
+  readWindow,
   type SubmissionStatus,
+  setWorker,
   updateWindows,
-  windowFrom,
   workerFrom,
   workerTables,
 } from "./worker-tables.js";
-
-type Ended = Exclude<Fate, { kind: "pending" }>;
 
 async function liveClaims(database: Database, by: { network: string } | { id: number }) {
   const rows = await workerTables(database)
@@ -49,43 +51,22 @@ async function liveClaims(database: Database, by: { network: string } | { id: nu
   });
 }
 
-function isEditedSince({ revisions }: WorkerRecord, { reviewedUnder }: Pick<Claim, "reviewedUnder">): boolean {
-  return reviewedUnder !== undefined && reviewedUnder !== revisions.at(-1)?.hash;
-}
-
-/** Whether the store, as it stands under the worker's lock, still calls for this window to be fired. */
-async function claimableSince(transaction: Database, request: ClaimRequest): Promise<number | undefined> {
-  const { window, operator, tip } = request;
-  const query = workerTables(transaction);
+/** Takes the worker's lock, so that the facts hold until the transaction ends. */
+async function claimFacts(transaction: Database, window: OwedWindow): Promise<ClaimFacts | undefined> {
   const worker = await lockWorker(transaction, window.workerId);
   if (!worker) return undefined;
-  const record = workerFrom(worker);
-  if (isEditedSince(record, request)) return undefined;
-  const read = record.position.through.sequence;
-  if (read < worker.landed_ledger || (tip >= window.deadlineLedger && read < tip)) return undefined;
-
-  const lane = laneOf(window);
-  const rivals = await query.selectFrom("claims").select("lane").where("worker_id", "=", window.workerId).execute();
-  if (rivals.some((rival) => request.serial || rival.lane === lane)) return undefined;
-
-  const row = await query.selectFrom("windows").selectAll().where("window_id", "=", window.windowId).executeTakeFirst();
-  // A resting window has ledgers that are still to be read.
-  if (row?.state !== "owed" || row.lane !== lane || row.refused_ledger !== null) return undefined;
-  const owed = query
-    .selectFrom("windows")
-    .select("seq")
-    .where("worker_id", "=", window.workerId)
-    .where("state", "=", "owed")
-    .where("lane", "=", lane)
-    .limit(1);
-  if (await owed.where("landed", "is not", null).executeTakeFirst()) return undefined;
-  // The call would be taken for the oldest.
-  const oldest = await owed.orderBy("condition_ledger").orderBy("seq").executeTakeFirst();
-  if (window.catchUp === "fire-all" && row.seq !== oldest?.seq) return undefined;
-  return isPaused(windowFrom(row).tries[operator], request.newest ?? window, tip) ? undefined : worker.landed_ledger;
+  const owed = owedIn(transaction, window.workerId, queueOf(window)).select("window_id").limit(1);
+  return {
+    worker: workerFrom(worker),
+    landedLedger: worker.landed_ledger,
+    claimedQueues: await claimedQueues(transaction, window.workerId),
+    stored: await readWindow(transaction, window.windowId),
+    oldestId: (await owed.orderBy("condition_ledger").orderBy("seq").executeTakeFirst())?.window_id,
+    hasUnreadCall: (await owed.where("landed", "is not", null).executeTakeFirst()) !== undefined,
+  };
 }
 
-function statusOf(fate: Ended): SubmissionStatus {
+function statusOf(fate: FinalFate): SubmissionStatus {
   if (fate.kind === "landed") return fate.successful ? "succeeded" : "failed";
   return fate.kind === "unknown" ? "unknown" : "expired";
 }
@@ -100,8 +81,8 @@ export class SqlClaimStore implements ClaimStore {
     const { network, window, operator, subscriptionId, reviewedUnder } = request;
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
-      const landed = await claimableSince(transaction, request);
-      if (landed === undefined) return { kind: "lost" };
+      const facts = await claimFacts(transaction, window);
+      if (!facts || !isClaimable(request, facts)) return { kind: "lost" };
       const inUse = await query.selectFrom("claims").select("source_account").where("network", "=", network).execute();
       const taken = new Set(inUse.map((row) => row.source_account));
       for (const sourceAccount of request.sourceAccounts) {
@@ -111,7 +92,7 @@ export class SqlClaimStore implements ClaimStore {
           .values({
             network,
             worker_id: window.workerId,
-            lane: laneOf(window),
+            queue: queueOf(window),
             window_id: window.windowId,
             operator,
             source_account: sourceAccount,
@@ -129,7 +110,7 @@ export class SqlClaimStore implements ClaimStore {
           .where("source_account", "=", sourceAccount)
           .executeTakeFirst();
         const claim = { id: row.seq, network, window, operator, sourceAccount, subscriptionId, reviewedUnder };
-        return { kind: "won", claim, minLedger: Math.max(landed, last?.ledger ?? 0) };
+        return { kind: "won", claim, minLedger: Math.max(facts.landedLedger, last?.ledger ?? 0) };
       }
       return { kind: "no-account" };
     });
@@ -141,13 +122,8 @@ export class SqlClaimStore implements ClaimStore {
       const query = workerTables(transaction);
       const worker = await lockWorker(transaction, workerId);
       const [live] = await liveClaims(transaction, { id: claim.id });
-      if (!live || live.claim.leaseEnded || !live.claim.owed) return "lost";
-      const previous = live.claim.attempts.at(-1);
-      const rivals = previous?.sequence === attempt.sequence ? live.claim.attempts : [];
-      // Two sequences could both land.
-      if (previous?.purpose === "call" && rivals.length === 0) return "lost";
-      // A call that has been sent may be bid up after an edit, since it can land anyway.
-      if (worker && rivals.length === 0 && isEditedSince(workerFrom(worker), claim)) return "lost";
+      const rivals = live && worker && outbidBy(attempt, { ...claim, ...live.claim }, workerFrom(worker));
+      if (!live || !rivals) return "lost";
 
       const reserved = Math.max(0, ...rivals.map((rival) => rival.fee));
       const fee = Math.max(reserved, attempt.fee);
@@ -220,13 +196,13 @@ export class SqlClaimStore implements ClaimStore {
     this.events.addEventListener("finished", listener, { signal });
   }
 
-  async finish(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
+  async finish(claim: LiveClaim, fate: FinalFate, retry?: Retry): Promise<boolean> {
     const ended = await this.end(claim, fate, retry);
     if (ended) this.events.dispatchEvent(new Event("finished"));
     return ended;
   }
 
-  private end(claim: LiveClaim, fate: Ended, retry?: Retry): Promise<boolean> {
+  private end(claim: LiveClaim, fate: FinalFate, retry?: Retry): Promise<boolean> {
     const { workerId, windowId } = claim.window;
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
@@ -253,20 +229,14 @@ export class SqlClaimStore implements ClaimStore {
 
       const update = (set: Parameters<typeof updateWindows>[1]) =>
         updateWindows(transaction, set).where("window_id", "=", windowId);
-      if (last?.purpose === "call" && fate.kind === "landed" && fate.successful) {
-        const landed = JSON.stringify({ ledger: fate.ledger, txHash: fate.hash, by: claim.operator });
-        await update({ landed }).execute();
-        const landed_ledger = Math.max(worker.landed_ledger, fate.ledger);
-        await query.updateTable("workers").set({ landed_ledger }).where("worker_id", "=", workerId).execute();
-      } else if (last?.purpose === "call" && fate.kind === "unknown") {
+      const { status, ledger = 0, hash: txHash } = resultOf(live.claim, fate);
+      if (status === "submitted") {
+        await update({ landed: JSON.stringify({ ledger, txHash, by: claim.operator }) }).execute();
+        await setWorker(transaction, workerId, { landed_ledger: Math.max(worker.landed_ledger, ledger) });
+      } else if (status === "unknown") {
         await update({ state: "unknown" }).where("state", "=", "owed").execute();
       } else if (retry) {
-        const row = await query
-          .selectFrom("windows")
-          .selectAll()
-          .where("window_id", "=", windowId)
-          .executeTakeFirstOrThrow();
-        const { tries } = windowFrom(row);
+        const { tries = {} } = (await readWindow(transaction, windowId)) ?? {};
         const after = retry(tries[claim.operator]);
         const all = JSON.stringify({ ...tries, [claim.operator]: after.tries });
         await update({ tries: all, refused_ledger: after.refusedLedger }).execute();

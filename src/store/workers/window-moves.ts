@@ -1,16 +1,20 @@
 import type { Selectable, Updateable } from "kysely";
 import { breathe } from "../../base/breathe.js";
+import { rewoundTo } from "../../workers/windows/position.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
-import { graceEnd, laneOf, type OwedWindow } from "../../workers/windows/window.js";
-import { movedBack } from "../../workers/windows/window-book.js";
+import { type OwedWindow, queueOf } from "../../workers/windows/window.js";
 import type { StoredWindow, WorkerStore } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import {
+  claimedQueues,
+  claimsOf,
   inBatches,
   lockWorker,
+  owedIn,
+  readWindow,
+  setWorker,
   updateWindows,
   type WorkerTables,
-  windowFrom,
   workerFrom,
   workerTables,
 } from "./worker-tables.js";
@@ -23,7 +27,7 @@ type Windows = readonly OwedWindow[];
 const idsOf = (windows: Windows) => inBatches(windows.map(({ windowId }) => windowId));
 
 function bodyOf({ doubted: _doubted, ...window }: OwedWindow) {
-  return { lane: laneOf(window), body: JSON.stringify(window) };
+  return { queue: queueOf(window), body: JSON.stringify(window) };
 }
 
 /** Runs `work` under the lock of the windows' worker, and outdates the books that others hold. */
@@ -75,10 +79,7 @@ export async function setWindows(transaction: Database, windows: Windows, set: U
 
 export function setAside(database: Database, ...[windows, state, reason]: Parameters<WorkerStore["setAside"]>) {
   return underLock(database, windows, async (transaction, { worker_id }) => {
-    const claimed = workerTables(transaction)
-      .selectFrom("claims")
-      .select("window_id")
-      .where("worker_id", "=", worker_id);
+    const claimed = claimsOf(transaction, worker_id).select("window_id");
     for (const batch of idsOf(windows)) {
       // The reason can quote a program's error, and PostgreSQL's text has no room for a zero byte.
       let update = updateWindows(transaction, { state, reason: reason?.replaceAll("\0", "\ufffd") })
@@ -94,83 +95,40 @@ export function setAside(database: Database, ...[windows, state, reason]: Parame
   });
 }
 
-/**
- * The lane's last call went to its oldest window, as every call does while windows are only counted. If it came in the
- * grace of the newest and too late for that one, it was the newest's, and the verdicts say so too.
- */
-async function misplacedCall(database: Database, newest: OwedWindow) {
-  const query = workerTables(database);
-  const own = await query.selectFrom("windows").selectAll().where("window_id", "=", newest.windowId).executeTakeFirst();
-  const ledger = own?.called_ledger ?? Infinity;
-  if (!own || ledger > graceEnd(newest)) return undefined;
-  const rows = await query
-    .selectFrom("windows")
-    .selectAll()
-    .where("worker_id", "=", newest.workerId)
-    .where("settled_ledger", "=", ledger)
-    .where(unindexed("lane"), "=", own.lane)
-    .execute();
-  const taker = rows.find((row) => graceEnd(windowFrom(row).window) < ledger);
-  if (!taker?.settlement) return undefined;
-  const { txHash, by }: Settlement = JSON.parse(taker.settlement);
-  // A backstop's call stays with the window that its intervention names.
-  return taker.landed !== null && by !== newest.operator ? undefined : { taker, txHash };
-}
-
-export async function clearLane(database: Database, ...[windows, announce]: Parameters<WorkerStore["clear"]>) {
-  const newest = windows.at(-1);
-  if (!newest) return;
-  const misplaced = await misplacedCall(database, newest);
-  const cleared = misplaced ? [windowFrom(misplaced.taker).window, ...windows.slice(0, -1)] : windows;
-  // Before the write, so that a crash between the two repeats the notice and does not lose it.
-  await announce(cleared);
-  await underLock(database, windows, async (transaction) => {
-    const query = workerTables(transaction);
-    const lane = laneOf(newest);
-    const inLane = query
-      .selectFrom("claims")
-      .select("seq")
-      .where("worker_id", "=", newest.workerId)
-      .where("lane", "=", lane);
-    const owed = await query
-      .selectFrom("windows")
-      .select(["window_id", "landed"])
-      .where("worker_id", "=", newest.workerId)
-      .where("state", "=", "owed")
-      .where("lane", "=", lane)
-      .execute();
-    const untouched = new Set(owed.filter(({ landed }) => landed === null).map((row) => row.window_id));
-    if ((await inLane.executeTakeFirst()) || !windows.every(({ windowId }) => untouched.has(windowId))) return;
+export function clearQueue(database: Database, windows: Windows, misplaced: StoredWindow | undefined) {
+  return underLock(database, windows, async (transaction, { worker_id }) => {
+    const newest = windows.at(-1) as OwedWindow;
+    const queue = queueOf(newest);
+    if ((await claimedQueues(transaction, worker_id)).includes(queue)) return;
+    const rows = await owedIn(transaction, worker_id, queue).select(["window_id", "landed"]).execute();
+    const untouched = new Set(rows.filter(({ landed }) => landed === null).map((row) => row.window_id));
+    if (!windows.every(({ windowId }) => untouched.has(windowId))) return;
+    const cleared = misplaced ? [misplaced.window, ...windows] : windows;
     await setWindows(transaction, cleared, { state: "cleared", settled_ledger: null, settlement: null, landed: null });
-    if (!misplaced) return;
-    const { window_id, settled_ledger, settlement, landed } = misplaced.taker;
-    await setWindows(transaction, [newest], { state: "settled", settled_ledger, settlement, landed, tries: "{}" });
-    await query
+    if (!misplaced?.settlement) return;
+    const landed = misplaced.landed ? JSON.stringify(misplaced.landed) : null;
+    await setWindows(transaction, [newest], { ...settledBy(misplaced.settlement), landed, tries: "{}" });
+    await workerTables(transaction)
       .updateTable("submissions")
       .set({ window_id: newest.windowId })
-      .where("window_id", "=", window_id)
-      .where("hash", "=", misplaced.txHash)
+      .where("window_id", "=", misplaced.window.windowId)
+      .where("hash", "=", misplaced.settlement.txHash)
       .execute();
   });
 }
 
-export async function forgetIfSpent(database: Database, window: OwedWindow, { ledger, txHash }: Settlement) {
-  const rows = await workerTables(database)
-    .selectFrom("windows")
-    .select("settlement")
-    .where("worker_id", "=", window.workerId)
-    .where("settled_ledger", "=", ledger)
-    .where("window_id", "!=", window.windowId)
-    .execute();
-  if (!rows.some(({ settlement }) => settlement?.includes(txHash))) return false;
-  await underLock(database, [window], async (transaction) => {
+export function settledBy({ ledger, txHash, by }: Settlement) {
+  return { state: "settled", settled_ledger: ledger, settlement: JSON.stringify({ ledger, txHash, by }) } as const;
+}
+
+export function forgetLanding(database: Database, window: OwedWindow, { txHash }: Settlement) {
+  return underLock(database, [window], async (transaction) => {
     // Another process may have done this already, and landed a new call for the window.
     await updateWindows(transaction, { landed: null })
       .where("window_id", "=", window.windowId)
       .where("landed", "like", `%${txHash}%`)
       .execute();
   });
-  return true;
 }
 
 export function release(database: Database, windows: Windows, approved: string): Promise<void> {
@@ -188,65 +146,41 @@ export function release(database: Database, windows: Windows, approved: string):
 export function recordRefusal(database: Database, window: OwedWindow, tries: StoredWindow["tries"], ledger: number) {
   return database.transaction(async (transaction) => {
     await lockWorker(transaction, window.workerId);
-    const row = await workerTables(transaction)
-      .selectFrom("windows")
-      .selectAll()
-      .where("window_id", "=", window.windowId)
-      .executeTakeFirst();
+    const stored = await readWindow(transaction, window.windowId);
     // Another process may have seen the contract accept the call since.
-    if (!row || row.refused_ledger === null || row.refused_ledger > ledger) return;
-    const all = JSON.stringify({ ...windowFrom(row).tries, ...tries });
+    if (!stored || (stored.refusedLedger ?? Infinity) > ledger) return;
+    const all = JSON.stringify({ ...stored.tries, ...tries });
     await setWindows(transaction, [window], { tries: all, refused_ledger: ledger });
-  });
-}
-
-export function recordExcuse(database: Database, windows: Windows, excused: boolean): Promise<void> {
-  return database.transaction(async (transaction) => {
-    if (windows[0]) await lockWorker(transaction, windows[0].workerId);
-    for (const batch of idsOf(windows)) {
-      await updateWindows(transaction, { excused: excused ? 1 : 0 })
-        .where("window_id", "in", batch)
-        .where((row) => row.or([row("excused", "is", null), row("excused", "=", 0)]))
-        .execute();
-      await breathe();
-    }
   });
 }
 
 export function rest(database: Database, windows: Windows, ledger: number): Promise<void> {
   return underLock(database, windows, async (transaction, worker) => {
-    // Another process has moved the worker back, perhaps to read for one of these.
+    // Another process has rewound the worker, perhaps to read for one of these.
     if (workerFrom(worker).position.through.sequence < ledger) return;
-    const claimed = workerTables(transaction)
-      .selectFrom("claims")
-      .select("lane")
-      .where("worker_id", "=", worker.worker_id);
+    const claimed = claimsOf(transaction, worker.worker_id).select("queue");
     for (const batch of idsOf(windows)) {
       await updateWindows(transaction, { refused_ledger: ledger })
         .where("window_id", "in", batch)
         .where(unindexed("state"), "=", "owed")
         .where("refused_ledger", "is", null)
         .where("landed", "is", null)
-        .where("lane", "not in", claimed)
+        .where("queue", "not in", claimed)
         .execute();
       await breathe();
     }
   });
 }
 
-export function rouse(database: Database, windows: Windows): Promise<void> {
+export function rewind(database: Database, windows: Windows): Promise<void> {
   return underLock(database, windows, async (transaction, worker) => {
     const query = workerTables(transaction);
     let { position } = workerFrom(worker);
     for (const batch of idsOf(windows)) {
       const rows = await query.selectFrom("windows").select("refused_ledger").where("window_id", "in", batch).execute();
-      for (const row of rows) position = movedBack(position, row.refused_ledger ?? Infinity);
+      for (const row of rows) position = rewoundTo(position, row.refused_ledger ?? Infinity);
     }
     await setWindows(transaction, windows, { refused_ledger: null });
-    await query
-      .updateTable("workers")
-      .set({ position: JSON.stringify(position) })
-      .where("worker_id", "=", worker.worker_id)
-      .execute();
+    await setWorker(transaction, worker.worker_id, { position: JSON.stringify(position) });
   });
 }

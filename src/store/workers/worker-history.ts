@@ -1,38 +1,32 @@
 import type { Selectable } from "kysely";
-import { InputError, SiderealError } from "../../base/errors.js";
+import { InputError } from "../../base/errors.js";
 import type { Page, PageQuery } from "../../base/page.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import type { SignedAttempt } from "../../submit/submitter.js";
-import type { Revision } from "../../workers/definition/revision.js";
+import { isExcusedBy } from "../../workers/windows/excuses.js";
+import type { Resolution, Resolved } from "../../workers/windows/resolution.js";
+import { resolved } from "../../workers/windows/resolution.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
 import type { OwedWindow, Window } from "../../workers/windows/window.js";
-import { OPEN_STATES, type Tries, type WindowState } from "../../workers/worker-store.js";
+import type { Tries, WindowState } from "../../workers/worker-store.js";
 import type { Database } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
+import { setWindows } from "./window-moves.js";
 import {
+  claimedQueues,
   lockWorker,
+  readWindow,
   type SubmissionStatus,
-  updateWindows,
+  setWorker,
   type WorkerTables,
   windowFrom,
   workerFrom,
   workerTables,
 } from "./worker-tables.js";
 
-/** A person's word on a window. */
-export interface Resolution {
-  readonly as: "settled" | "unsettled";
-  readonly by: string;
-  readonly reason: string;
-  /** Whose call a held window gets: that of the worker's present terms, which is the default, or its own. */
-  readonly terms?: "present" | "original";
-}
-
 /** A window's state as people see it. One that is owed and claimed is `claimed` or `in-flight`. */
 export type ShownState = Exclude<WindowState, "released"> | "claimed" | "in-flight";
-
-const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, "cleared", "unbuildable"];
 
 export interface WindowSummary extends Window {
   readonly network: string;
@@ -69,7 +63,7 @@ export interface SubmissionSummary {
   readonly createdAt: number;
 }
 
-type WindowRow = Selectable<WorkerTables["windows"]> & { claim: number | null; submission: number | null };
+type WindowRow = Selectable<WorkerTables["windows"]> & Record<"claim" | "submission" | "excuse_ledger", number | null>;
 
 function problemOf({ state, reason }: WindowRow, { problem, doubted, dueMs }: OwedWindow): string | undefined {
   if (state === "held") return reason ?? undefined;
@@ -80,24 +74,17 @@ function problemOf({ state, reason }: WindowRow, { problem, doubted, dueMs }: Ow
 }
 
 function windowSummary(row: WindowRow): WindowSummary {
-  const { window, tries, landed, excused = false } = windowFrom(row);
+  const { window, tries, landed, settlement = landed } = windowFrom(row);
   const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs } = window;
+  const identity = { windowId, workerId, conditionLedger, deadlineLedger, network: row.network, revision, dueMs };
   const claimed = row.claim === null ? "owed" : row.submission === null ? "claimed" : "in-flight";
   return {
-    ...{
-      windowId,
-      workerId,
-      conditionLedger,
-      deadlineLedger,
-      network: row.network,
-      revision,
-      dueMs,
-      tries,
-      excused,
-      problem: problemOf(row, window),
-    },
+    ...identity,
+    tries,
+    excused: row.excuse_ledger !== null && isExcusedBy(row.excuse_ledger, settlement),
+    problem: problemOf(row, window),
     state: row.state !== "owed" && row.state !== "released" ? row.state : landed ? "settled" : claimed,
-    settlement: row.settlement === null ? landed : JSON.parse(row.settlement),
+    settlement,
     resolution: row.resolution === null ? undefined : JSON.parse(row.resolution),
   };
 }
@@ -121,21 +108,6 @@ function submissionSummary(row: Selectable<WorkerTables["submissions"]>): Submis
     feeCharged: row.ledger === null ? undefined : row.cost,
     createdAt: row.created_at,
   };
-}
-
-/** What becomes of a window that a person wants fired. */
-function reopened(row: Selectable<WorkerTables["windows"]>, { terms }: Resolution, revisions: readonly Revision[]) {
-  const { problem } = windowFrom(row).window;
-  const afresh = { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
-  const isWithheld = row.state === "held" || row.state === "unbuildable" || row.state === "released";
-  if ((terms ?? (isWithheld ? "present" : undefined)) === "present") return { ...afresh, state: "released" as const };
-  if (problem !== undefined) {
-    throw new InputError("not_resolvable", `${row.window_id} has no call of its own: ${problem}`, {
-      hint: "It can be fired on the worker's present terms.",
-    });
-  }
-  const isApproved = terms === "original" || row.state === "cleared";
-  return { ...afresh, state: "owed" as const, approved: isApproved ? revisions.at(-1)?.hash : undefined };
 }
 
 /** Windows and submissions as people see them, and the one change that a person can make. */
@@ -170,50 +142,26 @@ export class WorkerHistory {
   }
 
   /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
-  async resolve(windowId: string, resolution: Resolution): Promise<"settled" | "owed" | "released"> {
+  async resolve(windowId: string, resolution: Resolution): Promise<Resolved["state"]> {
     refuseSecrets({ windowId, ...resolution }, "The resolution");
     return this.database.transaction(async (transaction) => {
-      const query = workerTables(transaction);
       const workerId = windowId.split(":", 1)[0] ?? "";
       const worker = await lockWorker(transaction, workerId, { outdate: true });
-      const row = await query.selectFrom("windows").selectAll().where("window_id", "=", windowId).executeTakeFirst();
-      if (!worker || !row) throw new InputError("unknown_window", `There is no window ${windowId}`);
-      if (row.landed !== null || !RESOLVABLE.includes(row.state)) {
-        throw new InputError("not_resolvable", `${windowId} is already ${row.landed === null ? row.state : "settled"}`);
-      }
-      const { position, revisions } = workerFrom(worker);
-      const claim = await query
-        .selectFrom("claims")
-        .select("seq")
-        .where("worker_id", "=", workerId)
-        .where("lane", "=", row.lane)
-        .executeTakeFirst();
-      if (claim || position.through.sequence < worker.landed_ledger) {
-        throw new SiderealError("window_claimed", `A call that could settle ${windowId} is under way`, {
-          hint: "Try again in a minute, with the daemon running.",
-          retryable: true,
-        });
-      }
-      const outcome =
-        resolution.as === "settled" ? { state: "settled" as const } : reopened(row, resolution, revisions);
-      await updateWindows(transaction, { ...outcome, resolution: JSON.stringify(resolution) })
-        .where("seq", "=", row.seq)
-        .execute();
-      if (resolution.as === "unsettled" || (row.state !== "owed" && row.state !== "unknown")) return outcome.state;
-      // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.
-      const { contractId, functionName } = windowFrom(row).window;
-      const lastCall = {
-        contractId,
-        functionName,
-        ledger: position.through.sequence,
-        closeTime: position.through.closeTime,
-      };
-      await query
-        .updateTable("workers")
-        .set({ position: JSON.stringify({ ...position, lastCall }) })
-        .where("worker_id", "=", workerId)
-        .execute();
-      return outcome.state;
+      const stored = await readWindow(transaction, windowId);
+      if (!worker || !stored) throw new InputError("unknown_window", `There is no window ${windowId}`);
+      const record = workerFrom(worker);
+      const isClaimed = (await claimedQueues(transaction, workerId)).includes(stored.queue);
+      const isUnderWay = isClaimed || record.position.through.sequence < worker.landed_ledger;
+      const { state, approved, position } = resolved(stored, resolution, record, isUnderWay);
+      const afresh = state !== "settled" && { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
+      await setWindows(transaction, [stored.window], {
+        ...afresh,
+        state,
+        approved,
+        resolution: JSON.stringify(resolution),
+      });
+      if (position) await setWorker(transaction, workerId, { position: JSON.stringify(position) });
+      return state;
     });
   }
 
@@ -221,7 +169,8 @@ export class WorkerHistory {
     return workerTables(this.database)
       .selectFrom("windows")
       .leftJoin("claims", "claims.window_id", "windows.window_id")
+      .leftJoin("window_excuses", "window_excuses.window_id", "windows.window_id")
       .selectAll("windows")
-      .select(["claims.seq as claim", "claims.submission"]);
+      .select(["claims.seq as claim", "claims.submission", "window_excuses.ledger as excuse_ledger"]);
   }
 }

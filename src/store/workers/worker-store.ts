@@ -1,10 +1,12 @@
 import { breathe } from "../../base/breathe.js";
 import { InputError } from "../../base/errors.js";
 import { onOtherNetwork } from "../../workers/definition/ownership.js";
-import { type Revision, revisionAt } from "../../workers/definition/revision.js";
-import { firstLedgerOf, type Settlement } from "../../workers/windows/settlement.js";
+import type { Revision } from "../../workers/definition/revision.js";
+import { positionWith } from "../../workers/windows/position.js";
+import type { Settlement } from "../../workers/windows/settlement.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
-import { type BookPosition, movedBack, type UsedCall } from "../../workers/windows/window-book.js";
+import { isWithdrawn } from "../../workers/windows/window.js";
+import type { UsedCall } from "../../workers/windows/window-book.js";
 import {
   type Amendment,
   OPEN_STATES,
@@ -21,47 +23,27 @@ import { type Database, unindexed } from "../database/database.js";
 import { sourceStore } from "../watch/source-store.js";
 import { OperatorLeaseStore } from "./operator-lease-store.js";
 import {
-  clearLane,
-  forgetIfSpent,
+  clearQueue,
+  forgetLanding,
   insertWindows,
-  recordExcuse,
   recordRefusal,
   release,
   rest,
-  rouse,
+  rewind,
   setAside,
+  settledBy,
   setWindows,
 } from "./window-moves.js";
-import { inBatches, lockWorker, windowFrom, workerFrom, workerTables } from "./worker-tables.js";
+import { inBatches, lockWorker, setWorker, windowFrom, windowsOf, workerFrom, workerTables } from "./worker-tables.js";
 
 const RECENT_GAPS = 100;
 
 function unsettledOf(database: Database, workerId: string) {
-  return workerTables(database)
-    .selectFrom("windows")
-    .where("worker_id", "=", workerId)
-    .where("state", "in", OPEN_STATES);
+  return windowsOf(database, workerId).where("state", "in", OPEN_STATES);
 }
 
 function changedSince(database: Database, workerId: string, changes: number) {
-  return workerTables(database)
-    .selectFrom("windows")
-    .where("worker_id", "=", workerId)
-    .where("changed_at", ">", changes);
-}
-
-/** Whether the revision that opened a window had ended by its ledger, which the opener had not heard. */
-function isWithdrawn({ revision, conditionLedger }: OwedWindow, revisions: readonly Revision[]): boolean {
-  return (revisions.find(({ hash }) => hash === revision)?.activeUntil ?? Infinity) < conditionLedger;
-}
-
-/** Where reading must carry on from, now that an event has opened this window. */
-function positionWith(window: OwedWindow, { position, revisions }: WorkerRecord, idle: boolean): BookPosition {
-  const through = { sequence: firstLedgerOf(window) - 1, closeTime: window.conditionTime };
-  const read = position.through.sequence;
-  if (through.sequence <= read) return movedBack(position, through.sequence);
-  const nothingBetween = idle && revisionAt(revisions, read + 1)?.hash === window.revision;
-  return nothingBetween ? { through, lastCall: position.lastCall, openedThrough: position.openedThrough } : position;
+  return windowsOf(database, workerId).where("changed_at", ">", changes);
 }
 
 /** Workers' revisions and windows. Takes a connection or a transaction. */
@@ -120,7 +102,7 @@ export class SqlWorkerStore implements WorkerStore {
           swept_ledger: Math.min(row?.swept_ledger ?? record.position.through.sequence, firstNew(stored, record) - 1),
         };
         const fresh = { worker_id: workerId, network, version: 0, landed_ledger: 0, cleared_ledger: 0 };
-        if (row) await query.updateTable("workers").set(values).where("worker_id", "=", workerId).execute();
+        if (row) await setWorker(transaction, workerId, values);
         else
           await query
             .insertInto("workers")
@@ -167,31 +149,25 @@ export class SqlWorkerStore implements WorkerStore {
     return this.database.transaction(async (transaction) => {
       const worker = await lockWorker(transaction, account.workerId);
       if (worker?.version !== account.version) return false;
-      // Only a window that the read has passed spoils it. Were any new one to, steady events would starve a catch-up.
+      // A new window spoils the read only if the read has passed its ledger. Otherwise a worker that is far behind
+      // would never get level while events keep coming.
       const passed = await changedSince(transaction, account.workerId, account.changes)
         .select("window_id")
         .where(unindexed("state"), "=", "owed")
         .where("condition_ledger", "<=", position.through.sequence)
         .execute();
       if (passed.some((row) => !knows(row.window_id))) return false;
-      await workerTables(transaction)
-        .updateTable("workers")
-        .set({
-          version: account.version + 1,
-          position: JSON.stringify(position),
-          cleared_ledger: clearedLedger ?? account.clearedLedger,
-        })
-        .where("worker_id", "=", account.workerId)
-        .execute();
+      await setWorker(transaction, account.workerId, {
+        version: account.version + 1,
+        position: JSON.stringify(position),
+        cleared_ledger: clearedLedger ?? account.clearedLedger,
+      });
       const opened = changes.flatMap((change) => (change.kind === "opened" ? [change.window] : []));
       await insertWindows(transaction, worker, opened);
       const doubted = new Map<string, OwedWindow>();
       for (const change of changes) {
         if (change.kind === "gap") for (const window of change.windows) doubted.set(window.windowId, window);
-        if (change.kind !== "settled") continue;
-        const { ledger, txHash, by } = change.call;
-        const settlement = JSON.stringify({ ledger, txHash, by });
-        await setWindows(transaction, change.windows, { state: "settled", settled_ledger: ledger, settlement });
+        if (change.kind === "settled") await setWindows(transaction, change.windows, settledBy(change.call));
       }
       await setWindows(transaction, [...doubted.values()], { doubted: 1 });
       for (const { window, calledLedger } of marks) {
@@ -213,11 +189,7 @@ export class SqlWorkerStore implements WorkerStore {
         const [oldest] = await insertWindows(transaction, row, own);
         const position = oldest ? positionWith(oldest, record, idle) : record.position;
         if (position === record.position) continue;
-        await workerTables(transaction)
-          .updateTable("workers")
-          .set({ version: row.version + 1, position: JSON.stringify(position) })
-          .where("worker_id", "=", workerId)
-          .execute();
+        await setWorker(transaction, workerId, { version: row.version + 1, position: JSON.stringify(position) });
       }
     });
   }
@@ -249,9 +221,18 @@ export class SqlWorkerStore implements WorkerStore {
     });
   }
 
-  setAside: WorkerStore["setAside"] = (windows, state, reason) => setAside(this.database, windows, state, reason);
+  async settledIn(workerId: string, ledger: number): Promise<StoredWindow[]> {
+    const rows = await windowsOf(this.database, workerId).selectAll().where("settled_ledger", "=", ledger).execute();
+    return rows.map(windowFrom);
+  }
 
-  clear: WorkerStore["clear"] = (windows, announce) => clearLane(this.database, windows, announce);
+  setAside(...args: Parameters<WorkerStore["setAside"]>): Promise<void> {
+    return setAside(this.database, ...args);
+  }
+
+  clear(windows: readonly OwedWindow[], misplaced?: StoredWindow): Promise<void> {
+    return clearQueue(this.database, windows, misplaced);
+  }
 
   release(windows: readonly OwedWindow[], revision: string): Promise<void> {
     return release(this.database, windows, revision);
@@ -265,27 +246,21 @@ export class SqlWorkerStore implements WorkerStore {
     return rest(this.database, windows, ledger);
   }
 
-  rouse(windows: readonly OwedWindow[]): Promise<void> {
-    return rouse(this.database, windows);
+  rewind(windows: readonly OwedWindow[]): Promise<void> {
+    return rewind(this.database, windows);
   }
 
-  forgetIfSpent(window: OwedWindow, landed: Settlement): Promise<boolean> {
-    return forgetIfSpent(this.database, window, landed);
-  }
-
-  excuse(windows: readonly OwedWindow[], excused: boolean): Promise<void> {
-    return recordExcuse(this.database, windows, excused);
+  forgetLanding(window: OwedWindow, landed: Settlement): Promise<void> {
+    return forgetLanding(this.database, window, landed);
   }
 
   private async usedAfter({ workerId, position }: WorkerRecord): Promise<UsedCall[]> {
-    const rows = await workerTables(this.database)
-      .selectFrom("windows")
-      .select(["settlement", "lane"])
-      .where("worker_id", "=", workerId)
+    const rows = await windowsOf(this.database, workerId)
+      .select(["settlement", "queue"])
       .where("settled_ledger", ">", position.through.sequence)
       .execute();
-    return rows.flatMap(({ settlement, lane }) =>
-      settlement ? [{ txHash: (JSON.parse(settlement) as Settlement).txHash, lane }] : [],
+    return rows.flatMap(({ settlement, queue }) =>
+      settlement ? [{ txHash: (JSON.parse(settlement) as Settlement).txHash, queue }] : [],
     );
   }
 
@@ -312,10 +287,8 @@ async function lapseWithdrawn(transaction: Database, { workerId, revisions }: Wo
 }
 
 async function reachedBy(transaction: Database, { workerId, position }: WorkerRecord): Promise<number> {
-  const newest = await workerTables(transaction)
-    .selectFrom("windows")
+  const newest = await windowsOf(transaction, workerId)
     .select((rows) => rows.fn.max<number | null>("condition_ledger").as("condition_ledger"))
-    .where("worker_id", "=", workerId)
     .executeTakeFirst();
   return Math.max(position.through.sequence, position.openedThrough ?? 0, newest?.condition_ledger ?? 0);
 }

@@ -1,4 +1,5 @@
 import { type Generated, type Selectable, sql, type Updateable } from "kysely";
+import { inPieces } from "../../base/in-pieces.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { StoredWindow, WindowState, WorkerRecord } from "../../workers/worker-store.js";
 import type { Database } from "../database/database.js";
@@ -26,14 +27,13 @@ export interface WorkerTables {
     window_id: string;
     worker_id: string;
     network: string;
-    lane: string;
+    queue: string;
     condition_ledger: number;
     body: string;
     state: WindowState;
     doubted: number;
     tries: string;
     landed: string | null;
-    excused: number | null;
     settled_ledger: number | null;
     settlement: string | null;
     resolution: string | null;
@@ -46,12 +46,13 @@ export interface WorkerTables {
     changed_at: number;
     created_at: number;
   };
+  window_excuses: { window_id: string; ledger: number; code: number; reason: string };
   /** Only live claims have a row, which is also the lease on its source account. */
   claims: {
     seq: Generated<number>;
     network: string;
     worker_id: string;
-    lane: string;
+    queue: string;
     window_id: string;
     operator: string;
     source_account: string;
@@ -105,6 +106,32 @@ export function updateWindows(transaction: Database, set: Updateable<WorkerTable
     .set({ ...set, changed_at });
 }
 
+export async function setWorker(transaction: Database, workerId: string, set: Updateable<WorkerTables["workers"]>) {
+  await workerTables(transaction).updateTable("workers").set(set).where("worker_id", "=", workerId).execute();
+}
+
+export function windowsOf(database: Database, workerId: string) {
+  return workerTables(database).selectFrom("windows").where("worker_id", "=", workerId);
+}
+
+export function owedIn(database: Database, workerId: string, queue: string) {
+  return windowsOf(database, workerId).where("state", "=", "owed").where("queue", "=", queue);
+}
+
+export async function readWindow(database: Database, windowId: string): Promise<StoredWindow | undefined> {
+  const rows = workerTables(database).selectFrom("windows").selectAll().where("window_id", "=", windowId);
+  const row = await rows.executeTakeFirst();
+  return row && windowFrom(row);
+}
+
+export function claimsOf(database: Database, workerId: string) {
+  return workerTables(database).selectFrom("claims").where("worker_id", "=", workerId);
+}
+
+export async function claimedQueues(database: Database, workerId: string): Promise<string[]> {
+  return (await claimsOf(database, workerId).select("queue").execute()).map(({ queue }) => queue);
+}
+
 export function workerFrom(row: Selectable<WorkerTables["workers"]>): WorkerRecord {
   return {
     workerId: row.worker_id,
@@ -121,10 +148,10 @@ export function windowFrom(row: Selectable<WorkerTables["windows"]>): StoredWind
     // V8 gives each object that is spread and then extended a shape of its own, which makes a pass over many slow.
     window: Object.assign(window, { doubted: row.doubted === 1 }),
     state: row.state,
-    lane: row.lane,
+    queue: row.queue,
     tries: JSON.parse(row.tries),
     landed: row.landed === null ? undefined : JSON.parse(row.landed),
-    excused: row.excused === null ? undefined : row.excused === 1,
+    settlement: row.settlement === null ? undefined : JSON.parse(row.settlement),
     refusedLedger: row.refused_ledger ?? undefined,
     calledLedger: row.called_ledger ?? undefined,
     approved: row.approved ?? undefined,
@@ -132,6 +159,4 @@ export function windowFrom(row: Selectable<WorkerTables["windows"]>): StoredWind
 }
 
 /** Both databases limit the parameters of one statement. */
-export function* inBatches<T>(items: readonly T[]): Generator<T[]> {
-  for (let at = 0; at < items.length; at += 500) yield items.slice(at, at + 500);
-}
+export const inBatches = <T>(items: Iterable<T>) => inPieces(items, 500);

@@ -1,5 +1,6 @@
 import { Keypair, Operation, type xdr } from "@stellar/stellar-sdk";
 import { InputError, SiderealError } from "../../base/errors.js";
+import { inPieces } from "../../base/in-pieces.js";
 import { silentLogger } from "../../base/logger.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
@@ -212,8 +213,7 @@ export async function* mergeChannels(
   const channels = (await readAll(client, options.accounts, signal)).filter(({ state }) => state);
   for (const channel of channels) assertMergeable(channel, signer.publicKey);
   const watched = { ...options, tip: options.tip ?? new TipWatcher(client) };
-  for (let at = 0; at < channels.length; at += MERGED_AT_ONCE) {
-    const batch = channels.slice(at, at + MERGED_AT_ONCE);
+  for (const batch of inPieces(channels, MERGED_AT_ONCE)) {
     const operations = batch.map(({ id }) => Operation.accountMerge({ source: id, destination: signer.publicKey }));
     const landed = await land(watched, { operator: await readOperator(watched), operations });
     yield* batch.map(({ id, state }) => ({ account: id, balance: state?.balance ?? 0n, ...landed }));

@@ -8,7 +8,7 @@ import { bodyIn, transactionHash } from "../sending/envelopes.js";
 import type { Fate, SignedAttempt } from "../submitter.js";
 import { hostErrors, summarize } from "./results.js";
 
-export interface Witnesses {
+export interface FateSources {
   client: SorobanRpcClient;
   accounts: AccountReader;
   networkPassphrase: string;
@@ -76,7 +76,7 @@ async function searchArchive(
  * ledger number inside the answer that it reads, so a lagging node can delay the proof and cannot falsify it.
  */
 export async function resolveFate(
-  { client, accounts, archive, networkPassphrase }: Witnesses,
+  { client, accounts, archive, networkPassphrase }: FateSources,
   attempts: readonly SignedAttempt[],
   options: ReadOptions,
 ): Promise<Fate> {

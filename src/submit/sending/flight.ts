@@ -2,28 +2,24 @@ import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import { mayBeInFlight } from "../../chain/rpc/rpc-error.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
-import { resolveFate, type Witnesses } from "../fate/fate.js";
+import { type FateSources, resolveFate } from "../fate/fate.js";
 import { summarize } from "../fate/results.js";
 import { Bidder, type Draft } from "../fees/bidder.js";
 import type { OperatorSigner } from "../signers/operator-signer.js";
-import type { Fate, SignedAttempt, SubmitOptions } from "../submitter.js";
+import type { Fate, Landed, SignedAttempt, SubmitOptions } from "../submitter.js";
 
 export const DEFAULT_VALID_FOR_LEDGERS = 5;
 export const DEFAULT_CONFIRM_TIMEOUT_MS = 60_000;
 
-export interface FlightContext extends Witnesses {
+export interface FlightContext extends FateSources {
   signer: OperatorSigner;
   tip: TipWatcher;
   logger: Logger;
   confirmTimeoutMs: number;
 }
 
-export type FlightEnd =
-  | Extract<Fate, { kind: "landed" }>
-  /** Nothing that was signed can land. `sequenceTaken` says that signing again at once is likely to work. */
-  | { kind: "dead"; reason: string; hash?: string; sequenceTaken?: boolean }
-  /** It may still land, or may have landed. */
-  | { kind: "in-doubt"; reason: string; hash: string };
+/** A fate, with the reason why the transaction is not known to have landed. */
+export type FlightEnd = Landed | (Exclude<Fate, Landed> & { reason: string; hash?: string });
 
 /** Validation errors that waiting does not cure. */
 const HOPELESS =
@@ -60,17 +56,17 @@ export class Flight {
 
   async run(): Promise<FlightEnd> {
     const { signal } = this.options;
-    if (signal?.aborted) return { kind: "dead", reason: "Stopped before anything was sent" };
+    if (signal?.aborted) return { kind: "cannot-land", reason: "Stopped before anything was sent" };
     const stop = () => this.watch.abort();
     signal?.addEventListener("abort", stop);
     const silence = setTimeout(stop, this.context.confirmTimeoutMs);
     try {
       if (await this.record(this.current)) return await this.follow(silence);
-      return { kind: "dead", reason: "The journal declined the transaction, so it was not sent" };
+      return { kind: "cannot-land", reason: "The journal declined the transaction, so it was not sent" };
     } catch (error) {
-      if (signal?.aborted) return this.inDoubt("Stopped while the transaction was in flight");
-      if (!this.watch.signal.aborted) return this.inDoubt(`The transaction was left in flight: ${messageOf(error)}`);
-      return this.inDoubt(`No new ledger was seen for ${this.context.confirmTimeoutMs} ms`);
+      if (signal?.aborted) return this.undecided("Stopped while the transaction was in flight");
+      if (!this.watch.signal.aborted) return this.undecided(`The transaction was left in flight: ${messageOf(error)}`);
+      return this.undecided(`No new ledger was seen for ${this.context.confirmTimeoutMs} ms`);
     } finally {
       clearTimeout(silence);
       signal?.removeEventListener("abort", stop);
@@ -93,7 +89,7 @@ export class Flight {
     for (let ledger = signedAtLedger; ledger < maxLedger + LEDGERS_OF_PATIENCE; ) {
       if (ledger < maxLedger - 1) await this.send(overdue);
       if (this.rejection && !this.queued && HOPELESS.test(this.rejection)) {
-        return this.inDoubt(`The network refused the transaction with ${this.rejection}`);
+        return this.undecided(`The network refused the transaction with ${this.rejection}`);
       }
       ledger = (await this.context.tip.after(ledger, signal)).sequence;
       silence.refresh();
@@ -101,12 +97,12 @@ export class Flight {
         this.note(error),
       );
       if (fate?.kind === "landed") return fate;
-      if (fate?.kind === "cannot-land") return this.dead(fate.sequenceTaken);
-      if (fate?.kind === "unknown") return this.inDoubt("Its sequence was used, and no node remembers by what");
+      if (fate?.kind === "cannot-land") return this.cannotLand(fate.sequenceTaken);
+      if (fate?.kind === "unknown") return this.undecided("Its sequence was used, and no node remembers by what");
       // A node also says TRY_AGAIN_LATER to what has just landed, so only a proved wait is a reason to bid more.
       overdue = fate !== undefined && ledger - signedAtLedger >= LEDGERS_BEFORE_REPLACING;
     }
-    return this.inDoubt("No node would tell what became of the transaction");
+    return this.undecided("No node would tell what became of the transaction");
   }
 
   /** Sends the current envelope, and higher ones if the answer calls for them. No answer proves anything. */
@@ -166,19 +162,19 @@ export class Flight {
     return this.trouble ? `${reason} (${this.trouble})` : reason;
   }
 
-  private dead(taken = false): FlightEnd {
+  private cannotLand(taken = false): FlightEnd {
     const last = this.draft.maxLedger - 1;
     const sequenceTaken = taken || this.rejection === "txBadSeq";
     const refused = this.rejection ? `, after the network refused it with ${this.rejection}` : "";
     const reason = sequenceTaken
       ? `Sequence ${this.draft.sequence} of ${this.draft.source} was not this transaction's to use`
       : `The transaction expired at ledger ${last}${refused}`;
-    return { kind: "dead", reason: this.explained(reason), hash: this.current.hash, sequenceTaken };
+    return { kind: "cannot-land", reason: this.explained(reason), hash: this.current.hash, sequenceTaken };
   }
 
-  private inDoubt(reason: string): FlightEnd {
-    if (!this.exposed) return { kind: "dead", reason: this.explained("The transaction reached no node") };
+  private undecided(reason: string): FlightEnd {
+    if (!this.exposed) return { kind: "cannot-land", reason: this.explained("The transaction reached no node") };
     // The inner hash finds whichever of its fee bumps lands.
-    return { kind: "in-doubt", reason: this.explained(reason), hash: this.current.innerHash };
+    return { kind: "pending", reason: this.explained(reason), hash: this.current.innerHash };
   }
 }

@@ -1,6 +1,8 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import { targetKey } from "../../chain/ledger/calls/call-finder.js";
-import type { WorkerDefinition } from "../../workers/definition/definition.js";
+import type { CallDefinition } from "../call-definition.js";
+import type { SubmitFailed, SubmitOutcome } from "../call-result.js";
+import { failure } from "../call-result.js";
 import { type AccountRead, signerProblem } from "../channels/accounts.js";
 import type { Balances } from "../channels/balances.js";
 import { assertSameNetwork } from "../fate/fate.js";
@@ -15,9 +17,9 @@ import {
 } from "../fees/fees.js";
 import type { InclusionBid } from "../fees/inclusion-bid.js";
 import { isShortfall, readMaxInstructions, widen } from "../simulation/instruction-margin.js";
-import { failure, type Simulated, type Simulation, simulateCall } from "../simulation/simulate.js";
+import { type Simulated, type Simulation, simulateCall } from "../simulation/simulate.js";
 import { withResourceFee } from "../simulation/soroban-data.js";
-import type { SubmitFailed, SubmitOptions, SubmitOutcome } from "../submitter.js";
+import type { Landed, SubmitOptions } from "../submitter.js";
 import { type Call, callOperation, restoreOperation } from "./envelopes.js";
 import { Flight, type FlightContext, type FlightEnd } from "./flight.js";
 
@@ -50,7 +52,7 @@ const TRIES = 3;
 const spendable = (account: AccountRead) => Number(account.state?.spendable ?? 0n);
 
 export function failureOf(end: FlightEnd, what: string): SubmitFailed {
-  if (end.kind !== "landed") return failure(end.reason, end.kind === "dead", end.hash);
+  if (end.kind !== "landed") return failure(end.reason, end.kind === "cannot-land", end.hash);
   const why = [end.resultCode ?? "its result is unreadable", end.hostError].filter(Boolean).join(", ");
   return failure(`The ${what} failed in ledger ${end.ledger}: ${why}`, true, end.hash);
 }
@@ -66,7 +68,7 @@ export class Submission {
   constructor(
     private readonly context: SubmissionContext,
     private readonly call: Call,
-    private readonly feeBump: WorkerDefinition["feeBump"],
+    private readonly feeBump: CallDefinition["feeBump"],
     private readonly options: SubmitOptions & { sourceAccount: string },
   ) {
     // Every landing is seen through the tip, so a node at the tip knows of them all.
@@ -107,7 +109,7 @@ export class Submission {
         return { status: "submitted", hash, ledger, fee: { ...fee, totalStroops: end.fee }, feeCharged };
       }
       const curable =
-        end.kind === "landed" ? OUTDATED.test(end.resultCode ?? "") : end.kind === "dead" && end.sequenceTaken;
+        end.kind === "landed" ? OUTDATED.test(end.resultCode ?? "") : end.kind === "cannot-land" && end.sequenceTaken;
       if (!curable || --triesLeft === 0) return failureOf(end, draft.purpose);
     }
   }
@@ -134,7 +136,7 @@ export class Submission {
     });
   }
 
-  private countShortfall(end: Extract<FlightEnd, { kind: "landed" }>): void {
+  private countShortfall(end: Landed): void {
     const { shortfalls } = this.context;
     if (end.successful) shortfalls.delete(this.target);
     else if (isShortfall(end)) shortfalls.set(this.target, ++this.shortfalls);

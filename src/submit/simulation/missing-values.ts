@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { addressToXdr, parseAddress } from "../../chain/xdr/address.js";
 import { instanceKey } from "../../decode/specs/imports/code-entries.js";
@@ -23,7 +24,7 @@ function idOf({ contractId, functionName, encodedArgs }: Call): string {
 export class MissingValues {
   private static readonly byClient = new WeakMap<SorobanRpcClient, MissingValues>();
   /** The ledger in which each call first missed a value. */
-  private readonly since = new Map<string, number>();
+  private readonly since = new LRUCache<string, number>({ max: REMEMBERED_CALLS });
 
   private constructor(private readonly client: SorobanRpcClient) {}
 
@@ -50,7 +51,6 @@ export class MissingValues {
     const id = idOf(call);
     const first = this.since.get(id);
     if (first !== undefined) return answer.latestLedger > first ? "repeated" : "unconfirmed";
-    if (this.since.size >= REMEMBERED_CALLS) this.since.clear();
     this.since.set(id, answer.latestLedger);
     return "unconfirmed";
   }

@@ -1,12 +1,12 @@
-import { messageOf, SiderealError } from "../../base/errors.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { ContractSpec } from "../../decode/specs/spec.js";
+import type { ContractRejected, SubmitFailed } from "../call-result.js";
+import { failure, failureFrom } from "../call-result.js";
 import { askNodes, isMissingValue, isNodeTrouble, type NodeAnswer } from "../fate/ask-nodes.js";
 import { hostErrors } from "../fate/results.js";
 import { BASE_FEE_STROOPS } from "../fees/fees.js";
 import { readOrSkip } from "../read-or-skip.js";
 import { buildTransaction, type Call, callOperation, envelopeOf } from "../sending/envelopes.js";
-import type { ContractRejected, SubmitFailed } from "../submitter.js";
 import { type MissingValue, MissingValues } from "./missing-values.js";
 
 export interface SimulateOptions extends Call {
@@ -47,16 +47,6 @@ const HOST_FAULTS: [RegExp, string][] = [
   [/Auth/, "The call is not authorized"],
   [/Budget/, "The call is over the CPU or memory budget"],
 ];
-
-export function failure(reason: string, retryable: boolean, hash?: string): SubmitFailed {
-  return { status: "failed", reason, retryable, ...(hash === undefined ? {} : { hash }) };
-}
-
-/** For an error met while nothing is in flight. */
-export function failureFrom(error: unknown, signal?: AbortSignal): SubmitFailed {
-  if (signal?.aborted) return failure("Stopped before anything was sent", true);
-  return failure(messageOf(error), error instanceof SiderealError && error.retryable);
-}
 
 /** `spec` is that of the contract that raised the code. */
 export function refusal(code: number, raisedBy: string | undefined, spec: ContractSpec | undefined): ContractRejected {

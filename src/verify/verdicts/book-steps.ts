@@ -1,19 +1,27 @@
 import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
-import type { Occurrence } from "../../decode/occurrence.js";
 import type { Revision } from "../../workers/definition/revision.js";
+import { listens } from "../../workers/definition/revision.js";
 import { type FollowOptions, followWindows } from "../../workers/windows/follow-windows.js";
+import type { Timetable } from "../../workers/windows/timetable.js";
+import type { OwedWindow } from "../../workers/windows/window.js";
 import type { BookChange, WindowBook } from "../../workers/windows/window-book.js";
 
-/** A trigger's events in one ledger, or none to say that the span has been read that far. */
-export interface FoundEvents {
+/** The windows that a trigger's events open in one ledger, or none to say that the span has been read that far. */
+export interface FoundWindows {
   readonly ledger: number;
-  readonly events: readonly Occurrence[];
+  readonly windows: readonly OwedWindow[];
 }
 
-/** Finds an event revision's events without reading whole ledgers. Throws `ledger_missing` rather than skip any. */
-export type EventFeed = (revision: Revision, span: LedgerSpan, signal?: AbortSignal) => AsyncIterable<FoundEvents>;
+export interface Listener {
+  readonly timetable: Timetable;
+  /** One of the timetable's, with an event trigger. */
+  readonly revision: Revision;
+}
 
-export interface StepOptions extends Omit<FollowOptions, "findEvents" | "lastEvents"> {
+/** Finds an event revision's windows without reading whole ledgers. Throws `ledger_missing` rather than skip any. */
+export type EventFeed = (listener: Listener, span: LedgerSpan, signal?: AbortSignal) => AsyncIterable<FoundWindows>;
+
+export interface StepOptions extends Omit<FollowOptions, "findEvents" | "lastWindows"> {
   events?: EventFeed;
 }
 
@@ -22,8 +30,8 @@ const DETOUR_LEDGERS = 64;
 
 async function* fedSteps(book: WindowBook, revision: Revision, feed: EventFeed, options: StepOptions) {
   const span = { from: book.through.sequence + 1, to: options.to };
-  for await (const { ledger, events } of feed(revision, span, options.signal)) {
-    yield* followWindows(book, { ...options, to: ledger, lastEvents: events });
+  for await (const { ledger, windows } of feed({ timetable: book.timetable, revision }, span, options.signal)) {
+    yield* followWindows(book, { ...options, to: ledger, lastWindows: windows });
   }
   yield* followWindows(book, options);
 }
@@ -43,7 +51,7 @@ export async function* bookSteps(book: WindowBook, options: StepOptions): AsyncG
     const revision = book.timetable.at(from);
     const end = revision ? revision.activeUntil : (book.timetable.atOrAfter(from)?.activeFrom ?? Infinity) - 1;
     const part = { ...options, to: Math.min(options.to, end ?? Infinity) };
-    if (!options.events || revision?.trigger.kind !== "event") {
+    if (!options.events || !revision || !listens(revision)) {
       yield* followWindows(book, { ...part, findEvents: true });
     } else if (book.blind) {
       yield* detour(book, part);

@@ -66,7 +66,7 @@ async function setUp(sandboxOptions = {}) {
       while (sandbox.latest.sequence < start.sequence + until) {
         await acts[sandbox.latest.sequence + 1 - start.sequence]?.();
         await sandbox.closeLedger();
-        await Promise.all(verifiers.map((verifier) => verifier.catchUp(stamp())));
+        await Promise.all(verifiers.map((verifier) => verifier.verifyThrough(stamp())));
       }
     },
     tick: () => sandbox.invoke(operator, target, "tick", []),
@@ -241,7 +241,7 @@ test("run follows the tip until it is stopped, and a computation's window is sto
   const live = verifier([[revision("w")]], { onVerdict: () => controller.abort() });
   await live.run(controller.signal);
   const window = { workerId: "x", conditionLedger: start + 3, conditionTime: 1, operator: "G" };
-  await live.recordComputation({ ...window, windowId: `x:c:${start + 3}` });
-  await live.recordComputation({ ...window, windowId: "x:t:1000" });
+  await live.recordUnverifiable({ ...window, kind: "computation", windowId: `x:c:${start + 3}` });
+  await live.recordUnverifiable({ ...window, kind: "time", windowId: "x:t:1000" });
   expect(await statuses()).toEqual(["10 fired", "3 unverifiable"]);
 });

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
 import { type Clock, systemClock } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../base/logger.js";
@@ -8,19 +9,24 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { type Revision, targetOf } from "../../workers/definition/revision.js";
+import { kindOf } from "../../workers/triggers/kinds.js";
+import { Agenda } from "../../workers/windows/agenda.js";
+import { ExcuseProbe } from "../../workers/windows/excuses.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import { PinnedHistory } from "./pinned-history.js";
 import { firstDifference } from "./rewind.js";
 import { RpcEvents } from "./rpc-events.js";
 import { verdictFor } from "./window-verdict.js";
-import { type Round, type Surroundings, WorkerVerifier } from "./worker-verifier.js";
+import { type Round, type VerifierContext, WorkerVerifier } from "./worker-verifier.js";
 
-export interface LiveWindowVerifierOptions extends Surroundings {
+export interface LiveWindowVerifierOptions extends VerifierContext {
   readonly tip: Pick<TipWatcher, "after">;
   /** Fills in what the RPC has dropped. */
   readonly archive?: LedgerHistory;
   /** In place of the client's and the archive's ledgers. */
   readonly history?: LedgerHistory;
+  /** The runner's, if there is one. */
+  readonly excuses?: ExcuseProbe;
   readonly clock?: Clock;
   readonly logger?: Logger;
 }
@@ -45,11 +51,8 @@ const RETRY_MS = 1000;
  * Replicas may all run it: they work out the same verdicts, and the store keeps the first to arrive.
  */
 export class LiveWindowVerifier {
-  private workers = new Map<string, WorkerVerifier>();
-  /** Those that were due at the last tip, and may be again at the next. */
-  private awake = new Set<WorkerVerifier>();
-  /** The earliest alarm among the others, so that they cost nothing until it goes off. */
-  private alarm = { ledger: 0, timeMs: 0 };
+  private agenda = new Agenda<WorkerVerifier>();
+  private readonly excuses: ExcuseProbe;
   private readonly events: RpcEvents;
   private readonly pinned: PinnedHistory;
   private readonly history: SharedHistory;
@@ -59,6 +62,7 @@ export class LiveWindowVerifier {
 
   constructor(private readonly options: LiveWindowVerifierOptions) {
     const { client, archive, history = new RpcHistory(client, { archive }) } = options;
+    this.excuses = options.excuses ?? new ExcuseProbe(client, options.store);
     this.events = new RpcEvents(client, archive);
     this.history = SharedHistory.of(history);
     this.pinned = new PinnedHistory(this.history, { sequence: 0, closeTime: 0 });
@@ -72,27 +76,23 @@ export class LiveWindowVerifier {
     const next = new Map<string, WorkerVerifier>();
     for (const { workerId, revisions } of workers) {
       this.history.watch(revisions.map(targetOf));
-      const known = this.workers.get(workerId);
+      const known = this.agenda.workers.get(workerId);
       const same = known && firstDifference(known.revisions, revisions) === Infinity;
       next.set(workerId, same ? known : new WorkerVerifier(workerId, revisions, this.options));
     }
-    this.workers = next;
-    this.alarm = { ledger: 0, timeMs: 0 };
+    this.agenda = new Agenda(next);
   }
 
-  /**
-   * Takes each window that the runner opens, and ignores all but a computation's. That kind shows nowhere on the
-   * chain, so it is stored as unverifiable.
-   */
-  async recordComputation(window: OwedWindow): Promise<void> {
-    if (window.windowId !== `${window.workerId}:c:${window.conditionLedger}`) return;
+  /** Takes each window that the runner opens. One of a kind that shows nowhere on the chain is stored as unverifiable. */
+  async recordUnverifiable(window: OwedWindow): Promise<void> {
+    if (kindOf(window).verifiable) return;
     const { network, store, onVerdict } = this.options;
     const verdict = verdictFor(window, { status: "unverifiable", reason: "computation" });
     if (await store.add(network, verdict)) onVerdict?.(verdict);
   }
 
   status(): VerifierStatus {
-    return { through: this.through, workers: this.workers.size, error: this.error, visits: this.visits };
+    return { through: this.through, workers: this.agenda.workers.size, error: this.error, visits: this.visits };
   }
 
   /** Resolves when the signal aborts. */
@@ -113,7 +113,7 @@ export class LiveWindowVerifier {
   }
 
   /** Brings every worker up to a tip, or as near as failures allow. `run` does this by itself. */
-  async catchUp(tip: LedgerStamp, signal: AbortSignal = new AbortController().signal): Promise<void> {
+  async verifyThrough(tip: LedgerStamp, signal: AbortSignal = new AbortController().signal): Promise<void> {
     while (await this.round(tip, signal));
   }
 
@@ -121,7 +121,7 @@ export class LiveWindowVerifier {
   private async round(tip: LedgerStamp, signal: AbortSignal): Promise<boolean> {
     this.pinned.moveTo(tip);
     this.history.see(tip);
-    const due = this.dueAt(tip);
+    const due = this.agenda.due(tip).filter((worker) => worker.isDue(tip));
     await this.resume(due);
     this.events.share(due.flatMap((worker) => worker.listening ?? []));
     const round: Round = {
@@ -129,46 +129,27 @@ export class LiveWindowVerifier {
       history: this.history,
       pinned: this.pinned,
       events: this.events.find.bind(this.events),
+      excuses: this.excuses,
       signal,
     };
 
     const failed = new Set<WorkerVerifier>();
-    const queue = due.values();
-    const visitInTurn = async () => {
-      for (const worker of queue) {
-        if (signal.aborted) return;
-        this.visits++;
-        await worker.visit(round).catch((error: unknown) => {
-          if (failed.size === 0 && !signal.aborted) this.report(error, worker.workerId);
-          failed.add(worker);
-        });
-        // SQLite answers without leaving the event loop, so a crowd of workers would otherwise hold up the runner.
-        await nextTurn();
-      }
-    };
-    await Promise.all(Array.from({ length: Math.min(CONCURRENT_VISITS, due.length) }, visitInTurn));
+    await pLimit(CONCURRENT_VISITS).map(due, async (worker) => {
+      if (signal.aborted) return;
+      this.visits++;
+      await worker.visit(round).catch((error: unknown) => {
+        if (failed.size === 0 && !signal.aborted) this.report(error, worker.workerId);
+        failed.add(worker);
+      });
+      // SQLite answers without leaving the event loop, so a crowd of workers would otherwise hold up the runner.
+      await nextTurn();
+    });
     signal.throwIfAborted();
 
     const unfinished = due.some((worker) => !failed.has(worker) && worker.isDue(tip));
     if (failed.size === 0) this.error = undefined;
     if (failed.size === 0 && !unfinished) this.through = tip.sequence;
     return unfinished;
-  }
-
-  private dueAt(tip: LedgerStamp): WorkerVerifier[] {
-    const rung = this.alarm.ledger <= tip.sequence || this.alarm.timeMs <= tip.closeTime * 1000;
-    const candidates = rung ? this.workers.values() : this.awake;
-    if (rung) this.alarm = { ledger: Infinity, timeMs: Infinity };
-    this.awake = new Set();
-    for (const worker of candidates) {
-      if (worker.alarm.ledger <= tip.sequence || worker.isDue(tip)) {
-        this.awake.add(worker);
-      } else {
-        this.alarm.ledger = Math.min(this.alarm.ledger, worker.alarm.ledger);
-        this.alarm.timeMs = Math.min(this.alarm.timeMs, worker.alarm.timeMs);
-      }
-    }
-    return [...this.awake].filter((worker) => worker.isDue(tip));
   }
 
   private async resume(workers: readonly WorkerVerifier[]): Promise<void> {

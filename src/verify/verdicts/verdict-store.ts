@@ -1,16 +1,9 @@
 import type { Page, PageQuery } from "../../base/page.js";
 import type { Revision } from "../../workers/definition/revision.js";
+import type { Excuse, ExcuseStore } from "../../workers/windows/excuses.js";
 import type { MissBurst } from "./miss-burst.js";
 import type { WindowCheckpoint } from "./verification.js";
 import type { WindowStatus, WindowVerdict } from "./window-verdict.js";
-
-/** The contract's refusal, in simulation, of a window that was unsettled at its deadline. */
-export interface Excuse {
-  /** The ledger that the simulation ran on. */
-  readonly ledger: number;
-  readonly code: number;
-  readonly reason: string;
-}
 
 export interface StoredVerdict extends WindowVerdict {
   readonly network: string;
@@ -43,7 +36,7 @@ export interface SaveOptions {
   readonly touched?: ReadonlySet<string>;
 }
 
-export interface VerdictStore {
+export interface VerdictStore extends ExcuseStore {
   checkpoints(network: string): Promise<StoredCheckpoint[]>;
   checkpoint(workerId: string): Promise<StoredCheckpoint | undefined>;
   /**
@@ -58,15 +51,8 @@ export interface VerdictStore {
   ): Promise<boolean>;
   /** Stores a verdict that no checkpoint leads to. False if it was there already. */
   add(network: string, verdict: WindowVerdict): Promise<boolean>;
-  /** The first excuse of a window stands. It may come before the window's verdict. */
-  excuse(excuses: readonly (Excuse & { readonly windowId: string })[]): Promise<void>;
 
-  get(windowId: string): Promise<StoredVerdict | undefined>;
   /** A worker's windows that opened before a ledger and were settled in it or later. */
   straddling(workerId: string, ledger: number): Promise<StoredVerdict[]>;
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>>;
-  /** Every verdict whose condition ledger closed in a range of Unix milliseconds, both ends included. */
-  between(fromMs: number, toMs: number, filter?: VerdictFilter): Promise<StoredVerdict[]>;
-  /** The close time, in Unix milliseconds, of the newest ledger in a stored checkpoint. */
-  verifiedUntil(network: string): Promise<number | undefined>;
 }

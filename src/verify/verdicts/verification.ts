@@ -3,7 +3,7 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { hasCooldown } from "../../workers/definition/revision.js";
 import { bookOpeningAt, emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
-import { graceEnd, laneOf, type OwedWindow } from "../../workers/windows/window.js";
+import { graceEnd, type OwedWindow, queueOf } from "../../workers/windows/window.js";
 import { type BookChange, type BookState, WindowBook } from "../../workers/windows/window-book.js";
 import { bookSteps, type StepOptions } from "./book-steps.js";
 import { Judge, type OpenCase } from "./judge.js";
@@ -17,7 +17,7 @@ export interface WindowCheckpoint {
   readonly assumedFrom?: number;
   /** After a rewind: the hashes of calls still ahead that have already settled a window. */
   readonly used?: readonly string[];
-  /** Lanes in which a missed window was let go, so that no later one's settlement can be told. `*` is all of them. */
+  /** Queues in which a missed window was let go, so that no later one's settlement can be told. `*` is all of them. */
   readonly unfollowed?: readonly string[];
 }
 
@@ -28,7 +28,7 @@ export interface AdvanceOptions extends StepOptions {
   onStep?: (through: LedgerStamp) => "pause" | void;
 }
 
-const LISTED_LANES = 100;
+const LISTED_QUEUES = 100;
 
 /** The checkpoint before the ledger `from`, or before the history's oldest if that is later. */
 export async function firstCheckpoint(
@@ -100,14 +100,14 @@ export class Verification {
     for (const window of this.writeOff(decided)) {
       // Under fire-once any later call settles every missed window, whichever were left before.
       if (window.catchUp === "fire-once" || this.unfollowed.has("*")) continue;
-      if (this.unfollowed.add(laneOf(window)).size <= LISTED_LANES) continue;
+      if (this.unfollowed.add(queueOf(window)).size <= LISTED_QUEUES) continue;
       this.unfollowed.clear();
       this.unfollowed.add("*");
     }
   }
 
   private isFollowed(window: OwedWindow): boolean {
-    return this.unfollowed.size === 0 || !(this.unfollowed.has("*") || this.unfollowed.has(laneOf(window)));
+    return this.unfollowed.size === 0 || !(this.unfollowed.has("*") || this.unfollowed.has(queueOf(window)));
   }
 
   private async hear(changes: readonly BookChange[], { history, signal }: AdvanceOptions): Promise<void> {

@@ -41,6 +41,17 @@ const brief = ({ verdicts }) =>
     [conditionLedger, status, reason, settlement?.ledger].filter(Boolean).join(" "),
   );
 
+test("a checkpoint that a program kept from version 0.1, whose windows state no kind, is carried on from", async () => {
+  const options = { revisions: [revision()], history: scriptedHistory({ 53: [pay()] }, { last: 99 }) };
+  const first = await verifyWindows({ ...options, from: 45, to: 51 });
+  const checkpoint = JSON.parse(JSON.stringify(first.checkpoint).replaceAll('"kind":"time",', ""));
+  expect(checkpoint.book.unsettled.map(({ kind }) => kind)).toEqual([undefined]);
+  const rest = await verifyWindows({ ...options, checkpoint, to: 59 });
+  expect([brief(rest), rest.checkpoint.book.unsettled]).toEqual([["50 fired 53"], []]);
+  const later = await verifyWindows({ ...options, checkpoint, to: 52 });
+  expect(later.checkpoint.book.unsettled).toMatchObject([{ kind: "time" }]);
+});
+
 describe("one window", () => {
   test("has everything that an outsider needs, and a fingerprint that they can recompute", async () => {
     const history = scriptedHistory({ 53: [pay()] }, { last: 99 });

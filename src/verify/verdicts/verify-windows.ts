@@ -39,6 +39,16 @@ async function endOf({ to, history, signal }: VerifyWindowsOptions): Promise<{ t
   return { to: latest.sequence, beyond: rest.from <= rest.to ? [rest] : [] };
 }
 
+/** Programs keep checkpoints, and the windows in those that version 0.1 gave do not state their kind. */
+function withKinds(checkpoint: WindowCheckpoint, { revisions }: Timetable): WindowCheckpoint {
+  const kinds = new Map(revisions.map(({ hash, trigger }) => [hash, trigger.kind]));
+  const unsettled = checkpoint.book.unsettled.map((window) => ({
+    ...window,
+    kind: kinds.get(window.revision) ?? window.kind,
+  }));
+  return { ...checkpoint, book: { ...checkpoint.book, unsettled } };
+}
+
 /**
  * Judges each of a worker's windows in a range. The result depends on the revisions and the ledgers alone, and a range
  * verified in pieces, each from the checkpoint of the one before, gives the same verdicts as the range verified whole.
@@ -59,7 +69,9 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
   const { to, beyond } = await endOf(options);
   const history = SharedHistory.of(options.history);
   const from = Math.min(Math.max(options.from ?? 0, first.activeFrom), to + 1);
-  const initial = options.checkpoint ?? (await firstCheckpoint(timetable, first, { ...options, from }));
+  const initial = options.checkpoint
+    ? withKinds(options.checkpoint, timetable)
+    : await firstCheckpoint(timetable, first, { ...options, from });
   const verification = new Verification(timetable, initial);
   const { paused, gaps, problems } = await verification.advance({ ...options, history, to });
   const verdicts = mergeVerdicts(verification.judge.takeChanges().revised.map(({ verdict }) => verdict));

@@ -4,21 +4,21 @@ import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { Notify } from "../../notify/notice.js";
-import { simulateCall } from "../../submit/simulation/simulate.js";
 import type { Revision } from "../../workers/definition/revision.js";
-import type { Reading } from "../../workers/runner/roster.js";
-import { groupByCall, type SameCalls } from "../../workers/windows/same-calls.js";
+import { listens } from "../../workers/definition/revision.js";
+import type { Reading } from "../../workers/runner/scheduled-worker.js";
+import { hasCome, NEVER, NOW, nextWake } from "../../workers/windows/agenda.js";
+import type { ExcuseProbe } from "../../workers/windows/excuses.js";
 import { Timetable } from "../../workers/windows/timetable.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
-import type { WindowBook } from "../../workers/windows/window-book.js";
-import type { EventFeed } from "./book-steps.js";
+import type { EventFeed, Listener } from "./book-steps.js";
 import { isOver, type MissBurst, missNotice, withMisses } from "./miss-burst.js";
 import { basisOf, firstDifference, isBehind, rejudgedNotice, rewound } from "./rewind.js";
-import type { Excuse, SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
+import type { SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import { firstCheckpoint, Verification, type WindowCheckpoint } from "./verification.js";
 import type { WindowVerdict } from "./window-verdict.js";
 
-export interface Surroundings {
+export interface VerifierContext {
   readonly network: string;
   readonly client: SorobanRpcClient;
   readonly store: VerdictStore;
@@ -35,53 +35,31 @@ export interface Round {
   /** The same up to the tip, for the question that every new worker asks: where the history starts. */
   readonly pinned: LedgerHistory;
   readonly events: EventFeed;
+  readonly excuses: ExcuseProbe;
   readonly signal: AbortSignal;
 }
 
-/** There is nothing to do before the tip reaches this ledger or this close time. */
-export interface Alarm {
-  readonly ledger: number;
-  readonly timeMs: number;
-}
-
-/** A worker with a long way to catch up takes turns with the others. */
+/** A worker that is far behind takes turns with the others. */
 const STEPS_PER_VISIT = 200;
 /** Progress that changed no verdict is stored this seldom. After a restart it is read again. */
 const QUIET_LEDGERS = 100;
-/** Each costs a request, so a burst of different calls is simulated over several ledgers. */
-const SIMULATIONS_PER_VISIT = 20;
 /** How long after its grace a missed window's call is looked for, when that takes a download of every ledger. */
 const FOLLOWED_LEDGERS = 120;
 
-const NOW: Alarm = { ledger: 0, timeMs: 0 };
-const NEVER: Alarm = { ledger: Infinity, timeMs: Infinity };
-
-function alarmOf(book: WindowBook): Alarm {
-  const { timetable } = book;
-  if (book.unsettled.size > 0 || book.blind) return NOW;
-  const next = book.through.sequence + 1;
-  const revision = timetable.atOrAfter(next);
-  if (!revision) return NEVER;
-  if (revision.activeFrom > next) return { ...NEVER, ledger: revision.activeFrom };
-  if (revision.trigger.kind === "event") return NOW;
-  return { ledger: revision.activeUntil ?? Infinity, timeMs: book.nextDue(revision) ?? Infinity };
-}
-
 /** One worker's part of the live verifier. */
 export class WorkerVerifier {
-  alarm = NOW;
+  wake = NOW;
   /** The last ledger accounted for. */
   through = 0;
   private timetable: Timetable | undefined;
   /** May be ahead of the store's checkpoint, by ledgers in which nothing happened. */
   private verification: Verification | undefined;
   private stored: StoredCheckpoint | "unknown" | undefined = "unknown";
-  private readonly simulated = new WeakSet<OwedWindow>();
 
   constructor(
     readonly workerId: string,
     readonly revisions: readonly Revision[],
-    private readonly surroundings: Surroundings,
+    private readonly context: VerifierContext,
   ) {}
 
   get unread(): boolean {
@@ -89,33 +67,32 @@ export class WorkerVerifier {
   }
 
   /** The event revision that it will read next, if any. */
-  get listening(): Revision | undefined {
-    const revision = this.timetable?.at(this.through + 1);
-    return revision?.trigger.kind === "event" ? revision : undefined;
+  get listening(): Listener | undefined {
+    const { timetable } = this;
+    const revision = timetable?.at(this.through + 1);
+    return timetable && revision && listens(revision) ? { timetable, revision } : undefined;
   }
 
   resume(stored: StoredCheckpoint | undefined): void {
     this.stored = stored;
     this.verification = undefined;
     this.through = stored?.checkpoint.book.through.sequence ?? 0;
-    this.alarm = NOW;
+    this.wake = NOW;
   }
 
   isDue(tip: LedgerStamp): boolean {
-    return (
-      this.through < tip.sequence && (this.alarm.ledger <= tip.sequence || this.alarm.timeMs <= tip.closeTime * 1000)
-    );
+    return this.through < tip.sequence && hasCome(this.wake, tip);
   }
 
   async visit(round: Round): Promise<void> {
-    const { store } = this.surroundings;
+    const { store } = this.context;
     const { tip, history, events, signal } = round;
     if (this.stored === "unknown") this.resume(await store.checkpoint(this.workerId));
     this.timetable ??= await Timetable.of(this.revisions);
     if (!(await this.reconcile(this.timetable, round))) return;
     const verification = await this.verificationAt(this.timetable, round);
     if (!verification || !(await this.announce(verification))) return;
-    this.setAlarm(verification);
+    this.setWake(verification);
     if (!this.isDue(tip)) return;
 
     let steps = 0;
@@ -126,16 +103,16 @@ export class WorkerVerifier {
     this.letGoIfUnread(verification);
     await verification.advance({ to: tip.sequence, history, events, onStep, signal });
     if (!(await this.keep(verification, tip.sequence)) || !(await this.announce(verification))) return;
-    this.setAlarm(verification);
-    if (this.through === tip.sequence) await this.excuseRefused(verification, round);
+    this.setWake(verification);
+    if (this.through === tip.sequence) await round.excuses.probe(verification.book.unsettled, tip.sequence, signal);
   }
 
   private get saved(): StoredCheckpoint | undefined {
     return typeof this.stored === "object" ? this.stored : undefined;
   }
 
-  private setAlarm({ book }: Verification): void {
-    this.alarm = this.saved?.burst ? NOW : alarmOf(book);
+  private setWake({ book }: Verification): void {
+    this.wake = this.saved?.burst ? NOW : nextWake(book, listens);
   }
 
   /** Undefined until the worker's first ledger. */
@@ -146,7 +123,7 @@ export class WorkerVerifier {
     if (!checkpoint && first && first.activeFrom <= round.tip.sequence) {
       checkpoint = await firstCheckpoint(timetable, first, { ...round, history: round.pinned, from: first.activeFrom });
     }
-    this.alarm = { ...NEVER, ledger: checkpoint ? 0 : (first?.activeFrom ?? Infinity) };
+    this.wake = { ...NEVER, ledger: checkpoint ? 0 : (first?.activeFrom ?? Infinity) };
     this.verification = checkpoint && new Verification(timetable, checkpoint);
     return this.verification;
   }
@@ -155,7 +132,7 @@ export class WorkerVerifier {
   private letGoIfUnread(verification: Verification): void {
     const { book, judge, lastActive } = verification;
     if (judge.pending.size > 0 || !book.watching) return;
-    const { through = 0, resting = false } = this.surroundings.reading?.(this.workerId) ?? {};
+    const { through = 0, resting = false } = this.context.reading?.(this.workerId) ?? {};
     if (book.through.sequence >= Math.max(through, resting ? 0 : lastActive + FOLLOWED_LEDGERS)) verification.letGo();
   }
 
@@ -166,11 +143,11 @@ export class WorkerVerifier {
     const ledger = firstDifference(this.revisions, stored.basis);
     if (ledger === Infinity) return true;
     if (isBehind(this.revisions, stored)) {
-      this.alarm = NEVER;
+      this.wake = NEVER;
       return false;
     }
     if (ledger > stored.checkpoint.book.through.sequence) return true;
-    const { store, notify } = this.surroundings;
+    const { store, notify } = this.context;
     // Nothing on the chain dates an edit, so one that takes back verdicts must not pass in silence.
     const notice = await rejudgedNotice(store, this.workerId, ledger);
     if (notice) await notify?.(notice);
@@ -198,7 +175,7 @@ export class WorkerVerifier {
     const verdicts = revised.map(({ verdict }) => verdict);
     if (!(await this.save(verification.checkpoint, burst, verdicts, { touched }))) return false;
     for (const { verdict, before = "pending" } of revised) {
-      this.surroundings.onVerdict?.(verdict, book.unsettled.get(verdict.windowId), before !== "pending");
+      this.context.onVerdict?.(verdict, book.unsettled.get(verdict.windowId), before !== "pending");
       await breathe();
     }
     return true;
@@ -208,7 +185,7 @@ export class WorkerVerifier {
   private async announce(verification: Verification): Promise<boolean> {
     const burst = this.saved?.burst;
     if (!burst?.closed) return true;
-    await this.surroundings.notify?.(missNotice(burst));
+    await this.context.notify?.(missNotice(burst));
     return this.save(verification.checkpoint, undefined, [], { touched: new Set() });
   }
 
@@ -218,7 +195,7 @@ export class WorkerVerifier {
     verdicts: readonly WindowVerdict[],
     options: SaveOptions,
   ): Promise<boolean> {
-    const { network, store } = this.surroundings;
+    const { network, store } = this.context;
     const next = { checkpoint, burst, basis: basisOf(this.revisions), version: (this.saved?.version ?? 0) + 1 };
     // Until the store answers, there is no telling whose checkpoint it holds.
     this.stored = "unknown";
@@ -226,30 +203,5 @@ export class WorkerVerifier {
     this.stored = next;
     this.through = checkpoint.book.through.sequence;
     return true;
-  }
-
-  /** Asks the contract about each window that is unsettled at its deadline. After grace, its answer says too little. */
-  private async excuseRefused({ book }: Verification, { tip, signal }: Round): Promise<void> {
-    const { client, store } = this.surroundings;
-    const unasked = (window: OwedWindow) => {
-      const { deadlineLedger, graceLedgers, doubted } = window;
-      const isOverdue = deadlineLedger <= tip.sequence && tip.sequence <= deadlineLedger + Math.max(graceLedgers, 2);
-      return isOverdue && !doubted && !this.simulated.has(window) ? window : undefined;
-    };
-    const excuses: (Excuse & { windowId: string })[] = [];
-    const asked: SameCalls[] = [];
-    for (const group of groupByCall(book.unsettled, SIMULATIONS_PER_VISIT, unasked)) {
-      const [{ operator, contractId, functionName, args }] = group;
-      const call = { source: operator, contractId, functionName, encodedArgs: args };
-      const outcome = await simulateCall(client, { ...call, minLedger: tip.sequence, signal });
-      if (outcome.status === "failed" && outcome.unconfirmed) continue;
-      if (outcome.status === "failed" && outcome.retryable) break;
-      asked.push(group);
-      if (outcome.status !== "contract_rejected") continue;
-      const { latestLedger: ledger, code, reason } = outcome;
-      for (const { windowId } of group) excuses.push({ windowId, ledger, code, reason });
-    }
-    if (excuses.length > 0) await store.excuse(excuses);
-    for (const window of asked.flat()) this.simulated.add(window);
   }
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { messageOf } from "../../base/errors.js";
 import { inSlices } from "../../base/in-slices.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
@@ -49,15 +50,10 @@ export class ChannelSupply {
   /** Takes a step in each ledger and after each change, until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
     const { tip, claims } = this.options;
-    let steps = Promise.resolve();
-    let queued = false;
+    const inTurn = pLimit(1);
     this.wake = () => {
-      if (queued) return;
-      queued = true;
-      steps = steps.then(() => {
-        queued = false;
-        return tip.latest && !signal.aborted ? this.tryStep(tip.latest, signal) : undefined;
-      });
+      if (inTurn.pendingCount > 0) return;
+      void inTurn(() => (tip.latest && !signal.aborted ? this.tryStep(tip.latest, signal) : undefined));
     };
     // An account that always has a call waiting is free only for a moment, and it is the one that needs channels most.
     claims.onFinished(() => this.waitsForAccount && this.wake(), signal);
@@ -67,7 +63,7 @@ export class ChannelSupply {
       if (!signal.aborted) throw error;
     } finally {
       this.wake = () => {};
-      await steps;
+      await inTurn(() => "the steps are over");
       await Promise.all([this.forecasting, this.maker.stop()]);
     }
   }

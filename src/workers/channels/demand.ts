@@ -1,4 +1,6 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { kindOf } from "../triggers/kinds.js";
+import { scheduleOf } from "../triggers/time.js";
 import { type DueLedgers, dueLedgers, LEDGER_MS, type Scheduled, workersIn } from "./due-ledgers.js";
 import { type Aim, longestQueue, type Patience, patienceOf, type TimedWorker } from "./patience.js";
 
@@ -37,15 +39,7 @@ interface Queues {
 
 const FRESH_FOR_MS = { least: 600_000, most: 86_400_000 };
 
-/** Equal for workers that come due together, or may. */
-function triggerOf({ trigger }: TimedWorker): string {
-  if (trigger.kind === "event") return `event ${trigger.contractId} ${trigger.eventTopic}`;
-  if (trigger.kind === "computation") return `computation ${trigger.contractId}`;
-  const { schedule } = trigger;
-  if (schedule.kind === "cron") return `cron ${schedule.timezone} ${schedule.expression}`;
-  // Workers that count from their last call all come due when they are registered, and so stay close together.
-  return schedule.kind === "interval" ? `interval ${schedule.everyMs} ${schedule.startAt ?? 0}` : "after-last";
-}
+const triggerOf = ({ trigger }: TimedWorker) => kindOf(trigger).crowdKey(trigger);
 
 function groupsOf(workers: readonly TimedWorker[]): Omit<Queues, "ledgers"> {
   const byTrigger = new Map<string, { trigger: TimedWorker["trigger"]; patience: Patience[] }>();
@@ -58,9 +52,10 @@ function groupsOf(workers: readonly TimedWorker[]): Omit<Queues, "ledgers"> {
   // One event or one change of state wakes all who listen for it. Unrelated ones are not taken to coincide.
   let mostListeners: Patience[] = [];
   for (const { trigger, patience } of byTrigger.values()) {
-    if (trigger.kind !== "time") mostListeners = patience.length > mostListeners.length ? patience : mostListeners;
-    else if (trigger.schedule.kind === "after-last") afterLast = patience;
-    else groups.push({ schedule: trigger.schedule, workers: patience.length, patience });
+    const schedule = scheduleOf(trigger);
+    if (!schedule) mostListeners = patience.length > mostListeners.length ? patience : mostListeners;
+    else if (schedule.kind === "after-last") afterLast = patience;
+    else groups.push({ schedule, workers: patience.length, patience });
   }
   return { groups, unscheduled: [...afterLast, ...mostListeners] };
 }
@@ -69,9 +64,8 @@ function groupsOf(workers: readonly TimedWorker[]): Omit<Queues, "ledgers"> {
 function steadyLoad(workers: readonly TimedWorker[]): number {
   let load = 0;
   for (const { trigger } of workers) {
-    if (trigger.kind === "time" && "everyMs" in trigger.schedule) {
-      load += Math.min(1, LEDGER_MS / trigger.schedule.everyMs);
-    }
+    const schedule = scheduleOf(trigger);
+    if (schedule && "everyMs" in schedule) load += Math.min(1, LEDGER_MS / schedule.everyMs);
   }
   // Twelve twelfths add up to a little over one.
   return Math.ceil(load - 1e-6);

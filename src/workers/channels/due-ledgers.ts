@@ -1,4 +1,4 @@
-import type { CronSchedule, IntervalSchedule } from "../definition/definition.js";
+import type { FixedSchedule } from "../triggers/schedule.js";
 import { nextDue } from "../triggers/schedule.js";
 
 /** The public networks' pace. A network that closes ledgers faster needs fewer accounts, never more. */
@@ -20,7 +20,7 @@ const NEARBY_LEDGERS = 12;
 
 /** Workers that come due together, because they have the same schedule. */
 export interface Scheduled {
-  readonly schedule: CronSchedule | IntervalSchedule;
+  readonly schedule: FixedSchedule;
   readonly workers: number;
 }
 

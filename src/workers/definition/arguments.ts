@@ -1,13 +1,14 @@
-import { closest } from "fastest-levenshtein";
 import { InputError } from "../../base/errors.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
-import { callable } from "../../decode/specs/asset-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
-import type { FunctionPlan, Shape, Spec } from "../../decode/specs/spec.js";
-import type { ArgBuilder, ChainState, Trigger } from "./definition.js";
+import type { Shape } from "../../decode/specs/spec.js";
+import type { ArgBuilder, ChainState } from "../../submit/call-definition.js";
+import type { Trigger } from "../triggers/kinds.js";
+import { kindOf } from "../triggers/kinds.js";
+import type { ArgsTemplate } from "./field-schemas.js";
+import { requireFunction } from "./require-function.js";
 import type { Revision } from "./revision.js";
-import type { ArgsTemplate } from "./worker-fields.js";
 
 type Variables = Record<string, Value>;
 
@@ -16,8 +17,7 @@ export function variablesFor(trigger: Trigger): Record<string, Shape> {
     ledgerSequence: { kind: "integer" },
     closeTimeUnix: { kind: "integer" },
     windowId: { kind: "string" },
-    ...(trigger.kind === "time" && { dueMs: { kind: "integer" } }),
-    ...(trigger.kind === "event" && { event: { kind: "any" } }),
+    ...kindOf(trigger).variables,
   };
 }
 
@@ -42,16 +42,6 @@ function compileItem(item: unknown, shapes: Record<string, Shape>): (variables: 
 export function compileArgs(template: ArgsTemplate | undefined, trigger: Trigger): ArgBuilder {
   const build = compileItem(template ?? [], variablesFor(trigger));
   return (state) => build(state as unknown as Variables);
-}
-
-/** A function of a contract. `owner` names the contract in the error if there is none. */
-export function requireFunction(spec: Spec, owner: string, name: string): FunctionPlan {
-  const functions = callable(spec)?.functions ?? [];
-  const plan = functions.find((candidate) => candidate.name === name);
-  if (plan) return plan;
-  const names = functions.map((candidate) => candidate.name).filter((other) => !other.startsWith("__"));
-  const nearest = names.length > 0 ? `; the nearest is ${closest(name, names)}` : "";
-  throw new InputError("undeclared_name", `${owner} has no function ${name}${nearest}`);
 }
 
 /** Gives the function that rebuilds a window's arguments, as base64 ScVals, from the revision alone. */

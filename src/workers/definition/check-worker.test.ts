@@ -55,16 +55,16 @@ test.each([
 
 test("a worker that is already stored with such a trigger goes on under the same revision", async () => {
   const { fleet, key, database, worker, contractId } = await testFleet();
-  const { runner } = fleet.process({ key, database });
+  const { setWorkers } = fleet.process({ key, database });
   const sound = { kind: "event", contractId, eventTopic: "bumped" };
   const misspelt = { ...sound, where: 'tx.status == "FAILED"' };
-  const [{ revisions, position }] = await runner.setWorkers([worker({ ...BUMP, trigger: sound })]);
+  const [{ revisions, position }] = await setWorkers([worker({ ...BUMP, trigger: sound })]);
   const [{ workerId, trigger, ...terms }] = revisions;
   const stored = createRevision(workerId, { ...terms, trigger: { ...trigger, ...misspelt } });
   await new SqlWorkerStore(database).amend(
     "local",
     new Map([[workerId, () => ({ owned: true, revisions: [stored], position })]]),
   );
-  const [registered] = await runner.setWorkers([worker({ ...BUMP, trigger: misspelt })]);
+  const [registered] = await setWorkers([worker({ ...BUMP, trigger: misspelt })]);
   expect(registered.revisions.map(({ hash }) => hash)).toEqual([stored.hash]);
 });

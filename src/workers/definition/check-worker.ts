@@ -1,38 +1,28 @@
 import { xdr } from "@stellar/stellar-sdk";
-import { InputError, SiderealError } from "../../base/errors.js";
+import { InputError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
-import { callable } from "../../decode/specs/asset-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
-import { eventSpec, functionSpec } from "../../decode/specs/smallest-spec.js";
-import type { FunctionPlan, Shape, Spec } from "../../decode/specs/spec.js";
+import { functionSpec } from "../../decode/specs/smallest-spec.js";
+import type { FunctionPlan } from "../../decode/specs/spec.js";
+import type { ChainState } from "../../submit/call-definition.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
-import { compileCondition } from "../triggers/computation.js";
-import { assertFirstTopic, eventSubscription } from "../triggers/event.js";
-import { nextDue } from "../triggers/schedule.js";
+import { kindOf } from "../triggers/kinds.js";
+import type { CheckContext } from "../triggers/trigger-kind.js";
 import { windowIdOf } from "../windows/window.js";
-import { argumentEncoder, compileArgs, expressionIn, requireFunction, variablesFor } from "./arguments.js";
-import type { ChainState, EventTrigger } from "./definition.js";
+import { argumentEncoder, compileArgs, expressionIn, variablesFor } from "./arguments.js";
+import { requireFunction } from "./require-function.js";
 import { createRevision, type Terms } from "./revision.js";
 import type { Worker } from "./worker-schema.js";
-
-export interface CheckContext {
-  readonly networkPassphrase: string;
-  readonly tip: LedgerStamp;
-  specOf(contractId: string): Promise<Spec>;
-}
 
 /** A worker's promise with its types filled in, ready to be given a range. */
 export type CheckedTerms = Omit<Terms, "activeFrom" | "activeUntil">;
 
-/** What `buildArgs` would be given if the worker's next time or computation window opened in this ledger. */
+/** What `buildArgs` would be given if the worker's next window opened in this ledger, as far as that can be known. */
 export function stateAt({ id, trigger }: Pick<Worker, "id" | "trigger">, ledger: LedgerStamp): ChainState {
-  const nowMs = ledger.closeTime * 1000;
-  const schedule = trigger.kind === "time" ? trigger.schedule : undefined;
-  const dueMs = schedule && (schedule.kind === "after-last" ? nowMs : (nextDue(schedule, nowMs) ?? nowMs));
-  const windowId = windowIdOf(id, { ledger, dueMs });
-  return { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs };
+  const cause = kindOf(trigger).sample?.(trigger, ledger);
+  const windowId = cause && windowIdOf(id, trigger, cause);
+  return { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs: cause?.dueMs };
 }
 
 function expressionsIn(item: unknown): string[] {
@@ -42,12 +32,12 @@ function expressionsIn(item: unknown): string[] {
 }
 
 /** A worker's expressions compare values as they are, for every verifier, so a misspelt literal is never made good. */
-function assertWellSpelt(sources: readonly string[], variables: Record<string, Shape>): void {
-  const [mistake] = sources.flatMap((source) => compileExpression(source, variables).mistakes);
+function assertWellSpelt({ args, trigger }: Worker): void {
+  const [mistake] = expressionsIn(args).flatMap((source) => compileExpression(source, variablesFor(trigger)).mistakes);
   if (mistake) throw new InputError("cannot_match", mistake);
 }
 
-/** There is no event to try the expressions on, so only the count, the names and the literals are checked. */
+/** With no cause to try the expressions on, only the count, the names and the literals are checked. */
 function checkLiterals(plan: FunctionPlan, { args = [], buildArgs, trigger }: Worker): void {
   if (buildArgs) return;
   compileArgs(args, trigger);
@@ -59,41 +49,18 @@ function checkLiterals(plan: FunctionPlan, { args = [], buildArgs, trigger }: Wo
   plan.encode(Array.isArray(args) ? entries.map(([, item]) => item) : Object.fromEntries(entries));
 }
 
-async function typedTrigger(trigger: EventTrigger, context: CheckContext, isOwn: boolean): Promise<EventTrigger> {
-  const declared = trigger.spec
-    ? await loadSpec(trigger.spec)
-    : await context.specOf(trigger.contractId).catch((error: unknown) => {
-        if (!(error instanceof SiderealError && error.code === "no_spec")) throw error;
-      });
-  if (isOwn && declared) assertFirstTopic(trigger.eventTopic, declared);
-  // Most contracts do not declare their events, which are then read raw.
-  const typed =
-    declared && (trigger.spec || callable(declared)?.events.some(({ name }) => name === trigger.eventTopic));
-  const result = typed ? { ...trigger, spec: eventSpec(declared, trigger.eventTopic) } : trigger;
-  const decoder = await createDecoder([await eventSubscription("trigger", result)], context);
-  if (isOwn) assertCanMatch(decoder);
-  return result;
-}
-
 /** Checks a worker's function, arguments and trigger against the contracts' specs. */
 export async function checkTerms(worker: Worker, context: CheckContext): Promise<CheckedTerms> {
   const { targetContractId, functionName } = worker;
   const target = await (worker.spec ? loadSpec(worker.spec) : context.specOf(targetContractId));
   const plan = requireFunction(target, targetContractId, functionName);
-  let { trigger } = worker;
-  // Another operator's worker is verified on the terms that it really has, however they are spelt.
+  const kind = kindOf(worker.trigger);
   const isOwn = worker.role !== "verify";
-  if (trigger.kind === "computation") {
-    const spec = await context.specOf(trigger.contractId);
-    compileCondition(trigger, spec);
-    const { result } = requireFunction(spec, trigger.contractId, trigger.functionName);
-    if (isOwn) assertWellSpelt([trigger.when], { result: result.shape });
-  }
-  if (trigger.kind === "event") trigger = await typedTrigger(trigger, context, isOwn);
-  if (isOwn) assertWellSpelt(expressionsIn(worker.args), variablesFor(trigger));
+  const trigger = (await kind.check?.(worker.trigger, context, isOwn)) ?? worker.trigger;
+  if (isOwn) assertWellSpelt(worker);
   const terms = { ...worker, trigger, spec: functionSpec(target, functionName) };
 
-  if (trigger.kind === "event") checkLiterals(plan, worker);
+  if (!kind.sample) checkLiterals(plan, worker);
   else {
     const state = stateAt(worker, context.tip);
     // The encoder's errors quote the value that does not fit.

@@ -17,7 +17,7 @@ async function registering() {
 }
 
 test("a faulty definition is refused by name, and nothing is stored", async () => {
-  const { runner, worker, store, contractId } = await registering();
+  const { setWorkers, worker, store, contractId } = await registering();
   const event = { kind: "event", contractId, eventTopic: "bumped" };
   const cases = [
     [{ operator: "GABC" }, /operator must be an account/],
@@ -42,18 +42,17 @@ test("a faulty definition is refused by name, and nothing is stored", async () =
     [{ signer: {} }, /signer/],
   ];
   for (const [changes, message] of cases) {
-    await expect(
-      runner.setWorkers([worker({ id: "sound" }), worker(changes)]),
-      JSON.stringify(changes),
-    ).rejects.toThrow(message);
+    await expect(setWorkers([worker({ id: "sound" }), worker(changes)]), JSON.stringify(changes)).rejects.toThrow(
+      message,
+    );
   }
   const circle = [worker({ id: "a", after: "b" }), worker({ id: "b", after: "a" })];
-  await expect(runner.setWorkers(circle)).rejects.toThrow(/leads back/);
+  await expect(setWorkers(circle)).rejects.toThrow(/leads back/);
   expect(await store.workers("local")).toEqual([]);
 });
 
 test("a secret key is refused wherever it is, without being echoed", async () => {
-  const { runner, worker } = await registering();
+  const { setWorkers, worker } = await registering();
   const secret = Keypair.random().secret();
   const places = [
     { operator: secret },
@@ -62,20 +61,20 @@ test("a secret key is refused wherever it is, without being echoed", async () =>
     { functionName: "bump", buildArgs: () => [secret] },
   ];
   for (const changes of places) {
-    const error = await runner.setWorkers([worker(changes)]).catch((thrown) => thrown);
+    const error = await setWorkers([worker(changes)]).catch((thrown) => thrown);
     expect(error.message).toMatch(/secret/i);
     expect(error.message).not.toContain(secret.slice(0, 8));
   }
 });
 
 test("a restart or a change of limits keeps the revision, and retiring ends it", async () => {
-  const { sb, runner, worker, store } = await registering();
-  const [{ revisions }] = await runner.setWorkers([worker(BUMP)]);
+  const { sb, setWorkers, retire, worker, store } = await registering();
+  const [{ revisions }] = await setWorkers([worker(BUMP)]);
   expect(revisions).toMatchObject([{ activeFrom: sb.latest.sequence + 1 }]);
   await sb.closeLedgers(3);
-  await runner.setWorkers([worker({ ...BUMP, graceLedgers: 12, notDueErrors: [3], limits: { dailyFeeStroops: 9 } })]);
+  await setWorkers([worker({ ...BUMP, graceLedgers: 12, notDueErrors: [3], limits: { dailyFeeStroops: 9 } })]);
   expect(await store.revisions("job")).toEqual(revisions);
-  await runner.retire("job");
+  await retire("job");
   expect(await store.revisions("job")).toEqual([{ ...revisions[0], activeUntil: sb.latest.sequence }]);
 });
 
@@ -87,19 +86,19 @@ test("a replica whose node is behind does not move an edit back", async () => {
 });
 
 test("a worker whose contract has lost its function does not keep the others from starting", async () => {
-  const { sb, runner, worker, contractId } = await registering();
-  const [{ revisions }] = await runner.setWorkers([worker(BUMP)]);
+  const { sb, setWorkers, worker, contractId } = await registering();
+  const [{ revisions }] = await setWorkers([worker(BUMP)]);
   await sb.upgrade(contractId, cooldown);
   await sb.closeLedger();
-  expect((await runner.setWorkers([worker(BUMP)]))[0].revisions).toEqual(revisions);
-  await expect(runner.setWorkers([worker({ ...BUMP, graceLedgers: 1 })])).rejects.toThrow(/no function bump/);
+  expect((await setWorkers([worker(BUMP)]))[0].revisions).toEqual(revisions);
+  await expect(setWorkers([worker({ ...BUMP, graceLedgers: 1 })])).rejects.toThrow(/no function bump/);
 });
 
 test("a manifest gives an outsider the same revisions, and shows when it was tampered with", async () => {
-  const { sb, runner, worker } = await registering();
-  await runner.setWorkers([worker(BUMP)]);
+  const { sb, setWorkers, worker } = await registering();
+  await setWorkers([worker(BUMP)]);
   await sb.closeLedgers(3);
-  const [registered] = await runner.setWorkers([worker({ ...BUMP, trigger: every(30) })]);
+  const [registered] = await setWorkers([worker({ ...BUMP, trigger: every(30) })]);
   const manifest = toManifest(registered.worker, registered.revisions);
   expect(revisionsOf(workerConfigSchema.parse(manifest))).toEqual(registered.revisions);
   expect(() => parseWorker({ ...manifest, functionName: "tick" })).toThrow(/other terms than the worker's own/);
@@ -127,14 +126,14 @@ test("a dry run finds a limit that no call fits in, and an oracle that cannot be
 });
 
 test("a dry run tells how each call would go, warns of an edit, and sends nothing", async () => {
-  const { sb, key, client, runner, worker, store, contractId } = await registering();
+  const { sb, key, client, setWorkers, worker, store, contractId } = await registering();
   const resting = { targetContractId: sb.deploy(cooldown), functionName: "distribute" };
   await sb.call(key, resting.targetContractId, "distribute", []);
   const daily = (hour) => ({
     kind: "time",
     schedule: { kind: "cron", expression: `0 ${hour} * * *`, timezone: "UTC" },
   });
-  await runner.setWorkers([worker({ trigger: daily(0) })]);
+  await setWorkers([worker({ trigger: daily(0) })]);
   const workers = [
     worker({ trigger: daily(8) }),
     worker({ id: "b", ...resting, notDueErrors: [1000] }),

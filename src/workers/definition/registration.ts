@@ -5,12 +5,14 @@ import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
+import type { CheckContext } from "../triggers/trigger-kind.js";
 import { emptyBook } from "../windows/empty-book.js";
+import { recentTriggers } from "../windows/event-windows.js";
+import type { BookPosition } from "../windows/position.js";
 import { Timetable } from "../windows/timetable.js";
-import type { BookPosition } from "../windows/window-book.js";
 import type { Amendment, WorkerRecord, WorkerStore } from "../worker-store.js";
 import { withEdit, withPublished } from "./amend-revisions.js";
-import { type CheckContext, type CheckedTerms, checkTerms, checkTogether } from "./check-worker.js";
+import { type CheckedTerms, checkTerms } from "./check-worker.js";
 import { type Origin, setsTerms } from "./ownership.js";
 import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";
@@ -66,22 +68,28 @@ export function isUnedited(worker: Worker, last: Revision): boolean {
   return untyped(worker) === untyped(last);
 }
 
-async function termsOf(worker: Worker, last: Revision | undefined, context: CheckContext, logger: Logger) {
+async function termsOf(worker: Worker, fallback: Revision | undefined, context: CheckContext, logger: Logger) {
   try {
     return await checkTerms(worker, context);
   } catch (cause) {
     const message = `Worker ${worker.id}: ${messageOf(cause)}`;
     if (cause instanceof SiderealError && cause.retryable) throw cause;
     // A contract that was upgraded or has expired under one worker must not keep the others from starting.
-    if (last && isUnedited(worker, last)) {
+    if (fallback && isUnedited(worker, fallback)) {
       logger.warn({ workerId: worker.id }, message);
-      return last;
+      return fallback;
     }
     throw new InputError("invalid_worker", message, {
       hint: cause instanceof SiderealError ? cause.hint : undefined,
       cause,
     });
   }
+}
+
+/** The runner and the decoder take all workers at once, so a revision that they would refuse must be found here. */
+async function compile(revisions: readonly Revision[], { tip, networkPassphrase }: CheckContext): Promise<void> {
+  const events = await recentTriggers([await Timetable.of(revisions)], tip.sequence);
+  if (events.subscriptions.length > 0) await events.finder(networkPassphrase);
 }
 
 /** What registering a worker would do. */
@@ -92,13 +100,16 @@ export interface Registration {
   readonly amendment?: Amendment;
 }
 
-/** Gives a function that checks a worker against the chain and the network's stored workers. It stores nothing. */
+/**
+ * Gives the function that checks a worker against the chain and the network's stored workers. It stores nothing, and
+ * what it accepts needs no further check. With `isProposed`, a worker gets no credit for having been accepted before.
+ */
 export async function registrationPlanner(
   registrar: Registrar,
   records: ReadonlyMap<string, WorkerRecord>,
   tip: LedgerStamp,
   signal?: AbortSignal,
-): Promise<(worker: Worker, origin?: Origin) => Promise<Registration>> {
+): Promise<(worker: Worker, origin?: Origin, isProposed?: boolean) => Promise<Registration>> {
   const { store, history, operator, logger } = registrar;
   const context = await checkContext(registrar, tip, signal);
   const authority = { operator, running: await store.runningOperators() };
@@ -120,19 +131,23 @@ export async function registrationPlanner(
     return hasCooldown(revisionAt(revisions, first)) ? { ...position, blind: true } : position;
   };
 
-  return async (worker, origin) => {
+  return async (worker, origin, isProposed) => {
     // Checking thousands of workers takes seconds, in which windows still come due.
     await breathe();
     const known = records.get(worker.id);
-    if (!setsTerms(worker, known, authority, origin)) return { revisions: known?.revisions ?? [] };
-    const terms = worker.revisions ? undefined : await termsOf(worker, known?.revisions.at(-1), context, logger);
-    if (!terms) await Timetable.of(revisionsOf(worker));
+    if (known && !setsTerms(worker, known, authority, origin)) {
+      await compile(known.revisions, context);
+      return { revisions: known.revisions };
+    }
+    const fallback = isProposed ? undefined : known?.revisions.at(-1);
+    const terms = worker.revisions ? undefined : await termsOf(worker, fallback, context, logger);
     const revise = (stored: WorkerRecord | undefined, now: number) => {
       const revisions = stored?.revisions ?? [];
       return terms ? withEdit(revisions, worker, terms, now) : withPublished(revisions, revisionsOf(worker), now);
     };
     const owned = worker.role === "run";
     const revisions = revise(known, tip.sequence);
+    await compile(withBuilder(revisions, worker), context);
     if (known?.owned === owned && hashOf(revisions) === hashOf(known.revisions)) return { revisions };
 
     const start = known?.position ?? (await startOf(worker, revisions));
@@ -158,25 +173,4 @@ export function asRegistered(
     const record = records.get(worker.id);
     return record ? [{ worker, revisions: withBuilder(record.revisions, worker), position: record.position }] : [];
   });
-}
-
-/** Checks workers and stores their new revisions, all or none. A worker that is left out keeps its revision open. */
-export async function registerWorkers(
-  registrar: Registrar,
-  workers: readonly Worker[],
-  tip: LedgerStamp,
-  signal?: AbortSignal,
-): Promise<RegisteredWorker[]> {
-  const { network, store } = registrar;
-  checkTogether(workers, registrar.operator);
-  const records = await recordsById(store, network);
-  const plan = await registrationPlanner(registrar, records, tip, signal);
-  const amendments = new Map<string, Amendment>();
-  for (const worker of workers) {
-    const { amendment } = await plan(worker);
-    if (amendment) amendments.set(worker.id, amendment);
-  }
-  if (amendments.size > 0)
-    for (const record of await store.amend(network, amendments)) records.set(record.workerId, record);
-  return asRegistered(workers, records);
 }

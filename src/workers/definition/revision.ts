@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
 import type { CallTarget } from "../../chain/ledger/calls/call-finder.js";
 import type { SpecInput } from "../../decode/specs/load-spec.js";
-import type { ArgBuilder, Trigger } from "./definition.js";
-import type { ArgsTemplate } from "./worker-fields.js";
+import type { ArgBuilder } from "../../submit/call-definition.js";
+import type { Trigger } from "../triggers/kinds.js";
+import { kindOf } from "../triggers/kinds.js";
+import { scheduleOf } from "../triggers/time.js";
+import type { ArgsTemplate } from "./field-schemas.js";
 
 export const DEFAULT_LATENCY_BOUND_LEDGERS = 12;
 const DEFAULT_GRACE_LEDGERS = 12;
@@ -83,7 +86,17 @@ export function rangesOf(revisions: readonly Revision[]): string {
 
 /** Whether a revision's windows count from the last call. */
 export function hasCooldown(revision: Pick<Revision, "trigger"> | undefined): boolean {
-  return revision?.trigger.kind === "time" && revision.trigger.schedule.kind === "after-last";
+  return scheduleOf(revision?.trigger)?.kind === "after-last";
+}
+
+/** Whether a revision opens no window while another is unsettled. */
+export function isOneAtATime(revision: Pick<Revision, "trigger"> | undefined): boolean {
+  return revision !== undefined && kindOf(revision.trigger).oneAtATime?.(revision.trigger) === true;
+}
+
+/** Whether events open a revision's windows. */
+export function listens({ trigger }: Pick<Revision, "trigger">): boolean {
+  return kindOf(trigger).subscription !== undefined;
 }
 
 /** Why a published list of revisions cannot be believed, if it cannot. */

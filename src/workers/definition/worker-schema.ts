@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { InputError } from "../../base/errors.js";
+import type { ArgBuilder } from "../../submit/call-definition.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
-import { assertImplementedTrigger } from "../triggers/implemented.js";
-import { compileArgs } from "./arguments.js";
-import type { ArgBuilder, WorkerDefinition } from "./definition.js";
+import { assertImplementedTrigger, kindOf } from "../triggers/kinds.js";
+import type { WorkerDefinition } from "./definition.js";
+import { ledgerSchema, workerIdSchema } from "./field-schemas.js";
 import { createRevision, hasTerms, type Revision, revisionProblem } from "./revision.js";
-import { ledgerSchema, operatingFields, termFields, workerIdSchema } from "./worker-fields.js";
+import { operatingFields, termFields } from "./worker-fields.js";
 
 const publishedRevisionSchema = z.strictObject({
   hash: z.string().regex(/^[0-9a-f]{64}$/),
@@ -26,12 +27,8 @@ export const workerConfigSchema = z
   .superRefine((worker, context) => {
     if (context.issues.length > 0) return;
     const refuse = (field: string, message: string) => context.addIssue({ code: "custom", path: [field], message });
-    if (worker.trigger.kind === "event" && !worker.catchUp) {
-      refuse(
-        "catchUp",
-        "is required for an event trigger: fire-all makes a call for each event, fire-once one for all",
-      );
-    }
+    const { needsCatchUp } = kindOf(worker.trigger);
+    if (needsCatchUp && !worker.catchUp) refuse("catchUp", needsCatchUp);
     if ((worker.activeUntil ?? Infinity) < (worker.activeFrom ?? 0)) refuse("activeUntil", "is before activeFrom");
     if (worker.after === worker.id) refuse("after", "names the worker itself");
     const problem = worker.revisions && revisionProblem(worker.id, worker.revisions);
@@ -79,17 +76,6 @@ export function parseWorker(input: WorkerInput): Worker {
   const worker = { ...parsed.data, buildArgs };
   if (!hasChosenCatchUp(input)) defaultedCatchUp.add(worker);
   return worker;
-}
-
-/**
- * Turns a worker from a config into a definition that a `TxSubmitter` takes.
- *
- * @example
- * await submitter.submit(toDefinition(config.workers[0]));
- */
-export function toDefinition(worker: Worker): WorkerDefinition {
-  const { args, role: _role, notify: _notify, revisions: _revisions, ...fields } = worker;
-  return { ...fields, buildArgs: worker.buildArgs ?? compileArgs(args, worker.trigger) };
 }
 
 /** The revisions that a config gives by itself: those that it lists, or else one that starts at `activeFrom`. */

@@ -1,4 +1,4 @@
-import type { Fate, SignedAttempt } from "../../submit/submitter.js";
+import type { FinalFate, SignedAttempt } from "../../submit/submitter.js";
 import type { OwedWindow } from "../windows/window.js";
 import type { Tries } from "../worker-store.js";
 
@@ -27,9 +27,9 @@ export interface ClaimRequest extends Omit<Claim, "id" | "sourceAccount"> {
   /** Tried in this order. */
   readonly sourceAccounts: readonly string[];
   readonly tip: number;
-  /** The newest window of the lane. Default: `window`. */
+  /** The newest window of the queue. Default: `window`. */
   readonly newest?: OwedWindow;
-  /** The worker may have only one claim, whatever the lane, so that its calls land in order. */
+  /** The worker may have only one claim, whatever the queue, so that its calls land in order. */
   readonly serial: boolean;
   readonly leaseMs: number;
 }
@@ -48,7 +48,7 @@ export interface Spending {
   readonly leaseMs: number;
 }
 
-/** Gives the window's tries after one more, and the ledger of the refusal from which its lane rests, if it does. */
+/** Gives the window's tries after one more, and the ledger of the refusal from which its queue rests, if it does. */
 export type Retry = (previous: Tries | undefined) => { tries: Tries; refusedLedger?: number };
 
 export interface ClaimStore {
@@ -62,7 +62,7 @@ export interface ClaimStore {
    * Frees the claim and its account. Does nothing, and gives false, if the journal has grown since `claim` was read,
    * if a held claim's lease still runs, or if the claim has already ended.
    */
-  finish(claim: LiveClaim, fate: Exclude<Fate, { kind: "pending" }>, retry?: Retry): Promise<boolean>;
+  finish(claim: LiveClaim, fate: FinalFate, retry?: Retry): Promise<boolean>;
   /** Hears of each claim that is finished through this object, until the signal aborts. */
   onFinished(listener: () => void, signal: AbortSignal): void;
 }

@@ -1,30 +1,29 @@
 import { targetKey } from "../../chain/ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { isShortfall } from "../../submit/simulation/instruction-margin.js";
-import type { Fate, SignedAttempt, SubmitOptions, SubmitOutcome, Submitter } from "../../submit/submitter.js";
-import type { WorkerDefinition } from "../definition/definition.js";
-import type { Refusals } from "../runner/refusals.js";
-import type { RunnerContext, SubmissionReport } from "../runner/runner-options.js";
+import type { CallResult } from "../../submit/call-result.js";
+import { failure, isLasting } from "../../submit/call-result.js";
+import type { Fate, FinalFate, SignedAttempt, SubmitOptions, Submitter } from "../../submit/submitter.js";
+import type { Worker } from "../definition/worker-schema.js";
+import type { RunnerContext } from "../runner-context.js";
 import { isCallFor } from "../windows/settlement.js";
 import { graceEnd, type OwedWindow } from "../windows/window.js";
 import { interventionNotice } from "./alerts.js";
-import type { Claim, LiveClaim } from "./claims.js";
-import { afterSetback, DEFAULT_DAILY_FEE_STROOPS, type Setback } from "./retries.js";
+import { resultOf } from "./claim-rules.js";
+import type { Claim, LiveClaim, Retry } from "./claims.js";
+import type { Refusals } from "./refusals.js";
+import type { SubmissionReport } from "./report.js";
+import { reportOf } from "./report.js";
+import { DEFAULT_DAILY_FEE_STROOPS, triesAfter } from "./retries.js";
 
 /** A passing fault is not worth waking anyone for. */
 const FAILURES_BEFORE_ALERT = 3;
 
-type Obstacle = Omit<Setback, "paid" | "shortfall"> & { readonly code?: number };
-
-/** What the store knows of earlier transactions, whichever process sent them. */
-type Past = Pick<SubmitOptions, "minLedger" | "shortfalls">;
-
-/** The circumstances of one try. */
-export interface Occasion extends Past {
+/** What is known as a try begins. The store gives `minLedger` and `shortfalls`, whichever process sent before. */
+export interface TryContext extends Pick<SubmitOptions, "minLedger" | "shortfalls"> {
   /** The chain had been read up to this ledger. */
   readonly tip: LedgerStamp;
-  /** The newest window of the claim's lane. */
+  /** The newest window of the claim's queue. */
   readonly newest: OwedWindow;
   /** A refusal past grace may stop the reading of ledgers for it. */
   readonly mayRest: boolean;
@@ -39,32 +38,22 @@ export class Firing {
     private readonly onUnusable: (channel: string) => void,
   ) {}
 
-  async fire(
-    worker: WorkerDefinition,
-    claim: Claim,
-    occasion: Occasion,
-    signal?: AbortSignal,
-  ): Promise<SubmissionReport> {
-    const outcome = await this.attempt(worker, claim, occasion, signal);
-    const obstacle = "outcome" in outcome ? outcome : undefined;
+  async fire(worker: Worker, claim: Claim, start: TryContext, signal?: AbortSignal): Promise<SubmissionReport> {
+    const tried = await this.attempt(worker, claim, start, signal);
     // The store, not the submitter, says what was journalled: a write that threw may have gone through.
     const live = await this.context.claims.relinquish(claim);
-    if ("status" in outcome) {
-      const { hash, ledger, fee, feeCharged = fee.totalStroops } = outcome;
+    if (tried.status === "submitted") {
+      const { hash, ledger, fee, feeCharged = fee.totalStroops } = tried;
       const fate = { kind: "landed", successful: true, hash, ledger, fee: fee.totalStroops, feeCharged } as const;
-      return live ? this.end(live, fate) : this.report(claim, landing(claim, fate));
+      return live ? this.end(live, fate) : reportOf(claim, tried, fate);
     }
-    if (!live) return this.report(claim, { status: "failed", reason: "The claim was taken over" });
-    if (live.attempts.length === 0) {
-      return this.end(live, { kind: "cannot-land" }, signal?.aborted ? undefined : obstacle, occasion);
-    }
+    if (!live) return reportOf(claim, failure("The claim was taken over", true));
+    // A try that was stopped before it sent anything does not count as one.
+    if (live.attempts.length === 0)
+      return this.end(live, { kind: "cannot-land" }, signal?.aborted ? undefined : tried, start);
     const fate = await this.submitter.resolve(live.attempts, signal).catch((): Fate => ({ kind: "pending" }));
-    if (fate.kind !== "pending") return this.end(live, fate, obstacle, occasion);
-    const report = this.report(claim, {
-      status: "in_flight",
-      reason: obstacle?.reason,
-      hash: live.attempts.at(-1)?.hash,
-    });
+    if (fate.kind !== "pending") return this.end(live, fate, tried, start);
+    const report = reportOf(claim, resultOf(live, fate, tried));
     this.context.onSubmission?.(report);
     return report;
   }
@@ -79,24 +68,26 @@ export class Firing {
       if (claim.owed) await this.submitter.resend(last, signal);
       return false;
     }
-    if (claim.subscriptionId !== undefined && last.purpose === "call" && fate.kind === "landed" && fate.successful) {
-      await this.context.notify?.(interventionNotice(claim.window, claim.subscriptionId, fate));
+    const result = resultOf(claim, fate);
+    if (claim.subscriptionId !== undefined && result.status === "submitted") {
+      await this.context.notify?.(interventionNotice(claim.window, claim.subscriptionId, result));
     }
-    await this.end(claim, fate, { outcome: "failed", reason: describe(last, fate) });
+    await this.end(claim, fate, { status: "failed", reason: describe(last, fate) });
     return true;
   }
 
-  private async attempt(worker: WorkerDefinition, claim: Claim, occasion: Occasion, signal?: AbortSignal) {
+  private async attempt(worker: Worker, claim: Claim, start: TryContext, signal?: AbortSignal) {
     const { claims, guard, alerts, leaseMs } = this.context;
     const { window } = claim;
     if (worker.guards) {
       const verdict = await guard?.check(worker, this.context.latest(), { windowId: window.windowId, signal });
-      if (!verdict?.ok) return { outcome: "guarded", reason: verdict?.reason ?? "The runner has no guard" } as Obstacle;
+      if (!verdict?.ok) return { status: "guarded", reason: verdict?.reason ?? "The runner has no guard" } as const;
     }
     const day = Math.floor(this.context.latest().closeTime / 86_400);
     const budgetStroops = worker.limits?.dailyFeeStroops ?? DEFAULT_DAILY_FEE_STROOPS;
     let overBudget = false;
-    let read = occasion.tip.sequence;
+    const { minLedger, shortfalls, tip } = start;
+    let read = tip.sequence;
     const journal = async (attempt: SignedAttempt) => {
       const unread = { from: read + 1, to: attempt.signedAtLedger };
       if (unread.from <= unread.to && (await this.isCalledIn(unread, window, signal))) return false;
@@ -105,23 +96,18 @@ export class Firing {
       overBudget ||= answer === "over-budget";
       return answer === "journalled";
     };
-    // The window may be an earlier revision's.
-    const call = { ...worker, targetContractId: window.contractId, functionName: window.functionName };
-    const { minLedger, shortfalls, tip } = occasion;
-    const options = {
-      encodedArgs: window.args,
-      sourceAccount: claim.sourceAccount,
-      journal,
-      minLedger,
-      shortfalls,
-      signal,
-    };
-    const outcome = await this.submitter.submit(call, undefined, options);
-    if (outcome.status === "submitted") return outcome;
-    if (!overBudget) return this.obstacleOf(worker, claim, outcome, tip);
-    const reason = `Worker ${worker.id} has used up its fee budget of ${budgetStroops} stroops for the day`;
-    await alerts.send("budget", window, reason, `${worker.id}:${claim.operator}:${day}`);
-    return { outcome: "over_budget", reason } as Obstacle;
+    // The window may be an earlier revision's, with another target than the worker's.
+    const { contractId: targetContractId, functionName, args: encodedArgs } = window;
+    const call = { operator: worker.operator, feeBump: worker.feeBump, targetContractId, functionName };
+    const options = { encodedArgs, sourceAccount: claim.sourceAccount, journal, minLedger, shortfalls, signal };
+    const result = await this.submitter.submit(call, undefined, options);
+    if (result.status !== "submitted" && overBudget) {
+      const reason = `Worker ${worker.id} has used up its fee budget of ${budgetStroops} stroops for the day`;
+      await alerts.send("budget", window, reason, `${worker.id}:${claim.operator}:${day}`);
+      return { status: "over_budget", reason } as const;
+    }
+    if (result.unusableChannel) this.onUnusable(claim.sourceAccount);
+    return result.status === "contract_rejected" ? this.refusals.hear(worker, window, result, tip) : result;
   }
 
   /** Ledgers can close between a claim and its signature, and a stranger's call in one is not yet in the book. */
@@ -132,88 +118,30 @@ export class Firing {
     return false;
   }
 
-  private async obstacleOf(
-    worker: WorkerDefinition,
-    { window, sourceAccount }: Claim,
-    outcome: Exclude<SubmitOutcome, { status: "submitted" }>,
-    tip: LedgerStamp,
-  ): Promise<Obstacle> {
-    const { status, reason } = outcome;
-    if (status === "failed" && outcome.unusableChannel) {
-      this.onUnusable(sourceAccount);
-      return { outcome: status, reason };
-    }
-    if (status === "failed") return { outcome: status, reason, unlikely: !outcome.retryable && !outcome.hash };
-    return { ...(await this.refusals.hear(worker, window, outcome, tip)), code: outcome.code };
-  }
-
-  private async end(
-    claim: LiveClaim,
-    fate: Exclude<Fate, { kind: "pending" }>,
-    obstacle?: Obstacle,
-    occasion?: Occasion,
-  ) {
+  private async end(claim: LiveClaim, fate: FinalFate, tried?: CallResult, start?: TryContext) {
     const { claims, alerts, onSubmission } = this.context;
     const { window } = claim;
-    const last = claim.attempts.at(-1);
-    const called = last?.purpose === "call";
-    const paid = fate.kind === "landed";
+    const result = resultOf(claim, fate, tried);
+    // The notice goes before the write, so that a crash between the two repeats it and does not lose it.
+    if (result.status === "unknown" && claim.owed) await alerts.unknown([window]);
     let failures = 0;
-    // Before the write, so that a crash between the two repeats the notice and does not lose it.
-    if (called && fate.kind === "unknown" && claim.owed) await alerts.unknown([window]);
-    const ended = await claims.finish(
-      claim,
-      fate,
-      obstacle &&
-        ((previous) => {
-          const setback = { ...obstacle, paid, shortfall: isShortfall(fate) };
-          const latest = this.context.latest();
-          const { tip = latest, newest = window, mayRest = false } = occasion ?? {};
-          const tries = afterSetback(previous, setback, newest, tip.sequence, latest.sequence);
-          failures = tries.count;
-          const rests = mayRest && obstacle.outcome === "contract_rejected" && tip.sequence >= graceEnd(newest);
-          return { tries, refusedLedger: rests ? tip.sequence : undefined };
-        }),
-    );
-
-    let report: SubmissionReport;
-    if (called && paid && fate.successful) report = this.report(claim, landing(claim, fate));
-    else if (called && fate.kind === "unknown") report = this.report(claim, { status: "unknown", hash: last.hash });
-    else {
-      const {
-        outcome: status = "failed",
-        reason = "Stopped before anything was sent",
-        code,
-        unlikely,
-      } = obstacle ?? {};
-      const cost = paid ? { ledger: fate.ledger, fee: fate.fee, feeCharged: fate.feeCharged } : {};
-      report = this.report(claim, { status, reason, code, hash: last?.hash, ...cost });
-      if (status === "failed" && claim.owed && (unlikely || paid || failures >= FAILURES_BEFORE_ALERT)) {
-        await alerts.send("failed", window, `${window.windowId}: ${reason}`);
-      }
+    const retry: Retry = (previous) => {
+      const latest = this.context.latest();
+      const { tip = latest, newest = window, mayRest = false } = start ?? {};
+      const tries = triesAfter(previous, result, newest, tip.sequence, latest.sequence);
+      failures = tries.count;
+      const rests = mayRest && result.status === "contract_rejected" && tip.sequence >= graceEnd(newest);
+      return { tries, refusedLedger: rests ? tip.sequence : undefined };
+    };
+    const ended = await claims.finish(claim, fate, tried && retry);
+    const isWorthAlert = isLasting(result) || fate.kind === "landed" || failures >= FAILURES_BEFORE_ALERT;
+    if (result.status === "failed" && claim.owed && isWorthAlert) {
+      await alerts.send("failed", window, `${window.windowId}: ${result.reason}`);
     }
+    const report = reportOf(claim, result, fate);
     if (ended) onSubmission?.(report);
     return report;
   }
-
-  private report(
-    claim: Claim,
-    details: Partial<SubmissionReport> & Pick<SubmissionReport, "status">,
-  ): SubmissionReport {
-    const { window, network, operator, subscriptionId } = claim;
-    return { workerId: window.workerId, windowId: window.windowId, network, operator, subscriptionId, ...details };
-  }
-}
-
-function landing({ window }: Claim, { hash, ledger, fee, feeCharged }: Extract<Fate, { kind: "landed" }>) {
-  return {
-    status: "submitted",
-    hash,
-    ledger,
-    latencyLedgers: ledger - window.conditionLedger,
-    fee,
-    feeCharged,
-  } as const;
 }
 
 function describe({ purpose }: SignedAttempt, fate: Fate): string {

@@ -35,7 +35,7 @@ describe("between reading the chain and signing", () => {
     const { pause, step } = pauseAt(at);
     await run([job("wrong")], { step });
     while (!pause.reached) await fleet.advance();
-    await fleet.process({ key, database }).runner.setWorkers([job("right")]);
+    await fleet.process({ key, database }).setWorkers([job("right")]);
     pause.resume();
     await fleet.advance(3);
     expect(await sb.view(contractId, "total")).toBe(0);

@@ -8,14 +8,17 @@ import type { ContractSpec } from "../../decode/specs/spec.js";
 import { type FeeConfig, fitFee } from "../../submit/fees/fees.js";
 import { type Simulation, simulateCall } from "../../submit/simulation/simulate.js";
 import { argumentEncoder } from "../definition/arguments.js";
-import { type CheckContext, checkTerms, stateAt } from "../definition/check-worker.js";
+import { checkTerms, stateAt } from "../definition/check-worker.js";
 import { checkContext } from "../definition/registration.js";
 import { createRevision, hasTerms } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { isNotDue } from "../firing/retries.js";
 import { checkOracles } from "../guards/worker-guard.js";
 import { editWarning } from "../triggers/edit-warning.js";
+import { kindOf } from "../triggers/kinds.js";
 import { nextDue } from "../triggers/schedule.js";
+import { fixedScheduleOf, scheduleOf } from "../triggers/time.js";
+import type { CheckContext } from "../triggers/trigger-kind.js";
 import type { WorkerRecord } from "../worker-store.js";
 import { feeLimitsOf, feeWarning } from "./fee-limits.js";
 import { type FeeForecast, forecastFee, type NextCall, periodBefore } from "./next-call.js";
@@ -73,8 +76,8 @@ function nextCallOf(
   record: WorkerRecord | undefined,
   tip: LedgerStamp,
 ) {
-  if (trigger.kind !== "time" || activeUntil <= tip.sequence) return undefined;
-  const { schedule } = trigger;
+  const schedule = scheduleOf(trigger);
+  if (!schedule || activeUntil <= tip.sequence) return undefined;
   const nowMs = tip.closeTime * 1000;
   // A cooldown that has run out makes a call due now, and the one to estimate comes a whole cooldown later.
   if (schedule.kind === "after-last")
@@ -103,15 +106,6 @@ async function forecast(
   }
 }
 
-/** A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake. */
-async function undeclaredEvent(trigger: Worker["trigger"], context: CheckContext): Promise<string | undefined> {
-  if (trigger.kind !== "event" || trigger.spec) return undefined;
-  const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
-  const names = [...new Set(spec?.events.map(({ name }) => name))];
-  if (names.length === 0) return undefined;
-  return `Its trigger's contract declares no event ${trigger.eventTopic}, only ${names.join(", ")}`;
-}
-
 async function dryRun(
   worker: Worker,
   context: CheckContext,
@@ -120,8 +114,8 @@ async function dryRun(
 ): Promise<DryRun> {
   const { id: workerId, trigger } = worker;
   const nowMs = context.tip.closeTime * 1000;
-  const schedule = trigger.kind === "time" ? trigger.schedule : undefined;
-  const nextDueMs = schedule && schedule.kind !== "after-last" ? nextDue(schedule, nowMs) : undefined;
+  const schedule = fixedScheduleOf(trigger);
+  const nextDueMs = schedule && nextDue(schedule, nowMs);
   const result = { workerId, nextDueMs, warnings: [] as string[] };
   try {
     const terms = worker.revisions?.at(-1) ?? (await checkTerms(worker, context));
@@ -129,13 +123,13 @@ async function dryRun(
     const last = record?.revisions.at(-1);
     const warning = last && !hasTerms(last, terms) && editWarning(last.trigger, trigger, nowMs);
     if (warning) result.warnings.push(warning);
-    const unheard = await undeclaredEvent(terms.trigger, context);
-    if (unheard) result.warnings.push(unheard);
+    const doubt = await kindOf(terms.trigger).warning?.(terms.trigger, context);
+    if (doubt) result.warnings.push(doubt);
     const reading = { source: worker.operator, signal: options.signal };
     const guard = worker.guards && (await checkOracles(options.client, worker.guards, context.tip, reading));
     if (guard && !guard.ok) result.warnings.push(`Its guard would hold it back now. ${guard.reason}`);
     const revision = createRevision(workerId, { ...terms, activeFrom: 1 });
-    if (revision.spec && (trigger.kind === "event" || (revision.builderHash && !revision.buildArgs))) {
+    if (revision.spec && (!kindOf(trigger).sample || (revision.builderHash && !revision.buildArgs))) {
       return { ...result, status: "not-simulated", reason: "Its arguments are known only when a window opens" };
     }
     const encodedArgs = (await argumentEncoder(revision))(stateAt(worker, context.tip));

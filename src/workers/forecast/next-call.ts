@@ -1,6 +1,6 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Schedule } from "../definition/definition.js";
 import { lastDue } from "../triggers/edit-warning.js";
+import type { Schedule } from "../triggers/schedule.js";
 import type { RentedEntry } from "./rent.js";
 import type { Survey } from "./survey.js";
 

@@ -1,4 +1,5 @@
 import { SiderealError } from "../../base/errors.js";
+import { inPieces } from "../../base/in-pieces.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { RpcLedgerEntry } from "../../chain/rpc/methods.js";
 import { codeKey } from "../../decode/specs/imports/code-entries.js";
@@ -45,9 +46,7 @@ export class Surveyor {
     const data = now?.transactionData ?? earlierData;
     const keys = data === undefined ? await this.keysOf(contractId, settings) : persistentKeys(data);
     const unread = keys.filter((key) => !this.entries.has(key));
-    for (let at = 0; at < unread.length; at += KEYS_PER_REQUEST) {
-      await this.read(unread.slice(at, at + KEYS_PER_REQUEST), settings);
-    }
+    for (const piece of inPieces(unread, KEYS_PER_REQUEST)) await this.read(piece, settings);
     return {
       settings,
       entries: keys.flatMap((key) => this.entries.get(key) ?? []),

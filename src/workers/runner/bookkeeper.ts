@@ -2,31 +2,31 @@ import { breathe } from "../../base/breathe.js";
 import { SiderealError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
-import { hasCooldown, rangesOf } from "../definition/revision.js";
+import { isOneAtATime, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
-import { Computing } from "../triggers/computing.js";
+import type { RunnerContext } from "../runner-context.js";
 import { followWindows } from "../windows/follow-windows.js";
 import { PresentTerms } from "../windows/present-terms.js";
 import { callKey, follows, type Settlement } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
-import { byAge, laneOf, type OwedWindow } from "../windows/window.js";
+import { byAge, inDoubt, type OwedWindow, queueOf } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
 import type { Mark, StoredWindow, WorkerAccount } from "../worker-store.js";
 import { Backlog, leadOf } from "./backlog.js";
-import { inDoubt, Review } from "./review.js";
-import type { RunnerContext } from "./runner-options.js";
+import { Polling } from "./polling.js";
+import { Review } from "./review.js";
 
-/** A long catch-up is stored in pieces, so that a restart loses little of it. */
+/** A long read is stored in pieces, so that a restart loses little of it. */
 const STOPS_AN_UPDATE = 500;
 const TRIES_AN_UPDATE = 3;
 
-export interface Standing {
+export interface BookUpdate {
   readonly book: WindowBook;
   /** The book has not reached the tip, so nothing may be fired from it yet. */
   readonly behind: boolean;
-  /** A computation's condition is false, or could not be read. */
+  /** A polled condition is false, or could not be read. */
   readonly withheld?: boolean;
-  /** Lanes that must not be fired from this update, since a claim kept them from being set aside. */
+  /** Queues that must not be fired from this update, since a claim kept them from being set aside. */
   readonly barred?: ReadonlySet<string>;
   /** The hash of the revision that its windows' calls were compared with. */
   readonly reviewedUnder?: string;
@@ -35,9 +35,9 @@ export interface Standing {
 /** Keeps one worker's stored windows in step with the chain. */
 export class Bookkeeper {
   readonly backlog = new Backlog();
-  private readonly computing: Computing;
+  private readonly polling: Polling;
   private review: Review | undefined;
-  /** Has the windows that the store has. It is dropped when it may not. */
+  /** Kept between updates while it is known to have the same windows as the store, and otherwise built again. */
   private book: WindowBook | undefined;
   /** The book that was last told which windows to watch, and the backlog's edition at that time. */
   private told: { book: WindowBook; edition: number } | undefined;
@@ -48,20 +48,20 @@ export class Bookkeeper {
     readonly worker: Worker,
     public timetable: Timetable,
   ) {
-    this.computing = new Computing(context);
+    this.polling = new Polling(context);
   }
 
   static async of(context: RunnerContext, { worker, revisions }: RegisteredWorker): Promise<Bookkeeper> {
     return new Bookkeeper(context, worker, await Timetable.of(revisions));
   }
 
-  async update(tip: LedgerStamp, signal?: AbortSignal): Promise<Standing> {
+  async update(tip: LedgerStamp, signal?: AbortSignal): Promise<BookUpdate> {
     this.tip = tip.sequence;
     for (let tries = 1; ; tries++) {
       const { account, book } = await this.load();
       this.book = undefined;
-      const standing = await this.advance(account, book, tip, signal);
-      if (standing) return standing;
+      const update = await this.advance(account, book, tip, signal);
+      if (update) return update;
       if (tries === TRIES_AN_UPDATE) return { book, behind: true };
     }
   }
@@ -95,7 +95,7 @@ export class Bookkeeper {
       this.review = undefined;
     }
     const latest = this.timetable.revisions.at(-1);
-    // Its windows would be held, and the process that can build them would not get the chance.
+    // A process without the newest buildArgs must leave the worker alone. It would hold windows that another can build.
     if (latest?.builderHash && !latest.buildArgs) {
       const message = "Its arguments come from a buildArgs that this process does not have";
       throw new SiderealError("arguments_unavailable", message);
@@ -106,8 +106,8 @@ export class Bookkeeper {
   private newBook({ position }: WorkerAccount): WindowBook {
     const counted = [...this.backlog.windows()].filter((stored) => this.counts(stored));
     const unsettled = counted.map(({ window }) => window).sort(byAge);
-    // What is owed is a count, so the oldest window takes a call. One that is held, or about to become unknown, goes
-    // last: were it to take the call of a later window, that one would be fired a second time.
+    // What is owed is a count, so the oldest window takes a call. A window that is held or in doubt goes last. If it
+    // took the call that was made for a later window, that later window would be fired a second time.
     const goesFirst = (window: OwedWindow) => {
       const { state = "owed", landed } = this.backlog.get(window.windowId) ?? {};
       return state !== "held" && (landed !== undefined || !inDoubt(window, this.tip));
@@ -115,16 +115,14 @@ export class Bookkeeper {
     return new WindowBook(this.timetable, { ...position, unsettled }, goesFirst);
   }
 
-  /** Whether a call can settle the window. Under `fire-all` an unknown one would take the next window's. */
+  /**
+   * Whether the window stays in the book. Under `fire-all` one of unknown fate may already have had its call, and
+   * would then take the next window's.
+   */
   private counts({ window, state }: StoredWindow): boolean {
     if (window.problem !== undefined) return false;
-    if (state === "unknown") return window.catchUp === "fire-once" || this.isOneAtATime();
+    if (state === "unknown") return window.catchUp === "fire-once" || isOneAtATime(this.timetable.revisions.at(-1));
     return state === "owed" || state === "held";
-  }
-
-  private isOneAtATime(): boolean {
-    const latest = this.timetable.revisions.at(-1);
-    return latest?.trigger.kind === "computation" || hasCooldown(latest);
   }
 
   private agrees(book: WindowBook, stored: StoredWindow): boolean {
@@ -134,12 +132,12 @@ export class Bookkeeper {
     return callKey(inBook) === callKey(stored.window);
   }
 
-  /** Ledgers are read for the lanes that are not resting, and for an unknown window that later ones wait for. */
+  /** Ledgers are read for the queues that are not resting, and for an unknown window that later ones wait for. */
   private *watched(): Generator<string> {
-    for (const lane of this.backlog.lanes()) {
-      if (leadOf(lane).refusedLedger === undefined) for (const { window } of lane) yield window.windowId;
+    for (const queue of this.backlog.queues()) {
+      if (leadOf(queue).refusedLedger === undefined) for (const { window } of queue) yield window.windowId;
     }
-    if (!this.isOneAtATime()) return;
+    if (!isOneAtATime(this.timetable.revisions.at(-1))) return;
     for (const { window, state } of this.backlog.windows()) if (state === "unknown") yield window.windowId;
   }
 
@@ -149,17 +147,17 @@ export class Bookkeeper {
     const changes = await this.follow(book, tip, signal);
     const disturbed = this.disturbed(changes);
     if (disturbed.length > 0) {
-      await store.rouse(disturbed);
+      await store.rewind(disturbed);
       return undefined;
     }
     const read = book.through.sequence;
-    const computed = read < tip.sequence ? undefined : await this.computing.run(book, account.clearedLedger, signal);
-    if (computed?.opened) changes.push(computed.opened);
+    const polled = read < tip.sequence ? undefined : await this.polling.run(book, account.clearedLedger, signal);
+    changes.push(...(polled?.opened ?? []));
 
     const stored = account.position.through.sequence;
-    // An idle computation is looked at in every ledger, and has nothing to store about it.
-    const idle = computed && book.unsettled.size === 0 && this.timetable.at(stored) === this.timetable.at(read);
-    const { clearedLedger } = computed ?? {};
+    // An idle polled worker is looked at in every ledger, and has nothing to store about it.
+    const idle = polled && book.unsettled.size === 0 && this.timetable.at(stored) === this.timetable.at(read);
+    const { clearedLedger } = polled ?? {};
     if (changes.length > 0 || clearedLedger !== undefined || (read > stored && !idle)) {
       const knows = (windowId: string) => this.backlog.get(windowId) !== undefined;
       const progress = { position: book.position, changes, marks: this.marks(book, changes), clearedLedger, knows };
@@ -171,10 +169,10 @@ export class Bookkeeper {
     let now = changes.length > 0 ? (await this.load()).book : book;
     if (now.through.sequence < tip.sequence) return { book: now, behind: true };
     const reviewedUnder = this.timetable.revisions.at(-1)?.hash;
-    const barred = await this.review?.run(now, computed?.holds, signal);
+    const barred = await this.review?.run(now, polled?.holds, signal);
     if (barred?.size) now = (await this.load()).book;
     const behind = now.through.sequence < tip.sequence;
-    return { book: now, behind, withheld: computed && !computed.holds, barred, reviewedUnder };
+    return { book: now, behind, withheld: polled && !polled.holds, barred, reviewedUnder };
   }
 
   private async follow(book: WindowBook, tip: LedgerStamp, signal?: AbortSignal): Promise<BookChange[]> {
@@ -195,30 +193,37 @@ export class Bookkeeper {
   }
 
   /**
-   * Whether the call that landed for a window went to an older one. That happens when one joins the lane while the call
+   * Whether the call that landed for a window went to an older one. That happens when one joins the queue while the call
    * is in flight: a person releases it, or its event is stored late. The call must not settle both.
    */
   private async isSpent(window: OwedWindow, landed: Settlement, changes: readonly BookChange[]): Promise<boolean> {
     if (window.catchUp !== "fire-all") return false;
     const isJustRead = changes.some((change) => change.kind === "settled" && change.call.txHash === landed.txHash);
-    return isJustRead || this.context.store.forgetIfSpent(window, landed);
+    if (isJustRead) return true;
+    const { store } = this.context;
+    const isTaker = (other: StoredWindow) =>
+      other.window.windowId !== window.windowId && other.settlement?.txHash === landed.txHash;
+    if (!(await store.settledIn(window.workerId, landed.ledger)).some(isTaker)) return false;
+    await store.forgetLanding(window, landed);
+    return true;
   }
 
   /**
-   * The leads of the resting lanes in which a window has opened or been settled. The ledgers since their refusal must
-   * be read first: a call in those would be lost to the count if the lead took a later one.
+   * The leads of the resting queues in which a window has opened or been settled. No ledger has been read for them since
+   * their refusal, so the worker is rewound first. Otherwise the lead could take a later call, and a call in the unread
+   * ledgers would never be counted.
    */
   private disturbed(changes: readonly BookChange[]): OwedWindow[] {
-    const opened = changes.flatMap((change) => (change.kind === "opened" ? [laneOf(change.window)] : []));
+    const opened = changes.flatMap((change) => (change.kind === "opened" ? [queueOf(change.window)] : []));
     const settled = changes.flatMap((change) => (change.kind === "settled" ? change.windows : []));
-    const lanes = new Set([...opened, ...settled.flatMap(({ windowId }) => this.backlog.get(windowId)?.lane ?? [])]);
-    return [...lanes].flatMap((key) => {
-      const lane = this.backlog.lane(key);
-      return lane && leadOf(lane).refusedLedger !== undefined ? [leadOf(lane).window] : [];
+    const queues = new Set([...opened, ...settled.flatMap(({ windowId }) => this.backlog.get(windowId)?.queue ?? [])]);
+    return [...queues].flatMap((key) => {
+      const queue = this.backlog.queue(key);
+      return queue && leadOf(queue).refusedLedger !== undefined ? [leadOf(queue).window] : [];
     });
   }
 
-  /** The newest window that a call leaves in its lane remembers it, if it was open by then. */
+  /** Notes each queue's last call on its newest window, so that a later "not due" is known to come after a call. */
   private marks(book: WindowBook, changes: readonly BookChange[]): Mark[] {
     const settlements = changes.flatMap((change) => (change.kind === "settled" ? [change] : []));
     const lastCalls = new Map(settlements.map(({ call }) => [callKey(call), call]));

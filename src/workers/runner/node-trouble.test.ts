@@ -103,10 +103,10 @@ test("a backstop fires through a spare while its node's core is away", async () 
   const job = worker({ latencyBoundLedgers: 2, graceLedgers: 2 });
   const { stop, registered } = await run([job]);
   await stop();
-  const { runner, backstop } = fleet.process({ key: sb.createAccount(), database, spare: await sb.addNode() });
+  const { runner, setWorkers } = fleet.process({ key: sb.createAccount(), database, spare: await sb.addNode() });
   const subscription = { subscriptionId: "s", workerId: "job", tier: "time-insensitive", graceLedgers: 4 } as const;
-  await backstop.setSubscriptions([subscription], await runner.setWorkers([toManifest(job, registered[0].revisions)]));
-  fleet.start(backstop);
+  await setWorkers([toManifest(job, registered[0].revisions)], [subscription]);
+  fleet.start(runner);
   sb.node.faults = FLICKERING;
   await fleet.advance(20);
   expect(delays(await windows())).toEqual([8]);

@@ -1,14 +1,15 @@
 import type { Worker } from "../definition/worker-schema.js";
 import { DEFAULT_PAID_ATTEMPTS, isPaused } from "../firing/retries.js";
-import { graceEnd, type OwedWindow } from "../windows/window.js";
+import { kindOf } from "../triggers/kinds.js";
+import { graceEnd, inDoubt, type OwedWindow } from "../windows/window.js";
 import type { StoredWindow, Tries } from "../worker-store.js";
-import { type Lane, leadOf, newestOf } from "./backlog.js";
+import { leadOf, newestOf, type Queue } from "./backlog.js";
 
-/** What a call that is sent now can still achieve for its lane, best first. */
+/** What a call that is sent now can still achieve for its queue, best first. */
 export const URGENCIES = ["in-time", "late", "arrears"] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
-/** The next call of one lane. */
+/** The next call of one queue. */
 export interface Offer {
   /** The window whose arguments the call takes: the oldest, or under `fire-once` the newest. */
   readonly window: OwedWindow;
@@ -16,9 +17,9 @@ export interface Offer {
   readonly newest: OwedWindow;
   readonly urgency: Urgency;
   readonly tries: Tries | undefined;
-  /** Over the whole lane, since under `fire-once` a newer window takes over the call of one that fell short. */
+  /** Over the whole queue, since under `fire-once` a newer window takes over the call of one that fell short. */
   readonly shortfalls: number;
-  /** Set if the lane rests. */
+  /** Set if the queue rests. */
   readonly refusedLedger?: number;
   readonly reviewedUnder?: string;
 }
@@ -26,9 +27,9 @@ export interface Offer {
 export interface Plan {
   /** Calls that can be made now, in the order in which they want an account. */
   readonly offers: Offer[];
-  /** Lanes that rest after a refusal, and are due to be simulated again. */
+  /** Queues that rest after a refusal, and are due to be simulated again. */
   readonly rechecks: Offer[];
-  /** The leads of the lanes that have used up their paid attempts. */
+  /** The leads of the queues that have used up their paid attempts. */
   readonly exhausted: StoredWindow[];
   readonly owed: number;
   /** It has a call to make that its contract has not refused. */
@@ -46,10 +47,10 @@ export interface Planning {
   readonly operator: string;
   readonly tip: number;
   readonly retried: Retried;
-  /** The hash of the revision that the lanes' calls were compared with. */
+  /** The hash of the revision that the queues' calls were compared with. */
   readonly reviewedUnder?: string;
-  /** Whether the lane may be called for at all in this ledger. */
-  wants(lane: Lane): boolean;
+  /** Whether the queue may be called for at all in this ledger. */
+  wants(queue: Queue): boolean;
 }
 
 /** More than any daemon has accounts for. The rest are offered as these land. */
@@ -57,41 +58,41 @@ const FIRST_TRIES = 64;
 /** For each ledger, so that a great backlog that keeps failing costs no more than a small one. */
 export const RETRIES: Retried = { inGrace: 20, arrears: 8 };
 
-/** Keeps the lanes with the lowest keys, without sorting the others. */
+/** Keeps the queues with the lowest keys, without sorting the others. */
 class Shortlist {
-  private readonly entries: { key: number; lane: Lane }[] = [];
+  private readonly entries: { key: number; queue: Queue }[] = [];
 
   constructor(private readonly size: number) {}
 
-  get lanes(): Lane[] {
-    return this.entries.map(({ lane }) => lane);
+  get queues(): Queue[] {
+    return this.entries.map(({ queue }) => queue);
   }
 
-  add(key: number, lane: Lane): void {
+  add(key: number, queue: Queue): void {
     const { entries, size } = this;
     if (entries.length >= size && key >= (entries.at(-1)?.key ?? -Infinity)) return;
-    entries.splice(entries.findLastIndex((entry) => entry.key <= key) + 1, 0, { key, lane });
+    entries.splice(entries.findLastIndex((entry) => entry.key <= key) + 1, 0, { key, queue });
     if (entries.length > size) entries.pop();
   }
 }
 
-/** The call is credited to a window in grace if the lane has one, so the newest says how urgent it is. */
+/** The call is credited to a window in grace if the queue has one, so the newest says how urgent it is. */
 function urgencyOf(newest: OwedWindow, tip: number): Urgency {
   if (tip < newest.deadlineLedger) return "in-time";
   return tip < graceEnd(newest) ? "late" : "arrears";
 }
 
-function offerOf(lane: Lane, { operator, tip, reviewedUnder }: Planning): Offer {
-  const lead = leadOf(lane);
-  const newest = newestOf(lane).window;
+function offerOf(queue: Queue, { operator, tip, reviewedUnder }: Planning): Offer {
+  const lead = leadOf(queue);
+  const newest = newestOf(queue).window;
   return {
     window: lead.window,
-    oldest: lane[0].window,
+    oldest: queue[0].window,
     newest,
     urgency: urgencyOf(newest, tip),
     tries: lead.tries[operator],
     refusedLedger: lead.refusedLedger,
-    shortfalls: lane.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0),
+    shortfalls: queue.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0),
     reviewedUnder,
   };
 }
@@ -111,7 +112,7 @@ function nextInOrder(offers: readonly Offer[], tip: number): Offer[] {
 }
 
 /** What a worker has to do about its owed windows in one ledger. */
-export function planOf(lanes: Iterable<Lane>, planning: Planning): Plan {
+export function planOf(queues: Iterable<Queue>, planning: Planning): Plan {
   const { worker, operator, tip, retried } = planning;
   const attempts = worker.limits?.paidAttemptsPerWindow ?? DEFAULT_PAID_ATTEMPTS;
   const untried = {
@@ -123,36 +124,35 @@ export function planOf(lanes: Iterable<Lane>, planning: Planning): Plan {
   const arrears = new Shortlist(RETRIES.arrears - retried.arrears);
   const exhausted: StoredWindow[] = [];
   let [owed, ahead] = [0, false];
-  for (const lane of lanes) {
-    const lead = leadOf(lane);
-    const newest = newestOf(lane).window;
+  for (const queue of queues) {
+    const lead = leadOf(queue);
+    const newest = newestOf(queue).window;
     const tries = lead.tries[operator];
-    owed += lane.length;
+    owed += queue.length;
     ahead ||= tries?.outcome !== "contract_rejected" || newest.conditionLedger > (tries.at ?? Infinity);
-    // Any call in this lane would be taken for its oldest window, so those behind it lend it their attempts.
-    if (tries && tries.paid >= attempts * (lead.window.catchUp === "fire-all" ? lane.length : 1)) {
+    // Any call in this queue would be taken for its oldest window, so those behind it lend it their attempts.
+    if (tries && tries.paid >= attempts * (lead.window.catchUp === "fire-all" ? queue.length : 1)) {
       exhausted.push(lead);
       continue;
     }
-    const isInDoubt = lead.window.doubted && tip >= lead.window.deadlineLedger;
-    if (isInDoubt || isPaused(tries, newest, tip) || !planning.wants(lane)) continue;
+    if (inDoubt(lead.window, tip) || isPaused(tries, newest, tip) || !planning.wants(queue)) continue;
     const urgency = urgencyOf(newest, tip);
-    if (!tries) untried[urgency].add(lane[0].window.conditionLedger, lane);
+    if (!tries) untried[urgency].add(queue[0].window.conditionLedger, queue);
     // Those that have waited longest go first, or the oldest few would take every retry.
-    else (urgency === "arrears" ? arrears : inGrace).add(tries.retryAt, lane);
+    else (urgency === "arrears" ? arrears : inGrace).add(tries.retryAt, queue);
   }
 
-  const chosen = [...Object.values(untried), inGrace, arrears].flatMap((list) => list.lanes);
-  const isResting = (lane: Lane) => leadOf(lane).refusedLedger !== undefined;
-  const offers = chosen.filter((lane) => !isResting(lane)).map((lane) => offerOf(lane, planning));
+  const chosen = [...Object.values(untried), inGrace, arrears].flatMap((list) => list.queues);
+  const isResting = (queue: Queue) => leadOf(queue).refusedLedger !== undefined;
+  const offers = chosen.filter((queue) => !isResting(queue)).map((queue) => offerOf(queue, planning));
   offers.sort(
     (a, b) =>
       URGENCIES.indexOf(a.urgency) - URGENCIES.indexOf(b.urgency) ||
       a.oldest.conditionLedger - b.oldest.conditionLedger,
   );
   return {
-    offers: worker.trigger.kind === "event" ? offers.slice(0, FIRST_TRIES) : nextInOrder(offers, tip),
-    rechecks: chosen.filter(isResting).map((lane) => offerOf(lane, planning)),
+    offers: kindOf(worker.trigger).serial ? nextInOrder(offers, tip) : offers.slice(0, FIRST_TRIES),
+    rechecks: chosen.filter(isResting).map((queue) => offerOf(queue, planning)),
     exhausted,
     owed,
     ahead,

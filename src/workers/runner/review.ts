@@ -1,31 +1,23 @@
 import { breathe } from "../../base/breathe.js";
 import { hasCooldown } from "../definition/revision.js";
-import { isLastWord, isSecondInPeriod } from "../windows/arrears.js";
+import type { RunnerContext } from "../runner-context.js";
+import { kindOf } from "../triggers/kinds.js";
+import { isLastWord, isSecondInPeriod, misplacedTaker } from "../windows/arrears.js";
 import type { PresentTerms } from "../windows/present-terms.js";
-import { graceEnd, type OwedWindow } from "../windows/window.js";
+import { graceEnd, inDoubt, type OwedWindow } from "../windows/window.js";
 import type { WindowBook } from "../windows/window-book.js";
 import type { StoredWindow } from "../worker-store.js";
-import { type Backlog, type Lane, leadOf, newestOf } from "./backlog.js";
+import { type Backlog, leadOf, newestOf, type Queue } from "./backlog.js";
 import { RETRIES } from "./offers.js";
-import type { RunnerContext } from "./runner-options.js";
 
 /** Each may take a download, so the events of released windows are read over several updates. */
 const RELEASED_LEDGERS_AN_UPDATE = 20;
-
-/** It is too late to fire without reading the chain, and part of the chain cannot be read. */
-export function inDoubt({ doubted = false, deadlineLedger }: OwedWindow, tip: number): boolean {
-  return doubted && tip >= deadlineLedger;
-}
-
-function isComputed({ workerId, windowId, conditionLedger }: OwedWindow): boolean {
-  return windowId === `${workerId}:c:${conditionLedger}`;
-}
 
 /** Takes out of a worker's backlog the windows that must not be fired, once its book has reached the tip. */
 export class Review {
   /** Windows of earlier revisions whose calls have been found to be the present ones. */
   private readonly compared = new WeakSet<StoredWindow>();
-  /** Leads that have been put to rest here. One that is roused must get its try, and not be put to rest again. */
+  /** Leads that have been put to rest here. One whose rest has ended must get its try, and not be put to rest again. */
   private readonly rested = new WeakSet<StoredWindow>();
   /** The backlog's edition, if it has been found to hold no window that may have to be taken out. */
   private soundEdition: number | undefined;
@@ -36,11 +28,11 @@ export class Review {
     private readonly terms: PresentTerms,
   ) {}
 
-  /** `holds` is a computation's condition. Gives the lanes that it has changed, or would have but for a claim. */
+  /** `holds` is a polled condition. Gives the queues that it has changed, or would have but for a claim. */
   async run(book: WindowBook, holds: boolean | undefined, signal?: AbortSignal): Promise<Set<string>> {
     const { store, alerts } = this.context;
     const { unbuildable, lapsed, unknown, held, released } = await this.sortWindows(book.through.sequence, holds);
-    const { cleared, roused, tired } = this.sortLanes(book, held);
+    const { cleared, toRewind, toRest } = this.sortQueues(book, held);
 
     const [broken] = unbuildable;
     if (broken) {
@@ -53,25 +45,23 @@ export class Review {
       await store.setAside(unknown, "unknown");
     }
     for (const [reason, windows] of held) await this.hold(windows, reason);
-    for (const windows of cleared) await store.clear(windows, (gone) => alerts.cleared(gone));
-    if (roused.length > 0) await store.rouse(roused);
-    const rested = await this.rest(tired, book);
+    for (const windows of cleared) await this.clear(windows);
+    if (toRewind.length > 0) await store.rewind(toRewind);
+    const rested = await this.rest(toRest, book);
     await this.release(released, signal);
 
-    const moved = [unbuildable, lapsed, unknown, roused, rested, released, ...held.values(), ...cleared].flat();
-    return new Set(moved.flatMap(({ windowId }) => this.backlog.get(windowId)?.lane ?? []));
+    const moved = [unbuildable, lapsed, unknown, toRewind, rested, released, ...held.values(), ...cleared].flat();
+    return new Set(moved.flatMap(({ windowId }) => this.backlog.get(windowId)?.queue ?? []));
   }
 
   private async sortWindows(tip: number, holds: boolean | undefined) {
     const { terms, backlog } = this;
     const { edition } = backlog;
     const isKnownSound = edition === this.soundEdition && holds !== false;
-    const [unbuildable, lapsed, doubtful, released]: [OwedWindow[], OwedWindow[], OwedWindow[], OwedWindow[]] = [
-      [],
-      [],
-      [],
-      [],
-    ];
+    const unbuildable: OwedWindow[] = [];
+    const lapsed: OwedWindow[] = [];
+    const doubtful: OwedWindow[] = [];
+    const released: OwedWindow[] = [];
     const held = new Map<string, OwedWindow[]>();
     let carried = false;
     let hasDoubts = false;
@@ -87,7 +77,7 @@ export class Review {
         await breathe();
       }
       // A condition that still holds opens a new window on the present terms.
-      if ((holds === false || difference !== undefined) && isComputed(window)) lapsed.push(window);
+      if ((holds === false || difference !== undefined) && kindOf(window).poller) lapsed.push(window);
       else if (window.problem !== undefined && terms.hasLostBuilder(window)) add(held, LOST_BUILDER, window);
       else if (window.problem !== undefined) unbuildable.push(window);
       else if (difference !== undefined) add(held, difference, window);
@@ -101,38 +91,38 @@ export class Review {
     return { unbuildable, lapsed, unknown, held, released };
   }
 
-  private sortLanes(book: WindowBook, held: Map<string, OwedWindow[]>) {
+  private sortQueues(book: WindowBook, held: Map<string, OwedWindow[]>) {
     const cleared: OwedWindow[][] = [];
-    const roused: OwedWindow[] = [];
-    const tired: StoredWindow[] = [];
+    const toRewind: OwedWindow[] = [];
+    const toRest: StoredWindow[] = [];
     const operator = this.context.submitter?.operator ?? "";
     const tip = book.through.sequence;
-    const windowsOf = (lane: Lane) => lane.map(({ window }) => window);
-    for (const lane of this.backlog.lanes()) {
-      const lead = leadOf(lane);
+    const windowsOf = (queue: Queue) => queue.map(({ window }) => window);
+    for (const queue of this.backlog.queues()) {
+      const lead = leadOf(queue);
       const { window, tries, refusedLedger, approved } = lead;
-      const { window: newest, calledLedger = Infinity } = newestOf(lane);
+      const { window: newest, calledLedger = Infinity } = newestOf(queue);
       const last = tries[operator];
       const refusedAt = last?.outcome === "contract_rejected" ? (last.at ?? 0) : 0;
       const notDue = last?.notDue;
       const isAfterCall = notDue && refusedAt >= calledLedger;
       if (isAfterCall && isLastWord(newest, { sequence: refusedAt, closeTime: last.earlyAt ?? 0 }, book.timetable)) {
-        cleared.push(windowsOf(lane));
+        cleared.push(windowsOf(queue));
       } else if (refusedLedger !== undefined && tip < graceEnd(newest)) {
-        roused.push(window);
+        toRewind.push(window);
       } else if (refusedLedger === undefined && refusedAt > 0 && last?.afterGrace === 0 && tip >= graceEnd(newest)) {
-        if (!this.rested.has(lead)) tired.push(lead);
-      } else if (lane.length === 1 && refusedAt >= graceEnd(window) && approved === undefined) {
+        if (!this.rested.has(lead)) toRest.push(lead);
+      } else if (queue.length === 1 && refusedAt >= graceEnd(window) && approved === undefined) {
         if (!isSecondInPeriod(window, book.timetable, book.position)) continue;
         if (notDue) cleared.push([window]);
         else add(held, SECOND_IN_PERIOD, window);
       }
     }
-    return { cleared, roused, tired };
+    return { cleared, toRewind, toRest };
   }
 
   /**
-   * A lane rests once it is refused past grace, but a crowd of them would wait hours for that try, and have every
+   * A queue rests once it is refused past grace, but a crowd of them would wait hours for that try, and have every
    * ledger read meanwhile. So they rest on the refusals that they had in grace.
    */
   private async rest(leads: readonly StoredWindow[], { timetable, through }: WindowBook): Promise<OwedWindow[]> {
@@ -141,6 +131,16 @@ export class Review {
     await this.context.store.rest(windows, through.sequence);
     for (const lead of leads) this.rested.add(lead);
     return windows;
+  }
+
+  private async clear(windows: readonly OwedWindow[]): Promise<void> {
+    const { store, alerts } = this.context;
+    const newest = this.backlog.get(windows.at(-1)?.windowId ?? "");
+    const settled = newest?.calledLedger ? await store.settledIn(newest.window.workerId, newest.calledLedger) : [];
+    const taker = newest && misplacedTaker(newest, settled);
+    // The notice goes before the write, so that a crash between the two repeats it and does not lose it.
+    await alerts.cleared(taker ? [taker.window, ...windows.slice(0, -1)] : windows);
+    await store.clear(windows, taker);
   }
 
   private async hold(windows: readonly OwedWindow[], reason: string): Promise<void> {
@@ -156,7 +156,7 @@ export class Review {
     const rebuilt: OwedWindow[] = [];
     const failed = new Map<string, OwedWindow[]>();
     for (const window of windows) {
-      if (window.dueMs === undefined && ledgers.add(window.conditionLedger).size > RELEASED_LEDGERS_AN_UPDATE) break;
+      if (kindOf(window).subscription && ledgers.add(window.conditionLedger).size > RELEASED_LEDGERS_AN_UPDATE) break;
       const { problem, ...fresh } = await this.terms.rebuild(window, history, signal);
       if (problem === undefined) rebuilt.push(fresh);
       else add(failed, `Its call cannot be built on the present terms: ${problem}`, window);

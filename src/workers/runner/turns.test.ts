@@ -38,19 +38,16 @@ test.each([
   expect((await windows("behind")).filter(({ state }) => state !== "settled")).toEqual([]);
 });
 
-test("a backstop's catch-up and the daemon's own take turns, and neither delays a window that is due", async () => {
+test("a backstop's arrears and the daemon's own take turns, and neither delays a window that is due", async () => {
   const { sb, fleet, key, database, worker, run, windows } = await testFleet();
   const own = worker({ ...BUMP, id: "own", trigger: every(5), activeUntil: sb.latest.sequence + 30 });
   const theirs = { ...own, id: "theirs", role: "verify", operator: sb.createAccount().publicKey() };
   await (await run([own, theirs])).stop();
   await sb.closeLedgers(60);
-  const { runner, backstop } = fleet.process({ key, database });
-  const registered = await runner.setWorkers([own, theirs, worker({ id: "payroll", trigger: every(20) })]);
-  await backstop.setSubscriptions(
-    [{ subscriptionId: "s", workerId: "theirs", tier: "time-insensitive", graceLedgers: 1 }],
-    registered,
-  );
-  for (const loop of [backstop, runner]) fleet.start(loop);
+  const { runner, setWorkers } = fleet.process({ key, database });
+  const subscription = { subscriptionId: "s", workerId: "theirs", tier: "time-insensitive", graceLedgers: 1 };
+  await setWorkers([own, theirs, worker({ id: "payroll", trigger: every(20) })], [subscription]);
+  fleet.start(runner);
   await fleet.advance(28);
   const settled = async (id) => (await windows(id)).filter(({ settlement }) => settlement);
   expect((await settled("payroll")).map((window) => window.settlement.ledger - window.conditionLedger)).toEqual(

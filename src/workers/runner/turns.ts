@@ -1,27 +1,27 @@
 import { URGENCIES, type Urgency } from "./offers.js";
 
-/** One call's wish for a source account. */
-export interface Wish {
+/** One call's request for a source account. */
+export interface TurnRequest {
   readonly urgency: Urgency;
   readonly deadlineLedger: number;
   /** Resolves once it is decided whether it gets an account: `none-left` if all are in use. It does not reject. */
   take(): Promise<"won" | "lost" | "none-left">;
 }
 
-interface Queued extends Wish {
+interface Waiting extends TurnRequest {
   readonly workerId: string;
-  /** How many of its worker's wishes come before it. */
+  /** How many of its worker's requests come before it. */
   readonly place: number;
 }
 
 /**
- * Decides who gets a network's source accounts, for the runner and the backstop alike: first the windows that can still
+ * Decides who gets a network's source accounts, for its own workers and those that it backstops alike: first the windows that can still
  * make their deadline, then those in grace, then arrears. Within each, workers take turns.
  */
 export class Turns {
-  /** Sorted with the next to go last, unless wishes have come since. */
-  private queue: Queued[] = [];
-  private readonly arrivals = new Map<string, readonly Wish[]>();
+  /** Sorted with the next to go last, unless requests have come since. */
+  private waiting: Waiting[] = [];
+  private readonly arrivals = new Map<string, readonly TurnRequest[]>();
   private readonly lastServed = new Map<string, number>();
   private served = 0;
   private holds = 0;
@@ -38,13 +38,13 @@ export class Turns {
     };
   }
 
-  /** Replaces these workers' wishes. Each worker's are in its own order. */
-  ask(wishes: ReadonlyMap<string, readonly Wish[]>): void {
-    for (const [workerId, own] of wishes) this.arrivals.set(workerId, own);
+  /** Replaces these workers' requests. Each worker's are in its own order. */
+  ask(requests: ReadonlyMap<string, readonly TurnRequest[]>): void {
+    for (const [workerId, own] of requests) this.arrivals.set(workerId, own);
     this.serve();
   }
 
-  /** Resolves once every wish that is not held back has been decided. */
+  /** Resolves once every request that is not held back has been decided. */
   async decided(): Promise<void> {
     while (this.serving) await this.serving;
   }
@@ -52,33 +52,33 @@ export class Turns {
   private serve(): void {
     if (this.serving || !this.peek()) return;
     const serveAll = async () => {
-      for (let wish = this.peek(); wish; wish = this.peek()) {
-        this.queue.pop();
-        const outcome = await wish.take();
-        if (outcome === "won") this.lastServed.set(wish.workerId, ++this.served);
+      for (let request = this.peek(); request; request = this.peek()) {
+        this.waiting.pop();
+        const outcome = await request.take();
+        if (outcome === "won") this.lastServed.set(request.workerId, ++this.served);
         // An account that came free now would go to someone behind this one. Everyone asks again when one does.
-        if (outcome === "none-left") this.queue = [];
+        if (outcome === "none-left") this.waiting = [];
       }
       this.serving = undefined;
     };
-    // A wish that is taken may ask again before this call has returned.
+    // A request that is taken may ask again before this call has returned.
     this.serving = Promise.resolve().then(serveAll);
   }
 
-  private peek(): Queued | undefined {
+  private peek(): Waiting | undefined {
     if (this.arrivals.size > 0) {
       const fresh = [...this.arrivals].flatMap(([workerId, own]) =>
-        own.map((wish, place) => ({ ...wish, workerId, place })),
+        own.map((request, place) => ({ ...request, workerId, place })),
       );
-      const kept = this.queue.filter(({ workerId }) => !this.arrivals.has(workerId));
-      this.queue = [...fresh.reverse(), ...kept].sort((a, b) => this.compare(b, a));
+      const kept = this.waiting.filter(({ workerId }) => !this.arrivals.has(workerId));
+      this.waiting = [...fresh.reverse(), ...kept].sort((a, b) => this.compare(b, a));
       this.arrivals.clear();
     }
-    const next = this.queue.at(-1);
+    const next = this.waiting.at(-1);
     return next?.urgency === "arrears" && this.holds > 0 ? undefined : next;
   }
 
-  private compare(a: Queued, b: Queued): number {
+  private compare(a: Waiting, b: Waiting): number {
     return (
       URGENCIES.indexOf(a.urgency) - URGENCIES.indexOf(b.urgency) ||
       a.place - b.place ||
@@ -88,7 +88,7 @@ export class Turns {
   }
 
   /** The worker that has gone longest without an account comes first. */
-  private turnOf({ workerId }: Queued): number {
+  private turnOf({ workerId }: Waiting): number {
     return this.lastServed.get(workerId) ?? 0;
   }
 }

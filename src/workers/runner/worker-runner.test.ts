@@ -182,16 +182,16 @@ describe("setbacks", () => {
 
   test("the daily budget stops a worker until the next day", async () => {
     const { sb, fleet, key, worker, run, total, noticeTypes } = await testFleet();
-    const { runner } = await run([worker({ trigger: every(10) })]);
+    const { setWorkers } = await run([worker({ trigger: every(10) })]);
     const before = sb.balance(key.publicKey());
     await fleet.advance(2);
     const dailyFeeStroops = 3 * fleet.reports[0].fee;
-    await runner.setWorkers([worker({ trigger: every(10), limits: { dailyFeeStroops } })]);
+    await setWorkers([worker({ trigger: every(10), limits: { dailyFeeStroops } })]);
     await fleet.advance(30);
     expect(Number(before - sb.balance(key.publicKey()))).toBeLessThanOrEqual(dailyFeeStroops);
     expect(noticeTypes()).toEqual(["worker.budget"]);
     const made = await total();
-    await runner.setWorkers([worker({ trigger: every(DAY), limits: { dailyFeeStroops } })]);
+    await setWorkers([worker({ trigger: every(DAY), limits: { dailyFeeStroops } })]);
     await fleet.advance(1, { seconds: DAY });
     await fleet.advance();
     expect(await total()).toBe(made + 1);

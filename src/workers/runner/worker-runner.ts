@@ -1,65 +1,216 @@
-import { InputError } from "../../base/errors.js";
+import { setMaxListeners } from "node:events";
+import { systemClock } from "../../base/clock.js";
+import { messageOf } from "../../base/errors.js";
+import { silentLogger } from "../../base/logger.js";
+import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { ending } from "../definition/ownership.js";
-import { type RegisteredWorker, registerWorkers } from "../definition/registration.js";
-import { parseWorker, type WorkerInput } from "../definition/worker-schema.js";
-import type { Turn } from "./dispatcher.js";
-import type { RunnerOptions } from "./runner-options.js";
-import { WindowLoop } from "./window-loop.js";
+import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
+import type { Match, Subscription } from "../../decode/subscription.js";
+import type { RegisteredWorker } from "../definition/registration.js";
+import { Alerts } from "../firing/alerts.js";
+import type { RunnerContext, RunnerOptions } from "../runner-context.js";
+import { Agenda } from "../windows/agenda.js";
+import { EventSweep } from "../windows/event-sweep.js";
+import { EventWindows, recentTriggers } from "../windows/event-windows.js";
+import type { OwedWindow } from "../windows/window.js";
+import { Bookkeeper } from "./bookkeeper.js";
+import { DueWorkers } from "./due-workers.js";
+import type { CoverPolicy } from "./policy.js";
+import { AS_OPERATOR } from "./policy.js";
+import type { Reading, WorkerStatus } from "./scheduled-worker.js";
+import { ScheduledWorker } from "./scheduled-worker.js";
+import { Turns } from "./turns.js";
+
+const DEFAULT_LEASE_MS = 30_000;
+
+export interface RunnerStatus {
+  /** Claims that this process is firing or looking into. */
+  readonly inFlight: number;
+  /** The last ledger that it has acted on. */
+  readonly ledger?: number;
+  /** Why the store or the tip cannot be reached, until it can. */
+  readonly error?: string;
+}
 
 /**
- * Fires one network's workers. Any number of runners may share a store, and each window still gets one call.
- *
- * @example
- * const runner = new WorkerRunner({ network: "testnet", client, submitter, store, claims });
- * await runner.setWorkers([payroll]);
- * await runner.run(signal);
+ * Fires one network's workers: the operator's own, and those of others that a backstop covers. It follows the tip,
+ * keeps their windows, and gives each that is owed a turn. Any number of runners may share a store, and each window
+ * still gets one call.
  */
-export class WorkerRunner extends WindowLoop {
-  private registering: Promise<unknown> = Promise.resolve();
+export class WorkerRunner {
+  private readonly context: RunnerContext;
+  private agenda = new Agenda<ScheduledWorker>();
+  private readonly turns = new Turns();
+  /** Undefined without a key, and then nothing is fired. */
+  private readonly dueWorkers: DueWorkers | undefined;
+  private readonly sweep: EventSweep;
+  private readonly tasks = new Set<Promise<void>>();
+  private events = EventWindows.none;
+  private latest: LedgerStamp = { sequence: 0, closeTime: 0 };
+  /** Whether it has found out which workers are due, since they last changed. */
+  private surveyed = false;
+  private error: string | undefined;
+  private running: { signal: AbortSignal; passing: boolean; again: boolean } | undefined;
 
-  constructor(options: RunnerOptions) {
-    super(options, "worker");
+  constructor(
+    options: RunnerOptions,
+    private readonly cover?: CoverPolicy,
+  ) {
+    const { client, network, submitter, clock = systemClock, logger = silentLogger } = options;
+    this.context = {
+      ...options,
+      clock,
+      logger,
+      tip: options.tip ?? new TipWatcher(client, { clock, logger }),
+      history: SharedHistory.of(options.history ?? new RpcHistory(client)),
+      specs: options.specs ?? new SpecRegistry({ client, network }),
+      leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
+      alerts: new Alerts(options.notify, logger),
+      latest: () => this.latest,
+    };
+    this.sweep = new EventSweep(this.context, () => this.wake());
+    this.dueWorkers =
+      submitter &&
+      new DueWorkers(this.context, submitter, {
+        agenda: () => this.agenda,
+        turns: this.turns,
+        sweep: this.sweep,
+        wake: () => this.wake(),
+        background: (work, signal) => this.background(work, signal),
+      });
   }
 
-  /**
-   * Checks and registers the network's workers, and runs those with `role: run` from now on. If any is refused, nothing
-   * changes. A worker that is left out stops being fired, and goes on owing its windows unless it is retired.
-   */
-  setWorkers(inputs: readonly WorkerInput[], signal?: AbortSignal): Promise<RegisteredWorker[]> {
-    const registered = this.registering.then(async () => {
-      const { context } = this;
-      const workers = inputs.map(parseWorker);
-      for (const { id, network, role, guards } of workers) {
-        const refuse = (problem: string) => new InputError("invalid_worker", `Worker ${id}: ${problem}`);
-        if (network !== context.network) throw refuse(`its network is ${network}, and the runner's ${context.network}`);
-        if (role === "run" && guards && !context.guard) throw refuse("it has guards, and the runner no WorkerGuard");
-      }
-      const tip = await context.tip.current(signal);
-      const all = await registerWorkers({ ...context, operator: context.submitter?.operator }, workers, tip, signal);
-      await this.follow(all, tip);
-      return all;
-    });
-    this.registering = registered.catch(() => {});
-    return registered;
-  }
-
-  /** Runs those with `role: run` from now on, of workers that the caller has registered. */
+  /** Fires these workers from now on. One that is left out goes on owing its windows, unless it has been ended. */
   async follow(workers: readonly RegisteredWorker[], tip: LedgerStamp): Promise<void> {
     this.see(tip);
-    const own = workers.filter(({ worker }) => worker.role === "run");
-    await this.track(own, tip.sequence);
+    const next = new Map<string, ScheduledWorker>();
+    for (const registered of workers) {
+      const { worker, position } = registered;
+      const policy = worker.role === "run" ? AS_OPERATOR : this.cover?.covers(worker.id) && this.cover;
+      if (!policy) continue;
+      const keeper = await Bookkeeper.of(this.context, registered);
+      this.context.history.watch(keeper.timetable.targets);
+      next.set(worker.id, new ScheduledWorker(keeper, policy, position, this.agenda.workers.get(worker.id)));
+    }
+    const timetables = [...next.values()].map(({ keeper }) => keeper.timetable);
+    this.events = await recentTriggers(timetables, tip.sequence);
+    this.sweep.track(workers.filter(({ worker }) => next.has(worker.id)));
+    this.agenda = new Agenda(next);
+    this.surveyed = false;
+    this.wake();
   }
 
-  /** Ends a worker's revision at the tip, so that it owes no later window. */
-  async retire(workerId: string, signal?: AbortSignal): Promise<void> {
-    const { store, network, tip, submitter } = this.context;
-    const { sequence } = await tip.current(signal);
-    await store.amend(network, new Map([[workerId, ending(workerId, sequence, submitter?.operator)]]));
+  /** What the network's source must decode for the event triggers. */
+  subscriptions(): readonly Subscription[] {
+    return this.events.subscriptions;
   }
 
-  protected async takeTurn(turn: Turn): Promise<void> {
-    const claim = await turn.claim();
-    if (typeof claim === "object") await claim.fire();
+  /** The windows that a batch's matches open, for `WorkerStore.openWindows`. Call `wake` once they are committed. */
+  eventWindows(matches: readonly Match[]): OwedWindow[] {
+    return this.events.windows(matches);
+  }
+
+  status(): RunnerStatus {
+    const error = this.error ?? this.context.tip.error?.message;
+    return { inFlight: this.dueWorkers?.claimer.inFlight ?? 0, ledger: this.latest.sequence || undefined, error };
+  }
+
+  workerStatus(workerId: string): WorkerStatus | undefined {
+    return this.agenda.workers.get(workerId)?.status;
+  }
+
+  /** Undefined for a worker that it does not have. */
+  reading(workerId: string): Reading | undefined {
+    const scheduled = this.agenda.workers.get(workerId);
+    const isUndecided = scheduled && (scheduled.updating || !this.surveyed);
+    return isUndecided ? { through: Infinity, resting: false } : scheduled?.reading;
+  }
+
+  /** Acts on every new ledger until the signal aborts. Transactions still in flight then stay in the journal. */
+  async run(signal: AbortSignal): Promise<void> {
+    const stop = new AbortController();
+    const stopped = AbortSignal.any([signal, stop.signal]);
+    setMaxListeners(0, stopped);
+    this.running = { signal: stopped, passing: false, again: false };
+    try {
+      for (let seen = 0; !signal.aborted; seen = this.latest.sequence) {
+        this.see(await this.context.tip.after(seen, signal));
+        this.wake();
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      this.running = undefined;
+      stop.abort();
+      await this.idle();
+    }
+  }
+
+  /** While running, looks at the current ledger again without waiting for the next. */
+  wake(): void {
+    const { running } = this;
+    if (!running || this.latest.sequence === 0) return;
+    running.again = true;
+    if (running.passing) return;
+    running.passing = true;
+    const passes = async () => {
+      while (running.again && !running.signal.aborted) {
+        running.again = false;
+        // A submitter that waits on the same tip may have heard of a ledger first.
+        await this.tick(this.context.tip.latest ?? this.latest, running.signal);
+      }
+      running.passing = false;
+    };
+    this.background(passes(), running.signal);
+  }
+
+  /** Acts on one ledger, and resolves once its claims are decided. The calls themselves go on. */
+  private async tick(tip: LedgerStamp, signal?: AbortSignal): Promise<void> {
+    this.see(tip);
+    const { dueWorkers, latest } = this;
+    if (!dueWorkers) return;
+    this.background(this.sweep.run(latest.sequence, signal), signal);
+    const release = this.turns.hold();
+    try {
+      const recoveries = await dueWorkers.claimer.survey(latest.sequence, signal);
+      for (const recovery of recoveries) this.background(recovery, signal);
+      const owing = this.agenda.workers.size > 0 ? await this.context.store.owing(this.context.network) : [];
+      const due = new Set([...owing.flatMap((id) => this.agenda.workers.get(id) ?? []), ...this.agenda.due(latest)]);
+      const ready = [...due].filter(({ updating }) => !updating);
+      this.surveyed = true;
+      if (ready.length > 0) await dueWorkers.run(ready, latest, signal);
+      release();
+      await this.turns.decided();
+      this.error = undefined;
+    } catch (error) {
+      if (signal?.aborted) return;
+      if (!this.error)
+        this.context.logger.error({ error: messageOf(error) }, "Cannot reach the store, so nothing is fired");
+      this.error = messageOf(error);
+    } finally {
+      release();
+    }
+  }
+
+  /** Resolves once nothing is being read, fired or confirmed. */
+  private async idle(): Promise<void> {
+    while (this.tasks.size > 0) await Promise.all(this.tasks);
+  }
+
+  private see(tip: LedgerStamp): void {
+    if (tip.sequence <= this.latest.sequence) return;
+    this.latest = tip;
+    this.context.history.see(tip);
+  }
+
+  private background(work: Promise<unknown>, signal?: AbortSignal): void {
+    const report = (error: unknown) => {
+      if (!signal?.aborted)
+        this.context.logger.warn({ error: messageOf(error) }, "A step failed and will be tried again");
+    };
+    const task: Promise<void> = work.then(() => {}, report).finally(() => this.tasks.delete(task));
+    this.tasks.add(task);
   }
 }

@@ -1,32 +1,37 @@
-import { InputError } from "../../base/errors.js";
+import { z } from "zod";
+import { InputError, SiderealError } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
-import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assetEvents } from "../../decode/catalogs/stellar-asset.js";
-import { createDecoder } from "../../decode/decoder.js";
-import type { Occurrence } from "../../decode/occurrence.js";
+import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import { TOKEN_EVENTS } from "../../decode/parties.js";
 import { unknownName } from "../../decode/selector.js";
+import { callable } from "../../decode/specs/asset-spec.js";
+import type { SpecInput } from "../../decode/specs/load-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
+import { eventSpec } from "../../decode/specs/smallest-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
+import { specInputSchema } from "../../decode/specs/spec-schema.js";
 import type { Subscription } from "../../decode/subscription.js";
-import type { EventTrigger } from "../definition/definition.js";
-import type { Revision } from "../definition/revision.js";
+import { contractSchema } from "../definition/field-schemas.js";
+import type { TriggerKind } from "./trigger-kind.js";
 
-/** What the decoder must look for to find a trigger's events. */
-export async function eventSubscription(id: string, trigger: EventTrigger): Promise<Subscription> {
-  const { contractId, eventTopic, where, spec } = trigger;
-  return {
-    id,
-    specs: spec && [await loadSpec(spec)],
-    select: { events: [eventTopic], addresses: [contractId] },
-    where,
-    includeUnreadable: true,
-    exact: true,
-  };
+export interface EventTrigger {
+  kind: "event";
+  contractId: string;
+  /** The event's name. */
+  eventTopic: string;
+  where?: string;
+  /** Types the event, for a contract that does not declare it. Default: the contract's own spec. */
+  spec?: SpecInput;
+}
+
+async function subscription({ contractId, eventTopic, where, spec }: EventTrigger): Promise<Omit<Subscription, "id">> {
+  const select = { events: [eventTopic], addresses: [contractId] };
+  return { specs: spec && [await loadSpec(spec)], select, where, includeUnreadable: true, exact: true };
 }
 
 /** Throws if the contract's spec shows that `eventTopic` is another name for an event than its first topic. */
-export function assertFirstTopic(eventTopic: string, spec: Spec): void {
+function assertFirstTopic(eventTopic: string, spec: Spec): void {
   if ("catalog" in spec) {
     if (spec.catalog !== "stellar-asset" || TOKEN_EVENTS.has(eventTopic)) return;
     const meant = assetEvents.find(({ schema }) => schema === eventTopic)?.name;
@@ -46,12 +51,46 @@ export function assertFirstTopic(eventTopic: string, spec: Spec): void {
   );
 }
 
-/** Gives the function that finds a revision's events in a ledger. Another kind of trigger has none. */
-export async function eventFinder(
-  { hash, trigger }: Revision,
-  networkPassphrase: string,
-): Promise<(slice: LedgerSlice) => Occurrence[]> {
-  const subscriptions = trigger.kind === "event" ? [await eventSubscription(hash, trigger)] : [];
-  const decoder = await createDecoder(subscriptions, { networkPassphrase });
-  return (slice) => decoder.decode(slice).matches.map(({ occurrence }) => occurrence);
-}
+export const eventKind = {
+  schema: z.strictObject({
+    kind: z.literal("event"),
+    contractId: contractSchema,
+    eventTopic: z.string().min(1).max(200),
+    where: z.string().optional(),
+    spec: specInputSchema.optional(),
+  }),
+  variables: { event: { kind: "any" } },
+  verifiable: true,
+  serial: false,
+  needsCatchUp: "is required for an event trigger: fire-all makes a call for each event, fire-once one for all",
+  windowKey: ({ event }) => `e:${event?.id}`,
+  countsAfter: ({ conditionOrder = Infinity }) => conditionOrder,
+  crowdKey: ({ contractId, eventTopic }) => `event ${contractId} ${eventTopic}`,
+
+  async check(trigger, context, isOwn) {
+    const declared = trigger.spec
+      ? await loadSpec(trigger.spec)
+      : await context.specOf(trigger.contractId).catch((error: unknown) => {
+          if (!(error instanceof SiderealError && error.code === "no_spec")) throw error;
+        });
+    if (isOwn && declared) assertFirstTopic(trigger.eventTopic, declared);
+    // Most contracts do not declare their events, which are then read raw.
+    const isTyped =
+      declared && (trigger.spec || callable(declared)?.events.some(({ name }) => name === trigger.eventTopic));
+    const typed = isTyped ? { ...trigger, spec: eventSpec(declared, trigger.eventTopic) } : trigger;
+    const decoder = await createDecoder([{ id: "trigger", ...(await subscription(typed)) }], context);
+    if (isOwn) assertCanMatch(decoder);
+    return typed;
+  },
+
+  // A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake.
+  async warning(trigger, context) {
+    if (trigger.spec) return undefined;
+    const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
+    const names = [...new Set(spec?.events.map(({ name }) => name))];
+    if (names.length === 0) return undefined;
+    return `Its trigger's contract declares no event ${trigger.eventTopic}, only ${names.join(", ")}`;
+  },
+
+  subscription,
+} satisfies TriggerKind<EventTrigger>;

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { editWarning } from "./edit-warning.js";
-import { assertImplementedTrigger, TriggerNotImplementedError } from "./implemented.js";
+import { assertImplementedTrigger, TriggerNotImplementedError } from "./kinds.js";
 import { assertSchedule, dueTimes, nextDue } from "./schedule.js";
 
 const cron = (expression: string, timezone = "UTC") => ({ kind: "cron", expression, timezone }) as const;

@@ -1,15 +1,41 @@
 import { Cron } from "croner";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
 import { InputError, messageOf } from "../../base/errors.js";
-import type { CronSchedule, IntervalSchedule, Schedule } from "../definition/definition.js";
+
+export interface IntervalSchedule {
+  kind: "interval";
+  everyMs: number;
+  /** Unix milliseconds that the intervals count from. Default 0. */
+  startAt?: number;
+  timezone: string;
+}
+
+export interface CronSchedule {
+  kind: "cron";
+  expression: string;
+  timezone: string;
+}
+
+/** Counts from anyone's last successful call, for contracts with a cooldown. */
+export interface AfterLastSchedule {
+  kind: "after-last";
+  everyMs: number;
+}
+
+/** A schedule whose due times do not depend on calls. */
+export type FixedSchedule = IntervalSchedule | CronSchedule;
+
+export type Schedule = FixedSchedule | AfterLastSchedule;
 
 /** Close times are whole seconds. */
-export const MIN_PERIOD_MS = 1000;
+const MIN_PERIOD_MS = 1000;
 const MAX_DUE_TIMES = 1_000_000;
 const CACHED_CRONS = 20_000;
 
 const knownZones = new Set<string>();
 // Workers that share an expression ask the same question in the same ledger, and croner takes 0.1 ms to answer.
-const crons = new Map<string, { cron: Cron; afterMs?: number; next?: number }>();
+const crons = new LRUCache<string, { cron: Cron; afterMs?: number; next?: number }>({ max: CACHED_CRONS });
 
 const invalid = (message: string) => new InputError("invalid_schedule", message);
 
@@ -43,7 +69,6 @@ function cronOf(schedule: CronSchedule) {
   const key = `${schedule.timezone} ${schedule.expression}`;
   let entry = crons.get(key);
   if (!entry) {
-    if (crons.size >= CACHED_CRONS) crons.clear();
     entry = { cron: parseCron(schedule) };
     crons.set(key, entry);
   }
@@ -58,13 +83,30 @@ export function assertSchedule(schedule: Schedule): void {
   if (schedule.kind === "interval") assertZone(schedule.timezone);
 }
 
+const everyMs = z.int().min(MIN_PERIOD_MS);
+const timezone = z.string({ error: "is required: a zone such as UTC or Europe/Rome" });
+
+export const scheduleSchema = z
+  .discriminatedUnion("kind", [
+    z.strictObject({ kind: z.literal("interval"), everyMs, startAt: z.int().min(0).optional(), timezone }),
+    z.strictObject({ kind: z.literal("cron"), expression: z.string().max(200), timezone }),
+    z.strictObject({ kind: z.literal("after-last"), everyMs }),
+  ])
+  .superRefine((schedule, context) => {
+    try {
+      assertSchedule(schedule);
+    } catch (error) {
+      if (context.issues.length === 0) context.addIssue({ code: "custom", message: messageOf(error) });
+    }
+  });
+
 /**
  * The first due time after an instant, in Unix milliseconds; undefined if there is none.
  *
  * @example
  * nextDue({ kind: "cron", expression: "0 0 * * *", timezone: "UTC" }, 0); // 86400000
  */
-export function nextDue(schedule: CronSchedule | IntervalSchedule, afterMs: number): number | undefined {
+export function nextDue(schedule: FixedSchedule, afterMs: number): number | undefined {
   if (schedule.kind === "interval") {
     assertSchedule(schedule);
     const { everyMs, startAt = 0 } = schedule;
@@ -85,7 +127,7 @@ export function nextDue(schedule: CronSchedule | IntervalSchedule, afterMs: numb
  * @example
  * dueTimes({ kind: "interval", everyMs: 60_000, timezone: "UTC" }, 0, 120_000); // [60000, 120000]
  */
-export function dueTimes(schedule: CronSchedule | IntervalSchedule, afterMs: number, untilMs: number): number[] {
+export function dueTimes(schedule: FixedSchedule, afterMs: number, untilMs: number): number[] {
   const times: number[] = [];
   for (let due = nextDue(schedule, afterMs); due !== undefined && due <= untilMs; due = nextDue(schedule, due)) {
     if (times.push(due) > MAX_DUE_TIMES) throw invalid(`The range holds more than ${MAX_DUE_TIMES} due times`);

@@ -1,4 +1,5 @@
-import type { Trigger } from "../definition/definition.js";
+import type { Trigger } from "./kinds.js";
+import { scheduleOf } from "./time.js";
 
 const HOUR_MS = 3_600_000;
 /**
@@ -12,8 +13,9 @@ const dateOf = (ms: number) => new Date(ms).toISOString().replace(".000Z", "Z");
 
 /** Says so, with the value meant, if an interval's `startAt` is not in milliseconds. */
 export function startAtMistake(trigger: Trigger): string | undefined {
-  if (trigger.kind !== "time" || trigger.schedule.kind !== "interval") return undefined;
-  const { startAt = 0, everyMs } = trigger.schedule;
+  const schedule = scheduleOf(trigger);
+  if (schedule?.kind !== "interval") return undefined;
+  const { startAt = 0, everyMs } = schedule;
   const inUnit = (unit: string, meant: number) =>
     `startAt is in Unix milliseconds, and ${startAt} looks like ${unit}. For ${dateOf(meant)}, write ${meant}`;
 

@@ -2,10 +2,12 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Revision } from "../definition/revision.js";
 import { secondInPeriod } from "../triggers/edit-warning.js";
 import { nextDue } from "../triggers/schedule.js";
+import { fixedScheduleOf } from "../triggers/time.js";
+import type { StoredWindow } from "../worker-store.js";
+import type { BookPosition } from "./position.js";
 import { sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { graceEnd, laneOf, type OwedWindow } from "./window.js";
-import type { BookPosition } from "./window-book.js";
+import { graceEnd, type OwedWindow, queueOf } from "./window.js";
 
 // A contract that keeps its own calendar takes one call for each period. If a window that it never wanted stays owed,
 // its call is made as soon as the next period starts, the next window finds nothing to do, and so on for ever.
@@ -22,9 +24,9 @@ export function isSecondInPeriod(window: OwedWindow, { revisions }: Timetable, {
 
 /** The next due time, if a Unix time is nearer to it than to the window's own. */
 function nearerDue(window: OwedWindow, time: number, revision: Revision | undefined): number | undefined {
-  if (window.dueMs === undefined || revision?.trigger.kind !== "time") return undefined;
-  const { schedule } = revision.trigger;
-  const dueMs = schedule.kind === "after-last" ? undefined : nextDue(schedule, window.dueMs);
+  const schedule = fixedScheduleOf(revision?.trigger);
+  if (window.dueMs === undefined || !schedule) return undefined;
+  const dueMs = nextDue(schedule, window.dueMs);
   return dueMs !== undefined && time * 1000 - window.dueMs >= dueMs - time * 1000 ? dueMs : undefined;
 }
 
@@ -38,8 +40,8 @@ export function isLastWord(newest: OwedWindow, refusal: LedgerStamp, timetable: 
 }
 
 /**
- * Whether a lane's call is left for the next window to make. That is so when the contract was still not due at a time
- * nearer to the next window than to the lane's newest: what comes due then is the next one's work.
+ * Whether a queue's call is left for the next window to make. That is so when the contract was still not due at a time
+ * nearer to the next window than to the queue's newest: what comes due then is the next one's work.
  *
  * A payroll due at 00:00 is called at 00:05. One day a stranger calls at 00:01, and the window finds nothing to do.
  * The contract takes a call again at the next 00:00, and that call waits five minutes for its own window.
@@ -50,5 +52,19 @@ export function isLeftToNext(newest: OwedWindow, earlyAt: number, timetable: Tim
   if (!revision || dueMs === undefined || dueMs <= tip.closeTime * 1000) return false;
   const ledger = { sequence: tip.sequence + 1, closeTime: Math.ceil(dueMs / 1000) };
   const next = timetable.window(revision, { ledger, dueMs });
-  return next.problem === undefined && laneOf(next) === laneOf(newest);
+  return next.problem === undefined && queueOf(next) === queueOf(newest);
+}
+
+/**
+ * While windows are only counted, every call goes to the oldest. If the queue's last call came in the grace of its
+ * newest window and too late for the one that took it, it was the newest's, and the verdicts say so too. Gives the
+ * window that took it, among those that were settled in that call's ledger.
+ */
+export function misplacedTaker(newest: StoredWindow, settled: readonly StoredWindow[]): StoredWindow | undefined {
+  const { window, queue, calledLedger = Infinity } = newest;
+  if (calledLedger > graceEnd(window)) return undefined;
+  const taker = settled.find((each) => each.queue === queue && graceEnd(each.window) < calledLedger);
+  if (!taker?.settlement) return undefined;
+  // A backstop's call stays with the window that its intervention names.
+  return taker.landed && taker.settlement.by !== window.operator ? undefined : taker;
 }

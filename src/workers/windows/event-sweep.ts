@@ -1,14 +1,13 @@
 import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { createDecoder } from "../../decode/decoder.js";
-import { isUnknownFees } from "../../decode/unknown-fees.js";
 import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
-import { type Revision, rangesOf } from "../definition/revision.js";
+import { listens, type Revision, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
-import type { RunnerContext } from "../runner/runner-options.js";
+import type { RunnerContext } from "../runner-context.js";
 import type { SweptWorker } from "../worker-store.js";
+import type { WindowFinder } from "./event-windows.js";
 import { EventWindows } from "./event-windows.js";
 import { Timetable } from "./timetable.js";
 
@@ -16,17 +15,9 @@ import { Timetable } from "./timetable.js";
 const LEDGERS_BETWEEN_SWEEPS = 8;
 const LEDGERS_BEHIND = 3 * LEDGERS_BETWEEN_SWEEPS;
 
-interface Triggers {
-  readonly key: string;
-  readonly events: EventWindows;
-  readonly decoder: Awaited<ReturnType<typeof createDecoder>>;
-}
-
 /** The first ledger after `through` in which an event can open a window. */
 function nextListening(revisions: readonly Revision[], through: number): number {
-  const next = revisions.find(
-    ({ trigger, activeUntil = Infinity }) => trigger.kind === "event" && activeUntil > through,
-  );
+  const next = revisions.find((revision) => listens(revision) && (revision.activeUntil ?? Infinity) > through);
   return next ? Math.max(next.activeFrom, through + 1) : Infinity;
 }
 
@@ -50,7 +41,7 @@ export class EventSweep {
   private busy = false;
   private failing = false;
   /** Workers are mostly level with one another, and so need the same decoder each time. */
-  private compiled: Triggers | undefined;
+  private compiled: { key: string; finder: WindowFinder } | undefined;
 
   constructor(
     private readonly context: RunnerContext,
@@ -105,16 +96,15 @@ export class EventSweep {
 
   private async read(records: readonly SweptWorker[], span: LedgerSpan, signal?: AbortSignal): Promise<void> {
     const { client, archive, clock, store, logger } = this.context;
-    const { events, decoder } = await this.triggersOf(records, span.from, signal);
-    const reading = { client, archive, clock, signal, needs: decoder.needs, ...span };
+    const finder = await this.finderOf(records, span.from, signal);
+    const reading = { client, archive, clock, signal, needs: finder.needs, ...span };
     for await (const { slices, through } of followLedgers({ ...reading, resuming: true, onGap: "continue" })) {
       await breathe();
-      const decoded = slices.map((slice) => decoder.decode(slice));
-      const matches = decoded.flatMap((one) => one.matches);
-      const unseen = decoded.flatMap(({ problems }) => problems).find(isUnknownFees);
-      if (unseen) logger.warn({ error: unseen.reason }, "A worker's trigger may have missed fee events");
+      const found = slices.map((slice) => finder.find(slice));
+      const error = found.find(({ unseen }) => unseen)?.unseen;
+      if (error) logger.warn({ error }, "A worker's trigger may have missed fee events");
       await breathe();
-      await store.openWindows(events.windows(matches));
+      await store.openWindows(found.flatMap(({ windows }) => windows));
       if (through < span.to) await this.mark(records, through);
     }
   }
@@ -135,15 +125,15 @@ export class EventSweep {
     return !latest?.builderHash || latest.buildArgs !== undefined;
   }
 
-  private async triggersOf(records: readonly SweptWorker[], from: number, signal?: AbortSignal): Promise<Triggers> {
+  private async finderOf(records: readonly SweptWorker[], from: number, signal?: AbortSignal): Promise<WindowFinder> {
     const lists = records.map((record) =>
       this.revisionsOf(record).filter(({ activeUntil = Infinity }) => activeUntil >= from),
     );
     const key = lists.map(rangesOf).join();
-    if (this.compiled?.key === key) return this.compiled;
-    const events = await EventWindows.of("sweep", await Promise.all(lists.map((list) => Timetable.of(list))), from);
-    const networkPassphrase = await this.context.client.networkPassphrase(signal);
-    this.compiled = { key, events, decoder: await createDecoder(events.subscriptions, { networkPassphrase }) };
-    return this.compiled;
+    if (this.compiled?.key !== key) {
+      const events = await EventWindows.of(await Promise.all(lists.map((list) => Timetable.of(list))));
+      this.compiled = { key, finder: await events.finder(await this.context.client.networkPassphrase(signal)) };
+    }
+    return this.compiled.finder;
   }
 }

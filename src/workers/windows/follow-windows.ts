@@ -4,10 +4,10 @@ import type { LedgerCalls, SharedHistory } from "../../chain/feed/shared-history
 import { CallFinder, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerSlice, LedgerStamp } from "../../chain/ledger/views.js";
-import type { Occurrence } from "../../decode/occurrence.js";
-import { type Revision, targetOf } from "../definition/revision.js";
-import { eventFinder } from "../triggers/event.js";
-import { eventCause } from "./window.js";
+import { listens, type Revision, targetOf } from "../definition/revision.js";
+import type { WindowFinder } from "./event-windows.js";
+import { finderFor } from "./event-windows.js";
+import type { OwedWindow } from "./window.js";
 import type { BookChange, WindowBook } from "./window-book.js";
 
 export interface FollowOptions {
@@ -16,40 +16,36 @@ export interface FollowOptions {
   to: number;
   /** Open an event trigger's windows too, which takes every ledger. The runner has them from the source instead. */
   findEvents?: boolean;
-  /** The trigger's events in the ledger `to`, where they are known already. */
-  lastEvents?: readonly Occurrence[];
+  /** The windows that events open in the ledger `to`, where they are known already. */
+  lastWindows?: readonly OwedWindow[];
   signal?: AbortSignal;
 }
 
-interface Trigger {
-  readonly revision: Revision;
-  eventsIn(slice: LedgerSlice): Occurrence[];
-}
-
-class Follower {
-  private trigger?: Trigger;
-  private readonly finder = new CallFinder();
+/** Reads the ledgers that one book needs, and applies them to it. */
+class BookReader {
+  private events?: { revision: Revision; finder: WindowFinder };
+  private readonly calls = new CallFinder();
 
   constructor(
     private readonly book: WindowBook,
     private readonly options: FollowOptions,
   ) {
-    for (const target of book.timetable.targets) this.finder.add(target);
+    for (const target of book.timetable.targets) this.calls.add(target);
   }
 
   /** Covers what it can of the span, which lies within one revision or between two, the cheapest way. */
-  async *stride(span: LedgerSpan): AsyncGenerator<BookChange[]> {
+  async *cover(span: LedgerSpan): AsyncGenerator<BookChange[]> {
     const { book } = this;
     const { history, signal } = this.options;
-    const trigger = await this.triggerAt(span.from);
-    if (trigger) {
-      for await (const ledger of history.ledgers(span, signal)) yield this.applyWhole(ledger, trigger);
+    const finder = await this.finderAt(span.from);
+    if (finder) {
+      for await (const ledger of history.ledgers(span, signal)) yield this.applyWhole(ledger, finder);
       return;
     }
     if (!book.watching) {
       const last = await this.stamp(span.to);
       const stop = (await this.conditionBefore(last)) ?? last;
-      if (!book.needsCalls(stop, this.eventsAt(stop))) return yield book.apply(stop);
+      if (!book.needsCalls(stop, this.windowsAt(stop))) return yield book.apply(stop);
       // The ledger is read with those after it, which its window is likely to need.
       return yield* this.read({ from: stop.sequence, to: span.to }, stop);
     }
@@ -58,7 +54,7 @@ class Follower {
 
   /** Takes the next ledger alone, so that a fault is laid on the ledger that has it. */
   async step(): Promise<BookChange[]> {
-    const { history, signal, to, lastEvents = [] } = this.options;
+    const { history, signal, to, lastWindows = [] } = this.options;
     const sequence = this.book.through.sequence + 1;
     let stamp: LedgerStamp | undefined;
     try {
@@ -68,8 +64,8 @@ class Follower {
       if (!isUnreadable(error)) throw error;
       const { oldest, latest } = await history.bounds(signal);
       if (sequence > latest.sequence) throw error;
-      const last = stamp ?? Math.min(lastEvents.length > 0 ? to - 1 : to, Math.max(sequence, oldest.sequence - 1));
-      return this.book.lose(last, error.message, stamp && this.eventsAt(stamp));
+      const last = stamp ?? Math.min(lastWindows.length > 0 ? to - 1 : to, Math.max(sequence, oldest.sequence - 1));
+      return this.book.lose(last, error.message, stamp && this.windowsAt(stamp));
     }
   }
 
@@ -83,11 +79,11 @@ class Follower {
       yield this.apply(ledger);
       if (!book.watching) return;
     }
-    if (first && book.through.sequence < first.sequence) yield book.apply(first, [], this.eventsAt(first));
+    if (first && book.through.sequence < first.sequence) yield book.apply(first, [], this.windowsAt(first));
     if (book.through.sequence === span.to) return;
     const last = await this.stamp(span.to);
     yield* this.emptyConditionsBefore(last);
-    yield book.apply(last, [], this.eventsAt(last));
+    yield book.apply(last, [], this.windowsAt(last));
   }
 
   /** A ledger without transactions may be left out of a read, and may still be a condition ledger. */
@@ -101,42 +97,44 @@ class Follower {
     const { book } = this;
     const { history, signal } = this.options;
     const span = { from: stamp.sequence, to: stamp.sequence };
-    const trigger = await this.triggerAt(stamp.sequence);
-    if (trigger) {
-      for await (const ledger of history.ledgers(span, signal)) return this.applyWhole(ledger, trigger);
-    } else if (book.needsCalls(stamp, this.eventsAt(stamp))) {
+    const finder = await this.finderAt(stamp.sequence);
+    if (finder) {
+      for await (const ledger of history.ledgers(span, signal)) return this.applyWhole(ledger, finder);
+    } else if (book.needsCalls(stamp, this.windowsAt(stamp))) {
       for await (const ledger of history.calls(span, book.timetable.targets, signal)) return this.apply(ledger);
     }
-    return book.apply(stamp, [], this.eventsAt(stamp));
+    return book.apply(stamp, [], this.windowsAt(stamp));
   }
 
-  private applyWhole(slice: LedgerSlice, trigger: Trigger): BookChange[] {
+  private applyWhole(slice: LedgerSlice, finder: WindowFinder): BookChange[] {
     const { sequence, closeTime } = slice;
-    const events = trigger.eventsIn(slice);
-    if (!this.book.needsCalls(slice, events)) return this.book.apply(slice);
-    return this.apply({ sequence, closeTime, found: this.finder.find(slice) }, events);
+    const { windows } = finder.find(slice);
+    if (!this.book.needsCalls(slice, windows)) return this.book.apply(slice);
+    return this.apply({ sequence, closeTime, found: this.calls.find(slice) }, windows);
   }
 
-  private apply(ledger: LedgerCalls, events = this.eventsAt(ledger)): BookChange[] {
+  private apply(ledger: LedgerCalls, windows = this.windowsAt(ledger)): BookChange[] {
     const { book } = this;
-    if (ledger.found.size === 0) return book.apply(ledger, [], events);
+    if (ledger.found.size === 0) return book.apply(ledger, [], windows);
     const revision = book.timetable.at(ledger.sequence);
     const targets = new Set([...book.unsettled.targets(), ...(revision ? [targetOf(revision)] : [])].map(targetKey));
     const found = [...targets].flatMap((key) => ledger.found.get(key) ?? []);
     const error = found.find((each) => each.error)?.error;
     if (error) throw error;
     const calls = found.flatMap((each) => [...each.calls, ...each.unseen]).sort((a, b) => a.order - b.order);
-    return book.apply(ledger, calls, events);
+    return book.apply(ledger, calls, windows);
   }
 
   private async stamp(sequence: number): Promise<LedgerStamp> {
-    const [event] = this.eventsAt({ sequence });
-    return event ? eventCause(event).ledger : this.options.history.stamp(sequence, this.options.signal);
+    const [window] = this.windowsAt({ sequence });
+    return window
+      ? { sequence, closeTime: window.conditionTime }
+      : this.options.history.stamp(sequence, this.options.signal);
   }
 
-  private eventsAt({ sequence }: Pick<LedgerStamp, "sequence">): readonly Occurrence[] {
-    const { to, lastEvents = [] } = this.options;
-    return sequence === to ? lastEvents : [];
+  private windowsAt({ sequence }: Pick<LedgerStamp, "sequence">): readonly OwedWindow[] {
+    const { to, lastWindows = [] } = this.options;
+    return sequence === to ? lastWindows : [];
   }
 
   /** The next condition ledger, if it comes before `limit`. */
@@ -155,14 +153,15 @@ class Follower {
     return found.sequence < limit.sequence ? found : undefined;
   }
 
-  private async triggerAt(ledger: number): Promise<Trigger | undefined> {
+  private async finderAt(ledger: number): Promise<WindowFinder | undefined> {
     const { findEvents, history, signal } = this.options;
     const revision = this.book.timetable.at(ledger);
-    if (!findEvents || revision?.trigger.kind !== "event") return undefined;
-    if (this.trigger?.revision !== revision) {
-      this.trigger = { revision, eventsIn: await eventFinder(revision, await history.networkPassphrase(signal)) };
+    if (!findEvents || !revision || !listens(revision)) return undefined;
+    if (this.events?.revision !== revision) {
+      const finder = await finderFor(this.book.timetable, revision, await history.networkPassphrase(signal));
+      this.events = { revision, finder };
     }
-    return this.trigger;
+    return this.events.finder;
   }
 }
 
@@ -171,12 +170,12 @@ class Follower {
  * window is watched; condition ledgers are found by their close times. Between yields `book.state` is a checkpoint.
  */
 export async function* followWindows(book: WindowBook, options: FollowOptions): AsyncGenerator<BookChange[]> {
-  const follower = new Follower(book, options);
+  const reader = new BookReader(book, options);
   let careful = false;
   while (book.through.sequence < options.to) {
     options.signal?.throwIfAborted();
     if (careful || book.blind) {
-      const changes = await follower.step();
+      const changes = await reader.step();
       if (changes.length > 0) careful = false;
       yield changes;
       continue;
@@ -185,7 +184,7 @@ export async function* followWindows(book: WindowBook, options: FollowOptions): 
     const revision = book.timetable.atOrAfter(from);
     const end = revision && revision.activeFrom > from ? revision.activeFrom - 1 : revision?.activeUntil;
     try {
-      yield* follower.stride({ from, to: Math.min(options.to, end ?? Infinity) });
+      yield* reader.cover({ from, to: Math.min(options.to, end ?? Infinity) });
     } catch (error) {
       if (!isUnreadable(error)) throw error;
       careful = true;

@@ -1,10 +1,12 @@
 import { isUnreadable, type LedgerHistory } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import { hasCooldown, type Revision, targetOf } from "../definition/revision.js";
-import { eventFinder } from "../triggers/event.js";
+import { isOneAtATime, listens, type Revision, targetOf } from "../definition/revision.js";
+import { kindOf } from "../triggers/kinds.js";
+import type { Cause } from "../triggers/trigger-kind.js";
+import { eventCause, finderFor } from "./event-windows.js";
 import { callKey, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { type Cause, type OwedWindow, windowIdOf } from "./window.js";
+import { type OwedWindow, windowIdOf } from "./window.js";
 
 function causeOf({ conditionLedger, conditionTime, dueMs }: OwedWindow): Cause {
   return { ledger: { sequence: conditionLedger, closeTime: conditionTime }, dueMs };
@@ -25,7 +27,7 @@ export class PresentTerms {
     const { timetable, revision } = this;
     const { catchUp = window.catchUp } = timetable.revisions.findLast(({ hash }) => hash === approved) ?? {};
     // With one window at a time, the two come to the same.
-    if (catchUp !== revision.catchUp && revision.trigger.kind !== "computation" && !hasCooldown(revision)) {
+    if (catchUp !== revision.catchUp && !isOneAtATime(revision)) {
       return `It came due under ${catchUp}, and the worker now has ${revision.catchUp}`;
     }
     if (timetable.makesSameCalls(approved, revision)) return undefined;
@@ -34,7 +36,7 @@ export class PresentTerms {
       return `It calls ${was}, and the worker now calls ${is}`;
     }
     // An event is not kept with its window, so only arguments that plainly do without it can be compared.
-    const needsEvent = this.ownRevision(window)?.trigger.kind === "event" && revision.buildArgs !== undefined;
+    const needsEvent = kindOf(window).subscription !== undefined && revision.buildArgs !== undefined;
     const rebuilt = timetable.window(revision, causeOf(window), window.windowId);
     const isSame = !needsEvent && rebuilt.problem === undefined && callKey(rebuilt) === callKey(window);
     return isSame ? undefined : "Its arguments are from before the worker's were edited";
@@ -50,13 +52,11 @@ export class PresentTerms {
   async rebuild(window: OwedWindow, history: LedgerHistory, signal?: AbortSignal): Promise<OwedWindow> {
     let cause = causeOf(window);
     const own = this.ownRevision(window);
-    if (own?.trigger.kind === "event") {
+    if (own && listens(own)) {
       try {
         const events = await this.eventsOf(own, window.conditionLedger, history, signal);
-        cause = {
-          ...cause,
-          event: events.find((event) => windowIdOf(own.workerId, { ...cause, event }) === window.windowId),
-        };
+        const event = events.find((each) => windowIdOf(own.workerId, window, eventCause(each)) === window.windowId);
+        cause = { ...cause, event };
       } catch (error) {
         if (!isUnreadable(error)) throw error;
         return { ...window, problem: `Its event cannot be read again: ${error.message}` };
@@ -77,9 +77,10 @@ export class PresentTerms {
 
   private async eventsOf(revision: Revision, ledger: number, history: LedgerHistory, signal?: AbortSignal) {
     if (this.read?.ledger === ledger && this.read.revision === revision.hash) return this.read.events;
-    const eventsIn = await eventFinder(revision, await history.networkPassphrase(signal));
+    const finder = await finderFor(this.timetable, revision, await history.networkPassphrase(signal));
     const events: Occurrence[] = [];
-    for await (const view of history.ledgers({ from: ledger, to: ledger }, signal)) events.push(...eventsIn(view));
+    for await (const view of history.ledgers({ from: ledger, to: ledger }, signal))
+      events.push(...finder.find(view).events);
     this.read = { ledger, revision: revision.hash, events };
     return events;
   }

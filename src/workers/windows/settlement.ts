@@ -1,5 +1,6 @@
 import type { CallTarget } from "../../chain/ledger/calls/call-finder.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
+import { kindOf } from "../triggers/kinds.js";
 import type { OwedWindow } from "./window.js";
 
 export interface Settlement {
@@ -20,14 +21,10 @@ export function callKey({ contractId, functionName, args }: Call): string {
   return `${contractId} ${functionName} ${args.join(" ")}`;
 }
 
-/**
- * Whether a transaction came late enough to count for a window. A ledger's close time is fixed before its transactions
- * run, so a time window is open for all of its condition ledger. An event opens one from the next transaction, and a
- * computation, which is simulated after its ledger, from the next ledger.
- */
+/** Whether a transaction came late enough to count for a window. */
 export function follows({ ledger, order }: Pick<ContractCall, "ledger" | "order">, window: OwedWindow): boolean {
   if (ledger !== window.conditionLedger) return ledger > window.conditionLedger;
-  return window.dueMs !== undefined || order > (window.conditionOrder ?? Infinity);
+  return order > kindOf(window).countsAfter(window);
 }
 
 /** The first ledger in which a call can count for a window. */

@@ -1,10 +1,11 @@
 import { messageOf } from "../../base/errors.js";
 import { type CallTarget, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
+import type { ChainState } from "../../submit/call-definition.js";
 import { argumentEncoder } from "../definition/arguments.js";
-import type { ChainState } from "../definition/definition.js";
 import { hashOf, type Revision, revisionAt, targetOf } from "../definition/revision.js";
-import { type Cause, type OwedWindow, windowIdOf } from "./window.js";
+import type { Cause } from "../triggers/trigger-kind.js";
+import { type OwedWindow, windowIdOf } from "./window.js";
 
 /** A worker's revisions, compiled so that they can open windows. */
 export class Timetable {
@@ -43,13 +44,18 @@ export class Timetable {
     return this.callTerms.get(hash) === this.callTerms.get(other.hash);
   }
 
-  window(revision: Revision, cause: Cause, windowId = windowIdOf(revision.workerId, cause)): OwedWindow {
+  window(
+    revision: Revision,
+    cause: Cause,
+    windowId = windowIdOf(revision.workerId, revision.trigger, cause),
+  ): OwedWindow {
     const { ledger, dueMs, event, conditionOrder } = cause;
     const window = {
       windowId,
       workerId: revision.workerId,
       conditionLedger: ledger.sequence,
       deadlineLedger: ledger.sequence + revision.latencyBoundLedgers,
+      kind: revision.trigger.kind,
       revision: revision.hash,
       operator: revision.operator,
       graceLedgers: revision.graceLedgers,

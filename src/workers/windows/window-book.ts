@@ -1,27 +1,14 @@
-import type { CallTarget, UnseenCall } from "../../chain/ledger/calls/call-finder.js";
+import type { UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
-import type { Occurrence } from "../../decode/occurrence.js";
-import { type Revision, targetOf } from "../definition/revision.js";
-import { dueTimes, nextDue } from "../triggers/schedule.js";
+import { hasCooldown, type Revision, targetOf } from "../definition/revision.js";
+import { kindOf } from "../triggers/kinds.js";
+import type { Past } from "../triggers/trigger-kind.js";
+import type { BookPosition, LastCall } from "./position.js";
 import { firstLedgerOf, follows, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
 import { Unsettled } from "./unsettled.js";
-import { eventCause, graceEnd, laneOf, type OwedWindow } from "./window.js";
-
-type LastCall = CallTarget & Pick<ContractCall, "ledger" | "closeTime">;
-
-/** How far a worker's windows are known. Plain JSON. */
-export interface BookPosition {
-  /** Every window and settlement up to this ledger is accounted for. */
-  readonly through: LedgerStamp;
-  /** `through` was unreadable, and has the close time of the last ledger that was not. */
-  readonly blind?: boolean;
-  /** Set when `through` was moved back to read calls again: windows up to this ledger are open already. */
-  readonly openedThrough?: number;
-  /** The last call that settled a window: what `after-last` counts from. */
-  readonly lastCall?: LastCall;
-}
+import { graceEnd, type OwedWindow, queueOf } from "./window.js";
 
 /** All that is needed to carry on from a ledger, so it serves as a checkpoint. */
 export interface BookState extends BookPosition {
@@ -43,26 +30,14 @@ export type BookChange =
 /** Under `fire-all`, whether a window with a call's arguments gets the call ahead of those for which this is false. */
 export type Precedence = (window: OwedWindow, call: ContractCall) => boolean;
 
-/** A call that has settled a window, ahead of the book's position. Without a lane it stands for any. */
+/** A call that has settled a window, ahead of the book's position. Without a queue it stands for any. */
 export interface UsedCall {
   readonly txHash: string;
-  readonly lane?: string;
+  readonly queue?: string;
 }
 
 export function isInGrace(window: OwedWindow, { ledger }: Pick<ContractCall, "ledger">): boolean {
   return ledger <= graceEnd(window);
-}
-
-/** The position from which calls after a ledger are read again, with no window opened twice. */
-export function movedBack(position: BookPosition, sequence: number): BookPosition {
-  const { through, lastCall, openedThrough = 0 } = position;
-  if (through.sequence <= sequence) return position;
-  // The close time only says from when to look for due times, so the later one serves.
-  return {
-    through: { sequence, closeTime: through.closeTime },
-    lastCall,
-    openedThrough: Math.max(through.sequence, openedThrough),
-  };
 }
 
 /**
@@ -113,38 +88,30 @@ export class WindowBook {
     for (const call of calls) this.used.set(call.txHash, [...(this.used.get(call.txHash) ?? []), call]);
   }
 
-  /** When a time revision next comes due, in Unix milliseconds; 0 for an `after-last` that is due at once. */
+  /** When a revision's schedule next comes due, in Unix milliseconds; 0 for at once. */
   nextDue(revision: Revision): number | undefined {
-    if (revision.trigger.kind !== "time") return undefined;
-    const { schedule } = revision.trigger;
-    if (schedule.kind !== "after-last") return nextDue(schedule, this.through.closeTime * 1000);
-    const target = targetOf(revision);
-    // A window with arguments that an edit has changed may never get its call, and must not stop the schedule.
-    for (const window of this.unsettled.withTarget(target)) {
-      if (this.timetable.makesSameCalls(window.revision, revision)) return undefined;
-    }
-    const { lastCall } = this.position;
-    return lastCall && sameTarget(lastCall, target) ? lastCall.closeTime * 1000 + schedule.everyMs : 0;
+    return kindOf(revision.trigger).nextDue?.(revision.trigger, this.pastOf(revision));
   }
 
   /** Whether a call in this ledger could matter, before its windows are opened. */
-  needsCalls(ledger: LedgerStamp, events: readonly Occurrence[] = []): boolean {
-    if (this.watching || events.length > 0) return true;
+  needsCalls(ledger: LedgerStamp, eventWindows: readonly OwedWindow[] = []): boolean {
+    if (this.watching || eventWindows.length > 0) return true;
     const revision = this.revisionOpening(ledger);
     return ((revision && this.nextDue(revision)) ?? Infinity) <= ledger.closeTime * 1000;
   }
 
   /**
-   * Moves on to a ledger, given its successful calls and those that cannot be seen, in apply order. No ledger in
-   * between may be a condition ledger or hold a call that matters.
+   * Moves on to a ledger, given its successful calls and those that cannot be seen, in apply order, and the windows
+   * that its events open. No ledger in between may be a condition ledger or hold a call that matters.
    */
   apply(
     ledger: LedgerStamp,
     calls: readonly (ContractCall | UnseenCall)[] = [],
-    events: readonly Occurrence[] = [],
+    eventWindows: readonly OwedWindow[] = [],
   ): BookChange[] {
+    // After unreadable ledgers, a due time's real condition ledger may have been among them.
     const isDoubted = (window: OwedWindow) => this.blind && window.dueMs !== undefined;
-    const changes = this.openedBy(ledger, events).map((window) =>
+    const changes = this.openedBy(ledger, eventWindows).map((window) =>
       this.add(isDoubted(window) ? { ...window, doubted: true } : window),
     );
     for (const call of calls)
@@ -186,9 +153,9 @@ export class WindowBook {
   }
 
   /** Passes over unreadable ledgers, up to `last`, and doubts every window that they could have settled. */
-  lose(last: number | LedgerStamp, reason: string, events: readonly Occurrence[] = []): BookChange[] {
+  lose(last: number | LedgerStamp, reason: string, eventWindows: readonly OwedWindow[] = []): BookChange[] {
     const span = { from: this.through.sequence + 1, to: typeof last === "number" ? last : last.sequence };
-    const opened = typeof last === "number" ? [] : this.apply(last, [], events);
+    const opened = typeof last === "number" ? [] : this.apply(last, [], eventWindows);
     if (typeof last === "number") {
       this.position = { ...this.position, through: { sequence: last, closeTime: this.through.closeTime }, blind: true };
     }
@@ -209,18 +176,19 @@ export class WindowBook {
     }
     const backlog = () =>
       [...this.unsettled.withTarget(call)].filter((window) => window.catchUp === "fire-once" && follows(call, window));
-    // An event's window can be stored after the calls that followed it were read. Such a call takes it along.
+    // A call that is read again has had its window. It may still settle fire-once windows that were stored late.
     if (this.takeUsed(call)) return backlog();
     if (chosen?.catchUp !== "fire-once") return chosen ? [chosen] : [];
-    // Were a missed window's arguments to settle a later one, its verdict would depend on where verification began.
+    // A call with a missed window's arguments settles no window in grace. Otherwise that window's verdict would
+    // depend on where verification began.
     return isInGrace(chosen, call) ? backlog() : backlog().filter((window) => !isInGrace(window, call));
   }
 
   private takeUsed(call: ContractCall): boolean {
     const used = this.used.get(call.txHash) ?? [];
     if (used.length === 0) return false;
-    const lanes = [laneOf({ ...call, catchUp: "fire-all" }), laneOf({ ...call, catchUp: "fire-once" }), undefined];
-    const index = used.findIndex(({ lane }) => lanes.includes(lane));
+    const queues = [queueOf({ ...call, catchUp: "fire-all" }), queueOf({ ...call, catchUp: "fire-once" }), undefined];
+    const index = used.findIndex(({ queue }) => queues.includes(queue));
     if (index >= 0) used.splice(index, 1);
     return index >= 0;
   }
@@ -234,25 +202,28 @@ export class WindowBook {
     return sequence > (this.position.openedThrough ?? 0) ? this.timetable.at(sequence) : undefined;
   }
 
-  private openedBy(ledger: LedgerStamp, events: readonly Occurrence[]): OwedWindow[] {
-    const { timetable, through } = this;
+  private pastOf(revision: Revision): Past {
+    const lastCallTime = () => {
+      const target = targetOf(revision);
+      // A window with arguments that an edit has changed may never get its call, and must not stop the schedule.
+      for (const window of this.unsettled.withTarget(target)) {
+        if (this.timetable.makesSameCalls(window.revision, revision)) return "awaited";
+      }
+      const { lastCall } = this.position;
+      return lastCall && sameTarget(lastCall, target) ? lastCall.closeTime : undefined;
+    };
+    return { through: this.through, lastCallTime };
+  }
+
+  private openedBy(ledger: LedgerStamp, eventWindows: readonly OwedWindow[]): OwedWindow[] {
     const revision = this.revisionOpening(ledger);
     if (!revision) return [];
-    if (revision.trigger.kind !== "time") return events.map((event) => timetable.window(revision, eventCause(event)));
-    const { schedule } = revision.trigger;
-    const closeMs = ledger.closeTime * 1000;
-    if (schedule.kind !== "after-last") {
-      const times = dueTimes(schedule, through.closeTime * 1000, closeMs);
-      return times.map((dueMs) => timetable.window(revision, { ledger, dueMs }));
-    }
-    const due = this.nextDue(revision);
-    if (due === undefined || due > closeMs) return [];
-    // The first window, and one that an edit made overdue, are due when their ledger closes.
-    const window = timetable.window(revision, { ledger, dueMs: due > through.closeTime * 1000 ? due : closeMs });
-    // A window that can never be settled counts as a turn, or it would open again in every ledger.
-    if (window.problem !== undefined) {
+    const dueTimes = kindOf(revision.trigger).dueIn?.(revision.trigger, ledger, this.pastOf(revision)) ?? [];
+    const due = dueTimes.map((dueMs) => this.timetable.window(revision, { ledger, dueMs }));
+    // A cooldown starts from a window that can never be settled, or that window would open again in every ledger.
+    if (hasCooldown(revision) && due.some(({ problem }) => problem !== undefined)) {
       this.countFrom({ ...targetOf(revision), ledger: ledger.sequence, closeTime: ledger.closeTime });
     }
-    return [window];
+    return [...due, ...eventWindows];
   }
 }

@@ -1,7 +1,8 @@
-import { placeOf } from "../../chain/ledger/ids.js";
-import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Occurrence } from "../../decode/occurrence.js";
+import type { Revision } from "../definition/revision.js";
 import { hashOf } from "../definition/revision.js";
+import type { Trigger } from "../triggers/kinds.js";
+import { kindOf } from "../triggers/kinds.js";
+import type { Cause } from "../triggers/trigger-kind.js";
 
 /** One occasion on which a worker owes a call. */
 export interface Window {
@@ -14,6 +15,8 @@ export interface Window {
 
 /** A window with all that is needed to fire it and to know its call on the chain. Plain JSON. */
 export interface OwedWindow extends Window {
+  /** The kind of trigger that opened it. */
+  readonly kind: Trigger["kind"];
   /** The hash of the revision that opened it. */
   readonly revision: string;
   readonly operator: string;
@@ -34,22 +37,8 @@ export interface OwedWindow extends Window {
   readonly doubted?: boolean;
 }
 
-/** What opened a window. One with neither `dueMs` nor `event` is a computation's. */
-export interface Cause {
-  readonly ledger: LedgerStamp;
-  readonly dueMs?: number;
-  readonly event?: Occurrence;
-  readonly conditionOrder?: number;
-}
-
-export function windowIdOf(workerId: string, { ledger, dueMs, event }: Cause): string {
-  if (event) return `${workerId}:e:${event.id}`;
-  return dueMs === undefined ? `${workerId}:c:${ledger.sequence}` : `${workerId}:t:${dueMs}`;
-}
-
-export function eventCause(event: Occurrence): Cause {
-  const ledger = { sequence: event.block.number, closeTime: event.block.timestamp };
-  return { ledger, event, conditionOrder: placeOf(event.id).transaction };
+export function windowIdOf(workerId: string, trigger: Pick<Trigger, "kind">, cause: Cause): string {
+  return `${workerId}:${kindOf(trigger).windowKey(cause)}`;
 }
 
 /** The last ledger in which the operator's call still counts, as `late`. */
@@ -58,10 +47,10 @@ export function graceEnd(window: OwedWindow): number {
 }
 
 /**
- * Windows that one call could be taken for share a lane, and a lane has one claim at a time. Under `fire-once` that
- * is a worker's whole backlog.
+ * Windows that one call could be taken for wait in one queue, which has one claim at a time. Under `fire-all` they are
+ * the windows with the same arguments, and under `fire-once` all that call the same function.
  */
-export function laneOf(window: Pick<OwedWindow, "contractId" | "functionName" | "catchUp" | "args">): string {
+export function queueOf(window: Pick<OwedWindow, "contractId" | "functionName" | "catchUp" | "args">): string {
   const { contractId, functionName, catchUp, args } = window;
   return hashOf([contractId, functionName, catchUp === "fire-all" ? args : null]).slice(0, 32);
 }
@@ -70,4 +59,14 @@ export function laneOf(window: Pick<OwedWindow, "contractId" | "functionName" | 
 export function byAge(a: OwedWindow, b: OwedWindow): number {
   const byId = Number(a.windowId > b.windowId) - Number(a.windowId < b.windowId);
   return a.conditionLedger - b.conditionLedger || (a.dueMs ?? 0) - (b.dueMs ?? 0) || byId;
+}
+
+/** Whether the revision that opened a window had ended by its ledger, which the opener had not heard. */
+export function isWithdrawn({ revision, conditionLedger }: OwedWindow, revisions: readonly Revision[]): boolean {
+  return (revisions.find(({ hash }) => hash === revision)?.activeUntil ?? Infinity) < conditionLedger;
+}
+
+/** It is too late to fire without reading the chain, and part of the chain cannot be read. */
+export function inDoubt({ doubted = false, deadlineLedger }: OwedWindow, tip: number): boolean {
+  return doubted && tip >= deadlineLedger;
 }

@@ -16,6 +16,7 @@ import { warnOfRateLimit } from "../../../watch/scan/scan-source.js";
 import { checkTerms } from "../../../workers/definition/check-worker.js";
 import { createRevision, type Revision, targetOf } from "../../../workers/definition/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/definition/worker-schema.js";
+import { kindOf } from "../../../workers/triggers/kinds.js";
 import type { Config } from "../../config/config-schema.js";
 import { configOption } from "../config-option.js";
 import {
@@ -147,9 +148,8 @@ function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps,
   if (checkpoint.assumedFrom !== undefined) {
     say(`${id}: active since ledger ${activeFrom}, and assumed to have owed nothing before ${checkpoint.assumedFrom}.`);
   }
-  if (revisions.some(({ trigger }) => trigger.kind === "computation")) {
-    say(`${id}: a computation's windows are unverifiable, since simulation has no history.`);
-  }
+  const unseen = revisions.find(({ trigger }) => !kindOf(trigger).verifiable)?.trigger.kind;
+  if (unseen) say(`${id}: a ${unseen}'s windows are unverifiable, since simulation has no history.`);
   for (const { from, to, reason } of gaps) say(`${id}: cannot read ledgers ${from} to ${to}. ${reason}`);
   for (const problem of problems) say(`${id}: cannot rebuild its arguments. ${problem}`);
 }

@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { localNetwork } from "../../test/support/daemon.js";
 import { HOUR, payrollFleet } from "../../test/support/payroll-fleet.js";
+import { tempDir } from "../../test/support/temp-dir.js";
 import { BUMP, every, testFleet } from "../../test/support/workers.js";
+import { resolveConfig } from "../app/config/resolve-config.js";
 import { toManifest } from "../workers/definition/worker-schema.js";
 
 const subscription = { subscriptionId: "sub-1", workerId: "job", tier: "time-insensitive", graceLedgers: 4 } as const;
@@ -13,9 +16,8 @@ async function covered({ ownStore = false, primary = {} } = {}) {
   const { stop, registered } = await run([job], primary);
   const standby = sb.createAccount();
   const parts = fleet.process({ key: standby, database: ownStore ? await fleet.database() : world.database });
-  const published = await parts.runner.setWorkers([toManifest(job, registered[0].revisions)]);
-  await parts.backstop.setSubscriptions([subscription], published);
-  fleet.start(parts.backstop);
+  const published = await parts.setWorkers([toManifest(job, registered[0].revisions)], [subscription]);
+  fleet.start(parts.runner);
   return { ...world, ...parts, job, published, stopPrimary: stop, standby: standby.publicKey() };
 }
 
@@ -59,12 +61,9 @@ test("one call is one notice, whoever else learns that it has landed", async () 
     while (name === "before getTransaction" && sb.latest.sequence < wakeAt) await fleet.clock.sleep(0);
   };
   for (const options of [{ step }, {}]) {
-    const { runner, backstop } = fleet.process({ key: standby, database, ...options });
-    await backstop.setSubscriptions(
-      [subscription],
-      await runner.setWorkers([toManifest(job, registered[0].revisions)]),
-    );
-    fleet.start(backstop);
+    const { runner, setWorkers } = fleet.process({ key: standby, database, ...options });
+    await setWorkers([toManifest(job, registered[0].revisions)], [subscription]);
+    fleet.start(runner);
     await fleet.quiet();
   }
   await fleet.advance(8);
@@ -75,12 +74,9 @@ test("one call is one notice, whoever else learns that it has landed", async () 
 test("a window that the contract never wanted does not make it race the primary for the next", async () => {
   const { sb, fleet, key, payroll, job, dueAt, jumpTo, passBy, periodsPaid, run } = await payrollFleet();
   const { registered } = await run([job(600)]);
-  const { runner, backstop } = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
-  await backstop.setSubscriptions(
-    [subscription],
-    await runner.setWorkers([toManifest(job(600), registered[0].revisions)]),
-  );
-  fleet.start(backstop);
+  const { runner, setWorkers } = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
+  await setWorkers([toManifest(job(600), registered[0].revisions)], [subscription]);
+  fleet.start(runner);
   await jumpTo(dueAt(0));
   await sb.invoke(sb.createAccount(), payroll.id, "disburse", []);
   await fleet.advance();
@@ -124,36 +120,34 @@ test("a cooldown that began before the history is not taken for a miss", async (
   const job = worker({ trigger, latencyBoundLedgers: 2, graceLedgers: 2 });
   const { registered } = await run([job]);
   await fleet.advance(30);
-  const { runner, backstop } = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
-  await backstop.setSubscriptions([subscription], await runner.setWorkers([toManifest(job, registered[0].revisions)]));
-  fleet.start(backstop);
+  const { runner, setWorkers } = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
+  await setWorkers([toManifest(job, registered[0].revisions)], [subscription]);
+  fleet.start(runner);
   await fleet.advance(3);
   expect(await total()).toBe(1);
   await fleet.advance(1, { seconds: 3600 });
   await fleet.advance(2);
-  expect([await total(), backstop.workerStatus("job")]).toMatchObject([2, { nextDueMs: expect.any(Number) }]);
+  expect([await total(), runner.workerStatus("job")]).toMatchObject([2, { nextDueMs: expect.any(Number) }]);
 });
 
 test("a window that a newer manifest withdraws is not fired", async () => {
-  const { sb, fleet, job, published, runner, backstop, stopPrimary, total } = await covered({ ownStore: true });
+  const { sb, fleet, job, published, runner, setWorkers, stopPrimary, total } = await covered({ ownStore: true });
   await stopPrimary();
   const ended = [{ ...published[0].revisions[0], activeUntil: sb.latest.sequence + 1 }];
   await fleet.advance(20);
-  expect(backstop.workerStatus("job").owed).toBe(1);
-  await backstop.setSubscriptions([subscription], await runner.setWorkers([toManifest(job, ended)]));
+  expect(runner.workerStatus("job").owed).toBe(1);
+  await setWorkers([toManifest(job, ended)], [subscription]);
   await fleet.advance(12);
   expect(await total()).toBe(0);
 });
 
 test("uses the ledgers in which the daemon's own worker leaves their one account free", async () => {
   const { sb, fleet, key, database, worker, windows } = await testFleet();
-  const { runner, backstop } = fleet.process({ key, database });
+  const { runner, setWorkers } = fleet.process({ key, database });
   const terms = { ...BUMP, trigger: every(10), latencyBoundLedgers: 1, graceLedgers: 0 };
   const other = worker({ ...terms, role: "verify", operator: sb.createAccount().publicKey() });
-  const registered = await runner.setWorkers([worker({ ...terms, id: "own" }), other]);
-  await backstop.setSubscriptions([{ ...subscription, graceLedgers: 0 }], registered);
+  await setWorkers([worker({ ...terms, id: "own" }), other], [{ ...subscription, graceLedgers: 0 }]);
   fleet.start(runner);
-  fleet.start(backstop);
   await fleet.advance(14);
   const settled = async (id) => (await windows(id)).filter(({ settlement }) => settlement).length;
   expect([await settled("own"), await settled("job")]).toEqual([7, 5]);
@@ -168,13 +162,17 @@ test("a cancelled subscription is not acted on", async () => {
   expect(await total()).toBe(0);
 });
 
-test("refuses a subscription that it could not honour", async () => {
-  const { backstop, published } = await covered();
-  const as = (changes: object) => [{ ...published[0], worker: { ...published[0].worker, ...changes } }];
-  await expect(backstop.setSubscriptions([subscription], [])).rejects.toThrow(/no such worker/);
-  await expect(backstop.setSubscriptions([subscription], as({ role: "run" }))).rejects.toThrow(/role: run/);
-  await expect(backstop.setSubscriptions([subscription], as({ trigger: { kind: "computation" } }))).rejects.toThrow(
-    /computation/,
-  );
-  await expect(backstop.setSubscriptions([subscription, subscription], published)).rejects.toThrow(/same id/);
+test("a config with a subscription that could not be honoured is refused", async () => {
+  const { sb, contractId, worker } = await testFleet();
+  const load = (changes, backstops = [subscription]) =>
+    resolveConfig(
+      { networks: localNetwork(sb), workers: [worker({ role: "verify", ...changes })], backstops },
+      { directory: tempDir() },
+    );
+  const computation = { kind: "computation", contractId, functionName: "total", when: "result > 0" };
+  expect((await load({})).backstops).toMatchObject([subscription]);
+  await expect(load({ id: "another" })).rejects.toThrow(/backstops.*workerId.*no worker/is);
+  await expect(load({ role: "run" })).rejects.toThrow(/role: run/);
+  await expect(load({ trigger: computation })).rejects.toThrow(/computation, whose misses nobody can verify/);
+  await expect(load({}, [subscription, subscription])).rejects.toThrow(/subscriptionId.*sub-1/s);
 });

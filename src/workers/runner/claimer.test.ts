@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { owedWindow } from "../../../test/support/claims.js";
-import { Dispatcher } from "./dispatcher.js";
+import { Claimer } from "./claimer.js";
 
 /** Offers a worker's two windows, oldest first, to a store in which a rival's claim ends after the first try. */
 async function winners(kind) {
@@ -12,19 +12,13 @@ async function winners(kind) {
     return { kind: "won" };
   };
   const context = { claims: { live: async () => [], claim } };
-  const dispatcher = new Dispatcher(
-    context,
-    { operator: "G" },
-    undefined,
-    (turn) => turn.claim(),
-    () => {},
-  );
+  const claimer = new Claimer(context, { operator: "G" }, undefined, () => {});
   for (const tip of [10, 11]) {
-    await Promise.all(await dispatcher.survey(tip));
+    await Promise.all(await claimer.survey(tip));
     const owed = ["older", "newer"].filter((name) => !won.includes(name));
     for (const name of owed) {
-      await dispatcher.offer(
-        { id: "job", trigger: { kind, schedule: {} } },
+      await claimer.offer(
+        { worker: { id: "job", trigger: { kind, schedule: {} } }, policy: { take: (turn) => turn.claim() } },
         { window: owedWindow(name) },
         { sequence: tip },
         () => {},

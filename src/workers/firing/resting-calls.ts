@@ -21,7 +21,7 @@ const KEPT_CALLS = 1_000;
  * Watches for calls of resting windows, for which no ledger is read. A contract that is refunded and called by hand
  * refuses before and after, so its refusals alone would not show the call, and the window would be fired again.
  */
-export class Lookout {
+export class RestingCalls {
   private readonly looks = new LRUCache<string, Promise<Look | undefined>>({ max: KEPT_TARGETS });
 
   constructor(private readonly client: SorobanRpcClient) {}

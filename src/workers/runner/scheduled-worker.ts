@@ -1,0 +1,87 @@
+import type { Revision } from "../definition/revision.js";
+import type { Worker } from "../definition/worker-schema.js";
+import { kindOf } from "../triggers/kinds.js";
+import { NOW, nextWake } from "../windows/agenda.js";
+import type { BookPosition } from "../windows/position.js";
+import { WindowBook } from "../windows/window-book.js";
+import type { Bookkeeper, BookUpdate } from "./bookkeeper.js";
+import type { Plan } from "./offers.js";
+import type { FiringPolicy } from "./policy.js";
+
+export interface WorkerStatus {
+  readonly workerId: string;
+  /** When its schedule next comes due, in Unix milliseconds of ledger time. */
+  readonly nextDueMs?: number;
+  /** Windows that wait to be fired. */
+  readonly owed: number;
+  /** Why its windows could not be brought up to date, until they are. */
+  readonly error?: string;
+}
+
+/** How far ledgers are read for a worker's owed windows. */
+export interface Reading {
+  /** Infinity while that goes on. */
+  readonly through: number;
+  /** It has stopped because the contract refuses every window that is owed. */
+  readonly resting: boolean;
+}
+
+const isPolled = ({ trigger }: Revision) => kindOf(trigger).poller !== undefined;
+
+/** One worker that the runner fires, and what it remembers of it between ledgers. */
+export class ScheduledWorker {
+  readonly worker: Worker;
+  status: WorkerStatus;
+  reading: Reading;
+  wake = NOW;
+  /** Its windows are being brought up to date. */
+  updating = false;
+  /** Its last update did not reach the tip, so the others do not wait for the next. */
+  behind = false;
+  /** Its last update was overtaken by the tip, and offered nothing. */
+  rereading = false;
+  /** It has a call to make, which a worker that goes `after` it waits for. */
+  ahead = false;
+  /** The last ledger in which its overdue windows were simulated. */
+  probed = 0;
+  retried = { ledger: 0, inGrace: 0, arrears: 0 };
+
+  /** @param previous What it replaces, whose status stands until its first update. */
+  constructor(
+    readonly keeper: Bookkeeper,
+    readonly policy: FiringPolicy,
+    position: BookPosition,
+    previous?: ScheduledWorker,
+  ) {
+    this.worker = keeper.worker;
+    this.status = previous?.status ?? { workerId: this.worker.id, owed: 0 };
+    this.reading = previous?.reading ?? { through: 0, resting: false };
+    this.schedule(new WindowBook(keeper.timetable, { ...position, unsettled: [] }));
+  }
+
+  updated({ book, behind }: BookUpdate, { owed, ahead }: Plan): void {
+    this.status = { workerId: this.worker.id, owed };
+    this.behind = behind;
+    this.ahead = behind || ahead;
+    const stoppedAt = Math.min(this.reading.through, book.through.sequence);
+    const through = behind || book.watching ? Infinity : Math.max(stoppedAt, book.position.lastCall?.ledger ?? 0);
+    this.reading = { through, resting: owed > 0 && through < Infinity };
+    this.schedule(book);
+    if (behind) this.wake = NOW;
+  }
+
+  failed(error: string): void {
+    this.status = { ...this.status, error };
+    this.ahead = true;
+    this.reading = { through: Infinity, resting: false };
+    this.wake = NOW;
+  }
+
+  private schedule(book: WindowBook): void {
+    const revision = book.timetable.at(book.through.sequence + 1);
+    const due = revision && book.nextDue(revision);
+    const nextDueMs = due === undefined ? undefined : Math.max(due, book.through.closeTime * 1000);
+    this.status = { ...this.status, nextDueMs };
+    this.wake = nextWake(book, isPolled);
+  }
+}

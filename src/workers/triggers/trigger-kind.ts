@@ -1,0 +1,96 @@
+import type { z } from "zod";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { Occurrence } from "../../decode/occurrence.js";
+import type { Shape, Spec } from "../../decode/specs/spec.js";
+import type { Subscription } from "../../decode/subscription.js";
+
+/** What opened a window. */
+export interface Cause {
+  /** The condition ledger. */
+  readonly ledger: LedgerStamp;
+  readonly dueMs?: number;
+  readonly event?: Occurrence;
+  /** The place of the event's transaction in the condition ledger. */
+  readonly conditionOrder?: number;
+}
+
+/** What a schedule may count from. */
+export interface Past {
+  /** Windows have been opened up to this ledger. */
+  readonly through: LedgerStamp;
+  /** The close time of the last call that settled a window, or `awaited` while a window waits for the next. */
+  lastCallTime(): number | "awaited" | undefined;
+}
+
+export interface CheckContext {
+  readonly networkPassphrase: string;
+  readonly tip: LedgerStamp;
+  specOf(contractId: string): Promise<Spec>;
+}
+
+export interface PollInput {
+  readonly client: SorobanRpcClient;
+  readonly operator: string;
+  /** Every call up to this ledger has been read. */
+  readonly ledger: LedgerStamp;
+  readonly lastCallLedger: number | undefined;
+  /** The last `clearedLedger` that a poll gave. */
+  readonly clearedLedger: number;
+  readonly hasUnsettled: boolean;
+  readonly signal: AbortSignal | undefined;
+}
+
+export interface Polled {
+  /** While the condition is false nothing is fired, and the windows that it opened lapse. */
+  readonly holds: boolean;
+  readonly causes: readonly Cause[];
+  /** Set when the condition is first seen to be false after a call. */
+  readonly clearedLedger?: number;
+}
+
+export type Poll = (input: PollInput) => Promise<Polled>;
+
+/**
+ * All that the runner, the verifier and the checks know of one kind of trigger. A kind opens windows in one of three
+ * ways, which also says when its workers wake: by the clock (`nextDue` and `dueIn`), on events (`subscription`), or by
+ * reading a contract in every ledger (`poller`).
+ */
+export interface TriggerKind<Trigger> {
+  readonly schema: z.ZodType;
+  /** What the expressions in `args` can read, besides the ledger and the window's id. */
+  readonly variables: Readonly<Record<string, Shape>>;
+  /** Whether an outsider can find its windows in the ledgers. If not, they can be neither judged nor backstopped. */
+  readonly verifiable: boolean;
+  /** Whether a worker makes one call at a time, in the order of its windows. */
+  readonly serial: boolean;
+  /** Why a config must choose `catchUp`, if it must. */
+  readonly needsCatchUp?: string;
+
+  /** What follows the worker's id in a window's. It is stored and published, so it never changes. */
+  windowKey(cause: Cause): string;
+  /** A call in the condition ledger itself counts for the window only if its transaction comes after this place. */
+  countsAfter(window: Pick<Cause, "conditionOrder">): number;
+  /** Whether no window opens while another is unsettled. */
+  oneAtATime?(trigger: Trigger): boolean;
+  /** Equal for triggers that come due together, or may. Channels are planned by it. */
+  crowdKey(trigger: Trigger): string;
+
+  /**
+   * Checks the trigger against its contract, and gives it with its types filled in. Spelling is checked only if
+   * `isOwn`, since another operator's worker is verified on the terms that it really has.
+   */
+  check?(trigger: Trigger, context: CheckContext, isOwn: boolean): Promise<Trigger>;
+  /** What is likely to be a mistake in a checked trigger. */
+  warning?(trigger: Trigger, context: CheckContext): Promise<string | undefined>;
+  /** The cause of the next window, were it to open in this ledger. Without this, arguments cannot be tried in advance. */
+  sample?(trigger: Trigger, ledger: LedgerStamp): Cause;
+
+  /** When it next comes due, in Unix milliseconds; 0 for at once. */
+  nextDue?(trigger: Trigger, past: Past): number | undefined;
+  /** The due times whose condition ledger is this one. No ledger since `past.through` may have had any. */
+  dueIn?(trigger: Trigger, ledger: LedgerStamp, past: Past): number[];
+  /** What the decoder must look for. Each match opens a window. */
+  subscription?(trigger: Trigger): Promise<Omit<Subscription, "id">>;
+  poller?(trigger: Trigger, specOf: CheckContext["specOf"]): Promise<Poll>;
+}

@@ -1,0 +1,62 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Revision } from "../definition/revision.js";
+import type { WindowBook } from "./window-book.js";
+
+/** There is nothing to do before the tip reaches this ledger or this close time, in Unix milliseconds. */
+export interface Wake {
+  readonly ledger: number;
+  readonly timeMs: number;
+}
+
+export const NOW: Wake = { ledger: 0, timeMs: 0 };
+export const NEVER: Wake = { ledger: Infinity, timeMs: Infinity };
+
+export function hasCome({ ledger, timeMs }: Wake, tip: LedgerStamp): boolean {
+  return ledger <= tip.sequence || timeMs <= tip.closeTime * 1000;
+}
+
+/**
+ * When a book next needs attention. `needsEveryLedger` picks the revisions whose windows the book's keeper finds only
+ * by looking at each ledger: polled ones for the runner, and those with events for the verifier.
+ */
+export function nextWake(book: WindowBook, needsEveryLedger: (revision: Revision) => boolean): Wake {
+  if (book.watching || book.blind) return NOW;
+  const next = book.through.sequence + 1;
+  const revision = book.timetable.atOrAfter(next);
+  if (!revision) return NEVER;
+  // It wakes where a revision starts or ends, while the close time of that ledger can still be looked up.
+  if (revision.activeFrom > next) return { ...NEVER, ledger: revision.activeFrom - 1 };
+  if (needsEveryLedger(revision)) return NOW;
+  return { ledger: revision.activeUntil ?? Infinity, timeMs: book.nextDue(revision) ?? Infinity };
+}
+
+/** Knows which workers are due in a ledger. Those that are not cost nothing until the first of them is. */
+export class Agenda<Worker extends { readonly wake: Wake }> {
+  /** Those whose `wake` may have changed since they were last looked at. */
+  private active: Set<Worker>;
+  /** The earliest wake among the others. */
+  private soonest = NEVER;
+
+  constructor(readonly workers: ReadonlyMap<string, Worker> = new Map()) {
+    this.active = new Set(workers.values());
+  }
+
+  /** Call it after changing the `wake` of a worker that the last `due` did not give. */
+  update(workerId: string): void {
+    const worker = this.workers.get(workerId);
+    if (worker) this.active.add(worker);
+  }
+
+  due(tip: LedgerStamp): Worker[] {
+    const isAnyOtherDue = hasCome(this.soonest, tip);
+    const candidates = isAnyOtherDue ? this.workers.values() : this.active;
+    let { ledger, timeMs } = isAnyOtherDue ? NEVER : this.soonest;
+    this.active = new Set();
+    for (const worker of candidates) {
+      if (hasCome(worker.wake, tip)) this.active.add(worker);
+      else [ledger, timeMs] = [Math.min(ledger, worker.wake.ledger), Math.min(timeMs, worker.wake.timeMs)];
+    }
+    this.soonest = { ledger, timeMs };
+    return [...this.active];
+  }
+}

@@ -1,0 +1,48 @@
+import type { CallTarget } from "../../chain/ledger/calls/call-finder.js";
+import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
+import type { Revision } from "../definition/revision.js";
+import { revisionAt } from "../definition/revision.js";
+import { firstLedgerOf } from "./settlement.js";
+import type { OwedWindow } from "./window.js";
+
+export type LastCall = CallTarget & Pick<ContractCall, "ledger" | "closeTime">;
+
+/** How far a worker's windows are known. Plain JSON. */
+export interface BookPosition {
+  /** Every window and settlement up to this ledger is accounted for. */
+  readonly through: LedgerStamp;
+  /** `through` was unreadable, and has the close time of the last ledger that was not. */
+  readonly blind?: boolean;
+  /** Set when `through` was rewound to read calls again: windows up to this ledger are open already. */
+  readonly openedThrough?: number;
+  /** The last call that settled a window: what `after-last` counts from. */
+  readonly lastCall?: LastCall;
+}
+
+/** The position from which calls after a ledger are read again, with no window opened twice. */
+export function rewoundTo(position: BookPosition, sequence: number): BookPosition {
+  const { through, lastCall, openedThrough = 0 } = position;
+  if (through.sequence <= sequence) return position;
+  // The close time only says from when to look for due times, so the later one serves.
+  return {
+    through: { sequence, closeTime: through.closeTime },
+    lastCall,
+    openedThrough: Math.max(through.sequence, openedThrough),
+  };
+}
+
+/**
+ * Where reading carries on from once the source has stored an event's window. A worker that has read past the event is
+ * rewound to it. One that owes nothing skips ahead to it, unless another revision lies in between.
+ */
+export function positionWith(
+  window: OwedWindow,
+  { position, revisions }: { position: BookPosition; revisions: readonly Revision[] },
+  owesNothing: boolean,
+): BookPosition {
+  const through = { sequence: firstLedgerOf(window) - 1, closeTime: window.conditionTime };
+  const read = position.through.sequence;
+  if (through.sequence <= read) return rewoundTo(position, through.sequence);
+  const maySkip = owesNothing && revisionAt(revisions, read + 1)?.hash === window.revision;
+  return maySkip ? { through, lastCall: position.lastCall, openedThrough: position.openedThrough } : position;
+}
