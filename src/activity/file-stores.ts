@@ -1,18 +1,19 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { messageOf, SiderealError } from "../base/errors.js";
+import { inPieces } from "../base/in-pieces.js";
 import { jsonlFile } from "../chain/exports/jsonl/jsonl-source.js";
 import { describePlace, readLines } from "../chain/exports/jsonl/lines.js";
-import { type BackfillCheckpoint, type CheckpointStore, standing, WindowSink, windowName } from "./stores.js";
+import { type BackfillCheckpoint, type CheckpointStore, WindowSink, windowName, withoutReplaced } from "./stores.js";
 import type { ActivityVerdict, LedgerRange } from "./verdict.js";
 
 const RECORDS_PER_WRITE = 1000;
 
 function* linesOf(records: readonly unknown[]): Generator<string> {
-  for (let at = 0; at < records.length; at += RECORDS_PER_WRITE) {
-    const lines = records.slice(at, at + RECORDS_PER_WRITE).map((record) => JSON.stringify(record));
-    yield `${lines.join("\n")}\n`;
+  for (const some of inPieces(records, RECORDS_PER_WRITE)) {
+    yield `${some.map((record) => JSON.stringify(record)).join("\n")}\n`;
   }
 }
 
@@ -61,7 +62,8 @@ async function readRecords<T>(path: string, key: keyof T & string): Promise<T[]>
  */
 export class FileVerdictSink extends WindowSink {
   private readonly folder: string;
-  private writing: Promise<unknown> = Promise.resolve();
+  /** Two writes at once would each replace the file without the other's verdicts. */
+  private readonly inTurn = pLimit(1);
 
   constructor(directory: string) {
     super();
@@ -73,12 +75,10 @@ export class FileVerdictSink extends WindowSink {
   }
 
   protected write(window: LedgerRange, verdicts: readonly ActivityVerdict[]): Promise<void> {
-    // In turn, or two calls would each write the file without the other's verdicts.
-    const written = this.writing.then(async () =>
-      replaceRecords(this.pathOf(window), standing((await this.inWindow(window)).concat(verdicts))),
-    );
-    this.writing = written.catch(() => {});
-    return written;
+    return this.inTurn(async () => {
+      const earlier = await this.inWindow(window);
+      await replaceRecords(this.pathOf(window), withoutReplaced(earlier.concat(verdicts)));
+    });
   }
 
   protected async windows(): Promise<LedgerRange[]> {

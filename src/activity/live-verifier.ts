@@ -1,4 +1,4 @@
-import type { FollowOptions } from "../watch/source/follow-ledgers.js";
+import type { FollowOptions } from "../chain/feed/follow-ledgers.js";
 import { activityMapper, type VerificationEvent } from "./events.js";
 import { followTransactions } from "./rpc-reader.js";
 import type { ActivityVerdict } from "./verdict.js";

@@ -1,4 +1,4 @@
-import { type BackfillCheckpoint, type CheckpointStore, standing, WindowSink, windowName } from "./stores.js";
+import { type BackfillCheckpoint, type CheckpointStore, WindowSink, windowName, withoutReplaced } from "./stores.js";
 import type { ActivityVerdict, LedgerRange } from "./verdict.js";
 
 /**
@@ -13,7 +13,7 @@ export class InMemoryVerdictSink extends WindowSink {
   private readonly held = new Map<string, { window: LedgerRange; bySubject: Map<string, ActivityVerdict[]> }>();
 
   async inWindow(window: LedgerRange): Promise<ActivityVerdict[]> {
-    return standing([...(this.held.get(windowName(window))?.bySubject.values() ?? [])].flat());
+    return withoutReplaced([...(this.held.get(windowName(window))?.bySubject.values() ?? [])].flat());
   }
 
   protected async write(window: LedgerRange, verdicts: readonly ActivityVerdict[]): Promise<void> {
@@ -21,7 +21,7 @@ export class InMemoryVerdictSink extends WindowSink {
     this.held.set(windowName(window), held);
     for (const verdict of verdicts) {
       const earlier = held.bySubject.get(verdict.subject);
-      held.bySubject.set(verdict.subject, earlier ? standing([...earlier, verdict]) : [verdict]);
+      held.bySubject.set(verdict.subject, earlier ? withoutReplaced([...earlier, verdict]) : [verdict]);
     }
   }
 

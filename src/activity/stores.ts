@@ -40,10 +40,10 @@ function compareRanges(a: LedgerRange, b: LedgerRange): number {
 }
 
 /**
- * Of one window's verdicts, oldest first, those that stand, by subject. A verdict gives way to one that read all of
+ * Of one window's verdicts, oldest first, those to keep, by subject. A verdict is replaced by one that read all of
  * its ledgers, so a partial one never displaces a whole one, and two parts of a window are both kept.
  */
-export function standing(verdicts: readonly ActivityVerdict[]): ActivityVerdict[] {
+export function withoutReplaced(verdicts: readonly ActivityVerdict[]): ActivityVerdict[] {
   const bySubject = new Map<string, ActivityVerdict[]>();
   for (const verdict of verdicts) {
     const coverage = coverageOf(verdict);
@@ -62,7 +62,7 @@ export function windowName({ startLedger, endLedger }: LedgerRange): string {
 
 /** A sink that reads and writes a window at a time. */
 export abstract class WindowSink implements VerdictSink {
-  /** The window's verdicts that stand, by subject. A sink may use `subjects` to read less. */
+  /** The window's verdicts, by subject. A sink may use `subjects` to read less. */
   abstract inWindow(window: LedgerRange, subjects?: readonly string[]): Promise<ActivityVerdict[]>;
   protected abstract write(window: LedgerRange, verdicts: readonly ActivityVerdict[]): Promise<void>;
   protected abstract windows(): Promise<LedgerRange[]>;

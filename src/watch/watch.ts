@@ -1,4 +1,5 @@
 import { InputError, SiderealError } from "../base/errors.js";
+import type { GapPolicy } from "../chain/feed/span-reader.js";
 import type { Occurrence } from "../decode/occurrence.js";
 import { loggerOf, occurrencesOf, reportProblems } from "./scan/scan.js";
 import { checkOptions, checkRange, type ScanOptions } from "./scan/scan-options.js";
@@ -11,7 +12,7 @@ export const GAP_POLICIES = ["halt", "continue"] as const;
 /** `from` defaults to the tip and `to` to never. `paths` fill in the ledgers that the endpoints have dropped. */
 export interface WatchOptions extends ScanOptions {
   /** For ledgers that no source has any more. `halt`, the default, throws; `continue` warns `logger` and skips them. */
-  readonly onGap?: (typeof GAP_POLICIES)[number];
+  readonly onGap?: GapPolicy;
 }
 
 export interface WatchedLedger {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { followLedgers } from "../../src/watch/source/follow-ledgers.js";
+import { followLedgers } from "../../src/chain/feed/follow-ledgers.js";
 
 /** Reads from the test's first ledger to the present tip, unless told otherwise, and checks that the batches join up. */
 export async function read(network, options) {

@@ -1,9 +1,9 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import { type Allocate, reusedMemory } from "../../base/zstd.js";
-import type { HistoryBounds, LedgerHistory, LedgerSpan } from "../ledger/history.js";
+import { lengthOfRun } from "../find-end.js";
+import { type HistoryBounds, type LedgerHistory, type LedgerSpan, unlessUnreadable } from "../ledger/history.js";
 import { assertNetwork } from "../ledger/read-ledger.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
-import { readableEnd } from "./readable-end.js";
 import { type ExportSource, missingLedger } from "./source.js";
 import { spanOf, type Unpacked, unpack } from "./unpack.js";
 
@@ -96,9 +96,8 @@ export class ExportReader implements LedgerHistory {
 
   async bounds(signal?: AbortSignal): Promise<HistoryBounds> {
     const { oldest: from, latest: to } = await this.survey({}, signal);
-    const stamp = (sequence: number) => this.stamp(sequence, signal);
-    const oldest = await readableEnd(from, to, stamp);
-    const latest = await readableEnd(to, oldest.sequence, stamp);
+    const oldest = await this.readableEnd(from, to, signal);
+    const latest = await this.readableEnd(to, oldest.sequence, signal);
     const allReadable = oldest.sequence === from && latest.sequence === to;
     return allReadable ? { oldest, latest } : { oldest, latest, held: { from, to } };
   }
@@ -155,6 +154,26 @@ export class ExportReader implements LedgerHistory {
       const batch: Batch = { name: object.name, ...(await unpack(object, passphrase, next(), allocate)) };
       if (batch.ledgers.length > 1 && !allocate) this.recent = batch;
       yield batch;
+    }
+  }
+
+  /**
+   * The ledger at one end or, if that cannot be decoded, the nearest readable one on the way to `otherEnd`. After a
+   * protocol upgrade every newer ledger may be unreadable.
+   */
+  private async readableEnd(end: number, otherEnd: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    try {
+      return await this.stamp(end, signal);
+    } catch (error) {
+      if (!(error instanceof SiderealError && error.code === "ledger_undecodable")) throw error;
+      let nearest: LedgerStamp | undefined;
+      await lengthOfRun(Math.abs(otherEnd - end), async (steps) => {
+        const ledger = await this.stamp(end + Math.sign(otherEnd - end) * steps, signal).catch(unlessUnreadable);
+        nearest = ledger ?? nearest;
+        return !ledger;
+      });
+      if (nearest) return nearest;
+      throw error;
     }
   }
 

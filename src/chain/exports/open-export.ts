@@ -4,9 +4,9 @@ import { InputError } from "../../base/errors.js";
 import { readLocalConfig, unreadablePath } from "./buckets/local-files.js";
 import { ExportReader, type ExportReaderOptions } from "./export-reader.js";
 import { isJsonlName, JsonlSource, jsonlFile } from "./jsonl/jsonl-source.js";
-import type { ExportSource } from "./source.js";
+import { agreedPassphrase, type ExportSource } from "./source.js";
 import { FileExportSource, localFile } from "./sources/file-source.js";
-import { agreedPassphrase, JoinedSource } from "./sources/joined-source.js";
+import { JoinedSource } from "./sources/joined-source.js";
 import { type LooseFile, LooseSource } from "./sources/loose-source.js";
 import type { RemoteExportOptions } from "./sources/remote-source.js";
 

@@ -1,6 +1,6 @@
-import { SiderealError } from "../../base/errors.js";
+import { InputError, SiderealError } from "../../base/errors.js";
 import type { LedgerSpan } from "../ledger/history.js";
-import type { JsonlSource } from "./jsonl/jsonl-source.js";
+import type { LedgerMovements } from "../ledger/movement.js";
 
 /** The most that one object may hold, before or after decompression. */
 export const MAX_OBJECT_BYTES = 512 * 1024 * 1024;
@@ -10,6 +10,13 @@ export interface ExportObject {
   /** Its path or URL, for messages. */
   readonly name: string;
   readonly bytes: Buffer;
+}
+
+/** What a JSONL export offers in place of objects. */
+export interface JsonlExport {
+  format(signal?: AbortSignal): Promise<string>;
+  /** Every ledger of the span, in order. */
+  movements(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<LedgerMovements>;
 }
 
 /** Where an `ExportReader` gets its bytes. The reader checks them, so a source need not. */
@@ -26,7 +33,7 @@ export interface ExportSource {
   /** The objects that hold the span, in order. Throws `ledger_missing` on reaching one that is not there. */
   objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject>;
   /** Its lines, if it is a JSONL export and so has no objects. */
-  jsonl?(): Promise<JsonlSource | undefined>;
+  jsonl?(): Promise<JsonlExport | undefined>;
 }
 
 export function missingLedger(sequence: number, reason: string): SiderealError {
@@ -38,6 +45,19 @@ export function objectTooLarge(name: string): SiderealError {
     "ledger_undecodable",
     `Cannot read ${name}: it is over the limit of ${MAX_OBJECT_BYTES} bytes`,
   );
+}
+
+/** The one passphrase among those that parts of an export declare. */
+export function agreedPassphrase(
+  declared: readonly { name: string; passphrase: string | undefined }[],
+): string | undefined {
+  const [first, ...rest] = declared.filter(({ passphrase }) => passphrase !== undefined);
+  const other = rest.find(({ passphrase }) => passphrase !== first?.passphrase);
+  if (first && other) {
+    const message = `${first.name} is for "${first.passphrase}", but ${other.name} is for "${other.passphrase}"`;
+    throw new InputError("wrong_network", message);
+  }
+  return first?.passphrase;
 }
 
 /** Sorts spans and joins those that touch or overlap. */

@@ -2,7 +2,7 @@ import { SiderealError } from "../../base/errors.js";
 import { type Allocate, hasZstdChecksum, isZstd, loadZstd } from "../../base/zstd.js";
 import type { LedgerSpan } from "../ledger/history.js";
 import { walkLedger } from "../ledger/ledger.js";
-import { readLedgerFile } from "../ledger/read-ledger.js";
+import { BATCH_HEADER, readLedgerFile } from "../ledger/read-ledger.js";
 import type { LedgerView } from "../ledger/views.js";
 import { type ExportObject, MAX_OBJECT_BYTES } from "./source.js";
 
@@ -11,9 +11,6 @@ export interface Unpacked {
   readonly ledgers: readonly LedgerView[];
   readonly failure?: SiderealError;
 }
-
-/** A batch starts with its first ledger, its last and their count. */
-const BATCH_HEADER = 12;
 
 /** As `tryUnpack`, but throws the failure if no ledger comes before it. */
 export async function unpack(...args: Parameters<typeof tryUnpack>): Promise<Unpacked> {

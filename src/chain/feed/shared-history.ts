@@ -1,65 +1,38 @@
 import { LRUCache } from "lru-cache";
 import { breathe } from "../../base/breathe.js";
-import { CallFinder, type CallTarget, type TargetCalls, targetKey } from "../ledger/calls/call-finder.js";
+import type { CallTarget } from "../ledger/calls/call-finder.js";
 import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../ledger/history.js";
 import { firstLedgerAtOrAfter } from "../ledger/search.js";
 import type { LedgerStamp } from "../ledger/views.js";
 import { Crawler, type Reader } from "./crawler.js";
+import { type Digest, EMPTY, LedgerCache } from "./ledger-cache.js";
 
-/** What a ledger holds for the targets that are watched, by `targetKey`. */
-export interface LedgerCalls extends LedgerStamp {
-  readonly found: ReadonlyMap<string, TargetCalls>;
-}
+export type LedgerCalls = LedgerStamp & Pick<Digest, "found">;
 
-/** All that is kept of a ledger that has been read. */
-interface Digest {
-  /** Undefined for a ledger without transactions, until its header is read. */
-  readonly closeTime?: number;
-  readonly found: LedgerCalls["found"];
-  /** How many targets were watched when it was read. */
-  readonly targets: number;
-}
-
-/** Room for a week of ledgers with 50,000 calls in them. */
-const KEPT_BYTES = 48e6;
-const BYTES = { ledger: 200, call: 400 };
-const KEPT_TIPS = 64;
 const KEPT_SEARCHES = 1_000;
-/** Ledgers this near the tip have a stream of their own, so that no catch-up delays a call that is due now. */
+/** Ledgers this near the tip have a stream of their own, so that no reader that is far behind delays a call that is due now. */
 const RECENT_LEDGERS = 32;
 const LONGEST_STREAM = 20_000;
 /** Due times this close together are found faster in pages of headers than by a search for each. */
 const DENSE_SECONDS = 1_000;
 const HEADERS_A_READ = 1_000;
-
-const NOTHING: LedgerCalls["found"] = new Map();
-const EMPTY: Digest = { found: NOTHING, targets: Infinity };
-
-function sizeOf({ found }: Digest): number {
-  let size = BYTES.ledger;
-  for (const { calls, unseen } of found.values()) {
-    size += (1 + calls.length + unseen.length) * BYTES.call;
-    for (const { args } of calls) for (const arg of args) size += arg.length;
-  }
-  return size;
-}
+/** A page of headers runs on over this many ledgers whose close times are known, as a search leaves a few. */
+const HEADERS_READ_AGAIN = 4;
 
 /**
  * A history through which everyone who follows calls on one network shares each download. A ledger is searched for
  * the calls of every watched target at once, and only those are kept.
  */
 export class SharedHistory implements LedgerHistory {
-  private readonly finder = new CallFinder();
-  /** Each target's place in the order in which they were added, from 1. */
-  private readonly places = new Map<string, number>();
-  private readonly digests = new LRUCache<number, Digest>({ maxSize: KEPT_BYTES, sizeCalculation: sizeOf });
+  readonly cache: LedgerCache;
   private readonly recent = new Crawler<Digest>((span, signal) => this.digest(span, signal));
   private readonly older = new Crawler<Digest>((span, signal) => this.digest(span, signal));
-  private readonly tips = new LRUCache<number, LedgerStamp>({ max: KEPT_TIPS });
   private readonly searches = new LRUCache<number, Promise<LedgerStamp | undefined>>({ max: KEPT_SEARCHES });
   private tip = 0;
 
-  constructor(private readonly history: LedgerHistory) {}
+  constructor(private readonly history: LedgerHistory) {
+    this.cache = LedgerCache.of(history);
+  }
 
   /** Takes a history as it is if it is shared already. */
   static of(history: LedgerHistory): SharedHistory {
@@ -67,18 +40,13 @@ export class SharedHistory implements LedgerHistory {
   }
 
   see(tip: LedgerStamp): void {
-    if (this.tips.has(tip.sequence)) return;
-    this.tips.set(tip.sequence, tip);
+    this.cache.remember(tip);
     this.tip = Math.max(this.tip, tip.sequence);
   }
 
   /** Ledgers that were read before a target was watched have to be read again for it. */
   watch(targets: readonly CallTarget[]): void {
-    for (const target of targets) {
-      if (this.places.has(targetKey(target))) continue;
-      this.places.set(targetKey(target), this.places.size + 1);
-      this.finder.add(target);
-    }
+    this.cache.watch(targets);
   }
 
   networkPassphrase(signal?: AbortSignal) {
@@ -97,9 +65,8 @@ export class SharedHistory implements LedgerHistory {
     return this.history.transactions(span, signal);
   }
 
-  async stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
-    const closeTime = this.closeTimeOf(sequence);
-    return closeTime === undefined ? this.history.stamp(sequence, signal) : { sequence, closeTime };
+  stamp(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+    return this.cache.stamp(sequence, () => this.history.stamp(sequence, signal));
   }
 
   /**
@@ -108,7 +75,7 @@ export class SharedHistory implements LedgerHistory {
    */
   async locate(unixMs: number, after: LedgerStamp, until: LedgerStamp, signal?: AbortSignal) {
     // Two ledgers may close in one second, so it takes the one before to show that a ledger is the first.
-    if ((this.closeTimeOf(until.sequence - 1) ?? Infinity) * 1000 < unixMs) return until;
+    if ((this.cache.closeTimeOf(until.sequence - 1) ?? Infinity) * 1000 < unixMs) return until;
     const search = this.searches.get(unixMs) ?? this.search(unixMs, after, until, signal);
     this.searches.set(unixMs, search);
     const found = await search.catch((error: unknown) => {
@@ -121,14 +88,13 @@ export class SharedHistory implements LedgerHistory {
 
   /** The targets' calls in each ledger of the span, in order. Ledgers without transactions may be left out. */
   async *calls(span: LedgerSpan, targets: readonly CallTarget[], signal?: AbortSignal): AsyncGenerator<LedgerCalls> {
-    this.watch(targets);
-    const needed = Math.max(0, ...targets.map((target) => this.places.get(targetKey(target)) ?? 0));
+    const needed = this.cache.watch(targets);
     const reader: Reader = { next: span.from, to: span.to };
     let crawler: Crawler<Digest> | undefined;
     try {
       while (reader.next <= span.to) {
-        let digest = this.digests.get(reader.next);
-        if (digest && digest.targets >= needed) {
+        let digest = this.cache.searched(reader.next, needed);
+        if (digest) {
           crawler?.leave(reader);
         } else {
           const route = this.route(reader);
@@ -157,26 +123,18 @@ export class SharedHistory implements LedgerHistory {
   private async *digest(span: LedgerSpan, signal: AbortSignal): AsyncGenerator<Digest> {
     for (let from = span.from; from <= span.to; ) {
       // Another stream may have brought a ledger while its request was waiting.
-      const kept = this.searched(from);
+      const kept = this.cache.searched(from);
       let to = from;
-      while (!kept && to < span.to && !this.searched(to + 1)) to++;
+      while (!kept && to < span.to && !this.cache.searched(to + 1)) to++;
       yield* kept ? [kept] : this.download({ from, to }, signal);
       from = to + 1;
     }
   }
 
-  /** What is kept of a ledger, if it was searched for every target. */
-  private searched(sequence: number): Digest | undefined {
-    const digest = this.digests.peek(sequence);
-    return digest && digest.targets >= this.places.size ? digest : undefined;
-  }
-
   private async *download(span: LedgerSpan, signal: AbortSignal): AsyncGenerator<Digest> {
     let next = span.from;
     for await (const slice of this.history.transactions(span, signal)) {
-      const found = this.finder.find(slice);
-      const digest = { found: found.size > 0 ? found : NOTHING, closeTime: slice.closeTime, targets: this.places.size };
-      yield* this.give({ from: next, to: slice.sequence }, digest);
+      yield* this.give({ from: next, to: slice.sequence }, this.cache.search(slice));
       next = slice.sequence + 1;
     }
     yield* this.give({ from: next, to: span.to }, EMPTY);
@@ -190,8 +148,7 @@ export class SharedHistory implements LedgerHistory {
     let next = from;
     const keepNext = () => {
       const digest = next === to ? last : EMPTY;
-      this.digests.set(next++, digest);
-      return digest;
+      return this.cache.keep(next++, digest);
     };
     try {
       while (next <= to) yield keepNext();
@@ -200,12 +157,8 @@ export class SharedHistory implements LedgerHistory {
     }
   }
 
-  private closeTimeOf(sequence: number): number | undefined {
-    return this.tips.peek(sequence)?.closeTime ?? this.digests.peek(sequence)?.closeTime;
-  }
-
   private async search(unixMs: number, after: LedgerStamp, until: LedgerStamp, signal?: AbortSignal) {
-    const isOnOffer = this.digests.has(after.sequence + 1) || this.tips.has(after.sequence + 1);
+    const isOnOffer = this.cache.has(after.sequence + 1);
     if (isOnOffer && unixMs / 1000 - after.closeTime <= DENSE_SECONDS)
       await this.stampEmpty(unixMs, after, until, signal);
     const bounds = async (_signal?: AbortSignal, backTo?: number) => ({
@@ -218,15 +171,16 @@ export class SharedHistory implements LedgerHistory {
   /** Reads the headers of a run of ledgers without transactions, which are small, if it may hold a time. */
   private async stampEmpty(unixMs: number, after: LedgerStamp, until: LedgerStamp, signal?: AbortSignal) {
     let from = after.sequence + 1;
-    while ((this.closeTimeOf(from) ?? Infinity) * 1000 < unixMs) from++;
-    const isUnstamped = (sequence: number) => this.digests.has(sequence) && this.closeTimeOf(sequence) === undefined;
-    let to = from - 1;
-    while (to + 1 < Math.min(until.sequence, from + HEADERS_A_READ) && isUnstamped(to + 1)) to++;
+    while ((this.cache.closeTimeOf(from) ?? Infinity) * 1000 < unixMs) from++;
+    if (this.cache.closeTimeOf(from) !== undefined) return;
+    const limit = Math.min(until.sequence, from + HEADERS_A_READ);
+    let to = from;
+    for (let next = from; next < limit && next - to <= HEADERS_READ_AGAIN + 1 && this.cache.isEmpty(next); next++) {
+      if (this.cache.closeTimeOf(next) === undefined) to = next;
+    }
     if (to <= from) return;
     try {
-      for await (const { sequence, closeTime } of this.history.ledgers({ from, to }, signal)) {
-        this.digests.set(sequence, { closeTime, found: NOTHING, targets: Infinity });
-      }
+      for await (const ledger of this.history.ledgers({ from, to }, signal)) this.cache.remember(ledger);
     } catch (error) {
       // The search steps around a ledger that cannot be read.
       if (!isUnreadable(error)) throw error;

@@ -3,7 +3,7 @@ import { skipLedgerHeader, skipStellarValue } from "../xdr/skip.generated.js";
 import { viewOf, XdrError } from "../xdr/walk.js";
 
 /** Where the parts of a LedgerCloseMeta lie that its header commits to. */
-export interface HashedParts {
+interface HashedParts {
   /** The LedgerHeaderHistoryEntry. */
   readonly headerAt: number;
   /** The transaction set as it is hashed. */

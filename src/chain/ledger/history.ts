@@ -26,6 +26,12 @@ export function isUnreadable(error: unknown): error is SiderealError {
   return error instanceof SiderealError && (error.code === "ledger_missing" || error.code === "ledger_undecodable");
 }
 
+/** For `catch`: gives undefined for a ledger that is missing or cannot be decoded. */
+export function unlessUnreadable(error: unknown): undefined {
+  if (isUnreadable(error)) return undefined;
+  throw error;
+}
+
 /**
  * Closed ledgers, from an RPC pool or an export. A ledger that is not there throws a SiderealError with the code
  * `ledger_missing`, and one that cannot be walked `ledger_undecodable`; neither is ever passed over.

@@ -2,10 +2,11 @@ import { walkLedger } from "./ledger.js";
 import { undecodableLedger } from "./pairing.js";
 import type { LedgerView } from "./views.js";
 
-const BATCH_HEADER = 12;
+/** A batch starts with its first ledger, its last and their count. */
+export const BATCH_HEADER = 12;
 const LAST_FRAGMENT = 0x8000_0000;
 
-export interface ReadOptions {
+interface ReadOptions {
   /** Also compare each ledger's header, envelopes and results with the hashes that it states. */
   readonly checkHashes?: boolean;
 }

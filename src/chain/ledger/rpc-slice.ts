@@ -12,7 +12,7 @@ import { Transaction } from "./transaction.js";
 import type { DiagnosticView, EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
 
 /** The members of a getEvents item that are read. */
-export interface EventItem {
+interface EventItem {
   readonly id: string;
   readonly type: string;
   readonly contractId?: string;

@@ -2,7 +2,7 @@ import { SiderealError } from "../../base/errors.js";
 import { FIRST_LEDGER, isUnreadable, type LedgerHistory } from "./history.js";
 import type { LedgerStamp } from "./views.js";
 
-export interface SearchOptions {
+interface SearchOptions {
   /** A ledger that closed before the time, such as the last search's answer. It only saves reads. */
   readonly after?: LedgerStamp;
   readonly signal?: AbortSignal;

@@ -58,7 +58,7 @@ describe("failover", () => {
     expect(asked("getHealth").map(({ name }) => name)).toEqual(["a", "b", "b"]);
   });
 
-  test("leaves a node whose tip has stopped, and returns once it has caught up", async () => {
+  test("leaves a node whose tip has stopped, and returns once it is level again", async () => {
     const tips = { a: 100, b: 100 };
     const { client, clock, states } = pool({
       a: { getHealth: () => healthy(tips.a) },

@@ -171,7 +171,7 @@ export class SorobanRpcClient {
     const { pool } = this;
     await pool.identify(signal);
     const working = pool.members.filter((member) => !member.error);
-    const settled = await Promise.allSettled(
+    const answers = await Promise.allSettled(
       working.map(async (member) => {
         const health = await pool.callMember(member, { method: "getHealth" }, { signal }).catch((error: unknown) => {
           if (!hasCode(error, "rpc_stale")) throw error;
@@ -182,7 +182,7 @@ export class SorobanRpcClient {
           : boundsOf(await pool.callMember(member, TIP_PROBE, { signal }));
       }),
     );
-    const found = settled.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+    const found = answers.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
     if (found.length === 0) return boundsOf(await pool.call(TIP_PROBE, { signal }));
     return found.reduce((a, b) => ({
       oldest: b.oldest.sequence < a.oldest.sequence ? b.oldest : a.oldest,

@@ -5,7 +5,7 @@ import type { AddressFormat } from "./value.js";
 import { endsEarly, length, present, tooDeep, unknownArm, viewOf, type XdrError } from "./walk.js";
 
 /** Twice what the Soroban host lets a contract build. */
-export const MAX_VALUE_DEPTH = 200;
+const MAX_VALUE_DEPTH = 200;
 
 const muxedPayload = Buffer.alloc(40);
 

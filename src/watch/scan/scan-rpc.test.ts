@@ -7,7 +7,7 @@ import { traffic } from "../../../test/support/following.js";
 import { testNetwork } from "../../../test/support/sources.js";
 import { openLedgerInput } from "../../app/cli/ledger-input.js";
 import { silentLogger } from "../../base/logger.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import { watch } from "../watch.js";
 import { scan } from "./scan.js";
 

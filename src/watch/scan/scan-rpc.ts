@@ -1,7 +1,7 @@
 import { InputError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
+import { type FollowOptions, followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { type FollowOptions, followLedgers } from "../source/follow-ledgers.js";
 import { ContractImports } from "./scan-imports.js";
 import { createFinder, type Findings, type Selection } from "./scan-selection.js";
 

@@ -1,14 +1,15 @@
+import pLimit from "p-limit";
 import { systemClock } from "../../base/clock.js";
 import { InputError, SiderealError } from "../../base/errors.js";
 import { silentLogger } from "../../base/logger.js";
-import { assertSameNetwork } from "../../chain/rpc/pool/same-network.js";
+import { assertSameNetwork } from "../../chain/feed/archive/same-network.js";
+import { resolveStart } from "../../chain/feed/on-offer.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { hasEnded, newHolderId } from "./holder.js";
 import { assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
 import { type SourceStatus, statusOf } from "./source-status.js";
 import type { GapRecord, SourceLease, SourceProblem, SourceRecord, SourceReport } from "./source-store.js";
 import { Stall } from "./stall.js";
-import { resolveStart } from "./start-ledger.js";
 
 type Defaulted = "tip" | "clock" | "logger";
 
@@ -35,8 +36,10 @@ export class NetworkSource {
   private triedLease = false;
   /** What runs under the present lease and the operator's last command. */
   private term: { readonly key: string; readonly stop: AbortController } | undefined;
-  private termsEnded: Promise<unknown> = Promise.resolve();
-  private nap = new AbortController();
+  /** A term starts only once the one before has ended. */
+  private readonly inTurn = pLimit(1);
+  /** Cuts short the pause between two renewals. */
+  private wake = new AbortController();
 
   constructor(options: NetworkSourceOptions) {
     const { clock = systemClock, logger = silentLogger } = options;
@@ -57,11 +60,11 @@ export class NetworkSource {
       await assertSameNetwork(client, archive, signal).catch((error: unknown) => {
         // An archive whose ledgers are out of reach is compared before its first use.
         if (error instanceof InputError || !(error instanceof SiderealError)) throw error;
-        this.complain(error);
+        this.noteProblem(error);
       });
     } catch (error) {
       if (!(error instanceof SiderealError && error.retryable)) throw error;
-      this.complain(error);
+      this.noteProblem(error);
     }
   }
 
@@ -70,24 +73,24 @@ export class NetworkSource {
     const { store, clock } = this.options;
     const stop = () => {
       this.term?.stop.abort();
-      this.nap.abort();
+      this.wake.abort();
     };
     signal.addEventListener("abort", stop);
     while (!signal.aborted) {
-      this.nap = new AbortController();
+      this.wake = new AbortController();
       try {
         await this.keepLease(signal);
         this.problem = undefined;
       } catch (error) {
-        if (!signal.aborted) this.complain(error);
+        if (!signal.aborted) this.noteProblem(error);
       }
-      await clock.sleep(this.leaseMs / 10, this.nap.signal).catch(() => "woken");
+      await clock.sleep(this.leaseMs / 10, this.wake.signal).catch(() => "woken");
     }
     signal.removeEventListener("abort", stop);
     stop();
     this.term = undefined;
-    await this.termsEnded;
-    if (this.lease) await store.release(this.lease).catch((error: unknown) => this.complain(error));
+    await this.inTurn(() => {});
+    if (this.lease) await store.release(this.lease).catch((error: unknown) => this.noteProblem(error));
     if (this.lease && this.record) this.record = { ...this.record, ...this.progress(), lease: undefined };
     this.lease = undefined;
   }
@@ -135,7 +138,7 @@ export class NetworkSource {
 
   private async setPaused(paused: boolean): Promise<SourceStatus> {
     await this.options.store.setPaused(this.options.network, paused);
-    this.nap.abort();
+    this.wake.abort();
     return this.refresh();
   }
 
@@ -184,12 +187,10 @@ export class NetworkSource {
     this.term = { key, stop: new AbortController() };
     if (!lease) return;
     const { signal } = this.term.stop;
-    this.termsEnded = this.termsEnded.then(() =>
-      Promise.all([this.watchTip(signal), paused || this.reader.run(lease, signal)]),
-    );
+    void this.inTurn(() => Promise.all([this.watchTip(signal), paused || this.reader.run(lease, signal)]));
   }
 
-  /** Keeps the lag true while the reader is paused or catching up. The reader reports whatever ends this. */
+  /** Keeps the lag true while the reader is paused or behind. The reader reports whatever ends this. */
   private async watchTip(signal: AbortSignal): Promise<void> {
     try {
       for (let seen = 0; ; ) seen = (await this.options.tip.after(seen, signal)).sequence;
@@ -208,7 +209,7 @@ export class NetworkSource {
     return { tip: tips.length > 0 ? Math.max(...tips) : this.record?.tip, problem };
   }
 
-  private complain(error: unknown): void {
+  private noteProblem(error: unknown): void {
     const { network, logger } = this.options;
     const problem = problemOf(error);
     if (this.problem?.code !== problem.code)

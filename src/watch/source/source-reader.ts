@@ -1,19 +1,20 @@
 import type { Clock } from "../../base/clock.js";
 import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
-import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
+import type { LedgerSources } from "../../chain/feed/archive/older-ledgers.js";
+import type { SourceBatch } from "../../chain/feed/batch.js";
+import { followLedgers, isRetried } from "../../chain/feed/follow-ledgers.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
+import type { GapPolicy } from "../../chain/feed/span-reader.js";
+import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
-import type { SourceNeeds } from "../../decode/subscription.js";
 import type { Notify } from "../../notify/notice.js";
-import type { SourceBatch } from "./batch.js";
-import { followLedgers } from "./follow-ledgers.js";
 import type { SourceLease, SourceProblem, SourceRecord, SourceStore } from "./source-store.js";
 
-export interface ReaderOptions {
+export interface ReaderOptions extends LedgerSources {
   /** The network's name in the config. */
   readonly network: string;
-  readonly client: SorobanRpcClient;
   readonly tip: TipWatcher;
   readonly store: SourceStore;
   readonly needs: () => SourceNeeds;
@@ -23,9 +24,8 @@ export interface ReaderOptions {
    */
   readonly commit: (batch: SourceBatch, lease: SourceLease) => Promise<number | void>;
   readonly notify?: Notify;
-  readonly archive?: LedgerHistory;
   /** Default `continue`. */
-  readonly onGap?: "continue" | "halt";
+  readonly onGap?: GapPolicy;
   readonly hooks?: {
     /** These ledgers have been committed. */
     advanced?(span: LedgerSpan): void;
@@ -44,8 +44,7 @@ export function problemOf(error: unknown): SourceProblem {
   if (!(error instanceof SiderealError))
     return { severity: "degraded", code: "store_unavailable", message: messageOf(error) };
   const message = error.hint ? `${error.message}. ${error.hint}` : error.message;
-  const isRetried = error.retryable || error.code === "rpc_refused";
-  return { severity: isRetried ? "degraded" : "halted", code: error.code, message };
+  return { severity: isRetried(error) ? "degraded" : "halted", code: error.code, message };
 }
 
 /** Throws unless the endpoints serve the network whose ledgers the stored cursor counts. */

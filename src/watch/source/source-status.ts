@@ -1,6 +1,6 @@
 import type { SourceProblem, SourceRecord } from "./source-store.js";
 
-export type SourceState = "starting" | "live" | "catching-up" | "degraded" | "halted" | "paused" | "stopped";
+type SourceState = "starting" | "live" | "catching-up" | "degraded" | "halted" | "paused" | "stopped";
 
 export interface SourceStatus {
   readonly network: string;

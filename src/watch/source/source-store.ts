@@ -1,5 +1,5 @@
 import type { Page, PageQuery } from "../../base/page.js";
-import type { SourceBatch } from "./batch.js";
+import type { SourceBatch } from "../../chain/feed/batch.js";
 
 /** The right to move one network's cursor. Each new holder gets a higher fence, which voids the leases before. */
 export interface SourceLease {

@@ -40,7 +40,7 @@ const formats = {
 export type LineFormat = keyof typeof formats;
 type Names = (typeof formats)[LineFormat];
 
-export interface LedgerLine {
+interface LedgerLine {
   readonly format: LineFormat;
   readonly sequence: number;
   readonly networkPassphrase: string | undefined;

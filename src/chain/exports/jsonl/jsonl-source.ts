@@ -3,8 +3,7 @@ import { InputError } from "../../../base/errors.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import type { LedgerMovements } from "../../ledger/movement.js";
 import { unreadablePath } from "../buckets/local-files.js";
-import { cover, type ExportObject, type ExportSource, joinSpans, missingLedger } from "../source.js";
-import { agreedPassphrase } from "../sources/joined-source.js";
+import { agreedPassphrase, cover, type ExportObject, type ExportSource, joinSpans, missingLedger } from "../source.js";
 import { type LineFormat, parseLedgerLine } from "./jsonl-ledger.js";
 import { badLine, describePlace, type LineFile, type LinePlace, readLines } from "./lines.js";
 
@@ -77,7 +76,6 @@ export class JsonlSource implements ExportSource {
     return (await this.index(signal)).format;
   }
 
-  /** Every ledger of the span, in order. */
   async *movements(span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<LedgerMovements> {
     for (const [run, { from, to }] of cover((await this.index(signal)).runs, span, this.name)) {
       let next = run.from;

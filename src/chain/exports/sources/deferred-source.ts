@@ -1,6 +1,5 @@
 import type { LedgerSpan } from "../../ledger/history.js";
-import type { JsonlSource } from "../jsonl/jsonl-source.js";
-import type { ExportObject, ExportSource } from "../source.js";
+import type { ExportObject, ExportSource, JsonlExport } from "../source.js";
 
 /** A source that finds out what it holds when it is first asked. */
 export abstract class DeferredSource implements ExportSource {
@@ -22,7 +21,7 @@ export abstract class DeferredSource implements ExportSource {
     yield* (await this.open()).objects(span, signal);
   }
 
-  async jsonl(): Promise<JsonlSource | undefined> {
+  async jsonl(): Promise<JsonlExport | undefined> {
     return (await this.open()).jsonl?.();
   }
 

@@ -1,19 +1,5 @@
-import { InputError } from "../../../base/errors.js";
 import type { LedgerSpan } from "../../ledger/history.js";
-import { cover, type ExportObject, type ExportSource, joinSpans } from "../source.js";
-
-/** The one passphrase among those that parts of an export declare. */
-export function agreedPassphrase(
-  declared: readonly { name: string; passphrase: string | undefined }[],
-): string | undefined {
-  const [first, ...rest] = declared.filter(({ passphrase }) => passphrase !== undefined);
-  const other = rest.find(({ passphrase }) => passphrase !== first?.passphrase);
-  if (first && other) {
-    const message = `${first.name} is for "${first.passphrase}", but ${other.name} is for "${other.passphrase}"`;
-    throw new InputError("wrong_network", message);
-  }
-  return first?.passphrase;
-}
+import { agreedPassphrase, cover, type ExportObject, type ExportSource, joinSpans } from "../source.js";
 
 /** Several exports of one network, read as one. */
 export class JoinedSource implements ExportSource {

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { plainLedger, range, sequencesIn, storeObjects } from "../../../../test/support/exports.js";
 import { testPassphrase } from "../../../../test/support/ledgers.js";
 import { readAhead } from "../../../base/read-ahead.js";
-import { findEnd } from "../buckets/probe.js";
+import { findEnd } from "../../find-end.js";
 import { openExport } from "../open-export.js";
 
 const ledgers = (from, to) => range(from, to).map(plainLedger);

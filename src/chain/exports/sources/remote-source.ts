@@ -1,4 +1,5 @@
 import { InputError, SiderealError } from "../../../base/errors.js";
+import { findEnd } from "../../find-end.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import { BatchStore } from "../buckets/batch-store.js";
 import { type Environment, s3Endpoint, webEndpoint } from "../buckets/endpoints.js";
@@ -11,7 +12,6 @@ import {
   type StoreConfig,
   type StoreSizes,
 } from "../buckets/layout.js";
-import { findEnd } from "../buckets/probe.js";
 import { type ExportObject, type ExportSource, missingLedger } from "../source.js";
 import type { LooseFile } from "./loose-source.js";
 

@@ -16,7 +16,7 @@ export interface TracedCall {
   readonly dataAt: number;
 }
 
-export interface CallTrace {
+interface CallTrace {
   /** The calls that returned and were not rolled back, the top-level one too, in the order in which they returned. */
   readonly calls: readonly TracedCall[];
   /** False if the transaction may have made other calls as well. */

@@ -1,4 +1,5 @@
-import { addressToXdr, assetContractId, parseAddress } from "../../xdr/address.js";
+import { assetContractId, parseAddress } from "../../xdr/address.js";
+import { addressScVal, textScVal, words } from "../../xdr/encode.js";
 import { ScType } from "../../xdr/scval.js";
 import { skipMemo } from "../../xdr/skip.generated.js";
 import { viewOf, XdrError } from "../../xdr/walk.js";
@@ -7,18 +8,6 @@ import type { AssetEvent } from "./asset-event.js";
 
 const MemoType = { none: 0, text: 1, id: 2 };
 const HASH_SIZE = 32;
-
-function words(...values: number[]): Buffer {
-  const bytes = Buffer.allocUnsafe(values.length * 4);
-  for (const [index, value] of values.entries()) bytes.writeInt32BE(value, index * 4);
-  return bytes;
-}
-
-/** An ScVal that holds ASCII. */
-function text(type: number, value: string): Buffer {
-  const padded = value.padEnd(Math.ceil(value.length / 4) * 4, "\0");
-  return Buffer.concat([words(type, value.length), Buffer.from(padded, "latin1")]);
-}
 
 function i128(amount: bigint): Buffer {
   const bytes = Buffer.allocUnsafe(20);
@@ -44,8 +33,8 @@ function muxedIdValue(recipient: string, envelope: EnvelopeView): Buffer | undef
   return kind === "muxed" ? Buffer.concat([words(ScType.u64), payload.subarray(HASH_SIZE)]) : undefined;
 }
 
-const AMOUNT_KEY = Buffer.concat([words(ScType.map, 1, 2), text(ScType.symbol, "amount")]);
-const MUXED_ID_KEY = text(ScType.symbol, "to_muxed_id");
+const AMOUNT_KEY = Buffer.concat([words(ScType.map, 1, 2), textScVal(ScType.symbol, "amount")]);
+const MUXED_ID_KEY = textScVal(ScType.symbol, "to_muxed_id");
 /** No extension, and a contract id. */
 const BEFORE_CONTRACT = words(0, 1);
 /** The type `contract`, and version 0 of the body. */
@@ -62,8 +51,8 @@ function once<Value>(make: (key: string) => Value): (key: string) => Value {
 
 /** Writes ContractEvents as stellar-core does. It remembers every asset and party, so use one for a ledger. */
 export class EventEncoder {
-  readonly symbol = once((name) => text(ScType.symbol, name));
-  private readonly assetTopic = once((asset) => text(ScType.string, asset));
+  readonly symbol = once((name) => textScVal(ScType.symbol, name));
+  private readonly assetTopic = once((asset) => textScVal(ScType.string, asset));
   private readonly contract = once((asset) => {
     const contractId = assetContractId(asset, this.networkPassphrase);
     if (!contractId) throw new XdrError("a successful operation names an invalid asset");
@@ -73,7 +62,7 @@ export class EventEncoder {
   private readonly partyTopic = once((party) => {
     const { kind, payload } = parseAddress(party);
     const base = kind === "muxed" ? ({ kind: "account", payload: payload.subarray(0, HASH_SIZE) } as const) : undefined;
-    return Buffer.concat([words(ScType.address), addressToXdr(base ?? { kind, payload })]);
+    return addressScVal(base ?? { kind, payload });
   });
 
   constructor(readonly networkPassphrase: string) {}

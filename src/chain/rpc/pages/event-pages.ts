@@ -1,7 +1,7 @@
 import type { LedgerSpan } from "../../ledger/history.js";
-import type { CallOptions, SorobanRpcClient } from "../client.js";
+import type { SorobanRpcClient } from "../client.js";
 import type { Answer, EventFilter, EventParams, RpcEvent } from "../methods.js";
-import { allowancesOf } from "../pool/allowance.js";
+import type { ReadOptions } from "../pool/pool.js";
 import { ledgerOfCursor } from "./cursor.js";
 import { EventQuery } from "./event-query.js";
 import { type LedgerPage, PageAssembler } from "./ledger-page.js";
@@ -26,7 +26,7 @@ export async function* eventPages(
   client: SorobanRpcClient,
   { from, to }: LedgerSpan,
   filters: readonly EventFilter[],
-  options: Pick<CallOptions, "signal" | "waitOut" | "vet"> = {},
+  options: ReadOptions = {},
 ): AsyncGenerator<LedgerPage<RpcEvent>, void> {
   const assembler = new PageAssembler<RpcEvent>();
   let next = from;
@@ -34,7 +34,7 @@ export async function* eventPages(
   while (next <= to) {
     const startLedger = next;
     const inside = cursor === undefined ? undefined : { cursor, eventsRead: assembler.size };
-    const query = new EventQuery(allowancesOf(client), { from: startLedger, to, inside }, filters);
+    const query = new EventQuery(client.pool.allowances, { from: startLedger, to, inside }, filters);
     const check = (page: Answer<"getEvents">) => contradiction(page, startLedger, query.cursor, query.limit);
     let answer: Answer<"getEvents">;
     try {

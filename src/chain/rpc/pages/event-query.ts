@@ -6,7 +6,7 @@ import { hasCode, isTimeout } from "../rpc-error.js";
 const NARROWING = 8;
 
 /** What is left to read of a span. */
-export interface EventPosition {
+interface EventPosition {
   readonly from: number;
   readonly to: number;
   /** Set when a page ended inside ledger `from`. */

@@ -1,6 +1,5 @@
 import type { LedgerStamp } from "../../ledger/views.js";
 import type { SorobanRpcClient } from "../client.js";
-import { allowancesOf } from "../pool/allowance.js";
 import { hasCode, isTimeout } from "../rpc-error.js";
 
 /** What a node sent of one ledger. */
@@ -49,7 +48,7 @@ export async function withPageSize<T>(
   read: (limit: number) => Promise<T>,
   needed = Number.POSITIVE_INFINITY,
 ): Promise<T> {
-  const size = allowancesOf(client)[method];
+  const size = client.pool.allowances[method];
   for (;;) {
     const limit = Math.min(size.value, needed);
     try {

@@ -1,6 +1,7 @@
 import type { LedgerSpan } from "../../ledger/history.js";
-import type { CallOptions, SorobanRpcClient } from "../client.js";
+import type { SorobanRpcClient } from "../client.js";
 import type { Answer, RpcTransaction } from "../methods.js";
+import type { ReadOptions } from "../pool/pool.js";
 import { ledgerOfCursor, transactionCursor } from "./cursor.js";
 import { type LedgerPage, PageAssembler, withPageSize } from "./ledger-page.js";
 
@@ -14,7 +15,7 @@ interface Position {
 export async function* transactionPages(
   client: SorobanRpcClient,
   { from, to }: LedgerSpan,
-  options: Pick<CallOptions, "signal" | "waitOut"> = {},
+  options: ReadOptions = {},
 ): AsyncGenerator<LedgerPage<RpcTransaction>, void> {
   const assembler = new PageAssembler<RpcTransaction>();
   let at: Position = { ledger: from, order: 0 };

@@ -1,5 +1,3 @@
-import type { SorobanRpcClient } from "../client.js";
-
 /** How many pages must succeed before a request may ask for more again. */
 const PATIENCE = { afterTimeout: 1, afterRefusal: 100, growth: 4, most: 1_600 };
 
@@ -53,7 +51,8 @@ export class Allowance {
   }
 }
 
-function newAllowances() {
+/** What a pool's endpoints have been found to manage. */
+export function newAllowances() {
   return {
     /** Items a page. */
     getEvents: new Allowance(2_000),
@@ -67,12 +66,3 @@ function newAllowances() {
 }
 
 export type Allowances = ReturnType<typeof newAllowances>;
-
-const learnt = new WeakMap<SorobanRpcClient, Allowances>();
-
-/** What this client's endpoints have been found to manage. */
-export function allowancesOf(client: SorobanRpcClient): Allowances {
-  const allowances = learnt.get(client) ?? newAllowances();
-  learnt.set(client, allowances);
-  return allowances;
-}

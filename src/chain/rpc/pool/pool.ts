@@ -7,6 +7,7 @@ import { TipEvidence } from "../tip/tip-evidence.js";
 import { TIP_PROBE } from "../tip/tip-probe.js";
 import type { Endpoint, RpcRequest } from "../transport/transport.js";
 import { untilAborted } from "../transport/until-aborted.js";
+import { newAllowances } from "./allowance.js";
 import { summarize, unsent } from "./pool-errors.js";
 import { type MemberOptions, PoolMember } from "./pool-member.js";
 
@@ -24,7 +25,10 @@ export interface CallOptions<A = unknown> {
   readonly hasCheaperForm?: boolean;
 }
 
-export interface PoolOptions extends MemberOptions {
+/** What a paged read passes on to each of its calls. */
+export type ReadOptions = Pick<CallOptions, "signal" | "waitOut" | "vet">;
+
+interface PoolOptions extends MemberOptions {
   readonly networkPassphrase?: string;
   readonly attempts: number;
   readonly onRateLimit?: (error: SiderealError) => void;
@@ -32,14 +36,14 @@ export interface PoolOptions extends MemberOptions {
 
 /** A call throws rather than wait longer than this for an endpoint's Retry-After. */
 const MAX_WAIT_MS = 10_000;
-const CATCH_UP_MS = 100;
+const LAG_PAUSE_MS = 100;
 /** How many more rounds a paged read gives an endpoint that has shown the ledger before, and now says that it lags. */
 const BALANCER_ROUNDS = 7;
 const RATE_LIMIT_MS = { pause: 1_000, inAll: 600_000 };
 const STANDBY_CHECK_MS = 5_000;
 const WRONG_NETWORK_HINT = "Correct the endpoint's URL or the network's passphrase.";
 /** Asking the same node again at once would not change these. */
-const SETTLED: readonly RpcErrorCode[] = [
+const LASTING: readonly RpcErrorCode[] = [
   "ledger_missing",
   "rpc_refused",
   "rpc_stale",
@@ -51,6 +55,7 @@ const SETTLED: readonly RpcErrorCode[] = [
 export class Pool {
   readonly members: readonly PoolMember[];
   readonly tips = new TipEvidence(() => this.doubtNetworks());
+  readonly allowances = newAllowances();
   private passphrase: string | undefined;
   /** No endpoint answered when their networks were first compared. */
   private startedInOutage = false;
@@ -92,7 +97,7 @@ export class Pool {
 
   private async throughRateLimits<T>(
     work: () => Promise<T>,
-    { signal, waitOut }: Pick<CallOptions, "signal" | "waitOut">,
+    { signal, waitOut }: ReadOptions,
     mayRepeat: (error: SiderealError) => boolean = () => true,
   ): Promise<T> {
     const { clock, onRateLimit } = this.options;
@@ -119,7 +124,7 @@ export class Pool {
     const errors = new Map<PoolMember, RpcError>();
     const deservesTry = (member: PoolMember, round: number) => {
       const error = errors.get(member);
-      if (error && (SETTLED.includes(error.code) || member.wrongNetwork)) return false;
+      if (error && (LASTING.includes(error.code) || member.wrongNetwork)) return false;
       if (options.hasCheaperForm && isTimeout(error)) return false;
       const metLaggingNode = error?.code === "rpc_behind" && member.highestLedger >= (request.firstLedger ?? Infinity);
       return round < attempts + (metLaggingNode ? BALANCER_ROUNDS : 0);
@@ -128,7 +133,7 @@ export class Pool {
       const open = this.ranked(request, options).filter((member) => deservesTry(member, round));
       if (open.length === 0) break;
       if (open.some((member) => errors.get(member)?.code === "rpc_behind")) {
-        await clock.sleep(CATCH_UP_MS * Math.min(round, attempts), options.signal);
+        await clock.sleep(LAG_PAUSE_MS * Math.min(round, attempts), options.signal);
       }
       for (const member of open) {
         if (round >= attempts) member.transport.reconnect();

@@ -2,15 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Asset, Operation } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
-import { eventually, testDaemon } from "../../../test/support/daemon.js";
-import { folderOf } from "../../../test/support/exports.js";
-import { read } from "../../../test/support/following.js";
-import { account, assetEvent, buildLedger, sc } from "../../../test/support/ledgers.js";
-import { testSandbox } from "../../../test/support/sandbox.js";
-import { NOTHING, testNetwork } from "../../../test/support/sources.js";
-import { tempDir } from "../../../test/support/temp-dir.js";
-import { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { scan } from "../scan/scan.js";
+import { eventually, testDaemon } from "../../../../test/support/daemon.js";
+import { folderOf } from "../../../../test/support/exports.js";
+import { read } from "../../../../test/support/following.js";
+import { account, assetEvent, buildLedger, sc } from "../../../../test/support/ledgers.js";
+import { testSandbox } from "../../../../test/support/sandbox.js";
+import { NOTHING, testNetwork } from "../../../../test/support/sources.js";
+import { tempDir } from "../../../../test/support/temp-dir.js";
+import { scan } from "../../../watch/scan/scan.js";
+import { SorobanRpcClient } from "../../rpc/client.js";
 
 const needs = { ...NOTHING, events: [{}], classicEvents: true };
 const paidIn = ({ slices }) =>

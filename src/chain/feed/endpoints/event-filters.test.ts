@@ -1,7 +1,7 @@
 import { xdr } from "@stellar/stellar-sdk";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { account, sc } from "../../../test/support/ledgers.js";
+import { account, sc } from "../../../../test/support/ledgers.js";
 import { planEventFilters } from "./event-filters.js";
 
 const symbol = (name) => xdr.ScVal.scvSymbol(name).toXdr("base64");

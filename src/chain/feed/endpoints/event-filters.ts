@@ -1,8 +1,9 @@
-import type { EventFilter } from "../../chain/rpc/methods.js";
-import { addressToXdr, parseAddress } from "../../chain/xdr/address.js";
-import { ScType } from "../../chain/xdr/scval.js";
-import { FILTERABLE_TOPICS } from "../../decode/parties.js";
-import type { SourceNeeds } from "../../decode/subscription.js";
+import { inPieces } from "../../../base/in-pieces.js";
+import type { EventFilter } from "../../rpc/methods.js";
+import { parseAddress } from "../../xdr/address.js";
+import { addressScVal, textScVal } from "../../xdr/encode.js";
+import { ScType } from "../../xdr/scval.js";
+import { FILTERABLE_TOPICS, type SourceNeeds } from "../needs.js";
 
 /** A request has at most five filters, and a filter five contracts and five topic patterns. */
 const FIVE = 5;
@@ -41,15 +42,15 @@ export function planEventFilters(needs: SourceNeeds["events"]): EventFilter[][] 
 
   const everyType: EventFilter[] = [{ type: "contract,system" }];
   if (!anywhere || anywhere.size > MAX_OPEN_REQUESTS * FIVE * FIVE) return [everyType];
-  const open = chunks([...anywhere], FIVE * FIVE).map((patterns) => withTopics(everyType, new Set(patterns)));
+  const open = [...inPieces(anywhere, FIVE * FIVE)].map((patterns) => withTopics(everyType, new Set(patterns)));
   // Contracts with the same patterns sort together, which leaves more requests with few enough of them to filter by.
   const contracts = [...byContract]
     .filter(([, patterns]) => !patterns || [...patterns].some((pattern) => !anywhere.has(pattern)))
     .map(([id, patterns]) => ({ id, patterns, key: patterns ? [...patterns].sort().join() : "" }))
     .sort((a, b) => a.key.localeCompare(b.key));
-  const requests = chunks(contracts, FIVE * FIVE).map((group) =>
+  const requests = [...inPieces(contracts, FIVE * FIVE)].map((group) =>
     withTopics(
-      chunks(group, FIVE).map((five) => ({ contractIds: five.map(({ id }) => id) })),
+      [...inPieces(group, FIVE)].map((five) => ({ contractIds: five.map(({ id }) => id) })),
       union(group.map(({ patterns }) => patterns)),
     ),
   );
@@ -59,7 +60,8 @@ export function planEventFilters(needs: SourceNeeds["events"]): EventFilter[][] 
 /** Contracts name events with a Symbol or a String, and may add any number of further topics. */
 function namePatterns({ names, secondTopics = [] }: Need): Patterns {
   if (!names?.every((name) => SYMBOL.test(name))) return undefined;
-  const spellings = (name: string) => [ScType.symbol, ScType.string].map((type) => topic(type, name));
+  const spellings = (name: string) =>
+    [ScType.symbol, ScType.string].map((type) => textScVal(type, name).toString("base64"));
   return new Set([
     ...names.flatMap(spellings).map((first) => `${first} **`),
     ...secondTopics.flatMap(spellings).map((second) => `* ${second} **`),
@@ -67,10 +69,7 @@ function namePatterns({ names, secondTopics = [] }: Need): Patterns {
 }
 
 function accountPatterns(accounts: readonly string[]): Patterns {
-  const tag = Buffer.of(0, 0, 0, ScType.address);
-  const topics = accounts.map((account) =>
-    Buffer.concat([tag, addressToXdr(parseAddress(account))]).toString("base64"),
-  );
+  const topics = accounts.map((account) => addressScVal(parseAddress(account)).toString("base64"));
   const places = Array.from({ length: FILTERABLE_TOPICS }, (_, before) => "* ".repeat(before));
   return new Set(topics.flatMap((account) => places.map((wildcards) => `${wildcards}${account} **`)));
 }
@@ -78,26 +77,11 @@ function accountPatterns(accounts: readonly string[]): Patterns {
 /** Narrows the filters to these patterns, if the request has room for them. */
 function withTopics(filters: EventFilter[], patterns: Patterns): EventFilter[] {
   const segments = [...(patterns ?? [])].map((pattern) => pattern.split(" "));
-  const groups = chunks(segments, FIVE);
+  const groups = [...inPieces(segments, FIVE)];
   if (!patterns || filters.length * groups.length > FIVE) return filters;
   return filters.flatMap((filter) => groups.map((topics) => ({ ...filter, topics })));
 }
 
-/** An ASCII Symbol or String as an ScVal in base64. */
-function topic(type: number, text: string): string {
-  const bytes = Buffer.alloc(8 + Math.ceil(text.length / 4) * 4);
-  bytes.writeUInt32BE(type, 0);
-  bytes.writeUInt32BE(text.length, 4);
-  bytes.write(text, 8);
-  return bytes.toString("base64");
-}
-
 function union(sets: readonly Patterns[]): Patterns {
   return sets.includes(undefined) ? undefined : new Set(sets.flatMap((patterns) => [...(patterns ?? [])]));
-}
-
-function chunks<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
 }

@@ -2,16 +2,16 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Asset, Operation } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
-import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
-import { folderOf } from "../../../test/support/exports.js";
-import { read } from "../../../test/support/following.js";
-import { account, buildLedger, call, contract, testPassphrase } from "../../../test/support/ledgers.js";
-import { testSandbox, transactionsOnly } from "../../../test/support/sandbox.js";
-import { EVERYTHING, testNetwork } from "../../../test/support/sources.js";
-import { tempDir } from "../../../test/support/temp-dir.js";
-import { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { RpcEvents } from "../../verify/verdicts/rpc-events.js";
-import { scan } from "../scan/scan.js";
+import { eventually, localNetwork, testDaemon } from "../../../../test/support/daemon.js";
+import { folderOf } from "../../../../test/support/exports.js";
+import { read } from "../../../../test/support/following.js";
+import { account, buildLedger, call, contract, testPassphrase } from "../../../../test/support/ledgers.js";
+import { testSandbox, transactionsOnly } from "../../../../test/support/sandbox.js";
+import { EVERYTHING, testNetwork } from "../../../../test/support/sources.js";
+import { tempDir } from "../../../../test/support/temp-dir.js";
+import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
+import { scan } from "../../../watch/scan/scan.js";
+import { SorobanRpcClient } from "../../rpc/client.js";
 
 const eventsOf = ({ slices }) =>
   slices.flatMap(({ events }) => events.map(({ id, txHash, bytes, dataAt }) => [id, txHash, bytes[dataAt + 19]]));

@@ -1,14 +1,12 @@
-import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { transactionsSlice } from "../../chain/ledger/transactions-slice.js";
-import type { CallOptions, SorobanRpcClient } from "../../chain/rpc/client.js";
-import { transactionPages } from "../../chain/rpc/pages/transaction-pages.js";
-import type { PoolMember } from "../../chain/rpc/pool/pool-member.js";
-import { RpcError } from "../../chain/rpc/rpc-error.js";
-import { WholeLedgers } from "../../chain/rpc/whole-ledgers.js";
-import type { SourceBatch } from "./batch.js";
-import { wholeBatches } from "./whole-batches.js";
-
-type ReadOptions = Pick<CallOptions, "signal" | "waitOut">;
+import type { LedgerSpan } from "../../ledger/history.js";
+import { transactionsSlice } from "../../ledger/transactions-slice.js";
+import type { SorobanRpcClient } from "../../rpc/client.js";
+import { transactionPages } from "../../rpc/pages/transaction-pages.js";
+import type { ReadOptions } from "../../rpc/pool/pool.js";
+import type { PoolMember } from "../../rpc/pool/pool-member.js";
+import { RpcError } from "../../rpc/rpc-error.js";
+import { type SourceBatch, wholeBatches } from "../batch.js";
+import { WholeLedgers } from "./whole-ledgers.js";
 
 /**
  * Reads a span that only these nodes without classic events can serve, in a form that derives the events. Whole ledgers

@@ -1,10 +1,9 @@
-import type { Clock } from "../../base/clock.js";
-import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { BEFORE_ALL_TRANSACTIONS, placeOf } from "../../chain/ledger/ids.js";
-import { firstEventOf } from "../../chain/rpc/pages/event-pages.js";
-import type { Pool } from "../../chain/rpc/pool/pool.js";
-import type { PoolMember } from "../../chain/rpc/pool/pool-member.js";
-import { RpcError } from "../../chain/rpc/rpc-error.js";
+import type { LedgerSpan } from "../../ledger/history.js";
+import { BEFORE_ALL_TRANSACTIONS, placeOf } from "../../ledger/ids.js";
+import { firstEventOf } from "../../rpc/pages/event-pages.js";
+import type { Pool } from "../../rpc/pool/pool.js";
+import type { PoolMember } from "../../rpc/pool/pool-member.js";
+import { RpcError } from "../../rpc/rpc-error.js";
 
 /** How long a node that lacked the events is passed over without being asked. It may be restarted with them. */
 const PASS_OVER_MS = 60_000;
@@ -14,16 +13,16 @@ const PASS_OVER_MS = 60_000;
  * EMIT_CLASSIC_EVENTS, or any node for ledgers from before protocol 23. Such ledgers have no fee events either, and
  * every transaction has one of those. Each span is tested, since a finding says nothing of the next ledger.
  */
-export function requireClassicEvents(pool: Pool, span: LedgerSpan, clock: Clock, signal?: AbortSignal) {
+export function requireClassicEvents(pool: Pool, span: LedgerSpan, signal?: AbortSignal) {
   const probes = new Map<PoolMember, FeeProbe>();
   return async (member: PoolMember): Promise<void> => {
     const last = member.classicEvents;
-    const lackedThemLately = last?.emitted === false && clock.now() - last.at <= PASS_OVER_MS;
+    const lackedThemLately = last?.emitted === false && pool.clock.now() - last.at <= PASS_OVER_MS;
     if (!lackedThemLately) {
       const probe = probes.get(member) ?? new FeeProbe(pool, member, signal);
       probes.set(member, probe);
       const emitted = await hasFeesAtBothEnds(probe, span);
-      if (emitted !== undefined) member.classicEvents = { emitted, at: clock.now() };
+      if (emitted !== undefined) member.classicEvents = { emitted, at: pool.clock.now() };
       if (emitted !== false) return;
     }
     const message = `The endpoint "${member.name}" has no events for classic operations, so asset events cost it whole ledgers or every transaction`;

@@ -1,16 +1,17 @@
-import type { Clock } from "../../base/clock.js";
-import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { rpcSlice } from "../../chain/ledger/rpc-slice.js";
-import type { LedgerSlice } from "../../chain/ledger/views.js";
-import type { CallOptions, SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { EventFilter, RpcEvent, RpcTransaction } from "../../chain/rpc/methods.js";
-import { eventPages } from "../../chain/rpc/pages/event-pages.js";
-import type { LedgerItems, LedgerPage } from "../../chain/rpc/pages/ledger-page.js";
-import { transactionPages } from "../../chain/rpc/pages/transaction-pages.js";
-import type { PoolMember } from "../../chain/rpc/pool/pool-member.js";
-import { hasCode, RpcError } from "../../chain/rpc/rpc-error.js";
-import type { SourceNeeds } from "../../decode/subscription.js";
-import type { SourceBatch } from "./batch.js";
+import { inPieces } from "../../../base/in-pieces.js";
+import type { LedgerSpan } from "../../ledger/history.js";
+import { rpcSlice } from "../../ledger/rpc-slice.js";
+import type { LedgerSlice } from "../../ledger/views.js";
+import type { SorobanRpcClient } from "../../rpc/client.js";
+import type { EventFilter, RpcEvent, RpcTransaction } from "../../rpc/methods.js";
+import { eventPages } from "../../rpc/pages/event-pages.js";
+import type { LedgerItems, LedgerPage } from "../../rpc/pages/ledger-page.js";
+import { transactionPages } from "../../rpc/pages/transaction-pages.js";
+import type { ReadOptions } from "../../rpc/pool/pool.js";
+import type { PoolMember } from "../../rpc/pool/pool-member.js";
+import { hasCode, RpcError } from "../../rpc/rpc-error.js";
+import type { SourceBatch } from "../batch.js";
+import type { SourceNeeds } from "../needs.js";
 import { requireClassicEvents } from "./classic-events.js";
 import { planEventFilters } from "./event-filters.js";
 import { readDerived } from "./read-derived.js";
@@ -19,23 +20,17 @@ const REQUESTS_AT_ONCE = 4;
 /** How many ledgers have their classic events derived before getEvents is tried again. */
 const DERIVED_LEDGERS = 256;
 
-type ReadOptions = Pick<CallOptions, "signal" | "waitOut">;
-
-export interface ReadPlan {
+interface ReadPlan {
   readonly transactions: boolean;
   readonly eventRequests: readonly (readonly EventFilter[])[];
   readonly classicEvents: boolean;
-  /** The most ledgers to ask for in one go. */
-  readonly chunk: number;
 }
 
 export function planRead({ transactions, events, classicEvents }: SourceNeeds): ReadPlan {
-  const eventRequests = planEventFilters(events);
-  const chunk = transactions ? 512 : eventRequests.length > 0 ? 10_000 : Number.POSITIVE_INFINITY;
-  return { transactions, eventRequests, classicEvents, chunk };
+  return { transactions, eventRequests: planEventFilters(events), classicEvents };
 }
 
-/** One paged read, and what it has given that the others have yet to catch up with. */
+/** One paged read, and what it has given that the others have not reached yet. */
 class Stream<T> {
   private held: LedgerItems<T>[] = [];
 
@@ -60,14 +55,14 @@ class Stream<T> {
  * Reads what the plan needs of a span, or of its first part. Where no node can serve the events of classic operations,
  * they are derived.
  */
-export async function* readSpan(
+export async function* readItems(
   client: SorobanRpcClient,
   span: LedgerSpan,
   plan: ReadPlan,
-  { clock, ...options }: { clock: Clock } & ReadOptions,
+  options: ReadOptions,
 ): AsyncGenerator<SourceBatch> {
-  if (!plan.classicEvents) return yield* readItems(client, span, plan, options);
-  const requireEvents = requireClassicEvents(client.pool, span, clock, options.signal);
+  if (!plan.classicEvents) return yield* readPages(client, span, plan, options);
+  const requireEvents = requireClassicEvents(client.pool, span, options.signal);
   const passedOver = new Set<PoolMember>();
   const vet = (member: PoolMember) =>
     requireEvents(member).catch((error: unknown) => {
@@ -76,7 +71,7 @@ export async function* readSpan(
     });
   let { from } = span;
   try {
-    for await (const batch of readItems(client, span, plan, { ...options, vet })) {
+    for await (const batch of readPages(client, span, plan, { ...options, vet })) {
       from = batch.through + 1;
       yield batch;
     }
@@ -92,11 +87,11 @@ export async function* readSpan(
  * Reads with getEvents and getTransactions. A batch ends at the lowest ledger that every read has covered, and only the
  * reads that are furthest behind go on, so each holds about one page.
  */
-async function* readItems(
+async function* readPages(
   client: SorobanRpcClient,
   span: LedgerSpan,
   plan: ReadPlan,
-  { vet, ...options }: ReadOptions & Pick<CallOptions, "vet">,
+  { vet, ...options }: ReadOptions,
 ): AsyncGenerator<SourceBatch> {
   let through = span.from - 1;
   const events = plan.eventRequests.map(
@@ -106,7 +101,7 @@ async function* readItems(
   const streams = [...transactions, ...events];
   while (through < span.to) {
     const behind = streams.filter((stream) => stream.through === through);
-    while (behind.length > 0) await allOf(behind.splice(0, REQUESTS_AT_ONCE).map((stream) => stream.pull()));
+    for (const some of inPieces(behind, REQUESTS_AT_ONCE)) await allOf(some.map((stream) => stream.pull()));
     const from = through + 1;
     through = Math.min(span.to, ...streams.map((stream) => stream.through));
     const slices = merge(

@@ -1,13 +1,13 @@
 import { InputError } from "../../../base/errors.js";
-import { isUnreadable, type LedgerHistory } from "../../ledger/history.js";
+import { type LedgerHistory, unlessUnreadable } from "../../ledger/history.js";
 import type { LedgerStamp, LedgerView } from "../../ledger/views.js";
 import { knownNetwork } from "../../networks.js";
-import type { LedgerBounds, SorobanRpcClient } from "../client.js";
-import { Datastore } from "../datastore.js";
-import { hasCode } from "../rpc-error.js";
+import type { LedgerBounds, SorobanRpcClient } from "../../rpc/client.js";
+import { hasCode } from "../../rpc/rpc-error.js";
+import { ArchiveNodes } from "./archive-nodes.js";
 
 /** What showed that an archive holds the endpoints' chain. With `pace` they have no ledger in common to compare. */
-export type Evidence = "hash" | "close-time" | "pace" | "never-reset" | "nothing-readable";
+type Evidence = "hash" | "close-time" | "pace" | "never-reset" | "nothing-readable";
 
 const TRUST_MS = 600_000;
 /** The oldest ledger is dropped at the next close, so a later one is compared. */
@@ -44,11 +44,6 @@ function otherChain(proof: string): InputError {
   return new InputError("wrong_network", `The archive holds another chain than the endpoints serve: ${proof}`, {
     hint: "A test network keeps its passphrase through a reset. Give an archive from after the last one, which reaches the endpoints' ledgers.",
   });
-}
-
-function unlessUnreadable(error: unknown): undefined {
-  if (isUnreadable(error)) return undefined;
-  throw error;
 }
 
 /** Seconds a ledger. */
@@ -113,7 +108,7 @@ class Comparison {
 
   /** An archive must stay of use beside endpoints whose getLedgers fails. */
   private header(sequence: number) {
-    return Datastore.of(this.client)
+    return ArchiveNodes.of(this.client)
       .find(sequence, this.signal)
       .catch((error: unknown) => {
         if (hasCode(error, "rpc_unavailable")) return undefined;

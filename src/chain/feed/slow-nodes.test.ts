@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { paramsOf, read, traffic } from "../../../test/support/following.js";
 import { EVERYTHING, NOTHING, TRANSACTIONS, testNetwork } from "../../../test/support/sources.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import { RpcHistory } from "./rpc-history.js";
 
 const limitsOf = (node, method) => paramsOf(node, method).map(({ pagination }) => pagination.limit);
 const BY_NAME = { ...NOTHING, events: [{ names: ["ping"] }] };

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { read, traffic } from "../../../test/support/following.js";
-import { START_TIME } from "../../../test/support/sandbox.js";
-import { EVERYTHING, testNetwork } from "../../../test/support/sources.js";
-import { firstLedgerAtOrAfter } from "../../chain/ledger/search.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
+import { read, traffic } from "../../../../test/support/following.js";
+import { START_TIME } from "../../../../test/support/sandbox.js";
+import { EVERYTHING, testNetwork } from "../../../../test/support/sources.js";
+import { firstLedgerAtOrAfter } from "../../ledger/search.js";
+import { RpcHistory } from "../rpc-history.js";
 
 const RESUMING = { needs: EVERYTHING, resuming: true, onGap: "continue" };
 

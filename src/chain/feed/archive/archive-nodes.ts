@@ -1,9 +1,10 @@
-import { findEnd } from "../exports/buckets/probe.js";
-import { FIRST_LEDGER, type LedgerSpan } from "../ledger/history.js";
-import type { LedgerStamp, LedgerView } from "../ledger/views.js";
-import type { SorobanRpcClient } from "./client.js";
-import { isTimeout, RpcError } from "./rpc-error.js";
-import { type LedgerHeader, WholeLedgers, type WholeReadOptions } from "./whole-ledgers.js";
+import { findEnd, lengthOfRun } from "../../find-end.js";
+import { FIRST_LEDGER, type LedgerSpan } from "../../ledger/history.js";
+import type { LedgerStamp, LedgerView } from "../../ledger/views.js";
+import type { SorobanRpcClient } from "../../rpc/client.js";
+import type { ReadOptions } from "../../rpc/pool/pool.js";
+import { isTimeout, RpcError } from "../../rpc/rpc-error.js";
+import { type LedgerHeader, WholeLedgers } from "../endpoints/whole-ledgers.js";
 
 /**
  * How long endpoints that have never served an old ledger may fail to before they are taken to have none. A node that
@@ -22,13 +23,13 @@ const REPEATS_MS = {
 const SAME_OUTAGE_MS = 300_000;
 const REMEMBER_OLDEST_MS = 600_000;
 
-const datastores = new WeakMap<SorobanRpcClient, Datastore>();
+const byClient = new WeakMap<SorobanRpcClient, ArchiveNodes>();
 
 /**
  * The ledgers below the range that the endpoints advertise. An archive node serves them, with getLedgers alone, from a
  * Galexie store of its own. Nothing says whether a node is one, or how far back it goes, so the only way is to ask.
  */
-export class Datastore {
+export class ArchiveNodes {
   private readonly ledgers: WholeLedgers;
   private outage: { readonly since: number; readonly lastAt: number } | undefined;
   /** When endpoints that have never served an old ledger last refused one on every repeat. */
@@ -41,14 +42,14 @@ export class Datastore {
     this.ledgers = new WholeLedgers(client);
   }
 
-  static of(client: SorobanRpcClient): Datastore {
-    const datastore = datastores.get(client) ?? new Datastore(client);
-    datastores.set(client, datastore);
-    return datastore;
+  static of(client: SorobanRpcClient): ArchiveNodes {
+    const nodes = byClient.get(client) ?? new ArchiveNodes(client);
+    byClient.set(client, nodes);
+    return nodes;
   }
 
   /** Throws `ledger_missing` at the first ledger that no endpoint serves. */
-  async *read({ from, to }: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
+  async *read({ from, to }: LedgerSpan, options: ReadOptions = {}): AsyncGenerator<LedgerView> {
     for (let next = from, repeats = 0; next <= to; ) {
       try {
         // A provider may limit getLedgers to nothing, and waiting that out would never end.
@@ -59,7 +60,8 @@ export class Datastore {
           yield ledger;
         }
       } catch (error) {
-        await this.beforeRepeat(error, repeats++, options.signal);
+        const refusal = await this.refusalOrPause(error, repeats++, options.signal);
+        if (refusal) throw refusal;
       }
     }
   }
@@ -80,38 +82,27 @@ export class Datastore {
     return oldest && oldest.sequence < edge ? oldest : undefined;
   }
 
-  /** The last ledger of the hole that starts the span, or of the span. By doubling strides, then by halving. */
+  /** The last ledger of the hole that starts the span, or of the span. */
   async endOfHole({ from, to }: LedgerSpan, signal?: AbortSignal): Promise<number> {
     const refusal = await this.ask(from, signal);
     // A refusal that is not a hole's says where the endpoints' ledgers begin, or that they give none.
     if (refusal instanceof RpcError && !refusal.details.hole) {
       return Math.max(from, Math.min(to, (refusal.details.range?.oldest ?? Infinity) - 1));
     }
-    let missing = from;
-    let served = to + 1;
-    for (let stride = 1; served - missing > 1; stride *= 2) {
-      const guess = served > to ? Math.min(to, missing + stride) : Math.floor((missing + served) / 2);
-      if (await this.find(guess, signal)) served = guess;
-      else missing = guess;
-    }
-    return missing;
+    return from + (await lengthOfRun(to - from, async (steps) => !(await this.find(from + steps, signal))));
   }
 
   /** The ledger's header, or the `ledger_missing` that says why there is none. */
   private async ask(sequence: number, signal?: AbortSignal): Promise<LedgerHeader | RpcError> {
-    try {
-      for (let repeats = 0; ; repeats++) {
-        try {
-          const header = await this.ledgers.header(sequence, signal);
-          if (this.isBelowEveryRange(sequence)) this.lowestFound = Math.min(this.lowestFound || sequence, sequence);
-          return header;
-        } catch (error) {
-          await this.beforeRepeat(error, repeats, signal);
-        }
+    for (let repeats = 0; ; repeats++) {
+      try {
+        const header = await this.ledgers.header(sequence, signal);
+        if (this.isBelowEveryRange(sequence)) this.lowestFound = Math.min(this.lowestFound || sequence, sequence);
+        return header;
+      } catch (error) {
+        const refusal = await this.refusalOrPause(error, repeats, signal);
+        if (refusal) return refusal;
       }
-    } catch (error) {
-      if (error instanceof RpcError && error.code === "ledger_missing") return error;
-      throw error;
     }
   }
 
@@ -135,22 +126,24 @@ export class Datastore {
   }
 
   /**
-   * Resolves when a failed question is to be asked again, and otherwise throws. What it calls `ledger_missing` becomes
-   * a gap, so one answer is never enough for that. But many providers block getLedgers, each in its own way, and that
-   * must not hold a reader up for ever.
+   * Gives the `ledger_missing` that a failure amounts to, or pauses and gives undefined if the question is to be asked
+   * again. Other trouble is thrown. A missing ledger becomes a gap, so one answer is never enough for that. But many
+   * providers block getLedgers, each in its own way, and that must not hold a reader up for ever.
    */
-  private async beforeRepeat(error: unknown, repeats: number, signal?: AbortSignal): Promise<void> {
-    if (!(error instanceof RpcError) || error.details.hole) throw error;
-    // A node whose range takes in all that has been found is the archive node itself.
-    if (error.details.range && error.details.range.oldest <= this.lowestFound) throw error;
-    const { pool } = this.client;
+  private async refusalOrPause(error: unknown, repeats: number, signal?: AbortSignal): Promise<RpcError | void> {
+    if (!(error instanceof RpcError)) throw error;
     const outOfRange = error.code === "ledger_missing";
+    const { hole, range } = error.details;
+    // A node whose range takes in all that has been found is the archive node itself.
+    const isFinal = hole || (range && range.oldest <= this.lowestFound);
+    if (isFinal && outOfRange) return error;
+    const { pool } = this.client;
     const blocked = error.details.declined || error.code === "rpc_refused" || error.code === "rpc_quota_spent";
-    if (!outOfRange && this.isProved) throw error;
-    if (!outOfRange && !blocked) throw this.afterPatience(error);
+    if (!outOfRange && (isFinal || this.isProved)) throw error;
+    if (!outOfRange && !blocked) return this.afterPatience(error);
 
     const refusal = outOfRange ? error : new RpcError("ledger_missing", error.message);
-    if (!this.isProved && pool.clock.now() - this.refusedAt < SAME_OUTAGE_MS) throw refusal;
+    if (!this.isProved && pool.clock.now() - this.refusedAt < SAME_OUTAGE_MS) return refusal;
     const kind = !outOfRange ? "blocked" : this.isProved ? "outOfRangeOnArchiveNode" : "outOfRange";
     const pauseMs = REPEATS_MS[kind][repeats];
     if (pauseMs !== undefined) {
@@ -160,17 +153,17 @@ export class Datastore {
     // An endpoint that refuses everything, as when its quota has just run out, has said nothing about its ledgers.
     if (!outOfRange) await this.client.bounds(signal);
     this.refusedAt = pool.clock.now();
-    throw refusal;
+    return refusal;
   }
 
+  /** Throws the error until the endpoints have failed for so long that they are taken to have no old ledgers. */
   private afterPatience(error: RpcError): RpcError {
-    if (error.code !== "rpc_unavailable" && error.code !== "rpc_rate_limited") return error;
+    if (error.code !== "rpc_unavailable" && error.code !== "rpc_rate_limited") throw error;
     const now = this.client.pool.clock.now();
     const since = this.outage && now - this.outage.lastAt < SAME_OUTAGE_MS ? this.outage.since : now;
     this.outage = { since, lastAt: now };
     const isBusy = error.code === "rpc_rate_limited" || isTimeout(error);
-    return now - since >= PATIENCE_MS[isBusy ? "busy" : "failing"]
-      ? new RpcError("ledger_missing", error.message)
-      : error;
+    if (now - since < PATIENCE_MS[isBusy ? "busy" : "failing"]) throw error;
+    return new RpcError("ledger_missing", error.message);
   }
 }

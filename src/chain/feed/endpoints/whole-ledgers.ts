@@ -1,18 +1,17 @@
-import { SiderealError } from "../../base/errors.js";
-import type { LedgerSpan } from "../ledger/history.js";
-import { readLedger } from "../ledger/read-ledger.js";
-import type { LedgerStamp, LedgerView } from "../ledger/views.js";
-import type { CallOptions, SorobanRpcClient } from "./client.js";
-import type { Answer } from "./methods.js";
-import { withPageSize } from "./pages/ledger-page.js";
-import { RpcError } from "./rpc-error.js";
+import { SiderealError } from "../../../base/errors.js";
+import type { LedgerSpan } from "../../ledger/history.js";
+import { readLedger } from "../../ledger/read-ledger.js";
+import type { LedgerStamp, LedgerView } from "../../ledger/views.js";
+import type { SorobanRpcClient } from "../../rpc/client.js";
+import type { Answer } from "../../rpc/methods.js";
+import { withPageSize } from "../../rpc/pages/ledger-page.js";
+import type { ReadOptions } from "../../rpc/pool/pool.js";
+import { RpcError } from "../../rpc/rpc-error.js";
 
 /** The size at which a page of whole ledgers is aimed, in characters of base64. */
 const PAGE_SIZE = 8_000_000;
 /** A ledger below this size costs no more to fetch than one of its events. */
 const SMALL_LEDGER = 16_000;
-
-export type WholeReadOptions = Pick<CallOptions, "signal" | "waitOut" | "vet">;
 
 /** What a node says of a ledger, whether or not the ledger can be walked. */
 export interface LedgerHeader extends LedgerStamp {
@@ -33,7 +32,7 @@ export class WholeLedgers {
     return this.ledgerSize <= SMALL_LEDGER;
   }
 
-  async *read({ from, to }: LedgerSpan, options: WholeReadOptions = {}): AsyncGenerator<LedgerView> {
+  async *read({ from, to }: LedgerSpan, options: ReadOptions = {}): AsyncGenerator<LedgerView> {
     const passphrase = await this.client.networkPassphrase(options.signal);
     let previousHash: string | undefined;
     for (let next = from; next <= to; ) {
@@ -61,7 +60,7 @@ export class WholeLedgers {
     return { sequence, closeTime: ledger.ledgerCloseTime, hash: ledger.hash, previousHash };
   }
 
-  private async page(startLedger: number, count: number, options: WholeReadOptions): Promise<Page> {
+  private async page(startLedger: number, count: number, options: ReadOptions): Promise<Page> {
     const check = ({ ledgers }: Answer<"getLedgers">) =>
       ledgers.length > 0 && ledgers.every(({ sequence }, index) => sequence === startLedger + index)
         ? undefined
