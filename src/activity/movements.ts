@@ -1,3 +1,4 @@
+import { INVOKE_HOST_FUNCTION } from "../chain/ledger/calls/calls.js";
 import type { LedgerMovements, Movement, Quantity } from "../chain/ledger/movement.js";
 import { successOf } from "../chain/ledger/operation-result.js";
 import { undecodableLedger } from "../chain/ledger/pairing.js";
@@ -11,7 +12,6 @@ import { assetEventPlans } from "../decode/catalogs/stellar-asset.js";
 
 /** The OperationTypes that `classicMovement` reads. Most operations are offers, and are never decoded. */
 const MOVING_TYPES = new Set([0, 1, 2, 7, 8, 13, 19, 21]);
-const INVOKE_HOST_FUNCTION = 24;
 
 // TrustLineFlags.
 const AUTHORIZED = 1;

@@ -10,7 +10,7 @@ import { type Digest, EMPTY, LedgerCache } from "./ledger-cache.js";
 export type LedgerCalls = LedgerStamp & Pick<Digest, "found">;
 
 const KEPT_SEARCHES = 1_000;
-/** Ledgers this near the tip have a stream of their own, so that no reader that is far behind delays a call that is due now. */
+/** Ledgers this near the tip have a stream of their own, so that reading old ones delays no call that is due now. */
 const RECENT_LEDGERS = 32;
 const LONGEST_STREAM = 20_000;
 /** Due times this close together are found faster in pages of headers than by a search for each. */

@@ -6,7 +6,8 @@ import type { ReadOptions } from "../rpc/pool/pool.js";
 import { hasCode, isTimeout, RpcError } from "../rpc/rpc-error.js";
 import { type LedgerSources, OlderLedgers } from "./archive/older-ledgers.js";
 import { type SourceBatch, wholeBatches } from "./batch.js";
-import { planRead, readItems } from "./endpoints/read-items.js";
+import { readOrDerive } from "./endpoints/read-derived.js";
+import { readItems } from "./endpoints/read-items.js";
 import type { WholeLedgers } from "./endpoints/whole-ledgers.js";
 import type { SourceNeeds } from "./needs.js";
 
@@ -33,9 +34,9 @@ interface SpanOptions extends LedgerSources, ReadOptions {
 type Batches<Slice extends LedgerSlice = LedgerSlice> = AsyncGenerator<SourceBatch<Slice>, void>;
 
 /**
- * Reads a span in steps, and is the only code that chooses where a ledger comes from: the endpoints by the cheapest
- * method, the endpoints by whole ledgers if that times out, and `OlderLedgers` once they have dropped it. A step that
- * throws may be taken again, and goes on from `next`.
+ * Reads a span in steps, and chooses where each ledger comes from: the endpoints by the cheapest method, the endpoints
+ * by whole ledgers if that times out, and `OlderLedgers` once they have dropped it. A step that throws may be taken
+ * again, and goes on from `next`.
  */
 export class SpanReader {
   /** The first ledger that has not been given. */
@@ -93,11 +94,11 @@ export class SpanReader {
     const { client, sizes, logger } = this.options;
     const needed = needs();
     const asked = JSON.stringify(needed);
-    const plan = planRead(needed);
-    const most = plan.transactions ? sizes.transactions : plan.eventRequests.length > 0 ? sizes.events : Infinity;
+    const read = needed.classicEvents ? readOrDerive : readItems;
+    const most = needed.transactions ? sizes.transactions : needed.events.length > 0 ? sizes.events : Infinity;
     const span = { from: this.next, to: Math.min(to, this.next + Math.min(most, this.chunk) - 1) };
     try {
-      for await (const batch of readItems(client, span, plan, this.call)) {
+      for await (const batch of read(client, span, needed, this.call)) {
         if (JSON.stringify(needs()) !== asked) return;
         yield batch;
       }

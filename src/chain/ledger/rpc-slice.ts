@@ -5,7 +5,7 @@ import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
 import { walkDiagnostics } from "./calls/meta-diagnostics.js";
 import { type MetaPlaces, metaPlaces } from "./derive/change-places.js";
 import { Envelope } from "./envelope.js";
-import { operationAt } from "./ids.js";
+import { operationAt, placeOf } from "./ids.js";
 import { MetaEvents } from "./meta-events.js";
 import { NewerEnvelopeError } from "./newer-envelope.js";
 import { Transaction } from "./transaction.js";
@@ -79,8 +79,8 @@ class RpcEvent implements EventView {
 
   get operation(): number | undefined {
     if (!/^\d{19}-\d{10}$/.test(this.id)) throw new XdrError("its id is not an event id");
-    const place = Number(BigInt.asUintN(32, BigInt(this.id.slice(0, 19))));
-    return operationAt(place >>> 12, place & 0xfff);
+    const { transaction, operation } = placeOf(this.id);
+    return operationAt(transaction, operation);
   }
 
   /** Only successful operations leave events, so a node that no longer sends the flag means success. */

@@ -8,6 +8,9 @@ import { RpcError } from "../../rpc/rpc-error.js";
 /** How long a node that lacked the events is passed over without being asked. It may be restarted with them. */
 const PASS_OVER_MS = 60_000;
 
+/** Gives the first ledger of a span that has a transaction. */
+type FeeProbe = (span: LedgerSpan) => Promise<{ sequence: number; hasFees: boolean } | undefined>;
+
 /**
  * Keeps getEvents from serving this span on a node that did not record its classic operations' events: one without
  * EMIT_CLASSIC_EVENTS, or any node for ledgers from before protocol 23. Such ledgers have no fee events either, and
@@ -19,7 +22,7 @@ export function requireClassicEvents(pool: Pool, span: LedgerSpan, signal?: Abor
     const last = member.classicEvents;
     const lackedThemLately = last?.emitted === false && pool.clock.now() - last.at <= PASS_OVER_MS;
     if (!lackedThemLately) {
-      const probe = probes.get(member) ?? new FeeProbe(pool, member, signal);
+      const probe = probes.get(member) ?? feeProbe(pool, member, signal);
       probes.set(member, probe);
       const emitted = await hasFeesAtBothEnds(probe, span);
       if (emitted !== undefined) member.classicEvents = { emitted, at: pool.clock.now() };
@@ -33,14 +36,14 @@ export function requireClassicEvents(pool: Pool, span: LedgerSpan, signal?: Abor
 }
 
 /** Tests the first and the last ledger that have transactions. Undefined if none has. */
-async function hasFeesAtBothEnds(probe: FeeProbe, span: LedgerSpan): Promise<boolean | undefined> {
-  let busy = await probe.firstBusyLedger(span);
+async function hasFeesAtBothEnds(firstBusyLedger: FeeProbe, span: LedgerSpan): Promise<boolean | undefined> {
+  let busy = await firstBusyLedger(span);
   if (!busy) return undefined;
   // The last ledger is nearly always busy. If it is not, a bisection finds the last one that is.
   let { to } = span;
   let from = to;
   while (busy.hasFees && busy.sequence < to) {
-    const later = await probe.firstBusyLedger({ from, to });
+    const later = await firstBusyLedger({ from, to });
     if (later) busy = later;
     else to = from - 1;
     from = Math.ceil((busy.sequence + 1 + to) / 2);
@@ -49,39 +52,31 @@ async function hasFeesAtBothEnds(probe: FeeProbe, span: LedgerSpan): Promise<boo
 }
 
 /** Asks one node. Each answer is kept, or a tight rate limit could let the first question through for ever. */
-class FeeProbe {
-  private readonly answers = new Map<string, number | undefined>();
-
-  constructor(
-    private readonly pool: Pool,
-    private readonly member: PoolMember,
-    private readonly signal: AbortSignal | undefined,
-  ) {}
-
-  /** The first ledger of the span that has a transaction. */
-  async firstBusyLedger(span: LedgerSpan): Promise<{ sequence: number; hasFees: boolean } | undefined> {
-    const charged = await this.once(`fee ${span.from} ${span.to}`, () => this.ledgerOfLeadingFee(span));
-    if (charged === span.from) return { sequence: charged, hasFees: true };
-    const sequence = await this.once(`transaction ${span.from}`, () => this.ledgerOfNextTransaction(span));
-    return sequence === undefined || sequence > span.to ? undefined : { sequence, hasFees: sequence === charged };
-  }
-
-  private async once(question: string, ask: () => Promise<number | undefined>): Promise<number | undefined> {
-    if (!this.answers.has(question)) this.answers.set(question, await ask());
-    return this.answers.get(question);
+function feeProbe(pool: Pool, member: PoolMember, signal?: AbortSignal): FeeProbe {
+  const answers = new Map<string, number | undefined>();
+  async function once(question: string, ask: () => Promise<number | undefined>): Promise<number | undefined> {
+    if (!answers.has(question)) answers.set(question, await ask());
+    return answers.get(question);
   }
 
   /** Fees are charged before anything is applied, so they are a ledger's first events. No contract's event has their place. */
-  private async ledgerOfLeadingFee(span: LedgerSpan): Promise<number | undefined> {
+  async function ledgerOfLeadingFee(span: LedgerSpan): Promise<number | undefined> {
     const request = { method: "getEvents", params: firstEventOf(span), firstLedger: span.from } as const;
-    const { events } = await this.pool.callMember(this.member, request, { signal: this.signal, minLedger: span.to });
+    const { events } = await pool.callMember(member, request, { signal, minLedger: span.to });
     return events.find(({ id }) => placeOf(id).transaction === BEFORE_ALL_TRANSACTIONS)?.ledger;
   }
 
-  private async ledgerOfNextTransaction({ from, to }: LedgerSpan): Promise<number | undefined> {
+  async function ledgerOfNextTransaction({ from, to }: LedgerSpan): Promise<number | undefined> {
     const params = { startLedger: from, pagination: { limit: 1 } };
     const request = { method: "getTransactions", params, firstLedger: from } as const;
-    const { transactions } = await this.pool.callMember(this.member, request, { signal: this.signal, minLedger: to });
+    const { transactions } = await pool.callMember(member, request, { signal, minLedger: to });
     return transactions[0]?.ledger;
   }
+
+  return async (span) => {
+    const charged = await once(`fee ${span.from} ${span.to}`, () => ledgerOfLeadingFee(span));
+    if (charged === span.from) return { sequence: charged, hasFees: true };
+    const sequence = await once(`transaction ${span.from}`, () => ledgerOfNextTransaction(span));
+    return sequence === undefined || sequence > span.to ? undefined : { sequence, hasFees: sequence === charged };
+  };
 }

@@ -4,35 +4,61 @@ import type { SorobanRpcClient } from "../../rpc/client.js";
 import { transactionPages } from "../../rpc/pages/transaction-pages.js";
 import type { ReadOptions } from "../../rpc/pool/pool.js";
 import type { PoolMember } from "../../rpc/pool/pool-member.js";
-import { RpcError } from "../../rpc/rpc-error.js";
+import { hasCode, RpcError } from "../../rpc/rpc-error.js";
 import { type SourceBatch, wholeBatches } from "../batch.js";
+import type { SourceNeeds } from "../needs.js";
+import { requireClassicEvents } from "./classic-events.js";
+import { readItems } from "./read-items.js";
 import { WholeLedgers } from "./whole-ledgers.js";
 
+/** How many ledgers have their classic events derived before getEvents is tried again. */
+const DERIVED_LEDGERS = 256;
+
 /**
- * Reads a span that only these nodes without classic events can serve, in a form that derives the events. Whole ledgers
- * come first: they are the smaller answer, and always show a Soroban fee's charge and refund.
+ * Reads a span, or its first part, for a reader that needs the events of classic operations. Where only nodes without
+ * them can serve it, it is read in a form that derives them. Whole ledgers come first: they are the smaller answer, and
+ * always show a Soroban fee's charge and refund.
  */
-export async function* readDerived(
+export async function* readOrDerive(
   client: SorobanRpcClient,
   span: LedgerSpan,
-  nodes: readonly PoolMember[],
+  needs: SourceNeeds,
   options: ReadOptions,
 ): AsyncGenerator<SourceBatch, void> {
   let { from } = span;
+  async function* tracked(batches: AsyncIterable<SourceBatch>) {
+    for await (const batch of batches) {
+      from = batch.through + 1;
+      yield batch;
+    }
+  }
+
+  const requireEvents = requireClassicEvents(client.pool, span, options.signal);
+  const passedOver = new Set<PoolMember>();
+  const vet = (member: PoolMember) =>
+    requireEvents(member).catch((error: unknown) => {
+      if (hasCode(error, "rpc_no_classic_events")) passedOver.add(member);
+      throw error;
+    });
+  try {
+    return yield* tracked(readItems(client, span, needs, { ...options, vet }));
+  } catch (error) {
+    // Whatever is wrong with the other nodes, one that was passed over may have the ledgers.
+    if (passedOver.size === 0 || !(error instanceof RpcError)) throw error;
+  }
+
+  const to = Math.min(span.to, from + DERIVED_LEDGERS - 1);
+  const nodes = [...passedOver];
   if (nodes.some((node) => !node.declinesLedgers)) {
-    const ledgers = new WholeLedgers(client).read(span, { ...options, vet: requireLedgers });
+    const ledgers = new WholeLedgers(client).read({ from, to }, { ...options, vet: requireLedgers });
     try {
-      for await (const batch of wholeBatches(ledgers, span, options.signal)) {
-        from = batch.through + 1;
-        yield batch;
-      }
-      return;
+      return yield* tracked(wholeBatches(ledgers, { from, to }, options.signal));
     } catch (error) {
       if (!(error instanceof RpcError) || !nodes.some((node) => node.declinesLedgers)) throw error;
     }
   }
   const passphrase = await client.networkPassphrase(options.signal);
-  for await (const { through, ledgers } of transactionPages(client, { from, to: span.to }, options)) {
+  for await (const { through, ledgers } of transactionPages(client, { from, to }, options)) {
     yield { from, through, slices: ledgers.map((ledger) => transactionsSlice(ledger, ledger.items, passphrase)) };
     from = through + 1;
   }

@@ -3,32 +3,17 @@ import type { LedgerSpan } from "../../ledger/history.js";
 import { rpcSlice } from "../../ledger/rpc-slice.js";
 import type { LedgerSlice } from "../../ledger/views.js";
 import type { SorobanRpcClient } from "../../rpc/client.js";
-import type { EventFilter, RpcEvent, RpcTransaction } from "../../rpc/methods.js";
+import type { RpcEvent, RpcTransaction } from "../../rpc/methods.js";
 import { eventPages } from "../../rpc/pages/event-pages.js";
 import type { LedgerItems, LedgerPage } from "../../rpc/pages/ledger-page.js";
 import { transactionPages } from "../../rpc/pages/transaction-pages.js";
 import type { ReadOptions } from "../../rpc/pool/pool.js";
-import type { PoolMember } from "../../rpc/pool/pool-member.js";
-import { hasCode, RpcError } from "../../rpc/rpc-error.js";
+import { RpcError } from "../../rpc/rpc-error.js";
 import type { SourceBatch } from "../batch.js";
 import type { SourceNeeds } from "../needs.js";
-import { requireClassicEvents } from "./classic-events.js";
 import { planEventFilters } from "./event-filters.js";
-import { readDerived } from "./read-derived.js";
 
 const REQUESTS_AT_ONCE = 4;
-/** How many ledgers have their classic events derived before getEvents is tried again. */
-const DERIVED_LEDGERS = 256;
-
-interface ReadPlan {
-  readonly transactions: boolean;
-  readonly eventRequests: readonly (readonly EventFilter[])[];
-  readonly classicEvents: boolean;
-}
-
-export function planRead({ transactions, events, classicEvents }: SourceNeeds): ReadPlan {
-  return { transactions, eventRequests: planEventFilters(events), classicEvents };
-}
 
 /** One paged read, and what it has given that the others have not reached yet. */
 class Stream<T> {
@@ -52,52 +37,20 @@ class Stream<T> {
 }
 
 /**
- * Reads what the plan needs of a span, or of its first part. Where no node can serve the events of classic operations,
- * they are derived.
+ * Reads with getEvents and getTransactions. A batch ends at the lowest ledger that every read has covered, and only the
+ * reads that are furthest behind go on, so each holds about one page.
  */
 export async function* readItems(
   client: SorobanRpcClient,
   span: LedgerSpan,
-  plan: ReadPlan,
-  options: ReadOptions,
-): AsyncGenerator<SourceBatch> {
-  if (!plan.classicEvents) return yield* readPages(client, span, plan, options);
-  const requireEvents = requireClassicEvents(client.pool, span, options.signal);
-  const passedOver = new Set<PoolMember>();
-  const vet = (member: PoolMember) =>
-    requireEvents(member).catch((error: unknown) => {
-      if (hasCode(error, "rpc_no_classic_events")) passedOver.add(member);
-      throw error;
-    });
-  let { from } = span;
-  try {
-    for await (const batch of readPages(client, span, plan, { ...options, vet })) {
-      from = batch.through + 1;
-      yield batch;
-    }
-  } catch (error) {
-    // Whatever is wrong with the other nodes, one that was passed over may have the ledgers.
-    if (passedOver.size === 0 || !(error instanceof RpcError)) throw error;
-    const part = { from, to: Math.min(span.to, from + DERIVED_LEDGERS - 1) };
-    yield* readDerived(client, part, [...passedOver], options);
-  }
-}
-
-/**
- * Reads with getEvents and getTransactions. A batch ends at the lowest ledger that every read has covered, and only the
- * reads that are furthest behind go on, so each holds about one page.
- */
-async function* readPages(
-  client: SorobanRpcClient,
-  span: LedgerSpan,
-  plan: ReadPlan,
+  needs: SourceNeeds,
   { vet, ...options }: ReadOptions,
 ): AsyncGenerator<SourceBatch> {
   let through = span.from - 1;
-  const events = plan.eventRequests.map(
+  const events = planEventFilters(needs.events).map(
     (filters) => new Stream(eventPages(client, span, filters, { ...options, vet }), through),
   );
-  const transactions = plan.transactions ? [new Stream(transactionPages(client, span, options), through)] : [];
+  const transactions = needs.transactions ? [new Stream(transactionPages(client, span, options), through)] : [];
   const streams = [...transactions, ...events];
   while (through < span.to) {
     const behind = streams.filter((stream) => stream.through === through);

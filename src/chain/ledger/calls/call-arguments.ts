@@ -1,10 +1,9 @@
+import { ScType } from "../../xdr/scval.js";
 import { skipScVal } from "../../xdr/skip.generated.js";
 import { present, UnknownXdrError, viewOf, walk } from "../../xdr/walk.js";
 import type { ContractCall, OperationView } from "../views.js";
 import type { TracedCall } from "./call-trace.js";
 import { invocationOf } from "./calls.js";
-
-const ScVal = { void: 1, vec: 16 };
 
 export type CallArguments = Pick<ContractCall, "args" | "otherArgs">;
 
@@ -29,8 +28,8 @@ export function tracedArguments({ bytes, dataAt }: TracedCall): CallArguments | 
   const view = viewOf(bytes);
   const type = view.getInt32(dataAt);
   const whole = [bytes.toString("base64", dataAt, end)];
-  if (type === ScVal.void) return { args: [], otherArgs: whole };
-  const holdsSeveral = type === ScVal.vec && present(view, dataAt + 4) && view.getInt32(dataAt + 8) > 1;
+  if (type === ScType.void) return { args: [], otherArgs: whole };
+  const holdsSeveral = type === ScType.vec && present(view, dataAt + 4) && view.getInt32(dataAt + 8) > 1;
   if (!holdsSeveral) return { args: whole };
   const args: string[] = [];
   for (let at = dataAt + 12; at < end; ) {

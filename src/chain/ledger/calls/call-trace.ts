@@ -1,10 +1,10 @@
 import { XdrReader } from "../../xdr/reader.js";
+import { ScType } from "../../xdr/scval.js";
 import { UnknownXdrError } from "../../xdr/walk.js";
 import type { DiagnosticView, TransactionView } from "../views.js";
 
 const ID_SIZE = 32;
 const DIAGNOSTIC = 2;
-const ScVal = { bytes: 13, symbol: 15 };
 
 /** A call as its `fn_call` event tells it. */
 export interface TracedCall {
@@ -66,7 +66,7 @@ function follow({ bytes, at }: DiagnosticView, stack: CallStack): void {
   if (reader.int32() !== DIAGNOSTIC) return;
   reader.expect(0, "ContractEventBody");
   const topics = reader.length();
-  if (topics === 0 || reader.int32() !== ScVal.symbol) return;
+  if (topics === 0 || reader.int32() !== ScType.symbol) return;
   const kind = reader.text(reader.length());
   if (kind === "fn_call") stack.enter(readCall(reader, topics));
   else if (kind === "fn_return") stack.leave(readSymbol(reader));
@@ -75,7 +75,7 @@ function follow({ bytes, at }: DiagnosticView, stack: CallStack): void {
 /** After `fn_call` the topics are the contract's id, as bytes, and the function's name. */
 function readCall(reader: XdrReader, topics: number): TracedCall {
   if (topics !== 3) throw new UnknownXdrError(`a fn_call event has ${topics} topics`);
-  reader.expect(ScVal.bytes, "type of callee");
+  reader.expect(ScType.bytes, "type of callee");
   reader.expect(ID_SIZE, "size of callee");
   const contractAt = reader.take(ID_SIZE);
   const functionName = readSymbol(reader);
@@ -83,7 +83,7 @@ function readCall(reader: XdrReader, topics: number): TracedCall {
 }
 
 function readSymbol(reader: XdrReader): string {
-  reader.expect(ScVal.symbol, "type of function name");
+  reader.expect(ScType.symbol, "type of function name");
   return reader.text(reader.length());
 }
 
