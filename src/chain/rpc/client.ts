@@ -1,6 +1,7 @@
 import { type Clock, systemClock } from "../../base/clock.js";
 import { InputError, type SiderealError } from "../../base/errors.js";
 import { outboundFetch } from "../../base/http/outbound-fetch.js";
+import type { HistoryBounds } from "../ledger/history.js";
 import type { LedgerStamp } from "../ledger/views.js";
 import type { Answer, EventParams, PageParams, SimulateParams } from "./methods.js";
 import { ledgerOfCursor } from "./pages/cursor.js";
@@ -26,10 +27,7 @@ export type RpcClientOptions = ({ readonly url: string } | { readonly endpoints:
   readonly onRateLimit?: (error: SiderealError) => void;
 };
 
-export interface LedgerBounds {
-  readonly oldest: LedgerStamp;
-  readonly latest: LedgerStamp;
-}
+export type LedgerBounds = Omit<HistoryBounds, "held">;
 
 /** A node calls itself unhealthy once its last ledger is this old. */
 const STANDSTILL_MS = 30_000;

@@ -5,7 +5,9 @@ import { testDatabase } from "../../../test/support/database.js";
 import { storeOf } from "../../../test/support/exports.js";
 import { EVERYTHING, testNetwork } from "../../../test/support/sources.js";
 import { SiderealError } from "../../base/errors.js";
+import { silentLogger } from "../../base/logger.js";
 import { openExport } from "../../chain/exports/open-export.js";
+import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { sourceStore } from "../../store/watch/source-store.js";
 import { NetworkSource } from "./network-source.js";
 
@@ -28,9 +30,12 @@ async function installation() {
       (work) =>
       (...args) =>
         link.cut ? Promise.reject(new Error("connection lost")) : work(...args);
+    const { client = network.connect() } = options;
     const source = new NetworkSource({
       network: "net",
-      client: network.connect(),
+      client,
+      tip: new TipWatcher(client, { clock }),
+      logger: silentLogger,
       store: Object.fromEntries(Object.entries(store).map(([name, method]) => [name, overLink(method)])),
       needs: () => network.pings,
       commit: overLink(commit),
@@ -178,8 +183,11 @@ describe("trouble", () => {
     const advanced = [];
     await start({
       startLedger: first,
-      commit: (batch, lease) => commit({ ...batch, through: batch.from }, lease).then(() => batch.from),
-      hooks: { advanced: ({ to }) => advanced.push(to) },
+      commit: async (batch, lease) => {
+        await commit({ ...batch, through: batch.from }, lease);
+        advanced.push(batch.from);
+        return batch.from;
+      },
     });
     await caughtUp();
     expect([committed, advanced]).toEqual([sent, [first, first + 1, first + 2]]);

@@ -1,19 +1,14 @@
 import pLimit from "p-limit";
-import { systemClock } from "../../base/clock.js";
 import { InputError, SiderealError } from "../../base/errors.js";
-import { silentLogger } from "../../base/logger.js";
 import { assertSameNetwork } from "../../chain/feed/archive/same-network.js";
 import { resolveStart } from "../../chain/feed/on-offer.js";
-import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { hasEnded, newHolderId } from "./holder.js";
 import { assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
 import { type SourceStatus, statusOf } from "./source-status.js";
 import type { GapRecord, SourceLease, SourceProblem, SourceRecord, SourceReport } from "./source-store.js";
 import { Stall } from "./stall.js";
 
-type Defaulted = "tip" | "clock" | "logger";
-
-export interface NetworkSourceOptions extends Omit<ReaderOptions, Defaulted>, Partial<Pick<ReaderOptions, Defaulted>> {
+export interface NetworkSourceOptions extends ReaderOptions {
   /** Used only while the store has no cursor. Default: the tip. */
   readonly startLedger?: number;
   /** This replica's name. Default: host, process id and a random part. */
@@ -24,7 +19,6 @@ export interface NetworkSourceOptions extends Omit<ReaderOptions, Defaulted>, Pa
 
 /** One network's source in the daemon. Every replica runs one, and the one that holds the lease reads. */
 export class NetworkSource {
-  private readonly options: NetworkSourceOptions & ReaderOptions;
   private readonly reader: SourceReader;
   private readonly stall: Stall;
   private readonly holder: string;
@@ -41,11 +35,9 @@ export class NetworkSource {
   /** Cuts short the pause between two renewals. */
   private wake = new AbortController();
 
-  constructor(options: NetworkSourceOptions) {
-    const { clock = systemClock, logger = silentLogger } = options;
-    this.options = { ...options, clock, logger, tip: options.tip ?? new TipWatcher(options.client, { clock, logger }) };
-    this.reader = new SourceReader(this.options);
-    this.stall = new Stall(clock);
+  constructor(private readonly options: NetworkSourceOptions) {
+    this.reader = new SourceReader(options);
+    this.stall = new Stall(options.clock);
     this.holder = options.holder ?? newHolderId();
     this.leaseMs = options.leaseMs ?? 10_000;
   }

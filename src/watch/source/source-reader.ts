@@ -26,11 +26,7 @@ export interface ReaderOptions extends LedgerSources {
   readonly notify?: Notify;
   /** Default `continue`. */
   readonly onGap?: GapPolicy;
-  readonly hooks?: {
-    /** These ledgers have been committed. */
-    advanced?(span: LedgerSpan): void;
-    gap?(span: LedgerSpan): void;
-  };
+  readonly hooks?: { gap?(span: LedgerSpan): void };
   readonly clock: Clock;
   readonly logger: Logger;
 }
@@ -110,7 +106,6 @@ export class SourceReader {
       this.cursor = (await this.options.commit(batch, lease)) ?? batch.through;
       this.trouble = undefined;
       if (batch.gap) hooks?.gap?.(batch.gap);
-      else if (this.cursor >= batch.from) hooks?.advanced?.({ from: batch.from, to: this.cursor });
       if (this.cursor < batch.through) return;
       this.fetching = this.cursor + 1;
     }

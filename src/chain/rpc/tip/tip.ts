@@ -50,11 +50,6 @@ export class TipWatcher {
     this.logger = options.logger ?? silentLogger;
   }
 
-  /** The time between ledgers as this host sees them, once a few have been seen. */
-  get intervalMs(): number | undefined {
-    return this.schedule.intervalMs;
-  }
-
   /** The tip, once it is beyond `sequence`. Waits through outages, and throws only what no retry can mend. */
   async after(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
     signal?.throwIfAborted();
