@@ -76,8 +76,10 @@ export class RpcHistory implements LedgerHistory {
     const reader = new SpanReader(span, { client, archive, whole, sizes: SIZES, signal });
     while (reader.next <= span.to) {
       for await (const { slices } of step(reader)) {
-        for (const slice of slices) this.cache.remember(slice);
-        yield* slices;
+        for (const slice of slices) {
+          this.cache.remember(slice);
+          yield slice;
+        }
       }
     }
   }

@@ -63,30 +63,28 @@ export class SpanReader {
     const to = Math.min(tip, this.to);
     const isWhole = this.next <= this.wholeThrough;
     const batches = isWhole ? this.readWhole(Math.min(to, this.wholeThrough)) : this.readNeeded(needs, to);
-    return this.advance(this.orOlder(batches, rangeIn));
+    return this.orOlder(batches, rangeIn);
   }
 
   /** Gives some of the ledgers, whole. */
   wholeStep(): Batches<LedgerView> {
     // The range in a refusal of getLedgers takes in an archive node's old ledgers, which the archive gives for less.
-    return this.advance(this.orOlder(this.readWhole(this.to), () => undefined));
+    return this.orOlder(this.readWhole(this.to), () => undefined);
   }
 
-  private async *advance<Slice extends LedgerSlice>(batches: Batches<Slice>): Batches<Slice> {
-    for await (const batch of batches) {
-      this.next = batch.through + 1;
-      this.gapsInARow = batch.gap ? this.gapsInARow + 1 : 0;
-      yield batch;
-    }
+  private advance<Batch extends SourceBatch>(batch: Batch): Batch {
+    this.next = batch.through + 1;
+    this.gapsInARow = batch.gap ? this.gapsInARow + 1 : 0;
+    return batch;
   }
 
   private async *orOlder<Slice extends LedgerSlice>(batches: Batches<Slice>, rangeOf: typeof rangeIn) {
     try {
-      yield* batches;
+      for await (const batch of batches) yield this.advance(batch);
     } catch (error) {
       this.wholeThrough = 0;
       if (!hasCode(error, "ledger_missing")) throw error;
-      yield* this.readDropped(error, rangeOf(error));
+      for await (const batch of this.readDropped(error, rangeOf(error))) yield this.advance(batch);
     }
   }
 
