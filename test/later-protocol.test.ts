@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
+import { RpcHistory } from "../src/chain/feed/rpc-history.js";
 import { defineContract, emitter } from "../src/sandbox/index.js";
 import { address } from "../src/sandbox/ledger/values.js";
 import { RpcEvents } from "../src/verify/verdicts/rpc-events.js";

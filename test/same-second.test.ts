@@ -1,7 +1,7 @@
 // From protocol 30 two ledgers may close in one second. A window's condition ledger is the first of them, for everyone.
 import { expect, test } from "vitest";
+import { RpcHistory } from "../src/chain/feed/rpc-history.js";
 import { SorobanRpcClient } from "../src/chain/rpc/client.js";
-import { RpcHistory } from "../src/chain/rpc/rpc-history.js";
 import { verifyWindows } from "../src/verify/verdicts/verify-windows.js";
 import { START_TIME } from "./support/sandbox.js";
 import { virtualClock } from "./support/virtual-clock.js";

@@ -1,5 +1,6 @@
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
+import type { SourceNeeds } from "../chain/feed/needs.js";
 import { recordedEventsOf } from "../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { parseAddress } from "../chain/xdr/address.js";
@@ -13,7 +14,7 @@ import { assetTest, eventsHaveMuxedIds, selectedValues, selectorWarnings } from 
 import { Routes } from "./routes.js";
 import { type Selection, Selections, wantsTransactions } from "./selection.js";
 import { assertSelector } from "./selector.js";
-import type { Decoded, SourceNeeds, Subscription } from "./subscription.js";
+import type { Decoded, Subscription } from "./subscription.js";
 import { unknownFeesProblem } from "./unknown-fees.js";
 import { Vocabulary } from "./vocabulary.js";
 

@@ -1,7 +1,8 @@
+import type { SourceNeeds } from "../chain/feed/needs.js";
 import { type Address, addressAt, formatAddress } from "../chain/xdr/address.js";
 import { TOKEN_EVENTS } from "./parties.js";
 import type { Selection } from "./selection.js";
-import type { SourceNeeds, Subscription } from "./subscription.js";
+import type { Subscription } from "./subscription.js";
 
 type Topics = Pick<SourceNeeds["events"][number], "names" | "secondTopics">;
 /** What narrows a filter besides its topics. */

@@ -1,4 +1,5 @@
 // Finds the accounts that an event or a call names, as offsets into its bytes, so that a miss makes no string.
+import { FILTERABLE_TOPICS } from "../chain/feed/needs.js";
 import type { Invocation } from "../chain/ledger/calls/calls.js";
 import { accountKeyAt } from "../chain/ledger/envelope.js";
 import type { EventView, OperationView } from "../chain/ledger/views.js";
@@ -11,9 +12,6 @@ import { Vocabulary } from "./vocabulary.js";
 /** Arms of ScAddress. */
 const ACCOUNT = 0;
 const MUXED_ACCOUNT = 2;
-
-/** getEvents can match a topic only as a whole, and only among the first four. */
-export const FILTERABLE_TOPICS = 4;
 
 /** Where an account's 32-byte key starts, and the 8-byte id that makes it an M address. */
 export interface Party {

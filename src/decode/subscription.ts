@@ -30,22 +30,6 @@ export interface Subscription {
   readonly addressFormat?: AddressFormat;
 }
 
-/** What a source must fetch so that no match is lost. It may fetch more. */
-export interface SourceNeeds {
-  readonly transactions: boolean;
-  /** Any of these. A missing member allows every contract, or every first topic (as a Symbol or a String). */
-  readonly events: readonly {
-    readonly contractIds?: readonly string[];
-    readonly names?: readonly string[];
-    /** Those of `names` that are wanted as a second topic too. */
-    readonly secondTopics?: readonly string[];
-    /** G addresses. If given, only events with one of them among their first four topics are wanted. */
-    readonly accounts?: readonly string[];
-  }[];
-  /** Asset events may be wanted, so a node that leaves out those of classic operations will not do. */
-  readonly classicEvents: boolean;
-}
-
 export interface Match {
   readonly subscriptionId: string;
   readonly occurrence: Occurrence;

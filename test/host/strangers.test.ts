@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
+import { RpcHistory } from "../../src/chain/feed/rpc-history.js";
 import { deployWasmPayroll, startWasmHost } from "../../src/sandbox/index.js";
 import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
 import { verifyWindows } from "../../src/verify/verdicts/verify-windows.js";

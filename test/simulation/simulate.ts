@@ -1,6 +1,6 @@
+import { RpcHistory } from "../../src/chain/feed/rpc-history.js";
 import { SharedHistory } from "../../src/chain/feed/shared-history.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
-import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
 import { startSandbox } from "../../src/sandbox/index.js";
 import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { verifyWindows } from "../../src/verify/verdicts/verify-windows.js";

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Keypair } from "@stellar/stellar-sdk";
 import { BackstopPolicy } from "../../src/backstop/backstop-policy.js";
+import { RpcHistory } from "../../src/chain/feed/rpc-history.js";
 import { SharedHistory } from "../../src/chain/feed/shared-history.js";
 import { readLedger } from "../../src/chain/ledger/read-ledger.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
-import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../src/chain/rpc/tip/tip.js";
 import { createDecoder } from "../../src/decode/decoder.js";
 import type { Notice } from "../../src/notify/notice.js";

@@ -1,4 +1,4 @@
-import { RpcHistory } from "../../src/chain/rpc/rpc-history.js";
+import { RpcHistory } from "../../src/chain/feed/rpc-history.js";
 import { verifyWindows } from "../../src/verify/verdicts/verify-windows.js";
 import { deployPayroll } from "./sandbox.js";
 import { testFleet } from "./workers.js";

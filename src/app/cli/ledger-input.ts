@@ -50,8 +50,8 @@ export async function openEndpoints(
   wanted: Partial<LedgerSpan>,
   signal?: AbortSignal,
 ): Promise<LedgerInput> {
-  const { RpcHistory } = await import("../../chain/rpc/rpc-history.js");
-  const { spanOnOffer } = await import("../../watch/scan/rpc-span.js");
+  const { RpcHistory } = await import("../../chain/feed/rpc-history.js");
+  const { spanOnOffer } = await import("../../chain/feed/on-offer.js");
   return {
     history: new RpcHistory(client, { archive }),
     client,

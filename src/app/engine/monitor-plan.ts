@@ -1,11 +1,12 @@
 import { breathe } from "../../base/breathe.js";
 import { InputError, SiderealError } from "../../base/errors.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, type Decoder } from "../../decode/decoder.js";
 import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
-import type { SourceNeeds, Subscription } from "../../decode/subscription.js";
+import type { Subscription } from "../../decode/subscription.js";
 import { SqlSpecStore } from "../../store/watch/spec-store.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, type NamedSpecs, subscribe } from "../../watch/monitors/subscribe.js";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { openExport } from "../../chain/exports/open-export.js";
+import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { type RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { Notice } from "../../notify/notice.js";
 import { noticeMessage } from "../../notify/outbox/message.js";

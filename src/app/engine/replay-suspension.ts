@@ -1,10 +1,10 @@
 import { InputError } from "../../base/errors.js";
+import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import { matchMessage } from "../../notify/outbox/message.js";
 import { OutboxHistory } from "../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../store/notify/outbox-store.js";
 import { type StoredSuspension, SuspensionStore } from "../../store/notify/suspension-store.js";
 import { admit } from "../../watch/monitors/backlog.js";
-import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import type { EngineContext } from "./context.js";
 import { MonitorPlan } from "./monitor-plan.js";

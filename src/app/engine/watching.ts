@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../base/breathe.js";
 import { InputError, SiderealError } from "../../base/errors.js";
 import { inPieces } from "../../base/in-pieces.js";
+import type { SourceBatch } from "../../chain/feed/batch.js";
 import { CodeChanges } from "../../decode/specs/imports/code-changes.js";
 import type { DecodeProblem, Match } from "../../decode/subscription.js";
 import type { Notice } from "../../notify/notice.js";
@@ -9,7 +10,6 @@ import type { Database } from "../../store/database/database.js";
 import { sizedTransaction } from "../../store/database/sized-transaction.js";
 import { sourceStore } from "../../store/watch/source-store.js";
 import { SqlSpecStore } from "../../store/watch/spec-store.js";
-import type { SourceBatch } from "../../watch/source/batch.js";
 import type { SourceLease } from "../../watch/source/source-store.js";
 import {
   cannotMatchNotice,

@@ -3,8 +3,8 @@ import {
   type BackfillCheckpoint,
   type CheckpointStore,
   coverageOf,
-  standing,
   WindowSink,
+  withoutReplaced,
 } from "../../activity/stores.js";
 import type { ActivityVerdict, LedgerRange } from "../../activity/verdict.js";
 import { inPieces } from "../../base/in-pieces.js";
@@ -45,12 +45,12 @@ export class SqlVerdictSink extends WindowSink {
       .where("start_ledger", "=", startLedger)
       .where("end_ledger", "=", endLedger);
     if (subjects && subjects.length <= ROWS_PER_STATEMENT) query = query.where("subject", "in", subjects);
-    return standing((await query.execute()).map(({ verdict }) => JSON.parse(verdict)));
+    return withoutReplaced((await query.execute()).map(({ verdict }) => JSON.parse(verdict)));
   }
 
   protected async write(window: LedgerRange, verdicts: readonly ActivityVerdict[]): Promise<void> {
     // PostgreSQL refuses a statement that names a row twice, and writers that keep one order cannot deadlock.
-    for (const piece of inPieces(standing(verdicts), ROWS_PER_STATEMENT)) {
+    for (const piece of inPieces(withoutReplaced(verdicts), ROWS_PER_STATEMENT)) {
       const rows = piece.map((verdict) => ({
         network: this.network,
         start_ledger: window.startLedger,

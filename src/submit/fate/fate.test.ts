@@ -1,8 +1,8 @@
 import { Operation, TransactionBuilder } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { testSubmitter } from "../../../test/support/submitter.js";
+import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TxSubmitter } from "../tx-submitter.js";
 
 /** One signed call that no node has seen, and other processes that ask about it through faulty nodes. */

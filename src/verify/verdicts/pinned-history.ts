@@ -1,3 +1,4 @@
+import { LedgerCache } from "../../chain/feed/ledger-cache.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 
@@ -16,13 +17,16 @@ export function once<Key, Value>(cache: Map<Key, Promise<Value>>, key: Key, load
 
 /** A history that ends at a given ledger, and is asked only once for its start and for each close time. */
 export class PinnedHistory implements LedgerHistory {
+  readonly cache: LedgerCache;
   private readonly limits = new Map<number, Promise<Bounds>>();
   private readonly stamps = new Map<number, Promise<LedgerStamp>>();
 
   constructor(
     private readonly inner: LedgerHistory,
     private latest: LedgerStamp,
-  ) {}
+  ) {
+    this.cache = LedgerCache.of(inner);
+  }
 
   moveTo(latest: LedgerStamp): void {
     if (latest.sequence === this.latest.sequence) return;

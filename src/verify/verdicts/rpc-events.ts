@@ -1,9 +1,9 @@
 import { SiderealError } from "../../base/errors.js";
+import type { SourceBatch } from "../../chain/feed/batch.js";
+import { followLedgers } from "../../chain/feed/follow-ledgers.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { SourceNeeds } from "../../decode/subscription.js";
-import type { SourceBatch } from "../../watch/source/batch.js";
-import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import type { Revision } from "../../workers/definition/revision.js";
 import type { WindowFinder } from "../../workers/windows/event-windows.js";
 import { finderFor } from "../../workers/windows/event-windows.js";

@@ -1,11 +1,11 @@
 import { SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { tryParseAddress } from "../../chain/xdr/address.js";
 import { CodeChanges } from "../../decode/specs/imports/code-changes.js";
 import type { EntryClient, StoredSpec } from "../../decode/specs/imports/import-spec.js";
-import type { SourceNeeds } from "../../decode/subscription.js";
 import type { Selection } from "./scan-selection.js";
 
 /** The specs of the contracts that a scan names, kept up with their upgrades. A scan with its own specs has none. */

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import { misfitKey } from "../../decode/delivery.js";
@@ -8,7 +9,7 @@ import type { Occurrence } from "../../decode/occurrence.js";
 import { CATALOGS, loadSpec, type SpecInput } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
-import type { DecodeProblem, SourceNeeds, Subscription } from "../../decode/subscription.js";
+import type { DecodeProblem, Subscription } from "../../decode/subscription.js";
 import type { ScanOptions } from "./scan-options.js";
 
 /** What a scan looks for, as data that can be sent to a thread. */

@@ -63,7 +63,7 @@ export async function openScan(
 
   if (!reader) {
     const { openRpcScan } = await import("./scan-rpc.js");
-    const { spanOnOffer } = await import("./rpc-span.js");
+    const { spanOnOffer } = await import("../../chain/feed/on-offer.js");
     const span = await spanOnOffer({ client }, { from, to }, signal);
     // A node drops its oldest ledger at every close, so "from the oldest" has to mean the oldest that is left.
     const fromOldest = from === undefined && ({ resuming: true, onGap: "continue" } as const);

@@ -1,7 +1,7 @@
 import { messageOf, SiderealError } from "../../base/errors.js";
+import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { callable } from "../../decode/specs/asset-spec.js";
 import { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
 import type { ContractSpec } from "../../decode/specs/spec.js";

@@ -1,7 +1,7 @@
 import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
+import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { followLedgers } from "../../watch/source/follow-ledgers.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
 import { listens, type Revision, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";

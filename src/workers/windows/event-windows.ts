@@ -1,8 +1,9 @@
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { placeOf } from "../../chain/ledger/ids.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { createDecoder } from "../../decode/decoder.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import type { Match, SourceNeeds, Subscription } from "../../decode/subscription.js";
+import type { Match, Subscription } from "../../decode/subscription.js";
 import { isUnknownFees } from "../../decode/unknown-fees.js";
 import type { Revision } from "../definition/revision.js";
 import { kindOf } from "../triggers/kinds.js";

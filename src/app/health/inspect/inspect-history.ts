@@ -1,8 +1,8 @@
+import { ArchiveNodes } from "../../../chain/feed/archive/archive-nodes.js";
+import type { LedgerSources } from "../../../chain/feed/archive/older-ledgers.js";
+import { assertSameNetwork } from "../../../chain/feed/archive/same-network.js";
 import { heldBy, type LedgerHistory } from "../../../chain/ledger/history.js";
 import type { LedgerBounds, SorobanRpcClient } from "../../../chain/rpc/client.js";
-import { Datastore } from "../../../chain/rpc/datastore.js";
-import type { LedgerSources } from "../../../chain/rpc/older-ledgers.js";
-import { assertSameNetwork } from "../../../chain/rpc/pool/same-network.js";
 import { type Finding, failure } from "./finding.js";
 
 /** Whether the source can read `next`, the ledger at which it would go on. */
@@ -16,7 +16,7 @@ export async function reachOf(
   const detail = `ledgers ${oldest.sequence} to ${latest.sequence}; reads from ${next}`;
   if (next >= oldest.sequence || archive) return { status: "ok", subject, detail };
   try {
-    return (await Datastore.of(client).find(next))
+    return (await ArchiveNodes.of(client).find(next))
       ? { status: "ok", subject, detail: `${detail}, which an archive node serves` }
       : { status: "warning", subject, detail: `${detail}, which the endpoints have dropped. Give an archive` };
   } catch (error) {

@@ -1,5 +1,6 @@
-import { systemClock } from "../../../base/clock.js";
 import { silentLogger } from "../../../base/logger.js";
+import { requireClassicEvents } from "../../../chain/feed/endpoints/classic-events.js";
+import { resolveStart } from "../../../chain/feed/on-offer.js";
 import { protocolWarning } from "../../../chain/protocol.js";
 import type { LedgerBounds, SorobanRpcClient } from "../../../chain/rpc/client.js";
 import { hasCode } from "../../../chain/rpc/rpc-error.js";
@@ -8,9 +9,7 @@ import type { Database } from "../../../store/database/database.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { checkAccounts } from "../../../submit/channels/channels.js";
-import { requireClassicEvents } from "../../../watch/source/classic-events.js";
 import { assertStoredNetwork } from "../../../watch/source/source-reader.js";
-import { resolveStart } from "../../../watch/source/start-ledger.js";
 import { checkTogether } from "../../../workers/definition/check-worker.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import { type DryRun, dryRunWorkers } from "../../../workers/forecast/dry-run.js";
@@ -57,7 +56,7 @@ function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, nextFee, 
 /** The endpoints on which asset events cost whole ledgers or every transaction. */
 async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest }: LedgerBounds): Promise<Finding[]> {
   const recent = { from: Math.max(oldest.sequence, latest.sequence - RECENT_LEDGERS), to: latest.sequence };
-  const vet = requireClassicEvents(pool, recent, systemClock);
+  const vet = requireClassicEvents(pool, recent);
   const found: Finding[] = [];
   for (const member of pool.members) {
     await vet(member).catch((error: unknown) => {
