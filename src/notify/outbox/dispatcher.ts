@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
 import { breathe } from "../../base/breathe.js";
 import type { Clock } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
@@ -18,8 +19,7 @@ const POLL_MS = 250;
 
 export interface DispatcherOptions {
   outbox: Outbox;
-  /** Without it no sink is held as a whole, and each lane finds a fault for itself. */
-  health?: SinkHealth;
+  health: SinkHealth;
   holder: string;
   leaseMs: number;
   routes: () => RouteTable;
@@ -37,6 +37,11 @@ interface Turn {
 export class Dispatcher {
   /** Each turn resolves to whether it tried a delivery. */
   private readonly active = new Map<Lane, Promise<boolean>>();
+  /**
+   * Lanes are taken and given back one at a time, so that `active` agrees with the store. A lane that was given back
+   * during a take would be leased again while it still counted as active, and stand idle until that lease ran out.
+   */
+  private readonly leasing = pLimit(1);
   private readonly nextSendAt = new Map<string, number>();
   private readonly senders = new WeakMap<Route, Sender>();
   private nudge = new AbortController();
@@ -90,22 +95,24 @@ export class Dispatcher {
       for (const left of await outbox.stranded([...routes.keys()])) logger.warn(left, strandedAdvice(left));
       this.routesSeen = routes;
     }
-    const busy = [...this.active.keys()];
-    for (const lane of await this.takeLanes(routes, busy)) {
-      const route = routes.get(lane.sink);
-      // A lease that ran out while this process was frozen comes back to it with the turn still going.
-      if (!route || busy.some((other) => other.stream === lane.stream && other.sink === lane.sink)) continue;
-      this.active.set(lane, this.serve(lane, route, signal));
-    }
+    await this.leasing(async () => {
+      const busy = [...this.active.keys()];
+      for (const lane of await this.takeLanes(routes, busy)) {
+        const route = routes.get(lane.sink);
+        // A lease that ran out while this process was frozen comes back to it with the turn still going.
+        if (!route || busy.some((other) => other.stream === lane.stream && other.sink === lane.sink)) continue;
+        this.active.set(lane, this.serve(lane, route, signal));
+      }
+    });
   }
 
   private async takeLanes(routes: RouteTable, busy: readonly Lane[]): Promise<Lane[]> {
     const { outbox, health, holder, leaseMs } = this.options;
-    const holds = await health?.holds(routes);
+    const holds = await health.holds(routes);
     const open: string[] = [];
     const lanes: Lane[] = [];
     for (const sink of routes.keys()) {
-      const hold = holds?.get(sink);
+      const hold = holds.get(sink);
       const turns = busy.filter((lane) => lane.sink === sink).length;
       if (hold === undefined && turns < LANES_PER_SINK) open.push(sink);
       if (hold === "due" && turns === 0) lanes.push(...(await outbox.take(holder, leaseMs, [sink], 1)));
@@ -119,10 +126,10 @@ export class Dispatcher {
       .then((result) => this.record(lane, route, result))
       .catch((error) => {
         this.options.logger.warn({ ...lane, error: messageOf(error) }, "cannot record deliveries; they may repeat");
+        this.active.delete(lane);
         return false;
       })
       .then((tried) => {
-        this.active.delete(lane);
         // A lane that had nothing to try is due again at once, and must wait for the poll.
         if (tried) this.wake();
         return tried;
@@ -136,9 +143,9 @@ export class Dispatcher {
     if (paceMs && !(await this.awaitSlot(lane.sink, route, paceMs, signal))) return { delivered };
     // Read after the wait, so that what came in meanwhile joins the digest.
     const pending = await outbox.pending(lane, BATCH);
-    if (pending.length === 0) await health?.recount(lane);
+    if (pending.length === 0) await health.recount(lane);
     const alerts = pending.map(({ message }) => alertOf(message));
-    const receipts = health?.receipts(lane.sink);
+    const receipts = health.receipts(lane.sink);
     const sender = this.senders.get(route) ?? new Sender(route);
     this.senders.set(route, sender);
     const endsAt = clock.now() + TURN_MS;
@@ -170,8 +177,8 @@ export class Dispatcher {
     this.nextSendAt.set(sink, clock.now() + wait + paceMs);
     if (wait === 0) return true;
     await clock.sleep(wait, signal).catch(() => {});
-    const holds = await health?.holds(new Map([[sink, route]]));
-    return holds?.get(sink) !== "waiting" && this.isCurrent(sink, route);
+    const holds = await health.holds(new Map([[sink, route]]));
+    return holds.get(sink) !== "waiting" && this.isCurrent(sink, route);
   }
 
   /** Gives the lane back, and says whether the turn tried a delivery. */
@@ -180,11 +187,14 @@ export class Dispatcher {
     const failed = stoppedAt && this.failure(lane, route, stoppedAt.deliveries, stoppedAt.error);
     try {
       // A hold must be in place before the lane is free, or another replica would take it.
-      if (delivered.length > 0) await health?.delivered(lane);
+      if (delivered.length > 0) await health.delivered(lane);
       // Alerts that a sink gives up on have their own notice, and say nothing of its health.
-      if (stoppedAt && !stoppedAt.error.deadLetters) await health?.failed(lane, route, stoppedAt.error);
+      if (stoppedAt && !stoppedAt.error.deadLetters) await health.failed(lane, route, stoppedAt.error);
     } finally {
-      await outbox.finish(holder, lane, failed ? { delivered, failed } : { delivered });
+      await this.leasing(async () => {
+        await outbox.finish(holder, lane, { delivered, failed });
+        this.active.delete(lane);
+      });
     }
     return delivered.length > 0 || failed !== undefined;
   }

@@ -34,7 +34,7 @@ export class Sender {
     this.batches = route.custom ? "untried" : "yes";
   }
 
-  async send(waiting: Alerts, signal: AbortSignal, receipts: Receipts | undefined): Promise<number> {
+  async send(waiting: Alerts, signal: AbortSignal, receipts: Receipts): Promise<number> {
     const { sink, custom } = this.route;
     const alerts: Alerts = this.batches === "yes" ? waiting : [waiting[0]];
     // The sink may empty the array.

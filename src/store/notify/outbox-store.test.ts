@@ -1,16 +1,20 @@
-import { expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { alert } from "../../../test/support/alerts.js";
+import { eventually } from "../../../test/support/daemon.js";
 import { testDatabase } from "../../../test/support/database.js";
 import { silentLogger } from "../../base/logger.js";
 import { Dispatcher } from "../../notify/outbox/dispatcher.js";
 import { DeliveryError } from "../../notify/sinks/sink.js";
 import { OutboxHistory } from "./outbox-history.js";
 import { OutboxStore } from "./outbox-store.js";
+import { SinkHealthStore } from "./sink-health-store.js";
 
 async function setUp(sinks, { maxAttempts = 3, paceMs = 0 } = {}) {
   const clock = { time: 1_000_000, now: () => clock.time, sleep: async (ms) => void (clock.time += ms) };
   const database = await testDatabase({ clock });
   const outbox = new OutboxStore(database);
+  const health = new SinkHealthStore(database);
   const sent = [];
   const routes = new Map(
     Object.entries(sinks).map(([name, answer]) => {
@@ -24,12 +28,13 @@ async function setUp(sinks, { maxAttempts = 3, paceMs = 0 } = {}) {
     }),
   );
   const dispatcher = (holder) =>
-    new Dispatcher({ outbox, holder, leaseMs: 10_000, routes: () => routes, clock, logger: silentLogger });
+    new Dispatcher({ outbox, health, holder, leaseMs: 10_000, routes: () => routes, clock, logger: silentLogger });
   const append = (ledgers, monitor?) =>
     outbox.append(ledgers.map((ledger) => ({ message: alert(ledger, {}, monitor), sinks: Object.keys(sinks) })));
   return {
     clock,
     outbox,
+    health,
     history: new OutboxHistory(database),
     sent,
     dispatcher,
@@ -133,6 +138,33 @@ test("several dispatchers share the work without repeating it", async () => {
   expect(new Set(sent)).toEqual(new Set(Array.from({ length: 20 }, (_, index) => `hook:${index + 1}`)));
 });
 
+test("a lane whose turn ends while lanes are being taken goes on without waiting for a lease to end", async () => {
+  let answer;
+  const answered = new Promise((resolve) => (answer = resolve));
+  const { append, dispatcher, outbox, sent, clock } = await setUp({ hook: () => answered });
+  // The clock stands still, so no lease ends.
+  clock.sleep = () => sleep(5);
+  await append([1]);
+  const stop = new AbortController();
+  const pending = vi.spyOn(outbox, "pending");
+  const running = dispatcher("a").run(stop.signal);
+  onTestFinished(() => {
+    stop.abort();
+    return running;
+  });
+  await eventually(() => pending.mock.settledResults[0]?.type).toBe("fulfilled");
+  await append([2]);
+
+  const take = outbox.take.bind(outbox);
+  vi.spyOn(outbox, "take").mockImplementationOnce(async (...args) => {
+    answer();
+    // A slow store, which gives the turn time to end.
+    await sleep(100);
+    return take(...args);
+  });
+  await eventually(() => sent).toEqual(["hook:1", "hook:2"]);
+});
+
 test("lists come in pages, newest first", async () => {
   const { append, history } = await setUp({ hook() {} });
   await append([1, 2, 3]);
@@ -144,12 +176,12 @@ test("lists come in pages, newest first", async () => {
 });
 
 test("what waits for a sink that is gone is kept and told of once, and can be discarded", async () => {
-  const { outbox, append, history, clock } = await setUp({ hook: () => fail(), old() {} }, { maxAttempts: 1 });
+  const { outbox, health, append, history, clock } = await setUp({ hook: () => fail(), old() {} }, { maxAttempts: 1 });
   await append([1, 2]);
   const warnings = [];
   const logger = { ...silentLogger, warn: (_, message) => warnings.push(message) };
   const routes = new Map([["hook", { sink: { send: async () => fail() }, maxAttempts: 1, retryMs: 1 }]]);
-  await new Dispatcher({ outbox, holder: "a", leaseMs: 10_000, routes: () => routes, clock, logger }).drain();
+  await new Dispatcher({ outbox, health, holder: "a", leaseMs: 10_000, routes: () => routes, clock, logger }).drain();
   expect(warnings).toEqual([expect.stringMatching(/sink old is gone.*\(2\).*discard --sink old/)]);
 
   expect(await outbox.discard("dead", { sink: "old" })).toBe(0);

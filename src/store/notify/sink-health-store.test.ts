@@ -164,6 +164,7 @@ test("a lane that stays due with nothing in it waits for the poll", async () => 
   const clock = { now: () => 0, sleep };
   const dispatcher = new Dispatcher({
     outbox,
+    health: { holds: async () => new Map(), recount() {}, receipts() {} },
     holder: "a",
     leaseMs: 1,
     routes: () => routes,
