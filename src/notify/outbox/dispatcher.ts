@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setImmediate as afterPendingIo } from "node:timers/promises";
 import pLimit from "p-limit";
 import { breathe } from "../../base/breathe.js";
 import type { Clock } from "../../base/clock.js";
@@ -6,7 +7,7 @@ import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { Alert, DeliveryError } from "../sinks/sink.js";
 import { afterFailure, type Failed, type Undelivered } from "./failure.js";
-import { type Lane, type Outbox, strandedAdvice } from "./outbox.js";
+import { type Lane, type LaneReport, type Outbox, strandedAdvice } from "./outbox.js";
 import type { Route, RouteTable } from "./route.js";
 import { alertOf, Sender } from "./sender.js";
 import type { SinkHealth } from "./sink-health.js";
@@ -15,6 +16,7 @@ const BATCH = 100;
 /** A lane's progress is stored at least this often, which bounds the repeats after a crash. */
 const TURN_MS = 1_000;
 const LANES_PER_SINK = 64;
+const LANES_PER_COMMIT = 64;
 const POLL_MS = 250;
 
 export interface DispatcherOptions {
@@ -42,6 +44,8 @@ export class Dispatcher {
    * during a take would be leased again while it still counted as active, and stand idle until that lease ran out.
    */
   private readonly leasing = pLimit(1);
+  /** Turns that have ended, and whose lanes are yet to be given back. */
+  private readonly ended: { lane: Lane; report: LaneReport }[] = [];
   private readonly nextSendAt = new Map<string, number>();
   private readonly senders = new WeakMap<Route, Sender>();
   private nudge = new AbortController();
@@ -121,19 +125,21 @@ export class Dispatcher {
     return lanes;
   }
 
-  private serve(lane: Lane, route: Route, signal: AbortSignal): Promise<boolean> {
-    return this.turn(lane, route, signal)
-      .then((result) => this.record(lane, route, result))
-      .catch((error) => {
-        this.options.logger.warn({ ...lane, error: messageOf(error) }, "cannot record deliveries; they may repeat");
-        this.active.delete(lane);
-        return false;
-      })
-      .then((tried) => {
-        // A lane that had nothing to try is due again at once, and must wait for the poll.
-        if (tried) this.wake();
-        return tried;
-      });
+  private async serve(lane: Lane, route: Route, signal: AbortSignal): Promise<boolean> {
+    try {
+      const tried = await this.record(lane, route, await this.turn(lane, route, signal));
+      // A lane that had nothing to try is due again at once, and must wait for the poll.
+      if (tried) this.wake();
+      return tried;
+    } catch (error) {
+      this.abandon(lane, error);
+      return false;
+    }
+  }
+
+  private abandon(lane: Lane, error: unknown): void {
+    this.options.logger.warn({ ...lane, error: messageOf(error) }, "cannot record deliveries; they may repeat");
+    this.active.delete(lane);
   }
 
   private async turn(lane: Lane, route: Route, signal: AbortSignal): Promise<Turn> {
@@ -183,7 +189,7 @@ export class Dispatcher {
 
   /** Gives the lane back, and says whether the turn tried a delivery. */
   private async record(lane: Lane, route: Route, { delivered, stoppedAt }: Turn): Promise<boolean> {
-    const { outbox, health, holder } = this.options;
+    const { health } = this.options;
     const failed = stoppedAt && this.failure(lane, route, stoppedAt.deliveries, stoppedAt.error);
     try {
       // A hold must be in place before the lane is free, or another replica would take it.
@@ -191,12 +197,33 @@ export class Dispatcher {
       // Alerts that a sink gives up on have their own notice, and say nothing of its health.
       if (stoppedAt && !stoppedAt.error.deadLetters) await health.failed(lane, route, stoppedAt.error);
     } finally {
-      await this.leasing(async () => {
-        await outbox.finish(holder, lane, { delivered, failed });
-        this.active.delete(lane);
-      });
+      await this.giveBack(lane, { delivered, failed });
     }
     return delivered.length > 0 || failed !== undefined;
+  }
+
+  /** Turns that end together share a commit. Their rows share pages, which a commit for each would write again. */
+  private async giveBack(lane: Lane, report: LaneReport): Promise<void> {
+    this.ended.push({ lane, report });
+    await afterPendingIo();
+    await this.leasing(() => this.storeEnded());
+  }
+
+  private async storeEnded(): Promise<void> {
+    const { outbox, holder } = this.options;
+    const ended = this.ended.splice(0, LANES_PER_COMMIT);
+    if (ended.length === 0) return;
+    try {
+      await outbox.inOneCommit(async (writer) => {
+        for (const { lane, report } of ended) {
+          await writer.finish(holder, lane, report);
+          await breathe();
+        }
+      });
+      for (const { lane } of ended) this.active.delete(lane);
+    } catch (error) {
+      for (const { lane } of ended) this.abandon(lane, error);
+    }
   }
 
   private failure(lane: Lane, route: Route, deliveries: Undelivered, error: DeliveryError): Failed {

@@ -37,6 +37,7 @@ export interface Outbox {
   stranded(sinks: readonly string[]): Promise<{ sink: string; pending: number }[]>;
   /** Records what happened and gives the lane back. */
   finish(holder: string, lane: Lane, report: LaneReport): Promise<void>;
+  inOneCommit(work: (outbox: Outbox) => Promise<void>): Promise<void>;
 }
 
 export function strandedAdvice({ sink, pending }: { sink: string; pending: number }): string {

@@ -17,7 +17,7 @@ interface DeliveryFilter {
   sink?: string;
 }
 
-// oxlint-disable no-unused-private-class-members -- they are called on the store that `write` makes for its transaction
+// oxlint-disable no-unused-private-class-members -- they are called on the store that `inOneCommit` makes for its transaction
 /** Puts alerts into the outbox and hands them to dispatchers. */
 export class OutboxStore implements Outbox {
   private readonly query;
@@ -26,7 +26,7 @@ export class OutboxStore implements Outbox {
     this.query = database.tables<OutboxTables>();
   }
 
-  private write<T>(work: (store: OutboxStore) => Promise<T>): Promise<T> {
+  inOneCommit<T>(work: (store: OutboxStore) => Promise<T>): Promise<T> {
     return withLanesLock(this.database, (transaction) => work(new OutboxStore(transaction)));
   }
 
@@ -60,7 +60,7 @@ export class OutboxStore implements Outbox {
   async take(holder: string, leaseMs: number, sinks: readonly string[], most: number): Promise<Lane[]> {
     // An idle poll only reads.
     if (!(await this.due(sinks, 1).executeTakeFirst())) return [];
-    return this.write((store) =>
+    return this.inOneCommit((store) =>
       store.query
         .updateTable("lanes")
         .set({ holder, due_at: store.after(leaseMs) })
@@ -76,7 +76,7 @@ export class OutboxStore implements Outbox {
 
   async renew(holder: string, leaseMs: number, lanes: readonly Lane[]): Promise<void> {
     if (lanes.length === 0) return;
-    await this.write(async (store) => {
+    await this.inOneCommit(async (store) => {
       for (const lane of lanes)
         await store
           .held(holder, lane)
@@ -112,7 +112,7 @@ export class OutboxStore implements Outbox {
   }
 
   finish(holder: string, lane: Lane, { delivered, failed }: LaneReport): Promise<void> {
-    return this.write(async (store) => {
+    return this.inOneCommit(async (store) => {
       // Only rows that are still pending count: a holder that lost its lease may report what its successor has too.
       const update = store.query
         .updateTable("deliveries")
@@ -187,7 +187,7 @@ export class OutboxStore implements Outbox {
     for (let past = id === undefined ? 0 : id - 1; past < last; ) {
       signal?.throwIfAborted();
       const ids = (await findRows(this.database, { ...search, past })).filter((seq) => seq <= last);
-      if (ids.length > 0) changed += await this.write((store) => change(store, ids));
+      if (ids.length > 0) changed += await this.inOneCommit((store) => change(store, ids));
       past = ids[search.most - 1] ?? last;
       await breathe();
     }

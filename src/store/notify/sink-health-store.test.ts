@@ -158,6 +158,7 @@ test("a lane that stays due with nothing in it waits for the poll", async () => 
     take: vi.fn(async () => [{ ...lane }]),
     pending: async () => [],
     finish: vi.fn(async () => {}),
+    inOneCommit: (work) => work(outbox),
   };
   const sleep = (_ms, signal) => new Promise((_resolve, reject) => signal.addEventListener("abort", reject));
   const routes = new Map([["own", { sink: { send: async () => 1 } }]]);
