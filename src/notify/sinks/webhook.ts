@@ -1,4 +1,4 @@
-import { Webhook } from "standardwebhooks";
+import { createHmac } from "node:crypto";
 import { assertAccepted } from "../transport/http-failure.js";
 import { Poster } from "../transport/poster.js";
 import { scrubberFor } from "./secrets.js";
@@ -8,15 +8,16 @@ import type { SinkOf } from "./sink-schema.js";
 export function webhookSink({ url, secret, headers }: SinkOf<"webhook">, context: SinkContext): Sink {
   const poster = new Poster(url, context);
   const scrub = scrubberFor({ url, secret, headers });
-  const signer = secret === undefined ? undefined : new Webhook(secret);
+  const key = secret && Buffer.from(secret.replace(/^whsec_/, ""), "base64");
   return {
     async send([{ id, body }], signal) {
-      const now = new Date();
+      const timestamp = String(Math.floor(Date.now() / 1000));
+      const signature = key && createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
       const answer = await poster.post(body, signal, {
         ...headers,
         "webhook-id": id,
-        "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
-        ...(signer && { "webhook-signature": signer.sign(id, now, body) }),
+        "webhook-timestamp": timestamp,
+        ...(signature && { "webhook-signature": `v1,${signature}` }),
       });
       assertAccepted(answer, scrub);
       return 1;
