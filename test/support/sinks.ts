@@ -9,8 +9,8 @@ import { announceSinks } from "../../src/app/health/sink-notices.js";
 import { silentLogger } from "../../src/base/logger.js";
 import { TokenDecimals } from "../../src/notify/format/token-decimals.js";
 import { Dispatcher } from "../../src/notify/outbox/dispatcher.js";
+import { builtInSinks } from "../../src/notify/sinks/built-in-sinks.js";
 import { sinkSchema } from "../../src/notify/sinks/sink-schema.js";
-import { sinkTypes } from "../../src/notify/sinks/sink-types.js";
 import { OutboxHistory } from "../../src/store/notify/outbox-history.js";
 import { OutboxStore } from "../../src/store/notify/outbox-store.js";
 import { SinkHealthStore } from "../../src/store/notify/sink-health-store.js";
@@ -19,7 +19,7 @@ import { testDatabase } from "./database.js";
 
 export function openSink(settings, publicOnly = false) {
   const config = sinkSchema.parse(settings);
-  const sink = sinkTypes[config.type](config, { publicOnly, present: presenter(settings) });
+  const sink = builtInSinks[config.type](config, { publicOnly, present: presenter(settings) });
   onTestFinished(() => sink.close?.());
   return sink;
 }

@@ -1,8 +1,8 @@
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { createDecoder } from "../../decode/decoder.js";
 import { type ImportedSpec, importSpec } from "../../decode/specs/imports/import-spec.js";
+import { builtInSinks } from "../../notify/sinks/built-in-sinks.js";
 import type { SinkFactory } from "../../notify/sinks/sink.js";
-import { sinkTypes } from "../../notify/sinks/sink-types.js";
 import { NetworkSource, type NetworkSourceOptions } from "../../watch/source/network-source.js";
 import { configError } from "../config/document.js";
 import { suggestion } from "../config/mistakes.js";
@@ -29,7 +29,7 @@ export function withBuiltIns(added: Partial<Components> = {}): Components {
     sources: { "stellar-rpc": (options) => new NetworkSource(options), ...added.sources },
     decoders: { stellar: createDecoder, ...added.decoders },
     specImporters: { "stellar-rpc": importSpec, ...added.specImporters },
-    sinks: { ...sinkTypes, ...added.sinks },
+    sinks: { ...builtInSinks, ...added.sinks },
   };
 }
 

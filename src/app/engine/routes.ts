@@ -2,9 +2,10 @@ import { createPresenter } from "../../notify/format/presenter.js";
 import type { TokenDecimals } from "../../notify/format/token-decimals.js";
 import type { RouteTable } from "../../notify/outbox/route.js";
 import { GRACE_MS, withinLimit } from "../../notify/outbox/time-limit.js";
+import { builtInSinks } from "../../notify/sinks/built-in-sinks.js";
 import { scrubberFor } from "../../notify/sinks/secrets.js";
 import type { Sink } from "../../notify/sinks/sink.js";
-import { sinkTypes } from "../../notify/sinks/sink-types.js";
+import { kindOf } from "../../notify/sinks/sink-kinds.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { type Components, pick } from "./components.js";
 
@@ -34,10 +35,10 @@ export class Routes {
       });
       const open = pick(this.types, settings.type, "sinks", name, "type");
       const opened = open(settings as never, { present, publicOnly: publicOnly(name) });
-      const sendsJson = settings.type === "webhook" || ("format" in settings && settings.format === "jsonl");
+      const sendsJson = kindOf(settings.type)?.sendsJson || ("format" in settings && settings.format === "jsonl");
       const sink = sendsJson ? opened : this.withDecimals(opened);
       const { maxAttempts, retryMs } = settings;
-      const custom = open === sinkTypes[settings.type] ? undefined : { scrub: scrubberFor(settings) };
+      const custom = open === builtInSinks[settings.type] ? undefined : { scrub: scrubberFor(settings) };
       return [name, { settings: key, sink, maxAttempts, retryMs, custom }] as const;
     });
     this.current = new Map(routes);

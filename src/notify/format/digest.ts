@@ -1,11 +1,6 @@
-import type { Message } from "../outbox/message.js";
-import type { Messages } from "../sinks/sink.js";
+import type { Message, Messages } from "../outbox/message.js";
+import { clip } from "./clip.js";
 import type { Presented } from "./presenter.js";
-
-/** Cuts to a length in UTF-16 units, the strictest count that any service uses, and never inside a character. */
-export function clip(text: string, maxLength: number): string {
-  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
-}
 
 /** One alert in full, or as many of a backlog as fit, each on a line. The rest wait for the next digest. */
 export function digest(

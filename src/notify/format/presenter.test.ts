@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { alert, PAYER, presenter, transfer, XLM_CONTRACT } from "../../../test/support/alerts.js";
 import { noticeMessage } from "../outbox/message.js";
 import { formatUnits } from "./amounts.js";
-import { clip } from "./digest.js";
+import { clip } from "./clip.js";
 import { templateMistake } from "./template.js";
 import { TokenDecimals } from "./token-decimals.js";
 

@@ -3,7 +3,7 @@ import { knownNetwork } from "../../chain/networks.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { Body, Message } from "../outbox/message.js";
 import { type Decimals, type Units, unitsOf } from "./amounts.js";
-import { clip } from "./digest.js";
+import { clip } from "./clip.js";
 import { renderTemplate } from "./template.js";
 
 const MAX_VALUE = 200;

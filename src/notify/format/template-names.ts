@@ -1,6 +1,6 @@
 import Mustache, { type TemplateSpans } from "mustache";
 import { messageOf } from "../../base/errors.js";
-import { likelyMeant, nearestNames } from "../../base/nearest.js";
+import { didYouMean, likelyMeant, nearestNames } from "../../base/nearest.js";
 import { structShape } from "../../decode/expressions/shapes.js";
 import type { Shape } from "../../decode/specs/spec.js";
 
@@ -70,7 +70,7 @@ function lookUp(path: string, scopes: readonly Shape[]): Lookup {
   const mayBeElsewhere = isArgument && likelyMeant(step, known) === undefined;
   const sentences = [
     `has no value called "${name}".`,
-    nearest && `Did you mean "${pathTo(nearest)}"?`,
+    nearest && didYouMean([`"${pathTo(nearest)}"`]),
     mayBeElsewhere && `If another monitor is to supply it, put it between {{#${name}}} and {{/${name}}}.`,
   ];
   return { unknown: { name, message: sentences.filter(Boolean).join(" ") }, mayBeElsewhere };

@@ -1,8 +1,8 @@
+import { LRUCache } from "lru-cache";
 import type { Clock } from "../../base/clock.js";
 import { formatAddress } from "../../chain/xdr/address.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import type { Body } from "../outbox/message.js";
-import type { Messages } from "../sinks/sink.js";
+import type { Body, Messages } from "../outbox/message.js";
 import { type Decimals, MAX_DECIMALS } from "./amounts.js";
 
 /** Only here does SEP-41 say that `amount` is in the contract's own token. A pool's other amounts are in others. */
@@ -16,6 +16,12 @@ const MAX_TOKENS = 10_000;
 /** What the contract's `decimals()` returns, or undefined if it has none or cannot be asked just now. */
 export type AskDecimals = (network: string, contractId: string, signal: AbortSignal) => Promise<number | undefined>;
 
+interface Asked {
+  readonly askedAt: number;
+  readonly answered: Promise<void>;
+  readonly decimals?: number;
+}
+
 function tokenOf({ kind, name, address, args }: Occurrence): string | undefined {
   if (kind === "operation" || !TOKEN_NAMES.has(name) || args.amount === undefined) return undefined;
   if (!address.startsWith("0x")) return address;
@@ -24,7 +30,7 @@ function tokenOf({ kind, name, address, args }: Occurrence): string | undefined 
 
 /** Asks tokens for their decimals, each once, so that a message can show whole units. */
 export class TokenDecimals {
-  private readonly known = new Map<string, { decimals?: number; askedAt: number; answered: Promise<void> }>();
+  private readonly known = new LRUCache<string, Asked>({ max: MAX_TOKENS });
 
   constructor(
     private readonly ask: AskDecimals,
@@ -55,7 +61,6 @@ export class TokenDecimals {
     const known = this.known.get(key);
     if (known?.decimals !== undefined) return undefined;
     if (known && this.clock.now() - known.askedAt < RETRY_MS) return known.answered;
-    if (this.known.size >= MAX_TOKENS) this.known.clear();
     const asked = {
       askedAt: this.clock.now(),
       answered: this.ask(network, token, AbortSignal.timeout(ASK_TIMEOUT_MS)).then((decimals) => {

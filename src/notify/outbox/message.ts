@@ -17,6 +17,8 @@ export interface Message {
   readonly body: string;
 }
 
+export type Messages = readonly [Message, ...Message[]];
+
 /** A body once parsed, so with its big integers as decimal strings. */
 export type Body =
   | { type: typeof MATCH; timestamp: string; data: { monitor: string; occurrence: Occurrence } }

@@ -1,4 +1,4 @@
-import type { Scrub } from "../sinks/secrets.js";
+import type { Scrub } from "../format/scrub.js";
 import type { Sink } from "../sinks/sink.js";
 
 /** An open sink, and how to deliver to it. */

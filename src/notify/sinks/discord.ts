@@ -1,10 +1,8 @@
 import { z } from "zod";
 import { version } from "../../base/version.js";
-import { type Answer, assertAccepted, jsonOf, type Reading } from "../transport/http-failure.js";
-import { type ChatService, chatSink, unlink } from "./chat.js";
-import { scrubberFor } from "./secrets.js";
-import type { Sink, SinkContext } from "./sink.js";
-import type { SinkOf } from "./sink-schema.js";
+import { type Answer, jsonOf, type Reading } from "../transport/http-failure.js";
+import { chatSink, unlink } from "./chat.js";
+import { sinkKind, templateSetting, urlSetting, urlTarget } from "./sink-kind.js";
 
 const SUPPRESS_EMBEDS = 4;
 /** Discord may block a client that does not name a URL and a version in this form. Sidereal has no site to name. */
@@ -29,21 +27,25 @@ function read(answer: Answer): Reading {
   return WRONG_CHANNEL.has(code) || namesBadId ? { hold: "probe" } : {};
 }
 
-export function discordSink({ url }: SinkOf<"discord">, context: SinkContext): Sink {
-  const scrub = scrubberFor({ url });
-  const confirming = new URL(url);
-  // Without it, Discord answers with a success even for a message that it does not save.
-  confirming.searchParams.set("wait", "true");
-  const service: ChatService = {
-    url: confirming.href,
-    maxLength: 2_000,
-    // A channel takes 30 webhook messages a minute.
-    paceMs: 2_000,
-    escape: (text) => unlink(text).replace(/[\\*_~`|<>[\]():#]|^\s*-/g, (mark) => `\\${mark.trim()}`),
-    async post(poster, content, signal) {
-      const payload = { content, allowed_mentions: { parse: [] }, flags: SUPPRESS_EMBEDS };
-      assertAccepted(await poster.post(JSON.stringify(payload), signal, HEADERS), scrub, read);
-    },
-  };
-  return chatSink(service, context);
-}
+export const discord = sinkKind({
+  schema: z.strictObject({ type: z.literal("discord"), url: urlSetting, template: templateSetting }),
+  secrecy: { url: "secret" },
+  target: urlTarget,
+  open({ url }, context) {
+    const confirming = new URL(url);
+    // Without it, Discord answers with a success even for a message that it does not save.
+    confirming.searchParams.set("wait", "true");
+    return chatSink(context, {
+      url: confirming.href,
+      maxLength: 2_000,
+      // A channel takes 30 webhook messages a minute.
+      paceMs: 2_000,
+      escape: (text) => unlink(text).replace(/[\\*_~`|<>[\]():#]|^\s*-/g, (mark) => `\\${mark.trim()}`),
+      read,
+      post(poster, content, signal) {
+        const payload = { content, allowed_mentions: { parse: [] }, flags: SUPPRESS_EMBEDS };
+        return poster.post(JSON.stringify(payload), signal, HEADERS);
+      },
+    });
+  },
+});

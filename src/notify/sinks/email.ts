@@ -1,11 +1,28 @@
-import { clip, digest } from "../format/digest.js";
-import type { Message } from "../outbox/message.js";
-import { type MailResult, mailer } from "../transport/smtp.js";
-import { DeliveryError, type Messages, type Receipt, type Sink, type SinkContext } from "./sink.js";
-import { addressOf, type SinkOf } from "./sink-schema.js";
+import { z } from "zod";
+import { clip } from "../format/clip.js";
+import { digest } from "../format/digest.js";
+import type { Message, Messages } from "../outbox/message.js";
+import { encodedLogin, type MailResult, type MailSettings, mailer } from "../transport/smtp.js";
+import { DeliveryError, type Receipt, type Sink } from "./sink.js";
+import { type KindContext, sinkKind, templateSetting } from "./sink-kind.js";
 
 const MAX_TEXT = 100_000;
 const MAX_SUBJECT = 150;
+/** A server on this port speaks TLS from the first byte. */
+const SMTPS_PORT = 465;
+
+/** The bare address of a mailbox such as `Alerts <ops@example.com>`. */
+function addressOf(mailbox: string): string {
+  return /^[^\p{Cc}<>,;:"@]*<(.*)>$/u.exec(mailbox)?.[1] ?? mailbox;
+}
+
+const mailbox = z
+  .string()
+  .max(320)
+  .refine(
+    (text) => z.email().safeParse(addressOf(text)).success,
+    "must be an address, such as ops@example.com or Alerts <ops@example.com>",
+  );
 
 interface Mailing {
   readonly messages: Messages;
@@ -28,7 +45,7 @@ function mailingsOf(messages: readonly Message[], addresses: readonly string[], 
   return [...mailings.values()];
 }
 
-export function emailSink(config: SinkOf<"email">, context: SinkContext): Sink {
+function open(config: MailSettings, context: KindContext): Sink {
   const sendMail = mailer(config, context);
   const everyone = [...new Set(config.to.map(addressOf))];
   const mailOf = (messages: Messages) => {
@@ -57,3 +74,31 @@ export function emailSink(config: SinkOf<"email">, context: SinkContext): Sink {
     },
   };
 }
+
+const schema = z.strictObject({
+  type: z.literal("email"),
+  host: z.string().min(1),
+  port: z.int().min(1).max(65_535).default(587),
+  tls: z.enum(["starttls", "implicit", "none"]).optional(),
+  user: z.string().optional(),
+  password: z.string().optional(),
+  from: mailbox,
+  to: z.array(mailbox).min(1).max(50),
+  template: templateSetting,
+});
+
+export const email = sinkKind({
+  schema: schema.overwrite((own) => ({ ...own, tls: own.tls ?? (own.port === SMTPS_PORT ? "implicit" : "starttls") })),
+  secrecy: {
+    host: "private",
+    user: "secret",
+    password: "secret",
+    port: "shown",
+    tls: "shown",
+    from: "shown",
+    to: "shown",
+  },
+  encodedSecrets: encodedLogin,
+  target: { settings: ["host", "port", "tls", "to"], host: ({ host }) => host },
+  open,
+});

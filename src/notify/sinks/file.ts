@@ -2,21 +2,22 @@ import { constants, open as openDescriptor } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { Socket } from "node:net";
 import { promisify } from "node:util";
-import { lineSink, writeTo } from "../format/lines.js";
-import type { Sink, SinkContext } from "./sink.js";
-import type { SinkOf } from "./sink-schema.js";
+import { z } from "zod";
+import { formatSetting, lineSink, writeTo } from "./lines.js";
+import { sinkKind, templateSetting } from "./sink-kind.js";
 
 /** Opens the file for each write, so that log rotation needs no signal. */
 async function append(path: string, text: string): Promise<void> {
-  const file = await open(path, "a+");
+  const handle = await open(path, "a+");
   try {
     // A write that a crash or a full disk cut short must not take the next line with it.
-    const stats = await file.stat();
-    const torn = stats.size > 0 && (await file.read(Buffer.alloc(1), 0, 1, stats.size - 1)).buffer.toString() !== "\n";
-    await file.appendFile(torn ? `\n${text}` : text);
-    if (stats.isFile()) await file.datasync();
+    const stats = await handle.stat();
+    const torn =
+      stats.size > 0 && (await handle.read(Buffer.alloc(1), 0, 1, stats.size - 1)).buffer.toString() !== "\n";
+    await handle.appendFile(torn ? `\n${text}` : text);
+    if (stats.isFile()) await handle.datasync();
   } finally {
-    await file.close();
+    await handle.close();
   }
 }
 
@@ -29,18 +30,27 @@ async function openPipe(path: string): Promise<Socket> {
   return new Socket({ fd, readable: false }).on("error", () => "the write that failed reports it");
 }
 
-export function fileSink({ path, format }: SinkOf<"file">, { present }: SinkContext): Sink {
-  /** Kept open, since its reader would take a close for the end. */
-  let pipe: Socket | undefined;
-  const write = async (text: string) => {
-    if (!pipe?.writable) {
-      const stats = await stat(path).catch(() => undefined);
-      pipe = stats?.isFIFO() ? await openPipe(path) : undefined;
-    }
-    if (!pipe) return append(path, text);
-    await writeTo(pipe, text);
-    // Node reports no error for a write that closing the socket cut short.
-    if (pipe.destroyed) throw Object.assign(new Error("closed"), { code: "ECANCELED" });
-  };
-  return { ...lineSink(format, present, write), close: async () => void pipe?.destroy() };
-}
+export const file = sinkKind({
+  schema: z.strictObject({
+    type: z.literal("file"),
+    path: z.string().min(1),
+    format: formatSetting,
+    template: templateSetting,
+  }),
+  secrecy: { path: "private", format: "shown" },
+  open({ path, format }, { present }) {
+    /** Kept open, since its reader would take a close for the end. */
+    let pipe: Socket | undefined;
+    const write = async (text: string) => {
+      if (!pipe?.writable) {
+        const stats = await stat(path).catch(() => undefined);
+        pipe = stats?.isFIFO() ? await openPipe(path) : undefined;
+      }
+      if (!pipe) return append(path, text);
+      await writeTo(pipe, text);
+      // Node reports no error for a write that closing the socket cut short.
+      if (pipe.destroyed) throw Object.assign(new Error("closed"), { code: "ECANCELED" });
+    };
+    return { ...lineSink(format, present, write), close: async () => void pipe?.destroy() };
+  },
+});

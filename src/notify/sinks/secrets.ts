@@ -1,9 +1,11 @@
-import { unescape } from "node:querystring";
-import { printable } from "../../base/printable.js";
-import { clip } from "../format/digest.js";
+import { type Scrub, scrubberOf } from "../format/scrub.js";
+import type { Secrecy } from "./sink-kind.js";
+import { kindOf } from "./sink-kinds.js";
 
-/** Every other setting is secret, those of a sink type that an embedding program adds too. */
-export const SHOWN_SETTINGS: ReadonlySet<string> = new Set([
+export type Settings = Readonly<Record<string, unknown>>;
+
+/** What is shown of the settings that no kind speaks for: those that all sinks have, and an embedding program's. */
+const SHOWN = new Set([
   "type",
   "maxAttempts",
   "retryMs",
@@ -17,41 +19,24 @@ export const SHOWN_SETTINGS: ReadonlySet<string> = new Set([
   "to",
 ]);
 
-const MAX_REASON = 300;
-/** Anything shorter is as likely to be a word, such as the `api` or `webhook` of a path. */
-const TOKEN_LENGTH = 8;
+export function secrecyOf({ type }: Settings, key: string): Secrecy {
+  const { secrecy = {} } = kindOf(type) ?? {};
+  const declared = Object.hasOwn(secrecy, key) ? secrecy[key] : undefined;
+  return declared ?? (SHOWN.has(key) ? "shown" : "secret");
+}
 
-/** Makes a service's words fit to store and show: one short line with no secret in it. */
-export type Scrub = (text: string) => string;
+export function holdsSecret(settings: Settings): boolean {
+  return Object.keys(settings).some((key) => secrecyOf(settings, key) === "secret");
+}
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
-/** A service may quote a secret whole, in part, or with its punctuation spelt another way. */
-function spellingsOf(secret: string): string[] {
-  const parts = secret.split(/[\s/?&=:;,@]/).filter((part) => part.length >= 4);
-  const decoded = [secret, ...parts].map((part) => unescape(part));
-  const pieces = decoded.flatMap((part) => part.split(/[^a-z\d]+/i)).filter((piece) => piece.length >= TOKEN_LENGTH);
-  return [secret, ...parts, ...decoded, ...pieces];
-}
-
-function patternOf(secret: string): RegExp {
-  const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(secret.length >= TOKEN_LENGTH ? literal : `(?<![\\w.])${literal}(?!\\w|\\.\\w)`, "g");
-}
-
-/** @param encoded Other forms in which the sink sends its secrets. */
-export function scrubberFor(settings: object, encoded: readonly string[] = []): Scrub {
+export function scrubberFor(settings: Settings, encoded: readonly string[] = []): Scrub {
   // An embedding program may give a URL as an object, which JSON turns into its text.
-  const entries = Object.entries(JSON.parse(JSON.stringify(settings)) as object);
-  const hidden = entries.flatMap(([key, value]) => (SHOWN_SETTINGS.has(key) ? [] : stringsIn(value)));
-  const secrets = new Set([...hidden.flatMap(spellingsOf), ...encoded].filter((secret) => secret.trim() !== ""));
-  const patterns = [...secrets].sort((a, b) => b.length - a.length).map(patternOf);
-  return (text) => {
-    const withoutUrls = text.replace(/\b[a-z]{1,12}:\/\/\S+/gi, "…");
-    const scrubbed = patterns.reduce((rest, pattern) => rest.replace(pattern, "…"), withoutUrls);
-    return clip(printable(scrubbed.replace(/\s+/g, " ").trim()), MAX_REASON);
-  };
+  const entries = Object.entries(JSON.parse(JSON.stringify(settings)) as Settings);
+  const unshown = entries.flatMap(([key, value]) => (secrecyOf(settings, key) === "shown" ? [] : stringsIn(value)));
+  return scrubberOf(unshown, encoded);
 }

@@ -2,8 +2,6 @@ import { SiderealError } from "../../base/errors.js";
 import type { Presenter } from "../format/presenter.js";
 import type { Body, Message } from "../outbox/message.js";
 
-export type Messages = readonly [Message, ...Message[]];
-
 /** A message as a sink gets it. */
 export interface Alert extends Message {
   /** The parsed `body`. */

@@ -1,27 +1,57 @@
 import { createHmac } from "node:crypto";
+import { z } from "zod";
 import { assertAccepted } from "../transport/http-failure.js";
 import { Poster } from "../transport/poster.js";
-import { scrubberFor } from "./secrets.js";
-import type { Sink, SinkContext } from "./sink.js";
-import type { SinkOf } from "./sink-schema.js";
+import { sinkKind, urlSetting, urlTarget } from "./sink-kind.js";
 
-export function webhookSink({ url, secret, headers }: SinkOf<"webhook">, context: SinkContext): Sink {
-  const poster = new Poster(url, context);
-  const scrub = scrubberFor({ url, secret, headers });
-  const key = secret && Buffer.from(secret.replace(/^whsec_/, ""), "base64");
-  return {
-    async send([{ id, body }], signal) {
-      const timestamp = String(Math.floor(Date.now() / 1000));
-      const signature = key && createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
-      const answer = await poster.post(body, signal, {
-        ...headers,
-        "webhook-id": id,
-        "webhook-timestamp": timestamp,
-        ...(signature && { "webhook-signature": `v1,${signature}` }),
-      });
-      assertAccepted(answer, scrub);
-      return 1;
-    },
-    close: () => poster.close(),
-  };
+const headerName = z
+  .string()
+  .regex(/^[\w-]+$/, "is not a header name")
+  .refine(
+    (name) => !/^(webhook-.*|content-(type|length)|host|connection|transfer-encoding)$/i.test(name),
+    "is set by Sidereal",
+  );
+
+const headerValue = z.string().regex(/^[\t -~]*$/, "must be printable ASCII on one line");
+
+const keyIn = (secret: string) => secret.replace(/^whsec_/, "");
+
+const secretSetting = z
+  .string()
+  .refine(
+    (text) => z.base64().min(1).safeParse(keyIn(text)).success,
+    "must be base64, with or without whsec_ before it. `openssl rand -base64 32` makes one",
+  );
+
+/** The headers that Standard Webhooks lays down. */
+function standardHeaders(id: string, body: string, key: Buffer | undefined): Record<string, string> {
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const headers = { "webhook-id": id, "webhook-timestamp": timestamp };
+  if (!key) return headers;
+  const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
+  return { ...headers, "webhook-signature": `v1,${signature}` };
 }
+
+export const webhook = sinkKind({
+  schema: z.strictObject({
+    type: z.literal("webhook"),
+    url: urlSetting,
+    secret: secretSetting.optional(),
+    headers: z.record(headerName, headerValue).optional(),
+  }),
+  secrecy: { url: "secret", secret: "secret", headers: "secret" },
+  target: urlTarget,
+  sendsJson: true,
+  open({ url, secret, headers }, context) {
+    const poster = new Poster(url, context);
+    const key = secret === undefined ? undefined : Buffer.from(keyIn(secret), "base64");
+    return {
+      async send([{ id, body }], signal) {
+        const answer = await poster.post(body, signal, { ...headers, ...standardHeaders(id, body, key) });
+        assertAccepted(answer, context.scrub);
+        return 1;
+      },
+      close: () => poster.close(),
+    };
+  },
+});

@@ -1,5 +1,5 @@
 import { errorIn, wordsIn } from "../../chain/rpc/transport/refusal-body.js";
-import type { Scrub } from "../sinks/secrets.js";
+import type { Scrub } from "../format/scrub.js";
 import { DeliveryError, type DeliveryErrorOptions } from "../sinks/sink.js";
 
 export interface Answer {

@@ -11,12 +11,12 @@ const MAX_ANSWER_BYTES = 65_536;
 /** A name that does not exist, or a certificate that is not trusted. */
 const WRONG_TARGET = /ENOTFOUND|CERT|UNABLE_TO_VERIFY/;
 
-interface Route {
+interface Connector {
   readonly agent: Dispatcher;
   readonly proxy?: HttpProxy;
 }
 
-function routeTo(url: URL, { publicOnly }: SinkContext): Route {
+function connectorFor(url: URL, { publicOnly }: SinkContext): Connector {
   const limits = { headersTimeout: SEND_TIMEOUT_MS, maxResponseSize: MAX_ANSWER_BYTES };
   const proxy = proxyFor(url);
   // Only in a tunnel can the address differ from the name that the receiver is told.
@@ -36,7 +36,7 @@ function deliveryErrorOf(error: unknown): DeliveryError {
 export class Poster {
   private readonly url: URL;
   /** Made for the first post, so that a malformed proxy variable fails deliveries, which wait, and nothing else. */
-  private route: Route | undefined;
+  private connector: Connector | undefined;
 
   constructor(
     url: string,
@@ -63,13 +63,13 @@ export class Poster {
   }
 
   async close(): Promise<void> {
-    await this.route?.agent.close();
+    await this.connector?.agent.close();
   }
 
   private async request(body: string, signal: AbortSignal, extraHeaders: Record<string, string>) {
     const { url, context } = this;
-    this.route ??= routeTo(url, context);
-    const { agent, proxy } = this.route;
+    this.connector ??= connectorFor(url, context);
+    const { agent, proxy } = this.connector;
     const headers = { "content-type": "application/json", "user-agent": "sidereal", ...extraHeaders };
     const options = { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body, signal };
     if (!proxy) return agent.request(options);

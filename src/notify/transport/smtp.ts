@@ -1,12 +1,21 @@
 import { connect } from "node:net";
-import { createTransport } from "nodemailer";
-import { type Scrub, scrubberFor } from "../sinks/secrets.js";
+import type { Scrub } from "../format/scrub.js";
 import { DeliveryError, type DeliveryErrorOptions, type SinkContext } from "../sinks/sink.js";
-import type { SinkOf } from "../sinks/sink-schema.js";
+import type { KindContext } from "../sinks/sink-kind.js";
 import { SEND_TIMEOUT_MS } from "./poster.js";
 import { namesPrivateHost, privateAddressError, publicLookup } from "./public-address.js";
 
-export interface Mail {
+export interface MailSettings {
+  readonly host: string;
+  readonly port: number;
+  readonly tls?: "starttls" | "implicit" | "none";
+  readonly user?: string;
+  readonly password?: string;
+  readonly from: string;
+  readonly to: string[];
+}
+
+interface Mail {
   readonly id: string;
   readonly subject: string;
   readonly text: string;
@@ -50,13 +59,15 @@ function deliveryErrorOf(failure: SmtpFailure, scrub: Scrub): DeliveryError {
 }
 
 /** The login as AUTH LOGIN and AUTH PLAIN send it, which a server may quote. */
-function encodedLogin({ user, password = "" }: SinkOf<"email">): string[] {
+export function encodedLogin({ user, password = "" }: MailSettings): string[] {
   if (user === undefined) return [];
   return [user, password, `\0${user}\0${password}`].map((text) => Buffer.from(text).toString("base64"));
 }
 
-function transportFor(config: SinkOf<"email">, { publicOnly }: SinkContext, signal: AbortSignal) {
+async function transportFor(config: MailSettings, { publicOnly }: SinkContext, signal: AbortSignal) {
   const { host, port, user, password, tls } = config;
+  // Every command that reads a config loads this file, and few of them send mail.
+  const { createTransport } = await import("nodemailer");
   return createTransport({
     host,
     port,
@@ -87,11 +98,10 @@ function transportFor(config: SinkOf<"email">, { publicOnly }: SinkContext, sign
 }
 
 /** Gives a function that sends one mail, over a connection of its own, to some of the sink's addresses. */
-export function mailer(config: SinkOf<"email">, context: SinkContext) {
+export function mailer(config: MailSettings, context: KindContext) {
   const { from, to } = config;
-  const scrub = scrubberFor(config, encodedLogin(config));
   const resultOf = (accepted: readonly string[], failures: readonly SmtpFailure[]): MailResult => {
-    const errors = failures.map((failure) => deliveryErrorOf(failure, scrub));
+    const errors = failures.map((failure) => deliveryErrorOf(failure, context.scrub));
     // A recipient who may yet be reached is tried again, whatever was said of the others.
     const error = errors.find(({ hold }) => !hold) ?? errors[0];
     const refusedForGood = failures.every(({ recipient, responseCode = 0 }) => recipient && responseCode >= 500);
@@ -102,7 +112,7 @@ export function mailer(config: SinkOf<"email">, context: SinkContext) {
     addresses: readonly string[],
     signal: AbortSignal,
   ): Promise<MailResult> => {
-    const transport = transportFor(config, context, signal);
+    const transport = await transportFor(config, context, signal);
     const envelope = { from, to: [...addresses] };
     try {
       const sent = await transport.sendMail({

@@ -1,9 +1,11 @@
 import { sql } from "kysely";
 import { breathe } from "../../base/breathe.js";
+import { inPieces } from "../../base/in-pieces.js";
 import type { Lane } from "../../notify/outbox/outbox.js";
 import type { Database } from "../database/database.js";
-import { inBatches } from "../workers/worker-tables.js";
 import type { OutboxTables } from "./outbox-tables.js";
+
+const LANES_PER_STATEMENT = 500;
 
 interface Counts {
   pending: number;
@@ -32,7 +34,7 @@ export class LaneCounts {
 
   /** Call it under the lanes' lock. */
   async save(transaction: Database): Promise<void> {
-    for (const batch of inBatches([...this.changes.values()])) {
+    for (const batch of inPieces(this.changes.values(), LANES_PER_STATEMENT)) {
       await transaction
         .tables<OutboxTables>()
         .insertInto("lanes")

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Database } from "../database/database.js";
 
 type Work<T> = (transaction: Database) => Promise<T>;
@@ -6,8 +7,8 @@ type Work<T> = (transaction: Database) => Promise<T>;
 const LOCK_NOT_AVAILABLE = "55P03";
 const MESSAGES_KEY = sql`hashtextextended('outbox:messages', 0)`;
 
-/** The last caller in line for the messages' lock, on each connection pool. */
-const lastInLine = new WeakMap<Database, Promise<unknown>>();
+/** Those who wait for the messages' lock, on each connection pool. */
+const queues = new WeakMap<Database, LimitFunction>();
 
 /** Every write to lanes, or to undelivered rows, holds this lock, which rules out deadlocks. It is never held long. */
 export function withLanesLock<T>(database: Database, work: Work<T>): Promise<T> {
@@ -47,10 +48,7 @@ export function withMessagesLock<T>(database: Database, work: Work<T>, signal?: 
     await lockMessages(transaction, signal);
     return work(transaction);
   };
-  const done = Promise.resolve(lastInLine.get(database)).then(() => database.transaction(locked));
-  lastInLine.set(
-    database,
-    done.catch(() => "its caller's to handle"),
-  );
-  return done;
+  const inTurn = queues.get(database) ?? pLimit(1);
+  queues.set(database, inTurn);
+  return inTurn(() => database.transaction(locked));
 }

@@ -1,10 +1,12 @@
-import { scrypt } from "node:crypto";
+import { createHmac, scrypt } from "node:crypto";
 import { promisify } from "node:util";
 
 const FINGERPRINT_BYTES = 16;
 
-/** The config file's secrets are never stored. The hash is a slow one, since a password can be among them. */
-export async function sinkFingerprint(sink: string, settings: string): Promise<string> {
-  const bytes = (await promisify(scrypt)(settings, sink, FINGERPRINT_BYTES)) as Buffer;
-  return bytes.toString("hex");
+/** Stands for a sink's settings, which are never stored from a file. A slow hash keeps a secret from being guessed. */
+export async function sinkFingerprint(sink: string, settings: string, holdsSecret = true): Promise<string> {
+  const bytes = holdsSecret
+    ? ((await promisify(scrypt)(settings, sink, FINGERPRINT_BYTES)) as Buffer)
+    : createHmac("sha256", sink).update(settings).digest();
+  return bytes.toString("hex", 0, FINGERPRINT_BYTES);
 }

@@ -1,11 +1,13 @@
 import { EventEmitter, once } from "node:events";
 import type { Writable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
+import { z } from "zod";
 import { printable } from "../../base/printable.js";
+import type { Presenter } from "../format/presenter.js";
 import type { Message } from "../outbox/message.js";
-import { DeliveryError, type Sink, type SinkContext } from "../sinks/sink.js";
-import type { SinkOf } from "../sinks/sink-schema.js";
-import type { Presenter } from "./presenter.js";
+import { DeliveryError, type Sink } from "./sink.js";
+
+export const formatSetting = z.enum(["jsonl", "text"]).default("jsonl");
 
 /** No alert is to blame for a file or a pipe that cannot be written. */
 function deliveryErrorOf({ code, errno = 0 }: NodeJS.ErrnoException): DeliveryError {
@@ -22,7 +24,8 @@ export function lineSink(format: "jsonl" | "text", present: Presenter, write: (t
   let isWriting = false;
   return {
     async send(messages, signal) {
-      // One write at a time, so that two monitors' lines cannot interleave and retries cannot pile up behind a reader.
+      // One write at a time, so that two monitors' lines cannot interleave. A send that is given up stops waiting,
+      // which it could not do in a queue, so retries cannot pile up behind a reader that has stalled.
       while (isWriting) await once(writes, "ended", { signal });
       isWriting = true;
       try {
@@ -41,8 +44,4 @@ export function lineSink(format: "jsonl" | "text", present: Presenter, write: (t
 /** Resolves once the system has all of the text. */
 export function writeTo(stream: Writable, text: string): Promise<void> {
   return new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
-}
-
-export function stdoutSink({ format }: SinkOf<"stdout">, { present }: SinkContext): Sink {
-  return lineSink(format, present, (text) => writeTo(process.stdout, text));
 }
