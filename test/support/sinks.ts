@@ -3,13 +3,12 @@ import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { onTestFinished } from "vitest";
 import { configSchema } from "../../src/app/config/config-schema.js";
-import { withBuiltIns } from "../../src/app/engine/components.js";
 import { Routes } from "../../src/app/engine/routes.js";
 import { announceSinks } from "../../src/app/health/sink-notices.js";
 import { silentLogger } from "../../src/base/logger.js";
 import { TokenDecimals } from "../../src/notify/format/token-decimals.js";
 import { Dispatcher } from "../../src/notify/outbox/dispatcher.js";
-import { builtInSinks } from "../../src/notify/sinks/built-in-sinks.js";
+import { openSink as open } from "../../src/notify/outbox/route.js";
 import { sinkSchema } from "../../src/notify/sinks/sink-schema.js";
 import { OutboxHistory } from "../../src/store/notify/outbox-history.js";
 import { OutboxStore } from "../../src/store/notify/outbox-store.js";
@@ -19,7 +18,7 @@ import { testDatabase } from "./database.js";
 
 export function openSink(settings, publicOnly = false) {
   const config = sinkSchema.parse(settings);
-  const sink = builtInSinks[config.type](config, { publicOnly, present: presenter(settings) });
+  const { sink } = open(config, { publicOnly, present: presenter(settings) }, {});
   onTestFinished(() => sink.close?.());
   return sink;
 }
@@ -74,7 +73,7 @@ export async function testOutbox(sinks: Record<string, object>) {
     const input = { networks: { mainnet: {} }, sinks: Object.fromEntries(settings) };
     const config = configSchema(Object.keys(types)).parse(input);
     const tokens = new TokenDecimals(async () => undefined, clock);
-    const routes = new Routes(withBuiltIns({ sinks: types }).sinks, config.networks, tokens);
+    const routes = new Routes(types, config.networks, tokens);
     await routes.apply(config, () => false);
     onTestFinished(() => routes.close());
     const options = { outbox, health, clock, leaseMs: 10_000, logger: silentLogger, routes: () => routes.current };

@@ -13,7 +13,7 @@ type Declared = Pick<Resources, "sinks" | "monitors" | "specs">;
 /** The spec that a monitor has imported for a contract, if that has one. */
 type ImportedFor = (monitor: Monitor, contractId: string) => Spec | undefined;
 
-export interface TemplateMistake extends Mistake, UnknownName {
+interface TemplateMistake extends Mistake, UnknownName {
   readonly sink: string;
 }
 

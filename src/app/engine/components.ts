@@ -1,8 +1,7 @@
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { createDecoder } from "../../decode/decoder.js";
 import { type ImportedSpec, importSpec } from "../../decode/specs/imports/import-spec.js";
-import { builtInSinks } from "../../notify/sinks/built-in-sinks.js";
-import type { SinkFactory } from "../../notify/sinks/sink.js";
+import type { CustomSinks } from "../../notify/outbox/route.js";
 import { NetworkSource, type NetworkSourceOptions } from "../../watch/source/network-source.js";
 import { configError } from "../config/document.js";
 import { suggestion } from "../config/mistakes.js";
@@ -21,7 +20,7 @@ export interface Components {
   sources: Record<string, (options: NetworkSourceOptions) => Source>;
   decoders: Record<string, typeof createDecoder>;
   specImporters: Record<string, SpecImporter>;
-  sinks: Record<string, SinkFactory<never>>;
+  sinks: CustomSinks;
 }
 
 export function withBuiltIns(added: Partial<Components> = {}): Components {
@@ -29,7 +28,7 @@ export function withBuiltIns(added: Partial<Components> = {}): Components {
     sources: { "stellar-rpc": (options) => new NetworkSource(options), ...added.sources },
     decoders: { stellar: createDecoder, ...added.decoders },
     specImporters: { "stellar-rpc": importSpec, ...added.specImporters },
-    sinks: { ...builtInSinks, ...added.sinks },
+    sinks: added.sinks ?? {},
   };
 }
 

@@ -1,14 +1,15 @@
 import type { Inventory } from "./inventory.js";
 
-export interface Listeners {
+interface Listeners {
   readonly sinks: readonly string[];
   /** Whether all of them are the operator's, and so may read what the failing service said. */
   readonly mayKnowReason: boolean;
 }
 
 /**
- * Who hears of trouble at a sink, or with no `subject`, of trouble that concerns them all. Three circles are asked in turn, until one has a sink that is not failing itself:
- * the networks' `notify`; the config file's sinks that serve no worker or backstop; and sinks that may be a customer's.
+ * Who hears of trouble at a sink, or with no `subject`, of trouble that concerns them all. Three groups are added in
+ * turn, until one has a sink that is not failing itself: the networks' `notify`; the config file's sinks that serve no
+ * worker or backstop; and sinks that may be a customer's.
  */
 export function listenersFor(
   subject: string | undefined,
@@ -24,7 +25,7 @@ export function listenersFor(
   const besideSubject = notifiedBy(
     [...monitors, ...workers, ...backstops].filter(({ notify }) => notify.some((sink) => sink === subject)),
   );
-  const circles = [
+  const groups = [
     { sinks: notifiedBy(Object.values(config.networks)), mayKnowReason: true },
     { sinks: inFile.filter((sink) => !ofWorkers.has(sink)), mayKnowReason: true },
     { sinks: [...inFile.filter((sink) => ofWorkers.has(sink)), ...besideSubject], mayKnowReason: false },
@@ -32,10 +33,10 @@ export function listenersFor(
 
   const chosen = new Set<string>();
   let mayKnowReason = true;
-  for (const circle of circles) {
-    const added = circle.sinks.filter((sink) => sink !== subject && !chosen.has(sink));
+  for (const group of groups) {
+    const added = group.sinks.filter((sink) => sink !== subject && !chosen.has(sink));
     for (const sink of added) chosen.add(sink);
-    if (added.length > 0) mayKnowReason &&= circle.mayKnowReason;
+    if (added.length > 0) mayKnowReason &&= group.mayKnowReason;
     if (!added.every(isFailing)) break;
   }
   return { sinks: [...chosen], mayKnowReason };

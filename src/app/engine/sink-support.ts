@@ -1,23 +1,14 @@
-import { systemClock } from "../../base/clock.js";
-import { TokenDecimals } from "../../notify/format/token-decimals.js";
+import { createPresenter } from "../../notify/format/presenter.js";
+import { closeSink, openSink } from "../../notify/outbox/route.js";
 import type { Config } from "../config/config-schema.js";
-import { askDecimals } from "./ask-decimals.js";
-import { type Components, withBuiltIns } from "./components.js";
-import { Routes } from "./routes.js";
+import type { Components } from "./components.js";
 import type { SinkSupport } from "./stored-body.js";
 
 /** The daemon opens all its sinks at once, so a stored one is first tried by itself. Nothing is sent. */
-export function sinkSupport({ networks }: Config, added: Partial<Components> = {}): SinkSupport {
-  const tokens = new TokenDecimals(
-    askDecimals(() => undefined),
-    systemClock,
-  );
+export function sinkSupport({ networks }: Config, { sinks: types = {} }: Partial<Components> = {}): SinkSupport {
+  const present = createPresenter({ passphraseOf: (id) => networks[id]?.passphrase, decimalsOf: () => undefined });
   return {
-    extraTypes: Object.keys(added.sinks ?? {}),
-    async tryOpening(id, sink) {
-      const routes = new Routes(withBuiltIns(added).sinks, networks, tokens);
-      await routes.apply({ sinks: { [id]: sink }, monitors: [] }, () => true);
-      await routes.close();
-    },
+    extraTypes: Object.keys(types),
+    tryOpening: async (_id, settings) => closeSink(openSink(settings, { present, publicOnly: true }, types).sink),
   };
 }

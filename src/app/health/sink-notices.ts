@@ -10,9 +10,9 @@ import {
 } from "../../notify/outbox/episodes.js";
 import { noticeMessage } from "../../notify/outbox/message.js";
 import type { Database } from "../../store/database/database.js";
-import { EpisodeStore, type ToldEpisode } from "../../store/notify/episode-store.js";
+import { EpisodeStore, type StoredEpisode } from "../../store/notify/episode-store.js";
 import { OutboxStore } from "../../store/notify/outbox-store.js";
-import { storeTime } from "../../store/notify/sink-health-store.js";
+import { storeTime } from "../../store/notify/store-time.js";
 import type { Inventory } from "../engine/inventory.js";
 import { listenersFor } from "../engine/sink-listeners.js";
 
@@ -23,7 +23,7 @@ const TROUBLES: readonly Trouble[] = ["failing", "dead"];
 interface Change extends Step {
   readonly trouble: Trouble;
   readonly state: SinkState;
-  readonly last: ToldEpisode | undefined;
+  readonly last: StoredEpisode | undefined;
 }
 
 async function review(database: Database, { resources }: Declared) {
@@ -47,11 +47,11 @@ async function outcomeOf(
   declared: Declared,
   failing: ReadonlySet<string>,
   { trouble, state, last, episode, announce }: Change,
-): Promise<{ told: ToldEpisode; notice?: Notice }> {
+): Promise<{ stored: StoredEpisode; notice?: Notice }> {
   if (last && announce !== "start") {
     const listeners = last.listeners.filter((sink) => Object.hasOwn(declared.resources.sinks, sink));
-    const told = { ...last, ...episode, listeners };
-    return announce ? { told, notice: endNotice(trouble, episode, state) } : { told };
+    const stored = { ...last, ...episode, listeners };
+    return announce ? { stored, notice: endNotice(trouble, episode, state) } : { stored };
   }
   const deadLetter = await store.example(state.sink, "dead");
   const waiting = trouble === "failing" ? await store.example(state.sink, "pending") : undefined;
@@ -59,7 +59,7 @@ async function outcomeOf(
   const reason = trouble === "failing" ? state.failure?.reason : (deadLetter?.error ?? undefined);
   const { sinks: listeners, mayKnowReason } = listenersFor(state.sink, declared, (sink) => failing.has(sink));
   const notice = startNotice(trouble, episode, state, mayKnowReason ? reason : undefined);
-  return { told: { ...episode, network, listeners }, notice };
+  return { stored: { ...episode, network, listeners }, notice };
 }
 
 /**
@@ -74,11 +74,11 @@ export async function announceSinks(database: Database, declared: Declared): Pro
     const { changes, failing, now } = await review(transaction, declared);
     const notices: Notice[] = [];
     for (const change of changes) {
-      const { told, notice } = await outcomeOf(store, declared, failing, change);
-      await store.save(change.state.sink, change.trouble, told);
+      const { stored, notice } = await outcomeOf(store, declared, failing, change);
+      await store.save(change.state.sink, change.trouble, stored);
       if (!notice) continue;
-      const message = { ...noticeMessage(told.network, notice, now), stream: SINK_NOTICES };
-      await new OutboxStore(transaction).append([{ message, sinks: told.listeners }]);
+      const message = { ...noticeMessage(stored.network, notice, now), stream: SINK_NOTICES };
+      await new OutboxStore(transaction).append([{ message, sinks: stored.listeners }]);
       notices.push(notice);
     }
     return notices;

@@ -23,7 +23,7 @@ type Escape = (text: string) => string;
 /** Words an alert. Everything that came from the chain passes through `escape`, and never holds a line break. */
 export type Presenter = (message: Message, escape?: Escape) => Presented;
 
-export interface PresenterOptions {
+interface PresenterOptions {
   template?: string | undefined;
   passphraseOf: (network: string) => string | undefined;
   decimalsOf: (monitor: string, network: string, occurrence: Occurrence) => Decimals | undefined;

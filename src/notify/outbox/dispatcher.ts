@@ -19,7 +19,7 @@ const LANES_PER_SINK = 64;
 const LANES_PER_COMMIT = 64;
 const POLL_MS = 250;
 
-export interface DispatcherOptions {
+interface DispatcherOptions {
   outbox: Outbox;
   health: SinkHealth;
   holder: string;

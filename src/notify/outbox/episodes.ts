@@ -12,7 +12,7 @@ const FRESH_DEATHS_MS = 3_600_000;
 
 export type Trouble = "failing" | "dead";
 
-/** How one sink stands just now. */
+/** The backlog and the failures of one sink just now. */
 export interface SinkState {
   readonly sink: string;
   /** Its undelivered alerts, leaving out notices about sinks. */
@@ -24,7 +24,7 @@ export interface SinkState {
   readonly isRetrying: boolean;
 }
 
-/** One spell of trouble at one sink, from its first notice to its last. */
+/** One period of trouble at one sink, from its first notice to its last. */
 export interface Episode {
   readonly startedAt: number;
   readonly isRelapse: boolean;

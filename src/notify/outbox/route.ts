@@ -1,5 +1,9 @@
 import type { Scrub } from "../format/scrub.js";
-import type { Sink } from "../sinks/sink.js";
+import { scrubberFor } from "../sinks/secrets.js";
+import type { Alerts, Sink, SinkContext, SinkFactory } from "../sinks/sink.js";
+import { kindOf } from "../sinks/sink-kinds.js";
+import type { SinkConfig } from "../sinks/sink-schema.js";
+import { GRACE_MS, withinLimit } from "./time-limit.js";
 
 /** An open sink, and how to deliver to it. */
 export interface Route {
@@ -7,9 +11,32 @@ export interface Route {
   readonly maxAttempts: number;
   readonly retryMs: number;
   /** Its settings as text, secrets and all. */
-  readonly settings?: string;
+  readonly settings: string;
   /** Set for a sink of an embedding program, whose counts and errors are taken with care. */
   readonly custom?: { readonly scrub: Scrub };
+  /** Looks up what the wording of these alerts needs. */
+  readonly prepare?: (alerts: Alerts) => Promise<void>;
 }
 
 export type RouteTable = ReadonlyMap<string, Route>;
+
+/** The types that an embedding program adds. One may take the name of a built-in type, and so replace it. */
+export type CustomSinks = Record<string, SinkFactory<never>>;
+
+export function openSink(
+  settings: SinkConfig,
+  context: SinkContext,
+  types: CustomSinks,
+): Pick<Route, "sink" | "custom"> {
+  const custom = Object.hasOwn(types, settings.type) ? types[settings.type] : undefined;
+  if (custom) return { sink: custom(settings as never, context), custom: { scrub: scrubberFor(settings) } };
+  const kind = kindOf(settings.type);
+  if (!kind) throw new TypeError(`There is no sink type "${settings.type}"`);
+  const scrub = scrubberFor(settings, kind.encodedSecrets?.(settings));
+  return { sink: kind.open(settings, { ...context, scrub }) };
+}
+
+/** Neither a sink that fails to close nor one that never does holds up its caller. */
+export async function closeSink(sink: Sink): Promise<void> {
+  await Promise.allSettled([withinLimit(GRACE_MS, () => sink.close?.())]);
+}

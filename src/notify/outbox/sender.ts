@@ -35,17 +35,19 @@ export class Sender {
   }
 
   async send(waiting: Alerts, signal: AbortSignal, receipts: Receipts): Promise<number> {
-    const { sink, custom } = this.route;
+    const { sink, custom, prepare } = this.route;
     const alerts: Alerts = this.batches === "yes" ? waiting : [waiting[0]];
     // The sink may empty the array.
     const given = alerts.length;
-    const result = await withinLimit(SEND_LIMIT_MS, (told) => sink.send(alerts, told, receipts), signal).catch(
-      (cause: unknown) => {
-        const handling = cause instanceof DeliveryError ? cause : {};
-        const message = messageOf(cause);
-        throw new DeliveryError(custom ? custom.scrub(message) : message, handling);
-      },
-    );
+    const send = async (told: AbortSignal) => {
+      if (prepare) await prepare(alerts);
+      return sink.send(alerts, told, receipts);
+    };
+    const result = await withinLimit(SEND_LIMIT_MS, send, signal).catch((cause: unknown) => {
+      const handling = cause instanceof DeliveryError ? cause : {};
+      const message = messageOf(cause);
+      throw new DeliveryError(custom ? custom.scrub(message) : message, handling);
+    });
     if (result !== LATE) return this.countOf(result, given);
     // A sink that works through a batch slowly would otherwise never finish one.
     if (custom) this.batches = "no";

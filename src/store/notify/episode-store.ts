@@ -1,20 +1,20 @@
 import { sql } from "kysely";
 import { type Episode, SINK_NOTICES, type SinkState, type Trouble } from "../../notify/outbox/episodes.js";
 import type { Database } from "../database/database.js";
-import type { SinkTables } from "./sink-tables.js";
+import type { OutboxTables } from "./outbox-tables.js";
 
 /** An episode with those who heard of its start, and so are to hear of its end. */
-export interface ToldEpisode extends Episode {
+export interface StoredEpisode extends Episode {
   readonly network: string;
   readonly listeners: readonly string[];
 }
 
-/** Reads how sinks stand, and keeps the latest episode of each trouble at each sink. */
+/** Reads the state of sinks, and keeps the latest episode of each trouble at each sink. */
 export class EpisodeStore {
   private readonly query;
 
   constructor(database: Database) {
-    this.query = database.tables<SinkTables>();
+    this.query = database.tables<OutboxTables>();
   }
 
   /** Reads the store once, and gives the state of any sink from that. */
@@ -66,16 +66,16 @@ export class EpisodeStore {
       .executeTakeFirst();
   }
 
-  async episodes(): Promise<(sink: string, trouble: Trouble) => ToldEpisode | undefined> {
+  async episodes(): Promise<(sink: string, trouble: Trouble) => StoredEpisode | undefined> {
     const rows = await this.query.selectFrom("sink_episodes").selectAll().execute();
     const bodies = new Map(rows.map(({ sink, trouble, body }) => [`${trouble} ${sink}`, body]));
     return (sink, trouble) => {
       const body = bodies.get(`${trouble} ${sink}`);
-      return body === undefined ? undefined : (JSON.parse(body) as ToldEpisode);
+      return body === undefined ? undefined : (JSON.parse(body) as StoredEpisode);
     };
   }
 
-  async save(sink: string, trouble: Trouble, episode: ToldEpisode): Promise<void> {
+  async save(sink: string, trouble: Trouble, episode: StoredEpisode): Promise<void> {
     const body = JSON.stringify(episode);
     await this.query
       .insertInto("sink_episodes")

@@ -5,6 +5,7 @@ import type { Database } from "../database/database.js";
 import { LaneCounts } from "./outbox-counts.js";
 import { withLanesLock, withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
+import { storeTime } from "./store-time.js";
 
 export interface Entry {
   readonly message: Message;
@@ -18,7 +19,7 @@ export const ROWS_PER_STATEMENT = 500;
 async function insert(transaction: Database, entries: readonly Entry[], counts: LaneCounts) {
   const query = transaction.tables<OutboxTables>();
   // Rows of plain values are built into a statement several times faster than rows that each hold an expression.
-  const { now } = await query.selectNoFrom(transaction.now.as("now")).executeTakeFirstOrThrow();
+  const now = await storeTime(transaction);
   const added = await query
     .insertInto("messages")
     .values(
@@ -39,7 +40,7 @@ async function insert(transaction: Database, entries: readonly Entry[], counts: 
       .onConflict((conflict) => conflict.doNothing())
       .returning(["stream", "sink"])
       .execute();
-    counts.add(queued, { pending: 1, dead: 0 });
+    counts.add(queued, { to: "pending" });
     await breathe();
   }
   return added.map(({ id }) => id);

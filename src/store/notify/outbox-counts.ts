@@ -3,30 +3,26 @@ import { breathe } from "../../base/breathe.js";
 import { inPieces } from "../../base/in-pieces.js";
 import type { Lane } from "../../notify/outbox/outbox.js";
 import type { Database } from "../database/database.js";
-import type { OutboxTables } from "./outbox-tables.js";
+import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
 
 const LANES_PER_STATEMENT = 500;
 
-interface Counts {
-  pending: number;
-  dead: number;
-}
-
 /** What a transaction has done to the number of each lane's pending and dead deliveries. */
 export class LaneCounts {
-  private readonly changes = new Map<string, Lane & Counts>();
+  private readonly changes = new Map<string, Lane & { pending: number; dead: number }>();
 
   get isEmpty(): boolean {
     return this.changes.size === 0;
   }
 
-  /** Moves each lane's counters once for every time that it is listed. */
-  add(lanes: readonly Lane[], each: Counts): this {
-    for (const { stream, sink } of lanes) {
+  /** Counts deliveries that have left one state for another. A new one comes from none, and a dropped one goes to none. */
+  add(deliveries: readonly Lane[], { from, to }: { from?: DeliveryState; to?: DeliveryState }): this {
+    const gain = (state: DeliveryState) => Number(to === state) - Number(from === state);
+    for (const { stream, sink } of deliveries) {
       const key = JSON.stringify([stream, sink]);
       const change = this.changes.get(key) ?? { stream, sink, pending: 0, dead: 0 };
-      change.pending += each.pending;
-      change.dead += each.dead;
+      change.pending += gain("pending");
+      change.dead += gain("dead");
       this.changes.set(key, change);
     }
     return this;

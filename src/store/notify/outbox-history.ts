@@ -13,7 +13,7 @@ export interface StoredMessage extends Message {
 
 type MessageFilter = Partial<Pick<Message, "stream" | "type" | "network">>;
 
-export interface DeliveryRecord {
+interface DeliveryRecord {
   readonly id: number;
   readonly messageId: string;
   readonly stream: string;

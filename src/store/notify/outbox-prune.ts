@@ -1,9 +1,9 @@
-import { sql } from "kysely";
 import { breathe } from "../../base/breathe.js";
 import { type Database, unindexed } from "../database/database.js";
 import { withHeavyWriter } from "../database/sized-transaction.js";
 import { withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
+import { storeTime } from "./store-time.js";
 
 /** Ids are hashes, so each message that goes changes two pages of indexes that no other in its piece does. */
 const MESSAGES_PER_PIECE = 500;
@@ -51,10 +51,7 @@ async function drop(transaction: Database, messages: readonly OldMessage[], cuto
  * its message, so no younger row is read. It returns early, and quietly, when the signal aborts.
  */
 export async function pruneOutbox(database: Database, olderThanMs: number, signal?: AbortSignal): Promise<void> {
-  const { cutoff } = await database
-    .tables()
-    .selectNoFrom(sql<number>`${database.now} - ${Math.ceil(olderThanMs)}`.as("cutoff"))
-    .executeTakeFirstOrThrow();
+  const cutoff = (await storeTime(database)) - Math.ceil(olderThanMs);
   try {
     await withHeavyWriter(database, async (transact) => {
       for (let last: OldMessage | undefined; !signal?.aborted; await breathe()) {

@@ -9,13 +9,15 @@ import { appendPieces, type Entry, ROWS_PER_STATEMENT } from "./outbox-append.js
 import { LaneCounts } from "./outbox-counts.js";
 import { withLanesLock } from "./outbox-locks.js";
 import { pruneOutbox } from "./outbox-prune.js";
-import type { OutboxTables } from "./outbox-tables.js";
+import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
 
 interface DeliveryFilter {
   id?: number;
   stream?: string;
   sink?: string;
 }
+
+type DeliveryChange = { state: DeliveryState; attempts?: number; error?: string | null };
 
 // oxlint-disable no-unused-private-class-members -- they are called on the store that `inOneCommit` makes for its transaction
 /** Puts alerts into the outbox and hands them to dispatchers. */
@@ -38,8 +40,17 @@ export class OutboxStore implements Outbox {
     return ids;
   }
 
-  private count(lanes: readonly Lane[], each: { pending: number; dead: number }): Promise<void> {
-    return new LaneCounts().add(lanes, each).save(this.database);
+  /** Changes those of the rows that are still in the state `from`, and their lanes' counts. Says how many. */
+  private async move(ids: readonly number[], from: DeliveryState, change: DeliveryChange): Promise<number> {
+    const rows = await this.query
+      .updateTable("deliveries")
+      .set({ ...change, updated_at: this.database.now })
+      .where(unindexed("state"), "=", from)
+      .where("seq", "in", ids)
+      .returning(["stream", "sink"])
+      .execute();
+    await new LaneCounts().add(rows, { from, to: change.state }).save(this.database);
+    return rows.length;
   }
 
   private after(ms: number) {
@@ -70,18 +81,15 @@ export class OutboxStore implements Outbox {
     );
   }
 
-  private held(holder: string, { stream, sink }: Lane) {
-    return this.query.updateTable("lanes").where((where) => where.and({ stream, sink, holder }));
+  private reschedule(holder: string, { stream, sink }: Lane, dueInMs: number) {
+    const held = this.query.updateTable("lanes").where((where) => where.and({ stream, sink, holder }));
+    return held.set({ due_at: this.after(dueInMs) });
   }
 
   async renew(holder: string, leaseMs: number, lanes: readonly Lane[]): Promise<void> {
     if (lanes.length === 0) return;
     await this.inOneCommit(async (store) => {
-      for (const lane of lanes)
-        await store
-          .held(holder, lane)
-          .set({ due_at: store.after(leaseMs) })
-          .execute();
+      for (const lane of lanes) await store.reschedule(holder, lane, leaseMs).execute();
     });
   }
 
@@ -114,44 +122,21 @@ export class OutboxStore implements Outbox {
   finish(holder: string, lane: Lane, { delivered, failed }: LaneReport): Promise<void> {
     return this.inOneCommit(async (store) => {
       // Only rows that are still pending count: a holder that lost its lease may report what its successor has too.
-      const update = store.query
-        .updateTable("deliveries")
-        .set({ updated_at: store.database.now })
-        .where(unindexed("state"), "=", "pending")
-        .returning(["stream", "sink"]);
-      if (delivered.length > 0) {
-        const rows = await update.set({ state: "delivered", error: null }).where("seq", "in", delivered).execute();
-        await store.count(rows, { pending: -1, dead: 0 });
-      }
+      if (delivered.length > 0) await store.move(delivered, "pending", { state: "delivered", error: null });
       if (failed) {
-        const state = failed.retryInMs === undefined ? "dead" : "pending";
-        const { id, attempts, error, others = [] } = failed;
-        const rows = await update
-          .set({ state, attempts, error })
-          .where("seq", "in", [id, ...others])
-          .execute();
-        if (state === "dead") await store.count(rows, { pending: -1, dead: 1 });
+        const { id, attempts, error, retryInMs, others = [] } = failed;
+        const state = retryInMs === undefined ? "dead" : "pending";
+        await store.move([id, ...others], "pending", { state, attempts, error });
       }
-      await store
-        .held(holder, lane)
-        .set({ holder: null, due_at: store.after(failed?.retryInMs ?? 0) })
-        .execute();
+      const dueInMs = failed?.retryInMs ?? 0;
+      await store.reschedule(holder, lane, dueInMs).set({ holder: null }).execute();
     });
   }
 
   /** Queues dead letters again, under their old ids, and says how many. An empty filter takes them all. */
   replay(filter: DeliveryFilter, signal?: AbortSignal): Promise<number> {
-    const requeue = async (store: OutboxStore, ids: readonly number[]) => {
-      const rows = await store.query
-        .updateTable("deliveries")
-        .set({ state: "pending", attempts: 0, updated_at: store.database.now })
-        .where("seq", "in", ids)
-        .where(unindexed("state"), "=", "dead")
-        .returning(["stream", "sink"])
-        .execute();
-      await store.count(rows, { pending: 1, dead: -1 });
-      return rows.length;
-    };
+    const requeue = (store: OutboxStore, ids: readonly number[]) =>
+      store.move(ids, "dead", { state: "pending", attempts: 0 });
     return this.changeAll("dead", filter, requeue, signal);
   }
 
@@ -164,7 +149,7 @@ export class OutboxStore implements Outbox {
         .where(unindexed("state"), "=", state)
         .returning(["stream", "sink"])
         .execute();
-      await store.count(rows, { pending: 0, dead: 0, [state]: -1 });
+      await new LaneCounts().add(rows, { from: state }).save(store.database);
       return rows.length;
     });
   }

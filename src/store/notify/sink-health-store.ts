@@ -5,13 +5,14 @@ import type { Route, RouteTable } from "../../notify/outbox/route.js";
 import { type Hold, isLasting, type SinkHealth } from "../../notify/outbox/sink-health.js";
 import type { DeliveryError, Receipts } from "../../notify/sinks/sink.js";
 import type { Database } from "../database/database.js";
+import type { OutboxTables, RunOfFailures } from "./outbox-tables.js";
 import { sinkFingerprint } from "./sink-fingerprint.js";
-import type { RunOfFailures, SinkTables } from "./sink-tables.js";
+import { storeTime } from "./store-time.js";
 
 const fingerprints = new WeakMap<Route, Promise<string>>();
 
 function fingerprintOf(sink: string, route: Route): Promise<string> {
-  const fingerprint = fingerprints.get(route) ?? sinkFingerprint(sink, route.settings ?? "");
+  const fingerprint = fingerprints.get(route) ?? sinkFingerprint(sink, route.settings);
   fingerprints.set(route, fingerprint);
   return fingerprint;
 }
@@ -28,23 +29,17 @@ function isDue(probeAt: number | null, now: number): boolean {
   return probeAt !== null && (probeAt <= now || probeAt > now + MAX_BACKOFF_MS);
 }
 
-/** The time on the clock that replicas share. */
-export async function storeTime(database: Database): Promise<number> {
-  const row = await database.tables().selectNoFrom(database.now.as("now")).executeTakeFirstOrThrow();
-  return row.now;
-}
-
 /** Keeps the failures and holds of sinks, and who already has an alert that others wait for. */
 export class SinkHealthStore implements SinkHealth {
   private readonly query;
 
   constructor(private readonly database: Database) {
-    this.query = database.tables<SinkTables>();
+    this.query = database.tables<OutboxTables>();
   }
 
   private write<T>(lock: "sinks" | "outbox", work: (query: typeof this.query, now: number) => Promise<T>): Promise<T> {
     return this.database.exclusively(lock, async (transaction) =>
-      work(transaction.tables<SinkTables>(), await storeTime(transaction)),
+      work(transaction.tables<OutboxTables>(), await storeTime(transaction)),
     );
   }
 
@@ -81,24 +76,19 @@ export class SinkHealthStore implements SinkHealth {
   }
 
   async failed({ sink, stream }: Lane, route: Route, error: DeliveryError): Promise<void> {
-    if (error.hold) await this.hold(sink, route, error);
+    const fingerprint = error.hold && (await fingerprintOf(sink, route));
     await this.write("sinks", async (query, now) => {
-      const rows = query.selectFrom("sink_faults").selectAll();
-      const before = await rows.where((where) => where.and({ sink, stream })).executeTakeFirst();
-      const run = extended(before, error, now);
+      const faults = query.selectFrom("sink_faults").selectAll();
+      const run = extended(await faults.where((where) => where.and({ sink, stream })).executeTakeFirst(), error, now);
       await query
         .insertInto("sink_faults")
         .values({ sink, stream, ...run })
         .onConflict((conflict) => conflict.columns(["sink", "stream"]).doUpdateSet(run))
         .execute();
-    });
-  }
+      if (!fingerprint) return;
 
-  private async hold(sink: string, route: Route, error: DeliveryError): Promise<void> {
-    const fingerprint = await fingerprintOf(sink, route);
-    await this.write("sinks", async (query, now) => {
-      const rows = query.selectFrom("sink_holds").selectAll();
-      const before = await rows.where((where) => where.and({ sink, fingerprint })).executeTakeFirst();
+      const holds = query.selectFrom("sink_holds").selectAll();
+      const before = await holds.where((where) => where.and({ sink, fingerprint })).executeTakeFirst();
       // Lanes that were under way when the hold began meet the same fault, and are no probes.
       const isWaiting = before && !isDue(before.probe_at, now);
       if (isWaiting && error.hold === "probe") return;

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../../../base/errors.js";
 import type { Page, PageQuery } from "../../../base/page.js";
-import { type Database, openDatabase } from "../../../store/database/database.js";
+import type { Database } from "../../../store/database/database.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import type { DeliveryState } from "../../../store/notify/outbox-tables.js";
@@ -12,7 +12,8 @@ import { Inventory } from "../../engine/inventory.js";
 import { replaySuspension } from "../../engine/replay-suspension.js";
 import { configOption } from "../config-option.js";
 import { daemonLogger } from "../daemon-logger.js";
-import { type Format, formatOption, openPrinter } from "../output/printer.js";
+import { printerOf, withStore } from "../outbox-commands.js";
+import { type Format, formatOption } from "../output/printer.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
 
@@ -27,14 +28,8 @@ interface Flags {
   suspension?: number;
 }
 
-async function withStore(config: string, work: (database: Database) => Promise<void>): Promise<void> {
-  const { store } = await loadConfig(config, { only: ["store"] });
-  const database = await openDatabase(store, { mustExist: true });
-  await work(database).finally(() => database.close());
-}
-
 async function printAll<T>(list: (page: PageQuery) => Promise<Page<T>>, keys: (keyof T & string)[], format?: Format) {
-  const printer = openPrinter<T>({ format, columns: keys.map((key) => ({ header: key, value: (row) => row[key] })) });
+  const printer = printerOf<T>(keys, format);
   let page = await list({ limit: 200 });
   if (page.items.length === 0) process.stderr.write("There are none.\n");
   await printer.print(page.items);

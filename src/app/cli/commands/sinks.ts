@@ -1,37 +1,31 @@
 import type { Command } from "commander";
 import { InputError } from "../../../base/errors.js";
-import { type Database, openDatabase } from "../../../store/database/database.js";
+import type { Database } from "../../../store/database/database.js";
 import { EpisodeStore } from "../../../store/notify/episode-store.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
-import { loadConfig } from "../../config/load-config.js";
 import { suggestion } from "../../config/mistakes.js";
 import { configOption } from "../config-option.js";
-import { type Format, formatOption, openPrinter } from "../output/printer.js";
+import { printerOf, withStore } from "../outbox-commands.js";
+import { type Format, formatOption } from "../output/printer.js";
 
 const STATES = { probe: "held", stop: "stopped" };
 const COLUMNS = ["sink", "state", "pending", "dead", "reason"] as const;
 
-/** Gives `work` the sinks that have undelivered alerts. Their settings are not read, so no secret need be at hand. */
-async function withBacklogs(config: string, work: (database: Database, sinks: string[]) => Promise<void>) {
-  const database = await openDatabase((await loadConfig(config, { only: ["store"] })).store, { mustExist: true });
-  try {
-    const lanes = await new OutboxHistory(database).backlogs();
-    await work(database, [...new Set(lanes.map(({ sink }) => sink))].sort());
-  } finally {
-    await database.close();
-  }
+async function sinksWithBacklog(database: Database): Promise<string[]> {
+  const lanes = await new OutboxHistory(database).backlogs();
+  return [...new Set(lanes.map(({ sink }) => sink))].sort();
 }
 
-async function list(database: Database, sinks: string[], format: Format | undefined): Promise<void> {
+async function list(database: Database, format: Format | undefined): Promise<void> {
+  const sinks = await sinksWithBacklog(database);
   const stateOf = await new EpisodeStore(database).states();
   const rows = sinks.map(stateOf).map(({ sink, pending, dead, failure }) => {
     const state = failure?.hold ? STATES[failure.hold] : failure ? "failing" : "ok";
     return { sink, state, pending, dead, reason: failure?.reason ?? null };
   });
   if (rows.length === 0) process.stderr.write("No sink has undelivered alerts.\n");
-  const columns = COLUMNS.map((key) => ({ header: key, value: (row: (typeof rows)[number]) => row[key] }));
-  const printer = openPrinter({ format, columns });
+  const printer = printerOf<(typeof rows)[number]>(COLUMNS, format);
   await printer.print(rows);
   await printer.close();
 }
@@ -43,7 +37,7 @@ export function define(command: Command): void {
     .addOption(configOption())
     .addOption(formatOption())
     .action(({ config, format }: { config: string; format?: Format }) =>
-      withBacklogs(config, (database, sinks) => list(database, sinks, format)),
+      withStore(config, (database) => list(database, format)),
     );
 
   command
@@ -52,7 +46,8 @@ export function define(command: Command): void {
     .argument("<sink>")
     .addOption(configOption())
     .action((sink: string, { config }: { config: string }) =>
-      withBacklogs(config, async (database, sinks) => {
+      withStore(config, async (database) => {
+        const sinks = await sinksWithBacklog(database);
         if (!sinks.includes(sink)) {
           const hint = sinks.length > 0 ? suggestion(sink, sinks) : undefined;
           throw new InputError("invalid_option", `No alert waits for a sink "${sink}"`, { hint });
