@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { alert } from "../../../test/support/alerts.js";
 import { resolveLocally, testProxy, useProxy } from "../../../test/support/proxy.js";
@@ -24,6 +25,7 @@ describe("webhook", () => {
     const [{ path, headers, body, json }, again] = receiver.requests;
     const signed = [headers["webhook-id"], headers["webhook-timestamp"], body].join(".");
     expect(headers["webhook-signature"]).toBe(`v1,${createHmac("sha256", key).update(signed).digest("base64")}`);
+    expect(new Webhook(key.toString("base64")).verify(body, headers)).toEqual(json);
     expect(path).toBe("/hook?a=1");
     expect(json).toMatchObject({
       type: "monitor.match",

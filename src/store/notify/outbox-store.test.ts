@@ -165,6 +165,34 @@ test("a lane whose turn ends while lanes are being taken goes on without waiting
   await eventually(() => sent).toEqual(["hook:1", "hook:2"]);
 });
 
+test("turns that end together share a commit, and if it fails their alerts are sent again", async () => {
+  let answer;
+  const answered = new Promise((resolve) => (answer = resolve));
+  const hook = vi.fn(() => answered);
+  const { append, drain, outbox, health, sent, clock, history } = await setUp({ hook });
+  for (const ledger of [1, 2, 3]) await append([ledger], `m${ledger}`);
+  const draining = drain();
+  await eventually(() => hook).toHaveBeenCalledTimes(3);
+  // On PostgreSQL, this query would let the turns end one by one.
+  vi.spyOn(health, "delivered").mockResolvedValue();
+  vi.spyOn(outbox, "inOneCommit").mockRejectedValueOnce(new Error("disk full"));
+  answer();
+  await draining;
+  expect((await history.backlogs()).map(({ pending }) => pending)).toEqual([1, 1, 1]);
+
+  clock.time += 10_000;
+  await drain();
+  expect(sent.toSorted((a, b) => a.localeCompare(b))).toEqual([
+    "hook:1",
+    "hook:1",
+    "hook:2",
+    "hook:2",
+    "hook:3",
+    "hook:3",
+  ]);
+  expect(await history.backlogs()).toEqual([]);
+});
+
 test("lists come in pages, newest first", async () => {
   const { append, history } = await setUp({ hook() {} });
   await append([1, 2, 3]);
