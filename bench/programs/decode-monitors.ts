@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { StrKey } from "@stellar/stellar-sdk";
 import { openExport } from "../../dist/chain/exports/open-export.js";
-import { createDecoder } from "../../dist/watch/decode/decoder.js";
+import { createDecoder } from "../../dist/decode/decoder.js";
 import { cpuTime } from "../support/cpu-time.js";
 
 const { directory, span, contractId, monitors } = JSON.parse(process.argv[2]!);

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { xdr } from "@stellar/stellar-sdk";
-import { reusedMemory } from "../../dist/zstd.js";
+import { reusedMemory } from "../../dist/base/zstd.js";
 import { cpuTime } from "../support/cpu-time.js";
 import { CYCLE, decompressFile, FIRST, ledgerPath } from "../support/mainnet-store.js";
 import type { Reader } from "../support/reference.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createInterface } from "node:readline";
-import type { ActivityVerdict } from "../../dist/verify/activity/verdict.js";
+import type { ActivityVerdict } from "../../dist/activity/verdict.js";
 import { CYCLE, mainnetStore } from "../support/mainnet-store.js";
 import { runCommand } from "../support/processes.js";
 import { reference, sdkRate } from "../support/reference.js";

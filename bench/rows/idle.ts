@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Status } from "../../dist/app/server/schemas/index.js";
-import type { Schedule } from "../../dist/workers/definition.js";
+import type { Schedule } from "../../dist/workers/triggers/schedule.js";
 import { networkOf, startDaemon } from "../support/daemon.js";
 import { type Row, short, whole } from "../support/row.js";
 import { LEDGER_MS, stageWorkers } from "../support/time-workers.js";

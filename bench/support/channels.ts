@@ -1,8 +1,8 @@
 import type { Keypair } from "@stellar/stellar-sdk";
 import { SorobanRpcClient } from "../../dist/chain/rpc/client.js";
 import type { Sandbox } from "../../dist/sandbox/index.js";
-import { createChannels } from "../../dist/workers/submit/channels.js";
-import { OperatorSigner } from "../../dist/workers/submit/operator-signer.js";
+import { createChannels } from "../../dist/submit/channels/channels.js";
+import { OperatorSigner } from "../../dist/submit/signers/operator-signer.js";
 
 export async function openChannels(sandbox: Sandbox, operator: Keypair, count: number): Promise<string[]> {
   const client = new SorobanRpcClient({ url: sandbox.url });

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { sql } from "kysely";
 import pg from "pg";
-import { openDatabase } from "../../dist/store/database.js";
+import { openDatabase } from "../../dist/store/database/database.js";
 import { scratchPath } from "./scratch.js";
 
 export type Kind = "SQLite" | "PostgreSQL";

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Networks, xdr } from "@stellar/stellar-sdk";
-import { batchName } from "../../dist/chain/exports/layout.js";
-import { type Allocate, loadZstd } from "../../dist/zstd.js";
+import { type Allocate, loadZstd } from "../../dist/base/zstd.js";
+import { batchName } from "../../dist/chain/exports/buckets/layout.js";
 import { corpusPath } from "../../test/support/corpus.js";
 import { lazy, scratchPath } from "./scratch.js";
 

@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { xdr } from "@stellar/stellar-sdk";
-import type { Occurrence } from "../../dist/watch/decode/occurrence.js";
+import type { Occurrence } from "../../dist/decode/occurrence.js";
 import { expectedOccurrences, openLedger } from "../../test/support/oracle.js";
 import { CYCLE, decompressFile, FIRST, ledgerPath, mainnetStore, PASSPHRASE } from "./mainnet-store.js";
 import { runProgram } from "./processes.js";

@@ -1,4 +1,4 @@
-import type { Occurrence } from "../../dist/watch/decode/occurrence.js";
+import type { Occurrence } from "../../dist/decode/occurrence.js";
 
 function transfersOf(asset: string, contractId: string) {
   return {

@@ -1,5 +1,5 @@
 import { defineContract, startSandbox } from "../../dist/sandbox/index.js";
-import type { Schedule } from "../../dist/workers/definition.js";
+import type { Schedule } from "../../dist/workers/triggers/schedule.js";
 
 export const LEDGER_MS = 5_000;
 

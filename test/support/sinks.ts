@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { onTestFinished } from "vitest";
 import { configSchema } from "../../src/app/config/config-schema.js";
-import { Routes } from "../../src/app/engine/routes.js";
+import { OpenSinks } from "../../src/app/engine/open-sinks.js";
 import { announceSinks } from "../../src/app/health/sink-notices.js";
 import { silentLogger } from "../../src/base/logger.js";
 import { TokenDecimals } from "../../src/notify/format/token-decimals.js";
@@ -73,7 +73,7 @@ export async function testOutbox(sinks: Record<string, object>) {
     const input = { networks: { mainnet: {} }, sinks: Object.fromEntries(settings) };
     const config = configSchema(Object.keys(types)).parse(input);
     const tokens = new TokenDecimals(async () => undefined, clock);
-    const routes = new Routes(types, config.networks, tokens);
+    const routes = new OpenSinks(types, config.networks, tokens);
     await routes.apply(config, () => false);
     onTestFinished(() => routes.close());
     const options = { outbox, health, clock, leaseMs: 10_000, logger: silentLogger, routes: () => routes.current };

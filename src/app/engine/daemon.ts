@@ -19,11 +19,11 @@ import type { Fault } from "./faults.js";
 import { type Change, Inventory } from "./inventory.js";
 import { runLoops } from "./loops.js";
 import { NetworkEngine, type Prepared } from "./network-engine.js";
+import { OpenSinks } from "./open-sinks.js";
 import { OperatorLease } from "./operator-lease.js";
 import { Peers } from "./peers.js";
 import { Proposal } from "./proposal.js";
 import { pathOf } from "./resources.js";
-import { Routes } from "./routes.js";
 import { sinkSupport } from "./sink-support.js";
 
 export interface DaemonOptions {
@@ -55,7 +55,7 @@ export class Daemon {
   readonly context: EngineContext;
   readonly networks = new Map<string, NetworkEngine>();
   private readonly stopping = new AbortController();
-  private readonly routes: Routes;
+  private readonly routes: OpenSinks;
   private readonly lease: OperatorLease;
   private readonly peers: Peers;
   private readonly faultNotices: FaultNotices;
@@ -85,7 +85,7 @@ export class Daemon {
       supervisor: new Supervisor({ clock, logger, signal }),
     };
     const ask = askDecimals((network) => this.networks.get(network)?.context.client);
-    this.routes = new Routes(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
+    this.routes = new OpenSinks(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
     this.faultNotices = new FaultNotices(this.context);
     const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);

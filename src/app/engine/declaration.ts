@@ -1,5 +1,7 @@
 // What daemons on one store must agree on. Queues go by a monitor's id and a sink's name, whichever file has them.
+
 import { InputError } from "../../base/errors.js";
+import { holdsSecret, type Settings } from "../../notify/sinks/secrets.js";
 import type { Declaration } from "../../store/app/declaration-store.js";
 import { sinkFingerprint } from "../../store/notify/sink-fingerprint.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
@@ -28,7 +30,8 @@ function portable(monitors: readonly Monitor[], named: Resources["specs"]) {
   };
 }
 
-const fingerprintOfSink = (name: string, settings: unknown) => sinkFingerprint(name, hashOf(settings));
+const fingerprintOfSink = (name: string, settings: unknown) =>
+  sinkFingerprint(name, hashOf(settings), holdsSecret(settings as Settings));
 
 export async function declarationOf({ config }: Inventory, operator: string | null): Promise<Declaration> {
   const sinks = Object.entries(config.sinks).map(async ([name, sink]) => [name, await fingerprintOfSink(name, sink)]);

@@ -5,10 +5,10 @@ import { newHolderId } from "../../watch/source/holder.js";
 import { announceSinks } from "../health/sink-notices.js";
 import type { EngineContext } from "./context.js";
 import type { Inventory } from "./inventory.js";
-import type { Routes } from "./routes.js";
+import type { OpenSinks } from "./open-sinks.js";
 
 /** Gives the daemon's dispatcher, which delivers from the store's outbox to the sinks that are open. */
-export function createDispatcher(context: EngineContext, routes: Routes): Dispatcher {
+export function createDispatcher(context: EngineContext, routes: OpenSinks): Dispatcher {
   const { database, events } = context;
   const dispatcher = new Dispatcher({
     ...context,

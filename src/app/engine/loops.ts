@@ -7,7 +7,7 @@ import { type EngineContext, LEASES_PER_CLAIM } from "./context.js";
 import { createDispatcher, reviewSinks } from "./deliveries.js";
 import type { Inventory } from "./inventory.js";
 import type { NetworkEngine } from "./network-engine.js";
-import type { Routes } from "./routes.js";
+import type { OpenSinks } from "./open-sinks.js";
 
 const SYNC_MS = 1_000;
 const CHORES_MS = 300_000;
@@ -17,7 +17,7 @@ type Loop = (signal: AbortSignal) => Promise<unknown>;
 
 export interface DaemonParts {
   readonly context: EngineContext;
-  readonly routes: Routes;
+  readonly routes: OpenSinks;
   readonly networks: Iterable<NetworkEngine>;
   readonly inventory: () => Inventory;
   /** Takes on what other replicas have stored. */

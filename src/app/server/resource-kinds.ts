@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
+import { remoteSinkSchema } from "../../notify/sinks/sink-schema.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { workerConfigSchema } from "../../workers/definition/worker-schema.js";
@@ -78,7 +79,7 @@ export const KINDS: Record<Kind, ResourceKind> = {
     view: schemas.sinkViewSchema,
     async accept({ id, ...body }, { resources, config }) {
       const stored = new Map<unknown, Fields>(Object.entries(resources.sinks)).get(id);
-      const sink = withStoredSecrets(body, stored, (whole) => parseBody(schemas.remoteSinkSchema, whole));
+      const sink = withStoredSecrets(body, stored, (whole) => parseBody(remoteSinkSchema, whole));
       if (!config.allowPrivateTargets) assertPublicTarget(sink);
       return sink;
     },

@@ -16,10 +16,6 @@ export const specBodySchema = z
   })
   .refine((body) => (body.spec === undefined) !== (body.contractId === undefined), "Give either spec or contractId");
 
-export const remoteSinkSchema = z.discriminatedUnion("type", remoteSinkSchemas, {
-  error: "must be webhook, slack, discord, telegram or email. Only the config file can declare the other types",
-});
-
 export const sinkBodySchema = z.union(remoteSinkSchemas.map((sink) => z.strictObject({ id: idSchema, ...sink.shape })));
 
 const backlog = { pending: z.int().describe("Deliveries that wait"), dead: z.int().describe("Dead letters") };

@@ -7,7 +7,7 @@ import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
 import type { Config, Resources } from "../config/config-schema.js";
 
 /** The open sinks. One whose settings have not changed keeps its connections. */
-export class Routes {
+export class OpenSinks {
   current: RouteTable = new Map();
   private decimals = new Map<string, number | undefined>();
   private peerDecimals = new Map<string, number | undefined>();
