@@ -26,7 +26,11 @@ test("a commit ends with the ledger that brings it to 100,000 matches, and has a
     matches: Array.from({ length: 1_000 * events.length }, () => match),
     problems: [],
   });
-  const plan = { monitors: new Map([["all", {}]]), decoder: { needs: { events: [{}] }, decode }, upgradedIn: () => [] };
+  const plan = {
+    monitors: new Map([["all", {}]]),
+    decoder: { needs: { events: [{}] }, decode },
+    tracker: { upgradedIn: () => [] },
+  };
   const { through, found } = await collectMatches(plan, { from: 1, through: 9, slices }, () => {});
   expect([through, found.size]).toEqual([2, 120_000]);
 });

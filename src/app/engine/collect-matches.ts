@@ -40,7 +40,7 @@ function* partsOf(slice: LedgerSlice, needs: SourceNeeds): Generator<LedgerSlice
  * contract, since the next one needs the new spec, or that fills a commit.
  */
 export async function collectMatches(
-  plan: Pick<MonitorPlan, "monitors" | "decoder" | "upgradedIn">,
+  plan: Pick<MonitorPlan, "monitors" | "decoder" | "tracker">,
   batch: SourceBatch,
   onMatch: (match: Match) => unknown,
 ): Promise<Collected> {
@@ -57,7 +57,7 @@ export async function collectMatches(
       for (const problem of problems) all.problems.push(problem);
       await breathe();
     }
-    all.upgraded.push(...plan.upgradedIn(slice));
+    all.upgraded.push(...plan.tracker.upgradedIn(slice));
     if (all.upgraded.length > 0 || all.found.size >= MATCHES_PER_COMMIT) return { ...all, through: slice.sequence };
   }
   return all;

@@ -203,9 +203,9 @@ describe("a contract's own spec", () => {
     // A replica that takes the source over has a plan from before the upgrade.
     const adopted = await MonitorPlan.compile(context, standby.input, standby);
     const fieldsOf = ({ spec }) => spec.events.flatMap(({ params }) => params.map(({ name }) => name));
-    expect([...adopted.kept.keys()]).toEqual(["swap"]);
-    expect(fieldsOf(adopted.kept.get("swap").get(id))).toContain("amount_in");
-    expect(fieldsOf(adopted.imports.get(id))).toContain("term");
+    expect([...adopted.onOldSpecs()]).toEqual([["swap", [id]]]);
+    expect([...adopted.tracker.oldSpecs.values()].map(fieldsOf)).toEqual([expect.arrayContaining(["amount_in"])]);
+    expect(fieldsOf(adopted.tracker.contracts.get(id))).toContain("term");
     await first.stop();
 
     const second = await testDaemon(sandbox, first.config);

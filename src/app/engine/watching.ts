@@ -2,14 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../base/breathe.js";
 import { InputError, SiderealError } from "../../base/errors.js";
 import { inPieces } from "../../base/in-pieces.js";
-import type { SourceBatch } from "../../chain/feed/batch.js";
-import { CodeChanges } from "../../decode/specs/imports/code-changes.js";
 import type { DecodeProblem, Match } from "../../decode/subscription.js";
 import type { Notice } from "../../notify/notice.js";
 import type { Database } from "../../store/database/database.js";
 import { sizedTransaction } from "../../store/database/sized-transaction.js";
 import { sourceStore } from "../../store/watch/source-store.js";
-import { SqlSpecStore } from "../../store/watch/spec-store.js";
+import type { SourceBatch } from "../../watch/source/batch.js";
 import type { SourceLease } from "../../watch/source/source-store.js";
 import {
   cannotMatchNotice,
@@ -48,7 +46,6 @@ export class Watching {
   private plan: MonitorPlan | undefined;
   private fence: number | undefined;
   private readonly counts = new Map<string, MonitorStatus>();
-  private readonly codeChanges: CodeChanges;
   private readonly misfits = new MisfitNotices();
 
   constructor(
@@ -57,7 +54,6 @@ export class Watching {
     private readonly hooks: WatchingHooks,
   ) {
     const { network, settings, components, database, events } = context;
-    this.codeChanges = new CodeChanges(context);
     this.source = pick(
       components.sources,
       settings.source,
@@ -97,7 +93,7 @@ export class Watching {
   async apply(input: PlanInput): Promise<void> {
     const { database, notify } = this.context;
     const plan = await MonitorPlan.compile(this.context, input, this.plan);
-    await plan.storeImports(new SqlSpecStore(database), this.plan);
+    await plan.storeSpecs(database, this.plan);
     for (const notice of this.newWarnings(plan, this.plan)) await notify(notice);
     this.plan = plan;
   }
@@ -112,9 +108,10 @@ export class Watching {
       if (cannotMatch && plan.monitors.has(monitor)) notices.push(cannotMatchNotice(monitor, message));
       else logger.warn({ network, monitor }, message);
     }
-    for (const [monitor, specs] of plan.kept) {
-      if (previous?.kept.has(monitor)) continue;
-      logger.warn({ network, monitor, contractIds: [...specs.keys()] }, "The filter fits only a contract's old spec");
+    const wereOnOldSpecs = previous?.onOldSpecs();
+    for (const [monitor, contractIds] of plan.onOldSpecs()) {
+      if (wereOnOldSpecs?.has(monitor)) continue;
+      logger.warn({ network, monitor, contractIds }, "The filter fits only a contract's old spec");
     }
     return notices;
   }
@@ -138,7 +135,7 @@ export class Watching {
 
     const remember = (match: Match) => plan.monitors.get(match.subscriptionId)?.spec && this.misfits.remember(match);
     const { through, found, triggers, problems, upgraded } = await collectMatches(plan, batch, remember);
-    const changed = await this.codeChanges.after(through, plan.imports);
+    const changed = await plan.tracker.changedBy(through);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
     notices.push(...whereErrorNotices(problems), ...this.misfits.of(problems));
     notices.push(...unknownFeesNotices(network, problems));
@@ -152,14 +149,14 @@ export class Watching {
       // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and
       // the lease is renewed. If it has been lost, `advance` throws, and all of this is undone.
       await this.keeping.openWindows(transaction, windows);
-      if (next !== plan) await next.storeImports(new SqlSpecStore(transaction), plan);
+      if (next !== plan) await next.storeSpecs(transaction, plan);
       await sourceStore(transaction).advance(lease, { ...batch, through });
       return true;
     });
     if (!committed) return batch.from - 1;
 
     if (this.plan === plan) this.plan = next;
-    for (const contractId of changed) this.codeChanges.settle(contractId);
+    plan.tracker.acknowledge(changed);
     if (windows.length > 0) this.keeping.wake();
     if (found.size > 0 || notices.length > 0) events.emit("queued");
     await this.report(found, problems);
@@ -169,7 +166,7 @@ export class Watching {
   /** The replica that held the source before may have followed upgrades. */
   private async adoptStoredSpecs({ fence }: SourceLease): Promise<void> {
     const { plan } = this;
-    if (fence !== this.fence && plan && plan.imports.size > 0) {
+    if (fence !== this.fence && plan && plan.tracker.contracts.size > 0) {
       const adopted = await MonitorPlan.compile(this.context, plan.input, plan);
       if (this.plan === plan) this.plan = adopted;
     }

@@ -1,8 +1,8 @@
 import { SiderealError } from "../../base/errors.js";
 import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
 import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
-import { pick } from "../engine/components.js";
 import type { Daemon } from "../engine/daemon.js";
+import { specImporterOf } from "../engine/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import { limitedTo } from "./api.js";
 import { invalid, rpcTooSlow } from "./refusal.js";
@@ -21,10 +21,8 @@ export function importFrom(
   contractId: string,
   awaited: AbortSignal,
 ): Promise<ImportedSpec> {
-  const { components, settings, network, client, clock } = context;
-  const importer = pick(components.specImporters, settings.specImporter, "networks", network, "specImporter");
-  const signal = limitedTo(TIME_LIMIT_MS, clock, awaited);
-  return untilAborted(importer(client, contractId.trim(), signal), signal).catch((error: unknown) => {
+  const signal = limitedTo(TIME_LIMIT_MS, context.clock, awaited);
+  return untilAborted(specImporterOf(context)(contractId.trim(), signal), signal).catch((error: unknown) => {
     throw signal.aborted ? rpcTooSlow : error;
   });
 }

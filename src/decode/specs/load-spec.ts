@@ -1,10 +1,8 @@
-import type { SpecEntry } from "./entries.js";
-import { expandEvents, type ShortEvent } from "./short-events.js";
+import { expandEvents } from "./short-events.js";
 import type { CatalogName, Spec } from "./spec.js";
+import type { SpecInput } from "./spec-input.js";
 
-/** A spec as plain JSON, which can be stored, sent to a thread and published. */
-export type SpecInput =
-  { catalog: CatalogName } | { events: Record<string, ShortEvent> } | { wasm: string } | SpecEntry | SpecEntry[];
+export type { SpecInput };
 
 export const CATALOGS: readonly CatalogName[] = ["classic", "stellar-asset", "raw"];
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { InputError } from "../../base/errors.js";
-import type { SpecInput } from "./load-spec.js";
+import type { SpecInput } from "./spec-input.js";
 import { specInputSchema } from "./spec-schema.js";
 
 /** Validates a spec's JSON. `subject` starts the error message. */

@@ -1,17 +1,6 @@
 import type { EventEntry, Field, SpecEntry, TypeDef } from "./entries.js";
-import type { SpecInput } from "./load-spec.js";
+import type { ShortEvent, SpecInput } from "./spec-input.js";
 import { parseType } from "./values/type-text.js";
-
-/** Names with their types, such as `{ amount: "i128" }` or `[{ amount: "i128" }, { shares: "i128" }]`. */
-export type ShortFields = Record<string, string> | Record<string, string>[];
-
-export interface ShortEvent {
-  /** The fixed topics that the event starts with. Default: its name. */
-  prefix?: string[];
-  topics?: ShortFields;
-  /** A list reads a vec, and a map a map. A bare type reads one value, under the name `data`. */
-  data?: ShortFields | string;
-}
 
 export function shortFields(fields: ShortEvent["data"] = []): Field[] {
   const pairs =

@@ -1,7 +1,7 @@
 import { InputError } from "../../base/errors.js";
 import { caseOf, type SpecEntry, type TypeDef, typeTable, unescapeText } from "./entries.js";
-import type { SpecInput } from "./load-spec.js";
 import type { ContractSpec, Spec } from "./spec.js";
+import type { SpecInput } from "./spec-input.js";
 import { innerTypes } from "./values/type-text.js";
 
 /** The smallest spec that declares one function. A catalog stays as it is. */

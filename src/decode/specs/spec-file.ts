@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { InputError, messageOf } from "../../base/errors.js";
-import type { SpecInput } from "./load-spec.js";
+import type { SpecInput } from "./spec-input.js";
 
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { SCALAR_TYPES, type SpecEntry, type TypeDef } from "./entries.js";
-import type { SpecInput } from "./load-spec.js";
 import { shortFields, withListedTopics } from "./short-events.js";
+import type { SpecInput } from "./spec-input.js";
 import { parseType } from "./values/type-text.js";
 
 const MAX_ENTRIES = 5000;

@@ -9,13 +9,14 @@ const declaring = (name, ledger) => ({
 });
 
 test("keeps each network's newest spec of a contract", async () => {
-  const store = new SqlSpecStore(await testDatabase());
-  await store.put("testnet", "C1", declaring("first", 10));
-  await store.put("testnet", "C1", declaring("upgraded", 20));
-  await store.put("testnet", "C1", declaring("lagging", 15));
-  await store.put("mainnet", "C1", { input: { catalog: "stellar-asset" }, ledger: 1 });
+  const database = await testDatabase();
+  const [testnet, mainnet] = ["testnet", "mainnet"].map((network) => new SqlSpecStore(database, network));
+  await testnet.put("C1", declaring("first", 10));
+  await testnet.put("C1", declaring("upgraded", 20));
+  await testnet.put("C1", declaring("lagging", 15));
+  await mainnet.put("C1", { input: { catalog: "stellar-asset" }, ledger: 1 });
 
-  expect(await store.get("testnet", "C1")).toEqual(declaring("upgraded", 20));
-  expect(await store.get("mainnet", "C1")).toEqual({ input: { catalog: "stellar-asset" }, ledger: 1 });
-  expect(await store.get("testnet", "C2")).toBeUndefined();
+  expect(await testnet.get("C1")).toEqual(declaring("upgraded", 20));
+  expect(await mainnet.get("C1")).toEqual({ input: { catalog: "stellar-asset" }, ledger: 1 });
+  expect(await testnet.get("C2")).toBeUndefined();
 });

@@ -1,4 +1,5 @@
-import type { SpecStore, StoredSpec } from "../../decode/specs/imports/import-spec.js";
+import type { StoredSpec } from "../../decode/specs/imports/import-spec.js";
+import type { SpecStore } from "../../decode/specs/spec-tracker.js";
 import type { Database } from "../database/database.js";
 
 interface Tables {
@@ -7,25 +8,28 @@ interface Tables {
 
 /** Keeps the spec that was last imported for each contract, and under longer keys the older ones that monitors keep. */
 export class SqlSpecStore implements SpecStore {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly network: string,
+  ) {}
 
-  async get(network: string, contractId: string): Promise<StoredSpec | undefined> {
+  async get(key: string): Promise<StoredSpec | undefined> {
     const row = await this.database
       .tables<Tables>()
       .selectFrom("contract_specs")
       .selectAll()
-      .where("network", "=", network)
-      .where("contract_id", "=", contractId)
+      .where("network", "=", this.network)
+      .where("contract_id", "=", key)
       .executeTakeFirst();
     return row && { input: JSON.parse(row.input), wasmHash: row.wasm_hash ?? undefined, ledger: row.ledger };
   }
 
-  async put(network: string, contractId: string, { input, wasmHash, ledger }: StoredSpec): Promise<void> {
+  async put(key: string, { input, wasmHash, ledger }: StoredSpec): Promise<void> {
     const spec = { wasm_hash: wasmHash ?? null, ledger, input: JSON.stringify(input) };
     await this.database
       .tables<Tables>()
       .insertInto("contract_specs")
-      .values({ network, contract_id: contractId, ...spec })
+      .values({ network: this.network, contract_id: key, ...spec })
       // A replica that asked a lagging node must not put the spec from before an upgrade back.
       .onConflict((conflict) =>
         conflict.columns(["network", "contract_id"]).doUpdateSet(spec).where("contract_specs.ledger", "<=", ledger),
@@ -33,12 +37,12 @@ export class SqlSpecStore implements SpecStore {
       .execute();
   }
 
-  async remove(network: string, contractId: string): Promise<void> {
+  async remove(key: string): Promise<void> {
     await this.database
       .tables<Tables>()
       .deleteFrom("contract_specs")
-      .where("network", "=", network)
-      .where("contract_id", "=", contractId)
+      .where("network", "=", this.network)
+      .where("contract_id", "=", key)
       .execute();
   }
 }

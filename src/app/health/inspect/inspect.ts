@@ -4,6 +4,7 @@ import { resolveStart } from "../../../chain/feed/on-offer.js";
 import { protocolWarning } from "../../../chain/protocol.js";
 import type { LedgerBounds, SorobanRpcClient } from "../../../chain/rpc/client.js";
 import { hasCode } from "../../../chain/rpc/rpc-error.js";
+import type { SpecTracker } from "../../../decode/specs/spec-tracker.js";
 import { formatUnits } from "../../../notify/format/amounts.js";
 import type { Database } from "../../../store/database/database.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
@@ -70,7 +71,7 @@ async function* inspectNetwork(
   network: string,
   settings: NetworkConfig,
   config: Config,
-  compiled: Map<string, MonitorPlan["imports"]>,
+  compiled: Map<string, SpecTracker>,
   database?: Database,
 ): AsyncGenerator<Finding> {
   const { client, archive } = await connect(network, settings);
@@ -94,13 +95,13 @@ async function* inspectNetwork(
     const subject = `monitor ${monitor.id}`;
     try {
       const context = { network, settings, client, logger, components: withBuiltIns() };
-      const { decoder, imports } = await MonitorPlan.compile(
+      const { decoder, tracker } = await MonitorPlan.compile(
         context,
         { monitors: [monitor], specs },
         undefined,
         new Set([monitor.id]),
       );
-      compiled.set(monitor.id, imports);
+      compiled.set(monitor.id, tracker);
       wantsAssetEvents ||= decoder.needs.classicEvents;
       const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
       for (const detail of warnings) yield { status: "warning", subject, detail };
@@ -151,12 +152,12 @@ async function* inspectNetwork(
 }
 
 /** Checks templates again, now that specs are imported. `compiled` has those of each monitor that compiled. */
-async function inspectTemplates(
-  config: Config,
-  compiled: ReadonlyMap<string, MonitorPlan["imports"]>,
-): Promise<Finding[]> {
+async function inspectTemplates(config: Config, compiled: ReadonlyMap<string, SpecTracker>): Promise<Finding[]> {
   const unsure = new Set(config.monitors.flatMap(({ id, notify }) => (compiled.has(id) ? [] : notify)));
-  const mistakes = await templateMistakes(config, ({ id }, contractId) => compiled.get(id)?.get(contractId)?.spec);
+  const mistakes = await templateMistakes(
+    config,
+    ({ id }, contractId) => compiled.get(id)?.contracts.get(contractId)?.spec,
+  );
   return mistakes
     .filter(({ sink }) => !unsure.has(sink))
     .map(({ sink, message }) => ({
@@ -187,7 +188,7 @@ export async function* inspect(config: Config): AsyncGenerator<Finding> {
       const problem = sink.type === "file" && unwritable(`sink ${name}`, sink.path);
       if (problem) yield problem;
     }
-    const compiled = new Map<string, MonitorPlan["imports"]>();
+    const compiled = new Map<string, SpecTracker>();
     for (const [network, settings] of Object.entries(config.networks)) {
       try {
         yield* inspectNetwork(network, settings, config, compiled, database);

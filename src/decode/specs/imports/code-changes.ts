@@ -1,4 +1,5 @@
 import { SiderealError } from "../../../base/errors.js";
+import { inPieces } from "../../../base/in-pieces.js";
 import type { EntryClient, StoredSpec } from "./import-spec.js";
 import type { FetchedEntry } from "./import-step.js";
 
@@ -8,7 +9,7 @@ const LOOK_TIMEOUT_MS = 5_000;
 const KEYS_PER_REQUEST = 200;
 
 /** What is known of each contract's code. Undefined for one that was not deployed, or declared nothing. */
-export type KnownCode = ReadonlyMap<string, Pick<StoredSpec, "wasmHash" | "ledger"> | undefined>;
+type KnownCode = ReadonlyMap<string, Pick<StoredSpec, "wasmHash" | "ledger"> | undefined>;
 
 interface Sighting {
   readonly wasmHash: string;
@@ -28,7 +29,7 @@ export class CodeChanges {
   constructor(private readonly context: { client: EntryClient; signal?: AbortSignal }) {}
 
   /**
-   * The contracts to import again once `ledger` has been read, until `settle` is called for them. A node shows only its
+   * The contracts to import again once `ledger` has been read, until `acknowledge` is called for them. A node shows only its
    * newest state, so a change counts from the ledger at which it was seen.
    */
   async after(ledger: number, known: KnownCode): Promise<string[]> {
@@ -48,16 +49,16 @@ export class CodeChanges {
     return [...this.waiting].flatMap(([id, seen]) => (seen.ledger <= ledger ? id : []));
   }
 
-  settle(contractId: string): void {
+  acknowledge(contractId: string): void {
     const seen = this.waiting.get(contractId);
     if (seen) this.tried.set(contractId, seen.wasmHash);
     this.waiting.delete(contractId);
   }
 
   private async look(contractIds: readonly string[]): Promise<void> {
-    for (let at = 0; at < contractIds.length; at += KEYS_PER_REQUEST) {
+    for (const piece of inPieces(contractIds, KEYS_PER_REQUEST)) {
       try {
-        await this.lookAt(contractIds.slice(at, at + KEYS_PER_REQUEST));
+        await this.lookAt(piece);
       } catch {
         // The source reports outages, and there will be another look.
         return this.context.signal?.throwIfAborted();

@@ -3,8 +3,9 @@ import { describe, expect, test } from "vitest";
 import { withUnknownArm } from "../../../../test/support/later-protocol.js";
 import { declare, wasmDeclaring } from "../../../../test/support/specs.js";
 import { SiderealError } from "../../../base/errors.js";
+import { SpecTracker } from "../spec-tracker.js";
 import { CodeChanges } from "./code-changes.js";
-import { importSpec, SpecRegistry } from "./import-spec.js";
+import { importSpec } from "./import-spec.js";
 import { specFromEntries } from "./import-step.js";
 
 const CONTRACT = Address.contract(Buffer.alloc(32, 1)).toString();
@@ -93,29 +94,49 @@ test.each([
   });
 });
 
-describe("the registry", () => {
+describe("the tracker", () => {
   test("imports once, and again from a node that has seen the upgrade", async () => {
     const client = node(deployed(first));
-    const registry = new SpecRegistry({ client, network: "local" });
-    await Promise.all([registry.get(CONTRACT), registry.get(CONTRACT)]);
+    const tracker = new SpecTracker({ client });
+    await Promise.all([tracker.get(CONTRACT), tracker.get(CONTRACT)]);
     client.entries = deployed(second);
-    expect(functionsOf(await registry.get(CONTRACT))).toEqual(["first"]);
-    await registry.refresh(CONTRACT, { minLedger: 5 });
-    expect(functionsOf(await registry.get(CONTRACT))).toEqual(["second"]);
+    expect(functionsOf(await tracker.get(CONTRACT))).toEqual(["first"]);
+    await tracker.refresh(CONTRACT, { minLedger: 5 });
+    expect(functionsOf(await tracker.get(CONTRACT))).toEqual(["second"]);
     expect(client.asked).toEqual([undefined, 7, 5, 7]);
   });
 
   test("does not remember a failure, and needs no node for what is stored", async () => {
     const rows = new Map();
-    const store = { get: async (_, id) => rows.get(id), put: async (_, id, spec) => void rows.set(id, spec) };
+    const store = { get: async (key) => rows.get(key), put: async (key, spec) => void rows.set(key, spec) };
     const client = node(undefined);
-    const registry = new SpecRegistry({ client, store, network: "local" });
-    await expect(registry.get(CONTRACT)).rejects.toMatchObject({ code: "unavailable" });
+    const tracker = new SpecTracker({ client });
+    await expect(tracker.get(CONTRACT)).rejects.toMatchObject({ code: "unavailable" });
     client.entries = deployed(first);
-    await registry.get(CONTRACT);
+    await tracker.get(CONTRACT);
+    await tracker.save(store, undefined, []);
 
-    const restarted = new SpecRegistry({ client: node(undefined), store, network: "local" });
+    const restarted = await SpecTracker.load({ client: node(undefined), store }, [CONTRACT]);
     expect(functionsOf(await restarted.get(CONTRACT))).toEqual(["first"]);
+  });
+
+  test("is left as it was by an upgrade, after which a reader may keep the old spec until it is present and fits", async () => {
+    const rows = new Map();
+    const store = { put: async (key, spec) => void rows.set(key, spec), remove: async (key) => void rows.delete(key) };
+    const client = node(deployed(first));
+    const before = await SpecTracker.load({ client }, [CONTRACT]);
+    client.entries = deployed(second);
+    const after = await before.afterUpgrade(CONTRACT, 5);
+    after.keepOldSpec(CONTRACT, "reader", before.contracts.get(CONTRACT));
+    await after.save(store, undefined, []);
+    expect(functionsOf(await before.get(CONTRACT))).toEqual(["first"]);
+    expect([...rows.values()].map(({ wasmHash }) => wasmHash)).toEqual([second.id, first.id]);
+
+    const later = await SpecTracker.load({ client }, [CONTRACT]);
+    await later.save(store, after, ["another"]);
+    expect([...rows.keys()]).toEqual([CONTRACT, `${CONTRACT}:reader`]);
+    await later.save(store, after, ["reader"]);
+    expect([...rows.keys()]).toEqual([CONTRACT]);
   });
 });
 
@@ -130,13 +151,13 @@ describe("code that changes without an event", () => {
     return { client, changes: new CodeChanges({ client: { getLedgerEntries } }) };
   }
 
-  test("is found behind an external reference, with two requests in 60 ledgers, and told until it is settled", async () => {
+  test("is found behind an external reference, with two requests in 60 ledgers, and told until it is acknowledged", async () => {
     const { client, changes } = chain(pointing(first));
     for (let ledger = 100; ledger <= 160; ledger++) expect(await changes.after(ledger, known)).toEqual([]);
     expect(client.asked).toHaveLength(2);
     client.entries = pointing(second);
     expect([await changes.after(220, known), await changes.after(221, known)]).toEqual([[CONTRACT], [CONTRACT]]);
-    changes.settle(CONTRACT);
+    changes.acknowledge(CONTRACT);
     expect(await changes.after(280, known)).toEqual([]);
   });
 

@@ -54,11 +54,6 @@ export async function importSpec(
   }
 }
 
-export interface SpecStore {
-  get(network: string, contractId: string): Promise<StoredSpec | undefined>;
-  put(network: string, contractId: string, spec: StoredSpec): Promise<void>;
-}
-
 /**
  * The specs of one network's contracts: from memory, else from the store, else from the chain.
  *
@@ -69,10 +64,10 @@ export interface SpecStore {
 export class SpecRegistry {
   private readonly known = new Map<string, Promise<Spec>>();
 
-  constructor(private readonly options: { client: EntryClient; store?: SpecStore; network: string }) {}
+  constructor(private readonly options: { client: EntryClient; network: string }) {}
 
   get(contractId: string): Promise<Spec> {
-    return this.known.get(contractId) ?? this.remember(contractId, this.storedOrImported(contractId));
+    return this.known.get(contractId) ?? this.remember(contractId, this.imported(contractId));
   }
 
   /** Imports it again. After an upgrade, pass its ledger as `minLedger`: a lagging node still has the old code. */
@@ -87,15 +82,7 @@ export class SpecRegistry {
     return spec;
   }
 
-  private async storedOrImported(contractId: string): Promise<Spec> {
-    const stored = await this.options.store?.get(this.options.network, contractId);
-    return stored ? loadSpec(stored.input) : this.imported(contractId);
-  }
-
   private async imported(contractId: string, signal?: AbortSignal, minLedger?: number): Promise<Spec> {
-    const { client, store, network } = this.options;
-    const { spec, ...stored } = await importSpec(client, contractId, signal, minLedger);
-    await store?.put(network, contractId, stored);
-    return spec;
+    return (await importSpec(this.options.client, contractId, signal, minLedger)).spec;
   }
 }

@@ -1,6 +1,6 @@
 import { InputError, messageOf, SiderealError } from "../../../base/errors.js";
 import { type Address, addressToXdr, baseAddress, parseAddress } from "../../../chain/xdr/address.js";
-import type { SpecInput } from "../load-spec.js";
+import type { SpecInput } from "../spec-input.js";
 import { codeIn, codeKey, executableIn, hashIn, instanceKey } from "./code-entries.js";
 import { wasmEntries } from "./wasm-spec.js";
 
