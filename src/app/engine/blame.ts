@@ -8,7 +8,7 @@ function isNodeTrouble(error: unknown): boolean {
   return error.retryable || error.code === "wrong_network" || isNodeTrouble(error.cause);
 }
 
-/** Throws an error on, unless the resource that was being checked is to blame for it. An outage sets nothing aside. */
+/** Throws an error on, unless its cause lies in the resource that was being checked. An outage sets nothing aside. */
 export async function rethrowOutage(
   error: unknown,
   { database, signal }: { database: Database; signal?: AbortSignal },

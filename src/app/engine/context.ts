@@ -7,7 +7,7 @@ import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { DecodeProblem, Match } from "../../decode/subscription.js";
-import type { Notify } from "../../notify/notice.js";
+import type { Notice, Notify } from "../../notify/notice.js";
 import type { Database } from "../../store/database/database.js";
 import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
@@ -24,6 +24,8 @@ export interface EngineEvents {
   rpcCall: [network: string, call: RpcCall];
   /** The outbox has something new. */
   queued: [];
+  /** What runs is behind what is stored. The loops that mend this would find it within a second anyway. */
+  configOutdated: [];
   delivery: [sink: string, outcome: "delivered" | "retry" | "dead", count: number];
   submission: [report: SubmissionReport];
   /** Each change: pending, decided, and once more when a missed window is settled. */
@@ -57,4 +59,6 @@ export interface NetworkContext extends EngineContext {
   readonly history: LedgerHistory;
   readonly archive: LedgerHistory | undefined;
   readonly notify: Notify;
+  /** As `notify`, but as part of a transaction. Emit `queued` once that has committed. */
+  readonly storeNotices: (transaction: Database, notices: readonly Notice[]) => Promise<void>;
 }

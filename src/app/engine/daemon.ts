@@ -1,5 +1,5 @@
 import { EventEmitter, setMaxListeners } from "node:events";
-import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import { type Clock, systemClock } from "../../base/clock.js";
 import { InputError, SiderealError } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../base/logger.js";
@@ -9,22 +9,21 @@ import { cannotOpen, type Database, openDatabase } from "../../store/database/da
 import { StoreHealth } from "../../store/database/store-health.js";
 import { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
-import { refuseNewTemplateMistakes } from "../config/template-mistakes.js";
 import { FaultNotices } from "../health/fault-notices.js";
+import { writePlan } from "./apply/write-plan.js";
 import { askDecimals } from "./ask-decimals.js";
-import { effectsOf, type Write } from "./change-effects.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
 import type { Fault } from "./faults.js";
 import { type Change, Inventory } from "./inventory.js";
-import { runLoops } from "./loops.js";
-import { NetworkEngine, type Prepared } from "./network-engine.js";
-import { OpenSinks } from "./open-sinks.js";
-import { OperatorLease } from "./operator-lease.js";
-import { Peers } from "./peers.js";
-import { Proposal } from "./proposal.js";
+import { NetworkEngine } from "./network-engine.js";
+import { type EditContext, planChange, planReload } from "./plan/plan-edit.js";
+import { planRequest } from "./plan/plan-network.js";
 import { pathOf } from "./resources.js";
 import { sinkSupport } from "./sink-support.js";
+import { runLoops } from "./supervise/loops.js";
+import { OperatorLease } from "./supervise/operator-lease.js";
+import { Peers } from "./supervise/peers.js";
 
 export interface DaemonOptions {
   /** Where the operator's key is read from. Default: the process's environment. */
@@ -50,7 +49,7 @@ function rethrowUnlessRetryable(error: unknown): void {
   if (!(error instanceof SiderealError && error.retryable)) throw error;
 }
 
-/** Wires the stages together, and keeps them running the current inventory. */
+/** Wires the stages together, and takes each edit through its three steps: plan it, write the plan, apply it. */
 export class Daemon {
   readonly context: EngineContext;
   readonly networks = new Map<string, NetworkEngine>();
@@ -60,7 +59,9 @@ export class Daemon {
   private readonly peers: Peers;
   private readonly faultNotices: FaultNotices;
   private running: Promise<unknown> = Promise.resolve();
-  private turn: Promise<unknown> = Promise.resolve();
+  /** One edit is written and applied at a time. */
+  private readonly inTurn = pLimit(1);
+  private readonly editing: EditContext;
 
   private constructor(
     database: Database,
@@ -90,6 +91,8 @@ export class Daemon {
     const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);
     this.peers = new Peers(this.context, operators[0] ?? null);
+    const faults = (of: Inventory) => this.faults(of);
+    this.editing = { database, networks: this.networks, operators: this.lease.operators, peers: this.peers, faults };
     // Stopping waits for the turn before it closes the store.
     signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
   }
@@ -105,15 +108,15 @@ export class Daemon {
       daemon = opened;
       await opened.lease.renew();
       for (const [id, settings] of Object.entries(config.networks)) {
-        const network = await NetworkEngine.create(id, settings, opened.context, () => opened.catchUp());
+        const network = await NetworkEngine.create(id, settings, opened.context);
         opened.networks.set(id, network);
         // Registration waits for an RPC that is away, and these mistakes can be told without one.
-        await network.screen(inventory);
+        await network.keeping.planner.screen(planRequest(id, inventory));
       }
-      await opened.commit([await opened.peers.prepare(inventory)]);
+      await writePlan(database, { steps: [await opened.peers.declare(inventory)] });
       await opened.peers.refresh();
       await opened.adopt(inventory);
-      await Promise.all([...opened.networks.values()].map((network) => network.settle().catch(rethrowUnlessRetryable)));
+      await Promise.all(opened.applyOnNetworks().map((applying) => applying.catch(rethrowUnlessRetryable)));
       await opened.reportFaults();
       return opened;
     } catch (error) {
@@ -127,7 +130,7 @@ export class Daemon {
     const { context, routes } = this;
     const networks = [...this.networks.values()];
     const parts = { context, routes, networks, inventory: () => this.inventory, keepInStep: () => this.keepInStep() };
-    this.running = runLoops(parts).then(() => Promise.all(networks.map((network) => network.idle())));
+    this.running = runLoops(parts).then(() => Promise.all(networks.map(({ applier }) => applier.idle())));
   }
 
   /** Transactions in flight stay in the journal, and undelivered alerts in the outbox. */
@@ -135,7 +138,7 @@ export class Daemon {
     if (!this.stopping.signal.aborted) {
       this.stopping.abort();
       this.running = this.running
-        .then(() => this.turn)
+        .then(() => this.inTurn(() => {}))
         .then(() => (this.health.problem ? undefined : this.peers.withdraw().catch(() => "it runs out")))
         .finally(() => Promise.all([this.routes.close(), this.context.database.close()]));
     }
@@ -145,11 +148,11 @@ export class Daemon {
   /** What keeps this replica from doing its work. Empty when it is ready. */
   problems(): string[] {
     const problems = this.health.problem ? [`store: ${this.health.problem}`] : [];
-    for (const [id, { problem, watching, keeping }] of this.networks) {
+    for (const [id, { applier, watching, keeping }] of this.networks) {
       const source = watching.source.status();
       // A gap is over and done with, and no restart would mend it.
       const passed = source.problem?.code === "history_gap" && source.state !== "halted";
-      const found = [problem?.message, !passed && source.problem?.message, keeping.runner.status().error];
+      const found = [applier.problem?.message, !passed && source.problem?.message, keeping.runner.status().error];
       for (const text of new Set(found)) if (text) problems.push(`${id}: ${text}`);
     }
     return [...problems, ...this.context.supervisor.problems()];
@@ -157,86 +160,47 @@ export class Daemon {
 
   /** What is wrong with resources that were made through the API. The replica is ready all the same. */
   faults(inventory = this.inventory): Fault[] {
-    const onNetworks = [...this.networks.values()].flatMap(({ faults }) => faults);
-    // A network goes on with what it found last until it has caught up with a change.
-    const standing = onNetworks.filter((fault) => inventory.storedBody(fault) !== undefined);
-    return [...new Map([...inventory.faults, ...standing].map((fault) => [pathOf(fault), fault])).values()];
+    const onNetworks = [...this.networks.values()].flatMap(({ applier }) => applier.faults);
+    // A network goes on with what it found last until it has applied a change.
+    const remaining = onNetworks.filter((fault) => inventory.storedBody(fault) !== undefined);
+    return [...new Map([...inventory.faults, ...remaining].map((fault) => [pathOf(fault), fault])).values()];
   }
 
   /** Takes on a new config file. If it throws, the old one stays. */
   reload(config: Config): Promise<void> {
     return this.inTurn(async () => {
-      const fixed = (["store", "server", "networks", "leaseMs"] as const).filter(
-        (key) => !isDeepStrictEqual(config[key], this.inventory.config[key]),
-      );
-      if (fixed.length > 0) throw new InputError("restart_needed", `A change to ${fixed.join(" or ")} needs a restart`);
-      const { database } = this.context;
-      const before = await this.inventory.refreshed(database);
-      const next = await before.refreshed(database, config);
-      const prepared = await this.prepare(new Proposal(before, next, this.faults(before)));
-      prepared.push(await this.peers.prepare(next));
+      const plan = await planReload(config, this.inventory, this.editing);
       try {
         // A sink can refuse to open, which has to be known before anything is stored.
-        await this.openSinks(next);
-        await this.commit(prepared);
+        await this.openSinks(plan.next);
+        await writePlan(this.context.database, plan);
       } catch (error) {
         await this.openSinks(this.inventory);
         throw error;
       }
-      await this.adopt(next);
-      await this.settle();
+      await this.adopt(plan.next);
+      await Promise.allSettled(this.applyOnNetworks());
     });
   }
 
   /** Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger. */
   async change(change: Change, precondition?: (before: Inventory) => void): Promise<void> {
     const { database } = this.context;
-    const { kind, id } = change;
     for (let written = false; !written; ) {
       const before = await this.inventory.refreshed(database);
       precondition?.(before);
-      if (before.declares(kind, id)) throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
       // Outside the turn, so that a check that waits for an RPC holds up no other change.
-      const { networks, lease } = this;
-      const writes = await effectsOf(change, before, { database, networks, operators: lease.operators });
-      writes.unshift((transaction) => this.peers.refuseTaken(transaction, change));
-      const next = await before.with(change);
-      const prepared = await this.prepare(new Proposal(before, next, this.faults(before), change));
-      // A removal is never held up by a template.
-      if (change.body !== undefined) await refuseNewTemplateMistakes(before.resources, next.resources);
+      const plan = await planChange(change, before, this.editing);
       written = await this.inTurn(async () => {
-        if (before.config !== this.inventory.config || !(await this.commit(prepared, { before, writes }))) return false;
+        if (before.config !== this.inventory.config || !(await writePlan(database, plan))) return false;
         // The change stands from here on, so a store that fails now only delays it.
         await this.adoptStored().then(
-          () => this.settle(),
+          () => Promise.allSettled(this.applyOnNetworks()),
           (error: unknown) => this.health.failed(error),
         );
         return true;
       });
     }
-  }
-
-  /** Throws if a proposal must be refused. Nothing is stored yet. */
-  private async prepare(proposal: Proposal): Promise<Prepared[]> {
-    proposal.refuseFor(proposal.next.faults);
-    const prepared: Prepared[] = [];
-    for (const network of this.networks.values()) {
-      const part = await network.prepare(proposal);
-      if (part) prepared.push(part);
-    }
-    return prepared;
-  }
-
-  /** Writes all or nothing. False if the inventory that a change was checked against is no longer the current one. */
-  private async commit(prepared: readonly Prepared[], change?: { before: Inventory; writes: Write[] }) {
-    const written = await this.context.database.exclusively("resources", async (transaction) => {
-      if (change && !(await change.before.isCurrent(transaction))) return false;
-      for (const write of change?.writes ?? []) await write(transaction);
-      for (const part of prepared) await part.write(transaction);
-      return true;
-    });
-    if (written) for (const part of prepared) part.stored();
-    return written;
   }
 
   private async adopt(inventory: Inventory): Promise<void> {
@@ -246,8 +210,10 @@ export class Daemon {
   }
 
   private want(): void {
-    const { declarations } = this.peers.current;
-    for (const network of this.networks.values()) network.want(this.inventory, declarations);
+    const { inventory, peers } = this;
+    const { declarations } = peers.current;
+    const version = { resources: inventory.version, declarations: peers.current.version, holder: peers.holder };
+    for (const { applier } of this.networks.values()) applier.want(inventory, declarations, version);
     this.routes.setPeerMonitors(declarations.flatMap(({ monitors }) => monitors));
   }
 
@@ -262,40 +228,30 @@ export class Daemon {
   }
 
   /** A network that cannot take on what has been stored shows that as its problem, and keeps trying. */
-  private async settle(): Promise<void> {
-    await Promise.allSettled([...this.networks.values()].map((network) => network.settle()));
+  private applyOnNetworks(): Promise<void>[] {
+    return [...this.networks.values()].map(({ applier }) => applier.apply());
   }
 
   private reportFaults(): Promise<void> {
     return this.faultNotices.send(this.faults(), this.inventory, this.lease.operators);
   }
 
-  /** Takes on what other replicas have stored. */
-  private async catchUp(): Promise<(transaction: Database) => Promise<boolean>> {
-    const { database } = this.context;
-    if (!(await this.inventory.isCurrent(database))) await this.inTurn(() => this.adoptStored());
-    if (await this.peers.refresh()) this.want();
-    const { inventory, peers } = this;
-    return async (transaction) => (await inventory.isCurrent(transaction)) && peers.isCurrent(transaction);
-  }
-
+  /** Says that this daemon is running, and takes on what others have stored. Each network's own loop applies that. */
   private async keepInStep(): Promise<void> {
+    const { database, events } = this.context;
     try {
       await this.lease.renew();
       await this.peers.renew();
-      await this.catchUp();
-      await this.health.recheck(this.context.database);
+      const hasNewResources = !(await this.inventory.isCurrent(database));
+      if (hasNewResources) await this.inTurn(() => this.adoptStored());
+      const hasNewPeers = await this.peers.refresh();
+      if (hasNewPeers) this.want();
+      if (hasNewResources || hasNewPeers) events.emit("configOutdated");
+      await this.health.recheck(database);
       await this.reportFaults();
       await this.peers.reportConflicts(this.inventory);
     } catch (error) {
       this.health.failed(error);
     }
-  }
-
-  /** One change of inventory at a time. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.turn.then(work);
-    this.turn = done.catch(() => "its caller's to handle");
-    return done;
   }
 }

@@ -3,8 +3,8 @@ import { ResourceStore, type StoredResource } from "../../store/app/resource-sto
 import type { Database } from "../../store/database/database.js";
 import type { Config, Resources } from "../config/config-schema.js";
 import { type Fault, Faults, faultOf } from "./faults.js";
+import { soundResources } from "./resources/sound-resources.js";
 import { byId, type Kind, keyOf, pathOf, RESOURCE_KINDS, type ResourceName, resourcesFrom } from "./resources.js";
-import { soundResources } from "./sound-resources.js";
 import { type CheckedBody, checkStoredBody, type SinkSupport } from "./stored-body.js";
 
 /** A checked resource, or with no body its removal. */
@@ -55,6 +55,8 @@ function merge(config: Config, rows: readonly Row[]): Resources {
 /** A version of everything that the daemon is to run: the config file's part, and the part made through the API. */
 export class Inventory {
   readonly config: Config;
+  /** Of the stored part. */
+  readonly version: string;
 
   private constructor(
     private readonly parts: Parts,
@@ -66,6 +68,7 @@ export class Inventory {
     readonly faults: readonly Fault[],
   ) {
     this.config = parts.config;
+    this.version = parts.version;
   }
 
   private static async of(parts: Parts): Promise<Inventory> {
@@ -124,6 +127,6 @@ export class Inventory {
   }
 
   async isCurrent(database: Database): Promise<boolean> {
-    return (await new ResourceStore(database).version()) === this.parts.version;
+    return (await new ResourceStore(database).version()) === this.version;
   }
 }

@@ -6,9 +6,9 @@ import { OutboxStore } from "../../store/notify/outbox-store.js";
 import { type StoredSuspension, SuspensionStore } from "../../store/notify/suspension-store.js";
 import { admit } from "../../watch/monitors/backlog.js";
 import type { Config, Resources } from "../config/config-schema.js";
+import { connect } from "./connect.js";
 import type { EngineContext } from "./context.js";
 import { MonitorPlan } from "./monitor-plan.js";
-import { connect } from "./network-engine.js";
 
 export interface Replayed {
   readonly queued: number;

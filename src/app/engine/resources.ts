@@ -60,6 +60,12 @@ export function sinksOf(body: unknown): string[] {
   return Array.isArray(notify) ? notify.filter((name) => typeof name === "string") : [];
 }
 
+/** The operator who fires a stored worker. The body may be one that no longer passes its check. */
+export function runBy(body: unknown): string | undefined {
+  const { role, operator } = Object(body);
+  return role !== "verify" && typeof operator === "string" ? operator : undefined;
+}
+
 export function onNetwork(network: string, { specs, monitors, workers, backstops }: Resources): Resources {
   const own = workers.filter((worker) => worker.network === network);
   const ids = new Set(own.map(({ id }) => id));

@@ -2,13 +2,11 @@ import type { Notice } from "../../notify/notice.js";
 import { noticeMessage } from "../../notify/outbox/message.js";
 import { OutboxStore } from "../../store/notify/outbox-store.js";
 import { OperatorLeaseStore } from "../../store/workers/operator-lease-store.js";
-import { runBy } from "../engine/change-effects.js";
 import type { EngineContext } from "../engine/context.js";
 import { describeFault, type Fault } from "../engine/faults.js";
 import type { Inventory } from "../engine/inventory.js";
-import { sinksOf } from "../engine/resources.js";
-
-const DAY_MS = 86_400_000;
+import { runBy, sinksOf } from "../engine/resources.js";
+import { today } from "./notice-day.js";
 
 function noticeOf(fault: Fault, day: number): Notice {
   const { kind, id, reason } = fault;
@@ -23,14 +21,14 @@ function noticeOf(fault: Fault, day: number): Notice {
 }
 
 /** A resource's own sinks and its network's hear of it. One that has no network here is told to every network's. */
-function entryOf(fault: Fault, notice: Notice, inventory: Inventory) {
+function entryOf(fault: Fault, notice: Notice, inventory: Inventory, date: number) {
   const body = inventory.storedBody(fault);
   const networks = Object.entries(inventory.config.networks);
   const own = networks.filter(([id]) => id === Object(body).network);
   const told = own.length > 0 ? own : networks;
   const named = new Set([...sinksOf(body), ...told.flatMap(([, { notify }]) => notify)]);
   const sinks = [...named].filter((sink) => Object.hasOwn(inventory.resources.sinks, sink));
-  return { message: noticeMessage(told[0]?.[0] ?? "", notice, Date.now()), sinks };
+  return { message: noticeMessage(told[0]?.[0] ?? "", notice, date), sinks };
 }
 
 /** Logs each fault of a stored resource and sends a notice of it, once a day while it lasts. */
@@ -41,8 +39,8 @@ export class FaultNotices {
 
   /** @param operators The accounts of the daemon's keys. */
   async send(faults: readonly Fault[], inventory: Inventory, operators: readonly string[]): Promise<void> {
-    const { database, logger, events } = this.context;
-    const day = Math.floor(Date.now() / DAY_MS);
+    const { database, logger, events, clock } = this.context;
+    const day = today(clock);
     const all = faults.map((fault) => ({ fault, notice: noticeOf(fault, day) }));
     this.sent = new Set(all.map(({ notice }) => notice.id).filter((id) => this.sent.has(id)));
     const unsent = all.filter(({ notice }) => !this.sent.has(notice.id));
@@ -53,7 +51,9 @@ export class FaultNotices {
     for (const operator of operators) others.delete(operator);
     const due = unsent.filter(({ fault }) => !others.has(runBy(inventory.storedBody(fault)) ?? ""));
     if (due.length === 0) return;
-    await new OutboxStore(database).append(due.map(({ fault, notice }) => entryOf(fault, notice, inventory)));
+    await new OutboxStore(database).append(
+      due.map(({ fault, notice }) => entryOf(fault, notice, inventory, clock.date())),
+    );
     for (const { fault, notice } of due) {
       this.sent.add(notice.id);
       logger.warn({ notice: notice.type, kind: fault.kind, id: fault.id }, notice.message);

@@ -1,15 +1,13 @@
 // What the daemon tells an operator about monitors that go wrong. A notice's id keeps it from being sent twice.
+import { LRUCache } from "lru-cache";
 import { misfitKey } from "../../decode/delivery.js";
 import type { DecodeProblem, Match, Misfit } from "../../decode/subscription.js";
 import { isUnknownFees } from "../../decode/unknown-fees.js";
 import type { Notice } from "../../notify/notice.js";
 import { hashOf } from "../../workers/definition/revision.js";
 
-const DAY_MS = 86_400_000;
-/** Anyone can deploy contracts that fit a spec, so they are forgotten when there are this many. */
+/** Anyone can deploy contracts that fit a spec, so only this many are remembered. */
 const MAX_REMEMBERED = 50_000;
-
-const today = () => Math.floor(Date.now() / DAY_MS);
 
 export function cannotMatchNotice(monitor: string, reason: string): Notice {
   const message = `The monitor ${monitor} cannot match as it is written. ${reason}`;
@@ -29,14 +27,14 @@ export function oldSpecNotice(data: { monitor?: string; contractId: string; ledg
 }
 
 /** One a day for each filter that fails, however often it does. */
-export function whereErrorNotices(problems: readonly DecodeProblem[]): Notice[] {
+export function whereErrorNotices(problems: readonly DecodeProblem[], day: number): Notice[] {
   const notices = new Map<string, Notice>();
   for (const problem of problems) {
     if (problem.kind !== "where-error" || notices.has(problem.subscriptionId)) continue;
     const { subscriptionId: monitor, id: occurrenceId, reason } = problem;
     const message = `The filter of ${monitor} failed on ${occurrenceId}: ${reason}`;
     notices.set(monitor, {
-      id: `${monitor}:${today()}`,
+      id: `${monitor}:${day}`,
       type: "monitor.where_error",
       message,
       data: { monitor, occurrenceId },
@@ -46,12 +44,12 @@ export function whereErrorNotices(problems: readonly DecodeProblem[]): Notice[] 
 }
 
 /** One a day for the network, while a monitor or a worker's trigger may be missing fee events. */
-export function unknownFeesNotices(network: string, problems: readonly DecodeProblem[]): Notice[] {
+export function unknownFeesNotices(network: string, problems: readonly DecodeProblem[], day: number): Notice[] {
   const unseen = problems.find(isUnknownFees);
   if (!unseen) return [];
   const message = `${network}: ${unseen.reason}`;
   const data = { network, selectedBy: [...unseen.feesUnseenBy] };
-  return [{ id: `source.fees_unknown:${network}:${today()}`, type: "source.fees_unknown", message, data }];
+  return [{ id: `source.fees_unknown:${network}:${day}`, type: "source.fees_unknown", message, data }];
 }
 
 /**
@@ -60,15 +58,14 @@ export function unknownFeesNotices(network: string, problems: readonly DecodePro
  * probably upgraded, gets another. Those are limited to one a day.
  */
 export class MisfitNotices {
-  /** The contracts that each monitor has read by a spec. */
-  private readonly matched = new Map<string, Set<string>>();
-  private remembered = 0;
+  /** Each pair of a monitor and a contract that it has read by a spec. */
+  private readonly matched = new LRUCache<string, true>({ max: MAX_REMEMBERED });
 
-  of(problems: readonly DecodeProblem[]): Notice[] {
+  of(problems: readonly DecodeProblem[], day: number): Notice[] {
     const notices = new Map<string, Notice>();
     for (const problem of problems) {
       if (problem.kind !== "undecodable" || !problem.misfit) continue;
-      const key = this.keyOf(problem.misfit);
+      const key = this.keyOf(problem.misfit, day);
       if (notices.has(key)) continue;
       const { subscriptionId: monitor, contractId } = problem.misfit;
       const message = `${monitor}: ${problem.reason}`;
@@ -80,16 +77,11 @@ export class MisfitNotices {
 
   /** Takes each match of a monitor that has a spec of its own. */
   remember({ subscriptionId, occurrence: { kind, schema, address } }: Match): void {
-    if (schema === null || kind === "operation" || this.matched.get(subscriptionId)?.has(address)) return;
-    if (++this.remembered > MAX_REMEMBERED) {
-      this.matched.clear();
-      this.remembered = 1;
-    }
-    this.matched.set(subscriptionId, (this.matched.get(subscriptionId) ?? new Set<string>()).add(address));
+    if (schema !== null && kind !== "operation") this.matched.set(`${subscriptionId} ${address}`, true);
   }
 
-  private keyOf(misfit: Misfit): string {
-    const usedToFit = !misfit.listed && this.matched.get(misfit.subscriptionId)?.has(misfit.contractId);
-    return usedToFit ? `${misfitKey(misfit)} ${today()}` : misfitKey(misfit);
+  private keyOf(misfit: Misfit, day: number): string {
+    const usedToFit = !misfit.listed && this.matched.has(`${misfit.subscriptionId} ${misfit.contractId}`);
+    return usedToFit ? `${misfitKey(misfit)} ${day}` : misfitKey(misfit);
   }
 }

@@ -1,6 +1,4 @@
-import type { Notice } from "../../notify/notice.js";
 import { type Outage, OutageStore } from "../../store/app/outage-store.js";
-import type { Database } from "../../store/database/database.js";
 import type { SourceStatus } from "../../watch/source/source-status.js";
 import type { NetworkContext } from "../engine/context.js";
 
@@ -16,10 +14,7 @@ function outageIn({ problem }: SourceStatus): string | undefined {
 export class OutageWatch {
   private failingSince: number | undefined;
 
-  constructor(
-    private readonly context: Pick<NetworkContext, "network" | "database" | "events" | "clock" | "tip">,
-    private readonly record: (transaction: Database, notices: readonly Notice[]) => Promise<void>,
-  ) {}
+  constructor(private readonly context: NetworkContext) {}
 
   /** The status is that of the replica that reads the source, so one that merely stands by raises no alarm. */
   async look(status: SourceStatus): Promise<void> {
@@ -54,12 +49,12 @@ export class OutageWatch {
   }
 
   private async announce(type: string, message: string, change: (store: OutageStore) => Promise<Outage | undefined>) {
-    const { database, events } = this.context;
+    const { database, events, storeNotices } = this.context;
     await database.transaction(async (transaction) => {
       const outage = await change(new OutageStore(transaction));
       if (!outage) return;
       const { cursor, announcedAt } = outage;
-      await this.record(transaction, [{ id: `${cursor}:${announcedAt}`, type, message, data: { cursor } }]);
+      await storeNotices(transaction, [{ id: `${cursor}:${announcedAt}`, type, message, data: { cursor } }]);
     });
     events.emit("queued");
   }

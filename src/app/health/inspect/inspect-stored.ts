@@ -13,15 +13,15 @@ import type { NetworkConfig } from "../../config/config-schema.js";
 import { admissionFindings } from "../../engine/admission.js";
 import { rethrowOutage } from "../../engine/blame.js";
 import { withBuiltIns } from "../../engine/components.js";
-import { culprits } from "../../engine/culprits.js";
+import { connect } from "../../engine/connect.js";
 import { optionalSigner } from "../../engine/daemon.js";
-import { conflictError, conflictsOf, declarationOf, describeConflict } from "../../engine/declaration.js";
 import { describeFault, type Fault, Faults, faultOf } from "../../engine/faults.js";
 import type { Inventory } from "../../engine/inventory.js";
 import { MonitorPlan } from "../../engine/monitor-plan.js";
-import { connect } from "../../engine/network-engine.js";
+import { findFailing } from "../../engine/resources/find-failing.js";
 import { onNetwork } from "../../engine/resources.js";
 import { type Registry, readRegistry, screenWorkers } from "../../engine/screen-workers.js";
+import { conflictError, conflictsOf, declarationOf, describeConflict } from "../../engine/supervise/declaration.js";
 import { type Finding, failure } from "./finding.js";
 
 /** A warning, since the daemon starts all the same, and has to for the resource to be mended. */
@@ -50,7 +50,7 @@ async function monitorFaults(network: string, settings: NetworkConfig, inventory
     const { client } = await connect(network, { ...settings, archive: undefined });
     const context = { network, settings, client, database, logger: silentLogger, components: withBuiltIns() };
     const compile = (some: readonly Monitor[]) => MonitorPlan.compile(context, { monitors: some, specs });
-    const found = await culprits(stored, compile, (error) => rethrowOutage(error, context));
+    const found = await findFailing(stored, compile, (error) => rethrowOutage(error, context));
     return found.map(([{ id }, error]) => faultOf({ kind: "monitors", id }, error));
   } catch (error) {
     // What is wrong with the network itself has its own finding.

@@ -1,14 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
-import { sc } from "../../../test/support/ledgers.js";
-import { testReceiver } from "../../../test/support/receiver.js";
-import { testSandbox } from "../../../test/support/sandbox.js";
-import { defineContract } from "../../sandbox/index.js";
-import { OutboxHistory } from "../../store/notify/outbox-history.js";
-import { SuspensionStore } from "../../store/notify/suspension-store.js";
-import { monitorSchema } from "../../watch/monitors/monitor-schema.js";
-import { MonitorPlan } from "./monitor-plan.js";
-import { replaySuspension } from "./replay-suspension.js";
+import { eventually, localNetwork, testDaemon } from "../../../../test/support/daemon.js";
+import { sc } from "../../../../test/support/ledgers.js";
+import { testReceiver } from "../../../../test/support/receiver.js";
+import { testSandbox } from "../../../../test/support/sandbox.js";
+import { defineContract } from "../../../sandbox/index.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
+import { SuspensionStore } from "../../../store/notify/suspension-store.js";
+import { monitorSchema } from "../../../watch/monitors/monitor-schema.js";
+import { MonitorPlan } from "../monitor-plan.js";
+import { replaySuspension } from "../replay-suspension.js";
 
 const payments = { id: "payments", network: "local", select: { operations: ["payment"] }, notify: ["hook"] };
 const argsOf = (receiver) => receiver.accepted().flatMap(({ json }) => json.data.occurrence?.args ?? []);

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Origin } from "../../workers/definition/ownership.js";
-import { runBy } from "./change-effects.js";
-import type { Fault } from "./faults.js";
-import type { Change, Inventory } from "./inventory.js";
-import { byId, pathOf, prerequisiteOf, RESOURCE_KINDS, type ResourceName, sinksOf } from "./resources.js";
+import type { Origin } from "../../../workers/definition/ownership.js";
+import type { Fault } from "../faults.js";
+import type { Change, Inventory } from "../inventory.js";
+import { byId, pathOf, prerequisiteOf, RESOURCE_KINDS, type ResourceName, runBy, sinksOf } from "../resources.js";
 
 function bodiesOf({ listed }: Inventory): Map<string, unknown> {
   const entries = RESOURCE_KINDS.flatMap((kind) =>
@@ -12,7 +11,7 @@ function bodiesOf({ listed }: Inventory): Map<string, unknown> {
   return new Map(entries);
 }
 
-/** An inventory that can still be refused: a new config file, or one change through the API. */
+/** An edit that can still be refused: a new config file, or one change through the API. */
 export class Proposal {
   private readonly bodies: { before: Map<string, unknown>; next: Map<string, unknown> };
   private readonly known: ReadonlyMap<string, Fault>;

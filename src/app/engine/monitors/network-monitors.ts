@@ -1,66 +1,58 @@
 import { isDeepStrictEqual } from "node:util";
-import { breathe } from "../../base/breathe.js";
-import { InputError, SiderealError } from "../../base/errors.js";
-import { inPieces } from "../../base/in-pieces.js";
-import type { DecodeProblem, Match } from "../../decode/subscription.js";
-import type { Notice } from "../../notify/notice.js";
-import type { Database } from "../../store/database/database.js";
-import { sizedTransaction } from "../../store/database/sized-transaction.js";
-import { sourceStore } from "../../store/watch/source-store.js";
-import type { SourceBatch } from "../../watch/source/batch.js";
-import type { SourceLease } from "../../watch/source/source-store.js";
+import { breathe } from "../../../base/breathe.js";
+import { InputError, SiderealError } from "../../../base/errors.js";
+import { inPieces } from "../../../base/in-pieces.js";
+import type { DecodeProblem, Match } from "../../../decode/subscription.js";
+import type { Notice } from "../../../notify/notice.js";
+import { sizedTransaction } from "../../../store/database/sized-transaction.js";
+import { sourceStore } from "../../../store/watch/source-store.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import type { SourceBatch } from "../../../watch/source/batch.js";
+import type { SourceLease } from "../../../watch/source/source-store.js";
 import {
   cannotMatchNotice,
   MisfitNotices,
   oldSpecNotice,
   unknownFeesNotices,
   whereErrorNotices,
-} from "../health/monitor-notices.js";
+} from "../../health/monitor-notices.js";
+import { today } from "../../health/notice-day.js";
+import { pick, type Source } from "../components.js";
+import type { NetworkContext } from "../context.js";
+import { enqueue } from "../enqueue.js";
+import type { Keeping } from "../keeping.js";
+import { MonitorPlan, type PlanInput } from "../monitor-plan.js";
 import { collectMatches } from "./collect-matches.js";
-import { pick, type Source } from "./components.js";
-import type { NetworkContext } from "./context.js";
-import { enqueue } from "./enqueue.js";
-import type { Keeping } from "./keeping.js";
-import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
+import { ConfigGate } from "./config-gate.js";
 
-export interface MonitorStatus {
+interface MonitorStatus {
   /** Since this process started, while it held the source. */
   matches: number;
   whereErrors: number;
   lastError?: string;
 }
 
-export interface WatchingHooks {
-  /** Resolves once the stored resources are in force. Gives a test of whether they still are. */
-  catchUp(): Promise<(transaction: Database) => Promise<boolean>>;
-  /** Stores notices as part of a transaction. */
-  record(transaction: Database, notices: readonly Notice[]): Promise<void>;
-}
-
 const MATCHES_PER_EVENT = 1_000;
 const LOGGED_PROBLEMS = 10;
 
 /** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
-export class Watching {
+export class NetworkMonitors {
   readonly source: Source;
+  readonly gate: ConfigGate;
   private plan: MonitorPlan | undefined;
-  private fence: number | undefined;
+  /** The lease under which the specs were last read from the store. */
+  private specsReadUnder: SourceLease["fence"] | undefined;
   private readonly counts = new Map<string, MonitorStatus>();
   private readonly misfits = new MisfitNotices();
 
   constructor(
     private readonly context: NetworkContext,
     private readonly keeping: Keeping,
-    private readonly hooks: WatchingHooks,
   ) {
     const { network, settings, components, database, events } = context;
-    this.source = pick(
-      components.sources,
-      settings.source,
-      "networks",
-      network,
-      "source",
-    )({
+    const createSource = pick(components.sources, settings.source, "networks", network, "source");
+    this.gate = new ConfigGate(context);
+    this.source = createSource({
       ...context,
       store: sourceStore(database),
       startLedger: settings.startLedger,
@@ -81,12 +73,15 @@ export class Watching {
     }
   }
 
-  /** Compiles monitors without putting them in force. One that cannot match is refused, unless it is in force as it is. */
+  /** Whether a monitor is in force as it is. */
+  runs(monitor: Monitor): boolean {
+    return isDeepStrictEqual(monitor, this.plan?.monitors.get(monitor.id));
+  }
+
+  /** Compiles monitors without putting them in force. One that cannot match is refused, unless it runs already. */
   compile(input: PlanInput): Promise<MonitorPlan> {
     const { plan } = this;
-    const changed = input.monitors.filter(
-      (monitor) => plan && !isDeepStrictEqual(monitor, plan.monitors.get(monitor.id)),
-    );
+    const changed = plan ? input.monitors.filter((monitor) => !this.runs(monitor)) : [];
     return MonitorPlan.compile(this.context, input, plan, new Set(changed.map(({ id }) => id)));
   }
 
@@ -124,9 +119,9 @@ export class Watching {
 
   /** Gives the last ledger that it committed. The source fetches the rest again. */
   private async commit(batch: SourceBatch, lease: SourceLease): Promise<number> {
-    const { network, database, events, signal } = this.context;
+    const { network, database, events, clock, signal, storeNotices } = this.context;
     const fetchedFor = this.plan;
-    const stillInForce = await this.hooks.catchUp();
+    const version = await this.gate.wait();
     await this.adoptStoredSpecs(lease);
     await breathe();
     const { plan } = this;
@@ -137,15 +132,16 @@ export class Watching {
     const { through, found, triggers, problems, upgraded } = await collectMatches(plan, batch, remember);
     const changed = await plan.tracker.changedBy(through);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
-    notices.push(...whereErrorNotices(problems), ...this.misfits.of(problems));
-    notices.push(...unknownFeesNotices(network, problems));
+    const day = today(clock);
+    notices.push(...whereErrorNotices(problems, day), ...this.misfits.of(problems, day));
+    notices.push(...unknownFeesNotices(network, problems, day));
     await breathe();
     const windows = this.keeping.eventWindows(triggers);
     await breathe();
     const committed = await sizedTransaction(database, found.size, async (transaction) => {
-      if (this.plan !== plan || !(await stillInForce(transaction))) return false;
+      if (this.plan !== plan || !(await this.gate.isStillOpen(transaction, version))) return false;
       notices.push(...(await enqueue(transaction, network, plan.monitors, found, signal)));
-      await this.hooks.record(transaction, notices);
+      await storeNotices(transaction, notices);
       // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and
       // the lease is renewed. If it has been lost, `advance` throws, and all of this is undone.
       await this.keeping.openWindows(transaction, windows);
@@ -166,11 +162,11 @@ export class Watching {
   /** The replica that held the source before may have followed upgrades. */
   private async adoptStoredSpecs({ fence }: SourceLease): Promise<void> {
     const { plan } = this;
-    if (fence !== this.fence && plan && plan.tracker.contracts.size > 0) {
+    if (fence !== this.specsReadUnder && plan && plan.tracker.contracts.size > 0) {
       const adopted = await MonitorPlan.compile(this.context, plan.input, plan);
       if (this.plan === plan) this.plan = adopted;
     }
-    this.fence = fence;
+    this.specsReadUnder = fence;
   }
 
   private async followUpgrades(plan: MonitorPlan, contractIds: Iterable<string>, ledger: number) {

@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
-import { testReceiver } from "../../../test/support/receiver.js";
-import { counter, testSandbox } from "../../../test/support/sandbox.js";
-import { systemClock } from "../../base/clock.js";
-import { sourceStore } from "../../store/watch/source-store.js";
-import { WorkerRunner } from "../../workers/runner/worker-runner.js";
+import { eventually, localNetwork, testDaemon } from "../../../../test/support/daemon.js";
+import { testReceiver } from "../../../../test/support/receiver.js";
+import { counter, testSandbox } from "../../../../test/support/sandbox.js";
+import { systemClock } from "../../../base/clock.js";
+import { sourceStore } from "../../../store/watch/source-store.js";
+import { WorkerRunner } from "../../../workers/runner/worker-runner.js";
 
 const PACE = 50;
 const fastClock = {

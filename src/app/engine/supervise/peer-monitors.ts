@@ -1,13 +1,13 @@
 // The monitors of other daemons' files, which this one matches for them while it holds a network's source.
 
-import type { Notice } from "../../notify/notice.js";
-import type { Declaration, Unmatched } from "../../store/app/declaration-store.js";
-import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import { hashOf } from "../../workers/definition/revision.js";
-import type { Resources } from "../config/config-schema.js";
-import type { Fault } from "./faults.js";
-import type { Inventory } from "./inventory.js";
-import { listenersOf } from "./notice-listeners.js";
+import type { Notice } from "../../../notify/notice.js";
+import type { Declaration, Unmatched } from "../../../store/app/declaration-store.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { hashOf } from "../../../workers/definition/revision.js";
+import type { Resources } from "../../config/config-schema.js";
+import type { Fault } from "../faults.js";
+import type { Inventory } from "../inventory.js";
+import { listenersOf } from "../notice-listeners.js";
 
 /** The other daemons' declarations, each with only the monitors on one network that this daemon's file lacks. */
 export function peerMonitorsOn(network: string, peers: readonly Declaration[], inventory: Inventory): Declaration[] {

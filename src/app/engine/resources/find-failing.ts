@@ -1,12 +1,12 @@
 /**
  * Finds the items that make a joint attempt fail, by halving. Each is given with its own error.
  *
- * @param vet Is shown each failure, and ends the search by throwing.
+ * @param onFailure Is shown each failure, and ends the search by throwing.
  */
-export async function culprits<Item>(
+export async function findFailing<Item>(
   items: readonly Item[],
   attempt: (some: readonly Item[]) => Promise<unknown>,
-  vet?: (error: unknown) => Promise<void>,
+  onFailure?: (error: unknown) => Promise<void>,
 ): Promise<[Item, unknown][]> {
   const [first] = items;
   if (first === undefined) return [];
@@ -14,10 +14,10 @@ export async function culprits<Item>(
     await attempt(items);
     return [];
   } catch (error) {
-    await vet?.(error);
+    await onFailure?.(error);
     if (items.length === 1) return [[first, error]];
   }
   const half = Math.ceil(items.length / 2);
-  const early = await culprits(items.slice(0, half), attempt, vet);
-  return [...early, ...(await culprits(items.slice(half), attempt, vet))];
+  const early = await findFailing(items.slice(0, half), attempt, onFailure);
+  return [...early, ...(await findFailing(items.slice(half), attempt, onFailure))];
 }

@@ -1,14 +1,12 @@
 // What daemons on one store must agree on. Queues go by a monitor's id and a sink's name, whichever file has them.
-
-import { InputError } from "../../base/errors.js";
-import { holdsSecret, type Settings } from "../../notify/sinks/secrets.js";
-import type { Declaration } from "../../store/app/declaration-store.js";
-import { sinkFingerprint } from "../../store/notify/sink-fingerprint.js";
-import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import { hashOf } from "../../workers/definition/revision.js";
-import type { Resources } from "../config/config-schema.js";
-import type { Inventory } from "./inventory.js";
-import { pathOf, type ResourceName } from "./resources.js";
+import { InputError } from "../../../base/errors.js";
+import type { Declaration } from "../../../store/app/declaration-store.js";
+import { sinkFingerprint } from "../../../store/notify/sink-fingerprint.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { hashOf } from "../../../workers/definition/revision.js";
+import type { Resources } from "../../config/config-schema.js";
+import type { Inventory } from "../inventory.js";
+import { pathOf, type ResourceName } from "../resources.js";
 
 /** An id for which this daemon and another have different settings. */
 export interface Conflict extends ResourceName {

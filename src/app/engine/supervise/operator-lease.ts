@@ -1,7 +1,7 @@
-import type { Clock } from "../../base/clock.js";
-import type { Database } from "../../store/database/database.js";
-import { OperatorLeaseStore } from "../../store/workers/operator-lease-store.js";
-import { newHolderId } from "../../watch/source/holder.js";
+import type { Clock } from "../../../base/clock.js";
+import type { Database } from "../../../store/database/database.js";
+import { OperatorLeaseStore } from "../../../store/workers/operator-lease-store.js";
+import { newHolderId } from "../../../watch/source/holder.js";
 
 /** A lease lasts through two renewals that fail. */
 const RENEWALS_A_LEASE = 3;

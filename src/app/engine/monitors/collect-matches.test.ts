@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { transfer } from "../../../test/support/alerts.js";
-import { burstStage } from "../../../test/support/burst.js";
-import { testDaemon } from "../../../test/support/daemon.js";
-import { OutboxHistory } from "../../store/notify/outbox-history.js";
+import { transfer } from "../../../../test/support/alerts.js";
+import { burstStage } from "../../../../test/support/burst.js";
+import { testDaemon } from "../../../../test/support/daemon.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { collectMatches } from "./collect-matches.js";
 
 test("thousands of alerts from one ledger are stored in order: the call, then each event for each monitor", async () => {

@@ -1,11 +1,11 @@
 // Checks resources against one another, without the chain.
-import { InputError } from "../../base/errors.js";
-import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import type { Config, Resources } from "../config/config-schema.js";
-import { monitorMistakes, referenceMistakes } from "../config/references.js";
-import { culprits } from "./culprits.js";
-import { badReference, type Faults, faultOf } from "./faults.js";
-import { byId, type Kind, pathOf, RESOURCE_KINDS } from "./resources.js";
+import { InputError } from "../../../base/errors.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import type { Config, Resources } from "../../config/config-schema.js";
+import { monitorMistakes, referenceMistakes } from "../../config/references.js";
+import { badReference, type Faults, faultOf } from "../faults.js";
+import { byId, type Kind, pathOf, RESOURCE_KINDS } from "../resources.js";
+import { findFailing } from "./find-failing.js";
 
 function checkReferences(resources: Resources, networks: Config["networks"], faults: Faults): void {
   const ids = new Map(RESOURCE_KINDS.map((kind) => [kind, [...byId(resources, kind).keys()]]));
@@ -24,7 +24,8 @@ async function checkMonitors(monitors: readonly Monitor[], specs: Resources["spe
       faults.add(faultOf(name, new InputError("invalid_monitor", `${pathOf(name)}: ${message}`)));
     }
   };
-  for (const [{ id }, error] of await culprits(monitors, attempt)) faults.add(faultOf({ kind: "monitors", id }, error));
+  for (const [{ id }, error] of await findFailing(monitors, attempt))
+    faults.add(faultOf({ kind: "monitors", id }, error));
 }
 
 /** Adds to `faults`, and gives the resources that can run. */

@@ -1,11 +1,15 @@
-import { InputError } from "../../base/errors.js";
-import type { Notice } from "../../notify/notice.js";
-import { noticeMessage } from "../../notify/outbox/message.js";
-import { type Declaration, DeclarationStore } from "../../store/app/declaration-store.js";
-import type { Database } from "../../store/database/database.js";
-import { OutboxStore } from "../../store/notify/outbox-store.js";
-import { newHolderId } from "../../watch/source/holder.js";
-import type { EngineContext } from "./context.js";
+import { InputError } from "../../../base/errors.js";
+import type { Notice } from "../../../notify/notice.js";
+import { noticeMessage } from "../../../notify/outbox/message.js";
+import { type Declaration, DeclarationStore } from "../../../store/app/declaration-store.js";
+import type { Database } from "../../../store/database/database.js";
+import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { newHolderId } from "../../../watch/source/holder.js";
+import { today } from "../../health/notice-day.js";
+import type { EngineContext } from "../context.js";
+import type { Change, Inventory } from "../inventory.js";
+import type { Step } from "../plan/plan.js";
+import { pathOf } from "../resources.js";
 import {
   type Conflict,
   conflictError,
@@ -15,15 +19,11 @@ import {
   describeConflict,
   fingerprintsOf,
 } from "./declaration.js";
-import type { Change, Inventory } from "./inventory.js";
-import type { Prepared } from "./network-engine.js";
 import { leaseTimes } from "./operator-lease.js";
 import { unmatchedNotice } from "./peer-monitors.js";
-import { pathOf } from "./resources.js";
 
 /** Replicas may differ for this long in silence, which a rolling restart fits in. */
 const ROLLOUT_MS = 300_000;
-const DAY_MS = 86_400_000;
 
 /** Publishes what this daemon's file declares, and follows what the other daemons on the store have published. */
 export class Peers {
@@ -31,7 +31,7 @@ export class Peers {
     version: "",
     declarations: [],
   };
-  private readonly holder = newHolderId();
+  readonly holder = newHolderId();
   private own: Declaration | undefined;
   private renewedAt = 0;
   private compared: readonly unknown[] = [];
@@ -43,8 +43,11 @@ export class Peers {
     private readonly operator: string | null,
   ) {}
 
-  /** Throws if a daemon with another key uses one of the file's ids for something else. `write` tests that again. */
-  async prepare(inventory: Inventory): Promise<Prepared> {
+  /**
+   * The step that publishes a file. Throws if a daemon with another key uses one of its ids for something else, as the
+   * step does if that has come about since.
+   */
+  async declare(inventory: Inventory): Promise<Step> {
     const own = await declarationOf(inventory, this.operator);
     const refuseConflicts = async (database: Database) => {
       const { declarations } = await new DeclarationStore(database).others(this.holder, { running: true });
@@ -101,16 +104,11 @@ export class Peers {
     await this.context.database.exclusively("resources", withdraw);
   }
 
-  async isCurrent(database: Database): Promise<boolean> {
-    const { version } = this.current;
-    return (await new DeclarationStore(database).version(this.holder)) === version;
-  }
-
   /** True if there was something new. */
   async refresh(): Promise<boolean> {
-    const { database } = this.context;
-    if (await this.isCurrent(database)) return false;
-    this.current = await new DeclarationStore(database).others(this.holder);
+    const store = new DeclarationStore(this.context.database);
+    if ((await store.version(this.holder)) === this.current.version) return false;
+    this.current = await store.others(this.holder);
     return true;
   }
 
@@ -127,7 +125,7 @@ export class Peers {
       this.conflicts = new Map(found);
       this.compared = inputs;
     }
-    const day = Math.floor(Date.now() / DAY_MS);
+    const day = today(clock);
     for (const [message, known] of this.conflicts) {
       const { kind, id, isReplica } = known.conflict;
       if (known.toldOnDay === day || (isReplica && clock.now() - known.since < ROLLOUT_MS)) continue;
@@ -154,7 +152,7 @@ export class Peers {
   }
 
   private async tell(database: Database, network: string, notice: Notice, sinks: readonly string[]): Promise<void> {
-    const message = noticeMessage(network, notice, Date.now());
+    const message = noticeMessage(network, notice, this.context.clock.date());
     await new OutboxStore(database).append([{ message, sinks: [...new Set(sinks)] }]);
     this.context.logger.warn({ network, notice: notice.type }, notice.message);
   }

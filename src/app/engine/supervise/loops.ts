@@ -1,21 +1,21 @@
-import { messageOf } from "../../base/errors.js";
-import { ClockSteps } from "../../store/database/clock-steps.js";
-import { OutboxStore } from "../../store/notify/outbox-store.js";
-import { SinkHealthStore } from "../../store/notify/sink-health-store.js";
-import { OutageWatch } from "../health/outage-watch.js";
-import { type EngineContext, LEASES_PER_CLAIM } from "./context.js";
-import { createDispatcher, reviewSinks } from "./deliveries.js";
-import type { Inventory } from "./inventory.js";
-import type { NetworkEngine } from "./network-engine.js";
-import type { OpenSinks } from "./open-sinks.js";
+import { messageOf } from "../../../base/errors.js";
+import { ClockSteps } from "../../../store/database/clock-steps.js";
+import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
+import { DAY_MS } from "../../health/notice-day.js";
+import { OutageWatch } from "../../health/outage-watch.js";
+import { type EngineContext, LEASES_PER_CLAIM } from "../context.js";
+import { createDispatcher, reviewSinks } from "../deliveries.js";
+import type { Inventory } from "../inventory.js";
+import type { NetworkEngine } from "../network-engine.js";
+import type { Routes } from "../routes.js";
 
 const SYNC_MS = 1_000;
 const CHORES_MS = 300_000;
-const DAY_MS = 86_400_000;
 
 type Loop = (signal: AbortSignal) => Promise<unknown>;
 
-export interface DaemonParts {
+interface DaemonParts {
   readonly context: EngineContext;
   readonly routes: OpenSinks;
   readonly networks: Iterable<NetworkEngine>;
@@ -32,7 +32,7 @@ export async function runLoops({ context, routes, networks, inventory, keepInSte
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
     ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, inventory()))],
-    ["keeping in step with the store", every(context, SYNC_MS, keepInStep)],
+    ["keeping in step with the store", every(context, SYNC_MS, keepInStep, "configOutdated")],
     ["watching the store's clock", watchStoreClock(context)],
     ["pruning", every(context, CHORES_MS, prune)],
     ["pruning receipts", every(context, CHORES_MS, () => new SinkHealthStore(context.database).pruneReceipts())],
@@ -41,9 +41,12 @@ export async function runLoops({ context, routes, networks, inventory, keepInSte
   await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, loop)));
 }
 
-function loopsOf(engine: NetworkEngine): [string, Loop][] {
-  const { context, watching, keeping, protocol } = engine;
-  const outages = new OutageWatch(context, (transaction, notices) => engine.record(transaction, notices));
+function loopsOf({ context, watching, keeping, protocol, applier }: NetworkEngine): [string, Loop][] {
+  const outages = new OutageWatch(context);
+  const applyConfig = async () => {
+    const again = await keeping.hasOutdatedCopy();
+    await applier.apply({ again }).catch(() => "shown as its problem");
+  };
   const loops: Record<string, Loop> = {
     "the source": (signal) => watching.source.run(signal),
     "the channel supply": (signal) => keeping.channels?.run(signal) ?? untilStopped(signal),
@@ -52,7 +55,7 @@ function loopsOf(engine: NetworkEngine): [string, Loop][] {
     "the fee watch": (signal) => keeping.feeWatch.run(signal),
     "the protocol watch": (signal) => protocol.run(signal),
     "the outage watch": every(context, SYNC_MS, () => outages.look(watching.source.status())),
-    "applying the config": every(context, SYNC_MS, () => engine.followStore()),
+    "applying the config": every(context, SYNC_MS, applyConfig, "configOutdated"),
     "checking accounts": every(context, CHORES_MS, () => keeping.checkAccounts()),
   };
   return Object.entries(loops).map(([name, loop]) => [`${context.network}: ${name}`, loop]);
@@ -71,10 +74,20 @@ function untilStopped(signal: AbortSignal): Promise<unknown> {
   return new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
 }
 
-/** A chore that keeps failing for one reason, as while the store is away, is logged once. */
-function every({ clock, logger }: EngineContext, ms: number, chore: () => Promise<unknown>): Loop {
-  return async (signal) => {
-    for (let lastError: string | undefined; !signal.aborted; await clock.sleep(ms, signal)) {
+/**
+ * Runs a chore with pauses, which the event `wakeOn` cuts short. One that keeps failing for one reason, as while the
+ * store is away, is logged once.
+ */
+function every(context: EngineContext, ms: number, chore: () => Promise<unknown>, wakeOn?: "configOutdated"): Loop {
+  const { clock, logger, events, signal } = context;
+  let pause: AbortController | undefined;
+  const wake = () => pause?.abort();
+  signal.addEventListener("abort", wake);
+  if (wakeOn) events.on(wakeOn, wake);
+  return async () => {
+    for (let lastError: string | undefined; !signal.aborted; ) {
+      // It is made before the chore runs, so that an event meanwhile is not lost.
+      pause = new AbortController();
       try {
         await chore();
         lastError = undefined;
@@ -83,6 +96,7 @@ function every({ clock, logger }: EngineContext, ms: number, chore: () => Promis
         if (error !== lastError && !signal.aborted) logger.warn({ error }, "A chore failed and will be tried again");
         lastError = error;
       }
+      await clock.sleep(ms, pause.signal).catch(() => "woken");
     }
   };
 }

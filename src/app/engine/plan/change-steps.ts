@@ -1,0 +1,56 @@
+import { ResourceStore } from "../../../store/app/resource-store.js";
+import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
+import type { Database } from "../../../store/database/database.js";
+import { sourceStore } from "../../../store/watch/source-store.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { ending, mayActFor, notItsOperator, ownerOf } from "../../../workers/definition/ownership.js";
+import type { BackstopConfig } from "../../config/config-schema.js";
+import type { Change, Inventory } from "../inventory.js";
+import { runBy } from "../resources.js";
+import type { Step } from "./plan.js";
+import type { NetworkParts } from "./plan-network.js";
+
+export interface ChangeContext {
+  readonly database: Database;
+  readonly networks: ReadonlyMap<string, NetworkParts>;
+  /** The accounts of the daemon's keys. */
+  readonly operators: readonly string[];
+}
+
+async function assertMayChange(id: string, owner: string, { database, operators }: ChangeContext): Promise<void> {
+  const operator = operators.find((account) => account === owner);
+  const running = await new SqlWorkerStore(database).runningOperators();
+  if (!mayActFor(owner, { operator, running })) throw notItsOperator(id, owner);
+}
+
+async function endWorker(id: string, owner: string, { database, networks, operators }: ChangeContext): Promise<Step[]> {
+  const record = await new SqlWorkerStore(database).record(id);
+  // A config file may have given the id to another operator since.
+  if (!record || ownerOf(record) !== owner) return [];
+  const context = networks.get(record.network)?.context;
+  // A network that has left the config file has no node to ask, so the last ledger that was read there stands in.
+  const ledger = context
+    ? (await context.tip.current(context.signal)).sequence
+    : ((await sourceStore(database).get(record.network))?.cursor ?? 0);
+  const operator = operators.find((account) => account === owner);
+  const end = ending(id, ledger, operator);
+  return [{ write: (transaction) => new SqlWorkerStore(transaction).amend(record.network, new Map([[id, end]])) }];
+}
+
+/** What a change through the API writes, but for a worker's new revision. Throws if it is not this daemon's to make. */
+export async function changeSteps(change: Change, before: Inventory, context: ChangeContext): Promise<Step[]> {
+  const { kind, id, body } = change;
+  const steps: Step[] = [{ write: (transaction) => new ResourceStore(transaction).write(change) }];
+  if (kind === "backstops") {
+    const write = (transaction: Database) => {
+      const backstops = new SqlBackstopStore(transaction);
+      return body === undefined ? backstops.cancel(id) : backstops.save([body as BackstopConfig]);
+    };
+    steps.push({ write });
+  }
+  // A copy with `role: verify` makes no promise, so deleting it ends none.
+  const owner = kind === "workers" ? runBy(before.storedBody(change)) : undefined;
+  if (owner === undefined) return steps;
+  await assertMayChange(id, owner, context);
+  return body === undefined ? [...steps, ...(await endWorker(id, owner, context))] : steps;
+}

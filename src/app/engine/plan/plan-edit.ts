@@ -1,0 +1,54 @@
+// The two ways to edit what a daemon runs. Each gives a plan or throws, and neither changes anything.
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../../../base/errors.js";
+import type { Config } from "../../config/config-schema.js";
+import { refuseNewTemplateMistakes } from "../../config/template-mistakes.js";
+import type { Fault } from "../faults.js";
+import type { Change, Inventory } from "../inventory.js";
+import type { Peers } from "../supervise/peers.js";
+import { type ChangeContext, changeSteps } from "./change-steps.js";
+import type { Plan, Step } from "./plan.js";
+import { planNetwork } from "./plan-network.js";
+import { Proposal } from "./proposal.js";
+
+const NEED_RESTART = ["store", "server", "networks", "leaseMs"] as const;
+
+export interface EditContext extends ChangeContext {
+  readonly peers: Peers;
+  /** What is wrong already, which an edit is not refused for. */
+  readonly faults: (inventory: Inventory) => readonly Fault[];
+}
+
+async function networkSteps(proposal: Proposal, { networks }: EditContext): Promise<Step[]> {
+  proposal.refuseFor(proposal.next.faults);
+  const steps: Step[] = [];
+  for (const network of networks.values()) steps.push(...(await planNetwork(proposal, network)));
+  return steps;
+}
+
+/** A new config file. `next` is what the daemon is to run once the plan is written. */
+export async function planReload(
+  config: Config,
+  running: Inventory,
+  context: EditContext,
+): Promise<Plan & { next: Inventory }> {
+  const fixed = NEED_RESTART.filter((key) => !isDeepStrictEqual(config[key], running.config[key]));
+  if (fixed.length > 0) throw new InputError("restart_needed", `A change to ${fixed.join(" or ")} needs a restart`);
+  const before = await running.refreshed(context.database);
+  const next = await before.refreshed(context.database, config);
+  const steps = await networkSteps(new Proposal(before, next, context.faults(before)), context);
+  return { next, steps: [...steps, await context.peers.declare(next)] };
+}
+
+/** One resource, stored or removed through the API. */
+export async function planChange(change: Change, before: Inventory, context: EditContext): Promise<Plan> {
+  const { kind, id, body } = change;
+  if (before.declares(kind, id)) throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
+  const refuseTaken: Step = { write: (transaction) => context.peers.refuseTaken(transaction, change) };
+  const own = await changeSteps(change, before, context);
+  const next = await before.with(change);
+  const onNetworks = await networkSteps(new Proposal(before, next, context.faults(before), change), context);
+  // A removal is never held up by a template.
+  if (body !== undefined) await refuseNewTemplateMistakes(before.resources, next.resources);
+  return { steps: [refuseTaken, ...own, ...onNetworks], checkedAgainst: before };
+}
