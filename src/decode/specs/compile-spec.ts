@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { readScVal, ScType, scValText } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Value } from "../../chain/xdr/value.js";
 import {
@@ -23,8 +24,21 @@ import {
 import { badArgument } from "./values/encode-scalar.js";
 import { ValueEncoder } from "./values/encode-value.js";
 
-/** Turns validated entries into plans that read ScVal bytes directly. */
+/** In characters of the entries' JSON. */
+const CACHE_SIZE = 2_000_000;
+
+// Every revision of a worker carries its spec, and thousands of workers may call one function.
+const compiled = new LRUCache<string, ContractSpec>({ maxSize: CACHE_SIZE, sizeCalculation: (_, json) => json.length });
+
+/** Turns validated entries into plans that read ScVal bytes directly. Equal entries share one result. */
 export function compileSpec(entries: readonly SpecEntry[]): ContractSpec {
+  const json = JSON.stringify(entries);
+  const spec = compiled.get(json) ?? compileEntries(entries);
+  compiled.set(json, spec);
+  return spec;
+}
+
+function compileEntries(entries: readonly SpecEntry[]): ContractSpec {
   const table = typeTable(entries);
   const compile = decoderCompiler(table);
   const events = entries.flatMap((entry) => ("event_v0" in entry ? [entry.event_v0] : []));

@@ -92,3 +92,10 @@ describe("the smallest spec", () => {
     expect(functionSpec(await loadSpec(reworded), "submit")).toEqual(functionSpec(await loadSpec(entries), "submit"));
   });
 });
+
+test("equal specs are compiled once, and one with its parameters in another order is not equal", async () => {
+  const paid = (...data) => loadSpec({ events: { paid: { data } } });
+  const [amount, shares] = [{ amount: "i128" }, { shares: "i128" }];
+  expect(await paid(amount, shares)).toBe(await paid(amount, shares));
+  expect((await paid(shares, amount)).events[0].params.map(({ name }) => name)).toEqual(["shares", "amount"]);
+});
