@@ -48,7 +48,7 @@ export class NetworkEngine {
     const entries = notices.map((notice) => ({
       notice,
       message: noticeMessage(network, notice, clock.date()),
-      sinks: wanted ? listenersWithPeers(notice, network, wanted.inventory, wanted.peers) : [...settings.notify],
+      sinks: wanted ? listenersWithPeers(notice, network, wanted.state, wanted.peers) : [...settings.notify],
     }));
     const added = await new OutboxStore(database).append(entries);
     for (const { notice, message } of entries) {

@@ -27,7 +27,7 @@ export async function applyMonitors(
   };
   const kept = input.monitors.filter(({ id }) => inventory.declares("monitors", id));
   await watching.compile({ ...input, monitors: kept });
-  await setAsideFailing((monitors) => watching.compile({ monitors, specs: input.specs }));
+  await setAsideFailing((some) => watching.compile({ monitors: some, specs: input.specs }));
   // Monitors that compile apart can clash, as two do that were written for different versions of one contract.
   await setAsideFailing(async (some) => {
     await watching.compile({ ...input, monitors: [...kept, ...some] });

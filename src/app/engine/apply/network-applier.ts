@@ -16,7 +16,7 @@ import { writePlan } from "./write-plan.js";
 const RETRY_FAULTS_MS = 300_000;
 
 interface Wanted {
-  readonly inventory: Inventory;
+  readonly state: Inventory;
   /** Other daemons' monitors that this one's file lacks. */
   readonly peers: readonly Declaration[];
   readonly version: ConfigVersion;
@@ -35,10 +35,10 @@ export class NetworkApplier {
   constructor(private readonly network: NetworkParts) {}
 
   /** No ledger is committed from now until `apply` has put these in force. */
-  want(inventory: Inventory, declarations: readonly Declaration[], version: ConfigVersion): void {
+  want(state: Inventory, declarations: readonly Declaration[], version: ConfigVersion): void {
     const before = this.wanted?.peers ?? [];
-    const peers = peerMonitorsOn(this.network.context.network, declarations, inventory);
-    this.wanted = { inventory, peers: isDeepStrictEqual(peers, before) ? before : peers, version };
+    const peers = peerMonitorsOn(this.network.context.network, declarations, state);
+    this.wanted = { state, peers: isDeepStrictEqual(peers, before) ? before : peers, version };
     this.network.watching.gate.close();
   }
 
@@ -64,9 +64,9 @@ export class NetworkApplier {
     return this.oneAtATime(() => {});
   }
 
-  private isDue({ inventory, peers }: Wanted): boolean {
+  private isDue({ state, peers }: Wanted): boolean {
     const { applied } = this;
-    if (inventory !== applied?.inventory || peers !== applied.peers) return true;
+    if (state !== applied?.state || peers !== applied.peers) return true;
     return this.faults.length > 0 && this.network.context.clock.now() - applied.at >= RETRY_FAULTS_MS;
   }
 
@@ -79,19 +79,19 @@ export class NetworkApplier {
 
   private async putInForce(wanted: Wanted): Promise<void> {
     const { context, keeping, watching } = this.network;
-    const { inventory, peers } = wanted;
+    const { state, peers } = wanted;
     this.applied = undefined;
     watching.gate.close();
     await watching.open();
-    const request = planRequest(context.network, inventory);
+    const request = planRequest(context.network, state);
     const plan = await keeping.planner.plan(request);
-    if (!(await this.register(plan, inventory))) return;
+    if (!(await this.register(plan, state))) return;
 
-    const listed = byId(inventory.listed, "workers");
+    const listed = byId(state.listed, "workers");
     await keeping.apply(plan.resources, (id) => listed.has(id));
     const { faults } = request;
     const input = { ...withPeerMonitors(plan.resources, peers), triggers: keeping.triggers() };
-    await applyMonitors(this.network, input, inventory, faults);
+    await applyMonitors(this.network, input, state, faults);
     const ofPeers = new Set(peers.flatMap((peer) => peer.monitors.map(({ id }) => id)));
     for (const fault of faults.all) {
       if (fault.kind === "monitors" && ofPeers.has(fault.id)) await context.notify(unusableNotice(fault));
@@ -104,10 +104,9 @@ export class NetworkApplier {
    * Stores the revisions that no edit has stored, as those of the file's workers at a start. False if something newer is
    * stored or wanted by now, whose edits and endings they would undo.
    */
-  private async register(plan: WorkerPlan, inventory: Inventory): Promise<boolean> {
+  private async register(plan: WorkerPlan, state: Inventory): Promise<boolean> {
     const step = workerStep(this.network, plan);
-    const isCurrent = async (transaction: Database) =>
-      inventory === this.wanted?.inventory && inventory.isCurrent(transaction);
+    const isCurrent = async (transaction: Database) => state === this.wanted?.state && state.isCurrent(transaction);
     if (plan.amendments.size > 0)
       return writePlan(this.network.context.database, { steps: [step], checkedAgainst: { isCurrent } });
     step.stored?.();

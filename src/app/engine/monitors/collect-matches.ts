@@ -12,7 +12,7 @@ const EVENTS_PER_PART = 16;
 /** A commit takes no further ledger once it has this many matches. One ledger is never divided. */
 const MATCHES_PER_COMMIT = 100_000;
 
-export interface Collected {
+interface Collected {
   /** The last ledger that was decoded. */
   through: number;
   /** The monitors' matches. */
