@@ -8,7 +8,7 @@ import { resolveConfig } from "./resolve-config.js";
 const MAX_BYTES = 16 * 1024 * 1024;
 const SECTIONS = ["store", "server", "networks", "specs", "sinks", "monitors", "workers", "backstops"] as const;
 
-export interface LoadOptions {
+interface LoadOptions {
   env?: NodeJS.ProcessEnv;
   /** Read just these sections, so that the variables of the others need not be set. */
   only?: readonly (typeof SECTIONS)[number][];

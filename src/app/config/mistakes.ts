@@ -1,11 +1,12 @@
-import { closest, distance } from "fastest-levenshtein";
+import { distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { nearestNames } from "../../base/nearest.js";
 import type { Mistake, Path } from "./document.js";
 
 /** A sentence that points to the name that was probably meant, or else lists the choices. */
 export function suggestion(name: string, known: readonly string[]): string {
-  if (known.length === 0) return "None is declared.";
-  const nearest = known.find((other) => other.toLowerCase() === name.toLowerCase()) ?? closest(name, known);
+  const [nearest] = nearestNames(name, known);
+  if (nearest === undefined) return "None is declared.";
   const near = distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 3);
   return near ? `Did you mean "${nearest}"?` : `Choose from: ${known.slice(0, 30).join(", ")}.`;
 }

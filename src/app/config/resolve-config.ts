@@ -12,7 +12,7 @@ import { monitorMistakes, referenceMistakes } from "./references.js";
 import { templateMistakes } from "./template-mistakes.js";
 import { unmatchableMonitors } from "./unmatchable-monitors.js";
 
-export interface ResolveOptions {
+interface ResolveOptions {
   /** What relative paths start from. */
   directory: string;
   locate?: (path: Path) => string;

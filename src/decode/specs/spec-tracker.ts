@@ -18,7 +18,7 @@ export interface SpecStore {
   remove(key: string): Promise<void>;
 }
 
-export interface SpecTrackerOptions {
+interface SpecTrackerOptions {
   readonly client: EntryClient;
   /** For logs. */
   readonly network?: string;

@@ -27,7 +27,7 @@ export const faultSchema = z.object({
 
 const fault = faultSchema.optional().describe("What is wrong with a resource that was made through the API");
 
-export const monitorStatusSchema = z.object({
+const monitorStatusSchema = z.object({
   matches: z.int().describe("Found by this replica since it started, as are the errors"),
   whereErrors: z.int(),
   lastError: z.string().optional(),
@@ -38,7 +38,7 @@ export const monitorStatusSchema = z.object({
 
 export const sinkStatusSchema = z.object({ ...backlog, fault });
 
-export const workerStatusSchema = z.object({
+const workerStatusSchema = z.object({
   state: z.enum(["starting", "waiting", "due", "verifying", "breaker-open", "needs-attention", "ended", "set-aside"]),
   nextDueMs: z.int().optional().describe("In ledger time"),
   owed: z.int().describe("Windows that wait to be fired"),
@@ -51,7 +51,7 @@ export const workerStatusSchema = z.object({
   backstops: z.array(z.string()),
 });
 
-export const backstopStatusSchema = z
+const backstopStatusSchema = z
   .object({
     cancelled: z.boolean(),
     windowsWatched: z.int(),

@@ -11,7 +11,7 @@ const ExecutableType = { wasm: 0, stellarAsset: 1, externalRef: 2 };
 const PERSISTENT = 1;
 const HASH_SIZE = 32;
 
-export type Executable =
+type Executable =
   | { readonly kind: "wasm"; readonly hash: Buffer }
   | { readonly kind: "asset" }
   /** `key` names the entry that holds the hash. */

@@ -20,7 +20,7 @@ function describe(value: unknown): string {
   return Array.isArray(value) ? `a list of ${value.length}` : "an object";
 }
 
-export function integerOf(value: unknown, path: string, expected: string): bigint {
+function integerOf(value: unknown, path: string, expected: string): bigint {
   if (typeof value === "bigint") return value;
   if (typeof value === "string" && /^[+-]?\d{1,100}$/.test(value)) return BigInt(value);
   if (typeof value !== "number" || !Number.isInteger(value)) throw unexpected(path, expected, value);
