@@ -8,9 +8,9 @@ import { hasChosenCatchUp } from "../../workers/definition/worker-schema.js";
 import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";
-import { monitorMistakes, referenceMistakes } from "./references.js";
+import { monitorMistakes, unmatchableMonitors } from "./monitor-mistakes.js";
+import { referenceMistakes } from "./references.js";
 import { templateMistakes } from "./template-mistakes.js";
-import { unmatchableMonitors } from "./unmatchable-monitors.js";
 
 interface ResolveOptions {
   /** What relative paths start from. */

@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
-import { remoteSinkSchema } from "../../notify/sinks/sink-schema.js";
+import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
-import { workerConfigSchema } from "../../workers/definition/worker-schema.js";
-import { backstopSchema, type Resources } from "../config/config-schema.js";
+import { type Worker, workerConfigSchema } from "../../workers/definition/worker-schema.js";
+import { type BackstopConfig, backstopSchema, type Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { Inventory } from "../engine/inventory.js";
 import type { Kind } from "../engine/resources.js";
@@ -24,16 +24,14 @@ interface Writing extends Api {
 }
 
 /** What differs between the five kinds of resource. */
-export interface ResourceKind {
+interface ResourceKind {
   readonly noun: string;
-  /** The member that holds its id. */
-  readonly key: "id" | "subscriptionId";
   readonly body: z.ZodType;
   readonly view: z.ZodType;
   /** Checks a body, and gives what is to be stored. */
   accept(body: Fields, writing: Writing): Promise<unknown>;
-  /** Every resource of the kind as an answer shows it, or just the one with this id. */
-  show(daemon: Daemon, inventory: Inventory, id?: string): Promise<Fields[]>;
+  /** Reads the statuses once, and gives the function that shows a resource as an answer does. */
+  viewer(daemon: Daemon, inventory: Inventory): Promise<(body: never, id: string) => Fields>;
 }
 
 export function idOf(key: string, body: Fields): string {
@@ -49,12 +47,9 @@ export async function withImportedSpec(monitor: Monitor, { daemon, resources, si
   return { ...monitor, spec: await specOfContract(daemon, { network, contractId: spec }, signal) };
 }
 
-const wanted = (id: string, only = id) => id === only;
-
 export const KINDS: Record<Kind, ResourceKind> = {
   specs: {
     noun: "spec",
-    key: "id",
     body: schemas.specBodySchema,
     view: schemas.specViewSchema,
     async accept(body, { daemon, signal }) {
@@ -65,16 +60,13 @@ export const KINDS: Record<Kind, ResourceKind> = {
       await loadSpec(spec);
       return spec;
     },
-    async show(daemon, inventory, only) {
+    async viewer(daemon, inventory) {
       const faultOf = faultsOf(daemon, inventory, "specs");
-      return Object.entries(inventory.listed.specs)
-        .filter(([id]) => wanted(id, only))
-        .map(([id, spec]) => ({ id, spec, status: faultOf(id) && { fault: faultOf(id) } }));
+      return (spec, id) => ({ id, spec, status: faultOf(id) && { fault: faultOf(id) } });
     },
   },
   sinks: {
     noun: "sink",
-    key: "id",
     body: schemas.sinkBodySchema,
     view: schemas.sinkViewSchema,
     async accept({ id, ...body }, { resources, config }) {
@@ -83,48 +75,36 @@ export const KINDS: Record<Kind, ResourceKind> = {
       if (!config.allowPrivateTargets) assertPublicTarget(sink);
       return sink;
     },
-    async show(daemon, inventory, only) {
+    async viewer(daemon, inventory) {
       const statusOf = await sinkStatuses(daemon, inventory);
-      return Object.entries(inventory.listed.sinks)
-        .filter(([id]) => wanted(id, only))
-        .map(([id, sink]) => ({ ...redacted(sink), id, status: statusOf(id) }));
+      return (sink: SinkConfig, id) => ({ ...redacted(sink), id, status: statusOf(id) });
     },
   },
   monitors: {
     noun: "monitor",
-    key: "id",
     body: monitorSchema,
     view: schemas.monitorViewSchema,
     accept: (body, writing) => withImportedSpec(parseBody(monitorSchema, body), writing),
-    async show(daemon, inventory, only) {
+    async viewer(daemon, inventory) {
       const statusOf = await monitorStatuses(daemon, inventory);
-      return inventory.listed.monitors
-        .filter(({ id }) => wanted(id, only))
-        .map((monitor) => ({ ...monitor, status: statusOf(monitor) }));
+      return (monitor: Monitor) => ({ ...monitor, status: statusOf(monitor) });
     },
   },
   workers: {
     noun: "worker",
-    key: "id",
     body: workerConfigSchema,
     view: schemas.workerViewSchema,
     accept: async (body) => parseBody(workerConfigSchema, body),
-    async show(daemon, inventory, only) {
+    async viewer(daemon, inventory) {
       const statusOf = await workerStatuses(daemon, inventory);
-      const workers = inventory.listed.workers.filter(({ id }) => wanted(id, only));
       // A worker that names no catchUp goes by the one that it was stored with.
       const registered = [...daemon.networks.values()].flatMap(({ keeping }) => keeping.registered);
       const kept = new Map(registered.map(({ worker }) => [worker.id, worker.catchUp]));
-      return workers.map((worker) => ({
-        ...worker,
-        catchUp: worker.catchUp ?? kept.get(worker.id),
-        status: statusOf(worker),
-      }));
+      return (worker: Worker, id) => ({ ...worker, catchUp: worker.catchUp ?? kept.get(id), status: statusOf(worker) });
     },
   },
   backstops: {
     noun: "backstop",
-    key: "subscriptionId",
     body: backstopSchema,
     view: schemas.backstopViewSchema,
     async accept(body, { daemon }) {
@@ -137,10 +117,9 @@ export const KINDS: Record<Kind, ResourceKind> = {
         `${stored.subscriptionId} was cancelled for good. Choose a new subscriptionId`,
       );
     },
-    async show(daemon, inventory, only) {
+    async viewer(daemon, inventory) {
       const statusOf = await backstopStatuses(daemon, inventory);
-      const chosen = inventory.listed.backstops.filter(({ subscriptionId }) => wanted(subscriptionId, only));
-      return chosen.map((backstop) => ({ ...backstop, status: statusOf(backstop) }));
+      return (backstop: BackstopConfig) => ({ ...backstop, status: statusOf(backstop) });
     },
   },
 };

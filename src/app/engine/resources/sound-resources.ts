@@ -2,7 +2,8 @@
 import { InputError } from "../../../base/errors.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { Config, Resources } from "../../config/config-schema.js";
-import { monitorMistakes, referenceMistakes } from "../../config/references.js";
+import { monitorMistakes } from "../../config/monitor-mistakes.js";
+import { referenceMistakes } from "../../config/references.js";
 import { badReference, type Faults, faultOf } from "../faults.js";
 import { byId, type Kind, pathOf, RESOURCE_KINDS } from "../resources.js";
 import { findFailing } from "./find-failing.js";

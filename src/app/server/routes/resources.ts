@@ -2,7 +2,7 @@ import type { FastifyReply, FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
 import { InputError } from "../../../base/errors.js";
 import type { Inventory } from "../../engine/inventory.js";
-import { byId, type Kind, RESOURCE_KINDS } from "../../engine/resources.js";
+import { byId, type Kind, keyOf, RESOURCE_KINDS } from "../../engine/resources.js";
 import { type Api, type App, currentInventory, whileAwaited } from "../api.js";
 import { invalid, notFound, Refusal } from "../refusal.js";
 import { type Fields, idOf, KINDS } from "../resource-kinds.js";
@@ -25,14 +25,15 @@ function isBadReference(error: unknown): error is InputError {
 
 function routesOf(app: App, api: Api, kind: Kind): void {
   const { daemon } = api;
-  const { noun, key, body, view } = KINDS[kind];
+  const { noun, body, view } = KINDS[kind];
+  const key = keyOf(kind);
   const tags = [kind];
 
-  const show = async (id?: string) => {
+  const show = async (only?: string) => {
     const inventory = await currentInventory(daemon);
-    const declared = byId(inventory.config, kind);
-    const shown = await KINDS[kind].show(daemon, inventory, id);
-    return shown.map((fields) => ({ ...fields, readOnly: declared.has(String(fields[key])) }));
+    const viewOf = await KINDS[kind].viewer(daemon, inventory);
+    const chosen = [...byId(inventory.listed, kind)].filter(([id]) => id === (only ?? id));
+    return chosen.map(([id, body]) => ({ ...viewOf(body as never, id), readOnly: inventory.declares(kind, id) }));
   };
   const showOne = async (id: string) => {
     const [found] = await show(id);

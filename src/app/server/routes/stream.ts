@@ -69,7 +69,7 @@ export async function feed(out: Writable, options: Feed): Promise<void> {
         return;
       wroteAt = clock.now();
     }
-    // SQLite answers without leaving the event loop's turn, so a long catch-up has to give way by itself.
+    // SQLite answers without leaving the event loop's turn, so a reader that is far behind has to yield by itself.
     if (messages.length > 0) await nextTurn();
     else await within(POLL_MS, options, (over) => once(events, "queued", { signal: over }));
   }

@@ -1,0 +1,74 @@
+// What can be told of monitors without the chain.
+import { InputError } from "../../base/errors.js";
+import { createDecoder } from "../../decode/decoder.js";
+import { compileWhere } from "../../decode/expressions/where.js";
+import type { Monitor } from "../../watch/monitors/monitor-schema.js";
+import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
+import type { Resources } from "./config-schema.js";
+import type { Mistake } from "./document.js";
+
+type Declared = Pick<Resources, "monitors" | "specs">;
+
+/** A filter whose arguments are known only once the contracts' specs are imported. */
+function untypedFilter(monitor: Monitor): string | undefined {
+  return importedContracts(monitor).length > 0 ? monitor.where : undefined;
+}
+
+async function compile({ monitors, specs }: Declared) {
+  const typed = monitors.map((monitor) => {
+    const where = untypedFilter(monitor);
+    if (where === undefined) return monitor;
+    compileWhere(where, ["any"]);
+    return { ...monitor, where: undefined };
+  });
+  return createDecoder(await subscribe(typed, specs), { networkPassphrase: "" });
+}
+
+async function whyNotCompiled(declared: Declared): Promise<string | undefined> {
+  try {
+    await compile(declared);
+    return undefined;
+  } catch (error) {
+    if (error instanceof InputError) return [error.message, error.hint].filter(Boolean).join("\n");
+    throw error;
+  }
+}
+
+/** Selectors and filters that do not fit their specs. */
+export async function monitorMistakes({ monitors, specs }: Declared): Promise<Mistake[]> {
+  if (monitors.length === 0 || !(await whyNotCompiled({ monitors, specs }))) return [];
+  const mistakes: Mistake[] = [];
+  for (const [index, monitor] of monitors.entries()) {
+    const stages = [
+      ["spec", { ...monitor, select: undefined, where: undefined }],
+      ["select", { ...monitor, where: undefined }],
+      ["where", monitor],
+    ] as const;
+    for (const [key, partial] of stages) {
+      const message = await whyNotCompiled({ monitors: [partial], specs });
+      if (message === undefined) continue;
+      mistakes.push({ path: ["monitors", index, key], message });
+      break;
+    }
+  }
+  return mistakes;
+}
+
+/** Monitors that compile and cannot match. */
+export async function unmatchableMonitors({ monitors, specs }: Declared): Promise<Mistake[]> {
+  const mistakes: Mistake[] = [];
+  for (const [index, monitor] of monitors.entries()) {
+    const where = untypedFilter(monitor);
+    if (where === undefined) continue;
+    const { includeFailed } = monitor;
+    const selected = { includeFailed, kinds: ["event", "function_call", "operation"], addressLetters: "CWG" } as const;
+    for (const message of compileWhere(where, ["any"], { selected }).mistakes) {
+      mistakes.push({ path: ["monitors", index, "where"], message });
+    }
+  }
+  for (const { subscriptionId, message, cannotMatch } of (await compile({ monitors, specs })).warnings) {
+    if (cannotMatch)
+      mistakes.push({ path: ["monitors", monitors.findIndex(({ id }) => id === subscriptionId)], message });
+  }
+  return mistakes;
+}
