@@ -35,7 +35,7 @@ export type { Value } from "./chain/xdr/value.js";
 export type { Occurrence } from "./decode/occurrence.js";
 export { importSpec } from "./decode/specs/imports/import-spec.js";
 export { specFromEntries } from "./decode/specs/imports/import-step.js";
-export type { SpecInput } from "./decode/specs/load-spec.js";
+export type { SpecInput } from "./decode/specs/spec-input.js";
 export type { Selector } from "./decode/subscription.js";
 export type { Message } from "./notify/outbox/message.js";
 export {

@@ -10,7 +10,7 @@ import type { SorobanRpcClient } from "../chain/rpc/client.js";
 import { TipWatcher } from "../chain/rpc/tip/tip.js";
 import { untilAborted } from "../chain/rpc/transport/until-aborted.js";
 import { callable } from "../decode/specs/asset-spec.js";
-import { SpecRegistry } from "../decode/specs/imports/import-spec.js";
+import { SpecTracker } from "../decode/specs/spec-tracker.js";
 import type { Notify } from "../notify/notice.js";
 import type { HasCall } from "./call-definition.js";
 import type { SubmitOutcome } from "./call-result.js";
@@ -48,7 +48,7 @@ export interface TxSubmitterOptions extends FeeConfig {
   /** @internal */
   tip?: TipWatcher;
   /** @internal */
-  specs?: Pick<SpecRegistry, "get">;
+  specs?: Pick<SpecTracker, "get">;
   /** @internal */
   clock?: Clock;
   logger?: Logger;
@@ -70,7 +70,7 @@ function wholeNumber(name: string, value: number, least: number, most: number): 
 export class TxSubmitter implements Submitter {
   readonly operator: string;
   private readonly context: SubmissionContext;
-  private readonly specs: Pick<SpecRegistry, "get">;
+  private readonly specs: Pick<SpecTracker, "get">;
   /** One submission at a time for each source account. Hidden from `inspect`, since its keys are unchecked. */
   readonly #accounts = new Map<string, LimitFunction>();
 
@@ -87,7 +87,7 @@ export class TxSubmitter implements Submitter {
     const network = knownNetwork(networkPassphrase) ?? networkPassphrase;
     const threshold = wholeNumber("lowBalanceStroops", lowBalanceStroops, 0, Number.MAX_SAFE_INTEGER);
     this.operator = signer.publicKey;
-    this.specs = options.specs ?? new SpecRegistry({ client, network });
+    this.specs = options.specs ?? new SpecTracker({ client, network });
     this.context = {
       client,
       signer,

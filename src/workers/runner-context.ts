@@ -5,7 +5,7 @@ import type { LedgerHistory } from "../chain/ledger/history.js";
 import type { LedgerStamp } from "../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../chain/rpc/client.js";
 import type { TipWatcher } from "../chain/rpc/tip/tip.js";
-import type { SpecRegistry } from "../decode/specs/imports/import-spec.js";
+import type { SpecTracker } from "../decode/specs/spec-tracker.js";
 import type { Notify } from "../notify/notice.js";
 import type { Submitter } from "../submit/submitter.js";
 import type { Alerts } from "./firing/alerts.js";
@@ -34,7 +34,7 @@ export interface RunnerOptions {
   history?: LedgerHistory;
   /** Has the events that the nodes have dropped. */
   archive?: LedgerHistory;
-  specs?: Pick<SpecRegistry, "get">;
+  specs?: Pick<SpecTracker, "get">;
   /** How long a claim is held without a journalled transaction. Default 30,000. */
   leaseMs?: number;
   notify?: Notify;
@@ -49,7 +49,7 @@ export interface RunnerOptions {
 export interface RunnerContext extends RunnerOptions {
   readonly tip: TipWatcher;
   readonly history: SharedHistory;
-  readonly specs: Pick<SpecRegistry, "get">;
+  readonly specs: Pick<SpecTracker, "get">;
   readonly leaseMs: number;
   readonly clock: Clock;
   readonly logger: Logger;

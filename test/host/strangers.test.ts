@@ -59,7 +59,7 @@ test("strangers who pay in the ledger that is due, directly and through a router
     await eventually(settled).toBe(period + 1);
   }
 
-  const revisions = network.keeping.registered[0].revisions;
+  const revisions = network.workers.registered[0].revisions;
   const { verdicts, fingerprint } = await verifyWindows({ revisions, history: new RpcHistory(network.context.client) });
   expect(verdicts.map(({ status }) => status)).toEqual(["fired", "not-due", "fired", "not-due", "fired", "fired"]);
   for (const { settlement, conditionLedger } of [verdicts[1], verdicts[3]]) {

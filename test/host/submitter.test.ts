@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
 import { TipWatcher } from "../../src/chain/rpc/tip/tip.js";
 import { callable } from "../../src/decode/specs/asset-spec.js";
-import { SpecRegistry } from "../../src/decode/specs/imports/import-spec.js";
+import { SpecTracker } from "../../src/decode/specs/spec-tracker.js";
 import { deployWasmPayroll } from "../../src/sandbox/wasm/payroll-wasm.js";
 import type { FeeConfig } from "../../src/submit/fees/fees.js";
 import { OperatorSigner } from "../../src/submit/signers/operator-signer.js";
@@ -18,7 +18,7 @@ async function withSubmitter(fees: FeeConfig = {}) {
   const signer = OperatorSigner.fromSecret(sb.createAccount().secret(), { networkPassphrase });
   const client = new SorobanRpcClient({ url: sb.url });
   const tip = new TipWatcher(client, { clock: { now: () => 0, sleep: () => sb.closeLedger().then(() => {}) } });
-  const specs = new SpecRegistry({ client, network: "local" });
+  const specs = new SpecTracker({ client, network: "local" });
   const submitter = new TxSubmitter({ client, signer, networkPassphrase, tip, specs, ...fees });
   const signed: SignedAttempt[] = [];
 

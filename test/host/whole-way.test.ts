@@ -54,7 +54,7 @@ test("a payroll is watched, fired, refused, backstopped and judged on the real h
   ];
   const primary = await testDaemon(sandbox, { sinks, monitors, workers: [worker] }, keyOf(operator));
 
-  const early = await primary.network.keeping.submitter.submit({ ...worker, buildArgs: () => [] });
+  const early = await primary.network.workers.submitter.submit({ ...worker, buildArgs: () => [] });
   expect(early).toMatchObject({ status: "contract_rejected", code: 3, reason: expect.stringContaining("NotDue") });
 
   const reachPeriod = (index) => sandbox.closeLedger({ seconds: firstDue + index * PERIOD - sandbox.latest.closeTime });

@@ -4,6 +4,8 @@ import { ResourceStore } from "../../src/store/app/resource-store.js";
 import { SqlBackstopStore } from "../../src/store/backstop/backstop-store.js";
 import type { Database } from "../../src/store/database/database.js";
 import { OperatorLeaseStore } from "../../src/store/workers/operator-lease-store.js";
+import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
+import { ending } from "../../src/workers/definition/ownership.js";
 import { refusal } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
 import { testDatabase } from "../support/database.js";
@@ -18,7 +20,7 @@ const OFTEN = { trigger: every(10), latencyBoundLedgers: 1, graceLedgers: 1 };
 
 async function passLedgers({ sandbox }: SharedStore, daemon: TestDaemon, count: number) {
   await sandbox.closeLedgers(count);
-  await eventually(() => daemon.network.keeping.verifier.status().through).toBe(sandbox.latest.sequence);
+  await eventually(() => daemon.network.workers.verifier.status().through).toBe(sandbox.latest.sequence);
 }
 
 const statuses = async (daemon: TestDaemon) => (await daemon.items("/v1/verdicts")).map(({ status }) => status);
@@ -40,7 +42,7 @@ describe("on a store that two operators share", () => {
     const bob = await start("bob", { workers: [worker("alice", { role: "verify" })] });
     await sandbox.closeLedger();
     await alice.declare(worker("alice", { graceLedgers: 5 }));
-    const graces = () => bob.network.keeping.registered[0]?.revisions.map(({ graceLedgers }) => graceLedgers);
+    const graces = () => bob.network.workers.registered[0]?.revisions.map(({ graceLedgers }) => graceLedgers);
     await eventually(graces).toEqual([12, 5]);
   });
 
@@ -55,7 +57,10 @@ describe("on a store that two operators share", () => {
     expect(await refusal(bob.delete("/v1/workers/job"))).toEqual([409, "not_operator"]);
     await expect(bob.declare(worker("bob"))).rejects.toThrow("only that one can change it");
     await expect(bob.declare(worker("carol", { role: "verify" }))).rejects.toThrow("has it as a worker of G");
-    await expect(bob.network.keeping.runner.retire("job")).rejects.toMatchObject({ code: "not_operator" });
+    const end = new Map([["job", ending("job", sandbox.latest.sequence, bob.network.workers.submitter.operator)]]);
+    await expect(new SqlWorkerStore(bob.network.context.database).amend("local", end)).rejects.toMatchObject({
+      code: "not_operator",
+    });
     expect(await revisions()).toEqual({ job: [open("alice")] });
 
     await bob.stop();
@@ -122,7 +127,7 @@ test.each(["the file", "the API"])("an own worker is handed to another operator 
   await sandbox.closeLedger();
   await (way === "the file" ? alice.declare(handedOver) : alice.put("/v1/workers/job", handedOver));
   expect(await revisions()).toEqual({ job: [ended("alice"), open("carol")] });
-  expect(alice.network.keeping.runner.status().workers).toBe(0);
+  expect(alice.network.workers.runner.status().workers).toBe(0);
 });
 
 /** Makes the store refuse one kind of statement, which leaves what a crash at that step would. */

@@ -54,7 +54,7 @@ export async function testCrowd({ count = 30, xlm = 10_000n, settings = {} } = {
   /** Closes ledgers one by one, each once the daemon has acted on the last, until `look` gives what is expected. */
   const advancing = <T>(daemon, look: () => T) => {
     const advance = async () => {
-      if (daemon.network.keeping.runner.status().ledger === sandbox.latest.sequence) await sandbox.closeLedger();
+      if (daemon.network.workers.runner.status().ledger === sandbox.latest.sequence) await sandbox.closeLedger();
       return look();
     };
     return expect.poll(advance, { timeout: 40_000, interval: 100 });

@@ -27,6 +27,6 @@ export async function testDaemon(sandbox: Sandbox, input: ConfigInput = {}, opti
   onTestFinished(() => engine.stop());
   const network = engine.daemon.networks.get("local")!;
   /** Resolves once the source has committed the sandbox's latest ledger. */
-  const caughtUp = () => eventually(() => network.watching.source.status().cursor).toBe(sandbox.latest.sequence);
+  const caughtUp = () => eventually(() => network.monitors.source.status().cursor).toBe(sandbox.latest.sequence);
   return { ...engine, config, network, caughtUp };
 }

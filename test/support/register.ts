@@ -1,5 +1,5 @@
 import { silentLogger } from "../../src/base/logger.js";
-import { SpecRegistry } from "../../src/decode/specs/imports/import-spec.js";
+import { SpecTracker } from "../../src/decode/specs/spec-tracker.js";
 import { checkTogether } from "../../src/workers/definition/check-worker.js";
 import { asRegistered, recordsById, registrationPlanner } from "../../src/workers/definition/registration.js";
 import { parseWorker } from "../../src/workers/definition/worker-schema.js";
@@ -9,7 +9,7 @@ export async function registerWorkers({ network, client, history, store, operato
   const workers = inputs.map(parseWorker);
   checkTogether(workers, operator);
   const records = await recordsById(store, network);
-  const specs = new SpecRegistry({ client, network });
+  const specs = new SpecTracker({ client, network });
   const plan = await registrationPlanner(
     { network, history, store, operator, specs, logger: silentLogger },
     records,

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { onTestFinished } from "vitest";
 import { configSchema } from "../../src/app/config/config-schema.js";
-import { OpenSinks } from "../../src/app/engine/open-sinks.js";
+import { OpenSinks } from "../../src/app/engine/sinks/open-sinks.js";
 import { announceSinks } from "../../src/app/health/sink-notices.js";
 import { silentLogger } from "../../src/base/logger.js";
 import { TokenDecimals } from "../../src/notify/format/token-decimals.js";

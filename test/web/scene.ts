@@ -108,9 +108,9 @@ export async function startScene() {
     const memo = memos[window - 17];
     if (memo) await sandbox.pay(payer, payee.publicKey(), BigInt(window) * 1_255_000_000n, { memo: Memo.text(memo) });
   }
-  const { watching, keeping } = engine.daemon.networks.get("local")!;
-  await until(() => watching.source.status().cursor === sandbox.latest.sequence);
-  await until(() => keeping.verifier.status().through === sandbox.latest.sequence);
+  const { monitors, workers } = engine.daemon.networks.get("local")!;
+  await until(() => monitors.source.status().cursor === sandbox.latest.sequence);
+  await until(() => workers.verifier.status().through === sandbox.latest.sequence);
   await until(async () => (await api.items("/v1/dead-letters")).length === memos.length);
 
   async function stop() {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { knownPassphrase } from "../../chain/networks.js";
 import { tryParseAddress } from "../../chain/xdr/address.js";
-import type { SpecInput } from "../../decode/specs/load-spec.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
 import { retryShape, type SinkConfig, sinkSchema } from "../../notify/sinks/sink-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";

@@ -1,4 +1,4 @@
-import { backstopProblem } from "../../backstop/backstop-service.js";
+import { backstopProblem } from "../../backstop/subscription.js";
 import { CATALOGS } from "../../decode/specs/load-spec.js";
 import { specNamed } from "../../watch/monitors/subscribe.js";
 import type { Config, Resources } from "./config-schema.js";

@@ -42,8 +42,8 @@ async function untilLevel(sandbox: Sandbox, daemons: readonly Daemon[], sentBefo
   const { sequence } = sandbox.latest;
   const networks = daemons.flatMap((daemon) => [...daemon.networks.values()]);
   const isDone = () =>
-    networks.some(({ watching }) => watching.source.status().cursor === sequence) &&
-    networks.every(({ keeping: { runner, verifier } }) => {
+    networks.some(({ monitors }) => monitors.source.status().cursor === sequence) &&
+    networks.every(({ workers: { runner, verifier } }) => {
       const sending = runner.status().inFlight > 0;
       return verifier.status().through === sequence && (!sending || sandbox.node.count("sendTransaction") > sentBefore);
     });

@@ -70,7 +70,7 @@ test("a time worker fires while the source is paused, and an unexpected refusal 
   };
   const workers = [{ ...worker, trigger: { kind: "time", schedule }, notDueErrors: [3], notify: ["hook"] }];
   const engine = await testDaemon(sandbox, { sinks: { hook: { type: "webhook", url: receiver.url } }, workers }, key);
-  await engine.network.watching.source.pause();
+  await engine.network.monitors.source.pause();
   await sandbox.closeLedger({ seconds: 60 });
   await land(1);
   await eventually(() => verdicts(engine)).toEqual(["fired"]);
@@ -157,7 +157,7 @@ test("a change that waits for the RPC holds up no other, and both are kept", asy
   const slow = daemon.change({ kind: "monitors", id: "bumps", body });
   await eventually(() => sandbox.node.count("getLedgerEntries")).toBeGreaterThan(0);
   await daemon.change({ kind: "monitors", id: "payments", body: monitorSchema.parse(payments) });
-  const ids = () => daemon.inventory.resources.monitors.map(({ id }) => id);
+  const ids = () => daemon.desired.resources.monitors.map(({ id }) => id);
   expect(ids()).toEqual(["payments"]);
   answer();
   await slow;

@@ -11,16 +11,17 @@ import { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { FaultNotices } from "../health/fault-notices.js";
 import { writePlan } from "./apply/write-plan.js";
-import { askDecimals } from "./ask-decimals.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
-import type { Fault } from "./faults.js";
-import { type Change, Inventory } from "./inventory.js";
 import { NetworkEngine } from "./network-engine.js";
 import { type EditContext, planChange, planReload } from "./plan/plan-edit.js";
 import { planRequest } from "./plan/plan-network.js";
-import { pathOf } from "./resources.js";
-import { sinkSupport } from "./sink-support.js";
+import { type Change, DesiredState } from "./resources/desired-state.js";
+import type { Fault } from "./resources/faults.js";
+import { pathOf } from "./resources/resources.js";
+import { askDecimals } from "./sinks/ask-decimals.js";
+import { OpenSinks } from "./sinks/open-sinks.js";
+import { sinkSupport } from "./sinks/sink-support.js";
 import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
@@ -66,10 +67,10 @@ export class Daemon {
   private constructor(
     database: Database,
     private readonly health: StoreHealth,
-    public inventory: Inventory,
+    public desired: DesiredState,
     { env, logger = silentLogger, clock = systemClock, components }: DaemonOptions,
   ) {
-    const { leaseMs, networks } = inventory.config;
+    const { leaseMs, networks } = desired.config;
     const { signal } = this.stopping;
     setMaxListeners(0, signal);
     const events = new EventEmitter<EngineEvents>().setMaxListeners(0);
@@ -91,7 +92,7 @@ export class Daemon {
     const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);
     this.peers = new Peers(this.context, operators[0] ?? null);
-    const faults = (of: Inventory) => this.faults(of);
+    const faults = (of: DesiredState) => this.faults(of);
     this.editing = { database, networks: this.networks, operators: this.lease.operators, peers: this.peers, faults };
     // Stopping waits for the turn before it closes the store.
     signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
@@ -103,19 +104,19 @@ export class Daemon {
     const database = await openDatabase(config.store, { onOutage: (error) => health.failed(error) });
     let daemon: Daemon | undefined;
     try {
-      const inventory = await Inventory.load(database, config, sinkSupport(config, options.components));
-      const opened = new Daemon(database, health, inventory, options);
+      const desired = await DesiredState.load(database, config, sinkSupport(config, options.components));
+      const opened = new Daemon(database, health, desired, options);
       daemon = opened;
       await opened.lease.renew();
       for (const [id, settings] of Object.entries(config.networks)) {
         const network = await NetworkEngine.create(id, settings, opened.context);
         opened.networks.set(id, network);
         // Registration waits for an RPC that is away, and these mistakes can be told without one.
-        await network.keeping.planner.screen(planRequest(id, inventory));
+        await network.workers.planner.screen(planRequest(id, desired));
       }
-      await writePlan(database, { steps: [await opened.peers.declare(inventory)] });
+      await writePlan(database, { steps: [await opened.peers.declare(desired)] });
       await opened.peers.refresh();
-      await opened.adopt(inventory);
+      await opened.adopt(desired);
       await Promise.all(opened.applyOnNetworks().map((applying) => applying.catch(rethrowUnlessRetryable)));
       await opened.reportFaults();
       return opened;
@@ -129,7 +130,7 @@ export class Daemon {
   start(): void {
     const { context, routes } = this;
     const networks = [...this.networks.values()];
-    const parts = { context, routes, networks, inventory: () => this.inventory, keepInStep: () => this.keepInStep() };
+    const parts = { context, routes, networks, desired: () => this.desired, keepInStep: () => this.keepInStep() };
     this.running = runLoops(parts).then(() => Promise.all(networks.map(({ applier }) => applier.idle())));
   }
 
@@ -148,34 +149,34 @@ export class Daemon {
   /** What keeps this replica from doing its work. Empty when it is ready. */
   problems(): string[] {
     const problems = this.health.problem ? [`store: ${this.health.problem}`] : [];
-    for (const [id, { applier, watching, keeping }] of this.networks) {
-      const source = watching.source.status();
+    for (const [id, { applier, monitors, workers }] of this.networks) {
+      const source = monitors.source.status();
       // A gap is over and done with, and no restart would mend it.
       const passed = source.problem?.code === "history_gap" && source.state !== "halted";
-      const found = [applier.problem?.message, !passed && source.problem?.message, keeping.runner.status().error];
+      const found = [applier.problem?.message, !passed && source.problem?.message, workers.runner.status().error];
       for (const text of new Set(found)) if (text) problems.push(`${id}: ${text}`);
     }
     return [...problems, ...this.context.supervisor.problems()];
   }
 
   /** What is wrong with resources that were made through the API. The replica is ready all the same. */
-  faults(inventory = this.inventory): Fault[] {
+  faults(desired = this.desired): Fault[] {
     const onNetworks = [...this.networks.values()].flatMap(({ applier }) => applier.faults);
     // A network goes on with what it found last until it has applied a change.
-    const remaining = onNetworks.filter((fault) => inventory.storedBody(fault) !== undefined);
-    return [...new Map([...inventory.faults, ...remaining].map((fault) => [pathOf(fault), fault])).values()];
+    const remaining = onNetworks.filter((fault) => desired.storedBody(fault) !== undefined);
+    return [...new Map([...desired.faults, ...remaining].map((fault) => [pathOf(fault), fault])).values()];
   }
 
   /** Takes on a new config file. If it throws, the old one stays. */
   reload(config: Config): Promise<void> {
     return this.inTurn(async () => {
-      const plan = await planReload(config, this.inventory, this.editing);
+      const plan = await planReload(config, this.desired, this.editing);
       try {
         // A sink can refuse to open, which has to be known before anything is stored.
         await this.openSinks(plan.next);
         await writePlan(this.context.database, plan);
       } catch (error) {
-        await this.openSinks(this.inventory);
+        await this.openSinks(this.desired);
         throw error;
       }
       await this.adopt(plan.next);
@@ -184,15 +185,15 @@ export class Daemon {
   }
 
   /** Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger. */
-  async change(change: Change, precondition?: (before: Inventory) => void): Promise<void> {
+  async change(change: Change, precondition?: (before: DesiredState) => void): Promise<void> {
     const { database } = this.context;
     for (let written = false; !written; ) {
-      const before = await this.inventory.refreshed(database);
+      const before = await this.desired.refreshed(database);
       precondition?.(before);
       // Outside the turn, so that a check that waits for an RPC holds up no other change.
       const plan = await planChange(change, before, this.editing);
       written = await this.inTurn(async () => {
-        if (before.config !== this.inventory.config || !(await writePlan(database, plan))) return false;
+        if (before.config !== this.desired.config || !(await writePlan(database, plan))) return false;
         // The change stands from here on, so a store that fails now only delays it.
         await this.adoptStored().then(
           () => Promise.allSettled(this.applyOnNetworks()),
@@ -203,26 +204,26 @@ export class Daemon {
     }
   }
 
-  private async adopt(inventory: Inventory): Promise<void> {
-    this.inventory = inventory;
+  private async adopt(desired: DesiredState): Promise<void> {
+    this.desired = desired;
     this.want();
-    await this.openSinks(inventory);
+    await this.openSinks(desired);
   }
 
   private want(): void {
-    const { inventory, peers } = this;
+    const { desired, peers } = this;
     const { declarations } = peers.current;
-    const version = { resources: inventory.version, declarations: peers.current.version, holder: peers.holder };
-    for (const { applier } of this.networks.values()) applier.want(inventory, declarations, version);
+    const version = { resources: desired.version, declarations: peers.current.version, holder: peers.holder };
+    for (const { applier } of this.networks.values()) applier.want(desired, declarations, version);
     this.routes.setPeerMonitors(declarations.flatMap(({ monitors }) => monitors));
   }
 
   private async adoptStored(): Promise<void> {
-    const current = await this.inventory.refreshed(this.context.database);
-    if (current !== this.inventory) await this.adopt(current);
+    const current = await this.desired.refreshed(this.context.database);
+    if (current !== this.desired) await this.adopt(current);
   }
 
-  private async openSinks({ config, resources }: Inventory): Promise<void> {
+  private async openSinks({ config, resources }: DesiredState): Promise<void> {
     const trusted = config.server !== false && config.server.allowPrivateTargets;
     await this.routes.apply(resources, (sink) => !trusted && !Object.hasOwn(config.sinks, sink));
   }
@@ -233,7 +234,7 @@ export class Daemon {
   }
 
   private reportFaults(): Promise<void> {
-    return this.faultNotices.send(this.faults(), this.inventory, this.lease.operators);
+    return this.faultNotices.send(this.faults(), this.desired, this.lease.operators);
   }
 
   /** Says that this daemon is running, and takes on what others have stored. Each network's own loop applies that. */
@@ -242,14 +243,14 @@ export class Daemon {
     try {
       await this.lease.renew();
       await this.peers.renew();
-      const hasNewResources = !(await this.inventory.isCurrent(database));
+      const hasNewResources = !(await this.desired.isCurrent(database));
       if (hasNewResources) await this.inTurn(() => this.adoptStored());
       const hasNewPeers = await this.peers.refresh();
       if (hasNewPeers) this.want();
       if (hasNewResources || hasNewPeers) events.emit("configOutdated");
       await this.health.recheck(database);
       await this.reportFaults();
-      await this.peers.reportConflicts(this.inventory);
+      await this.peers.reportConflicts(this.desired);
     } catch (error) {
       this.health.failed(error);
     }

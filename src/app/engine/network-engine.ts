@@ -1,5 +1,5 @@
+import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import type { RpcCall } from "../../chain/rpc/client.js";
-import { RpcHistory } from "../../chain/rpc/rpc-history.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { Notice } from "../../notify/notice.js";
 import { noticeMessage } from "../../notify/outbox/message.js";
@@ -10,15 +10,15 @@ import { ProtocolWatch } from "../health/protocol-watch.js";
 import { NetworkApplier } from "./apply/network-applier.js";
 import { connect } from "./connect.js";
 import type { EngineContext, NetworkContext } from "./context.js";
-import { Keeping } from "./keeping.js";
 import { NetworkMonitors } from "./monitors/network-monitors.js";
 import { listenersWithPeers } from "./supervise/peer-monitors.js";
+import { NetworkWorkers } from "./workers/network-workers.js";
 
 /** Wires together all that the daemon does on one network. */
 export class NetworkEngine {
   readonly context: NetworkContext;
-  readonly keeping: Keeping;
-  readonly watching: NetworkMonitors;
+  readonly workers: NetworkWorkers;
+  readonly monitors: NetworkMonitors;
   readonly protocol: ProtocolWatch;
   readonly applier: NetworkApplier;
 
@@ -29,8 +29,8 @@ export class NetworkEngine {
     };
     this.context = { ...context, notify, storeNotices: (database, notices) => this.storeNotices(database, notices) };
     this.protocol = new ProtocolWatch(this.context);
-    this.keeping = new Keeping(this.context);
-    this.watching = new NetworkMonitors(this.context, this.keeping);
+    this.workers = new NetworkWorkers(this.context);
+    this.monitors = new NetworkMonitors(this.context, this.workers);
     this.applier = new NetworkApplier(this);
   }
 

@@ -4,7 +4,7 @@ import type { Config, ConfigInput } from "../config/config-schema.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveConfig } from "../config/resolve-config.js";
 import { Daemon, type DaemonOptions } from "./daemon.js";
-import { describeFault } from "./faults.js";
+import { describeFault } from "./resources/faults.js";
 
 export type RunOptions = Omit<DaemonOptions, "clock">;
 

@@ -3,9 +3,9 @@ import { noticeMessage } from "../../notify/outbox/message.js";
 import { OutboxStore } from "../../store/notify/outbox-store.js";
 import { OperatorLeaseStore } from "../../store/workers/operator-lease-store.js";
 import type { EngineContext } from "../engine/context.js";
-import { describeFault, type Fault } from "../engine/faults.js";
-import type { Inventory } from "../engine/inventory.js";
-import { runBy, sinksOf } from "../engine/resources.js";
+import type { DesiredState } from "../engine/resources/desired-state.js";
+import { describeFault, type Fault } from "../engine/resources/faults.js";
+import { runBy, sinksOf } from "../engine/resources/resources.js";
 import { today } from "./notice-day.js";
 
 function noticeOf(fault: Fault, day: number): Notice {
@@ -21,13 +21,13 @@ function noticeOf(fault: Fault, day: number): Notice {
 }
 
 /** A resource's own sinks and its network's hear of it. One that has no network here is told to every network's. */
-function entryOf(fault: Fault, notice: Notice, inventory: Inventory, date: number) {
-  const body = inventory.storedBody(fault);
-  const networks = Object.entries(inventory.config.networks);
+function entryOf(fault: Fault, notice: Notice, desired: DesiredState, date: number) {
+  const body = desired.storedBody(fault);
+  const networks = Object.entries(desired.config.networks);
   const own = networks.filter(([id]) => id === Object(body).network);
   const told = own.length > 0 ? own : networks;
   const named = new Set([...sinksOf(body), ...told.flatMap(([, { notify }]) => notify)]);
-  const sinks = [...named].filter((sink) => Object.hasOwn(inventory.resources.sinks, sink));
+  const sinks = [...named].filter((sink) => Object.hasOwn(desired.resources.sinks, sink));
   return { message: noticeMessage(told[0]?.[0] ?? "", notice, date), sinks };
 }
 
@@ -38,7 +38,7 @@ export class FaultNotices {
   constructor(private readonly context: EngineContext) {}
 
   /** @param operators The accounts of the daemon's keys. */
-  async send(faults: readonly Fault[], inventory: Inventory, operators: readonly string[]): Promise<void> {
+  async send(faults: readonly Fault[], desired: DesiredState, operators: readonly string[]): Promise<void> {
     const { database, logger, events, clock } = this.context;
     const day = today(clock);
     const all = faults.map((fault) => ({ fault, notice: noticeOf(fault, day) }));
@@ -49,10 +49,10 @@ export class FaultNotices {
     // A worker that another operator's daemon is running is that daemon's to report on.
     const others = await new OperatorLeaseStore(database).running();
     for (const operator of operators) others.delete(operator);
-    const due = unsent.filter(({ fault }) => !others.has(runBy(inventory.storedBody(fault)) ?? ""));
+    const due = unsent.filter(({ fault }) => !others.has(runBy(desired.storedBody(fault)) ?? ""));
     if (due.length === 0) return;
     await new OutboxStore(database).append(
-      due.map(({ fault, notice }) => entryOf(fault, notice, inventory, clock.date())),
+      due.map(({ fault, notice }) => entryOf(fault, notice, desired, clock.date())),
     );
     for (const { fault, notice } of due) {
       this.sent.add(notice.id);

@@ -132,7 +132,7 @@ test("an estimate that cannot be made is said to be unknown, and is made once it
 
 test("after a call, the estimate counts all that the call touched", async () => {
   const { sandbox, worker, start, heard } = await setUp();
-  const { submitter } = (await start([worker])).network.keeping;
+  const { submitter } = (await start([worker])).network.workers;
   await sandbox.closeLedger({ seconds: 30 * DAY });
   await eventually(() => sandbox.node.count("sendTransaction")).toBe(1);
   await sandbox.closeLedger();
@@ -150,7 +150,7 @@ test("after a call, the estimate counts all that the call touched", async () => 
 test("the padding is trimmed to fit a fee account's cap", async () => {
   const { sandbox, operator, worker, start } = await setUp();
   const ticker = { ...worker, targetContractId: sandbox.deploy(counter), functionName: "tick" };
-  const { submitter } = (await start([])).network.keeping;
+  const { submitter } = (await start([])).network.workers;
   const send = async (changes) => {
     const sent = sandbox.node.count("sendTransaction");
     const outcome = submitter.submit({ ...ticker, buildArgs: () => [], ...changes });

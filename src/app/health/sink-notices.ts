@@ -13,10 +13,10 @@ import type { Database } from "../../store/database/database.js";
 import { EpisodeStore, type StoredEpisode } from "../../store/notify/episode-store.js";
 import { OutboxStore } from "../../store/notify/outbox-store.js";
 import { storeTime } from "../../store/notify/store-time.js";
-import type { Inventory } from "../engine/inventory.js";
-import { listenersFor } from "../engine/sink-listeners.js";
+import type { DesiredState } from "../engine/resources/desired-state.js";
+import { listenersFor } from "../engine/sinks/sink-listeners.js";
 
-type Declared = Pick<Inventory, "config" | "resources">;
+type Declared = Pick<DesiredState, "config" | "resources">;
 
 const TROUBLES: readonly Trouble[] = ["failing", "dead"];
 

@@ -10,8 +10,8 @@ import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Clock } from "../../base/clock.js";
 import type { ServerConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
-import type { Inventory } from "../engine/inventory.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
+import type { DesiredState } from "../engine/resources/desired-state.js";
 import type { EndpointCalls } from "./endpoint-calls.js";
 import { notFound } from "./refusal.js";
 
@@ -38,8 +38,8 @@ export function networkNamed(daemon: Daemon, id: string): NetworkEngine {
 }
 
 /** As the store has it, so that a client reads its own write from any replica. */
-export async function currentInventory({ inventory, context: { database } }: Daemon): Promise<Inventory> {
-  return inventory.refreshed(database);
+export async function currentDesiredState({ desired, context: { database } }: Daemon): Promise<DesiredState> {
+  return desired.refreshed(database);
 }
 
 /** Aborts once the answer is sent or nobody waits for it. A closing server drops its connections, so then too. */

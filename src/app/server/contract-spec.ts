@@ -2,7 +2,7 @@ import { SiderealError } from "../../base/errors.js";
 import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
 import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
 import type { Daemon } from "../engine/daemon.js";
-import { specImporterOf } from "../engine/monitor-plan.js";
+import { specImporterOf } from "../engine/monitors/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import { limitedTo } from "./api.js";
 import { invalid, rpcTooSlow } from "./refusal.js";

@@ -3,7 +3,7 @@ import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { DecodeProblem } from "../../decode/subscription.js";
-import type { PlanInput } from "../engine/monitor-plan.js";
+import type { PlanInput } from "../engine/monitors/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import { rpcTooSlow } from "./refusal.js";
 import type { DryRun } from "./schemas/alerts.js";
@@ -23,7 +23,7 @@ export async function dryRun(network: NetworkEngine, input: PlanInput, { ledgers
   const { client } = network.context;
   const tooSlow = (cause: unknown) => (signal.aborted ? rpcTooSlow : cause);
   const [{ decoder }, { oldest, latest }] = await Promise.all([
-    untilAborted(network.watching.compile(input), signal),
+    untilAborted(network.monitors.compile(input), signal),
     client.bounds(signal),
   ]).catch((error: unknown) => Promise.reject(tooSlow(error)));
 

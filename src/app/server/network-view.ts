@@ -5,8 +5,8 @@ import type { EndpointCalls } from "./endpoint-calls.js";
 import type { Network } from "./schemas/networks.js";
 
 /** From memory, so it answers while the store is away. */
-export function networkView({ context, watching, keeping, protocol }: NetworkEngine, calls: EndpointCalls): Network {
-  const { network: id, ...source } = watching.source.status();
+export function networkView({ context, monitors, workers, protocol }: NetworkEngine, calls: EndpointCalls): Network {
+  const { network: id, ...source } = monitors.source.status();
   const { passphrase, lowBalanceStroops = DEFAULT_LOW_BALANCE_STROOPS } = context.settings;
   const { latest } = context.tip;
   // A paused source stops reporting the tip, while the workers go on seeing it.
@@ -21,8 +21,8 @@ export function networkView({ context, watching, keeping, protocol }: NetworkEng
     tipCloseTime: latest?.closeTime,
     lag: tip === undefined || source.cursor === undefined ? undefined : Math.max(0, tip - source.cursor),
     endpoints: context.client.endpoints().map((endpoint) => ({ ...endpoint, ...calls.of(id, endpoint.name) })),
-    operator: keeping.submitter?.operator,
-    balances: [...(keeping.submitter?.balances ?? [])].map(([account, spendable]) => ({
+    operator: workers.submitter?.operator,
+    balances: [...(workers.submitter?.balances ?? [])].map(([account, spendable]) => ({
       account,
       spendableStroops: String(spendable),
       low: spendable < lowBalanceStroops,

@@ -1,13 +1,14 @@
 import type { z } from "zod";
 import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
+import { remoteSinkSchema } from "../../notify/sinks/sink-schema.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { type Worker, workerConfigSchema } from "../../workers/definition/worker-schema.js";
 import { type BackstopConfig, backstopSchema, type Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
-import type { Inventory } from "../engine/inventory.js";
-import type { Kind } from "../engine/resources.js";
+import type { DesiredState } from "../engine/resources/desired-state.js";
+import type { Kind } from "../engine/resources/resources.js";
 import type { Api } from "./api.js";
 import { isContractId, specOfContract } from "./contract-spec.js";
 import { invalid, Refusal } from "./refusal.js";
@@ -31,7 +32,7 @@ interface ResourceKind {
   /** Checks a body, and gives what is to be stored. */
   accept(body: Fields, writing: Writing): Promise<unknown>;
   /** Reads the statuses once, and gives the function that shows a resource as an answer does. */
-  viewer(daemon: Daemon, inventory: Inventory): Promise<(body: never, id: string) => Fields>;
+  viewer(daemon: Daemon, desired: DesiredState): Promise<(body: never, id: string) => Fields>;
 }
 
 export function idOf(key: string, body: Fields): string {
@@ -60,8 +61,8 @@ export const KINDS: Record<Kind, ResourceKind> = {
       await loadSpec(spec);
       return spec;
     },
-    async viewer(daemon, inventory) {
-      const faultOf = faultsOf(daemon, inventory, "specs");
+    async viewer(daemon, desired) {
+      const faultOf = faultsOf(daemon, desired, "specs");
       return (spec, id) => ({ id, spec, status: faultOf(id) && { fault: faultOf(id) } });
     },
   },
@@ -75,8 +76,8 @@ export const KINDS: Record<Kind, ResourceKind> = {
       if (!config.allowPrivateTargets) assertPublicTarget(sink);
       return sink;
     },
-    async viewer(daemon, inventory) {
-      const statusOf = await sinkStatuses(daemon, inventory);
+    async viewer(daemon, desired) {
+      const statusOf = await sinkStatuses(daemon, desired);
       return (sink: SinkConfig, id) => ({ ...redacted(sink), id, status: statusOf(id) });
     },
   },
@@ -85,8 +86,8 @@ export const KINDS: Record<Kind, ResourceKind> = {
     body: monitorSchema,
     view: schemas.monitorViewSchema,
     accept: (body, writing) => withImportedSpec(parseBody(monitorSchema, body), writing),
-    async viewer(daemon, inventory) {
-      const statusOf = await monitorStatuses(daemon, inventory);
+    async viewer(daemon, desired) {
+      const statusOf = await monitorStatuses(daemon, desired);
       return (monitor: Monitor) => ({ ...monitor, status: statusOf(monitor) });
     },
   },
@@ -95,10 +96,10 @@ export const KINDS: Record<Kind, ResourceKind> = {
     body: workerConfigSchema,
     view: schemas.workerViewSchema,
     accept: async (body) => parseBody(workerConfigSchema, body),
-    async viewer(daemon, inventory) {
-      const statusOf = await workerStatuses(daemon, inventory);
+    async viewer(daemon, desired) {
+      const statusOf = await workerStatuses(daemon, desired);
       // A worker that names no catchUp goes by the one that it was stored with.
-      const registered = [...daemon.networks.values()].flatMap(({ keeping }) => keeping.registered);
+      const registered = [...daemon.networks.values()].flatMap(({ workers }) => workers.registered);
       const kept = new Map(registered.map(({ worker }) => [worker.id, worker.catchUp]));
       return (worker: Worker, id) => ({ ...worker, catchUp: worker.catchUp ?? kept.get(id), status: statusOf(worker) });
     },
@@ -117,8 +118,8 @@ export const KINDS: Record<Kind, ResourceKind> = {
         `${stored.subscriptionId} was cancelled for good. Choose a new subscriptionId`,
       );
     },
-    async viewer(daemon, inventory) {
-      const statusOf = await backstopStatuses(daemon, inventory);
+    async viewer(daemon, desired) {
+      const statusOf = await backstopStatuses(daemon, desired);
       return (backstop: BackstopConfig) => ({ ...backstop, status: statusOf(backstop) });
     },
   },

@@ -11,8 +11,8 @@ import { nextDue } from "../../workers/triggers/schedule.js";
 import { fixedScheduleOf } from "../../workers/triggers/time.js";
 import type { BackstopConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
-import type { Inventory } from "../engine/inventory.js";
-import type { Kind } from "../engine/resources.js";
+import type { DesiredState } from "../engine/resources/desired-state.js";
+import type { Kind } from "../engine/resources/resources.js";
 import type * as View from "./schemas/index.js";
 
 // Each function reads the store once, and gives the status of any number of resources from that.
@@ -29,30 +29,33 @@ async function backlogsBy({ context }: Daemon, key: "stream" | "sink") {
   return of;
 }
 
-export function faultsOf(daemon: Daemon, inventory: Inventory, kind: Kind): (id: string) => View.Fault | undefined {
-  const ofKind = daemon.faults(inventory).filter((fault) => fault.kind === kind);
+export function faultsOf(daemon: Daemon, desired: DesiredState, kind: Kind): (id: string) => View.Fault | undefined {
+  const ofKind = daemon.faults(desired).filter((fault) => fault.kind === kind);
   const faults = new Map(ofKind.map(({ id, setAside, reason }) => [id, { setAside, reason }]));
   return (id) => faults.get(id);
 }
 
-export async function sinkStatuses(daemon: Daemon, inventory: Inventory): Promise<(id: string) => View.Sink["status"]> {
-  const faultOf = faultsOf(daemon, inventory, "sinks");
+export async function sinkStatuses(
+  daemon: Daemon,
+  desired: DesiredState,
+): Promise<(id: string) => View.Sink["status"]> {
+  const faultOf = faultsOf(daemon, desired, "sinks");
   const backlogOf = await backlogsBy(daemon, "sink");
   return (id) => ({ ...backlogOf(id), fault: faultOf(id) });
 }
 
 export async function monitorStatuses(
   daemon: Daemon,
-  inventory: Inventory,
+  desired: DesiredState,
 ): Promise<(monitor: Monitor) => View.Monitor["status"]> {
-  const faultOf = faultsOf(daemon, inventory, "monitors");
+  const faultOf = faultsOf(daemon, desired, "monitors");
   const backlogOf = await backlogsBy(daemon, "stream");
   const store = new SuspensionStore(daemon.context.database);
   const suspensions = [...(await store.find({ state: "suspended" })), ...(await store.find({ state: "ended" }))];
   return ({ id, network }) => ({
     matches: 0,
     whereErrors: 0,
-    ...daemon.networks.get(network)?.watching.monitorStatus(id),
+    ...daemon.networks.get(network)?.monitors.monitorStatus(id),
     ...backlogOf(id),
     suspensions: suspensions.filter(({ monitor }) => monitor === id),
     fault: faultOf(id),
@@ -72,22 +75,22 @@ function scheduledAfter({ trigger }: Worker, closeTime: number | undefined): num
 
 export async function workerStatuses(
   daemon: Daemon,
-  inventory: Inventory,
+  desired: DesiredState,
 ): Promise<(worker: Worker) => View.Worker["status"]> {
   const { networks } = daemon;
   const { database } = daemon.context;
-  const faultOf = faultsOf(daemon, inventory, "workers");
+  const faultOf = faultsOf(daemon, desired, "workers");
   const backlog = await new WorkerHistory(database).backlog();
   const waiting = new Map(backlog.map(({ workerId, state, count }) => [`${workerId}:${state}`, count]));
   const { items } = await new SqlBreakerStore(database).list(EVERYTHING);
   const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
-  const registered = [...networks.values()].flatMap(({ keeping }) => keeping.registered);
+  const registered = [...networks.values()].flatMap(({ workers }) => workers.registered);
   const revisions = new Map(registered.map((entry) => [entry.worker.id, entry.revisions.at(-1)]));
   return (worker) => {
     const { id, role } = worker;
     const network = networks.get(worker.network);
     const tip = network?.context.tip.latest;
-    const live = network?.keeping.runner.workerStatus(id);
+    const live = network?.workers.runner.workerStatus(id);
     const revision = revisions.get(id);
     const breaker = breakerView(id, breakers.get(id));
     const owed = waiting.get(`${id}:owed`) ?? 0;
@@ -115,7 +118,7 @@ export async function workerStatuses(
       fault,
       revision: revision?.hash,
       breaker,
-      backstops: inventory.listed.backstops
+      backstops: desired.listed.backstops
         .filter(({ workerId }) => workerId === id)
         .map((entry) => entry.subscriptionId),
     };
@@ -124,12 +127,12 @@ export async function workerStatuses(
 
 export async function backstopStatuses(
   daemon: Daemon,
-  inventory: Inventory,
+  desired: DesiredState,
 ): Promise<(backstop: BackstopConfig) => View.Backstop["status"]> {
-  const faultOf = faultsOf(daemon, inventory, "backstops");
+  const faultOf = faultsOf(daemon, desired, "backstops");
   const { items } = await new SqlBackstopStore(daemon.context.database).subscriptions(EVERYTHING);
   const cancelled = new Set(items.filter((row) => row.cancelledAt !== undefined).map((row) => row.subscriptionId));
-  const stats = new Map([...daemon.networks.values()].flatMap(({ keeping }) => [...keeping.backstop.stats()]));
+  const stats = new Map([...daemon.networks.values()].flatMap(({ workers }) => [...workers.backstop.stats()]));
   return ({ subscriptionId }) => ({
     cancelled: cancelled.has(subscriptionId),
     ...(stats.get(subscriptionId) ?? noStats()),

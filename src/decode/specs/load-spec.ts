@@ -2,8 +2,6 @@ import { expandEvents } from "./short-events.js";
 import type { CatalogName, Spec } from "./spec.js";
 import type { SpecInput } from "./spec-input.js";
 
-export type { SpecInput };
-
 export const CATALOGS: readonly CatalogName[] = ["classic", "stellar-asset", "raw"];
 
 /**

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
-import type { SourceNeeds } from "../subscription.js";
 import { CodeChanges } from "./imports/code-changes.js";
 import type { EntryClient, ImportedSpec, StoredSpec } from "./imports/import-spec.js";
 import { loadSpec } from "./load-spec.js";

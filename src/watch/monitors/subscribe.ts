@@ -1,6 +1,7 @@
 import { tryParseAddress } from "../../chain/xdr/address.js";
-import { CATALOGS, loadSpec, type SpecInput } from "../../decode/specs/load-spec.js";
+import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { Subscription } from "../../decode/subscription.js";
 import type { Monitor } from "./monitor-schema.js";
 

@@ -3,7 +3,7 @@ import { type Logger, silentLogger } from "../../base/logger.js";
 import { printable } from "../../base/printable.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
-import type { SpecInput } from "../../decode/specs/load-spec.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { DecodeProblem, Selector } from "../../decode/subscription.js";
 
 export const MAX_THREADS = 64;

@@ -2,8 +2,8 @@ import { InputError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import { type FollowOptions, followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
-import { ContractImports } from "./scan-imports.js";
 import { createFinder, type Findings, type Selection } from "./scan-selection.js";
+import { TrackedSelection } from "./tracked-selection.js";
 
 export type RpcScan = Omit<FollowOptions, "needs"> & { readonly logger: Logger };
 
@@ -16,7 +16,7 @@ export interface RpcFindings extends Findings {
 
 /** Imports the named contracts' specs and checks the selection, then gives what the endpoints' ledgers hold. */
 export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<AsyncIterable<RpcFindings>> {
-  const imports = new ContractImports(selection, scan);
+  const imports = new TrackedSelection(selection, scan);
   await imports.importAll();
   let finder = await createFinder(imports.selection, scan.logger);
 

@@ -6,9 +6,10 @@ import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import { misfitKey } from "../../decode/delivery.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import { CATALOGS, loadSpec, type SpecInput } from "../../decode/specs/load-spec.js";
+import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { DecodeProblem, Subscription } from "../../decode/subscription.js";
 import type { ScanOptions } from "./scan-options.js";
 

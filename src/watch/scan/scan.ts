@@ -4,12 +4,12 @@ import type { Logger } from "../../base/logger.js";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import { ContractImports } from "./scan-imports.js";
 import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
 import type { RpcFindings } from "./scan-rpc.js";
 import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
 import { openSource } from "./scan-source.js";
 import type { Renderer } from "./scan-worker.js";
+import { TrackedSelection } from "./tracked-selection.js";
 
 /** Below this many mainnet ledgers, starting threads costs more than they save. */
 const LONG_RANGE = 500;
@@ -72,7 +72,7 @@ export async function openScan(
   }
 
   if (client) {
-    const imports = new ContractImports(selection, { client, logger, signal });
+    const imports = new TrackedSelection(selection, { client, logger, signal });
     await imports.importAll();
     selection = imports.selection;
   }

@@ -1,4 +1,4 @@
-import type { SpecInput } from "../../decode/specs/load-spec.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { ArgBuilder, CallDefinition } from "../../submit/call-definition.js";
 import type { Trigger } from "../triggers/kinds.js";
 

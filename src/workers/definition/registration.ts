@@ -3,8 +3,8 @@ import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
+import type { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import type { CheckContext } from "../triggers/trigger-kind.js";
 import { emptyBook } from "../windows/empty-book.js";
 import { recentTriggers } from "../windows/event-windows.js";
@@ -29,7 +29,7 @@ export interface Registrar {
   readonly network: string;
   readonly store: WorkerStore;
   readonly history: LedgerHistory;
-  readonly specs: Pick<SpecRegistry, "refresh">;
+  readonly specs: Pick<SpecTracker, "refresh">;
   /** The account of the daemon's key, if it has one. */
   readonly operator: string | undefined;
   readonly logger: Logger;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { CallTarget } from "../../chain/ledger/calls/call-finder.js";
-import type { SpecInput } from "../../decode/specs/load-spec.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { ArgBuilder } from "../../submit/call-definition.js";
 import type { Trigger } from "../triggers/kinds.js";
 import { kindOf } from "../triggers/kinds.js";

@@ -3,8 +3,8 @@ import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { callable } from "../../decode/specs/asset-spec.js";
-import { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
 import type { ContractSpec } from "../../decode/specs/spec.js";
+import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import { type FeeConfig, fitFee } from "../../submit/fees/fees.js";
 import { type Simulation, simulateCall } from "../../submit/simulation/simulate.js";
 import { argumentEncoder } from "../definition/arguments.js";
@@ -152,7 +152,7 @@ async function dryRun(
 /** Checks one network's workers against the chain and simulates each one's call. It needs no key and stores nothing. */
 export async function dryRunWorkers(workers: readonly Worker[], options: DryRunOptions): Promise<DryRun[]> {
   const { client, signal } = options;
-  const sources = { history: new RpcHistory(client), specs: new SpecRegistry({ client, network: "" }) };
+  const sources = { history: new RpcHistory(client), specs: new SpecTracker({ client }) };
   const context = await checkContext(sources, await client.latest(signal), signal);
   const surveyor = new Surveyor(client, signal);
   const results: DryRun[] = [];

@@ -2,7 +2,7 @@ import { StrKey } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
 import { testSubmitter } from "../../../test/support/submitter.js";
 import { BUMP, every, testFleet } from "../../../test/support/workers.js";
-import { askDecimals } from "../../app/engine/ask-decimals.js";
+import { askDecimals } from "../../app/engine/sinks/ask-decimals.js";
 import { ContractError, defineContract, oracle } from "../../sandbox/index.js";
 import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
 import { parseWorker, toManifest } from "../definition/worker-schema.js";

@@ -6,7 +6,7 @@ import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
-import { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
+import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import type { Match, Subscription } from "../../decode/subscription.js";
 import type { RegisteredWorker } from "../definition/registration.js";
 import { Alerts } from "../firing/alerts.js";
@@ -65,7 +65,7 @@ export class WorkerRunner {
       logger,
       tip: options.tip ?? new TipWatcher(client, { clock, logger }),
       history: SharedHistory.of(options.history ?? new RpcHistory(client)),
-      specs: options.specs ?? new SpecRegistry({ client, network }),
+      specs: options.specs ?? new SpecTracker({ client, network }),
       leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
       alerts: new Alerts(options.notify, logger),
       latest: () => this.latest,

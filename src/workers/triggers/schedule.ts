@@ -2,6 +2,7 @@ import { Cron } from "croner";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { InputError, messageOf } from "../../base/errors.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 
 export interface IntervalSchedule {
   kind: "interval";
@@ -31,11 +32,12 @@ export type Schedule = FixedSchedule | AfterLastSchedule;
 /** Close times are whole seconds. */
 const MIN_PERIOD_MS = 1000;
 const MAX_DUE_TIMES = 1_000_000;
-const CACHED_CRONS = 20_000;
 
 const knownZones = new Set<string>();
+// A parsed expression takes about 80 kB, so few are kept.
+const crons = new LRUCache<string, Cron>({ max: 200 });
 // Workers that share an expression ask the same question in the same ledger, and croner takes 0.1 ms to answer.
-const crons = new LRUCache<string, { cron: Cron; afterMs?: number; next?: number }>({ max: CACHED_CRONS });
+const lastAnswers = new LRUCache<string, { afterMs: number; next: number | undefined }>({ max: 20_000 });
 
 const invalid = (message: string) => new InputError("invalid_schedule", message);
 
@@ -65,18 +67,20 @@ function parseCron({ expression, timezone }: CronSchedule): Cron {
   }
 }
 
-function cronOf(schedule: CronSchedule) {
+/** Throws for an expression that cannot be parsed. Without `afterMs` it only checks that. */
+function nextRun(schedule: CronSchedule, afterMs?: number): number | undefined {
   const key = `${schedule.timezone} ${schedule.expression}`;
-  let entry = crons.get(key);
-  if (!entry) {
-    entry = { cron: parseCron(schedule) };
-    crons.set(key, entry);
-  }
-  return entry;
+  const last = lastAnswers.get(key);
+  if (last && (afterMs ?? last.afterMs) === last.afterMs) return last.next;
+  const next = getOrAdd(crons, key, () => parseCron(schedule))
+    .nextRun(new Date(afterMs ?? 0))
+    ?.getTime();
+  lastAnswers.set(key, { afterMs: afterMs ?? 0, next });
+  return next;
 }
 
 export function assertSchedule(schedule: Schedule): void {
-  if (schedule.kind === "cron") return void cronOf(schedule);
+  if (schedule.kind === "cron") return void nextRun(schedule);
   if (!Number.isSafeInteger(schedule.everyMs) || schedule.everyMs < MIN_PERIOD_MS) {
     throw invalid(`everyMs must be a whole number of at least ${MIN_PERIOD_MS}`);
   }
@@ -113,12 +117,7 @@ export function nextDue(schedule: FixedSchedule, afterMs: number): number | unde
     return startAt + Math.max(0, Math.floor((afterMs - startAt) / everyMs) + 1) * everyMs;
   }
   if (schedule.kind !== "cron") throw invalid("Only a cron or an interval has fixed due times");
-  const entry = cronOf(schedule);
-  if (entry.afterMs !== afterMs) {
-    entry.next = entry.cron.nextRun(new Date(afterMs))?.getTime();
-    entry.afterMs = afterMs;
-  }
-  return entry.next;
+  return nextRun(schedule, afterMs);
 }
 
 /**

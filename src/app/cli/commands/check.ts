@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import { loadConfig } from "../../config/load-config.js";
-import { admissionFindings } from "../../engine/admission.js";
+import { workerRuleFindings } from "../../engine/plan/worker-rules.js";
 import type { Finding } from "../../health/inspect/finding.js";
 import { assertRunnable, inspect } from "../../health/inspect/inspect.js";
 import { assertServable } from "../../server/server.js";
@@ -17,7 +17,7 @@ async function check(flags: { config: string; offline?: boolean; format?: Format
       ? { status: "ok", subject: "config", detail: `${flags.config} is valid` }
       : { status: "warning", subject: "config", detail: `${flags.config} declares no network, so nothing would run` },
   ];
-  if (flags.offline) findings.push(...admissionFindings(config.workers));
+  if (flags.offline) findings.push(...workerRuleFindings(config.workers));
   else for await (const finding of inspect(config)) findings.push(finding);
   const columns = (["status", "subject", "detail"] as const).map((header) => ({
     header,

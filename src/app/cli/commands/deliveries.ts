@@ -8,8 +8,8 @@ import type { DeliveryState } from "../../../store/notify/outbox-tables.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { loadConfig } from "../../config/load-config.js";
 import { withBuiltIns } from "../../engine/components.js";
-import { Inventory } from "../../engine/inventory.js";
-import { replaySuspension } from "../../engine/replay-suspension.js";
+import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
+import { DesiredState } from "../../engine/resources/desired-state.js";
 import { configOption } from "../config-option.js";
 import { daemonLogger } from "../daemon-logger.js";
 import { printerOf, withStore } from "../outbox-commands.js";
@@ -51,7 +51,7 @@ async function replay(
     return `Queued ${await new OutboxStore(database).replay({ id, stream, sink })} dead letters again.`;
   }
   const config = await loadConfig(path);
-  const { resources } = await Inventory.load(database, config);
+  const { resources } = await DesiredState.load(database, config);
   const context = { database, components: withBuiltIns(), logger: daemonLogger("warn"), signal: stopSignal() };
   const { queued, suspension: rest } = await replaySuspension(context, config.networks, resources, suspension);
   const more =

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Declaration } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
-import type { Fault } from "../faults.js";
-import type { Inventory } from "../inventory.js";
 import type { ConfigVersion } from "../monitors/config-gate.js";
 import { type NetworkParts, planRequest, workerStep } from "../plan/plan-network.js";
-import { byId } from "../resources.js";
+import type { WorkerPlan } from "../plan/worker-planner.js";
+import type { DesiredState } from "../resources/desired-state.js";
+import type { Fault } from "../resources/faults.js";
+import { byId } from "../resources/resources.js";
 import { peerMonitorsOn, unusableNotice, withPeerMonitors } from "../supervise/peer-monitors.js";
-import type { WorkerPlan } from "../worker-planner.js";
 import { applyMonitors } from "./apply-monitors.js";
 import { writePlan } from "./write-plan.js";
 
@@ -16,7 +16,7 @@ import { writePlan } from "./write-plan.js";
 const RETRY_FAULTS_MS = 300_000;
 
 interface Wanted {
-  readonly state: Inventory;
+  readonly state: DesiredState;
   /** Other daemons' monitors that this one's file lacks. */
   readonly peers: readonly Declaration[];
   readonly version: ConfigVersion;
@@ -35,16 +35,16 @@ export class NetworkApplier {
   constructor(private readonly network: NetworkParts) {}
 
   /** No ledger is committed from now until `apply` has put these in force. */
-  want(state: Inventory, declarations: readonly Declaration[], version: ConfigVersion): void {
+  want(state: DesiredState, declarations: readonly Declaration[], version: ConfigVersion): void {
     const before = this.wanted?.peers ?? [];
     const peers = peerMonitorsOn(this.network.context.network, declarations, state);
     this.wanted = { state, peers: isDeepStrictEqual(peers, before) ? before : peers, version };
-    this.network.watching.gate.close();
+    this.network.monitors.gate.close();
   }
 
   /** Puts the wanted resources in force, unless they are. With `again`, it does so even then. */
   apply({ again = false } = {}): Promise<void> {
-    const { gate } = this.network.watching;
+    const { gate } = this.network.monitors;
     return this.oneAtATime(async () => {
       const { wanted } = this;
       try {
@@ -78,19 +78,19 @@ export class NetworkApplier {
   }
 
   private async putInForce(wanted: Wanted): Promise<void> {
-    const { context, keeping, watching } = this.network;
+    const { context, workers, monitors } = this.network;
     const { state, peers } = wanted;
     this.applied = undefined;
-    watching.gate.close();
-    await watching.open();
+    monitors.gate.close();
+    await monitors.open();
     const request = planRequest(context.network, state);
-    const plan = await keeping.planner.plan(request);
+    const plan = await workers.planner.plan(request);
     if (!(await this.register(plan, state))) return;
 
     const listed = byId(state.listed, "workers");
-    await keeping.apply(plan.resources, (id) => listed.has(id));
+    await workers.apply(plan.resources, (id) => listed.has(id));
     const { faults } = request;
-    const input = { ...withPeerMonitors(plan.resources, peers), triggers: keeping.triggers() };
+    const input = { ...withPeerMonitors(plan.resources, peers), triggers: workers.triggers() };
     await applyMonitors(this.network, input, state, faults);
     const ofPeers = new Set(peers.flatMap((peer) => peer.monitors.map(({ id }) => id)));
     for (const fault of faults.all) {
@@ -104,7 +104,7 @@ export class NetworkApplier {
    * Stores the revisions that no edit has stored, as those of the file's workers at a start. False if something newer is
    * stored or wanted by now, whose edits and endings they would undo.
    */
-  private async register(plan: WorkerPlan, state: Inventory): Promise<boolean> {
+  private async register(plan: WorkerPlan, state: DesiredState): Promise<boolean> {
     const step = workerStep(this.network, plan);
     const isCurrent = async (transaction: Database) => state === this.wanted?.state && state.isCurrent(transaction);
     if (plan.amendments.size > 0)

@@ -16,7 +16,7 @@ test("thousands of alerts from one ledger are stored in order: the call, then ea
   expect(
     stored.map(({ stream, body }) => `${stream} ${Object.values(JSON.parse(body).data.occurrence.args).join()}`),
   ).toEqual(["calls 100", ...numbers.flatMap((number) => monitors.map(({ id }) => `${id} ${number}`))]);
-  expect(network.watching.monitorStatus("monitor-29").matches).toBe(100);
+  expect(network.monitors.monitorStatus("monitor-29").matches).toBe(100);
 });
 
 test("a commit ends with the ledger that brings it to 100,000 matches, and has all of that ledger", async () => {

@@ -1,11 +1,12 @@
 import { breathe } from "../../../base/breathe.js";
 import { inPieces } from "../../../base/in-pieces.js";
+import type { SourceBatch } from "../../../chain/feed/batch.js";
+import type { SourceNeeds } from "../../../chain/feed/needs.js";
 import { recordedEventsOf } from "../../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../../chain/ledger/views.js";
-import type { DecodeProblem, Match, SourceNeeds } from "../../../decode/subscription.js";
+import type { DecodeProblem, Match } from "../../../decode/subscription.js";
 import { MatchList } from "../../../watch/monitors/match-list.js";
-import type { SourceBatch } from "../../../watch/source/batch.js";
-import type { MonitorPlan } from "../monitor-plan.js";
+import type { MonitorPlan } from "./monitor-plan.js";
 
 /** Few, since thousands of monitors may each test every one. */
 const EVENTS_PER_PART = 16;

@@ -7,8 +7,8 @@ import { defineContract } from "../../../sandbox/index.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { monitorSchema } from "../../../watch/monitors/monitor-schema.js";
-import { MonitorPlan } from "../monitor-plan.js";
-import { replaySuspension } from "../replay-suspension.js";
+import { MonitorPlan } from "./monitor-plan.js";
+import { replaySuspension } from "./replay-suspension.js";
 
 const payments = { id: "payments", network: "local", select: { operations: ["payment"] }, notify: ["hook"] };
 const argsOf = (receiver) => receiver.accepted().flatMap(({ json }) => json.data.occurrence?.args ?? []);
@@ -67,7 +67,7 @@ test("a filter that fails is counted and told of", async () => {
   });
   await pay(1);
   await eventually(() => receiver.requests.map(({ json }) => json.type)).toEqual(["monitor.where_error"]);
-  expect(network.watching.monitorStatus("payments")).toMatchObject({ matches: 0, whereErrors: 1 });
+  expect(network.monitors.monitorStatus("payments")).toMatchObject({ matches: 0, whereErrors: 1 });
 });
 
 test("a full backlog suspends the monitor, and a replay delivers what was left out", async () => {
@@ -79,8 +79,7 @@ test("a full backlog suspends the monitor, and a replay delivers what was left o
   for (const amount of [1, 2, 3, 4, 5]) ledgers.push((await pay(amount)).ledger);
   await caughtUp();
   expect(await suspensions()).toMatchObject([{ fromLedger: ledgers[2], toLedger: ledgers[4], state: "suspended" }]);
-  const replay = () =>
-    replaySuspension(daemon.context, daemon.inventory.config.networks, daemon.inventory.resources, 1);
+  const replay = () => replaySuspension(daemon.context, daemon.desired.config.networks, daemon.desired.resources, 1);
   await expect(replay()).rejects.toThrow("still in force");
 
   down = false;
@@ -162,7 +161,7 @@ describe("a contract's own spec", () => {
   test("is replaced although the upgrade's event was skipped", async () => {
     const { sandbox, receiver, config, upgrade, call } = await watched();
     const { network, caughtUp } = await testDaemon(sandbox, config);
-    const { source } = network.watching;
+    const { source } = network.monitors;
     await call(1);
     await caughtUp();
     await source.pause();
@@ -194,7 +193,7 @@ describe("a contract's own spec", () => {
     const monitor = (name, where) => ({ ...payments, id: name, select: { events: [name], addresses: [id] }, where });
     const monitors = [monitor("borrow", "args.amount > 0"), monitor("swap", "args.amount_in > 0")];
     const first = await testDaemon(sandbox, { sinks, monitors });
-    const { context, plan: standby } = first.network.watching;
+    const { context, plan: standby } = first.network.monitors;
     await sandbox.confirm(await sandbox.upgrade(id, pool({ term: "u32" }, "sold")));
     await sandbox.call(from, id, "go", [1]);
     await eventually(() => amounts(receiver)).toEqual([1]);

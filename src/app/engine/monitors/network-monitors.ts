@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../../base/breathe.js";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import { inPieces } from "../../../base/in-pieces.js";
+import type { SourceBatch } from "../../../chain/feed/batch.js";
 import type { DecodeProblem, Match } from "../../../decode/subscription.js";
 import type { Notice } from "../../../notify/notice.js";
 import { sizedTransaction } from "../../../store/database/sized-transaction.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
-import type { SourceBatch } from "../../../watch/source/batch.js";
 import type { SourceLease } from "../../../watch/source/source-store.js";
 import {
   cannotMatchNotice,
@@ -19,11 +19,11 @@ import {
 import { today } from "../../health/notice-day.js";
 import { pick, type Source } from "../components.js";
 import type { NetworkContext } from "../context.js";
-import { enqueue } from "../enqueue.js";
-import type { Keeping } from "../keeping.js";
-import { MonitorPlan, type PlanInput } from "../monitor-plan.js";
+import type { NetworkWorkers } from "../workers/network-workers.js";
 import { collectMatches } from "./collect-matches.js";
 import { ConfigGate } from "./config-gate.js";
+import { enqueue } from "./enqueue.js";
+import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 
 interface MonitorStatus {
   /** Since this process started, while it held the source. */
@@ -47,7 +47,7 @@ export class NetworkMonitors {
 
   constructor(
     private readonly context: NetworkContext,
-    private readonly keeping: Keeping,
+    private readonly workers: NetworkWorkers,
   ) {
     const { network, settings, components, database, events } = context;
     const createSource = pick(components.sources, settings.source, "networks", network, "source");
@@ -136,7 +136,7 @@ export class NetworkMonitors {
     notices.push(...whereErrorNotices(problems, day), ...this.misfits.of(problems, day));
     notices.push(...unknownFeesNotices(network, problems, day));
     await breathe();
-    const windows = this.keeping.eventWindows(triggers);
+    const windows = this.workers.eventWindows(triggers);
     await breathe();
     const committed = await sizedTransaction(database, found.size, async (transaction) => {
       if (this.plan !== plan || !(await this.gate.isStillOpen(transaction, version))) return false;
@@ -144,7 +144,7 @@ export class NetworkMonitors {
       await storeNotices(transaction, notices);
       // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and
       // the lease is renewed. If it has been lost, `advance` throws, and all of this is undone.
-      await this.keeping.openWindows(transaction, windows);
+      await this.workers.openWindows(transaction, windows);
       if (next !== plan) await next.storeSpecs(transaction, plan);
       await sourceStore(transaction).advance(lease, { ...batch, through });
       return true;
@@ -153,7 +153,7 @@ export class NetworkMonitors {
 
     if (this.plan === plan) this.plan = next;
     plan.tracker.acknowledge(changed);
-    if (windows.length > 0) this.keeping.wake();
+    if (windows.length > 0) this.workers.wake();
     if (found.size > 0 || notices.length > 0) events.emit("queued");
     await this.report(found, problems);
     return through;

@@ -5,8 +5,8 @@ import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { ending, mayActFor, notItsOperator, ownerOf } from "../../../workers/definition/ownership.js";
 import type { BackstopConfig } from "../../config/config-schema.js";
-import type { Change, Inventory } from "../inventory.js";
-import { runBy } from "../resources.js";
+import type { Change, DesiredState } from "../resources/desired-state.js";
+import { runBy } from "../resources/resources.js";
 import type { Step } from "./plan.js";
 import type { NetworkParts } from "./plan-network.js";
 
@@ -38,7 +38,7 @@ async function endWorker(id: string, owner: string, { database, networks, operat
 }
 
 /** What a change through the API writes, but for a worker's new revision. Throws if it is not this daemon's to make. */
-export async function changeSteps(change: Change, before: Inventory, context: ChangeContext): Promise<Step[]> {
+export async function changeSteps(change: Change, before: DesiredState, context: ChangeContext): Promise<Step[]> {
   const { kind, id, body } = change;
   const steps: Step[] = [{ write: (transaction) => new ResourceStore(transaction).write(change) }];
   if (kind === "backstops") {

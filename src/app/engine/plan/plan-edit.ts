@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../../base/errors.js";
 import type { Config } from "../../config/config-schema.js";
 import { refuseNewTemplateMistakes } from "../../config/template-mistakes.js";
-import type { Fault } from "../faults.js";
-import type { Change, Inventory } from "../inventory.js";
+import type { Change, DesiredState } from "../resources/desired-state.js";
+import type { Fault } from "../resources/faults.js";
 import type { Peers } from "../supervise/peers.js";
 import { type ChangeContext, changeSteps } from "./change-steps.js";
 import type { Plan, Step } from "./plan.js";
@@ -16,7 +16,7 @@ const NEED_RESTART = ["store", "server", "networks", "leaseMs"] as const;
 export interface EditContext extends ChangeContext {
   readonly peers: Peers;
   /** What is wrong already, which an edit is not refused for. */
-  readonly faults: (inventory: Inventory) => readonly Fault[];
+  readonly faults: (desired: DesiredState) => readonly Fault[];
 }
 
 async function networkSteps(proposal: Proposal, { networks }: EditContext): Promise<Step[]> {
@@ -29,9 +29,9 @@ async function networkSteps(proposal: Proposal, { networks }: EditContext): Prom
 /** A new config file. `next` is what the daemon is to run once the plan is written. */
 export async function planReload(
   config: Config,
-  running: Inventory,
+  running: DesiredState,
   context: EditContext,
-): Promise<Plan & { next: Inventory }> {
+): Promise<Plan & { next: DesiredState }> {
   const fixed = NEED_RESTART.filter((key) => !isDeepStrictEqual(config[key], running.config[key]));
   if (fixed.length > 0) throw new InputError("restart_needed", `A change to ${fixed.join(" or ")} needs a restart`);
   const before = await running.refreshed(context.database);
@@ -41,7 +41,7 @@ export async function planReload(
 }
 
 /** One resource, stored or removed through the API. */
-export async function planChange(change: Change, before: Inventory, context: EditContext): Promise<Plan> {
+export async function planChange(change: Change, before: DesiredState, context: EditContext): Promise<Plan> {
   const { kind, id, body } = change;
   if (before.declares(kind, id)) throw new InputError("read_only", `${kind}/${id} is declared in the config file`);
   const refuseTaken: Step = { write: (transaction) => context.peers.refuseTaken(transaction, change) };

@@ -1,5 +1,5 @@
 import type { Database } from "../../../store/database/database.js";
-import type { Inventory } from "../inventory.js";
+import type { DesiredState } from "../resources/desired-state.js";
 
 /** One thing that a plan stores, such as a resource or the revisions of one network's workers. */
 export interface Step {
@@ -12,5 +12,5 @@ export interface Step {
 export interface Plan {
   readonly steps: readonly Step[];
   /** Given if the plan holds only while the store still has these resources. */
-  readonly checkedAgainst?: Pick<Inventory, "isCurrent">;
+  readonly checkedAgainst?: Pick<DesiredState, "isCurrent">;
 }

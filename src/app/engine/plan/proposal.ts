@@ -1,10 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Origin } from "../../../workers/definition/ownership.js";
-import type { Fault } from "../faults.js";
-import type { Change, Inventory } from "../inventory.js";
-import { byId, pathOf, prerequisiteOf, RESOURCE_KINDS, type ResourceName, runBy, sinksOf } from "../resources.js";
+import type { Change, DesiredState } from "../resources/desired-state.js";
+import type { Fault } from "../resources/faults.js";
+import {
+  byId,
+  pathOf,
+  prerequisiteOf,
+  RESOURCE_KINDS,
+  type ResourceName,
+  runBy,
+  sinksOf,
+} from "../resources/resources.js";
 
-function bodiesOf({ listed }: Inventory): Map<string, unknown> {
+function bodiesOf({ listed }: DesiredState): Map<string, unknown> {
   const entries = RESOURCE_KINDS.flatMap((kind) =>
     [...byId(listed, kind)].map(([id, body]) => [pathOf({ kind, id }), body] as const),
   );
@@ -18,8 +26,8 @@ export class Proposal {
 
   /** @param known What was wrong before. */
   constructor(
-    private readonly before: Inventory,
-    readonly next: Inventory,
+    private readonly before: DesiredState,
+    readonly next: DesiredState,
     known: readonly Fault[],
     private readonly change?: Change,
   ) {

@@ -4,9 +4,9 @@ import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { monitorMistakes } from "../../config/monitor-mistakes.js";
 import { referenceMistakes } from "../../config/references.js";
-import { badReference, type Faults, faultOf } from "../faults.js";
-import { byId, type Kind, pathOf, RESOURCE_KINDS } from "../resources.js";
+import { badReference, type Faults, faultOf } from "./faults.js";
 import { findFailing } from "./find-failing.js";
+import { byId, type Kind, pathOf, RESOURCE_KINDS } from "./resources.js";
 
 function checkReferences(resources: Resources, networks: Config["networks"], faults: Faults): void {
   const ids = new Map(RESOURCE_KINDS.map((kind) => [kind, [...byId(resources, kind).keys()]]));

@@ -1,12 +1,15 @@
 // What daemons on one store must agree on. Queues go by a monitor's id and a sink's name, whichever file has them.
+
 import { InputError } from "../../../base/errors.js";
+import type { Settings } from "../../../notify/sinks/secrets.js";
+import { holdsSecret } from "../../../notify/sinks/secrets.js";
 import type { Declaration } from "../../../store/app/declaration-store.js";
 import { sinkFingerprint } from "../../../store/notify/sink-fingerprint.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { hashOf } from "../../../workers/definition/revision.js";
 import type { Resources } from "../../config/config-schema.js";
-import type { Inventory } from "../inventory.js";
-import { pathOf, type ResourceName } from "../resources.js";
+import type { DesiredState } from "../resources/desired-state.js";
+import { pathOf, type ResourceName } from "../resources/resources.js";
 
 /** An id for which this daemon and another have different settings. */
 export interface Conflict extends ResourceName {
@@ -31,7 +34,7 @@ function portable(monitors: readonly Monitor[], named: Resources["specs"]) {
 const fingerprintOfSink = (name: string, settings: unknown) =>
   sinkFingerprint(name, hashOf(settings), holdsSecret(settings as Settings));
 
-export async function declarationOf({ config }: Inventory, operator: string | null): Promise<Declaration> {
+export async function declarationOf({ config }: DesiredState, operator: string | null): Promise<Declaration> {
   const sinks = Object.entries(config.sinks).map(async ([name, sink]) => [name, await fingerprintOfSink(name, sink)]);
   return {
     operator,
@@ -46,15 +49,15 @@ export function fingerprintsOf({ sinks, monitors }: Declaration, kind: "sinks" |
   return new Map(kind === "sinks" ? Object.entries(sinks) : monitors.map((monitor) => [monitor.id, hashOf(monitor)]));
 }
 
-async function storedFingerprint(name: ResourceName, inventory: Inventory): Promise<string | undefined> {
-  const body = inventory.soundStoredBody(name);
+async function storedFingerprint(name: ResourceName, desired: DesiredState): Promise<string | undefined> {
+  const body = desired.soundStoredBody(name);
   if (body === undefined) return undefined;
   if (name.kind === "sinks") return fingerprintOfSink(name.id, body);
-  return hashOf(portable([body as Monitor], inventory.resources.specs).monitors[0]);
+  return hashOf(portable([body as Monitor], desired.resources.specs).monitors[0]);
 }
 
 /** A daemon whose file lacks an id uses what the API has stored under it, so that is compared too. */
-export async function conflictsOf(own: Declaration, others: readonly Declaration[], inventory: Inventory) {
+export async function conflictsOf(own: Declaration, others: readonly Declaration[], desired: DesiredState) {
   const conflicts = new Map<string, Conflict>();
   for (const kind of others.length > 0 ? (["sinks", "monitors"] as const) : []) {
     const ours = fingerprintsOf(own, kind);
@@ -63,8 +66,8 @@ export async function conflictsOf(own: Declaration, others: readonly Declaration
       const { operator } = other;
       for (const id of new Set([...ours.keys(), ...theirs.keys()])) {
         const name = { kind, id };
-        const here = ours.get(id) ?? (await storedFingerprint(name, inventory));
-        const there = theirs.get(id) ?? (await storedFingerprint(name, inventory));
+        const here = ours.get(id) ?? (await storedFingerprint(name, desired));
+        const there = theirs.get(id) ?? (await storedFingerprint(name, desired));
         if (here === undefined || there === undefined || here === there) continue;
         conflicts.set(`${pathOf(name)} ${operator}`, { ...name, operator, isReplica: operator === own.operator });
       }

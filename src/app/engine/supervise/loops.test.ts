@@ -96,7 +96,7 @@ describe("the daemon goes on alerting and firing", () => {
     sandbox.node.faults = { networkPassphrase: "Another" };
     await eventually(() => engine.problems().join()).toContain('serves "Another"');
     sandbox.node.faults = {};
-    await eventually(() => engine.network.keeping.registered).toHaveLength(1);
+    await eventually(() => engine.network.workers.registered).toHaveLength(1);
     await works();
   });
 

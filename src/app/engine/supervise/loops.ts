@@ -5,10 +5,10 @@ import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
 import { DAY_MS } from "../../health/notice-day.js";
 import { OutageWatch } from "../../health/outage-watch.js";
 import { type EngineContext, LEASES_PER_CLAIM } from "../context.js";
-import { createDispatcher, reviewSinks } from "../deliveries.js";
-import type { Inventory } from "../inventory.js";
 import type { NetworkEngine } from "../network-engine.js";
-import type { Routes } from "../routes.js";
+import type { DesiredState } from "../resources/desired-state.js";
+import { createDispatcher, reviewSinks } from "../sinks/deliveries.js";
+import type { OpenSinks } from "../sinks/open-sinks.js";
 
 const SYNC_MS = 1_000;
 const CHORES_MS = 300_000;
@@ -19,19 +19,18 @@ interface DaemonParts {
   readonly context: EngineContext;
   readonly routes: OpenSinks;
   readonly networks: Iterable<NetworkEngine>;
-  readonly inventory: () => Inventory;
+  readonly desired: () => DesiredState;
   /** Takes on what other replicas have stored. */
   readonly keepInStep: () => Promise<void>;
 }
 
 /** Runs every loop of the daemon under its supervisor. Resolves once the daemon's signal has ended them all. */
-export async function runLoops({ context, routes, networks, inventory, keepInStep }: DaemonParts): Promise<void> {
+export async function runLoops({ context, routes, networks, desired, keepInStep }: DaemonParts): Promise<void> {
   const dispatcher = createDispatcher(context, routes);
-  const prune = () =>
-    new OutboxStore(context.database).prune(inventory().config.retentionDays * DAY_MS, context.signal);
+  const prune = () => new OutboxStore(context.database).prune(desired().config.retentionDays * DAY_MS, context.signal);
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
-    ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, inventory()))],
+    ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, desired()))],
     ["keeping in step with the store", every(context, SYNC_MS, keepInStep, "configOutdated")],
     ["watching the store's clock", watchStoreClock(context)],
     ["pruning", every(context, CHORES_MS, prune)],
@@ -41,22 +40,22 @@ export async function runLoops({ context, routes, networks, inventory, keepInSte
   await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, loop)));
 }
 
-function loopsOf({ context, watching, keeping, protocol, applier }: NetworkEngine): [string, Loop][] {
+function loopsOf({ context, monitors, workers, protocol, applier }: NetworkEngine): [string, Loop][] {
   const outages = new OutageWatch(context);
   const applyConfig = async () => {
-    const again = await keeping.hasOutdatedCopy();
+    const again = await workers.hasOutdatedCopy();
     await applier.apply({ again }).catch(() => "shown as its problem");
   };
   const loops: Record<string, Loop> = {
-    "the source": (signal) => watching.source.run(signal),
-    "the channel supply": (signal) => keeping.channels?.run(signal) ?? untilStopped(signal),
-    "the runner": (signal) => keeping.runner.run(signal),
-    "the verifier": (signal) => keeping.verifier.run(signal),
-    "the fee watch": (signal) => keeping.feeWatch.run(signal),
+    "the source": (signal) => monitors.source.run(signal),
+    "the channel supply": (signal) => workers.channels?.run(signal) ?? untilStopped(signal),
+    "the runner": (signal) => workers.runner.run(signal),
+    "the verifier": (signal) => workers.verifier.run(signal),
+    "the fee watch": (signal) => workers.feeWatch.run(signal),
     "the protocol watch": (signal) => protocol.run(signal),
-    "the outage watch": every(context, SYNC_MS, () => outages.look(watching.source.status())),
+    "the outage watch": every(context, SYNC_MS, () => outages.look(monitors.source.status())),
     "applying the config": every(context, SYNC_MS, applyConfig, "configOutdated"),
-    "checking accounts": every(context, CHORES_MS, () => keeping.checkAccounts()),
+    "checking accounts": every(context, CHORES_MS, () => workers.checkAccounts()),
   };
   return Object.entries(loops).map(([name, loop]) => [`${context.network}: ${name}`, loop]);
 }

@@ -5,13 +5,13 @@ import type { Declaration, Unmatched } from "../../../store/app/declaration-stor
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { hashOf } from "../../../workers/definition/revision.js";
 import type { Resources } from "../../config/config-schema.js";
-import type { Fault } from "../faults.js";
-import type { Inventory } from "../inventory.js";
-import { listenersOf } from "../notice-listeners.js";
+import type { DesiredState } from "../resources/desired-state.js";
+import type { Fault } from "../resources/faults.js";
+import { listenersOf } from "../sinks/notice-listeners.js";
 
 /** The other daemons' declarations, each with only the monitors on one network that this daemon's file lacks. */
-export function peerMonitorsOn(network: string, peers: readonly Declaration[], inventory: Inventory): Declaration[] {
-  const isLacking = (monitor: Monitor) => monitor.network === network && !inventory.declares("monitors", monitor.id);
+export function peerMonitorsOn(network: string, peers: readonly Declaration[], desired: DesiredState): Declaration[] {
+  const isLacking = (monitor: Monitor) => monitor.network === network && !desired.declares("monitors", monitor.id);
   return peers
     .map((peer) => ({ ...peer, monitors: peer.monitors.filter(isLacking) }))
     .filter(({ monitors }) => monitors.length > 0);
@@ -30,10 +30,10 @@ export function withPeerMonitors({ monitors, specs }: Resources, peers: readonly
 export function listenersWithPeers(
   notice: Notice,
   network: string,
-  inventory: Inventory,
+  desired: DesiredState,
   peers: readonly Declaration[],
 ): string[] {
-  const { config } = inventory;
+  const { config } = desired;
   const settings = config.networks[network];
   const listenersAt = ({ notify }: Declaration, monitor: Monitor) => {
     const networks = settings ? { [network]: { ...settings, notify: [...(notify[network] ?? [])] } } : {};
@@ -47,7 +47,7 @@ export function listenersWithPeers(
   const isSubject = ({ id }: Monitor) => id === notice.data?.monitor;
   if (peers.some(({ monitors }) => monitors.some(isSubject))) return [...new Set(listenersFor(isSubject))];
   const isAboutReading = notice.type.startsWith("source.") || notice.type.startsWith("network.rpc_");
-  return [...new Set([...listenersOf(notice, network, inventory), ...listenersFor(() => isAboutReading)])];
+  return [...new Set([...listenersOf(notice, network, desired), ...listenersFor(() => isAboutReading)])];
 }
 
 export function unmatchedNotice({ monitor: { id: monitor }, fromLedger, toLedger }: Unmatched): Notice {

@@ -7,9 +7,9 @@ import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { newHolderId } from "../../../watch/source/holder.js";
 import { today } from "../../health/notice-day.js";
 import type { EngineContext } from "../context.js";
-import type { Change, Inventory } from "../inventory.js";
 import type { Step } from "../plan/plan.js";
-import { pathOf } from "../resources.js";
+import type { Change, DesiredState } from "../resources/desired-state.js";
+import { pathOf } from "../resources/resources.js";
 import {
   type Conflict,
   conflictError,
@@ -47,12 +47,12 @@ export class Peers {
    * The step that publishes a file. Throws if a daemon with another key uses one of its ids for something else, as the
    * step does if that has come about since.
    */
-  async declare(inventory: Inventory): Promise<Step> {
-    const own = await declarationOf(inventory, this.operator);
+  async declare(desired: DesiredState): Promise<Step> {
+    const own = await declarationOf(desired, this.operator);
     const refuseConflicts = async (database: Database) => {
       const { declarations } = await new DeclarationStore(database).others(this.holder, { running: true });
       const strangers = declarations.filter(({ operator }) => operator !== this.operator);
-      const [conflict] = await conflictsOf(own, strangers, inventory);
+      const [conflict] = await conflictsOf(own, strangers, desired);
       if (conflict) throw conflictError(conflict);
     };
     await refuseConflicts(this.context.database);
@@ -113,12 +113,12 @@ export class Peers {
   }
 
   /** Tells of conflicts that no refusal prevented: between replicas, or with a daemon that was taken for stopped. */
-  async reportConflicts(inventory: Inventory): Promise<void> {
+  async reportConflicts(desired: DesiredState): Promise<void> {
     const { database, clock } = this.context;
     const { own, current } = this;
-    const inputs = [own, current, inventory];
+    const inputs = [own, current, desired];
     if (own && inputs.some((input, index) => input !== this.compared[index])) {
-      const found = (await conflictsOf(own, current.declarations, inventory)).map((conflict) => {
+      const found = (await conflictsOf(own, current.declarations, desired)).map((conflict) => {
         const text = describeConflict(conflict);
         return [text, this.conflicts.get(text) ?? { conflict, since: clock.now() }] as const;
       });
@@ -129,8 +129,8 @@ export class Peers {
     for (const [message, known] of this.conflicts) {
       const { kind, id, isReplica } = known.conflict;
       if (known.toldOnDay === day || (isReplica && clock.now() - known.since < ROLLOUT_MS)) continue;
-      const { networks } = inventory.config;
-      const ofResource = kind === "sinks" ? [id] : inventory.resources.monitors.find((one) => one.id === id)?.notify;
+      const { networks } = desired.config;
+      const ofResource = kind === "sinks" ? [id] : desired.resources.monitors.find((one) => one.id === id)?.notify;
       const sinks = [...(ofResource ?? []), ...Object.values(networks).flatMap(({ notify }) => notify)];
       const notice: Notice = { id: `${day}:${message}`, type: "resource.conflict", message, data: { kind, id } };
       await this.tell(database, Object.keys(networks)[0] ?? "", notice, sinks);

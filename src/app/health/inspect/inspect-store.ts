@@ -9,8 +9,8 @@ import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { WorkerRecord } from "../../../workers/worker-store.js";
 import type { Config } from "../../config/config-schema.js";
-import { admissionFindings } from "../../engine/admission.js";
-import { Inventory } from "../../engine/inventory.js";
+import { workerRuleFindings } from "../../engine/plan/worker-rules.js";
+import { DesiredState } from "../../engine/resources/desired-state.js";
 import { type Finding, failure } from "./finding.js";
 import { faultFinding, inspectStored } from "./inspect-stored.js";
 
@@ -45,7 +45,7 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
   const { store } = config;
   const note = (status: Finding["status"], detail: string): Finding => ({ status, subject: "store", detail });
   const fresh = {
-    findings: [note("ok", "is new: `sidereal run` will set it up"), ...admissionFindings(config.workers, [])],
+    findings: [note("ok", "is new: `sidereal run` will set it up"), ...workerRuleFindings(config.workers, [])],
   };
   if (!isPostgresUrl(store)) {
     const problem = unwritable("store", store);
@@ -59,22 +59,26 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
     if (format < STORE_FORMAT) {
       // An upgrade is when it matters which workers are new, and an older format may well tell.
       const records = await storedWorkers(database, config).catch(() => undefined);
-      const { faults = [] } = (await Inventory.load(database, config).catch(() => undefined)) ?? {};
+      const { faults = [] } = (await DesiredState.load(database, config).catch(() => undefined)) ?? {};
       await database.close();
       const detail = `has format ${format}, which \`sidereal run\` will bring to ${STORE_FORMAT}. Its contents were not checked`;
       return {
-        findings: [note("warning", detail), ...admissionFindings(config.workers, records), ...faults.map(faultFinding)],
+        findings: [
+          note("warning", detail),
+          ...workerRuleFindings(config.workers, records),
+          ...faults.map(faultFinding),
+        ],
       };
     }
-    const inventory = await Inventory.load(database, config);
-    const stranded = await new OutboxStore(database).stranded(Object.keys(inventory.resources.sinks));
+    const desired = await DesiredState.load(database, config);
+    const stranded = await new OutboxStore(database).stranded(Object.keys(desired.resources.sinks));
     const warnings = stranded.map((left) => note("warning", strandedAdvice(left)));
     for (const { name } of isPostgresUrl(store) ? [] : exposedFiles(store)) {
       warnings.push(note("warning", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
     }
-    const admissions = admissionFindings(config.workers, await storedWorkers(database, config));
-    const stored = await inspectStored(database, inventory);
-    return { findings: [note("ok", `has format ${format}`), ...warnings, ...admissions, ...stored], database };
+    const ofWorkers = workerRuleFindings(config.workers, await storedWorkers(database, config));
+    const stored = await inspectStored(database, desired);
+    return { findings: [note("ok", `has format ${format}`), ...warnings, ...ofWorkers, ...stored], database };
   } catch (error) {
     await database?.close();
     return Object(Object(error).cause).code === NO_TABLE ? fresh : { findings: [failure("store", error)] };

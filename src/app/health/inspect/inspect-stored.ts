@@ -10,17 +10,17 @@ import { importedContracts } from "../../../watch/monitors/subscribe.js";
 import { setsTerms } from "../../../workers/definition/ownership.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { NetworkConfig } from "../../config/config-schema.js";
-import { admissionFindings } from "../../engine/admission.js";
-import { rethrowOutage } from "../../engine/blame.js";
 import { withBuiltIns } from "../../engine/components.js";
 import { connect } from "../../engine/connect.js";
 import { optionalSigner } from "../../engine/daemon.js";
-import { describeFault, type Fault, Faults, faultOf } from "../../engine/faults.js";
-import type { Inventory } from "../../engine/inventory.js";
-import { MonitorPlan } from "../../engine/monitor-plan.js";
+import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
+import { rethrowOutage } from "../../engine/plan/rethrow-outage.js";
+import { type Registry, readRegistry, screenWorkers } from "../../engine/plan/screen-workers.js";
+import { workerRuleFindings } from "../../engine/plan/worker-rules.js";
+import type { DesiredState } from "../../engine/resources/desired-state.js";
+import { describeFault, type Fault, Faults, faultOf } from "../../engine/resources/faults.js";
 import { findFailing } from "../../engine/resources/find-failing.js";
-import { onNetwork } from "../../engine/resources.js";
-import { type Registry, readRegistry, screenWorkers } from "../../engine/screen-workers.js";
+import { onNetwork } from "../../engine/resources/resources.js";
 import { conflictError, conflictsOf, declarationOf, describeConflict } from "../../engine/supervise/declaration.js";
 import { type Finding, failure } from "./finding.js";
 
@@ -42,9 +42,9 @@ function ownershipFindings(worker: Worker, registry: Registry): Finding[] {
 }
 
 /** The stored monitors that do not fit their contracts' own specs. */
-async function monitorFaults(network: string, settings: NetworkConfig, inventory: Inventory, database: Database) {
-  const { monitors, specs } = onNetwork(network, inventory.resources);
-  const stored = monitors.filter((one) => !inventory.declares("monitors", one.id) && importedContracts(one).length > 0);
+async function monitorFaults(network: string, settings: NetworkConfig, desired: DesiredState, database: Database) {
+  const { monitors, specs } = onNetwork(network, desired.resources);
+  const stored = monitors.filter((one) => !desired.declares("monitors", one.id) && importedContracts(one).length > 0);
   if (stored.length === 0) return [];
   try {
     const { client } = await connect(network, { ...settings, archive: undefined });
@@ -60,13 +60,13 @@ async function monitorFaults(network: string, settings: NetworkConfig, inventory
 }
 
 /** The sinks and monitors for which a running daemon has other settings. */
-async function conflictFindings(database: Database, inventory: Inventory): Promise<Finding[]> {
+async function conflictFindings(database: Database, desired: DesiredState): Promise<Finding[]> {
   const { declarations } = await new DeclarationStore(database).others("", { running: true });
   if (declarations.length === 0) return [];
-  const { networks, workers } = inventory.config;
+  const { networks, workers } = desired.config;
   const [key] = Object.values(networks).map(({ passphrase }) => optionalSigner(passphrase, process.env)?.publicKey);
   const operator = key ?? workers.find(({ role }) => role === "run")?.operator ?? null;
-  const conflicts = await conflictsOf(await declarationOf(inventory, operator), declarations, inventory);
+  const conflicts = await conflictsOf(await declarationOf(desired, operator), declarations, desired);
   return conflicts.map((conflict): Finding => {
     const subject = "shared store";
     if (conflict.isReplica) {
@@ -79,11 +79,11 @@ async function conflictFindings(database: Database, inventory: Inventory): Promi
   });
 }
 
-export async function inspectStored(database: Database, inventory: Inventory): Promise<Finding[]> {
-  const { config } = inventory;
-  const findings = [...inventory.faults.map(faultFinding), ...(await conflictFindings(database, inventory))];
+export async function inspectStored(database: Database, desired: DesiredState): Promise<Finding[]> {
+  const { config } = desired;
+  const findings = [...desired.faults.map(faultFinding), ...(await conflictFindings(database, desired))];
   for (const [network, settings] of Object.entries(config.networks)) {
-    findings.push(...(await monitorFaults(network, settings, inventory, database)).map(faultFinding));
+    findings.push(...(await monitorFaults(network, settings, desired, database)).map(faultFinding));
     const declared = onNetwork(network, config).workers;
     // Without a key, the file is checked as if it had the one that it names.
     const operator =
@@ -94,13 +94,13 @@ export async function inspectStored(database: Database, inventory: Inventory): P
 
     // The file's mistakes are reported elsewhere, so here they are collected and left out.
     const faults = new Faults(() => true);
-    const resources = onNetwork(network, inventory.resources);
+    const resources = onNetwork(network, desired.resources);
     const { workers } = screenWorkers(resources, registry, faults, ({ id }) =>
-      inventory.declares("workers", id) ? undefined : { stored: true },
+      desired.declares("workers", id) ? undefined : { stored: true },
     );
-    findings.push(...faults.all.filter(({ kind, id }) => !inventory.declares(kind, id)).map(faultFinding));
-    const stored = workers.filter(({ id }) => !inventory.declares("workers", id));
-    findings.push(...admissionFindings(stored, [...registry.records.values()]));
+    findings.push(...faults.all.filter(({ kind, id }) => !desired.declares(kind, id)).map(faultFinding));
+    const stored = workers.filter(({ id }) => !desired.declares("workers", id));
+    findings.push(...workerRuleFindings(stored, [...registry.records.values()]));
   }
   return findings;
 }

@@ -1,7 +1,7 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import { WINDOW_STATUSES } from "../../../verify/verdicts/window-verdict.js";
 import type { Daemon } from "../../engine/daemon.js";
-import { byId } from "../../engine/resources.js";
+import { byId } from "../../engine/resources/resources.js";
 
 const RESOURCE_LABELS = [
   ["monitor", "monitors"],
@@ -71,7 +71,7 @@ export function countEvents(daemon: Daemon, registry: Registry): () => Promise<v
   );
 
   return async () => {
-    const { resources } = daemon.inventory;
+    const { resources } = daemon.desired;
     const known = RESOURCE_LABELS.map(([label, kind]) => [label, byId(resources, kind)] as const);
     for (const metric of counters) {
       for (const { labels } of (await metric.get()).values) {

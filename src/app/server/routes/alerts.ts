@@ -3,8 +3,8 @@ import { MATCH } from "../../../notify/outbox/message.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
-import { replaySuspension } from "../../engine/replay-suspension.js";
-import { type Api, type App, currentInventory, whileAwaited } from "../api.js";
+import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
+import { type Api, type App, currentDesiredState, whileAwaited } from "../api.js";
 import { messageView } from "../message-view.js";
 import { notFound, Refusal } from "../refusal.js";
 import { deliverySchema, matchSchema, noticeSchema, replayedSchema, suspensionSchema } from "../schemas/alerts.js";
@@ -28,7 +28,7 @@ function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void 
     },
     async ({ query }) => {
       const page = await history.messages({ type: MATCH, stream: query.monitor, network: query.network }, query);
-      return { ...page, items: page.items.map((message) => messageView(daemon.inventory, message)) };
+      return { ...page, items: page.items.map((message) => messageView(daemon.desired, message)) };
     },
   );
 
@@ -44,7 +44,7 @@ function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void 
     },
     async ({ query: { workerId, network, type, ...query } }) => {
       const page = await history.notices({ stream: workerId && `worker:${workerId}`, network, type }, query);
-      return { ...page, items: page.items.map((message) => messageView(daemon.inventory, message)) };
+      return { ...page, items: page.items.map((message) => messageView(daemon.desired, message)) };
     },
   );
 }
@@ -131,7 +131,7 @@ function suspensionRoutes(app: App, { daemon }: Api): void {
     },
     async ({ params }, reply) => {
       const id = Number(params.id);
-      const { config, resources } = await currentInventory(daemon);
+      const { config, resources } = await currentDesiredState(daemon);
       if (replaying.has(id)) throw new Refusal(409, "not_replayable", `Suspension ${id} is being replayed`);
       replaying.add(id);
       try {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
-import { type Api, type App, currentInventory } from "../api.js";
+import { type Api, type App, currentDesiredState } from "../api.js";
 import { notFound } from "../refusal.js";
 import { breakerView } from "../resource-status.js";
 import { idParams, pageOf, pageQuery } from "../schemas/envelope.js";
@@ -19,7 +19,7 @@ export function breakerRoutes(app: App, { daemon }: Api): void {
   /** A deleted worker's history stays readable. */
   const breakerOf = async (workerId: string) => {
     const stored = await store.get(workerId);
-    const known = stored ?? (await currentInventory(daemon)).resources.workers.find(({ id }) => id === workerId);
+    const known = stored ?? (await currentDesiredState(daemon)).resources.workers.find(({ id }) => id === workerId);
     if (!known) throw notFound(`worker ${workerId}`);
     return breakerView(workerId, stored);
   };

@@ -6,7 +6,7 @@ import { idSchema, type Monitor, monitorSchema } from "../../../watch/monitors/m
 import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { referenceMistakes } from "../../config/references.js";
-import { type Api, type App, currentInventory, limitedTo, networkNamed, whileAwaited } from "../api.js";
+import { type Api, type App, currentDesiredState, limitedTo, networkNamed, whileAwaited } from "../api.js";
 import { dryRun } from "../dry-run.js";
 import { invalid, notFound, Refusal } from "../refusal.js";
 import { withImportedSpec } from "../resource-kinds.js";
@@ -40,7 +40,7 @@ export function dryRunRoutes(app: App, api: Api): void {
     const signal = limitedTo(TIME_LIMIT_MS, daemon.context.clock, whileAwaited(reply));
     try {
       const monitor = await withImportedSpec(given, { ...api, resources, signal });
-      const { networks } = daemon.inventory.config;
+      const { networks } = daemon.desired.config;
       const alone = { ...resources, networks, monitors: [{ ...monitor, notify: [] }] };
       const mistakes = referenceMistakes(alone).map(({ path, message }) => ({ path: path.slice(2), message }));
       if (mistakes.length > 0) throw invalid(configError(mistakes).message);
@@ -60,14 +60,14 @@ export function dryRunRoutes(app: App, api: Api): void {
   app.post(
     "/dry-runs",
     { schema: { ...shared, summary: "Try an unsaved monitor on recent ledgers", body: unsavedSchema } },
-    async ({ body }, reply) => run(body.monitor, (await currentInventory(daemon)).resources, body, reply),
+    async ({ body }, reply) => run(body.monitor, (await currentDesiredState(daemon)).resources, body, reply),
   );
 
   app.post(
     "/monitors/:id/dry-run",
     { schema: { ...shared, summary: "Try a monitor on recent ledgers", params: idParams, body: boundsSchema } },
     async ({ params, body }, reply) => {
-      const { resources } = await currentInventory(daemon);
+      const { resources } = await currentDesiredState(daemon);
       const monitor = resources.monitors.find(({ id }) => id === params.id);
       if (!monitor) throw notFound(`monitor ${params.id}`);
       return run(monitor, resources, body, reply);

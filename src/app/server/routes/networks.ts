@@ -41,7 +41,7 @@ export function networkRoutes(app: App, { daemon, calls }: Api): void {
   for (const [command, summary] of commands) {
     app.post(`/networks/:id/${command}`, { schema: { ...one, summary } }, async ({ params }) => {
       const network = networkNamed(daemon, params.id);
-      await network.watching.source[command]();
+      await network.monitors.source[command]();
       daemon.context.logger.info({ network: params.id, command }, "Commanded through the API");
       return networkView(network, calls);
     });
@@ -52,7 +52,7 @@ export function networkRoutes(app: App, { daemon, calls }: Api): void {
     { schema: { ...one, summary: "Pass over ledgers while paused", body: skipSchema, response: { 200: gapSchema } } },
     async ({ params, body: { to } }) => {
       const network = networkNamed(daemon, params.id);
-      if (to !== "tip") return network.watching.source.skip(to);
+      if (to !== "tip") return network.monitors.source.skip(to);
       // A skip discards data, and a pool's nodes differ on the tip.
       await network.context.tip.current(AbortSignal.timeout(2_000)).catch(() => "the last one seen will do");
       const { tip } = networkView(network, calls);

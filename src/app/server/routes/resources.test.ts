@@ -84,7 +84,7 @@ describe("monitors", () => {
     const sandbox = await testSandbox();
     const store = await storeLocation();
     const reader = await testApi(sandbox, { store });
-    await eventually(() => reader.network.watching.source.status().state).toBe("live");
+    await eventually(() => reader.network.monitors.source.status().state).toBe("live");
     const standby = await testApi(sandbox, { store });
 
     expect((await standby.post("/v1/monitors", transfers)).status).toBe(201);

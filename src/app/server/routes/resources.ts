@@ -1,9 +1,9 @@
 import type { FastifyReply, FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
 import { InputError } from "../../../base/errors.js";
-import type { Inventory } from "../../engine/inventory.js";
-import { byId, type Kind, keyOf, RESOURCE_KINDS } from "../../engine/resources.js";
-import { type Api, type App, currentInventory, whileAwaited } from "../api.js";
+import type { DesiredState } from "../../engine/resources/desired-state.js";
+import { byId, type Kind, keyOf, RESOURCE_KINDS } from "../../engine/resources/resources.js";
+import { type Api, type App, currentDesiredState, whileAwaited } from "../api.js";
 import { invalid, notFound, Refusal } from "../refusal.js";
 import { type Fields, idOf, KINDS } from "../resource-kinds.js";
 import { idParams, listOf } from "../schemas/envelope.js";
@@ -30,33 +30,38 @@ function routesOf(app: App, api: Api, kind: Kind): void {
   const tags = [kind];
 
   const show = async (only?: string) => {
-    const inventory = await currentInventory(daemon);
-    const viewOf = await KINDS[kind].viewer(daemon, inventory);
-    const chosen = [...byId(inventory.listed, kind)].filter(([id]) => id === (only ?? id));
-    return chosen.map(([id, body]) => ({ ...viewOf(body as never, id), readOnly: inventory.declares(kind, id) }));
+    const desired = await currentDesiredState(daemon);
+    const viewOf = await KINDS[kind].viewer(daemon, desired);
+    const chosen = [...byId(desired.listed, kind)].filter(([id]) => id === (only ?? id));
+    return chosen.map(([id, body]) => ({ ...viewOf(body as never, id), readOnly: desired.declares(kind, id) }));
   };
   const showOne = async (id: string) => {
     const [found] = await show(id);
     if (!found) throw notFound(`${noun} ${id}`);
     return found;
   };
-  const isNew = (id: string) => (inventory: Inventory) => {
-    const known = byId(inventory.listed, kind);
+  const isNew = (id: string) => (desired: DesiredState) => {
+    const known = byId(desired.listed, kind);
     if (known.has(id)) throw new Refusal(409, "already_exists", `There is already a ${noun} ${id}`);
     if (known.size >= MAX_OF_A_KIND)
       throw new Refusal(409, "too_many", `The API makes at most ${MAX_OF_A_KIND} ${kind}`);
   };
-  const isEditable = (id: string) => (inventory: Inventory) => {
-    if (!byId(inventory.listed, kind).has(id)) throw notFound(`${noun} ${id}`);
-    if (!inventory.declares(kind, id)) return;
+  const isEditable = (id: string) => (desired: DesiredState) => {
+    if (!byId(desired.listed, kind).has(id)) throw notFound(`${noun} ${id}`);
+    if (!desired.declares(kind, id)) return;
     const hint = "Edit the file, and send the daemon SIGHUP.";
     throw new Refusal(409, "read_only", `The ${noun} ${id} is declared in the config file`, hint);
   };
   /** The precondition is tested early to spare the RPC, and again with the write, which another replica may race. */
-  const write = async (id: string, fields: Fields, precondition: (before: Inventory) => void, reply: FastifyReply) => {
-    const inventory = await currentInventory(daemon);
-    precondition(inventory);
-    const writing = { ...api, resources: inventory.listed, signal: whileAwaited(reply) };
+  const write = async (
+    id: string,
+    fields: Fields,
+    precondition: (before: DesiredState) => void,
+    reply: FastifyReply,
+  ) => {
+    const desired = await currentDesiredState(daemon);
+    precondition(desired);
+    const writing = { ...api, resources: desired.listed, signal: whileAwaited(reply) };
     const accepted = await KINDS[kind].accept(fields, writing);
     await daemon.change({ kind, id, body: accepted }, precondition).catch((error: unknown) => {
       // Its hint is for a config file that drops something.

@@ -12,7 +12,7 @@ const MAX_CONTRIBUTORS = 50;
 /** Scores read 30 days of verdicts. Kept for this many times their cost, polling them takes 5% of the process at most. */
 const KEPT_FOR_COSTS = 20;
 
-async function scorecardsOn({ context, keeping }: NetworkEngine): Promise<Scorecard[]> {
+async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorecard[]> {
   const { network, database, tip, signal } = context;
   const store = new SqlVerdictStore(database);
   const asOf = Math.max((tip.latest?.closeTime ?? 0) * 1000, (await store.verifiedUntil(network)) ?? 0);
@@ -27,7 +27,7 @@ async function scorecardsOn({ context, keeping }: NetworkEngine): Promise<Scorec
     record.workers.add(workerId);
     return record;
   };
-  for (const { worker } of keeping.registered) recordOf(worker.operator, worker.id);
+  for (const { worker } of workers.registered) recordOf(worker.operator, worker.id);
   for await (const verdicts of store.newestFirst(network, from, asOf)) {
     signal.throwIfAborted();
     for (const verdict of verdicts) recordOf(verdict.operator, verdict.workerId).tally.add(verdict);

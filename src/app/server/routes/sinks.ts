@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
-import { type Api, type App, currentInventory } from "../api.js";
+import { type Api, type App, currentDesiredState } from "../api.js";
 import { notFound } from "../refusal.js";
 import { idParams } from "../schemas/envelope.js";
 
@@ -13,7 +13,7 @@ export function sinkRetryRoute(app: App, { daemon }: Api): void {
     "/sinks/:id/retry",
     { schema: { tags: ["alerts"], summary, params: idParams, response: { 200: retriedSchema } } },
     async ({ params: { id } }) => {
-      const { resources } = await currentInventory(daemon);
+      const { resources } = await currentDesiredState(daemon);
       if (!Object.hasOwn(resources.sinks, id)) throw notFound(`sink ${id}`);
       const pending = await new SinkHealthStore(database).retry(id);
       events.emit("queued");

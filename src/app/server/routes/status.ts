@@ -1,5 +1,5 @@
 import { version } from "../../../base/version.js";
-import { type Api, type App, currentInventory } from "../api.js";
+import { type Api, type App, currentDesiredState } from "../api.js";
 import { networkView } from "../network-view.js";
 import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "../resource-status.js";
 import { type Status, statusSchema } from "../schemas/status.js";
@@ -11,19 +11,19 @@ export function problemsOf({ daemon }: Api): string[] {
 
 export async function statusOf(api: Api): Promise<Status> {
   const { daemon, calls, startedAt } = api;
-  const inventory = await currentInventory(daemon);
-  const resources = inventory.listed;
-  const ofMonitor = await monitorStatuses(daemon, inventory);
-  const ofSink = await sinkStatuses(daemon, inventory);
-  const ofWorker = await workerStatuses(daemon, inventory);
-  const ofBackstop = await backstopStatuses(daemon, inventory);
+  const desired = await currentDesiredState(daemon);
+  const resources = desired.listed;
+  const ofMonitor = await monitorStatuses(daemon, desired);
+  const ofSink = await sinkStatuses(daemon, desired);
+  const ofWorker = await workerStatuses(daemon, desired);
+  const ofBackstop = await backstopStatuses(daemon, desired);
   const problems = problemsOf(api);
   return {
     version,
     startedAt,
     ready: problems.length === 0,
     problems,
-    faults: daemon.faults(inventory).map(({ kind, id, setAside, reason }) => ({ kind, id, setAside, reason })),
+    faults: daemon.faults(desired).map(({ kind, id, setAside, reason }) => ({ kind, id, setAside, reason })),
     networks: [...daemon.networks.values()].map((network) => networkView(network, calls)),
     monitors: resources.monitors.map((monitor) => ({
       id: monitor.id,

@@ -77,7 +77,7 @@ export async function feed(out: Writable, options: Feed): Promise<void> {
 
 export function streamRoute(app: App, { daemon }: Api): void {
   const { context } = daemon;
-  const view = (message: StoredMessage) => messageView(daemon.inventory, message);
+  const view = (message: StoredMessage) => messageView(daemon.desired, message);
   const history = new OutboxHistory(context.database);
   let open = 0;
   const schema = {

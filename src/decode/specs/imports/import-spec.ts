@@ -1,7 +1,8 @@
 import { SiderealError } from "../../../base/errors.js";
 import type { SorobanRpcClient } from "../../../chain/rpc/client.js";
-import { loadSpec, type SpecInput } from "../load-spec.js";
+import { loadSpec } from "../load-spec.js";
 import type { Spec } from "../spec.js";
+import type { SpecInput } from "../spec-input.js";
 import { type FetchedEntry, specFromEntries } from "./import-step.js";
 
 export type EntryClient = Pick<SorobanRpcClient, "getLedgerEntries">;
@@ -51,38 +52,5 @@ export async function importSpec(
     const entry = answer.entries.find(({ key }) => key === step.key);
     if (!entry) throw new SiderealError("not_found", `This network does not have ${step.holds}`);
     fetched.push(entry);
-  }
-}
-
-/**
- * The specs of one network's contracts: from memory, else from the store, else from the chain.
- *
- * @example
- * const specs = new SpecRegistry({ client, network: "testnet" });
- * const spec = await specs.get(contractId);
- */
-export class SpecRegistry {
-  private readonly known = new Map<string, Promise<Spec>>();
-
-  constructor(private readonly options: { client: EntryClient; network: string }) {}
-
-  get(contractId: string): Promise<Spec> {
-    return this.known.get(contractId) ?? this.remember(contractId, this.imported(contractId));
-  }
-
-  /** Imports it again. After an upgrade, pass its ledger as `minLedger`: a lagging node still has the old code. */
-  async refresh(contractId: string, options: { minLedger?: number; signal?: AbortSignal } = {}): Promise<Spec> {
-    const spec = await this.imported(contractId, options.signal, options.minLedger);
-    return this.remember(contractId, Promise.resolve(spec));
-  }
-
-  private remember(contractId: string, spec: Promise<Spec>): Promise<Spec> {
-    this.known.set(contractId, spec);
-    spec.catch(() => this.known.get(contractId) === spec && this.known.delete(contractId));
-    return spec;
-  }
-
-  private async imported(contractId: string, signal?: AbortSignal, minLedger?: number): Promise<Spec> {
-    return (await importSpec(this.options.client, contractId, signal, minLedger)).spec;
   }
 }

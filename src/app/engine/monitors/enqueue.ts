@@ -1,14 +1,14 @@
-import { breathe } from "../../base/breathe.js";
-import { inPieces } from "../../base/in-pieces.js";
-import type { Notice } from "../../notify/notice.js";
-import { matchMessage } from "../../notify/outbox/message.js";
-import type { Database } from "../../store/database/database.js";
-import { appendPieces, ROWS_PER_STATEMENT } from "../../store/notify/outbox-append.js";
-import { OutboxHistory } from "../../store/notify/outbox-history.js";
-import { SuspensionStore } from "../../store/notify/suspension-store.js";
-import { Admission, type Suspension } from "../../watch/monitors/backlog.js";
-import type { MatchList } from "../../watch/monitors/match-list.js";
-import type { Monitor } from "../../watch/monitors/monitor-schema.js";
+import { breathe } from "../../../base/breathe.js";
+import { inPieces } from "../../../base/in-pieces.js";
+import type { Notice } from "../../../notify/notice.js";
+import { matchMessage } from "../../../notify/outbox/message.js";
+import type { Database } from "../../../store/database/database.js";
+import { appendPieces, ROWS_PER_STATEMENT } from "../../../store/notify/outbox-append.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
+import { SuspensionStore } from "../../../store/notify/suspension-store.js";
+import { Admission, type Suspension } from "../../../watch/monitors/backlog.js";
+import type { MatchList } from "../../../watch/monitors/match-list.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 
 function noticeOf({ monitor, sink, fromLedger, toLedger, state }: Suspension): Notice {
   const id = `${monitor}:${sink}:${fromLedger}`;

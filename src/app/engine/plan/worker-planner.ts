@@ -1,15 +1,16 @@
-import { backstopProblem } from "../../backstop/subscription.js";
-import type { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
-import type { Database } from "../../store/database/database.js";
-import { SqlWorkerStore } from "../../store/workers/worker-store.js";
-import type { Origin } from "../../workers/definition/ownership.js";
-import { type Registration, registrationPlanner, withBuilder } from "../../workers/definition/registration.js";
-import type { Worker } from "../../workers/definition/worker-schema.js";
-import type { Amendment } from "../../workers/worker-store.js";
-import type { Resources } from "../config/config-schema.js";
-import { rethrowOutage } from "./blame.js";
-import type { NetworkContext } from "./context.js";
-import { type Faults, faultOf } from "./faults.js";
+import { hash } from "node:crypto";
+import { backstopProblem } from "../../../backstop/subscription.js";
+import type { SpecTracker } from "../../../decode/specs/spec-tracker.js";
+import type { Database } from "../../../store/database/database.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import type { Origin } from "../../../workers/definition/ownership.js";
+import { type Registration, registrationPlanner, withBuilder } from "../../../workers/definition/registration.js";
+import type { Worker } from "../../../workers/definition/worker-schema.js";
+import type { Amendment } from "../../../workers/worker-store.js";
+import type { Resources } from "../../config/config-schema.js";
+import type { NetworkContext } from "../context.js";
+import { type Faults, faultOf } from "../resources/faults.js";
+import { rethrowOutage } from "./rethrow-outage.js";
 import { type Registry, readRegistry, refusedBackstop, screenWorkers } from "./screen-workers.js";
 
 export interface PlanRequest {
@@ -31,7 +32,8 @@ export interface WorkerPlan {
 }
 
 export function fingerprintOf(value: unknown): string {
-  return JSON.stringify(value, (_key, member) => (typeof member === "function" ? String(member) : member));
+  const json = JSON.stringify(value, (_key, member) => (typeof member === "function" ? String(member) : member));
+  return hash("sha256", json, "base64");
 }
 
 /**
@@ -45,7 +47,7 @@ export class WorkerPlanner {
 
   constructor(
     private readonly context: NetworkContext,
-    private readonly specs: SpecRegistry,
+    private readonly specs: SpecTracker,
     private readonly operator: string | undefined,
   ) {
     this.store = new SqlWorkerStore(context.database);

@@ -1,39 +1,39 @@
-import { BackstopPolicy } from "../../backstop/backstop-policy.js";
-import { messageOf } from "../../base/errors.js";
-import { SharedHistory } from "../../chain/feed/shared-history.js";
-import type { LedgerStamp } from "../../chain/ledger/views.js";
-import { SpecRegistry } from "../../decode/specs/imports/import-spec.js";
-import type { Match, Subscription } from "../../decode/subscription.js";
-import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
-import type { Database } from "../../store/database/database.js";
-import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
-import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
-import { SqlClaimStore } from "../../store/workers/claim-store.js";
-import { SqlWorkerStore } from "../../store/workers/worker-store.js";
-import { checkAccounts } from "../../submit/channels/channels.js";
-import { TxSubmitter } from "../../submit/tx-submitter.js";
-import { LiveWindowVerifier } from "../../verify/verdicts/live-window-verifier.js";
-import type { ChannelSupply } from "../../workers/channels/channel-supply.js";
-import { ownerOf } from "../../workers/definition/ownership.js";
-import { asRegistered, type RegisteredWorker, recordsById } from "../../workers/definition/registration.js";
-import { rangesOf } from "../../workers/definition/revision.js";
-import { WorkerGuard } from "../../workers/guards/worker-guard.js";
-import { WorkerRunner } from "../../workers/runner/worker-runner.js";
-import type { RunnerOptions } from "../../workers/runner-context.js";
-import { ExcuseProbe } from "../../workers/windows/excuses.js";
-import type { OwedWindow } from "../../workers/windows/window.js";
-import type { WorkerRecord } from "../../workers/worker-store.js";
-import type { Resources } from "../config/config-schema.js";
-import { FeeWatch } from "../health/fee-watch.js";
-import { LEASES_PER_CLAIM, type NetworkContext } from "./context.js";
+import { BackstopPolicy } from "../../../backstop/backstop-policy.js";
+import { messageOf } from "../../../base/errors.js";
+import { SharedHistory } from "../../../chain/feed/shared-history.js";
+import type { LedgerStamp } from "../../../chain/ledger/views.js";
+import { SpecTracker } from "../../../decode/specs/spec-tracker.js";
+import type { Match, Subscription } from "../../../decode/subscription.js";
+import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
+import type { Database } from "../../../store/database/database.js";
+import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
+import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
+import { SqlClaimStore } from "../../../store/workers/claim-store.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { checkAccounts } from "../../../submit/channels/channels.js";
+import { TxSubmitter } from "../../../submit/tx-submitter.js";
+import { LiveWindowVerifier } from "../../../verify/verdicts/live-window-verifier.js";
+import type { ChannelSupply } from "../../../workers/channels/channel-supply.js";
+import { ownerOf } from "../../../workers/definition/ownership.js";
+import { asRegistered, type RegisteredWorker, recordsById } from "../../../workers/definition/registration.js";
+import { rangesOf } from "../../../workers/definition/revision.js";
+import { WorkerGuard } from "../../../workers/guards/worker-guard.js";
+import { WorkerRunner } from "../../../workers/runner/worker-runner.js";
+import type { RunnerOptions } from "../../../workers/runner-context.js";
+import { ExcuseProbe } from "../../../workers/windows/excuses.js";
+import type { OwedWindow } from "../../../workers/windows/window.js";
+import type { WorkerRecord } from "../../../workers/worker-store.js";
+import type { Resources } from "../../config/config-schema.js";
+import { FeeWatch } from "../../health/fee-watch.js";
+import { LEASES_PER_CLAIM, type NetworkContext } from "../context.js";
+import { fingerprintOf, WorkerPlanner } from "../plan/worker-planner.js";
 import { supplyChannels } from "./supply-channels.js";
-import { fingerprintOf, WorkerPlanner } from "./worker-planner.js";
 
 /** How far this replica's node may be behind that of the one that ended a worker. */
 const NODE_LAG_LEDGERS = 20;
 
 /** One network's workers: fires them, backstops them and verifies them. */
-export class Keeping {
+export class NetworkWorkers {
   readonly submitter: TxSubmitter | undefined;
   readonly runner: WorkerRunner;
   readonly backstop: BackstopPolicy;
@@ -56,7 +56,7 @@ export class Keeping {
       validForLedgers,
     } = settings;
     const signer = context.signerFor(networkPassphrase);
-    const specs = new SpecRegistry({ client, network });
+    const specs = new SpecTracker({ client, network });
     const verdicts = new SqlVerdictStore(database);
     const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops, validForLedgers, trimPadding: true };
     this.store = new SqlWorkerStore(database);

@@ -1,15 +1,16 @@
-import { breathe } from "../../base/breathe.js";
-import { InputError } from "../../base/errors.js";
-import { assertCanMatch, type Decoder } from "../../decode/decoder.js";
-import { SpecTracker } from "../../decode/specs/spec-tracker.js";
-import type { SourceNeeds, Subscription } from "../../decode/subscription.js";
-import type { Database } from "../../store/database/database.js";
-import { SqlSpecStore } from "../../store/watch/spec-store.js";
-import type { Monitor } from "../../watch/monitors/monitor-schema.js";
-import { importedContracts, type NamedSpecs, subscribe } from "../../watch/monitors/subscribe.js";
-import { hashOf } from "../../workers/definition/revision.js";
-import { pick } from "./components.js";
-import type { NetworkContext } from "./context.js";
+import { breathe } from "../../../base/breathe.js";
+import { InputError } from "../../../base/errors.js";
+import type { SourceNeeds } from "../../../chain/feed/needs.js";
+import { assertCanMatch, type Decoder } from "../../../decode/decoder.js";
+import { SpecTracker } from "../../../decode/specs/spec-tracker.js";
+import type { Subscription } from "../../../decode/subscription.js";
+import type { Database } from "../../../store/database/database.js";
+import { SqlSpecStore } from "../../../store/watch/spec-store.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { importedContracts, type NamedSpecs, subscribe } from "../../../watch/monitors/subscribe.js";
+import { hashOf } from "../../../workers/definition/revision.js";
+import { pick } from "../components.js";
+import type { NetworkContext } from "../context.js";
 
 type PlanContext = Pick<NetworkContext, "network" | "settings" | "client" | "components" | "logger"> &
   Partial<Pick<NetworkContext, "database" | "signal">>;

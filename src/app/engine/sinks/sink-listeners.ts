@@ -1,4 +1,4 @@
-import type { Inventory } from "./inventory.js";
+import type { DesiredState } from "../resources/desired-state.js";
 
 interface Listeners {
   readonly sinks: readonly string[];
@@ -13,7 +13,7 @@ interface Listeners {
  */
 export function listenersFor(
   subject: string | undefined,
-  { config, resources }: Pick<Inventory, "config" | "resources">,
+  { config, resources }: Pick<DesiredState, "config" | "resources">,
   isFailing: (sink: string) => boolean,
 ): Listeners {
   const { monitors, workers, backstops } = resources;

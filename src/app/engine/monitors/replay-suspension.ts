@@ -1,13 +1,13 @@
-import { InputError } from "../../base/errors.js";
-import { followLedgers } from "../../chain/feed/follow-ledgers.js";
-import { matchMessage } from "../../notify/outbox/message.js";
-import { OutboxHistory } from "../../store/notify/outbox-history.js";
-import { OutboxStore } from "../../store/notify/outbox-store.js";
-import { type StoredSuspension, SuspensionStore } from "../../store/notify/suspension-store.js";
-import { admit } from "../../watch/monitors/backlog.js";
-import type { Config, Resources } from "../config/config-schema.js";
-import { connect } from "./connect.js";
-import type { EngineContext } from "./context.js";
+import { InputError } from "../../../base/errors.js";
+import { followLedgers } from "../../../chain/feed/follow-ledgers.js";
+import { matchMessage } from "../../../notify/outbox/message.js";
+import { OutboxHistory } from "../../../store/notify/outbox-history.js";
+import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { type StoredSuspension, SuspensionStore } from "../../../store/notify/suspension-store.js";
+import { admit } from "../../../watch/monitors/backlog.js";
+import type { Config, Resources } from "../../config/config-schema.js";
+import { connect } from "../connect.js";
+import type { EngineContext } from "../context.js";
 import { MonitorPlan } from "./monitor-plan.js";
 
 export interface Replayed {
@@ -20,7 +20,7 @@ export interface Replayed {
  * Reads a suspended range again and queues its matches for the sink that missed them, under the ids they would have had.
  *
  * @example
- * await replaySuspension(daemon.context, daemon.inventory.config.networks, daemon.inventory.resources, 1);
+ * await replaySuspension(daemon.context, daemon.desired.config.networks, daemon.desired.resources, 1);
  */
 export async function replaySuspension(
   context: Pick<EngineContext, "database" | "components" | "logger" | "signal">,

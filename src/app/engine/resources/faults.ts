@@ -1,5 +1,5 @@
-import { InputError, messageOf } from "../../base/errors.js";
-import type { Resources } from "../config/config-schema.js";
+import { InputError, messageOf } from "../../../base/errors.js";
+import type { Resources } from "../../config/config-schema.js";
 import { byId, pathOf, prerequisiteOf, type ResourceName, without } from "./resources.js";
 
 /** What is wrong with a resource that was made through the API. */

@@ -1,16 +1,17 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { testApi } from "../../../test/support/api.js";
-import { localNetwork, testDaemon } from "../../../test/support/daemon.js";
-import { counter, testSandbox } from "../../../test/support/sandbox.js";
-import { tempDir } from "../../../test/support/temp-dir.js";
-import { every } from "../../../test/support/workers.js";
-import { openDatabase } from "../../store/database/database.js";
-import { SqlWorkerStore } from "../../store/workers/worker-store.js";
-import { parseWorker, toManifest } from "../../workers/definition/worker-schema.js";
-import { resolveConfig } from "../config/resolve-config.js";
-import { inspect } from "../health/inspect/inspect.js";
-import { admissionFindings } from "./admission.js";
+import { testApi } from "../../../../test/support/api.js";
+import { localNetwork, testDaemon } from "../../../../test/support/daemon.js";
+import { registerWorkers } from "../../../../test/support/register.js";
+import { counter, testSandbox } from "../../../../test/support/sandbox.js";
+import { tempDir } from "../../../../test/support/temp-dir.js";
+import { every } from "../../../../test/support/workers.js";
+import { openDatabase } from "../../../store/database/database.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { parseWorker, toManifest } from "../../../workers/definition/worker-schema.js";
+import { resolveConfig } from "../../config/resolve-config.js";
+import { inspect } from "../../health/inspect/inspect.js";
+import { workerRuleFindings } from "./worker-rules.js";
 
 const CHOICE = /Worker job: choose its catchUp.*\ncatchUp: fire-all .*\ncatchUp: fire-once [^\n]*$/;
 const IN_SECONDS = { kind: "time", schedule: { ...every(86_400).schedule, startAt: 1_767_225_600 } };
@@ -33,7 +34,9 @@ async function setUp() {
   /** Registers a worker behind the daemon's rules, as an earlier release would have. */
   const storeAsItIs = async (worker) => {
     const engine = await start();
-    const [registered] = await engine.network.keeping.runner.setWorkers([worker]);
+    const { context } = engine.network;
+    const registrar = { ...context, store: new SqlWorkerStore(context.database), operator: operator.publicKey() };
+    const [registered] = await registerWorkers(registrar, [worker], sandbox.latest);
     await engine.stop();
     await sandbox.closeLedger();
     return registered.revisions;
@@ -161,7 +164,7 @@ test("check tells stored workers from new ones in a store that it may not migrat
 
 test("without the store, a missing catchUp is only a warning", async () => {
   const { job } = await setUp();
-  expect(admissionFindings([parseWorker(job)])).toMatchObject([
+  expect(workerRuleFindings([parseWorker(job)])).toMatchObject([
     { status: "warning", detail: expect.stringContaining("unless the store has it") },
   ]);
 });

@@ -2,13 +2,13 @@ import { readFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { Keypair, Operation } from "@stellar/stellar-sdk";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { testCrowd, XLM } from "../../../test/support/crowd.js";
-import { eventually, localNetwork } from "../../../test/support/daemon.js";
-import { testDatabase } from "../../../test/support/database.js";
-import { every } from "../../../test/support/workers.js";
-import { SqlChannelStore } from "../../store/workers/channel-store.js";
-import { OperatorSigner } from "../../submit/signers/operator-signer.js";
-import { channelKeys } from "../../workers/channels/channel-keys.js";
+import { testCrowd, XLM } from "../../../../test/support/crowd.js";
+import { eventually, localNetwork } from "../../../../test/support/daemon.js";
+import { testDatabase } from "../../../../test/support/database.js";
+import { every } from "../../../../test/support/workers.js";
+import { SqlChannelStore } from "../../../store/workers/channel-store.js";
+import { OperatorSigner } from "../../../submit/signers/operator-signer.js";
+import { channelKeys } from "../../../workers/channels/channel-keys.js";
 
 /** 2 XLM, and the base fee of the two operations that make it. */
 const A_CHANNEL = 2n * XLM + 200n;

@@ -1,6 +1,6 @@
-import { InputError, SiderealError } from "../../base/errors.js";
-import { ResourceStore } from "../../store/app/resource-store.js";
-import type { Database } from "../../store/database/database.js";
+import { InputError, SiderealError } from "../../../base/errors.js";
+import { ResourceStore } from "../../../store/app/resource-store.js";
+import type { Database } from "../../../store/database/database.js";
 
 /** Whether an error tells of a node that is away or on another network, whatever it is wrapped in. */
 function isNodeTrouble(error: unknown): boolean {

@@ -1,14 +1,14 @@
 // A stored body was checked by the release and the program that wrote it, and these may ask for more.
 import { z } from "zod";
-import { InputError, SiderealError } from "../../base/errors.js";
-import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
-import { specInputSchema } from "../../decode/specs/spec-schema.js";
-import { type SinkConfig, sinkSchema } from "../../notify/sinks/sink-schema.js";
-import { monitorSchema } from "../../watch/monitors/monitor-schema.js";
-import { parseWorker, workerConfigSchema } from "../../workers/definition/worker-schema.js";
-import { backstopSchema, configSchema } from "../config/config-schema.js";
-import { configError } from "../config/document.js";
-import { parseWith } from "../config/mistakes.js";
+import { InputError, SiderealError } from "../../../base/errors.js";
+import { CATALOGS, loadSpec } from "../../../decode/specs/load-spec.js";
+import { specInputSchema } from "../../../decode/specs/spec-schema.js";
+import { type SinkConfig, sinkSchema } from "../../../notify/sinks/sink-schema.js";
+import { monitorSchema } from "../../../watch/monitors/monitor-schema.js";
+import { parseWorker, workerConfigSchema } from "../../../workers/definition/worker-schema.js";
+import { backstopSchema, configSchema } from "../../config/config-schema.js";
+import { configError } from "../../config/document.js";
+import { parseWith } from "../../config/mistakes.js";
 import { keyOf, type ResourceName } from "./resources.js";
 
 /** The sinks that a daemon can open, where those are not just the built-in ones. */

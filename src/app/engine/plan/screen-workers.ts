@@ -1,15 +1,15 @@
 // What can be told of a network's workers and backstops from the key and the store, without the chain.
-import { registerBackstop } from "../../backstop/subscription.js";
-import { InputError } from "../../base/errors.js";
-import type { SqlWorkerStore } from "../../store/workers/worker-store.js";
-import { checkTogether } from "../../workers/definition/check-worker.js";
-import { type Authority, type Origin, onOtherNetwork, setsTerms } from "../../workers/definition/ownership.js";
-import { recordsById } from "../../workers/definition/registration.js";
-import type { Worker } from "../../workers/definition/worker-schema.js";
-import type { WorkerRecord } from "../../workers/worker-store.js";
-import type { BackstopConfig, Resources } from "../config/config-schema.js";
-import { admit } from "./admission.js";
-import { type Faults, faultOf } from "./faults.js";
+import { registerBackstop } from "../../../backstop/subscription.js";
+import { InputError } from "../../../base/errors.js";
+import type { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { checkTogether } from "../../../workers/definition/check-worker.js";
+import { type Authority, type Origin, onOtherNetwork, setsTerms } from "../../../workers/definition/ownership.js";
+import { recordsById } from "../../../workers/definition/registration.js";
+import type { Worker } from "../../../workers/definition/worker-schema.js";
+import type { WorkerRecord } from "../../../workers/worker-store.js";
+import type { BackstopConfig, Resources } from "../../config/config-schema.js";
+import { type Faults, faultOf } from "../resources/faults.js";
+import { reviewWorkers } from "./worker-rules.js";
 
 /** What the store knows that bears on a network's workers. */
 export interface Registry extends Authority {
@@ -66,13 +66,13 @@ export function screenWorkers(
   faults: Faults,
   originOf: (worker: Worker) => Origin | undefined,
 ): Resources {
-  const { admitted, refusals } = admit(resources.workers, [...registry.records.values()]);
-  for (const worker of admitted) {
+  const { reviewed, refusals } = reviewWorkers(resources.workers, [...registry.records.values()]);
+  for (const worker of reviewed) {
     const name = { kind: "workers", id: worker.id } as const;
     faults.check(name, () => checkWorker(worker, registry, originOf(worker)));
     if (refusals.has(worker.id)) faults.add(faultOf(name, refusals.get(worker.id)));
   }
-  const { workers } = faults.sound({ ...resources, workers: admitted });
+  const { workers } = faults.sound({ ...resources, workers: reviewed });
   const named = new Map(workers.map((worker) => [worker.id, worker]));
   for (const worker of workers.filter(({ after }) => after !== undefined)) {
     faults.check({ kind: "workers", id: worker.id }, () => checkTogether(lineOf(worker, named), registry.operator));
@@ -80,5 +80,5 @@ export function screenWorkers(
   for (const backstop of resources.backstops) {
     faults.check({ kind: "backstops", id: backstop.subscriptionId }, () => checkBackstop(backstop, registry));
   }
-  return faults.sound({ ...resources, workers: admitted });
+  return faults.sound({ ...resources, workers: reviewed });
 }

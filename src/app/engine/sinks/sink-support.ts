@@ -1,8 +1,8 @@
-import { createPresenter } from "../../notify/format/presenter.js";
-import { closeSink, openSink } from "../../notify/outbox/route.js";
-import type { Config } from "../config/config-schema.js";
-import type { Components } from "./components.js";
-import type { SinkSupport } from "./stored-body.js";
+import { createPresenter } from "../../../notify/format/presenter.js";
+import { closeSink, openSink } from "../../../notify/outbox/route.js";
+import type { Config } from "../../config/config-schema.js";
+import type { Components } from "../components.js";
+import type { SinkSupport } from "../resources/stored-body.js";
 
 /** The daemon opens all its sinks at once, so a stored one is first tried by itself. Nothing is sent. */
 export function sinkSupport({ networks }: Config, { sinks: types = {} }: Partial<Components> = {}): SinkSupport {

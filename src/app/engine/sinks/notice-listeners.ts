@@ -1,5 +1,5 @@
-import type { Notice } from "../../notify/notice.js";
-import type { Inventory } from "./inventory.js";
+import type { Notice } from "../../../notify/notice.js";
+import type { DesiredState } from "../resources/desired-state.js";
 import { listenersFor } from "./sink-listeners.js";
 
 /** These say that alerts are not coming, which a reader would otherwise take for a quiet chain. */
@@ -17,17 +17,17 @@ const MUST_BE_HEARD = new Set([
 export function listenersOf(
   { type, workerId, data }: Notice,
   network: string,
-  inventory: Pick<Inventory, "config" | "resources">,
+  desired: Pick<DesiredState, "config" | "resources">,
 ): string[] {
-  const { workers, backstops, monitors } = inventory.resources;
+  const { workers, backstops, monitors } = desired.resources;
   const concerns = (id: string) => id === workerId || type.startsWith("operator.");
   const concerned = workers.filter((worker) => worker.network === network && concerns(worker.id));
   const ids = new Set(concerned.map(({ id }) => id));
   const covering = backstops.filter((backstop) => ids.has(backstop.workerId));
-  const ofNetwork = inventory.config.networks[network]?.notify ?? [];
+  const ofNetwork = desired.config.networks[network]?.notify ?? [];
   const named = new Set([...ofNetwork, ...[...concerned, ...covering].flatMap(({ notify }) => notify)]);
   if (named.size > 0 || !MUST_BE_HEARD.has(type)) return [...named];
 
   const ofMonitor = monitors.find(({ id }) => id === data?.monitor)?.notify ?? [];
-  return [...(ofMonitor.length > 0 ? ofMonitor : listenersFor(undefined, inventory, () => false).sinks)];
+  return [...(ofMonitor.length > 0 ? ofMonitor : listenersFor(undefined, desired, () => false).sinks)];
 }

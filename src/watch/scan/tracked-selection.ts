@@ -1,17 +1,17 @@
 import { SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { tryParseAddress } from "../../chain/xdr/address.js";
 import type { EntryClient } from "../../decode/specs/imports/import-spec.js";
 import { SpecTracker } from "../../decode/specs/spec-tracker.js";
-import type { SourceNeeds } from "../../decode/subscription.js";
 import type { Selection } from "./scan-selection.js";
 
 /**
  * A scan's selection with the tracked specs of the contracts that it names, unless it has specs of its own.
  * A scan cannot read a ledger twice, so an upgrade that cannot be imported is tried again while it reads on.
  */
-export class ContractImports {
+export class TrackedSelection {
   private specs: SpecTracker;
   /** Upgrades whose spec has yet to be imported, with their ledgers. */
   private readonly waiting = new Map<string, number>();

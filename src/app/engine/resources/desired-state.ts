@@ -1,10 +1,10 @@
-import { breathe } from "../../base/breathe.js";
-import { ResourceStore, type StoredResource } from "../../store/app/resource-store.js";
-import type { Database } from "../../store/database/database.js";
-import type { Config, Resources } from "../config/config-schema.js";
+import { breathe } from "../../../base/breathe.js";
+import { ResourceStore, type StoredResource } from "../../../store/app/resource-store.js";
+import type { Database } from "../../../store/database/database.js";
+import type { Config, Resources } from "../../config/config-schema.js";
 import { type Fault, Faults, faultOf } from "./faults.js";
-import { soundResources } from "./resources/sound-resources.js";
 import { byId, type Kind, keyOf, pathOf, RESOURCE_KINDS, type ResourceName, resourcesFrom } from "./resources.js";
+import { soundResources } from "./sound-resources.js";
 import { type CheckedBody, checkStoredBody, type SinkSupport } from "./stored-body.js";
 
 /** A checked resource, or with no body its removal. */
@@ -53,7 +53,7 @@ function merge(config: Config, rows: readonly Row[]): Resources {
 }
 
 /** A version of everything that the daemon is to run: the config file's part, and the part made through the API. */
-export class Inventory {
+export class DesiredState {
   readonly config: Config;
   /** Of the stored part. */
   readonly version: string;
@@ -71,7 +71,7 @@ export class Inventory {
     this.version = parts.version;
   }
 
-  private static async of(parts: Parts): Promise<Inventory> {
+  private static async of(parts: Parts): Promise<DesiredState> {
     const { config } = parts;
     const declared = new Set(
       RESOURCE_KINDS.flatMap((kind) => [...byId(config, kind).keys()].map((id) => pathOf({ kind, id }))),
@@ -82,32 +82,32 @@ export class Inventory {
     for (const row of rows) if (!row.checked.ok) faults.add(faultOf(row, row.checked.error));
     const listed = merge(config, rows);
     const resources = await soundResources(listed, config, faults);
-    return new Inventory(parts, declared, resources, listed, faults.all);
+    return new DesiredState(parts, declared, resources, listed, faults.all);
   }
 
-  private static async read(database: Database, base: Omit<Parts, "version">): Promise<Inventory> {
+  private static async read(database: Database, base: Omit<Parts, "version">): Promise<DesiredState> {
     const store = new ResourceStore(database);
     // In this order, a write in between makes the version look old, and it is loaded again.
     const version = await store.version();
-    return Inventory.of({ ...base, version, rows: await checkRows(await store.all(), base) });
+    return DesiredState.of({ ...base, version, rows: await checkRows(await store.all(), base) });
   }
 
-  static load(database: Database, config: Config, sinks?: SinkSupport): Promise<Inventory> {
-    return Inventory.read(database, { config, sinks, rows: new Map() });
+  static load(database: Database, config: Config, sinks?: SinkSupport): Promise<DesiredState> {
+    return DesiredState.read(database, { config, sinks, rows: new Map() });
   }
 
   /** As the store has it now, and perhaps with another config. */
-  async refreshed(database: Database, config = this.config): Promise<Inventory> {
+  async refreshed(database: Database, config = this.config): Promise<DesiredState> {
     if (config === this.config && (await this.isCurrent(database))) return this;
-    return Inventory.read(database, { ...this.parts, config });
+    return DesiredState.read(database, { ...this.parts, config });
   }
 
   /** As it would be after a change. */
-  async with(change: Change): Promise<Inventory> {
+  async with(change: Change): Promise<DesiredState> {
     const rows = new Map(this.parts.rows);
     rows.delete(pathOf(change));
     if (change.body !== undefined) for (const [path, row] of await checkRows([change], this.parts)) rows.set(path, row);
-    return Inventory.of({ ...this.parts, rows });
+    return DesiredState.of({ ...this.parts, rows });
   }
 
   /** True for what the config file declares, which the API cannot change. */

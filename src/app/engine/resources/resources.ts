@@ -1,4 +1,4 @@
-import type { Resources } from "../config/config-schema.js";
+import type { Resources } from "../../config/config-schema.js";
 
 export type Kind = keyof Resources;
 

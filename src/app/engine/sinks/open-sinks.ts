@@ -1,10 +1,10 @@
-import { createPresenter } from "../../notify/format/presenter.js";
-import type { TokenDecimals } from "../../notify/format/token-decimals.js";
-import { type CustomSinks, closeSink, openSink, type Route, type RouteTable } from "../../notify/outbox/route.js";
-import type { Alerts } from "../../notify/sinks/sink.js";
-import { kindOf } from "../../notify/sinks/sink-kinds.js";
-import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
-import type { Config, Resources } from "../config/config-schema.js";
+import { createPresenter } from "../../../notify/format/presenter.js";
+import type { TokenDecimals } from "../../../notify/format/token-decimals.js";
+import { type CustomSinks, closeSink, openSink, type Route, type RouteTable } from "../../../notify/outbox/route.js";
+import type { Alerts } from "../../../notify/sinks/sink.js";
+import { kindOf } from "../../../notify/sinks/sink-kinds.js";
+import type { SinkConfig } from "../../../notify/sinks/sink-schema.js";
+import type { Config, Resources } from "../../config/config-schema.js";
 
 /** The open sinks. One whose settings have not changed keeps its connections. */
 export class OpenSinks {

@@ -1,10 +1,10 @@
 // What a daemon asks of a worker beyond its schema. It depends on the store, as what was once registered goes on running.
-import { InputError } from "../../base/errors.js";
-import { isUnedited } from "../../workers/definition/registration.js";
-import type { Worker } from "../../workers/definition/worker-schema.js";
-import { startAtMistake } from "../../workers/triggers/start-at.js";
-import type { WorkerRecord } from "../../workers/worker-store.js";
-import type { Finding } from "../health/inspect/finding.js";
+import { InputError } from "../../../base/errors.js";
+import { isUnedited } from "../../../workers/definition/registration.js";
+import type { Worker } from "../../../workers/definition/worker-schema.js";
+import { startAtMistake } from "../../../workers/triggers/start-at.js";
+import type { WorkerRecord } from "../../../workers/worker-store.js";
+import type { Finding } from "../../health/inspect/finding.js";
 
 const CHOOSE_CATCH_UP = [
   "choose its catchUp, which says what is called after an outage.",
@@ -42,7 +42,7 @@ function review(workers: readonly Worker[], records: readonly WorkerRecord[]) {
 }
 
 /** Gives a network's workers as they are to be registered, each with a `catchUp`, and why any must not be. */
-export function admit(workers: readonly Worker[], records: readonly WorkerRecord[]) {
+export function reviewWorkers(workers: readonly Worker[], records: readonly WorkerRecord[]) {
   const reviews = review(workers, records);
   const refused = reviews.flatMap(({ worker, objections }) => {
     const refusal = objections.find(({ refuses }) => refuses);
@@ -52,11 +52,11 @@ export function admit(workers: readonly Worker[], records: readonly WorkerRecord
   const refusals = new Map(
     refused.map(({ id, problem }) => [id, new InputError("invalid_worker", `Worker ${id}: ${problem}`, { hint })]),
   );
-  return { admitted: reviews.map(({ worker }) => worker), refusals };
+  return { reviewed: reviews.map(({ worker }) => worker), refusals };
 }
 
-/** What `admit` would refuse, and what it would let stand. Without `records` it is not known which workers are new. */
-export function admissionFindings(workers: readonly Worker[], records?: readonly WorkerRecord[]): Finding[] {
+/** What `reviewWorkers` would refuse, and what it would let stand. Without `records` it is not known which workers are new. */
+export function workerRuleFindings(workers: readonly Worker[], records?: readonly WorkerRecord[]): Finding[] {
   return review(workers.filter(isInDoubt), records ?? []).flatMap(({ worker, objections }) =>
     objections.map(({ problem, refuses }): Finding => {
       const subject = `worker ${worker.id}`;

@@ -1,6 +1,6 @@
-import { SqlChannelStore } from "../../store/workers/channel-store.js";
-import { ChannelSupply, type ChannelSupplyOptions } from "../../workers/channels/channel-supply.js";
-import type { NetworkContext } from "./context.js";
+import { SqlChannelStore } from "../../../store/workers/channel-store.js";
+import { ChannelSupply, type ChannelSupplyOptions } from "../../../workers/channels/channel-supply.js";
+import type { NetworkContext } from "../context.js";
 
 /** A daemon without a key sends nothing, so it has no supply. */
 export function supplyChannels(

@@ -1,8 +1,8 @@
-import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { formatAddress } from "../../chain/xdr/address.js";
-import { ScType } from "../../chain/xdr/scval.js";
-import type { AskDecimals } from "../../notify/format/token-decimals.js";
-import { simulateCall } from "../../submit/simulation/simulate.js";
+import type { SorobanRpcClient } from "../../../chain/rpc/client.js";
+import { formatAddress } from "../../../chain/xdr/address.js";
+import { ScType } from "../../../chain/xdr/scval.js";
+import type { AskDecimals } from "../../../notify/format/token-decimals.js";
+import { simulateCall } from "../../../submit/simulation/simulate.js";
 
 const NOBODY = formatAddress({ kind: "account", payload: Buffer.alloc(32) });
 
