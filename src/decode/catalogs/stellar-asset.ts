@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { encodingOf } from "../../chain/ledger/memo.js";
 import type { EventView } from "../../chain/ledger/views.js";
 import { assetContractId } from "../../chain/xdr/address.js";
@@ -6,8 +7,6 @@ import { ScType, scValEnd, scValText, takeScVal } from "../../chain/xdr/scval.js
 import type { AddressFormat, Args, Value } from "../../chain/xdr/value.js";
 import type { EventPlan, Param } from "../specs/spec.js";
 import { type Scalar, scalarParam, takeScalar } from "./asset-interface.js";
-
-export { assetErrors, assetFunctions } from "./asset-interface.js";
 
 type Fields = Record<string, Value>;
 
@@ -152,24 +151,21 @@ export const assetEvents: readonly Omit<EventPlan, "decode">[] = forms.map((form
   params: paramsOf(form),
 }));
 
-/** Anyone can name a new asset in an event, so the derived ids are forgotten when there are this many. */
+/** Anyone can name a new asset in an event, so only this many derived ids are kept. */
 const MAX_KNOWN_ASSETS = 20_000;
 /** Twelve characters of code, a colon and an issuer. */
 const MAX_ASSET_LENGTH = 69;
 
 /** Any contract can emit a look-alike, so an asset topic is believed only from the contract that it derives to. */
 export function assetEventPlans(networkPassphrase: string): EventPlan[] {
-  const contracts = new Map<string, string | null>();
-  const isEmitter = (event: EventView, asset: string) => {
-    if (asset.length > MAX_ASSET_LENGTH) return false;
-    let contract = contracts.get(asset);
-    if (contract === undefined) {
-      if (contracts.size >= MAX_KNOWN_ASSETS) contracts.clear();
-      contract = assetContractId(asset, networkPassphrase) ?? null;
-      contracts.set(asset, contract);
-    }
-    return contract === event.contractId;
-  };
+  // With `max`, each decoder would allocate room for every entry at once.
+  const contracts = new LRUCache<string, string>({
+    maxSize: MAX_KNOWN_ASSETS,
+    sizeCalculation: () => 1,
+    memoMethod: (asset) => assetContractId(asset, networkPassphrase) ?? "not an asset",
+  });
+  const isEmitter = (event: EventView, asset: string) =>
+    asset.length <= MAX_ASSET_LENGTH && contracts.memo(asset) === event.contractId;
 
   const decode = (form: EventForm, event: EventView, format: AddressFormat): Args | undefined => {
     const { bytes, topicsAt, dataAt } = event;
