@@ -1,24 +1,28 @@
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
-import type { SourceNeeds } from "../chain/feed/needs.js";
-import { recordedEventsOf } from "../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { parseAddress } from "../chain/xdr/address.js";
-import { Delivery } from "./delivery.js";
-import type { Where } from "./expressions/where.js";
-import { matchEvents } from "./match-events.js";
-import { matchTransactions } from "./match-transactions.js";
-import { misread } from "./misread.js";
-import { EventNeeds } from "./needs.js";
-import { assetTest, eventsHaveMuxedIds, selectedValues, selectorWarnings } from "./reach.js";
-import { Routes } from "./routes.js";
-import { type Selection, Selections, wantsTransactions } from "./selection.js";
+import { filterCompiler } from "./filter-compiler.js";
+import type { OccurrenceKind } from "./kinds/kind.js";
+import { KINDS } from "./kinds/table.js";
+import { Collector } from "./matching/collector.js";
+import type { Occurrence } from "./occurrence.js";
+import type { DecodeProblem } from "./problems.js";
+import { Selections } from "./selection.js";
 import { assertSelector } from "./selector.js";
-import type { Decoded, Subscription } from "./subscription.js";
-import { unknownFeesProblem } from "./unknown-fees.js";
-import { Vocabulary } from "./vocabulary.js";
+import { selectorWarnings } from "./selector-warnings.js";
+import { joinNeeds, type SourceNeeds } from "./source-needs.js";
+import type { Match, Subscription } from "./subscription.js";
 
-export interface DecoderWarning {
+const IN_REPORT_ORDER: readonly OccurrenceKind<Occurrence["kind"]>[] = KINDS.toSorted((a, b) => a.order - b.order);
+
+interface Decoded {
+  /** Kind by kind, and within a kind by position. */
+  readonly matches: Match[];
+  readonly problems: DecodeProblem[];
+}
+
+interface DecoderWarning {
   readonly subscriptionId: string;
   readonly message: string;
   /**
@@ -36,30 +40,6 @@ export interface Decoder {
   decode(slice: LedgerSlice): Decoded;
 }
 
-/** Compiles each distinct filter once. The expression engine is loaded only if there is one. */
-async function whereCompiler(subscriptions: readonly Subscription[], networkPassphrase: string) {
-  const needed = subscriptions.some(({ where }) => where !== undefined);
-  const engine = needed ? await import("./expressions/where.js") : undefined;
-  const known = new Map<Selection, Map<string, Where>>();
-  return (subscription: Subscription, selection: Selection): Where | undefined => {
-    const { where: source, includeFailed = false, exact, select } = subscription;
-    if (source === undefined || !engine) return undefined;
-    const compiled = known.get(selection) ?? new Map<string, Where>();
-    const hasAsset = source.includes("asset") ? assetTest(subscription, selection, networkPassphrase) : undefined;
-    const key = JSON.stringify([includeFailed, source, hasAsset && select?.addresses]);
-    const where =
-      compiled.get(key) ??
-      engine.compileWhere(source, selection.candidates, {
-        transactions: wantsTransactions(selection),
-        misread: (occurrence, field) => misread(selection, occurrence, field),
-        selected: { ...selectedValues(selection, includeFailed), hasAsset },
-        exact,
-      });
-    known.set(selection, compiled.set(key, where));
-    return where;
-  };
-}
-
 /**
  * Compiles subscriptions into one index, so that each ledger is read once however many there are.
  * Throws InputError for a bad selector or `where`.
@@ -73,16 +53,10 @@ export async function createDecoder(
   { networkPassphrase }: { readonly networkPassphrase: string },
 ): Promise<Decoder> {
   const selections = new Selections(networkPassphrase);
-  const compileWhere = await whereCompiler(subscriptions, networkPassphrase);
-  const vocabulary = new Vocabulary();
-  const events = new Routes(["contract", "account", "muxed"]);
-  const calls = new Routes(["contract", "muxedContract", "account", "muxed"]);
-  const hostFunctions = new Routes(["account", "muxed"]);
-  const operations = new Routes(["account", "muxed"]);
-  const eventNeeds = new EventNeeds();
+  const compileWhere = await filterCompiler(subscriptions, networkPassphrase);
   const warnings: DecoderWarning[] = [];
 
-  const subscribe = (subscription: Subscription) => {
+  const compile = (subscription: Subscription) => {
     const {
       id,
       select = {},
@@ -97,30 +71,17 @@ export async function createDecoder(
     const addresses = select.addresses?.map(parseAddress);
     const where = compileWhere(subscription, selection);
     const contractIds = new Set(select.addresses?.filter((address) => address.startsWith("C")));
-    const subscriber = { id, where, includeFailed, includeUnreadable, format, contractIds };
-    const route = (routes: Routes, wanted: boolean) => (wanted ? routes.add(selection, subscriber, addresses) : []);
-    const reached = new Set([
-      ...route(events, !selection.events.isEmpty).filter(
-        ({ kind }) => kind !== "muxed" || eventsHaveMuxedIds(selection),
-      ),
-      ...route(calls, !selection.calls.isEmpty),
-      ...route(hostFunctions, selection.hostFunctions.size > 0),
-      ...route(operations, selection.operations.size > 0),
-    ]);
-    if (!selection.events.isEmpty) eventNeeds.add(selection, addresses, subscription);
-    // The network fails every call that is addressed to a W address.
-    const unreached = addresses?.filter(
-      (address) => !reached.has(address) || (address.kind === "muxedContract" && !includeFailed),
-    );
-    for (const warning of selectorWarnings(subscription, selection, unreached))
+    for (const warning of selectorWarnings(subscription, selection, addresses)) {
       warnings.push({ subscriptionId: id, ...warning });
+    }
     for (const message of where?.mistakes ?? []) warnings.push({ subscriptionId: id, message, cannotMatch: true });
     for (const message of where?.doubts ?? []) warnings.push({ subscriptionId: id, message });
+    return { selection, addresses, subscriber: { id, where, includeFailed, includeUnreadable, format, contractIds } };
   };
 
-  for (const subscription of subscriptions) {
+  const compiled = subscriptions.map((subscription) => {
     try {
-      subscribe(subscription);
+      return compile(subscription);
     } catch (error) {
       if (!(error instanceof InputError) || subscriptions.length === 1) throw error;
       throw new InputError(error.code, `${printable(subscription.id)}: ${error.message}`, {
@@ -128,30 +89,25 @@ export async function createDecoder(
         cause: error,
       });
     }
-  }
-  for (const selection of selections.all) {
-    for (const name of [...selection.events.vocabulary, ...selection.calls.vocabulary]) vocabulary.add(name);
-  }
+  });
 
-  const transactions = !calls.isEmpty || !hostFunctions.isEmpty || !operations.isEmpty;
-  const needs = { transactions, ...eventNeeds.needs };
-  const eventsOf = (slice: LedgerSlice) => (needs.classicEvents ? slice.events : recordedEventsOf(slice));
+  const matchers = IN_REPORT_ORDER.flatMap((kind) => {
+    const subscribed = compiled.flatMap((each) => {
+      const selection = each.selection.kinds.get(kind);
+      return selection ? { ...each, selection } : [];
+    });
+    return subscribed.length > 0 ? kind.createMatcher(subscribed) : [];
+  });
   return {
-    needs,
+    needs: joinNeeds(matchers.map(({ needs }) => needs)),
     warnings,
     decode(slice) {
-      const block = { number: slice.sequence, timestamp: slice.closeTime };
-      const delivery = new Delivery();
-      const invoked = transactions
-        ? matchTransactions(slice, { calls, hostFunctions, operations, vocabulary }, block, delivery)
-        : [];
-      const emitted = events.isEmpty
-        ? []
-        : matchEvents(eventsOf(slice), { routes: events, vocabulary }, block, delivery);
-      if (needs.classicEvents) delivery.problems.push(...unknownFeesProblem(slice, events));
+      const collector = new Collector({ number: slice.sequence, timestamp: slice.closeTime });
+      let matches: Match[] = [];
+      for (const matcher of matchers) matches = matches.concat(matcher.match(slice, collector));
       // Envelopes are met in set order in a ledger and in apply order over getTransactions.
-      const problems = delivery.problems.sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
-      return { matches: invoked.concat(emitted), problems };
+      const problems = collector.problems.sort((a, b) => (a.id < b.id ? -1 : Number(a.id > b.id)));
+      return { matches, problems };
     },
   };
 }

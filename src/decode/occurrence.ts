@@ -1,27 +1,5 @@
-import type { Memo, TxStatus } from "../chain/ledger/views.js";
-import type { Args } from "../chain/xdr/value.js";
+import type { OccurrenceOf } from "./kinds/record.js";
+import type { KIND_NAMES } from "./kinds/table.js";
 
-export type { Memo };
-
-/** One decoded event, contract call or operation. */
-export interface Occurrence {
-  readonly id: string;
-  readonly kind: "event" | "function_call" | "operation";
-  readonly name: string;
-  /** The spec entry that typed it; null if raw. */
-  readonly schema: string | null;
-  readonly address: string;
-  readonly args: Args;
-  /** @internal Why `args` is empty, in a match for a subscription with `includeUnreadable`. */
-  readonly unreadable?: string;
-  /** The ledger's sequence, and its close time in Unix seconds. */
-  readonly block: { readonly number: number; readonly timestamp: number };
-  /** Fee events have no status. Calls and operations have every member. */
-  readonly tx: {
-    readonly hash: string;
-    readonly status?: TxStatus;
-    readonly source?: string;
-    readonly feeSource?: string;
-    readonly memo?: Memo;
-  };
-}
+/** One decoded thing, such as an event, a contract call or an operation. */
+export type Occurrence = OccurrenceOf<(typeof KIND_NAMES)[number]>;

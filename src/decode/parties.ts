@@ -1,13 +1,12 @@
-// Finds the accounts that an event or a call names, as offsets into its bytes, so that a miss makes no string.
-import { FILTERABLE_TOPICS } from "../chain/feed/needs.js";
+// Finds the accounts that an event, a call or an operation names, as offsets into its bytes, so that a miss makes no string.
 import type { Invocation } from "../chain/ledger/calls/calls.js";
 import { accountKeyAt } from "../chain/ledger/envelope.js";
 import type { EventView, OperationView } from "../chain/ledger/views.js";
 import { ScType } from "../chain/xdr/scval.js";
-import { skipScVal } from "../chain/xdr/skip.generated.js";
+import { accountsInOperationBody, skipScVal } from "../chain/xdr/skip.generated.js";
 import { viewOf } from "../chain/xdr/walk.js";
 import { assetEvents, muxedIdAt } from "./catalogs/stellar-asset.js";
-import { Vocabulary } from "./vocabulary.js";
+import { NameIndex } from "./matching/name-index.js";
 
 /** Arms of ScAddress. */
 const ACCOUNT = 0;
@@ -21,8 +20,7 @@ export interface Party {
 
 export const TOKEN_EVENTS: ReadonlySet<string> = new Set(assetEvents.map(({ name }) => name));
 
-const tokenEvents = new Vocabulary();
-for (const name of TOKEN_EVENTS) tokenEvents.add(name);
+const tokenEvents = new NameIndex(TOKEN_EVENTS);
 
 /** The topic that holds the destination, in the events whose data may hold its muxed id. */
 const DESTINATION_TOPICS = new Map<string | undefined, number>([
@@ -47,10 +45,22 @@ function addAccounts(view: DataView, start: number, found: Party[]): void {
   }
 }
 
+/** `at` is where a MuxedAccount starts. */
+export function partyAt(bytes: Buffer, at: number): Party {
+  const keyAt = accountKeyAt(bytes, at);
+  return { keyAt, idAt: keyAt === at + 4 ? undefined : at + 4 };
+}
+
+/** An operation's source, and the accounts in its body. */
+export function partiesOfOperation({ bytes, sourceAt, bodyAt }: OperationView): Party[] {
+  const accountsAt = [sourceAt];
+  accountsInOperationBody(viewOf(bytes), bodyAt, accountsAt);
+  return accountsAt.map((at) => partyAt(bytes, at));
+}
+
 /** The account that makes a call, and those in its arguments. */
 export function partiesOfCall({ bytes, sourceAt }: OperationView, { argsAt }: Invocation): Party[] {
-  const keyAt = accountKeyAt(bytes, sourceAt);
-  const found: Party[] = [{ keyAt, idAt: keyAt === sourceAt + 4 ? undefined : sourceAt + 4 }];
+  const found = [partyAt(bytes, sourceAt)];
   for (const at of argsAt) addAccounts(viewOf(bytes), at, found);
   return found;
 }

@@ -1,16 +1,15 @@
 import { type Command, Option } from "commander";
 import type { AddressFormat } from "../../chain/xdr/value.js";
+import type { SelectorKey } from "../../decode/selecting/selector-key.js";
+import { buildSelector, SELECTOR_KEYS } from "../../decode/selector.js";
 import { MAX_THREADS, type ScanOptions } from "../../watch/scan/scan-options.js";
 import { addLedgerInput, type LedgerInputOptions, repeatable } from "./ledger-input.js";
 import { type Format, formatOption } from "./output/printer.js";
 import { wholeNumber } from "./whole-number.js";
 
+/** Commander also sets a member for the flag of each key of the selector. */
 export interface ScanFlags extends LedgerInputOptions {
   spec?: string[];
-  event?: string[];
-  function?: string[];
-  operation?: string[];
-  address?: string[];
   where?: string[];
   includeFailed?: boolean;
   addressFormat?: AddressFormat;
@@ -22,14 +21,19 @@ function names(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(",").map((name) => name.trim())];
 }
 
+function optionOf({ flag, help, isList }: SelectorKey): Option {
+  return isList ? new Option(flag, `${help}; repeatable`).argParser(names) : new Option(flag, help);
+}
+
 /** The flags that `scan` and `watch` share. */
 export function addScanFlags(command: Command): Command {
-  return addLedgerInput(command)
-    .option("--spec <spec>", "classic, stellar-asset, raw, or a .wasm, .json or .xdr file; repeatable", repeatable)
-    .option("--event <name>", "an event's first or second topic, such as transfer; repeatable", names)
-    .option("--function <name>", "a contract function or a host function; repeatable", names)
-    .option("--operation <name>", "a classic operation, such as Payment; repeatable", names)
-    .option("--address <strkey>", "a contract, or an account that is a party; repeatable", names)
+  addLedgerInput(command).option(
+    "--spec <spec>",
+    "classic, stellar-asset, raw, or a .wasm, .json or .xdr file; repeatable",
+    repeatable,
+  );
+  for (const key of SELECTOR_KEYS) command.addOption(optionOf(key));
+  return command
     .option("--where <cel>", "a condition, such as 'args.amount >= 10000000'; if repeated, all must hold", repeatable)
     .option("--include-failed", "keep what failed transactions attempted")
     .addOption(
@@ -52,10 +56,7 @@ export function scanOptionsOf(paths: string[], flags: ScanFlags): ScanOptions {
     from,
     to,
     specs: flags.spec,
-    events: flags.event,
-    functions: flags.function,
-    operations: flags.operation,
-    addresses: flags.address,
+    ...buildSelector((key) => Reflect.get(flags, optionOf(key).attributeName())),
     where: where.length > 1 ? where.map((condition) => `(${condition})`).join(" && ") : where[0],
     includeFailed,
     addressFormat,

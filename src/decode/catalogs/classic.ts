@@ -46,3 +46,7 @@ export const hostFunctions: readonly HostFunctionPlan[] = [
 export function foldName(name: string): string {
   return name.replaceAll("_", "").toLowerCase();
 }
+
+export function operationNamed(name: string) {
+  return classicOperations.find((known) => foldName(known.name) === foldName(name));
+}

@@ -1,7 +1,7 @@
 import { type ASTNode, TypeError as CelTypeError, type Environment } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
 import { messageOf } from "../../base/errors.js";
-import { nearestNames } from "../../base/nearest.js";
+import { didYouMean, nearestNames } from "../../base/nearest.js";
 import { parseAddress } from "../../chain/xdr/address.js";
 import type { Shape } from "../specs/spec.js";
 import { constantOf } from "./constants.js";
@@ -112,7 +112,7 @@ function checkComparison(shape: Shape, node: ASTNode): void {
     if (holds === "asset") return assertAsset(text);
     if (holds.includes(text)) return;
     const meant = nearestNames(text, holds).map((name) => JSON.stringify(name));
-    throw new Error(`The value is never this text. Did you mean ${meant.join(" or ")}?`);
+    throw new Error(`The value is never this text. ${didYouMean(meant)}`);
   });
 }
 

@@ -43,7 +43,7 @@ export interface Objection {
   readonly isUnlikely?: boolean;
 }
 
-export interface ExpressionOptions {
+interface ExpressionOptions {
   readonly expect?: "bool";
   /** Lets a literal equal the value that it plainly stands for, as "42" does for 42, where that would be a mistake. */
   readonly asMeant?: boolean;

@@ -26,7 +26,7 @@ export interface Comparison {
 }
 
 /** `variables` are those of the evaluation. */
-export type IsMeant = (value: unknown, variables: Partial<Occurrence>) => boolean;
+type IsMeant = (value: unknown, variables: Partial<Occurrence>) => boolean;
 
 export interface Misspelling {
   /** Absent where the literal may also be right as it stands. */

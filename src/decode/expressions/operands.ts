@@ -1,6 +1,6 @@
 // What each side of a comparison can stand for, followed through cel.bind and through loops over written lists.
 import { type ASTNode, TypeError as CelTypeError } from "@marcbachmann/cel-js";
-import { nearestNames } from "../../base/nearest.js";
+import { didYouMean, nearestNames } from "../../base/nearest.js";
 import type { Shape } from "../specs/spec.js";
 import { fieldAccessOf, pathOf } from "./syntax.js";
 
@@ -71,6 +71,6 @@ export function shapeOf(node: ASTNode, scope: Scope): Shape {
 
   const names = owner.fields.map(({ name }) => name);
   const path = node.input.slice(access.owner.start, access.owner.end);
-  const advice = names.length > 0 ? `Did you mean ${nearestNames(access.field, names).join(" or ")}?` : "It has none";
+  const advice = didYouMean(nearestNames(access.field, names)) || "It has none";
   throw new CelTypeError(`${path} has no field ${access.field}. ${advice}`, node);
 }

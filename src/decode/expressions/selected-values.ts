@@ -1,26 +1,23 @@
-import { likelyMeant, nearestNames } from "../../base/nearest.js";
+import { didYouMean, likelyMeant, nearestNames } from "../../base/nearest.js";
 import { printable } from "../../base/printable.js";
-import type { Occurrence } from "../occurrence.js";
+import { foldName } from "../catalogs/classic.js";
+import type { KindSelection } from "../kinds/kind.js";
 import type { Objection } from "./expression.js";
 import type { Comparison } from "./literals.js";
 import { textOf } from "./syntax.js";
 
 /** What the selector leaves for a filter to see. A list is undefined where any value can occur. */
-export interface SelectedValues {
+export interface SelectedValues extends Pick<KindSelection, "addressLetters" | "onlyFees"> {
   readonly includeFailed: boolean;
-  readonly kinds: readonly Occurrence["kind"][];
+  readonly kinds: readonly string[];
   readonly names?: readonly string[];
   readonly schemas?: readonly string[];
   /** The names and schemas that another selector could have. */
   readonly declared?: ReadonlySet<string>;
-  /** Set where only fee events are selected: the network's, or also those that contracts call `fee`, which have a status. */
-  readonly onlyFees?: "network" | "any";
   /** The token events that are not selected, although an event that is selected by its second topic can have any name. */
   readonly unlistedNames?: readonly string[];
   /** Says whether `args.asset` can be this asset. */
   readonly hasAsset?: (asset: string) => boolean;
-  /** The letters that an `address` can begin with. */
-  readonly addressLetters: string;
 }
 
 /** Why a comparison asks for something that the selector has already left out, if it does. */
@@ -55,11 +52,11 @@ export function whyNotSelected(comparison: Comparison, selected: SelectedValues)
   };
   const values = path && Object.hasOwn(lists, path) ? lists[path] : undefined;
   if (!values || values.includes(text)) return undefined;
-  const isRespelt = values.some((value) => folded(value) === folded(text));
+  const isRespelt = values.some((value) => foldName(value) === foldName(text));
   // Excluding what is not selected does no harm, unless a selected one was meant.
   if (!wantsEqual && !isRespelt) return undefined;
-  const meant = nearestNames(text, values).map((value) => `"${printable(value)}"`);
-  const reason = `Nothing selected has this ${path}${meant.length > 0 ? `. Did you mean ${meant.join(" or ")}?` : ""}`;
+  const advice = didYouMean(nearestNames(text, values).map((value) => `"${printable(value)}"`));
+  const reason = `Nothing selected has this ${path}${advice && `. ${advice}`}`;
   // A raw event or call can have any name, but only a spec gives a schema.
   const mayBeRaw = path === "name" && !isRespelt && !likelyMeant(text, values);
   const exists = path === "kind" || mayBeRaw || selected.declared?.has(text);
@@ -69,8 +66,6 @@ export function whyNotSelected(comparison: Comparison, selected: SelectedValues)
 function unselected(reason: string | undefined): Objection | undefined {
   return reason === undefined ? undefined : { reason, isUnselected: true };
 }
-
-const folded = (name: string) => name.replaceAll("_", "").toLowerCase();
 
 function whyNoFailures({ kinds, includeFailed }: SelectedValues): string | undefined {
   if (kinds.every((kind) => kind === "event")) {

@@ -1,3 +1,4 @@
+import { KIND_NAMES } from "../kinds/table.js";
 import type { Param, Shape } from "../specs/spec.js";
 
 /** A struct's shape, for declaring the variables of an expression. */
@@ -6,7 +7,7 @@ export function structShape(fields: Record<string, Shape>): Shape {
 }
 
 /** Every parameter that any of the lists has. Where they disagree on its type, it may be anything. */
-export function mergeParams(lists: readonly (readonly Param[])[]): Param[] {
+function mergeParams(lists: readonly (readonly Param[])[]): Param[] {
   const merged = new Map<string, Param>();
   for (const param of lists.flat()) {
     const known = merged.get(param.name);
@@ -48,7 +49,7 @@ export function occurrenceShapes(
   const envelope = { source: ACCOUNT, feeSource: ACCOUNT, memo };
   return {
     id: STRING,
-    kind: oneOf("event", "function_call", "operation"),
+    kind: oneOf(...KIND_NAMES),
     name: STRING,
     schema: { kind: "option", of: STRING },
     address: ADDRESS,

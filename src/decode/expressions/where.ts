@@ -1,23 +1,19 @@
 import { EvaluationError } from "@marcbachmann/cel-js";
 import { SiderealError } from "../../base/errors.js";
-import type { Occurrence } from "../occurrence.js";
+import type { OccurrenceOf } from "../kinds/record.js";
 import type { Param } from "../specs/spec.js";
-import { compileExpression } from "./expression.js";
+import { compileExpression, type Expression } from "./expression.js";
 import { type SelectedValues, whyNotSelected } from "./selected-values.js";
 import { occurrenceShapes } from "./shapes.js";
 import { fieldAccessOf } from "./syntax.js";
 
-export interface Where {
-  (occurrence: Occurrence): boolean;
-  /** The comparisons that cannot hold, each with the right spelling. */
-  readonly mistakes: readonly string[];
-  /** The comparisons that cannot hold, in a filter that can all the same. */
-  readonly doubts: readonly string[];
+export interface Where extends Pick<Expression, "mistakes" | "doubts"> {
+  (occurrence: OccurrenceOf): boolean;
 }
 
 interface WhereOptions {
   readonly transactions?: boolean;
-  readonly misread?: (occurrence: Occurrence, field: string) => string | undefined;
+  readonly misread?: (occurrence: OccurrenceOf, field: string) => string | undefined;
   readonly selected?: SelectedValues;
   /** Compares values as they are, so that "42" is not 42. */
   readonly exact?: boolean;
@@ -43,7 +39,7 @@ export function compileWhere(
   });
   const declared = new Set(candidates.flatMap((params) => (params === "any" ? [] : params.map(({ name }) => name))));
 
-  const passes = (occurrence: Occurrence) => {
+  const passes = (occurrence: OccurrenceOf) => {
     try {
       return evaluate(occurrence) === true;
     } catch (error) {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { selectorSchema } from "../../decode/selector.js";
 import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
 import { MAX_DECIMALS } from "../../notify/format/amounts.js";
 
@@ -7,8 +8,6 @@ export const idSchema = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be up to 64 letters, digits, dots, dashes and underscores");
 
-const list = z.array(z.string().trim().min(1).max(200)).min(1, "cannot be empty. Leave it out, or list something");
-
 export const monitorSchema = z.strictObject({
   id: idSchema,
   network: z.string(),
@@ -16,14 +15,7 @@ export const monitorSchema = z.strictObject({
     .union([z.string().min(1), orderedSpecSchema])
     .optional()
     .describe("A spec, or the name of a catalog or a spec"),
-  select: z
-    .strictObject({
-      events: list.max(1_000).optional(),
-      functions: list.max(1_000).optional(),
-      operations: list.max(1_000).optional(),
-      addresses: list.max(10_000).optional(),
-    })
-    .optional(),
+  select: selectorSchema(z).optional(),
   where: z.string().optional(),
   includeFailed: z.boolean().default(false),
   addressFormat: z.enum(["strkey", "hex"]).default("strkey"),

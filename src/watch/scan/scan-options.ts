@@ -3,8 +3,9 @@ import { type Logger, silentLogger } from "../../base/logger.js";
 import { printable } from "../../base/printable.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
-import type { SpecInput } from "../../decode/specs/spec-input.js";
-import type { DecodeProblem, Selector } from "../../decode/subscription.js";
+import type { DecodeProblem } from "../../decode/problems.js";
+import { SELECTOR_KEYS, type Selector } from "../../decode/selector.js";
+import type { SpecInput } from "../../decode/specs/load-spec.js";
 
 export const MAX_THREADS = 64;
 export const MAX_LEDGER = 2 ** 32 - 1;
@@ -38,9 +39,9 @@ export interface ScanOptions extends SourceOptions, Selector {
   readonly signal?: AbortSignal;
 }
 
-const LISTS = ["paths", "specs", "events", "functions", "operations", "addresses"] as const;
+const LISTS = ["paths", "specs", ...SELECTOR_KEYS.flatMap(({ name, isList }) => (isList ? name : []))];
 const OTHERS = ["rpc", "network", "from", "to", "where", "includeFailed", "addressFormat", "threads"];
-const KEYS = [...LISTS, ...OTHERS, "onProblem", "logger", "signal"];
+const KEYS = ["paths", "specs", ...SELECTOR_KEYS.map(({ name }) => name), ...OTHERS, "onProblem", "logger", "signal"];
 
 function refuse(message: string): never {
   throw new InputError("invalid_option", message);
@@ -62,7 +63,7 @@ export function checkOptions(options: ScanOptions, moreKeys: readonly string[] =
   const keys = [...KEYS, ...moreKeys];
   const unknown = Object.keys(options).find((key) => !keys.includes(key));
   if (unknown) refuse(`There is no option ${unknown}. The options are ${keys.join(", ")}`);
-  for (const key of LISTS) if (!Array.isArray(options[key] ?? [])) refuse(`${key} must be a list`);
+  for (const key of LISTS) if (!Array.isArray(Reflect.get(options, key) ?? [])) refuse(`${key} must be a list`);
   const { specs, threads = 1, addressFormat = "strkey" } = options;
   if (specs?.length === 0) refuse("specs is empty; leave it out to use the catalogs");
   if (threads !== "auto" && !isCount(threads, MAX_THREADS))

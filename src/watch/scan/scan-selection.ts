@@ -4,13 +4,15 @@ import type { Logger } from "../../base/logger.js";
 import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
-import { misfitKey } from "../../decode/delivery.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
+import type { DecodeProblem } from "../../decode/problems.js";
+import { misfitKey } from "../../decode/problems.js";
+import { buildSelector } from "../../decode/selector.js";
+import type { SourceNeeds } from "../../decode/source-needs.js";
+import { CATALOGS, loadSpec, type SpecInput } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
-import type { SpecInput } from "../../decode/specs/spec-input.js";
-import type { DecodeProblem, Subscription } from "../../decode/subscription.js";
+import type { Subscription } from "../../decode/subscription.js";
 import type { ScanOptions } from "./scan-options.js";
 
 /** What a scan looks for, as data that can be sent to a thread. */
@@ -45,12 +47,12 @@ export async function resolveSpec(name: string): Promise<SpecInput> {
 }
 
 export async function selectionOf(options: ScanOptions, networkPassphrase: string): Promise<Selection> {
-  const { events, functions, operations, addresses, where, includeFailed, addressFormat } = options;
+  const { where, includeFailed, addressFormat } = options;
   const specs = options.specs?.map(async (spec) => (typeof spec === "string" ? resolveSpec(spec) : spec));
   return {
     networkPassphrase,
     specs: specs && (await Promise.all(specs)),
-    select: { events, functions, operations, addresses },
+    select: buildSelector(({ name }) => Reflect.get(options, name)),
     where,
     includeFailed,
     addressFormat,

@@ -1,6 +1,6 @@
 import type { Logger } from "../../../base/logger.js";
 import type { Occurrence } from "../../../decode/occurrence.js";
-import type { DecodeProblem } from "../../../decode/subscription.js";
+import type { DecodeProblem } from "../../../decode/problems.js";
 import { describeProblem, warningLogger } from "../../../watch/scan/scan-options.js";
 import type { Findings } from "../../../watch/scan/scan-selection.js";
 import type { Renderer } from "../../../watch/scan/scan-worker.js";

@@ -1,5 +1,6 @@
 import { toJson } from "../../../chain/xdr/json.js";
 import type { Args } from "../../../chain/xdr/value.js";
+import { KIND_NAMES } from "../../../decode/kinds/table.js";
 import type { Occurrence } from "../../../decode/occurrence.js";
 import { type Column, type Format, recordFormat } from "./record-format.js";
 
@@ -27,7 +28,7 @@ export function occurrenceColumns({ includeFailed, addressFormat }: OccurrenceLa
     { header: "id", only: "csv", value: ({ id }) => id },
     { header: "ledger", width: 8, value: ({ block }) => block.number },
     { header: "time", width: 20, value: timeOf },
-    { header: "kind", width: 13, value: ({ kind }) => kind },
+    { header: "kind", width: Math.max(...KIND_NAMES.map(({ length }) => length)), value: ({ kind }) => kind },
     { header: "name", width: 24, value: ({ name }) => name },
     { header: "schema", only: "csv", value: ({ schema }) => schema },
     { header: "status", width: 7, only: includeFailed ? undefined : "csv", value: ({ tx }) => tx.status },

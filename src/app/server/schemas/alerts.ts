@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { KIND_NAMES } from "../../../decode/kinds/table.js";
 
-export const occurrenceSchema = z.object({
+const occurrenceSchema = z.object({
   id: z.string(),
-  kind: z.enum(["event", "function_call", "operation"]),
+  kind: z.enum(KIND_NAMES),
   name: z.string(),
   schema: z.string().nullable(),
   address: z.string(),

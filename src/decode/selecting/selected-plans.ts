@@ -1,12 +1,20 @@
+import type { Param } from "../specs/spec.js";
+import type { DeclaredPlans } from "./select-context.js";
+
+export interface NamedPlan {
+  readonly name: string;
+  readonly params: readonly Param[];
+}
+
 /**
  * The typed readings of events, or of calls, that one selection tries, the most specific first.
  * An event plan with an empty name fixes no topic, so it is tried under every name.
  */
-class PlanTable<Plan extends { readonly name: string }> {
+class PlanTable<Plan extends NamedPlan> {
   private readonly byName = new Map<string, Plan[]>();
   private readonly unnamed: Plan[] = [];
 
-  constructor(readonly plans: readonly Plan[]) {
+  constructor(plans: readonly Plan[]) {
     for (const plan of plans) {
       if (plan.name === "") {
         for (const list of [this.unnamed, ...this.byName.values()]) list.push(plan);
@@ -22,22 +30,25 @@ class PlanTable<Plan extends { readonly name: string }> {
 }
 
 /** What a selection wants of events, or of contract calls. */
-export class Plane<Plan extends { readonly name: string }> {
+export class SelectedPlans<Plan extends NamedPlan> {
   private readonly general: PlanTable<Plan>;
   private readonly byContract = new Map<string, PlanTable<Plan>>();
   readonly plans: readonly Plan[];
+  readonly supplied: ReadonlySet<Plan>;
   /** The names that can match; undefined if any can. */
   readonly names: ReadonlySet<string> | undefined;
 
   /** `raw` holds the names that are reported untyped when no plan fits. */
   constructor(
-    general: readonly Plan[],
-    own: ReadonlyMap<string, readonly Plan[]>,
+    { general, imported, all, supplied }: DeclaredPlans<Plan>,
+    isWanted: (plan: Plan) => boolean,
     private readonly raw: ReadonlySet<string> | "any",
   ) {
-    this.general = new PlanTable(general);
-    for (const [contractId, plans] of own) this.byContract.set(contractId, new PlanTable([...plans, ...general]));
-    this.plans = [...new Set([...general, ...[...own.values()].flat()])];
+    const shared = general.filter(isWanted);
+    this.general = new PlanTable(shared);
+    for (const [id, own] of imported) this.byContract.set(id, new PlanTable([...own.filter(isWanted), ...shared]));
+    this.plans = [...new Set(all)].filter(isWanted);
+    this.supplied = supplied;
     const planned = this.plans.map(({ name }) => name);
     this.names = raw === "any" || planned.includes("") ? undefined : new Set([...planned, ...raw]);
   }
@@ -56,11 +67,11 @@ export class Plane<Plan extends { readonly name: string }> {
   }
 
   /** The names to look for in a ledger's bytes. */
-  get vocabulary(): string[] {
+  get knownNames(): string[] {
     return [...this.plans.map(({ name }) => name), ...this.rawNames];
   }
 
-  /** In the next three, a name is undefined when it is in no selection's vocabulary. */
+  /** In the next three, a name is undefined when no selection has it among its `knownNames`. */
   accepts(name: string | undefined): boolean {
     return this.names === undefined || (name !== undefined && this.names.has(name));
   }

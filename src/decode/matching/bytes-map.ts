@@ -1,4 +1,4 @@
-import { viewOf } from "../chain/xdr/walk.js";
+import { viewOf } from "../../chain/xdr/walk.js";
 
 interface Entry<T> {
   readonly size: number;

@@ -1,18 +1,18 @@
-import { accountKeyAt } from "../chain/ledger/envelope.js";
-import { type Address, addressToXdr } from "../chain/xdr/address.js";
-import type { AddressFormat } from "../chain/xdr/value.js";
+import { type Address, type AddressKind, addressToXdr } from "../../chain/xdr/address.js";
+import type { AddressFormat } from "../../chain/xdr/value.js";
+import type { OccurrenceOf } from "../kinds/record.js";
+import type { Party } from "../parties.js";
 import { BytesMap } from "./bytes-map.js";
-import type { Occurrence } from "./occurrence.js";
-import type { Party } from "./parties.js";
-import type { Selection } from "./selection.js";
+
+export const ACCOUNT_KINDS: readonly AddressKind[] = ["account", "muxed"];
 
 /** Arms of ScAddress. */
 const CONTRACT = 1;
 const MUXED_CONTRACT = 5;
 
-export interface Subscriber {
+interface Subscriber {
   readonly id: string;
-  readonly where: ((occurrence: Occurrence) => boolean) | undefined;
+  readonly where: ((occurrence: OccurrenceOf) => boolean) | undefined;
   readonly includeFailed: boolean;
   readonly includeUnreadable: boolean;
   readonly format: AddressFormat;
@@ -20,31 +20,55 @@ export interface Subscriber {
   readonly contractIds: ReadonlySet<string>;
 }
 
+/** A subscription as one kind of occurrence sees it. */
+export interface Subscribed<Selected> {
+  readonly selection: Selected;
+  readonly subscriber: Subscriber;
+  /** Undefined for every address. */
+  readonly addresses: readonly Address[] | undefined;
+}
+
 /** Subscribers that read a thing alike, so that it is decoded once for all of them. */
-export interface Group {
-  readonly selection: Selection;
+export interface SubscriberGroup<Selected = unknown> {
+  readonly selection: Selected;
   readonly subscribers: Subscriber[];
 }
 
-function join(groups: Group[], selection: Selection, subscriber: Subscriber): void {
+type Groups<Selected> = readonly SubscriberGroup<Selected>[];
+
+function join<Selected>(groups: SubscriberGroup<Selected>[], { selection, subscriber }: Subscribed<Selected>): void {
   const group = groups.find((it) => it.selection === selection);
   if (!group) groups.push({ selection, subscribers: [subscriber] });
   else if (group.subscribers.at(-1) !== subscriber) group.subscribers.push(subscriber);
 }
 
 /** Who may want a thing, found from its address bytes at a cost that does not grow with the number of addresses. */
-export class Routes {
-  private readonly everywhere: Group[] = [];
+export class AddressIndex<Selected> {
+  /** Those who list no addresses. */
+  readonly everywhere: SubscriberGroup<Selected>[] = [];
+  readonly selections = new Set<Selected>();
   /** One map for each kind, so that an account and a contract with the same bytes stay apart. */
   private readonly keyed = {
-    account: new BytesMap<Group[]>(),
-    contract: new BytesMap<Group[]>(),
-    muxed: new BytesMap<Group[]>(),
-    muxedContract: new BytesMap<Group[]>(),
+    account: new BytesMap<SubscriberGroup<Selected>[]>(),
+    contract: new BytesMap<SubscriberGroup<Selected>[]>(),
+    muxed: new BytesMap<SubscriberGroup<Selected>[]>(),
+    muxedContract: new BytesMap<SubscriberGroup<Selected>[]>(),
   };
 
-  /** `kinds` are the kinds of address that the things on these routes have. */
-  constructor(private readonly kinds: readonly (keyof Routes["keyed"])[]) {}
+  /** `kinds` are the kinds of address that the things looked up can have. Other addresses are left out. */
+  constructor(subscribed: readonly Subscribed<Selected>[], kinds: readonly AddressKind[]) {
+    for (const each of subscribed) {
+      this.selections.add(each.selection);
+      if (!each.addresses) join(this.everywhere, each);
+      for (const address of each.addresses ?? []) {
+        const { kind, payload } = address;
+        if (kind === "claimableBalance" || kind === "liquidityPool" || !kinds.includes(kind)) continue;
+        const key = kind === "muxed" || kind === "muxedContract" ? addressToXdr(address).subarray(4) : payload;
+        const groups = this.keyed[kind].ensure(key, () => []);
+        join(groups, each);
+      }
+    }
+  }
 
   get isEmpty(): boolean {
     return this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
@@ -58,52 +82,24 @@ export class Routes {
     return !this.keyed.muxed.isEmpty;
   }
 
-  /** Returns the addresses that a thing on these routes can have. */
-  add(selection: Selection, subscriber: Subscriber, addresses: readonly Address[] | undefined): Address[] {
-    if (!addresses) join(this.everywhere, selection, subscriber);
-    return (addresses ?? []).filter((address) => {
-      const kind = this.kinds.find((it) => it === address.kind);
-      if (!kind) return false;
-      const key = kind === "muxed" || kind === "muxedContract" ? addressToXdr(address).subarray(4) : address.payload;
-      join(
-        this.keyed[kind].ensure(key, () => []),
-        selection,
-        subscriber,
-      );
-      return true;
-    });
-  }
-
   /** `at` is where a contract's 32 bytes start, or -1 if there is no contract. */
-  forContract(bytes: Buffer, at: number): readonly Group[] {
+  forContract(bytes: Buffer, at: number): Groups<Selected> {
     const own = at < 0 ? undefined : this.keyed.contract.get(bytes, at, 32);
     if (!own) return this.everywhere;
     return this.everywhere.length === 0 ? own : this.everywhere.concat(own);
   }
 
   /** `at` is where the ScAddress that a call names starts. A C address covers its W forms. */
-  forCallee(bytes: Buffer, at: number): readonly Group[] {
+  forCallee(bytes: Buffer, at: number): Groups<Selected> {
     const arm = bytes[at + 3];
     if (arm !== MUXED_CONTRACT) return this.forContract(bytes, arm === CONTRACT ? at + 4 : -1);
     const base = this.keyed.contract.get(bytes, at + 12, 32) ?? [];
     return this.withEverywhere(base.concat(this.keyed.muxedContract.get(bytes, at + 4, 40) ?? []));
   }
 
-  /** `accountsAt` are MuxedAccounts. */
-  forAccounts(bytes: Buffer, accountsAt: readonly number[]): readonly Group[] {
-    let found: Group[] | undefined;
-    for (const at of accountsAt) {
-      const keyAt = accountKeyAt(bytes, at);
-      const base = this.keyed.account.get(bytes, keyAt, 32);
-      const exact = keyAt === at + 4 ? undefined : this.keyed.muxed.get(bytes, at + 4, 40);
-      if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
-    }
-    return found ? this.withEverywhere(found) : this.everywhere;
-  }
-
-  /** Adds the groups of a thing's parties to those that `forContract` or `forCallee` gave, which begin with `everywhere`. */
-  withParties(groups: readonly Group[], bytes: Buffer, parties: readonly Party[]): readonly Group[] {
-    let found: Group[] | undefined;
+  /** `groups` are those that `forContract` or `forCallee` gave for the same thing, which begin with `everywhere`. */
+  forParties(bytes: Buffer, parties: readonly Party[], groups: Groups<Selected> = this.everywhere): Groups<Selected> {
+    let found: Groups<Selected> | undefined;
     for (const { keyAt, idAt } of parties) {
       const base = this.keyed.account.get(bytes, keyAt, 32);
       const exact = idAt === undefined ? undefined : this.keyed.muxed.get(muxedKey(bytes, keyAt, idAt), 0, 40);
@@ -113,7 +109,7 @@ export class Routes {
   }
 
   /** A subscriber who was found under several addresses is listed once. */
-  private withEverywhere(found: readonly Group[]): readonly Group[] {
+  private withEverywhere(found: Groups<Selected>): Groups<Selected> {
     const seen = new Set<Subscriber>();
     const distinct = found.map(({ selection, subscribers }) => ({
       selection,

@@ -1,13 +1,13 @@
-import { ScType } from "../chain/xdr/scval.js";
-import { viewOf } from "../chain/xdr/walk.js";
+import { ScType } from "../../chain/xdr/scval.js";
+import { viewOf } from "../../chain/xdr/walk.js";
 import { BytesMap } from "./bytes-map.js";
 
-/** The event and function names that some selection mentions. */
-export class Vocabulary {
+/** Names that are recognised in XDR without making a string of it. */
+export class NameIndex {
   private readonly names = new BytesMap<string>();
 
-  add(name: string): void {
-    this.names.ensure(Buffer.from(name), () => name);
+  constructor(names: Iterable<string>) {
+    for (const name of names) this.names.ensure(Buffer.from(name), () => name);
   }
 
   /** The name that the XDR string at `at` spells, if it is one of them. */

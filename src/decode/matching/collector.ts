@@ -1,15 +1,10 @@
-import { messageOf } from "../base/errors.js";
-import type { AddressFormat } from "../chain/xdr/value.js";
-import { XdrError } from "../chain/xdr/walk.js";
-import type { Occurrence } from "./occurrence.js";
-import type { Group } from "./routes.js";
-import type { Param } from "./specs/spec.js";
-import type { DecodeProblem, Match, Misfit } from "./subscription.js";
-
-/** The same for the misfits that are told of once. Contracts that are not listed share one, as anyone can deploy more. */
-export function misfitKey({ subscriptionId, contractId, listed, declared }: Misfit): string {
-  return `${subscriptionId} ${listed ? contractId : "*"} ${declared}`;
-}
+import { messageOf } from "../../base/errors.js";
+import type { AddressFormat } from "../../chain/xdr/value.js";
+import { XdrError } from "../../chain/xdr/walk.js";
+import type { MatchOf, OccurrenceOf } from "../kinds/record.js";
+import type { DecodeProblem } from "../problems.js";
+import type { Param } from "../specs/spec.js";
+import type { SubscriberGroup } from "./address-index.js";
 
 const OWN_SPEC_ADVICE =
   "The event is read raw, so the filter may pass over it. Give a spec that declares it, or filter on args.topics and args.data";
@@ -25,7 +20,7 @@ function adviceOn(listed: boolean, isRead: boolean, isFiltered: boolean): string
 }
 
 /** A thing that does not fit the entry of a spec that declares it. */
-export interface Unfitting {
+interface MisfitReading {
   readonly id: string;
   readonly contractId: string;
   readonly entry: { readonly name: string; readonly params: readonly Param[] };
@@ -35,21 +30,23 @@ export interface Unfitting {
   readonly isImported?: boolean;
 }
 
-/** Hands decoded things to subscribers, and keeps the problems met on the way. */
-export class Delivery {
+/** Turns what is read of one ledger into matches, and keeps the problems met on the way. */
+export class Collector {
   readonly problems: DecodeProblem[] = [];
   private readonly malformed = new Set<string>();
   private readonly misfits = new Set<string>();
 
+  constructor(readonly block: OccurrenceOf["block"]) {}
+
   /** Reads a thing at most once in each format, and only if a subscriber of the group wants it. */
-  offer(
-    group: Group,
+  offer<Kind extends string>(
+    group: SubscriberGroup,
     failed: boolean,
-    read: (format: AddressFormat) => Occurrence | undefined,
-    matches: Match[],
+    read: (format: AddressFormat) => OccurrenceOf<Kind> | undefined,
+    matches: MatchOf<Kind>[],
   ): void {
-    let plain: Occurrence | undefined;
-    let hex: Occurrence | undefined;
+    let plain: OccurrenceOf<Kind> | undefined;
+    let hex: OccurrenceOf<Kind> | undefined;
     for (const { id, where, includeFailed, format } of group.subscribers) {
       if (failed && !includeFailed) continue;
       if (where || format === "strkey") {
@@ -73,7 +70,7 @@ export class Delivery {
   }
 
   /** Notes, once for each subscriber and contract, that a spec's entry does not fit. */
-  misfit({ subscribers }: Group, { id, contractId, entry, isRead, isImported }: Unfitting): void {
+  misfit({ subscribers }: SubscriberGroup, { id, contractId, entry, isRead, isImported }: MisfitReading): void {
     for (const { id: subscriptionId, contractIds, where } of subscribers) {
       if (isImported && !where) continue;
       const listed = contractIds.has(contractId);
@@ -87,7 +84,11 @@ export class Delivery {
     }
   }
 
-  private passes(where: (occurrence: Occurrence) => boolean, occurrence: Occurrence, subscriptionId: string): boolean {
+  private passes(
+    where: (occurrence: OccurrenceOf) => boolean,
+    occurrence: OccurrenceOf,
+    subscriptionId: string,
+  ): boolean {
     try {
       return where(occurrence);
     } catch (error) {

@@ -1,0 +1,104 @@
+// The walk over a ledger's operations, for the kinds whose occurrences are read from what was signed.
+import { baseAccountAt } from "../../chain/ledger/envelope.js";
+import { toid } from "../../chain/ledger/ids.js";
+import type { EnvelopeView, LedgerSlice, OperationView } from "../../chain/ledger/views.js";
+import type { AddressFormat } from "../../chain/xdr/value.js";
+import type { MatchOf, OccurrenceOf } from "../kinds/record.js";
+import type { SubscriberGroup } from "./address-index.js";
+import type { Collector } from "./collector.js";
+
+/** The members of an occurrence that its kind reads from the operation. */
+export type Reading = Pick<OccurrenceOf, "name" | "schema" | "address" | "args">;
+
+interface Naming<Kind> {
+  readonly kind: Kind;
+  /** What follows the operation's TOID in an id. */
+  readonly idSuffix: string;
+}
+
+/** The matches of one envelope. It is hashed, to find its result, only once an address and a name have matched. */
+export class EnvelopeMatches<Kind extends string> {
+  readonly matches: MatchOf<Kind>[] = [];
+  private readonly tx: Partial<Record<AddressFormat, OccurrenceOf["tx"]>> = {};
+
+  constructor(
+    readonly envelope: EnvelopeView,
+    readonly collector: Collector,
+    private readonly naming: Naming<Kind>,
+  ) {}
+
+  get failed(): boolean {
+    return this.envelope.transaction.status === "FAILED";
+  }
+
+  idOf({ index }: OperationView): string {
+    return `${toid(this.collector.block.number, this.envelope.transaction.order, index)}${this.naming.idSuffix}`;
+  }
+
+  offer(group: SubscriberGroup, operation: OperationView, read: (format: AddressFormat) => Reading | undefined): void {
+    const { failed, collector } = this;
+    const { kind } = this.naming;
+    const complete = (format: AddressFormat): OccurrenceOf<Kind> | undefined => {
+      const reading = read(format);
+      if (!reading) return undefined;
+      const { name, schema, address, args } = reading;
+      return {
+        id: this.idOf(operation),
+        kind,
+        name,
+        schema,
+        address,
+        args,
+        block: collector.block,
+        tx: this.txIn(format),
+      };
+    };
+    try {
+      collector.offer(group, failed, complete, this.matches);
+    } catch (error) {
+      collector.undecodable(this.idOf(operation), error);
+    }
+  }
+
+  private txIn(format: AddressFormat): OccurrenceOf["tx"] {
+    const known = this.tx[format];
+    if (known) return known;
+    const { bytes, sourceAt, feeSourceAt, memo, transaction } = this.envelope;
+    const source = baseAccountAt(bytes, sourceAt, format);
+    const feeSource = feeSourceAt === sourceAt ? source : baseAccountAt(bytes, feeSourceAt, format);
+    const tx = { hash: transaction.hash, status: transaction.status, source, feeSource, memo };
+    this.tx[format] = tx;
+    return tx;
+  }
+}
+
+function envelopesOf(slice: LedgerSlice, collector: Collector): readonly EnvelopeView[] {
+  if (slice.envelopes) return slice.envelopes;
+  return slice.transactions.flatMap((transaction) => {
+    try {
+      return transaction.envelope;
+    } catch (error) {
+      collector.undecodable(`${toid(slice.sequence, transaction.order, 0)}-tx`, error);
+      return [];
+    }
+  });
+}
+
+/** Shows `visit` each operation of a slice, and returns the matches of what it offered, in apply order. */
+export function matchEnvelopes<Kind extends string>(
+  slice: LedgerSlice,
+  collector: Collector,
+  naming: Naming<Kind>,
+  visit: (operation: OperationView, envelope: EnvelopeMatches<Kind>) => void,
+): MatchOf<Kind>[] {
+  const matched: EnvelopeMatches<Kind>[] = [];
+  for (const envelope of envelopesOf(slice, collector)) {
+    const found = new EnvelopeMatches(envelope, collector, naming);
+    for (const operation of envelope.operations) visit(operation, found);
+    if (found.matches.length > 0) matched.push(found);
+  }
+  matched.sort((a, b) => a.envelope.transaction.order - b.envelope.transaction.order);
+  const matches: MatchOf<Kind>[] = [];
+  for (const found of matched) for (const match of found.matches) matches.push(match);
+  return matches;
+}
