@@ -44,6 +44,9 @@ function join<Selected>(groups: SubscriberGroup<Selected>[], { selection, subscr
 
 /** Who may want a thing, found from its address bytes at a cost that does not grow with the number of addresses. */
 export class AddressIndex<Selected> {
+  readonly isEmpty: boolean;
+  readonly hasAccounts: boolean;
+  readonly hasMuxedAccounts: boolean;
   /** Those who list no addresses. */
   readonly everywhere: SubscriberGroup<Selected>[] = [];
   readonly selections = new Set<Selected>();
@@ -68,18 +71,9 @@ export class AddressIndex<Selected> {
         join(groups, each);
       }
     }
-  }
-
-  get isEmpty(): boolean {
-    return this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
-  }
-
-  get hasAccounts(): boolean {
-    return !this.keyed.account.isEmpty || !this.keyed.muxed.isEmpty;
-  }
-
-  get hasMuxedAccounts(): boolean {
-    return !this.keyed.muxed.isEmpty;
+    this.isEmpty = this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
+    this.hasMuxedAccounts = !this.keyed.muxed.isEmpty;
+    this.hasAccounts = this.hasMuxedAccounts || !this.keyed.account.isEmpty;
   }
 
   /** `at` is where a contract's 32 bytes start, or -1 if there is no contract. */

@@ -19,7 +19,7 @@ interface Naming<Kind> {
 /** The matches of one envelope. It is hashed, to find its result, only once an address and a name have matched. */
 export class EnvelopeMatches<Kind extends string> {
   readonly matches: MatchOf<Kind>[] = [];
-  private readonly tx: Partial<Record<AddressFormat, OccurrenceOf["tx"]>> = {};
+  private tx?: Partial<Record<AddressFormat, OccurrenceOf["tx"]>>;
 
   constructor(
     readonly envelope: EnvelopeView,
@@ -61,6 +61,7 @@ export class EnvelopeMatches<Kind extends string> {
   }
 
   private txIn(format: AddressFormat): OccurrenceOf["tx"] {
+    this.tx ??= {};
     const known = this.tx[format];
     if (known) return known;
     const { bytes, sourceAt, feeSourceAt, memo, transaction } = this.envelope;
