@@ -1,9 +1,9 @@
-// Finds the accounts that an event, a call or an operation names, as offsets into its bytes, so that a miss makes no string.
+// Finds the accounts that an event or a call names, as offsets into its bytes, so that a miss makes no string.
 import type { Invocation } from "../chain/ledger/calls/calls.js";
 import { accountKeyAt } from "../chain/ledger/envelope.js";
 import type { EventView, OperationView } from "../chain/ledger/views.js";
 import { ScType } from "../chain/xdr/scval.js";
-import { accountsInOperationBody, skipScVal } from "../chain/xdr/skip.generated.js";
+import { skipScVal } from "../chain/xdr/skip.generated.js";
 import { viewOf } from "../chain/xdr/walk.js";
 import { assetEvents, muxedIdAt } from "./catalogs/stellar-asset.js";
 import { NameIndex } from "./matching/name-index.js";
@@ -45,22 +45,10 @@ function addAccounts(view: DataView, start: number, found: Party[]): void {
   }
 }
 
-/** `at` is where a MuxedAccount starts. */
-export function partyAt(bytes: Buffer, at: number): Party {
-  const keyAt = accountKeyAt(bytes, at);
-  return { keyAt, idAt: keyAt === at + 4 ? undefined : at + 4 };
-}
-
-/** An operation's source, and the accounts in its body. */
-export function partiesOfOperation({ bytes, sourceAt, bodyAt }: OperationView): Party[] {
-  const accountsAt = [sourceAt];
-  accountsInOperationBody(viewOf(bytes), bodyAt, accountsAt);
-  return accountsAt.map((at) => partyAt(bytes, at));
-}
-
 /** The account that makes a call, and those in its arguments. */
 export function partiesOfCall({ bytes, sourceAt }: OperationView, { argsAt }: Invocation): Party[] {
-  const found = [partyAt(bytes, sourceAt)];
+  const keyAt = accountKeyAt(bytes, sourceAt);
+  const found: Party[] = [{ keyAt, idAt: keyAt === sourceAt + 4 ? undefined : sourceAt + 4 }];
   for (const at of argsAt) addAccounts(viewOf(bytes), at, found);
   return found;
 }

@@ -2,7 +2,6 @@
 import { KIND_NAMES, KINDS } from "../../dist/decode/kinds/table.js";
 import { ACCOUNT_KINDS, AddressIndex } from "../../dist/decode/matching/address-index.js";
 import { matchEnvelopes } from "../../dist/decode/matching/match-envelopes.js";
-import { partyAt } from "../../dist/decode/parties.js";
 
 const steps = {
   name: "steps",
@@ -32,7 +31,7 @@ KINDS.push({
     const index = new AddressIndex(subscribed, ACCOUNT_KINDS);
     const visit = (operation, envelope) => {
       const reading = { name: "step", schema: "Step", address: operation.source, args: { index: operation.index } };
-      for (const group of index.forParties(operation.bytes, [partyAt(operation.bytes, operation.sourceAt)])) {
+      for (const group of index.forAccounts(operation.bytes, [operation.sourceAt])) {
         envelope.offer(group, operation, () => reading);
       }
     };

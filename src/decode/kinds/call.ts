@@ -13,7 +13,7 @@ import { ACCOUNT_KINDS, AddressIndex, type Subscribed } from "../matching/addres
 import type { Collector } from "../matching/collector.js";
 import { type EnvelopeMatches, matchEnvelopes, type Reading } from "../matching/match-envelopes.js";
 import { NameIndex } from "../matching/name-index.js";
-import { partiesOfCall, partyAt } from "../parties.js";
+import { partiesOfCall } from "../parties.js";
 import { checkListedNames, nearestNote, rawNames } from "../selecting/listed-names.js";
 import { misread } from "../selecting/misread.js";
 import { SelectedPlans } from "../selecting/selected-plans.js";
@@ -131,7 +131,7 @@ class CallMatcher implements Matcher<"function_call"> {
   private matchHostFunction(operation: OperationView, envelope: Envelope): void {
     const { bytes, bodyAt, sourceAt } = operation;
     const type = viewOf(bytes).getInt32(bodyAt + 4);
-    for (const group of this.hostFunctions.forParties(bytes, [partyAt(bytes, sourceAt)])) {
+    for (const group of this.hostFunctions.forAccounts(bytes, [sourceAt])) {
       const plan = group.selection.hostFunctions.find((it) => it.type === type);
       if (!plan) continue;
       envelope.offer(group, operation, (format) => {

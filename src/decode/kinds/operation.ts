@@ -3,10 +3,11 @@ import { baseAccountAt } from "../../chain/ledger/envelope.js";
 import type { OperationView } from "../../chain/ledger/views.js";
 import { readOperationBody } from "../../chain/xdr/operations.generated.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
+import { accountsInOperationBody } from "../../chain/xdr/skip.generated.js";
+import { viewOf } from "../../chain/xdr/walk.js";
 import { classicOperations, EVERY_FUNCTION, foldName, hostFunctions, operationNamed } from "../catalogs/classic.js";
 import { ACCOUNT_KINDS, AddressIndex } from "../matching/address-index.js";
 import { type EnvelopeMatches, matchEnvelopes } from "../matching/match-envelopes.js";
-import { partiesOfOperation } from "../parties.js";
 import { quoted, unknownName } from "../selecting/listed-names.js";
 import { type ListKey, listKey } from "../selecting/selector-key.js";
 import type { KindSelection, OccurrenceKind } from "./kind.js";
@@ -45,8 +46,9 @@ export const operation: OccurrenceKind<"operation", ListKey<"operations">, Opera
     const index = new AddressIndex(subscribed, ACCOUNT_KINDS);
     const matchOperation = (view: OperationView, envelope: EnvelopeMatches<"operation">) => {
       const { bytes, bodyAt, sourceAt, type } = view;
-      const groups = index.hasAccounts ? index.forParties(bytes, partiesOfOperation(view)) : index.everywhere;
-      for (const group of groups) {
+      const accountsAt = [sourceAt];
+      if (index.hasAccounts) accountsInOperationBody(viewOf(bytes), bodyAt, accountsAt);
+      for (const group of index.forAccounts(bytes, accountsAt)) {
         if (!group.selection.types.has(type)) continue;
         envelope.offer(group, view, (format) => {
           const { name, args } = readOperationBody(new XdrReader(bytes, bodyAt, format));

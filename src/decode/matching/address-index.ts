@@ -1,3 +1,4 @@
+import { accountKeyAt } from "../../chain/ledger/envelope.js";
 import { type Address, type AddressKind, addressToXdr } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { OccurrenceOf } from "../kinds/record.js";
@@ -48,7 +49,7 @@ export class AddressIndex<Selected> {
   readonly hasAccounts: boolean;
   readonly hasMuxedAccounts: boolean;
   /** Those who list no addresses. */
-  readonly everywhere: SubscriberGroup<Selected>[] = [];
+  private readonly everywhere: SubscriberGroup<Selected>[] = [];
   readonly selections = new Set<Selected>();
   /** One map for each kind, so that an account and a contract with the same bytes stay apart. */
   private readonly keyed = {
@@ -91,8 +92,20 @@ export class AddressIndex<Selected> {
     return this.withEverywhere(base.concat(this.keyed.muxedContract.get(bytes, at + 4, 40) ?? []));
   }
 
+  /** `accountsAt` are MuxedAccounts. Most operations match nobody, so this makes no Party for them. */
+  forAccounts(bytes: Buffer, accountsAt: readonly number[]): Groups<Selected> {
+    let found: Groups<Selected> | undefined;
+    for (const at of accountsAt) {
+      const keyAt = accountKeyAt(bytes, at);
+      const base = this.keyed.account.get(bytes, keyAt, 32);
+      const exact = keyAt === at + 4 ? undefined : this.keyed.muxed.get(bytes, at + 4, 40);
+      if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
+    }
+    return found ? this.withEverywhere(found) : this.everywhere;
+  }
+
   /** `groups` are those that `forContract` or `forCallee` gave for the same thing, which begin with `everywhere`. */
-  forParties(bytes: Buffer, parties: readonly Party[], groups: Groups<Selected> = this.everywhere): Groups<Selected> {
+  forParties(bytes: Buffer, parties: readonly Party[], groups: Groups<Selected>): Groups<Selected> {
     let found: Groups<Selected> | undefined;
     for (const { keyAt, idAt } of parties) {
       const base = this.keyed.account.get(bytes, keyAt, 32);
