@@ -33,10 +33,10 @@ export { mayBeInFlight } from "./chain/rpc/rpc-error.js";
 export { toJson } from "./chain/xdr/json.js";
 export type { Value } from "./chain/xdr/value.js";
 export type { Occurrence } from "./decode/occurrence.js";
+export type { Selector } from "./decode/selector.js";
 export { importSpec } from "./decode/specs/imports/import-spec.js";
 export { specFromEntries } from "./decode/specs/imports/import-step.js";
 export type { SpecInput } from "./decode/specs/spec-input.js";
-export type { Selector } from "./decode/subscription.js";
 export type { Message } from "./notify/outbox/message.js";
 export {
   type Alert,

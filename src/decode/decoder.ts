@@ -1,5 +1,7 @@
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
+import type { SourceNeeds } from "../chain/feed/needs.js";
+import { joinNeeds } from "../chain/feed/needs.js";
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { parseAddress } from "../chain/xdr/address.js";
 import { filterCompiler } from "./filter-compiler.js";
@@ -11,7 +13,6 @@ import type { DecodeProblem } from "./problems.js";
 import { Selections } from "./selection.js";
 import { assertSelector } from "./selector.js";
 import { selectorWarnings } from "./selector-warnings.js";
-import { joinNeeds, type SourceNeeds } from "./source-needs.js";
 import type { Match, Subscription } from "./subscription.js";
 
 const IN_REPORT_ORDER: readonly OccurrenceKind<Occurrence["kind"]>[] = KINDS.toSorted((a, b) => a.order - b.order);

@@ -1,4 +1,5 @@
 // Finds the accounts that an event or a call names, as offsets into its bytes, so that a miss makes no string.
+import { FILTERABLE_TOPICS } from "../chain/feed/needs.js";
 import type { Invocation } from "../chain/ledger/calls/calls.js";
 import { accountKeyAt } from "../chain/ledger/envelope.js";
 import type { EventView, OperationView } from "../chain/ledger/views.js";

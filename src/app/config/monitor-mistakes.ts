@@ -1,7 +1,9 @@
 // What can be told of monitors without the chain.
+
 import { InputError } from "../../base/errors.js";
 import { createDecoder } from "../../decode/decoder.js";
 import { compileWhere } from "../../decode/expressions/where.js";
+import { KIND_NAMES } from "../../decode/kinds/table.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
 import type { Resources } from "./config-schema.js";
@@ -61,7 +63,7 @@ export async function unmatchableMonitors({ monitors, specs }: Declared): Promis
     const where = untypedFilter(monitor);
     if (where === undefined) continue;
     const { includeFailed } = monitor;
-    const selected = { includeFailed, kinds: ["event", "function_call", "operation"], addressLetters: "CWG" } as const;
+    const selected = { includeFailed, kinds: KIND_NAMES, addressLetters: "CWG" } as const;
     for (const message of compileWhere(where, ["any"], { selected }).mistakes) {
       mistakes.push({ path: ["monitors", index, "where"], message });
     }

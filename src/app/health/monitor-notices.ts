@@ -1,8 +1,8 @@
 // What the daemon tells an operator about monitors that go wrong. A notice's id keeps it from being sent twice.
 import { LRUCache } from "lru-cache";
-import { misfitKey } from "../../decode/delivery.js";
-import type { DecodeProblem, Match, Misfit } from "../../decode/subscription.js";
-import { isUnknownFees } from "../../decode/unknown-fees.js";
+import type { DecodeProblem, Misfit } from "../../decode/problems.js";
+import { isUnknownFees, misfitKey } from "../../decode/problems.js";
+import type { Match } from "../../decode/subscription.js";
 import type { Notice } from "../../notify/notice.js";
 import { hashOf } from "../../workers/definition/revision.js";
 

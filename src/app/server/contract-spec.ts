@@ -1,5 +1,5 @@
 import { SiderealError } from "../../base/errors.js";
-import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
+import { untilAborted } from "../../base/until-aborted.js";
 import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
 import type { Daemon } from "../engine/daemon.js";
 import { specImporterOf } from "../engine/monitors/monitor-plan.js";

@@ -1,8 +1,8 @@
 import { SiderealError } from "../../base/errors.js";
+import { untilAborted } from "../../base/until-aborted.js";
 import { followLedgers } from "../../chain/feed/follow-ledgers.js";
-import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import type { DecodeProblem } from "../../decode/subscription.js";
+import type { DecodeProblem } from "../../decode/problems.js";
 import type { PlanInput } from "../engine/monitors/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import { rpcTooSlow } from "./refusal.js";

@@ -1,5 +1,5 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { InputError, SiderealError } from "../../base/errors.js";
+import { within } from "../../base/within.js";
 import { ResourceStore } from "../../store/app/resource-store.js";
 import type { Database } from "../../store/database/database.js";
 import type { ApiError } from "./schemas/envelope.js";
@@ -67,7 +67,7 @@ async function storeIsAway(error: unknown, database: Database): Promise<boolean>
     () => false,
     () => true,
   );
-  return Promise.race([probe, delay(PROBE_MS, true, { ref: false })]);
+  return (await within(PROBE_MS, probe)) ?? true;
 }
 
 /** How to answer for an error. What a driver or a bug says may name a host or a path, so it goes only to the log. */

@@ -18,3 +18,14 @@ export interface SourceNeeds {
 }
 
 export const TRANSACTIONS_ONLY: SourceNeeds = { transactions: true, events: [], classicEvents: false };
+
+/** What serves all of these needs. */
+export function joinNeeds(all: readonly Partial<SourceNeeds>[]): SourceNeeds {
+  const events = all.flatMap((needs) => needs.events ?? []);
+  const wantsEveryEvent = events.some((filter) => Object.keys(filter).length === 0);
+  return {
+    transactions: all.some((needs) => needs.transactions),
+    events: wantsEveryEvent ? [{}] : events,
+    classicEvents: all.some((needs) => needs.classicEvents),
+  };
+}

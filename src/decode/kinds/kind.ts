@@ -1,10 +1,10 @@
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import type { Address } from "../../chain/xdr/address.js";
 import type { Subscribed } from "../matching/address-index.js";
 import type { Collector } from "../matching/collector.js";
 import type { SelectContext } from "../selecting/select-context.js";
 import type { SelectorKey, SelectorOf } from "../selecting/selector-key.js";
-import type { SourceNeeds } from "../source-needs.js";
 import type { Param, Spec } from "../specs/spec.js";
 import type { MatchOf, OccurrenceOf } from "./record.js";
 

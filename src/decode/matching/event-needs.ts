@@ -1,6 +1,6 @@
+import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { addressAt, formatAddress } from "../../chain/xdr/address.js";
 import { TOKEN_EVENTS } from "../parties.js";
-import type { SourceNeeds } from "../source-needs.js";
 import type { Subscribed } from "./address-index.js";
 import type { SelectedEvents } from "./read-event.js";
 

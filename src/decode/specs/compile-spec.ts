@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { readScVal, ScType, scValText } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Value } from "../../chain/xdr/value.js";
 import {
@@ -59,8 +60,7 @@ function errorNames(entries: readonly SpecEntry[]): Map<number, string> {
   const names = new Map<number, Set<string>>();
   for (const entry of entries) {
     if (!("udt_error_enum_v0" in entry)) continue;
-    for (const { name, value } of entry.udt_error_enum_v0.cases)
-      names.set(value, (names.get(value) ?? new Set<string>()).add(name));
+    for (const { name, value } of entry.udt_error_enum_v0.cases) getOrAdd(names, value, () => new Set()).add(name);
   }
   return new Map([...names].map(([code, all]) => [code, [...all].join(" or ")]));
 }

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 export const SCALAR_TYPES = [
   "val",
   "bool",
@@ -82,7 +83,7 @@ export function typeTable(entries: readonly SpecEntry[]): TypeTable {
   for (const entry of entries) {
     if ("function_v0" in entry || "event_v0" in entry) continue;
     const { name } = bodyOf(entry);
-    table.set(name, [...(table.get(name) ?? []), entry]);
+    getOrAdd(table, name, () => []).push(entry);
   }
   return table;
 }

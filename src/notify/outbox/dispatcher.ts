@@ -3,7 +3,9 @@ import { setImmediate as afterPendingIo } from "node:timers/promises";
 import pLimit from "p-limit";
 import { breathe } from "../../base/breathe.js";
 import type { Clock } from "../../base/clock.js";
+import { pause } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { Logger } from "../../base/logger.js";
 import type { Alert, DeliveryError } from "../sinks/sink.js";
 import { afterFailure, type Failed, type Undelivered } from "./failure.js";
@@ -76,7 +78,7 @@ export class Dispatcher {
         if (!failing) logger.warn({ error: messageOf(error) }, "cannot read the outbox; deliveries wait");
         failing = true;
       }
-      await clock.sleep(POLL_MS, this.nudge.signal).catch(() => {});
+      await pause(clock, POLL_MS, this.nudge.signal);
       await breathe();
     }
     await Promise.all(this.active.values());
@@ -152,8 +154,7 @@ export class Dispatcher {
     if (pending.length === 0) await health.recount(lane);
     const alerts = pending.map(({ message }) => alertOf(message));
     const receipts = health.receipts(lane.sink);
-    const sender = this.senders.get(route) ?? new Sender(route);
-    this.senders.set(route, sender);
+    const sender = getOrAdd(this.senders, route, () => new Sender(route));
     const endsAt = clock.now() + TURN_MS;
     for (let head = pending[0]; head && !signal.aborted; head = pending[0]) {
       try {
@@ -182,7 +183,7 @@ export class Dispatcher {
     const wait = Math.max(0, (this.nextSendAt.get(sink) ?? 0) - clock.now());
     this.nextSendAt.set(sink, clock.now() + wait + paceMs);
     if (wait === 0) return true;
-    await clock.sleep(wait, signal).catch(() => {});
+    await pause(clock, wait, signal);
     const holds = await health.holds(new Map([[sink, route]]));
     return holds.get(sink) !== "waiting" && this.isCurrent(sink, route);
   }

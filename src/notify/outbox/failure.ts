@@ -1,3 +1,4 @@
+import { backoff } from "../../base/backoff.js";
 import type { DeliveryError } from "../sinks/sink.js";
 import type { Delivery, LaneReport } from "./outbox.js";
 import type { Route } from "./route.js";
@@ -11,7 +12,7 @@ export type Failed = NonNullable<LaneReport["failed"]>;
 
 /** The wait after a failure that follows this many others. */
 export function backoffMs({ retryMs }: Pick<Route, "retryMs">, earlierFailures: number): number {
-  return Math.min(retryMs * 2 ** earlierFailures, MAX_BACKOFF_MS);
+  return backoff({ first: retryMs, most: MAX_BACKOFF_MS }, earlierFailures + 1);
 }
 
 /** The deliveries that a sink was given when it failed. */

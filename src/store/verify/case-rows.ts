@@ -1,4 +1,5 @@
 import { breathe } from "../../base/breathe.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { OpenCase } from "../../verify/verdicts/judge.js";
 import type { WindowCheckpoint } from "../../verify/verdicts/verification.js";
 import { byAge, type OwedWindow } from "../../workers/windows/window.js";
@@ -32,9 +33,7 @@ export async function caseRows(database: Database, workerId?: string): Promise<M
   const byWorker = new Map<string, CaseRow[]>();
   await breathe();
   for (const row of await (workerId === undefined ? all : all.where("worker_id", "=", workerId)).execute()) {
-    const rows = byWorker.get(row.worker_id) ?? [];
-    rows.push(JSON.parse(row.body));
-    byWorker.set(row.worker_id, rows);
+    getOrAdd(byWorker, row.worker_id, () => []).push(JSON.parse(row.body));
     await breathe();
   }
   return byWorker;

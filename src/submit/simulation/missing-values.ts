@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { addressToXdr, parseAddress } from "../../chain/xdr/address.js";
 import { instanceKey } from "../../decode/specs/imports/code-entries.js";
@@ -30,9 +31,7 @@ export class MissingValues {
 
   /** What nodes have said is a fact about the client, so the runner, the guards and the verifier share one record. */
   static of(client: SorobanRpcClient): MissingValues {
-    const record = MissingValues.byClient.get(client) ?? new MissingValues(client);
-    MissingValues.byClient.set(client, record);
-    return record;
+    return getOrAdd(MissingValues.byClient, client, () => new MissingValues(client));
   }
 
   /**

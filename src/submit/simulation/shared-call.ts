@@ -1,4 +1,4 @@
-import { untilAborted } from "../../chain/rpc/transport/until-aborted.js";
+import { untilAborted } from "../../base/until-aborted.js";
 
 /** One request that several callers wait for. Each may leave alone, and it is aborted once all have. */
 export class SharedCall<T> {

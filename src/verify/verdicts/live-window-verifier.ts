@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
-import { type Clock, systemClock } from "../../base/clock.js";
+import { type Clock, pause, systemClock } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../base/logger.js";
 import { RpcHistory } from "../../chain/feed/rpc-history.js";
@@ -107,7 +107,7 @@ export class LiveWindowVerifier {
       } catch (error) {
         if (signal.aborted) return;
         this.report(error);
-        await clock.sleep(RETRY_MS, signal).catch(() => {});
+        await pause(clock, RETRY_MS, signal);
       }
     }
   }

@@ -2,6 +2,7 @@ import { SiderealError } from "../../base/errors.js";
 import type { SourceBatch } from "../../chain/feed/batch.js";
 import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { SourceNeeds } from "../../chain/feed/needs.js";
+import { joinNeeds } from "../../chain/feed/needs.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { Revision } from "../../workers/definition/revision.js";
@@ -65,13 +66,8 @@ export class RpcEvents {
     // A trigger that does not compile is its own worker's trouble.
     const compiled = await Promise.allSettled([...this.shared.values()].map((one) => this.finderOf(one, signal)));
     const all = compiled.flatMap((result) => (result.status === "fulfilled" ? [result.value.needs] : []));
-    const needs = {
-      transactions: false,
-      events: all.flatMap(({ events }) => events),
-      classicEvents: all.some(({ classicEvents }) => classicEvents),
-    };
     const batches: SourceBatch[] = [];
-    for await (const batch of this.read(needs, span, signal)) batches.push(batch);
+    for await (const batch of this.read(joinNeeds(all), span, signal)) batches.push(batch);
     return batches;
   }
 

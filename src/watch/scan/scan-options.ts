@@ -5,7 +5,7 @@ import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { DecodeProblem } from "../../decode/problems.js";
 import { SELECTOR_KEYS, type Selector } from "../../decode/selector.js";
-import type { SpecInput } from "../../decode/specs/load-spec.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 
 export const MAX_THREADS = 64;
 export const MAX_LEDGER = 2 ** 32 - 1;

@@ -8,10 +8,10 @@ import type { Occurrence } from "../../decode/occurrence.js";
 import type { DecodeProblem } from "../../decode/problems.js";
 import { misfitKey } from "../../decode/problems.js";
 import { buildSelector } from "../../decode/selector.js";
-import type { SourceNeeds } from "../../decode/source-needs.js";
-import { CATALOGS, loadSpec, type SpecInput } from "../../decode/specs/load-spec.js";
+import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
+import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { Subscription } from "../../decode/subscription.js";
 import type { ScanOptions } from "./scan-options.js";
 

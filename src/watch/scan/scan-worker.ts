@@ -4,7 +4,7 @@ import { openExport } from "../../chain/exports/open-export.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerView } from "../../chain/ledger/views.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import type { DecodeProblem } from "../../decode/subscription.js";
+import type { DecodeProblem } from "../../decode/problems.js";
 import { createFinder, type Findings, type Selection } from "./scan-selection.js";
 
 type Render = (occurrences: readonly Occurrence[]) => Buffer;

@@ -1,4 +1,5 @@
 import type { Clock } from "../../base/clock.js";
+import { pause } from "../../base/clock.js";
 import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { LedgerSources } from "../../chain/feed/archive/older-ledgers.js";
@@ -80,7 +81,7 @@ export class SourceReader {
         const problem = problemOf(error);
         // A pause or a handover, which the next renewal will show.
         if (problem.code !== "source_fenced") await this.report(problem);
-        await this.options.clock.sleep(RETRY_MS[problem.severity], signal).catch(() => "aborted");
+        await pause(this.options.clock, RETRY_MS[problem.severity], signal);
       }
     }
   }

@@ -1,4 +1,5 @@
 import { Keypair } from "@stellar/stellar-sdk";
+import { backoff } from "../../base/backoff.js";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
@@ -164,7 +165,7 @@ export class ChannelMaker {
       this.failures = { count: 0 };
       return true;
     }
-    this.pausedUntil = ledger + Math.min(PAUSE_LEDGERS.most, PAUSE_LEDGERS.first * 2 ** this.failures.count++);
+    this.pausedUntil = ledger + backoff(PAUSE_LEDGERS, ++this.failures.count);
     const fields = { network: this.owner.network, error: this.failures.reason, retryAt: this.pausedUntil };
     logger.warn(fields, "The transaction that makes channels did not land");
     return true;

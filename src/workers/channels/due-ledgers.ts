@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { FixedSchedule } from "../triggers/schedule.js";
 import { nextDue } from "../triggers/schedule.js";
 
@@ -53,7 +54,7 @@ export function* dueLedgers<Group extends Scheduled>(
   const now = Math.floor(nowMs / LEDGER_MS);
   const horizon = now + HORIZON_MS / LEDGER_MS;
   const due = new Map<number, Group[]>();
-  const add = (ledger: number, group: Group) => due.get(ledger)?.push(group) ?? due.set(ledger, [group]);
+  const add = (ledger: number, group: Group) => getOrAdd(due, ledger, () => []).push(group);
 
   const turns = shareOfLookups(groups.length, MOST_TURNS);
   const crons = groups.filter(({ schedule }) => schedule.kind === "cron").length;

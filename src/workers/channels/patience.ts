@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import { DEFAULT_LATENCY_BOUND_LEDGERS } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 
@@ -37,7 +38,7 @@ export function patienceOf(
   for (const node of nodes) {
     const { after } = node.worker;
     const leader = after !== undefined && ids.has(after) ? after : undefined;
-    if (!followers.get(leader)?.push(node)) followers.set(leader, [node]);
+    getOrAdd(followers, leader, () => []).push(node);
   }
 
   const leadersFirst = followers.get(undefined) ?? [];

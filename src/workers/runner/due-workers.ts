@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
+import { within } from "../../base/within.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Submitter } from "../../submit/submitter.js";
 import { Refusals } from "../firing/refusals.js";
@@ -65,9 +66,7 @@ export class DueWorkers {
     const [level, behind] = [due.filter((each) => !each.behind), due.filter((each) => each.behind)];
     const updates = updateAll(level);
     void updateAll(behind);
-    const timer = new AbortController();
-    await Promise.race([updates, this.context.clock.sleep(PATIENCE_MS, timer.signal).catch(() => {})]);
-    timer.abort();
+    await within(PATIENCE_MS, updates, this.context.clock);
     isWaiting = false;
     this.askForTurns(updated.splice(0), signal);
   }

@@ -4,7 +4,7 @@ import { printable } from "../../base/printable.js";
 import { assetEvents } from "../../decode/catalogs/stellar-asset.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import { TOKEN_EVENTS } from "../../decode/parties.js";
-import { unknownName } from "../../decode/selector.js";
+import { unknownName } from "../../decode/selecting/listed-names.js";
 import { callable } from "../../decode/specs/asset-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
 import { eventSpec } from "../../decode/specs/smallest-spec.js";

@@ -1,5 +1,6 @@
 import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
@@ -85,7 +86,7 @@ export class EventSweep {
       const from = nextListening(record.revisions, record.sweptThrough);
       // Without a source there is nothing to wait for.
       this.known.set(record.workerId, cursor === undefined ? Infinity : from - 1);
-      if (from <= to && this.canBuild(record)) level.set(from, (level.get(from) ?? []).concat(record));
+      if (from <= to && this.canBuild(record)) getOrAdd(level, from, () => []).push(record);
     }
     // The shortest spans first, since one that reaches into an archive takes long.
     for (const [from, records] of [...level].sort(([a], [b]) => b - a)) {

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import { type CallTarget, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { type Call, callKey } from "./settlement.js";
 import type { OwedWindow } from "./window.js";
@@ -9,7 +10,7 @@ class Lines {
   readonly byKey = new Map<string, Line>();
 
   set(key: string, window: OwedWindow): void {
-    this.byKey.set(key, (this.byKey.get(key) ?? new Map()).set(window.windowId, window));
+    getOrAdd(this.byKey, key, () => new Map()).set(window.windowId, window);
   }
 
   delete(key: string, { windowId }: OwedWindow): void {

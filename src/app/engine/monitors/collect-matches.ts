@@ -4,7 +4,8 @@ import type { SourceBatch } from "../../../chain/feed/batch.js";
 import type { SourceNeeds } from "../../../chain/feed/needs.js";
 import { recordedEventsOf } from "../../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../../chain/ledger/views.js";
-import type { DecodeProblem, Match } from "../../../decode/subscription.js";
+import type { DecodeProblem } from "../../../decode/problems.js";
+import type { Match } from "../../../decode/subscription.js";
 import { MatchList } from "../../../watch/monitors/match-list.js";
 import type { MonitorPlan } from "./monitor-plan.js";
 

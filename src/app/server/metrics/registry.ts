@@ -1,5 +1,5 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { Registry } from "prom-client";
+import { within } from "../../../base/within.js";
 import type { Api } from "../api.js";
 import { statusOf } from "../routes/status.js";
 import { countEvents } from "./counters.js";
@@ -17,7 +17,7 @@ export function createRegistry(api: Api): { contentType: string; scrape(): Promi
     contentType: registry.contentType,
     async scrape() {
       const reading = statusOf(api).catch(() => undefined);
-      const status = await Promise.race([reading, delay(STORE_WAIT_MS, undefined, { ref: false })]);
+      const status = await within(STORE_WAIT_MS, reading);
       await alignCounters();
       updateLevels(status);
       return registry.metrics();

@@ -1,3 +1,4 @@
+import { backoff } from "../../../base/backoff.js";
 import { type Clock, systemClock } from "../../../base/clock.js";
 import { messageOf, SiderealError } from "../../../base/errors.js";
 import { outboundFetch } from "../../../base/http/outbound-fetch.js";
@@ -66,7 +67,7 @@ export class HttpBucket implements Bucket {
 
   private async load(name: string, request: () => Promise<Request>, signal?: AbortSignal) {
     for (let attempt = 1; ; attempt++) {
-      let pauseMs = FIRST_PAUSE_MS * 2 ** (attempt - 1);
+      let pauseMs = backoff({ first: FIRST_PAUSE_MS, most: LONGEST_PAUSE_MS }, attempt);
       let reason: string;
       const answer = await this.exchange(name, await request(), signal);
       if (typeof answer === "string") {

@@ -1,3 +1,4 @@
+import { backoff } from "../../../base/backoff.js";
 import { InputError } from "../../../base/errors.js";
 import type { Answer, Method } from "../methods.js";
 import { RpcError, type RpcErrorCode } from "../rpc-error.js";
@@ -34,10 +35,6 @@ const FORGET_MS = 600_000;
 
 /** How long an endpoint that declined getLedgers is taken at its word. Its plan may be raised. */
 const DECLINED_MS = 600_000;
-
-function doubled({ first, most }: typeof BACKOFF_MS, times: number): number {
-  return Math.min(most, first * 2 ** (times - 1));
-}
 
 const LIMITED: readonly RpcErrorCode[] = ["rpc_rate_limited", "rpc_quota_spent"];
 
@@ -160,8 +157,8 @@ export class PoolMember {
     if (now - this.failedAt > FORGET_MS) this.failures = 0;
     this.error = error;
     this.failedAt = now;
-    this.readyAt = Math.max(this.readyAt, now + doubled(BACKOFF_MS, ++this.failuresInARow));
-    this.benchedUntil = now + doubled(BENCH_MS, ++this.failures);
+    this.readyAt = Math.max(this.readyAt, now + backoff(BACKOFF_MS, ++this.failuresInARow));
+    this.benchedUntil = now + backoff(BENCH_MS, ++this.failures);
   }
 
   status(): EndpointStatus {

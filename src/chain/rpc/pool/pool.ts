@@ -1,12 +1,12 @@
 import type { Clock } from "../../../base/clock.js";
 import { InputError, type SiderealError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
+import { untilAborted } from "../../../base/until-aborted.js";
 import type { Answer, Method } from "../methods.js";
 import { isTimeout, mayBeInFlight, RpcError, type RpcErrorCode } from "../rpc-error.js";
 import { TipEvidence } from "../tip/tip-evidence.js";
 import { TIP_PROBE } from "../tip/tip-probe.js";
 import type { Endpoint, RpcRequest } from "../transport/transport.js";
-import { untilAborted } from "../transport/until-aborted.js";
 import { newAllowances } from "./allowance.js";
 import { summarize, unsent } from "./pool-errors.js";
 import { type MemberOptions, PoolMember } from "./pool-member.js";

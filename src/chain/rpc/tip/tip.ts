@@ -1,10 +1,10 @@
 import { type Clock, systemClock } from "../../../base/clock.js";
 import { messageOf, SiderealError } from "../../../base/errors.js";
 import { type Logger, silentLogger } from "../../../base/logger.js";
+import { untilAborted } from "../../../base/until-aborted.js";
 import type { LedgerStamp } from "../../ledger/views.js";
 import type { SorobanRpcClient } from "../client.js";
 import { RpcError } from "../rpc-error.js";
-import { untilAborted } from "../transport/until-aborted.js";
 import { PollSchedule } from "./poll-schedule.js";
 import { isFarBelow } from "./tip-evidence.js";
 
