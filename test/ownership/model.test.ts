@@ -117,7 +117,7 @@ class Trial {
       expect(await this.viewOf(daemon), `${story}\nas seen by ${name}`).toEqual(this.model.view(name));
   }
 
-  private async viewOf({ items, network: { workers } }: TestDaemon) {
+  private async viewOf({ items, network }: TestDaemon) {
     const workers: any[] = await items("/v1/workers");
     const definitionOf = ({ role, operator, graceLedgers }: any) => ({
       role,
@@ -126,9 +126,9 @@ class Trial {
     });
     return {
       listed: Object.fromEntries(workers.map((worker) => [worker.id, definitionOf(worker)])),
-      fired: IDS.filter((id) => workers.runner.workerStatus(id)),
+      fired: IDS.filter((id) => network.workers.runner.workerStatus(id)),
       setAside: IDS.filter((id) => workers.some((worker) => worker.id === id && worker.status.state === "set-aside")),
-      judged: workers.verifier.status().workers,
+      judged: network.workers.verifier.status().workers,
     };
   }
 }

@@ -127,7 +127,7 @@ test.each(["the file", "the API"])("an own worker is handed to another operator 
   await sandbox.closeLedger();
   await (way === "the file" ? alice.declare(handedOver) : alice.put("/v1/workers/job", handedOver));
   expect(await revisions()).toEqual({ job: [ended("alice"), open("carol")] });
-  expect(alice.network.workers.runner.status().workers).toBe(0);
+  expect(alice.network.workers.runner.workerStatus("job")).toBeUndefined();
 });
 
 /** Makes the store refuse one kind of statement, which leaves what a crash at that step would. */

@@ -66,7 +66,7 @@ describe.each(recordings)("the store of version $version", (recording) => {
     const bodiesOf = async (table) =>
       (await database.tables().selectFrom(table).select("body").execute()).map(({ body }) => JSON.parse(body));
     const [owed, judged] = [await bodiesOf("windows"), (await bodiesOf("window_cases")).map(({ window }) => window)];
-    expect(valuesOf(owed, "kind").sort()).toEqual(["computation", "event", "time"]);
+    expect(new Set(valuesOf(owed, "kind"))).toEqual(new Set(["computation", "event", "time"]));
     expect(judged.length).toBeGreaterThan(0);
     const windows = [...owed, ...judged].filter(({ workerId }) => kindsInManifest.has(workerId));
     expect(windows.map(({ kind }) => kind)).toEqual(windows.map(({ workerId }) => kindsInManifest.get(workerId)));

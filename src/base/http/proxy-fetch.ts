@@ -24,7 +24,7 @@ export const proxyFetch: typeof fetch = async (input, init) => {
     return (proxied?.dispatcher ?? getGlobalDispatcher()).dispatch(options, handler);
   };
   try {
-    return await fetch(input, { ...init, dispatcher: { dispatch } as RequestInit["dispatcher"] });
+    return await fetch(input, { ...init, dispatcher: { dispatch } } as RequestInit);
   } catch (error) {
     throw badSetting ?? proxied?.explain(error) ?? error;
   }

@@ -4,11 +4,11 @@ import { assertImplementedTrigger, kindOf, triggerSchema } from "./kinds.js";
 const names = triggerSchema.options.map((schema) => schema.shape.kind.value);
 
 test.each(names)("a trigger of kind %s opens its windows in exactly one way", (kind) => {
-  const { nextDue, dueIn, subscription, poller, verifiable } = kindOf({ kind });
-  expect([nextDue, subscription, poller].filter(Boolean)).toHaveLength(1);
-  expect(Boolean(dueIn)).toBe(Boolean(nextDue));
+  const entry = kindOf({ kind });
+  expect(["nextDue", "subscription", "poller"].filter((way) => way in entry)).toHaveLength(1);
+  expect("dueIn" in entry).toBe("nextDue" in entry);
   // Nothing on the chain shows what a poll has read.
-  expect(verifiable).toBe(!poller);
+  expect(entry.verifiable).toBe(!("poller" in entry));
 });
 
 test("no two kinds can give a window the same id", () => {

@@ -11,6 +11,8 @@ import { EVERYTHING, testNetwork } from "../../../../test/support/sources.js";
 import { tempDir } from "../../../../test/support/temp-dir.js";
 import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
 import { scan } from "../../../watch/scan/scan.js";
+import { createRevision } from "../../../workers/definition/revision.js";
+import { Timetable } from "../../../workers/windows/timetable.js";
 import { SorobanRpcClient } from "../../rpc/client.js";
 
 const eventsOf = ({ slices }) =>
@@ -92,9 +94,17 @@ describe("where a Soroban fee cannot be derived", () => {
   test("verification stops for a trigger on fees, and goes on for one on transfers", async () => {
     const feed = new RpcEvents((await replay()).rpc);
     async function count(eventTopic: string) {
-      const revision = { hash: eventTopic, trigger: { kind: "event", contractId: native, eventTopic } };
+      const trigger = { kind: "event", contractId: native, eventTopic };
+      const revision = createRevision("w", {
+        operator: caller,
+        targetContractId: native,
+        functionName: "f",
+        trigger,
+        activeFrom: 1,
+      });
+      const listener = { timetable: await Timetable.of([revision]), revision };
       let found = 0;
-      for await (const { events } of feed.find(revision, { from: 100, to: 100 })) found += events.length;
+      for await (const { windows } of feed.find(listener, { from: 100, to: 100 })) found += windows.length;
       return found;
     }
     expect(await count("transfer")).toBe(1);
