@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { getOrAdd } from "../base/get-or-add.js";
 import type { Notify } from "../notify/notice.js";
 import { failureFrom } from "../submit/call-result.js";
 import { interventionNotice } from "../workers/firing/alerts.js";
@@ -45,7 +46,7 @@ export class BackstopPolicy implements CoverPolicy {
     for (const subscription of subscriptions.toSorted((a, b) => a.graceLedgers - b.graceLedgers)) {
       const { workerId } = subscription;
       const known = this.byWorker.get(workerId)?.find((cover) => isDeepStrictEqual(cover.subscription, subscription));
-      byWorker.set(workerId, [...(byWorker.get(workerId) ?? []), known ?? { subscription, counts: noStats() }]);
+      getOrAdd(byWorker, workerId, () => []).push(known ?? { subscription, counts: noStats() });
     }
     this.byWorker = byWorker;
   }

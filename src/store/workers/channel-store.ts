@@ -1,8 +1,9 @@
 import type { Batch, ChannelStore, Owner, Reservation, StoredChannel } from "../../workers/channels/channel-store.js";
 import type { Database } from "../database/database.js";
 import type { WorkerTables } from "./worker-tables.js";
+import { lastSentLedger } from "./worker-tables.js";
 
-interface Tables extends Pick<WorkerTables, "claims" | "submissions"> {
+interface Tables extends Pick<WorkerTables, "claims"> {
   channels: StoredChannel & { network: string };
 }
 
@@ -54,13 +55,7 @@ export class SqlChannelStore implements ChannelStore {
       if (!lease) return { kind: "lost" };
       const rows = accounts.map((account) => ({ ...owner, account, state: "pending" as const, ledger: lastLedger }));
       await query.insertInto("channels").values(rows).execute();
-      const last = await query
-        .selectFrom("submissions")
-        .select((submissions) => submissions.fn.max("ledger").as("ledger"))
-        .where("network", "=", network)
-        .where("source_account", "=", operator)
-        .executeTakeFirst();
-      return { kind: "won", minLedger: last?.ledger ?? 0 };
+      return { kind: "won", minLedger: await lastSentLedger(transaction, network, operator) };
     });
   }
 

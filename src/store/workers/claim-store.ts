@@ -16,6 +16,7 @@ import { queueOf } from "../../workers/windows/window.js";
 import type { Database } from "../database/database.js";
 import {
   claimedQueues,
+  lastSentLedger,
   lockWorker,
   owedIn,
   readWindow,
@@ -103,14 +104,9 @@ export class SqlClaimStore implements ClaimStore {
           .returning("seq")
           .executeTakeFirst();
         if (!row) continue;
-        const last = await query
-          .selectFrom("submissions")
-          .select((rows) => rows.fn.max("ledger").as("ledger"))
-          .where("network", "=", network)
-          .where("source_account", "=", sourceAccount)
-          .executeTakeFirst();
+        const lastSent = await lastSentLedger(transaction, network, sourceAccount);
         const claim = { id: row.seq, network, window, operator, sourceAccount, subscriptionId, reviewedUnder };
-        return { kind: "won", claim, minLedger: Math.max(facts.landedLedger, last?.ledger ?? 0) };
+        return { kind: "won", claim, minLedger: Math.max(facts.landedLedger, lastSent) };
       }
       return { kind: "no-account" };
     });

@@ -132,6 +132,17 @@ export async function claimedQueues(database: Database, workerId: string): Promi
   return (await claimsOf(database, workerId).select("queue").execute()).map(({ queue }) => queue);
 }
 
+/** The last ledger that holds a journalled transaction of an account, or 0. */
+export async function lastSentLedger(database: Database, network: string, account: string): Promise<number> {
+  const last = await workerTables(database)
+    .selectFrom("submissions")
+    .select((rows) => rows.fn.max("ledger").as("ledger"))
+    .where("network", "=", network)
+    .where("source_account", "=", account)
+    .executeTakeFirst();
+  return last?.ledger ?? 0;
+}
+
 export function workerFrom(row: Selectable<WorkerTables["workers"]>): WorkerRecord {
   return {
     workerId: row.worker_id,

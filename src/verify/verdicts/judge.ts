@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
 import { callKey, follows } from "../../workers/windows/settlement.js";
@@ -179,8 +180,6 @@ export class Judge {
     this.pending.set(windowId, window);
     this.nextExpiry = Math.min(this.nextExpiry, graceEnd(window));
     if (this.cases.get(windowId)?.firstChanceTime !== undefined) return;
-    const waiting = this.awaitingTime.get(conditionLedger + 1);
-    if (waiting) waiting.push(windowId);
-    else this.awaitingTime.set(conditionLedger + 1, [windowId]);
+    getOrAdd(this.awaitingTime, conditionLedger + 1, () => []).push(windowId);
   }
 }

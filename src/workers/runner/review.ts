@@ -1,4 +1,5 @@
 import { breathe } from "../../base/breathe.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { hasCooldown } from "../definition/revision.js";
 import type { RunnerContext } from "../runner-context.js";
 import { kindOf } from "../triggers/kinds.js";
@@ -171,7 +172,5 @@ const LOST_BUILDER = "Its arguments were to come from a buildArgs that has since
 const SECOND_IN_PERIOD = "An edit put it into a period that has had its call, and the contract refuses it";
 
 function add(groups: Map<string, OwedWindow[]>, reason: string, window: OwedWindow): void {
-  const group = groups.get(reason);
-  if (group) group.push(window);
-  else groups.set(reason, [window]);
+  getOrAdd(groups, reason, () => []).push(window);
 }

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
@@ -85,7 +86,7 @@ export class WindowBook {
   /** Names the calls that are read for the second time, so that none settles a second window. */
   expectAgain(calls: readonly UsedCall[]): void {
     this.used = new Map();
-    for (const call of calls) this.used.set(call.txHash, [...(this.used.get(call.txHash) ?? []), call]);
+    for (const call of calls) getOrAdd(this.used, call.txHash, () => []).push(call);
   }
 
   /** When a revision's schedule next comes due, in Unix milliseconds; 0 for at once. */
