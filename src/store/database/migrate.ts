@@ -1,4 +1,4 @@
-import { type Kysely, type RawBuilder, sql } from "kysely";
+import type { Kysely, RawBuilder } from "kysely";
 import { SiderealError } from "../../base/errors.js";
 import { sources } from "../migrations/0001-sources.js";
 import { outbox } from "../migrations/0002-outbox.js";
@@ -16,7 +16,7 @@ import { owners } from "../migrations/0013-owners.js";
 import { sinks } from "../migrations/0014-sinks.js";
 import { outages } from "../migrations/0015-outages.js";
 import { windowKinds } from "../migrations/0016-window-kinds.js";
-import type { Migration, Schema } from "../migrations/migration.js";
+import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
 interface Store {
@@ -48,22 +48,6 @@ const migrations: readonly Migration[] = [
 /** The store's format is the number of its last migration. */
 export const STORE_FORMAT = migrations.length;
 
-function schemaOf(database: Store): Schema {
-  const builder = database.tables().schema;
-  const sqlite = database.dialect === "sqlite";
-  return {
-    builder,
-    tables: () => database.tables(),
-    text: sqlite ? sql`text` : sql`text collate "C"`,
-    numbered: (table) =>
-      builder
-        .createTable(table)
-        .addColumn("seq", sqlite ? "integer" : "bigserial", (column) =>
-          sqlite ? column.primaryKey().autoIncrement() : column.primaryKey(),
-        ),
-  };
-}
-
 interface Tables {
   migrations: { number: number; applied_at: number };
 }
@@ -90,7 +74,7 @@ export function migrate(database: Store, upTo = STORE_FORMAT): Promise<void> {
     const format = await formatOf(transaction);
     for (const [index, migration] of migrations.slice(0, upTo).entries()) {
       if (index < format) continue;
-      await migration(schemaOf(transaction));
+      await migration(schemaOf(transaction.tables(), transaction.dialect));
       await query
         .insertInto("migrations")
         .values({ number: index + 1, applied_at: transaction.now })

@@ -1,25 +1,25 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const sources: Migration = async ({ builder, text, numbered }) => {
-  await builder
-    .createTable("sources")
-    .addColumn("network", text, (column) => column.primaryKey())
-    .addColumn("passphrase", text, required)
-    .addColumn("cursor", "bigint", required)
-    .addColumn("tip", "bigint", required)
-    .addColumn("problem", text)
-    .addColumn("paused", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("commands", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("gaps", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("holder", text)
-    .addColumn("fence", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("lease_until", "bigint", (column) => column.notNull().defaultTo(0))
-    .execute();
-  await numbered("gaps")
-    .addColumn("network", text, required)
-    .addColumn("from_ledger", "bigint", required)
-    .addColumn("to_ledger", "bigint", required)
-    .addColumn("reason", text, required)
-    .addColumn("recorded_at", "bigint", required)
-    .execute();
+export const sources: Migration = async ({ createTable }) => {
+  await createTable("sources", {
+    network: "key text",
+    passphrase: "text",
+    cursor: "number",
+    tip: "number",
+    problem: "optional text",
+    paused: "counter",
+    commands: "counter",
+    gaps: "counter",
+    holder: "optional text",
+    fence: "counter",
+    lease_until: "counter",
+  });
+  await createTable("gaps", {
+    seq: "serial",
+    network: "text",
+    from_ledger: "number",
+    to_ledger: "number",
+    reason: "text",
+    recorded_at: "number",
+  });
 };

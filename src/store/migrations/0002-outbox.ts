@@ -1,17 +1,18 @@
 import { sql } from "kysely";
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const outbox: Migration = async ({ builder, text, numbered }) => {
-  await numbered("messages")
-    .addColumn("id", text, (column) => column.notNull().unique())
-    .addColumn("stream", text, required)
-    .addColumn("type", text, required)
-    .addColumn("network", text, required)
-    .addColumn("body", text, required)
-    .addColumn("created_at", "bigint", required)
-    .execute();
-  await builder.createIndex("messages_by_stream").on("messages").columns(["stream", "seq"]).execute();
-  await builder.createIndex("messages_by_age").on("messages").column("created_at").execute();
+export const outbox: Migration = async ({ builder, createIndex, createTable }) => {
+  await createTable("messages", {
+    seq: "serial",
+    id: "unique text",
+    stream: "text",
+    type: "text",
+    network: "text",
+    body: "text",
+    created_at: "number",
+  });
+  await createIndex("messages", "stream", ["stream", "seq"]);
+  await createIndex("messages", "age", ["created_at"]);
   await builder
     .createIndex("messages_notices")
     .on("messages")
@@ -19,39 +20,35 @@ export const outbox: Migration = async ({ builder, text, numbered }) => {
     .where(sql.ref("type"), "<>", "monitor.match")
     .execute();
 
-  await numbered("deliveries")
-    .addColumn("message_id", text, required)
-    .addColumn("stream", text, required)
-    .addColumn("sink", text, required)
-    .addColumn("state", text, required)
-    .addColumn("attempts", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("error", text)
-    .addColumn("updated_at", "bigint", required)
-    .addUniqueConstraint("deliveries_once", ["message_id", "sink"])
-    .execute();
-  await builder
-    .createIndex("deliveries_by_lane")
-    .on("deliveries")
-    .columns(["state", "stream", "sink", "seq"])
-    .execute();
+  await createTable("deliveries", {
+    seq: "serial",
+    message_id: "text",
+    stream: "text",
+    sink: "text",
+    state: "text",
+    attempts: "counter",
+    error: "optional text",
+    updated_at: "number",
+    deliveries_once: { unique: ["message_id", "sink"] },
+  });
+  await createIndex("deliveries", "lane", ["state", "stream", "sink", "seq"]);
 
-  await builder
-    .createTable("lanes")
-    .addColumn("stream", text, required)
-    .addColumn("sink", text, required)
-    .addColumn("pending", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("dead", "bigint", (column) => column.notNull().defaultTo(0))
-    .addColumn("holder", text)
-    .addColumn("due_at", "bigint", (column) => column.notNull().defaultTo(0))
-    .addPrimaryKeyConstraint("lanes_key", ["stream", "sink"])
-    .execute();
+  await createTable("lanes", {
+    stream: "key text",
+    sink: "key text",
+    pending: "counter",
+    dead: "counter",
+    holder: "optional text",
+    due_at: "counter",
+  });
 
-  await numbered("suspensions")
-    .addColumn("monitor", text, required)
-    .addColumn("sink", text, required)
-    .addColumn("network", text, required)
-    .addColumn("from_ledger", "bigint", required)
-    .addColumn("to_ledger", "bigint", required)
-    .addColumn("state", text, required)
-    .execute();
+  await createTable("suspensions", {
+    seq: "serial",
+    monitor: "text",
+    sink: "text",
+    network: "text",
+    from_ledger: "number",
+    to_ledger: "number",
+    state: "text",
+  });
 };

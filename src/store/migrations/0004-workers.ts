@@ -1,99 +1,95 @@
-import type { ColumnDefinitionBuilder } from "kysely";
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-const unique = (column: ColumnDefinitionBuilder) => column.notNull().unique();
+export const workers: Migration = async ({ createIndex, createTable }) => {
+  await createTable("workers", {
+    worker_id: "key text",
+    network: "text",
+    owned: "number",
+    version: "number",
+    revisions: "text",
+    position: "text",
+    landed_ledger: "number",
+    cleared_ledger: "number",
+    swept_ledger: "number",
+  });
 
-export const workers: Migration = async ({ builder, text, numbered }) => {
-  await builder
-    .createTable("workers")
-    .addColumn("worker_id", text, (column) => column.primaryKey())
-    .addColumn("network", text, required)
-    .addColumn("owned", "bigint", required)
-    .addColumn("version", "bigint", required)
-    .addColumn("revisions", text, required)
-    .addColumn("position", text, required)
-    .addColumn("landed_ledger", "bigint", required)
-    .addColumn("cleared_ledger", "bigint", required)
-    .addColumn("swept_ledger", "bigint", required)
-    .execute();
+  await createTable("windows", {
+    seq: "serial",
+    window_id: "unique text",
+    worker_id: "text",
+    network: "text",
+    lane: "text",
+    condition_ledger: "number",
+    body: "text",
+    state: "text",
+    doubted: "number",
+    tries: "text",
+    landed: "optional text",
+    excused: "optional number",
+    settled_ledger: "optional number",
+    settlement: "optional text",
+    resolution: "optional text",
+    created_at: "number",
+  });
 
-  await numbered("windows")
-    .addColumn("window_id", text, unique)
-    .addColumn("worker_id", text, required)
-    .addColumn("network", text, required)
-    .addColumn("lane", text, required)
-    .addColumn("condition_ledger", "bigint", required)
-    .addColumn("body", text, required)
-    .addColumn("state", text, required)
-    .addColumn("doubted", "bigint", required)
-    .addColumn("tries", text, required)
-    .addColumn("landed", text)
-    .addColumn("excused", "bigint")
-    .addColumn("settled_ledger", "bigint")
-    .addColumn("settlement", text)
-    .addColumn("resolution", text)
-    .addColumn("created_at", "bigint", required)
-    .execute();
+  await createTable("claims", {
+    seq: "serial",
+    network: "text",
+    worker_id: "text",
+    lane: "text",
+    window_id: "text",
+    operator: "text",
+    source_account: "text",
+    subscription_id: "optional text",
+    lease_until: "number",
+    submission: "optional number",
+    claims_one_a_lane: { unique: ["worker_id", "lane"] },
+    claims_one_an_account: { unique: ["network", "source_account"] },
+  });
 
-  await numbered("claims")
-    .addColumn("network", text, required)
-    .addColumn("worker_id", text, required)
-    .addColumn("lane", text, required)
-    .addColumn("window_id", text, required)
-    .addColumn("operator", text, required)
-    .addColumn("source_account", text, required)
-    .addColumn("subscription_id", text)
-    .addColumn("lease_until", "bigint", required)
-    .addColumn("submission", "bigint")
-    .addUniqueConstraint("claims_one_a_lane", ["worker_id", "lane"])
-    .addUniqueConstraint("claims_one_an_account", ["network", "source_account"])
-    .execute();
+  await createTable("submissions", {
+    seq: "serial",
+    network: "text",
+    worker_id: "text",
+    window_id: "text",
+    operator: "text",
+    source_account: "text",
+    subscription_id: "optional text",
+    attempts: "text",
+    status: "text",
+    hash: "text",
+    ledger: "optional number",
+    fee: "number",
+    cost: "number",
+    day: "number",
+    created_at: "number",
+  });
 
-  await numbered("submissions")
-    .addColumn("network", text, required)
-    .addColumn("worker_id", text, required)
-    .addColumn("window_id", text, required)
-    .addColumn("operator", text, required)
-    .addColumn("source_account", text, required)
-    .addColumn("subscription_id", text)
-    .addColumn("attempts", text, required)
-    .addColumn("status", text, required)
-    .addColumn("hash", text, required)
-    .addColumn("ledger", "bigint")
-    .addColumn("fee", "bigint", required)
-    .addColumn("cost", "bigint", required)
-    .addColumn("day", "bigint", required)
-    .addColumn("created_at", "bigint", required)
-    .execute();
+  await createTable("backstops", {
+    seq: "serial",
+    subscription_id: "unique text",
+    worker_id: "text",
+    grace_ledgers: "number",
+    created_at: "number",
+    cancelled_at: "optional number",
+  });
 
-  await numbered("backstops")
-    .addColumn("subscription_id", text, unique)
-    .addColumn("worker_id", text, required)
-    .addColumn("grace_ledgers", "bigint", required)
-    .addColumn("created_at", "bigint", required)
-    .addColumn("cancelled_at", "bigint")
-    .execute();
+  await createTable("interventions", {
+    seq: "serial",
+    subscription_id: "text",
+    window_id: "text",
+    worker_id: "text",
+    body: "text",
+    created_at: "number",
+    interventions_one_a_window: { unique: ["subscription_id", "window_id"] },
+  });
 
-  await numbered("interventions")
-    .addColumn("subscription_id", text, required)
-    .addColumn("window_id", text, required)
-    .addColumn("worker_id", text, required)
-    .addColumn("body", text, required)
-    .addColumn("created_at", "bigint", required)
-    .addUniqueConstraint("interventions_one_a_window", ["subscription_id", "window_id"])
-    .execute();
-
-  const indexes: [table: string, name: string, columns: string[]][] = [
-    ["windows", "state", ["state", "network", "worker_id"]],
-    ["windows", "worker_state", ["worker_id", "state", "lane"]],
-    ["windows", "worker", ["worker_id", "seq"]],
-    ["windows", "settlement", ["worker_id", "settled_ledger"]],
-    ["submissions", "worker", ["worker_id", "seq"]],
-    ["submissions", "day", ["worker_id", "day", "operator", "cost"]],
-    ["submissions", "window", ["window_id"]],
-    ["submissions", "account", ["network", "source_account", "ledger"]],
-  ];
-  for (const [table, name, columns] of indexes) {
-    await builder.createIndex(`${table}_by_${name}`).on(table).columns(columns).execute();
-  }
+  await createIndex("windows", "state", ["state", "network", "worker_id"]);
+  await createIndex("windows", "worker_state", ["worker_id", "state", "lane"]);
+  await createIndex("windows", "worker", ["worker_id", "seq"]);
+  await createIndex("windows", "settlement", ["worker_id", "settled_ledger"]);
+  await createIndex("submissions", "worker", ["worker_id", "seq"]);
+  await createIndex("submissions", "day", ["worker_id", "day", "operator", "cost"]);
+  await createIndex("submissions", "window", ["window_id"]);
+  await createIndex("submissions", "account", ["network", "source_account", "ledger"]);
 };

@@ -1,20 +1,22 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const breakers: Migration = async ({ builder, text, numbered }) => {
-  await numbered("breakers")
-    .addColumn("worker_id", text, (column) => column.notNull().unique())
-    .addColumn("consecutive_trips", "bigint", required)
-    .addColumn("opened_at_ledger", "bigint")
-    .addColumn("last_trip_ledger", "bigint", required)
-    .addColumn("last_trip", text, required)
-    .execute();
+export const breakers: Migration = async ({ createIndex, createTable }) => {
+  await createTable("breakers", {
+    seq: "serial",
+    worker_id: "unique text",
+    consecutive_trips: "number",
+    opened_at_ledger: "optional number",
+    last_trip_ledger: "number",
+    last_trip: "text",
+  });
 
-  await numbered("breaker_events")
-    .addColumn("worker_id", text, required)
-    .addColumn("kind", text, required)
-    .addColumn("operator", text)
-    .addColumn("at_unix", "bigint", required)
-    .addColumn("record", text, required)
-    .execute();
-  await builder.createIndex("breaker_events_by_worker").on("breaker_events").columns(["worker_id", "seq"]).execute();
+  await createTable("breaker_events", {
+    seq: "serial",
+    worker_id: "text",
+    kind: "text",
+    operator: "optional text",
+    at_unix: "number",
+    record: "text",
+  });
+  await createIndex("breaker_events", "worker", ["worker_id", "seq"]);
 };

@@ -1,35 +1,29 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const verdicts: Migration = async ({ builder, text, numbered }) => {
-  await numbered("window_verdicts")
-    .addColumn("window_id", text, (column) => column.notNull().unique())
-    .addColumn("worker_id", text, required)
-    .addColumn("network", text, required)
-    .addColumn("operator", text, required)
-    .addColumn("status", text, required)
-    .addColumn("condition_ledger", "bigint", required)
-    .addColumn("settled_ledger", "bigint")
-    .addColumn("condition_ms", "bigint", required)
-    .addColumn("verdict", text, required)
-    .execute();
-  await builder.createIndex("window_verdicts_by_worker").on("window_verdicts").columns(["worker_id", "seq"]).execute();
-  await builder.createIndex("window_verdicts_by_status").on("window_verdicts").columns(["status", "seq"]).execute();
-  await builder.createIndex("window_verdicts_by_time").on("window_verdicts").column("condition_ms").execute();
+export const verdicts: Migration = async ({ createIndex, createTable }) => {
+  await createTable("window_verdicts", {
+    seq: "serial",
+    window_id: "unique text",
+    worker_id: "text",
+    network: "text",
+    operator: "text",
+    status: "text",
+    condition_ledger: "number",
+    settled_ledger: "optional number",
+    condition_ms: "number",
+    verdict: "text",
+  });
+  await createIndex("window_verdicts", "worker", ["worker_id", "seq"]);
+  await createIndex("window_verdicts", "status", ["status", "seq"]);
+  await createIndex("window_verdicts", "time", ["condition_ms"]);
 
-  await builder
-    .createTable("window_excuses")
-    .addColumn("window_id", text, (column) => column.primaryKey())
-    .addColumn("ledger", "bigint", required)
-    .addColumn("code", "bigint", required)
-    .addColumn("reason", text, required)
-    .execute();
+  await createTable("window_excuses", { window_id: "key text", ledger: "number", code: "number", reason: "text" });
 
-  await builder
-    .createTable("window_checkpoints")
-    .addColumn("worker_id", text, (column) => column.primaryKey())
-    .addColumn("network", text, required)
-    .addColumn("version", "bigint", required)
-    .addColumn("through_ms", "bigint", required)
-    .addColumn("checkpoint", text, required)
-    .execute();
+  await createTable("window_checkpoints", {
+    worker_id: "key text",
+    network: "text",
+    version: "number",
+    through_ms: "number",
+    checkpoint: "text",
+  });
 };

@@ -1,39 +1,24 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const activity: Migration = async ({ builder, text }) => {
-  await builder
-    .createTable("activity_verdicts")
-    .addColumn("network", text, required)
-    .addColumn("start_ledger", "bigint", required)
-    .addColumn("end_ledger", "bigint", required)
-    .addColumn("subject", text, required)
-    .addColumn("read_start", "bigint", required)
-    .addColumn("read_end", "bigint", required)
-    .addColumn("verdict", text, required)
-    .addPrimaryKeyConstraint("activity_verdicts_key", [
-      "network",
-      "start_ledger",
-      "end_ledger",
-      "subject",
-      "read_start",
-      "read_end",
-    ])
-    .execute();
+export const activity: Migration = async ({ createTable }) => {
+  await createTable("activity_verdicts", {
+    network: "key text",
+    start_ledger: "key number",
+    end_ledger: "key number",
+    subject: "key text",
+    read_start: "key number",
+    read_end: "key number",
+    verdict: "text",
+  });
 
-  await builder
-    .createTable("backfill_checkpoints")
-    .addColumn("run", text, required)
-    .addColumn("key", text, required)
-    .addColumn("start_ledger", "bigint", required)
-    .addColumn("end_ledger", "bigint", required)
-    .addColumn("last_ledger", "bigint", required)
-    .addColumn("hash", text)
-    .addPrimaryKeyConstraint("backfill_checkpoints_key", ["run", "key"])
-    .execute();
+  await createTable("backfill_checkpoints", {
+    run: "key text",
+    key: "key text",
+    start_ledger: "number",
+    end_ledger: "number",
+    last_ledger: "number",
+    hash: "optional text",
+  });
 
-  await builder
-    .createTable("backfill_machines")
-    .addColumn("holder", text, (column) => column.primaryKey())
-    .addColumn("alive_until", "bigint", required)
-    .execute();
+  await createTable("backfill_machines", { holder: "key text", alive_until: "number" });
 };

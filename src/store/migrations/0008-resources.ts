@@ -1,10 +1,11 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const resources: Migration = async ({ numbered, text }) => {
-  await numbered("resources")
-    .addColumn("kind", text, required)
-    .addColumn("id", text, required)
-    .addColumn("body", text, required)
-    .addUniqueConstraint("resources_key", ["kind", "id"])
-    .execute();
+export const resources: Migration = async ({ createTable }) => {
+  await createTable("resources", {
+    seq: "serial",
+    kind: "text",
+    id: "text",
+    body: "text",
+    resources_key: { unique: ["kind", "id"] },
+  });
 };

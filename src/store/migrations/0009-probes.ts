@@ -1,5 +1,5 @@
 import type { Migration } from "./migration.js";
 
-export const probes: Migration = async ({ builder, text }) => {
-  await builder.createTable("write_probes").addColumn("padding", text).execute();
+export const probes: Migration = async ({ createTable }) => {
+  await createTable("write_probes", { padding: "optional text" });
 };

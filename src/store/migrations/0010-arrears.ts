@@ -1,5 +1,4 @@
-import type { ColumnDefinitionBuilder } from "kysely";
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
 interface Tables {
   window_checkpoints: { worker_id: string; checkpoint: string };
@@ -10,25 +9,17 @@ interface Format9Checkpoint {
   checkpoint: { book: { unsettled: { windowId: string }[] }; cases: { windowId: string }[] };
 }
 
-const counter = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
+export const arrears: Migration = async ({ addColumn, createIndex, createTable, tables }) => {
+  await addColumn("workers", "changes", "counter");
+  await addColumn("windows", "changed_at", "counter");
+  await addColumn("windows", "refused_ledger", "optional number");
+  await addColumn("windows", "called_ledger", "optional number");
+  await addColumn("windows", "reason", "optional text");
+  await addColumn("windows", "approved", "optional text");
+  await createIndex("windows", "change", ["worker_id", "changed_at"]);
 
-export const arrears: Migration = async ({ builder, tables, text }) => {
-  await builder.alterTable("workers").addColumn("changes", "bigint", counter).execute();
-  const windows = builder.alterTable("windows");
-  await windows.addColumn("changed_at", "bigint", counter).execute();
-  await windows.addColumn("refused_ledger", "bigint").execute();
-  await windows.addColumn("called_ledger", "bigint").execute();
-  await windows.addColumn("reason", text).execute();
-  await windows.addColumn("approved", text).execute();
-  await builder.createIndex("windows_by_change").on("windows").columns(["worker_id", "changed_at"]).execute();
-
-  await builder
-    .createTable("window_cases")
-    .addColumn("window_id", text, (column) => column.primaryKey())
-    .addColumn("worker_id", text, required)
-    .addColumn("body", text, required)
-    .execute();
-  await builder.createIndex("window_cases_by_worker").on("window_cases").column("worker_id").execute();
+  await createTable("window_cases", { window_id: "key text", worker_id: "text", body: "text" });
+  await createIndex("window_cases", "worker", ["worker_id"]);
 
   // A checkpoint's unsettled windows become rows, so that a change to one does not write them all.
   const query = tables<Tables>();

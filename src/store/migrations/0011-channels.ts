@@ -1,13 +1,11 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const channels: Migration = async ({ builder, text }) => {
-  await builder
-    .createTable("channels")
-    .addColumn("network", text, required)
-    .addColumn("account", text, required)
-    .addColumn("operator", text, required)
-    .addColumn("state", text, required)
-    .addColumn("ledger", "bigint", required)
-    .addPrimaryKeyConstraint("channels_key", ["network", "account"])
-    .execute();
+export const channels: Migration = async ({ createTable }) => {
+  await createTable("channels", {
+    network: "key text",
+    account: "key text",
+    operator: "text",
+    state: "text",
+    ledger: "number",
+  });
 };

@@ -24,7 +24,7 @@ const FILTERS: [table: string, name: string, column: string][] = [
  */
 const FOR_LISTS_ONLY = ["deliveries", "windows"];
 
-export const indexes: Migration = async ({ builder }) => {
+export const indexes: Migration = async ({ builder, createIndex }) => {
   for (const [table, name, column] of FILTERS) {
     const index = builder.createIndex(`${table}_by_${name}`).on(table).columns([column, "seq"]);
     await (FOR_LISTS_ONLY.includes(table) ? index.where(sql<boolean>`seq <> 0`) : index).execute();
@@ -34,9 +34,5 @@ export const indexes: Migration = async ({ builder }) => {
     .on("window_verdicts")
     .columns(["network", "condition_ms desc", "window_id"])
     .execute();
-  await builder
-    .createIndex("breaker_events_by_operator")
-    .on("breaker_events")
-    .columns(["operator", "kind", "at_unix"])
-    .execute();
+  await createIndex("breaker_events", "operator", ["operator", "kind", "at_unix"]);
 };

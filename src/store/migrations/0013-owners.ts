@@ -1,25 +1,7 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const owners: Migration = async ({ builder, text }) => {
-  await builder
-    .createTable("operator_leases")
-    .addColumn("holder", text, required)
-    .addColumn("operator", text, required)
-    .addColumn("lease_until", "bigint", required)
-    .addPrimaryKeyConstraint("operator_leases_key", ["holder", "operator"])
-    .execute();
-  await builder
-    .createTable("declarations")
-    .addColumn("holder", text, (column) => column.primaryKey())
-    .addColumn("digest", text, required)
-    .addColumn("lease_until", "bigint", required)
-    .addColumn("body", text, required)
-    .execute();
-  await builder
-    .createTable("unmatched_monitors")
-    .addColumn("network", text, required)
-    .addColumn("monitor", text, required)
-    .addColumn("from_ledger", "bigint", required)
-    .addPrimaryKeyConstraint("unmatched_monitors_key", ["network", "monitor"])
-    .execute();
+export const owners: Migration = async ({ createTable }) => {
+  await createTable("operator_leases", { holder: "key text", operator: "key text", lease_until: "number" });
+  await createTable("declarations", { holder: "key text", digest: "text", lease_until: "number", body: "text" });
+  await createTable("unmatched_monitors", { network: "key text", monitor: "key text", from_ledger: "number" });
 };

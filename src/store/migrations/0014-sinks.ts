@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
 /** The dead letters that a store already has are no news. The next one is. */
 async function takeDeadLettersAsTold(query: Kysely<unknown>): Promise<void> {
@@ -14,42 +14,20 @@ async function takeDeadLettersAsTold(query: Kysely<unknown>): Promise<void> {
   }
 }
 
-export const sinks: Migration = async ({ builder, text, tables }) => {
-  const runOfFailures = (table: string) =>
-    builder
-      .createTable(table)
-      .addColumn("sink", text, required)
-      .addColumn("reason", text, required)
-      .addColumn("failures", "bigint", required)
-      .addColumn("since", "bigint", required)
-      .addColumn("lasting", "bigint", required);
+export const sinks: Migration = async ({ createTable, tables }) => {
+  const runOfFailures = { reason: "text", failures: "number", since: "number", lasting: "number" } as const;
+  await createTable("sink_faults", { sink: "key text", ...runOfFailures, stream: "key text" });
 
-  await runOfFailures("sink_faults")
-    .addColumn("stream", text, required)
-    .addPrimaryKeyConstraint("sink_faults_key", ["sink", "stream"])
-    .execute();
+  await createTable("sink_holds", {
+    sink: "key text",
+    ...runOfFailures,
+    fingerprint: "key text",
+    probe_at: "optional number",
+  });
 
-  await runOfFailures("sink_holds")
-    .addColumn("fingerprint", text, required)
-    .addColumn("probe_at", "bigint")
-    .addPrimaryKeyConstraint("sink_holds_key", ["sink", "fingerprint"])
-    .execute();
+  await createTable("sink_episodes", { sink: "key text", trouble: "key text", body: "text" });
 
-  await builder
-    .createTable("sink_episodes")
-    .addColumn("sink", text, required)
-    .addColumn("trouble", text, required)
-    .addColumn("body", text, required)
-    .addPrimaryKeyConstraint("sink_episodes_key", ["sink", "trouble"])
-    .execute();
-
-  await builder
-    .createTable("sink_receipts")
-    .addColumn("sink", text, required)
-    .addColumn("message_id", text, required)
-    .addColumn("recipient", text, required)
-    .addPrimaryKeyConstraint("sink_receipts_key", ["sink", "message_id", "recipient"])
-    .execute();
+  await createTable("sink_receipts", { sink: "key text", message_id: "key text", recipient: "key text" });
 
   await takeDeadLettersAsTold(tables());
 };

@@ -1,10 +1,5 @@
-import { type Migration, required } from "./migration.js";
+import type { Migration } from "./migration.js";
 
-export const outages: Migration = async ({ builder, text }) => {
-  await builder
-    .createTable("outages")
-    .addColumn("network", text, (column) => column.primaryKey())
-    .addColumn("cursor", "bigint", required)
-    .addColumn("announced_at", "bigint", required)
-    .execute();
+export const outages: Migration = async ({ createTable }) => {
+  await createTable("outages", { network: "key text", cursor: "number", announced_at: "number" });
 };
