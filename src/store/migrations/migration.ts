@@ -29,31 +29,30 @@ export function schemaOf(query: Kysely<unknown>, dialect: "sqlite" | "postgres")
     return column.startsWith("optional") ? definition : definition.notNull();
   }
 
-  return {
-    builder,
-    /** For a migration that moves data. */
-    tables: <Tables>() => query as Kysely<Tables>,
+  async function createTable(name: string, parts: Record<string, Column | UniqueConstraint>) {
+    const key = Object.keys(parts).filter((field) => parts[field] === "key text" || parts[field] === "key number");
+    let table: CreateTableBuilder<string, string> = builder.createTable(name);
+    if (key.length > 1) table = table.addPrimaryKeyConstraint(`${name}_key`, key);
+    for (const [field, part] of Object.entries(parts)) {
+      const isWholeKey = key.length === 1 && key[0] === field;
+      if (typeof part === "object") table = table.addUniqueConstraint(field, part.unique);
+      else table = table.addColumn(field, typeOf(part), (it) => (isWholeKey ? it.primaryKey() : constrain(it, part)));
+    }
+    await table.execute();
+  }
 
-    async createTable(name: string, parts: Record<string, Column | UniqueConstraint>) {
-      const key = Object.keys(parts).filter((field) => parts[field] === "key text" || parts[field] === "key number");
-      let table: CreateTableBuilder<string, string> = builder.createTable(name);
-      if (key.length > 1) table = table.addPrimaryKeyConstraint(`${name}_key`, key);
-      for (const [field, part] of Object.entries(parts)) {
-        const isWholeKey = key.length === 1 && key[0] === field;
-        if (typeof part === "object") table = table.addUniqueConstraint(field, part.unique);
-        else table = table.addColumn(field, typeOf(part), (it) => (isWholeKey ? it.primaryKey() : constrain(it, part)));
-      }
-      await table.execute();
-    },
+  async function addColumn(table: string, field: string, column: Column) {
+    const alter = builder.alterTable(table);
+    await alter.addColumn(field, typeOf(column), (it) => constrain(it, column)).execute();
+  }
 
-    async addColumn(table: string, field: string, column: Column) {
-      const alter = builder.alterTable(table);
-      await alter.addColumn(field, typeOf(column), (it) => constrain(it, column)).execute();
-    },
+  /** The index is named `<table>_by_<name>`. */
+  async function createIndex(table: string, name: string, fields: string[]) {
+    await builder.createIndex(`${table}_by_${name}`).on(table).columns(fields).execute();
+  }
 
-    /** The index is named `<table>_by_<name>`. */
-    async createIndex(table: string, name: string, fields: string[]) {
-      await builder.createIndex(`${table}_by_${name}`).on(table).columns(fields).execute();
-    },
-  };
+  /** For a migration that moves data. */
+  const tables = <Tables>() => query as Kysely<Tables>;
+
+  return { builder, createTable, addColumn, createIndex, tables };
 }
