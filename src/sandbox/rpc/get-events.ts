@@ -3,7 +3,7 @@ import { z } from "zod";
 import { base64 } from "../ledger/bytes.js";
 import { eventId, LAST_OPERATION, LAST_TRANSACTION, type NumberedEvent, toid } from "../ledger/read-meta.js";
 import type { NodeView } from "./node-view.js";
-import { INVALID_PARAMS, INVALID_REQUEST, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
+import { invalidParams, invalidRequest, parseParams, text, uint32, zeroed } from "./rpc-error.js";
 
 const MAX_LIMIT = 10_000;
 export const SCAN_LEDGERS = 10_000;
@@ -80,7 +80,7 @@ const matches = (event: NumberedEvent, filter: Filter) =>
 export function getEvents(view: NodeView, params: unknown) {
   const request = parseParams(schema, params);
   const fault = requestFault(request);
-  if (fault) throw new RpcError(INVALID_PARAMS, fault);
+  if (fault) throw invalidParams(fault);
   const { filters, pagination } = request;
   const limit = pagination.limit || 100;
   const [position = toid(request.startLedger, 0, 0), index = -1n] = pagination.cursor?.split("-").map(BigInt) ?? [];
@@ -89,7 +89,7 @@ export function getEvents(view: NodeView, params: unknown) {
   const start = Number(position >> 32n);
   if (!view.holds(start)) {
     const range = `${view.oldest.sequence} - ${view.latest.sequence}`;
-    throw new RpcError(INVALID_REQUEST, `startLedger must be within the ledger range: ${range}`);
+    throw invalidRequest(`startLedger must be within the ledger range: ${range}`);
   }
   const end = Math.min(start + SCAN_LEDGERS, view.latest.sequence + 1, request.endLedger || Infinity);
 

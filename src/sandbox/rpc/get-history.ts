@@ -3,16 +3,7 @@ import { base64, hex } from "../ledger/bytes.js";
 import type { ClosedLedger, Landed } from "../ledger/history.js";
 import { eventsOf, succeeded, toid } from "../ledger/read-meta.js";
 import type { NodeView } from "./node-view.js";
-import {
-  INTERNAL_ERROR,
-  INVALID_PARAMS,
-  INVALID_REQUEST,
-  parseParams,
-  RpcError,
-  text,
-  uint32,
-  zeroed,
-} from "./rpc-error.js";
+import { internalError, invalidParams, invalidRequest, parseParams, text, uint32, zeroed } from "./rpc-error.js";
 
 const MAX_LIMIT = 200;
 
@@ -27,21 +18,16 @@ const FIRST_LEDGER = 2;
 const between = (oldest: number, { latest }: NodeView) =>
   `must be between the oldest ledger: ${oldest} and the latest ledger: ${latest.sequence} for this rpc instance`;
 
-function readPage(
-  view: NodeView,
-  params: unknown,
-  oldest = view.oldest.sequence,
-): { startLedger: number; cursor?: bigint; limit: number } {
+function readPage(view: NodeView, params: unknown, oldest = view.oldest.sequence) {
   const { startLedger, pagination } = parseParams(pageSchema, params);
   const { cursor, limit } = pagination;
   if (cursor && startLedger) {
-    throw new RpcError(INVALID_REQUEST, `startLedger (${startLedger}) and cursor (${cursor}) cannot both be set`);
+    throw invalidRequest(`startLedger (${startLedger}) and cursor (${cursor}) cannot both be set`);
   }
   if (!cursor && (startLedger < oldest || startLedger > view.latest.sequence))
-    throw new RpcError(INVALID_REQUEST, `start ledger (${startLedger}) ${between(oldest, view)}`);
-  if (limit > MAX_LIMIT) throw new RpcError(INVALID_REQUEST, `limit must not exceed ${MAX_LIMIT}`);
-  if (!/^\d{0,19}$/.test(cursor))
-    throw new RpcError(INVALID_PARAMS, `strconv.ParseInt: parsing "${cursor}": invalid syntax`);
+    throw invalidRequest(`start ledger (${startLedger}) ${between(oldest, view)}`);
+  if (limit > MAX_LIMIT) throw invalidRequest(`limit must not exceed ${MAX_LIMIT}`);
+  if (!/^\d{0,19}$/.test(cursor)) throw invalidParams(`strconv.ParseInt: parsing "${cursor}": invalid syntax`);
   return { startLedger, cursor: cursor ? BigInt(cursor) : undefined, limit: limit || 50 };
 }
 
@@ -54,7 +40,7 @@ function assertStored(view: NodeView, sequence: number): void {
   const stored = sequence >= Math.max(from, view.chain.history.oldest) && !missing.includes(sequence);
   if (stored || view.holds(sequence)) return;
   const cause = `ledger object containing sequence ${sequence} is missing: file does not exist`;
-  throw new RpcError(INTERNAL_ERROR, `error fetching ledgers from datastore: ${cause}`);
+  throw internalError(`error fetching ledgers from datastore: ${cause}`);
 }
 
 export function getLedgers(view: NodeView, params: unknown) {
@@ -62,7 +48,7 @@ export function getLedgers(view: NodeView, params: unknown) {
   const { startLedger, cursor, limit } = readPage(view, params, oldest);
   const start = cursor === undefined ? startLedger : Number(cursor) + 1;
   if (start < oldest || start > view.latest.sequence) {
-    throw new RpcError(INVALID_PARAMS, `cursor ('${cursor}') ${between(oldest, view)}`);
+    throw invalidParams(`cursor ('${cursor}') ${between(oldest, view)}`);
   }
   const last = Math.min(start + limit - 1, view.latest.sequence);
   const ledgers = Array.from({ length: last - start + 1 }, (_, offset) => {
@@ -104,9 +90,7 @@ export function getTransactions(view: NodeView, params: unknown) {
   const { startLedger, cursor: sent, limit } = readPage(view, Array.isArray(params) ? byName(params) : params);
   const start = sent === undefined ? startLedger : Number(sent >> 32n);
   const seen = Number(((sent ?? 0n) >> 12n) & 0xfffffn);
-  if (start < view.oldest.sequence) {
-    throw new RpcError(INVALID_PARAMS, `database does not contain metadata for ledger: ${start}`);
-  }
+  if (start < view.oldest.sequence) throw invalidParams(`database does not contain metadata for ledger: ${start}`);
   const transactions: ReturnType<typeof describe>[] = [];
   // As on real nodes, this stays 0 if no ledger is walked, and falls back to a ledger's start if it has nothing new.
   let cursor = 0n;
@@ -132,8 +116,8 @@ const hashSchema = z.object({ hash: text });
 
 export function getTransaction(view: NodeView, params: unknown) {
   const { hash } = parseParams(hashSchema, params);
-  if (hash.length !== 64) throw new RpcError(INVALID_PARAMS, `unexpected hash length (${hash.length})`);
-  if (!/^[\da-f]+$/i.test(hash)) throw new RpcError(INVALID_PARAMS, "incorrect hash: encoding/hex: invalid byte");
+  if (hash.length !== 64) throw invalidParams(`unexpected hash length (${hash.length})`);
+  if (!/^[\da-f]+$/i.test(hash)) throw invalidParams("incorrect hash: encoding/hex: invalid byte");
   const place = view.chain.history.place(hash.toLowerCase());
   const ledger = place && view.holds(place.sequence) ? view.ledger(place.sequence) : undefined;
   const landed = place && ledger?.transactions[place.index];

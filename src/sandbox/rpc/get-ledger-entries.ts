@@ -4,25 +4,23 @@ import { base64 } from "../ledger/bytes.js";
 import { rentSetting } from "../ledger/settings/rent-settings.js";
 import { isLive, isTemporary, keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
-import { INTERNAL_ERROR, INVALID_PARAMS, parseParams, RpcError, zeroed } from "./rpc-error.js";
+import { internalError, invalidParams, parseParams, zeroed } from "./rpc-error.js";
 
 const MAX_KEYS = 200;
 const schema = z.object({ keys: zeroed(z.array(z.string()), []) });
 
 export function getLedgerEntries(view: NodeView, params: unknown) {
   const { keys } = parseParams(schema, params);
-  if (keys.length > MAX_KEYS) {
-    throw new RpcError(INVALID_PARAMS, `key count (${keys.length}) exceeds maximum supported (${MAX_KEYS})`);
-  }
-  if (view.faults.coreAway) throw new RpcError(INTERNAL_ERROR, "could not query captive core: connection refused");
+  if (keys.length > MAX_KEYS) throw invalidParams(`key count (${keys.length}) exceeds maximum supported (${MAX_KEYS})`);
+  if (view.faults.coreAway) throw internalError("could not query captive core: connection refused");
   const latestLedger = view.latest.sequence;
   const state = view.chain.state.asOf(latestLedger);
   const entries = keys.flatMap((encoded, index) => {
     if (!xdr.LedgerKey.validateXdr(encoded, "base64")) {
-      throw new RpcError(INVALID_PARAMS, `cannot unmarshal key value ${encoded} at index ${index}`);
+      throw invalidParams(`cannot unmarshal key value ${encoded} at index ${index}`);
     }
     const key = xdr.LedgerKey.fromXdr(encoded, "base64");
-    if (key.type === "ttl") throw new RpcError(INVALID_PARAMS, "ledger ttl entries cannot be queried directly");
+    if (key.type === "ttl") throw invalidParams("ledger ttl entries cannot be queried directly");
     const stored = state.get(key) ?? rentSetting(key, view.chain.host.rentRates, view.chain.conditions.rentFactor);
     if (!stored || (isTemporary(key) && !isLive(stored, latestLedger))) return [];
     const { data, ext, lastModifiedLedgerSeq } = stored.entry;

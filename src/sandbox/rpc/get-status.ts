@@ -1,7 +1,7 @@
 import { version } from "../../base/version.js";
 import { base64 } from "../ledger/bytes.js";
 import type { NodeView } from "./node-view.js";
-import { INTERNAL_ERROR, RpcError } from "./rpc-error.js";
+import { INTERNAL_ERROR, internalError } from "./rpc-error.js";
 
 const MAX_LATENCY_SECONDS = 30;
 const PERCENTILES = [10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
@@ -18,7 +18,7 @@ export function getHealth(view: NodeView) {
   const latency = view.chain.tip.closeTime - view.latest.closeTime;
   if (view.faults.stalledAt !== undefined && latency > MAX_LATENCY_SECONDS) {
     const message = `latency (${duration(latency)}) since last known ledger closed is too high (>${MAX_LATENCY_SECONDS}s)`;
-    throw new RpcError(INTERNAL_ERROR, `[${INTERNAL_ERROR}] ${message}`);
+    throw internalError(`[${INTERNAL_ERROR}] ${message}`);
   }
   return { status: "healthy", ...view.range(String), ledgerRetentionWindow: view.retention };
 }

@@ -6,10 +6,8 @@ import { getLedgers, getTransaction, getTransactions } from "./get-history.js";
 import { getLedgerEntries } from "./get-ledger-entries.js";
 import { getFeeStats, getHealth, getLatestLedger, getNetwork, getVersionInfo } from "./get-status.js";
 import type { NodeView } from "./node-view.js";
-import { badParameters, INTERNAL_ERROR, INVALID_REQUEST, RpcError } from "./rpc-error.js";
+import { badParameters, INVALID_REQUEST, internalError, invalidRequest, RpcError } from "./rpc-error.js";
 import { sendTransaction, simulateTransaction } from "./transactions.js";
-
-export const MAX_BODY_BYTES = 512 * 1024;
 
 /** An HTTP answer. */
 export interface Reply {
@@ -76,9 +74,7 @@ export async function answer(view: NodeView, { method, params }: RpcRequest): Pr
   if (error) return { error };
   if (result !== undefined) return { result };
   try {
-    if (params != null && typeof params !== "object") {
-      throw new RpcError(INVALID_REQUEST, "parameters must be array or object");
-    }
+    if (params != null && typeof params !== "object") throw invalidRequest("parameters must be array or object");
     const run = methods.get(method);
     if (!run) throw new RpcError(-32601, "method not found", method);
     // Only getTransactions takes its parameters by position.
@@ -87,8 +83,7 @@ export async function answer(view: NodeView, { method, params }: RpcRequest): Pr
     }
     return { result: await run(view, params) };
   } catch (thrown) {
-    const { code, message, data } =
-      thrown instanceof RpcError ? thrown : new RpcError(INTERNAL_ERROR, messageOf(thrown));
+    const { code, message, data } = thrown instanceof RpcError ? thrown : internalError(messageOf(thrown));
     return { error: { code, message, data } };
   }
 }

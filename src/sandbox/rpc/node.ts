@@ -2,23 +2,16 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { InputError, messageOf } from "../../base/errors.js";
+import { untilAborted } from "../../base/until-aborted.js";
 import type { Chain } from "../ledger/chain.js";
 import { corsHeaders, isPreflight } from "./cors.js";
 import type { Faults, NodeFaults, RpcRequest } from "./faults.js";
 import { friendbot, type GiveLumens } from "./friendbot.js";
-import {
-  answer,
-  callSchema,
-  INVALID_CALL,
-  jsonReply,
-  MAX_BODY_BYTES,
-  plainReply,
-  proxyReply,
-  type Reply,
-} from "./json-rpc.js";
+import { answer, callSchema, INVALID_CALL, jsonReply, plainReply, proxyReply, type Reply } from "./json-rpc.js";
 import { NodeView } from "./node-view.js";
 import { timeoutOf } from "./slow-reads.js";
 
+const MAX_BODY_BYTES = 512 * 1024;
 const LOGGED_REQUESTS = 10_000;
 
 /** What `fetch` rejects with when a connection breaks. */
@@ -32,8 +25,8 @@ export class SandboxNode {
   readonly requests: RpcRequest[] = [];
   private readonly counts = new Map<string, number>();
   private readonly planned: { faults: Faults; method?: string; times: number }[] = [];
-  private readonly hanging = new Set<() => void>();
-  private stopped = false;
+  private readonly stopping = new AbortController();
+  private readonly stopped = once(this.stopping.signal, "abort");
   private readonly server = createServer((request, response) => void this.serve(request, response));
 
   constructor(
@@ -47,9 +40,8 @@ export class SandboxNode {
     try {
       await once(this.server.listen(port, "127.0.0.1"), "listening");
     } catch (cause) {
-      const hint = "Choose another port, or 0 for any free one.";
       throw new InputError("port_unavailable", `The sandbox cannot listen on port ${port}: ${messageOf(cause)}`, {
-        hint,
+        hint: "Choose another port, or 0 for any free one.",
         cause,
       });
     }
@@ -76,7 +68,7 @@ export class SandboxNode {
   /** Answers a request body without a socket. Rejects where a connection would break, or when the signal aborts. */
   async handle(body: string, signal?: AbortSignal): Promise<Reply> {
     signal?.throwIfAborted();
-    if (this.stopped) throw connectionReset();
+    if (this.stopping.signal.aborted) throw connectionReset();
     if (Buffer.byteLength(body) > MAX_BODY_BYTES) return plainReply(500, "http: request body too large\n");
     let parsed: unknown;
     try {
@@ -95,7 +87,10 @@ export class SandboxNode {
       }
       const faults = await this.receive({ method: call.method, params: call.params });
       if (faults.down) throw connectionReset();
-      if (faults.hang) return this.hang(signal);
+      if (faults.hang) {
+        await untilAborted(this.stopped, signal);
+        throw connectionReset();
+      }
       const refusal = proxyReply(faults, call.id);
       if (refusal) return refusal;
       const outcome = await answer(new NodeView(this.chain, faults, this.url), call);
@@ -110,17 +105,14 @@ export class SandboxNode {
 
   /** `handle` in the shape of the global `fetch`. The URL is ignored. */
   readonly fetch = async (_url: unknown, init?: { body?: unknown; signal?: AbortSignal | null }): Promise<Response> => {
-    const { status, headers, body } = await this.handle(
-      typeof init?.body === "string" ? init.body : "",
-      init?.signal ?? undefined,
-    );
+    const sent = typeof init?.body === "string" ? init.body : "";
+    const { status, headers, body } = await this.handle(sent, init?.signal ?? undefined);
     return new Response(body || null, { status, headers });
   };
 
   /** Closes the port and every connection. */
   async stop(): Promise<void> {
-    this.stopped = true;
-    for (const release of this.hanging) release();
+    this.stopping.abort();
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.server.closeAllConnections();
     await closed;
@@ -136,19 +128,6 @@ export class SandboxNode {
     const faults = { ...this.faults, ...plan?.faults, ...(scripted ?? {}) };
     const lag = faults.balancer?.[turn % faults.balancer.length] ?? faults.lag;
     return { ...faults, lag, ...timeoutOf(faults, request) };
-  }
-
-  private hang(signal?: AbortSignal): Promise<never> {
-    return new Promise((_, reject) => {
-      const release = () => {
-        this.hanging.delete(release);
-        signal?.removeEventListener("abort", release);
-        reject(signal?.aborted ? signal.reason : connectionReset());
-      };
-      this.hanging.add(release);
-      signal?.addEventListener("abort", release);
-      if (signal?.aborted || this.stopped) release();
-    });
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {

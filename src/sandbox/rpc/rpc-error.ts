@@ -1,7 +1,6 @@
 import { z } from "zod";
 
 export const INVALID_REQUEST = -32600;
-export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 
 export class RpcError extends Error {
@@ -14,7 +13,10 @@ export class RpcError extends Error {
   }
 }
 
-export const badParameters = (detail: string) => new RpcError(INVALID_PARAMS, "invalid parameters", detail);
+export const invalidRequest = (message: string) => new RpcError(INVALID_REQUEST, message);
+export const invalidParams = (message: string, data?: string) => new RpcError(-32602, message, data);
+export const internalError = (message: string) => new RpcError(INTERNAL_ERROR, message);
+export const badParameters = (detail: string) => invalidParams("invalid parameters", detail);
 
 /** Go reads null, and an absent member, as the type's zero value. */
 export const zeroed = <T>(schema: z.ZodType<T>, zero: NoInfer<T>) =>

@@ -6,7 +6,7 @@ import { readEnvelope, sourceOf, type Tx } from "../ledger/envelope.js";
 import { restoredIndexes, restoreOperation } from "../ledger/operations/soroban-resources.js";
 import { keyId } from "../ledger/state.js";
 import type { NodeView } from "./node-view.js";
-import { INVALID_PARAMS, parseParams, RpcError, text, uint32, zeroed } from "./rpc-error.js";
+import { invalidParams, parseParams, text, uint32, zeroed } from "./rpc-error.js";
 import { understated } from "./understated.js";
 
 const sendSchema = z.object({ transaction: text });
@@ -34,7 +34,7 @@ function decode(view: NodeView, transaction: string): Tx | undefined {
 
 export async function sendTransaction(view: NodeView, params: unknown) {
   const tx = decode(view, parseParams(sendSchema, params).transaction);
-  if (!tx) throw new RpcError(INVALID_PARAMS, "invalid_xdr");
+  if (!tx) throw invalidParams("invalid_xdr");
   const { tryAgainLater, dropTransactions } = view.faults;
   const admission = tryAgainLater ? undefined : await view.chain.submit(tx, dropTransactions);
   return {
@@ -104,10 +104,8 @@ export async function simulateTransaction(view: NodeView, params: unknown) {
   }
   const state = chain.state.asOf(latest.sequence);
   const stateChanges = simulation.changes.flatMap((change) => stateChange(change, state));
-  const declared =
-    share === undefined
-      ? simulation.sorobanData
-      : await understated(chain, simulation.sorobanData, share, resourceConfig.instructionLeeway);
+  let declared = simulation.sorobanData;
+  if (share !== undefined) declared = await understated(chain, declared, share, resourceConfig.instructionLeeway);
   return {
     ...priced(declared),
     events,
