@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { getOrAdd } from "../../base/get-or-add.js";
 
-interface Encodable {
+export interface Encodable {
   toXdr(): Uint8Array;
 }
 

@@ -10,18 +10,17 @@ import { scAddress, strKeyOf, toNative } from "../ledger/values.js";
 import { HostError } from "./host-error.js";
 import type { Storage } from "./storage.js";
 
+type Node = xdr.SorobanAuthorizedInvocation;
+
 /** One call on the stack, and the nodes of authorization trees that it has used, by address. */
 export interface AuthFrame {
-  call: xdr.InvokeContractArgs;
-  contractId: string;
+  invoked: xdr.InvokeContractArgs;
+  address: string;
   parent?: AuthFrame;
-  authorized: Map<string, xdr.SorobanAuthorizedInvocation>;
+  authorized: Map<string, Node>;
 }
 
-interface AuthOptions extends Pick<SimulateRequest, "source" | "authMode"> {
-  entries: xdr.SorobanAuthorizationEntry[];
-  useUpgradedAuth?: boolean;
-}
+type AuthOptions = Pick<SimulateRequest, "source" | "authMode" | "operation"> & { useUpgradedAuth?: boolean };
 
 const accountSignatures = z.array(
   z.object({ public_key: z.instanceof(Uint8Array), signature: z.instanceof(Uint8Array) }),
@@ -32,30 +31,29 @@ const unauthorized = (address: string) =>
 /** Answers `requireAuth`, by recording the entries that a call needs or by checking the ones that it has. */
 export class Authorization {
   readonly entries: xdr.SorobanAuthorizationEntry[];
-  private readonly used = new Set<xdr.SorobanAuthorizedInvocation>();
+  private readonly used = new Set<Node>();
 
   constructor(
     private readonly storage: Storage,
     private readonly options: AuthOptions,
   ) {
-    this.entries = options.authMode === "enforce" ? options.entries : [];
+    const { authMode, operation } = options;
+    this.entries = authMode === "enforce" && operation.type === "invokeHostFunction" ? operation.value.auth : [];
   }
 
   require(address: string, frame: AuthFrame): void {
     // A contract authorizes the calls that it makes itself.
-    if (frame.parent?.contractId === address) return;
+    if (frame.parent?.address === address) return;
     let above = frame.parent;
     while (above && !above.authorized.has(address)) above = above.parent;
     const parent = above?.authorized.get(address);
-    const fn = xdr.SorobanAuthorizedFunction.sorobanAuthorizedFunctionTypeContractFn(frame.call);
+    const fn = xdr.SorobanAuthorizedFunction.sorobanAuthorizedFunctionTypeContractFn(frame.invoked);
     const isEnforcing = this.options.authMode === "enforce";
-    frame.authorized.set(
-      address,
-      isEnforcing ? this.match(address, fn, parent) : this.record(address, fn, parent, frame),
-    );
+    const node = isEnforcing ? this.match(address, fn, parent) : this.record(address, fn, frame, parent);
+    frame.authorized.set(address, node);
   }
 
-  private record(address: string, fn: xdr.SorobanAuthorizedFunction, parent: Node, frame: AuthFrame) {
+  private record(address: string, fn: xdr.SorobanAuthorizedFunction, frame: AuthFrame, parent?: Node) {
     const node = new xdr.SorobanAuthorizedInvocation({ function: fn, subInvocations: [] });
     if (parent) parent.subInvocations.push(node);
     else if (frame.parent && this.options.authMode === "record") throw unauthorized(address);
@@ -80,8 +78,8 @@ export class Authorization {
     return Credentials[arm](new xdr.SorobanAddressCredentials(unsigned));
   }
 
-  private match(address: string, fn: xdr.SorobanAuthorizedFunction, parent: Node) {
-    const fits = (node: xdr.SorobanAuthorizedInvocation) => !this.used.has(node) && node.function.equals(fn);
+  private match(address: string, fn: xdr.SorobanAuthorizedFunction, parent?: Node) {
+    const fits = (node: Node) => !this.used.has(node) && node.function.equals(fn);
     const entry = parent ? undefined : this.entries.find((e) => this.signerOf(e) === address && fits(e.rootInvocation));
     const node = entry?.rootInvocation ?? parent?.subInvocations.find(fits);
     if (!node) throw unauthorized(address);
@@ -124,5 +122,3 @@ export class Authorization {
     saveData(this.storage, key, xdr.ScVal.scvVoid(), liveUntil);
   }
 }
-
-type Node = xdr.SorobanAuthorizedInvocation | undefined;

@@ -19,19 +19,13 @@ export class HostError extends Error {
 /** Whatever else a script throws is a panic. */
 export function describeFailure(thrown: unknown): { name: string; error: xdr.ScError; message: string } {
   if (thrown instanceof ContractError) {
-    return {
-      name: thrown.message,
-      error: xdr.ScError.sceContract(thrown.code),
-      message: "failing with contract error",
-    };
+    const error = xdr.ScError.sceContract(thrown.code);
+    return { name: thrown.message, error, message: "failing with contract error" };
   }
-  const { area, fault, message } =
-    thrown instanceof HostError
-      ? thrown
-      : new HostError("WasmVm", "InvalidAction", `VM call trapped: ${messageOf(thrown)}`);
-  return {
-    name: `Error(${area}, ${fault})`,
-    error: xdr.ScError[`sce${area}`](xdr.ScErrorCode[`scec${fault}`]),
-    message,
-  };
+  if (!(thrown instanceof HostError)) {
+    return describeFailure(new HostError("WasmVm", "InvalidAction", `VM call trapped: ${messageOf(thrown)}`));
+  }
+  const { area, fault, message } = thrown;
+  const error = xdr.ScError[`sce${area}`](xdr.ScErrorCode[`scec${fault}`]);
+  return { name: `Error(${area}, ${fault})`, error, message };
 }

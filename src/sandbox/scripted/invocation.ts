@@ -15,7 +15,7 @@ import { contractEvent, scAddress, strKeyOf, symbol, vec } from "../ledger/value
 import type { AuthFrame, Authorization } from "./authorization.js";
 import type { ContractEnv, ContractFunction } from "./contract.js";
 import { describeFailure, HostError } from "./host-error.js";
-import type { ScriptSpec } from "./spec.js";
+import { own, type ScriptSpec } from "./spec.js";
 import type { Storage } from "./storage.js";
 import { fromStored, toStored } from "./stored-value.js";
 
@@ -28,19 +28,13 @@ export interface Scripts {
 }
 
 /** Every scripted contract has these, outside its spec, so that tests can put anything on the chain. */
-const TEST_FUNCTIONS = new Map<string, ContractFunction>([
-  [
-    "sandbox_emit",
-    {
-      inputs: { topics: { vec: "val" }, data: "val" },
-      run: (frame: Frame, topics: xdr.ScVal[], data: xdr.ScVal) => frame.emit(topics, data),
-    },
-  ],
-  [
-    "sandbox_upgrade",
-    { inputs: { hash: { bytesN: 32 } }, run: (frame: Frame, hash: Uint8Array) => frame.upgrade(hash) },
-  ],
-]);
+const TEST_FUNCTIONS: Record<string, ContractFunction> = {
+  sandbox_emit: {
+    inputs: { topics: { vec: "val" }, data: "val" },
+    run: (frame: Frame, topics: xdr.ScVal[], data: xdr.ScVal) => frame.emit(topics, data),
+  },
+  sandbox_upgrade: { inputs: { hash: { bytesN: 32 } }, run: (frame: Frame, hash: Uint8Array) => frame.upgrade(hash) },
+};
 
 /** As the real host records arguments: none as void, one as itself, and several as a vec. */
 function diagnosticData(args: xdr.ScVal[]): xdr.ScVal {
@@ -126,12 +120,12 @@ export class Invocation {
 
   private run(frame: Frame): xdr.ScVal {
     const { spec, invoked: call } = frame;
-    for (let above = frame.auth.parent; above; above = above.parent) {
-      if (above.contractId === frame.address)
+    for (let above = frame.parent; above; above = above.parent) {
+      if (above.address === frame.address)
         throw new HostError("Context", "InvalidAction", "Contract re-entry is not allowed");
     }
     const name = call.functionName.toString();
-    const fn = spec.function(name) ?? TEST_FUNCTIONS.get(name);
+    const fn = spec.function(name) ?? own(TEST_FUNCTIONS, name);
     if (!fn) throw new HostError("WasmVm", "MissingValue", "trying to invoke non-existent contract function");
     const types = Object.values(fn.inputs ?? {});
     if (types.length !== call.args.length) throw new HostError("WasmVm", "UnexpectedSize", "wrong number of arguments");
@@ -142,8 +136,8 @@ export class Invocation {
 }
 
 /** The environment of one running contract. */
-export class Frame implements ContractEnv {
-  readonly auth: AuthFrame;
+export class Frame implements ContractEnv, AuthFrame {
+  readonly authorized: AuthFrame["authorized"] = new Map();
   readonly storage: Storage;
   private readonly keysUsed: DataKey[] = [];
 
@@ -152,9 +146,8 @@ export class Frame implements ContractEnv {
     readonly spec: ScriptSpec,
     readonly address: string,
     readonly invoked: xdr.InvokeContractArgs,
-    parent?: Frame,
+    readonly parent?: Frame,
   ) {
-    this.auth = { call: invoked, contractId: address, parent: parent?.auth, authorized: new Map() };
     this.storage = invocation.storage;
   }
 
@@ -176,7 +169,7 @@ export class Frame implements ContractEnv {
   }
 
   requireAuth(address: string): void {
-    this.invocation.auth.require(address, this.auth);
+    this.invocation.auth.require(address, this);
   }
 
   call<T>(contractId: string, name: string, args: unknown[]): T {

@@ -11,7 +11,7 @@ import type {
   Simulation,
   SorobanOperation,
 } from "../host.js";
-import { hex, sha256 } from "../ledger/bytes.js";
+import { type Encodable, hex, sha256 } from "../ledger/bytes.js";
 import { assetInstance, codeKey, instanceKey, saveData, wasmInstance } from "../ledger/contract-entries.js";
 import { assetContractId } from "../ledger/operations/asset-events.js";
 import { declaredInstructions, restoredIndexes, restoreOperation } from "../ledger/operations/soroban-resources.js";
@@ -72,8 +72,7 @@ export class ScriptedHost implements Host {
   async simulate(request: SimulateRequest): Promise<Simulation> {
     const { operation, state, ledger } = request;
     const storage = new Storage(state, ledger);
-    const entries = operation.type === "invokeHostFunction" ? operation.value.auth : [];
-    const auth = new Authorization(storage, { ...request, entries });
+    const auth = new Authorization(storage, request);
     const invocation = new Invocation(this.scripts, storage, auth);
     const { diagnostics } = invocation;
     const declared = request.sorobanData?.resources.footprint;
@@ -81,11 +80,7 @@ export class ScriptedHost implements Host {
       const returnValue = run(operation, invocation, declared);
       if (invocation.instructions > LIMITS.instructions)
         throw new HostError("Budget", "ExceededLimit", "out of instructions");
-      const envelopeSize = [operation, ...auth.entries].reduce(
-        (sum, part) => sum + part.toXdr().length,
-        ENVELOPE_ALLOWANCE,
-      );
-      const sorobanData = estimate(invocation, returnValue, envelopeSize, request);
+      const sorobanData = estimate(request, invocation, auth, returnValue);
       const restore = operation.type === "extendFootprintTtl" ? await this.restoration(request, declared) : undefined;
       return { ok: true, sorobanData, returnValue, auth: auth.entries, diagnostics, changes: storage.changes, restore };
     } catch (thrown) {
@@ -100,23 +95,23 @@ export class ScriptedHost implements Host {
 
   async apply({ operation, state, ledger, source, sorobanData }: ApplyRequest): Promise<Applied> {
     const { footprint, ...declared } = sorobanData.resources;
-    if (operation.type === "invokeHostFunction") {
+    const isCall = operation.type === "invokeHostFunction";
+    if (isCall) {
       const marked = restoredIndexes(sorobanData);
       const unmarked = [...footprint.readOnly, ...footprint.readWrite.filter((_, index) => !marked.includes(index))];
       if (unmarked.some((key) => isArchived(key, state.get(key), ledger.sequence))) {
         return { code: "entryArchived", diagnostics: [] };
       }
     }
-    const storage = new Storage(state, ledger, operation.type === "invokeHostFunction" ? footprint : undefined);
-    const entries = operation.type === "invokeHostFunction" ? operation.value.auth : [];
-    const auth = new Authorization(storage, { source, authMode: "enforce", entries });
+    const storage = new Storage(state, ledger, isCall ? footprint : undefined);
+    const auth = new Authorization(storage, { source, authMode: "enforce", operation });
     const invocation = new Invocation(this.scripts, storage, auth);
     const { events, diagnostics } = invocation;
     let returnValue: xdr.ScVal | undefined;
     let eventBytes: number;
     try {
       returnValue = run(operation, invocation, footprint);
-      eventBytes = outputSize(invocation, returnValue);
+      eventBytes = encodedSize([...events, returnValue]);
     } catch {
       return { code: "trapped", diagnostics };
     }
@@ -127,15 +122,8 @@ export class ScriptedHost implements Host {
     if (isOver || eventBytes > LIMITS.eventBytes) return { code: "resourceLimitExceeded", diagnostics };
     const rent = BigInt(rentFee(storage));
     const refundableFee = rent + BigInt(eventsFee(eventBytes));
-    return {
-      code: "success",
-      returnValue,
-      changes: storage.changes,
-      events,
-      diagnostics,
-      refundableFee,
-      rentFee: rent,
-    };
+    const { changes } = storage;
+    return { code: "success", returnValue, changes, events, diagnostics, refundableFee, rentFee: rent };
   }
 
   async nonRefundableFee(data: xdr.SorobanTransactionData, size: number): Promise<bigint | undefined> {
@@ -154,11 +142,7 @@ export class ScriptedHost implements Host {
   }
 }
 
-function run(
-  operation: SorobanOperation,
-  invocation: Invocation,
-  footprint?: xdr.LedgerFootprint,
-): xdr.ScVal | undefined {
+function run(operation: SorobanOperation, invocation: Invocation, footprint?: xdr.LedgerFootprint) {
   const { storage } = invocation;
   const { before, ledger } = storage;
   if (operation.type === "invokeHostFunction") return runHostFunction(operation.value.hostFunction, invocation);
@@ -199,17 +183,12 @@ function runHostFunction(fn: xdr.HostFunction, invocation: Invocation): xdr.ScVa
   return address(contractId);
 }
 
-const outputSize = ({ events }: Invocation, returnValue: xdr.ScVal | undefined): number =>
-  events.reduce((sum, event) => sum + event.toXdr().length, returnValue?.toXdr().length ?? 0);
+const encodedSize = (parts: (Encodable | undefined)[]): number =>
+  parts.reduce((sum, part) => sum + (part?.toXdr().length ?? 0), 0);
 
 /** With stellar-rpc's margins: some on instructions and on the refundable fee, none on bytes or the footprint. */
-function estimate(
-  invocation: Invocation,
-  returnValue: xdr.ScVal | undefined,
-  envelopeSize: number,
-  request: SimulateRequest,
-) {
-  const { storage, instructions: counted } = invocation;
+function estimate(request: SimulateRequest, invocation: Invocation, auth: Authorization, returnValue?: xdr.ScVal) {
+  const { storage, events, instructions: counted } = invocation;
   const isCall = request.operation.type === "invokeHostFunction";
   const footprint = (!isCall && request.sorobanData?.resources.footprint) || footprintOf(storage);
   const padded = declaredInstructions(counted, request.instructionLeeway);
@@ -222,7 +201,8 @@ function estimate(
     isCall && restored.length > 0
       ? xdr.SorobanTransactionDataExt.resourceExt(new xdr.SorobanResourcesExtV0({ archivedSorobanEntries: restored }))
       : xdr.SorobanTransactionDataExt.v0();
-  const refundable = Math.ceil((rentFee(storage) + eventsFee(outputSize(invocation, returnValue))) * 1.15);
-  const fee = nonRefundableFee({ resources, ext }, envelopeSize + resources.toXdr().length) + refundable;
+  const refundable = Math.ceil((rentFee(storage) + eventsFee(encodedSize([...events, returnValue]))) * 1.15);
+  const envelopeSize = ENVELOPE_ALLOWANCE + encodedSize([request.operation, ...auth.entries, resources]);
+  const fee = nonRefundableFee({ resources, ext }, envelopeSize) + refundable;
   return new xdr.SorobanTransactionData({ ext, resources, resourceFee: BigInt(fee) });
 }

@@ -6,29 +6,18 @@ import type { ContractType, Fields, ScriptedContract } from "./contract.js";
 
 const Def = xdr.ScSpecTypeDef;
 
+/** XDR gives each of these one name in a spec and in a value. A script writes that name in lower case. */
+const INTEGERS = ["U32", "I32", "U64", "I64", "U128", "I128", "U256", "I256"] as const;
+const PLAIN = ["Void", "Bool", ...INTEGERS, "Timepoint", "Duration", "Bytes", "String", "Symbol", "Address"] as const;
+
 /** Each built-in type, and the kind of value that it takes. */
-const BUILT_IN = new Map<string, [xdr.ScSpecTypeDef, xdr.ScVal["type"]?]>([
+const BUILT_IN = new Map<string, readonly [xdr.ScSpecTypeDef, xdr.ScVal["type"]?]>([
   ["val", [Def.scSpecTypeVal()]],
-  ["void", [Def.scSpecTypeVoid(), "scvVoid"]],
-  ["bool", [Def.scSpecTypeBool(), "scvBool"]],
-  ["u32", [Def.scSpecTypeU32(), "scvU32"]],
-  ["i32", [Def.scSpecTypeI32(), "scvI32"]],
-  ["u64", [Def.scSpecTypeU64(), "scvU64"]],
-  ["i64", [Def.scSpecTypeI64(), "scvI64"]],
-  ["u128", [Def.scSpecTypeU128(), "scvU128"]],
-  ["i128", [Def.scSpecTypeI128(), "scvI128"]],
-  ["u256", [Def.scSpecTypeU256(), "scvU256"]],
-  ["i256", [Def.scSpecTypeI256(), "scvI256"]],
-  ["timepoint", [Def.scSpecTypeTimepoint(), "scvTimepoint"]],
-  ["duration", [Def.scSpecTypeDuration(), "scvDuration"]],
-  ["bytes", [Def.scSpecTypeBytes(), "scvBytes"]],
-  ["string", [Def.scSpecTypeString(), "scvString"]],
-  ["symbol", [Def.scSpecTypeSymbol(), "scvSymbol"]],
-  ["address", [Def.scSpecTypeAddress(), "scvAddress"]],
+  ...PLAIN.map((name) => [name.toLowerCase(), [Def[`scSpecType${name}`](), `scv${name}`]] as const),
   ["muxed_address", [Def.scSpecTypeMuxedAddress(), "scvAddress"]],
 ]);
 
-const own = <T>(table: Record<string, T> | undefined, name: string): T | undefined =>
+export const own = <T>(table: Record<string, T> | undefined, name: string): T | undefined =>
   table && Object.hasOwn(table, name) ? table[name] : undefined;
 const byName = (fields: Fields) => Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
 
