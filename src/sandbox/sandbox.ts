@@ -220,11 +220,8 @@ export class Sandbox {
   ): Promise<string> {
     const asset = (options.asset ?? Asset.native()).toXdrObject();
     const payment = new xdr.PaymentOp({ destination: decodeAddressToMuxedAccount(to), asset, amount: stroops });
-    return this.send(
-      from,
-      [new xdr.Operation({ sourceAccount: null, body: xdr.OperationBody.payment(payment) })],
-      options,
-    );
+    const operation = new xdr.Operation({ sourceAccount: null, body: xdr.OperationBody.payment(payment) });
+    return this.send(from, [operation], options);
   }
 
   /** Simulates and queues a contract call. Arguments are encoded by the contract's spec; an ScVal passes through. */
@@ -260,7 +257,7 @@ export class Sandbox {
 
   /** Invokes and confirms, and returns the result as a JavaScript value. Throws unless the call succeeds. */
   async call(source: Keypair, contractId: string, name: string, args: unknown[] = [], options?: SendOptions) {
-    return this.outcome(await this.invoke(source, contractId, name, args, options));
+    return this.run(source, this.wallet.contractCall(contractId, name, args), options);
   }
 
   /** Simulates a call, and returns the result as a JavaScript value. Throws with the host's error. */
@@ -271,7 +268,7 @@ export class Sandbox {
 
   /** Uploads and deploys a module in two ledgers, and returns the contract's id. Needs the Wasm host. */
   async deployWasm(deployer: Keypair, wasm: Uint8Array, constructorArgs: xdr.ScVal[] = []): Promise<string> {
-    await this.outcome(await this.wallet.invoke(deployer, xdr.HostFunction.hostFunctionTypeUploadContractWasm(wasm)));
+    await this.run(deployer, xdr.HostFunction.hostFunctionTypeUploadContractWasm(wasm));
     const origin = new xdr.ContractIdPreimageFromAddress({
       address: scAddress(deployer.publicKey()),
       salt: randomBytes(32),
@@ -281,12 +278,11 @@ export class Sandbox {
       executable: xdr.ContractExecutable.contractExecutableWasm(sha256(wasm)),
       constructorArgs,
     });
-    return String(
-      await this.outcome(await this.wallet.invoke(deployer, xdr.HostFunction.hostFunctionTypeCreateContractV2(create))),
-    );
+    return String(await this.run(deployer, xdr.HostFunction.hostFunctionTypeCreateContractV2(create)));
   }
 
-  private async outcome(hash: string): Promise<unknown> {
+  private async run(source: Keypair, hostFunction: xdr.HostFunction, options?: SendOptions): Promise<unknown> {
+    const hash = await this.wallet.invoke(source, hostFunction, options);
     const { status, codes, returnValue } = await this.confirm(hash);
     if (status === "FAILED")
       throw new SiderealError("transaction_failed", `Transaction ${hash} failed: ${codes.join(", ")}`);

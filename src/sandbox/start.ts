@@ -9,14 +9,12 @@ import { loadReplay } from "./replay.js";
 import { Sandbox } from "./sandbox.js";
 import { ScriptedHost } from "./scripted/scripted-host.js";
 
-/** The passphrase of a sandbox that is given none. */
-const SANDBOX_PASSPHRASE = Networks.STANDALONE;
-
 export interface SandboxOptions {
   /** On 127.0.0.1. Default: any free port. */
   port?: number;
   /** Close a ledger this often. Default: only on demand. Either way, a ledger moves chain time on by 5 s. */
   ledgerMs?: number;
+  /** Default: that of a standalone network. */
   networkPassphrase?: string;
   /** The first ledger's close time, in Unix seconds. Default: now. */
   startTime?: number;
@@ -69,7 +67,7 @@ async function start(host: Host, options: SandboxOptions): Promise<Sandbox> {
   const { replay, networkPassphrase, exportDir } = options;
   const history = replay?.length
     ? await loadReplay(replay, networkPassphrase, data.retention)
-    : new History(networkPassphrase ?? SANDBOX_PASSPHRASE, data.retention);
+    : new History(networkPassphrase ?? Networks.STANDALONE, data.retention);
   const chain = new Chain(host, history, data.diagnostics);
   chain.conditions.protocolVersion = data.protocolVersion;
   if (!replay?.length) await chain.closeAt(data.startLedger, data.startTime);

@@ -89,6 +89,11 @@ async function execute(queued: Queued, closing: Closing) {
   return { txChangesBefore, ...execution };
 }
 
+const failed = (results: xdr.OperationResult[]): Execution => ({
+  outcome: { code: "txFailed", results },
+  operations: [],
+});
+
 const operationMeta = (changes: xdr.LedgerEntryChange[], events: xdr.ContractEvent[]) =>
   new xdr.OperationMetaV2({ ext: xdr.ExtensionPoint.v0(), changes, events });
 
@@ -113,7 +118,7 @@ function runClassic(tx: Tx, { state, ledger }: Closing): Execution {
     if (isSuccess(result)) operations.push(operationMeta(whole.merge(fork), events));
     return result;
   });
-  if (!results.every(isSuccess)) return { outcome: { code: "txFailed", results }, operations: [] };
+  if (!results.every(isSuccess)) return failed(results);
   state.write(whole.changes);
   return { outcome: { code: "txSuccess", results }, operations };
 }
@@ -124,28 +129,13 @@ async function runSoroban({ tx, nonRefundable }: Queued, closing: Closing): Prom
   const { host, state, ledger } = closing;
   const { operation, data: sorobanData, size: transactionSize } = tx.soroban;
   const source = sourceOf(first, tx);
-  if (!loadAccount(state, source)) {
-    return { outcome: { code: "txFailed", results: [xdr.OperationResult.opNoAccount()] }, operations: [] };
-  }
-  let applied = await host.apply({
-    ledger,
-    state,
-    source,
-    operation,
-    sorobanData,
-    transactionSize,
-    seed: sha256(tx.hash),
-  });
+  if (!loadAccount(state, source)) return failed([xdr.OperationResult.opNoAccount()]);
+  const seed = sha256(tx.hash);
+  let applied = await host.apply({ ledger, state, source, operation, sorobanData, transactionSize, seed });
   if (applied.code === "success" && applied.refundableFee > tx.resourceFee - nonRefundable) {
     applied = { code: "insufficientRefundableFee", diagnostics: applied.diagnostics };
   }
-  if (applied.code !== "success") {
-    return {
-      outcome: { code: "txFailed", results: [sorobanResult(operation, applied.code)] },
-      operations: [],
-      applied,
-    };
-  }
+  if (applied.code !== "success") return { ...failed([sorobanResult(operation, applied.code)]), applied };
   const { returnValue = xdr.ScVal.scvVoid(), events } = applied;
   const hash = sha256(new xdr.InvokeHostFunctionSuccessPreImage({ returnValue, events }).toXdr());
   return {

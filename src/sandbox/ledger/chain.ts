@@ -3,7 +3,7 @@ import type { Host, LedgerInfo, SimulateRequest, Simulation } from "../host.js";
 import { applyTransactions } from "./apply.js";
 import { buildCloseMeta } from "./close-meta.js";
 import type { Tx } from "./envelope.js";
-import { assertClosable, type HeaderValue } from "./header-value.js";
+import { assertClosable } from "./header-value.js";
 import type { ClosedLedger, History, LedgerSummary } from "./history.js";
 import { type Admission, TransactionQueue } from "./queue.js";
 import { putFixedSettings } from "./settings/fixed-settings.js";
@@ -44,7 +44,7 @@ export class Chain {
     readonly host: Host,
     readonly history: History,
     /** Whether its ledgers keep diagnostic events. */
-    private readonly diagnostics = true,
+    private readonly diagnostics: boolean,
   ) {
     this.setUp((state) => putFixedSettings(state, host.maxInstructions));
   }
@@ -104,17 +104,13 @@ export class Chain {
     return this.inTurn(async () => {
       for (let closed = 0; closed < count; closed++) {
         const previous = this.tip;
-        await this.closeAt(previous.sequence + 1, previous.closeTime + seconds, { previous, emptyTxSet });
+        await this.closeAt(previous.sequence + 1, previous.closeTime + seconds, previous, emptyTxSet);
       }
     });
   }
 
-  async closeAt(
-    sequence: number,
-    closeTime: number,
-    { previous, emptyTxSet = false }: Partial<Pick<HeaderValue, "previous" | "emptyTxSet">> = {},
-  ): Promise<void> {
-    const { host } = this;
+  async closeAt(sequence: number, closeTime: number, previous?: ClosedLedger, emptyTxSet = false): Promise<void> {
+    const { host, diagnostics } = this;
     const { protocolVersion = host.protocolVersion } = this.conditions;
     const closeTimeMs = Math.max(closeTime * 1000, this.closeTimeMs + 1);
     const value = { protocolVersion, closeTime, closeTimeMs, previous, emptyTxSet };
@@ -125,13 +121,8 @@ export class Chain {
     const ordered = chosen.toSorted((a, b) => Number(Boolean(a.tx.soroban)) - Number(Boolean(b.tx.soroban)));
     // Nodes go on answering from the last ledger's state while the host works.
     const state = new Overlay(this.state, sequence);
-    const txProcessing = await applyTransactions(ordered, {
-      host,
-      state,
-      rate,
-      diagnostics: this.diagnostics,
-      ledger: this.info({ sequence, closeTime }),
-    });
+    const info = this.info({ sequence, closeTime });
+    const txProcessing = await applyTransactions(ordered, { host, state, rate, diagnostics, ledger: info });
     const transactions = ordered.map(({ tx }) => tx);
     const meta = buildCloseMeta({ ...value, sequence, rate, transactions, txProcessing });
     this.closeTimeMs = closeTimeMs;

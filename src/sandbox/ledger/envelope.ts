@@ -3,36 +3,8 @@ import type { SorobanOperation } from "../host.js";
 import { addressOf } from "./accounts.js";
 import { memoize, sha256 } from "./bytes.js";
 
-export interface Signed {
-  /** Hex. */
-  hash: string;
-  signatures: xdr.DecoratedSignature[];
-}
-
-export interface SorobanPart {
-  operation: SorobanOperation;
-  data?: xdr.SorobanTransactionData;
-  /** Of the inner envelope, in bytes. */
-  size: number;
-}
-
-/** An envelope, with what the sandbox needs from it worked out once. */
-export interface Tx {
-  envelope: xdr.TransactionEnvelope;
-  /** The outer hash of a fee bump. */
-  hash: string;
-  inner: Signed;
-  bump?: Signed;
-  body: xdr.Transaction;
-  source: string;
-  feeSource: string;
-  /** The most that the fee source offers. */
-  fee: bigint;
-  resourceFee: bigint;
-  /** Operations, and one more for a fee bump. */
-  slots: bigint;
-  soroban?: SorobanPart;
-}
+/** An envelope, with what the sandbox needs from it worked out once. Hashes are hex. */
+export type Tx = ReturnType<typeof readEnvelope>;
 
 const networkId = memoize((passphrase) => sha256(passphrase));
 
@@ -56,7 +28,7 @@ export function hashEnvelope(envelope: xdr.TransactionEnvelope, passphrase: stri
 export const isSoroban = (body: xdr.OperationBody): body is SorobanOperation =>
   body.type === "invokeHostFunction" || body.type === "extendFootprintTtl" || body.type === "restoreFootprint";
 
-export function readEnvelope(envelope: xdr.TransactionEnvelope, passphrase: string): Tx {
+export function readEnvelope(envelope: xdr.TransactionEnvelope, passphrase: string) {
   const { tx: body, signatures } = innerOf(envelope);
   const outer = envelope.type === "envelopeTypeTxFeeBump" ? envelope.feeBump : undefined;
   const inner = { hash: hashBody(body, passphrase), signatures };
@@ -66,15 +38,19 @@ export function readEnvelope(envelope: xdr.TransactionEnvelope, passphrase: stri
   const source = addressOf(body.sourceAccount);
   return {
     envelope,
+    /** The outer hash of a fee bump. */
     hash: (bump ?? inner).hash,
     inner,
     bump,
     body,
     source,
     feeSource: outer ? addressOf(outer.tx.feeSource) : source,
+    /** The most that the fee source offers. */
     fee: outer ? outer.tx.fee : BigInt(body.fee),
     resourceFee: data?.resourceFee ?? 0n,
+    /** Operations, and one more for a fee bump. */
     slots: BigInt(Math.max(1, body.operations.length) + (outer ? 1 : 0)),
+    /** Its `size` is that of the inner envelope, in bytes. */
     soroban: operation && { operation, data, size: (outer?.tx.innerTx ?? envelope).toXdr().length },
   };
 }

@@ -32,10 +32,8 @@ export interface Landed {
   order: number;
 }
 
-interface Decoded {
-  meta: xdr.LedgerCloseMeta;
-  transactions?: Landed[];
-}
+/** Kept for as long as the decoded ledger is. */
+const landedIn = new WeakMap<xdr.LedgerCloseMeta, Landed[]>();
 
 export class ClosedLedger implements LedgerSummary {
   readonly sequence: number;
@@ -68,7 +66,7 @@ export class ClosedLedger implements LedgerSummary {
   }
 
   get meta(): xdr.LedgerCloseMeta {
-    return this.history.decoded(this).meta;
+    return this.history.decoded(this);
   }
 
   get events(): NumberedEvent[] {
@@ -77,10 +75,7 @@ export class ClosedLedger implements LedgerSummary {
   }
 
   get transactions(): Landed[] {
-    if (this.hashes.length === 0) return [];
-    const decoded = this.history.decoded(this);
-    decoded.transactions ??= this.pair(decoded.meta);
-    return decoded.transactions;
+    return this.hashes.length > 0 ? getOrAdd(landedIn, this.meta, (meta) => this.pair(meta)) : [];
   }
 
   get withoutClassicEvents(): ClosedLedger {
@@ -106,7 +101,7 @@ export class History {
   latest = 0;
   private readonly ledgers = new Map<number, ClosedLedger>();
   private readonly places = new Map<string, { sequence: number; index: number }>();
-  private readonly recent = new LRUCache<ClosedLedger, Decoded>({
+  private readonly recent = new LRUCache<ClosedLedger, xdr.LedgerCloseMeta>({
     maxSize: DECODED_LEDGERS * PLACE_BYTES,
     sizeCalculation: (_decoded, { bytes }) => Math.min(bytes.length, PLACE_BYTES),
   });
@@ -146,7 +141,7 @@ export class History {
     return this.places.get(hash);
   }
 
-  decoded(ledger: ClosedLedger, meta?: xdr.LedgerCloseMeta): Decoded {
-    return getOrAdd(this.recent, ledger, () => ({ meta: meta ?? xdr.LedgerCloseMeta.fromXdr(ledger.bytes) }));
+  decoded(ledger: ClosedLedger, meta?: xdr.LedgerCloseMeta): xdr.LedgerCloseMeta {
+    return getOrAdd(this.recent, ledger, () => meta ?? xdr.LedgerCloseMeta.fromXdr(ledger.bytes));
   }
 }

@@ -38,28 +38,27 @@ export const sorobanMetaOf = ({ txApplyProcessing: meta }: Processed) =>
   meta.type === "v3" || meta.type === "v4" ? meta.value.sorobanMeta : null;
 
 /** An event as getEvents gives it. */
-export interface NumberedEvent {
-  type: string;
-  ledger: number;
-  ledgerClosedAt: string;
-  contractId: string;
-  id: string;
-  operationIndex: number;
-  transactionIndex: number;
-  txHash: string;
-  inSuccessfulContractCall: boolean;
-  topic?: string[];
-  value: string;
+export type NumberedEvent = ReturnType<typeof numberEvents>[number];
+
+/** A transaction's events, each with the transaction and the operation that its id names. `order` counts from 1. */
+function* placeEvents({ txApplyProcessing }: Processed, order: number): Generator<[xdr.ContractEvent, number, number]> {
+  const { fees, operations } = eventsOf(txApplyProcessing);
+  for (const { stage, event } of fees) {
+    if (stage === xdr.TransactionEventStage.transactionEventStageBeforeAllTxs) yield [event, 0, 0];
+    else if (stage === xdr.TransactionEventStage.transactionEventStageAfterTx) yield [event, order, LAST_OPERATION];
+    else yield [event, LAST_TRANSACTION, 0];
+  }
+  for (const [operation, events] of operations.entries()) for (const event of events) yield [event, order, operation];
 }
 
 /** A ledger's events in id order: every charge, then each transaction's own, then every refund. */
-export function numberEvents(meta: xdr.LedgerCloseMeta): NumberedEvent[] {
+export function numberEvents(meta: xdr.LedgerCloseMeta) {
   const { ledgerSeq: ledger, scpValue } = meta.value.ledgerHeader.header;
   const ledgerClosedAt = new Date(Number(scpValue.closeTime) * 1000).toISOString().replace(".000", "");
   const counters = new Map<bigint, number>();
-  const numbered: NumberedEvent[] = [];
+  const numbered = [];
   for (const [index, processed] of meta.value.txProcessing.entries()) {
-    const add = (event: xdr.ContractEvent, transactionIndex: number, operationIndex: number) => {
+    for (const [event, transactionIndex, operationIndex] of placeEvents(processed, index + 1)) {
       const position = toid(ledger, transactionIndex, operationIndex);
       const count = counters.get(position) ?? 0;
       counters.set(position, count + 1);
@@ -77,15 +76,7 @@ export function numberEvents(meta: xdr.LedgerCloseMeta): NumberedEvent[] {
         topic: topics.length > 0 ? topics.map(base64) : undefined,
         value: base64(data),
       });
-    };
-    const { fees, operations } = eventsOf(processed.txApplyProcessing);
-    for (const { stage, event } of fees) {
-      if (stage === xdr.TransactionEventStage.transactionEventStageBeforeAllTxs) add(event, 0, 0);
-      else if (stage === xdr.TransactionEventStage.transactionEventStageAfterTx) add(event, index + 1, LAST_OPERATION);
-      else add(event, LAST_TRANSACTION, 0);
     }
-    for (const [operation, events] of operations.entries())
-      for (const event of events) add(event, index + 1, operation);
   }
   return numbered.sort((a, b) => (a.id < b.id ? -1 : 1));
 }

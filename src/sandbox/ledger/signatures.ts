@@ -1,7 +1,7 @@
 import { createPublicKey, verify } from "node:crypto";
 import type { xdr } from "@stellar/stellar-sdk";
 import { base64, memoize } from "./bytes.js";
-import type { Signed } from "./envelope.js";
+import type { Tx } from "./envelope.js";
 
 interface WeightedKey {
   key: Uint8Array;
@@ -32,7 +32,7 @@ const verified = new WeakMap<xdr.DecoratedSignature, Set<string>>();
 export class SignatureCheck {
   private readonly used = new Set<xdr.DecoratedSignature>();
 
-  constructor(private readonly signed: Signed) {}
+  constructor(private readonly signed: Tx["inner"]) {}
 
   satisfies(account: xdr.AccountEntry, threshold: number): boolean {
     return this.reaches(signersOf(account), account.thresholds.value[threshold] ?? 0);

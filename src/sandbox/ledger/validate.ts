@@ -1,7 +1,7 @@
 import { StrKey, xdr } from "@stellar/stellar-sdk";
 import type { StateView } from "../host.js";
 import { loadAccount, spendable } from "./accounts.js";
-import { inclusionBid, isSoroban, type SorobanPart, sourceOf, type Tx } from "./envelope.js";
+import { inclusionBid, isSoroban, sourceOf, type Tx } from "./envelope.js";
 import { checkClassic, thresholdsOf } from "./operations/classic-operations.js";
 import { isSuccess, type Outcome, sorobanResult } from "./results.js";
 import { BASE_FEE, NETWORK_SETTINGS } from "./settings/settings.js";
@@ -117,7 +117,7 @@ function thresholdOf(body: xdr.OperationBody): number {
   }
 }
 
-function isWellFormed({ operation, data }: SorobanPart): boolean {
+function isWellFormed({ operation, data }: NonNullable<Tx["soroban"]>): boolean {
   const { readOnly = [], readWrite = [] } = data?.resources.footprint ?? {};
   if (operation.type === "extendFootprintTtl") {
     return readWrite.length === 0 && readOnly.every(hasTtl) && operation.value.extendTo < NETWORK_SETTINGS.maxEntryTtl;

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { type Asset, type Keypair, xdr } from "@stellar/stellar-sdk";
-import { scAddress } from "../ledger/values.js";
+import type { Asset, Keypair } from "@stellar/stellar-sdk";
+import { address } from "../ledger/values.js";
 import type { Sandbox } from "../sandbox.js";
 import { type BuildOptions, buildCrate } from "./cargo.js";
 
@@ -22,7 +22,6 @@ export async function deployWasmPayroll(
   owner: Keypair,
   { asset, ...build }: BuildOptions & { asset?: Asset } = {},
 ): Promise<{ id: string; token: string }> {
-  const ownerArg = xdr.ScVal.scvAddress(scAddress(owner.publicKey()));
-  const id = await sandbox.deployWasm(owner, await buildPayroll(build), [ownerArg]);
+  const id = await sandbox.deployWasm(owner, await buildPayroll(build), [address(owner.publicKey())]);
   return { id, token: sandbox.deployAsset(asset) };
 }
