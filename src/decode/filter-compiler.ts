@@ -1,4 +1,6 @@
+import { getOrAdd } from "../base/get-or-add.js";
 import { assetContractId } from "../chain/xdr/address.js";
+import { assetEvents } from "./catalogs/stellar-asset.js";
 import type { SelectedValues } from "./expressions/selected-values.js";
 import type { Where } from "./expressions/where.js";
 import type { OccurrenceOf } from "./kinds/record.js";
@@ -13,19 +15,17 @@ export async function filterCompiler(subscriptions: readonly Subscription[], net
   return (subscription: Subscription, selection: Selection): Where | undefined => {
     const { where: source, includeFailed = false, exact, select } = subscription;
     if (source === undefined || !engine) return undefined;
-    const compiled = known.get(selection) ?? new Map<string, Where>();
-    const hasAsset = source.includes("asset") ? assetTest(subscription, selection, networkPassphrase) : undefined;
+    const compiled = getOrAdd(known, selection, () => new Map());
+    const hasAsset = source.includes("asset") ? assetTest(select?.addresses, selection, networkPassphrase) : undefined;
     const key = JSON.stringify([includeFailed, source, hasAsset && select?.addresses]);
-    const where =
-      compiled.get(key) ??
+    return getOrAdd(compiled, key, () =>
       engine.compileWhere(source, selection.candidates, {
         transactions: wantsTransactions(selection),
         misread: misreadIn(selection),
         selected: { ...selectedValues(selection, includeFailed), hasAsset },
         exact,
-      });
-    known.set(selection, compiled.set(key, where));
-    return where;
+      }),
+    );
   };
 }
 
@@ -55,15 +55,10 @@ function misreadIn({ kinds }: Selection) {
 }
 
 /** Whether an asset can be that of a match, where only listed contracts' events are selected and the catalog types them. */
-function assetTest(
-  { select }: Subscription,
-  selection: Selection,
-  networkPassphrase: string,
-): ((asset: string) => boolean) | undefined {
-  const listed = select?.addresses;
+function assetTest(listed: readonly string[] | undefined, { candidates }: Selection, networkPassphrase: string) {
   // A config is first checked without its network, from which an asset's contract is derived.
   if (!networkPassphrase || !listed?.every((address) => address.startsWith("C"))) return undefined;
-  const withAsset = selection.candidates.filter((params) => params.some(({ name }) => name === "asset"));
-  if (!withAsset.every((params) => selection.assetParams.has(params))) return undefined;
-  return (asset) => listed.includes(assetContractId(asset, networkPassphrase) ?? "");
+  const withAsset = candidates.filter((params) => params.some(({ name }) => name === "asset"));
+  if (!withAsset.every((params) => assetEvents.some((event) => event.params === params))) return undefined;
+  return (asset: string) => listed.includes(assetContractId(asset, networkPassphrase) ?? "");
 }

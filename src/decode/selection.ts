@@ -1,13 +1,14 @@
 import { InputError } from "../base/errors.js";
-import { assetCallPlans, type CallPlan } from "./catalogs/asset-interface.js";
+import { getOrAdd } from "../base/get-or-add.js";
 import { assetEventPlans } from "./catalogs/stellar-asset.js";
 import type { KindSelection, OccurrenceKind } from "./kinds/kind.js";
 import { KINDS } from "./kinds/table.js";
 import { unknownName } from "./selecting/listed-names.js";
 import type { DeclaredPlans, SelectContext } from "./selecting/select-context.js";
 import { KIND_KEYS } from "./selector.js";
+import { assetContractSpec } from "./specs/asset-spec.js";
 import { CATALOGS } from "./specs/load-spec.js";
-import type { CatalogName, EventPlan, Param, Spec } from "./specs/spec.js";
+import type { CatalogName, ContractSpec, Param, Spec } from "./specs/spec.js";
 import type { Subscription } from "./subscription.js";
 
 const DEFAULT_SPECS: readonly Spec[] = CATALOGS.map((catalog) => ({ catalog }));
@@ -18,16 +19,11 @@ export interface Selection {
   readonly kinds: ReadonlyMap<OccurrenceKind, KindSelection>;
   /** Every list of parameters that a match can have. */
   readonly candidates: readonly (readonly Param[])[];
-  /** The candidates that are the asset catalog's events. */
-  readonly assetParams: ReadonlySet<readonly Param[]>;
   /** Every name and schema that the specs and the catalogs declare, selected or not. */
   readonly declared: ReadonlySet<string>;
 }
 
-interface Plans {
-  readonly events: readonly EventPlan[];
-  readonly functions: readonly CallPlan[];
-}
+type Plans = Pick<ContractSpec, "events" | "functions">;
 
 /** A spec that is given for listed contracts types what it declares, and must not hide the rest of what they do. */
 function impliesCatalogs({ specs = DEFAULT_SPECS, select, exact }: Subscription): boolean {
@@ -47,7 +43,7 @@ export class Selections {
   private readonly asset: Plans;
 
   constructor(networkPassphrase: string) {
-    this.asset = { events: assetEventPlans(networkPassphrase), functions: assetCallPlans };
+    this.asset = { events: assetEventPlans(networkPassphrase), functions: assetContractSpec.functions };
   }
 
   of(subscription: Subscription): Selection {
@@ -60,19 +56,13 @@ export class Selections {
       impliesCatalogs(subscription),
       readsMisfits(subscription),
     ]);
-    const selection = this.known.get(key) ?? this.compile(subscription);
-    this.known.set(key, selection);
-    return selection;
+    return getOrAdd(this.known, key, () => this.compile(subscription));
   }
 
   private idOf(spec: Spec): string | number {
-    if ("catalog" in spec) {
-      if (CATALOGS.includes(spec.catalog)) return spec.catalog;
-      throw unknownName("invalid_spec", "There is no catalog", `${spec.catalog}`, CATALOGS);
-    }
-    const id = this.specIds.get(spec) ?? this.specIds.size;
-    this.specIds.set(spec, id);
-    return id;
+    if (!("catalog" in spec)) return getOrAdd(this.specIds, spec, () => this.specIds.size);
+    if (CATALOGS.includes(spec.catalog)) return spec.catalog;
+    throw unknownName("invalid_spec", "There is no catalog", `${spec.catalog}`, CATALOGS);
   }
 
   private plansOf(spec: Spec): Plans {
@@ -86,12 +76,8 @@ export class Selections {
     const kinds = new Map(all.filter(([, { isEmpty }]) => !isEmpty));
     const typed = [...kinds.values()].flatMap(({ schemas }) => schemas.map(({ params }) => params));
     const raw = [...kinds.values()].flatMap(({ rawParams }) => (rawParams ? [rawParams] : []));
-    return {
-      kinds,
-      candidates: [...typed, ...raw],
-      assetParams: new Set(this.asset.events.map(({ params }) => params)),
-      declared: new Set(all.flatMap(([, { declared }]) => declared)),
-    };
+    const declared = new Set(all.flatMap(([, part]) => part.declared));
+    return { kinds, candidates: [...typed, ...raw], declared };
   }
 
   private contextOf(subscription: Subscription): SelectContext {

@@ -1,42 +1,12 @@
-import { XdrReader } from "../../chain/xdr/reader.js";
-import { ScType, takeScVal } from "../../chain/xdr/scval.js";
-import type { AddressFormat, Args, Value } from "../../chain/xdr/value.js";
-import type { FunctionPlan, Param } from "../specs/spec.js";
+import type { SpecEntry } from "../specs/entry-schema.js";
+import type { TypeDef } from "../specs/values/type-text.js";
 
-const scalars = {
-  address: { tag: ScType.address, kind: "address", label: "Address" },
-  muxed_address: { tag: ScType.address, kind: "address", label: "MuxedAddress" },
-  bool: { tag: ScType.bool, kind: "bool", label: "bool" },
-  i128: { tag: ScType.i128, kind: "integer", label: "i128" },
-  u32: { tag: ScType.u32, kind: "integer", label: "u32" },
-  string: { tag: ScType.string, kind: "string", label: "String" },
-} as const;
-
-/** Spelled as in a spec's XDR-JSON. */
-export type Scalar = keyof typeof scalars;
-
-export function scalarParam(name: string, type: Scalar): Param {
-  const { kind, label } = scalars[type];
-  return { name, shape: type === "address" ? { kind: "address", unmuxed: true } : { kind }, type: label };
+function declare(name: string, params: Record<string, TypeDef>, ...outputs: TypeDef[]): SpecEntry {
+  const inputs = Object.entries(params).map(([name, type]) => ({ name, type }));
+  return { function_v0: { name, inputs, outputs } };
 }
 
-/** The value under the reader, if it has this type. */
-export function takeScalar(reader: XdrReader, type: Scalar): Value | undefined {
-  return reader.int32() === scalars[type].tag ? takeScVal(reader.rewind()) : undefined;
-}
-
-export interface AssetFunction {
-  readonly name: string;
-  readonly inputs: readonly { readonly name: string; readonly type: Scalar }[];
-  readonly outputs: readonly Scalar[];
-}
-
-function declare(name: string, inputs: Record<string, Scalar>, ...outputs: Scalar[]): AssetFunction {
-  return { name, inputs: Object.entries(inputs).map(([name, type]) => ({ name, type })), outputs };
-}
-
-/** The functions of the Stellar Asset Contract, in the shape of a spec's `function_v0` entries. */
-export const assetFunctions: readonly AssetFunction[] = [
+const functions = [
   declare("admin", {}, "address"),
   declare("allowance", { from: "address", spender: "address" }, "i128"),
   declare("approve", { from: "address", spender: "address", amount: "i128", expiration_ledger: "u32" }),
@@ -56,8 +26,7 @@ export const assetFunctions: readonly AssetFunction[] = [
   declare("trust", { addr: "address" }),
 ];
 
-/** The names of `Error(Contract, #n)`. */
-export const assetErrors: ReadonlyMap<number, string> = new Map([
+const errorNames = new Map([
   [1, "InternalError"],
   [2, "OperationNotSupportedError"],
   [3, "AlreadyInitializedError"],
@@ -75,20 +44,7 @@ export const assetErrors: ReadonlyMap<number, string> = new Map([
   [15, "TooManyAccountSubentries"],
 ]);
 
-/** The part of a function's plan that watching needs. */
-export type CallPlan = Pick<FunctionPlan, "name" | "params" | "decode">;
+const cases = Array.from(errorNames, ([value, name]) => ({ name, value }));
 
-export const assetCallPlans: readonly CallPlan[] = assetFunctions.map(({ name, inputs }) => ({
-  name,
-  params: inputs.map((input) => scalarParam(input.name, input.type)),
-  decode(bytes: Buffer, argsAt: readonly number[], format: AddressFormat): Args | undefined {
-    if (argsAt.length !== inputs.length) return undefined;
-    const args: Record<string, Value> = {};
-    for (const [index, input] of inputs.entries()) {
-      const value = takeScalar(new XdrReader(bytes, argsAt[index], format), input.type);
-      if (value === undefined) return undefined;
-      args[input.name] = value;
-    }
-    return args;
-  },
-}));
+/** The functions and errors of the Stellar Asset Contract. */
+export const assetEntries: SpecEntry[] = [...functions, { udt_error_enum_v0: { name: "ContractError", cases } }];

@@ -1,12 +1,12 @@
 import type { EventView } from "../../chain/ledger/views.js";
 import { readScVal } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Args } from "../../chain/xdr/value.js";
+import { paramOf } from "../specs/params.js";
 import type { Param } from "../specs/spec.js";
 
-const anyValue = (name: string): Param => ({ name, shape: { kind: "any" }, type: "Val" });
-const anyValues = (name: string): Param => ({ name, shape: { kind: "list", of: { kind: "any" } }, type: "Vec<Val>" });
+const anyValues = (name: string) => paramOf({ name, type: { vec: { element_type: "val" } } });
 
-export const rawEventParams: readonly Param[] = [anyValues("topics"), anyValue("data")];
+export const rawEventParams: readonly Param[] = [anyValues("topics"), paramOf({ name: "data", type: "val" })];
 export const rawCallParams: readonly Param[] = [anyValues("values")];
 
 export function rawEventArgs({ bytes, topicsAt, dataAt }: EventView, format: AddressFormat): Args {

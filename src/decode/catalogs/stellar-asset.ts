@@ -5,10 +5,11 @@ import { assetContractId } from "../../chain/xdr/address.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
 import { ScType, scValEnd, scValText, takeScVal } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Args, Value } from "../../chain/xdr/value.js";
+import { paramOf } from "../specs/params.js";
 import type { EventPlan, Param } from "../specs/spec.js";
-import { type Scalar, scalarParam, takeScalar } from "./asset-interface.js";
 
 type Fields = Record<string, Value>;
+type Scalar = "address" | "bool" | "i128" | "u32";
 
 /** One way that an event's data is laid out. `read` adds its fields, or returns false if the data is otherwise. */
 interface DataForm {
@@ -19,9 +20,9 @@ interface DataForm {
 }
 
 function put(reader: XdrReader, args: Fields, name: string, type: Scalar): boolean {
-  const value = takeScalar(reader, type);
-  if (value !== undefined) args[name] = value;
-  return value !== undefined;
+  if (reader.int32() !== ScType[type]) return false;
+  args[name] = takeScVal(reader.rewind());
+  return true;
 }
 
 /** Moves to the value of `key` in the map at `mapAt`, which may have other keys too (SEP-41). */
@@ -44,13 +45,14 @@ export function muxedIdAt(bytes: Buffer, dataAt: number): number | undefined {
   return seek(reader, dataAt, "to_muxed_id") && reader.int32() === ScType.u64 ? reader.at : undefined;
 }
 
-const single = (name: string, type: Scalar, tag: number): DataForm => ({
-  params: [scalarParam(name, type)],
-  tags: [tag],
+const single = (name: string, type: Scalar): DataForm => ({
+  params: [paramOf({ name, type })],
+  tags: [ScType[type]],
   read: (reader, args) => put(reader, args, name, type),
 });
 
-const amount = single("amount", "i128", ScType.i128);
+const amount = single("amount", "i128");
+const authorize = single("authorize", "bool");
 
 const amountOrMap: DataForm = {
   params: amount.params,
@@ -100,7 +102,7 @@ const muxedAmount: DataForm = {
 };
 
 const allowance: DataForm = {
-  params: [...amount.params, scalarParam("expiration_ledger", "u32")],
+  params: [...amount.params, paramOf({ name: "expiration_ledger", type: "u32" })],
   tags: [ScType.vec, ScType.map],
   read(reader, args) {
     const { at } = reader;
@@ -128,28 +130,18 @@ const forms: readonly EventForm[] = [
   { name: "burn", schema: "Burn", parties: ["from"], data: amountOrMap },
   { name: "clawback", schema: "Clawback", parties: ["from"], data: amountOrMap, hadAdmin: true },
   { name: "approve", schema: "Approve", parties: ["from", "spender"], data: allowance },
-  { name: "set_admin", schema: "SetAdmin", parties: ["admin"], data: single("new_admin", "address", ScType.address) },
-  {
-    name: "set_authorized",
-    schema: "SetAuthorized",
-    parties: ["id"],
-    data: single("authorize", "bool", ScType.bool),
-    hadAdmin: true,
-  },
+  { name: "set_admin", schema: "SetAdmin", parties: ["admin"], data: single("new_admin", "address") },
+  { name: "set_authorized", schema: "SetAuthorized", parties: ["id"], data: authorize, hadAdmin: true },
   { name: "fee", schema: "Fee", parties: ["from"], data: amount },
 ];
 
 function paramsOf({ name, parties, data }: EventForm): Param[] {
   const asset = name === "fee" ? [] : [optionalText("asset", "asset")];
-  return [...parties.map((party) => scalarParam(party, "address")), ...asset, ...data.params];
+  return [...parties.map((party) => paramOf({ name: party, type: "address" })), ...asset, ...data.params];
 }
 
 /** The catalog's events, for listing. Decoding them takes a network: see `assetEventPlans`. */
-export const assetEvents: readonly Omit<EventPlan, "decode">[] = forms.map((form) => ({
-  name: form.name,
-  schema: form.schema,
-  params: paramsOf(form),
-}));
+export const assetEvents = forms.map((form) => ({ ...form, params: paramsOf(form) }));
 
 /** Anyone can name a new asset in an event, so only this many derived ids are kept. */
 const MAX_KNOWN_ASSETS = 20_000;
@@ -192,10 +184,9 @@ export function assetEventPlans(networkPassphrase: string): EventPlan[] {
     return form.data.read(reader, args) ? args : undefined;
   };
 
-  return forms.map((form) => ({
-    name: form.name,
-    schema: form.schema,
-    params: paramsOf(form),
+  return assetEvents.map((form) => ({
+    ...form,
+    isAsset: true,
     decode: (event, format) => decode(form, event, format),
   }));
 }

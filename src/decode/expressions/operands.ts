@@ -1,8 +1,8 @@
 // What each side of a comparison can stand for, followed through cel.bind and through loops over written lists.
 import { type ASTNode, TypeError as CelTypeError } from "@marcbachmann/cel-js";
 import { didYouMean, nearestNames } from "../../base/nearest.js";
-import type { Shape } from "../specs/spec.js";
-import { fieldAccessOf, pathOf } from "./syntax.js";
+import { ANY, type Shape } from "../specs/spec.js";
+import { fieldAccessOf, pathOf, sourceOf } from "./syntax.js";
 
 export interface Operand {
   readonly node: ASTNode;
@@ -20,8 +20,6 @@ export interface Scope {
   /** The variables of loops and of cel.bind. */
   readonly locals: ReadonlyMap<string, readonly Operand[]>;
 }
-
-const ANY: Shape = { kind: "any" };
 
 export function operandsOf(node: ASTNode, scope: Scope): readonly Operand[] {
   const local = node.op === "id" ? scope.locals.get(node.args) : undefined;
@@ -70,7 +68,6 @@ export function shapeOf(node: ASTNode, scope: Scope): Shape {
   if (field) return present(field.shape);
 
   const names = owner.fields.map(({ name }) => name);
-  const path = node.input.slice(access.owner.start, access.owner.end);
   const advice = didYouMean(nearestNames(access.field, names)) || "It has none";
-  throw new CelTypeError(`${path} has no field ${access.field}. ${advice}`, node);
+  throw new CelTypeError(`${sourceOf(access.owner)} has no field ${access.field}. ${advice}`, node);
 }

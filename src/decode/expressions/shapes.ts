@@ -1,5 +1,5 @@
 import { KIND_NAMES } from "../kinds/table.js";
-import type { Param, Shape } from "../specs/spec.js";
+import { ANY, type Param, type Shape, STRING } from "../specs/spec.js";
 
 /** A struct's shape, for declaring the variables of an expression. */
 export function structShape(fields: Record<string, Shape>): Shape {
@@ -28,15 +28,13 @@ function mergeShapes(a: Shape, b: Shape): Shape {
   }
   if (a.kind === "address" && b.kind === "address") return a.unmuxed ? b : a;
   if (a.kind === b.kind) return a;
-  return [a, b].every(({ kind }) => kind === "string" || kind === "address") ? { kind: "string" } : { kind: "any" };
+  return [a, b].every(({ kind }) => kind === "string" || kind === "address") ? STRING : ANY;
 }
 
 const oneOf = (...holds: string[]): Shape => ({ kind: "string", holds });
-const STRING: Shape = { kind: "string" };
 const ADDRESS: Shape = { kind: "address" };
 const ACCOUNT: Shape = { kind: "address", unmuxed: true };
 const INTEGER: Shape = { kind: "integer" };
-const ANY: Shape = { kind: "any" };
 
 /** The members of an occurrence whose arguments fit one of the candidates. Events have a shorter `tx`. */
 export function occurrenceShapes(

@@ -6,7 +6,6 @@ import { type AddressKind, baseAddress } from "../../chain/xdr/address.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import { viewOf } from "../../chain/xdr/walk.js";
-import { assetFunctions, type CallPlan } from "../catalogs/asset-interface.js";
 import { EVERY_FUNCTION, type HostFunctionPlan, hostFunctions } from "../catalogs/classic.js";
 import { rawCallArgs, rawCallParams } from "../catalogs/raw.js";
 import { ACCOUNT_KINDS, AddressIndex, type Subscribed } from "../matching/address-index.js";
@@ -18,11 +17,12 @@ import { checkListedNames, nearestNote, rawNames } from "../selecting/listed-nam
 import { misread } from "../selecting/misread.js";
 import { SelectedPlans } from "../selecting/selected-plans.js";
 import { type ListKey, listKey } from "../selecting/selector-key.js";
-import type { Spec } from "../specs/spec.js";
+import { assetContractSpec } from "../specs/asset-spec.js";
+import type { FunctionPlan, Spec } from "../specs/spec.js";
 import type { KindSelection, Matcher, OccurrenceKind } from "./kind.js";
 
 export interface CallSelection extends KindSelection {
-  readonly calls: SelectedPlans<CallPlan>;
+  readonly calls: SelectedPlans<FunctionPlan>;
   readonly hostFunctions: readonly HostFunctionPlan[];
 }
 
@@ -78,7 +78,7 @@ export const call: OccurrenceKind<"function_call", ListKey<"functions">, CallSel
 };
 
 function whyNoFunction(name: string, spec: Spec): string | undefined {
-  const names = namesOf("catalog" in spec ? assetFunctions : spec.functions);
+  const names = namesOf("catalog" in spec ? assetContractSpec.functions : spec.functions);
   if (name === EVERY_FUNCTION || names.includes(name)) return undefined;
   return `there is no function ${name}${nearestNote(name, names)}`;
 }
@@ -144,7 +144,7 @@ class CallMatcher implements Matcher<"function_call"> {
 
 /** `known` is the function's name, if some selection mentions it. */
 function readCall(
-  calls: SelectedPlans<CallPlan>,
+  calls: SelectedPlans<FunctionPlan>,
   bytes: Buffer,
   { addressAt, nameAt, argsAt }: Invocation,
   known: string | undefined,

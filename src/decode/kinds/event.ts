@@ -32,15 +32,13 @@ export const event: OccurrenceKind<"event", ListKey<"events">, KindSelection & S
         [...supplied].some(({ schema }) => schema === name) ||
         Boolean(likelyMeant(name, [...supplied].flatMap(namesOf))),
     };
-    const assetPlans = new Set(ofAssets);
     const firstTopicsOf = (plans: readonly EventPlan[]) =>
-      new Set(plans.flatMap((plan) => (plan.name === "" || assetPlans.has(plan) ? [] : plan.name)));
+      new Set(plans.flatMap((plan) => (plan.name === "" || plan.isAsset ? [] : plan.name)));
     const selected: SelectedEvents = {
       events,
       secondTopics: exact ? new Set() : events.rawNames,
       movableTopics: firstTopicsOf(exact ? [] : events.plans),
       firstTopics: firstTopicsOf(all),
-      assetPlans,
       contractSpecs,
       readsMisfits,
     };
@@ -65,9 +63,9 @@ export const event: OccurrenceKind<"event", ListKey<"events">, KindSelection & S
   createMatcher: (subscribed) => new EventMatcher(subscribed),
 };
 
-function onlyFees({ events, assetPlans }: SelectedEvents): KindSelection["onlyFees"] {
+function onlyFees({ events }: SelectedEvents): KindSelection["onlyFees"] {
   if (events.names?.size !== 1 || !events.names.has("fee")) return undefined;
-  if (events.plans.length === 0 || !events.plans.every((plan) => assetPlans.has(plan))) return undefined;
+  if (events.plans.length === 0 || !events.plans.every((plan) => plan.isAsset)) return undefined;
   return events.hasRaw ? "any" : "network";
 }
 

@@ -21,7 +21,6 @@ export interface SelectedEvents extends Pick<SelectContext, "contractSpecs" | "r
   readonly movableTopics: ReadonlySet<string>;
   /** The first topics that the supplied and imported specs declare, selected or not. */
   readonly firstTopics: ReadonlySet<string>;
-  readonly assetPlans: ReadonlySet<EventPlan>;
 }
 
 /** An entry that fixes no first topic goes by its schema's name. */
@@ -38,13 +37,13 @@ function hasSecondTopic({ secondTopics }: SelectedEvents, event: EventView, name
 
 /** The entry whose first topic this event has as its second, as `Vault, deposit` has that of `deposit`. */
 function movedEntry(selection: SelectedEvents, event: EventView, names: NameIndex): EventPlan | undefined {
-  const { movableTopics, firstTopics, events, assetPlans } = selection;
+  const { movableTopics, firstTopics, events } = selection;
   if (movableTopics.size === 0) return undefined;
   const second = names.inScVal(event.bytes, event.topicsAt[1]);
   if (second === undefined || !movableTopics.has(second)) return undefined;
   const first = scValText(event.bytes, event.firstTopicAt);
   if (first === undefined || firstTopics.has(first)) return undefined;
-  return events.plansFor(event.contractId, second).find((plan) => plan.name === second && !assetPlans.has(plan));
+  return events.plansFor(event.contractId, second).find((plan) => plan.name === second && !plan.isAsset);
 }
 
 export function isCandidate(

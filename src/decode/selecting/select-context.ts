@@ -1,5 +1,4 @@
-import type { CallPlan } from "../catalogs/asset-interface.js";
-import type { CatalogName, EventPlan, Spec } from "../specs/spec.js";
+import type { CatalogName, EventPlan, FunctionPlan, Spec } from "../specs/spec.js";
 
 /** The events, or the functions, that a subscription's specs declare. */
 export interface DeclaredPlans<Plan> {
@@ -22,7 +21,7 @@ export interface SelectContext {
   /** A catalog is implied where a spec is given for listed contracts. One that is not in use is absent. */
   readonly catalogs: ReadonlyMap<CatalogName, "given" | "implied">;
   readonly events: DeclaredPlans<EventPlan>;
-  readonly functions: DeclaredPlans<CallPlan>;
+  readonly functions: DeclaredPlans<FunctionPlan>;
   readonly contractSpecs: ReadonlyMap<string, Spec>;
   readonly exact: boolean;
   /** Whether an event that does not fit its supplied entry is read raw, although no catalog would read it. */

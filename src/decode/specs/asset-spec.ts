@@ -1,16 +1,9 @@
-import { assetErrors, assetFunctions } from "../catalogs/asset-interface.js";
+import { assetEntries } from "../catalogs/asset-interface.js";
 import { compileSpec } from "./compile-spec.js";
 import type { ContractSpec, Spec } from "./spec.js";
 
 /** What it takes to call a Stellar Asset Contract. Its events depend on the network, and are the catalog's to decode. */
-export const assetContractSpec: ContractSpec = compileSpec([
-  ...assetFunctions.map(({ name, inputs, outputs }) => ({
-    function_v0: { name, inputs: [...inputs], outputs: [...outputs] },
-  })),
-  {
-    udt_error_enum_v0: { name: "ContractError", cases: Array.from(assetErrors, ([value, name]) => ({ name, value })) },
-  },
-]);
+export const assetContractSpec: ContractSpec = compileSpec(assetEntries);
 
 /** The functions and error names behind a spec. The `classic` and `raw` catalogs have none. */
 export function callable(spec: Spec): ContractSpec | undefined {

@@ -2,15 +2,8 @@ import { LRUCache } from "lru-cache";
 import { getOrAdd } from "../../base/get-or-add.js";
 import { readScVal, ScType, scValText } from "../../chain/xdr/scval.js";
 import type { AddressFormat, Value } from "../../chain/xdr/value.js";
-import {
-  type EventEntry,
-  type Field,
-  type FunctionEntry,
-  type SpecEntry,
-  type TypeTable,
-  typeTable,
-  unescapeText,
-} from "./entries.js";
+import { type TypeTable, typeTable, unescapeText } from "./entries.js";
+import type { EventEntry, Field, FunctionEntry, SpecEntry } from "./entry-schema.js";
 import { paramOf } from "./params.js";
 import type { ContractSpec, EventPlan, FunctionPlan } from "./spec.js";
 import {
@@ -33,10 +26,7 @@ const compiled = new LRUCache<string, ContractSpec>({ maxSize: CACHE_SIZE, sizeC
 
 /** Turns validated entries into plans that read ScVal bytes directly. Equal entries share one result. */
 export function compileSpec(entries: readonly SpecEntry[]): ContractSpec {
-  const json = JSON.stringify(entries);
-  const spec = compiled.get(json) ?? compileEntries(entries);
-  compiled.set(json, spec);
-  return spec;
+  return getOrAdd(compiled, JSON.stringify(entries), () => compileEntries(entries));
 }
 
 function compileEntries(entries: readonly SpecEntry[]): ContractSpec {
@@ -120,7 +110,7 @@ function dataDecoder(format: EventEntry["data_format"], fields: readonly Field[]
 }
 
 function eventPlan(entry: EventEntry, table: TypeTable, compile: Compile): EventPlan {
-  const prefix = entry.prefix_topics.map((topic) => unescapeText(topic).toString());
+  const prefix = entry.prefix_topics.map(unescapeText);
   const topics = entry.params.filter(({ location }) => location === "topic_list");
   const data = entry.params.filter(({ location }) => location === "data");
   const fields = [...topics, ...data];

@@ -1,22 +1,23 @@
 import { classicOperations, hostFunctions } from "../catalogs/classic.js";
 import { assetEvents } from "../catalogs/stellar-asset.js";
 import { callable } from "./asset-spec.js";
-import { caseOf, type EventEntry, type Field, isTupleStruct, type SpecEntry, unescapeText } from "./entries.js";
+import { caseOf, isTupleStruct, unescapeText } from "./entries.js";
+import type { EventEntry, Field, SpecEntry } from "./entry-schema.js";
 import type { EventPlan, Param, Spec } from "./spec.js";
 import { typeText } from "./values/type-text.js";
 
+const ORDER = ["function", "event", "operation", "struct", "union", "enum", "error"] as const;
+type Kind = (typeof ORDER)[number];
+
 /** One thing that a contract declares, written out for a reader. */
 export interface Declaration {
-  readonly kind: "function" | "event" | "operation" | "struct" | "union" | "enum" | "error";
+  readonly kind: Kind;
   /** What a selector calls it: for an event, its first topic. */
   readonly name: string;
   readonly signature: string;
   readonly doc?: string;
 }
 
-const ORDER: readonly Declaration["kind"][] = ["function", "event", "operation", "struct", "union", "enum", "error"];
-
-const plain = (text: string) => unescapeText(text).toString();
 const fieldsText = (fields: readonly Field[]) =>
   paramsText(fields.map(({ name, type }) => ({ name, type: typeText(type) })));
 
@@ -29,18 +30,14 @@ function eventText({ name, prefix_topics, params, data_format }: EventEntry): st
   const data = fieldsText(params.filter(({ location }) => location === "data"));
   const wrapped = { single_value: data, vec: `[${data}]`, map: `{ ${data} }` }[data_format];
   const allTopics = [
-    ...prefix_topics.map((topic) => JSON.stringify(plain(topic))),
+    ...prefix_topics.map((topic) => JSON.stringify(unescapeText(topic))),
     ...topics.map((topic) => fieldsText([topic])),
   ];
   return `${name}: topics [${allTopics.join(", ")}]${data && `, data ${wrapped}`}`;
 }
 
-function declare(
-  kind: Declaration["kind"],
-  { name, doc }: { name: string; doc?: string },
-  signature: string,
-): Declaration {
-  return { kind, name, signature, doc: doc ? plain(doc) : undefined };
+function declare(kind: Kind, { name, doc }: { name: string; doc?: string }, signature: string): Declaration {
+  return { kind, name, signature, doc: doc ? unescapeText(doc) : undefined };
 }
 
 function declarationsIn(entry: SpecEntry): Declaration[] {
@@ -51,7 +48,7 @@ function declarationsIn(entry: SpecEntry): Declaration[] {
   }
   if ("event_v0" in entry) {
     const event = entry.event_v0;
-    return [declare("event", { ...event, name: plain(event.prefix_topics[0] ?? event.name) }, eventText(event))];
+    return [declare("event", { ...event, name: unescapeText(event.prefix_topics[0] ?? event.name) }, eventText(event))];
   }
   if ("udt_struct_v0" in entry) {
     const { name, fields } = entry.udt_struct_v0;
@@ -74,7 +71,7 @@ function declarationsIn(entry: SpecEntry): Declaration[] {
   return cases.map((error) => declare("error", error, `${name}::${error.name} = ${error.value}`));
 }
 
-function fromCatalog(kind: Declaration["kind"], plan: Pick<EventPlan, "name" | "params"> & { schema?: string }) {
+function fromCatalog(kind: Kind, plan: Pick<EventPlan, "name" | "params"> & { schema?: string }) {
   return declare(kind, plan, `${plan.schema ? `${plan.schema}: ` : ""}${plan.name}(${paramsText(plan.params)})`);
 }
 

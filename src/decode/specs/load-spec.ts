@@ -17,7 +17,7 @@ export async function loadSpec(input: SpecInput): Promise<Spec> {
   );
   if (catalog) return { catalog };
 
-  const { parseSpecInput } = await import("./parse-input.js");
+  const { parseSpecInput } = await import("./spec-schema.js");
   const { compileSpec } = await import("./compile-spec.js");
   const valid = parseSpecInput(input);
   if ("catalog" in valid) return valid;

@@ -1,9 +1,9 @@
-import { type Field, hasTextKeys, isTupleStruct, type TypeDef, type TypeTable } from "./entries.js";
-import type { Param, Shape } from "./spec.js";
+import { caseOf, hasTextKeys, isTupleStruct, type TypeTable } from "./entries.js";
+import type { Field } from "./entry-schema.js";
+import { ANY, type Param, type Shape, STRING } from "./spec.js";
+import type { TypeDef } from "./values/type-text.js";
 import { typeText } from "./values/type-text.js";
 
-const ANY: Shape = { kind: "any" };
-const STRING: Shape = { kind: "string" };
 const BYTES: Shape = { kind: "string", holds: "bytes" };
 const ANY_LIST: Shape = { kind: "list", of: ANY };
 
@@ -11,7 +11,7 @@ const ANY_LIST: Shape = { kind: "list", of: ANY };
 const MAX_FIELDS = 200;
 
 /** What an expression may assume about a decoded parameter. */
-export function paramOf(field: Field, table: TypeTable): Param {
+export function paramOf(field: Field, table: TypeTable = new Map()): Param {
   let budget = MAX_FIELDS;
 
   const param = ({ name, type }: Field, within: string[]): Param => ({
@@ -37,8 +37,7 @@ export function paramOf(field: Field, table: TypeTable): Param {
 
     const [entry, namesake] = table.get(type.udt.name) ?? [];
     if (!entry || namesake || within.includes(type.udt.name)) return ANY;
-    if ("udt_union_v0" in entry)
-      return unionShape(entry.udt_union_v0.cases.map((it) => ("void_v0" in it ? it.void_v0 : it.tuple_v0).name));
+    if ("udt_union_v0" in entry) return unionShape(entry.udt_union_v0.cases.map((it) => caseOf(it).name));
     if (!("udt_struct_v0" in entry)) {
       const { cases } = "udt_enum_v0" in entry ? entry.udt_enum_v0 : entry.udt_error_enum_v0;
       return { kind: "string", holds: cases.map(({ name }) => name) };
@@ -46,9 +45,8 @@ export function paramOf(field: Field, table: TypeTable): Param {
     const { fields } = entry.udt_struct_v0;
     if (isTupleStruct(fields)) return ANY_LIST;
     budget -= fields.length;
-    return budget < 0
-      ? ANY
-      : { kind: "struct", fields: fields.map((inner) => param(inner, [...within, type.udt.name])) };
+    if (budget < 0) return ANY;
+    return { kind: "struct", fields: fields.map((inner) => param(inner, [...within, type.udt.name])) };
   };
   return param(field, []);
 }

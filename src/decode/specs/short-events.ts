@@ -1,5 +1,6 @@
-import type { EventEntry, Field, SpecEntry, TypeDef } from "./entries.js";
+import type { EventEntry, Field, SpecEntry } from "./entry-schema.js";
 import type { ShortEvent, SpecInput } from "./spec-input.js";
+import type { TypeDef } from "./values/type-text.js";
 import { parseType } from "./values/type-text.js";
 
 export function shortFields(fields: ShortEvent["data"] = []): Field[] {

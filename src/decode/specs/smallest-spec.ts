@@ -1,7 +1,9 @@
 import { InputError } from "../../base/errors.js";
-import { caseOf, type SpecEntry, type TypeDef, typeTable, unescapeText } from "./entries.js";
+import { caseOf, typeTable, unescapeText } from "./entries.js";
+import type { SpecEntry } from "./entry-schema.js";
 import type { ContractSpec, Spec } from "./spec.js";
 import type { SpecInput } from "./spec-input.js";
+import type { TypeDef } from "./values/type-text.js";
 import { innerTypes } from "./values/type-text.js";
 
 /** The smallest spec that declares one function. A catalog stays as it is. */
@@ -15,7 +17,7 @@ export function eventSpec(spec: Spec, topic: string): SpecInput {
   if ("catalog" in spec) return { catalog: spec.catalog };
   return select(spec, `event ${topic}`, (entry) => {
     const first = "event_v0" in entry ? entry.event_v0.prefix_topics[0] : undefined;
-    return first !== undefined && unescapeText(first).toString() === topic;
+    return first !== undefined && unescapeText(first) === topic;
   });
 }
 
@@ -31,7 +33,7 @@ function namesIn(type: TypeDef): string[] {
   return typeof type !== "string" && "udt" in type ? [type.udt.name] : innerTypes(type).flatMap(namesIn);
 }
 
-function select({ entries = [] }: ContractSpec, what: string, wanted: (entry: SpecEntry) => boolean): SpecEntry[] {
+function select({ entries }: ContractSpec, what: string, wanted: (entry: SpecEntry) => boolean): SpecEntry[] {
   const table = typeTable(entries);
   const kept = new Set(entries.filter(wanted));
   if (kept.size === 0) throw new InputError("undeclared_name", `The spec declares no ${what}`);

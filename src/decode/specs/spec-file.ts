@@ -22,7 +22,7 @@ export async function readSpecFile(path: string): Promise<SpecInput> {
     const { sectionEntries, wasmEntries } = await import("./imports/wasm-spec.js");
     return extension === ".wasm" ? wasmEntries(bytes, path) : sectionEntries(bytes, path);
   }
-  const { parseSpecInput } = await import("./parse-input.js");
+  const { parseSpecInput } = await import("./spec-schema.js");
   return parseSpecInput(parseJson(bytes, path), path);
 }
 

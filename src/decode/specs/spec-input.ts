@@ -1,4 +1,4 @@
-import type { SpecEntry } from "./entries.js";
+import type { SpecEntry } from "./entry-schema.js";
 import type { CatalogName } from "./spec.js";
 
 /** A spec as plain JSON, which can be stored, sent to a thread and published. */

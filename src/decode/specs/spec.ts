@@ -1,6 +1,6 @@
 import type { EventView } from "../../chain/ledger/views.js";
 import type { AddressFormat, Args, Value } from "../../chain/xdr/value.js";
-import type { SpecEntry } from "./entries.js";
+import type { SpecEntry } from "./entry-schema.js";
 
 /** The shape of a decoded value, as far as checking an expression needs it. */
 export type Shape =
@@ -14,6 +14,9 @@ export type Shape =
   | { readonly kind: "string"; readonly holds?: readonly string[] | "asset" | "bytes" | "hash" }
   | { readonly kind: "option" | "list"; readonly of: Shape }
   | { readonly kind: "struct"; readonly fields: readonly Param[] };
+
+export const ANY: Shape = { kind: "any" };
+export const STRING: Shape = { kind: "string" };
 
 export interface Param {
   readonly name: string;
@@ -29,6 +32,8 @@ export interface EventPlan {
   readonly laterTopics?: readonly string[];
   readonly schema: string;
   readonly params: readonly Param[];
+  /** Set for the asset catalog's. */
+  readonly isAsset?: boolean;
   /** Undefined when the event does not fit this entry. */
   decode(event: EventView, format: AddressFormat): Args | undefined;
 }
@@ -50,7 +55,7 @@ export interface ContractSpec {
   readonly functions: readonly FunctionPlan[];
   readonly errors: ReadonlyMap<number, string>;
   /** What it was compiled from. */
-  readonly entries?: readonly SpecEntry[];
+  readonly entries: readonly SpecEntry[];
 }
 
 export type CatalogName = "classic" | "stellar-asset" | "raw";

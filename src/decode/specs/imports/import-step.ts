@@ -22,15 +22,10 @@ export function assertContract(contractId: string): Address {
   } catch (cause) {
     throw new InputError("invalid", messageOf(cause), { cause });
   }
-  if (address.kind !== "contract") {
-    throw new InputError("invalid", `${contractId} is not a contract, so it has no spec`, {
-      hint:
-        address.kind === "muxedContract"
-          ? `Its contract is ${baseAddress(contractId)}.`
-          : "A contract's address starts with C.",
-    });
-  }
-  return address;
+  if (address.kind === "contract") return address;
+  const isMuxed = address.kind === "muxedContract";
+  const hint = isMuxed ? `Its contract is ${baseAddress(contractId)}.` : "A contract's address starts with C.";
+  throw new InputError("invalid", `${contractId} is not a contract, so it has no spec`, { hint });
 }
 
 type Needs = Extract<ImportStep, { status: "needs" }>;

@@ -1,8 +1,8 @@
 import { InputError, messageOf } from "../../../base/errors.js";
 import { XdrReader } from "../../../chain/xdr/reader.js";
 import { readScSpecEntry } from "../../../chain/xdr/spec-entries.generated.js";
-import type { SpecEntry } from "../entries.js";
-import { parseSpecInput } from "../parse-input.js";
+import type { SpecEntry } from "../entry-schema.js";
+import { parseSpecInput } from "../spec-schema.js";
 
 // Node has it, but TypeScript declares it only for browsers.
 declare const WebAssembly: {

@@ -1,18 +1,10 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { XdrReader } from "../../../chain/xdr/reader.js";
 import { ScType, scValEnd, setField, takeScVal } from "../../../chain/xdr/scval.js";
 import type { Value } from "../../../chain/xdr/value.js";
-import {
-  caseOf,
-  type EnumEntry,
-  type Field,
-  hasTextKeys,
-  isOption,
-  isTupleStruct,
-  type TypeDef,
-  type TypeEntry,
-  type TypeTable,
-  type UnionCase,
-} from "../entries.js";
+import { caseOf, hasTextKeys, isOption, isTupleStruct, type TypeTable } from "../entries.js";
+import type { EnumEntry, Field, TypeEntry, UnionCase } from "../entry-schema.js";
+import type { TypeDef } from "./type-text.js";
 
 export class PlanReader extends XdrReader {
   /** Namesake types are tried in turn, which nesting would make exponential. */
@@ -157,16 +149,10 @@ export function decoderCompiler(table: TypeTable): Compile {
   const compiled = new Map<string, Decode[]>();
 
   // Compiled on first use, because a type may contain itself.
-  const named =
-    (name: string, entries: readonly TypeEntry[]): Decode =>
-    (reader) => {
-      let namesakes = compiled.get(name);
-      if (!namesakes) {
-        namesakes = entries.map((entry) => entryDecoder(entry, compile));
-        compiled.set(name, namesakes);
-      }
-      return firstFit(reader, namesakes);
-    };
+  const named = (name: string, entries: readonly TypeEntry[]): Decode => {
+    const compileNamesakes = () => entries.map((entry) => entryDecoder(entry, compile));
+    return (reader) => firstFit(reader, getOrAdd(compiled, name, compileNamesakes));
+  };
 
   const compile: Compile = (type) => {
     if (type === "val") return takeScVal;

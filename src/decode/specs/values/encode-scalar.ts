@@ -1,8 +1,8 @@
 import { InputError, messageOf } from "../../../base/errors.js";
 import { addressToXdr, parseAddress } from "../../../chain/xdr/address.js";
 import { ScType } from "../../../chain/xdr/scval.js";
-import type { ScalarType } from "../entries.js";
 import { words, writeInteger, writeOpaque } from "./scval-writer.js";
+import type { ScalarType } from "./type-text.js";
 
 export function badArgument(path: string, problem: string): InputError {
   return new InputError("invalid_argument", `${path}: ${problem}`);

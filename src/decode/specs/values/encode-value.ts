@@ -2,21 +2,12 @@ import { InputError } from "../../../base/errors.js";
 import { ScType } from "../../../chain/xdr/scval.js";
 import { skipScVal } from "../../../chain/xdr/skip.generated.js";
 import { walkWhole } from "../../../chain/xdr/walk.js";
-import {
-  caseOf,
-  type EnumEntry,
-  type Field,
-  isOption,
-  isTupleStruct,
-  SCALAR_TYPES,
-  type TypeDef,
-  type TypeEntry,
-  type TypeTable,
-  type UnionCase,
-} from "../entries.js";
+import { caseOf, isOption, isTupleStruct, type TypeTable } from "../entries.js";
+import type { EnumEntry, Field, TypeEntry, UnionCase } from "../entry-schema.js";
 import { badArgument, encodeBytes, encodeScalar, unexpected } from "./encode-scalar.js";
 import { words, writeMap, writeSymbol, writeVec } from "./scval-writer.js";
-import { typeText } from "./type-text.js";
+import type { TypeDef } from "./type-text.js";
+import { SCALAR_TYPES, typeText } from "./type-text.js";
 
 const MAX_DEPTH = 64;
 const MAX_VALUES = 100_000;
@@ -150,14 +141,8 @@ export class ValueEncoder {
     if ("udt_enum_v0" in entry) return words(ScType.u32, caseNumber(entry.udt_enum_v0, value, path));
     if ("udt_error_enum_v0" in entry) return words(ScType.error, 0, caseNumber(entry.udt_error_enum_v0, value, path));
     const { fields } = entry.udt_struct_v0;
-    if (isTupleStruct(fields))
-      return writeVec(
-        this.tuple(
-          fields.map(({ type }) => type),
-          value,
-          path,
-        ),
-      );
+    const types = fields.map(({ type }) => type);
+    if (isTupleStruct(fields)) return writeVec(this.tuple(types, value, path));
     const members = this.fields(fields, value, path);
     return writeMap(members.map((member, index) => [writeSymbol(fields[index]?.name ?? ""), member]));
   }

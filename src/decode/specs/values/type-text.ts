@@ -1,4 +1,37 @@
-import { SCALAR_TYPES, type TypeDef } from "../entries.js";
+export const SCALAR_TYPES = [
+  "val",
+  "bool",
+  "void",
+  "error",
+  "u32",
+  "i32",
+  "u64",
+  "i64",
+  "timepoint",
+  "duration",
+  "u128",
+  "i128",
+  "u256",
+  "i256",
+  "bytes",
+  "string",
+  "symbol",
+  "address",
+  "muxed_address",
+] as const;
+
+export type ScalarType = (typeof SCALAR_TYPES)[number];
+
+/** `ScSpecTypeDef` in XDR-JSON. */
+export type TypeDef =
+  | ScalarType
+  | { option: { value_type: TypeDef } }
+  | { result: { ok_type: TypeDef; error_type: TypeDef } }
+  | { vec: { element_type: TypeDef } }
+  | { map: { key_type: TypeDef; value_type: TypeDef } }
+  | { tuple: { value_types: TypeDef[] } }
+  | { bytes_n: { n: number } }
+  | { udt: { name: string } };
 
 /** A type as a contract author writes it, such as `Option<Vec<Request>>`. */
 export function typeText(type: TypeDef): string {
