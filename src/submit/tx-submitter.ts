@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Clock, systemClock } from "../base/clock.js";
 import { InputError, messageOf } from "../base/errors.js";
+import { getOrAdd } from "../base/get-or-add.js";
 import { type Logger, silentLogger } from "../base/logger.js";
 import { untilAborted } from "../base/until-aborted.js";
 import { targetKey } from "../chain/ledger/calls/call-finder.js";
@@ -13,8 +14,7 @@ import { callable } from "../decode/specs/asset-spec.js";
 import { SpecTracker } from "../decode/specs/spec-tracker.js";
 import type { Notify } from "../notify/notice.js";
 import type { HasCall } from "./call-definition.js";
-import type { SubmitOutcome } from "./call-result.js";
-import { failureFrom } from "./call-result.js";
+import { failureFrom, type SubmitOutcome } from "./call-result.js";
 import { AccountReader } from "./channels/accounts.js";
 import { Balances, DEFAULT_LOW_BALANCE_STROOPS } from "./channels/balances.js";
 import { resolveFate } from "./fate/fate.js";
@@ -134,8 +134,7 @@ export class TxSubmitter implements Submitter {
     const { signal, sourceAccount = this.operator } = options;
     // Hundreds of submissions may share one stop signal, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
-    const inTurn = this.#accounts.get(sourceAccount) ?? pLimit(1);
-    this.#accounts.set(sourceAccount, inTurn);
+    const inTurn = getOrAdd(this.#accounts, sourceAccount, () => pLimit(1));
     return new Promise((resolve) => {
       // One that is aborted while it waits ends at once. One that has begun must say what became of its transaction.
       const giveUp = (error: unknown) => resolve(failureFrom(error, signal));
@@ -169,18 +168,12 @@ export class TxSubmitter implements Submitter {
     refuseSecrets(worker, "The worker");
     const { targetContractId: contractId, functionName } = worker;
     const encodedArgs = options.encodedArgs ?? (await this.encode(worker, args, options.signal));
-    refuseSecrets(
-      encodedArgs.map((arg) => Buffer.from(arg, "base64")),
-      "The list of arguments",
-    );
+    const argumentBytes = encodedArgs.map((arg) => Buffer.from(arg, "base64"));
+    refuseSecrets(argumentBytes, "The list of arguments");
     // A backstop fires other operators' workers, whose fee accounts are not its own.
     const feeBump = worker.operator === this.operator ? worker.feeBump : undefined;
-    const outcome = await new Submission(
-      this.context,
-      { contractId, functionName, encodedArgs },
-      feeBump,
-      options,
-    ).run();
+    const call = { contractId, functionName, encodedArgs };
+    const outcome = await new Submission(this.context, call, feeBump, options).run();
     if (outcome.status !== "contract_rejected") return outcome;
     const spec = await this.specOf(outcome.raisedBy ?? contractId, options.signal).catch(() => undefined);
     return refusal(outcome.code, outcome.raisedBy, spec);

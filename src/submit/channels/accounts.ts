@@ -3,25 +3,10 @@ import { xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { accountBytes } from "../sending/envelopes.js";
 import { SharedCall } from "../simulation/shared-call.js";
-import { readAccountEntry } from "./account-entry.js";
+import { type AccountState, readAccountState } from "./account-entry.js";
 
-/** The public networks' reserve for each entry that an account holds. */
-export const BASE_RESERVE_STROOPS = 5_000_000n;
 /** The fixed limit of getLedgerEntries. */
 const KEYS_A_REQUEST = 200;
-
-export interface AccountState {
-  sequence: bigint;
-  balance: bigint;
-  /** The balance above the reserve and open offers: what can pay fees. */
-  spendable: bigint;
-  lastModifiedLedger: number;
-  /** The weight of each key, the account's own included. */
-  weights: ReadonlyMap<string, number>;
-  /** How many signers of any kind have a weight, the account's own key included. */
-  signerCount: number;
-  thresholds: { low: number; medium: number; high: number };
-}
 
 export interface AccountRead {
   id: string;
@@ -34,18 +19,6 @@ export interface AccountRead {
 export interface ReadOptions {
   minLedger?: number;
   signal?: AbortSignal;
-}
-
-function stateOf(id: string, entryXdr: string, lastModifiedLedger: number): AccountState | undefined {
-  const entry = readAccountEntry(entryXdr);
-  if (!entry) return undefined;
-  const { balance, sequence, signers, thresholds, masterWeight } = entry;
-  const keys = signers.filter(({ key }) => key.startsWith("G")).map(({ key, weight }) => [key, weight] as const);
-  const weights = new Map([[id, masterWeight], ...keys]);
-  const locked = BigInt(2 + entry.subentries + entry.sponsorships) * BASE_RESERVE_STROOPS + entry.sellingLiabilities;
-  const spendable = balance > locked ? balance - locked : 0n;
-  const signerCount = signers.length + Math.sign(masterWeight);
-  return { sequence, balance, spendable, lastModifiedLedger, weights, signerCount, thresholds };
 }
 
 /** Why the operator's key alone cannot sign for an account, or undefined if it can. */
@@ -101,7 +74,7 @@ export class AccountReader {
       const states = new Map<string, AccountState | undefined>();
       for (const entry of answer.entries) {
         const id = ids.get(entry.key);
-        if (id) states.set(id, stateOf(id, entry.xdr, entry.lastModifiedLedgerSeq));
+        if (id) states.set(id, readAccountState(id, entry.xdr, entry.lastModifiedLedgerSeq));
       }
       return { states, ledger: answer.latestLedger };
     });

@@ -13,7 +13,9 @@ import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight } from "../sending/flight.js";
 import { failureOf } from "../sending/submission.js";
 import type { OperatorSigner } from "../signers/operator-signer.js";
 import { refuseSecrets } from "../signers/secret-scan.js";
-import { type AccountRead, AccountReader, type AccountState, BASE_RESERVE_STROOPS, signerProblem } from "./accounts.js";
+import type { AccountState } from "./account-entry.js";
+import { BASE_RESERVE_STROOPS } from "./account-entry.js";
+import { type AccountRead, AccountReader, signerProblem } from "./accounts.js";
 
 /** Two reserves for the account and one for its signer. */
 export const MIN_CHANNEL_BALANCE_STROOPS = 3n * BASE_RESERVE_STROOPS;

@@ -15,6 +15,8 @@ export interface FateSources {
   archive?: LedgerHistory | undefined;
 }
 
+type Attempts = readonly SignedAttempt[];
+
 const PENDING: Fate = { kind: "pending" };
 const CANNOT_LAND: Fate = { kind: "cannot-land" };
 
@@ -25,12 +27,7 @@ export async function assertSameNetwork(client: SorobanRpcClient, expected: stri
 }
 
 /** The result of a fee bump does not carry the outer hash, and the node echoes whichever hash was asked for. */
-function landedEnvelope(
-  attempts: readonly SignedAttempt[],
-  asked: SignedAttempt,
-  landedXdr: string,
-  passphrase: string,
-) {
+function landedEnvelope(attempts: Attempts, asked: SignedAttempt, landedXdr: string, passphrase: string) {
   const ours = attempts.find((attempt) => attempt.envelopeXdr === landedXdr);
   const body = ours ? undefined : bodyIn(landedXdr);
   if (!body) {
@@ -49,7 +46,7 @@ function landedEnvelope(
 /** Undefined when the archive has the whole span and none of the envelopes is in it. */
 async function searchArchive(
   archive: LedgerHistory,
-  attempts: readonly SignedAttempt[],
+  attempts: Attempts,
   span: { from: number; to: number },
   signal: AbortSignal | undefined,
 ): Promise<Fate | undefined> {
@@ -77,7 +74,7 @@ async function searchArchive(
  */
 export async function resolveFate(
   { client, accounts, archive, networkPassphrase }: FateSources,
-  attempts: readonly SignedAttempt[],
+  attempts: Attempts,
   options: ReadOptions,
 ): Promise<Fate> {
   const [first] = attempts;
@@ -109,18 +106,10 @@ export async function resolveFate(
         const { hash, fee, paidByStranger } = landedEnvelope(attempts, attempt, found.envelopeXdr, networkPassphrase);
         const { code, feeCharged = fee } = summarize(found.resultXdr) ?? {};
         const successful = found.status === "SUCCESS";
-        const why = successful
-          ? {}
-          : { resultCode: code, hostError: hostErrors(found.diagnosticEventsXdr).at(-1)?.text };
-        return {
-          kind: "landed",
-          successful,
-          hash,
-          ledger: found.ledger,
-          fee,
-          feeCharged: paidByStranger ? 0 : feeCharged,
-          ...why,
-        };
+        const paid = paidByStranger ? 0 : feeCharged;
+        const landed = { kind: "landed", successful, hash, ledger: found.ledger, fee, feeCharged: paid } as const;
+        if (successful) return landed;
+        return { ...landed, resultCode: code, hostError: hostErrors(found.diagnosticEventsXdr).at(-1)?.text };
       }
       answeredPastLast &&= found.latestLedger > last;
       oldest = Math.max(oldest, found.oldestLedger);
@@ -130,12 +119,8 @@ export async function resolveFate(
   const absent: Fate = account?.state ? { kind: "cannot-land", sequenceTaken: true } : CANNOT_LAND;
   if (oldest <= earliest || last < earliest) return absent;
   if (archive) {
-    const fate = await searchArchive(
-      archive,
-      attempts,
-      { from: earliest, to: Math.min(last, oldest - 1) },
-      options.signal,
-    );
+    const forgotten = { from: earliest, to: Math.min(last, oldest - 1) };
+    const fate = await searchArchive(archive, attempts, forgotten, options.signal);
     if (fate?.kind !== "unknown") return fate ?? absent;
   }
   // Without the account it is not known that the sequence was used, and the next read may still show that it was not.

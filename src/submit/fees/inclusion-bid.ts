@@ -9,7 +9,7 @@ export class InclusionBid {
 
   constructor(
     private readonly client: SorobanRpcClient,
-    private readonly lane: "sorobanInclusionFee" | "inclusionFee",
+    private readonly statistic: "sorobanInclusionFee" | "inclusionFee",
   ) {}
 
   at(ledger: number, signal?: AbortSignal): Promise<number> {
@@ -22,7 +22,7 @@ export class InclusionBid {
   private async ask(signal: AbortSignal): Promise<number> {
     // Missing statistics are no reason to miss a window: a bid that proves too low is raised.
     const stats = await this.client.getFeeStats({ signal }).catch(() => undefined);
-    const charged = Number(stats?.[this.lane].p90);
+    const charged = Number(stats?.[this.statistic].p90);
     if (Number.isSafeInteger(charged)) this.last = Math.max(BASE_FEE_STROOPS, charged);
     return this.last;
   }

@@ -3,6 +3,7 @@
 import { hash } from "node:crypto";
 import { StrKey, xdr } from "@stellar/stellar-sdk";
 import { InputError } from "../../base/errors.js";
+import { INVOKE_HOST_FUNCTION } from "../../chain/ledger/calls/calls.js";
 import { addressToXdr, networkId, parseAddress } from "../../chain/xdr/address.js";
 import type { XdrReader } from "../../chain/xdr/reader.js";
 import {
@@ -16,7 +17,6 @@ import { words, writeSymbol } from "../../decode/specs/values/scval-writer.js";
 import { readOrSkip } from "../read-or-skip.js";
 
 const EnvelopeType = { transaction: 2, feeBump: 5 };
-const INVOKE_HOST_FUNCTION = 24;
 const INVOKE_CONTRACT = 0;
 
 /** A Transaction or a FeeBumpTransaction, without its signatures. */

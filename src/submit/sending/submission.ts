@@ -1,20 +1,12 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import { targetKey } from "../../chain/ledger/calls/call-finder.js";
 import type { CallDefinition } from "../call-definition.js";
-import type { SubmitFailed, SubmitOutcome } from "../call-result.js";
-import { failure } from "../call-result.js";
+import { failure, type SubmitFailed, type SubmitOutcome } from "../call-result.js";
 import { type AccountRead, signerProblem } from "../channels/accounts.js";
 import type { Balances } from "../channels/balances.js";
 import { assertSameNetwork } from "../fate/fate.js";
 import { billedOperations, type Draft } from "../fees/bidder.js";
-import {
-  BASE_FEE_STROOPS,
-  FeeCapExceededError,
-  type FeeConfig,
-  fitFee,
-  type ResolvedFee,
-  resolveFee,
-} from "../fees/fees.js";
+import { BASE_FEE_STROOPS, FeeCapExceededError, type FeeConfig, fitFee, resolveFee } from "../fees/fees.js";
 import type { InclusionBid } from "../fees/inclusion-bid.js";
 import { isShortfall, readMaxInstructions, widen } from "../simulation/instruction-margin.js";
 import { type Simulated, type Simulation, simulateCall } from "../simulation/simulate.js";
@@ -95,10 +87,8 @@ export class Submission {
 
       const { draft, bid, fee } = await this.prepare(simulation, accounts);
       const end = await new Flight(this.context, draft, bid, this.options).run();
-      this.minLedger = Math.max(
-        this.minLedger,
-        end.kind === "landed" ? end.ledger : (this.context.tip.latest?.sequence ?? 0),
-      );
+      const endedAt = end.kind === "landed" ? end.ledger : (this.context.tip.latest?.sequence ?? 0);
+      this.minLedger = Math.max(this.minLedger, endedAt);
       if (end.kind === "landed") this.budget -= end.feeCharged;
       if (end.kind === "landed" && draft.purpose === "call") this.countShortfall(end);
       if (end.kind === "landed" && end.successful) {
@@ -156,10 +146,7 @@ export class Submission {
   }
 
   /** Checks all that can be checked before anything is signed. */
-  private async prepare(
-    simulation: Simulated,
-    accounts: Accounts,
-  ): Promise<{ draft: Draft; bid: number; fee: ResolvedFee }> {
+  private async prepare(simulation: Simulated, accounts: Accounts) {
     const { signer, tip, bids, loadAccount, validForLedgers } = this.context;
     const { operator, source, feeAccount } = accounts;
     const problem =

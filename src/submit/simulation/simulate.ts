@@ -1,25 +1,21 @@
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { ContractSpec } from "../../decode/specs/spec.js";
-import type { ContractRejected, SubmitFailed } from "../call-result.js";
-import { failure, failureFrom } from "../call-result.js";
+import { type ContractRejected, failure, failureFrom, type SubmitFailed } from "../call-result.js";
+import type { ReadOptions } from "../channels/accounts.js";
 import { askNodes, isMissingValue, isNodeTrouble, type NodeAnswer } from "../fate/ask-nodes.js";
 import { hostErrors } from "../fate/results.js";
 import { BASE_FEE_STROOPS } from "../fees/fees.js";
 import { readOrSkip } from "../read-or-skip.js";
 import { buildTransaction, type Call, callOperation, envelopeOf } from "../sending/envelopes.js";
-import { type MissingValue, MissingValues } from "./missing-values.js";
+import { forgetMissingValue, judgeMissingValue } from "./missing-values.js";
 
-export interface SimulateOptions extends Call {
-  /** Not read: a simulated transaction is never hashed or signed. */
-  networkPassphrase?: string;
+export interface SimulateOptions extends Call, ReadOptions {
   /** Any G address. It need not exist. */
   source: string;
   /** Names the contract's error codes. */
   spec?: ContractSpec;
   /** Instructions to declare beyond those counted, in place of the node's own small margin. */
   instructionLeeway?: number;
-  minLedger?: number;
-  signal?: AbortSignal;
 }
 
 export interface Resources {
@@ -70,17 +66,6 @@ function authorizerOf(entry: string, source: string): string {
   return who ?? "an address that this release cannot read";
 }
 
-function missingValueFailure(verdict: MissingValue, contractId: string, headline: string): SubmitFailed {
-  if (verdict === "no-contract") {
-    return failure(`The contract ${contractId} does not exist on this network: ${headline}`, false);
-  }
-  if (verdict === "repeated") {
-    return failure(`The contract, or an entry that it reads, does not exist: ${headline}`, false);
-  }
-  const reason = `An entry that the call reads does not exist, or the node failed to read it: ${headline}`;
-  return { ...failure(reason, true), unconfirmed: true };
-}
-
 function hostFailure(headline: string, { events, latestLedger }: Reply, options: SimulateOptions): Simulation {
   const digits = /^HostError: Error\(Contract, #(\d+)\)/.exec(headline)?.[1];
   if (digits === undefined) {
@@ -126,12 +111,10 @@ export async function simulateCall(client: SorobanRpcClient, options: SimulateOp
     if (headline !== undefined && !headline.startsWith("HostError")) {
       return failure(`The node could not simulate the call: ${headline}`, isNodeTrouble(headline));
     }
-    const missingValues = MissingValues.of(client);
     if (headline !== undefined && isMissingValue(headline)) {
-      const verdict = await missingValues.judge(options, heard, { minLedger, signal });
-      return missingValueFailure(verdict, options.contractId, headline);
+      return await judgeMissingValue(client, options, heard, { minLedger, signal });
     }
-    missingValues.forget(options);
+    forgetMissingValue(client, options);
     return headline === undefined ? success(answer, source) : hostFailure(headline, answer, options);
   } catch (error) {
     return failureFrom(error, signal);
