@@ -1,7 +1,6 @@
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
-import type { SourceNeeds } from "../chain/feed/needs.js";
-import { joinNeeds } from "../chain/feed/needs.js";
+import { joinNeeds, type SourceNeeds } from "../chain/feed/needs.js";
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { parseAddress } from "../chain/xdr/address.js";
 import { filterCompiler } from "./filter-compiler.js";
@@ -85,10 +84,8 @@ export async function createDecoder(
       return compile(subscription);
     } catch (error) {
       if (!(error instanceof InputError) || subscriptions.length === 1) throw error;
-      throw new InputError(error.code, `${printable(subscription.id)}: ${error.message}`, {
-        hint: error.hint,
-        cause: error,
-      });
+      const message = `${printable(subscription.id)}: ${error.message}`;
+      throw new InputError(error.code, message, { hint: error.hint, cause: error });
     }
   });
 

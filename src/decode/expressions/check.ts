@@ -13,11 +13,7 @@ const MAX_COMPARISONS = 10_000;
 const CEL_TYPES = { any: "dyn", option: "dyn", bool: "bool", integer: "int", string: "string", address: "string" };
 
 /** Returns the expression's CEL type and its comparisons with literals, or throws a CEL error that points at the mistake. */
-export function checkExpression(
-  base: Environment,
-  source: string,
-  variables: Record<string, Shape>,
-): { type: string; root: ASTNode; comparisons: Comparison[] } {
+export function checkExpression(base: Environment, root: ASTNode, variables: Record<string, Shape>) {
   const environment = base.clone({ unlistedVariablesAreDyn: false });
   let structs = 0;
   const declare = (shape: Shape): string => {
@@ -30,22 +26,20 @@ export function checkExpression(
   };
   for (const [name, shape] of Object.entries(variables)) environment.registerVariable(name, declare(shape));
 
-  const parsed = environment.parse(source);
   const comparisons: Comparison[] = [];
-  inspect(parsed.ast, { variables: new Map(Object.entries(variables)), locals: new Map() }, comparisons);
-  const { type = "dyn", error } = parsed.check();
-  if (error?.code === "unknown_variable") {
-    throw new CelTypeError(`${error.summary}. The variables are ${Object.keys(variables).join(", ")}`, nodeOf(error));
+  inspect(root, { variables: new Map(Object.entries(variables)), locals: new Map() }, comparisons);
+  const { type = "dyn", error } = environment.parse(root.input).check();
+  if (!error) return { type, comparisons };
+  const at = error.node as ASTNode | undefined;
+  if (error.code === "unknown_variable") {
+    throw new CelTypeError(`${error.summary}. The variables are ${Object.keys(variables).join(", ")}`, at);
   }
-  if (!error) return { type, root: parsed.ast, comparisons };
-  // CEL says only that it has no == for two types.
-  const refused = comparisons.filter(({ node }) => node === nodeOf(error));
+  // CEL says only that it has no == for two types. It points into a tree of its own, with nodes at the same places.
+  const refused = comparisons.filter(
+    ({ node }) => node.op === at?.op && node.start === at.start && node.end === at.end,
+  );
   const [advice] = refused.flatMap((comparison) => misspellingIn(comparison)?.advice ?? []);
-  throw advice ? new CelTypeError(advice, nodeOf(error)) : error;
-}
-
-function nodeOf(error: { node?: unknown }): ASTNode | undefined {
-  return error.node as ASTNode | undefined;
+  throw advice ? new CelTypeError(advice, at) : error;
 }
 
 /** Finds what CEL's own checker lets through, and would then never match: has(args.typo), a mistyped address. */
@@ -83,10 +77,8 @@ function inspect(node: ASTNode, scope: Scope, found: Comparison[], negated = fal
       }
     }
     if (found.length > MAX_COMPARISONS) {
-      throw new CelTypeError(
-        `The expression compares more than ${MAX_COMPARISONS} pairs of a value and a literal`,
-        node,
-      );
+      const message = `The expression compares more than ${MAX_COMPARISONS} pairs of a value and a literal`;
+      throw new CelTypeError(message, node);
     }
   };
   if (node.op === "==" || node.op === "!=" || node.op === "in") {

@@ -18,10 +18,15 @@ export function constantOf(node: ASTNode): unknown {
 }
 
 /** cel-js evaluates a written map to an object, and is given ours as Maps. */
-export function asMap(value: unknown): Map<unknown, unknown> | undefined {
+function asMap(value: unknown): Map<unknown, unknown> | undefined {
   if (value instanceof Map) return value;
   const isPlain = typeof value === "object" && value !== null && !Array.isArray(value);
   return isPlain ? new Map(Object.entries(value)) : undefined;
+}
+
+/** What `in` or a loop finds in a value: a list's items, or a map's keys. */
+export function membersOf(collection: unknown): unknown[] {
+  return Array.isArray(collection) ? collection : [...(asMap(collection)?.keys() ?? [])];
 }
 
 /** Compares lists and maps item by item, and all else with `same`. */

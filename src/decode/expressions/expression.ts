@@ -64,15 +64,15 @@ export function compileExpression(
   variables: Record<string, Shape>,
   options: ExpressionOptions = {},
 ): Expression {
-  const { parsed, root, comparisons } = load(source, variables, options.expect);
+  const { parsed, comparisons } = load(source, variables, options.expect);
   const renewBudget = replaceOperators(parsed.ast);
   const nodes = [...nodesOf(parsed.ast)];
   const mentioned = new Set(nodes.flatMap((node) => (node.op === "id" ? [node.args] : [])));
   const used = Object.keys(variables).filter((name) => mentioned.has(name));
   let current: object = {};
 
-  const { meanings, mistakes, doubts } = judge(root, comparisons, options);
-  readAsMeant(parsed.ast, meanings, () => current);
+  const { meanings, mistakes, doubts } = judge(parsed.ast, comparisons, options);
+  readAsMeant(meanings, () => current);
 
   const evaluate = (values: object) => {
     current = values;
@@ -126,20 +126,18 @@ function excerptOf(node: ASTNode): string {
 function load(source: string, variables: Record<string, Shape>, expect: "bool" | undefined) {
   if (source.trim() === "") throw new InputError("invalid_expression", "The expression is empty");
   if (source.length > MAX_LENGTH) {
-    throw new InputError(
-      "invalid_expression",
-      `The expression has ${source.length} characters; the limit is ${MAX_LENGTH}`,
-    );
+    const message = `The expression has ${source.length} characters; the limit is ${MAX_LENGTH}`;
+    throw new InputError("invalid_expression", message);
   }
   try {
-    const { type, root, comparisons } = checkExpression(untyped, source, variables);
     const parsed = untyped.parse(source);
+    const { type, comparisons } = checkExpression(untyped, parsed.ast, variables);
     if (expect && type !== expect && type !== "dyn") {
       throw new CelTypeError(`The expression must be true or false, but its type is ${type}`, parsed.ast);
     }
     const { error } = parsed.check();
     if (error) throw error;
-    return { parsed, root, comparisons };
+    return { parsed, comparisons };
   } catch (cause) {
     if (!(cause instanceof ParseError || cause instanceof CelTypeError)) throw cause;
     const hint = cause instanceof ParseError ? habitIn(source) : undefined;

@@ -5,18 +5,15 @@ import { baseAddress, parseAddress, tryParseAddress } from "../../chain/xdr/addr
 import type { Occurrence } from "../occurrence.js";
 import type { Shape } from "../specs/spec.js";
 import { constantOf, equalsConstant, leavesOf } from "./constants.js";
+import type { Operand } from "./operands.js";
 import { sourceOf } from "./syntax.js";
 
 /** A value and one literal, in `==`, `!=`, `in` or a method such as `startsWith`. */
-export interface Comparison {
+export interface Comparison extends Pick<Operand, "owner" | "path"> {
   readonly node: ASTNode;
   readonly subject: ASTNode;
   /** Of the subject, or of its items if the literal is looked for in it. */
   readonly shape: Shape;
-  /** The shape of what the subject is a field of. */
-  readonly owner: Shape | undefined;
-  /** Of the subject, such as `tx.status`. */
-  readonly path: string | undefined;
   readonly literal: ASTNode;
   readonly subjectIsLeft: boolean;
   /** How many pairs the node compares: more than one where a side is a list, or a loop's variable. */

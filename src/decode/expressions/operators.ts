@@ -1,5 +1,6 @@
 import { type ASTNode, EvaluationError } from "@marcbachmann/cel-js";
 import { RE2JS } from "re2js";
+import { membersOf } from "./constants.js";
 import { loopOf, nodesOf } from "./syntax.js";
 
 const MAX_INTEGER_BITS = 1024;
@@ -7,19 +8,23 @@ const MAX_LOOP_STEPS = 100_000;
 const MAX_VALUE_LENGTH = 65_536;
 const INTEGER_BOUND = 1n << BigInt(MAX_INTEGER_BITS);
 
-type Handler = (...inputs: unknown[]) => unknown;
+/** Takes the place of what cel-js does with a node's inputs, which `original` still does. */
+type Handler = (inputs: unknown[], original: () => unknown) => unknown;
 
 /**
  * cel-js caps arithmetic at 64 bits and backtracks in `matches`, and lets neither be registered anew. Its checker does
  * leave each node's handler on the node, where it can be wrapped. That is why its version is pinned.
  */
 interface CheckedNode {
-  handle: Handler;
-  meta: { alternate: CheckedNode };
+  handle: (...inputs: unknown[]) => unknown;
+  meta: { alternate: ASTNode };
 }
 
-function wrap(node: CheckedNode, replace: (original: Handler) => Handler): void {
-  node.handle = replace(node.handle);
+const checked = (node: ASTNode) => node as unknown as CheckedNode;
+
+function wrap(node: ASTNode, handler: Handler): void {
+  const { handle } = checked(node);
+  checked(node).handle = (...inputs) => handler(inputs, () => handle(...inputs));
 }
 
 const ARITHMETIC = new Map<string, (a: bigint, b: bigint) => bigint>([
@@ -39,71 +44,50 @@ function bounded(value: unknown, node: ASTNode): unknown {
   return value;
 }
 
-function linearMatches(original: Handler): Handler {
+function linearMatches(): Handler {
   let compiled: RE2JS | undefined;
-  return (...inputs) => {
-    const [text, pattern] = inputs[0] as unknown[];
-    if (typeof text !== "string" || typeof pattern !== "string") return original(...inputs);
+  return ([args], original) => {
+    const [text, pattern] = args as unknown[];
+    if (typeof text !== "string" || typeof pattern !== "string") return original();
     if (compiled?.pattern() !== pattern) compiled = RE2JS.compile(pattern);
     return compiled.matcher(text).find();
   };
 }
 
-function exactInt(original: Handler): Handler {
-  return (...inputs) => {
-    const [value] = inputs[0] as unknown[];
-    return typeof value === "string" && /^[+-]?\d{1,300}$/.test(value) ? BigInt(value) : original(...inputs);
-  };
-}
+const exactInt: Handler = ([args], original) => {
+  const [value] = args as unknown[];
+  return typeof value === "string" && /^[+-]?\d{1,300}$/.test(value) ? BigInt(value) : original();
+};
 
 /** Lets `==`, `!=` or `in` also find its sides equal where `isEqual` does. */
 export function widenComparison(node: ASTNode, isEqual: (left: unknown, right: unknown) => boolean): void {
-  wrap(node as unknown as CheckedNode, (original) => (left, right, ...rest) => {
-    return isEqual(left, right) ? node.op !== "!=" : original(left, right, ...rest);
-  });
+  wrap(node, ([left, right], original) => (isEqual(left, right) ? node.op !== "!=" : original()));
 }
 
 /** Makes a field access give null while `isNull` holds. */
 export function defaultToNull(node: ASTNode, isNull: () => boolean): void {
-  wrap(
-    node as unknown as CheckedNode,
-    (original) =>
-      (...inputs) =>
-        isNull() ? null : original(...inputs),
-  );
+  wrap(node, (_, original) => (isNull() ? null : original()));
 }
 
 /** Makes a checked expression exact and bounded. Call the result before each evaluation, to renew its budget. */
 export function replaceOperators(root: ASTNode): () => void {
   let steps = 0;
   for (const node of nodesOf(root)) {
-    const checked = node as unknown as CheckedNode;
     const exact = ARITHMETIC.get(node.op);
-    const isCall = node.op === "call" || node.op === "rcall";
+    const called = node.op === "call" || node.op === "rcall" ? node.args[0] : undefined;
     if (exact) {
-      wrap(checked, (original) => (a, b, ...rest) => {
-        return bounded(typeof a === "bigint" && typeof b === "bigint" ? exact(a, b) : original(a, b, ...rest), node);
+      wrap(node, ([a, b], original) => {
+        return bounded(typeof a === "bigint" && typeof b === "bigint" ? exact(a, b) : original(), node);
       });
     } else if (loopOf(node)) {
-      wrap(checked.meta.alternate, (original) => (items, ...rest) => {
-        steps += Array.isArray(items)
-          ? items.length
-          : items instanceof Map
-            ? items.size
-            : Object.keys(items ?? {}).length;
+      wrap(checked(node).meta.alternate, ([collection], original) => {
+        steps += membersOf(collection).length;
         if (steps > MAX_LOOP_STEPS) throw new EvaluationError(`Loops took more than ${MAX_LOOP_STEPS} steps`, node);
-        return original(items, ...rest);
+        return original();
       });
-    } else if (isCall && node.args[0] === "matches") wrap(checked, linearMatches);
-    else if (isCall && node.args[0] === "int") wrap(checked, exactInt);
-    else if (isCall && node.args[0] === "join") {
-      wrap(
-        checked,
-        (original) =>
-          (...inputs) =>
-            bounded(original(...inputs), node),
-      );
-    }
+    } else if (called === "matches") wrap(node, linearMatches());
+    else if (called === "int") wrap(node, exactInt);
+    else if (called === "join") wrap(node, (_, original) => bounded(original(), node));
   }
   return () => {
     steps = 0;

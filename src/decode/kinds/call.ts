@@ -14,7 +14,7 @@ import { type EnvelopeMatches, matchEnvelopes, type Reading } from "../matching/
 import { NameIndex } from "../matching/name-index.js";
 import { partiesOfCall } from "../parties.js";
 import { checkListedNames, nearestNote, rawNames } from "../selecting/listed-names.js";
-import { misread } from "../selecting/misread.js";
+import { misreadBy } from "../selecting/misread.js";
 import { SelectedPlans } from "../selecting/selected-plans.js";
 import { type ListKey, listKey } from "../selecting/selector-key.js";
 import { assetContractSpec } from "../specs/asset-spec.js";
@@ -69,8 +69,7 @@ export const call: OccurrenceKind<"function_call", ListKey<"functions">, CallSel
       // A call of any name can be sent, and fail.
       whyNotOn: (spec, includeFailed) =>
         functions.map((name) => (includeFailed ? undefined : whyNoFunction(name, spec))),
-      misread: (occurrence, field, isTyped) =>
-        misread(calls, rawCallParams, occurrence, { field, isTyped, isListed: calls.rawNames.has(occurrence.name) }),
+      misread: misreadBy(calls, rawCallParams, ({ name }) => calls.rawNames.has(name)),
     };
   },
 
@@ -157,10 +156,6 @@ function readCall(
     if (args) return { name: plan.name, schema: plan.name, address, args };
   }
   if (!calls.acceptsRaw(known)) return undefined;
-  return {
-    name: known ?? functionNameAt(bytes, nameAt),
-    schema: null,
-    address,
-    args: rawCallArgs(bytes, argsAt, format),
-  };
+  const name = known ?? functionNameAt(bytes, nameAt);
+  return { name, schema: null, address, args: rawCallArgs(bytes, argsAt, format) };
 }

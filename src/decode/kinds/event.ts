@@ -4,7 +4,7 @@ import { EVENT_ADDRESS_KINDS, EventMatcher } from "../matching/match-events.js";
 import { eventName, type SelectedEvents } from "../matching/read-event.js";
 import { TOKEN_EVENTS } from "../parties.js";
 import { checkListedNames, nearestNote, rawNames } from "../selecting/listed-names.js";
-import { misread } from "../selecting/misread.js";
+import { misreadBy } from "../selecting/misread.js";
 import { SelectedPlans } from "../selecting/selected-plans.js";
 import { type ListKey, listKey } from "../selecting/selector-key.js";
 import type { EventPlan, Spec } from "../specs/spec.js";
@@ -55,8 +55,7 @@ export const event: OccurrenceKind<"event", ListKey<"events">, KindSelection & S
       doubts: checkListedNames("event", listed, known, context),
       canHave: ({ kind }) => (kind === "muxed" ? haveMuxedIds(selected) : EVENT_ADDRESS_KINDS.includes(kind)),
       whyNotOn: (spec) => [...listed].map((name) => whyNoEvent(name, spec)),
-      misread: (occurrence, field, isTyped) =>
-        misread(events, rawEventParams, occurrence, { field, isTyped, isListed: isListed(selected, occurrence) }),
+      misread: misreadBy(events, rawEventParams, (occurrence) => isListed(selected, occurrence)),
     };
   },
 

@@ -11,9 +11,11 @@ export const ACCOUNT_KINDS: readonly AddressKind[] = ["account", "muxed"];
 const CONTRACT = 1;
 const MUXED_CONTRACT = 5;
 
+export type Filter = (occurrence: OccurrenceOf) => boolean;
+
 interface Subscriber {
   readonly id: string;
-  readonly where: ((occurrence: OccurrenceOf) => boolean) | undefined;
+  readonly where: Filter | undefined;
   readonly includeFailed: boolean;
   readonly includeUnreadable: boolean;
   readonly format: AddressFormat;

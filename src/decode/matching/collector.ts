@@ -4,7 +4,7 @@ import { XdrError } from "../../chain/xdr/walk.js";
 import type { MatchOf, OccurrenceOf } from "../kinds/record.js";
 import type { DecodeProblem } from "../problems.js";
 import type { Param } from "../specs/spec.js";
-import type { SubscriberGroup } from "./address-index.js";
+import type { Filter, SubscriberGroup } from "./address-index.js";
 
 const OWN_SPEC_ADVICE =
   "The event is read raw, so the filter may pass over it. Give a spec that declares it, or filter on args.topics and args.data";
@@ -84,11 +84,7 @@ export class Collector {
     }
   }
 
-  private passes(
-    where: (occurrence: OccurrenceOf) => boolean,
-    occurrence: OccurrenceOf,
-    subscriptionId: string,
-  ): boolean {
+  private passes(where: Filter, occurrence: OccurrenceOf, subscriptionId: string): boolean {
     try {
       return where(occurrence);
     } catch (error) {

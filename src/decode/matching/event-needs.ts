@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { addressAt, formatAddress } from "../../chain/xdr/address.js";
 import { TOKEN_EVENTS } from "../parties.js";
@@ -19,9 +20,7 @@ export function eventNeeds(subscribed: readonly Subscribed<SelectedEvents>[]): O
   const filters = new Map<string, { topics: Topics; scope: Scope; addresses: Set<string> }>();
   const keyOf = (scope: Scope, topics: Topics) => JSON.stringify([scope, topics]);
   const want = (topics: Topics, scope: Scope, addresses: readonly string[] = []) => {
-    const key = keyOf(scope, topics);
-    const filter = filters.get(key) ?? { topics, scope, addresses: new Set() };
-    filters.set(key, filter);
+    const filter = getOrAdd(filters, keyOf(scope, topics), () => ({ topics, scope, addresses: new Set<string>() }));
     for (const address of addresses) filter.addresses.add(address);
   };
 

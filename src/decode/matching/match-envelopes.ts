@@ -42,16 +42,8 @@ export class EnvelopeMatches<Kind extends string> {
       const reading = read(format);
       if (!reading) return undefined;
       const { name, schema, address, args } = reading;
-      return {
-        id: this.idOf(operation),
-        kind,
-        name,
-        schema,
-        address,
-        args,
-        block: collector.block,
-        tx: this.txIn(format),
-      };
+      const id = this.idOf(operation);
+      return { id, kind, name, schema, address, args, block: collector.block, tx: this.txIn(format) };
     };
     try {
       collector.offer(group, failed, complete, this.matches);

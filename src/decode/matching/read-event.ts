@@ -46,17 +46,9 @@ function movedEntry(selection: SelectedEvents, event: EventView, names: NameInde
   return events.plansFor(event.contractId, second).find((plan) => plan.name === second && !plan.isAsset);
 }
 
-export function isCandidate(
-  selection: SelectedEvents,
-  event: EventView,
-  name: string | undefined,
-  names: NameIndex,
-): boolean {
-  return (
-    selection.events.accepts(name) ||
-    hasSecondTopic(selection, event, names) ||
-    movedEntry(selection, event, names) !== undefined
-  );
+export function isCandidate(selection: SelectedEvents, event: EventView, name: string | undefined, names: NameIndex) {
+  if (selection.events.accepts(name)) return true;
+  return hasSecondTopic(selection, event, names) || movedEntry(selection, event, names) !== undefined;
 }
 
 function hasFixedTopics({ laterTopics = [] }: EventPlan, { bytes, topicsAt }: EventView): boolean {

@@ -49,13 +49,8 @@ export function checkListedNames(
       const hint = operationNamed(name)
         ? "That is an operation of the classic catalog: list it under operations."
         : `To select ${noun}s that no spec declares, add the raw catalog.`;
-      throw unknownName(
-        "undeclared_name",
-        `The spec declares no ${noun}`,
-        name,
-        ofSchema ? [ofSchema] : declared,
-        hint,
-      );
+      const known = ofSchema ? [ofSchema] : declared;
+      throw unknownName("undeclared_name", `The spec declares no ${noun}`, name, known, hint);
     }
     const meant = ofSchema ?? likelyMeant(name, declared);
     if (meant === undefined) return [];

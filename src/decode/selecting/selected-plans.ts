@@ -37,6 +37,12 @@ export class SelectedPlans<Plan extends NamedPlan> {
   readonly supplied: ReadonlySet<Plan>;
   /** The names that can match; undefined if any can. */
   readonly names: ReadonlySet<string> | undefined;
+  /** The names that were listed, and are reported untyped when no plan fits. */
+  readonly rawNames: ReadonlySet<string>;
+  /** The names to look for in a ledger's bytes. */
+  readonly knownNames: readonly string[];
+  readonly isEmpty: boolean;
+  readonly hasRaw: boolean;
 
   /** `raw` holds the names that are reported untyped when no plan fits. */
   constructor(
@@ -49,26 +55,11 @@ export class SelectedPlans<Plan extends NamedPlan> {
     for (const [id, own] of imported) this.byContract.set(id, new PlanTable([...own.filter(isWanted), ...shared]));
     this.plans = [...new Set(all)].filter(isWanted);
     this.supplied = supplied;
-    const planned = this.plans.map(({ name }) => name);
-    this.names = raw === "any" || planned.includes("") ? undefined : new Set([...planned, ...raw]);
-  }
-
-  get isEmpty(): boolean {
-    return this.names?.size === 0;
-  }
-
-  get hasRaw(): boolean {
-    return this.raw === "any" || this.raw.size > 0;
-  }
-
-  /** The names that were listed, and are reported untyped when no plan fits. */
-  get rawNames(): ReadonlySet<string> {
-    return this.raw === "any" ? new Set() : this.raw;
-  }
-
-  /** The names to look for in a ledger's bytes. */
-  get knownNames(): string[] {
-    return [...this.plans.map(({ name }) => name), ...this.rawNames];
+    this.rawNames = raw === "any" ? new Set() : raw;
+    this.knownNames = [...this.plans.map(({ name }) => name), ...this.rawNames];
+    this.names = raw === "any" || this.knownNames.includes("") ? undefined : new Set(this.knownNames);
+    this.isEmpty = this.names?.size === 0;
+    this.hasRaw = raw === "any" || raw.size > 0;
   }
 
   /** In the next three, a name is undefined when no selection has it among its `knownNames`. */
