@@ -98,7 +98,7 @@ export class Selections {
       return { general, imported, all: general.concat(...imported.values()), supplied: new Set(supplied), ofAssets };
     };
     return {
-      isWhole: KIND_KEYS.every(({ name, narrows }) => narrows || !Reflect.get(select, name)),
+      isWhole: KIND_KEYS.every(({ name }) => !Reflect.get(select, name)),
       catalogs,
       events: declared((plans) => plans.events),
       functions: declared((plans) => plans.functions),

@@ -4,10 +4,7 @@ import { KINDS } from "./kinds/table.js";
 import { unknownName } from "./selecting/listed-names.js";
 import { listKey, type SelectorKey, type SelectorOf } from "./selecting/selector-key.js";
 
-const addresses = {
-  ...listKey("addresses", "--address <strkey>", "a contract, or an account that is a party", 10_000),
-  narrows: true,
-};
+const addresses = listKey("addresses", "--address <strkey>", "a contract, or an account that is a party", 10_000);
 
 /** What to look for, by the keys of each kind of occurrence, and at which addresses. */
 export type Selector = SelectorOf<(typeof KINDS)[number]["keys"][number] | typeof addresses>;

@@ -9,8 +9,6 @@ export interface SelectorKey<Name extends string = string, Value = unknown> {
   readonly help: string;
   /** A list's flag can be repeated, and takes several items with commas between them. */
   readonly isList: boolean;
-  /** Set for a key that only narrows what the others select. */
-  readonly narrows?: boolean;
   /** The caller passes zod in, so that a scan does not wait for it to load. */
   schema(zod: typeof z): z.ZodType<Value>;
   /** Throws for a bad value. Selectors also come from plain JavaScript, where the types promise nothing. */

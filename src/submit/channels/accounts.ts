@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { xdr } from "@stellar/stellar-sdk";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { CallOptions } from "../../chain/rpc/pool/pool.js";
 import { accountBytes } from "../sending/envelopes.js";
 import { SharedCall } from "../simulation/shared-call.js";
 import { type AccountState, readAccountState } from "./account-entry.js";
@@ -16,10 +17,7 @@ export interface AccountRead {
   ledger: number;
 }
 
-export interface ReadOptions {
-  minLedger?: number;
-  signal?: AbortSignal;
-}
+export type ReadOptions = Pick<CallOptions, "minLedger" | "signal">;
 
 /** Why the operator's key alone cannot sign for an account, or undefined if it can. */
 export function signerProblem(
