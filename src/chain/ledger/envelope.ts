@@ -8,16 +8,18 @@ import {
   skipMuxedAccount,
   skipOperationBody,
   skipPreconditions,
+  skipSorobanTransactionDataExt,
   skipTransaction,
 } from "../xdr/skip.generated.js";
 import type { AddressFormat } from "../xdr/value.js";
-import { viewOf } from "../xdr/walk.js";
+import { type UnknownXdrError, viewOf, XdrError } from "../xdr/walk.js";
 import { readMemo } from "./memo.js";
 import type { EnvelopeView, Memo, OperationView, TransactionView } from "./views.js";
 
 const V0 = 0;
+const V1 = 2;
 const FEE_BUMP = 5;
-const V1_TAG = Buffer.of(0, 0, 0, 2);
+const V1_TAG = Buffer.of(0, 0, 0, V1);
 
 /** Where the key of the MuxedAccount at `at` starts: after the type, and after the id if it has one. */
 export function accountKeyAt(bytes: Buffer, at: number): number {
@@ -27,6 +29,13 @@ export function accountKeyAt(bytes: Buffer, at: number): number {
 /** The G form of the MuxedAccount at `at`. */
 export function baseAccountAt(bytes: Buffer, at: number, format?: AddressFormat): string {
   return addressAt("account", bytes, accountKeyAt(bytes, at), format);
+}
+
+/** Where the SorobanResources start, after a transaction's last operation. Undefined if it declares none. */
+export function sorobanResourcesAt({ bytes, bodyAt }: OperationView): number | undefined {
+  const view = viewOf(bytes);
+  const extensionAt = skipOperationBody(view, bodyAt);
+  return view.getInt32(extensionAt) === 0 ? undefined : skipSorobanTransactionDataExt(view, extensionAt + 4);
 }
 
 class Operation implements OperationView {
@@ -107,5 +116,30 @@ export class Envelope implements EnvelopeView {
     const skipBody = this.type === FEE_BUMP ? skipFeeBumpTransaction : skipTransaction;
     const signed = this.bytes.subarray(this.at, skipBody(viewOf(this.bytes), this.feeSourceAt));
     return hash("sha256", Buffer.concat(this.type === V0 ? [networkId, V1_TAG, signed] : [networkId, signed]), "hex");
+  }
+}
+
+/**
+ * An envelope from getTransactions that holds something of a later protocol. XDR cannot step over what it does not
+ * know, but all that comes before it can still be read.
+ */
+export class NewerEnvelopeError extends XdrError {
+  constructor(
+    cause: UnknownXdrError,
+    readonly bytes: Buffer,
+    private readonly transaction: TransactionView,
+  ) {
+    super(cause.message);
+  }
+
+  /** A view that has not been walked: reading it throws UnknownXdrError on reaching what is new. */
+  unwalked(): EnvelopeView {
+    const { bytes, transaction } = this;
+    const reader = new XdrReader(bytes);
+    if (reader.oneOf([V0, V1, FEE_BUMP], "EnvelopeType") === FEE_BUMP) {
+      reader.at = skipMuxedAccount(viewOf(bytes), reader.at) + 8;
+      reader.expect(V1, "FeeBumpTransactionInnerTx");
+    }
+    return new Envelope(bytes, 0, { transactionOf: () => transaction });
   }
 }

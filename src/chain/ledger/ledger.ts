@@ -8,17 +8,17 @@ import {
   skipScpHistoryEntry,
   skipStellarValue,
   skipTransactionEnvelope,
+  skipTransactionMeta,
   skipTransactionResultPair,
   skipUpgradeEntryMeta,
 } from "../xdr/skip.generated.js";
 import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
-import { walkDiagnostics } from "./calls/meta-diagnostics.js";
-import { type ChangePlaces, changePlaces } from "./derive/change-places.js";
-import { deriveEvents, type RecordedLedger } from "./derive/derive-events.js";
+import { deriveEvents } from "./derive/derive-events.js";
 import { type Fees, sorobanFees } from "./derive/fees.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
 import { MetaEvents, skipChanges } from "./meta-events.js";
+import { type MetaPlaces, metaPlaces, walkDiagnostics } from "./meta-places.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
 import type { DiagnosticView, EnvelopeView, EventView, LedgerView, TxStatus } from "./views.js";
@@ -31,6 +31,9 @@ class LedgerTransaction extends Transaction {
     private readonly bytes: Buffer,
     /** Where the TransactionResultPair starts: the hash, the fee, the result code. */
     private readonly at: number,
+    /** Where the LedgerEntryChanges of the fee start, and the TransactionMeta after them. */
+    private readonly feeAt: number,
+    private readonly metaAt: number,
     private readonly pairing: Pairing,
     private readonly meta: MetaEvents,
     private readonly closeMetaVersion: number,
@@ -55,16 +58,19 @@ class LedgerTransaction extends Transaction {
     return this.meta.of(this);
   }
 
-  /** Few transactions are asked, so walking their meta again costs less than noting places in every one. */
   get diagnostics(): readonly DiagnosticView[] {
-    const view = viewOf(this.bytes);
     const found: DiagnosticView[] = [];
-    walkDiagnostics(this.bytes, skipChanges(view, skipTransactionResultPair(view, this.at)), found);
+    walkDiagnostics(this.bytes, this.metaAt, found);
     return found;
   }
 
-  changePlaces(): ChangePlaces {
-    return changePlaces(this.bytes, this.at, this.closeMetaVersion);
+  changePlaces(): MetaPlaces {
+    return metaPlaces(this.bytes, this.metaAt);
+  }
+
+  sorobanFees(): Fees {
+    const afterAll = this.closeMetaVersion >= 2 ? skipTransactionMeta(viewOf(this.bytes), this.metaAt) : undefined;
+    return sorobanFees(this, { ...this.changePlaces(), fee: this.feeAt, afterAll });
   }
 
   protected result(): XdrReader {
@@ -99,11 +105,13 @@ export function walkLedger(
     };
     const processing: Skip = (view, itemAt) => {
       const resultAt = version === 2 ? skipExtensionPoint(view, itemAt) : itemAt;
-      const transaction = new LedgerTransaction(transactions.length + 1, bytes, resultAt, pairing, meta, version);
+      const feeAt = skipTransactionResultPair(view, resultAt);
+      const metaAt = skipChanges(view, feeAt);
+      const order = transactions.length + 1;
+      const transaction = new LedgerTransaction(order, bytes, resultAt, feeAt, metaAt, pairing, meta, version);
       transactions.push(transaction);
-      const resultEnd = skipTransactionResultPair(view, resultAt);
-      if (checkHashes) results.push(bytes.subarray(resultAt, resultEnd));
-      const at = meta.walk(bytes, skipChanges(view, resultEnd), transaction);
+      if (checkHashes) results.push(bytes.subarray(resultAt, feeAt));
+      const at = meta.walk(bytes, metaAt, transaction);
       return version === 2 ? skipChanges(view, at) : at;
     };
     const end = walk(bytes, setAt, (view) => {
@@ -124,21 +132,15 @@ export function walkLedger(
       assertHeaderHashes(bytes, { headerAt, set, results: [bytes.subarray(resultsAt, resultsAt + 4), ...results] });
     }
     const ledger = { ...header, envelopes, transactions, events: meta.all() };
-    if (meta.hasFees || transactions.length === 0) return { ledger, end };
-    return {
-      ledger: withDerivedEvents(ledger, { ...ledger, networkPassphrase: passphrase, sorobanFees: feesOf }),
-      end,
-    };
+    const hasAllEvents = meta.hasFees || transactions.length === 0;
+    return { ledger: hasAllEvents ? ledger : withDerivedEvents(ledger, passphrase), end };
   } catch (error) {
     throw error instanceof XdrError ? undecodableLedger(sequence, error.message, error) : error;
   }
 }
 
-function feesOf(transaction: LedgerTransaction): Fees {
-  return sorobanFees(transaction, transaction.changePlaces());
-}
-
-function withDerivedEvents(ledger: LedgerView, recorded: RecordedLedger<LedgerTransaction>): LedgerView {
+function withDerivedEvents(ledger: LedgerView & { transactions: LedgerTransaction[] }, networkPassphrase: string) {
+  const recorded = { ...ledger, networkPassphrase, sorobanFees: (one: LedgerTransaction) => one.sorobanFees() };
   let derived: readonly EventView[] | undefined;
   return {
     ...ledger,

@@ -1,4 +1,6 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import { addressAt } from "../xdr/address.js";
+import { scValsAt } from "../xdr/scval.js";
 import {
   skipContractEvent,
   skipDiagnosticEvent,
@@ -18,8 +20,7 @@ const DIAGNOSTIC = 2;
 
 /** A ContractEvent that has already been walked: ext, optional contract id, type, body version, topics, data. */
 export class MetaEvent implements EventView {
-  private offsets: number[] | undefined = undefined;
-  private knownDataAt = 0;
+  private knownTopics: ReturnType<typeof scValsAt> | undefined = undefined;
   private knownContractId: string | undefined = undefined;
 
   constructor(
@@ -63,25 +64,16 @@ export class MetaEvent implements EventView {
   }
 
   get topicsAt(): readonly number[] {
-    return this.offsets ?? this.locate();
+    return this.topics.starts;
   }
 
   get dataAt(): number {
-    if (!this.offsets) this.locate();
-    return this.knownDataAt;
+    return this.topics.end;
   }
 
-  private locate(): number[] {
-    const view = viewOf(this.bytes);
-    const offsets: number[] = [];
-    let at = this.typeAt + 12;
-    for (let left = view.getInt32(at - 4); left > 0; left--) {
-      offsets.push(at);
-      at = skipScVal(view, at);
-    }
-    this.offsets = offsets;
-    this.knownDataAt = at;
-    return offsets;
+  private get topics() {
+    this.knownTopics ??= scValsAt(this.bytes, this.typeAt + 8);
+    return this.knownTopics;
   }
 }
 
@@ -112,11 +104,7 @@ export class MetaEvents {
   of(transaction: TransactionView): readonly EventView[] {
     if (!this.byTransaction) {
       this.byTransaction = new Map();
-      for (const event of this.all()) {
-        const known = this.byTransaction.get(event.transaction);
-        if (known) known.push(event);
-        else this.byTransaction.set(event.transaction, [event]);
-      }
+      for (const event of this.all()) getOrAdd(this.byTransaction, event.transaction, () => []).push(event);
     }
     return this.byTransaction.get(transaction) ?? [];
   }

@@ -111,7 +111,7 @@ describe("readLedger", () => {
 });
 
 describe("readLedgerFile", () => {
-  const sequences = (bytes) => readLedgerFile(bytes, testPassphrase).map(({ sequence }) => sequence);
+  const sequences = (bytes) => readLedgerFile(Buffer.from(bytes), testPassphrase).map(({ sequence }) => sequence);
   const marked = ({ bytes }) => Buffer.concat([Buffer.from((0x8000_0000 + bytes.length).toString(16), "hex"), bytes]);
 
   it.each([0, 1, 2] as const)("tells bare v%i ledgers, streams and batches apart, even at ledger 2", (version) => {

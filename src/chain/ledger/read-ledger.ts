@@ -11,10 +11,6 @@ interface ReadOptions {
   readonly checkHashes?: boolean;
 }
 
-function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
 function assertEnd(bytes: Buffer, end: number, last: LedgerView | undefined): void {
   if (end < bytes.length) throw undecodableLedger(last?.sequence, `${bytes.length - end} bytes follow its end`);
 }
@@ -27,10 +23,10 @@ function assertEnd(bytes: Buffer, end: number, last: LedgerView | undefined): vo
  * const ledger = readLedger(await readFile("ledger.xdr"), "Test SDF Network ; September 2015");
  * console.log(ledger.sequence, ledger.events.length);
  */
-export function readLedger(bytes: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView {
-  const buffer = asBuffer(bytes);
-  const { ledger, end } = walkLedger(buffer, 0, networkPassphrase, options.checkHashes);
-  assertEnd(buffer, end, ledger);
+export function readLedger(xdr: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView {
+  const bytes = Buffer.from(xdr.buffer, xdr.byteOffset, xdr.length);
+  const { ledger, end } = walkLedger(bytes, 0, networkPassphrase, options.checkHashes);
+  assertEnd(bytes, end, ledger);
   return ledger;
 }
 
@@ -42,14 +38,13 @@ function batchHeader(bytes: Buffer) {
 }
 
 /** Walks a LedgerCloseMetaBatch, which is what a Galexie file holds once it is decompressed. */
-export function readLedgerBatch(bytes: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView[] {
-  const buffer = asBuffer(bytes);
-  const header = batchHeader(buffer);
+export function readLedgerBatch(bytes: Buffer, networkPassphrase: string, options: ReadOptions = {}): LedgerView[] {
+  const header = batchHeader(bytes);
   if (!header) throw undecodableLedger(undefined, "it does not start as a ledger or a batch of ledgers does");
   const ledgers: LedgerView[] = [];
   let at = BATCH_HEADER;
   while (ledgers.length < header.count) {
-    const { ledger, end } = walkLedger(buffer, at, networkPassphrase, options.checkHashes);
+    const { ledger, end } = walkLedger(bytes, at, networkPassphrase, options.checkHashes);
     const { sequence } = ledger;
     if (sequence > header.last || sequence <= (ledgers.at(-1)?.sequence ?? header.first - 1)) {
       throw undecodableLedger(sequence, `it is out of place in the batch of ${header.first} to ${header.last}`);
@@ -57,7 +52,7 @@ export function readLedgerBatch(bytes: Uint8Array, networkPassphrase: string, op
     ledgers.push(ledger);
     at = end;
   }
-  assertEnd(buffer, at, ledgers.at(-1));
+  assertEnd(bytes, at, ledgers.at(-1));
   return ledgers;
 }
 
@@ -76,16 +71,13 @@ function readStream(bytes: Buffer, networkPassphrase: string, options: ReadOptio
 }
 
 /** Walks an uncompressed file of any of the three kinds: one bare ledger, a record-marked stream, or a batch. */
-export function readLedgerFile(bytes: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView[] {
-  const buffer = asBuffer(bytes);
-  if (buffer.length < BATCH_HEADER) throw undecodableLedger(undefined, `it has only ${buffer.length} bytes`);
-  const first = buffer.readUInt32BE(0);
-  if (first >= LAST_FRAGMENT) return readStream(buffer, networkPassphrase, options);
+export function readLedgerFile(bytes: Buffer, networkPassphrase: string, options: ReadOptions = {}): LedgerView[] {
+  if (bytes.length < BATCH_HEADER) throw undecodableLedger(undefined, `it has only ${bytes.length} bytes`);
+  const first = bytes.readUInt32BE(0);
+  if (first >= LAST_FRAGMENT) return readStream(bytes, networkPassphrase, options);
   // A bare ledger starts with its version. After a 1 or a 2 comes an extension that cannot pass for a range and count.
-  const isBare = first === 0 || (first <= 2 && !batchHeader(buffer));
-  return isBare
-    ? [readLedger(buffer, networkPassphrase, options)]
-    : readLedgerBatch(buffer, networkPassphrase, options);
+  const isBare = first === 0 || (first <= 2 && !batchHeader(bytes));
+  return isBare ? [readLedger(bytes, networkPassphrase, options)] : readLedgerBatch(bytes, networkPassphrase, options);
 }
 
 /**

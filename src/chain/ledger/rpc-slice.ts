@@ -1,42 +1,19 @@
+import type { RpcEvent, RpcTransaction } from "../rpc/methods.js";
 import { tryParseAddress } from "../xdr/address.js";
 import { XdrReader } from "../xdr/reader.js";
 import { skipScVal, skipTransactionEnvelope, skipTransactionResult } from "../xdr/skip.generated.js";
 import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
-import { walkDiagnostics } from "./calls/meta-diagnostics.js";
-import { type MetaPlaces, metaPlaces } from "./derive/change-places.js";
-import { Envelope } from "./envelope.js";
+import { Envelope, NewerEnvelopeError } from "./envelope.js";
 import { operationAt, placeOf } from "./ids.js";
 import { MetaEvents } from "./meta-events.js";
-import { NewerEnvelopeError } from "./newer-envelope.js";
+import { type MetaPlaces, metaPlaces, walkDiagnostics } from "./meta-places.js";
 import { Transaction } from "./transaction.js";
 import type { DiagnosticView, EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
-
-/** The members of a getEvents item that are read. */
-interface EventItem {
-  readonly id: string;
-  readonly type: string;
-  readonly contractId?: string;
-  readonly txHash: string;
-  readonly topic?: readonly string[];
-  readonly value: string;
-  readonly inSuccessfulContractCall?: boolean;
-}
-
-/** The members of a getTransactions item that are read. */
-export interface TransactionItem {
-  readonly status: string;
-  readonly txHash: string;
-  readonly applicationOrder: number;
-  readonly envelopeXdr: string;
-  readonly resultXdr: string;
-  readonly resultMetaXdr: string;
-  readonly diagnosticEventsXdr?: readonly string[];
-}
 
 /** The ScVal, in base64. */
 const VOID = "AAAAAQ==";
 
-function layOut({ contractId, topic = [], value }: EventItem) {
+function layOut({ contractId, topic = [], value }: RpcEvent) {
   const contract = contractId ? tryParseAddress(contractId) : undefined;
   if (contractId && contract?.kind !== "contract") throw new XdrError("its contractId is not a contract address");
   const parts = contract ? [contract.payload] : [];
@@ -54,17 +31,18 @@ function layOut({ contractId, topic = [], value }: EventItem) {
   return { bytes: Buffer.concat(parts, size), contractAt: contract ? 0 : -1, topicsAt: offsets, dataAt };
 }
 
-class RpcEvent implements EventView {
+/** An item of getEvents. */
+class ListedEvent implements EventView {
   readonly id: string;
   readonly type: "contract" | "system";
   readonly contractId: string;
   readonly txHash: string;
   private knownLayout: ReturnType<typeof layOut> | undefined = undefined;
 
-  constructor(private readonly item: EventItem) {
+  constructor(private readonly item: RpcEvent) {
     this.id = item.id;
-    this.type = item.type === "system" ? "system" : "contract";
-    this.contractId = item.contractId ?? "";
+    this.type = item.type;
+    this.contractId = item.contractId;
     this.txHash = item.txHash;
   }
 
@@ -74,11 +52,10 @@ class RpcEvent implements EventView {
   }
 
   get head(): EventView {
-    return new RpcEvent({ ...this.item, topic: this.item.topic?.slice(0, 1), value: VOID });
+    return new ListedEvent({ ...this.item, topic: this.item.topic?.slice(0, 1), value: VOID });
   }
 
   get operation(): number | undefined {
-    if (!/^\d{19}-\d{10}$/.test(this.id)) throw new XdrError("its id is not an event id");
     const { transaction, operation } = placeOf(this.id);
     return operationAt(transaction, operation);
   }
@@ -110,7 +87,8 @@ class RpcEvent implements EventView {
   }
 }
 
-class RpcTransaction extends Transaction {
+/** An item of getTransactions. */
+class ListedTransaction extends Transaction {
   readonly order: number;
   readonly hash: string;
   readonly status: TxStatus;
@@ -118,13 +96,13 @@ class RpcTransaction extends Transaction {
   private knownMetaBytes: Buffer | undefined = undefined;
 
   constructor(
-    private readonly item: TransactionItem,
+    private readonly item: RpcTransaction,
     private readonly meta: () => MetaEvents,
   ) {
     super();
     this.order = item.applicationOrder;
     this.hash = item.txHash;
-    this.status = item.status === "SUCCESS" ? "SUCCESS" : "FAILED";
+    this.status = item.status;
   }
 
   get envelope(): EnvelopeView {
@@ -184,16 +162,15 @@ class RpcTransaction extends Transaction {
  */
 export function rpcSlice(
   { sequence, closeTime }: LedgerStamp,
-  items: { readonly events?: readonly EventItem[]; readonly transactions?: readonly TransactionItem[] },
+  items: { readonly events?: readonly RpcEvent[]; readonly transactions?: readonly RpcTransaction[] },
 ): LedgerSlice {
   const { transactions } = readTransactions(sequence, items.transactions ?? []);
-  // Before version 23 the RPC also served diagnostics here.
-  const events = (items.events ?? []).filter(({ type }) => type !== "diagnostic").map((item) => new RpcEvent(item));
+  const events = (items.events ?? []).map((item) => new ListedEvent(item));
   return { sequence, closeTime, transactions, events };
 }
 
 /** The metas are walked together, when the first is needed. */
-export function readTransactions(sequence: number, items: readonly TransactionItem[]) {
+export function readTransactions(sequence: number, items: readonly RpcTransaction[]) {
   let walked: MetaEvents | undefined;
   const meta = (): MetaEvents => {
     if (walked) return walked;
@@ -205,6 +182,6 @@ export function readTransactions(sequence: number, items: readonly TransactionIt
     walked = events;
     return events;
   };
-  const transactions = items.map((item) => new RpcTransaction(item, meta));
+  const transactions = items.map((item) => new ListedTransaction(item, meta));
   return { transactions, meta };
 }

@@ -1,14 +1,15 @@
+import type { RpcTransaction } from "../rpc/methods.js";
 import { XdrError } from "../xdr/walk.js";
 import { type DerivedEvents, deriveEvents } from "./derive/derive-events.js";
 import { FeesFromMeta } from "./derive/fees-from-meta.js";
 import { undecodableLedger } from "./pairing.js";
-import { readTransactions, type TransactionItem } from "./rpc-slice.js";
+import { readTransactions } from "./rpc-slice.js";
 import type { EventView, LedgerSlice, LedgerStamp } from "./views.js";
 
 /** All of one ledger's items from getTransactions, with the events that the whole ledger would give. */
 export function transactionsSlice(
   { sequence, closeTime }: LedgerStamp,
-  items: readonly TransactionItem[],
+  items: readonly RpcTransaction[],
   networkPassphrase: string,
 ): LedgerSlice {
   const { transactions, meta } = readTransactions(sequence, items);

@@ -2,7 +2,7 @@ import { XdrReader } from "./reader.js";
 import { readContractExecutable, readScError } from "./scval-parts.generated.js";
 import { skipScVal } from "./skip.generated.js";
 import type { AddressFormat, Value } from "./value.js";
-import { walk } from "./walk.js";
+import { viewOf, walk } from "./walk.js";
 
 /** The first word of an ScVal. */
 export const ScType = {
@@ -44,6 +44,18 @@ export function readScVal(bytes: Buffer, at = 0, format: AddressFormat = "strkey
 /** Where the ScVal at `at` ends. */
 export function scValEnd(bytes: Buffer, at: number): number {
   return walk(bytes, at, skipScVal);
+}
+
+/** Where each ScVal of the list at `start` starts, and where the last one ends. */
+export function scValsAt(bytes: Buffer, start: number): { starts: number[]; end: number } {
+  const view = viewOf(bytes);
+  const starts: number[] = [];
+  let end = start + 4;
+  for (let left = view.getInt32(start); left > 0; left--) {
+    starts.push(end);
+    end = skipScVal(view, end);
+  }
+  return { starts, end };
 }
 
 /** The text of the Symbol or String at `at`; undefined for any other ScVal. */

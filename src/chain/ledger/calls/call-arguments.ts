@@ -1,4 +1,4 @@
-import { ScType } from "../../xdr/scval.js";
+import { ScType, scValsAt } from "../../xdr/scval.js";
 import { skipScVal } from "../../xdr/skip.generated.js";
 import { present, UnknownXdrError, viewOf, walk } from "../../xdr/walk.js";
 import type { ContractCall, OperationView } from "../views.js";
@@ -10,9 +10,7 @@ export type CallArguments = Pick<ContractCall, "args" | "otherArgs">;
 /** Those of the call that an operation makes itself. Undefined if one is of a later protocol. */
 export function operationArguments(operation: OperationView): CallArguments | undefined {
   const call = unlessNewer(() => invocationOf(operation));
-  if (!call) return undefined;
-  const { argsAt, end } = call;
-  return { args: argsAt.map((at, index) => operation.bytes.toString("base64", at, argsAt[index + 1] ?? end)) };
+  return call && { args: inBase64(operation.bytes, call.argsAt, call.end) };
 }
 
 /**
@@ -31,13 +29,11 @@ export function tracedArguments({ bytes, dataAt }: TracedCall): CallArguments | 
   if (type === ScType.void) return { args: [], otherArgs: whole };
   const holdsSeveral = type === ScType.vec && present(view, dataAt + 4) && view.getInt32(dataAt + 8) > 1;
   if (!holdsSeveral) return { args: whole };
-  const args: string[] = [];
-  for (let at = dataAt + 12; at < end; ) {
-    const next = skipScVal(view, at);
-    args.push(bytes.toString("base64", at, next));
-    at = next;
-  }
-  return { args, otherArgs: whole };
+  return { args: inBase64(bytes, scValsAt(bytes, dataAt + 8).starts, end), otherArgs: whole };
+}
+
+function inBase64(bytes: Buffer, starts: readonly number[], end: number): string[] {
+  return starts.map((at, index) => bytes.toString("base64", at, starts[index + 1] ?? end));
 }
 
 /** No window has an argument of a later protocol, since none can be encoded. */

@@ -1,12 +1,12 @@
 import type { SiderealError } from "../../../base/errors.js";
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { UnknownXdrError, XdrError } from "../../xdr/walk.js";
-import { NewerEnvelopeError } from "../newer-envelope.js";
+import { NewerEnvelopeError } from "../envelope.js";
 import { undecodableLedger } from "../pairing.js";
 import type { ContractCall, EnvelopeView, LedgerSlice, LedgerStamp, TransactionView } from "../views.js";
 import { type CallArguments, operationArguments, tracedArguments } from "./call-arguments.js";
 import { traceCalls } from "./call-trace.js";
-import { type ContractRun, contractRunOf } from "./contract-run.js";
-import { instancesInFootprint } from "./footprint.js";
+import { type ContractRun, contractRunOf, instancesInFootprint } from "./contract-run.js";
 import { type TargetContract, TargetIndex } from "./target-index.js";
 
 /** One function of one contract. */
@@ -67,7 +67,7 @@ class LedgerSearch {
   readEnvelope(envelope: EnvelopeView): void {
     const run = contractRunOf(envelope);
     if (!run) return;
-    const instances = instancesInFootprint(run.operation);
+    const instances = instancesInFootprint(run);
     const reachable = instances.flatMap((at) => this.targets.at(envelope.bytes, at) ?? []);
     this.readRun(envelope, run, new Set(reachable));
   }
@@ -162,10 +162,7 @@ class LedgerSearch {
   }
 
   private findingsOf(target: CallTarget): Findings {
-    const key = targetKey(target);
-    const findings = this.found.get(key) ?? { calls: [], unseen: [] };
-    this.found.set(key, findings);
-    return findings;
+    return getOrAdd(this.found, targetKey(target), () => ({ calls: [], unseen: [] }));
   }
 }
 

@@ -1,5 +1,6 @@
 import { XdrReader } from "../../xdr/reader.js";
-import { skipScAddress, skipScVal } from "../../xdr/skip.generated.js";
+import { scValsAt } from "../../xdr/scval.js";
+import { skipScAddress } from "../../xdr/skip.generated.js";
 import { viewOf } from "../../xdr/walk.js";
 import type { OperationView } from "../views.js";
 
@@ -21,12 +22,7 @@ export function invocationOf({ type, bytes, bodyAt }: OperationView): Invocation
   if (type !== INVOKE_HOST_FUNCTION || view.getInt32(bodyAt + 4) !== 0) return undefined;
   const addressAt = bodyAt + 8;
   const nameAt = skipScAddress(view, addressAt);
-  const argsAt: number[] = [];
-  let end = nameAt + 8 + ((view.getInt32(nameAt) + 3) & ~3);
-  for (let left = view.getInt32(end - 4); left > 0; left--) {
-    argsAt.push(end);
-    end = skipScVal(view, end);
-  }
+  const { starts: argsAt, end } = scValsAt(bytes, nameAt + 4 + ((view.getInt32(nameAt) + 3) & ~3));
   return { addressAt, nameAt, argsAt, end };
 }
 

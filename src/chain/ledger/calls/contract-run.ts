@@ -1,12 +1,15 @@
 import { XdrReader } from "../../xdr/reader.js";
-import { skipScAddress } from "../../xdr/skip.generated.js";
-import { viewOf, walk } from "../../xdr/walk.js";
+import { skipLedgerKey, skipScAddress } from "../../xdr/skip.generated.js";
+import { type Skip, skipList, viewOf, walk } from "../../xdr/walk.js";
+import { sorobanResourcesAt } from "../envelope.js";
 import type { EnvelopeView, OperationView } from "../views.js";
 import { functionNameAt, INVOKE_HOST_FUNCTION } from "./calls.js";
 
 const HostFunction = { invoke: 0, create: 1, upload: 2, createV2: 3 };
 const ARMS = Object.values(HostFunction);
 const CONTRACT_ADDRESS = 1;
+const CONTRACT_DATA = 6;
+const INSTANCE_KEY = 20;
 
 /** An operation that can run a contract: a call, or a deployment with its constructor and its authorization. */
 export interface ContractRun {
@@ -30,4 +33,23 @@ export function contractRunOf(envelope: EnvelopeView): ContractRun | undefined {
   const nameAt = walk(bytes, addressAt, skipScAddress);
   if (viewOf(bytes).getInt32(addressAt) !== CONTRACT_ADDRESS) return { operation };
   return { operation, callee: { contractAt: addressAt + 4, functionName: functionNameAt(bytes, nameAt) } };
+}
+
+/**
+ * Where the id of each contract starts whose instance is in the footprint. No other contract can run in the transaction.
+ * The envelope must have been walked.
+ */
+export function instancesInFootprint({ operation }: ContractRun): number[] {
+  const readOnlyAt = sorobanResourcesAt(operation);
+  if (readOnlyAt === undefined) return [];
+  const view = viewOf(operation.bytes);
+  const ids: number[] = [];
+  const key: Skip = (_, at) => {
+    const isOfContract = view.getInt32(at) === CONTRACT_DATA && view.getInt32(at + 4) === CONTRACT_ADDRESS;
+    if (isOfContract && view.getInt32(at + 40) === INSTANCE_KEY) ids.push(at + 8);
+    return skipLedgerKey(view, at);
+  };
+  const readWriteAt = skipList(view, readOnlyAt, key);
+  skipList(view, readWriteAt, key);
+  return ids;
 }

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { parseAddress } from "../../xdr/address.js";
 
 const ID_SIZE = 32;
@@ -21,9 +22,8 @@ export class TargetIndex {
   add(contractId: string, functionName: string): void {
     const { payload } = parseAddress(contractId);
     const id = payload.toString("latin1", 0, ID_SIZE);
-    const contract = this.byId.get(id) ?? { contractId, functionNames: new Set() };
+    const contract = getOrAdd(this.byId, id, () => ({ contractId, functionNames: new Set<string>() }));
     contract.functionNames.add(functionName);
-    this.byId.set(id, contract);
     this.prefixes.add(payload.readInt32BE(0));
   }
 

@@ -3,9 +3,9 @@ import { XdrError } from "../../xdr/walk.js";
 import { INVOKE_HOST_FUNCTION } from "../calls/calls.js";
 import { AFTER_ALL_OPERATIONS, AFTER_ALL_TRANSACTIONS, BEFORE_ALL_TRANSACTIONS, indexOf } from "../ids.js";
 import { MetaEvent } from "../meta-events.js";
+import type { MetaPlaces } from "../meta-places.js";
 import { undecodableLedger } from "../pairing.js";
-import type { EventView, TransactionView } from "../views.js";
-import type { MetaPlaces } from "./change-places.js";
+import type { EventView, LedgerSlice, TransactionView } from "../views.js";
 import { EntryChanges } from "./entry-changes.js";
 import { EventEncoder } from "./event-encoder.js";
 import { classicFees, type Fees } from "./fees.js";
@@ -32,11 +32,7 @@ export interface RecordedLedger<Applied extends AppliedTransaction> {
   sorobanFees(transaction: Applied): Fees;
 }
 
-export interface DerivedEvents {
-  readonly events: readonly EventView[];
-  /** As in `LedgerSlice`. */
-  readonly unknownFees: readonly EventView[];
-}
+export type DerivedEvents = Required<Pick<LedgerSlice, "events" | "unknownFees">>;
 
 /** A Soroban operation is alone in its transaction. */
 function isSoroban({ envelope }: TransactionView): boolean {

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import {
   readClaimant,
   readLiquidityPoolConstantProductParameters,
@@ -117,9 +118,7 @@ export class EntryChanges {
     // A removal has only the key. The others have an entry, which starts with the ledger of its last change.
     if (type !== ChangeType.removed) reader.take(4);
     if (reader.int32() !== kind.type) return;
-    const key = kind.key(reader);
-    const change = changes.get(key) ?? {};
-    changes.set(key, change);
+    const change = getOrAdd(changes, kind.key(reader), () => ({}));
     if (type === ChangeType.created) change.created = true;
     if (type === ChangeType.removed) change.after = undefined;
     else if (type === ChangeType.created || type === ChangeType.updated) change.after = kind.rest(reader);

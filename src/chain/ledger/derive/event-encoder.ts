@@ -1,4 +1,5 @@
-import { assetContractId, parseAddress } from "../../xdr/address.js";
+import { getOrAdd } from "../../../base/get-or-add.js";
+import { assetContractId, baseAddress, parseAddress } from "../../xdr/address.js";
 import { addressScVal, textScVal, words } from "../../xdr/encode.js";
 import { ScType } from "../../xdr/scval.js";
 import { skipMemo } from "../../xdr/skip.generated.js";
@@ -42,11 +43,7 @@ const AFTER_CONTRACT = words(1, 0);
 
 function once<Value>(make: (key: string) => Value): (key: string) => Value {
   const known = new Map<string, Value>();
-  return (key) => {
-    const value = known.get(key) ?? make(key);
-    known.set(key, value);
-    return value;
-  };
+  return (key) => getOrAdd(known, key, make);
 }
 
 /** Writes ContractEvents as stellar-core does. It remembers every asset and party, so use one for a ledger. */
@@ -59,11 +56,7 @@ export class EventEncoder {
     return parseAddress(contractId).payload;
   });
   /** A topic never has a muxed id. */
-  private readonly partyTopic = once((party) => {
-    const { kind, payload } = parseAddress(party);
-    const base = kind === "muxed" ? ({ kind: "account", payload: payload.subarray(0, HASH_SIZE) } as const) : undefined;
-    return addressScVal(base ?? { kind, payload });
-  });
+  private readonly partyTopic = once((party) => addressScVal(parseAddress(baseAddress(party))));
 
   constructor(readonly networkPassphrase: string) {}
 

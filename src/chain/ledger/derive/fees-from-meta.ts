@@ -1,9 +1,10 @@
 import { XdrReader } from "../../xdr/reader.js";
-import { skipOperationBody, skipSorobanResources, skipSorobanTransactionDataExt } from "../../xdr/skip.generated.js";
+import { skipSorobanResources } from "../../xdr/skip.generated.js";
 import { present, viewOf, XdrError } from "../../xdr/walk.js";
+import { sorobanResourcesAt } from "../envelope.js";
 import { skipChanges } from "../meta-events.js";
+import type { MetaPlaces } from "../meta-places.js";
 import type { EnvelopeView } from "../views.js";
-import type { MetaPlaces } from "./change-places.js";
 import type { AppliedTransaction } from "./derive-events.js";
 import { accountRoom, EntryChanges } from "./entry-changes.js";
 import { type Fees, gainOf } from "./fees.js";
@@ -69,11 +70,10 @@ export class FeesFromMeta {
 
 /** The Soroban data follows the transaction's only operation, and ends with this fee. */
 function declaredResourceFee({ bytes, operations }: EnvelopeView): bigint {
-  const view = viewOf(bytes);
   const last = operations.at(-1);
-  const extensionAt = last && skipOperationBody(view, last.bodyAt);
-  if (!extensionAt || view.getInt32(extensionAt) !== 1) throw new XdrError("it declares no Soroban resources");
-  return view.getBigInt64(skipSorobanResources(view, skipSorobanTransactionDataExt(view, extensionAt + 4)));
+  const resourcesAt = last && sorobanResourcesAt(last);
+  if (resourcesAt === undefined) throw new XdrError("it declares no Soroban resources");
+  return bytes.readBigInt64BE(skipSorobanResources(viewOf(bytes), resourcesAt));
 }
 
 /** Undefined if the node runs without EMIT_SOROBAN_TRANSACTION_META_EXT_V1. */

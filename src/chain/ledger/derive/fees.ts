@@ -1,5 +1,5 @@
+import type { MetaPlaces } from "../meta-places.js";
 import type { TransactionView } from "../views.js";
-import type { ChangePlaces } from "./change-places.js";
 import { accountBalances, EntryChanges } from "./entry-changes.js";
 
 /** In stroops, none negative. At most one of the refunds is not zero. Undefined stands for a figure that is not known. */
@@ -7,6 +7,14 @@ export interface Fees {
   readonly charge: bigint | undefined;
   readonly refundAfterTransaction: bigint;
   readonly refundAfterAll: bigint | undefined;
+}
+
+/** A whole ledger has two more lists of changes for each transaction. */
+interface ChangePlaces extends MetaPlaces {
+  /** The charge, made before any transaction of the ledger is applied. */
+  readonly fee: number;
+  /** From LedgerCloseMeta v2. It holds a refund since protocol 23. */
+  readonly afterAll: number | undefined;
 }
 
 export function classicFees({ feeCharged }: TransactionView): Fees {
