@@ -79,9 +79,14 @@ describe("a damaged ledger", () => {
 });
 
 describe("a file without a zstd checksum", () => {
+  async function readWhole(name: string, bytes: Buffer) {
+    const { failure } = await unpack({ name, bytes }, testPassphrase);
+    if (failure) throw failure;
+  }
+
   /** The ledger passes, and no longer does with a bit flipped in its close time, a signature or a result's fee. */
   async function expectGuarded(bytes: Buffer) {
-    const read = (content: Buffer) => unpack({ name: "one.xdr", bytes: content }, testPassphrase);
+    const read = (content: Buffer) => readWhole("one.xdr", content);
     await read(bytes);
     const { ledgerHeader, txSet, txProcessing } = xdr.LedgerCloseMeta.fromXdr(bytes).value;
     const startOf = (part) => bytes.indexOf(part.toXdr());
@@ -110,7 +115,7 @@ describe("a file without a zstd checksum", () => {
     }
     for (const folder of ["pubnet", "pubnet-reassembled", "testnet", "core-generated"]) {
       for (const name of readdirSync(corpusPath("ledgers", folder))) {
-        await unpack({ name, bytes: readFileSync(corpusPath("ledgers", folder, name)) }, testPassphrase);
+        await readWhole(name, readFileSync(corpusPath("ledgers", folder, name)));
       }
     }
   });

@@ -1,10 +1,18 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import { type Allocate, reusedMemory } from "../../base/zstd.js";
 import { lengthOfRun } from "../find-end.js";
-import { type HistoryBounds, type LedgerHistory, type LedgerSpan, unlessUnreadable } from "../ledger/history.js";
+import {
+  type HistoryBounds,
+  type LedgerHistory,
+  type LedgerSpan,
+  missingLedger,
+  readFrom,
+  spanWithin,
+  unlessUnreadable,
+} from "../ledger/history.js";
 import { assertNetwork } from "../ledger/read-ledger.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
-import { type ExportSource, missingLedger } from "./source.js";
+import type { ExportSource } from "./source.js";
 import { spanOf, type Unpacked, unpack } from "./unpack.js";
 
 export interface ExportReaderOptions {
@@ -29,16 +37,6 @@ export function assertFollows(
       `it names the previous hash ${ledger.previousHash}, not ${previous.hash}`,
     { hint: "One of the two is damaged or comes from another network." },
   );
-}
-
-function assertNetworkIn(name: string, ledger: LedgerView): boolean {
-  try {
-    return assertNetwork(ledger);
-  } catch (cause) {
-    if (!(cause instanceof SiderealError)) throw cause;
-    const Kind = cause instanceof InputError ? InputError : SiderealError;
-    throw new Kind(cause.code, `${name}: ${cause.message}`, { hint: cause.hint, cause });
-  }
 }
 
 /**
@@ -83,19 +81,17 @@ export class ExportReader implements LedgerHistory {
    * must lie within the export.
    */
   async spans(wanted: Partial<LedgerSpan> = {}, signal?: AbortSignal): Promise<LedgerSpan[]> {
-    const { held, oldest, latest } = await this.survey(wanted, signal);
-    const { from = oldest, to = latest } = wanted;
+    const { held, extent } = await this.survey(wanted, signal);
+    const { from, to } = spanWithin(extent, wanted, this.source.name);
     const spans = held
       .map((span) => ({ from: Math.max(span.from, from), to: Math.min(span.to, to) }))
       .filter((span) => span.from <= span.to);
-    const outside = [from, to].find((end) => end < oldest || end > latest);
-    if (outside !== undefined) throw missingLedger(outside, `${this.source.name} runs from ${oldest} to ${latest}`);
     if (spans.length === 0) throw missingLedger(from, `it is not in ${this.source.name}`);
     return spans;
   }
 
   async bounds(signal?: AbortSignal): Promise<HistoryBounds> {
-    const { oldest: from, latest: to } = await this.survey({}, signal);
+    const { from, to } = (await this.survey({}, signal)).extent;
     const oldest = await this.readableEnd(from, to, signal);
     const latest = await this.readableEnd(to, oldest.sequence, signal);
     const allReadable = oldest.sequence === from && latest.sequence === to;
@@ -123,7 +119,7 @@ export class ExportReader implements LedgerHistory {
         if (ledger.sequence !== next) continue;
         signal?.throwIfAborted();
         if (previous) assertFollows(previous, ledger, name);
-        networkProved ||= assertNetworkIn(name, ledger);
+        networkProved ||= readFrom(name, () => assertNetwork(ledger));
         yield ledger;
         if (next === span.to) return;
         previous = ledger;
@@ -181,6 +177,6 @@ export class ExportReader implements LedgerHistory {
     const held = await this.source.spans(wanted, signal);
     const [first, last] = [held[0], held.at(-1)];
     if (!first || !last) throw new SiderealError("ledger_missing", `${this.source.name} holds no ledgers`);
-    return { held, oldest: first.from, latest: last.to };
+    return { held, extent: { from: first.from, to: last.to } };
   }
 }

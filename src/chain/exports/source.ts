@@ -1,5 +1,5 @@
 import { InputError, SiderealError } from "../../base/errors.js";
-import type { LedgerSpan } from "../ledger/history.js";
+import { type LedgerSpan, missingLedger } from "../ledger/history.js";
 import type { LedgerMovements } from "../ledger/movement.js";
 
 /** The most that one object may hold, before or after decompression. */
@@ -34,10 +34,6 @@ export interface ExportSource {
   objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject>;
   /** Its lines, if it is a JSONL export and so has no objects. */
   jsonl?(): Promise<JsonlExport | undefined>;
-}
-
-export function missingLedger(sequence: number, reason: string): SiderealError {
-  return new SiderealError("ledger_missing", `Ledger ${sequence} is missing: ${reason}`);
 }
 
 export function objectTooLarge(name: string): SiderealError {

@@ -12,15 +12,8 @@ export interface Unpacked {
   readonly failure?: SiderealError;
 }
 
-/** As `tryUnpack`, but throws the failure if no ledger comes before it. */
-export async function unpack(...args: Parameters<typeof tryUnpack>): Promise<Unpacked> {
-  const unpacked = await tryUnpack(...args);
-  if (unpacked.failure && unpacked.ledgers.length === 0) throw unpacked.failure;
-  return unpacked;
-}
-
 /** The ledgers in an object. A failure names the file, and the ledger from `wanted` on that could not be read. */
-export async function tryUnpack(
+export async function unpack(
   { name, bytes }: ExportObject,
   networkPassphrase: string,
   wanted?: number,

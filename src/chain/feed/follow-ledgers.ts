@@ -1,3 +1,4 @@
+import { backoff } from "../../base/backoff.js";
 import { type Clock, systemClock } from "../../base/clock.js";
 import { SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
@@ -80,7 +81,7 @@ export async function* followLedgers(options: FollowOptions): AsyncGenerator<Sou
     if (failures === 0) logger?.warn({ ledger: reader.next, error: error.message }, "Cannot read ledgers; retrying");
     onTrouble?.(error);
     const asked = error instanceof RpcError ? (error.details.retryAfterMs ?? 0) : 0;
-    await clock.sleep(Math.max(asked, Math.min(RETRY_MS.most, RETRY_MS.first * 2 ** failures++)), signal);
+    await clock.sleep(Math.max(asked, backoff(RETRY_MS, ++failures)), signal);
   }
 
   while (reader.next <= reader.to) {

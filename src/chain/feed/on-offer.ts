@@ -1,6 +1,7 @@
 // Checks the ledgers that someone asks for against those that the endpoints, the archive and archive nodes hold.
-import { InputError, SiderealError } from "../../base/errors.js";
-import { heldBy, type LedgerSpan } from "../ledger/history.js";
+
+import { InputError } from "../../base/errors.js";
+import { heldBy, type LedgerSpan, spanWithin } from "../ledger/history.js";
 import type { LedgerBounds, SorobanRpcClient } from "../rpc/client.js";
 import { isFarBelow } from "../rpc/tip/tip-evidence.js";
 import { type LedgerSources, OlderLedgers } from "./archive/older-ledgers.js";
@@ -71,14 +72,10 @@ export async function spanOnOffer(
 ): Promise<LedgerSpan> {
   const reach = wanted.to ?? wanted.from;
   const nodes = await confirmedBounds(sources.client, { reach, toTip: wanted.to === undefined }, signal);
-  const latest = nodes.latest.sequence;
   const older = new OlderLedgers(sources);
   const archived = await older.archiveBounds(signal);
   let oldest = Math.min(nodes.oldest.sequence, archived?.oldest.sequence ?? Infinity);
-  const { from = oldest, to = latest } = wanted;
+  const { from = oldest } = wanted;
   if (from < oldest && (await older.nodes.find(from, signal))) oldest = from;
-  const outside = [from, to].find((end) => end < oldest || end > latest);
-  if (outside === undefined) return { from, to };
-  const held = `the history on offer runs from ${oldest} to ${latest}`;
-  throw new SiderealError("ledger_missing", `Ledger ${outside} is missing: ${held}`);
+  return spanWithin({ from: oldest, to: nodes.latest.sequence }, wanted, "the history on offer");
 }

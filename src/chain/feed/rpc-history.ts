@@ -24,7 +24,6 @@ const SIZES: ReadSizes = { transactions: Infinity, events: Infinity, wholeAfterT
 export class RpcHistory implements LedgerHistory {
   /** @internal */
   readonly cache = new LedgerCache();
-  private readonly archive: LedgerHistory | undefined;
   private readonly older: OlderLedgers;
   private readonly whole: WholeLedgers;
 
@@ -32,7 +31,6 @@ export class RpcHistory implements LedgerHistory {
     private readonly client: SorobanRpcClient,
     options: { archive?: LedgerHistory } = {},
   ) {
-    this.archive = options.archive;
     this.older = new OlderLedgers({ client, archive: options.archive });
     this.whole = new WholeLedgers(client);
   }
@@ -72,8 +70,7 @@ export class RpcHistory implements LedgerHistory {
     step: (reader: SpanReader) => AsyncIterable<SourceBatch<Slice>>,
     signal?: AbortSignal,
   ): AsyncGenerator<Slice> {
-    const { client, archive, whole } = this;
-    const reader = new SpanReader(span, { client, archive, whole, sizes: SIZES, signal });
+    const reader = new SpanReader(span, { ...this.older.sources, whole: this.whole, sizes: SIZES, signal });
     while (reader.next <= span.to) {
       for await (const { slices } of step(reader)) {
         for (const slice of slices) {

@@ -1,4 +1,4 @@
-import { SiderealError } from "../../base/errors.js";
+import { InputError, SiderealError } from "../../base/errors.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "./views.js";
 
 /** Ledger 1 is the genesis ledger, which no history holds. */
@@ -8,6 +8,15 @@ export const FIRST_LEDGER = 2;
 export interface LedgerSpan {
   readonly from: number;
   readonly to: number;
+}
+
+/** Cuts a span into pieces, each of which ends just before a multiple of `size`. */
+export function* alignedPieces(span: LedgerSpan, size: number): Generator<LedgerSpan> {
+  for (let { from } = span; from <= span.to; ) {
+    const next = from - (from % size) + size;
+    yield { from, to: Math.min(span.to, next - 1) };
+    from = next;
+  }
 }
 
 export interface HistoryBounds {
@@ -20,6 +29,29 @@ export interface HistoryBounds {
 /** Every ledger that is there, readable or not. */
 export function heldBy({ oldest, latest, held }: HistoryBounds): LedgerSpan {
   return held ?? { from: oldest.sequence, to: latest.sequence };
+}
+
+export function missingLedger(sequence: number, reason: string): SiderealError {
+  return new SiderealError("ledger_missing", `Ledger ${sequence} is missing: ${reason}`);
+}
+
+/** Fills in the ends that are not given, and throws `ledger_missing` for one that is not held. */
+export function spanWithin(held: LedgerSpan, wanted: Partial<LedgerSpan>, holder: string): LedgerSpan {
+  const { from = held.from, to = held.to } = wanted;
+  const outside = [from, to].find((end) => end < held.from || end > held.to);
+  if (outside !== undefined) throw missingLedger(outside, `${holder} runs from ${held.from} to ${held.to}`);
+  return { from, to };
+}
+
+/** Puts where the bytes came from before the message of an error about them. */
+export function readFrom<T>(place: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    if (!(cause instanceof SiderealError)) throw cause;
+    const Kind = cause instanceof InputError ? InputError : SiderealError;
+    throw new Kind(cause.code, `${place}: ${cause.message}`, { hint: cause.hint, cause });
+  }
 }
 
 export function isUnreadable(error: unknown): error is SiderealError {

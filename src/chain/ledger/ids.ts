@@ -15,6 +15,12 @@ export function eventId(ledger: number, transaction: number, operation: number, 
   return `${toid(ledger, transaction, operation)}-${`${index}`.padStart(10, "0")}`;
 }
 
+/** The ledger of a TOID, an event id or a getEvents cursor. */
+export function ledgerOfCursor(cursor: string): number | undefined {
+  const digits = /^\d{1,19}/.exec(cursor)?.[0];
+  return digits === undefined ? undefined : Number(BigInt(digits) >> 32n);
+}
+
 /** Where in its ledger an event's id puts it. */
 export function placeOf(id: string): { transaction: number; operation: number } {
   const place = Number(BigInt.asUintN(32, BigInt(id.slice(0, 19))));

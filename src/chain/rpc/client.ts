@@ -2,13 +2,12 @@ import { type Clock, systemClock } from "../../base/clock.js";
 import { InputError, type SiderealError } from "../../base/errors.js";
 import { outboundFetch } from "../../base/http/outbound-fetch.js";
 import type { HistoryBounds } from "../ledger/history.js";
+import { ledgerOfCursor } from "../ledger/ids.js";
 import type { LedgerStamp } from "../ledger/views.js";
-import type { Answer, EventParams, PageParams, SimulateParams } from "./methods.js";
-import { ledgerOfCursor } from "./pages/cursor.js";
+import { type Answer, type EventParams, type PageParams, type SimulateParams, TIP_PROBE } from "./methods.js";
 import { type CallOptions, Pool } from "./pool/pool.js";
 import type { EndpointStatus, RpcCall } from "./pool/pool-member.js";
 import { hasCode } from "./rpc-error.js";
-import { TIP_PROBE } from "./tip/tip-probe.js";
 import type { Endpoint } from "./transport/transport.js";
 
 export type { CallOptions, Endpoint, EndpointStatus, RpcCall };

@@ -134,6 +134,9 @@ export type RpcEvent = z.output<typeof event>;
 export type RpcTransaction = Answer<"getTransactions">["transactions"][number];
 export type RpcLedgerEntry = Answer<"getLedgerEntries">["entries"][number];
 
+/** Looking up a transaction that cannot exist is the smallest answer that has close times on every version. */
+export const TIP_PROBE = { method: "getTransaction", params: { hash: "0".repeat(64) } } as const;
+
 /** A cursor excludes `startLedger`. */
 export interface PageParams {
   startLedger?: number;

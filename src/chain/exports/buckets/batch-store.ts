@@ -1,7 +1,7 @@
 import { readAhead } from "../../../base/read-ahead.js";
-import { FIRST_LEDGER, type LedgerSpan } from "../../ledger/history.js";
-import { type ExportObject, missingLedger } from "../source.js";
-import { spanOf, tryUnpack } from "../unpack.js";
+import { alignedPieces, FIRST_LEDGER, type LedgerSpan, missingLedger } from "../../ledger/history.js";
+import type { ExportObject } from "../source.js";
+import { spanOf, unpack } from "../unpack.js";
 import { batchName, type StoreSizes } from "./layout.js";
 
 /** Named objects in a folder or behind a URL. */
@@ -48,14 +48,14 @@ export class BatchStore {
   }
 
   objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject> {
-    const load = (sequence: number, stop: AbortSignal) => this.object(sequence, stop);
-    return readAhead(this.firstOfEachBatch(span), load, this.bucket.readAhead, signal);
+    const load = ({ from }: LedgerSpan, stop: AbortSignal) => this.object(from, stop);
+    return readAhead(alignedPieces(span, this.sizes.ledgersPerBatch), load, this.bucket.readAhead, signal);
   }
 
   /** Narrows a span that was read off names. History starts at ledger 2, so an end batch may hold fewer than it says. */
   async trim(named: LedgerSpan, signal?: AbortSignal): Promise<LedgerSpan> {
     if (this.sizes.ledgersPerBatch === 1) return named;
-    const open = async (sequence: number) => tryUnpack(await this.object(sequence, signal), "", sequence);
+    const open = async (sequence: number) => unpack(await this.object(sequence, signal), "", sequence);
     const [first, last] = [await open(named.from), await open(named.to)];
     // A batch that cannot be read is taken at its name, and fails when a reader gets to it.
     return {
@@ -76,10 +76,5 @@ export class BatchStore {
   private keyOf(sequence: number, spelling: Spelling | undefined): string {
     const { folder, file } = batchName(sequence, this.sizes);
     return `${spelling?.flat ? "" : folder}${file}${spelling?.extension}`;
-  }
-
-  private *firstOfEachBatch({ from, to }: LedgerSpan): Generator<number> {
-    const size = this.sizes.ledgersPerBatch;
-    for (let sequence = from; sequence <= to; sequence += size - (sequence % size)) yield sequence;
   }
 }

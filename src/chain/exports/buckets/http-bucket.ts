@@ -3,6 +3,7 @@ import { type Clock, systemClock } from "../../../base/clock.js";
 import { messageOf, SiderealError } from "../../../base/errors.js";
 import { outboundFetch } from "../../../base/http/outbound-fetch.js";
 import { ProxyError } from "../../../base/http/proxy-settings.js";
+import { readPast } from "../../read-past.js";
 import { MAX_OBJECT_BYTES, objectTooLarge } from "../source.js";
 import type { Bucket } from "./batch-store.js";
 
@@ -28,11 +29,6 @@ const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
 /** For the answer to start, and then between its chunks. */
 const SILENCE_MS = 30_000;
-
-interface Answer {
-  readonly response: Response;
-  readonly body: Buffer;
-}
 
 /** Objects behind a URL, fetched with retries. */
 export class HttpBucket implements Bucket {
@@ -106,7 +102,7 @@ export class HttpBucket implements Bucket {
   }
 
   /** A whole answer, or why there was none. */
-  private async exchange(name: string, request: Request, signal?: AbortSignal): Promise<Answer | string> {
+  private async exchange(name: string, request: Request, signal?: AbortSignal) {
     const silence = new AbortController();
     const timer = setTimeout(() => silence.abort(new Error(`no answer for ${SILENCE_MS / 1000} s`)), SILENCE_MS);
     try {
@@ -114,15 +110,9 @@ export class HttpBucket implements Bucket {
         signal: signal ? AbortSignal.any([signal, silence.signal]) : silence.signal,
       });
       if (Number(response.headers.get("content-length")) > MAX_OBJECT_BYTES) throw objectTooLarge(name);
-      const chunks: Uint8Array[] = [];
-      let size = 0;
-      for await (const chunk of response.body ?? []) {
-        size += chunk.length;
-        if (size > MAX_OBJECT_BYTES) throw objectTooLarge(name);
-        chunks.push(chunk);
-        timer.refresh();
-      }
-      return { response, body: Buffer.concat(chunks, size) };
+      const body = await readPast(MAX_OBJECT_BYTES, response, () => timer.refresh());
+      if (body.length > MAX_OBJECT_BYTES) throw objectTooLarge(name);
+      return { response, body };
     } catch (error) {
       silence.abort();
       signal?.throwIfAborted();

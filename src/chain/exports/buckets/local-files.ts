@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -22,21 +22,10 @@ export async function readLocalFile(path: string): Promise<Buffer | undefined> {
   // Signals and timers get their turn between files.
   await setImmediate();
   try {
-    const file = openSync(path, "r");
-    try {
-      const { size } = fstatSync(file);
-      if (size > MAX_OBJECT_BYTES) throw objectTooLarge(path);
-      const bytes = Buffer.allocUnsafe(size);
-      let filled = 0;
-      while (filled < size) {
-        const bytesRead = readSync(file, bytes, filled, size - filled, null);
-        if (bytesRead === 0) break;
-        filled += bytesRead;
-      }
-      return bytes.subarray(0, filled);
-    } finally {
-      closeSync(file);
-    }
+    const { size } = statSync(path);
+    if (size > MAX_OBJECT_BYTES) throw objectTooLarge(path);
+    // A device has no size, and reading it to its end might never finish.
+    return size === 0 ? Buffer.alloc(0) : readFileSync(path);
   } catch (cause) {
     if (isAbsent(cause)) return undefined;
     throw cause instanceof SiderealError ? cause : unreadablePath(path, cause);

@@ -40,14 +40,6 @@ const formats = {
 export type LineFormat = keyof typeof formats;
 type Names = (typeof formats)[LineFormat];
 
-interface LedgerLine {
-  readonly format: LineFormat;
-  readonly sequence: number;
-  readonly networkPassphrase: string | undefined;
-  /** Checks and converts the rest of the line. */
-  read(): LedgerMovements;
-}
-
 function movementOf(fields: Fields, { type: typeKey, from, to }: Names): Movement {
   const type = fields.text(typeKey).toLowerCase();
   const quantity = () => ({ asset: fields.asset("asset"), amount: fields.amount("amount") });
@@ -93,7 +85,7 @@ function parseJson(place: LinePlace, text: string): unknown {
 }
 
 /** Without `expected`, the name of the ledger's number tells the format. */
-export function parseLedgerLine(line: LinePlace & { text: string }, expected?: LineFormat): LedgerLine {
+export function parseLedgerLine(line: LinePlace & { text: string }, expected?: LineFormat) {
   const fields = new Fields(parseJson(line, line.text), line);
   const candidates = [expected ?? "galexie", ...(Object.keys(formats) as LineFormat[])];
   const format = candidates.find((name) => fields.has(formats[name].sequence));
@@ -106,7 +98,8 @@ export function parseLedgerLine(line: LinePlace & { text: string }, expected?: L
     format,
     sequence,
     networkPassphrase: network && (knownPassphrase(network) ?? network),
-    read: () => ({
+    /** Checks and converts the rest of the line. */
+    read: (): LedgerMovements => ({
       sequence,
       closeTime: fields.time(names.closeTime),
       transactions: fields.list(names.transactions).map((transaction) => transactionOf(transaction, names)),

@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import { InputError } from "../../../base/errors.js";
-import type { LedgerSpan } from "../../ledger/history.js";
+import { type LedgerSpan, missingLedger } from "../../ledger/history.js";
 import type { LedgerMovements } from "../../ledger/movement.js";
 import { unreadablePath } from "../buckets/local-files.js";
-import { agreedPassphrase, cover, type ExportObject, type ExportSource, joinSpans, missingLedger } from "../source.js";
+import { agreedPassphrase, cover, type ExportObject, type ExportSource, joinSpans } from "../source.js";
 import { type LineFormat, parseLedgerLine } from "./jsonl-ledger.js";
 import { badLine, describePlace, type LineFile, type LinePlace, readLines } from "./lines.js";
 

@@ -3,7 +3,7 @@ import { InputError, SiderealError } from "../../../base/errors.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import { batchSpan } from "../buckets/layout.js";
 import { cover, type ExportObject, type ExportSource, joinSpans } from "../source.js";
-import { tryUnpack } from "../unpack.js";
+import { unpack } from "../unpack.js";
 
 export interface LooseFile {
   readonly name: string;
@@ -61,7 +61,7 @@ export class LooseSource implements ExportSource {
         entries.push({ ...named, file });
         continue;
       }
-      const { ledgers, failure } = await tryUnpack(await load(file, signal), "");
+      const { ledgers, failure } = await unpack(await load(file, signal), "");
       if (failure && named) {
         entries.push({ from: ledgers[0]?.sequence ?? named.from, to: named.to, file });
         continue;

@@ -1,6 +1,6 @@
 import { InputError, SiderealError } from "../../../base/errors.js";
 import { findEnd } from "../../find-end.js";
-import type { LedgerSpan } from "../../ledger/history.js";
+import { type LedgerSpan, missingLedger } from "../../ledger/history.js";
 import { BatchStore } from "../buckets/batch-store.js";
 import { type Environment, s3Endpoint, webEndpoint } from "../buckets/endpoints.js";
 import { HttpBucket, type HttpOptions } from "../buckets/http-bucket.js";
@@ -12,7 +12,7 @@ import {
   type StoreConfig,
   type StoreSizes,
 } from "../buckets/layout.js";
-import { type ExportObject, type ExportSource, missingLedger } from "../source.js";
+import type { ExportObject, ExportSource } from "../source.js";
 import type { LooseFile } from "./loose-source.js";
 
 export interface RemoteExportOptions extends Partial<StoreSizes>, HttpOptions {

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { findEnd, lengthOfRun } from "../../find-end.js";
 import { FIRST_LEDGER, type LedgerSpan } from "../../ledger/history.js";
 import type { LedgerStamp, LedgerView } from "../../ledger/views.js";
@@ -43,9 +44,7 @@ export class ArchiveNodes {
   }
 
   static of(client: SorobanRpcClient): ArchiveNodes {
-    const nodes = byClient.get(client) ?? new ArchiveNodes(client);
-    byClient.set(client, nodes);
-    return nodes;
+    return getOrAdd(byClient, client, () => new ArchiveNodes(client));
   }
 
   /** Throws `ledger_missing` at the first ledger that no endpoint serves. */

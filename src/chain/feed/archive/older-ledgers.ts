@@ -23,7 +23,7 @@ export class OlderLedgers {
   readonly nodes: ArchiveNodes;
   private archiveStart: LedgerStamp | undefined;
 
-  constructor(private readonly sources: LedgerSources) {
+  constructor(readonly sources: LedgerSources) {
     this.nodes = ArchiveNodes.of(sources.client);
   }
 

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import { BEFORE_ALL_TRANSACTIONS, placeOf } from "../../ledger/ids.js";
 import { firstEventOf } from "../../rpc/pages/event-pages.js";
@@ -22,8 +23,7 @@ export function requireClassicEvents(pool: Pool, span: LedgerSpan, signal?: Abor
     const last = member.classicEvents;
     const lackedThemLately = last?.emitted === false && pool.clock.now() - last.at <= PASS_OVER_MS;
     if (!lackedThemLately) {
-      const probe = probes.get(member) ?? feeProbe(pool, member, signal);
-      probes.set(member, probe);
+      const probe = getOrAdd(probes, member, () => feeProbe(pool, member, signal));
       const emitted = await hasFeesAtBothEnds(probe, span);
       if (emitted !== undefined) member.classicEvents = { emitted, at: pool.clock.now() };
       if (emitted !== false) return;

@@ -1,7 +1,8 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { inPieces } from "../../../base/in-pieces.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import { rpcSlice } from "../../ledger/rpc-slice.js";
-import type { LedgerSlice } from "../../ledger/views.js";
+import type { LedgerSlice, LedgerStamp } from "../../ledger/views.js";
 import type { SorobanRpcClient } from "../../rpc/client.js";
 import type { RpcEvent, RpcTransaction } from "../../rpc/methods.js";
 import { eventPages } from "../../rpc/pages/event-pages.js";
@@ -71,30 +72,27 @@ async function allOf(work: Promise<void>[]): Promise<void> {
 }
 
 function merge(events: LedgerItems<RpcEvent>[], transactions: LedgerItems<RpcTransaction>[]): LedgerSlice[] {
-  const ledgers = new Map<
-    number,
-    { closeTime: number; events: Map<string, RpcEvent>; transactions: RpcTransaction[] }
-  >();
-  const entry = ({ sequence, closeTime }: LedgerItems<unknown>) => {
-    const ledger = ledgers.get(sequence) ?? { closeTime, events: new Map<string, RpcEvent>(), transactions: [] };
-    if (ledger.closeTime !== closeTime) {
-      throw new RpcError("rpc_inconsistent", `Two answers give ledger ${sequence} different close times`);
-    }
-    ledgers.set(sequence, ledger);
-    return ledger;
+  const ledgers = new Map<number, MergedLedger>();
+  const entry = ({ sequence, closeTime }: LedgerStamp) => {
+    const ledger = getOrAdd(ledgers, sequence, () => ({ sequence, closeTime, events: new Map(), transactions: [] }));
+    if (ledger.closeTime === closeTime) return ledger;
+    throw new RpcError("rpc_inconsistent", `Two answers give ledger ${sequence} different close times`);
   };
   for (const ledger of transactions) entry(ledger).transactions = ledger.items;
   for (const ledger of events) {
-    // Two requests can return the same event.
     const byId = entry(ledger).events;
     for (const event of ledger.items) byId.set(event.id, event);
   }
-  return [...ledgers]
-    .sort(([a], [b]) => a - b)
-    .map(([sequence, { closeTime, events: byId, transactions: items }]) =>
-      rpcSlice(
-        { sequence, closeTime },
-        { events: [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1)), transactions: items },
-      ),
-    );
+  return [...ledgers.values()].sort((a, b) => a.sequence - b.sequence).map(sliceOf);
+}
+
+interface MergedLedger extends LedgerStamp {
+  /** By id, since two requests can return the same event. */
+  readonly events: Map<string, RpcEvent>;
+  transactions: RpcTransaction[];
+}
+
+function sliceOf(ledger: MergedLedger): LedgerSlice {
+  const events = [...ledger.events.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+  return rpcSlice(ledger, { events, transactions: ledger.transactions });
 }

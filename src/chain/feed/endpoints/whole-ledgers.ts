@@ -1,5 +1,4 @@
-import { SiderealError } from "../../../base/errors.js";
-import type { LedgerSpan } from "../../ledger/history.js";
+import { type LedgerSpan, readFrom } from "../../ledger/history.js";
 import { readLedger } from "../../ledger/read-ledger.js";
 import type { LedgerStamp, LedgerView } from "../../ledger/views.js";
 import type { SorobanRpcClient } from "../../rpc/client.js";
@@ -38,7 +37,9 @@ export class WholeLedgers {
     for (let next = from; next <= to; ) {
       const count = Math.min(to - next + 1, Math.ceil(PAGE_SIZE / this.ledgerSize));
       for (const { metadataXdr } of await this.page(next, count, options)) {
-        const ledger = readNumbered(next, metadataXdr, passphrase);
+        const bytes = Buffer.from(metadataXdr, "base64");
+        // Bytes that break before the header cannot say which ledger they are.
+        const ledger = readFrom(`getLedgers, ledger ${next}`, () => readLedger(bytes, passphrase));
         if (ledger.sequence !== next || (previousHash ?? ledger.previousHash) !== ledger.previousHash) {
           throw new RpcError(
             "rpc_inconsistent",
@@ -79,18 +80,5 @@ export class WholeLedgers {
       if (count === 1 || !(error instanceof RpcError && error.details.hole)) throw error;
       return this.page(startLedger, count >> 1, options);
     }
-  }
-}
-
-/** Bytes that break before the header cannot say which ledger they are. */
-function readNumbered(sequence: number, metadataXdr: string, passphrase: string): LedgerView {
-  try {
-    return readLedger(Buffer.from(metadataXdr, "base64"), passphrase);
-  } catch (cause) {
-    if (!(cause instanceof SiderealError)) throw cause;
-    throw new SiderealError(cause.code, `getLedgers, ledger ${sequence}: ${cause.message}`, {
-      hint: cause.hint,
-      cause,
-    });
   }
 }

@@ -1,8 +1,8 @@
 import type { LedgerSpan } from "../../ledger/history.js";
+import { ledgerOfCursor } from "../../ledger/ids.js";
 import type { SorobanRpcClient } from "../client.js";
 import type { Answer, EventFilter, EventParams, RpcEvent } from "../methods.js";
 import type { ReadOptions } from "../pool/pool.js";
-import { ledgerOfCursor } from "./cursor.js";
 import { EventQuery } from "./event-query.js";
 import { type LedgerPage, PageAssembler } from "./ledger-page.js";
 

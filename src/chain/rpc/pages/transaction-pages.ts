@@ -1,8 +1,8 @@
 import type { LedgerSpan } from "../../ledger/history.js";
+import { ledgerOfCursor, placeOf } from "../../ledger/ids.js";
 import type { SorobanRpcClient } from "../client.js";
-import type { Answer, RpcTransaction } from "../methods.js";
+import type { Answer, PageParams, RpcTransaction } from "../methods.js";
 import type { ReadOptions } from "../pool/pool.js";
-import { ledgerOfCursor, transactionCursor } from "./cursor.js";
 import { type LedgerPage, PageAssembler, withPageSize } from "./ledger-page.js";
 
 /** The ledger being read, and how many of its transactions have been. */
@@ -22,22 +22,20 @@ export async function* transactionPages(
   while (at.ledger <= to) {
     const start = at;
     at = await withPageSize(client, "getTransactions", async (limit) => {
-      const answer = await client.getTransactions(
-        start.order === 0
-          ? { startLedger: start.ledger, pagination: { limit } }
-          : { pagination: { cursor: transactionCursor(start.ledger, start.order), limit } },
-        {
-          ...options,
-          minLedger: start.ledger,
-          hasCheaperForm: limit > 1,
-          check: (page) => contradiction(page, start, limit),
-        },
-      );
+      const check = (page: Answer<"getTransactions">) => contradiction(page, start, limit);
+      const call = { ...options, minLedger: start.ledger, hasCheaperForm: limit > 1, check };
+      const answer = await client.getTransactions(pageAfter(start, limit), call);
       for (const item of answer.transactions) assembler.add(item, item.ledger, () => item.createdAt);
       return positionAfter(answer, start, limit);
     });
     if (at.ledger > start.ledger) yield assembler.take(Math.min(at.ledger - 1, to));
   }
+}
+
+function pageAfter({ ledger, order }: Position, limit: number): PageParams {
+  if (order === 0) return { startLedger: ledger, pagination: { limit } };
+  const cursor = (BigInt(ledger) << 32n) | (BigInt(order) << 12n) | 1n;
+  return { pagination: { cursor: String(cursor), limit } };
 }
 
 function positionAfter(answer: Answer<"getTransactions">, start: Position, limit: number): Position {
@@ -56,9 +54,8 @@ function contradiction(answer: Answer<"getTransactions">, start: Position, limit
     if (!follows) return `transaction ${order} of ledger ${ledger} cannot follow ${at.order} of ledger ${at.ledger}`;
     at = { ledger, order };
   }
-  const toid = /^\d{1,19}$/.test(answer.cursor) ? BigInt(answer.cursor) : undefined;
-  if (toid === undefined) return "the cursor is not a number";
-  const cursor = { ledger: Number(toid >> 32n), order: Number((toid >> 12n) & 0xfffffn) };
+  if (!/^\d{1,19}$/.test(answer.cursor)) return "the cursor is not a number";
+  const cursor = { ledger: ledgerOfCursor(answer.cursor) ?? 0, order: placeOf(answer.cursor).transaction };
   if (Math.max(at.ledger, cursor.ledger) > answer.latestLedger) return "the page runs past the node's own tip";
   if (cursor.order > (cursor.ledger === at.ledger ? at.order : 0)) {
     return `the cursor names transaction ${cursor.order} of ledger ${cursor.ledger}, which is not on the page`;

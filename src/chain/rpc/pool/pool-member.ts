@@ -1,9 +1,8 @@
 import { backoff } from "../../../base/backoff.js";
 import { InputError } from "../../../base/errors.js";
-import type { Answer, Method } from "../methods.js";
+import { type Answer, type Method, TIP_PROBE } from "../methods.js";
 import { RpcError, type RpcErrorCode } from "../rpc-error.js";
 import { isFarBelow, type TipEvidence } from "../tip/tip-evidence.js";
-import { cannotBeWrong } from "../tip/tip-probe.js";
 import { type Endpoint, type RpcRequest, Transport, type TransportOptions } from "../transport/transport.js";
 
 export interface EndpointStatus {
@@ -29,7 +28,7 @@ export interface MemberOptions extends TransportOptions {
 }
 
 const BACKOFF_MS = { first: 50, most: 5_000 };
-const BENCH_MS = { first: 5_000, most: 120_000 };
+const AVOID_MS = { first: 5_000, most: 120_000 };
 /** After this long without a failure, earlier ones no longer count against an endpoint. */
 const FORGET_MS = 600_000;
 
@@ -44,9 +43,10 @@ function isTrouble(method: Method, { code, details }: RpcError): boolean {
   return code === "rpc_unavailable" || LIMITED.includes(code);
 }
 
-/** A refusal of a request that cannot be wrong is a failure of the endpoint, so that the next one is asked. */
+/** Some requests are the same every time. A node that refuses one is at fault, so the next one is asked. */
 function blameNode(request: RpcRequest, error: RpcError): RpcError {
-  if (error.retryable || !cannotBeWrong(request)) return error;
+  const cannotBeWrong = request === TIP_PROBE || request.method === "getHealth" || request.method === "getNetwork";
+  if (error.retryable || !cannotBeWrong) return error;
   return new RpcError("rpc_unavailable", error.message, error.details);
 }
 
@@ -77,7 +77,7 @@ export class PoolMember {
   /** No request goes out before this. */
   readyAt = 0;
   /** Until then others are preferred, since a node can pass a health check and still fail real calls. */
-  benchedUntil = 0;
+  avoidedUntil = 0;
   askedAt = Number.NEGATIVE_INFINITY;
 
   private stale = false;
@@ -150,7 +150,8 @@ export class PoolMember {
     return answer;
   }
 
-  fail(error: RpcError): void {
+  /** Returns the error, for the caller to throw. */
+  fail(error: RpcError): RpcError {
     const now = this.options.clock.now();
     if (!this.error) this.failingSince = now;
     if (error.code === "rpc_unavailable") this.identified = false;
@@ -158,7 +159,8 @@ export class PoolMember {
     this.error = error;
     this.failedAt = now;
     this.readyAt = Math.max(this.readyAt, now + backoff(BACKOFF_MS, ++this.failuresInARow));
-    this.benchedUntil = now + backoff(BENCH_MS, ++this.failures);
+    this.avoidedUntil = now + backoff(AVOID_MS, ++this.failures);
+    return error;
   }
 
   status(): EndpointStatus {

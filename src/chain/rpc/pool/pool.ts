@@ -2,10 +2,9 @@ import type { Clock } from "../../../base/clock.js";
 import { InputError, type SiderealError } from "../../../base/errors.js";
 import { printable } from "../../../base/printable.js";
 import { untilAborted } from "../../../base/until-aborted.js";
-import type { Answer, Method } from "../methods.js";
+import { type Answer, type Method, TIP_PROBE } from "../methods.js";
 import { isTimeout, mayBeInFlight, RpcError, type RpcErrorCode } from "../rpc-error.js";
 import { TipEvidence } from "../tip/tip-evidence.js";
-import { TIP_PROBE } from "../tip/tip-probe.js";
 import type { Endpoint, RpcRequest } from "../transport/transport.js";
 import { newAllowances } from "./allowance.js";
 import { summarize, unsent } from "./pool-errors.js";
@@ -178,13 +177,11 @@ export class Pool {
     }
     const problem = check?.(answer);
     if (problem === undefined) return answer;
-    const error = new RpcError("rpc_inconsistent", member.transport.say(method, problem));
-    member.fail(error);
-    throw error;
+    throw member.fail(new RpcError("rpc_inconsistent", member.transport.say(method, problem)));
   }
 
   /** Has each endpoint's passphrase checked again before its next use. */
-  doubtNetworks(): void {
+  private doubtNetworks(): void {
     for (const member of this.members) member.identified = false;
   }
 
@@ -216,7 +213,7 @@ export class Pool {
         !(method === "getLedgers" && member.servesOlder),
       (member.latestLedger ?? 0) < minLedger,
       member.lagging,
-      member.benchedUntil > now,
+      member.avoidedUntil > now,
     ];
     const rank = (member: PoolMember) => drawbacks(member).reduce((sum, has) => sum * 2 + Number(has), 0);
     return this.members.toSorted((a, b) => rank(a) - rank(b) || Math.max(a.readyAt, now) - Math.max(b.readyAt, now));
@@ -242,9 +239,9 @@ export class Pool {
     member.wrongNetwork = member.passphrase !== this.passphrase;
     member.identified = !member.wrongNetwork;
     if (member.identified) return;
-    const error = new RpcError("rpc_unavailable", `The endpoint ${describe(member)}`, { hint: WRONG_NETWORK_HINT });
-    member.fail(error);
-    throw error;
+    throw member.fail(
+      new RpcError("rpc_unavailable", `The endpoint ${describe(member)}`, { hint: WRONG_NETWORK_HINT }),
+    );
   }
 
   /** Throws for an answer whose tip is far above the known one, unless the endpoint's next two answers bear it out. */
@@ -256,9 +253,7 @@ export class Pool {
     await this.admit(member, method, signal);
     if (!this.tips.isLeap(tip)) return member.observe({ latestLedger: tip });
     const problem = `it named ledger ${tip} as its tip, which seems to be of another network`;
-    const error = new RpcError("rpc_unavailable", member.transport.say(method, problem));
-    member.fail(error);
-    throw error;
+    throw member.fail(new RpcError("rpc_unavailable", member.transport.say(method, problem)));
   }
 
   private assertReady(member: PoolMember, method: Method): void {

@@ -4,6 +4,7 @@ import type { Clock } from "../../../base/clock.js";
 import { InputError } from "../../../base/errors.js";
 import { ProxyError } from "../../../base/http/proxy-settings.js";
 import { printable } from "../../../base/printable.js";
+import { readPast } from "../../read-past.js";
 import { type Answer, answers, type Method } from "../methods.js";
 import { RpcError } from "../rpc-error.js";
 import { EndpointSecrets } from "./endpoint-secrets.js";
@@ -117,7 +118,7 @@ export class Transport {
   }
 
   /** Providers quote the key that they refuse. */
-  scrub(text: string): string {
+  private scrub(text: string): string {
     return printable(this.#secrets.outOfRefusal(text).slice(0, 300));
   }
 
@@ -212,18 +213,6 @@ function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-/** The whole body, or its start once that is longer than `limit`. */
-async function readPast(limit: number, response: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
-  }
-  return Buffer.concat(chunks, size);
 }
 
 /** Empty for a page that breaks off, whose status still counts, and for a redirect, which quotes another URL. */
