@@ -1,7 +1,7 @@
 import { InputError, SiderealError } from "../base/errors.js";
 import type { GapPolicy } from "../chain/feed/span-reader.js";
 import type { Occurrence } from "../decode/occurrence.js";
-import { loggerOf, occurrencesOf, reportProblems } from "./scan/scan.js";
+import { loggerOf, reportProblems } from "./scan/scan.js";
 import { checkOptions, checkRange, type ScanOptions } from "./scan/scan-options.js";
 import { openRpcScan, type RpcFindings } from "./scan/scan-rpc.js";
 import { selectionOf } from "./scan/scan-selection.js";
@@ -31,10 +31,11 @@ export interface WatchedLedger {
  * }
  */
 export async function* watch(options: WatchOptions): AsyncGenerator<Occurrence, void> {
-  try {
-    yield* occurrencesOf((await openWatch(options)).findings, options);
-  } catch (error) {
-    if (!options.signal?.aborted) throw error;
+  for await (const { occurrences } of watchLedgers(options)) {
+    for (const occurrence of occurrences) {
+      if (options.signal?.aborted) return;
+      yield occurrence;
+    }
   }
 }
 
@@ -74,9 +75,7 @@ async function* withGapHint(findings: AsyncIterable<RpcFindings>): AsyncGenerato
   }
 }
 
-export async function openWatch(
-  options: WatchOptions,
-): Promise<{ from: number; findings: AsyncIterable<RpcFindings> }> {
+export async function openWatch(options: WatchOptions) {
   checkOptions(options, ["onGap"]);
   const { to, signal, onGap = "halt" } = options;
   if (!GAP_POLICIES.includes(onGap))

@@ -15,7 +15,7 @@ export function specNamed(name: string, specs: NamedSpecs): SpecInput | undefine
 }
 
 /** The contracts whose own specs a monitor reads from the chain: those that it names, unless it has a spec. */
-export function importedContracts({ spec, select }: Monitor): string[] {
+export function importedContracts({ spec, select }: { spec?: unknown; select?: Monitor["select"] }): string[] {
   if (spec !== undefined) return [];
   return (select?.addresses ?? []).filter((address) => tryParseAddress(address)?.kind === "contract");
 }

@@ -1,11 +1,11 @@
-import { InputError } from "../../base/errors.js";
+import { InputError, SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import { type FollowOptions, followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { importSpecs, withSpecs } from "./imported-specs.js";
 import { createFinder, type Findings, type Selection } from "./scan-selection.js";
-import { TrackedSelection } from "./tracked-selection.js";
 
-export type RpcScan = Omit<FollowOptions, "needs"> & { readonly logger: Logger };
+type RpcScan = Omit<FollowOptions, "needs"> & { readonly logger: Logger };
 
 export interface RpcFindings extends Findings {
   /** The last ledger that has been dealt with. The occurrences are all of that ledger's. */
@@ -16,29 +16,45 @@ export interface RpcFindings extends Findings {
 
 /** Imports the named contracts' specs and checks the selection, then gives what the endpoints' ledgers hold. */
 export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<AsyncIterable<RpcFindings>> {
-  const imports = new TrackedSelection(selection, scan);
-  await imports.importAll();
-  let finder = await createFinder(imports.selection, scan.logger);
+  const { client, logger, signal } = scan;
+  let specs = await importSpecs(selection, { client, logger, signal });
+  let finder = await createFinder(withSpecs(selection, specs), logger);
+  /** Upgrades whose spec has yet to be imported, with their ledgers. */
+  const waiting = new Map<string, number>();
 
-  async function useNewSpecs(): Promise<void> {
+  /** A scan cannot read a ledger twice, so an upgrade that cannot be imported is tried again while it reads on. */
+  async function followUpgrades(upgraded: readonly string[], upgradeLedger: number): Promise<void> {
+    const before = specs;
+    for (const contractId of upgraded) waiting.set(contractId, upgradeLedger);
+    for (const [contractId, ledger] of waiting) {
+      try {
+        specs = await specs.afterUpgrade(contractId, ledger);
+        waiting.delete(contractId);
+      } catch (error) {
+        if (!(error instanceof SiderealError && error.retryable)) throw error;
+        logger.warn({ contractId }, `${error.message}. Its old spec is used until the next try`);
+      }
+    }
+    if (specs === before) return;
     try {
-      finder = await createFinder(imports.selection);
+      finder = await createFinder(withSpecs(selection, specs));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      scan.logger.warn(
-        { error: error.message },
-        "The selection does not fit the upgraded contract, so its old spec stays",
-      );
+      logger.warn({ error: error.message }, "The selection does not fit the upgraded contract, so its old spec stays");
     }
   }
 
   async function* findings(): AsyncGenerator<RpcFindings> {
-    for await (const batch of followLedgers({ ...scan, needs: () => imports.withUpgrades(finder.needs) })) {
+    for await (const batch of followLedgers({ ...scan, needs: () => specs.withUpgrades(finder.needs) })) {
       for (const slice of batch.slices) {
         yield { ledgers: 0, through: slice.sequence, ...finder.find(slice) };
-        if (await imports.followUpgrades(slice)) await useNewSpecs();
+        await followUpgrades(specs.upgradedIn(slice), slice.sequence);
       }
-      if (scan.to === undefined && (await imports.followChanges(batch.through))) await useNewSpecs();
+      if (scan.to === undefined) {
+        const changedWithoutEvent = await specs.changedBy(batch.through);
+        specs.acknowledge(changedWithoutEvent);
+        await followUpgrades(changedWithoutEvent, batch.through);
+      }
       const { from, through, gap } = batch;
       yield { ledgers: gap ? 0 : through - from + 1, through, gap, occurrences: [], problems: [] };
     }

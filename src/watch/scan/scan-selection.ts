@@ -1,12 +1,10 @@
 import { extname } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
-import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import type { DecodeProblem } from "../../decode/problems.js";
-import { misfitKey } from "../../decode/problems.js";
+import { type DecodeProblem, misfitKey } from "../../decode/problems.js";
 import { buildSelector } from "../../decode/selector.js";
 import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
@@ -31,10 +29,7 @@ export interface Findings {
   readonly problems: readonly DecodeProblem[];
 }
 
-export interface Finder {
-  readonly needs: SourceNeeds;
-  find(slice: LedgerSlice): Omit<Findings, "ledgers">;
-}
+export type Finder = Awaited<ReturnType<typeof createFinder>>;
 
 /** A catalog's name or a file's path, as a spec. */
 export async function resolveSpec(name: string): Promise<SpecInput> {
@@ -59,7 +54,7 @@ export async function selectionOf(options: ScanOptions, networkPassphrase: strin
   };
 }
 
-export async function createFinder({ networkPassphrase, ...selection }: Selection, logger?: Logger): Promise<Finder> {
+export async function createFinder({ networkPassphrase, ...selection }: Selection, logger?: Logger) {
   const specs = selection.specs && (await Promise.all(selection.specs.map(loadSpec)));
   const contractSpecs = new Map<string, Spec>();
   for (const [contractId, input] of selection.contractSpecs ?? []) contractSpecs.set(contractId, await loadSpec(input));
@@ -73,7 +68,7 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
   };
   return {
     needs: decoder.needs,
-    find(slice) {
+    find(slice: LedgerSlice) {
       const { matches, problems } = decoder.decode(slice);
       return { occurrences: matches.map(({ occurrence }) => occurrence), problems: problems.filter(isNews) };
     },

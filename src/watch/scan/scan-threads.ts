@@ -5,7 +5,7 @@ import { readAhead } from "../../base/read-ahead.js";
 import { batchSpan } from "../../chain/exports/buckets/layout.js";
 import { assertFollows } from "../../chain/exports/export-reader.js";
 import type { ExportSource } from "../../chain/exports/source.js";
-import type { LedgerSpan } from "../../chain/ledger/history.js";
+import { alignedPieces, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { Findings } from "./scan-selection.js";
 import type { PieceResult, ThreadSetup } from "./scan-worker.js";
 
@@ -24,11 +24,7 @@ export async function batchSizeOf(source: ExportSource, [span]: readonly LedgerS
 /** Pieces end where an export's batches do, so that no batch is decompressed twice. */
 export function* piecesOf(spans: readonly LedgerSpan[], ledgersPerBatch: number): Generator<LedgerSpan> {
   const size = Math.ceil(PIECE_LEDGERS / ledgersPerBatch) * ledgersPerBatch;
-  for (const span of spans) {
-    for (let from = span.from; from <= span.to; from += size - (from % size)) {
-      yield { from, to: Math.min(span.to, from + size - (from % size) - 1) };
-    }
-  }
+  for (const span of spans) yield* alignedPieces(span, size);
 }
 
 /** Scans the pieces on several threads, with the order and the errors of one. It keeps only a few ahead of its reader. */
@@ -45,12 +41,8 @@ export async function* scanOnThreads(
   });
   let previous: PieceResult["last"];
   try {
-    for await (const { findings, first, last, error } of readAhead(
-      pieces,
-      (piece) => pool.run(piece),
-      threads * 2,
-      signal,
-    )) {
+    const results = readAhead(pieces, (piece) => pool.run(piece), threads * 2, signal);
+    for await (const { findings, first, last, error } of results) {
       if (previous && first?.sequence === previous.sequence + 1) assertFollows(previous, first, exportName);
       previous = last;
       yield findings;

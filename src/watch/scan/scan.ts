@@ -4,12 +4,12 @@ import type { Logger } from "../../base/logger.js";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
+import { importSpecs, withSpecs } from "./imported-specs.js";
 import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
 import type { RpcFindings } from "./scan-rpc.js";
 import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
 import { openSource } from "./scan-source.js";
 import type { Renderer } from "./scan-worker.js";
-import { TrackedSelection } from "./tracked-selection.js";
 
 /** Below this many mainnet ledgers, starting threads costs more than they save. */
 const LONG_RANGE = 500;
@@ -25,7 +25,14 @@ const MAX_AUTO_THREADS = 8;
  * }
  */
 export async function* scan(options: ScanOptions): AsyncGenerator<Occurrence, void> {
-  yield* occurrencesOf((await openScan(options)).findings, options);
+  const { findings } = await openScan(options);
+  for await (const { occurrences, problems } of findings) {
+    reportProblems(problems, options);
+    for (const occurrence of occurrences) {
+      options.signal?.throwIfAborted();
+      yield occurrence;
+    }
+  }
 }
 
 export function loggerOf({ logger }: ScanOptions): Logger {
@@ -36,17 +43,6 @@ export function reportProblems(problems: Findings["problems"], options: ScanOpti
   for (const problem of problems) {
     if (options.onProblem) options.onProblem(problem);
     else loggerOf(options).warn({ id: problem.id }, describeProblem(problem));
-  }
-}
-
-export async function* occurrencesOf(all: AsyncIterable<Findings>, options: ScanOptions): AsyncGenerator<Occurrence> {
-  const { signal } = options;
-  for await (const { occurrences, problems } of all) {
-    reportProblems(problems, options);
-    for (const occurrence of occurrences) {
-      signal?.throwIfAborted();
-      yield occurrence;
-    }
   }
 }
 
@@ -71,11 +67,7 @@ export async function openScan(
     return { total: lengthOf([span]), findings: withoutHoles(findings, span) };
   }
 
-  if (client) {
-    const imports = new TrackedSelection(selection, { client, logger, signal });
-    await imports.importAll();
-    selection = imports.selection;
-  }
+  if (client) selection = withSpecs(selection, await importSpecs(selection, { client, logger, signal }));
   const finder = await createFinder(selection, logger);
   const spans = await reader.spans({ from, to }, signal);
   const total = lengthOf(spans);

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { pause } from "../../base/clock.js";
 import { InputError, SiderealError } from "../../base/errors.js";
 import { assertSameNetwork } from "../../chain/feed/archive/same-network.js";
 import { resolveStart } from "../../chain/feed/on-offer.js";
@@ -76,14 +77,14 @@ export class NetworkSource {
       } catch (error) {
         if (!signal.aborted) this.noteProblem(error);
       }
-      await clock.sleep(this.leaseMs / 10, this.wake.signal).catch(() => "woken");
+      await pause(clock, this.leaseMs / 10, this.wake.signal);
     }
     signal.removeEventListener("abort", stop);
     stop();
     this.term = undefined;
     await this.inTurn(() => {});
     if (this.lease) await store.release(this.lease).catch((error: unknown) => this.noteProblem(error));
-    if (this.lease && this.record) this.record = { ...this.record, ...this.progress(), lease: undefined };
+    if (this.lease && this.record) this.record = { ...this.record, cursor: this.cursor, lease: undefined };
     this.lease = undefined;
   }
 
@@ -93,7 +94,7 @@ export class NetworkSource {
     if (!record) {
       return { network: this.options.network, state: problem?.severity ?? "starting", problem, gaps: 0 };
     }
-    const known = this.lease ? { ...record, ...this.report(), ...this.progress() } : record;
+    const known = this.lease ? { ...record, ...this.report(), cursor: this.cursor } : record;
     if (!problem) return statusOf(known);
     return { ...statusOf(known), state: record.paused ? "paused" : problem.severity, problem };
   }
@@ -189,8 +190,8 @@ export class NetworkSource {
     } catch {}
   }
 
-  private progress(): { cursor: number } {
-    return { cursor: Math.max(this.record?.cursor ?? 0, this.reader.cursor) };
+  private get cursor(): number {
+    return Math.max(this.record?.cursor ?? 0, this.reader.cursor);
   }
 
   private report(): SourceReport {

@@ -1,5 +1,4 @@
-import type { Clock } from "../../base/clock.js";
-import { pause } from "../../base/clock.js";
+import { type Clock, pause } from "../../base/clock.js";
 import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { LedgerSources } from "../../chain/feed/archive/older-ledgers.js";
