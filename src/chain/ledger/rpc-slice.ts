@@ -10,10 +10,14 @@ import { type MetaPlaces, metaPlaces, walkDiagnostics } from "./meta-places.js";
 import { Transaction } from "./transaction.js";
 import type { DiagnosticView, EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
 
+/** A node may leave an empty list out. */
+type EventItem = Omit<RpcEvent, "topic"> & { topic?: string[] };
+type TransactionItem = Omit<RpcTransaction, "diagnosticEventsXdr"> & { diagnosticEventsXdr?: string[] };
+
 /** The ScVal, in base64. */
 const VOID = "AAAAAQ==";
 
-function layOut({ contractId, topic = [], value }: RpcEvent) {
+function layOut({ contractId, topic = [], value }: EventItem) {
   const contract = contractId ? tryParseAddress(contractId) : undefined;
   if (contractId && contract?.kind !== "contract") throw new XdrError("its contractId is not a contract address");
   const parts = contract ? [contract.payload] : [];
@@ -39,7 +43,7 @@ class ListedEvent implements EventView {
   readonly txHash: string;
   private knownLayout: ReturnType<typeof layOut> | undefined = undefined;
 
-  constructor(private readonly item: RpcEvent) {
+  constructor(private readonly item: EventItem) {
     this.id = item.id;
     this.type = item.type;
     this.contractId = item.contractId;
@@ -96,7 +100,7 @@ class ListedTransaction extends Transaction {
   private knownMetaBytes: Buffer | undefined = undefined;
 
   constructor(
-    private readonly item: RpcTransaction,
+    private readonly item: TransactionItem,
     private readonly meta: () => MetaEvents,
   ) {
     super();
@@ -162,7 +166,7 @@ class ListedTransaction extends Transaction {
  */
 export function rpcSlice(
   { sequence, closeTime }: LedgerStamp,
-  items: { readonly events?: readonly RpcEvent[]; readonly transactions?: readonly RpcTransaction[] },
+  items: { readonly events?: readonly EventItem[]; readonly transactions?: readonly TransactionItem[] },
 ): LedgerSlice {
   const { transactions } = readTransactions(sequence, items.transactions ?? []);
   const events = (items.events ?? []).map((item) => new ListedEvent(item));
@@ -170,7 +174,7 @@ export function rpcSlice(
 }
 
 /** The metas are walked together, when the first is needed. */
-export function readTransactions(sequence: number, items: readonly RpcTransaction[]) {
+export function readTransactions(sequence: number, items: readonly TransactionItem[]) {
   let walked: MetaEvents | undefined;
   const meta = (): MetaEvents => {
     if (walked) return walked;
