@@ -1,6 +1,8 @@
 import { SiderealError } from "../../base/errors.js";
 import { untilAborted } from "../../base/until-aborted.js";
 import type { ImportedSpec } from "../../decode/specs/imports/import-spec.js";
+import type { Monitor } from "../../watch/monitors/monitor-schema.js";
+import type { Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import { specImporterOf } from "../engine/monitors/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
@@ -11,9 +13,7 @@ import { invalid, rpcTooSlow } from "./refusal.js";
 const TIME_LIMIT_MS = 20_000;
 
 /** By its shape alone, so that a mistyped one is told about its checksum. */
-export function isContractId(text: string): boolean {
-  return /^C[A-Z2-7]{55}$/.test(text.trim());
-}
+const CONTRACT_ID = /^C[A-Z2-7]{55}$/;
 
 /** Asks the chain, and stores nothing. */
 export function importFrom(
@@ -40,4 +40,11 @@ export async function specOfContract(
     throw error instanceof SiderealError && error.code === "not_found" ? invalid(error.message) : error;
   });
   return imported.input;
+}
+
+/** A monitor whose `spec` is a contract id gets that contract's spec. */
+export async function withImportedSpec(daemon: Daemon, monitor: Monitor, { specs }: Resources, signal: AbortSignal) {
+  const { spec, network } = monitor;
+  if (typeof spec !== "string" || Object.hasOwn(specs, spec) || !CONTRACT_ID.test(spec.trim())) return monitor;
+  return { ...monitor, spec: await specOfContract(daemon, { network, contractId: spec }, signal) };
 }

@@ -26,13 +26,6 @@ function readJson(bytes: Buffer): unknown {
   return value;
 }
 
-/** Words a mistake as it would be in a config. */
-export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const parsed = parseWith(schema, body);
-  if (!parsed.ok) throw invalid(configError(parsed.mistakes).message);
-  return parsed.value;
-}
-
 /** Has every request searched for secret keys, and then checked by its route's schemas. */
 export function checkInput(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();

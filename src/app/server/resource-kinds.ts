@@ -3,16 +3,16 @@ import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
 import { remoteSinkSchema } from "../../notify/sinks/sink-schema.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
-import { idSchema, type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
+import { type Monitor, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { type Worker, workerConfigSchema } from "../../workers/definition/worker-schema.js";
 import { type BackstopConfig, backstopSchema, type Resources } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import type { DesiredState } from "../engine/resources/desired-state.js";
 import type { Kind } from "../engine/resources/resources.js";
+import { parseBody } from "../engine/resources/stored-body.js";
 import type { Api } from "./api.js";
-import { isContractId, specOfContract } from "./contract-spec.js";
+import { specOfContract, withImportedSpec } from "./contract-spec.js";
 import { invalid, Refusal } from "./refusal.js";
-import { parseBody } from "./request-input.js";
 import { backstopStatuses, faultsOf, monitorStatuses, sinkStatuses, workerStatuses } from "./resource-status.js";
 import * as schemas from "./schemas/resources.js";
 import { assertPublicTarget, redacted, withStoredSecrets } from "./sink-secrets.js";
@@ -33,19 +33,6 @@ interface ResourceKind {
   accept(body: Fields, writing: Writing): Promise<unknown>;
   /** Reads the statuses once, and gives the function that shows a resource as an answer does. */
   viewer(daemon: Daemon, desired: DesiredState): Promise<(body: never, id: string) => Fields>;
-}
-
-export function idOf(key: string, body: Fields): string {
-  const id = idSchema.safeParse(body[key]);
-  if (id.success) return id.data;
-  throw invalid(`${key}: ${body[key] === undefined ? "is missing" : id.error.issues[0]?.message}`);
-}
-
-/** A monitor whose `spec` is a contract id gets that contract's spec. */
-export async function withImportedSpec(monitor: Monitor, { daemon, resources, signal }: Writing): Promise<Monitor> {
-  const { spec, network } = monitor;
-  if (typeof spec !== "string" || Object.hasOwn(resources.specs, spec) || !isContractId(spec)) return monitor;
-  return { ...monitor, spec: await specOfContract(daemon, { network, contractId: spec }, signal) };
 }
 
 export const KINDS: Record<Kind, ResourceKind> = {
@@ -85,7 +72,8 @@ export const KINDS: Record<Kind, ResourceKind> = {
     noun: "monitor",
     body: monitorSchema,
     view: schemas.monitorViewSchema,
-    accept: (body, writing) => withImportedSpec(parseBody(monitorSchema, body), writing),
+    accept: (body, { daemon, resources, signal }) =>
+      withImportedSpec(daemon, parseBody(monitorSchema, body), resources, signal),
     async viewer(daemon, desired) {
       const statusOf = await monitorStatuses(daemon, desired);
       return (monitor: Monitor) => ({ ...monitor, status: statusOf(monitor) });

@@ -1,6 +1,6 @@
 import { noStats } from "../../backstop/stats.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
-import { OutboxHistory } from "../../store/notify/outbox-history.js";
+import { backlogsBy, NO_BACKLOG } from "../../store/notify/outbox-counts.js";
 import { SuspensionStore } from "../../store/notify/suspension-store.js";
 import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
 import { WorkerHistory } from "../../store/workers/worker-history.js";
@@ -19,44 +19,28 @@ import type * as View from "./schemas/index.js";
 
 const EVERYTHING = { limit: 1_000_000 };
 
-async function backlogsBy({ context }: Daemon, key: "stream" | "sink") {
-  const totals = new Map<string, View.Sink["status"]>();
-  const of = (name: string) => totals.get(name) ?? { pending: 0, dead: 0 };
-  for (const lane of await new OutboxHistory(context.database).backlogs()) {
-    const { pending, dead } = of(lane[key]);
-    totals.set(lane[key], { pending: pending + lane.pending, dead: dead + lane.dead });
-  }
-  return of;
-}
-
 export function faultsOf(daemon: Daemon, desired: DesiredState, kind: Kind): (id: string) => View.Fault | undefined {
   const ofKind = daemon.faults(desired).filter((fault) => fault.kind === kind);
   const faults = new Map(ofKind.map(({ id, setAside, reason }) => [id, { setAside, reason }]));
   return (id) => faults.get(id);
 }
 
-export async function sinkStatuses(
-  daemon: Daemon,
-  desired: DesiredState,
-): Promise<(id: string) => View.Sink["status"]> {
+export async function sinkStatuses(daemon: Daemon, desired: DesiredState) {
   const faultOf = faultsOf(daemon, desired, "sinks");
-  const backlogOf = await backlogsBy(daemon, "sink");
-  return (id) => ({ ...backlogOf(id), fault: faultOf(id) });
+  const backlogs = await backlogsBy(daemon.context.database, "sink");
+  return (id: string): View.Sink["status"] => ({ ...(backlogs.get(id) ?? NO_BACKLOG), fault: faultOf(id) });
 }
 
-export async function monitorStatuses(
-  daemon: Daemon,
-  desired: DesiredState,
-): Promise<(monitor: Monitor) => View.Monitor["status"]> {
+export async function monitorStatuses(daemon: Daemon, desired: DesiredState) {
   const faultOf = faultsOf(daemon, desired, "monitors");
-  const backlogOf = await backlogsBy(daemon, "stream");
+  const backlogs = await backlogsBy(daemon.context.database, "stream");
   const store = new SuspensionStore(daemon.context.database);
   const suspensions = [...(await store.find({ state: "suspended" })), ...(await store.find({ state: "ended" }))];
-  return ({ id, network }) => ({
+  return ({ id, network }: Monitor): View.Monitor["status"] => ({
     matches: 0,
     whereErrors: 0,
     ...daemon.networks.get(network)?.monitors.monitorStatus(id),
-    ...backlogOf(id),
+    ...(backlogs.get(id) ?? NO_BACKLOG),
     suspensions: suspensions.filter(({ monitor }) => monitor === id),
     fault: faultOf(id),
   });
@@ -73,10 +57,7 @@ function scheduledAfter({ trigger }: Worker, closeTime: number | undefined): num
   return schedule && closeTime !== undefined ? nextDue(schedule, closeTime * 1000) : undefined;
 }
 
-export async function workerStatuses(
-  daemon: Daemon,
-  desired: DesiredState,
-): Promise<(worker: Worker) => View.Worker["status"]> {
+export async function workerStatuses(daemon: Daemon, desired: DesiredState) {
   const { networks } = daemon;
   const { database } = daemon.context;
   const faultOf = faultsOf(daemon, desired, "workers");
@@ -86,7 +67,7 @@ export async function workerStatuses(
   const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
   const registered = [...networks.values()].flatMap(({ workers }) => workers.registered);
   const revisions = new Map(registered.map((entry) => [entry.worker.id, entry.revisions.at(-1)]));
-  return (worker) => {
+  return (worker: Worker): View.Worker["status"] => {
     const { id, role } = worker;
     const network = networks.get(worker.network);
     const tip = network?.context.tip.latest;
@@ -125,15 +106,12 @@ export async function workerStatuses(
   };
 }
 
-export async function backstopStatuses(
-  daemon: Daemon,
-  desired: DesiredState,
-): Promise<(backstop: BackstopConfig) => View.Backstop["status"]> {
+export async function backstopStatuses(daemon: Daemon, desired: DesiredState) {
   const faultOf = faultsOf(daemon, desired, "backstops");
   const { items } = await new SqlBackstopStore(daemon.context.database).subscriptions(EVERYTHING);
   const cancelled = new Set(items.filter((row) => row.cancelledAt !== undefined).map((row) => row.subscriptionId));
   const stats = new Map([...daemon.networks.values()].flatMap(({ workers }) => [...workers.backstop.stats()]));
-  return ({ subscriptionId }) => ({
+  return ({ subscriptionId }: BackstopConfig): View.Backstop["status"] => ({
     cancelled: cancelled.has(subscriptionId),
     ...(stats.get(subscriptionId) ?? noStats()),
     fault: faultOf(subscriptionId),

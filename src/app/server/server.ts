@@ -12,6 +12,7 @@ import type { Api, App } from "./api.js";
 import { DASHBOARD_ROOT, SAFETY_HEADERS, serveDashboard } from "./dashboard.js";
 import { EndpointCalls } from "./endpoint-calls.js";
 import { localUrl } from "./local-url.js";
+import { metricsRoute } from "./metrics/route.js";
 import { describeApi, openApiRoute } from "./openapi.js";
 import { MAX_BODY_BYTES, malformedRequest, notFound, Refusal, refusalFor } from "./refusal.js";
 import { checkInput } from "./request-input.js";
@@ -19,21 +20,14 @@ import { alertRoutes } from "./routes/alerts.js";
 import { breakerRoutes } from "./routes/breakers.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
 import { networkRoutes } from "./routes/networks.js";
-import { metricsRoute, probeRoutes } from "./routes/probes.js";
+import { probeRoutes } from "./routes/probes.js";
 import { resourceRoutes } from "./routes/resources.js";
 import { scoreRoute } from "./routes/scores.js";
-import { sinkRetryRoute } from "./routes/sinks.js";
 import { statusRoute } from "./routes/status.js";
 import { streamRoute } from "./routes/stream.js";
 import { windowRoutes } from "./routes/windows.js";
 
 export { assertServable };
-
-export interface RunningServer {
-  readonly url: string;
-  /** Drops every connection, live streams included. A change that has begun is still finished by the daemon. */
-  close(): Promise<void>;
-}
 
 /** For a request to arrive in full. */
 const REQUEST_MS = 30_000;
@@ -44,7 +38,6 @@ const V1_ROUTES = [
   resourceRoutes,
   dryRunRoutes,
   alertRoutes,
-  sinkRetryRoute,
   streamRoute,
   windowRoutes,
   breakerRoutes,
@@ -134,12 +127,11 @@ async function createApp(api: Api, dashboardRoot: string): Promise<App> {
   return app;
 }
 
-/** Serves the API, the probes, the metrics and the dashboard of one daemon. */
-export async function startServer(
-  daemon: Daemon,
-  config: ServerConfig,
-  dashboardRoot = DASHBOARD_ROOT,
-): Promise<RunningServer> {
+/**
+ * Serves the API, the probes, the metrics and the dashboard of one daemon. `close` drops every connection, live streams
+ * included. A change that has begun is still finished by the daemon.
+ */
+export async function startServer(daemon: Daemon, config: ServerConfig, dashboardRoot = DASHBOARD_ROOT) {
   assertServable(config);
   const { host, port } = config;
   const { events, clock } = daemon.context;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { clip } from "../format/clip.js";
 import { digest } from "../format/digest.js";
 import type { Message, Messages } from "../outbox/message.js";
@@ -38,9 +39,7 @@ function mailingsOf(messages: readonly Message[], addresses: readonly string[], 
     const [first, ...rest] = lacking;
     if (!first) continue;
     const key = lacking.map(({ id }) => id).join();
-    const mailing = mailings.get(key) ?? { messages: [first, ...rest], addresses: [] };
-    mailing.addresses.push(address);
-    mailings.set(key, mailing);
+    getOrAdd(mailings, key, (): Mailing => ({ messages: [first, ...rest], addresses: [] })).addresses.push(address);
   }
   return [...mailings.values()];
 }

@@ -1,6 +1,6 @@
-import { sql } from "kysely";
 import { type Episode, SINK_NOTICES, type SinkState, type Trouble } from "../../notify/outbox/episodes.js";
 import type { Database } from "../database/database.js";
+import { backlogsBy, NO_BACKLOG } from "./outbox-counts.js";
 import type { OutboxTables } from "./outbox-tables.js";
 
 /** An episode with those who heard of its start, and so are to hear of its end. */
@@ -13,21 +13,13 @@ export interface StoredEpisode extends Episode {
 export class EpisodeStore {
   private readonly query;
 
-  constructor(database: Database) {
+  constructor(private readonly database: Database) {
     this.query = database.tables<OutboxTables>();
   }
 
   /** Reads the store once, and gives the state of any sink from that. */
   async states(): Promise<(sink: string) => SinkState> {
-    const backlogs = await this.query
-      .selectFrom("lanes")
-      .select("sink")
-      .select(sql<number>`cast(sum(pending) as bigint)`.as("pending"))
-      .select(sql<number>`cast(sum(dead) as bigint)`.as("dead"))
-      .where((where) => where.or([where("pending", ">", 0), where("dead", ">", 0)]))
-      .where("stream", "<>", SINK_NOTICES)
-      .groupBy("sink")
-      .execute();
+    const backlogs = await backlogsBy(this.database, "sink", SINK_NOTICES);
     const faults = await this.query
       .selectFrom("sink_faults as f")
       .innerJoin("lanes as l", (join) => join.onRef("l.stream", "=", "f.stream").onRef("l.sink", "=", "f.sink"))
@@ -38,7 +30,7 @@ export class EpisodeStore {
     const holds = await this.query.selectFrom("sink_holds").selectAll().orderBy("since", "desc").execute();
 
     return (sink) => {
-      const { pending = 0, dead = 0 } = backlogs.find((backlog) => backlog.sink === sink) ?? {};
+      const { pending, dead } = backlogs.get(sink) ?? NO_BACKLOG;
       const own = faults.filter((fault) => fault.sink === sink);
       const lasting = own.find((fault) => fault.lasting === 1);
       const hold = holds.find((row) => row.sink === sink);

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { breathe } from "../../base/breathe.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { inPieces } from "../../base/in-pieces.js";
 import type { Lane } from "../../notify/outbox/outbox.js";
 import type { Database } from "../database/database.js";
@@ -7,9 +8,26 @@ import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
 
 const LANES_PER_STATEMENT = 500;
 
+export const NO_BACKLOG = { pending: 0, dead: 0 };
+
+/** The undelivered alerts of each sink, or of each stream, that has any. */
+export async function backlogsBy(database: Database, key: keyof Lane, exceptStream = "") {
+  const rows = await database
+    .tables<OutboxTables>()
+    .selectFrom("lanes")
+    .select(sql.ref<string>(key).as("name"))
+    .select(sql<number>`cast(sum(pending) as bigint)`.as("pending"))
+    .select(sql<number>`cast(sum(dead) as bigint)`.as("dead"))
+    .where((where) => where.or([where("pending", ">", 0), where("dead", ">", 0)]))
+    .where("stream", "<>", exceptStream)
+    .groupBy(key)
+    .execute();
+  return new Map(rows.map(({ name, ...backlog }) => [name, backlog]));
+}
+
 /** What a transaction has done to the number of each lane's pending and dead deliveries. */
 export class LaneCounts {
-  private readonly changes = new Map<string, Lane & { pending: number; dead: number }>();
+  private readonly changes = new Map<string, Lane & typeof NO_BACKLOG>();
 
   get isEmpty(): boolean {
     return this.changes.size === 0;
@@ -20,10 +38,9 @@ export class LaneCounts {
     const gain = (state: DeliveryState) => Number(to === state) - Number(from === state);
     for (const { stream, sink } of deliveries) {
       const key = JSON.stringify([stream, sink]);
-      const change = this.changes.get(key) ?? { stream, sink, pending: 0, dead: 0 };
+      const change = getOrAdd(this.changes, key, () => ({ stream, sink, ...NO_BACKLOG }));
       change.pending += gain("pending");
       change.dead += gain("dead");
-      this.changes.set(key, change);
     }
     return this;
   }

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Page, PageQuery } from "../../base/page.js";
 import { MATCH, type Message } from "../../notify/outbox/message.js";
+import type { Lane } from "../../notify/outbox/outbox.js";
 import type { Database } from "../database/database.js";
 import { type Condition, conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
@@ -12,18 +13,6 @@ export interface StoredMessage extends Message {
 }
 
 type MessageFilter = Partial<Pick<Message, "stream" | "type" | "network">>;
-
-interface DeliveryRecord {
-  readonly id: number;
-  readonly messageId: string;
-  readonly stream: string;
-  readonly sink: string;
-  readonly state: DeliveryState;
-  readonly attempts: number;
-  readonly error: string | null;
-  readonly updatedAt: number;
-  readonly body: string;
-}
 
 /** The type is a literal so that the partial index is used. */
 const IS_NOTICE: Condition = { column: "type", test: (type) => sql`${type} <> ${sql.lit(MATCH)}` };
@@ -59,10 +48,7 @@ export class OutboxHistory {
     return this.allMessages.where("seq", ">", seq).orderBy("seq").limit(limit).execute();
   }
 
-  deliveries(
-    { state, stream, sink }: { state?: DeliveryState; stream?: string; sink?: string },
-    page: PageQuery,
-  ): Promise<Page<DeliveryRecord>> {
+  deliveries({ state, stream, sink }: Partial<Lane> & { state?: DeliveryState }, page: PageQuery) {
     const rows = this.query
       .selectFrom("deliveries")
       .innerJoin("messages as m", "m.id", "message_id")

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import pLimit, { type LimitFunction } from "p-limit";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { Database } from "../database/database.js";
 
 type Work<T> = (transaction: Database) => Promise<T>;
@@ -48,7 +49,6 @@ export function withMessagesLock<T>(database: Database, work: Work<T>, signal?: 
     await lockMessages(transaction, signal);
     return work(transaction);
   };
-  const inTurn = queues.get(database) ?? pLimit(1);
-  queues.set(database, inTurn);
+  const inTurn = getOrAdd(queues, database, () => pLimit(1));
   return inTurn(() => database.transaction(locked));
 }

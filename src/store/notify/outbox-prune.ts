@@ -1,3 +1,4 @@
+import type { Selectable } from "kysely";
 import { breathe } from "../../base/breathe.js";
 import { type Database, unindexed } from "../database/database.js";
 import { withHeavyWriter } from "../database/sized-transaction.js";
@@ -8,11 +9,7 @@ import { storeTime } from "./store-time.js";
 /** Ids are hashes, so each message that goes changes two pages of indexes that no other in its piece does. */
 const MESSAGES_PER_PIECE = 500;
 
-interface OldMessage {
-  readonly seq: number;
-  readonly id: string;
-  readonly created_at: number;
-}
+type OldMessage = Pick<Selectable<OutboxTables["messages"]>, "seq" | "id" | "created_at">;
 
 function oldMessages(database: Database, cutoff: number, after?: OldMessage): Promise<OldMessage[]> {
   const old = database

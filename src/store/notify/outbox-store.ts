@@ -6,17 +6,12 @@ import { DeclarationStore } from "../app/declaration-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import { conditionsOf, findRows } from "../database/find-rows.js";
 import { appendPieces, type Entry, ROWS_PER_STATEMENT } from "./outbox-append.js";
-import { LaneCounts } from "./outbox-counts.js";
+import { backlogsBy, LaneCounts } from "./outbox-counts.js";
 import { withLanesLock } from "./outbox-locks.js";
 import { pruneOutbox } from "./outbox-prune.js";
 import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
 
-interface DeliveryFilter {
-  id?: number;
-  stream?: string;
-  sink?: string;
-}
-
+type DeliveryFilter = Partial<Lane> & { id?: number };
 type DeliveryChange = { state: DeliveryState; attempts?: number; error?: string | null };
 
 // oxlint-disable no-unused-private-class-members -- they are called on the store that `inOneCommit` makes for its transaction
@@ -106,13 +101,8 @@ export class OutboxStore implements Outbox {
   }
 
   async stranded(sinks: readonly string[]): Promise<{ sink: string; pending: number }[]> {
-    const rows = await this.query
-      .selectFrom("lanes")
-      .select(["sink", sql<number>`cast(sum(pending) as bigint)`.as("pending")])
-      .where("pending", ">", 0)
-      .groupBy("sink")
-      .execute();
-    const unknown = rows.filter(({ sink }) => !sinks.includes(sink));
+    const backlogs = [...(await backlogsBy(this.database, "sink"))].map(([sink, { pending }]) => ({ sink, pending }));
+    const unknown = backlogs.filter(({ sink, pending }) => pending > 0 && !sinks.includes(sink));
     if (unknown.length === 0) return [];
     // A sink in another daemon's file is that daemon's to deliver to.
     const { declarations } = await new DeclarationStore(this.database).others("", { running: true });

@@ -1,5 +1,6 @@
 import type { Generated } from "kysely";
 import type { Trouble } from "../../notify/outbox/episodes.js";
+import type { Message } from "../../notify/outbox/message.js";
 import type { Suspension } from "../../watch/monitors/backlog.js";
 
 export type DeliveryState = "pending" | "delivered" | "dead";
@@ -15,15 +16,7 @@ export interface RunOfFailures {
 }
 
 export interface OutboxTables {
-  messages: {
-    seq: Generated<number>;
-    id: string;
-    stream: string;
-    type: string;
-    network: string;
-    body: string;
-    created_at: number;
-  };
+  messages: Message & { seq: Generated<number>; created_at: number };
   deliveries: {
     seq: Generated<number>;
     message_id: string;

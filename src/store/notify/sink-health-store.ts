@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { backoffMs, MAX_BACKOFF_MS } from "../../notify/outbox/failure.js";
 import type { Lane } from "../../notify/outbox/outbox.js";
 import type { Route, RouteTable } from "../../notify/outbox/route.js";
@@ -12,9 +13,7 @@ import { storeTime } from "./store-time.js";
 const fingerprints = new WeakMap<Route, Promise<string>>();
 
 function fingerprintOf(sink: string, route: Route): Promise<string> {
-  const fingerprint = fingerprints.get(route) ?? sinkFingerprint(sink, route.settings);
-  fingerprints.set(route, fingerprint);
-  return fingerprint;
+  return getOrAdd(fingerprints, route, () => sinkFingerprint(sink, route.settings));
 }
 
 function extended(run: RunOfFailures | undefined, error: DeliveryError, now: number): Omit<RunOfFailures, "sink"> {

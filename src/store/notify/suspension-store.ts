@@ -7,6 +7,8 @@ import type { OutboxTables } from "./outbox-tables.js";
 
 export type StoredSuspension = Suspension & { readonly id: number };
 
+type SuspensionFilter = Partial<Pick<Suspension, "id" | "network" | "state">>;
+
 function toSuspension({ seq, from_ledger, to_ledger, ...row }: Selectable<OutboxTables["suspensions"]>) {
   return { id: seq, ...row, fromLedger: from_ledger, toLedger: to_ledger };
 }
@@ -18,11 +20,7 @@ export class SuspensionStore {
     this.query = database.tables<OutboxTables>();
   }
 
-  async find({
-    id,
-    network,
-    state,
-  }: Partial<Pick<Suspension, "id" | "network" | "state">>): Promise<StoredSuspension[]> {
+  async find({ id, network, state }: SuspensionFilter): Promise<StoredSuspension[]> {
     const rows = await this.query
       .selectFrom("suspensions")
       .selectAll()

@@ -22,7 +22,8 @@ export interface SinkSupport {
 export type CheckedBody =
   { readonly ok: true; readonly body: unknown } | { readonly ok: false; readonly error: unknown };
 
-function parse<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+/** Words a mistake as it would be in a config. */
+export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   const parsed = parseWith(schema, body);
   if (!parsed.ok) throw configError(parsed.mistakes);
   return parsed.value;
@@ -31,7 +32,7 @@ function parse<Schema extends z.ZodType>(schema: Schema, body: unknown): z.outpu
 async function checkSpec(id: string, body: unknown) {
   if (CATALOGS.some((name) => name === id.toLowerCase()))
     throw new InputError("invalid_spec", `id: ${id} is the name of a catalog`);
-  const spec = parse(specInputSchema, body);
+  const spec = parseBody(specInputSchema, body);
   await loadSpec(spec);
   return spec;
 }
@@ -39,7 +40,7 @@ async function checkSpec(id: string, body: unknown) {
 async function checkSink(id: string, body: unknown, support: SinkSupport | undefined) {
   const isExtra = support?.extraTypes.includes(Object(body).type);
   const schema = isExtra ? configSchema(support?.extraTypes).shape.sinks.unwrap().valueType : sinkSchema;
-  const sink: SinkConfig = parse(schema, body);
+  const sink: SinkConfig = parseBody(schema, body);
   await support?.tryOpening(id, sink).catch((cause: unknown) => {
     if (cause instanceof SiderealError) throw cause;
     // Another program's message may quote the settings, which hold credentials.
@@ -52,9 +53,9 @@ async function checked({ kind, id }: ResourceName, body: unknown, sinks: SinkSup
   if (body === null) throw new InputError("invalid_resource", "what the store has of it cannot be read");
   if (kind === "specs") return checkSpec(id, body);
   if (kind === "sinks") return checkSink(id, body, sinks);
-  parse(z.looseObject({ [keyOf(kind)]: z.literal(id) }), body);
-  if (kind === "monitors") return parse(monitorSchema, body);
-  return kind === "workers" ? parseWorker(parse(workerConfigSchema, body)) : parse(backstopSchema, body);
+  parseBody(z.looseObject({ [keyOf(kind)]: z.literal(id) }), body);
+  if (kind === "monitors") return parseBody(monitorSchema, body);
+  return kind === "workers" ? parseWorker(parseBody(workerConfigSchema, body)) : parseBody(backstopSchema, body);
 }
 
 /** Checks a stored body by itself, as it would be checked if it were written today. */

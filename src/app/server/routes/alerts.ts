@@ -2,30 +2,27 @@ import { z } from "zod";
 import { MATCH } from "../../../notify/outbox/message.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
 import { type Api, type App, currentDesiredState, whileAwaited } from "../api.js";
 import { messageView } from "../message-view.js";
 import { notFound, Refusal } from "../refusal.js";
 import { deliverySchema, matchSchema, noticeSchema, replayedSchema, suspensionSchema } from "../schemas/alerts.js";
-import { digitsSchema, nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";
+import { digitsSchema, filterSchema, idParams } from "../schemas/envelope.js";
+import { answers, lists } from "./route-options.js";
 
-const tags = ["alerts"];
-const filter = nameSchema.optional();
-const lane = { sink: filter, stream: filter.describe("A monitor's id, worker:<id>, network:<id> or daemon:sinks") };
-const numbered = z.object({ id: digitsSchema });
+const TAG = "alerts";
+const lane = {
+  sink: filterSchema,
+  stream: filterSchema.describe("A monitor's id, worker:<id>, network:<id> or daemon:sinks"),
+};
+const numbered = { params: z.object({ id: digitsSchema }) };
 
 function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {
   app.get(
     "/matches",
-    {
-      schema: {
-        tags,
-        summary: "List matches",
-        querystring: pageQuery({ monitor: filter, network: filter }),
-        response: { 200: pageOf(matchSchema) },
-      },
-    },
+    lists(TAG, "List matches", matchSchema, { monitor: filterSchema, network: filterSchema }),
     async ({ query }) => {
       const page = await history.messages({ type: MATCH, stream: query.monitor, network: query.network }, query);
       return { ...page, items: page.items.map((message) => messageView(daemon.desired, message)) };
@@ -34,14 +31,11 @@ function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void 
 
   app.get(
     "/notices",
-    {
-      schema: {
-        tags,
-        summary: "List the alerts that are not matches",
-        querystring: pageQuery({ workerId: filter, network: filter, type: filter }),
-        response: { 200: pageOf(noticeSchema) },
-      },
-    },
+    lists(TAG, "List the alerts that are not matches", noticeSchema, {
+      workerId: filterSchema,
+      network: filterSchema,
+      type: filterSchema,
+    }),
     async ({ query: { workerId, network, type, ...query } }) => {
       const page = await history.notices({ stream: workerId && `worker:${workerId}`, network, type }, query);
       return { ...page, items: page.items.map((message) => messageView(daemon.desired, message)) };
@@ -51,8 +45,6 @@ function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void 
 
 function deliveryRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {
   const { database, events, signal } = daemon.context;
-  const listed = { 200: pageOf(deliverySchema) };
-  const response = { 200: replayedSchema };
   const list = async (...query: Parameters<OutboxHistory["deliveries"]>) => {
     const page = await history.deliveries(...query);
     return { ...page, items: page.items.map((item) => ({ ...item, body: JSON.parse(item.body) })) };
@@ -63,37 +55,26 @@ function deliveryRoutes(app: App, { daemon }: Api, history: OutboxHistory): void
     return { replayed };
   };
 
-  const byState = pageQuery({ ...lane, state: deliverySchema.shape.state.optional() });
-  app.get(
-    "/deliveries",
-    { schema: { tags, summary: "List deliveries", querystring: byState, response: listed } },
-    ({ query }) => list(query, query),
-  );
+  const byState = { ...lane, state: deliverySchema.shape.state.optional() };
+  app.get("/deliveries", lists(TAG, "List deliveries", deliverySchema, byState), ({ query }) => list(query, query));
 
-  app.get(
-    "/dead-letters",
-    { schema: { tags, summary: "List the deliveries given up on", querystring: pageQuery(lane), response: listed } },
-    ({ query }) => list({ ...query, state: "dead" }, query),
+  app.get("/dead-letters", lists(TAG, "List the deliveries given up on", deliverySchema, lane), ({ query }) =>
+    list({ ...query, state: "dead" }, query),
   );
 
   app.post(
     "/dead-letters/replay",
-    {
-      schema: {
-        tags,
-        summary: "Queue dead letters again: all, or those of a sink or a stream",
-        // A filter put here by mistake would be ignored, and everything replayed.
-        querystring: z.strictObject({}),
-        body: z.strictObject(lane),
-        response,
-      },
-    },
+    answers(TAG, "Queue dead letters again: all, or those of a sink or a stream", replayedSchema, {
+      // A filter put here by mistake would be ignored, and everything replayed.
+      querystring: z.strictObject({}),
+      body: z.strictObject(lane),
+    }),
     ({ body }) => replay(body),
   );
 
   app.post(
     "/dead-letters/:id/replay",
-    { schema: { tags, summary: "Queue one dead letter again", params: numbered, response } },
+    answers(TAG, "Queue one dead letter again", replayedSchema, numbered),
     async ({ params }) => {
       const result = await replay({ id: Number(params.id) });
       if (result.replayed === 0) throw notFound(`dead letter ${params.id}`);
@@ -108,27 +89,14 @@ function suspensionRoutes(app: App, { daemon }: Api): void {
 
   app.get(
     "/suspensions",
-    {
-      schema: {
-        tags,
-        summary: "List the ranges that a sink missed because its backlog was full",
-        querystring: pageQuery({}),
-        response: { 200: pageOf(suspensionSchema) },
-      },
-    },
+    lists(TAG, "List the ranges that a sink missed because its backlog was full", suspensionSchema, {}),
     ({ query }) => new SuspensionStore(context.database).list(query),
   );
 
+  const replayed = replayedSchema.extend({ suspension: suspensionSchema });
   app.post(
     "/suspensions/:id/replay",
-    {
-      schema: {
-        tags,
-        summary: "Read a suspended range again, and queue its matches",
-        params: numbered,
-        response: { 200: replayedSchema.extend({ suspension: suspensionSchema }) },
-      },
-    },
+    answers(TAG, "Read a suspended range again, and queue its matches", replayed, numbered),
     async ({ params }, reply) => {
       const id = Number(params.id);
       const { config, resources } = await currentDesiredState(daemon);
@@ -146,9 +114,23 @@ function suspensionRoutes(app: App, { daemon }: Api): void {
   );
 }
 
+function sinkRetryRoute(app: App, { daemon }: Api): void {
+  const { database, events } = daemon.context;
+  const retried = z.object({ pending: z.int().describe("How many alerts wait for the sink") });
+  const options = answers(TAG, "Try a held or failing sink at once", retried, { params: idParams });
+  app.post("/sinks/:id/retry", options, async ({ params: { id } }) => {
+    const { resources } = await currentDesiredState(daemon);
+    if (!Object.hasOwn(resources.sinks, id)) throw notFound(`sink ${id}`);
+    const pending = await new SinkHealthStore(database).retry(id);
+    events.emit("queued");
+    return { pending };
+  });
+}
+
 export function alertRoutes(app: App, api: Api): void {
   const history = new OutboxHistory(api.daemon.context.database);
   messageRoutes(app, api, history);
   deliveryRoutes(app, api, history);
   suspensionRoutes(app, api);
+  sinkRetryRoute(app, api);
 }

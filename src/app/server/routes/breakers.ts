@@ -3,8 +3,11 @@ import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { type Api, type App, currentDesiredState } from "../api.js";
 import { notFound } from "../refusal.js";
 import { breakerView } from "../resource-status.js";
-import { idParams, pageOf, pageQuery } from "../schemas/envelope.js";
+import { idParams } from "../schemas/envelope.js";
 import { breakerEventSchema, breakerSchema } from "../schemas/windows.js";
+import { answers, lists } from "./route-options.js";
+
+const TAG = "workers";
 
 const reenableSchema = z.strictObject({
   reenabledBy: z.string().describe("Who takes the decision"),
@@ -14,7 +17,7 @@ const reenableSchema = z.strictObject({
 export function breakerRoutes(app: App, { daemon }: Api): void {
   const { database, clock, logger } = daemon.context;
   const store = new SqlBreakerStore(database);
-  const shared = { tags: ["workers"], params: idParams, response: { 200: breakerSchema } };
+  const one = { params: idParams };
 
   /** A deleted worker's history stays readable. */
   const breakerOf = async (workerId: string) => {
@@ -24,26 +27,19 @@ export function breakerRoutes(app: App, { daemon }: Api): void {
     return breakerView(workerId, stored);
   };
 
-  app.get("/workers/:id/breaker", { schema: { ...shared, summary: "Read a worker's breaker" } }, ({ params }) =>
+  app.get("/workers/:id/breaker", answers(TAG, "Read a worker's breaker", breakerSchema, one), ({ params }) =>
     breakerOf(params.id),
   );
 
   app.get(
     "/workers/:id/breaker/history",
-    {
-      schema: {
-        ...shared,
-        summary: "List a breaker's trips and re-enablings",
-        querystring: pageQuery({}),
-        response: { 200: pageOf(breakerEventSchema) },
-      },
-    },
+    lists(TAG, "List a breaker's trips and re-enablings", breakerEventSchema, {}, one),
     async ({ params, query }) => store.history((await breakerOf(params.id)).workerId, query),
   );
 
   app.post(
     "/workers/:id/breaker/reenable",
-    { schema: { ...shared, summary: "Close an open breaker", body: reenableSchema } },
+    answers(TAG, "Close an open breaker", breakerSchema, { ...one, body: reenableSchema }),
     async ({ params, body }) => {
       const { workerId } = await breakerOf(params.id);
       await store.reenable(workerId, { ...body, reenabledAtUnix: Math.floor(clock.date() / 1000) });

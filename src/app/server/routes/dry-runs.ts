@@ -7,11 +7,12 @@ import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { referenceMistakes } from "../../config/references.js";
 import { type Api, type App, currentDesiredState, limitedTo, networkNamed, whileAwaited } from "../api.js";
+import { withImportedSpec } from "../contract-spec.js";
 import { dryRun } from "../dry-run.js";
-import { invalid, notFound, Refusal } from "../refusal.js";
-import { withImportedSpec } from "../resource-kinds.js";
+import { notFound, Refusal } from "../refusal.js";
 import { type DryRun, dryRunSchema } from "../schemas/alerts.js";
 import { idParams, MAX_PAGE } from "../schemas/envelope.js";
+import { answers } from "./route-options.js";
 
 const TIME_LIMIT_MS = 10_000;
 /** They share the endpoints' rate limits with the source and the workers. */
@@ -24,9 +25,7 @@ const boundsSchema = z.strictObject({
 
 const unsavedSchema = boundsSchema.extend({ monitor: monitorSchema.extend({ id: idSchema.default("dry-run") }) });
 
-export function dryRunRoutes(app: App, api: Api): void {
-  const { daemon } = api;
-  const shared = { tags: ["monitors"], response: { 200: dryRunSchema } };
+export function dryRunRoutes(app: App, { daemon }: Api): void {
   let running = 0;
 
   const run = async (
@@ -39,11 +38,11 @@ export function dryRunRoutes(app: App, api: Api): void {
     running++;
     const signal = limitedTo(TIME_LIMIT_MS, daemon.context.clock, whileAwaited(reply));
     try {
-      const monitor = await withImportedSpec(given, { ...api, resources, signal });
+      const monitor = await withImportedSpec(daemon, given, resources, signal);
       const { networks } = daemon.desired.config;
       const alone = { ...resources, networks, monitors: [{ ...monitor, notify: [] }] };
       const mistakes = referenceMistakes(alone).map(({ path, message }) => ({ path: path.slice(2), message }));
-      if (mistakes.length > 0) throw invalid(configError(mistakes).message);
+      if (mistakes.length > 0) throw configError(mistakes);
       const input = { monitors: alone.monitors, specs: resources.specs };
       const network = networkNamed(daemon, monitor.network);
       const found = await dryRun(network, input, { ...bounds, signal });
@@ -59,13 +58,13 @@ export function dryRunRoutes(app: App, api: Api): void {
 
   app.post(
     "/dry-runs",
-    { schema: { ...shared, summary: "Try an unsaved monitor on recent ledgers", body: unsavedSchema } },
+    answers("monitors", "Try an unsaved monitor on recent ledgers", dryRunSchema, { body: unsavedSchema }),
     async ({ body }, reply) => run(body.monitor, (await currentDesiredState(daemon)).resources, body, reply),
   );
 
   app.post(
     "/monitors/:id/dry-run",
-    { schema: { ...shared, summary: "Try a monitor on recent ledgers", params: idParams, body: boundsSchema } },
+    answers("monitors", "Try a monitor on recent ledgers", dryRunSchema, { params: idParams, body: boundsSchema }),
     async ({ params, body }, reply) => {
       const { resources } = await currentDesiredState(daemon);
       const monitor = resources.monitors.find(({ id }) => id === params.id);

@@ -8,10 +8,11 @@ import { type Api, type App, networkNamed, whileAwaited } from "../api.js";
 import { importFrom } from "../contract-spec.js";
 import { networkView } from "../network-view.js";
 import { invalid } from "../refusal.js";
-import { idParams, listOf, nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";
+import { filterSchema, idParams, listOf, nameSchema } from "../schemas/envelope.js";
 import { contractSchema, gapSchema, networkSchema } from "../schemas/networks.js";
+import { answers, lists } from "./route-options.js";
 
-const tags = ["networks"];
+const TAG = "networks";
 
 const skipSchema = z.strictObject({
   to: z
@@ -22,15 +23,13 @@ const skipSchema = z.strictObject({
 const named = (params: readonly Param[]) => params.map(({ name, type }) => ({ name, type }));
 
 export function networkRoutes(app: App, { daemon, calls }: Api): void {
-  const one = { tags, params: idParams, response: { 200: networkSchema } };
+  const one = { params: idParams };
 
-  app.get(
-    "/networks",
-    { schema: { tags, summary: "List the networks", response: { 200: listOf(networkSchema) } } },
-    async () => ({ items: [...daemon.networks.values()].map((network) => networkView(network, calls)) }),
-  );
+  app.get("/networks", answers(TAG, "List the networks", listOf(networkSchema)), async () => ({
+    items: [...daemon.networks.values()].map((network) => networkView(network, calls)),
+  }));
 
-  app.get("/networks/:id", { schema: { ...one, summary: "Read a network" } }, async ({ params }) =>
+  app.get("/networks/:id", answers(TAG, "Read a network", networkSchema, one), async ({ params }) =>
     networkView(networkNamed(daemon, params.id), calls),
   );
 
@@ -39,7 +38,7 @@ export function networkRoutes(app: App, { daemon, calls }: Api): void {
     ["resume", "Go on reading ledgers"],
   ] as const;
   for (const [command, summary] of commands) {
-    app.post(`/networks/:id/${command}`, { schema: { ...one, summary } }, async ({ params }) => {
+    app.post(`/networks/:id/${command}`, answers(TAG, summary, networkSchema, one), async ({ params }) => {
       const network = networkNamed(daemon, params.id);
       await network.monitors.source[command]();
       daemon.context.logger.info({ network: params.id, command }, "Commanded through the API");
@@ -49,7 +48,7 @@ export function networkRoutes(app: App, { daemon, calls }: Api): void {
 
   app.post(
     "/networks/:id/skip",
-    { schema: { ...one, summary: "Pass over ledgers while paused", body: skipSchema, response: { 200: gapSchema } } },
+    answers(TAG, "Pass over ledgers while paused", gapSchema, { ...one, body: skipSchema }),
     async ({ params, body: { to } }) => {
       const network = networkNamed(daemon, params.id);
       if (to !== "tip") return network.monitors.source.skip(to);
@@ -63,33 +62,17 @@ export function networkRoutes(app: App, { daemon, calls }: Api): void {
 
   app.get(
     "/gaps",
-    {
-      schema: {
-        tags,
-        summary: "List the ledgers that were never read",
-        querystring: pageQuery({ network: nameSchema.optional() }),
-        response: { 200: pageOf(gapSchema) },
-      },
-    },
+    lists(TAG, "List the ledgers that were never read", gapSchema, { network: filterSchema }),
     ({ query }) => sourceStore(daemon.context.database).gaps(query),
   );
 
+  const contractParams = idParams.extend({ contractId: nameSchema.trim() });
   app.get(
     "/networks/:id/contracts/:contractId",
-    {
-      schema: {
-        tags,
-        summary: "Look up what a contract declares, storing nothing",
-        params: idParams.extend({ contractId: nameSchema.trim() }),
-        response: { 200: contractSchema },
-      },
-    },
+    answers(TAG, "Look up what a contract declares, storing nothing", contractSchema, { params: contractParams }),
     async ({ params: { id, contractId } }, reply) => {
-      const { spec, input, wasmHash, ledger } = await importFrom(
-        networkNamed(daemon, id),
-        contractId,
-        whileAwaited(reply),
-      );
+      const network = networkNamed(daemon, id);
+      const { spec, input, wasmHash, ledger } = await importFrom(network, contractId, whileAwaited(reply));
       const events = "catalog" in spec ? assetEvents : spec.events;
       return {
         network: id,

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Access } from "../access.js";
 import type { Api, App } from "../api.js";
-import { createRegistry } from "../metrics/registry.js";
 import { problemsOf } from "./status.js";
 
 const open = { tags: ["daemon"], security: [] };
@@ -28,14 +27,4 @@ export function probeRoutes(app: App, api: Api, access: Access): void {
       return reply.code(ready ? 200 : 503).send({ ready, ...(access.mayInspect(headers) && { problems }) });
     },
   );
-}
-
-export function metricsRoute(app: App, api: Api, access: Access): void {
-  const registry = createRegistry(api);
-  const text = { description: "Prometheus's text format", content: { "text/plain": { schema: z.string() } } };
-  const schema = { tags: ["daemon"], summary: "Metrics. Off loopback they need the token", response: { 200: text } };
-  app.get("/metrics", { schema }, async ({ headers }, reply) => {
-    if (!access.mayInspect(headers)) access.checkToken(headers);
-    return reply.type(registry.contentType).send(await registry.scrape());
-  });
 }

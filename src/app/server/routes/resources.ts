@@ -1,12 +1,14 @@
 import type { FastifyReply, FastifySchemaCompiler } from "fastify";
 import { z } from "zod";
 import { InputError } from "../../../base/errors.js";
+import { idSchema } from "../../../watch/monitors/monitor-schema.js";
 import type { DesiredState } from "../../engine/resources/desired-state.js";
 import { byId, type Kind, keyOf, RESOURCE_KINDS } from "../../engine/resources/resources.js";
 import { type Api, type App, currentDesiredState, whileAwaited } from "../api.js";
 import { invalid, notFound, Refusal } from "../refusal.js";
-import { type Fields, idOf, KINDS } from "../resource-kinds.js";
+import { type Fields, KINDS } from "../resource-kinds.js";
 import { idParams, listOf } from "../schemas/envelope.js";
+import { answers } from "./route-options.js";
 
 const MAX_OF_A_KIND = 10_000;
 
@@ -17,6 +19,12 @@ const checkedByHandler: FastifySchemaCompiler<unknown> = () => (value: unknown) 
 function fieldsOf(body: unknown): Fields {
   if (typeof body !== "object" || body === null || Array.isArray(body)) throw invalid("The body must be a JSON object");
   return Object.fromEntries(Object.entries(body).filter(([key]) => key !== "readOnly" && key !== "status"));
+}
+
+function idOf(key: string, body: Fields): string {
+  const id = idSchema.safeParse(body[key]);
+  if (id.success) return id.data;
+  throw invalid(`${key}: ${body[key] === undefined ? "is missing" : id.error.issues[0]?.message}`);
 }
 
 function isBadReference(error: unknown): error is InputError {
@@ -71,14 +79,10 @@ function routesOf(app: App, api: Api, kind: Kind): void {
     return showOne(id);
   };
 
-  app.get(`/${kind}`, { schema: { tags, summary: `List the ${kind}`, response: { 200: listOf(view) } } }, async () => ({
-    items: await show(),
-  }));
+  app.get(`/${kind}`, answers(kind, `List the ${kind}`, listOf(view)), async () => ({ items: await show() }));
 
-  app.get(
-    `/${kind}/:id`,
-    { schema: { tags, summary: `Read a ${noun}`, params: idParams, response: { 200: view } } },
-    ({ params }) => showOne(params.id),
+  app.get(`/${kind}/:id`, answers(kind, `Read a ${noun}`, view, { params: idParams }), ({ params }) =>
+    showOne(params.id),
   );
 
   app.post(
@@ -97,10 +101,7 @@ function routesOf(app: App, api: Api, kind: Kind): void {
 
   app.put(
     `/${kind}/:id`,
-    {
-      schema: { tags, summary: `Replace a ${noun}`, params: idParams, body, response: { 200: view } },
-      validatorCompiler: checkedByHandler,
-    },
+    { ...answers(kind, `Replace a ${noun}`, view, { params: idParams, body }), validatorCompiler: checkedByHandler },
     async ({ params: { id }, body: given }, reply) => {
       const fields = { [key]: id, ...fieldsOf(given) };
       if (fields[key] !== id) throw invalid(`${key}: differs from the URL's. A ${noun} cannot be renamed`);

@@ -1,12 +1,14 @@
 import { breathe } from "../../../base/breathe.js";
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { DEFAULT_SCORE_CONFIG } from "../../../verify/scores/score.js";
 import { ScorecardTally } from "../../../verify/scores/scorecard.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
 import type { Api, App } from "../api.js";
-import { nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";
+import { filterSchema } from "../schemas/envelope.js";
 import { type Scorecard, scorecardSchema } from "../schemas/scores.js";
+import { lists } from "./route-options.js";
 
 const MAX_CONTRIBUTORS = 50;
 /** Scores read 30 days of verdicts. Kept for this many times their cost, polling them takes 5% of the process at most. */
@@ -19,11 +21,10 @@ async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorec
   const from = asOf - DEFAULT_SCORE_CONFIG.windowMs;
   const records = new Map<string, { workers: Set<string>; tally: ScorecardTally }>();
   const recordOf = (operator: string, workerId: string) => {
-    const record = records.get(operator) ?? {
-      workers: new Set(),
+    const record = getOrAdd(records, operator, () => ({
+      workers: new Set<string>(),
       tally: new ScorecardTally(operator, DEFAULT_SCORE_CONFIG, asOf, MAX_CONTRIBUTORS),
-    };
-    records.set(operator, record);
+    }));
     record.workers.add(workerId);
     return record;
   };
@@ -67,14 +68,10 @@ export function scoreRoute(app: App, { daemon }: Api): void {
 
   app.get(
     "/scores",
-    {
-      schema: {
-        tags: ["windows"],
-        summary: "List operators' scorecards, by network and account",
-        querystring: pageQuery({ network: nameSchema.optional(), operator: nameSchema.optional() }),
-        response: { 200: pageOf(scorecardSchema) },
-      },
-    },
+    lists("windows", "List operators' scorecards, by network and account", scorecardSchema, {
+      network: filterSchema,
+      operator: filterSchema,
+    }),
     async ({ query: { network, operator, before = "", limit } }) => {
       const cards = (await scorecards()).filter(
         (card) =>

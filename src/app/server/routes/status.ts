@@ -3,6 +3,7 @@ import { type Api, type App, currentDesiredState } from "../api.js";
 import { networkView } from "../network-view.js";
 import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "../resource-status.js";
 import { type Status, statusSchema } from "../schemas/status.js";
+import { answers } from "./route-options.js";
 
 /** The driver's account of a store that is away names its host and user. */
 export function problemsOf({ daemon }: Api): string[] {
@@ -44,6 +45,5 @@ export async function statusOf(api: Api): Promise<Status> {
 }
 
 export function statusRoute(app: App, api: Api): void {
-  const schema = { tags: ["daemon"], summary: "See all that the daemon is doing", response: { 200: statusSchema } };
-  app.get("/status", { schema }, () => statusOf(api));
+  app.get("/status", answers("daemon", "See all that the daemon is doing", statusSchema), () => statusOf(api));
 }

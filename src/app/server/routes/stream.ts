@@ -9,7 +9,8 @@ import type { EngineContext } from "../../engine/context.js";
 import { type Api, type App, whileAwaited } from "../api.js";
 import { messageView } from "../message-view.js";
 import { Refusal } from "../refusal.js";
-import { digitsSchema, nameSchema } from "../schemas/envelope.js";
+import { digitsSchema, filterSchema } from "../schemas/envelope.js";
+import { answers } from "./route-options.js";
 
 export const MAX_STREAMS = 64;
 const PAGE = 200;
@@ -19,7 +20,7 @@ const PING_MS = 15_000;
 const STALL_MS = 30_000;
 
 const querySchema = z.strictObject({
-  monitor: nameSchema.optional(),
+  monitor: filterSchema,
   only: z.enum(["matches", "notices"]).optional(),
   after: digitsSchema.optional().describe("A `seq` to start after. Last-Event-ID wins over it. Default: from now on"),
 });
@@ -80,18 +81,14 @@ export function streamRoute(app: App, { daemon }: Api): void {
   const view = (message: StoredMessage) => messageView(daemon.desired, message);
   const history = new OutboxHistory(context.database);
   let open = 0;
-  const schema = {
-    tags: ["alerts"],
-    summary: "Follow matches and notices as server-sent events",
+  const eventStream = {
+    description: "The events ready, match, notice and ping",
+    content: { "text/event-stream": { schema: z.unknown() } },
+  };
+  const { schema } = answers("alerts", "Follow matches and notices as server-sent events", eventStream, {
     querystring: querySchema,
     headers: z.looseObject({ "last-event-id": digitsSchema.or(z.literal("")).optional() }),
-    response: {
-      200: {
-        description: "The events ready, match, notice and ping",
-        content: { "text/event-stream": { schema: z.unknown() } },
-      },
-    },
-  };
+  });
 
   app.get("/stream", { schema, exposeHeadRoute: false }, async ({ query, headers }, reply) => {
     const newest = (await history.messages({}, { limit: 1 })).items[0]?.seq ?? 0;

@@ -2,11 +2,11 @@ import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { WorkerHistory } from "../../../store/workers/worker-history.js";
 import type { Api, App } from "../api.js";
-import { nameSchema, pageOf, pageQuery } from "../schemas/envelope.js";
+import { filterSchema } from "../schemas/envelope.js";
 import * as schemas from "../schemas/windows.js";
+import { lists } from "./route-options.js";
 
-const tags = ["windows"];
-const filter = nameSchema.optional();
+const TAG = "windows";
 
 export function windowRoutes(app: App, { daemon }: Api): void {
   const { database } = daemon.context;
@@ -15,14 +15,10 @@ export function windowRoutes(app: App, { daemon }: Api): void {
 
   app.get(
     "/windows",
-    {
-      schema: {
-        tags,
-        summary: "List the windows of the workers that are fired or backstopped here",
-        querystring: pageQuery({ workerId: filter, state: schemas.storedStateSchema.optional() }),
-        response: { 200: pageOf(schemas.windowSchema) },
-      },
-    },
+    lists(TAG, "List the windows of the workers that are fired or backstopped here", schemas.windowSchema, {
+      workerId: filterSchema,
+      state: schemas.storedStateSchema.optional(),
+    }),
     async ({ query }) => {
       const page = await history.windows({ ...query, states: query.state && [query.state] });
       const items = [];
@@ -34,14 +30,10 @@ export function windowRoutes(app: App, { daemon }: Api): void {
 
   app.get(
     "/submissions",
-    {
-      schema: {
-        tags,
-        summary: "List the transactions that were signed here",
-        querystring: pageQuery({ workerId: filter, windowId: filter }),
-        response: { 200: pageOf(schemas.submissionSchema) },
-      },
-    },
+    lists(TAG, "List the transactions that were signed here", schemas.submissionSchema, {
+      workerId: filterSchema,
+      windowId: filterSchema,
+    }),
     async ({ query }) => {
       const page = await history.submissions(query);
       const items = [];
@@ -57,27 +49,21 @@ export function windowRoutes(app: App, { daemon }: Api): void {
   const status = schemas.verdictStatusSchema.optional();
   app.get(
     "/verdicts",
-    {
-      schema: {
-        tags,
-        summary: "List window verdicts",
-        querystring: pageQuery({ workerId: filter, network: filter, operator: filter, status }),
-        response: { 200: pageOf(schemas.verdictSchema) },
-      },
-    },
+    lists(TAG, "List window verdicts", schemas.verdictSchema, {
+      workerId: filterSchema,
+      network: filterSchema,
+      operator: filterSchema,
+      status,
+    }),
     ({ query }) => verdicts.list(query),
   );
 
   app.get(
     "/interventions",
-    {
-      schema: {
-        tags: ["backstops"],
-        summary: "List the calls that backstops made",
-        querystring: pageQuery({ workerId: filter, subscriptionId: filter }),
-        response: { 200: pageOf(schemas.interventionSchema) },
-      },
-    },
+    lists("backstops", "List the calls that backstops made", schemas.interventionSchema, {
+      workerId: filterSchema,
+      subscriptionId: filterSchema,
+    }),
     ({ query }) => new SqlBackstopStore(database).interventions(query),
   );
 }

@@ -5,25 +5,14 @@ export const MAX_PAGE = 200;
 /** A value to filter by. PostgreSQL's text has no room for a zero byte. */
 export const nameSchema = z.string().regex(/^[ -~]{1,200}$/, "must be 1 to 200 printable characters");
 
+export const filterSchema = nameSchema.optional();
+
 export const digitsSchema = z.string().regex(/^\d{1,15}$/, "must be a whole number");
 
 export const idParams = z.object({ id: nameSchema });
 
-/** The query of a paged list. A misspelt filter is refused, since ignoring it would give more than was asked for. */
-export function pageQuery<Filters extends z.ZodRawShape>(filters: Filters) {
-  return z.strictObject({
-    limit: z.coerce.number().int().min(1).max(MAX_PAGE).default(50),
-    before: nameSchema.optional().describe("The `next` of the page before"),
-    ...filters,
-  });
-}
-
 export function listOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item) });
-}
-
-export function pageOf<Item extends z.ZodType>(item: Item) {
-  return listOf(item).extend({ next: z.string().optional().describe("Absent on the last page") });
 }
 
 export const errorSchema = z.object({

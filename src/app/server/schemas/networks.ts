@@ -38,6 +38,8 @@ export const gapSchema = z.object({
   at: z.int().describe("Unix milliseconds"),
 });
 
+const paramsSchema = z.array(z.object({ name: z.string(), type: z.string() }));
+
 export const contractSchema = z.object({
   network: z.string(),
   contractId: z.string(),
@@ -52,15 +54,10 @@ export const contractSchema = z.object({
       doc: z.string().optional(),
     }),
   ),
-  events: z.array(z.object({ name: z.string(), schema: z.string(), params: paramsSchema() })),
-  functions: z.array(z.object({ name: z.string(), params: paramsSchema() })),
+  events: z.array(z.object({ name: z.string(), schema: z.string(), params: paramsSchema })),
+  functions: z.array(z.object({ name: z.string(), params: paramsSchema })),
 });
-
-function paramsSchema() {
-  return z.array(z.object({ name: z.string(), type: z.string() }));
-}
 
 export type Endpoint = z.output<typeof endpointSchema>;
 export type Network = z.output<typeof networkSchema>;
-export type Gap = z.output<typeof gapSchema>;
 export type Contract = z.output<typeof contractSchema>;

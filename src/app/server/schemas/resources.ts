@@ -82,7 +82,6 @@ export const backstopViewSchema = z.object({ ...backstopSchema.shape, readOnly, 
 
 export type MonitorBody = z.input<typeof monitorSchema>;
 export type Fault = z.output<typeof faultSchema>;
-export type Spec = z.output<typeof specViewSchema>;
 export type Sink = z.output<typeof sinkViewSchema>;
 export type Monitor = z.output<typeof monitorViewSchema>;
 export type Worker = z.output<typeof workerViewSchema>;

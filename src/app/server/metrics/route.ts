@@ -1,6 +1,9 @@
 import { Registry } from "prom-client";
+import { z } from "zod";
 import { within } from "../../../base/within.js";
-import type { Api } from "../api.js";
+import type { Access } from "../access.js";
+import type { Api, App } from "../api.js";
+import { answers } from "../routes/route-options.js";
 import { statusOf } from "../routes/status.js";
 import { countEvents } from "./counters.js";
 import { readLevels } from "./levels.js";
@@ -9,18 +12,21 @@ import { readLevels } from "./levels.js";
 const STORE_WAIT_MS = 3_000;
 
 /** One daemon's metrics. A scrape succeeds while the store is away, which is when it is needed. */
-export function createRegistry(api: Api): { contentType: string; scrape(): Promise<string> } {
+export function metricsRoute(app: App, api: Api, access: Access): void {
   const registry = new Registry();
   const alignCounters = countEvents(api.daemon, registry);
   const updateLevels = readLevels(api, registry);
-  return {
-    contentType: registry.contentType,
-    async scrape() {
+  const text = { description: "Prometheus's text format", content: { "text/plain": { schema: z.string() } } };
+  app.get(
+    "/metrics",
+    answers("daemon", "Metrics. Off loopback they need the token", text),
+    async ({ headers }, reply) => {
+      if (!access.mayInspect(headers)) access.checkToken(headers);
       const reading = statusOf(api).catch(() => undefined);
       const status = await within(STORE_WAIT_MS, reading);
       await alignCounters();
       updateLevels(status);
-      return registry.metrics();
+      return reply.type(registry.contentType).send(await registry.metrics());
     },
-  };
+  );
 }
