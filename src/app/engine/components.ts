@@ -3,6 +3,7 @@ import { createDecoder } from "../../decode/decoder.js";
 import { type ImportedSpec, importSpec } from "../../decode/specs/imports/import-spec.js";
 import type { CustomSinks } from "../../notify/outbox/route.js";
 import { NetworkSource, type NetworkSourceOptions } from "../../watch/source/network-source.js";
+import type { NetworkConfig } from "../config/config-schema.js";
 import { configError } from "../config/document.js";
 import { suggestion } from "../config/mistakes.js";
 
@@ -32,8 +33,14 @@ export function withBuiltIns(added: Partial<Components> = {}): Components {
   };
 }
 
-export function pick<Part>(table: Record<string, Part>, name: string, ...path: string[]): Part {
-  const part = Object.hasOwn(table, name) ? table[name] : undefined;
-  if (part) return part;
-  throw configError([{ path, message: `there is no "${name}". ${suggestion(name, Object.keys(table))}` }]);
+/** The part that one of a network's settings names. */
+export function componentFor<Setting extends "source" | "decoder" | "specImporter">(
+  setting: Setting,
+  { network, settings, components }: { network: string; settings: NetworkConfig; components: Components },
+) {
+  const table = components[`${setting}s`];
+  const name = settings[setting];
+  if (Object.hasOwn(table, name) && table[name]) return table[name] as Components[`${Setting}s`][string];
+  const message = `there is no "${name}". ${suggestion(name, Object.keys(table))}`;
+  throw configError([{ path: ["networks", network, setting], message }]);
 }

@@ -10,10 +10,10 @@ import { StoreHealth } from "../../store/database/store-health.js";
 import { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { FaultNotices } from "../health/fault-notices.js";
-import { writePlan } from "./apply/write-plan.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
 import { NetworkEngine } from "./network-engine.js";
+import { writePlan } from "./plan/plan.js";
 import { type EditContext, planChange, planReload } from "./plan/plan-edit.js";
 import { planRequest } from "./plan/plan-network.js";
 import { type Change, DesiredState } from "./resources/desired-state.js";
@@ -21,7 +21,6 @@ import type { Fault } from "./resources/faults.js";
 import { pathOf } from "./resources/resources.js";
 import { askDecimals } from "./sinks/ask-decimals.js";
 import { OpenSinks } from "./sinks/open-sinks.js";
-import { sinkSupport } from "./sinks/sink-support.js";
 import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
@@ -55,7 +54,7 @@ export class Daemon {
   readonly context: EngineContext;
   readonly networks = new Map<string, NetworkEngine>();
   private readonly stopping = new AbortController();
-  private readonly routes: OpenSinks;
+  private readonly sinks: OpenSinks;
   private readonly lease: OperatorLease;
   private readonly peers: Peers;
   private readonly faultNotices: FaultNotices;
@@ -87,7 +86,7 @@ export class Daemon {
       supervisor: new Supervisor({ clock, logger, signal }),
     };
     const ask = askDecimals((network) => this.networks.get(network)?.context.client);
-    this.routes = new OpenSinks(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
+    this.sinks = new OpenSinks(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
     this.faultNotices = new FaultNotices(this.context);
     const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);
@@ -104,7 +103,7 @@ export class Daemon {
     const database = await openDatabase(config.store, { onOutage: (error) => health.failed(error) });
     let daemon: Daemon | undefined;
     try {
-      const desired = await DesiredState.load(database, config, sinkSupport(config, options.components));
+      const desired = await DesiredState.load(database, config, options.components?.sinks ?? {});
       const opened = new Daemon(database, health, desired, options);
       daemon = opened;
       await opened.lease.renew();
@@ -128,9 +127,9 @@ export class Daemon {
   }
 
   start(): void {
-    const { context, routes } = this;
+    const { context, sinks } = this;
     const networks = [...this.networks.values()];
-    const parts = { context, routes, networks, desired: () => this.desired, keepInStep: () => this.keepInStep() };
+    const parts = { context, sinks, networks, desired: () => this.desired, keepInStep: () => this.keepInStep() };
     this.running = runLoops(parts).then(() => Promise.all(networks.map(({ applier }) => applier.idle())));
   }
 
@@ -141,7 +140,7 @@ export class Daemon {
       this.running = this.running
         .then(() => this.inTurn(() => {}))
         .then(() => (this.health.problem ? undefined : this.peers.withdraw().catch(() => "it runs out")))
-        .finally(() => Promise.all([this.routes.close(), this.context.database.close()]));
+        .finally(() => Promise.all([this.sinks.close(), this.context.database.close()]));
     }
     await this.running;
   }
@@ -215,7 +214,7 @@ export class Daemon {
     const { declarations } = peers.current;
     const version = { resources: desired.version, declarations: peers.current.version, holder: peers.holder };
     for (const { applier } of this.networks.values()) applier.want(desired, declarations, version);
-    this.routes.setPeerMonitors(declarations.flatMap(({ monitors }) => monitors));
+    this.sinks.setPeerMonitors(declarations.flatMap(({ monitors }) => monitors));
   }
 
   private async adoptStored(): Promise<void> {
@@ -225,7 +224,7 @@ export class Daemon {
 
   private async openSinks({ config, resources }: DesiredState): Promise<void> {
     const trusted = config.server !== false && config.server.allowPrivateTargets;
-    await this.routes.apply(resources, (sink) => !trusted && !Object.hasOwn(config.sinks, sink));
+    await this.sinks.apply(resources, (sink) => !trusted && !Object.hasOwn(config.sinks, sink));
   }
 
   /** A network that cannot take on what has been stored shows that as its problem, and keeps trying. */

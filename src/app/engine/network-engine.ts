@@ -30,7 +30,7 @@ export class NetworkEngine {
     this.context = { ...context, notify, storeNotices: (database, notices) => this.storeNotices(database, notices) };
     this.protocol = new ProtocolWatch(this.context);
     this.workers = new NetworkWorkers(this.context);
-    this.monitors = new NetworkMonitors(this.context, this.workers);
+    this.monitors = new NetworkMonitors(this.context, this.workers.runner);
     this.applier = new NetworkApplier(this);
   }
 

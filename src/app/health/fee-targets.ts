@@ -1,3 +1,4 @@
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { RegisteredWorker } from "../../workers/definition/registration.js";
 import type { Revision } from "../../workers/definition/revision.js";
 import type { Worker } from "../../workers/definition/worker-schema.js";
@@ -35,9 +36,8 @@ export function feeTargets(
     const schedule = scheduleOf(revision?.trigger);
     if (!revision || !schedule || (worker.role !== "run" && !backstopped.has(worker.id))) continue;
     const key = `${revision.targetContractId} ${revision.functionName}`;
-    const target = targets.get(key) ?? { payers: [], lookAtMs: 0, failures: 0 };
+    const target = getOrAdd(targets, key, () => ({ payers: [], lookAtMs: 0, failures: 0 }));
     target.payers.push({ worker, revision, schedule });
-    targets.set(key, target);
   }
   for (const [key, target] of targets) {
     const known = before.get(key);

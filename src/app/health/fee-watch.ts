@@ -1,5 +1,6 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
@@ -21,7 +22,6 @@ const LEAST_NOTICE_MS = HOUR_MS;
 const AGAIN_AFTER_MS = { complete: 24 * HOUR_MS, incomplete: 2 * HOUR_MS, failed: HOUR_MS / 6 };
 const FAILURES_BEFORE_NOTICE = 3;
 const TARGETS_PER_LEDGER = 5;
-const SLICE_MS = 10;
 
 /** What the forecasts need to know of the daemon's firing. */
 export interface FeeWatchSources {
@@ -51,13 +51,7 @@ export class FeeWatch {
   async run(signal: AbortSignal): Promise<void> {
     const { network, tip, logger } = this.context;
     for (let seen = 0; !signal.aborted; ) {
-      let latest: LedgerStamp;
-      try {
-        latest = await tip.after(seen, signal);
-      } catch (error) {
-        if (signal.aborted) return;
-        throw error;
-      }
+      const latest = await tip.after(seen, signal);
       seen = latest.sequence;
       await this.round(latest, signal).catch((error: unknown) => {
         if (!signal.aborted) logger.warn({ network, error: messageOf(error) }, "Cannot store a notice about fees");
@@ -69,15 +63,14 @@ export class FeeWatch {
     const nowMs = tip.closeTime * 1000;
     const surveyor = new Surveyor(this.context.client, signal);
     let allowance = TARGETS_PER_LEDGER;
-    const breathe = slices();
     for (const target of this.targets.values()) {
       if (target.lookAtMs > nowMs) continue;
       await breathe();
-      const { upcoming, complete } = await this.upcoming(target, tip, breathe);
+      const { upcoming, complete } = await this.upcoming(target, tip);
       const [first] = upcoming;
       if (first && (allowance-- === 0 || signal.aborted)) return;
       try {
-        if (first) await this.look(first, upcoming, tip, surveyor, breathe);
+        if (first) await this.look(first, upcoming, tip, surveyor);
         target.lookAtMs = nowMs + (complete ? AGAIN_AFTER_MS.complete : AGAIN_AFTER_MS.incomplete);
         if (first && target.failures > 0) this.recovered(target);
       } catch (error) {
@@ -88,7 +81,7 @@ export class FeeWatch {
     }
   }
 
-  private async upcoming({ payers }: FeeTarget, tip: LedgerStamp, breathe: () => Promise<void>) {
+  private async upcoming({ payers }: FeeTarget, tip: LedgerStamp) {
     const nowMs = tip.closeTime * 1000;
     const running = payers.filter(({ revision }) => (revision.activeUntil ?? Infinity) > tip.sequence);
     const upcoming: Upcoming[] = [];
@@ -107,7 +100,6 @@ export class FeeWatch {
     upcoming: readonly Upcoming[],
     before: LedgerStamp,
     surveyor: Surveyor,
-    breathe: () => Promise<void>,
   ): Promise<void> {
     const { network, database, settings, signal } = this.context;
     // Read before the simulation, which has the rent of a call that is owed until that call lands.
@@ -122,8 +114,7 @@ export class FeeWatch {
       // After a stall the simulation may be of a ledger in which the call is due, and have all its rent already.
       if (dueMs <= tip.closeTime * 1000) continue;
       const timing = JSON.stringify([schedule, dueMs]);
-      const periodMs = periods.get(timing) ?? periodBefore(schedule, dueMs);
-      periods.set(timing, periodMs);
+      const periodMs = getOrAdd(periods, timing, () => periodBefore(schedule, dueMs));
       // A backstop does not know that the operator has made the last call.
       const owing = worker.role !== "run" || owed.has(worker.id);
       const warning = feeWarning(worker, forecastFee(survey, { tip, dueMs, periodMs, owing }), settings);
@@ -135,12 +126,9 @@ export class FeeWatch {
         worker.limits,
         worker.role === "run" ? worker.notify : worker.id,
       ]);
-      const shared = news.get(audience) ?? { warning, first: payer, ids: [] };
+      const shared = getOrAdd(news, audience, () => ({ warning, first: payer, ids: [] }));
       shared.ids.push(worker.id);
-      news.set(
-        audience,
-        warning.estimateStroops > shared.warning.estimateStroops ? { ...shared, warning, first: payer } : shared,
-      );
+      if (warning.estimateStroops > shared.warning.estimateStroops) Object.assign(shared, { warning, first: payer });
     }
     for (const { warning, first, ids } of news.values()) await this.announce(warning, first, ids);
   }
@@ -150,11 +138,8 @@ export class FeeWatch {
     const { operator: source, targetContractId: contractId, functionName } = revision;
     const encodedArgs = (await argumentEncoder(revision))(stateAt(worker, tip));
     const call = { source, contractId, functionName, encodedArgs, minLedger: tip.sequence, signal };
-    return surveyor.survey(
-      contractId,
-      await simulateCall(client, call),
-      this.sources.lastCall(contractId, functionName),
-    );
+    const simulation = await simulateCall(client, call);
+    return surveyor.survey(contractId, simulation, this.sources.lastCall(contractId, functionName));
   }
 
   private async announce(warning: FeeWarning, { worker, dueMs }: Upcoming, ids: readonly string[]): Promise<void> {
@@ -192,14 +177,4 @@ export class FeeWatch {
 
 function scheduledAfter(schedule: Schedule, nowMs: number): number | undefined {
   return schedule.kind === "after-last" ? nowMs + schedule.everyMs : nextDue(schedule, nowMs);
-}
-
-/** Gives a function to await inside a long loop. It lets other work run once the loop has had its slice of time. */
-function slices(): () => Promise<void> {
-  let began = performance.now();
-  return async () => {
-    if (performance.now() - began < SLICE_MS) return;
-    await nextTurn();
-    began = performance.now();
-  };
 }

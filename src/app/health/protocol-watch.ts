@@ -15,12 +15,7 @@ export class ProtocolWatch {
   async run(signal: AbortSignal): Promise<void> {
     const { network, tip, logger } = this.context;
     for (let waitPast = 0; !signal.aborted; ) {
-      try {
-        waitPast = (await tip.after(waitPast, signal)).sequence;
-      } catch (error) {
-        if (signal.aborted) return;
-        throw error;
-      }
+      waitPast = (await tip.after(waitPast, signal)).sequence;
       try {
         await this.look(signal);
         waitPast += LOOK_EVERY_LEDGERS - 1;

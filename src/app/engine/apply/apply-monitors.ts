@@ -3,8 +3,8 @@ import type { PlanInput } from "../monitors/monitor-plan.js";
 import type { NetworkParts } from "../plan/plan-network.js";
 import { rethrowOutage } from "../plan/rethrow-outage.js";
 import type { DesiredState } from "../resources/desired-state.js";
-import { type Faults, faultOf } from "../resources/faults.js";
-import { findFailing } from "../resources/find-failing.js";
+import { failingMonitors } from "../resources/failing-monitors.js";
+import type { Faults } from "../resources/faults.js";
 
 /** Puts a network's monitors in force, without the stored ones that do not compile. Those are added to `faults`. */
 export async function applyMonitors(
@@ -22,8 +22,8 @@ export async function applyMonitors(
   const isSound = ({ id }: Monitor) => !faults.isSetAside({ kind: "monitors", id });
   const stored = input.monitors.filter(({ id }) => !desired.declares("monitors", id));
   const setAsideFailing = async (attempt: (some: readonly Monitor[]) => Promise<unknown>) => {
-    const found = await findFailing(stored.filter(isSound), attempt, (error) => rethrowOutage(error, context));
-    for (const [{ id }, error] of found) faults.add(faultOf({ kind: "monitors", id }, error));
+    const found = await failingMonitors(stored.filter(isSound), attempt, (error) => rethrowOutage(error, context));
+    for (const fault of found) faults.add(fault);
   };
   const kept = input.monitors.filter(({ id }) => desired.declares("monitors", id));
   await monitors.compile({ ...input, monitors: kept });

@@ -3,14 +3,14 @@ import pLimit from "p-limit";
 import type { Declaration } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
 import type { ConfigVersion } from "../monitors/config-gate.js";
-import { type NetworkParts, planRequest, workerStep } from "../plan/plan-network.js";
+import { writePlan } from "../plan/plan.js";
+import { type NetworkParts, planRequest } from "../plan/plan-network.js";
 import type { WorkerPlan } from "../plan/worker-planner.js";
 import type { DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
 import { byId } from "../resources/resources.js";
 import { peerMonitorsOn, unusableNotice, withPeerMonitors } from "../supervise/peer-monitors.js";
 import { applyMonitors } from "./apply-monitors.js";
-import { writePlan } from "./write-plan.js";
 
 /** What was set aside is tried again this often, since the cause may lie on the chain or with another daemon. */
 const RETRY_FAULTS_MS = 300_000;
@@ -90,7 +90,7 @@ export class NetworkApplier {
     const listed = byId(state.listed, "workers");
     await workers.apply(plan.resources, (id) => listed.has(id));
     const { faults } = request;
-    const input = { ...withPeerMonitors(plan.resources, peers), triggers: workers.triggers() };
+    const input = { ...withPeerMonitors(plan.resources, peers), triggers: [...workers.runner.subscriptions()] };
     await applyMonitors(this.network, input, state, faults);
     const ofPeers = new Set(peers.flatMap((peer) => peer.monitors.map(({ id }) => id)));
     for (const fault of faults.all) {
@@ -104,11 +104,9 @@ export class NetworkApplier {
    * Stores the revisions that no edit has stored, as those of the file's workers at a start. False if something newer is
    * stored or wanted by now, whose edits and endings they would undo.
    */
-  private async register(plan: WorkerPlan, state: DesiredState): Promise<boolean> {
-    const step = workerStep(this.network, plan);
+  private async register({ step, amends }: WorkerPlan, state: DesiredState): Promise<boolean> {
     const isCurrent = async (transaction: Database) => state === this.wanted?.state && state.isCurrent(transaction);
-    if (plan.amendments.size > 0)
-      return writePlan(this.network.context.database, { steps: [step], checkedAgainst: { isCurrent } });
+    if (amends) return writePlan(this.network.context.database, { steps: [step], checkedAgainst: { isCurrent } });
     step.stored?.();
     return true;
   }

@@ -9,7 +9,7 @@ import { SqlSpecStore } from "../../../store/watch/spec-store.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { importedContracts, type NamedSpecs, subscribe } from "../../../watch/monitors/subscribe.js";
 import { hashOf } from "../../../workers/definition/revision.js";
-import { pick } from "../components.js";
+import { componentFor } from "../components.js";
 import type { NetworkContext } from "../context.js";
 
 type PlanContext = Pick<NetworkContext, "network" | "settings" | "client" | "components" | "logger"> &
@@ -23,11 +23,9 @@ export interface PlanInput {
 }
 
 /** Imports with the `specImporter` that the network's settings name. */
-export function specImporterOf({ network, settings, components, client }: PlanContext) {
-  return (contractId: string, signal?: AbortSignal, minLedger?: number) => {
-    const importer = pick(components.specImporters, settings.specImporter, "networks", network, "specImporter");
-    return importer(client, contractId, signal, minLedger);
-  };
+export function specImporterOf(context: PlanContext) {
+  return (contractId: string, signal?: AbortSignal, minLedger?: number) =>
+    componentFor("specImporter", context)(context.client, contractId, signal, minLedger);
 }
 
 /** An old spec is kept for one filter only, so an edited monitor must fit the new spec. */
@@ -43,10 +41,11 @@ function specOf(tracker: SpecTracker, monitor: Monitor, contractId: string) {
   return oldSpecOf(tracker, monitor, contractId) ?? tracker.contracts.get(contractId);
 }
 
-async function decoderOf({ network, settings, components }: PlanContext, input: PlanInput, tracker: SpecTracker) {
+async function decoderOf(context: PlanContext, input: PlanInput, tracker: SpecTracker) {
   const subscriptions = await subscribe(input.monitors, input.specs, (...read) => specOf(tracker, ...read)?.spec);
-  const createDecoder = pick(components.decoders, settings.decoder, "networks", network, "decoder");
-  return createDecoder([...subscriptions, ...(input.triggers ?? [])], { networkPassphrase: settings.passphrase });
+  const createDecoder = componentFor("decoder", context);
+  const networkPassphrase = context.settings.passphrase;
+  return createDecoder([...subscriptions, ...(input.triggers ?? [])], { networkPassphrase });
 }
 
 /** Why a monitor that imports its specs does not compile with these, if it does not. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../../base/breathe.js";
 import { InputError, SiderealError } from "../../../base/errors.js";
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { inPieces } from "../../../base/in-pieces.js";
 import type { SourceBatch } from "../../../chain/feed/batch.js";
 import type { DecodeProblem } from "../../../decode/problems.js";
@@ -8,8 +9,10 @@ import type { Match } from "../../../decode/subscription.js";
 import type { Notice } from "../../../notify/notice.js";
 import { sizedTransaction } from "../../../store/database/sized-transaction.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { SourceLease } from "../../../watch/source/source-store.js";
+import type { WorkerRunner } from "../../../workers/runner/worker-runner.js";
 import {
   cannotMatchNotice,
   MisfitNotices,
@@ -18,9 +21,9 @@ import {
   whereErrorNotices,
 } from "../../health/monitor-notices.js";
 import { today } from "../../health/notice-day.js";
-import { pick, type Source } from "../components.js";
+import type { Source } from "../components.js";
+import { componentFor } from "../components.js";
 import type { NetworkContext } from "../context.js";
-import type { NetworkWorkers } from "../workers/network-workers.js";
 import { collectMatches } from "./collect-matches.js";
 import { ConfigGate } from "./config-gate.js";
 import { enqueue } from "./enqueue.js";
@@ -48,10 +51,10 @@ export class NetworkMonitors {
 
   constructor(
     private readonly context: NetworkContext,
-    private readonly workers: NetworkWorkers,
+    private readonly runner: WorkerRunner,
   ) {
-    const { network, settings, components, database, events } = context;
-    const createSource = pick(components.sources, settings.source, "networks", network, "source");
+    const { network, settings, database, events } = context;
+    const createSource = componentFor("source", context);
     this.gate = new ConfigGate(context);
     this.source = createSource({
       ...context,
@@ -113,9 +116,7 @@ export class NetworkMonitors {
   }
 
   monitorStatus(id: string): MonitorStatus {
-    const status = this.counts.get(id) ?? { matches: 0, whereErrors: 0 };
-    this.counts.set(id, status);
-    return status;
+    return getOrAdd(this.counts, id, () => ({ matches: 0, whereErrors: 0 }));
   }
 
   /** Gives the last ledger that it committed. The source fetches the rest again. */
@@ -137,7 +138,7 @@ export class NetworkMonitors {
     notices.push(...whereErrorNotices(problems, day), ...this.misfits.of(problems, day));
     notices.push(...unknownFeesNotices(network, problems, day));
     await breathe();
-    const windows = this.workers.eventWindows(triggers);
+    const windows = this.runner.eventWindows(triggers);
     await breathe();
     const committed = await sizedTransaction(database, found.size, async (transaction) => {
       if (this.plan !== plan || !(await this.gate.isStillOpen(transaction, version))) return false;
@@ -145,7 +146,7 @@ export class NetworkMonitors {
       await storeNotices(transaction, notices);
       // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and
       // the lease is renewed. If it has been lost, `advance` throws, and all of this is undone.
-      await this.workers.openWindows(transaction, windows);
+      await new SqlWorkerStore(transaction).openWindows(windows);
       if (next !== plan) await next.storeSpecs(transaction, plan);
       await sourceStore(transaction).advance(lease, { ...batch, through });
       return true;
@@ -154,7 +155,7 @@ export class NetworkMonitors {
 
     if (this.plan === plan) this.plan = next;
     plan.tracker.acknowledge(changed);
-    if (windows.length > 0) this.workers.wake();
+    if (windows.length > 0) this.runner.wake();
     if (found.size > 0 || notices.length > 0) events.emit("queued");
     await this.report(found, problems);
     return through;

@@ -7,7 +7,7 @@ import { byId, onNetwork } from "../resources/resources.js";
 import type { NetworkWorkers } from "../workers/network-workers.js";
 import type { Step } from "./plan.js";
 import type { Proposal } from "./proposal.js";
-import type { PlanRequest, WorkerPlan } from "./worker-planner.js";
+import type { PlanRequest } from "./worker-planner.js";
 
 /** What runs on one network. */
 export interface NetworkParts {
@@ -24,14 +24,8 @@ export function planRequest(network: string, desired: DesiredState): PlanRequest
   };
 }
 
-/** Stores the workers' new revisions. */
-export function workerStep({ workers: { planner } }: NetworkParts, plan: WorkerPlan): Step {
-  return { write: (transaction) => planner.write(transaction, plan), stored: () => planner.stored(plan) };
-}
-
 /** Checks against the chain the workers, backstops and monitors that a proposal bears on. Throws to refuse it. */
-export async function planNetwork(proposal: Proposal, network: NetworkParts): Promise<Step[]> {
-  const { context, workers, monitors } = network;
+export async function planNetwork(proposal: Proposal, { context, workers, monitors }: NetworkParts): Promise<Step[]> {
   const request = planRequest(context.network, proposal.next);
   const { resources, faults } = request;
   const steps: Step[] = [];
@@ -43,7 +37,7 @@ export async function planNetwork(proposal: Proposal, network: NetworkParts): Pr
       originOf: (id) => proposal.originOf(id),
       proposes: (id, edited) => proposal.proposesWorker(id, edited),
     });
-    steps.push(workerStep(network, plan));
+    steps.push(plan.step);
   }
   proposal.refuseFor(faults.all);
 

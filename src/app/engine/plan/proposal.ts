@@ -2,22 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Origin } from "../../../workers/definition/ownership.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
-import {
-  byId,
-  pathOf,
-  prerequisiteOf,
-  RESOURCE_KINDS,
-  type ResourceName,
-  runBy,
-  sinksOf,
-} from "../resources/resources.js";
-
-function bodiesOf({ listed }: DesiredState): Map<string, unknown> {
-  const entries = RESOURCE_KINDS.flatMap((kind) =>
-    [...byId(listed, kind)].map(([id, body]) => [pathOf({ kind, id }), body] as const),
-  );
-  return new Map(entries);
-}
+import { byPath, pathOf, prerequisiteOf, type ResourceName, runBy, sinksOf } from "../resources/resources.js";
 
 /** An edit that can still be refused: a new config file, or one change through the API. */
 export class Proposal {
@@ -31,7 +16,7 @@ export class Proposal {
     known: readonly Fault[],
     private readonly change?: Change,
   ) {
-    this.bodies = { before: bodiesOf(before), next: bodiesOf(next) };
+    this.bodies = { before: byPath(before.listed), next: byPath(next.listed) };
     this.known = new Map(known.map((fault) => [pathOf(fault), fault]));
   }
 

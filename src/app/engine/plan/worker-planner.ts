@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
 import { backstopProblem } from "../../../backstop/subscription.js";
 import type { SpecTracker } from "../../../decode/specs/spec-tracker.js";
-import type { Database } from "../../../store/database/database.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { Origin } from "../../../workers/definition/ownership.js";
 import { type Registration, registrationPlanner, withBuilder } from "../../../workers/definition/registration.js";
@@ -10,6 +9,7 @@ import type { Amendment } from "../../../workers/worker-store.js";
 import type { Resources } from "../../config/config-schema.js";
 import type { NetworkContext } from "../context.js";
 import { type Faults, faultOf } from "../resources/faults.js";
+import type { Step } from "./plan.js";
 import { rethrowOutage } from "./rethrow-outage.js";
 import { type Registry, readRegistry, refusedBackstop, screenWorkers } from "./screen-workers.js";
 
@@ -26,9 +26,10 @@ export interface PlanRequest {
 export interface WorkerPlan {
   /** Without those that are set aside. */
   readonly resources: Resources;
-  readonly amendments: ReadonlyMap<string, Amendment>;
-  /** The workers that were checked against the chain. */
-  readonly checked: readonly Worker[];
+  /** Stores their new revisions. */
+  readonly step: Step;
+  /** False if the step has nothing to write. */
+  readonly amends: boolean;
 }
 
 export function fingerprintOf(value: unknown): string {
@@ -76,10 +77,8 @@ export class WorkerPlanner {
       const worker = workers.get(workerId);
       const { revisions = [] } = registrations.get(workerId) ?? registry.records.get(workerId) ?? {};
       const problem = worker && backstopProblem({ worker, revisions: withBuilder(revisions, worker) });
-      if (problem)
-        faults.add(
-          faultOf({ kind: "backstops", id }, refusedBackstop(backstop, `cannot cover ${workerId}: ${problem}`)),
-        );
+      if (!problem) continue;
+      faults.add(faultOf({ kind: "backstops", id }, refusedBackstop(backstop, `cannot cover ${workerId}: ${problem}`)));
     }
 
     const resources = faults.sound(screened);
@@ -89,16 +88,14 @@ export class WorkerPlanner {
       const amendment = registrations.get(id)?.amendment;
       if (amendment) amendments.set(id, amendment);
     }
-    return { resources, amendments, checked: sound };
-  }
-
-  /** Call `stored` once the transaction has committed. */
-  async write(transaction: Database, { amendments }: WorkerPlan): Promise<void> {
-    if (amendments.size > 0) await new SqlWorkerStore(transaction).amend(this.context.network, amendments);
-  }
-
-  stored({ checked }: WorkerPlan): void {
-    for (const worker of checked) this.registered.set(worker.id, fingerprintOf(worker));
+    const amends = amendments.size > 0;
+    const step: Step = {
+      write: async (transaction) => amends && new SqlWorkerStore(transaction).amend(this.context.network, amendments),
+      stored: () => {
+        for (const worker of sound) this.registered.set(worker.id, fingerprintOf(worker));
+      },
+    };
+    return { resources, step, amends };
   }
 
   /** Any other worker is registered again if it returns. */

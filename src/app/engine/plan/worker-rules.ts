@@ -1,10 +1,12 @@
 // What a daemon asks of a worker beyond its schema. It depends on the store, as what was once registered goes on running.
+
 import { InputError } from "../../../base/errors.js";
 import { isUnedited } from "../../../workers/definition/registration.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import { startAtMistake } from "../../../workers/triggers/start-at.js";
 import type { WorkerRecord } from "../../../workers/worker-store.js";
 import type { Finding } from "../../health/inspect/finding.js";
+import { mistake, warning } from "../../health/inspect/finding.js";
 
 const CHOOSE_CATCH_UP = [
   "choose its catchUp, which says what is called after an outage.",
@@ -18,7 +20,6 @@ interface Objection {
 }
 
 const lacksCatchUp = ({ role, catchUp }: Worker) => role === "run" && catchUp === undefined;
-const isInDoubt = (worker: Worker) => lacksCatchUp(worker) || startAtMistake(worker.trigger) !== undefined;
 
 /** The last revision of each worker that is fired from this store. One that was only verified has made no choice. */
 function firedRevisions(records: readonly WorkerRecord[]) {
@@ -57,14 +58,13 @@ export function reviewWorkers(workers: readonly Worker[], records: readonly Work
 
 /** What `reviewWorkers` would refuse, and what it would let stand. Without `records` it is not known which workers are new. */
 export function workerRuleFindings(workers: readonly Worker[], records?: readonly WorkerRecord[]): Finding[] {
-  return review(workers.filter(isInDoubt), records ?? []).flatMap(({ worker, objections }) =>
+  return review(workers, records ?? []).flatMap(({ worker, objections }) =>
     objections.map(({ problem, refuses }): Finding => {
       const subject = `worker ${worker.id}`;
       const detail = problem.replaceAll("\n", " ");
-      if (!refuses) return { status: "warning", subject, detail: `its schedule stands as written, but ${detail}` };
-      if (!records)
-        return { status: "warning", subject, detail: `refused, unless the store has it as it is: ${detail}` };
-      return { status: "error", subject, detail, mistake: true };
+      if (!refuses) return warning(subject, `its schedule stands as written, but ${detail}`);
+      if (!records) return warning(subject, `refused, unless the store has it as it is: ${detail}`);
+      return mistake(subject, detail);
     }),
   );
 }

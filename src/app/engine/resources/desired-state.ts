@@ -1,11 +1,21 @@
 import { breathe } from "../../../base/breathe.js";
+import type { CustomSinks } from "../../../notify/outbox/route.js";
 import { ResourceStore, type StoredResource } from "../../../store/app/resource-store.js";
 import type { Database } from "../../../store/database/database.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { type Fault, Faults, faultOf } from "./faults.js";
-import { byId, type Kind, keyOf, pathOf, RESOURCE_KINDS, type ResourceName, resourcesFrom } from "./resources.js";
+import {
+  byId,
+  byPath,
+  type Kind,
+  keyOf,
+  pathOf,
+  RESOURCE_KINDS,
+  type ResourceName,
+  resourcesFrom,
+} from "./resources.js";
 import { soundResources } from "./sound-resources.js";
-import { type CheckedBody, checkStoredBody, type SinkSupport } from "./stored-body.js";
+import { type CheckedBody, checkStoredBody } from "./stored-body.js";
 
 /** A checked resource, or with no body its removal. */
 export type Change = StoredResource & ResourceName;
@@ -16,7 +26,7 @@ type Row = Change & { readonly text: string; readonly checked: CheckedBody };
 interface Parts {
   readonly config: Config;
   readonly version: string;
-  readonly sinks: SinkSupport | undefined;
+  readonly sinks: CustomSinks | undefined;
   /** By path. */
   readonly rows: ReadonlyMap<string, Row>;
 }
@@ -73,9 +83,7 @@ export class DesiredState {
 
   private static async of(parts: Parts): Promise<DesiredState> {
     const { config } = parts;
-    const declared = new Set(
-      RESOURCE_KINDS.flatMap((kind) => [...byId(config, kind).keys()].map((id) => pathOf({ kind, id }))),
-    );
+    const declared = new Set(byPath(config).keys());
     // Where both have an id, the file's stands.
     const rows = [...parts.rows.values()].filter((row) => !declared.has(pathOf(row)));
     const faults = new Faults((name) => parts.rows.has(pathOf(name)) && !declared.has(pathOf(name)));
@@ -92,7 +100,8 @@ export class DesiredState {
     return DesiredState.of({ ...base, version, rows: await checkRows(await store.all(), base) });
   }
 
-  static load(database: Database, config: Config, sinks?: SinkSupport): Promise<DesiredState> {
+  /** @param sinks The types that an embedding program adds. Unless this is given, no stored sink is opened to try it. */
+  static load(database: Database, config: Config, sinks?: CustomSinks): Promise<DesiredState> {
     return DesiredState.read(database, { config, sinks, rows: new Map() });
   }
 

@@ -21,6 +21,12 @@ export function byId(resources: Resources, kind: Kind): Map<string, unknown> {
   return new Map(declared.map((entry) => [String(Reflect.get(entry, keyOf(kind))), entry]));
 }
 
+/** The resources of every kind, by path. */
+export function byPath(resources: Resources): Map<string, unknown> {
+  const ofKind = (kind: Kind) => [...byId(resources, kind)].map(([id, body]) => [pathOf({ kind, id }), body] as const);
+  return new Map(RESOURCE_KINDS.flatMap(ofKind));
+}
+
 /** The member that holds a resource's id. */
 export function keyOf(kind: Kind): "id" | "subscriptionId" {
   return kind === "backstops" ? "subscriptionId" : "id";

@@ -1,11 +1,12 @@
 // Checks resources against one another, without the chain.
+
 import { InputError } from "../../../base/errors.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { monitorMistakes } from "../../config/monitor-mistakes.js";
 import { referenceMistakes } from "../../config/references.js";
+import { failingMonitors } from "./failing-monitors.js";
 import { badReference, type Faults, faultOf } from "./faults.js";
-import { findFailing } from "./find-failing.js";
 import { byId, type Kind, pathOf, RESOURCE_KINDS } from "./resources.js";
 
 function checkReferences(resources: Resources, networks: Config["networks"], faults: Faults): void {
@@ -25,8 +26,7 @@ async function checkMonitors(monitors: readonly Monitor[], specs: Resources["spe
       faults.add(faultOf(name, new InputError("invalid_monitor", `${pathOf(name)}: ${message}`)));
     }
   };
-  for (const [{ id }, error] of await findFailing(monitors, attempt))
-    faults.add(faultOf({ kind: "monitors", id }, error));
+  for (const fault of await failingMonitors(monitors, attempt)) faults.add(fault);
 }
 
 /** Adds to `faults`, and gives the resources that can run. */

@@ -1,8 +1,12 @@
 // A stored body was checked by the release and the program that wrote it, and these may ask for more.
+
 import { z } from "zod";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import { CATALOGS, loadSpec } from "../../../decode/specs/load-spec.js";
 import { specInputSchema } from "../../../decode/specs/spec-schema.js";
+import { createPresenter } from "../../../notify/format/presenter.js";
+import type { CustomSinks } from "../../../notify/outbox/route.js";
+import { closeSink, openSink } from "../../../notify/outbox/route.js";
 import { type SinkConfig, sinkSchema } from "../../../notify/sinks/sink-schema.js";
 import { monitorSchema } from "../../../watch/monitors/monitor-schema.js";
 import { parseWorker, workerConfigSchema } from "../../../workers/definition/worker-schema.js";
@@ -10,14 +14,6 @@ import { backstopSchema, configSchema } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { parseWith } from "../../config/mistakes.js";
 import { keyOf, type ResourceName } from "./resources.js";
-
-/** The sinks that a daemon can open, where those are not just the built-in ones. */
-export interface SinkSupport {
-  /** The types that an embedding program adds. */
-  readonly extraTypes: readonly string[];
-  /** Opens a sink and closes it again. */
-  tryOpening(id: string, sink: SinkConfig): Promise<void>;
-}
 
 export type CheckedBody =
   { readonly ok: true; readonly body: unknown } | { readonly ok: false; readonly error: unknown };
@@ -37,29 +33,38 @@ async function checkSpec(id: string, body: unknown) {
   return spec;
 }
 
-async function checkSink(id: string, body: unknown, support: SinkSupport | undefined) {
-  const isExtra = support?.extraTypes.includes(Object(body).type);
-  const schema = isExtra ? configSchema(support?.extraTypes).shape.sinks.unwrap().valueType : sinkSchema;
-  const sink: SinkConfig = parseBody(schema, body);
-  await support?.tryOpening(id, sink).catch((cause: unknown) => {
-    if (cause instanceof SiderealError) throw cause;
+/** The daemon opens all its sinks at once, so a stored one is first tried by itself. Nothing is sent. */
+async function tryOpening(settings: SinkConfig, types: CustomSinks): Promise<void> {
+  const present = createPresenter({ passphraseOf: () => undefined, decimalsOf: () => undefined });
+  try {
+    await closeSink(openSink(settings, { present, publicOnly: true }, types).sink);
+  } catch (error) {
+    if (error instanceof SiderealError) throw error;
     // Another program's message may quote the settings, which hold credentials.
-    throw new InputError("invalid_sink", `The sink type ${sink.type} cannot open it with these settings`);
-  });
+    throw new InputError("invalid_sink", `The sink type ${settings.type} cannot open it with these settings`);
+  }
+}
+
+async function checkSink(body: unknown, types: CustomSinks | undefined) {
+  const extraTypes = Object.keys(types ?? {});
+  const isExtra = extraTypes.includes(Object(body).type);
+  const schema = isExtra ? configSchema(extraTypes).shape.sinks.unwrap().valueType : sinkSchema;
+  const sink: SinkConfig = parseBody(schema, body);
+  if (types) await tryOpening(sink, types);
   return sink;
 }
 
-async function checked({ kind, id }: ResourceName, body: unknown, sinks: SinkSupport | undefined): Promise<unknown> {
+async function checked({ kind, id }: ResourceName, body: unknown, sinks: CustomSinks | undefined): Promise<unknown> {
   if (body === null) throw new InputError("invalid_resource", "what the store has of it cannot be read");
   if (kind === "specs") return checkSpec(id, body);
-  if (kind === "sinks") return checkSink(id, body, sinks);
+  if (kind === "sinks") return checkSink(body, sinks);
   parseBody(z.looseObject({ [keyOf(kind)]: z.literal(id) }), body);
   if (kind === "monitors") return parseBody(monitorSchema, body);
   return kind === "workers" ? parseWorker(parseBody(workerConfigSchema, body)) : parseBody(backstopSchema, body);
 }
 
 /** Checks a stored body by itself, as it would be checked if it were written today. */
-export function checkStoredBody(name: ResourceName, body: unknown, sinks?: SinkSupport): Promise<CheckedBody> {
+export function checkStoredBody(name: ResourceName, body: unknown, sinks?: CustomSinks): Promise<CheckedBody> {
   return checked(name, body, sinks).then(
     (value) => ({ ok: true, body: value }),
     (error: unknown) => ({ ok: false, error }),

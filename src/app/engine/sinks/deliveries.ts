@@ -8,14 +8,14 @@ import type { DesiredState } from "../resources/desired-state.js";
 import type { OpenSinks } from "./open-sinks.js";
 
 /** Gives the daemon's dispatcher, which delivers from the store's outbox to the sinks that are open. */
-export function createDispatcher(context: EngineContext, routes: OpenSinks): Dispatcher {
+export function createDispatcher(context: EngineContext, sinks: OpenSinks): Dispatcher {
   const { database, events } = context;
   const dispatcher = new Dispatcher({
     ...context,
     outbox: new OutboxStore(database),
     health: new SinkHealthStore(database),
     holder: newHolderId(),
-    routes: () => routes.current,
+    routes: () => sinks.current,
     onDelivery: (...delivery) => events.emit("delivery", ...delivery),
   });
   events.on("queued", () => dispatcher.wake());

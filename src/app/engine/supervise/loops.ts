@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { messageOf } from "../../../base/errors.js";
 import { ClockSteps } from "../../../store/database/clock-steps.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
@@ -17,7 +18,7 @@ type Loop = (signal: AbortSignal) => Promise<unknown>;
 
 interface DaemonParts {
   readonly context: EngineContext;
-  readonly routes: OpenSinks;
+  readonly sinks: OpenSinks;
   readonly networks: Iterable<NetworkEngine>;
   readonly desired: () => DesiredState;
   /** Takes on what other replicas have stored. */
@@ -25,8 +26,8 @@ interface DaemonParts {
 }
 
 /** Runs every loop of the daemon under its supervisor. Resolves once the daemon's signal has ended them all. */
-export async function runLoops({ context, routes, networks, desired, keepInStep }: DaemonParts): Promise<void> {
-  const dispatcher = createDispatcher(context, routes);
+export async function runLoops({ context, sinks, networks, desired, keepInStep }: DaemonParts): Promise<void> {
+  const dispatcher = createDispatcher(context, sinks);
   const prune = () => new OutboxStore(context.database).prune(desired().config.retentionDays * DAY_MS, context.signal);
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
@@ -48,7 +49,7 @@ function loopsOf({ context, monitors, workers, protocol, applier }: NetworkEngin
   };
   const loops: Record<string, Loop> = {
     "the source": (signal) => monitors.source.run(signal),
-    "the channel supply": (signal) => workers.channels?.run(signal) ?? untilStopped(signal),
+    "the channel supply": (signal) => workers.channels?.run(signal) ?? once(signal, "abort"),
     "the runner": (signal) => workers.runner.run(signal),
     "the verifier": (signal) => workers.verifier.run(signal),
     "the fee watch": (signal) => workers.feeWatch.run(signal),
@@ -67,10 +68,6 @@ function watchStoreClock(context: EngineContext): Loop {
     const stepMs = await steps.look();
     if (stepMs) logger.warn({ stepMs }, "The store's clock was set back, so its leases and retries were shortened");
   });
-}
-
-function untilStopped(signal: AbortSignal): Promise<unknown> {
-  return new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
 }
 
 /**

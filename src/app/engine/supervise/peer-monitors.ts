@@ -7,7 +7,7 @@ import { hashOf } from "../../../workers/definition/revision.js";
 import type { Resources } from "../../config/config-schema.js";
 import type { DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
-import { listenersOf } from "../sinks/notice-listeners.js";
+import { listenersOf } from "../sinks/sink-listeners.js";
 
 /** The other daemons' declarations, each with only the monitors on one network that this daemon's file lacks. */
 export function peerMonitorsOn(network: string, peers: readonly Declaration[], desired: DesiredState): Declaration[] {

@@ -3,17 +3,16 @@ import { messageOf } from "../../../base/errors.js";
 import { SharedHistory } from "../../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SpecTracker } from "../../../decode/specs/spec-tracker.js";
-import type { Match, Subscription } from "../../../decode/subscription.js";
 import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
-import type { Database } from "../../../store/database/database.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
+import { SqlChannelStore } from "../../../store/workers/channel-store.js";
 import { SqlClaimStore } from "../../../store/workers/claim-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { checkAccounts } from "../../../submit/channels/channels.js";
 import { TxSubmitter } from "../../../submit/tx-submitter.js";
 import { LiveWindowVerifier } from "../../../verify/verdicts/live-window-verifier.js";
-import type { ChannelSupply } from "../../../workers/channels/channel-supply.js";
+import { ChannelSupply } from "../../../workers/channels/channel-supply.js";
 import { ownerOf } from "../../../workers/definition/ownership.js";
 import { asRegistered, type RegisteredWorker, recordsById } from "../../../workers/definition/registration.js";
 import { rangesOf } from "../../../workers/definition/revision.js";
@@ -21,13 +20,11 @@ import { WorkerGuard } from "../../../workers/guards/worker-guard.js";
 import { WorkerRunner } from "../../../workers/runner/worker-runner.js";
 import type { RunnerOptions } from "../../../workers/runner-context.js";
 import { ExcuseProbe } from "../../../workers/windows/excuses.js";
-import type { OwedWindow } from "../../../workers/windows/window.js";
 import type { WorkerRecord } from "../../../workers/worker-store.js";
 import type { Resources } from "../../config/config-schema.js";
 import { FeeWatch } from "../../health/fee-watch.js";
 import { LEASES_PER_CLAIM, type NetworkContext } from "../context.js";
 import { fingerprintOf, WorkerPlanner } from "../plan/worker-planner.js";
-import { supplyChannels } from "./supply-channels.js";
 
 /** How far this replica's node may be behind that of the one that ended a worker. */
 const NODE_LAG_LEDGERS = 20;
@@ -48,13 +45,8 @@ export class NetworkWorkers {
 
   constructor(private readonly context: NetworkContext) {
     const { network, settings, client, database, events } = context;
-    const {
-      passphrase: networkPassphrase,
-      feeMultiplier,
-      maxFeeStroops,
-      lowBalanceStroops,
-      validForLedgers,
-    } = settings;
+    const { passphrase: networkPassphrase, channels, validForLedgers } = settings;
+    const { feeMultiplier, maxFeeStroops, lowBalanceStroops } = settings;
     const signer = context.signerFor(networkPassphrase);
     const specs = new SpecTracker({ client, network });
     const verdicts = new SqlVerdictStore(database);
@@ -75,7 +67,10 @@ export class NetworkWorkers {
       onVerdict: (verdict, _window, decidedBefore = false) => events.emit("verdict", network, verdict, decidedBefore),
     });
     const claims = new SqlClaimStore(database);
-    this.channels = supplyChannels(context, { claims, onAccounts: () => this.wake() });
+    const supply = { claims, store: new SqlChannelStore(database), channels, lowBalanceStroops, maxFeeStroops };
+    // A daemon without a key sends nothing, so it has no supply.
+    this.channels =
+      signer && new ChannelSupply({ ...context, ...supply, signer, onAccounts: () => this.runner.wake() });
     const options: RunnerOptions = {
       ...context,
       history,
@@ -176,35 +171,17 @@ export class NetworkWorkers {
     const feeAccounts = [...new Set(own.flatMap(({ worker }) => worker.feeBump?.sourceAccount ?? []))];
     try {
       await submitter.checkBalances(feeAccounts, signal);
-      for (const { account, problem } of await checkAccounts(client, submitter.operator, [
-        ...(settings.channels ?? []),
-        ...feeAccounts,
-      ])) {
-        if (problem)
-          await notify({
-            id: `${account}:${problem}`,
-            type: "operator.unusable_account",
-            message: `${account}: ${problem}`,
-          });
+      const accounts = [...(settings.channels ?? []), ...feeAccounts];
+      for (const { account, problem } of await checkAccounts(client, submitter.operator, accounts)) {
+        if (!problem) continue;
+        await notify({
+          id: `${account}:${problem}`,
+          type: "operator.unusable_account",
+          message: `${account}: ${problem}`,
+        });
       }
     } catch (error) {
       if (!signal.aborted) logger.warn({ network, error: messageOf(error) }, "Cannot check the operator's accounts");
     }
-  }
-
-  triggers(): Subscription[] {
-    return [...this.runner.subscriptions()];
-  }
-
-  eventWindows(matches: readonly Match[]): OwedWindow[] {
-    return this.runner.eventWindows(matches);
-  }
-
-  openWindows(transaction: Database, windows: readonly OwedWindow[]): Promise<void> {
-    return new SqlWorkerStore(transaction).openWindows(windows);
-  }
-
-  wake(): void {
-    this.runner.wake();
   }
 }

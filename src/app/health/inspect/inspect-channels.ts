@@ -10,6 +10,7 @@ import { otherOperators, surveyChannels } from "../../../workers/channels/survey
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { NetworkConfig } from "../../config/config-schema.js";
 import type { Finding } from "./finding.js";
+import { ok, warning } from "./finding.js";
 
 interface Inspected {
   network: string;
@@ -27,16 +28,12 @@ interface Inspected {
 export async function* inspectChannels(inspected: Inspected): AsyncGenerator<Finding> {
   const { network, settings, client, database, operator, signer, workers } = inspected;
   const { channels, lowBalanceStroops } = settings;
-  const finding = (status: Finding["status"], detail: string) => ({
-    status,
-    subject: `channels of ${network}`,
-    detail,
-  });
+  const subject = `channels of ${network}`;
   const all = database ? await new SqlChannelStore(database).list(network) : [];
   const stored = all.filter((channel) => channel.operator === operator);
   for (const other of await otherOperators(client, all, operator)) {
     const theirs = `${counted(other.channels, "channel")} of ${other.operator}`;
-    yield finding("warning", `The store has ${theirs}, which only that key can use or merge`);
+    yield warning(subject, `The store has ${theirs}, which only that key can use or merge`);
   }
 
   const demand = await inSlices(forecastDemand(workers, await client.latest()));
@@ -48,25 +45,25 @@ export async function* inspectChannels(inspected: Inspected): AsyncGenerator<Fin
   const idle = channels ? survey.usable.filter((account) => !channels.includes(account)) : [];
   if (idle.length > 0) {
     const advice = "`sidereal channels list` shows them, and `merge` returns their balance";
-    yield finding(
-      "warning",
+    yield warning(
+      subject,
       `\`channels\` leaves out ${counted(idle.length, "channel")} that the daemon made. ${advice}`,
     );
   }
-  if (!channels) for (const { problem } of survey.unusable) yield finding("warning", problem);
+  if (!channels) for (const { problem } of survey.unusable) yield warning(subject, problem);
   if (make > 0) {
     const detail =
       `The workers need ${demand.accounts} accounts to send from, so \`sidereal run\` will make ${counted(make, "channel")}. ` +
       `That locks ${lockedBy(make)} of the operator's until they are merged. With \`channels: []\` it makes none`;
-    yield finding("warning", detail);
+    yield warning(subject, detail);
   }
   if (shortfall) {
     const { late, message } = shortfall;
     // Workers with no fixed due time may never come due with the others.
     const certain = late !== undefined && late.over > late.unscheduled;
-    yield finding(certain ? "error" : "warning", message);
+    yield { status: certain ? "error" : "warning", subject, detail: message };
   } else if (make === 0) {
     const accounts = channels ? Math.max(1, channels.length) : survey.usable.length + 1;
-    yield finding("ok", `${counted(accounts, "account")} to send from, and the workers need ${demand.accounts}`);
+    yield ok(subject, `${counted(accounts, "account")} to send from, and the workers need ${demand.accounts}`);
   }
 }

@@ -3,7 +3,7 @@ import type { LedgerSources } from "../../../chain/feed/archive/older-ledgers.js
 import { assertSameNetwork } from "../../../chain/feed/archive/same-network.js";
 import { heldBy, type LedgerHistory } from "../../../chain/ledger/history.js";
 import type { LedgerBounds, SorobanRpcClient } from "../../../chain/rpc/client.js";
-import { type Finding, failure } from "./finding.js";
+import { type Finding, failure, ok, warning } from "./finding.js";
 
 /** Whether the source can read `next`, the ledger at which it would go on. */
 export async function reachOf(
@@ -14,11 +14,11 @@ export async function reachOf(
 ): Promise<Finding> {
   const subject = `network ${network}`;
   const detail = `ledgers ${oldest.sequence} to ${latest.sequence}; reads from ${next}`;
-  if (next >= oldest.sequence || archive) return { status: "ok", subject, detail };
+  if (next >= oldest.sequence || archive) return ok(subject, detail);
   try {
     return (await ArchiveNodes.of(client).find(next))
-      ? { status: "ok", subject, detail: `${detail}, which an archive node serves` }
-      : { status: "warning", subject, detail: `${detail}, which the endpoints have dropped. Give an archive` };
+      ? ok(subject, `${detail}, which an archive node serves`)
+      : warning(subject, `${detail}, which the endpoints have dropped. Give an archive`);
   } catch (error) {
     return { ...failure(subject, error), status: "warning" };
   }

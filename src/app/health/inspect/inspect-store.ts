@@ -11,7 +11,7 @@ import type { WorkerRecord } from "../../../workers/worker-store.js";
 import type { Config } from "../../config/config-schema.js";
 import { workerRuleFindings } from "../../engine/plan/worker-rules.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
-import { type Finding, failure } from "./finding.js";
+import { type Finding, failure, mistake, ok, warning } from "./finding.js";
 import { faultFinding, inspectStored } from "./inspect-stored.js";
 
 /** PostgreSQL's `undefined_table`. */
@@ -19,12 +19,7 @@ const NO_TABLE = "42P01";
 
 /** An error, unless the file can be written or made. */
 export function unwritable(subject: string, path: string): Finding | undefined {
-  const refuse = (reason: string): Finding => ({
-    status: "error",
-    subject,
-    detail: `Cannot write ${path}: ${reason}`,
-    mistake: true,
-  });
+  const refuse = (reason: string) => mistake(subject, `Cannot write ${path}: ${reason}`);
   if (!existsSync(dirname(path))) return refuse("its folder does not exist");
   if (existsSync(path) && statSync(path).isDirectory()) return refuse("it is a folder");
   try {
@@ -43,9 +38,8 @@ async function storedWorkers(database: Database, { networks }: Config): Promise<
 /** Opens the store as it is, for reading. It gives none back if `run` would first create or migrate it. */
 export async function inspectStore(config: Config): Promise<{ findings: Finding[]; database?: Database }> {
   const { store } = config;
-  const note = (status: Finding["status"], detail: string): Finding => ({ status, subject: "store", detail });
   const fresh = {
-    findings: [note("ok", "is new: `sidereal run` will set it up"), ...workerRuleFindings(config.workers, [])],
+    findings: [ok("store", "is new: `sidereal run` will set it up"), ...workerRuleFindings(config.workers, [])],
   };
   if (!isPostgresUrl(store)) {
     const problem = unwritable("store", store);
@@ -64,7 +58,7 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
       const detail = `has format ${format}, which \`sidereal run\` will bring to ${STORE_FORMAT}. Its contents were not checked`;
       return {
         findings: [
-          note("warning", detail),
+          warning("store", detail),
           ...workerRuleFindings(config.workers, records),
           ...faults.map(faultFinding),
         ],
@@ -72,13 +66,13 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
     }
     const desired = await DesiredState.load(database, config);
     const stranded = await new OutboxStore(database).stranded(Object.keys(desired.resources.sinks));
-    const warnings = stranded.map((left) => note("warning", strandedAdvice(left)));
+    const warnings = stranded.map((left) => warning("store", strandedAdvice(left)));
     for (const { name } of isPostgresUrl(store) ? [] : exposedFiles(store)) {
-      warnings.push(note("warning", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
+      warnings.push(warning("store", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
     }
     const ofWorkers = workerRuleFindings(config.workers, await storedWorkers(database, config));
     const stored = await inspectStored(database, desired);
-    return { findings: [note("ok", `has format ${format}`), ...warnings, ...ofWorkers, ...stored], database };
+    return { findings: [ok("store", `has format ${format}`), ...warnings, ...ofWorkers, ...stored], database };
   } catch (error) {
     await database?.close();
     return Object(Object(error).cause).code === NO_TABLE ? fresh : { findings: [failure("store", error)] };

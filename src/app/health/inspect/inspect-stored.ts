@@ -18,15 +18,15 @@ import { rethrowOutage } from "../../engine/plan/rethrow-outage.js";
 import { type Registry, readRegistry, screenWorkers } from "../../engine/plan/screen-workers.js";
 import { workerRuleFindings } from "../../engine/plan/worker-rules.js";
 import type { DesiredState } from "../../engine/resources/desired-state.js";
-import { describeFault, type Fault, Faults, faultOf } from "../../engine/resources/faults.js";
-import { findFailing } from "../../engine/resources/find-failing.js";
+import { failingMonitors } from "../../engine/resources/failing-monitors.js";
+import { describeFault, type Fault, Faults } from "../../engine/resources/faults.js";
 import { onNetwork } from "../../engine/resources/resources.js";
 import { conflictError, conflictsOf, declarationOf, describeConflict } from "../../engine/supervise/declaration.js";
-import { type Finding, failure } from "./finding.js";
+import { type Finding, failure, warning } from "./finding.js";
 
 /** A warning, since the daemon starts all the same, and has to for the resource to be mended. */
 export function faultFinding(fault: Fault): Finding {
-  return { status: "warning", subject: "made through the API", detail: describeFault(fault).replaceAll("\n", " ") };
+  return warning("made through the API", describeFault(fault).replaceAll("\n", " "));
 }
 
 function ownershipFindings(worker: Worker, registry: Registry): Finding[] {
@@ -50,8 +50,7 @@ async function monitorFaults(network: string, settings: NetworkConfig, desired: 
     const { client } = await connect(network, { ...settings, archive: undefined });
     const context = { network, settings, client, database, logger: silentLogger, components: withBuiltIns() };
     const compile = (some: readonly Monitor[]) => MonitorPlan.compile(context, { monitors: some, specs });
-    const found = await findFailing(stored, compile, (error) => rethrowOutage(error, context));
-    return found.map(([{ id }, error]) => faultOf({ kind: "monitors", id }, error));
+    return await failingMonitors(stored, compile, (error) => rethrowOutage(error, context));
   } catch (error) {
     // What is wrong with the network itself has its own finding.
     if (error instanceof SiderealError) return [];
@@ -70,12 +69,12 @@ async function conflictFindings(database: Database, desired: DesiredState): Prom
   return conflicts.map((conflict): Finding => {
     const subject = "shared store";
     if (conflict.isReplica) {
-      return { status: "warning", subject, detail: `${describeConflict(conflict)}. Give every replica this file` };
+      return warning(subject, `${describeConflict(conflict)}. Give every replica this file`);
     }
     const refusal = failure(subject, conflictError(conflict));
     if (operator !== null) return refusal;
     // With no key to go by, this may be the next file of that very daemon.
-    return { status: "warning", subject, detail: `refused, unless it is run with that key: ${refusal.detail}` };
+    return warning(subject, `refused, unless it is run with that key: ${refusal.detail}`);
   });
 }
 

@@ -17,12 +17,12 @@ import { type DryRun, dryRunWorkers } from "../../../workers/forecast/dry-run.js
 import { describeForecast } from "../../../workers/forecast/fee-limits.js";
 import type { Config, NetworkConfig } from "../../config/config-schema.js";
 import { templateMistakes } from "../../config/template-mistakes.js";
-import { pick, withBuiltIns } from "../../engine/components.js";
+import { componentFor, withBuiltIns } from "../../engine/components.js";
 import { connect } from "../../engine/connect.js";
 import { optionalSigner } from "../../engine/daemon.js";
 import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
 import { onNetwork } from "../../engine/resources/resources.js";
-import { type Finding, failure } from "./finding.js";
+import { type Finding, failure, mistake, ok, warning } from "./finding.js";
 import { inspectChannels } from "./inspect-channels.js";
 import { inspectArchive, reachOf } from "./inspect-history.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
@@ -47,7 +47,7 @@ function findingsOf({ workerId, status, reason, feeStroops, nextDueMs, nextFee, 
     nextDueMs !== undefined && `next due ${new Date(nextDueMs).toISOString()}`,
     nextFee && `that call should need ${describeForecast(nextFee)}`,
   ];
-  const warned = warnings.map((detail): Finding => ({ status: "warning", subject, detail }));
+  const warned = warnings.map((detail) => warning(subject, detail));
   return [
     { status: level, subject, detail: parts.filter(Boolean).join("; "), mistake: status === "invalid" },
     ...warned,
@@ -82,34 +82,30 @@ async function* inspectNetwork(
   const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
   yield await reachOf(network, { client, archive }, bounds, next);
   const outdated = protocolWarning((await client.getNetwork()).protocolVersion);
-  if (outdated) yield { status: "warning", subject: `network ${network}`, detail: outdated };
+  if (outdated) yield warning(`network ${network}`, outdated);
   if (archive) yield await inspectArchive(`archive of ${network}`, client, archive);
   for (const { name, error } of client.endpoints()) {
-    if (error) yield { status: "warning", subject: `endpoint ${name}`, detail: error };
+    if (error) yield warning(`endpoint ${name}`, error);
   }
 
   const notes: string[] = [];
   let wantsAssetEvents = false;
   const logger = { ...silentLogger, warn: (_fields: unknown, message: string) => void notes.push(message) };
+  const context = { network, settings, client, logger, components: withBuiltIns() };
   for (const monitor of monitors) {
     const subject = `monitor ${monitor.id}`;
     try {
-      const context = { network, settings, client, logger, components: withBuiltIns() };
-      const { decoder, tracker } = await MonitorPlan.compile(
-        context,
-        { monitors: [monitor], specs },
-        undefined,
-        new Set([monitor.id]),
-      );
+      const alone = { monitors: [monitor], specs };
+      const { decoder, tracker } = await MonitorPlan.compile(context, alone, undefined, new Set([monitor.id]));
       compiled.set(monitor.id, tracker);
       wantsAssetEvents ||= decoder.needs.classicEvents;
       const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
-      for (const detail of warnings) yield { status: "warning", subject, detail };
+      for (const detail of warnings) yield warning(subject, detail);
       const detail =
         monitor.notify.length > 0
           ? `notifies ${monitor.notify.join(", ")}`
           : "has no sink: its matches are only listed";
-      if (warnings.length === 0) yield { status: "ok", subject, detail };
+      if (warnings.length === 0) yield ok(subject, detail);
     } catch (error) {
       notes.length = 0;
       yield failure(subject, error);
@@ -121,11 +117,7 @@ async function* inspectNetwork(
   const own = workers.filter(({ role }) => role === "run");
   const signer = optionalSigner(settings.passphrase, process.env);
   if (!signer && own.length + backstops.length > 0) {
-    yield {
-      status: "warning",
-      subject: "key",
-      detail: "SIDEREAL_OPERATOR_SECRET is not set, and `sidereal run` will need it",
-    };
+    yield warning("key", "SIDEREAL_OPERATOR_SECRET is not set, and `sidereal run` will need it");
   }
   const operator = signer?.publicKey ?? own[0]?.operator;
   checkTogether(workers, operator);
@@ -160,22 +152,17 @@ async function inspectTemplates(config: Config, compiled: ReadonlyMap<string, Sp
   );
   return mistakes
     .filter(({ sink }) => !unsure.has(sink))
-    .map(({ sink, message }) => ({
-      status: "error",
-      subject: `sink ${sink}`,
-      detail: `Its template ${message}`,
-      mistake: true,
-    }));
+    .map(({ sink, message }) => mistake(`sink ${sink}`, `Its template ${message}`));
 }
 
 /** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
 export async function assertRunnable({ networks }: Config): Promise<void> {
-  const { sources, decoders, specImporters } = withBuiltIns();
+  const components = withBuiltIns();
   for (const [network, settings] of Object.entries(networks)) {
     await connect(network, { ...settings, archive: undefined });
-    pick(sources, settings.source, "networks", network, "source");
-    pick(decoders, settings.decoder, "networks", network, "decoder");
-    pick(specImporters, settings.specImporter, "networks", network, "specImporter");
+    for (const setting of ["source", "decoder", "specImporter"] as const) {
+      componentFor(setting, { network, settings, components });
+    }
   }
 }
 
