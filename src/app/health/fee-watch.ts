@@ -10,8 +10,7 @@ import type { RegisteredWorker } from "../../workers/definition/registration.js"
 import { type FeeWarning, feeWarning } from "../../workers/forecast/fee-limits.js";
 import { forecastFee, periodBefore } from "../../workers/forecast/next-call.js";
 import { type Survey, Surveyor } from "../../workers/forecast/survey.js";
-import type { Schedule } from "../../workers/triggers/schedule.js";
-import { nextDue } from "../../workers/triggers/schedule.js";
+import { nextDue, type Schedule } from "../../workers/triggers/schedule.js";
 import type { NetworkContext } from "../engine/context.js";
 import { type FeeTarget, feeTargets, type Payer } from "./fee-targets.js";
 

@@ -1,7 +1,6 @@
 // What the daemon tells an operator about monitors that go wrong. A notice's id keeps it from being sent twice.
 import { LRUCache } from "lru-cache";
-import type { DecodeProblem, Misfit } from "../../decode/problems.js";
-import { isUnknownFees, misfitKey } from "../../decode/problems.js";
+import { type DecodeProblem, isUnknownFees, type Misfit, misfitKey } from "../../decode/problems.js";
 import type { Match } from "../../decode/subscription.js";
 import type { Notice } from "../../notify/notice.js";
 import { hashOf } from "../../workers/definition/revision.js";

@@ -1,11 +1,5 @@
-import type { Server } from "node:http";
-import type {
-  FastifyBaseLogger,
-  FastifyInstance,
-  FastifyReply,
-  RawReplyDefaultExpression,
-  RawRequestDefaultExpression,
-} from "fastify";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
+import type { FastifyBaseLogger, FastifyInstance, FastifyReply } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Clock } from "../../base/clock.js";
 import type { ServerConfig } from "../config/config-schema.js";
@@ -15,13 +9,7 @@ import type { DesiredState } from "../engine/resources/desired-state.js";
 import type { EndpointCalls } from "./endpoint-calls.js";
 import { notFound } from "./refusal.js";
 
-export type App = FastifyInstance<
-  Server,
-  RawRequestDefaultExpression,
-  RawReplyDefaultExpression,
-  FastifyBaseLogger,
-  ZodTypeProvider
->;
+export type App = FastifyInstance<Server, IncomingMessage, ServerResponse, FastifyBaseLogger, ZodTypeProvider>;
 
 /** What the routes of one server share. */
 export interface Api {

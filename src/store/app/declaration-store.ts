@@ -25,6 +25,8 @@ export interface Declaration {
   readonly notify: Readonly<Record<string, readonly string[]>>;
 }
 
+export type Declarations = { readonly version: string; readonly declarations: readonly Declaration[] };
+
 /** Ledgers that were read while no running daemon declared a monitor. */
 export interface Unmatched {
   readonly monitor: Monitor;
@@ -49,7 +51,7 @@ export class DeclarationStore {
   }
 
   /** With `running`, those whose lease has run out are left out. */
-  async others(holder = "", { running = false } = {}): Promise<{ version: string; declarations: Declaration[] }> {
+  async others(holder = "", { running = false } = {}): Promise<Declarations> {
     const rows = await this.besides(holder)
       .select(["digest", "body"])
       .$if(running, (query) => query.where("lease_until", ">", this.database.now))

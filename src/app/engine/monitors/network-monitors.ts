@@ -21,8 +21,7 @@ import {
   whereErrorNotices,
 } from "../../health/monitor-notices.js";
 import { today } from "../../health/notice-day.js";
-import type { Source } from "../components.js";
-import { componentFor } from "../components.js";
+import { componentFor, type Source } from "../components.js";
 import type { NetworkContext } from "../context.js";
 import { collectMatches } from "./collect-matches.js";
 import { ConfigGate } from "./config-gate.js";

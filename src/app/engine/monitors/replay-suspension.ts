@@ -10,14 +10,9 @@ import { connect } from "../connect.js";
 import type { EngineContext } from "../context.js";
 import { MonitorPlan } from "./monitor-plan.js";
 
-export interface Replayed {
-  readonly queued: number;
-  /** Still `ended`, with what is left of its range, if the backlog filled up again. */
-  readonly suspension: StoredSuspension;
-}
-
 /**
  * Reads a suspended range again and queues its matches for the sink that missed them, under the ids they would have had.
+ * If the backlog fills up again, the suspension stays `ended`, with what is left of its range.
  *
  * @example
  * await replaySuspension(daemon.context, daemon.desired.config.networks, daemon.desired.resources, 1);
@@ -27,7 +22,7 @@ export async function replaySuspension(
   networks: Config["networks"],
   { monitors, specs }: Resources,
   id: number,
-): Promise<Replayed> {
+): Promise<{ queued: number; suspension: StoredSuspension }> {
   const { database, signal } = context;
   let [suspension] = await new SuspensionStore(database).find({ id });
   if (!suspension) throw new InputError("not_found", `There is no suspension ${id}`);
@@ -53,10 +48,8 @@ export async function replaySuspension(
   for await (const batch of followLedgers({ client, archive, needs: decoder.needs, from, to, signal })) {
     const matches = batch.slices.flatMap((slice) => decoder.decode(slice).matches);
     const backlogs = await new OutboxHistory(database).backlogs();
-    const {
-      accepted,
-      changed: [overflow],
-    } = admit(network, matches, () => routing, backlogs, []);
+    const { accepted, changed } = admit(network, matches, () => routing, backlogs, []);
+    const [overflow] = changed;
     const next = overflow?.fromLedger ?? batch.through + 1;
     const rest: StoredSuspension =
       next > to ? { ...suspension, state: "replayed" } : { ...suspension, fromLedger: next };

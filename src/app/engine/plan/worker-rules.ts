@@ -5,8 +5,7 @@ import { isUnedited } from "../../../workers/definition/registration.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import { startAtMistake } from "../../../workers/triggers/start-at.js";
 import type { WorkerRecord } from "../../../workers/worker-store.js";
-import type { Finding } from "../../health/inspect/finding.js";
-import { mistake, warning } from "../../health/inspect/finding.js";
+import { type Finding, mistake, warning } from "../../health/inspect/finding.js";
 
 const CHOOSE_CATCH_UP = [
   "choose its catchUp, which says what is called after an outage.",

@@ -1,8 +1,7 @@
 // What daemons on one store must agree on. Queues go by a monitor's id and a sink's name, whichever file has them.
 
 import { InputError } from "../../../base/errors.js";
-import type { Settings } from "../../../notify/sinks/secrets.js";
-import { holdsSecret } from "../../../notify/sinks/secrets.js";
+import { holdsSecret, type Settings } from "../../../notify/sinks/secrets.js";
 import type { Declaration } from "../../../store/app/declaration-store.js";
 import { sinkFingerprint } from "../../../store/notify/sink-fingerprint.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";

@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import { messageOf } from "../../../base/errors.js";
+import { Dispatcher } from "../../../notify/outbox/dispatcher.js";
 import { ClockSteps } from "../../../store/database/clock-steps.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
+import { newHolderId } from "../../../watch/source/holder.js";
 import { DAY_MS } from "../../health/notice-day.js";
 import { OutageWatch } from "../../health/outage-watch.js";
+import { announceSinks } from "../../health/sink-notices.js";
 import { type EngineContext, LEASES_PER_CLAIM } from "../context.js";
 import type { NetworkEngine } from "../network-engine.js";
 import type { DesiredState } from "../resources/desired-state.js";
-import { createDispatcher, reviewSinks } from "../sinks/deliveries.js";
 import type { OpenSinks } from "../sinks/open-sinks.js";
 
 const SYNC_MS = 1_000;
@@ -59,6 +61,28 @@ function loopsOf({ context, monitors, workers, protocol, applier }: NetworkEngin
     "checking accounts": every(context, CHORES_MS, () => workers.checkAccounts()),
   };
   return Object.entries(loops).map(([name, loop]) => [`${context.network}: ${name}`, loop]);
+}
+
+/** Gives the daemon's dispatcher, which delivers from the store's outbox to the sinks that are open. */
+function createDispatcher(context: EngineContext, sinks: OpenSinks): Dispatcher {
+  const { database, events } = context;
+  const dispatcher = new Dispatcher({
+    ...context,
+    outbox: new OutboxStore(database),
+    health: new SinkHealthStore(database),
+    holder: newHolderId(),
+    routes: () => sinks.current,
+    onDelivery: (...delivery) => events.emit("delivery", ...delivery),
+  });
+  events.on("queued", () => dispatcher.wake());
+  return dispatcher;
+}
+
+/** Tells of the sinks whose trouble has begun or ended. */
+async function reviewSinks({ database, events, logger }: EngineContext, desired: DesiredState): Promise<void> {
+  const notices = await announceSinks(database, desired);
+  for (const { type, message } of notices) logger.warn({ notice: type }, message);
+  if (notices.length > 0) events.emit("queued");
 }
 
 function watchStoreClock(context: EngineContext): Loop {

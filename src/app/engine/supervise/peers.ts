@@ -1,6 +1,7 @@
 import { InputError } from "../../../base/errors.js";
 import type { Notice } from "../../../notify/notice.js";
 import { noticeMessage } from "../../../notify/outbox/message.js";
+import type { Declarations } from "../../../store/app/declaration-store.js";
 import { type Declaration, DeclarationStore } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
@@ -27,10 +28,7 @@ const ROLLOUT_MS = 300_000;
 
 /** Publishes what this daemon's file declares, and follows what the other daemons on the store have published. */
 export class Peers {
-  current: { readonly version: string; readonly declarations: readonly Declaration[] } = {
-    version: "",
-    declarations: [],
-  };
+  current: Declarations = { version: "", declarations: [] };
   readonly holder = newHolderId();
   private own: Declaration | undefined;
   private renewedAt = 0;

@@ -9,8 +9,7 @@ import { forecastDemand } from "../../../workers/channels/demand.js";
 import { otherOperators, surveyChannels } from "../../../workers/channels/survey.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { NetworkConfig } from "../../config/config-schema.js";
-import type { Finding } from "./finding.js";
-import { ok, warning } from "./finding.js";
+import { type Finding, ok, warning } from "./finding.js";
 
 interface Inspected {
   network: string;

@@ -1,7 +1,7 @@
 import { version } from "../../../base/version.js";
 import { type Api, type App, currentDesiredState } from "../api.js";
 import { networkView } from "../network-view.js";
-import { backstopStatuses, monitorStatuses, sinkStatuses, workerStatuses } from "../resource-status.js";
+import { backstopViewer, monitorViewer, sinkViewer, workerViewer } from "../resource-views.js";
 import { type Status, statusSchema } from "../schemas/status.js";
 import { answers } from "./route-options.js";
 
@@ -13,11 +13,11 @@ export function problemsOf({ daemon }: Api): string[] {
 export async function statusOf(api: Api): Promise<Status> {
   const { daemon, calls, startedAt } = api;
   const desired = await currentDesiredState(daemon);
-  const resources = desired.listed;
-  const ofMonitor = await monitorStatuses(daemon, desired);
-  const ofSink = await sinkStatuses(daemon, desired);
-  const ofWorker = await workerStatuses(daemon, desired);
-  const ofBackstop = await backstopStatuses(daemon, desired);
+  const { listed } = desired;
+  const monitors = listed.monitors.map(await monitorViewer(daemon, desired));
+  const viewSink = await sinkViewer(daemon, desired);
+  const workers = listed.workers.map(await workerViewer(daemon, desired));
+  const backstops = listed.backstops.map(await backstopViewer(daemon, desired));
   const problems = problemsOf(api);
   return {
     version,
@@ -26,21 +26,16 @@ export async function statusOf(api: Api): Promise<Status> {
     problems,
     faults: daemon.faults(desired).map(({ kind, id, setAside, reason }) => ({ kind, id, setAside, reason })),
     networks: [...daemon.networks.values()].map((network) => networkView(network, calls)),
-    monitors: resources.monitors.map((monitor) => ({
-      id: monitor.id,
-      network: monitor.network,
-      status: ofMonitor(monitor),
+    monitors: monitors.map(({ id, network, status }) => ({ id, network, status })),
+    sinks: Object.entries(listed.sinks).map(([id, sink]) => ({
+      id,
+      type: sink.type,
+      status: viewSink(sink, id).status,
     })),
-    sinks: Object.entries(resources.sinks).map(([id, { type }]) => ({ id, type, status: ofSink(id) })),
-    workers: resources.workers.map((worker) => {
-      const { id, network, role, operator, functionName } = worker;
-      return { id, network, role, operator, functionName, status: ofWorker(worker) };
+    workers: workers.map(({ id, network, role, operator, functionName, status }) => {
+      return { id, network, role, operator, functionName, status };
     }),
-    backstops: resources.backstops.map((backstop) => ({
-      subscriptionId: backstop.subscriptionId,
-      workerId: backstop.workerId,
-      status: ofBackstop(backstop),
-    })),
+    backstops: backstops.map(({ subscriptionId, workerId, status }) => ({ subscriptionId, workerId, status })),
   };
 }
 

@@ -1,8 +1,10 @@
-import { once } from "node:events";
+import { type EventEmitter, once } from "node:events";
 import { PassThrough, type Writable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { messageOf } from "../../../base/errors.js";
+import { untilAborted } from "../../../base/until-aborted.js";
+import { within } from "../../../base/within.js";
 import { MATCH } from "../../../notify/outbox/message.js";
 import { OutboxHistory, type StoredMessage } from "../../../store/notify/outbox-history.js";
 import type { EngineContext } from "../../engine/context.js";
@@ -35,18 +37,11 @@ export interface Feed extends Pick<EngineContext, "clock" | "events" | "signal">
 const frame = (event: string, id: number, data: unknown = {}) =>
   `event: ${event}\nid: ${id}\ndata: ${JSON.stringify(data)}\n\n`;
 
-/** Gives whether `wait` ended before the time did. */
-async function within(ms: number, { clock, signal }: Feed, wait: (signal: AbortSignal) => Promise<unknown>) {
+/** Waits for an event, and gives whether it came in time. */
+async function comes(emitter: EventEmitter, event: string, ms: number, { clock, signal }: Feed): Promise<boolean> {
   const over = new AbortController();
-  const end = () => over.abort();
-  signal.throwIfAborted();
-  signal.addEventListener("abort", end);
-  try {
-    return await Promise.race([wait(over.signal).then(() => true), clock.sleep(ms, over.signal).then(() => false)]);
-  } finally {
-    signal.removeEventListener("abort", end);
-    end();
-  }
+  const emitted = within(ms, once(emitter, event, { signal: over.signal }), clock);
+  return (await untilAborted(emitted, signal).finally(() => over.abort())) !== undefined;
 }
 
 /**
@@ -66,13 +61,12 @@ export async function feed(out: Writable, options: Feed): Promise<void> {
       .map((message) => frame(message.type === MATCH ? "match" : "notice", message.seq, options.view(message)));
     if (frames.length === 0 && clock.now() - wroteAt >= PING_MS) frames.push(frame("ping", after));
     for (const text of frames) {
-      if (!out.write(text) && !(await within(STALL_MS, options, (over) => once(out, "drain", { signal: over }))))
-        return;
+      if (!out.write(text) && !(await comes(out, "drain", STALL_MS, options))) return;
       wroteAt = clock.now();
     }
     // SQLite answers without leaving the event loop's turn, so a reader that is far behind has to yield by itself.
     if (messages.length > 0) await nextTurn();
-    else await within(POLL_MS, options, (over) => once(events, "queued", { signal: over }));
+    else await comes(events, "queued", POLL_MS, options);
   }
 }
 

@@ -1,4 +1,5 @@
 import { noStats } from "../../backstop/stats.js";
+import type { SinkConfig } from "../../notify/sinks/sink-schema.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { backlogsBy, NO_BACKLOG } from "../../store/notify/outbox-counts.js";
 import { SuspensionStore } from "../../store/notify/suspension-store.js";
@@ -14,29 +15,38 @@ import type { Daemon } from "../engine/daemon.js";
 import type { DesiredState } from "../engine/resources/desired-state.js";
 import type { Kind } from "../engine/resources/resources.js";
 import type * as View from "./schemas/index.js";
+import { redacted } from "./sink-secrets.js";
 
-// Each function reads the store once, and gives the status of any number of resources from that.
+// Each function reads the store once, and gives the function that shows any resource of its kind as an answer does.
 
 const EVERYTHING = { limit: 1_000_000 };
 
-export function faultsOf(daemon: Daemon, desired: DesiredState, kind: Kind): (id: string) => View.Fault | undefined {
+function faultsOf(daemon: Daemon, desired: DesiredState, kind: Kind): (id: string) => View.Fault | undefined {
   const ofKind = daemon.faults(desired).filter((fault) => fault.kind === kind);
   const faults = new Map(ofKind.map(({ id, setAside, reason }) => [id, { setAside, reason }]));
   return (id) => faults.get(id);
 }
 
-export async function sinkStatuses(daemon: Daemon, desired: DesiredState) {
-  const faultOf = faultsOf(daemon, desired, "sinks");
-  const backlogs = await backlogsBy(daemon.context.database, "sink");
-  return (id: string): View.Sink["status"] => ({ ...(backlogs.get(id) ?? NO_BACKLOG), fault: faultOf(id) });
+export async function specViewer(daemon: Daemon, desired: DesiredState) {
+  const faultOf = faultsOf(daemon, desired, "specs");
+  return (spec: unknown, id: string) => ({ id, spec, status: faultOf(id) && { fault: faultOf(id) } });
 }
 
-export async function monitorStatuses(daemon: Daemon, desired: DesiredState) {
+export async function sinkViewer(daemon: Daemon, desired: DesiredState) {
+  const faultOf = faultsOf(daemon, desired, "sinks");
+  const backlogs = await backlogsBy(daemon.context.database, "sink");
+  return (sink: SinkConfig, id: string) => {
+    const status: View.Sink["status"] = { ...(backlogs.get(id) ?? NO_BACKLOG), fault: faultOf(id) };
+    return { ...redacted(sink), id, status };
+  };
+}
+
+export async function monitorViewer(daemon: Daemon, desired: DesiredState) {
   const faultOf = faultsOf(daemon, desired, "monitors");
   const backlogs = await backlogsBy(daemon.context.database, "stream");
   const store = new SuspensionStore(daemon.context.database);
   const suspensions = [...(await store.find({ state: "suspended" })), ...(await store.find({ state: "ended" }))];
-  return ({ id, network }: Monitor): View.Monitor["status"] => ({
+  const statusOf = ({ id, network }: Monitor): View.Monitor["status"] => ({
     matches: 0,
     whereErrors: 0,
     ...daemon.networks.get(network)?.monitors.monitorStatus(id),
@@ -44,6 +54,7 @@ export async function monitorStatuses(daemon: Daemon, desired: DesiredState) {
     suspensions: suspensions.filter(({ monitor }) => monitor === id),
     fault: faultOf(id),
   });
+  return (monitor: Monitor) => ({ ...monitor, status: statusOf(monitor) });
 }
 
 export function breakerView(workerId: string, stored: StoredBreaker | undefined): View.Breaker {
@@ -57,7 +68,7 @@ function scheduledAfter({ trigger }: Worker, closeTime: number | undefined): num
   return schedule && closeTime !== undefined ? nextDue(schedule, closeTime * 1000) : undefined;
 }
 
-export async function workerStatuses(daemon: Daemon, desired: DesiredState) {
+export async function workerViewer(daemon: Daemon, desired: DesiredState) {
   const { networks } = daemon;
   const { database } = daemon.context;
   const faultOf = faultsOf(daemon, desired, "workers");
@@ -65,14 +76,14 @@ export async function workerStatuses(daemon: Daemon, desired: DesiredState) {
   const waiting = new Map(backlog.map(({ workerId, state, count }) => [`${workerId}:${state}`, count]));
   const { items } = await new SqlBreakerStore(database).list(EVERYTHING);
   const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
-  const registered = [...networks.values()].flatMap(({ workers }) => workers.registered);
-  const revisions = new Map(registered.map((entry) => [entry.worker.id, entry.revisions.at(-1)]));
-  return (worker: Worker): View.Worker["status"] => {
+  const inForce = [...networks.values()].flatMap(({ workers }) => workers.registered);
+  const registered = new Map(inForce.map((entry) => [entry.worker.id, entry]));
+  const statusOf = (worker: Worker): View.Worker["status"] => {
     const { id, role } = worker;
     const network = networks.get(worker.network);
     const tip = network?.context.tip.latest;
     const live = network?.workers.runner.workerStatus(id);
-    const revision = revisions.get(id);
+    const revision = registered.get(id)?.revisions.at(-1);
     const breaker = breakerView(id, breakers.get(id));
     const owed = waiting.get(`${id}:owed`) ?? 0;
     const unknown = waiting.get(`${id}:unknown`) ?? 0;
@@ -104,16 +115,22 @@ export async function workerStatuses(daemon: Daemon, desired: DesiredState) {
         .map((entry) => entry.subscriptionId),
     };
   };
+  return (worker: Worker) => {
+    // A worker that names no catchUp goes by the one that it was stored with.
+    const catchUp = worker.catchUp ?? registered.get(worker.id)?.worker.catchUp;
+    return { ...worker, catchUp, status: statusOf(worker) };
+  };
 }
 
-export async function backstopStatuses(daemon: Daemon, desired: DesiredState) {
+export async function backstopViewer(daemon: Daemon, desired: DesiredState) {
   const faultOf = faultsOf(daemon, desired, "backstops");
   const { items } = await new SqlBackstopStore(daemon.context.database).subscriptions(EVERYTHING);
   const cancelled = new Set(items.filter((row) => row.cancelledAt !== undefined).map((row) => row.subscriptionId));
   const stats = new Map([...daemon.networks.values()].flatMap(({ workers }) => [...workers.backstop.stats()]));
-  return ({ subscriptionId }: BackstopConfig): View.Backstop["status"] => ({
+  const statusOf = ({ subscriptionId }: BackstopConfig): View.Backstop["status"] => ({
     cancelled: cancelled.has(subscriptionId),
     ...(stats.get(subscriptionId) ?? noStats()),
     fault: faultOf(subscriptionId),
   });
+  return (backstop: BackstopConfig) => ({ ...backstop, status: statusOf(backstop) });
 }
