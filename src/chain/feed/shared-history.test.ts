@@ -133,3 +133,9 @@ test("any readers get the calls that were scripted, and targets that are watched
   });
   await fc.assert(property, { seed: 20_260, numRuns: 150 });
 });
+
+test("an aborted read stops even if every ledger is in the cache", async () => {
+  const { ledgersOf } = share(scriptedHistory(SCRIPT));
+  await ledgersOf(PAY, 2, 50);
+  await expect(ledgersOf(PAY, 2, 50, AbortSignal.abort(new Error("enough")))).rejects.toThrow("enough");
+});

@@ -93,6 +93,7 @@ export class SharedHistory implements LedgerHistory {
     let crawler: Crawler<Digest> | undefined;
     try {
       while (reader.next <= span.to) {
+        signal?.throwIfAborted();
         let digest = this.cache.searched(reader.next, needed);
         if (digest) {
           crawler?.leave(reader);

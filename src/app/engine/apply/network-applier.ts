@@ -3,7 +3,6 @@ import pLimit from "p-limit";
 import type { Declaration } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
 import type { ConfigVersion } from "../monitors/config-gate.js";
-import { writePlan } from "../plan/plan.js";
 import { type NetworkParts, planRequest } from "../plan/plan-network.js";
 import type { WorkerPlan } from "../plan/worker-planner.js";
 import type { DesiredState } from "../resources/desired-state.js";
@@ -11,6 +10,7 @@ import type { Fault } from "../resources/faults.js";
 import { byId } from "../resources/resources.js";
 import { peerMonitorsOn, unusableNotice, withPeerMonitors } from "../supervise/peer-monitors.js";
 import { applyMonitors } from "./apply-monitors.js";
+import { writePlan } from "./write-plan.js";
 
 /** What was set aside is tried again this often, since the cause may lie on the chain or with another daemon. */
 const RETRY_FAULTS_MS = 300_000;

@@ -14,14 +14,3 @@ export interface Plan {
   /** Given if the plan holds only while the store still has these resources. */
   readonly checkedAgainst?: Pick<DesiredState, "isCurrent">;
 }
-
-/** Writes all of a plan or nothing. False if the store no longer has the resources that it was checked against. */
-export async function writePlan(database: Database, { steps, checkedAgainst }: Plan): Promise<boolean> {
-  const written = await database.exclusively("resources", async (transaction) => {
-    if (checkedAgainst && !(await checkedAgainst.isCurrent(transaction))) return false;
-    for (const step of steps) await step.write(transaction);
-    return true;
-  });
-  if (written) for (const step of steps) step.stored?.();
-  return written;
-}
