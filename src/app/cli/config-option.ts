@@ -1,5 +1,10 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 
 export function configOption(): Option {
   return new Option("-c, --config <file>", "the config, YAML or JSON").default("sidereal.yaml");
+}
+
+/** Declares a subcommand that takes `--config`. */
+export function addSubcommand(parent: Command, usage: string, summary: string, { isDefault = false } = {}): Command {
+  return parent.command(usage, { isDefault }).description(summary).addOption(configOption());
 }

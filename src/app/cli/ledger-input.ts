@@ -2,16 +2,13 @@ import type { Command } from "commander";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { SourceOptions } from "../../watch/scan/scan-options.js";
 import { MAX_LEDGER, warningLogger } from "../../watch/scan/scan-options.js";
 import { openSource } from "../../watch/scan/scan-source.js";
+import { say } from "./output/say.js";
 import { wholeNumber } from "./whole-number.js";
 
-export interface LedgerInputOptions {
-  rpc?: string[];
-  network?: string;
-  from?: number;
-  to?: number;
-}
+export type LedgerInputOptions = Omit<SourceOptions, "paths">;
 
 export interface LedgerInput {
   /** With both paths and endpoints, the paths stand in for the ledgers that the endpoints have dropped. */
@@ -23,7 +20,7 @@ export interface LedgerInput {
   span: LedgerSpan;
 }
 
-export const stderrLogger = warningLogger((line) => process.stderr.write(`${line}\n`));
+export const stderrLogger = warningLogger(say);
 
 export function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

@@ -1,8 +1,6 @@
-import { existsSync, statSync } from "node:fs";
 import { messageOf } from "../../base/errors.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import { type OpenOptions, openDatabase } from "../../store/database/database.js";
-import { isPostgresUrl } from "../../store/database/location.js";
+import type { Database, OpenOptions } from "../../store/database/database.js";
 import { formatOf } from "../../store/database/migrate.js";
 import { CHANNELS_FORMAT, SqlChannelStore } from "../../store/workers/channel-store.js";
 import type { ChannelChange } from "../../submit/channels/channels.js";
@@ -10,7 +8,8 @@ import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
 import { channelKeys } from "../../workers/channels/channel-keys.js";
 import { counted } from "../../workers/channels/channel-plan.js";
 import { otherOperators, surveyChannels } from "../../workers/channels/survey.js";
-import { loadConfig } from "../config/load-config.js";
+import { withStoreIfAny } from "./config-store.js";
+import { say, sayLines } from "./output/say.js";
 
 interface Search {
   /** The path of the config that names the store. */
@@ -19,34 +18,22 @@ interface Search {
   client: SorobanRpcClient;
   /** With the key, channels are found even if the store does not have them. */
   operator: OperatorSigner | string;
-  say: (text: string) => unknown;
 }
 
 /** Does nothing without a store that can hold channels. It never migrates one, which an older daemon may be using. */
-async function withStore<T>(
-  config: string,
-  options: OpenOptions,
-  work: (store: SqlChannelStore) => Promise<T>,
-): Promise<T | undefined> {
-  const { store: location } = await loadConfig(config, { only: ["store"] });
-  if (!isPostgresUrl(location) && (!existsSync(location) || statSync(location).size === 0)) return undefined;
-  const database = await openDatabase(location, { mustExist: true, format: 0, ...options });
-  try {
-    return (await formatOf(database)) < CHANNELS_FORMAT ? undefined : await work(new SqlChannelStore(database));
-  } finally {
-    await database.close();
-  }
+function withChannels<T>(config: string, options: OpenOptions, work: (store: SqlChannelStore) => Promise<T>) {
+  const ifItHoldsChannels = async (database: Database) =>
+    (await formatOf(database)) < CHANNELS_FORMAT ? undefined : work(new SqlChannelStore(database));
+  return withStoreIfAny(config, ifItHoldsChannels, { format: 0, ...options });
 }
 
 /** The channels that daemons have made for an operator, and that still exist. */
-export async function madeChannels({ config, network, client, operator: given, say }: Search): Promise<string[]> {
+export async function madeChannels({ config, network, client, operator: given }: Search): Promise<string[]> {
   const operator = typeof given === "string" ? given : given.publicKey;
   const keys = typeof given === "string" ? [] : channelKeys(given);
   // A store that is out of reach must not keep an operator from its money.
-  const listed = await withStore(config, { readOnly: true }, (channels) => channels.list(network)).catch(
-    (error: unknown) => {
-      say(`${messageOf(error)}. Channels that only the store knows of are left out.`);
-    },
+  const listed = await withChannels(config, { readOnly: true }, (channels) => channels.list(network)).catch(
+    (error: unknown) => sayLines(`${messageOf(error)}. Channels that only the store knows of are left out.`),
   );
   const all = listed ?? [];
   for (const other of await otherOperators(client, all, operator)) {
@@ -59,13 +46,10 @@ export async function madeChannels({ config, network, client, operator: given, s
 }
 
 /** Running daemons then stop sending from these in the next ledger. Otherwise they find out within a minute. */
-export async function forgetMerged(
-  { config, network, say }: Pick<Search, "config" | "network" | "say">,
-  merged: readonly ChannelChange[],
-): Promise<void> {
+export async function forgetMerged(config: string, network: string, merged: readonly ChannelChange[]): Promise<void> {
   const accounts = merged.map(({ account }) => account);
   const ledger = Math.max(...merged.map((change) => change.ledger));
-  await withStore(config, {}, (channels) => channels.forget(network, accounts, ledger)).catch((error: unknown) => {
-    say(`${messageOf(error)}. The daemon will find by itself that the channels are gone.`);
+  await withChannels(config, {}, (channels) => channels.forget(network, accounts, ledger)).catch((error: unknown) => {
+    sayLines(`${messageOf(error)}. The daemon will find by itself that the channels are gone.`);
   });
 }

@@ -1,8 +1,8 @@
 import { Command, CommanderError } from "commander";
 import { InputError, SiderealError } from "../../base/errors.js";
-import { printable } from "../../base/printable.js";
 import { version } from "../../base/version.js";
-import { hidePasswords } from "./output/hide-passwords.js";
+import { mayHoldPassword } from "../../store/database/location.js";
+import { sayLines } from "./output/say.js";
 
 type Loader = () => Promise<{ define(command: Command): void }>;
 
@@ -28,12 +28,18 @@ const commands: Record<string, [summary: string, load: Loader]> = {
   sandbox: ["run a local node that speaks stellar-rpc", () => import("./commands/sandbox.js")],
 };
 
+/** An error quotes the argument that it is about, and a database's URL may have been given in the wrong place. */
+function hidePasswords(text: string, args: readonly string[]): string {
+  const values = args.map((arg) => arg.replace(/^--[\w-]+=/, ""));
+  const longestFirst = values.filter(mayHoldPassword).sort((a, b) => b.length - a.length);
+  return longestFirst.reduce((rest, value) => rest.replaceAll(value, "…"), text);
+}
+
 function exitCodeAfterReporting(error: unknown, args: readonly string[]): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   if (!(error instanceof SiderealError)) throw error;
   const report = `error: ${error.message}${error.hint ? `\n${error.hint}` : ""}`;
-  const lines = hidePasswords(report, args).split("\n");
-  process.stderr.write(`${lines.map(printable).join("\n")}\n`);
+  sayLines(hidePasswords(report, args));
   return error instanceof InputError ? 2 : 1;
 }
 

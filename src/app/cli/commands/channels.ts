@@ -12,9 +12,10 @@ import {
 } from "../../../submit/channels/channels.js";
 import { OperatorSigner } from "../../../submit/signers/operator-signer.js";
 import { loadConfig } from "../../config/load-config.js";
-import { configOption } from "../config-option.js";
+import { addSubcommand } from "../config-option.js";
 import { forgetMerged, madeChannels } from "../made-channels.js";
-import { type Column, type Format, formatOption, openPrinter } from "../output/printer.js";
+import { type Column, type Format, formatOption, memberColumns, openPrinter, printBatches } from "../output/printer.js";
+import { say, sayLines } from "../output/say.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
 
@@ -30,7 +31,8 @@ const accountColumns: Column<{ account: string; balance: bigint | null }>[] = [
   { header: "balance", value: ({ balance }) => balance, only: "csv" },
 ];
 
-const say = (text: string) => process.stderr.write(`${text}\n`);
+const changeColumns = [...accountColumns, ...memberColumns<ChannelChange>("ledger", "hash")];
+const statusColumns = [...accountColumns, ...memberColumns<AccountStatus>("problem")];
 
 function parseXlm(text: string): bigint {
   const [, whole, fraction = ""] = /^(\d{1,11})(?:\.(\d{1,7}))?$/.exec(text) ?? [];
@@ -61,22 +63,12 @@ async function allChannels(
   { id, client, channels = [] }: Awaited<ReturnType<typeof openNetwork>>,
   operator: OperatorSigner | string,
 ): Promise<string[]> {
-  const made = await madeChannels({ config, network: id, client, operator, say });
+  const made = await madeChannels({ config, network: id, client, operator });
   return [...new Set([...channels, ...made])];
 }
 
-async function printChanges(
-  changes: AsyncIterable<ChannelChange>,
-  format: Format | undefined,
-): Promise<ChannelChange[]> {
-  const printer = openPrinter<ChannelChange>({
-    format,
-    columns: [
-      ...accountColumns,
-      { header: "ledger", value: ({ ledger }) => ledger },
-      { header: "hash", value: ({ hash }) => hash },
-    ],
-  });
+async function printChanges(changes: AsyncIterable<ChannelChange>, format?: Format): Promise<ChannelChange[]> {
+  const printer = openPrinter<ChannelChange>({ format, columns: changeColumns });
   const printed = [];
   for await (const change of changes) {
     await printer.print([change]);
@@ -86,19 +78,17 @@ async function printChanges(
   return printed;
 }
 
-async function create(flags: Flags & { count: number; balance?: bigint }): Promise<void> {
+async function create({
+  count,
+  balance: balanceStroops,
+  ...flags
+}: Flags & { count: number; balance?: bigint }): Promise<void> {
   const { signer, place, ...network } = await openNetwork(flags);
   if (!network.channels) say("A config that lists channels uses only those, and its daemon makes none by itself.");
   const announce = (accounts: string[]) =>
-    say(`Creating these. Add them to ${place}:\n      - ${accounts.join("\n      - ")}`);
-  const options = {
-    ...network,
-    signer: signer(),
-    count: flags.count,
-    balanceStroops: flags.balance,
-    signal: stopSignal(),
-  };
-  await printChanges(createChannels({ ...options, announce }), flags.format);
+    sayLines(`Creating these. Add them to ${place}:\n      - ${accounts.join("\n      - ")}`);
+  const options = { ...network, signer: signer(), count, balanceStroops, announce, signal: stopSignal() };
+  await printChanges(createChannels(options), flags.format);
 }
 
 async function list(named: string[], flags: Flags & { operator?: string }): Promise<void> {
@@ -107,12 +97,7 @@ async function list(named: string[], flags: Flags & { operator?: string }): Prom
   const accounts = named.length > 0 ? named : await allChannels(flags, network, flags.operator ?? signer());
   if (accounts.length === 0) say(`There are no channels at ${place}, and the daemon has made none.`);
   const statuses = await checkAccounts(client, flags.operator ?? signer().publicKey, accounts);
-  const printer = openPrinter<AccountStatus>({
-    format: flags.format,
-    columns: [...accountColumns, { header: "problem", value: ({ problem }) => problem }],
-  });
-  await printer.print(statuses);
-  await printer.close();
+  await printBatches<AccountStatus>([statuses], { format: flags.format, columns: statusColumns });
   const unusable = statuses.filter(({ problem }) => problem).length;
   if (unusable > 0) throw new SiderealError("unusable_account", `${unusable} of ${statuses.length} cannot be used`);
 }
@@ -125,22 +110,17 @@ async function merge(named: string[], flags: Flags & { all?: boolean }): Promise
   const { id, channels, place } = network;
   const signer = network.signer();
   const accounts = flags.all ? await allChannels(flags, network, signer) : named;
-  const merged = await printChanges(
-    mergeChannels({ ...network, signer, accounts, signal: stopSignal() }),
-    flags.format,
-  );
-  if (merged.length === 0) return void say("There was no such account to merge.");
-  await forgetMerged({ config: flags.config, network: id, say }, merged);
+  const changes = mergeChannels({ ...network, signer, accounts, signal: stopSignal() });
+  const merged = await printChanges(changes, flags.format);
+  if (merged.length === 0) return say("There was no such account to merge.");
+  await forgetMerged(flags.config, id, merged);
   if (!channels) say(`The daemon makes channels again if its workers need them, unless ${place} is [].`);
   else if (merged.some(({ account }) => channels.includes(account))) say(`Remove the merged accounts from ${place}.`);
 }
 
 export function define(command: Command): void {
   const subcommand = (usage: string, summary: string) =>
-    command
-      .command(usage)
-      .description(summary)
-      .addOption(configOption())
+    addSubcommand(command, usage, summary)
       .option("--network <id>", "a network of the config; needed if it has several")
       .addOption(formatOption());
   subcommand("create", "create accounts that only the operator's key controls")

@@ -6,7 +6,7 @@ import type { Finding } from "../../health/inspect/finding.js";
 import { assertRunnable, inspect } from "../../health/inspect/inspect.js";
 import { assertServable } from "../../server/server.js";
 import { configOption } from "../config-option.js";
-import { type Format, formatOption, openPrinter } from "../output/printer.js";
+import { type Format, formatOption, memberColumns, printBatches } from "../output/printer.js";
 
 async function check(flags: { config: string; offline?: boolean; format?: Format }): Promise<void> {
   const config = await loadConfig(flags.config);
@@ -19,13 +19,8 @@ async function check(flags: { config: string; offline?: boolean; format?: Format
   ];
   if (flags.offline) findings.push(...workerRuleFindings(config.workers));
   else for await (const finding of inspect(config)) findings.push(finding);
-  const columns = (["status", "subject", "detail"] as const).map((header) => ({
-    header,
-    value: (row: Finding) => row[header],
-  }));
-  const printer = openPrinter({ format: flags.format, columns });
-  await printer.print(findings.map(({ status, subject, detail }) => ({ status, subject, detail })));
-  await printer.close();
+  const rows = findings.map(({ status, subject, detail }) => ({ status, subject, detail }));
+  await printBatches([rows], { format: flags.format, columns: memberColumns("status", "subject", "detail") });
   const errors = findings.filter(({ status }) => status === "error");
   if (errors.length === 0) return;
   const Failure = errors.some(({ mistake }) => mistake) ? InputError : SiderealError;

@@ -10,10 +10,11 @@ import { loadConfig } from "../../config/load-config.js";
 import { withBuiltIns } from "../../engine/components.js";
 import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
-import { configOption } from "../config-option.js";
+import { addSubcommand } from "../config-option.js";
+import { pagesOf, withStore } from "../config-store.js";
 import { daemonLogger } from "../daemon-logger.js";
-import { printerOf, withStore } from "../outbox-commands.js";
-import { type Format, formatOption } from "../output/printer.js";
+import { type Format, formatOption, memberColumns, printBatches } from "../output/printer.js";
+import { say } from "../output/say.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
 
@@ -29,26 +30,29 @@ interface Flags {
 }
 
 async function printAll<T>(list: (page: PageQuery) => Promise<Page<T>>, keys: (keyof T & string)[], format?: Format) {
-  const printer = printerOf<T>(keys, format);
-  let page = await list({ limit: 200 });
-  if (page.items.length === 0) process.stderr.write("There are none.\n");
-  await printer.print(page.items);
-  while (page.next !== undefined) {
-    page = await list({ limit: 200, before: page.next });
-    await printer.print(page.items);
-  }
-  await printer.close();
+  const count = await printBatches(pagesOf(list), { format, columns: memberColumns<T>(...keys) });
+  if (count === 0) say("There are none.");
 }
 
-async function replay(
-  database: Database,
-  { config: path, id, monitor: stream, sink, all, suspension }: Flags,
-): Promise<string> {
+function list(database: Database, { state, monitor: stream, sink, format }: Flags) {
+  const deliveries = async (query: PageQuery) => {
+    const page = await new OutboxHistory(database).deliveries({ state, stream, sink }, query);
+    return { ...page, items: page.items.map((item) => ({ ...item, body: JSON.parse(item.body) as unknown })) };
+  };
+  return printAll(deliveries, ["id", "stream", "sink", "state", "attempts", "error", "messageId"], format);
+}
+
+function listSuspensions(database: Database, { format }: Flags) {
+  const suspensions = (query: PageQuery) => new SuspensionStore(database).list(query);
+  return printAll(suspensions, ["id", "monitor", "sink", "fromLedger", "toLedger", "state"], format);
+}
+
+async function replay(database: Database, { config: path, id, monitor: stream, sink, all, suspension }: Flags) {
   if (suspension === undefined) {
     if (!all && (id ?? stream ?? sink) === undefined) {
       throw new InputError("invalid_option", "Choose what to replay: --id, --monitor, --sink, --all or --suspension");
     }
-    return `Queued ${await new OutboxStore(database).replay({ id, stream, sink })} dead letters again.`;
+    return say(`Queued ${await new OutboxStore(database).replay({ id, stream, sink })} dead letters again.`);
   }
   const config = await loadConfig(path);
   const { resources } = await DesiredState.load(database, config);
@@ -58,60 +62,40 @@ async function replay(
     rest.state === "replayed"
       ? ""
       : ` The backlog is full again: repeat this later, for ledgers ${rest.fromLedger} on.`;
-  return `Queued ${queued} matches.${more}`;
+  say(`Queued ${queued} matches.${more}`);
 }
 
-async function discard(database: Database, { id, monitor: stream, sink, all, state }: Flags): Promise<string> {
+async function discard(database: Database, { id, monitor: stream, sink, all, state }: Flags) {
   if (!all && (id ?? stream ?? sink) === undefined) {
     throw new InputError("invalid_option", "Choose what to discard: --id, --monitor, --sink or --all");
   }
   const pending = state === "pending";
   const count = await new OutboxStore(database).discard(pending ? "pending" : "dead", { id, stream, sink });
-  return `Discarded ${count} ${pending ? "pending deliveries" : "dead letters"}.`;
+  say(`Discarded ${count} ${pending ? "pending deliveries" : "dead letters"}.`);
 }
 
 export function define(command: Command): void {
-  const subcommand = (name: string, summary: string) =>
-    command
-      .command(name, { isDefault: name === "list" })
-      .description(summary)
-      .addOption(configOption());
   const filtered = (name: string, summary: string) =>
-    subcommand(name, summary).option("--monitor <id>", "only this monitor's").option("--sink <id>", "only this sink's");
+    addSubcommand(command, name, summary, { isDefault: name === "list" })
+      .option("--monitor <id>", "only this monitor's")
+      .option("--sink <id>", "only this sink's");
+  const onStore = (action: typeof list) => (flags: Flags) => withStore(flags.config, (store) => action(store, flags));
   const anId = wholeNumber(1);
 
   filtered("list", "list deliveries, newest first")
     .addOption(new Option("--state <state>").choices(["dead", "pending", "delivered"]).default("dead"))
     .addOption(formatOption())
-    .action(({ config, state, monitor: stream, sink, format }: Flags) =>
-      withStore(config, (database) => {
-        const list = async (query: PageQuery) => {
-          const page = await new OutboxHistory(database).deliveries({ state, stream, sink }, query);
-          return { ...page, items: page.items.map((item) => ({ ...item, body: JSON.parse(item.body) as unknown })) };
-        };
-        return printAll(list, ["id", "stream", "sink", "state", "attempts", "error", "messageId"], format);
-      }),
-    );
+    .action(onStore(list));
 
-  subcommand("suspensions", "list the ledgers that sinks missed while their backlogs were full")
+  addSubcommand(command, "suspensions", "list the ledgers that sinks missed while their backlogs were full")
     .addOption(formatOption())
-    .action(({ config, format }: Flags) =>
-      withStore(config, (database) =>
-        printAll(
-          (page) => new SuspensionStore(database).list(page),
-          ["id", "monitor", "sink", "fromLedger", "toLedger", "state"],
-          format,
-        ),
-      ),
-    );
+    .action(onStore(listSuspensions));
 
   filtered("discard", "drop dead letters, or what waits for a sink that is gone, for good")
     .addOption(new Option("--state <state>").choices(["dead", "pending"]).default("dead"))
     .option("--id <id>", "one delivery", anId)
     .option("--all", "all in that state")
-    .action((flags: Flags) =>
-      withStore(flags.config, async (database) => void process.stderr.write(`${await discard(database, flags)}\n`)),
-    );
+    .action(onStore(discard));
 
   filtered("replay", "queue dead letters, or a suspension's matches, for the daemon to deliver")
     .option("--id <id>", "one dead letter", anId)
@@ -121,7 +105,5 @@ export function define(command: Command): void {
         .argParser(anId)
         .conflicts(["id", "all", "monitor", "sink"]),
     )
-    .action((flags: Flags) =>
-      withStore(flags.config, async (database) => void process.stderr.write(`${await replay(database, flags)}\n`)),
-    );
+    .action(onStore(replay));
 }

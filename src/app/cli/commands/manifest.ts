@@ -6,7 +6,9 @@ import type { Revision } from "../../../workers/definition/revision.js";
 import { revisionsOf, toManifest, type Worker } from "../../../workers/definition/worker-schema.js";
 import { loadConfig } from "../../config/load-config.js";
 import { configOption } from "../config-option.js";
-import { chosenNetworks, chosenWorkers, say, withStore } from "../proof/config-workers.js";
+import { withStoreIfAny } from "../config-store.js";
+import { say } from "../output/say.js";
+import { chosenNetworks, chosenWorkers } from "../proof/config-workers.js";
 
 interface Flags {
   config: string;
@@ -37,7 +39,7 @@ function ownRevisions(worker: Worker): Revision[] {
 async function manifest(ids: string[], flags: Flags): Promise<void> {
   const config = await loadConfig(flags.config, { only: ["networks", "workers"] });
   const networks = chosenNetworks(config, flags);
-  const records = await withStore(flags.config, async (database) => {
+  const records = await withStoreIfAny(flags.config, async (database) => {
     const store = new SqlWorkerStore(database);
     return (await Promise.all([...networks.keys()].map((network) => store.workers(network)))).flat();
   });

@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { knownPassphrase } from "../../../chain/networks.js";
 import { startSandbox } from "../../../sandbox/start.js";
+import { say } from "../output/say.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
 
@@ -32,13 +34,9 @@ async function serve(flags: Flags): Promise<void> {
     exportDir: flags.export,
     onError: (error) => failure.abort(error),
   });
-  const ended = new Promise((resolve) => {
-    for (const signal of [stopSignal(), failure.signal]) signal.addEventListener("abort", resolve);
-  });
+  const ended = Promise.race([once(stopSignal(), "abort"), once(failure.signal, "abort")]);
   const contracts = host ? "run on the Soroban host" : "are scripted; --host wasm runs real ones";
-  process.stderr.write(
-    `Network "${sandbox.networkPassphrase}", at ledger ${sandbox.latest.sequence}. Contracts ${contracts}.\n`,
-  );
+  say(`Network "${sandbox.networkPassphrase}", at ledger ${sandbox.latest.sequence}. Contracts ${contracts}.`);
   process.stdout.write(`${sandbox.url}\n`);
   await ended;
   await sandbox.stop();

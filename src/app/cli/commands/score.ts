@@ -4,9 +4,11 @@ import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../.
 import { type Scorecard, scorecardOf } from "../../../verify/scores/scorecard.js";
 import type { Config } from "../../config/config-schema.js";
 import { loadConfig } from "../../config/load-config.js";
+import { withStoreIfAny } from "../config-store.js";
 import { repeatable } from "../ledger-input.js";
-import { type Column, openPrinter } from "../output/printer.js";
-import { chosenNetworks, say, withStore } from "../proof/config-workers.js";
+import { type Column, openPrinter, printBatches } from "../output/printer.js";
+import { say } from "../output/say.js";
+import { chosenNetworks } from "../proof/config-workers.js";
 import { type LocalRecord, storedRecords } from "../proof/stored-record.js";
 import { formatInstant, parseDuration, parseInstant } from "../proof/time-flags.js";
 import { addVerifyFlags, type VerifyFlags, verifyFromLedgers } from "../proof/verify-ledgers.js";
@@ -80,9 +82,7 @@ async function printCosts({ row, contributors }: Result): Promise<void> {
     write(`No score yet: it needs ${Math.max(1, row.minSamples)} judged windows, and has ${row.samples}.`);
     return;
   }
-  const printer = openPrinter({ format: "table", columns: contributorColumns });
-  await printer.print(row.contributors.slice(0, SHOWN_CONTRIBUTORS));
-  await printer.close();
+  await printBatches([row.contributors.slice(0, SHOWN_CONTRIBUTORS)], { format: "table", columns: contributorColumns });
   const hidden = (contributors ?? row.contributors.length) - SHOWN_CONTRIBUTORS;
   if (hidden > 0) write(`and ${hidden} more, which --format jsonl lists`);
   if (row.contributors.length === 0) write("Nothing cost points.");
@@ -98,15 +98,11 @@ async function resultsFor(config: Config, paths: string[], flags: Flags, listed:
     latencyTargetMs: flags.latencyTarget ?? defaults.latencyTargetMs,
   };
   if (paths.length === 0 && (flags.rpc ?? flags.from ?? flags.to ?? flags.since) === undefined) {
-    const rows = await withStore(flags.config, async (database) => {
+    const choice = { workerIds: flags.worker, asOfMs: flags.asOf, listed };
+    const rows = await withStoreIfAny(flags.config, async (database) => {
       const found: Result[] = [];
       for (const network of chosenNetworks(config, flags).keys()) {
-        const records = await storedRecords(database, network, settings, {
-          workerIds: flags.worker,
-          asOfMs: flags.asOf,
-          listed,
-        });
-        for (const record of records ?? []) {
+        for (const record of await storedRecords(database, network, settings, choice)) {
           found.push({ row: rowOf(network, record.card, record), contributors: record.contributors });
         }
       }

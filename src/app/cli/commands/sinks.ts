@@ -5,12 +5,14 @@ import { EpisodeStore } from "../../../store/notify/episode-store.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
 import { suggestion } from "../../config/mistakes.js";
-import { configOption } from "../config-option.js";
-import { printerOf, withStore } from "../outbox-commands.js";
-import { type Format, formatOption } from "../output/printer.js";
+import { addSubcommand } from "../config-option.js";
+import { withStore } from "../config-store.js";
+import { type Format, formatOption, memberColumns, printBatches } from "../output/printer.js";
+import { say } from "../output/say.js";
+
+type Flags = { config: string; format?: Format };
 
 const STATES = { probe: "held", stop: "stopped" };
-const COLUMNS = ["sink", "state", "pending", "dead", "reason"] as const;
 
 async function sinksWithBacklog(database: Database): Promise<string[]> {
   const lanes = await new OutboxHistory(database).backlogs();
@@ -24,36 +26,26 @@ async function list(database: Database, format: Format | undefined): Promise<voi
     const state = failure?.hold ? STATES[failure.hold] : failure ? "failing" : "ok";
     return { sink, state, pending, dead, reason: failure?.reason ?? null };
   });
-  if (rows.length === 0) process.stderr.write("No sink has undelivered alerts.\n");
-  const printer = printerOf<(typeof rows)[number]>(COLUMNS, format);
-  await printer.print(rows);
-  await printer.close();
+  if (rows.length === 0) say("No sink has undelivered alerts.");
+  await printBatches([rows], { format, columns: memberColumns("sink", "state", "pending", "dead", "reason") });
+}
+
+async function retry(database: Database, sink: string): Promise<void> {
+  const sinks = await sinksWithBacklog(database);
+  if (!sinks.includes(sink)) {
+    const hint = sinks.length > 0 ? suggestion(sink, sinks) : undefined;
+    throw new InputError("invalid_option", `No alert waits for a sink "${sink}"`, { hint });
+  }
+  const pending = await new SinkHealthStore(database).retry(sink);
+  say(`The daemon tries ${sink} again. Alerts waiting: ${pending}.`);
 }
 
 export function define(command: Command): void {
-  command
-    .command("list", { isDefault: true })
-    .description("list the sinks that have undelivered alerts, and why")
-    .addOption(configOption())
+  addSubcommand(command, "list", "list the sinks that have undelivered alerts, and why", { isDefault: true })
     .addOption(formatOption())
-    .action(({ config, format }: { config: string; format?: Format }) =>
-      withStore(config, (database) => list(database, format)),
-    );
+    .action(({ config, format }: Flags) => withStore(config, (database) => list(database, format)));
 
-  command
-    .command("retry")
-    .description("have the daemon try a held or failing sink at once")
-    .argument("<sink>")
-    .addOption(configOption())
-    .action((sink: string, { config }: { config: string }) =>
-      withStore(config, async (database) => {
-        const sinks = await sinksWithBacklog(database);
-        if (!sinks.includes(sink)) {
-          const hint = sinks.length > 0 ? suggestion(sink, sinks) : undefined;
-          throw new InputError("invalid_option", `No alert waits for a sink "${sink}"`, { hint });
-        }
-        const pending = await new SinkHealthStore(database).retry(sink);
-        process.stderr.write(`The daemon tries ${sink} again. Alerts waiting: ${pending}.\n`);
-      }),
-    );
+  addSubcommand(command, "retry <sink>", "have the daemon try a held or failing sink at once").action(
+    (sink: string, { config }: Flags) => withStore(config, (database) => retry(database, sink)),
+  );
 }

@@ -6,7 +6,7 @@ import type { Spec } from "../../../decode/specs/spec.js";
 import { resolveSpec } from "../../../watch/scan/scan-selection.js";
 import { noEndpoint, openClient } from "../../../watch/scan/scan-source.js";
 import { addNetworkInput, type LedgerInputOptions } from "../ledger-input.js";
-import { type Format, formatOption, openPrinter } from "../output/printer.js";
+import { type Format, formatOption, printBatches } from "../output/printer.js";
 
 async function specOf(subject: string, options: LedgerInputOptions): Promise<Spec> {
   // No catalog's name is this long, and a file's has an extension.
@@ -27,7 +27,7 @@ export function define(command: Command): void {
       const declarations = declarationsOf(await specOf(subject, options));
       if (declarations.length === 0)
         throw new InputError("invalid_spec", `${subject} declares nothing: it takes any name`);
-      const printer = openPrinter<(typeof declarations)[number]>({
+      await printBatches([declarations], {
         format: options.format,
         columns: [
           { header: "kind", value: ({ kind }) => kind },
@@ -36,7 +36,5 @@ export function define(command: Command): void {
           { header: "doc", only: "csv", value: ({ doc }) => doc },
         ],
       });
-      await printer.print(declarations);
-      await printer.close();
     });
 }

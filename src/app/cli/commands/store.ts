@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { printable } from "../../../base/printable.js";
 import { copyStore } from "../../../store/copy-store.js";
 import { storeName } from "../../../store/database/location.js";
+import { say } from "../output/say.js";
 
 export function define(command: Command): void {
   command
@@ -11,11 +11,8 @@ export function define(command: Command): void {
     .argument("<to>", "a new file, or the URL of an empty PostgreSQL database")
     .action(async (from: string, to: string) => {
       const { live } = await copyStore(from, to);
-      process.stderr.write(`${printable(`Copied ${storeName(from)} to ${storeName(to)}.`)}\n`);
-      if (live) {
-        process.stderr.write(
-          "A daemon is using the original. Stop it before one starts on the copy, or both will fire the same windows.\n",
-        );
-      }
+      say(`Copied ${storeName(from)} to ${storeName(to)}.`);
+      if (!live) return;
+      say("A daemon is using the original. Stop it before one starts on the copy, or both will fire the same windows.");
     });
 }

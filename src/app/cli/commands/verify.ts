@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { countByStatus } from "../../../verify/scores/scorecard.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
 import { loadConfig } from "../../config/load-config.js";
-import { type Column, openPrinter } from "../output/printer.js";
-import { say } from "../proof/config-workers.js";
+import { type Column, printBatches } from "../output/printer.js";
+import { say } from "../output/say.js";
 import { formatInstant } from "../proof/time-flags.js";
 import { addVerifyFlags, type VerifyFlags, verifyFromLedgers } from "../proof/verify-ledgers.js";
 
@@ -27,11 +27,7 @@ async function verify(paths: string[], flags: VerifyFlags & { fingerprint?: bool
   const config = await loadConfig(flags.config, { only: ["networks", "workers"] });
   const results = await verifyFromLedgers(config, paths, flags);
   const all = mergeVerdicts(results.flatMap(({ verdicts }) => verdicts));
-  if (!flags.fingerprint) {
-    const printer = openPrinter({ format: flags.format, columns });
-    await printer.print(all);
-    await printer.close();
-  }
+  if (!flags.fingerprint) await printBatches([all], { format: flags.format, columns });
   for (const { network, from, through, verdicts } of results) {
     const counts = Object.entries(countByStatus(verdicts)).filter(([, count]) => count > 0);
     const summary = counts.map(([status, count]) => `${count} ${status}`).join(", ") || "no windows";

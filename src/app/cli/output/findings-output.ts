@@ -7,12 +7,9 @@ import type { Renderer } from "../../../watch/scan/scan-worker.js";
 import { type OccurrenceLayout, occurrenceColumns } from "./occurrence-columns.js";
 import { type Format, openPrinter, type Printer } from "./printer.js";
 import { openProgress, type Progress } from "./progress.js";
+import { counted, say } from "./say.js";
 
 const PROBLEMS_SHOWN = 10;
-
-function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
-}
 
 /** What `scan` and `watch` print: occurrences on stdout; progress, warnings and counts of problems on stderr. */
 export class FindingsOutput {
@@ -33,7 +30,7 @@ export class FindingsOutput {
 
   note(line: string): void {
     this.progress?.clear();
-    process.stderr.write(`${line}\n`);
+    say(line);
   }
 
   /** With a total, shows a bar. */

@@ -5,14 +5,13 @@ import { type Column, FORMATS, type Format, type RecordFormat, recordFormat } fr
 
 export type { Column, Format } from "./record-format.js";
 
-export interface Printer<T> {
-  readonly format: Format;
-  /** Resolves once the reader has room for more, so that a slow reader slows the command down. */
-  print(records: readonly T[]): Promise<void>;
-  /** The same for lines that `recordFormat` has made elsewhere, such as on another thread. */
-  printLines(lines: Uint8Array): Promise<void>;
-  close(): Promise<void>;
+interface PrintOptions<T> {
+  format?: Format;
+  columns: readonly Column<T>[];
+  stream?: Writable & { isTTY?: boolean };
 }
+
+export type Printer<T> = ReturnType<typeof openPrinter<T>>;
 
 export function formatOption(): Option {
   return new Option("--format <format>", "default: table on a terminal, else jsonl")
@@ -24,12 +23,13 @@ export function formatOption(): Option {
     });
 }
 
+/** Columns that show the members of these names. */
+export function memberColumns<T>(...keys: (keyof T & string)[]): Column<T>[] {
+  return keys.map((key) => ({ header: key, value: (record) => record[key] }));
+}
+
 /** Prints records to stdout as they come. jsonl holds the whole record; table and csv hold the columns. */
-export function openPrinter<T>(options: {
-  format?: Format | undefined;
-  columns: readonly Column<T>[];
-  stream?: Writable & { isTTY?: boolean };
-}): Printer<T> {
+export function openPrinter<T>(options: PrintOptions<T>) {
   const { columns, stream = process.stdout } = options;
   const format = options.format ?? (stream.isTTY ? "table" : "jsonl");
   let started: Promise<RecordFormat<T>> | undefined;
@@ -48,8 +48,10 @@ export function openPrinter<T>(options: {
   };
   return {
     format,
+    /** For lines that `recordFormat` has made elsewhere, such as on another thread. */
     printLines,
-    async print(records) {
+    /** Resolves once the reader has room for more, so that a slow reader slows the command down. */
+    async print(records: readonly T[]) {
       if (records.length > 0) await printLines((await start(records)).lines(records));
     },
     async close() {
@@ -58,4 +60,19 @@ export function openPrinter<T>(options: {
       if (stream.writableNeedDrain) await once(stream, "drain");
     },
   };
+}
+
+/** Prints each batch as it comes, and gives the number of records. */
+export async function printBatches<T>(
+  batches: AsyncIterable<readonly T[]> | Iterable<readonly T[]>,
+  options: PrintOptions<T>,
+): Promise<number> {
+  const printer = openPrinter(options);
+  let count = 0;
+  for await (const batch of batches) {
+    await printer.print(batch);
+    count += batch.length;
+  }
+  await printer.close();
+  return count;
 }

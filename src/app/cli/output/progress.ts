@@ -4,12 +4,7 @@ import { type Clock, systemClock } from "../../../base/clock.js";
 const REDRAW_MS = 100;
 const BAR_WIDTH = 24;
 
-export interface Progress {
-  /** `done` counts from 0 to the total. The note follows the figures, as in "1,204 matches". */
-  update(done: number, note?: string): void;
-  /** Takes the bar off the screen. Call it before printing to the same terminal, and at the end. */
-  clear(): void;
-}
+export type Progress = ReturnType<typeof openProgress>;
 
 function duration(ms: number): string {
   const seconds = Math.ceil(ms / 1000);
@@ -21,17 +16,17 @@ function duration(ms: number): string {
 /** A bar with the time left, on stderr. It draws nothing unless that is a terminal, nor for work that ends at once. */
 export function openProgress(options: {
   total: number;
-  unit?: string;
   stream?: Pick<WriteStream, "isTTY" | "columns"> & { write(text: string): unknown };
   clock?: Pick<Clock, "now">;
-}): Progress {
-  const { total, unit = "ledgers", stream = process.stderr, clock = systemClock } = options;
+}) {
+  const { total, stream = process.stderr, clock = systemClock } = options;
   const started = clock.now();
   let drawnAt = started;
   let shown = false;
 
   return {
-    update(done, note) {
+    /** `done` counts from 0 to the total. The note follows the figures, as in "1,204 matches". */
+    update(done: number, note?: string) {
       if (!stream.isTTY || done <= 0) return;
       const now = clock.now();
       if (now - (shown ? drawnAt : started) < REDRAW_MS) return;
@@ -41,7 +36,7 @@ export function openProgress(options: {
         "█".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░"),
         `${Math.floor(share * 100)}%`,
         `${duration(elapsed / share - elapsed)} left`,
-        `${done.toLocaleString("en-US")}/${total.toLocaleString("en-US")} ${unit}`,
+        `${done.toLocaleString("en-US")}/${total.toLocaleString("en-US")} ledgers`,
         ...(note ? [note] : []),
       ].join("  ");
       // A line that wraps cannot be drawn over.
@@ -49,6 +44,7 @@ export function openProgress(options: {
       drawnAt = now;
       shown = true;
     },
+    /** Takes the bar off the screen. Call it before printing to the same terminal, and at the end. */
     clear() {
       if (shown) stream.write("\r\x1b[K");
       shown = false;

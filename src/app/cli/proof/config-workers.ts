@@ -1,15 +1,6 @@
-import { existsSync } from "node:fs";
 import { InputError } from "../../../base/errors.js";
-import { printable } from "../../../base/printable.js";
 import { knownPassphrase } from "../../../chain/networks.js";
-import { type Database, openDatabase } from "../../../store/database/database.js";
-import { isPostgresUrl } from "../../../store/database/location.js";
 import type { Config } from "../../config/config-schema.js";
-import { loadConfig } from "../../config/load-config.js";
-
-export function say(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
-}
 
 /** The config's networks, or the one that `--network` names by its id there, its public name or its passphrase. */
 export function chosenNetworks({ networks }: Config, flags: { config: string; network?: string }) {
@@ -30,16 +21,4 @@ export function chosenWorkers<T extends { id: string }>(workers: readonly T[], i
   if (unknown !== undefined) throw new InputError("unknown_worker", `There is no worker "${unknown}" in ${where}`);
   if (workers.length === 0) throw new InputError("unknown_worker", `There are no workers in ${where}`);
   return workers.filter(({ id }) => ids.length === 0 || ids.includes(id));
-}
-
-/** Runs `work` on the config's store. Gives undefined, and creates nothing, where no daemon has made one. */
-export async function withStore<T>(configPath: string, work: (database: Database) => Promise<T>) {
-  const { store } = await loadConfig(configPath, { only: ["store"] });
-  if (!isPostgresUrl(store) && !existsSync(store)) return undefined;
-  const database = await openDatabase(store, { mustExist: true });
-  try {
-    return await work(database);
-  } finally {
-    await database.close();
-  }
 }

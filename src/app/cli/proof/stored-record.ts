@@ -1,9 +1,11 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
 import type { Database } from "../../../store/database/database.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { ScoreConfig } from "../../../verify/scores/score.js";
 import { type Scorecard, ScorecardTally } from "../../../verify/scores/scorecard.js";
+import { pagesOf } from "../config-store.js";
 
 /** What only the installation that ran or watched a worker knows. */
 export interface LocalRecord {
@@ -16,28 +18,25 @@ export interface LocalRecord {
 
 async function countReenables(store: SqlBreakerStore, workerId: string, fromUnix: number, toUnix: number) {
   let count = 0;
-  let before: string | undefined;
-  do {
-    const { items, next } = await store.history(workerId, { limit: 500, before });
-    for (const event of items) {
+  for await (const events of pagesOf((query) => store.history(workerId, query))) {
+    for (const event of events) {
       if (event.kind === "reenable" && fromUnix <= event.reenabledAtUnix && event.reenabledAtUnix <= toUnix) count++;
     }
-    before = next;
-  } while (before !== undefined);
+  }
   return count;
 }
 
-/** Scores each operator on a network from a daemon's store. Undefined if it has verified nothing there. */
+/** Scores each operator on a network from a daemon's store. There are none if it has verified nothing there. */
 export async function storedRecords(
   database: Database,
   network: string,
   config: ScoreConfig,
   choice: { workerIds?: readonly string[]; asOfMs?: number; listed?: number },
-): Promise<LocalRecord[] | undefined> {
+): Promise<LocalRecord[]> {
   const verdicts = new SqlVerdictStore(database);
   const breakers = new SqlBreakerStore(database);
   const verifiedUntil = await verdicts.verifiedUntil(network);
-  if (verifiedUntil === undefined) return undefined;
+  if (verifiedUntil === undefined) return [];
   const asOfMs = choice.asOfMs ?? verifiedUntil;
   const fromUnix = (asOfMs - config.windowMs) / 1000;
   // A breaker can stand open, and be closed again, after the last window that was verified.
@@ -46,15 +45,12 @@ export async function storedRecords(
   const registered = await new SqlWorkerStore(database).workers(network);
   const workers = registered.filter(({ workerId }) => choice.workerIds?.includes(workerId) ?? true);
   const operators = new Map<string, { ids: Set<string>; tally: ScorecardTally }>();
+  const start = (operator: string) => ({
+    ids: new Set<string>(),
+    tally: new ScorecardTally(operator, config, asOfMs, choice.listed),
+  });
   for (const { workerId, revisions } of workers) {
-    for (const { operator } of revisions) {
-      const own = operators.get(operator) ?? {
-        ids: new Set(),
-        tally: new ScorecardTally(operator, config, asOfMs, choice.listed),
-      };
-      operators.set(operator, own);
-      own.ids.add(workerId);
-    }
+    for (const { operator } of revisions) getOrAdd(operators, operator, start).ids.add(workerId);
   }
   for await (const page of verdicts.newestFirst(network, asOfMs - config.windowMs, asOfMs)) {
     for (const verdict of page) {

@@ -17,8 +17,9 @@ import { checkTerms } from "../../../workers/definition/check-worker.js";
 import { createRevision, type Revision, targetOf } from "../../../workers/definition/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/definition/worker-schema.js";
 import { kindOf } from "../../../workers/triggers/kinds.js";
-import type { Config } from "../../config/config-schema.js";
+import type { Config, NetworkConfig } from "../../config/config-schema.js";
 import { configOption } from "../config-option.js";
+import { withStoreIfAny } from "../config-store.js";
 import {
   addLedgerInput,
   type LedgerInput,
@@ -30,7 +31,8 @@ import {
 } from "../ledger-input.js";
 import { type Format, formatOption } from "../output/printer.js";
 import { openProgress } from "../output/progress.js";
-import { chosenNetworks, chosenWorkers, say, withStore } from "./config-workers.js";
+import { say } from "../output/say.js";
+import { chosenNetworks, chosenWorkers } from "./config-workers.js";
 import { parseSince, type Since } from "./time-flags.js";
 
 export interface VerifyFlags extends LedgerInputOptions {
@@ -38,14 +40,6 @@ export interface VerifyFlags extends LedgerInputOptions {
   worker?: string[];
   since?: Since;
   format?: Format;
-}
-
-export interface NetworkVerdicts {
-  readonly network: string;
-  readonly operators: readonly string[];
-  readonly from: number;
-  readonly through: LedgerStamp;
-  readonly verdicts: WindowVerdict[];
 }
 
 export function addVerifyFlags(command: Command): Command {
@@ -57,7 +51,7 @@ export function addVerifyFlags(command: Command): Command {
     .addOption(formatOption());
 }
 
-async function openConfigured(settings: Config["networks"][string], flags: VerifyFlags): Promise<LedgerInput> {
+async function openConfigured(settings: NetworkConfig, flags: VerifyFlags): Promise<LedgerInput> {
   const { passphrase: networkPassphrase, rpc: endpoints, archive } = settings;
   const paths = archive === undefined ? [] : [archive];
   if (endpoints.length === 0) return openLedgerInput(paths, { ...flags, network: networkPassphrase });
@@ -98,7 +92,7 @@ async function* networksToVerify(config: Config, paths: string[], flags: VerifyF
 
 async function registeredRevisions(configPath: string, network: string, workers: readonly Worker[]) {
   const needed = workers.some(({ revisions }) => !revisions);
-  const records = needed ? await withStore(configPath, (store) => new SqlWorkerStore(store).workers(network)) : [];
+  const records = needed ? await withStoreIfAny(configPath, (store) => new SqlWorkerStore(store).workers(network)) : [];
   return new Map(records?.map(({ workerId, revisions }) => [workerId, revisions]));
 }
 
@@ -156,7 +150,7 @@ function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps,
 
 /** Judges the config's workers from ledgers, network by network. What a reader should know goes to stderr. */
 export async function verifyFromLedgers(config: Config, paths: string[], flags: VerifyFlags) {
-  const results: NetworkVerdicts[] = [];
+  const results = [];
   for await (const { network, workers, input } of networksToVerify(config, paths, flags)) {
     const through = await lastLedger(input, flags);
     const history = new SharedHistory(new PinnedHistory(input.history, through));
@@ -166,7 +160,7 @@ export async function verifyFromLedgers(config: Config, paths: string[], flags: 
     const registered = await registeredRevisions(flags.config, network, workers);
     const length = through.sequence - from + 1;
     const progress = openProgress({ total: length * workers.length });
-    const reports: WindowReport[] = [];
+    const verdicts: WindowVerdict[][] = [];
     const operators = new Set<string>();
     for (const [index, worker] of workers.entries()) {
       const revisions = worker.revisions
@@ -181,16 +175,10 @@ export async function verifyFromLedgers(config: Config, paths: string[], flags: 
         onStep: ({ sequence }) => progress.update(index * length + sequence - from + 1, worker.id),
       }).finally(() => progress.clear());
       explain(worker.id, revisions, report);
-      reports.push(report);
+      verdicts.push(report.verdicts);
       for (const { operator } of revisions) operators.add(operator);
     }
-    results.push({
-      network,
-      operators: [...operators],
-      from,
-      through,
-      verdicts: reports.flatMap((one) => one.verdicts),
-    });
+    results.push({ network, operators: [...operators], from, through, verdicts: verdicts.flat() });
   }
   return results;
 }
