@@ -2,8 +2,17 @@ import { isIssuer, type LedgerMovements, type Movement, type Quantity } from "..
 import type { LedgerSlice } from "../chain/ledger/views.js";
 import { movementReader } from "./movements.js";
 
-export type VerificationEventType =
-  "payment_sent" | "payment_received" | "payment_self" | "mint" | "burn" | "clawback" | "fee" | "set_authorized";
+export const EVENT_TYPES = [
+  "payment_sent",
+  "payment_received",
+  "payment_self",
+  "mint",
+  "burn",
+  "clawback",
+  "fee",
+  "set_authorized",
+] as const;
+export type VerificationEventType = (typeof EVENT_TYPES)[number];
 
 /** One thing that one address did, or had done to it. */
 export interface VerificationEvent {

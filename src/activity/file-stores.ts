@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { messageOf, SiderealError } from "../base/errors.js";
@@ -22,13 +22,7 @@ async function replaceRecords(path: string, records: readonly unknown[]): Promis
   const draft = `${path}.tmp`;
   try {
     await mkdir(dirname(path), { recursive: true });
-    const file = await open(draft, "w");
-    try {
-      await writeFile(file, linesOf(records));
-      await file.datasync();
-    } finally {
-      await file.close();
-    }
+    await writeFile(draft, linesOf(records), { flush: true });
     await rename(draft, path);
   } catch (cause) {
     throw new SiderealError("write_failed", `Cannot write ${path}: ${messageOf(cause)}`, { cause });

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../base/get-or-add.js";
 import { type BackfillCheckpoint, type CheckpointStore, WindowSink, windowName, withoutReplaced } from "./stores.js";
 import type { ActivityVerdict, LedgerRange } from "./verdict.js";
 
@@ -17,8 +18,7 @@ export class InMemoryVerdictSink extends WindowSink {
   }
 
   protected async write(window: LedgerRange, verdicts: readonly ActivityVerdict[]): Promise<void> {
-    const held = this.held.get(windowName(window)) ?? { window, bySubject: new Map<string, ActivityVerdict[]>() };
-    this.held.set(windowName(window), held);
+    const held = getOrAdd(this.held, windowName(window), () => ({ window, bySubject: new Map() }));
     for (const verdict of verdicts) {
       const earlier = held.bySubject.get(verdict.subject);
       held.bySubject.set(verdict.subject, earlier ? withoutReplaced([...earlier, verdict]) : [verdict]);

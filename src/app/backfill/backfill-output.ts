@@ -1,26 +1,16 @@
+import { EVENT_TYPES } from "../../activity/events.js";
 import { contains, coverageOf, type WindowSink } from "../../activity/stores.js";
 import type { ActivityVerdict, LedgerRange } from "../../activity/verdict.js";
 import { piecesOf, windowAround } from "../../activity/windows.js";
 import { inPieces } from "../../base/in-pieces.js";
-import type { Logger } from "../../base/logger.js";
-import { printable } from "../../base/printable.js";
+import { warningLogger } from "../../watch/scan/scan-options.js";
 import { type Column, type Format, openPrinter, type Printer } from "../cli/output/printer.js";
 import { openProgress, type Progress } from "../cli/output/progress.js";
+import { say } from "../cli/output/say.js";
 
 const RECORDS_PER_PRINT = 1000;
 /** Where stderr is a log and not a terminal, progress is a line this often. */
 const LOG_PROGRESS_MS = 30_000;
-
-const KINDS = [
-  "payment_sent",
-  "payment_received",
-  "payment_self",
-  "mint",
-  "burn",
-  "clawback",
-  "fee",
-  "set_authorized",
-] as const;
 
 function ledgersOf(verdict: ActivityVerdict): string {
   const { startLedger, endLedger } = coverageOf(verdict);
@@ -42,7 +32,7 @@ const columns: readonly Column<ActivityVerdict>[] = [
   csv("partial_start_ledger", ({ partial }) => partial?.startLedger),
   csv("partial_end_ledger", ({ partial }) => partial?.endLedger),
   { header: "events", value: ({ metrics }) => metrics.eventCount },
-  ...KINDS.map((kind) => csv(kind, ({ metrics }) => metrics.counts[kind])),
+  ...EVENT_TYPES.map((kind) => csv(kind, ({ metrics }) => metrics.counts[kind])),
   { header: "counterparties", value: ({ metrics }) => metrics.distinctCounterparties },
   csv("first_ledger", ({ metrics }) => metrics.firstLedger),
   csv("last_ledger", ({ metrics }) => metrics.lastLedger),
@@ -59,7 +49,7 @@ const logStream = {
   columns: 200,
   write(drawing: string) {
     const line = drawing.replace("\x1b[K", "").trim();
-    if (line) process.stderr.write(`${line}\n`);
+    if (line) say(line);
   },
 };
 
@@ -73,7 +63,7 @@ interface Plan {
 
 /** Verdicts to stdout; progress, warnings and the last word to stderr. */
 export class BackfillOutput {
-  readonly logger: Logger;
+  readonly logger = warningLogger((line) => this.say(`warning: ${line}`));
   private readonly printer: Printer<ActivityVerdict> | undefined;
   private bar: { progress: Progress; doneAtStart: number } | undefined;
   private loggedAt = performance.now();
@@ -82,9 +72,6 @@ export class BackfillOutput {
   constructor(private readonly plan: Plan) {
     this.printer = plan.quiet ? undefined : openPrinter({ format: plan.format, columns });
     this.printedUntil = plan.range.startLedger;
-    const warn: Logger["warn"] = ({ error }, message) =>
-      this.say(`warning: ${message}${typeof error === "string" ? `: ${error}` : ""}`);
-    this.logger = { debug() {}, info() {}, warn, error: warn };
   }
 
   /** The bar counts only what was left at the start, or the time left would be too short after a resume. */
@@ -123,7 +110,7 @@ export class BackfillOutput {
 
   say(line: string): void {
     this.bar?.progress.clear();
-    process.stderr.write(`${printable(line)}\n`);
+    say(line);
   }
 
   async close(): Promise<void> {

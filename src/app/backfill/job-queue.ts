@@ -44,7 +44,7 @@ export class JobQueue {
       where task_identifier = ${this.task} and locked_at < now() - ${leaseMs} * interval '1 millisecond'
         and locked_by not in (select holder from backfill_machines)`.execute(query);
     const silent = rows.map((row) => row.locked_by);
-    if (silent.length > 0) await sql`select graphile_worker.force_unlock_workers(${silent}::text[])`.execute(query);
+    if (silent.length > 0) await this.release(silent);
     await sql`select count(*) from graphile_worker.reschedule_jobs(
                 array(select id from graphile_worker.jobs
                       where task_identifier = ${this.task} and locked_at is null and attempts > ${ATTEMPTS_BEFORE_RESET}),
@@ -52,9 +52,9 @@ export class JobQueue {
     return silent.length;
   }
 
-  /** Puts back what a machine that has stopped still holds. */
-  async release(holder: string): Promise<void> {
-    await sql`select graphile_worker.force_unlock_workers(${[holder]}::text[])`.execute(this.database.tables());
+  /** Puts back what machines that have stopped still hold. */
+  async release(holders: readonly string[]): Promise<void> {
+    await sql`select graphile_worker.force_unlock_workers(${holders}::text[])`.execute(this.database.tables());
   }
 
   /** Once the work is done, removes the jobs of machines that died before they could say so. */

@@ -10,6 +10,7 @@ import { checkLocation, isPostgresUrl } from "../../../store/database/location.j
 import { BackfillOutput } from "../../backfill/backfill-output.js";
 import { addLedgerInput, type LedgerInputOptions, openLedgerInput, repeatable } from "../ledger-input.js";
 import { type Format, formatOption } from "../output/printer.js";
+import { counted } from "../output/say.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
 
@@ -46,7 +47,7 @@ function checkFlags({ distributed, out, store, from, to, jobLedgers, lease }: Fl
   if (from === undefined || to === undefined) {
     throw refuse("--distributed needs --from and --to, so that every machine means the same range");
   }
-  if (lease !== undefined && (lease < 1 || lease > 3600)) throw refuse("--lease must be 1 to 3600 seconds");
+  if (lease !== undefined && lease > 3600) throw refuse("--lease must be 1 to 3600 seconds");
 }
 
 async function openStores(
@@ -63,8 +64,6 @@ async function openStores(
     database,
   };
 }
-
-const count = (number: number, noun: string) => `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
 
 async function backfill(paths: string[], flags: Flags, signal: AbortSignal): Promise<void> {
   checkFlags(flags);
@@ -88,14 +87,15 @@ async function backfill(paths: string[], flags: Flags, signal: AbortSignal): Pro
         sink ? output.printStored(sink, covered.endLedger) : output.print(verdicts),
     }).run();
     const earlier = resumed ? "; an earlier run did the rest" : "";
-    return `${count(verdictsWritten, "verdict")} from ${count(ledgersRead, "ledger")}${earlier}.`;
+    return `${counted(verdictsWritten, "verdict")} from ${counted(ledgersRead, "ledger")}${earlier}.`;
   }
 
   async function together(url: string, database: Database): Promise<string> {
-    const { joinBackfill } = await import("../../backfill/distributed-backfill.js");
+    const { DistributedBackfill } = await import("../../backfill/distributed-backfill.js");
     const { jobLedgers, lease } = flags;
-    const share = await joinBackfill({ ...work, url, database, jobLedgers, leaseMs: lease && lease * 1000, logger });
-    return `All jobs are done. This machine finished ${count(share.ledgersRead, "ledger")} of them.`;
+    const shared = { url, database, networkPassphrase, jobLedgers, leaseMs: lease && lease * 1000 };
+    const ledgersRead = await new DistributedBackfill({ ...work, ...shared, logger }).run();
+    return `All jobs are done. This machine finished ${counted(ledgersRead, "ledger")} of them.`;
   }
 
   try {
