@@ -1,5 +1,5 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
-import { InputError } from "../../base/errors.js";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { InputError, messageOf } from "../../base/errors.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 
 export type Path = readonly PropertyKey[];
@@ -13,6 +13,10 @@ export interface Mistake {
 
 const SHOWN_MISTAKES = 20;
 
+function invalid(message: string, hint?: string): InputError {
+  return new InputError("invalid_config", message, { hint });
+}
+
 /** Lists mistakes, one a line. None of them quotes a value, since a value may be a secret. */
 export function configError(mistakes: readonly Mistake[], locate?: (path: Path) => string): InputError {
   const lines = mistakes.slice(0, SHOWN_MISTAKES).map(({ path, message }) => {
@@ -20,7 +24,7 @@ export function configError(mistakes: readonly Mistake[], locate?: (path: Path) 
     return [locate?.(path), name.replace(/^\./, ""), message].filter(Boolean).join(": ");
   });
   if (mistakes.length > SHOWN_MISTAKES) lines.push(`and ${mistakes.length - SHOWN_MISTAKES} more`);
-  return new InputError("invalid_config", lines.join("\n"));
+  return invalid(lines.join("\n"));
 }
 
 /** Variables that hold the operator's key. A config can be published, and so cannot name them. */
@@ -56,11 +60,9 @@ export class ConfigDocument {
       const hint = SYNTAX_HINTS.find(([pattern]) => pattern.test(line))?.[1];
       // The parser ends some messages with the text that it met, or with advice for programmers.
       const message = error.message.replace(/[:;] .*$/s, "");
-      throw new InputError("invalid_config", `${this.at(error.pos[0])}: ${message}`, { hint });
+      throw invalid(`${this.at(error.pos[0])}: ${message}`, hint);
     }
-    if (this.document.contents === null) {
-      throw new InputError("invalid_config", `${file} declares nothing`, { hint: "`sidereal init` writes a start." });
-    }
+    if (this.document.contents === null) throw invalid(`${file} declares nothing`, "`sidereal init` writes a start.");
   }
 
   private at(offset: number): string {
@@ -93,39 +95,36 @@ export class ConfigDocument {
   read(env: NodeJS.ProcessEnv): unknown {
     const missing: string[] = [];
     // Filled in after parsing, so that a variable's text cannot add structure. `${{` is a dollar sign in a template.
-    const fill = (node: Scalar, text: string) =>
+    const fill = (text: string, place: string) =>
       text.replace(/\$(\$?)\{(?!\{)([^}]*)\}/g, (whole, escaped: string, inside: string) => {
         if (escaped) return whole.slice(1);
         const [, name, fallback] = /^(\w+)(?::-(.*))?$/s.exec(inside) ?? [];
         if (name === undefined) {
           const forms = "${NAME} or ${NAME:-default}, with letters, digits and underscores; $${ keeps the text";
-          throw new InputError("invalid_config", `${this.at(node.range?.[0] ?? 0)}: a variable is written ${forms}`);
+          throw invalid(`${place}: a variable is written ${forms}`);
         }
         const value = KEY_VARIABLES.has(name) ? undefined : env[name] || fallback;
         const reason = KEY_VARIABLES.has(name) ? "holds the operator's key, which no config may use" : "is not set";
-        if (value === undefined) missing.push(`${this.at(node.range?.[0] ?? 0)}: the variable ${name} ${reason}`);
+        if (value === undefined) missing.push(`${place}: the variable ${name} ${reason}`);
         return value ?? "";
       });
     visit(this.document, {
       Scalar: (role, node) => {
-        if (typeof node.value === "string" && role !== "key") node.value = fill(node, node.value);
+        const place = this.at(node.range?.[0] ?? 0);
+        if (typeof node.value === "string" && role !== "key") node.value = fill(node.value, place);
         // Bytes are written 0x…, which YAML would read as a number and strip of leading zeros.
         else if (node.format === "HEX") node.value = node.source;
         else if (typeof node.value === "bigint") {
           node.value = Number.isSafeInteger(Number(node.value)) ? Number(node.value) : String(node.value);
         }
-        refuseSecrets(node.value, `${this.at(node.range?.[0] ?? 0)}: the config`);
+        refuseSecrets(node.value, `${place}: the config`);
       },
     });
-    if (missing.length > 0) {
-      throw new InputError("invalid_config", missing.join("\n"), {
-        hint: "Set it, or give a default: ${NAME:-default}.",
-      });
-    }
+    if (missing.length > 0) throw invalid(missing.join("\n"), "Set it, or give a default: ${NAME:-default}.");
     try {
       return this.document.toJS({ maxAliasCount: 10_000 }) ?? {};
     } catch (error) {
-      throw new InputError("invalid_config", `${this.file}: ${(error as Error).message}`);
+      throw invalid(`${this.file}: ${messageOf(error)}`);
     }
   }
 }

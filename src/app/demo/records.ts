@@ -29,14 +29,8 @@ function describeVerdict({ workerId, status, latencyLedgers, deadlineLedger, set
   return `${workerId}: ${status}, ${rest}`;
 }
 
-function describeSubmission({
-  workerId,
-  subscriptionId,
-  status,
-  hash,
-  feeCharged = 0,
-  reason,
-}: SubmissionReport): string {
+function describeSubmission(report: SubmissionReport): string {
+  const { workerId, subscriptionId, status, hash, feeCharged = 0, reason } = report;
   const who = subscriptionId ? "the backstop's" : "the operator's";
   if (status !== "submitted") return `${workerId}: ${who} call is ${status}${reason ? `: ${reason}` : ""}`;
   return `${workerId}: ${who} call landed, ${hash?.slice(0, 8)}…, for ${formatUnits(BigInt(feeCharged), 7)} XLM`;

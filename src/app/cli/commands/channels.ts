@@ -78,17 +78,14 @@ async function printChanges(changes: AsyncIterable<ChannelChange>, format?: Form
   return printed;
 }
 
-async function create({
-  count,
-  balance: balanceStroops,
-  ...flags
-}: Flags & { count: number; balance?: bigint }): Promise<void> {
+async function create(flags: Flags & { count: number; balance?: bigint }): Promise<void> {
+  const { count, balance: balanceStroops, format } = flags;
   const { signer, place, ...network } = await openNetwork(flags);
   if (!network.channels) say("A config that lists channels uses only those, and its daemon makes none by itself.");
   const announce = (accounts: string[]) =>
     sayLines(`Creating these. Add them to ${place}:\n      - ${accounts.join("\n      - ")}`);
   const options = { ...network, signer: signer(), count, balanceStroops, announce, signal: stopSignal() };
-  await printChanges(createChannels(options), flags.format);
+  await printChanges(createChannels(options), format);
 }
 
 async function list(named: string[], flags: Flags & { operator?: string }): Promise<void> {

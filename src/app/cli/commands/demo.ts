@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { stringify } from "yaml";
 import { startSandbox, startWasmHost } from "../../../sandbox/index.js";
-import { demoColumns } from "../../demo/records.js";
+import { type DemoRecord, demoColumns } from "../../demo/records.js";
 import { Stage } from "../../demo/stage.js";
 import { tellStory } from "../../demo/story.js";
 import { daemonLogger, logLevelOption } from "../daemon-logger.js";
@@ -41,17 +41,9 @@ async function demo({ ledgers = Infinity, ledgerMs, port, ...flags }: Flags): Pr
       writeFileSync(manifest, stringify(stage.manifest()));
       narrate(`Check the verdicts yourself: sidereal verify --config ${manifest} ${flags.export}`);
     }
-    const context = { logger: daemonLogger(flags.logLevel), signal: stopSignal(), narrate };
-    await tellStory({
-      sandbox,
-      stage,
-      store,
-      port,
-      ledgers,
-      ledgerMs,
-      ...context,
-      print: (record) => void printer.print([record]),
-    });
+    const print = (record: DemoRecord) => void printer.print([record]);
+    const logger = daemonLogger(flags.logLevel);
+    await tellStory({ sandbox, stage, store, port, ledgers, ledgerMs, logger, signal: stopSignal(), print, narrate });
     await printer.close();
   } finally {
     await sandbox.stop();

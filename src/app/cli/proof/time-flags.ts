@@ -1,18 +1,11 @@
 import { InvalidArgumentError } from "commander";
 
-const UNIT_MS = new Map([
-  ["ms", 1],
-  ["s", 1000],
-  ["m", 60_000],
-  ["h", 3_600_000],
-  ["d", 86_400_000],
-  ["w", 604_800_000],
-]);
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 function durationIn(text: string): number | undefined {
   // A capital M is left out: it could mean months.
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?(ms|m|[shdwSHDW])$/.exec(text.trim()) ?? [];
-  const ms = Math.round(Number(amount) * (UNIT_MS.get(unit.toLowerCase()) ?? 0));
+  const ms = Math.round(Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0));
   return ms > 0 && Number.isSafeInteger(ms) ? ms : undefined;
 }
 
