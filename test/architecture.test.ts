@@ -8,7 +8,7 @@ const page = readFileSync(inSource("../docs/architecture.md"), "utf8");
 test("each step of the three journeys names a file, and something that the file defines", () => {
   const steps = [...page.matchAll(/ {2}(\S+\.ts) +([\w.]+)$/gm)];
   const defines = (path, name) => {
-    const definition = new RegExp(`(class|function\\*?|const) ${name}\\b|^ +(private |async )*${name}[(:]`, "m");
+    const definition = new RegExp(`(class|function\\*?|const) ${name}\\b|^ +(private |async )*${name}[(:<]`, "m");
     return existsSync(inSource(path)) && definition.test(readFileSync(inSource(path), "utf8"));
   };
   const wrong = steps.filter(([, path, names]) => !names.split(".").every((name) => defines(path, name)));
