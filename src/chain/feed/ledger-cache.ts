@@ -9,7 +9,7 @@ export interface Digest {
   readonly closeTime?: number;
   /** The calls of the watched targets, by `targetKey`. */
   readonly found: ReadonlyMap<string, TargetCalls>;
-  /** How many targets were watched when it was searched. */
+  /** How many targets were watched when it was searched. They are only ever added, so the count says which. */
   readonly targets: number;
 }
 

@@ -32,7 +32,7 @@ export interface VerifierContext {
 export interface Round {
   readonly tip: LedgerStamp;
   readonly history: SharedHistory;
-  /** The same up to the tip, for the question that every new worker asks: where the history starts. */
+  /** `history`, ending at `tip`. Every new worker asks where the history starts, and this asks the nodes only once. */
   readonly pinned: LedgerHistory;
   readonly events: EventFeed;
   readonly excuses: ExcuseProbe;
@@ -128,7 +128,10 @@ export class WorkerVerifier {
     return this.verification;
   }
 
-  /** No status depends on a missed window, so it is not worth a download of every ledger for long. */
+  /**
+   * Stops looking for the calls of missed windows once the runner no longer reads those ledgers. Such a call only adds
+   * a `settlement` and changes no status, so it is not worth a download of every ledger for long.
+   */
   private letGoIfUnread(verification: Verification): void {
     const { book, judge, lastActive } = verification;
     if (judge.pending.size > 0 || !book.watching) return;
@@ -181,7 +184,7 @@ export class WorkerVerifier {
     return true;
   }
 
-  /** Sends a burst that has been stored as closed. A crash before it is forgotten repeats the notice, which folds. */
+  /** Sends the notice of a closed burst of misses. A crash may send it again, under an id that the outbox has already. */
   private async announce(verification: Verification): Promise<boolean> {
     const burst = this.saved?.burst;
     if (!burst?.closed) return true;

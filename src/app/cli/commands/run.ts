@@ -9,8 +9,8 @@ import { daemonLogger, logLevelOption } from "../daemon-logger.js";
 import { stopSignal } from "../stop-signal.js";
 
 /**
- * On a machine with much memory, V8 lets the heap grow to four times what is live before it collects. A catch-up turns
- * gigabytes of answers into garbage, and would keep it at that size.
+ * On a machine with much memory, V8 lets the heap grow to four times what is live before it collects. Reading old
+ * ledgers after an outage turns gigabytes of answers into garbage, and would keep it at that size.
  */
 const HEAP_GROWTH = "--heap-growing-percent=100";
 const LAST_WRITES_MS = 500;

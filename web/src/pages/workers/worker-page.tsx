@@ -51,7 +51,7 @@ function TrackRecord({ worker }: { worker: Worker }) {
 }
 
 /** Why the newest window that is owed has not been fired. A refusal leaves nothing on the chain to show it. */
-function Obstacle({ workerId }: { workerId: string }) {
+function WhyOwed({ workerId }: { workerId: string }) {
   const owed = useQuery<PageOf<Window>>(pathWith("windows", { workerId, state: "owed", limit: 20 }));
   const [last] = owed.data?.items.flatMap(({ tries }) => Object.values(tries)) ?? [];
   return last ? (
@@ -99,7 +99,7 @@ export function WorkerPage({ id, status, onChange }: { id: string; status: Statu
               {error && <Failure error={new Error(error)} />}
               {unknown > 0 && <Failure error={new Error(undecided)} />}
               {held > 0 && <Failure error={new Error(withheld)} />}
-              {owed > 0 && !breaker.open && <Obstacle workerId={id} />}
+              {owed > 0 && !breaker.open && <WhyOwed workerId={id} />}
               {breaker.open ? (
                 <ReenableForm breaker={breaker} onDone={afterReenable} />
               ) : (
