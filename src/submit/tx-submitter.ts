@@ -182,6 +182,9 @@ export class TxSubmitter implements Submitter {
   private async encode<TArgs>(worker: HasCall<TArgs>, given: TArgs | undefined, signal?: AbortSignal) {
     let args = given;
     if (args === undefined) {
+      if (!worker.buildArgs && "args" in worker && worker.args !== undefined) {
+        throw new InputError("invalid_arguments", "A worker's args are not read here: pass them, or give it buildArgs");
+      }
       const { sequence, closeTime } = await this.context.tip.current(signal);
       args = worker.buildArgs?.({ ledgerSequence: sequence, closeTimeUnix: closeTime });
     }
