@@ -25,6 +25,14 @@ export function stateAt({ id, trigger }: Pick<Worker, "id" | "trigger">, ledger:
   return { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs: cause?.dueMs };
 }
 
+/** The arguments of a window that opened in this ledger. Undefined if they depend on an event or on another program. */
+export async function sampleArgs(workerId: string, terms: CheckedTerms, ledger: LedgerStamp) {
+  const revision = createRevision(workerId, { ...terms, activeFrom: 1 });
+  const { spec, trigger, builderHash, buildArgs } = revision;
+  if (spec && (!kindOf(trigger).sample || (builderHash && !buildArgs))) return undefined;
+  return (await argumentEncoder(revision))(stateAt({ id: workerId, trigger }, ledger));
+}
+
 function expressionsIn(item: unknown): string[] {
   if (typeof item !== "object" || item === null) return [];
   const source = expressionIn(item);

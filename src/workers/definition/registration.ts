@@ -5,6 +5,7 @@ import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import type { SpecTracker } from "../../decode/specs/spec-tracker.js";
+import { assetArgument } from "../guards/oracle.js";
 import type { CheckContext } from "../triggers/trigger-kind.js";
 import { emptyBook } from "../windows/empty-book.js";
 import { recentTriggers } from "../windows/event-windows.js";
@@ -12,7 +13,7 @@ import type { BookPosition } from "../windows/position.js";
 import { Timetable } from "../windows/timetable.js";
 import type { Amendment, WorkerRecord, WorkerStore } from "../worker-store.js";
 import { withEdit, withPublished } from "./amend-revisions.js";
-import { type CheckedTerms, checkTerms } from "./check-worker.js";
+import { type CheckedTerms, checkTerms, sampleArgs } from "./check-worker.js";
 import { type Origin, setsTerms } from "./ownership.js";
 import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";
@@ -68,9 +69,23 @@ export function isUnedited(worker: Worker, last: Revision): boolean {
   return untyped(worker) === untyped(last);
 }
 
-async function termsOf(worker: Worker, fallback: Revision | undefined, context: CheckContext, logger: Logger) {
+/** An edit that can still be refused must also give a call, and questions for its oracles, that can be encoded. */
+async function checkProposed(worker: Worker, context: CheckContext): Promise<CheckedTerms> {
+  const { id, revisions, guards } = worker;
+  const published = revisions?.at(-1);
+  if (published) await sampleArgs(id, published, context.tip);
+  for (const { asset } of guards ? [guards.primary, guards.secondary] : []) assetArgument(asset);
+  return published ?? checkTerms(worker, context);
+}
+
+async function termsOf(
+  worker: Worker,
+  checking: Promise<CheckedTerms>,
+  fallback: Revision | undefined,
+  logger: Logger,
+) {
   try {
-    return await checkTerms(worker, context);
+    return await checking;
   } catch (cause) {
     const message = `Worker ${worker.id}: ${messageOf(cause)}`;
     if (cause instanceof SiderealError && cause.retryable) throw cause;
@@ -135,12 +150,14 @@ export async function registrationPlanner(
     // Checking thousands of workers takes seconds, in which windows still come due.
     await breathe();
     const known = records.get(worker.id);
+    const proposed = isProposed ? await termsOf(worker, checkProposed(worker, context), undefined, logger) : undefined;
     if (known && !setsTerms(worker, known, authority, origin)) {
       await compile(known.revisions, context);
       return { revisions: known.revisions };
     }
-    const fallback = isProposed ? undefined : known?.revisions.at(-1);
-    const terms = worker.revisions ? undefined : await termsOf(worker, fallback, context, logger);
+    const terms = worker.revisions
+      ? undefined
+      : (proposed ?? (await termsOf(worker, checkTerms(worker, context), known?.revisions.at(-1), logger)));
     const revise = (stored: WorkerRecord | undefined, now: number) => {
       const revisions = stored?.revisions ?? [];
       return terms ? withEdit(revisions, worker, terms, now) : withPublished(revisions, revisionsOf(worker), now);

@@ -7,10 +7,9 @@ import type { ContractSpec } from "../../decode/specs/spec.js";
 import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import { type FeeConfig, fitFee } from "../../submit/fees/fees.js";
 import { type Simulation, simulateCall } from "../../submit/simulation/simulate.js";
-import { argumentEncoder } from "../definition/arguments.js";
-import { checkTerms, stateAt } from "../definition/check-worker.js";
+import { checkTerms, sampleArgs } from "../definition/check-worker.js";
 import { checkContext } from "../definition/registration.js";
-import { createRevision, hasTerms } from "../definition/revision.js";
+import { hasTerms } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { isNotDue } from "../firing/retries.js";
 import { checkOracles } from "../guards/worker-guard.js";
@@ -128,11 +127,10 @@ async function dryRun(
     const reading = { source: worker.operator, signal: options.signal };
     const guard = worker.guards && (await checkOracles(options.client, worker.guards, context.tip, reading));
     if (guard && !guard.ok) result.warnings.push(`Its guard would hold it back now. ${guard.reason}`);
-    const revision = createRevision(workerId, { ...terms, activeFrom: 1 });
-    if (revision.spec && (!kindOf(trigger).sample || (revision.builderHash && !revision.buildArgs))) {
+    const encodedArgs = await sampleArgs(workerId, terms, context.tip);
+    if (!encodedArgs) {
       return { ...result, status: "not-simulated", reason: "Its arguments are known only when a window opens" };
     }
-    const encodedArgs = (await argumentEncoder(revision))(stateAt(worker, context.tip));
     const { operator: source, targetContractId: contractId, functionName } = worker;
     const spec = await context.specOf(contractId).then(callable, () => undefined);
     const call = { source, contractId, functionName, encodedArgs, spec, signal: options.signal };

@@ -20,7 +20,7 @@ export interface OracleOptions {
   signal?: AbortSignal;
 }
 
-function assetArgument(asset: string): string {
+export function assetArgument(asset: string): string {
   const variant = StrKey.isValidContract(asset)
     ? [xdr.ScVal.scvSymbol("Stellar"), new Address(asset).toScVal()]
     : [xdr.ScVal.scvSymbol("Other"), xdr.ScVal.scvSymbol(asset)];
