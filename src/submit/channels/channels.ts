@@ -18,7 +18,7 @@ import { BASE_RESERVE_STROOPS } from "./account-entry.js";
 import { type AccountRead, AccountReader, signerProblem } from "./accounts.js";
 
 /** Two reserves for the account and one for its signer. */
-export const MIN_CHANNEL_BALANCE_STROOPS = 3n * BASE_RESERVE_STROOPS;
+const MIN_CHANNEL_BALANCE_STROOPS = 3n * BASE_RESERVE_STROOPS;
 export const DEFAULT_CHANNEL_BALANCE_STROOPS = 20_000_000n;
 export const MAX_CHANNELS = 1000;
 /** The most that the daemon bids for making one channel: 500 times the base fee of its two operations. */

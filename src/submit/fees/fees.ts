@@ -2,9 +2,9 @@ import { InputError, SiderealError } from "../../base/errors.js";
 
 /** The least that the network takes for one operation, in stroops. */
 export const BASE_FEE_STROOPS = 100;
-export const DEFAULT_FEE_MULTIPLIER = 1.5;
-export const MAX_FEE_MULTIPLIER = 10;
-export const DEFAULT_MAX_FEE_STROOPS = 10_000_000;
+const DEFAULT_FEE_MULTIPLIER = 1.5;
+const MAX_FEE_MULTIPLIER = 10;
+const DEFAULT_MAX_FEE_STROOPS = 10_000_000;
 /** A transaction's fee is a uint32. */
 export const LARGEST_FEE = 2 ** 32 - 1;
 const MULTIPLIER_SCALE = 1_000_000_000n;

@@ -4,7 +4,7 @@ import { CHANNEL_FEE_STROOPS, DEFAULT_CHANNEL_BALANCE_STROOPS } from "../../subm
 import type { Crowding, Demand } from "./demand.js";
 import type { Survey } from "./survey.js";
 
-export const MAX_MADE_CHANNELS = 20;
+const MAX_MADE_CHANNELS = 20;
 const STROOPS_A_CHANNEL = DEFAULT_CHANNEL_BALANCE_STROOPS + BigInt(CHANNEL_FEE_STROOPS);
 
 /** Fewer accounts than the workers need. */

@@ -37,7 +37,7 @@ export interface BreakerStore {
 }
 
 /** The usual resolution of a SEP-40 feed: after this long, a failure is about a new price. */
-export const RETRY_COUNTS_AFTER_SECONDS = 300;
+const RETRY_COUNTS_AFTER_SECONDS = 300;
 
 /**
  * The breaker after a guard failure, or undefined if the failure does not count. A window is tried again ledger after

@@ -37,13 +37,13 @@ export interface UsedCall {
   readonly queue?: string;
 }
 
-export function isInGrace(window: OwedWindow, { ledger }: Pick<ContractCall, "ledger">): boolean {
+function isInGrace(window: OwedWindow, { ledger }: Pick<ContractCall, "ledger">): boolean {
   return ledger <= graceEnd(window);
 }
 
 /**
- * One worker's account with the chain: which windows have opened, and which calls settled them. It is pure. The runner
- * and the verifier each keep one, and differ only in which of several windows with the same arguments gets a call.
+ * Which of one worker's windows have opened, and which calls settled them. It is pure. The runner and the verifier
+ * each keep one, and differ only in which of several windows with the same arguments gets a call.
  */
 export class WindowBook {
   readonly unsettled: Unsettled;
