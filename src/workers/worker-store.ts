@@ -64,7 +64,7 @@ export interface WorkerRecord {
 }
 
 /** A worker as the runner reads it, all as of one version. */
-export interface WorkerAccount extends WorkerRecord {
+export interface WorkerSnapshot extends WorkerRecord {
   readonly version: number;
   /** The last ledger in which a computation's condition was seen to be false. */
   readonly clearedLedger: number;
@@ -121,9 +121,9 @@ export interface WorkerStore {
   amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
   /** The ids of the network's workers that owe a window. */
   owing(network: string): Promise<string[]>;
-  account(workerId: string, sinceChanges?: number): Promise<WorkerAccount | undefined>;
-  /** False if the worker has changed since `account` was read. */
-  advance(account: WorkerAccount, progress: Progress): Promise<boolean>;
+  snapshot(workerId: string, sinceChanges?: number): Promise<WorkerSnapshot | undefined>;
+  /** False if the worker has changed since `snapshot` was read. */
+  advance(snapshot: WorkerSnapshot, progress: Progress): Promise<boolean>;
   /** Stores event windows. Call it in the transaction that moves the source's cursor. */
   openWindows(windows: readonly OwedWindow[]): Promise<void>;
   swept(network: string, workerIds: readonly string[]): Promise<SweepState>;

@@ -93,7 +93,7 @@ export class Daemon {
     this.peers = new Peers(this.context, operators[0] ?? null);
     const faults = (of: DesiredState) => this.faults(of);
     this.editing = { database, networks: this.networks, operators: this.lease.operators, peers: this.peers, faults };
-    // Stopping waits for the turn before it closes the store.
+    // Stopping waits for this before it closes the store.
     signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
   }
 
@@ -189,7 +189,7 @@ export class Daemon {
     for (let written = false; !written; ) {
       const before = await this.desired.refreshed(database);
       precondition?.(before);
-      // Outside the turn, so that a check that waits for an RPC holds up no other change.
+      // Planned outside the lock, so that a check that waits for an RPC holds up no other change.
       const plan = await planChange(change, before, this.editing);
       written = await this.inTurn(async () => {
         if (before.config !== this.desired.config || !(await writePlan(database, plan))) return false;

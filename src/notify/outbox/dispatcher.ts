@@ -15,7 +15,7 @@ import type { SinkHealth } from "./sink-health.js";
 
 const BATCH = 100;
 /** A lane's progress is stored at least this often, which bounds the repeats after a crash. */
-const TURN_MS = 1_000;
+const RUN_MS = 1_000;
 const LANES_PER_SINK = 64;
 const LANES_PER_COMMIT = 64;
 const POLL_MS = 250;
@@ -31,21 +31,21 @@ interface DispatcherOptions {
   onDelivery?: (sink: string, outcome: "delivered" | "retry" | "dead", count: number) => void;
 }
 
-interface Turn {
+interface LaneRun {
   readonly delivered: readonly number[];
   readonly stoppedAt?: { readonly deliveries: Undelivered; readonly error: DeliveryError };
 }
 
 /** Delivers from the outbox: each lane in order and at least once, and no lane waiting on another. */
 export class Dispatcher {
-  /** Each turn resolves to whether it tried a delivery. */
+  /** Each run resolves to whether it tried a delivery. */
   private readonly active = new Map<Lane, Promise<boolean>>();
   /**
    * Lanes are taken and given back one at a time, so that `active` agrees with the store. A lane that was given back
    * during a take would be leased again while it still counted as active, and stand idle until that lease ran out.
    */
   private readonly leasing = pLimit(1);
-  /** Turns that have ended, and whose lanes are yet to be given back. */
+  /** Runs that have ended, and whose lanes are yet to be given back. */
   private readonly ended: { lane: Lane; report: LaneReport }[] = [];
   private readonly nextSendAt = new Map<string, number>();
   private readonly senders = new WeakMap<Route, Sender>();
@@ -104,7 +104,7 @@ export class Dispatcher {
       const busy = [...this.active.keys()];
       for (const lane of await this.takeLanes(routes, busy)) {
         const route = routes.get(lane.sink);
-        // A lease that ran out while this process was frozen comes back to it with the turn still going.
+        // A lease that ran out while this process was frozen comes back to it with the run still going.
         if (!route || busy.some((other) => other.stream === lane.stream && other.sink === lane.sink)) continue;
         this.active.set(lane, this.serve(lane, route, signal));
       }
@@ -118,9 +118,9 @@ export class Dispatcher {
     const lanes: Lane[] = [];
     for (const sink of routes.keys()) {
       const hold = holds.get(sink);
-      const turns = busy.filter((lane) => lane.sink === sink).length;
-      if (hold === undefined && turns < LANES_PER_SINK) open.push(sink);
-      if (hold === "due" && turns === 0) lanes.push(...(await outbox.take(holder, leaseMs, [sink], 1)));
+      const runs = busy.filter((lane) => lane.sink === sink).length;
+      if (hold === undefined && runs < LANES_PER_SINK) open.push(sink);
+      if (hold === "due" && runs === 0) lanes.push(...(await outbox.take(holder, leaseMs, [sink], 1)));
     }
     if (open.length > 0) lanes.push(...(await outbox.take(holder, leaseMs, open, LANES_PER_SINK)));
     return lanes;
@@ -128,7 +128,7 @@ export class Dispatcher {
 
   private async serve(lane: Lane, route: Route, signal: AbortSignal): Promise<boolean> {
     try {
-      const tried = await this.record(lane, route, await this.turn(lane, route, signal));
+      const tried = await this.record(lane, route, await this.deliver(lane, route, signal));
       // A lane that had nothing to try is due again at once, and must wait for the poll.
       if (tried) this.wake();
       return tried;
@@ -143,7 +143,7 @@ export class Dispatcher {
     this.active.delete(lane);
   }
 
-  private async turn(lane: Lane, route: Route, signal: AbortSignal): Promise<Turn> {
+  private async deliver(lane: Lane, route: Route, signal: AbortSignal): Promise<LaneRun> {
     const { outbox, health, clock, onDelivery } = this.options;
     const { paceMs } = route.sink;
     const delivered: number[] = [];
@@ -154,7 +154,7 @@ export class Dispatcher {
     const alerts = pending.map(({ message }) => alertOf(message));
     const receipts = health.receipts(lane.sink);
     const sender = getOrAdd(this.senders, route, () => new Sender(route));
-    const endsAt = clock.now() + TURN_MS;
+    const endsAt = clock.now() + RUN_MS;
     for (let head = pending[0]; head && !signal.aborted; head = pending[0]) {
       try {
         const waiting = alerts.slice(delivered.length) as [Alert, ...Alert[]];
@@ -187,8 +187,8 @@ export class Dispatcher {
     return holds.get(sink) !== "waiting" && this.isCurrent(sink, route);
   }
 
-  /** Gives the lane back, and says whether the turn tried a delivery. */
-  private async record(lane: Lane, route: Route, { delivered, stoppedAt }: Turn): Promise<boolean> {
+  /** Gives the lane back, and says whether the run tried a delivery. */
+  private async record(lane: Lane, route: Route, { delivered, stoppedAt }: LaneRun): Promise<boolean> {
     const { health } = this.options;
     const failed = stoppedAt && this.failure(lane, route, stoppedAt.deliveries, stoppedAt.error);
     try {
@@ -202,7 +202,7 @@ export class Dispatcher {
     return delivered.length > 0 || failed !== undefined;
   }
 
-  /** Turns that end together share a commit. Their rows share pages, which a commit for each would write again. */
+  /** Runs that end together share a commit. Their rows share pages, which a commit for each would write again. */
   private async giveBack(lane: Lane, report: LaneReport): Promise<void> {
     this.ended.push({ lane, report });
     await afterPendingIo();

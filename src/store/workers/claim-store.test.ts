@@ -86,7 +86,7 @@ test("a landing is for good, and the worker waits until its book has read that l
     settlement: { txHash: "aa", ledger: 11 },
   });
   expect((await claim(two)).kind).toBe("lost");
-  const account = await store.account("job");
+  const account = await store.snapshot("job");
   const progress = { position: { through: { sequence: 11, closeTime: 55 } }, changes: [] };
   expect([await store.advance(account, progress), await store.advance(account, progress)]).toEqual([true, false]);
   expect(await claim(one)).toEqual({ kind: "lost" });

@@ -28,14 +28,14 @@ test("an edit moves the sweep back to its ledger, and a sweep from before the ed
 /** Reads from ledger 10 to 30 for a worker that owes a window, while an event opens another in the given ledger. */
 async function readWhileOpening(conditionLedger) {
   const { store } = await testClaims([owedWindow("1")]);
-  const account = await store.account("job");
+  const account = await store.snapshot("job");
   await store.openWindows([owedWindow("2", { conditionLedger })]);
   const stored = await store.advance(account, {
     position: { through: { sequence: 30, closeTime: 150 } },
     changes: [],
     knows: (id) => id === "job:e:1",
   });
-  return [stored, (await store.account("job")).position.through.sequence];
+  return [stored, (await store.snapshot("job")).position.through.sequence];
 }
 
 test("events that keep coming do not undo a catch-up that ends before them", async () => {

@@ -15,8 +15,8 @@ import {
   type SweepState,
   type SweptWorker,
   type Tries,
-  type WorkerAccount,
   type WorkerRecord,
+  type WorkerSnapshot,
   type WorkerStore,
 } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
@@ -127,7 +127,7 @@ export class SqlWorkerStore implements WorkerStore {
   }
 
   // The row is read first: if the windows then turn out newer than it, `advance` refuses its version.
-  async account(workerId: string, sinceChanges?: number): Promise<WorkerAccount | undefined> {
+  async snapshot(workerId: string, sinceChanges?: number): Promise<WorkerSnapshot | undefined> {
     const { database } = this;
     const row = await this.row(workerId);
     if (!row) return undefined;
@@ -145,22 +145,25 @@ export class SqlWorkerStore implements WorkerStore {
     return { ...record, version: row.version, changes: row.changes, clearedLedger: row.cleared_ledger, windows, used };
   }
 
-  advance(account: WorkerAccount, { position, changes, marks = [], clearedLedger, knows }: Progress): Promise<boolean> {
+  advance(
+    snapshot: WorkerSnapshot,
+    { position, changes, marks = [], clearedLedger, knows }: Progress,
+  ): Promise<boolean> {
     return this.database.transaction(async (transaction) => {
-      const worker = await lockWorker(transaction, account.workerId);
-      if (worker?.version !== account.version) return false;
+      const worker = await lockWorker(transaction, snapshot.workerId);
+      if (worker?.version !== snapshot.version) return false;
       // A new window spoils the read only if the read has passed its ledger. Otherwise a worker that is far behind
       // would never get level while events keep coming.
-      const passed = await changedSince(transaction, account.workerId, account.changes)
+      const passed = await changedSince(transaction, snapshot.workerId, snapshot.changes)
         .select("window_id")
         .where(unindexed("state"), "=", "owed")
         .where("condition_ledger", "<=", position.through.sequence)
         .execute();
       if (passed.some((row) => !knows(row.window_id))) return false;
-      await setWorker(transaction, account.workerId, {
-        version: account.version + 1,
+      await setWorker(transaction, snapshot.workerId, {
+        version: snapshot.version + 1,
         position: JSON.stringify(position),
-        cleared_ledger: clearedLedger ?? account.clearedLedger,
+        cleared_ledger: clearedLedger ?? snapshot.clearedLedger,
       });
       const opened = changes.flatMap((change) => (change.kind === "opened" ? [change.window] : []));
       await insertWindows(transaction, worker, opened);

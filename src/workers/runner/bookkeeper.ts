@@ -11,7 +11,7 @@ import { callKey, follows, type Settlement } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
 import { byAge, inDoubt, type OwedWindow, queueOf } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
-import type { Mark, StoredWindow, WorkerAccount } from "../worker-store.js";
+import type { Mark, StoredWindow, WorkerSnapshot } from "../worker-store.js";
 import { Backlog, leadOf } from "./backlog.js";
 import { Polling } from "./polling.js";
 import { Review } from "./review.js";
@@ -58,37 +58,37 @@ export class Bookkeeper {
   async update(tip: LedgerStamp, signal?: AbortSignal): Promise<BookUpdate> {
     this.tip = tip.sequence;
     for (let tries = 1; ; tries++) {
-      const { account, book } = await this.load();
+      const { snapshot, book } = await this.load();
       this.book = undefined;
-      const update = await this.advance(account, book, tip, signal);
+      const update = await this.advance(snapshot, book, tip, signal);
       if (update) return update;
       if (tries === TRIES_AN_UPDATE) return { book, behind: true };
     }
   }
 
   /** Fetches what has changed in the store, and gives the book as it stands there. */
-  private async load(): Promise<{ account: WorkerAccount; book: WindowBook }> {
+  private async load(): Promise<{ snapshot: WorkerSnapshot; book: WindowBook }> {
     const { backlog, worker } = this;
-    const account = await this.context.store.account(worker.id, backlog.changes);
-    if (!account) throw new SiderealError("unknown_worker", `Worker ${worker.id} is no longer in the store`);
-    for (const stored of account.windows) {
+    const snapshot = await this.context.store.snapshot(worker.id, backlog.changes);
+    if (!snapshot) throw new SiderealError("unknown_worker", `Worker ${worker.id} is no longer in the store`);
+    for (const stored of snapshot.windows) {
       backlog.put(stored);
       if (this.book && !this.agrees(this.book, stored)) this.book = undefined;
       await breathe();
     }
-    backlog.changes = account.changes;
-    await this.revise(account);
+    backlog.changes = snapshot.changes;
+    await this.revise(snapshot);
 
-    this.book ??= this.newBook(account);
+    this.book ??= this.newBook(snapshot);
     const { book } = this;
-    book.position = account.position;
-    book.expectAgain(account.used);
+    book.position = snapshot.position;
+    book.expectAgain(snapshot.used);
     if (this.told?.book !== book || this.told.edition !== backlog.edition) book.watchOnly(this.watched());
     this.told = { book, edition: backlog.edition };
-    return { account, book };
+    return { snapshot, book };
   }
 
-  private async revise({ revisions }: WorkerAccount): Promise<void> {
+  private async revise({ revisions }: WorkerSnapshot): Promise<void> {
     if (rangesOf(revisions) !== rangesOf(this.timetable.revisions)) {
       this.timetable = await Timetable.of(withBuilder(revisions, this.worker));
       this.book = undefined;
@@ -103,7 +103,7 @@ export class Bookkeeper {
     this.review ??= latest && new Review(this.context, this.backlog, new PresentTerms(this.timetable, latest));
   }
 
-  private newBook({ position }: WorkerAccount): WindowBook {
+  private newBook({ position }: WorkerSnapshot): WindowBook {
     const counted = [...this.backlog.windows()].filter((stored) => this.counts(stored));
     const unsettled = counted.map(({ window }) => window).sort(byAge);
     // What is owed is a count, so the oldest window takes a call. A window that is held or in doubt goes last. If it
@@ -142,7 +142,7 @@ export class Bookkeeper {
   }
 
   /** Undefined if it must begin again, as when another process has changed the worker meanwhile. */
-  private async advance(account: WorkerAccount, book: WindowBook, tip: LedgerStamp, signal?: AbortSignal) {
+  private async advance(snapshot: WorkerSnapshot, book: WindowBook, tip: LedgerStamp, signal?: AbortSignal) {
     const { store, onWindow } = this.context;
     const changes = await this.follow(book, tip, signal);
     const disturbed = this.disturbed(changes);
@@ -151,17 +151,17 @@ export class Bookkeeper {
       return undefined;
     }
     const read = book.through.sequence;
-    const polled = read < tip.sequence ? undefined : await this.polling.run(book, account.clearedLedger, signal);
+    const polled = read < tip.sequence ? undefined : await this.polling.run(book, snapshot.clearedLedger, signal);
     changes.push(...(polled?.opened ?? []));
 
-    const stored = account.position.through.sequence;
+    const stored = snapshot.position.through.sequence;
     // An idle polled worker is looked at in every ledger, and has nothing to store about it.
     const idle = polled && book.unsettled.size === 0 && this.timetable.at(stored) === this.timetable.at(read);
     const { clearedLedger } = polled ?? {};
     if (changes.length > 0 || clearedLedger !== undefined || (read > stored && !idle)) {
       const knows = (windowId: string) => this.backlog.get(windowId) !== undefined;
       const progress = { position: book.position, changes, marks: this.marks(book, changes), clearedLedger, knows };
-      if (!(await store.advance(account, progress))) return undefined;
+      if (!(await store.advance(snapshot, progress))) return undefined;
     }
     this.book = book;
     for (const change of changes) if (change.kind === "opened") await onWindow?.(change.window);
@@ -182,7 +182,7 @@ export class Bookkeeper {
       for (const change of step) changes.push(change);
       if (++stops === STOPS_AN_UPDATE) break;
     }
-    // The journal's word stands in for a landing whose ledger could not be read.
+    // If the ledger in which our call landed could not be read, the journal's record of it settles the window.
     const { sequence, closeTime } = book.through;
     for (const { window, landed } of this.backlog.windows()) {
       if (!landed || landed.ledger > sequence || !book.unsettled.get(window.windowId)) continue;

@@ -4,6 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import { within } from "../../base/within.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Submitter } from "../../submit/submitter.js";
+import type { Worker } from "../definition/worker-schema.js";
 import { Refusals } from "../firing/refusals.js";
 import type { RunnerContext } from "../runner-context.js";
 import type { Agenda } from "../windows/agenda.js";
@@ -12,7 +13,7 @@ import type { EventSweep } from "../windows/event-sweep.js";
 import { leadOf, newestOf, type Queue } from "./backlog.js";
 import type { BookUpdate } from "./bookkeeper.js";
 import { Claimer } from "./claimer.js";
-import { type Offer, type Plan, planOf } from "./offers.js";
+import { type Offer, type Offers, offersOf } from "./offers.js";
 import type { ScheduledWorker } from "./scheduled-worker.js";
 import type { TurnRequest, Turns } from "./turns.js";
 
@@ -24,7 +25,7 @@ const UPDATES_AT_ONCE = 256;
 export interface Loop {
   readonly agenda: () => Agenda<ScheduledWorker>;
   readonly turns: Turns;
-  readonly sweep: EventSweep;
+  readonly sweeps: Record<Worker["role"], EventSweep>;
   readonly wake: () => void;
   readonly background: (work: Promise<unknown>, signal?: AbortSignal) => void;
 }
@@ -98,7 +99,7 @@ export class DueWorkers {
     }
   }
 
-  private plan(scheduled: ScheduledWorker, { book, barred, reviewedUnder }: BookUpdate): Plan {
+  private plan(scheduled: ScheduledWorker, { book, barred, reviewedUnder }: BookUpdate): Offers {
     const { worker, keeper, policy } = scheduled;
     const { operator } = this.submitter;
     const tip = book.through.sequence;
@@ -112,15 +113,22 @@ export class DueWorkers {
       if (barred?.has(key) || !policy.allows(earlyAt === undefined ? oldest : newest, tip)) return false;
       // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
       const isUnsure = oldest.catchUp === "fire-once" && oldest.args.length > 0 && newest.deadlineLedger <= tip;
-      if (isUnsure && this.loop.sweep.isBehind(worker.id, tip)) return false;
+      if (isUnsure && this.loop.sweeps[worker.role].isBehind(worker.id, tip)) return false;
       // A resting queue is only simulated, which need not wait for the next window.
       if (earlyAt === undefined || refusedLedger !== undefined) return true;
       return !isLeftToNext(newest, earlyAt, book.timetable, book.through);
     };
-    return planOf(keeper.backlog.queues(), { worker, operator, tip, retried: scheduled.retried, reviewedUnder, wants });
+    return offersOf(keeper.backlog.queues(), {
+      worker,
+      operator,
+      tip,
+      retried: scheduled.retried,
+      reviewedUnder,
+      wants,
+    });
   }
 
-  private async actWithoutAccount(scheduled: ScheduledWorker, plan: Plan, tip: LedgerStamp, signal?: AbortSignal) {
+  private async actWithoutAccount(scheduled: ScheduledWorker, plan: Offers, tip: LedgerStamp, signal?: AbortSignal) {
     const { worker, keeper, policy } = scheduled;
     const { alerts, excuses } = this.context;
     const { operator } = this.submitter;

@@ -24,7 +24,7 @@ export interface Offer {
   readonly reviewedUnder?: string;
 }
 
-export interface Plan {
+export interface Offers {
   /** Calls that can be made now, in the order in which they want an account. */
   readonly offers: Offer[];
   /** Queues that rest after a refusal, and are due to be simulated again. */
@@ -99,7 +99,8 @@ function offerOf(queue: Queue, { operator, tip, reviewedUnder }: Planning): Offe
 
 /**
  * The one call of a worker that makes one at a time. It keeps to the order of its windows, which its contract may
- * expect, unless a newer one would then be missed. While that one is in time, it keeps half of what is left to spare.
+ * expect, unless a newer one would then be missed. While the newer one can still make its deadline, older calls may use
+ * only half of the ledgers left until its grace ends.
  */
 function nextInOrder(offers: readonly Offer[], tip: number): Offer[] {
   const [first] = offers;
@@ -112,7 +113,7 @@ function nextInOrder(offers: readonly Offer[], tip: number): Offer[] {
 }
 
 /** What a worker has to do about its owed windows in one ledger. */
-export function planOf(queues: Iterable<Queue>, planning: Planning): Plan {
+export function offersOf(queues: Iterable<Queue>, planning: Planning): Offers {
   const { worker, operator, tip, retried } = planning;
   const attempts = worker.limits?.paidAttemptsPerWindow ?? DEFAULT_PAID_ATTEMPTS;
   const untried = {

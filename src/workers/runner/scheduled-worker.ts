@@ -5,7 +5,7 @@ import { NOW, nextWake } from "../windows/agenda.js";
 import type { BookPosition } from "../windows/position.js";
 import { WindowBook } from "../windows/window-book.js";
 import type { Bookkeeper, BookUpdate } from "./bookkeeper.js";
-import type { Plan } from "./offers.js";
+import type { Offers } from "./offers.js";
 import type { FiringPolicy } from "./policy.js";
 
 export interface WorkerStatus {
@@ -59,7 +59,7 @@ export class ScheduledWorker {
     this.schedule(new WindowBook(keeper.timetable, { ...position, unsettled: [] }));
   }
 
-  updated({ book, behind }: BookUpdate, { owed, ahead }: Plan): void {
+  updated({ book, behind }: BookUpdate, { owed, ahead }: Offers): void {
     this.status = { workerId: this.worker.id, owed };
     this.behind = behind;
     this.ahead = behind || ahead;

@@ -15,8 +15,8 @@ interface Waiting extends TurnRequest {
 }
 
 /**
- * Decides who gets a network's source accounts, for its own workers and those that it backstops alike: first the windows that can still
- * make their deadline, then those in grace, then arrears. Within each, workers take turns.
+ * Decides who gets a network's source accounts, for its own workers and those that it backstops alike: first the windows
+ * that can still make their deadline, then those in grace, then arrears. Within each, workers take turns.
  */
 export class Turns {
   /** Sorted with the next to go last, unless requests have come since. */

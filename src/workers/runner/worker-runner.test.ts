@@ -121,7 +121,7 @@ describe("time triggers", () => {
   });
 });
 
-describe("setbacks", () => {
+describe("failures and retries", () => {
   test("a refusal is tried again more slowly, every 12 ledgers after grace, alerts once, and is excused at the deadline", async () => {
     const { sb, fleet, key, worker, run, windows, noticeTypes } = await testFleet();
     const target = sb.deploy(cooldown);

@@ -9,6 +9,7 @@ import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import type { Match, Subscription } from "../../decode/subscription.js";
 import type { RegisteredWorker } from "../definition/registration.js";
+import type { Worker } from "../definition/worker-schema.js";
 import { Alerts } from "../firing/alerts.js";
 import type { RunnerContext, RunnerOptions } from "../runner-context.js";
 import { Agenda } from "../windows/agenda.js";
@@ -45,7 +46,8 @@ export class WorkerRunner {
   private readonly turns = new Turns();
   /** Undefined without a key, and then nothing is fired. */
   private readonly dueWorkers: DueWorkers | undefined;
-  private readonly sweep: EventSweep;
+  /** Apart, so that a long read for another operator's worker does not hold up the operator's own. */
+  private readonly sweeps: Record<Worker["role"], EventSweep>;
   private readonly tasks = new Set<Promise<void>>();
   private events = EventWindows.none;
   private latest: LedgerStamp = { sequence: 0, closeTime: 0 };
@@ -70,13 +72,14 @@ export class WorkerRunner {
       alerts: new Alerts(options.notify, logger),
       latest: () => this.latest,
     };
-    this.sweep = new EventSweep(this.context, () => this.wake());
+    const sweep = () => new EventSweep(this.context, () => this.wake());
+    this.sweeps = { run: sweep(), verify: sweep() };
     this.dueWorkers =
       submitter &&
       new DueWorkers(this.context, submitter, {
         agenda: () => this.agenda,
         turns: this.turns,
-        sweep: this.sweep,
+        sweeps: this.sweeps,
         wake: () => this.wake(),
         background: (work, signal) => this.background(work, signal),
       });
@@ -96,7 +99,9 @@ export class WorkerRunner {
     }
     const timetables = [...next.values()].map(({ keeper }) => keeper.timetable);
     this.events = await recentTriggers(timetables, tip.sequence);
-    this.sweep.track(workers.filter(({ worker }) => next.has(worker.id)));
+    for (const [role, sweep] of Object.entries(this.sweeps)) {
+      sweep.track(workers.filter(({ worker }) => worker.role === role && next.has(worker.id)));
+    }
     this.agenda = new Agenda(next);
     this.surveyed = false;
     this.wake();
@@ -171,7 +176,7 @@ export class WorkerRunner {
     this.see(tip);
     const { dueWorkers, latest } = this;
     if (!dueWorkers) return;
-    this.background(this.sweep.run(latest.sequence, signal), signal);
+    for (const sweep of Object.values(this.sweeps)) this.background(sweep.run(latest.sequence, signal), signal);
     const release = this.turns.hold();
     try {
       const recoveries = await dueWorkers.claimer.survey(latest.sequence, signal);

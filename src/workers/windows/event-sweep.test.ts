@@ -44,6 +44,28 @@ test("an event that the source passed without the trigger is fired in time, and 
   expect([window.settlement.ledger <= window.deadlineLedger, others]).toEqual([true, []]);
 });
 
+test("a backstopped worker whose events take long to read holds up none of the operator's own", async () => {
+  const { sb, fleet, key, database, job, ping, passOver, counts } = await listening({ catchUp: "fire-all" });
+  const other = { ...job, id: "other", role: "verify", operator: sb.createAccount().publicKey() };
+  await ping(0);
+  await passOver();
+  let release;
+  const stalled = new Promise((resolve) => (release = resolve));
+  let reads = -Infinity;
+  const step = async (name) => void (name === "before getEvents" && ++reads === 1 && (await stalled));
+  const { runner, setWorkers } = fleet.process({ key, database, step });
+  const cover = { subscriptionId: "cover", workerId: "other", tier: "time-insensitive", graceLedgers: 0 };
+  await setWorkers([other, { ...job, activeFrom: undefined }], [cover]);
+  reads = 0;
+  fleet.start(runner);
+  await fleet.advance();
+  const stalledReads = reads;
+  await passOver(await ping(1));
+  await fleet.advance(10);
+  release();
+  expect([stalledReads, await counts("1")]).toEqual([1, [1]]);
+});
+
 test("ledgers that the source was told to skip stay skipped", async () => {
   const { fleet, database, job, run, ping, passOver, counts } = await listening();
   const [, skipped] = [await ping(1), await ping(2), await ping(3)];
