@@ -52,7 +52,9 @@ test("a backstopped worker whose events take long to read holds up none of the o
   let release;
   const stalled = new Promise((resolve) => (release = resolve));
   let reads = -Infinity;
-  const step = async (name) => void (name === "before getEvents" && ++reads === 1 && (await stalled));
+  const step = async (name) => {
+    if (name === "before getEvents" && ++reads === 1) await stalled;
+  };
   const { runner, setWorkers } = fleet.process({ key, database, step });
   const cover = { subscriptionId: "cover", workerId: "other", tier: "time-insensitive", graceLedgers: 0 };
   await setWorkers([other, { ...job, activeFrom: undefined }], [cover]);
