@@ -4,7 +4,12 @@ import { defineConfig } from "vitest/config";
 const suites = ["cluster", "host", "s3", "web", "package"];
 
 /** The store's tests are its conformance suite: under `cluster` they run again, on PostgreSQL. */
-const storeTests = ["src/store/**/*.test.ts", "test/released/store.test.ts", "test/ownership/*.test.ts"];
+const storeTests = [
+  "test/anchors/{writing,restore}.test.ts",
+  "src/store/**/*.test.ts",
+  "test/released/store.test.ts",
+  "test/ownership/*.test.ts",
+];
 
 export default defineConfig({
   test: {

@@ -84,7 +84,14 @@ test("an outsider with a manifest and an export, and no store or key, gets the s
   const outside = folderOf([["pay.yaml", manifest.stdout]]);
   const result = await runCli(["verify", "--config", "pay.yaml", exportDir], { cwd: outside });
   expect(result.stderr).toContain(`2 fired, 1 late, 1 missed\nfingerprint ${fingerprintVerdicts(stored)}`);
-  expect(records(result)).toEqual(stored.map((verdict) => ({ ...verdict, network: undefined })));
+  expect(records(result)).toEqual(
+    stored.map((verdict) => ({
+      ...verdict,
+      network: undefined,
+      basis: "self-declared",
+      coverage: { ledgers: expect.any(Number), anchored: 0 },
+    })),
+  );
 });
 
 test("an export whose newest ledgers cannot be decoded gives the verdicts of the ones before", async () => {
@@ -150,7 +157,9 @@ test("score shows the same score from the store and from the ledgers, and what o
 
   // Three successes and a miss within minutes of each other: 700 × 3/4 + 300.
   const table = await runCli(["score", "--min-samples", "3", "--format", "table"], { cwd });
-  expect(table.stdout, table.stderr).toMatch(new RegExp(`local +${operator} +825 +1000 +2 +1 +1 +0 +1 +1 +1\n`));
+  expect(table.stdout, table.stderr).toMatch(
+    new RegExp(`local +${operator} +825 +1000 +2 +1 +1 +0 +1 +1 +1 +self-declared\n`),
+  );
   expect(table.stdout).toMatch(new RegExp(`-175.0 +miss +\\S+ +${windowId}`));
   expect(records(await runCli(["score", exportDir, "--min-samples", "3"], { cwd }))).toMatchObject([
     { operatorId: operator, score: 825, adjustedScore: null, formulaVersion: "1.0.0" },

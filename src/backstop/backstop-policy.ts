@@ -3,19 +3,22 @@ import { getOrAdd } from "../base/get-or-add.js";
 import type { Notify } from "../notify/notice.js";
 import { failureFrom } from "../submit/call-result.js";
 import { interventionNotice } from "../workers/firing/alerts.js";
-import type { Queue } from "../workers/runner/backlog.js";
+import { leadOf, type Queue } from "../workers/runner/backlog.js";
 import type { CoverPolicy, Turn } from "../workers/runner/policy.js";
-import { graceEnd, type OwedWindow } from "../workers/windows/window.js";
+import { graceEnd, type OwedWindow, queueOf } from "../workers/windows/window.js";
 import type { StoredWindow } from "../workers/worker-store.js";
 import type { BackstopStore } from "./backstop-store.js";
 import type { Decision, Intervention } from "./decision.js";
 import { decide } from "./decision.js";
+import type { StandDown } from "./stand-down.js";
 import type { BackstopStats } from "./stats.js";
 import { COUNTERS, noStats } from "./stats.js";
 import type { BackstopSubscription } from "./subscription.js";
 
 export interface BackstopOptions {
   backstops: BackstopStore;
+  /** Without it, a call is made as soon as its wait is over. */
+  standDown?: Pick<StandDown, "clear">;
   notify?: Notify;
   /** Hears of each call that has landed. */
   onIntervention?: (intervention: Intervention) => void;
@@ -35,6 +38,8 @@ function decideOn({ subscription }: Cover, window: OwedWindow, tip: number): Dec
 export class BackstopPolicy implements CoverPolicy {
   /** By worker, the one with the shortest grace first. */
   private byWorker = new Map<string, Cover[]>();
+  /** By worker, the queues that may be called for in one ledger. */
+  private readonly cleared = new Map<string, { tip: number; queues: ReadonlySet<string> }>();
   private readonly seen = new WeakSet<StoredWindow>();
 
   constructor(private readonly options: BackstopOptions) {}
@@ -67,8 +72,21 @@ export class BackstopPolicy implements CoverPolicy {
     );
   }
 
+  async observe(workerId: string, owed: Iterable<Queue>, tip: number): Promise<void> {
+    const queues = [...owed];
+    await this.count(workerId, queues, tip);
+    const { standDown } = this.options;
+    if (!standDown || this.cleared.get(workerId)?.tip === tip) return;
+    // A resting queue is only simulated.
+    const isOverdue = (queue: Queue) => leadOf(queue).refusedLedger === undefined && this.allows(queue[0].window, tip);
+    const overdue = queues.filter(isOverdue);
+    const cleared = await standDown.clear(workerId, queues, overdue, tip);
+    this.cleared.delete(workerId);
+    if (cleared.length > 0) this.cleared.set(workerId, { tip, queues: new Set(cleared.map(([{ queue }]) => queue)) });
+  }
+
   /** Being ready is what a backstop costs, so each window is counted as watched once, whatever comes of it. */
-  async observe(workerId: string, queues: Iterable<Queue>, tip: number): Promise<void> {
+  private async count(workerId: string, queues: readonly Queue[], tip: number): Promise<void> {
     const unseen: StoredWindow[] = [];
     for (const queue of queues) for (const stored of queue) if (!this.seen.has(stored)) unseen.push(stored);
     if (unseen.length === 0) return;
@@ -86,6 +104,9 @@ export class BackstopPolicy implements CoverPolicy {
   }
 
   async take(turn: Turn): Promise<void> {
+    const cleared = this.cleared.get(turn.worker.id);
+    const isCleared = cleared?.tip === turn.tip && cleared.queues.has(queueOf(turn.offer.window));
+    if (this.options.standDown && !isCleared) return;
     for (const cover of await this.uncancelled(turn.worker.id)) {
       const decision = decideOn(cover, turn.offer.oldest, turn.tip);
       if (decision.kind !== "intervene") continue;

@@ -37,6 +37,8 @@ export interface RunnerOptions {
   specs?: Pick<SpecTracker, "get">;
   /** How long a claim is held without a journalled transaction. Default 30,000. */
   leaseMs?: number;
+  /** The store may lack edits that took effect up to this ledger, so the operator's windows up to it are held. */
+  unaccountedThrough?: () => number;
   notify?: Notify;
   onSubmission?: (report: SubmissionReport) => void;
   /** For each window that this process opens, other than an event's. */

@@ -1,4 +1,5 @@
 import type { LedgerSpan } from "../chain/ledger/history.js";
+import type { LedgerStamp } from "../chain/ledger/views.js";
 import type { CallResult } from "../submit/call-result.js";
 import type { Revision } from "./definition/revision.js";
 import type { BookPosition } from "./windows/position.js";
@@ -111,7 +112,10 @@ export type Amendment = (
   stored: WorkerRecord | undefined,
   reached: number,
   running: ReadonlySet<string>,
-) => Omit<WorkerRecord, "workerId" | "network">;
+) => Omit<WorkerRecord, "workerId" | "network"> & {
+  /** Given if the terms after this ledger have changed, though it has passed. Its windows are then opened afresh. */
+  readonly reopenAfter?: LedgerStamp | undefined;
+};
 
 export interface WorkerStore {
   workers(network: string): Promise<WorkerRecord[]>;

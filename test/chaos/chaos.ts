@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { availableParallelism, loadavg } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { parse } from "yaml";
+import { checkAnchors } from "./audit/anchors.js";
 import { checkCalls } from "./audit/calls.js";
 import type { Finding } from "./audit/terms.js";
 import { Uptime } from "./audit/uptime.js";
@@ -140,16 +142,19 @@ async function takeover(installation: Installation): Promise<number> {
 async function compareVerdicts(installation: Installation, { directory, recoveryMs }: ChaosOptions) {
   const { stage, exportDir, replicas } = installation;
   const manifest = join(directory, "manifest.yaml");
-  writeFileSync(manifest, await installation.sidereal("manifest", "--config", replicas[0].configPath));
-  const printed = await installation.sidereal("verify", exportDir, "--config", manifest, "--format", "jsonl");
-  const verified = printed.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+  const published = await installation.sidereal("manifest", "--config", replicas[0].configPath);
+  writeFileSync(manifest, published);
+  const printed = await installation.sidereal("verify", exportDir, "--manifest", manifest, "--format", "jsonl");
+  const records = printed.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+  const { findings: ofAnchors, anchors } = checkAnchors(stage, parse(published), records);
+  const verified = records.map(({ basis: _basis, coverage: _coverage, ...verdict }) => verdict);
   const compare = async () => {
     const stored = (await stage.rows("select verdict from window_verdicts")).map((row) => JSON.parse(row.verdict));
     return checkVerdicts(stage, stored, verified);
   };
   const isLevel = async () => (await compare()).every(({ kind }) => kind !== "verdict differs");
   await until(isLevel, recoveryMs, 250);
-  return { findings: await compare(), verified };
+  return { findings: [...(await compare()), ...ofAnchors], verified, anchors };
 }
 
 /** Runs replicas through the faults, lets them recover, and reports what the checker finds. */
@@ -207,7 +212,7 @@ export async function chaos(options: ChaosOptions) {
     ];
     const { refused } = installation.inbox;
     const verdicts = proof && countStatuses(proof.verified);
-    const ofWindows = { ...calls, highestFee, verdicts, honestWhileUp: misses?.honestWhileUp };
+    const ofWindows = { ...calls, highestFee, verdicts, anchors: proof?.anchors, honestWhileUp: misses?.honestWhileUp };
     return { findings, ledgersWithFaults, faults, ...matches, refused, ...ofWindows, takeoversMs };
   } finally {
     await stopChain();

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
+import { main } from "../../src/app/cli/main.js";
 
 export const SIDEREAL = resolve(import.meta.dirname, "../../bin/sidereal.js");
 
@@ -47,4 +48,25 @@ export function startCli(args: string[], { cwd, env }: Options = {}) {
 /** Runs the built command to its end. */
 export function runCli(args: string[], options?: Options) {
   return startCli(args, options).exited;
+}
+
+/** Runs a command that ends by itself in this process, which spares the second that loading it takes. One at a time. */
+export async function runHere(args: string[]) {
+  const output = { stdout: "", stderr: "" };
+  const listeners = process.stdout.listeners("error");
+  const spies = (["stdout", "stderr"] as const).map((name) =>
+    vi.spyOn(process[name], "write").mockImplementation((text) => {
+      output[name] += String(text);
+      return true;
+    }),
+  );
+  try {
+    await main(["node", "sidereal", ...args]);
+    return { code: process.exitCode ?? 0, ...output };
+  } finally {
+    process.exitCode = undefined;
+    for (const spy of spies) spy.mockRestore();
+    for (const listener of process.stdout.listeners("error"))
+      if (!listeners.includes(listener)) process.stdout.off("error", listener);
+  }
 }

@@ -5,9 +5,13 @@ import { launch, type RunOptions } from "../../src/app/engine/run.js";
 import type { Sandbox } from "../../src/sandbox/index.js";
 import { tempDir } from "./temp-dir.js";
 
-/** The `networks` of a config whose one network, `local`, is this sandbox. */
+/**
+ * The `networks` of a config whose one network, `local`, is this sandbox. Many tests close a ledger once a number of
+ * transactions has been sent, so it anchors only if `settings` say so.
+ */
 export function localNetwork(sandbox: Sandbox, settings = {}) {
-  return { local: { passphrase: sandbox.networkPassphrase, rpc: [{ name: "node", url: sandbox.url }], ...settings } };
+  const rpc = [{ name: "node", url: sandbox.url }];
+  return { local: { passphrase: sandbox.networkPassphrase, rpc, anchor: false, ...settings } };
 }
 
 /** Waits for a daemon, which works in the background, to make something true. */

@@ -31,10 +31,18 @@ export async function expectWholeDemo(host: string) {
   expect(new Set(landed.map(({ windowId }) => windowId)).size).toBe(24);
   expect(landed).toHaveLength(24);
   expect(landed.filter(({ subscriptionId }) => subscriptionId)).toHaveLength(2);
-  expect(of("score")).toMatchObject([{ score: { status: "scored" }, windows: { fired: 21, late: 1, missed: 2 } }]);
+  const coverage = { ledgers: 120, anchored: 120 };
+  expect(of("score")).toMatchObject([
+    { score: { status: "scored" }, windows: { fired: 21, late: 1, missed: 2 }, basis: "anchored", coverage },
+  ]);
 
-  const lastWords = new Map(of("verdict").map(({ type: _type, ...verdict }) => [verdict.windowId, verdict]));
-  const verified = await runCli(["verify", "--config", join(directory, "manifest.yaml"), directory], {
+  const lastWords = new Map(
+    of("verdict").map(({ type: _type, ...verdict }) => [
+      verdict.windowId,
+      { ...verdict, basis: "anchored-so-far", coverage },
+    ]),
+  );
+  const verified = await runCli(["verify", "--manifest", join(directory, "manifest.yaml"), directory], {
     cwd: tempDir(),
   });
   expect(records(verified.stdout)).toEqual(

@@ -90,6 +90,9 @@ it("scores each operator, and names the window that cost points", async () => {
   // 700 × 21/22 for availability, and all 300 for latency.
   await other.getByRole("img", { name: "968 of 1000" }).waitFor();
   await textOf(other).toMatch(/95\.4% 21 of 22 windows.*20 fired 1 late 1 missed.*harvest:t:\d+ −31\.8$/);
+  await textOf(other).toMatch(
+    /Self-declared 0 of \d+ ledgers under terms that the chain has dated.*only the publisher's word/,
+  );
   await textOf(card(page, "This daemon")).toContain("runs payroll, rebalance on local");
   await other.getByRole("link").click();
   await page.getByRole("heading", { name: "harvest" }).waitFor();

@@ -4,12 +4,15 @@ import { tryParseAddress } from "../../chain/xdr/address.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
 import { retryShape, type SinkConfig, sinkSchema } from "../../notify/sinks/sink-schema.js";
+import { publishedLogSchema } from "../../verify/anchors/log-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/definition/worker-schema.js";
 
+const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" });
+
 const endpointSchema = z.strictObject({
   name: idSchema,
-  url: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }),
+  url: httpUrl,
   headers: z.record(z.string(), z.string()).optional(),
   requestsPerSecond: z.number().positive().optional(),
   timeoutMs: z.int().min(100).max(600_000).optional(),
@@ -25,6 +28,7 @@ const networkSchema = z.strictObject({
   onGap: z.enum(["continue", "halt"]).default("continue"),
   notify: z.array(z.string()).default([]),
   channels: z.array(account).max(1_000).optional(),
+  anchor: z.boolean().default(true),
   feeMultiplier: z.number().min(1).max(10).optional(),
   maxFeeStroops: z.int().min(100).max(0xffffffff).optional(),
   lowBalanceStroops: z.int().min(0).optional(),
@@ -53,12 +57,16 @@ const serverSchema = z.strictObject({
     .regex(/^[!-~]+$/, "must be printable ASCII with no spaces")
     .optional(),
   allowPrivateTargets: z.boolean().default(false),
+  publicManifest: z.boolean().default(false),
   requestsPerMinute: z.int().min(1).default(1_200),
 });
 
 export const backstopSchema = z.strictObject({
   subscriptionId: idSchema,
   workerId: z.string().min(1),
+  manifestUrl: httpUrl
+    .refine((url) => !URL.parse(url)?.username && !URL.parse(url)?.password, "must have no user or password")
+    .optional(),
   tier: z.literal("time-insensitive"),
   graceLedgers: z.int().min(0),
   notify: z.array(z.string()).max(50).default([]),
@@ -80,6 +88,7 @@ export function configSchema(extraSinkTypes: readonly string[] = []) {
     monitors: z.array(monitorSchema).default([]),
     workers: z.array(workerConfigSchema).default([]),
     backstops: z.array(backstopSchema).default([]),
+    logs: z.array(publishedLogSchema).default([]),
   });
 }
 

@@ -30,6 +30,20 @@ export function configError(mistakes: readonly Mistake[], locate?: (path: Path) 
 /** Variables that hold the operator's key. A config can be published, and so cannot name them. */
 const KEY_VARIABLES = new Set(["SIDEREAL_OPERATOR_SECRET", "ORBITAL_OPERATOR_SECRET"]);
 
+/** `${{` is a dollar sign in a template. */
+const VARIABLE = /\$(\$?)\{(?!\{)([^}]*)\}/g;
+
+/** Nothing after the last closing brace can match, and searching there would take quadratic time. */
+function replaceVariables(text: string, replace: (whole: string, escaped: string, inside: string) => string): string {
+  const end = text.lastIndexOf("}") + 1;
+  return text.slice(0, end).replace(VARIABLE, replace) + text.slice(end);
+}
+
+/** Text that a config or a manifest reads back as it is. */
+export function escapeVariables(text: string): string {
+  return replaceVariables(text, (whole) => `$${whole}`);
+}
+
 /** By what the line at fault holds. */
 const SYNTAX_HINTS: [RegExp, string][] = [
   [/\$\{/, 'Inside { } or [ ], a variable needs quotes: "${NAME}".'],
@@ -44,15 +58,20 @@ export class ConfigDocument {
   private readonly lines = new LineCounter();
   private readonly document: Document;
 
+  /** With `isData` it may be a stranger's: no variable is filled in, and nothing takes time out of proportion to its size. */
   constructor(
     private readonly file: string,
-    text: string,
+    saved: string,
+    private readonly options: { isData?: boolean } = {},
   ) {
+    // The YAML parser does not end a line, and so a comment, at a lone carriage return.
+    const text = saved.replace(/\r\n?/g, "\n");
     this.document = parseDocument(text, {
+      uniqueKeys: !options.isData,
       lineCounter: this.lines,
       intAsBigInt: true,
       prettyErrors: false,
-      merge: true,
+      merge: !options.isData,
     });
     const [error] = [...this.document.errors, ...this.document.warnings];
     if (error) {
@@ -86,18 +105,24 @@ export class ConfigDocument {
     return this.at(offset);
   };
 
+  has(section: string): boolean {
+    return isMap(this.document.contents) && this.document.has(section);
+  }
+
   /** Drops top-level sections, so that their variables need not be set. */
   drop(sections: readonly string[]): void {
     if (isMap(this.document.contents)) for (const section of sections) this.document.delete(section);
   }
 
   /** Plain data, with `${NAME}` filled in. An integer too large for a number becomes a decimal string. */
-  read(env: NodeJS.ProcessEnv): unknown {
+  read(env: NodeJS.ProcessEnv = {}): unknown {
+    const { isData } = this.options;
     const missing: string[] = [];
-    // Filled in after parsing, so that a variable's text cannot add structure. `${{` is a dollar sign in a template.
+    // Filled in after parsing, so that a variable's text cannot add structure.
     const fill = (text: string, place: string) =>
-      text.replace(/\$(\$?)\{(?!\{)([^}]*)\}/g, (whole, escaped: string, inside: string) => {
+      replaceVariables(text, (whole, escaped, inside) => {
         if (escaped) return whole.slice(1);
+        if (isData) return whole;
         const [, name, fallback] = /^(\w+)(?::-(.*))?$/s.exec(inside) ?? [];
         if (name === undefined) {
           const forms = "${NAME} or ${NAME:-default}, with letters, digits and underscores; $${ keeps the text";
@@ -109,6 +134,17 @@ export class ConfigDocument {
         return value ?? "";
       });
     visit(this.document, {
+      Map: (_role, { items }) => {
+        const keys = new Set<string>();
+        for (const { key } of isData ? items : []) {
+          const place = this.at((isNode(key) && key.range?.[0]) || 0);
+          if (!isScalar(key) || keys.has(String(key.value))) throw invalid(`${place}: a key must be text, and unique`);
+          keys.add(String(key.value));
+        }
+      },
+      Alias: (_role, { range }) => {
+        if (isData) throw invalid(`${this.at(range?.[0] ?? 0)}: a manifest cannot have an alias`);
+      },
       Scalar: (role, node) => {
         const place = this.at(node.range?.[0] ?? 0);
         if (typeof node.value === "string" && role !== "key") node.value = fill(node.value, place);

@@ -5,8 +5,8 @@ import type { Config } from "./config-schema.js";
 import { ConfigDocument } from "./document.js";
 import { resolveConfig } from "./resolve-config.js";
 
-const MAX_BYTES = 16 * 1024 * 1024;
-const SECTIONS = ["store", "server", "networks", "specs", "sinks", "monitors", "workers", "backstops"] as const;
+export const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
+const SECTIONS = ["store", "server", "networks", "specs", "sinks", "monitors", "workers", "backstops", "logs"] as const;
 
 interface LoadOptions {
   env?: NodeJS.ProcessEnv;
@@ -15,15 +15,15 @@ interface LoadOptions {
   extraSinkTypes?: readonly string[];
 }
 
-async function readText(path: string): Promise<string> {
+export async function readText(path: string, noun: "config" | "manifest"): Promise<string> {
   try {
-    if ((await stat(path)).size > MAX_BYTES) throw new Error("it is larger than 16 MiB");
+    if ((await stat(path)).size > MAX_CONFIG_BYTES) throw new Error("it is larger than 16 MiB");
     return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (code === "ENOENT") {
-      const hint = "Write one with `sidereal init`, or name another with --config.";
-      throw new InputError("invalid_config", `There is no config at ${path}`, { hint });
+      const hint = noun === "config" ? "Write one with `sidereal init`, or name another with --config." : undefined;
+      throw new InputError("invalid_config", `There is no ${noun} at ${path}`, { hint });
     }
     const hint = code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "Save it as UTF-8." : undefined;
     throw new InputError("invalid_config", `Cannot read ${path}: ${messageOf(cause)}`, { hint, cause });
@@ -38,8 +38,7 @@ async function readText(path: string): Promise<string> {
  */
 export async function loadConfig(path: string, options: LoadOptions = {}): Promise<Config> {
   const { env = process.env, only = SECTIONS, extraSinkTypes } = options;
-  // The YAML parser does not end a line, and so a comment, at a lone carriage return.
-  const document = new ConfigDocument(path, (await readText(path)).replace(/\r\n?/g, "\n"));
+  const document = new ConfigDocument(path, await readText(path, "config"));
   document.drop(SECTIONS.filter((section) => !only.includes(section)));
   const directory = dirname(resolve(path));
   const checkSinks = only.includes("sinks");

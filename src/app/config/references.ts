@@ -7,6 +7,19 @@ import { suggestion } from "./mistakes.js";
 
 type Declared = Resources & Pick<Config, "networks">;
 
+/** Each log is of a declared network, and is the only one of its operator there. */
+export function logMistakes({ networks, logs }: Pick<Config, "logs"> & { networks: object }): Mistake[] {
+  const seen = new Set<string>();
+  return logs.flatMap(({ network, operator }, index) => {
+    if (!Object.hasOwn(networks, network)) {
+      const message = `there is no network "${network}". ${suggestion(network, Object.keys(networks))}`;
+      return [{ path: ["logs", index, "network"], message }];
+    }
+    const isRepeat = seen.size === seen.add(`${operator} ${network}`).size;
+    return isRepeat ? [{ path: ["logs", index, "operator"], message: "has two logs on this network" }] : [];
+  });
+}
+
 /** Names that are declared twice, or used and not declared. */
 export function referenceMistakes(config: Declared, { checkSinks = true } = {}): Mistake[] {
   const mistakes: Mistake[] = [];
@@ -49,11 +62,11 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
   for (const [index, entry] of config.workers.entries()) {
     network(entry.network, ["workers", index, "network"]);
     sinks(entry.notify, "workers", index);
-    if (entry.after !== undefined) worker(entry.after, ["workers", index, "after"]);
+    if (entry.after !== undefined && entry.role === "run") worker(entry.after, ["workers", index, "after"]);
   }
   unique(config.backstops, ["backstops"], "subscriptionId");
-  for (const [index, { workerId, notify }] of config.backstops.entries()) {
-    worker(workerId, ["backstops", index, "workerId"]);
+  for (const [index, { workerId, manifestUrl, notify }] of config.backstops.entries()) {
+    if (manifestUrl === undefined) worker(workerId, ["backstops", index, "workerId"]);
     sinks(notify, "backstops", index);
     const covered = config.workers.find(({ id }) => id === workerId);
     const problem = covered && backstopProblem({ worker: covered, revisions: [] });

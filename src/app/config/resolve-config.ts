@@ -9,7 +9,7 @@ import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
 import { parseWith } from "./mistakes.js";
 import { monitorMistakes, unmatchableMonitors } from "./monitor-mistakes.js";
-import { referenceMistakes } from "./references.js";
+import { logMistakes, referenceMistakes } from "./references.js";
 import { templateMistakes } from "./template-mistakes.js";
 
 interface ResolveOptions {
@@ -121,7 +121,7 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
   if (badStore) refuse([{ path: ["store"], message: badStore }]);
   const workers = parsed.value.workers.map((worker, index) => Object.assign(worker, programmed.get(index)));
   const config = withPaths({ ...parsed.value, workers }, directory);
-  refuse(referenceMistakes(config, { checkSinks }));
+  refuse([...referenceMistakes(config, { checkSinks }), ...logMistakes(config)]);
   refuse(await monitorMistakes(config));
   refuse(await unmatchableMonitors(config));
   refuse(await templateMistakes(config));

@@ -2,6 +2,7 @@ import type { Occurrence } from "../../decode/occurrence.js";
 import { formatUnits } from "../../notify/format/amounts.js";
 import { createPresenter } from "../../notify/format/presenter.js";
 import { matchMessage } from "../../notify/outbox/message.js";
+import type { Assessment } from "../../verify/anchors/basis.js";
 import type { Scorecard } from "../../verify/scores/scorecard.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
 import type { SubmissionReport } from "../../workers/firing/report.js";
@@ -12,7 +13,7 @@ export type DemoRecord =
   | { type: "match"; monitor: string; occurrence: Occurrence }
   | ({ type: "submission" } & SubmissionReport)
   | ({ type: "verdict" } & WindowVerdict)
-  | ({ type: "score"; ledger: number } & Scorecard);
+  | ({ type: "score"; ledger: number } & Scorecard & Assessment);
 
 function ledgerOf(record: DemoRecord): number | undefined {
   if (record.type === "match") return record.occurrence.block.number;
@@ -36,10 +37,10 @@ function describeSubmission(report: SubmissionReport): string {
   return `${workerId}: ${who} call landed, ${hash?.slice(0, 8)}…, for ${formatUnits(BigInt(feeCharged), 7)} XLM`;
 }
 
-function describeScore({ score, windows }: Scorecard): string {
+function describeScore({ score, windows, basis }: Scorecard & Assessment): string {
   const counts = Object.entries(windows).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
   const result = score.status === "scored" ? `${score.score} of 1000` : "too few windows for a score";
-  return `the operator: ${[result, ...counts].join(", ")}`;
+  return `the operator: ${[result, basis, ...counts].join(", ")}`;
 }
 
 export function demoColumns(passphrase: string): Column<DemoRecord>[] {

@@ -59,12 +59,6 @@ export class Stage {
     }
   }
 
-  /** All that an outsider needs, beside the ledgers. */
-  manifest(): ConfigInput {
-    const { workers } = this.config("", "backstop");
-    return { networks: { [NETWORK]: { passphrase: this.sandbox.networkPassphrase } }, workers };
-  }
-
   /** The operator's daemon runs the payroll, unless it is `away`. The backstop's verifies it and covers it. */
   config(store: string, part: "operator" | "away" | "backstop"): ConfigInput {
     const { id, token, firstDue } = this.contracts;

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Logger } from "../../base/logger.js";
 import type { Sandbox } from "../../sandbox/index.js";
-import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
 import { DEFAULT_SCORE_CONFIG } from "../../verify/scores/score.js";
-import { scorecardOf } from "../../verify/scores/scorecard.js";
+import { storedRecords } from "../cli/proof/stored-record.js";
 import type { Daemon } from "../engine/daemon.js";
 import { launch } from "../engine/run.js";
+import { buildManifest, manifestAsYaml } from "../manifest/write-manifest.js";
 import type { DemoRecord } from "./records.js";
 import { NETWORK, type Stage } from "./stage.js";
 
@@ -24,6 +24,8 @@ export interface StoryOptions {
   signal: AbortSignal;
   print: (record: DemoRecord) => void;
   narrate: (text: string) => void;
+  /** Is given all that an outsider needs beside the ledgers, whenever that changes. */
+  publish?: ((manifest: string) => void) | undefined;
 }
 
 function relay({ context: { events } }: Daemon, print: StoryOptions["print"]): void {
@@ -43,8 +45,8 @@ async function untilLevel(sandbox: Sandbox, daemons: readonly Daemon[], sentBefo
   const networks = daemons.flatMap((daemon) => [...daemon.networks.values()]);
   const isDone = () =>
     networks.some(({ monitors }) => monitors.source.status().cursor === sequence) &&
-    networks.every(({ workers: { runner, verifier } }) => {
-      const sending = runner.status().inFlight > 0;
+    networks.every(({ workers: { runner, verifier, anchors } }) => {
+      const sending = runner.status().inFlight > 0 || anchors.keeper?.doneThrough !== sequence;
       return verifier.status().through === sequence && (!sending || sandbox.node.count("sendTransaction") > sentBefore);
     });
   for (const deadline = performance.now() + LONGEST_WAIT_MS; !isDone() && performance.now() < deadline; )
@@ -53,7 +55,7 @@ async function untilLevel(sandbox: Sandbox, daemons: readonly Daemon[], sentBefo
 
 /** Two daemons on one store: the payroll's operator, who has an outage, and a backstop that serves the dashboard. */
 export async function tellStory(options: StoryOptions): Promise<void> {
-  const { sandbox, stage, store, port, ledgers, ledgerMs, logger, signal, print, narrate } = options;
+  const { sandbox, stage, store, port, ledgers, ledgerMs, logger, signal, print, narrate, publish } = options;
   const withKey = (secret: string) => ({ env: { SIDEREAL_OPERATOR_SECRET: secret }, logger });
   // It starts first, and so reads the source: matches are counted by the daemon that finds them.
   const serving = { ...stage.config(store, "backstop"), server: { port } };
@@ -67,14 +69,24 @@ export async function tellStory(options: StoryOptions): Promise<void> {
     relay(operator.daemon, print);
     narrate(`A payroll falls due every 5 ledgers on a local sandbox. Dashboard: ${backstop.url}`);
 
+    const { database } = backstop.daemon.context;
+    let published: string | undefined;
+    const publishManifest = async () => {
+      const networks = new Map([[NETWORK, { passphrase: sandbox.networkPassphrase }]]);
+      const sources = { networks, workers: backstop.daemon.desired.resources.workers, logs: [], database };
+      const manifest = manifestAsYaml(await buildManifest(sources, (known) => known));
+      if (manifest !== published) publish?.(manifest);
+      published = manifest;
+    };
+
     const printScore = async () => {
       const { sequence: ledger, closeTime } = sandbox.latest;
       const asOf = closeTime * 1000;
-      const verdicts = new SqlVerdictStore(backstop.daemon.context.database);
-      const recent = [];
-      for await (const page of verdicts.newestFirst(NETWORK, asOf - DEFAULT_SCORE_CONFIG.windowMs, asOf))
-        recent.push(...page);
-      print({ type: "score", ledger, ...scorecardOf(recent, stage.operator.publicKey(), DEFAULT_SCORE_CONFIG, asOf) });
+      for (const { card, assessment } of await storedRecords(database, NETWORK, DEFAULT_SCORE_CONFIG, {
+        asOfMs: asOf,
+      })) {
+        print({ type: "score", ledger, ...card, ...assessment });
+      }
     };
 
     for (let step = 1; step <= ledgers && !signal.aborted; step++) {
@@ -83,6 +95,7 @@ export async function tellStory(options: StoryOptions): Promise<void> {
       await stage.addTraffic(step);
       await sandbox.closeLedger();
       await untilLevel(sandbox, [operator.daemon, backstop.daemon], sent);
+      if (publish) await publishManifest();
       const scene = step % PLOT.scored;
       if (scene === PLOT.outageStarts) {
         narrate("The operator's worker goes down. The backstop steps in once a window's grace has run out.");

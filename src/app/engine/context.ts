@@ -27,6 +27,8 @@ export interface EngineEvents {
   queued: [];
   /** What runs is behind what is stored. The loops that mend this would find it within a second anyway. */
   configOutdated: [];
+  /** A backstop has reason to think that there is a newer manifest of this worker. */
+  manifestOutdated: [workerId: string];
   delivery: [sink: string, outcome: "delivered" | "retry" | "dead", count: number];
   submission: [report: SubmissionReport];
   /** Each change: pending, decided, and once more when a missed window is settled. */

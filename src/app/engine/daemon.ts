@@ -24,6 +24,7 @@ import { OpenSinks } from "./sinks/open-sinks.js";
 import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
+import { ManifestFetcher } from "./workers/manifest-fetcher.js";
 
 export interface DaemonOptions {
   /** Where the operator's key is read from. Default: the process's environment. */
@@ -53,6 +54,7 @@ function rethrowUnlessRetryable(error: unknown): void {
 export class Daemon {
   readonly context: EngineContext;
   readonly networks = new Map<string, NetworkEngine>();
+  readonly manifests: ManifestFetcher;
   private readonly stopping = new AbortController();
   private readonly sinks: OpenSinks;
   private readonly lease: OperatorLease;
@@ -87,6 +89,7 @@ export class Daemon {
     };
     const ask = askDecimals((network) => this.networks.get(network)?.context.client);
     this.sinks = new OpenSinks(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
+    this.manifests = new ManifestFetcher(this.context, this.networks, () => this.desired);
     this.faultNotices = new FaultNotices(this.context);
     const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);
@@ -127,10 +130,12 @@ export class Daemon {
   }
 
   start(): void {
-    const { context, sinks } = this;
+    const { context, sinks, manifests } = this;
     const networks = [...this.networks.values()];
-    const parts = { context, sinks, networks, desired: () => this.desired, keepInStep: () => this.keepInStep() };
-    this.running = runLoops(parts).then(() => Promise.all(networks.map(({ applier }) => applier.idle())));
+    const parts = { context, sinks, networks, manifests, desired: () => this.desired };
+    this.running = runLoops({ ...parts, keepInStep: () => this.keepInStep() }).then(() =>
+      Promise.all([manifests.idle(), ...networks.map(({ applier }) => applier.idle())]),
+    );
   }
 
   /** Transactions in flight stay in the journal, and undelivered alerts in the outbox. */
@@ -162,7 +167,7 @@ export class Daemon {
   faults(desired = this.desired): Fault[] {
     const onNetworks = [...this.networks.values()].flatMap(({ applier }) => applier.faults);
     // A network goes on with what it found last until it has applied a change.
-    const remaining = onNetworks.filter((fault) => desired.storedBody(fault) !== undefined);
+    const remaining = onNetworks.filter((fault) => desired.storedBody(fault) !== undefined || desired.isFetched(fault));
     return [...new Map([...desired.faults, ...remaining].map((fault) => [pathOf(fault), fault])).values()];
   }
 

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import { remoteSinkSchema } from "../../notify/sinks/sink-schema.js";
+import { namesPrivateHost } from "../../notify/transport/public-address.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
 import { monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { workerConfigSchema } from "../../workers/definition/worker-schema.js";
@@ -80,8 +81,12 @@ export const KINDS: Record<Kind, ResourceKind> = {
     noun: "backstop",
     body: backstopSchema,
     view: schemas.backstopViewSchema,
-    async accept(body, { daemon }) {
+    async accept(body, { daemon, config }) {
       const backstop = parseBody(backstopSchema, body);
+      const { manifestUrl } = backstop;
+      if (manifestUrl && !config.allowPrivateTargets && namesPrivateHost(new URL(manifestUrl).hostname)) {
+        throw invalid("manifestUrl: is a private address, which needs server.allowPrivateTargets");
+      }
       const stored = await new SqlBackstopStore(daemon.context.database).get(backstop.subscriptionId);
       if (stored?.cancelledAt === undefined) return backstop;
       const message = `${stored.subscriptionId} was cancelled for good. Choose a new subscriptionId`;

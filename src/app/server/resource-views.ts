@@ -127,8 +127,14 @@ export async function backstopViewer(daemon: Daemon, desired: DesiredState) {
   const { items } = await new SqlBackstopStore(daemon.context.database).subscriptions(EVERYTHING);
   const cancelled = new Set(items.filter((row) => row.cancelledAt !== undefined).map((row) => row.subscriptionId));
   const stats = new Map([...daemon.networks.values()].flatMap(({ workers }) => [...workers.backstop.stats()]));
-  const statusOf = ({ subscriptionId }: BackstopConfig): View.Backstop["status"] => ({
+  const objections = new Map(
+    [...daemon.networks.values()].flatMap(({ workers }) => [...workers.anchors.standDown.objections]),
+  );
+  const known = new Set(desired.listed.workers.map(({ id }) => id));
+  const statusOf = ({ subscriptionId, workerId, manifestUrl }: BackstopConfig): View.Backstop["status"] => ({
     cancelled: cancelled.has(subscriptionId),
+    standingDown: manifestUrl && !known.has(workerId) ? "it has no terms yet" : objections.get(workerId)?.reason,
+    manifestError: manifestUrl && daemon.manifests.problems.get(subscriptionId),
     ...(stats.get(subscriptionId) ?? noStats()),
     fault: faultOf(subscriptionId),
   });

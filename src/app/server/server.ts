@@ -19,6 +19,7 @@ import { checkInput } from "./request-input.js";
 import { alertRoutes } from "./routes/alerts.js";
 import { breakerRoutes } from "./routes/breakers.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
+import { MANIFEST_PATH, manifestRoute } from "./routes/manifest.js";
 import { networkRoutes } from "./routes/networks.js";
 import { probeRoutes } from "./routes/probes.js";
 import { resourceRoutes } from "./routes/resources.js";
@@ -95,9 +96,9 @@ async function createApp(api: Api, dashboardRoot: string): Promise<App> {
     refuse(reply, refusal);
     return reply;
   });
-  app.addHook("onRequest", async ({ headers }, reply) => {
+  app.addHook("onRequest", async ({ headers, routeOptions }, reply) => {
     reply.headers(SAFETY_HEADERS);
-    access.checkOrigin(headers);
+    if (!(api.config.publicManifest && routeOptions.url === MANIFEST_PATH)) access.checkOrigin(headers);
   });
 
   const { requestsPerMinute: max } = api.config;
@@ -114,6 +115,7 @@ async function createApp(api: Api, dashboardRoot: string): Promise<App> {
     // Ahead of the token's check, so that guesses count.
     limited.addHook("onRequest", app.rateLimit());
     metricsRoute(limited, api, access);
+    manifestRoute(limited, api, access);
     openApiRoute(limited);
     await serveDashboard(limited, dashboardRoot);
     const version1 = async (v1: App) => {

@@ -1,7 +1,12 @@
 import type { RpcEvent, RpcTransaction } from "../rpc/methods.js";
 import { tryParseAddress } from "../xdr/address.js";
 import { XdrReader } from "../xdr/reader.js";
-import { skipScVal, skipTransactionEnvelope, skipTransactionResult } from "../xdr/skip.generated.js";
+import {
+  skipScVal,
+  skipTransactionEnvelope,
+  skipTransactionMeta,
+  skipTransactionResult,
+} from "../xdr/skip.generated.js";
 import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
 import { Envelope, NewerEnvelopeError } from "./envelope.js";
 import { operationAt, placeOf } from "./ids.js";
@@ -131,8 +136,8 @@ class ListedTransaction extends Transaction {
     return this.knownMetaBytes;
   }
 
-  /** Only for a meta that has been walked, which reading `events` does. */
   changePlaces(): MetaPlaces {
+    walkWhole(this.metaBytes, skipTransactionMeta);
     return metaPlaces(this.metaBytes, 0);
   }
 

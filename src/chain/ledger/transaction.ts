@@ -1,6 +1,7 @@
 import { type OperationResult, readOperationResult } from "../xdr/operations.generated.js";
 import type { XdrReader } from "../xdr/reader.js";
 import { baseAccountAt } from "./envelope.js";
+import type { MetaPlaces } from "./meta-places.js";
 import type { DiagnosticView, EnvelopeView, EventView, TransactionView, TxStatus } from "./views.js";
 
 const code = { success: 0, failed: -1, innerSuccess: 1, innerFailed: -13 };
@@ -21,6 +22,8 @@ export abstract class Transaction implements TransactionView {
   abstract readonly envelope: EnvelopeView;
   abstract readonly events: readonly EventView[];
   abstract readonly diagnostics: readonly DiagnosticView[];
+
+  abstract changePlaces(): MetaPlaces;
 
   /** A reader at the start of the TransactionResult. */
   protected abstract result(): XdrReader;

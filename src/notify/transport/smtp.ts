@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import type { Scrub } from "../format/scrub.js";
 import { DeliveryError, type DeliveryErrorOptions, type SinkContext } from "../sinks/sink.js";
 import type { KindContext } from "../sinks/sink-kind.js";
-import { SEND_TIMEOUT_MS } from "./poster.js";
+import { SEND_TIMEOUT_MS } from "./http-target.js";
 import { namesPrivateHost, privateAddressError, publicLookup } from "./public-address.js";
 
 export interface MailSettings {

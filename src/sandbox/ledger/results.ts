@@ -48,6 +48,8 @@ export const results = {
     inner(Tr.setOptions(xdr.SetOptionsResult[`setOptions${code}`]())),
   accountMerge: (code: Codes<xdr.AccountMergeResult, "accountMerge">, balance = 0n) =>
     inner(Tr.accountMerge(xdr.AccountMergeResult[`accountMerge${code}`](balance))),
+  manageData: (code: Codes<xdr.ManageDataResult, "manageData">) =>
+    inner(Tr.manageData(xdr.ManageDataResult[`manageData${code}`]())),
   bumpSequence: (code: Codes<xdr.BumpSequenceResult, "bumpSequence">) =>
     inner(Tr.bumpSequence(xdr.BumpSequenceResult[`bumpSequence${code}`]())),
 };

@@ -44,9 +44,7 @@ describe("admission", () => {
     expect(await send(build(sandbox, alice, [payment("1", bob.publicKey())]))).toBe("txFailed");
     expect(await send(build(sandbox, sandbox.createAccount(XLM + 99n), [payment()]))).toBe("txInsufficientBalance");
     await expect(sandbox.pay(Keypair.random(), bob.publicKey(), 1n)).rejects.toThrow("txNoAccount");
-    await expect(sandbox.send(alice, [Operation.manageData({ name: "a", value: "b" })])).rejects.toThrow(
-      "opNotSupported",
-    );
+    await expect(sandbox.send(alice, [Operation.inflation({})])).rejects.toThrow("opNotSupported");
     await sandbox.closeLedger();
     expect(sandbox.balance(alice.publicKey())).toBe(10_000n * XLM);
 

@@ -16,6 +16,7 @@ import { owners } from "../migrations/0013-owners.js";
 import { sinks } from "../migrations/0014-sinks.js";
 import { outages } from "../migrations/0015-outages.js";
 import { windowKinds } from "../migrations/0016-window-kinds.js";
+import { anchors } from "../migrations/0017-anchors.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -43,6 +44,7 @@ const migrations: readonly Migration[] = [
   sinks,
   outages,
   windowKinds,
+  anchors,
 ];
 
 /** The store's format is the number of its last migration. */

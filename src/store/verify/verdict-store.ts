@@ -205,6 +205,22 @@ export class SqlVerdictStore implements VerdictStore {
     }
   }
 
+  /** The condition ledgers of the last window before a range of Unix milliseconds, and of the first after it. */
+  async ledgersAround(network: string, fromMs: number, toMs: number): Promise<{ before?: number; after?: number }> {
+    const nearest = async (side: "<" | ">", ms: number) => {
+      const row = await this.query
+        .selectFrom("window_verdicts")
+        .select("condition_ledger")
+        .where("network", "=", network)
+        .where("condition_ms", side, Math.min(Number.MAX_SAFE_INTEGER, Math.max(0, Math.round(ms))))
+        .orderBy("condition_ms", side === "<" ? "desc" : "asc")
+        .limit(1)
+        .executeTakeFirst();
+      return row?.condition_ledger;
+    };
+    return { before: await nearest("<", fromMs), after: await nearest(">", toMs) };
+  }
+
   /** The close time, in Unix milliseconds, of the newest ledger in a stored checkpoint. */
   async verifiedUntil(network: string): Promise<number | undefined> {
     const { until } = await this.query

@@ -15,6 +15,7 @@ import {
 } from "../../workers/guards/circuit-breaker.js";
 import type { Database } from "../database/database.js";
 import { pageBySeq } from "../database/paging.js";
+import { outdateLogs } from "./worker-tables.js";
 
 interface Tables {
   breakers: {
@@ -89,6 +90,11 @@ export class SqlBreakerStore implements BreakerStore {
     return pageBySeq(open ? all.where("opened_at_ledger", "is not", null) : all, page, toBreaker);
   }
 
+  async openIds(): Promise<Set<string>> {
+    const open = this.query.selectFrom("breakers").select("worker_id").where("opened_at_ledger", "is not", null);
+    return new Set((await open.execute()).map((row) => row.worker_id));
+  }
+
   recordTrip(trip: StoredTrip, maxConsecutiveTrips: number): Promise<StoredBreaker | undefined> {
     return this.changing(trip.workerId, async (store) => {
       const next = afterTrip(await store.get(trip.workerId), trip, maxConsecutiveTrips);
@@ -105,6 +111,7 @@ export class SqlBreakerStore implements BreakerStore {
         .onConflict((conflict) => conflict.column("worker_id").doUpdateSet(state))
         .execute();
       await append(store.query, { kind: "trip", ...trip, opened: next.openedAtLedger !== null });
+      if (next.openedAtLedger !== null) await outdateLogs(store.database, trip.workerId);
       return next;
     });
   }
@@ -134,6 +141,7 @@ export class SqlBreakerStore implements BreakerStore {
         .executeTakeFirstOrThrow();
       if (numUpdatedRows === 0n) throw new CircuitBreakerNotOpenError();
       await append(store.query, { kind: "reenable", workerId, ...record });
+      await outdateLogs(store.database, workerId);
     });
   }
 

@@ -72,6 +72,21 @@ function statusOf(fate: FinalFate): SubmissionStatus {
   return fate.kind === "unknown" ? "unknown" : "expired";
 }
 
+/** Writes what became of a row of the journal. */
+export async function concludeSubmission(transaction: Database, seq: number, fate: FinalFate): Promise<void> {
+  const landed = fate.kind === "landed" && {
+    hash: fate.hash,
+    ledger: fate.ledger,
+    fee: fate.fee,
+    cost: fate.feeCharged,
+  };
+  await workerTables(transaction)
+    .updateTable("submissions")
+    .set({ status: statusOf(fate), ...landed, ...(fate.kind === "cannot-land" && { cost: 0 }) })
+    .where("seq", "=", seq)
+    .execute();
+}
+
 /** Claims, the leases on source accounts that go with them, and the journal. */
 export class SqlClaimStore implements ClaimStore {
   private readonly events = new EventTarget();
@@ -209,19 +224,7 @@ export class SqlClaimStore implements ClaimStore {
       if (!last && !live.claim.leaseEnded) return false;
       await query.deleteFrom("claims").where("seq", "=", claim.id).execute();
 
-      if (live.submission !== null) {
-        const landed = fate.kind === "landed" && {
-          hash: fate.hash,
-          ledger: fate.ledger,
-          fee: fate.fee,
-          cost: fate.feeCharged,
-        };
-        await query
-          .updateTable("submissions")
-          .set({ status: statusOf(fate), ...landed, ...(fate.kind === "cannot-land" && { cost: 0 }) })
-          .where("seq", "=", live.submission)
-          .execute();
-      }
+      if (live.submission !== null) await concludeSubmission(transaction, live.submission, fate);
 
       const update = (set: Parameters<typeof updateWindows>[1]) =>
         updateWindows(transaction, set).where("window_id", "=", windowId);

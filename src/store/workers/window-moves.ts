@@ -42,7 +42,11 @@ function underLock(
   });
 }
 
-/** Takes the worker's row as it was locked. Gives the windows that were not there before. */
+/** A window that lapsed with its terms may open again under others, and keeps nothing but its id. */
+const REOPENED = ["condition_ledger", "queue", "body", "state", "doubted", "tries", "changed_at"] as const;
+const FORGOTTEN = { resolution: null, refused_ledger: null, called_ledger: null, reason: null, approved: null };
+
+/** Takes the worker's row as it was locked. Gives the windows that were not open or ended before. */
 export async function insertWindows(transaction: Database, { network, changes }: WorkerRow, windows: Windows) {
   const inserted = new Set<string>();
   for (const batch of inBatches(windows)) {
@@ -61,7 +65,15 @@ export async function insertWindows(transaction: Database, { network, changes }:
     const rows = await workerTables(transaction)
       .insertInto("windows")
       .values(values)
-      .onConflict((conflict) => conflict.column("window_id").doNothing())
+      .onConflict((conflict) =>
+        conflict
+          .column("window_id")
+          .doUpdateSet(({ ref }) => ({
+            ...Object.fromEntries(REOPENED.map((column) => [column, ref(`excluded.${column}`)])),
+            ...FORGOTTEN,
+          }))
+          .where("windows.state", "=", "lapsed"),
+      )
       .returning("window_id")
       .execute();
     for (const row of rows) inserted.add(row.window_id);

@@ -9,7 +9,7 @@ import { resolved } from "../../workers/windows/resolution.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
 import type { OwedWindow, Window } from "../../workers/windows/window.js";
 import type { Tries, WindowState } from "../../workers/worker-store.js";
-import type { Database } from "../database/database.js";
+import { type Database, unindexed } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
 import { setWindows } from "./window-moves.js";
@@ -48,7 +48,7 @@ export interface SubmissionSummary {
   readonly network: string;
   readonly operator: string;
   readonly subscriptionId?: string;
-  readonly purpose: SignedAttempt["purpose"];
+  readonly purpose: "call" | "restore";
   readonly sourceAccount: string;
   readonly sequence: string;
   readonly status: SubmissionStatus;
@@ -97,7 +97,7 @@ function submissionSummary(row: Selectable<WorkerTables["submissions"]>): Submis
     network: row.network,
     operator: row.operator,
     subscriptionId: row.subscription_id ?? undefined,
-    purpose: attempts[0].purpose,
+    purpose: attempts[0].purpose === "restore" ? "restore" : "call",
     sourceAccount: row.source_account,
     sequence: attempts[0].sequence,
     status: row.status,
@@ -125,8 +125,12 @@ export class WorkerHistory {
     return row && windowSummary(row);
   }
 
+  /** Anchors are in the journal too, and are left out here, since they belong to no window. */
   submissions(query: PageQuery & { workerId?: string; windowId?: string }): Promise<Page<SubmissionSummary>> {
-    const rows = workerTables(this.database).selectFrom("submissions").selectAll();
+    const rows = workerTables(this.database)
+      .selectFrom("submissions")
+      .selectAll()
+      .where(unindexed("window_id"), "!=", "");
     const conditions = conditionsOf({ window_id: query.windowId, worker_id: query.workerId });
     return filteredPage(this.database, { table: "submissions", conditions }, rows, query, submissionSummary);
   }

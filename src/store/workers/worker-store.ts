@@ -22,6 +22,7 @@ import {
 import { type Database, unindexed } from "../database/database.js";
 import { sourceStore } from "../watch/source-store.js";
 import { OperatorLeaseStore } from "./operator-lease-store.js";
+import { reopen } from "./reopen.js";
 import {
   clearQueue,
   forgetLanding,
@@ -34,7 +35,16 @@ import {
   settledBy,
   setWindows,
 } from "./window-moves.js";
-import { inBatches, lockWorker, setWorker, windowFrom, windowsOf, workerFrom, workerTables } from "./worker-tables.js";
+import {
+  inBatches,
+  lockWorker,
+  outdateLogs,
+  setWorker,
+  windowFrom,
+  windowsOf,
+  workerFrom,
+  workerTables,
+} from "./worker-tables.js";
 
 const RECENT_GAPS = 100;
 
@@ -94,12 +104,15 @@ export class SqlWorkerStore implements WorkerStore {
         if (row && row.network !== network) throw onOtherNetwork({ id: workerId, network }, row.network);
         const stored = row && workerFrom(row);
         const reached = stored ? await reachedBy(transaction, stored) : 0;
-        const record = { workerId, network, ...amend(stored, reached, running) };
+        const { reopenAfter, ...amended } = amend(stored, reached, running);
+        const reopened = reopenAfter && (await reopen(transaction, workerId, amended.position, reopenAfter));
+        const record = { workerId, network, ...amended, position: reopened?.position ?? amended.position };
+        const swept = row?.swept_ledger ?? record.position.through.sequence;
         const values = {
           owned: record.owned ? 1 : 0,
           revisions: JSON.stringify(record.revisions),
           position: JSON.stringify(record.position),
-          swept_ledger: Math.min(row?.swept_ledger ?? record.position.through.sequence, firstNew(stored, record) - 1),
+          swept_ledger: Math.min(swept, reopened?.after ?? firstNew(stored, record) - 1),
         };
         const fresh = { worker_id: workerId, network, version: 0, landed_ledger: 0, cleared_ledger: 0 };
         if (row) await setWorker(transaction, workerId, values);
@@ -111,6 +124,7 @@ export class SqlWorkerStore implements WorkerStore {
         if (stored) await lapseWithdrawn(transaction, record);
         records.push(record);
       }
+      if (records[0]) await outdateLogs(transaction, records[0].workerId);
       return records;
     });
   }

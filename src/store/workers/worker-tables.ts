@@ -60,6 +60,15 @@ export interface WorkerTables {
     lease_until: number;
     submission: number | null;
   };
+  anchor_logs: {
+    network: string;
+    operator: string;
+    own: number;
+    /** Rises with each edit of a worker, and when a breaker opens or closes. */
+    changes: Generated<number>;
+    version: number;
+    body: string;
+  };
   /** The journal: a row for each sequence number that was signed. */
   submissions: {
     seq: Generated<number>;
@@ -108,6 +117,17 @@ export function updateWindows(transaction: Database, set: Updateable<WorkerTable
 
 export async function setWorker(transaction: Database, workerId: string, set: Updateable<WorkerTables["workers"]>) {
   await workerTables(transaction).updateTable("workers").set(set).where("worker_id", "=", workerId).execute();
+}
+
+/** Tells the operators' logs that something of this worker's may have to be recorded. */
+export async function outdateLogs(transaction: Database, workerId: string): Promise<void> {
+  const query = workerTables(transaction);
+  await query
+    .updateTable("anchor_logs")
+    .set((row) => ({ changes: row("changes", "+", 1) }))
+    .where("network", "in", query.selectFrom("workers").select("network").where("worker_id", "=", workerId))
+    .where("own", "=", 1)
+    .execute();
 }
 
 export function windowsOf(database: Database, workerId: string) {

@@ -7,7 +7,7 @@ import { SharedCall } from "../simulation/shared-call.js";
 import { type AccountState, readAccountState } from "./account-entry.js";
 
 /** The fixed limit of getLedgerEntries. */
-const KEYS_A_REQUEST = 200;
+export const KEYS_A_REQUEST = 200;
 
 export interface AccountRead {
   id: string;

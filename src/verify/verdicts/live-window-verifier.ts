@@ -8,13 +8,12 @@ import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
-import { type Revision, targetOf } from "../../workers/definition/revision.js";
+import { firstDifference, type Revision, targetOf } from "../../workers/definition/revision.js";
 import { kindOf } from "../../workers/triggers/kinds.js";
 import { Agenda } from "../../workers/windows/agenda.js";
 import { ExcuseProbe } from "../../workers/windows/excuses.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import { PinnedHistory } from "./pinned-history.js";
-import { firstDifference } from "./rewind.js";
 import { RpcEvents } from "./rpc-events.js";
 import { verdictFor } from "./window-verdict.js";
 import { type Round, type VerifierContext, WorkerVerifier } from "./worker-verifier.js";
@@ -27,6 +26,8 @@ export interface LiveWindowVerifierOptions extends VerifierContext {
   readonly history?: LedgerHistory;
   /** The runner's, if there is one. */
   readonly excuses?: ExcuseProbe;
+  /** Whether a worker's revisions may lack an edit, in which case it is not judged until that is known. */
+  readonly isInDoubt?: (revisions: readonly Revision[]) => boolean;
   readonly clock?: Clock;
   readonly logger?: Logger;
 }
@@ -121,7 +122,9 @@ export class LiveWindowVerifier {
   private async round(tip: LedgerStamp, signal: AbortSignal): Promise<boolean> {
     this.pinned.moveTo(tip);
     this.history.see(tip);
-    const due = this.agenda.due(tip).filter((worker) => worker.isDue(tip));
+    const due = this.agenda
+      .due(tip)
+      .filter((worker) => worker.isDue(tip) && !this.options.isInDoubt?.(worker.revisions));
     await this.resume(due);
     this.events.share(due.flatMap((worker) => worker.listening ?? []));
     const round: Round = {

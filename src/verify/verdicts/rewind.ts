@@ -1,25 +1,13 @@
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { Notice } from "../../notify/notice.js";
-import { hasCooldown } from "../../workers/definition/revision.js";
+import { hasCooldown, type RevisionRange } from "../../workers/definition/revision.js";
 import { emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
-import type { RevisionRange, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
+import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import type { WindowCheckpoint } from "./verification.js";
 
 export function basisOf(revisions: readonly RevisionRange[]): RevisionRange[] {
   return revisions.map(({ hash, activeFrom, activeUntil }) => ({ hash, activeFrom, activeUntil }));
-}
-
-/** The first ledger in which two lists of revisions promise different things; Infinity if there is none. */
-export function firstDifference(a: readonly RevisionRange[], b: readonly RevisionRange[]): number {
-  for (let index = 0; index < Math.max(a.length, b.length); index++) {
-    const [one, other] = [a[index], b[index]];
-    if (!one || one.hash !== other?.hash) return Math.min(one?.activeFrom ?? Infinity, other?.activeFrom ?? Infinity);
-    if (one.activeUntil !== other.activeUntil) {
-      return Math.min(one.activeUntil ?? Infinity, other.activeUntil ?? Infinity) + 1;
-    }
-  }
-  return Infinity;
 }
 
 /** Whether a further revision has begun in the stored checkpoint: another replica has heard of an edit first. */

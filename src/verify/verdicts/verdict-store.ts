@@ -1,5 +1,5 @@
 import type { Page, PageQuery } from "../../base/page.js";
-import type { Revision } from "../../workers/definition/revision.js";
+import type { RevisionRange } from "../../workers/definition/revision.js";
 import type { Excuse, ExcuseStore } from "../../workers/windows/excuses.js";
 import type { MissBurst } from "./miss-burst.js";
 import type { WindowCheckpoint } from "./verification.js";
@@ -10,8 +10,6 @@ export interface StoredVerdict extends WindowVerdict {
   /** Known to this installation only, and no part of the verdict or its fingerprint. */
   readonly excused?: Excuse;
 }
-
-export type RevisionRange = Pick<Revision, "hash" | "activeFrom" | "activeUntil">;
 
 export interface StoredCheckpoint {
   readonly checkpoint: WindowCheckpoint;

@@ -67,11 +67,12 @@ export function mergeVerdicts(verdicts: Iterable<WindowVerdict>): WindowVerdict[
 
 /**
  * SHA-256 of the merged verdicts, as a JSON array with sorted keys and no white space. What a store adds to a verdict,
- * `network` and `excused`, is left out.
+ * `network` and `excused`, is left out, and so are the `basis` and `coverage` that `sidereal verify` prints beside it.
  *
  * @example
  * fingerprintVerdicts(mine) === fingerprintVerdicts(theirs);
  */
 export function fingerprintVerdicts(verdicts: Iterable<WindowVerdict>): string {
-  return hashOf(mergeVerdicts(verdicts).map((verdict) => ({ ...verdict, network: undefined, excused: undefined })));
+  const added = { network: undefined, excused: undefined, basis: undefined, coverage: undefined };
+  return hashOf(mergeVerdicts(verdicts).map((verdict) => ({ ...verdict, ...added })));
 }

@@ -5,7 +5,7 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { Notify } from "../../notify/notice.js";
 import type { Revision } from "../../workers/definition/revision.js";
-import { listens } from "../../workers/definition/revision.js";
+import { firstDifference, listens } from "../../workers/definition/revision.js";
 import type { Reading } from "../../workers/runner/scheduled-worker.js";
 import { hasCome, NEVER, NOW, nextWake } from "../../workers/windows/agenda.js";
 import type { ExcuseProbe } from "../../workers/windows/excuses.js";
@@ -13,7 +13,7 @@ import { Timetable } from "../../workers/windows/timetable.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { EventFeed, Listener } from "./book-steps.js";
 import { isOver, type MissBurst, missNotice, withMisses } from "./miss-burst.js";
-import { basisOf, firstDifference, isBehind, rejudgedNotice, rewound } from "./rewind.js";
+import { basisOf, isBehind, rejudgedNotice, rewound } from "./rewind.js";
 import type { SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import { firstCheckpoint, Verification, type WindowCheckpoint } from "./verification.js";
 import type { WindowVerdict } from "./window-verdict.js";
@@ -151,7 +151,7 @@ export class WorkerVerifier {
     }
     if (ledger > stored.checkpoint.book.through.sequence) return true;
     const { store, notify } = this.context;
-    // Nothing on the chain dates an edit, so one that takes back verdicts must not pass in silence.
+    // An edit that takes back verdicts must not pass in silence.
     const notice = await rejudgedNotice(store, this.workerId, ledger);
     if (notice) await notify?.(notice);
     const checkpoint = await rewound(stored.checkpoint, ledger, { timetable, history, store, signal });

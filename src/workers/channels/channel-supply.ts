@@ -27,6 +27,8 @@ export class ChannelSupply {
   private demand: Demand | undefined;
   private forecasting: Promise<void> | undefined;
   private planned: { demand: Demand; survey: Survey | undefined; plan: ChannelPlan } | undefined;
+  /** The last demand that a step has acted on. */
+  private met: Demand | undefined;
   private waitsForAccount = false;
   private announced: string | undefined;
   private problem: string | undefined;
@@ -39,6 +41,11 @@ export class ChannelSupply {
   /** The accounts to send from, in the order in which to try them. None means the operator's own. */
   accounts(): readonly string[] {
     return this.options.channels ?? [...this.maker.usable, this.maker.owner.operator];
+  }
+
+  /** Whether it may yet want the operator's account, to make the channels that calls need. */
+  get mayWantAccount(): boolean {
+    return this.workers !== undefined && (!this.demand || this.met !== this.demand || this.waitsForAccount);
   }
 
   setWorkers(workers: readonly Worker[]): void {
@@ -91,6 +98,7 @@ export class ChannelSupply {
     const { demand } = this;
     const plan = demand && this.plan(demand, survey);
     this.waitsForAccount = Boolean(plan?.make);
+    this.met = demand;
     if (!demand || !plan) return;
     if (plan.make > 0) this.waitsForAccount = !(await this.maker.start(plan.make, tip.sequence));
     const shortfall = plan.make > 0 ? this.failure(demand) : plan.shortfall;

@@ -100,7 +100,9 @@ export function checkTogether(workers: readonly Worker[], operator: string | und
   for (const worker of workers) {
     const line = new Set<Worker>();
     for (let next: Worker | undefined = worker; next?.after !== undefined; next = byId.get(next.after)) {
-      if (!byId.has(next.after)) throw refuse(next, `after names ${next.after}, which is not a worker on this network`);
+      // Another operator's worker may wait for one that is not listed here.
+      if (!byId.has(next.after) && next.role === "run")
+        throw refuse(next, `after names ${next.after}, which is not a worker on this network`);
       if (line.has(next)) throw refuse(next, "after leads back to this worker");
       line.add(next);
     }

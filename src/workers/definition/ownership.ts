@@ -15,6 +15,8 @@ export interface Authority {
 export interface Origin {
   /** It was found in the store, where any daemon's API may have put it. */
   readonly stored?: boolean;
+  /** The chain has shown that its revisions are the operator's, so they replace whatever is stored. */
+  readonly isAnchored?: boolean;
   /** It replaces a definition with `role: run` and this operator. */
   readonly wasRunBy?: string;
 }

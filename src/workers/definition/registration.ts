@@ -15,7 +15,7 @@ import type { Amendment, WorkerRecord, WorkerStore } from "../worker-store.js";
 import { withEdit, withPublished } from "./amend-revisions.js";
 import { type CheckedTerms, checkTerms, sampleArgs } from "./check-worker.js";
 import { type Origin, setsTerms } from "./ownership.js";
-import { createRevision, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
+import { createRevision, firstDifference, hasCooldown, hashOf, type Revision, revisionAt } from "./revision.js";
 import { revisionsOf, type Worker } from "./worker-schema.js";
 
 export interface RegisteredWorker {
@@ -160,7 +160,8 @@ export async function registrationPlanner(
       : (proposed ?? (await termsOf(worker, checkTerms(worker, context), known?.revisions.at(-1), logger)));
     const revise = (stored: WorkerRecord | undefined, now: number) => {
       const revisions = stored?.revisions ?? [];
-      return terms ? withEdit(revisions, worker, terms, now) : withPublished(revisions, revisionsOf(worker), now);
+      if (terms) return withEdit(revisions, worker, terms, now);
+      return withPublished(origin?.isAnchored ? [] : revisions, revisionsOf(worker), now);
     };
     const owned = worker.role === "run";
     const revisions = revise(known, tip.sequence);
@@ -168,10 +169,16 @@ export async function registrationPlanner(
     if (known?.owned === owned && hashOf(revisions) === hashOf(known.revisions)) return { revisions };
 
     const start = known?.position ?? (await startOf(worker, revisions));
+    // Another operator's edit is heard of only after it has taken effect.
+    const changedFrom = known && !terms ? firstDifference(known.revisions, revisions) : Infinity;
+    const before = changedFrom <= tip.sequence ? (await emptyBook(history, changedFrom, signal)).through : undefined;
     const amendment: Amendment = (stored, reached, running) => {
       // Another daemon may have taken the worker on since it was read.
       if (stored && !setsTerms(worker, stored, { operator, running }, origin)) return stored;
-      return { owned, revisions: revise(stored, Math.max(tip.sequence, reached)), position: stored?.position ?? start };
+      const revised = revise(stored, Math.max(tip.sequence, reached));
+      const isLate = stored && !terms && firstDifference(stored.revisions, revised) <= reached;
+      const reopenAfter = isLate ? (before ?? { sequence: tip.sequence, closeTime: tip.closeTime }) : undefined;
+      return { owned, revisions: revised, position: stored?.position ?? start, reopenAfter };
     };
     return { revisions, amendment };
   };

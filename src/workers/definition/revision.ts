@@ -84,6 +84,20 @@ export function rangesOf(revisions: readonly Revision[]): string {
   return revisions.map(({ hash, activeUntil }) => `${hash}-${activeUntil}`).join();
 }
 
+export type RevisionRange = Pick<Revision, "hash" | "activeFrom" | "activeUntil">;
+
+/** The first ledger in which two lists of revisions promise different things; Infinity if there is none. */
+export function firstDifference(a: readonly RevisionRange[], b: readonly RevisionRange[]): number {
+  for (let index = 0; index < Math.max(a.length, b.length); index++) {
+    const [one, other] = [a[index], b[index]];
+    if (!one || one.hash !== other?.hash) return Math.min(one?.activeFrom ?? Infinity, other?.activeFrom ?? Infinity);
+    if (one.activeUntil !== other.activeUntil) {
+      return Math.min(one.activeUntil ?? Infinity, other.activeUntil ?? Infinity) + 1;
+    }
+  }
+  return Infinity;
+}
+
 /** Whether a revision's windows count from the last call. */
 export function hasCooldown(revision: Pick<Revision, "trigger"> | undefined): boolean {
   return scheduleOf(revision?.trigger)?.kind === "after-last";

@@ -91,15 +91,15 @@ export function revisionsOf(worker: Worker, activeFrom = worker.activeFrom): Rev
 
 /** The published form of a worker: plain JSON that `workerConfigSchema` accepts. */
 export function toManifest(
-  worker: Pick<Worker, "id" | "network" | "notDueErrors" | "guards">,
+  worker: Pick<Worker, "id" | "network" | "notDueErrors" | "guards" | "after">,
   revisions: readonly Revision[],
 ): z.input<typeof workerConfigSchema> {
   const published = revisions.map(({ workerId: _workerId, buildArgs: _buildArgs, ...terms }) => terms);
   const latest = published.at(-1);
   if (!latest) throw new InputError("unknown_worker", `Worker ${worker.id} has not been registered`);
   const { hash: _hash, builderHash: _builderHash, spec: _spec, activeFrom: _activeFrom, ...terms } = latest;
-  const { id, network, notDueErrors, guards } = worker;
+  const { id, network, notDueErrors, guards, after } = worker;
   return JSON.parse(
-    JSON.stringify({ id, network, role: "verify", ...terms, notDueErrors, guards, revisions: published }),
+    JSON.stringify({ id, network, role: "verify", ...terms, notDueErrors, guards, after, revisions: published }),
   );
 }

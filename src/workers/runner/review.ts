@@ -20,8 +20,8 @@ export class Review {
   private readonly compared = new WeakSet<StoredWindow>();
   /** Leads that have been put to rest here. One whose rest has ended must get its try, and not be put to rest again. */
   private readonly rested = new WeakSet<StoredWindow>();
-  /** The backlog's edition, if it has been found to hold no window that may have to be taken out. */
-  private soundEdition: number | undefined;
+  /** Stands for the backlog, if it has been found to hold no window that may have to be taken out. */
+  private soundEdition: string | undefined;
 
   constructor(
     private readonly context: RunnerContext,
@@ -57,7 +57,9 @@ export class Review {
 
   private async sortWindows(tip: number, holds: boolean | undefined) {
     const { terms, backlog } = this;
-    const { edition } = backlog;
+    const { submitter, unaccountedThrough } = this.context;
+    const unaccounted = unaccountedThrough?.() ?? 0;
+    const edition = `${backlog.edition}/${unaccounted}`;
     const isKnownSound = edition === this.soundEdition && holds !== false;
     const unbuildable: OwedWindow[] = [];
     const lapsed: OwedWindow[] = [];
@@ -72,7 +74,13 @@ export class Review {
       if (state !== "owed" || landed) continue;
       hasDoubts ||= window.doubted === true;
       let difference: string | undefined;
-      if (window.problem === undefined && window.revision !== terms.revision.hash && !this.compared.has(stored)) {
+      if (window.conditionLedger <= unaccounted && window.operator === submitter?.operator && approved === undefined) {
+        difference = UNACCOUNTED;
+      } else if (
+        window.problem === undefined &&
+        window.revision !== terms.revision.hash &&
+        !this.compared.has(stored)
+      ) {
         difference = terms.difference(window, approved);
         if (difference === undefined) this.compared.add(stored);
         await breathe();
@@ -168,6 +176,7 @@ export class Review {
   }
 }
 
+export const UNACCOUNTED = "The operator's anchor is not this store's, so its terms may have been edited by then";
 const LOST_BUILDER = "Its arguments were to come from a buildArgs that has since changed";
 const SECOND_IN_PERIOD = "An edit put it into a period that has had its call, and the contract refuses it";
 

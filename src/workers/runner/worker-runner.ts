@@ -122,6 +122,12 @@ export class WorkerRunner {
     return { inFlight: this.dueWorkers?.claimer.inFlight ?? 0, ledger: this.latest.sequence || undefined, error };
   }
 
+  /** Whether it has acted on a ledger, and no call waits for an account. */
+  hasServed(ledger: number): boolean {
+    const isWaiting = this.running?.passing !== false || this.dueWorkers?.claimer.isOutOfAccounts === true;
+    return this.latest.sequence >= ledger && !isWaiting;
+  }
+
   workerStatus(workerId: string): WorkerStatus | undefined {
     return this.agenda.workers.get(workerId)?.status;
   }

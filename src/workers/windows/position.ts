@@ -31,6 +31,13 @@ export function rewoundTo(position: BookPosition, sequence: number): BookPositio
   };
 }
 
+/** The position from which the windows after a ledger are opened afresh. */
+export function reopenedAfter({ through, blind, lastCall, openedThrough }: BookPosition, after: LedgerStamp) {
+  const kept = { lastCall: lastCall && lastCall.ledger <= after.sequence ? lastCall : undefined };
+  if (through.sequence > after.sequence) return { ...kept, through: after };
+  return { ...kept, through, blind, openedThrough: openedThrough && Math.min(openedThrough, after.sequence) };
+}
+
 /**
  * Where reading carries on from once the source has stored an event's window. A worker that has read past the event is
  * rewound to it. One that owes nothing skips ahead to it, unless another revision lies in between.

@@ -27,11 +27,13 @@ export interface ChainRecord {
   /** Successful transactions in which a router made calls and then undid them. */
   rollbacks: Place[];
   events: (Place & { id: string; hash: string; contract: string; name: unknown; data: unknown })[];
+  /** What was written to data entries named `sidereal`. */
+  anchors: { ledger: number; transaction: string; by: string; hash: string }[];
   payments: { ledger: number; id: string; hash: string; stroops: bigint }[];
 }
 
 export function emptyRecord(): ChainRecord {
-  return { ledgers: [], transactions: [], calls: [], rollbacks: [], events: [], payments: [] };
+  return { ledgers: [], transactions: [], calls: [], rollbacks: [], events: [], anchors: [], payments: [] };
 }
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
@@ -70,6 +72,9 @@ export function recordLedger(record: ChainRecord, bytes: Uint8Array, networkPass
       if (operation.type === "payment") {
         const stroops = BigInt(operation.amount.replace(".", ""));
         record.payments.push({ ledger, id: `${id}-op`, hash, stroops });
+      }
+      if (operation.type === "manageData" && operation.name === "sidereal") {
+        record.anchors.push({ ledger, transaction: hash, by, hash: hex(operation.value) });
       }
       if (operation.type !== "invokeHostFunction") continue;
       const { contractAddress, functionName, args } = operation.func.value;

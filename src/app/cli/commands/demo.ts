@@ -2,7 +2,6 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import { stringify } from "yaml";
 import { startSandbox, startWasmHost } from "../../../sandbox/index.js";
 import { type DemoRecord, demoColumns } from "../../demo/records.js";
 import { Stage } from "../../demo/stage.js";
@@ -36,14 +35,13 @@ async function demo({ ledgers = Infinity, ledgerMs, port, ...flags }: Flags): Pr
     const store = join(directory, "demo.db");
     const printer = openPrinter({ format: flags.format, columns: demoColumns(sandbox.networkPassphrase) });
     const narrate = (text: string) => void process.stderr.write(`\n${text}\n\n`);
-    if (flags.export) {
-      const manifest = join(flags.export, "manifest.yaml");
-      writeFileSync(manifest, stringify(stage.manifest()));
-      narrate(`Check the verdicts yourself: sidereal verify --config ${manifest} ${flags.export}`);
-    }
+    const manifest = flags.export && join(flags.export, "manifest.yaml");
+    const publish = manifest ? (text: string) => writeFileSync(manifest, text) : undefined;
+    if (manifest) narrate(`Check the verdicts yourself: sidereal verify --manifest ${manifest} ${flags.export}`);
     const print = (record: DemoRecord) => void printer.print([record]);
     const logger = daemonLogger(flags.logLevel);
-    await tellStory({ sandbox, stage, store, port, ledgers, ledgerMs, logger, signal: stopSignal(), print, narrate });
+    const output = { logger, print, narrate, publish };
+    await tellStory({ sandbox, stage, store, port, ledgers, ledgerMs, signal: stopSignal(), ...output });
     await printer.close();
   } finally {
     await sandbox.stop();

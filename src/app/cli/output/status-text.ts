@@ -35,9 +35,11 @@ function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Ro
     workers.map(({ id, network, role, status: { state, nextDueMs, owed, unknown, held, error } }) => {
       return { worker: id, network, role, state, "next due": time(nextDueMs), owed, unknown, held, problem: error };
     }),
-    backstops.map(({ subscriptionId, workerId, status: { cancelled, windowsWatched, interventions } }) => {
-      const state = cancelled ? "cancelled" : "watching";
-      return { backstop: subscriptionId, worker: workerId, state, watched: windowsWatched, interventions };
+    backstops.map(({ subscriptionId, workerId, status }) => {
+      const { cancelled, standingDown, manifestError, windowsWatched: watched, interventions } = status;
+      const state = cancelled ? "cancelled" : standingDown ? "standing down" : "watching";
+      const problem = manifestError ?? standingDown;
+      return { backstop: subscriptionId, worker: workerId, state, watched, interventions, problem };
     }),
     networks.flatMap(({ id, balances }) =>
       balances.map(({ account, spendableStroops, low }) => {

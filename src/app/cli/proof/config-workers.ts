@@ -1,18 +1,19 @@
 import { InputError } from "../../../base/errors.js";
 import { knownPassphrase } from "../../../chain/networks.js";
-import type { Config } from "../../config/config-schema.js";
 
 /** The config's networks, or the one that `--network` names by its id there, its public name or its passphrase. */
-export function chosenNetworks({ networks }: Config, flags: { config: string; network?: string }) {
+export function chosenNetworks<T extends { passphrase: string }>(
+  { networks, name: where }: { networks: Record<string, T>; name: string },
+  { network: name }: { network?: string },
+) {
   const all = Object.entries(networks);
-  const { network: name } = flags;
   if (name === undefined) return new Map(all);
   const byId = all.filter(([id]) => id === name);
   const chosen =
     byId.length > 0 ? byId : all.filter(([, { passphrase }]) => passphrase === (knownPassphrase(name) ?? name));
   if (chosen.length > 0) return new Map(chosen);
   const hint = `Its networks are: ${all.map(([id]) => id).join(", ")}.`;
-  throw new InputError("unknown_network", `${flags.config} has no network "${name}"`, { hint });
+  throw new InputError("unknown_network", `${where} has no network "${name}"`, { hint });
 }
 
 /** The workers that are named, or all of them if none is. */

@@ -3,13 +3,16 @@ import type { Database } from "../../../store/database/database.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import type { Assessment } from "../../../verify/anchors/basis.js";
 import type { ScoreConfig } from "../../../verify/scores/score.js";
 import { type Scorecard, ScorecardTally } from "../../../verify/scores/scorecard.js";
+import { StoredEvidence } from "../../manifest/stored-evidence.js";
 import { pagesOf } from "../config-store.js";
 
 /** What only the installation that ran or watched a worker knows. */
 export interface LocalRecord {
   readonly card: Scorecard;
+  readonly assessment: Assessment;
   /** How many contributors the score has, listed or not. */
   readonly contributors: number;
   readonly breakerTrips: number;
@@ -52,10 +55,11 @@ export async function storedRecords(
   for (const { workerId, revisions } of workers) {
     for (const { operator } of revisions) getOrAdd(operators, operator, start).ids.add(workerId);
   }
+  const evidence = await StoredEvidence.load(database, network, asOfMs - config.windowMs, asOfMs);
   for await (const page of verdicts.newestFirst(network, asOfMs - config.windowMs, asOfMs)) {
     for (const verdict of page) {
       const own = operators.get(verdict.operator);
-      if (own?.ids.has(verdict.workerId)) own.tally.add(verdict);
+      if (own?.ids.has(verdict.workerId) && evidence.admits(verdict)) own.tally.add(verdict);
     }
   }
   const records: LocalRecord[] = [];
@@ -66,7 +70,8 @@ export async function storedRecords(
       breakerTrips += await breakers.countTrips({ workerId, operator, fromUnix, toUnix });
       reenables += await countReenables(breakers, workerId, fromUnix, toUnix);
     }
-    records.push({ card: tally.card(), contributors: tally.contributors, breakerTrips, reenables });
+    const assessment = evidence.assess(operator, ids, { isAll: false });
+    records.push({ card: tally.card(), assessment, contributors: tally.contributors, breakerTrips, reenables });
   }
   return records;
 }

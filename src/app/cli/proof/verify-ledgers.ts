@@ -7,6 +7,7 @@ import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
 import { importSpec } from "../../../decode/specs/imports/import-spec.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { byOperator } from "../../../verify/anchors/log.js";
 import { PinnedHistory } from "../../../verify/verdicts/pinned-history.js";
 import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
 import { verifyWindows, type WindowReport } from "../../../verify/verdicts/verify-windows.js";
@@ -17,9 +18,7 @@ import { checkTerms } from "../../../workers/definition/check-worker.js";
 import { createRevision, type Revision, targetOf } from "../../../workers/definition/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/definition/worker-schema.js";
 import { kindOf } from "../../../workers/triggers/kinds.js";
-import type { Config, NetworkConfig } from "../../config/config-schema.js";
 import { configOption } from "../config-option.js";
-import { withStoreIfAny } from "../config-store.js";
 import {
   addLedgerInput,
   type LedgerInput,
@@ -32,11 +31,14 @@ import {
 import { type Format, formatOption } from "../output/printer.js";
 import { openProgress } from "../output/progress.js";
 import { say } from "../output/say.js";
+import { type CheckedLog, checkAnchors } from "./check-anchors.js";
 import { chosenNetworks, chosenWorkers } from "./config-workers.js";
+import { manifestOption, type Terms } from "./terms.js";
 import { parseSince, type Since } from "./time-flags.js";
 
 export interface VerifyFlags extends LedgerInputOptions {
   config: string;
+  manifest?: string;
   worker?: string[];
   since?: Since;
   format?: Format;
@@ -46,13 +48,14 @@ export function addVerifyFlags(command: Command): Command {
   const since = new Option("--since <time>", "start this long before the last ledger (90d, 12h), or at a date");
   return addLedgerInput(command)
     .addOption(since.argParser(parseSince).conflicts("from"))
+    .addOption(manifestOption("an operator's manifest, read as data").conflicts("config"))
     .addOption(configOption())
     .option("--worker <id>", "only this worker; repeat it for more", repeatable)
     .addOption(formatOption());
 }
 
-async function openConfigured(settings: NetworkConfig, flags: VerifyFlags): Promise<LedgerInput> {
-  const { passphrase: networkPassphrase, rpc: endpoints, archive } = settings;
+async function openConfigured(settings: Terms["networks"][string], flags: VerifyFlags): Promise<LedgerInput> {
+  const { passphrase: networkPassphrase, rpc: endpoints = [], archive } = settings;
   const paths = archive === undefined ? [] : [archive];
   if (endpoints.length === 0) return openLedgerInput(paths, { ...flags, network: networkPassphrase });
   checkRange(flags);
@@ -62,10 +65,10 @@ async function openConfigured(settings: NetworkConfig, flags: VerifyFlags): Prom
 }
 
 /** Each network that has a chosen worker, with its ledgers: those named on the command line, or else the config's. */
-async function* networksToVerify(config: Config, paths: string[], flags: VerifyFlags) {
-  const networks = chosenNetworks(config, flags);
-  const candidates = config.workers.filter(({ network }) => networks.has(network));
-  const workers = chosenWorkers(candidates, flags.worker ?? [], flags.config);
+async function* networksToVerify(terms: Terms, paths: string[], flags: VerifyFlags) {
+  const networks = chosenNetworks(terms, flags);
+  const candidates = terms.workers.filter(({ network }) => networks.has(network));
+  const workers = chosenWorkers(candidates, flags.worker ?? [], terms.name);
   let parts = [...networks]
     .map(([network, settings]) => ({ network, settings, workers: workers.filter((one) => one.network === network) }))
     .filter((part) => part.workers.length > 0);
@@ -90,12 +93,6 @@ async function* networksToVerify(config: Config, paths: string[], flags: VerifyF
   for (const part of parts) yield { ...part, input: given ?? (await openConfigured(part.settings, flags)) };
 }
 
-async function registeredRevisions(configPath: string, network: string, workers: readonly Worker[]) {
-  const needed = workers.some(({ revisions }) => !revisions);
-  const records = needed ? await withStoreIfAny(configPath, (store) => new SqlWorkerStore(store).workers(network)) : [];
-  return new Map(records?.map(({ workerId, revisions }) => [workerId, revisions]));
-}
-
 /** A definition that nobody registered is taken to have stood, as it is now, for the whole range. An RPC
  * supplies the types that registration would have. */
 async function unregisteredRevisions(worker: Worker, from: number, input: LedgerInput): Promise<Revision[]> {
@@ -111,6 +108,25 @@ async function unregisteredRevisions(worker: Worker, from: number, input: Ledger
     { networkPassphrase, tip: await history.stamp(from), specOf },
   );
   return [createRevision(worker.id, { ...terms, activeFrom, activeUntil })];
+}
+
+/** A worker's revisions are those that it lists, or else the store's. */
+async function revisionsFor(
+  terms: Terms,
+  network: string,
+  workers: readonly Worker[],
+  from: number,
+  input: LedgerInput,
+) {
+  const needsStore = workers.some(({ revisions }) => !revisions);
+  const records = needsStore ? await terms.withStore((store) => new SqlWorkerStore(store).workers(network)) : [];
+  const registered = new Map(records?.map(({ workerId, revisions }) => [workerId, revisions]));
+  const found: { workerId: string; revisions: readonly Revision[] }[] = [];
+  for (const worker of workers) {
+    const known = worker.revisions ? revisionsOf(worker) : registered.get(worker.id);
+    found.push({ workerId: worker.id, revisions: known ?? (await unregisteredRevisions(worker, from, input)) });
+  }
+  return found;
 }
 
 /** With no `--to`, an export whose newest ledgers cannot be decoded is judged as far as it can be read. */
@@ -148,37 +164,38 @@ function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps,
   for (const problem of problems) say(`${id}: cannot rebuild its arguments. ${problem}`);
 }
 
-/** Judges the config's workers from ledgers, network by network. What a reader should know goes to stderr. */
-export async function verifyFromLedgers(config: Config, paths: string[], flags: VerifyFlags) {
+/** Judges workers from ledgers, network by network. What a reader should know goes to stderr. */
+export async function verifyFromLedgers(terms: Terms, paths: string[], flags: VerifyFlags) {
   const results = [];
-  for await (const { network, workers, input } of networksToVerify(config, paths, flags)) {
+  for await (const { network, workers, input } of networksToVerify(terms, paths, flags)) {
     const through = await lastLedger(input, flags);
     const history = new SharedHistory(new PinnedHistory(input.history, through));
     history.watch(workers.map(targetOf));
     const from = await firstLedger(history, input, through, flags.since);
     const feed = input.client && new RpcEvents(input.client, input.archive);
-    const registered = await registeredRevisions(flags.config, network, workers);
+    const judged = await revisionsFor(terms, network, workers, from, input);
+    // Before any ledger is judged, so that a forgery is refused at once.
+    const operators = new Map<string, CheckedLog & { workerIds: Set<string> }>();
+    for (const [operator, own] of byOperator(judged)) {
+      const checked = await checkAnchors(terms, { network, operator, workers: own }, input);
+      operators.set(operator, { ...checked, workerIds: new Set(own.map(({ workerId }) => workerId)) });
+    }
     const length = through.sequence - from + 1;
     const progress = openProgress({ total: length * workers.length });
     const verdicts: WindowVerdict[][] = [];
-    const operators = new Set<string>();
-    for (const [index, worker] of workers.entries()) {
-      const revisions = worker.revisions
-        ? revisionsOf(worker)
-        : (registered.get(worker.id) ?? (await unregisteredRevisions(worker, from, input)));
+    for (const [index, { workerId, revisions }] of judged.entries()) {
       const report = await verifyWindows({
         revisions,
         history,
         from,
         to: through.sequence,
         events: feed?.find.bind(feed),
-        onStep: ({ sequence }) => progress.update(index * length + sequence - from + 1, worker.id),
+        onStep: ({ sequence }) => progress.update(index * length + sequence - from + 1, workerId),
       }).finally(() => progress.clear());
-      explain(worker.id, revisions, report);
+      explain(workerId, revisions, report);
       verdicts.push(report.verdicts);
-      for (const { operator } of revisions) operators.add(operator);
     }
-    results.push({ network, operators: [...operators], from, through, verdicts: verdicts.flat() });
+    results.push({ network, operators, from, through, verdicts: verdicts.flat() });
   }
   return results;
 }

@@ -88,6 +88,7 @@ export class NetworkApplier {
     if (!(await this.register(plan, state))) return;
 
     const listed = byId(state.listed, "workers");
+    await workers.anchors.apply(plan.resources, state.config.logs);
     await workers.apply(plan.resources, (id) => listed.has(id));
     const { faults } = request;
     const input = { ...withPeerMonitors(plan.resources, peers), triggers: [...workers.runner.subscriptions()] };

@@ -19,8 +19,8 @@ export interface NetworkParts {
 export function planRequest(network: string, desired: DesiredState): PlanRequest {
   return {
     resources: onNetwork(network, desired.resources),
-    faults: new Faults(({ kind, id }) => !desired.declares(kind, id)),
-    originOf: (id) => ({ stored: !desired.declares("workers", id) }),
+    faults: new Faults((name) => !desired.declares(name.kind, name.id) || desired.isFetched(name)),
+    originOf: (id) => desired.originOf(id),
   };
 }
 

@@ -27,8 +27,8 @@ export class Proposal {
 
   originOf(id: string): Origin {
     const name = { kind: "workers", id } as const;
-    if (this.isSubject(name)) return { wasRunBy: runBy(this.before.storedBody(name)) };
-    return { stored: !this.next.declares("workers", id) };
+    const origin = this.next.originOf(id);
+    return this.isSubject(name) ? { ...origin, stored: false, wasRunBy: runBy(this.before.storedBody(name)) } : origin;
   }
 
   /** Whether a worker has to be checked against the chain before the proposal is accepted. */
@@ -39,6 +39,7 @@ export class Proposal {
   /** Whether the proposal could make a resource fail. Nothing else is asked about, so nothing else can hold it up. */
   bearsOn(name: ResourceName): boolean {
     if (this.isSubject(name)) return true;
+    if (this.next.isFetched(name) && this.known.has(pathOf(name))) return false;
     if (this.next.declares(name.kind, name.id)) return this.change === undefined;
     // What the file had been hiding could not be mended while it did, and what is set aside has nothing to lose.
     if (this.before.declares(name.kind, name.id) || this.known.get(pathOf(name))?.setAside) return false;

@@ -2,8 +2,10 @@ import { breathe } from "../../../base/breathe.js";
 import type { CustomSinks } from "../../../notify/outbox/route.js";
 import { ResourceStore, type StoredResource } from "../../../store/app/resource-store.js";
 import type { Database } from "../../../store/database/database.js";
+import type { Origin } from "../../../workers/definition/ownership.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { type Fault, Faults, faultOf } from "./faults.js";
+import { type Fetched, fetchedIn, withFetched } from "./fetched-workers.js";
 import {
   byId,
   byPath,
@@ -29,6 +31,7 @@ interface Parts {
   readonly sinks: CustomSinks | undefined;
   /** By path. */
   readonly rows: ReadonlyMap<string, Row>;
+  readonly fetched: ReadonlyMap<string, Fetched>;
 }
 
 function isOfKnownKind(row: StoredResource): row is Change {
@@ -71,6 +74,8 @@ export class DesiredState {
   private constructor(
     private readonly parts: Parts,
     private readonly declared: ReadonlySet<string>,
+    /** The paths of the workers that come from a `manifestUrl`, and of their backstops. */
+    private readonly fetched: ReadonlySet<string>,
     /** Without the stored ones that are set aside for what can be told with no key and no chain. */
     readonly resources: Resources,
     /** All of them. One that is set aside may lack what its type promises. */
@@ -86,18 +91,25 @@ export class DesiredState {
     const declared = new Set(byPath(config).keys());
     // Where both have an id, the file's stands.
     const rows = [...parts.rows.values()].filter((row) => !declared.has(pathOf(row)));
-    const faults = new Faults((name) => parts.rows.has(pathOf(name)) && !declared.has(pathOf(name)));
+    const { resources: listed, inUse } = withFetched(merge(config, rows), parts.fetched);
+    const covering = listed.backstops.filter(({ workerId }) => inUse.has(workerId));
+    const fetched = new Set([
+      ...[...inUse].map((id) => pathOf({ kind: "workers", id })),
+      ...covering.map(({ subscriptionId: id }) => pathOf({ kind: "backstops", id })),
+    ]);
+    const isStored = (path: string) => fetched.has(path) || (parts.rows.has(path) && !declared.has(path));
+    const faults = new Faults((name) => isStored(pathOf(name)));
     for (const row of rows) if (!row.checked.ok) faults.add(faultOf(row, row.checked.error));
-    const listed = merge(config, rows);
     const resources = await soundResources(listed, config, faults);
-    return new DesiredState(parts, declared, resources, listed, faults.all);
+    return new DesiredState(parts, declared, fetched, resources, listed, faults.all);
   }
 
-  private static async read(database: Database, base: Omit<Parts, "version">): Promise<DesiredState> {
+  private static async read(database: Database, base: Omit<Parts, "version" | "fetched">): Promise<DesiredState> {
     const store = new ResourceStore(database);
     // In this order, a write in between makes the version look old, and it is loaded again.
     const version = await store.version();
-    return DesiredState.of({ ...base, version, rows: await checkRows(await store.all(), base) });
+    const all = await store.all();
+    return DesiredState.of({ ...base, version, rows: await checkRows(all, base), fetched: fetchedIn(all) });
   }
 
   /** @param sinks The types that an embedding program adds. Unless this is given, no stored sink is opened to try it. */
@@ -122,6 +134,21 @@ export class DesiredState {
   /** True for what the config file declares, which the API cannot change. */
   declares(kind: Kind, id: string): boolean {
     return this.declared.has(pathOf({ kind, id }));
+  }
+
+  /** True for what rests on another operator's manifest. A fault in it is never the config file's. */
+  isFetched(name: ResourceName): boolean {
+    return this.fetched.has(pathOf(name));
+  }
+
+  /** What was last fetched of a worker, whether or not a backstop still asks for it. */
+  lastFetched(workerId: string): Fetched | undefined {
+    return this.parts.fetched.get(workerId);
+  }
+
+  originOf(id: string): Origin {
+    const isAnchored = this.isFetched({ kind: "workers", id }) && this.lastFetched(id)?.isAnchored;
+    return { stored: !this.declares("workers", id), isAnchored };
   }
 
   /** What the API has stored under a name, unless the config file has taken the name. */

@@ -1,4 +1,4 @@
-import type { Resources } from "../../config/config-schema.js";
+import type { BackstopConfig, Resources } from "../../config/config-schema.js";
 
 export type Kind = keyof Resources;
 
@@ -74,12 +74,15 @@ export function runBy(body: unknown): string | undefined {
 
 export function onNetwork(network: string, { specs, monitors, workers, backstops }: Resources): Resources {
   const own = workers.filter((worker) => worker.network === network);
-  const ids = new Set(own.map(({ id }) => id));
+  const networks = new Map(workers.map((worker) => [worker.id, worker.network]));
+  // Until its manifest has been fetched, a backstop could be on any network.
+  const isHere = ({ workerId, manifestUrl }: BackstopConfig) =>
+    networks.has(workerId) ? networks.get(workerId) === network : manifestUrl !== undefined;
   return {
     specs,
     sinks: {},
     monitors: monitors.filter((monitor) => monitor.network === network),
     workers: own,
-    backstops: backstops.filter(({ workerId }) => ids.has(workerId)),
+    backstops: backstops.filter(isHere),
   };
 }

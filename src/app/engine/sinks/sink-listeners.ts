@@ -1,8 +1,10 @@
 import type { Notice } from "../../../notify/notice.js";
 import type { DesiredState } from "../resources/desired-state.js";
 
-/** These say that alerts are not coming, which a reader would otherwise take for a quiet chain. */
+/** These say that alerts or calls are not coming, which a reader would otherwise take for a quiet chain. */
 const MUST_BE_HEARD = new Set([
+  "backstop.standing_down",
+  "operator.foreign_anchor",
   "network.rpc_down",
   "network.rpc_recovered",
   "source.gap",
@@ -64,7 +66,7 @@ export function listenersOf(
   const concerns = (id: string) => id === workerId || type.startsWith("operator.");
   const concerned = workers.filter((worker) => worker.network === network && concerns(worker.id));
   const ids = new Set(concerned.map(({ id }) => id));
-  const covering = backstops.filter((backstop) => ids.has(backstop.workerId));
+  const covering = backstops.filter((backstop) => ids.has(backstop.workerId) || backstop.workerId === workerId);
   const ofNetwork = desired.config.networks[network]?.notify ?? [];
   const named = new Set([...ofNetwork, ...[...concerned, ...covering].flatMap(({ notify }) => notify)]);
   if (named.size > 0 || !MUST_BE_HEARD.has(type)) return [...named];

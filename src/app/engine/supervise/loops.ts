@@ -12,6 +12,7 @@ import { type EngineContext, LEASES_PER_CLAIM } from "../context.js";
 import type { NetworkEngine } from "../network-engine.js";
 import type { DesiredState } from "../resources/desired-state.js";
 import type { OpenSinks } from "../sinks/open-sinks.js";
+import type { ManifestFetcher } from "../workers/manifest-fetcher.js";
 
 const SYNC_MS = 1_000;
 const CHORES_MS = 300_000;
@@ -22,19 +23,22 @@ interface DaemonParts {
   readonly context: EngineContext;
   readonly sinks: OpenSinks;
   readonly networks: Iterable<NetworkEngine>;
+  readonly manifests: ManifestFetcher;
   readonly desired: () => DesiredState;
   /** Takes on what other replicas have stored. */
   readonly keepInStep: () => Promise<void>;
 }
 
 /** Runs every loop of the daemon under its supervisor. Resolves once the daemon's signal has ended them all. */
-export async function runLoops({ context, sinks, networks, desired, keepInStep }: DaemonParts): Promise<void> {
+export async function runLoops(parts: DaemonParts): Promise<void> {
+  const { context, sinks, networks, manifests, desired, keepInStep } = parts;
   const dispatcher = createDispatcher(context, sinks);
   const prune = () => new OutboxStore(context.database).prune(desired().config.retentionDays * DAY_MS, context.signal);
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
     ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, desired()))],
     ["keeping in step with the store", every(context, SYNC_MS, keepInStep, "configOutdated")],
+    ["fetching manifests", every(context, SYNC_MS, () => manifests.fetchDue(), "manifestOutdated")],
     ["watching the store's clock", watchStoreClock(context)],
     ["pruning", every(context, CHORES_MS, prune)],
     ["pruning receipts", every(context, CHORES_MS, () => new SinkHealthStore(context.database).pruneReceipts())],
@@ -52,6 +56,8 @@ function loopsOf({ context, monitors, workers, protocol, applier }: NetworkEngin
   const loops: Record<string, Loop> = {
     "the source": (signal) => monitors.source.run(signal),
     "the channel supply": (signal) => workers.channels?.run(signal) ?? once(signal, "abort"),
+    "the anchors": (signal) => workers.anchors.keeper?.run(signal) ?? once(signal, "abort"),
+    "other operators' anchors": every(context, SYNC_MS, () => workers.anchors.standDown.keepUp()),
     "the runner": (signal) => workers.runner.run(signal),
     "the verifier": (signal) => workers.verifier.run(signal),
     "the fee watch": (signal) => workers.feeWatch.run(signal),
@@ -98,7 +104,12 @@ function watchStoreClock(context: EngineContext): Loop {
  * Runs a chore with pauses, which the event `wakeOn` cuts short. One that keeps failing for one reason, as while the
  * store is away, is logged once.
  */
-function every(context: EngineContext, ms: number, chore: () => Promise<unknown>, wakeOn?: "configOutdated"): Loop {
+function every(
+  context: EngineContext,
+  ms: number,
+  chore: () => Promise<unknown>,
+  wakeOn?: "configOutdated" | "manifestOutdated",
+): Loop {
   const { clock, logger, events, signal } = context;
   let pause: AbortController | undefined;
   const wake = () => pause?.abort();

@@ -25,6 +25,7 @@ import type { Resources } from "../../config/config-schema.js";
 import { FeeWatch } from "../../health/fee-watch.js";
 import { LEASES_PER_CLAIM, type NetworkContext } from "../context.js";
 import { fingerprintOf, WorkerPlanner } from "../plan/worker-planner.js";
+import { NetworkAnchors } from "./network-anchors.js";
 
 /** How far this replica's node may be behind that of the one that ended a worker. */
 const NODE_LAG_LEDGERS = 20;
@@ -40,6 +41,7 @@ export class NetworkWorkers {
   readonly feeWatch: FeeWatch;
   readonly channels: ChannelSupply | undefined;
   readonly planner: WorkerPlanner;
+  readonly anchors: NetworkAnchors;
   /** Stands for the workers and backstops that are being fired. Undefined until there have been any. */
   private followed: string | undefined;
 
@@ -58,8 +60,10 @@ export class NetworkWorkers {
     this.planner = new WorkerPlanner(context, specs, this.submitter?.operator);
     const history = new SharedHistory(context.history);
     const excuses = new ExcuseProbe(client, verdicts);
+    this.anchors = new NetworkAnchors(context, signer, history, () => this);
     this.verifier = new LiveWindowVerifier({
       ...context,
+      isInDoubt: (revisions) => this.anchors.mayLackEdit(revisions),
       excuses,
       history,
       reading: (workerId) => this.runner.reading(workerId),
@@ -81,6 +85,7 @@ export class NetworkWorkers {
       store: this.store,
       claims,
       leaseMs: context.leaseMs * LEASES_PER_CLAIM,
+      unaccountedThrough: () => this.anchors.unaccountedThrough,
       guard: new WorkerGuard({
         ...context,
         store: new SqlBreakerStore(database),
@@ -92,6 +97,7 @@ export class NetworkWorkers {
     this.backstop = new BackstopPolicy({
       notify: context.notify,
       backstops: new SqlBackstopStore(database),
+      standDown: this.anchors.standDown,
       onIntervention: (intervention) => events.emit("intervention", network, intervention),
     });
     this.runner = new WorkerRunner(options, this.backstop);

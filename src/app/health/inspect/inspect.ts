@@ -22,7 +22,9 @@ import { connect } from "../../engine/connect.js";
 import { optionalSigner } from "../../engine/daemon.js";
 import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
 import { onNetwork } from "../../engine/resources/resources.js";
+import { fetchManifest, MAX_FETCHED_BYTES } from "../../manifest/read-manifest.js";
 import { type Finding, failure, mistake, ok, warning } from "./finding.js";
+import { inspectAnchor } from "./inspect-anchor.js";
 import { inspectChannels } from "./inspect-channels.js";
 import { inspectArchive, reachOf } from "./inspect-history.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
@@ -65,6 +67,20 @@ async function withoutClassicEvents({ pool }: SorobanRpcClient, { oldest, latest
     });
   }
   return found.map((finding) => ({ ...finding, status: "warning" }));
+}
+
+/** Says nothing of a worker that the manifest has on another network. */
+async function inspectManifest(subject: string, url: string, workerId: string, passphrase: string): Promise<Finding[]> {
+  try {
+    const { workers, networks } = await fetchManifest(url, { maxBytes: MAX_FETCHED_BYTES });
+    const worker = workers.find(({ id }) => id === workerId);
+    if (!worker?.revisions) return [mistake(subject, `The manifest has no worker ${workerId} with revisions`)];
+    return networks[worker.network]?.passphrase === passphrase
+      ? [ok(subject, `covers ${workerId} of ${worker.operator}`)]
+      : [];
+  } catch (error) {
+    return [failure(subject, error)];
+  }
 }
 
 async function* inspectNetwork(
@@ -113,7 +129,11 @@ async function* inspectNetwork(
   }
   if (wantsAssetEvents) yield* await withoutClassicEvents(client, bounds);
 
-  if (workers.length === 0) return;
+  for (const { subscriptionId, workerId, manifestUrl } of backstops) {
+    if (manifestUrl)
+      yield* await inspectManifest(`backstop ${subscriptionId}`, manifestUrl, workerId, settings.passphrase);
+  }
+  if (workers.length + backstops.length === 0) return;
   const own = workers.filter(({ role }) => role === "run");
   const signer = optionalSigner(settings.passphrase, process.env);
   if (!signer && own.length + backstops.length > 0) {
@@ -135,6 +155,7 @@ async function* inspectNetwork(
       };
     }
     yield* inspectChannels({ network, settings, client, database, operator, signer, workers: own });
+    if (settings.anchor && own.length > 0) yield await inspectAnchor({ network, operator }, client, database);
   }
   const stored = database && (await new SqlWorkerStore(database).workers(network));
   const { feeMultiplier, maxFeeStroops } = settings;

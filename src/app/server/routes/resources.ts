@@ -37,11 +37,12 @@ function routesOf(app: App, api: Api, kind: Kind): void {
   const key = keyOf(kind);
   const tags = [kind];
 
+  const isReadOnly = (desired: DesiredState, id: string) => desired.storedBody({ kind, id }) === undefined;
   const show = async (only?: string) => {
     const desired = await currentDesiredState(daemon);
     const viewOf = await KINDS[kind].viewer(daemon, desired);
     const chosen = [...byId(desired.listed, kind)].filter(([id]) => id === (only ?? id));
-    return chosen.map(([id, body]) => ({ ...viewOf(body as never, id), readOnly: desired.declares(kind, id) }));
+    return chosen.map(([id, body]) => ({ ...viewOf(body as never, id), readOnly: isReadOnly(desired, id) }));
   };
   const showOne = async (id: string) => {
     const [found] = await show(id);
@@ -56,7 +57,10 @@ function routesOf(app: App, api: Api, kind: Kind): void {
   };
   const isEditable = (id: string) => (desired: DesiredState) => {
     if (!byId(desired.listed, kind).has(id)) throw notFound(`${noun} ${id}`);
-    if (!desired.declares(kind, id)) return;
+    if (!isReadOnly(desired, id)) return;
+    if (!desired.declares(kind, id)) {
+      throw new Refusal(409, "read_only", `The ${noun} ${id} comes from a backstop's manifestUrl`);
+    }
     const hint = "Edit the file, and send the daemon SIGHUP.";
     throw new Refusal(409, "read_only", `The ${noun} ${id} is declared in the config file`, hint);
   };

@@ -5,14 +5,14 @@ import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { DEFAULT_SCORE_CONFIG } from "../../../verify/scores/score.js";
 import { ScorecardTally } from "../../../verify/scores/scorecard.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
+import { StoredEvidence } from "../../manifest/stored-evidence.js";
 import type { Api, App } from "../api.js";
+import { keptForItsCost } from "../kept-for-its-cost.js";
 import { filterSchema } from "../schemas/envelope.js";
 import { type Scorecard, scorecardSchema } from "../schemas/scores.js";
 import { lists } from "./route-options.js";
 
 const MAX_CONTRIBUTORS = 50;
-/** Scores read 30 days of verdicts. Kept for this many times their cost, polling them takes 5% of the process at most. */
-const KEPT_FOR_COSTS = 20;
 
 async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorecard[]> {
   const { network, database, tip, signal } = context;
@@ -29,14 +29,24 @@ async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorec
     return record;
   };
   for (const { worker } of workers.registered) recordOf(worker.operator, worker.id);
+  const evidence = await StoredEvidence.load(database, network, from, asOf);
   for await (const verdicts of store.newestFirst(network, from, asOf)) {
     signal.throwIfAborted();
-    for (const verdict of verdicts) recordOf(verdict.operator, verdict.workerId).tally.add(verdict);
+    for (const verdict of verdicts) {
+      const { tally } = recordOf(verdict.operator, verdict.workerId);
+      if (evidence.admits(verdict)) tally.add(verdict);
+    }
   }
   const cards: Scorecard[] = [];
   for (const [operator, { workers, tally }] of records) {
     const trips = await new SqlBreakerStore(database).countTrips({ operator, fromUnix: from / 1000 });
-    cards.push({ network, ...tally.card(), workers: [...workers].sort(), trips });
+    cards.push({
+      network,
+      ...tally.card(),
+      ...evidence.assess(operator, workers),
+      workers: [...workers].sort(),
+      trips,
+    });
     await breathe();
   }
   return cards;
@@ -45,26 +55,11 @@ async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorec
 const keyOf = ({ network, operator }: Scorecard) => `${network}/${operator}`;
 
 export function scoreRoute(app: App, { daemon }: Api): void {
-  const { clock } = daemon.context;
-  let kept: Promise<Scorecard[]> | undefined;
-  let keptUntil = 0;
-
-  const scorecards = () => {
-    const startedAt = clock.now();
-    if (kept && startedAt < keptUntil) return kept;
-    keptUntil = Infinity;
-    kept = Promise.all([...daemon.networks.values()].map(scorecardsOn)).then(
-      (cards) => {
-        keptUntil = startedAt + (clock.now() - startedAt) * KEPT_FOR_COSTS;
-        return cards.flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-      },
-      (error: unknown) => {
-        keptUntil = 0;
-        throw error;
-      },
-    );
-    return kept;
-  };
+  // Scores read 30 days of verdicts.
+  const scorecards = keptForItsCost(daemon.context.clock, async () => {
+    const cards = await Promise.all([...daemon.networks.values()].map(scorecardsOn));
+    return cards.flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  });
 
   app.get(
     "/scores",

@@ -54,6 +54,8 @@ const workerStatusSchema = z.object({
 const backstopStatusSchema = z
   .object({
     cancelled: z.boolean(),
+    standingDown: z.string().optional().describe("Why it would make no call now"),
+    manifestError: z.string().optional().describe("Why the last fetch of its `manifestUrl` brought nothing usable"),
     windowsWatched: z.int(),
     windowsWaiting: z.int(),
     windowsNoIntervention: z.int(),
@@ -65,7 +67,7 @@ const backstopStatusSchema = z
   })
   .describe("The counts are this replica's, since it started");
 
-const readOnly = z.boolean().describe("True for what the config file declares");
+const readOnly = z.boolean().describe("True for what the config file declares, or a `manifestUrl` supplies");
 
 export const specViewSchema = z.object({
   id: z.string(),

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { BASES } from "../../../verify/anchors/basis.js";
 import { verdictStatusSchema } from "./windows.js";
 
-const basis = { operatorId: z.string(), formulaVersion: z.string(), asOfMs: z.int(), samples: z.int() };
+const common = { operatorId: z.string(), formulaVersion: z.string(), asOfMs: z.int(), samples: z.int() };
 
 const contributorSchema = z.object({
   verdict: z.object({
@@ -16,10 +17,10 @@ const contributorSchema = z.object({
 });
 
 const scoreSchema = z.discriminatedUnion("status", [
-  z.object({ status: z.literal("insufficient_data"), ...basis, minSamples: z.int() }),
+  z.object({ status: z.literal("insufficient_data"), ...common, minSamples: z.int() }),
   z.object({
     status: z.literal("scored"),
-    ...basis,
+    ...common,
     score: z.int().describe("0 to 1000"),
     contributors: z.array(contributorSchema).describe("The 50 costliest"),
     components: z.object({
@@ -38,6 +39,12 @@ export const scorecardSchema = z.object({
   workers: z.array(z.string()),
   score: scoreSchema.describe("Anyone can reproduce it from the ledger"),
   adjustedScore: scoreSchema.describe("Without the windows that this installation saw the contract refuse"),
+  basis: z.enum(BASES).describe("Whether the chain has dated the terms that were judged"),
+  coverage: z.object({
+    ledgers: z.int().describe("How many ledgers were judged"),
+    anchored: z.int().describe("How many of them were under anchored terms"),
+  }),
+  caveats: z.array(z.string()).describe("Why the basis is not `anchored`"),
   windows: z.record(verdictStatusSchema, z.int()),
   excused: z.int(),
   trips: z.int().describe("Of its workers' guards, in the same time"),

@@ -18,7 +18,7 @@ interface EntryKind<Entry> {
   readonly type: number;
   key(reader: XdrReader): string;
   /** Reads on from the key, as far as is needed. */
-  rest(reader: XdrReader): Entry;
+  rest(reader: XdrReader, lastModifiedLedger: number): Entry;
 }
 
 export const accountBalances: EntryKind<bigint> = {
@@ -63,6 +63,22 @@ export const trustlineFlags: EntryKind<number> = {
     reader.take(16);
     return reader.uint32();
   },
+};
+
+export interface DataEntry {
+  /** In hex. */
+  readonly value: string;
+  readonly lastModifiedLedger: number;
+}
+
+export function dataKey(account: string, name: string): string {
+  return `${account} ${name}`;
+}
+
+export const dataEntries: EntryKind<DataEntry> = {
+  type: 3,
+  key: (reader) => dataKey(reader.account(), reader.text(reader.length(64))),
+  rest: (reader, lastModifiedLedger) => ({ value: reader.hex(reader.length(64)).slice(2), lastModifiedLedger }),
 };
 
 export const claimableBalances: EntryKind<Quantity> = {
@@ -116,12 +132,12 @@ export class EntryChanges {
   private note<Entry>(kind: EntryKind<Entry>, reader: XdrReader, changes: Map<string, EntryChange<Entry>>): void {
     const type = reader.int32();
     // A removal has only the key. The others have an entry, which starts with the ledger of its last change.
-    if (type !== ChangeType.removed) reader.take(4);
+    const ledger = type === ChangeType.removed ? 0 : reader.uint32();
     if (reader.int32() !== kind.type) return;
     const change = getOrAdd(changes, kind.key(reader), () => ({}));
     if (type === ChangeType.created) change.created = true;
     if (type === ChangeType.removed) change.after = undefined;
-    else if (type === ChangeType.created || type === ChangeType.updated) change.after = kind.rest(reader);
-    else if (!change.created) change.before ??= kind.rest(reader);
+    else if (type === ChangeType.created || type === ChangeType.updated) change.after = kind.rest(reader, ledger);
+    else if (!change.created) change.before ??= kind.rest(reader, ledger);
   }
 }

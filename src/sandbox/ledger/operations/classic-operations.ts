@@ -59,6 +59,8 @@ export function checkClassic(body: xdr.OperationBody, source: string): xdr.Opera
       return results.accountMerge(addressOf(body.value) === source ? "Malformed" : "Success");
     case "bumpSequence":
       return results.bumpSequence(body.value.bumpTo < 0n ? "BadSeq" : "Success");
+    case "manageData":
+      return results.manageData(/^[ -~]+$/.test(body.value.dataName.toString()) ? "Success" : "InvalidName");
     default:
       return xdr.OperationResult.opNotSupported();
   }
@@ -99,6 +101,8 @@ export function applyClassic(body: xdr.OperationBody, context: OperationContext)
         saveAccount(context.state, context.source, { seqNum: body.value.bumpTo });
       }
       return results.bumpSequence("Success");
+    case "manageData":
+      return manageData(body.value, context);
     default:
       return xdr.OperationResult.opNotSupported();
   }
@@ -146,6 +150,25 @@ function changeTrust({ line, limit }: xdr.ChangeTrustOp, { state, source, accoun
   }
   saveTrustline(state, source, asset, existing?.balance ?? 0n, limit);
   return results.changeTrust("Success");
+}
+
+function manageData({ dataName, dataValue }: xdr.ManageDataOp, { state, source, account }: OperationContext) {
+  const { accountId, numSubEntries } = account;
+  const key = xdr.LedgerKey.data(new xdr.LedgerKeyData({ accountId, dataName }));
+  const exists = state.get(key) !== undefined;
+  if (!dataValue) {
+    if (!exists) return results.manageData("NameNotFound");
+    state.remove(key);
+    saveAccount(state, source, { numSubEntries: numSubEntries - 1 });
+    return results.manageData("Success");
+  }
+  if (!exists) {
+    if (!canAffordSubEntry(account)) return results.manageData("LowReserve");
+    saveAccount(state, source, { numSubEntries: numSubEntries + 1 });
+  }
+  const entry = new xdr.DataEntry({ accountId, dataName, dataValue, ext: xdr.DataEntryExt.v0() });
+  state.put(key, xdr.LedgerEntryData.data(entry));
+  return results.manageData("Success");
 }
 
 function setOptions(op: xdr.SetOptionsOp, { state, source, account }: OperationContext) {

@@ -4,7 +4,7 @@ import { Dial } from "../../charts/dial.js";
 import { formatCount, plural } from "../../format/amount.js";
 import { abbreviate } from "../../format/text.js";
 import { formatDuration } from "../../format/time.js";
-import { Badge } from "../../ui/badge.js";
+import { Badge, type Tone } from "../../ui/badge.js";
 import { Id } from "../../ui/id.js";
 import { Card, Stat } from "../../ui/layout.js";
 import { type Column, Table } from "../../ui/table.js";
@@ -91,6 +91,27 @@ function Figures({ score: { components }, card }: { score: Scored; card: Scoreca
   );
 }
 
+const BASES: Record<Scorecard["basis"], { label: string; tone: Tone }> = {
+  anchored: { label: "Anchored", tone: "good" },
+  "anchored-so-far": { label: "Anchored so far", tone: "info" },
+  "self-declared": { label: "Self-declared", tone: "warn" },
+};
+
+function Basis({ basis, coverage, caveats }: Scorecard) {
+  const { label, tone } = BASES[basis];
+  return (
+    <>
+      <div class="row">
+        <Badge tone={tone}>{label}</Badge>
+        <span class="muted">
+          {formatCount(coverage.anchored)} of {plural(coverage.ledgers, "ledger")} under terms that the chain has dated
+        </span>
+      </div>
+      {caveats.length > 0 && <p class="muted">{caveats.join(" ")}</p>}
+    </>
+  );
+}
+
 export function OperatorCard({ card, own }: { card: Scorecard; own: boolean }) {
   const { score, operator, network, workers } = card;
   const counts = new Map(Object.entries(card.windows));
@@ -130,6 +151,7 @@ export function OperatorCard({ card, own }: { card: Scorecard; own: boolean }) {
                 ),
             )}
           </div>
+          <Basis {...card} />
         </div>
       </div>
       {score.status === "scored" && <Costs contributors={score.contributors} />}

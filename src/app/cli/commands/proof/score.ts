@@ -1,18 +1,17 @@
 import type { Command } from "commander";
-import { InputError } from "../../../base/errors.js";
-import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../verify/scores/score.js";
-import { type Scorecard, scorecardOf } from "../../../verify/scores/scorecard.js";
-import type { Config } from "../../config/config-schema.js";
-import { loadConfig } from "../../config/load-config.js";
-import { withStoreIfAny } from "../config-store.js";
-import { repeatable } from "../ledger-input.js";
-import { type Column, openPrinter, printBatches } from "../output/printer.js";
-import { say } from "../output/say.js";
-import { chosenNetworks } from "../proof/config-workers.js";
-import { type LocalRecord, storedRecords } from "../proof/stored-record.js";
-import { formatInstant, parseDuration, parseInstant } from "../proof/time-flags.js";
-import { addVerifyFlags, type VerifyFlags, verifyFromLedgers } from "../proof/verify-ledgers.js";
-import { wholeNumber } from "../whole-number.js";
+import { InputError } from "../../../../base/errors.js";
+import { type Assessment, describeBasis, Evidence } from "../../../../verify/anchors/basis.js";
+import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../../verify/scores/score.js";
+import { type Scorecard, scorecardOf } from "../../../../verify/scores/scorecard.js";
+import { repeatable } from "../../ledger-input.js";
+import { type Column, openPrinter, printBatches } from "../../output/printer.js";
+import { say } from "../../output/say.js";
+import { chosenNetworks } from "../../proof/config-workers.js";
+import { type LocalRecord, storedRecords } from "../../proof/stored-record.js";
+import { readTerms, type Terms } from "../../proof/terms.js";
+import { formatInstant, parseDuration, parseInstant } from "../../proof/time-flags.js";
+import { addVerifyFlags, type VerifyFlags, verifyFromLedgers } from "../../proof/verify-ledgers.js";
+import { wholeNumber } from "../../whole-number.js";
 
 interface Flags extends VerifyFlags {
   operator?: string[];
@@ -28,10 +27,11 @@ const SHOWN_CONTRIBUTORS = 10;
 const pointsOf = (result: OperatorScore) => (result.status === "scored" ? result.score : null);
 
 /** What the ledger cannot show is null unless there is a local record. */
-function rowOf(network: string, card: Scorecard, local?: LocalRecord) {
+function rowOf(network: string, card: Scorecard, assessment: Assessment, local?: LocalRecord) {
   return {
     network,
     ...card.score,
+    ...assessment,
     adjustedScore: local ? pointsOf(card.adjustedScore) : null,
     windows: card.windows,
     excused: local ? card.excused : null,
@@ -63,6 +63,9 @@ const columns: Column<Row>[] = [
   { header: "reenables", value: ({ reenables }) => reenables },
   { header: "as_of", value: ({ asOfMs }) => formatInstant(asOfMs), only: "csv" },
   { header: "formula", value: ({ formulaVersion }) => formulaVersion, only: "csv" },
+  { header: "basis", value: ({ basis }) => basis },
+  { header: "ledgers", value: ({ coverage }) => coverage.ledgers, only: "csv" },
+  { header: "anchored_ledgers", value: ({ coverage }) => coverage.anchored, only: "csv" },
 ];
 
 const contributorColumns: Column<Contributor>[] = [
@@ -78,6 +81,7 @@ const contributorColumns: Column<Contributor>[] = [
 async function printCosts({ row, contributors }: Result): Promise<void> {
   const write = (text: string) => process.stdout.write(`${text}\n`);
   write(`\n${row.operatorId} as of ${formatInstant(row.asOfMs)}, by formula ${row.formulaVersion}`);
+  for (const line of [`Basis: ${describeBasis(row)}.`, ...row.caveats]) write(line);
   if (row.status === "insufficient_data") {
     write(`No score yet: it needs ${Math.max(1, row.minSamples)} judged windows, and has ${row.samples}.`);
     return;
@@ -88,7 +92,7 @@ async function printCosts({ row, contributors }: Result): Promise<void> {
   if (row.contributors.length === 0) write("Nothing cost points.");
 }
 
-async function resultsFor(config: Config, paths: string[], flags: Flags, listed: number): Promise<Result[]> {
+async function resultsFor(terms: Terms, paths: string[], flags: Flags, listed: number): Promise<Result[]> {
   const defaults = DEFAULT_SCORE_CONFIG;
   const settings = {
     ...defaults,
@@ -97,13 +101,16 @@ async function resultsFor(config: Config, paths: string[], flags: Flags, listed:
     minSamples: flags.minSamples ?? defaults.minSamples,
     latencyTargetMs: flags.latencyTarget ?? defaults.latencyTargetMs,
   };
-  if (paths.length === 0 && (flags.rpc ?? flags.from ?? flags.to ?? flags.since) === undefined) {
+  if (paths.length === 0 && (flags.manifest ?? flags.rpc ?? flags.from ?? flags.to ?? flags.since) === undefined) {
     const choice = { workerIds: flags.worker, asOfMs: flags.asOf, listed };
-    const rows = await withStoreIfAny(flags.config, async (database) => {
+    const rows = await terms.withStore(async (database) => {
       const found: Result[] = [];
-      for (const network of chosenNetworks(config, flags).keys()) {
+      for (const network of chosenNetworks(terms, flags).keys()) {
         for (const record of await storedRecords(database, network, settings, choice)) {
-          found.push({ row: rowOf(network, record.card, record), contributors: record.contributors });
+          found.push({
+            row: rowOf(network, record.card, record.assessment, record),
+            contributors: record.contributors,
+          });
         }
       }
       return found;
@@ -111,18 +118,30 @@ async function resultsFor(config: Config, paths: string[], flags: Flags, listed:
     if (rows?.length) return rows;
     say("No daemon has stored these verdicts, so they are worked out from the ledgers.");
   }
-  return (await verifyFromLedgers(config, paths, flags)).flatMap(({ network, operators, through, verdicts }) =>
-    operators.map((operator) => ({
-      row: rowOf(network, scorecardOf(verdicts, operator, settings, flags.asOf ?? through.closeTime * 1000)),
-    })),
-  );
+  return (await verifyFromLedgers(terms, paths, flags)).flatMap(({ network, operators, from, through, verdicts }) => {
+    const asOfMs = flags.asOf ?? through.closeTime * 1000;
+    const span = { from, to: through.sequence };
+    // The windows on either side of the scored time say which ledgers it covers.
+    for (const { conditionTime, conditionLedger } of verdicts) {
+      if (conditionTime * 1000 > asOfMs) span.to = Math.min(span.to, conditionLedger - 1);
+      if (conditionTime * 1000 < asOfMs - settings.windowMs) span.from = Math.max(span.from, conditionLedger + 1);
+    }
+    const inSpan = verdicts.filter(({ conditionLedger }) => span.from <= conditionLedger && conditionLedger <= span.to);
+    return [...operators].map(([operator, { log, trace, workerIds }]) => {
+      const evidence = new Evidence(log, trace);
+      const scored = inSpan.filter((verdict) => verdict.operator === operator && evidence.admits(verdict));
+      return {
+        row: rowOf(network, scorecardOf(scored, operator, settings, asOfMs), evidence.ofScore(span, workerIds)),
+      };
+    });
+  });
 }
 
 async function score(paths: string[], flags: Flags): Promise<void> {
-  const config = await loadConfig(flags.config, { only: ["networks", "workers"] });
+  const terms = await readTerms(flags);
   const printer = openPrinter({ format: flags.format, columns });
   const listed = printer.format === "jsonl" ? Infinity : SHOWN_CONTRIBUTORS;
-  const results = await resultsFor(config, paths, flags, listed);
+  const results = await resultsFor(terms, paths, flags, listed);
   const all = results.map(({ row }) => row);
   const unknown = flags.operator?.some((operator) => !all.some(({ operatorId }) => operatorId === operator));
   if (unknown) {

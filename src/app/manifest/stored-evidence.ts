@@ -1,0 +1,58 @@
+import type { LedgerSpan } from "../../chain/ledger/history.js";
+import type { Database } from "../../store/database/database.js";
+import { SqlLogStore } from "../../store/verify/log-store.js";
+import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
+import { sourceStore } from "../../store/watch/source-store.js";
+import { SqlWorkerStore } from "../../store/workers/worker-store.js";
+import { type Assessment, Evidence } from "../../verify/anchors/basis.js";
+import { byOperator, withWorkers } from "../../verify/anchors/log.js";
+import { NO_TRACE } from "../../verify/anchors/trace.js";
+import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
+
+interface OperatorEvidence {
+  readonly evidence: Evidence;
+  /** Workers that are fired from this store are judged here even once they have left the config. */
+  readonly ownedIds: readonly string[];
+  /** The first ledger that any of its workers was judged from. */
+  readonly judgedFrom: number;
+}
+
+/** What a daemon's store knows of the anchors behind the scores of one network and one stretch of time. */
+export class StoredEvidence {
+  private constructor(
+    private readonly operators: ReadonlyMap<string, OperatorEvidence>,
+    private readonly span: LedgerSpan,
+  ) {}
+
+  static async load(database: Database, network: string, fromMs: number, toMs: number): Promise<StoredEvidence> {
+    const verdicts = new SqlVerdictStore(database);
+    const checkpoints = (await verdicts.checkpoints(network)).map(({ checkpoint }) => checkpoint);
+    const starts = new Map(checkpoints.map(({ workerId, assumedFrom }) => [workerId, assumedFrom]));
+    const operators = new Map<string, OperatorEvidence>();
+    for (const [operator, records] of byOperator(await new SqlWorkerStore(database).workers(network))) {
+      const log = await new SqlLogStore(database).get({ network, operator }, "");
+      operators.set(operator, {
+        evidence: new Evidence(withWorkers(log, records), log.trace),
+        ownedIds: records.filter(({ owned }) => owned).map(({ workerId }) => workerId),
+        judgedFrom: records.reduce((first, { workerId }) => Math.min(first, starts.get(workerId) ?? 0), Infinity),
+      });
+    }
+    const cursor = (await sourceStore(database).get(network))?.cursor ?? 0;
+    const through = checkpoints.reduce((last, { book }) => Math.max(last, book.through.sequence), cursor);
+    const { before = 0, after = through + 1 } = await verdicts.ledgersAround(network, fromMs, toMs);
+    return new StoredEvidence(operators, { from: before + 1, to: after - 1 });
+  }
+
+  /** Takes note of a window, and says whether it may be scored. */
+  admits(verdict: WindowVerdict): boolean {
+    return this.operators.get(verdict.operator)?.evidence.admits(verdict) ?? true;
+  }
+
+  /** With `isAll`, the workers that are fired from this store count as judged too. */
+  assess(operator: string, workerIds: Iterable<string>, { isAll = true } = {}): Assessment {
+    const { evidence, ownedIds = [], judgedFrom = 0 } = this.operators.get(operator) ?? {};
+    const span = { ...this.span, from: Math.max(this.span.from, judgedFrom) };
+    const ids = new Set([...workerIds, ...(isAll ? ownedIds : [])]);
+    return (evidence ?? new Evidence({ passphrase: "", operator, entries: [] }, NO_TRACE)).ofScore(span, ids);
+  }
+}

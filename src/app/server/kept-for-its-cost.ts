@@ -1,0 +1,21 @@
+import type { Clock } from "../../base/clock.js";
+
+/** An answer is kept for this many times its cost, so polling it takes 5% of the process at most. */
+const KEPT_FOR_COSTS = 20;
+
+/** Gives the function that shares a costly answer between requests. A failure is not kept. */
+export function keptForItsCost<T>(clock: Pick<Clock, "now">, work: () => Promise<T>): () => Promise<T> {
+  let kept: Promise<T> | undefined;
+  let keptUntil = 0;
+  return () => {
+    const startedAt = clock.now();
+    if (kept && startedAt < keptUntil) return kept;
+    keptUntil = Infinity;
+    kept = work();
+    kept.then(
+      () => (keptUntil = startedAt + (clock.now() - startedAt) * KEPT_FOR_COSTS),
+      () => (keptUntil = 0),
+    );
+    return kept;
+  };
+}

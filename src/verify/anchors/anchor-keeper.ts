@@ -1,0 +1,176 @@
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
+import { backoff } from "../../base/backoff.js";
+import { type Clock, pause } from "../../base/clock.js";
+import { messageOf } from "../../base/errors.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Notify } from "../../notify/notice.js";
+import { type AccountAnchor, isSameAnchor, QUIET_LOOK_LEDGERS, readAnchor, TIMELY_LEDGERS } from "./anchor.js";
+import {
+  AnchorSender,
+  type AnchorSenderOptions,
+  type DueAnchor,
+  NO_ACCOUNT,
+  type SendResult,
+} from "./anchor-sender.js";
+import { isRefusedLog, newestHash, withWorkers } from "./log.js";
+import { hasForeignAnchor, type LogStore, type StoredLog } from "./log-store.js";
+import { failedNotice, foreignNotice } from "./notices.js";
+import { accountAnchorOf, type Trace, traceAnchors } from "./trace.js";
+
+/** The first tries can land only in the next ledger, so the account is free again before any call can want it. */
+const SHORT_TRIES = 2;
+const LONG_TRY_LEDGERS = 3;
+const PAUSE_LEDGERS = { first: 6, most: 720 };
+const POLL_MS = 50;
+
+export interface AnchorKeeperOptions extends AnchorSenderOptions {
+  store: LogStore;
+  /** Without it, only an anchor that is already in flight is seen to. */
+  isEnabled: boolean;
+  notify: Notify;
+  clock: Clock;
+}
+
+/** Keeps the operator's log true to its workers, and its account's anchor true to the log. Replicas may all run it. */
+export class AnchorKeeper {
+  private readonly sender: AnchorSender;
+  private readonly inTurn = pLimit(1);
+  /** What the last look found. `due` is the hash to write, if the account lacks it. */
+  private last: { log: StoredLog; stamp: string; ledger: number; due?: DueAnchor } | undefined;
+  private firstLedger: number | undefined;
+  private waiting: { since: number; tries: number; failures: number; until: number } | undefined;
+  private problem: string | undefined;
+  private woken = new AbortController();
+  /** The last ledger in which it has found nothing more to send. */
+  doneThrough = 0;
+
+  constructor(private readonly options: AnchorKeeperOptions) {
+    this.sender = new AnchorSender(options);
+  }
+
+  /** The store may lack edits that took effect up to this ledger, so its windows are neither fired nor judged. */
+  get unaccountedThrough(): number {
+    return this.last?.log.unaccountedThrough ?? 0;
+  }
+
+  /** Call it when the workers have changed. The first time, it finds out whether the store is an old backup. */
+  async workersChanged(signal: AbortSignal): Promise<void> {
+    if (this.options.isEnabled && !this.last?.log.isOwn) await this.inTurn(() => this.look(signal));
+    this.doneThrough = 0;
+    this.woken.abort();
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { tip, network, logger } = this.options;
+    for (let seen = 0; !signal.aborted; ) {
+      const { woken } = this;
+      const next = await tip.after(seen, AbortSignal.any([signal, woken.signal])).catch((error: unknown) => {
+        if (!signal.aborted && !woken.signal.aborted) throw error;
+        return tip.latest;
+      });
+      if (woken.signal.aborted) this.woken = new AbortController();
+      if (!next || signal.aborted) continue;
+      this.firstLedger ??= next.sequence;
+      seen = next.sequence;
+      try {
+        await this.step(next, signal);
+        this.problem = undefined;
+      } catch (error) {
+        const problem = messageOf(error);
+        if (problem !== this.problem && !signal.aborted)
+          logger.warn({ network, error: problem }, "Cannot anchor for now");
+        this.problem = problem;
+      }
+      if (!this.woken.signal.aborted) this.doneThrough = seen;
+    }
+  }
+
+  private async step(tip: LedgerStamp, signal: AbortSignal): Promise<void> {
+    const { store, isEnabled } = this.options;
+    const fate = await this.sender.conclude(tip.sequence, signal);
+    if (!isEnabled || fate?.kind === "pending") return;
+    const isPaused = tip.sequence < (this.waiting?.until ?? 0);
+    const { stamp, ledger = 0, due } = this.last ?? {};
+    const isStale = fate || (due && !isPaused) || tip.sequence >= ledger + QUIET_LOOK_LEDGERS;
+    if (isStale || stamp !== (await store.stamp(this.sender.owner))) {
+      await this.inTurn(() => this.look(signal));
+    }
+    if (!this.last?.due) this.waiting = undefined;
+    else if (!isPaused) await this.write(this.last.due, tip, signal);
+  }
+
+  /** Squares the log with the account, and then with the workers. */
+  private async look(signal: AbortSignal): Promise<void> {
+    const { store, client, signer, notify, tip: watcher } = this.options;
+    const { owner } = this.sender;
+    const read = async () => ({ ...(await store.get(owner, signer.networkPassphrase)), isOwn: true });
+    for (let log: StoredLog | undefined; !log; ) {
+      const stamp = await store.stamp(owner);
+      const before = await store.get(owner, signer.networkPassphrase);
+      // An operator that fires nothing from this store has nothing to anchor.
+      if (!before.isOwn && (await store.workersOf(owner, { ...before, isOwn: true, entries: [] })).length === 0) {
+        this.last = { log: before, stamp, ledger: Infinity };
+        return;
+      }
+      const { sequence: tip } = watcher.latest ?? (await watcher.current(signal));
+      this.firstLedger ??= tip;
+      const minLedger = Math.max(tip, before.trace.anchors.at(-1)?.ledger ?? 0);
+      const account = await readAnchor(client, owner.operator, { minLedger, signal });
+      // Another replica stores a log before it anchors it, so the log is read after the account.
+      const stored = await read();
+      if (stored.version !== before.version) continue;
+      const traced = await this.withAccount(stored, account, tip, signal);
+      const isForeign = hasForeignAnchor(traced);
+      const next = isForeign ? traced : withWorkers(traced, await store.workersOf(owner, traced));
+      // The notice goes before the write, so that a crash between the two repeats it and does not lose it.
+      if (isForeign) await notify(foreignNotice(owner, next, this.options.clock.date()));
+      log = isDeepStrictEqual(asJson(next), asJson(before)) ? before : await store.save(owner, next);
+      if (!log) continue;
+      const hash = newestHash(log);
+      const isDue = !isForeign && log.entries.length > 0 && !(log.trace.isNewest && account.anchor?.hash === hash);
+      this.last = { log, stamp, ledger: tip, ...(isDue && { due: { hash, account } }) };
+    }
+  }
+
+  private async withAccount(log: StoredLog, account: AccountAnchor, tip: number, signal: AbortSignal) {
+    const { history } = this.options;
+    const { trace: known } = log;
+    if (isSameAnchor(accountAnchorOf(known), account.anchor)) return log;
+    const trace = await traceAnchors(log, known.anchors, { history, account, known, signal }).catch((error): Trace => {
+      if (!isRefusedLog(error) || !account.anchor) throw error;
+      return { ...known, newer: [account.anchor], isNewest: false };
+    });
+    const traced = { ...log, trace };
+    if (!hasForeignAnchor(traced)) return { ...traced, unaccountedThrough: undefined };
+    // A foreign anchor that appears while this process runs is another installation's, unless the store has gone back.
+    const seen = this.last?.log;
+    const through = !seen?.isOwn ? this.firstLedger : log.version < seen.version ? tip : undefined;
+    return { ...traced, unaccountedThrough: log.unaccountedThrough ?? through };
+  }
+
+  private async write(due: DueAnchor, tip: LedgerStamp, signal: AbortSignal) {
+    const { notify, clock, mayTakeAccount } = this.options;
+    const waiting = (this.waiting ??= { since: tip.sequence, tries: 0, failures: 0, until: 0 });
+    const isSameLedger = () => !signal.aborted && (this.options.tip.latest ?? tip).sequence === tip.sequence;
+    const isFree = async () => (await mayTakeAccount(tip.sequence)) && (await this.sender.freeAccount()) !== undefined;
+    while (isSameLedger() && !(await isFree())) await pause(clock, POLL_MS, signal);
+    let result: SendResult = NO_ACCOUNT;
+    if (isSameLedger()) {
+      const validFor = waiting.tries < SHORT_TRIES ? 1 : LONG_TRY_LEDGERS;
+      result = await this.sender.send(due, validFor, tip, signal);
+    }
+    if (result.kind === "landed") this.waiting = undefined;
+    if (result.kind === "landed" || signal.aborted) return;
+    const isOverdue = tip.sequence > waiting.since + TIMELY_LEDGERS;
+    if (result.kind !== "not-sent") waiting.tries++;
+    // An anchor that keeps expiring would keep an account from the calls.
+    if (result.kind === "failed" || (result.kind === "expired" && isOverdue)) {
+      waiting.until = tip.sequence + backoff(PAUSE_LEDGERS, ++waiting.failures);
+    }
+    if (result.kind === "failed" || isOverdue)
+      await notify(failedNotice(this.sender.owner, result.reason, clock.date()));
+  }
+}
+
+const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value));

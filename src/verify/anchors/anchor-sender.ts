@@ -1,0 +1,156 @@
+import { messageOf } from "../../base/errors.js";
+import type { Logger } from "../../base/logger.js";
+import type { LedgerHistory } from "../../chain/ledger/history.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
+import { formatUnits } from "../../notify/format/amounts.js";
+import { BASE_RESERVE_STROOPS } from "../../submit/channels/account-entry.js";
+import { type AccountRead, AccountReader, signerProblem } from "../../submit/channels/accounts.js";
+import { resolveFate } from "../../submit/fate/fate.js";
+import { billedOperations } from "../../submit/fees/bidder.js";
+import { FeeCapExceededError, feePolicy } from "../../submit/fees/fees.js";
+import { InclusionBid } from "../../submit/fees/inclusion-bid.js";
+import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight, type FlightContext } from "../../submit/sending/flight.js";
+import { failureOf } from "../../submit/sending/submission.js";
+import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
+import type { Fate, SignedAttempt } from "../../submit/submitter.js";
+import type { Owner } from "../../workers/channels/channel-store.js";
+import { type AccountAnchor, anchorOperation } from "./anchor.js";
+import type { AnchorJournal } from "./log-store.js";
+
+/** The most that is bid for an anchor: 1,000 times the base fee. */
+const ANCHOR_FEE_STROOPS = 100_000;
+/** The first anchor is not written if its reserve would leave the operator less than this for its calls. */
+const KEPT_FOR_CALLS_STROOPS = 10_000_000n;
+
+export interface AnchorSenderOptions {
+  network: string;
+  client: SorobanRpcClient;
+  tip: TipWatcher;
+  history: LedgerHistory;
+  signer: OperatorSigner;
+  journal: AnchorJournal;
+  /** The channels, for when the operator's own account is taken. */
+  channels: () => readonly string[];
+  /** Whether every call that wants an account in this ledger has got one. */
+  mayTakeAccount: (tip: number) => Promise<boolean>;
+  /** Called when an anchor has given its account back. */
+  onFreed: () => void;
+  maxFeeStroops?: number | undefined;
+  logger: Logger;
+}
+
+/** A hash to write, and what the account had when it was last read. */
+export interface DueAnchor {
+  readonly hash: string;
+  readonly account: AccountAnchor;
+}
+
+export type SendResult =
+  | { readonly kind: "landed" }
+  /** It cost nothing, and may be tried again at once. */
+  | { readonly kind: "not-sent" | "expired"; readonly reason: string }
+  | { readonly kind: "failed"; readonly reason: string };
+
+export const NO_ACCOUNT = { kind: "not-sent", reason: "Its accounts are taken by calls" } as const;
+
+/** Why an operator cannot write an anchor, if it cannot. */
+export function anchorProblem(operator: AccountRead, hasAnchor: boolean): string | undefined {
+  const needed = BASE_RESERVE_STROOPS + KEPT_FOR_CALLS_STROOPS;
+  const spendable = operator.state?.spendable ?? 0n;
+  const lack = `The first anchor locks 0.5 XLM, and is written once the operator can spend ${formatUnits(needed, 7)} XLM`;
+  return signerProblem(operator, operator.id, "medium") ?? (hasAnchor || spendable >= needed ? undefined : lack);
+}
+
+/** Writes one anchor at a time, and concludes those that other processes have left in flight. */
+export class AnchorSender {
+  readonly owner: Owner;
+  private readonly context: FlightContext;
+  private readonly bids: InclusionBid;
+
+  constructor(private readonly options: AnchorSenderOptions) {
+    const { network, client, signer, history } = options;
+    const { networkPassphrase, publicKey: operator } = signer;
+    this.owner = { network, operator };
+    const accounts = new AccountReader(client);
+    const confirmTimeoutMs = DEFAULT_CONFIRM_TIMEOUT_MS;
+    this.context = { ...options, accounts, archive: history, networkPassphrase, confirmTimeoutMs };
+    this.bids = new InclusionBid(client, "inclusionFee");
+  }
+
+  /** One look at the journal's anchor, whoever signed it. Undefined if there is none. */
+  async conclude(tip: number, signal: AbortSignal): Promise<Fate | undefined> {
+    const { journal, client, onFreed } = this.options;
+    const attempts = await journal.inFlight(this.owner);
+    const last = attempts.at(-1);
+    if (!last) return undefined;
+    const fate = await resolveFate(this.context, attempts, { minLedger: tip, signal });
+    if (fate.kind === "pending") {
+      // Its signer may have died between the journal and the send.
+      await client.sendTransaction(last.envelopeXdr, { signal }).catch(() => "no answer proves anything");
+      return fate;
+    }
+    await journal.finish(this.owner, attempts, fate);
+    onFreed();
+    return fate;
+  }
+
+  /** Resolves once the transaction has landed or expired, or has been left in the journal. */
+  async send(
+    { hash, account }: DueAnchor,
+    validFor: number,
+    tip: LedgerStamp,
+    signal: AbortSignal,
+  ): Promise<SendResult> {
+    const { journal, mayTakeAccount, onFreed } = this.options;
+    const attempts: SignedAttempt[] = [];
+    const record = async (attempt: SignedAttempt) => {
+      if (attempts.length === 0 && !(await mayTakeAccount(attempt.signedAtLedger))) return false;
+      const sending = { readAt: account.asOf, day: Math.floor(tip.closeTime / 86_400), outbids: attempts.at(-1)?.hash };
+      const isRecorded = await journal.record(this.owner, attempt, sending);
+      if (isRecorded) attempts.push(attempt);
+      return isRecorded;
+    };
+    const prepared = await this.prepare(hash, account, validFor, signal);
+    if (prepared.kind !== "ready") return prepared;
+    const end = await new Flight(this.context, prepared.draft, prepared.bid, { journal: record, signal }).run();
+    if (attempts.length === 0) return NO_ACCOUNT;
+    if (end.kind !== "pending") {
+      await journal.finish(this.owner, attempts, end);
+      onFreed();
+    }
+    if (end.kind === "landed" && end.successful) return { kind: "landed" } as const;
+    return { kind: end.kind === "landed" ? "failed" : "expired", reason: failureOf(end, "anchor").reason } as const;
+  }
+
+  /** The operator's own comes first, since calls take it last. */
+  freeAccount(): Promise<string | undefined> {
+    const { network, operator } = this.owner;
+    return this.options.journal.freeAccount(network, [operator, ...this.options.channels()]);
+  }
+
+  private async prepare(hash: string, account: AccountAnchor, validFor: number, signal: AbortSignal) {
+    const { operator: id } = this.owner;
+
+    const free = await this.freeAccount();
+    if (free === undefined) return NO_ACCOUNT;
+    const read = (each: string) => this.context.accounts.read(each, { minLedger: account.asOf, signal });
+    const [operator, source] = await Promise.all([read(id), read(free)]);
+    const problem = anchorProblem(operator, account.anchor !== undefined);
+    if (problem) return { kind: "failed", reason: problem } as const;
+    if (!source.state || signerProblem(source, id, "low")) return NO_ACCOUNT;
+
+    const { ledger } = source;
+    const funds = Number(operator.state?.spendable ?? 0n);
+    const cap = Math.min(feePolicy(this.options).maxFeeStroops, ANCHOR_FEE_STROOPS, funds);
+    const payer = free === id ? undefined : id;
+    const bid = await this.bids.at(ledger, signal);
+    const fee = bid * billedOperations(1, payer !== undefined);
+    if (fee > cap) return { kind: "failed", reason: messageOf(new FeeCapExceededError(fee, cap)) } as const;
+    const place = { source: free, sequence: source.state.sequence + 1n, payer };
+    const bounds = { signedAtLedger: ledger, maxLedger: ledger + validFor + 1 };
+    const content = { purpose: "anchor" as const, operations: [anchorOperation(id, hash)], resourceFee: 0 };
+    return { kind: "ready", draft: { ...content, ...place, ...bounds, cap }, bid } as const;
+  }
+}
