@@ -58,10 +58,16 @@ test("the steps to a first worker end in a fired window, on a sandbox in testnet
 
   const daemon = startCli(["run"], { cwd, env });
   await daemon.waitFor(/Sidereal is running/);
-  await sandbox.closeLedger();
-  await sandbox.closeLedger({ seconds: Number(env.FIRST_DUE_MS) / 1000 - sandbox.latest.closeTime });
+  // Its anchor.
   await eventually(() => node.count("sendTransaction")).toBe(5);
   await sandbox.closeLedger();
+  await sandbox.closeLedger({ seconds: Number(env.FIRST_DUE_MS) / 1000 - sandbox.latest.closeTime });
+  await eventually(() => node.count("sendTransaction")).toBe(6);
+  await sandbox.closeLedger();
   await daemon.waitFor(/disbursed/);
-  expect(JSON.parse(await shell(prove))).toMatchObject({ status: "fired", settlement: { by: env.OPERATOR } });
+  expect(JSON.parse(await shell(prove))).toMatchObject({
+    status: "fired",
+    basis: "anchored",
+    settlement: { by: env.OPERATOR },
+  });
 });

@@ -105,7 +105,13 @@ test("a payroll is watched, fired, refused, backstopped and judged on the real h
   const networks = { local: { passphrase: sandbox.networkPassphrase } };
   writeFileSync(manifest, JSON.stringify({ networks, workers: [{ ...worker, notify: [] }] }));
   const outsider = await runCli(["verify", "--config", manifest, exportDir], { cwd: tempDir() });
-  expect(records(outsider.stdout)).toEqual((await stored()).map(({ network: _network, ...verdict }) => verdict));
+  expect(records(outsider.stdout)).toEqual(
+    (await stored()).map(({ network: _network, ...verdict }) => ({
+      ...verdict,
+      basis: "self-declared",
+      coverage: { ledgers: expect.any(Number), anchored: 0 },
+    })),
+  );
 });
 
 test("the demo tells the same story on the real host", () => expectWholeDemo("wasm"));
