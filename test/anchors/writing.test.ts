@@ -1,5 +1,6 @@
+import { Operation } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
-import { anchoredScene, dailyAt, records } from "../support/anchors.js";
+import { anchoredScene, DAY, dailyAt, records } from "../support/anchors.js";
 import { testDatabase } from "../support/database.js";
 import { every } from "../support/workers.js";
 
@@ -116,6 +117,27 @@ test("with one account, an anchor goes between calls and delays none, in whichev
   const statuses = (await daemon.statuses()).filter((status) => status !== "pending");
   expect([statuses.length >= 8, new Set(statuses)]).toEqual([true, new Set(["fired"])]);
   expect([(await daemon.manifest()).logs[0].anchors.length, (await daemon.scorecard()).basis]).toEqual([7, "anchored"]);
+});
+
+test.each([
+  ["its only account", 0],
+  ["its one channel", 1],
+])("an edit is anchored in time though a long backlog takes %s", async (_name, count) => {
+  const { sb, operator, job, start, advance, calls, anchor } = await anchoredScene();
+  const channels = Array.from({ length: count }, () => sb.createAccount());
+  const signer = { ed25519PublicKey: operator, weight: 1 };
+  for (const channel of channels) await sb.confirm(await sb.send(channel, [Operation.setOptions({ signer })]));
+  const settings = { channels: channels.map((channel) => channel.publicKey()) };
+  const first = await start({ workers: [job()] }, { settings });
+  await advance(2);
+  await first.stop();
+  await sb.closeLedgers(30, { seconds: DAY });
+  await sb.closeLedgers(5);
+  const edited = sb.latest.sequence + 1;
+  await start({ workers: [job({ graceLedgers: 2 })], store: first.store }, { settings });
+  await advance(12);
+  expect((await anchor()).ledger).toBeGreaterThanOrEqual(edited);
+  expect(await calls()).toBeGreaterThanOrEqual(count ? 11 : 10);
 });
 
 test("an operator that cannot spare the reserve keeps firing, is told, and anchors once it is funded", async () => {

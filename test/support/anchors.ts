@@ -37,7 +37,7 @@ export async function testSite(text = "") {
     response.writeHead(site.status, site.headers).end(site.text);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   site.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/manifest.yaml`;
   return site;
 }

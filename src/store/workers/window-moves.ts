@@ -68,8 +68,8 @@ export async function insertWindows(transaction: Database, { network, changes }:
       .onConflict((conflict) =>
         conflict
           .column("window_id")
-          .doUpdateSet(({ ref }) => ({
-            ...Object.fromEntries(REOPENED.map((column) => [column, ref(`excluded.${column}`)])),
+          .doUpdateSet((row) => ({
+            ...Object.fromEntries(REOPENED.map((column) => [column, row.ref(`excluded.${column}`)])),
             ...FORGOTTEN,
           }))
           .where("windows.state", "=", "lapsed"),

@@ -5,6 +5,7 @@ import { type Clock, pause } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Notify } from "../../notify/notice.js";
+import { DEFAULT_VALID_FOR_LEDGERS } from "../../submit/sending/flight.js";
 import { type AccountAnchor, isSameAnchor, QUIET_LOOK_LEDGERS, readAnchor, TIMELY_LEDGERS } from "./anchor.js";
 import {
   AnchorSender,
@@ -20,14 +21,20 @@ import { accountAnchorOf, type Trace, traceAnchors } from "./trace.js";
 
 /** The first tries can land only in the next ledger, so the account is free again before any call can want it. */
 const SHORT_TRIES = 2;
-const LONG_TRY_LEDGERS = 3;
-const PAUSE_LEDGERS = { first: 6, most: 720 };
+/** A backlog can take every account for hours. In these ledgers of every 12 that it waits, an anchor goes before that. */
+const BEFORE_ARREARS = { from: 4, to: 8 };
+/** A transaction that expires costs only its account's time. */
+const PAUSE_LEDGERS = { failed: { first: 6, most: 720 }, expired: { first: 6, most: 24 } };
 const POLL_MS = 50;
 
 export interface AnchorKeeperOptions extends AnchorSenderOptions {
   store: LogStore;
   /** Without it, only an anchor that is already in flight is seen to. */
   isEnabled: boolean;
+  /** Calls are sent from channels alone, so the operator's own account is always at hand. */
+  isAccountSpare: boolean;
+  /** Gives no account to a call that is past its grace, until the result is called. */
+  holdArrears: () => () => void;
   notify: Notify;
   clock: Clock;
 }
@@ -40,6 +47,7 @@ export class AnchorKeeper {
   private last: { log: StoredLog; stamp: string; ledger: number; due?: DueAnchor } | undefined;
   private firstLedger: number | undefined;
   private waiting: { since: number; tries: number; failures: number; until: number } | undefined;
+  private releaseArrears: (() => void) | undefined;
   private problem: string | undefined;
   private woken = new AbortController();
   /** The last ledger in which it has found nothing more to send. */
@@ -62,6 +70,10 @@ export class AnchorKeeper {
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    await this.follow(signal).finally(() => this.goBeforeArrears(false));
+  }
+
+  private async follow(signal: AbortSignal): Promise<void> {
     const { tip, network, logger } = this.options;
     for (let seen = 0; !signal.aborted; ) {
       const { woken } = this;
@@ -77,6 +89,7 @@ export class AnchorKeeper {
         await this.step(next, signal);
         this.problem = undefined;
       } catch (error) {
+        this.goBeforeArrears(false);
         const problem = messageOf(error);
         if (problem !== this.problem && !signal.aborted)
           logger.warn({ network, error: problem }, "Cannot anchor for now");
@@ -89,7 +102,7 @@ export class AnchorKeeper {
   private async step(tip: LedgerStamp, signal: AbortSignal): Promise<void> {
     const { store, isEnabled } = this.options;
     const fate = await this.sender.conclude(tip.sequence, signal);
-    if (!isEnabled || fate?.kind === "pending") return;
+    if (!isEnabled || fate?.kind === "pending") return this.goBeforeArrears(false);
     const isPaused = tip.sequence < (this.waiting?.until ?? 0);
     const { stamp, ledger = 0, due } = this.last ?? {};
     const isStale = fate || (due && !isPaused) || tip.sequence >= ledger + QUIET_LOOK_LEDGERS;
@@ -97,7 +110,13 @@ export class AnchorKeeper {
       await this.inTurn(() => this.look(signal));
     }
     if (!this.last?.due) this.waiting = undefined;
-    else if (!isPaused) await this.write(this.last.due, tip, signal);
+    if (this.last?.due && !isPaused) await this.write(this.last.due, tip, signal);
+    else this.goBeforeArrears(false);
+  }
+
+  private goBeforeArrears(isAhead: boolean): void {
+    if (!isAhead) this.releaseArrears?.();
+    this.releaseArrears = isAhead ? (this.releaseArrears ?? this.options.holdArrears()) : undefined;
   }
 
   /** Squares the log with the account, and then with the workers. */
@@ -149,27 +168,34 @@ export class AnchorKeeper {
     return { ...traced, unaccountedThrough: log.unaccountedThrough ?? through };
   }
 
-  private async write(due: DueAnchor, tip: LedgerStamp, signal: AbortSignal) {
-    const { notify, clock, mayTakeAccount } = this.options;
+  /** Waits for an account until the next ledger at most. */
+  private async write(due: DueAnchor, tip: LedgerStamp, signal: AbortSignal): Promise<void> {
+    const { notify, clock, mayTakeAccount, isAccountSpare } = this.options;
     const waiting = (this.waiting ??= { since: tip.sequence, tries: 0, failures: 0, until: 0 });
-    const isSameLedger = () => !signal.aborted && (this.options.tip.latest ?? tip).sequence === tip.sequence;
-    const isFree = async () => (await mayTakeAccount(tip.sequence)) && (await this.sender.freeAccount()) !== undefined;
-    while (isSameLedger() && !(await isFree())) await pause(clock, POLL_MS, signal);
+    const waited = tip.sequence - waiting.since;
+    const phase = waited % TIMELY_LEDGERS;
+    this.goBeforeArrears(!isAccountSpare && BEFORE_ARREARS.from <= phase && phase < BEFORE_ARREARS.to);
+    const latest = () => (this.options.tip.latest ?? tip).sequence;
+    const validFor = isAccountSpare || waiting.tries >= SHORT_TRIES ? DEFAULT_VALID_FOR_LEDGERS : 1;
     let result: SendResult = NO_ACCOUNT;
-    if (isSameLedger()) {
-      const validFor = waiting.tries < SHORT_TRIES ? 1 : LONG_TRY_LEDGERS;
-      result = await this.sender.send(due, validFor, tip, signal);
+    while (!signal.aborted) {
+      if ((await mayTakeAccount(latest())) && (await this.sender.freeAccount())) {
+        result = await this.sender.send(due, { validFor, tip, signal, onClaimed: () => this.goBeforeArrears(false) });
+        break;
+      }
+      if (latest() > tip.sequence) break;
+      await pause(clock, POLL_MS, signal);
     }
     if (result.kind === "landed") this.waiting = undefined;
     if (result.kind === "landed" || signal.aborted) return;
-    const isOverdue = tip.sequence > waiting.since + TIMELY_LEDGERS;
+    const isOverdue = waited > TIMELY_LEDGERS;
     if (result.kind !== "not-sent") waiting.tries++;
-    // An anchor that keeps expiring would keep an account from the calls.
     if (result.kind === "failed" || (result.kind === "expired" && isOverdue)) {
-      waiting.until = tip.sequence + backoff(PAUSE_LEDGERS, ++waiting.failures);
+      waiting.until = latest() + backoff(PAUSE_LEDGERS[result.kind], ++waiting.failures);
     }
-    if (result.kind === "failed" || isOverdue)
+    if (result.kind === "failed" || isOverdue) {
       await notify(failedNotice(this.sender.owner, result.reason, clock.date()));
+    }
   }
 }
 

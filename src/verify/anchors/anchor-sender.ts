@@ -47,6 +47,15 @@ export interface DueAnchor {
   readonly account: AccountAnchor;
 }
 
+interface Try {
+  /** How many ledgers the transaction has in which to land. */
+  readonly validFor: number;
+  readonly tip: LedgerStamp;
+  /** Called once the account has been claimed, or lost to another. */
+  readonly onClaimed: () => void;
+  readonly signal: AbortSignal;
+}
+
 export type SendResult =
   | { readonly kind: "landed" }
   /** It cost nothing, and may be tried again at once. */
@@ -97,12 +106,7 @@ export class AnchorSender {
   }
 
   /** Resolves once the transaction has landed or expired, or has been left in the journal. */
-  async send(
-    { hash, account }: DueAnchor,
-    validFor: number,
-    tip: LedgerStamp,
-    signal: AbortSignal,
-  ): Promise<SendResult> {
+  async send({ hash, account }: DueAnchor, { validFor, tip, onClaimed, signal }: Try): Promise<SendResult> {
     const { journal, mayTakeAccount, onFreed } = this.options;
     const attempts: SignedAttempt[] = [];
     const record = async (attempt: SignedAttempt) => {
@@ -110,6 +114,7 @@ export class AnchorSender {
       const sending = { readAt: account.asOf, day: Math.floor(tip.closeTime / 86_400), outbids: attempts.at(-1)?.hash };
       const isRecorded = await journal.record(this.owner, attempt, sending);
       if (isRecorded) attempts.push(attempt);
+      onClaimed();
       return isRecorded;
     };
     const prepared = await this.prepare(hash, account, validFor, signal);

@@ -128,6 +128,11 @@ export class WorkerRunner {
     return this.latest.sequence >= ledger && !isWaiting;
   }
 
+  /** Gives no account to a window whose grace has ended, until the result is called. */
+  holdArrears(): () => void {
+    return this.turns.hold();
+  }
+
   workerStatus(workerId: string): WorkerStatus | undefined {
     return this.agenda.workers.get(workerId)?.status;
   }

@@ -37,6 +37,8 @@ export class NetworkAnchors {
     const { settings, database, events } = context;
     const store = new SqlLogStore(database);
     this.self = signer?.publicKey;
+    const listed = settings.channels ?? [];
+    const isAccountSpare = listed.length > 0 && !listed.includes(this.self ?? "");
     this.keeper =
       signer &&
       new AnchorKeeper({
@@ -46,8 +48,10 @@ export class NetworkAnchors {
         isEnabled: settings.anchor,
         maxFeeStroops: settings.maxFeeStroops,
         journal: new SqlAnchorJournal(database),
-        channels: () => senders().channels?.accounts() ?? [],
-        mayTakeAccount: (tip) => this.mayTakeAccount(tip),
+        channels: () => (isAccountSpare ? [] : (senders().channels?.accounts() ?? [])),
+        isAccountSpare,
+        mayTakeAccount: async (tip) => isAccountSpare || this.mayTakeAccount(tip),
+        holdArrears: () => senders().runner.holdArrears(),
         onFreed: () => senders().runner.wake(),
       });
     this.logs = new FollowedLogs({ ...context, store, passphrase: settings.passphrase });
