@@ -170,6 +170,8 @@ export async function chaos(options: ChaosOptions) {
     stopAttending = attend(installation);
     const pace = { ledgerMs, bursts: true };
     stopChain = runChain(installation, seed, pace);
+    // So that each edit needs an anchor of its own.
+    await until(() => chain.anchors.length > 0, recoveryMs);
     const faults = await storm(installation, options);
     const ledgersWithFaults = chain.ledgers.length;
     say?.("The faults are over");
