@@ -81,7 +81,8 @@ export class ConfigDocument {
       const message = error.message.replace(/[:;] .*$/s, "");
       throw invalid(`${this.at(error.pos[0])}: ${message}`, hint);
     }
-    if (this.document.contents === null) throw invalid(`${file} declares nothing`, "`sidereal init` writes a start.");
+    if (this.document.contents !== null) return;
+    throw invalid(`${file} declares nothing`, options.isData ? undefined : "`sidereal init` writes a start.");
   }
 
   private at(offset: number): string {

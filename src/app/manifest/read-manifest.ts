@@ -1,4 +1,6 @@
 // Reads a manifest as data. No variable is filled in, and no file, endpoint or store that it names is opened.
+import { once } from "node:events";
+import { Worker as Thread } from "node:worker_threads";
 import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import { DeliveryError } from "../../notify/sinks/sink.js";
 import { HttpTarget } from "../../notify/transport/http-target.js";
@@ -8,10 +10,17 @@ import { parseWith } from "../config/mistakes.js";
 import { logMistakes } from "../config/references.js";
 import { type Manifest, manifestSchema } from "./manifest-schema.js";
 
-/** Parsing stops a daemon's other work, so a manifest that it fetches has to be small. */
+/** Parsing takes a hundred times a manifest's size in memory, so one that a daemon fetches has to be small. */
 export const MAX_FETCHED_BYTES = 2 * 1024 * 1024;
 const FETCH_MS = 30_000;
 const MAX_REDIRECTS = 5;
+/** A longer text could stop the event loop for seconds. */
+const MAX_INLINE_LENGTH = 32 * 1024;
+/** The same file whether this module runs from src/ or from dist/. */
+const PARSE_THREAD = new URL("../../../dist/app/manifest/parse-thread.js", import.meta.url);
+
+export type ThreadAnswer =
+  { readonly manifest: Manifest } | { readonly refusal: { code: string; message: string; hint: string | undefined } };
 
 export interface FetchLimits {
   readonly maxBytes: number;
@@ -38,6 +47,27 @@ export function parseManifest(name: string, text: string): Manifest {
   const mistakes = parsed.ok ? mistakesIn(parsed.value) : parsed.mistakes;
   if (!parsed.ok || mistakes.length > 0) throw configError(mistakes, document.locate);
   return parsed.value;
+}
+
+/** A large manifest gets a thread, whose heap is enough for a real one of its size. */
+async function parseAside(name: string, text: string, signal?: AbortSignal): Promise<Manifest> {
+  if (text.length <= MAX_INLINE_LENGTH) return parseManifest(name, text);
+  const thread = new Thread(PARSE_THREAD, {
+    workerData: { name, text },
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: 128 + Math.ceil((192 * text.length) / 2 ** 20) },
+  });
+  try {
+    const [answer] = (await once(thread, "message", { signal })) as [ThreadAnswer];
+    if ("manifest" in answer) return answer.manifest;
+    throw new InputError(answer.refusal.code, answer.refusal.message, { hint: answer.refusal.hint });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+    throw new InputError("invalid_config", `Cannot read ${name}: it takes more memory than a manifest of its size`);
+  } finally {
+    // It may run out of memory while it is being stopped.
+    await thread.on("error", () => {}).terminate();
+  }
 }
 
 async function download(first: URL, { maxBytes, publicOnly }: FetchLimits, signal: AbortSignal): Promise<string> {
@@ -87,10 +117,10 @@ export async function fetchManifest(address: string, limits: FetchLimits): Promi
       clearTimeout(timer);
       limits.signal?.removeEventListener("abort", abort);
     });
-  return parseManifest(name, text);
+  return parseAside(name, text, limits.signal);
 }
 
 export async function readManifest(fileOrUrl: string): Promise<Manifest> {
   if (/^https?:\/\//i.test(fileOrUrl)) return fetchManifest(fileOrUrl, { maxBytes: MAX_CONFIG_BYTES });
-  return parseManifest(fileOrUrl, await readText(fileOrUrl, "manifest"));
+  return parseAside(fileOrUrl, await readText(fileOrUrl, "manifest"));
 }
