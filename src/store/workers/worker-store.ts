@@ -105,7 +105,7 @@ export class SqlWorkerStore implements WorkerStore {
         const stored = row && workerFrom(row);
         const reached = stored ? await reachedBy(transaction, stored) : 0;
         const { reopenAfter, ...amended } = amend(stored, reached, running);
-        const reopened = reopenAfter && (await reopen(transaction, workerId, amended.position, reopenAfter));
+        const reopened = stored && reopenAfter && (await reopen(transaction, stored, reopenAfter));
         const record = { workerId, network, ...amended, position: reopened?.position ?? amended.position };
         const swept = row?.swept_ledger ?? record.position.through.sequence;
         const values = {
