@@ -7,6 +7,7 @@ import type { TipWatcher } from "../chain/rpc/tip/tip.js";
 import type { Notice, Notify } from "../notify/notice.js";
 import { QUIET_LOOK_LEDGERS } from "../verify/anchors/anchor.js";
 import type { FollowedLogs } from "../verify/anchors/followed-logs.js";
+import { accountAnchorOf } from "../verify/anchors/trace.js";
 import { hashOf } from "../workers/definition/revision.js";
 import type { BreakerStore } from "../workers/guards/breaker-store.js";
 import type { Queue } from "../workers/runner/backlog.js";
@@ -16,6 +17,8 @@ import { type Objection, objectionsTo } from "./terms-check.js";
 
 /** A newer manifest has to be fetched while its operator is still up to serve it. */
 const LOOK_LEDGERS = 12;
+/** About as long as a fetch may take. */
+const FETCH_LEDGERS = 6;
 
 export interface StandDownOptions {
   /** The backstop's own account. */
@@ -38,6 +41,7 @@ export interface Followed {
   readonly workerId: string;
   readonly operator: string;
   readonly isCovered: boolean;
+  readonly hasManifestUrl: boolean;
 }
 
 /** It repeats once a day while its reason stays the same. */
@@ -56,6 +60,8 @@ export class StandDown {
   /** By worker that owes a window: the last ledger in which that was seen, and the first in which to call. */
   private readonly seen = new Map<string, { tip: number; notBefore: number; newest: string | undefined }>();
   private readonly announced = new Map<string, string>();
+  /** The operators whose accounts had no anchor at the last look. */
+  private readonly unanchored = new Set<string>();
   private problem: string | undefined;
 
   constructor(private readonly options: StandDownOptions) {}
@@ -96,8 +102,11 @@ export class StandDown {
     if (!(await this.isAgreed(worker, tip))) return [];
     if (stored.owned && (await breakers.get(workerId))?.openedAtLedger) return [];
 
+    // With no anchor to show an edit, the fetch that began at the deadline needs its time.
+    const awaitsFetch = !stored.owned && worker.hasManifestUrl && this.unanchored.has(worker.operator);
     const cleared: Queue[] = [];
     for (const queue of overdue) {
+      if (awaitsFetch && tip <= queue[0].window.deadlineLedger + FETCH_LEDGERS) continue;
       const calls = await recentCalls(history, queue, tip, signal);
       const others = calls.filter(({ by }) => !(stored.owned && by === worker.operator));
       if (!hasRival(others, self, worker.operator)) cleared.push(queue);
@@ -151,6 +160,8 @@ export class StandDown {
       else getOrAdd(byOperator, operator, () => []).push(...(stored ? [stored] : []));
     }
     for (const log of await logs.look([...byOperator.keys()], tip)) {
+      if (accountAnchorOf(log.trace)) this.unanchored.delete(log.operator);
+      else this.unanchored.add(log.operator);
       const covered = byOperator.get(log.operator) ?? [];
       const objections = objectionsTo(log, covered);
       for (const { workerId } of covered) {

@@ -7,7 +7,7 @@ import { ResourceStore } from "../../store/app/resource-store.js";
 import type { Database } from "../../store/database/database.js";
 import { SqlLogStore } from "../../store/verify/log-store.js";
 import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
-import { firstHeldFor } from "../../store/workers/reopen.js";
+import { firstHeldFor, lastClosedByHand } from "../../store/workers/reopen.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import { readAnchor } from "../../verify/anchors/anchor.js";
 import { changesFor, type Log, lengthsByHash, refusedLog, replay } from "../../verify/anchors/log.js";
@@ -33,10 +33,15 @@ export interface RecoveryContext {
   readonly history: LedgerHistory;
 }
 
+interface Changed extends Pick<WorkerRecord, "workerId" | "revisions"> {
+  /** The ledger of the last window that a person has closed, if that limits what is opened again. */
+  readonly closedThrough: number | undefined;
+}
+
 export interface Recovered {
   readonly ledger: number;
   /** The workers whose stored revisions were changed, or whose held windows were given back. */
-  readonly changed: readonly Pick<WorkerRecord, "workerId" | "revisions">[];
+  readonly changed: readonly Changed[];
 }
 
 /** The part of a published log that the account's newest anchor stands for. */
@@ -82,7 +87,7 @@ function loggedRevisions(log: Log, manifest: Manifest, records: ReadonlyMap<stri
 }
 
 /** A worker that was made through the API has its definition in the store too, which would otherwise undo the edits. */
-async function updateDefinitions(transaction: Database, operator: string, workers: Recovered["changed"]) {
+async function updateDefinitions(transaction: Database, operator: string, workers: readonly Changed[]) {
   const store = new ResourceStore(transaction);
   const revised = new Map(workers.map(({ workerId, revisions }) => [workerId, revisions]));
   for (const { kind, id, body } of await store.all()) {
@@ -122,7 +127,7 @@ export async function recoverLog(
   const unlogged = [...records.values()].filter(({ workerId, owned }) => owned && !loggedIds.has(workerId));
 
   const amendments = new Map<string, Amendment>();
-  const changed: Recovered["changed"][number][] = [];
+  const changed: Changed[] = [];
   for (const { workerId, revisions } of [...logged, ...unlogged]) {
     const other = elsewhere.get(workerId);
     if (other !== undefined) throw onOtherNetwork({ id: workerId, network }, other);
@@ -133,7 +138,8 @@ export async function recoverLog(
     const before = from <= sequence ? (await emptyBook(history, from)).through : undefined;
     const position = stored?.position ?? { through: before ?? tip };
     amendments.set(workerId, () => ({ owned: true, revisions, position, reopenAfter: stored && before }));
-    changed.push({ workerId, revisions });
+    const closed = before && (await lastClosedByHand(database, workerId, before.sequence));
+    changed.push({ workerId, revisions, closedThrough: closed?.sequence });
   }
 
   await database.exclusively("resources", async (transaction) => {

@@ -3,6 +3,7 @@ import { InputError } from "../../base/errors.js";
 import type { Page, PageQuery } from "../../base/page.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import type { SignedAttempt } from "../../submit/submitter.js";
+import { UNACCOUNTED } from "../../workers/runner/review.js";
 import { isExcusedBy } from "../../workers/windows/excuses.js";
 import type { Resolution, Resolved } from "../../workers/windows/resolution.js";
 import { resolved } from "../../workers/windows/resolution.js";
@@ -12,6 +13,7 @@ import type { Tries, WindowState } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
+import { isHeldFor } from "./reopen.js";
 import { setWindows } from "./window-moves.js";
 import {
   claimedQueues,
@@ -156,7 +158,10 @@ export class WorkerHistory {
       const record = workerFrom(worker);
       const isClaimed = (await claimedQueues(transaction, workerId)).includes(stored.queue);
       const isUnderWay = isClaimed || record.position.through.sequence < worker.landed_ledger;
-      const { state, approved, position } = resolved(stored, resolution, record, isUnderWay);
+      // An `after-last` schedule waits for such a window as for an owed one, and must count from its closing too.
+      const isAwaited = resolution.as === "settled" && (await isHeldFor(transaction, windowId, UNACCOUNTED));
+      const subject = isAwaited ? { ...stored, state: "owed" as const } : stored;
+      const { state, approved, position } = resolved(subject, resolution, record, isUnderWay);
       const afresh = state !== "settled" && { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
       await setWindows(transaction, [stored.window], {
         ...afresh,

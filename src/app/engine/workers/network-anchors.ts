@@ -11,6 +11,7 @@ import { FollowedLogs } from "../../../verify/anchors/followed-logs.js";
 import type { ChannelSupply } from "../../../workers/channels/channel-supply.js";
 import type { Revision } from "../../../workers/definition/revision.js";
 import type { WorkerRunner } from "../../../workers/runner/worker-runner.js";
+import { scheduleOf } from "../../../workers/triggers/time.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import type { NetworkContext } from "../context.js";
 
@@ -27,6 +28,7 @@ export class NetworkAnchors {
   readonly logs: FollowedLogs;
   readonly standDown: StandDown;
   private readonly self: string | undefined;
+  private runsAfterLast = false;
 
   constructor(
     private readonly context: NetworkContext,
@@ -66,13 +68,18 @@ export class NetworkAnchors {
     });
   }
 
+  /**
+   * The last ledger whose windows are held. What a start registers takes effect in the next ledger, where an `after-last`
+   * worker is due at once if the store has missed its calls.
+   */
   get unaccountedThrough(): number {
-    return this.keeper?.unaccountedThrough ?? 0;
+    const through = this.keeper?.unaccountedThrough ?? 0;
+    return through > 0 && this.runsAfterLast ? through + 1 : through;
   }
 
   /** Whether the operator may have edited a worker since the store last knew of it. */
   mayLackEdit(revisions: readonly Revision[]): boolean {
-    const through = this.unaccountedThrough;
+    const through = this.keeper?.unaccountedThrough ?? 0;
     return through > 0 && revisions.some(({ operator, activeFrom }) => operator === this.self && activeFrom <= through);
   }
 
@@ -80,9 +87,20 @@ export class NetworkAnchors {
   async apply({ workers, backstops }: Resources, logs: Config["logs"]): Promise<void> {
     const { network, signal } = this.context;
     const covered = new Set(backstops.map(({ workerId }) => workerId));
+    const fetched = new Set(backstops.filter(({ manifestUrl }) => manifestUrl).map(({ workerId }) => workerId));
     const others = workers.filter(({ role }) => role === "verify");
+    this.runsAfterLast = workers.some(
+      ({ role, trigger }) => role === "run" && scheduleOf(trigger)?.kind === "after-last",
+    );
     this.logs.published = new Map(logs.filter((log) => log.network === network).map((log) => [log.operator, log]));
-    this.standDown.follow(others.map(({ id, operator }) => ({ workerId: id, operator, isCovered: covered.has(id) })));
+    this.standDown.follow(
+      others.map(({ id, operator }) => ({
+        workerId: id,
+        operator,
+        isCovered: covered.has(id),
+        hasManifestUrl: fetched.has(id),
+      })),
+    );
     await this.keeper?.workersChanged(signal);
   }
 

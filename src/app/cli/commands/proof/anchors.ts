@@ -87,6 +87,11 @@ async function definedWorkers(database: Database, { workers }: Config): Promise<
   return new Map(defined.map(({ id, body }) => [id, runBy(body)]));
 }
 
+/** The window that was closed had the store's terms, so its counterpart under the anchored ones may lie after it. */
+const closedByHandWarning = (workerId: string, ledger: number) =>
+  `${workerId}: you closed its window of ledger ${ledger} by hand, so none up to there is fired. Later ones are, unless the ledger` +
+  " shows their call. If its schedule was edited, the next may be the one that you have dealt with: check before you start the daemon.";
+
 async function recover(flags: Flags & { operator?: string }): Promise<void> {
   const manifest = await readManifest(flags.manifest);
   const { config, networks } = await readConfig(flags);
@@ -108,11 +113,12 @@ async function recover(flags: Flags & { operator?: string }): Promise<void> {
         const history = new RpcHistory(client, { archive });
         const { ledger, changed } = await recoverLog(manifest, log, { database, network, passphrase, client, history });
         say(`${network}: the log of ${log.operator} is recovered, up to its anchor in ledger ${ledger}.`);
-        for (const { workerId, revisions } of changed) {
+        for (const { workerId, revisions, closedThrough } of changed) {
           const isLost = !defined.has(workerId) && revisions.length > 0 && revisions.at(-1)?.activeUntil === undefined;
           say(
             `${workerId}: ${isLost ? "it is judged, but not fired until you define it again" : "it has its anchored revisions"}.`,
           );
+          if (closedThrough !== undefined) say(closedByHandWarning(workerId, closedThrough));
         }
         isDone = true;
       }
