@@ -5,8 +5,8 @@ import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
 import { sourceStore } from "../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import { type Assessment, Evidence } from "../../verify/anchors/basis.js";
-import { byOperator, withWorkers } from "../../verify/anchors/log.js";
-import { NO_TRACE } from "../../verify/anchors/trace.js";
+import { byOperator, type Log, type WorkerTerms, withWorkers } from "../../verify/anchors/log.js";
+import { NO_TRACE, type Trace } from "../../verify/anchors/trace.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
 
 interface OperatorEvidence {
@@ -15,6 +15,14 @@ interface OperatorEvidence {
   readonly ownedIds: readonly string[];
   /** The first ledger that any of its workers was judged from. */
   readonly judgedFrom: number;
+}
+
+/** 0 unless the history began too late for one of the workers. `starts` has where it began for those. */
+function firstJudged(workers: readonly WorkerTerms[], starts: ReadonlyMap<string, number | undefined>): number {
+  if (workers.every(({ workerId }) => starts.get(workerId) === undefined)) return 0;
+  const startOf = ({ workerId, revisions }: WorkerTerms) =>
+    starts.get(workerId) ?? revisions[0]?.activeFrom ?? Infinity;
+  return workers.reduce((first, worker) => Math.min(first, startOf(worker)), Infinity);
 }
 
 /** What a daemon's store knows of the anchors behind the scores of one network and one stretch of time. */
@@ -28,14 +36,18 @@ export class StoredEvidence {
     const verdicts = new SqlVerdictStore(database);
     const checkpoints = (await verdicts.checkpoints(network)).map(({ checkpoint }) => checkpoint);
     const starts = new Map(checkpoints.map(({ workerId, assumedFrom }) => [workerId, assumedFrom]));
-    const operators = new Map<string, OperatorEvidence>();
-    for (const [operator, records] of byOperator(await new SqlWorkerStore(database).workers(network))) {
+    const workers = await new SqlWorkerStore(database).workers(network);
+    const groups = byOperator(workers);
+    const logs = new Map<string, { log: Log; trace: Trace }>();
+    for (const [operator, records] of groups) {
       const log = await new SqlLogStore(database).get({ network, operator }, "");
-      operators.set(operator, {
-        evidence: new Evidence(withWorkers(log, records), log.trace),
-        ownedIds: records.filter(({ owned }) => owned).map(({ workerId }) => workerId),
-        judgedFrom: records.reduce((first, { workerId }) => Math.min(first, starts.get(workerId) ?? 0), Infinity),
-      });
+      logs.set(operator, { log: withWorkers(log, records), trace: log.trace });
+    }
+    const operators = new Map<string, OperatorEvidence>();
+    for (const [operator, evidence] of Evidence.ofOperators(logs, workers, (id) => starts.get(id) ?? 0)) {
+      const records = groups.get(operator) ?? [];
+      const ownedIds = records.filter(({ owned }) => owned).map(({ workerId }) => workerId);
+      operators.set(operator, { evidence, ownedIds, judgedFrom: firstJudged(records, starts) });
     }
     const cursor = (await sourceStore(database).get(network))?.cursor ?? 0;
     const through = checkpoints.reduce((last, { book }) => Math.max(last, book.through.sequence), cursor);

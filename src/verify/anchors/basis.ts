@@ -4,7 +4,7 @@ import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { RevisionRange } from "../../workers/definition/revision.js";
 import type { Window } from "../../workers/windows/window.js";
 import { TIMELY_LEDGERS } from "./anchor.js";
-import { type Log, type LoggedWorker, lengthsByHash, replay } from "./log.js";
+import { type Log, type LoggedWorker, lengthsByHash, replay, type WorkerTerms } from "./log.js";
 import type { Trace } from "./trace.js";
 
 export const BASES = ["anchored", "anchored-so-far", "self-declared"] as const;
@@ -52,8 +52,36 @@ export class Evidence {
   private readonly workers: Map<string, LoggedWorker>;
   /** Workers with a judged window in one of their stretches. */
   private readonly unanchored = new Set<string>();
+  /** For each revision, the ledger of the anchor that first stood for it. */
+  private readonly anchoredIn = new Map<string, number>();
+  /** Workers whose windows follow those of another operator's unanchored revision. */
+  private readonly inherited = new Set<string>();
   /** The last ledger that may be scored. After it the operator anchors terms, and these are not known to be them. */
   readonly scoredThrough: number;
+
+  /**
+   * The evidence of each operator of some workers. A window that is left owing takes later calls, whoever's it is, so
+   * an operator's verdicts are no better than the revisions of those who had the worker before.
+   *
+   * @param judgedFrom Where a worker's verification began. Revisions that had ended by then left nothing owing.
+   */
+  static ofOperators(
+    logs: ReadonlyMap<string, { readonly log: Log; readonly trace: Trace }>,
+    workers: readonly WorkerTerms[],
+    judgedFrom: (workerId: string) => number,
+  ): Map<string, Evidence> {
+    const all = new Map([...logs].map(([operator, { log, trace }]) => [operator, new Evidence(log, trace)]));
+    for (const { workerId, revisions } of workers) {
+      const unproven = new Set<string>();
+      for (const { operator, hash, activeUntil = Infinity } of revisions) {
+        const evidence = all.get(operator);
+        if (unproven.size > (unproven.has(operator) ? 1 : 0)) evidence?.inherited.add(workerId);
+        const landed = evidence?.anchoredIn.get(hash) ?? Infinity;
+        if (activeUntil >= judgedFrom(workerId) && landed > activeUntil + TIMELY_LEDGERS) unproven.add(operator);
+      }
+    }
+    return all;
+  }
 
   constructor(
     log: Log,
@@ -61,16 +89,14 @@ export class Evidence {
   ) {
     const lengths = lengthsByHash(log);
     const { anchors, newer } = trace;
-    /** For each revision, the anchor that first stood for it. */
-    const anchoredBy = new Map<string, number>();
     let next = 0;
     this.workers = replay(log, ({ worker, from, takesBack }, index) => {
       while (index >= (lengths.get(anchors[next]?.hash ?? "") ?? Infinity)) next++;
       const entry = log.entries[index];
-      if (entry?.type === "revision" && !anchoredBy.has(entry.revision)) anchoredBy.set(entry.revision, next);
       const landed = anchors[next]?.ledger ?? Infinity;
+      if (entry?.type === "revision") getOrAdd(this.anchoredIn, entry.revision, () => landed);
       if (landed <= from + TIMELY_LEDGERS) return;
-      const wasAnchored = takesBack.some((hash) => anchoredBy.get(hash) !== next);
+      const wasAnchored = takesBack.some((hash) => this.anchoredIn.get(hash) !== landed);
       getOrAdd(this.stretches, worker, () => []).push({ from, to: landed - 1, takesBack: wasAnchored });
     });
     this.scoredThrough = (anchors.length === 0 ? newer[0]?.ledger : undefined) ?? Infinity;
@@ -149,7 +175,11 @@ export class Evidence {
     const hides = (stretch: Stretch) => stretch.takesBack && overlaps(stretch, read);
     const hiding = ids.filter((id) => this.stretches.get(id)?.some(hides));
     const unanchored = ids.filter((id) => this.unanchored.has(id));
+    const inherited = ids.filter((id) => this.inherited.has(id));
     return [
+      ...(inherited.length > 0
+        ? [`Another operator's earlier terms bear on the verdicts, and are not anchored: ${named(inherited)}.`]
+        : []),
       ...(unanchored.length > 0
         ? [`Some windows came due before their terms were anchored: ${named(unanchored)}.`]
         : []),

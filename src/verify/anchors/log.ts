@@ -128,12 +128,13 @@ function* revisionChanges(
 ): Generator<Change> {
   const ending = (revision: string, until: number | null = null) =>
     ({ type: "ending", worker, revision, until }) as const;
-  let kept = logged.findIndex(
-    ({ hash, activeUntil }, index) => hash !== wanted[index]?.hash || activeUntil !== wanted[index].activeUntil,
-  );
+  // An anchor is timely by the entry's `from`, so that has to be the start which the hash stands for.
+  const isWanted = ({ hash, activeFrom }: RevisionRange, index: number) =>
+    hash === wanted[index]?.hash && activeFrom === wanted[index].activeFrom;
+  let kept = logged.findIndex((one, index) => !isWanted(one, index) || one.activeUntil !== wanted[index]?.activeUntil);
   const differing = logged[kept];
   if (!differing) kept = logged.length;
-  else if (differing.hash === wanted[kept]?.hash) yield ending(differing.hash, wanted[kept++]?.activeUntil);
+  else if (isWanted(differing, kept)) yield ending(differing.hash, wanted[kept++]?.activeUntil);
   else yield ending(differing.hash, differing.activeFrom - 1);
   for (const { hash, activeFrom, activeUntil } of wanted.slice(kept)) {
     yield { type: "revision", worker, revision: hash, from: activeFrom };

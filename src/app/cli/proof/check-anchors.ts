@@ -33,5 +33,8 @@ export async function checkAnchors(
   if (differing && differing.type !== "restart") {
     throw refusedLog(log, `it has other revisions for ${differing.worker} than the worker lists`);
   }
-  return { log: withWorkers(log, workers), trace };
+  // A manifest can leave out the anchors before one whose ledger is unreadable, and an export may have their time.
+  const isLoose = !trace.reachesFirst && trace.restartedAt === undefined;
+  const unlinkedAt = trace.unlinkedAt ?? (isLoose ? trace.anchors[0]?.ledger : undefined);
+  return { log: withWorkers(log, workers), trace: { ...trace, unlinkedAt } };
 }

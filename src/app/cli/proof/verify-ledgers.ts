@@ -7,7 +7,8 @@ import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
 import { importSpec } from "../../../decode/specs/imports/import-spec.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
-import { byOperator } from "../../../verify/anchors/log.js";
+import { Evidence } from "../../../verify/anchors/basis.js";
+import { byOperator, type WorkerTerms } from "../../../verify/anchors/log.js";
 import { PinnedHistory } from "../../../verify/verdicts/pinned-history.js";
 import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
 import { verifyWindows, type WindowReport } from "../../../verify/verdicts/verify-windows.js";
@@ -164,6 +165,26 @@ function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps,
   for (const problem of problems) say(`${id}: cannot rebuild its arguments. ${problem}`);
 }
 
+/** Each operator of these workers, with what its log and the chain show. */
+async function checkOperators(
+  terms: Terms,
+  network: string,
+  judged: readonly WorkerTerms[],
+  from: number,
+  input: LedgerInput,
+) {
+  const groups = byOperator(judged);
+  const logs = new Map<string, CheckedLog>();
+  for (const [operator, workers] of groups) {
+    logs.set(operator, await checkAnchors(terms, { network, operator, workers }, input));
+  }
+  const operators = new Map<string, { evidence: Evidence; workerIds: Set<string> }>();
+  for (const [operator, evidence] of Evidence.ofOperators(logs, judged, () => from)) {
+    operators.set(operator, { evidence, workerIds: new Set(groups.get(operator)?.map(({ workerId }) => workerId)) });
+  }
+  return operators;
+}
+
 /** Judges workers from ledgers, network by network. What a reader should know goes to stderr. */
 export async function verifyFromLedgers(terms: Terms, paths: string[], flags: VerifyFlags) {
   const results = [];
@@ -175,11 +196,7 @@ export async function verifyFromLedgers(terms: Terms, paths: string[], flags: Ve
     const feed = input.client && new RpcEvents(input.client, input.archive);
     const judged = await revisionsFor(terms, network, workers, from, input);
     // Before any ledger is judged, so that a forgery is refused at once.
-    const operators = new Map<string, CheckedLog & { workerIds: Set<string> }>();
-    for (const [operator, own] of byOperator(judged)) {
-      const checked = await checkAnchors(terms, { network, operator, workers: own }, input);
-      operators.set(operator, { ...checked, workerIds: new Set(own.map(({ workerId }) => workerId)) });
-    }
+    const operators = await checkOperators(terms, network, judged, from, input);
     const length = through.sequence - from + 1;
     const progress = openProgress({ total: length * workers.length });
     const verdicts: WindowVerdict[][] = [];

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { InputError } from "../../../../base/errors.js";
-import { type Assessment, describeBasis, Evidence } from "../../../../verify/anchors/basis.js";
+import { type Assessment, describeBasis } from "../../../../verify/anchors/basis.js";
 import { type Contributor, DEFAULT_SCORE_CONFIG, type OperatorScore } from "../../../../verify/scores/score.js";
 import { type Scorecard, scorecardOf } from "../../../../verify/scores/scorecard.js";
 import { repeatable } from "../../ledger-input.js";
@@ -127,8 +127,7 @@ async function resultsFor(terms: Terms, paths: string[], flags: Flags, listed: n
       if (conditionTime * 1000 < asOfMs - settings.windowMs) span.from = Math.max(span.from, conditionLedger + 1);
     }
     const inSpan = verdicts.filter(({ conditionLedger }) => span.from <= conditionLedger && conditionLedger <= span.to);
-    return [...operators].map(([operator, { log, trace, workerIds }]) => {
-      const evidence = new Evidence(log, trace);
+    return [...operators].map(([operator, { evidence, workerIds }]) => {
       const scored = inSpan.filter((verdict) => verdict.operator === operator && evidence.admits(verdict));
       return {
         row: rowOf(network, scorecardOf(scored, operator, settings, asOfMs), evidence.ofScore(span, workerIds)),

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { getOrAdd } from "../../../../base/get-or-add.js";
-import { type Assessment, describeBasis, Evidence, leftOutCaveat } from "../../../../verify/anchors/basis.js";
+import { type Assessment, describeBasis, type Evidence, leftOutCaveat } from "../../../../verify/anchors/basis.js";
 import { countByStatus } from "../../../../verify/scores/scorecard.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "../../../../verify/verdicts/window-verdict.js";
 import { type Column, printBatches } from "../../output/printer.js";
@@ -40,22 +40,20 @@ const columns: Column<Row>[] = [
 /** Each verdict with the basis of its worker's report, and the lines that sum the network up. */
 function report({ network, from, through, verdicts, operators }: Result): { rows: Row[]; summary: string[] } {
   const span = { from, to: through.sequence };
-  const evidence = new Map([...operators].map(([operator, { log, trace }]) => [operator, new Evidence(log, trace)]));
-  for (const verdict of verdicts) evidence.get(verdict.operator)?.add(verdict);
+  for (const verdict of verdicts) operators.get(verdict.operator)?.evidence.add(verdict);
   const assessments = new Map<string, Assessment>();
   const rows = verdicts.map((verdict) => {
     const { operator, workerId } = verdict;
-    const assess = () => (evidence.get(operator) as Evidence).ofVerdicts(span, [workerId]);
+    const assess = () => (operators.get(operator)?.evidence as Evidence).ofVerdicts(span, [workerId]);
     const { basis, coverage } = getOrAdd(assessments, `${operator} ${workerId}`, assess);
     return { ...verdict, basis, coverage };
   });
 
   const counts = Object.entries(countByStatus(verdicts)).filter(([, count]) => count > 0);
   const found = counts.map(([status, count]) => `${count} ${status}`).join(", ") || "no windows";
-  const bases = [...operators].flatMap(([operator, { workerIds }]) => {
-    const own = evidence.get(operator) as Evidence;
-    const assessment = own.ofVerdicts(span, workerIds);
-    const leftOut = own.leftOut(span, workerIds);
+  const bases = [...operators].flatMap(([operator, { evidence, workerIds }]) => {
+    const assessment = evidence.ofVerdicts(span, workerIds);
+    const leftOut = evidence.leftOut(span, workerIds);
     const caveats = [...assessment.caveats, ...(leftOut.length > 0 ? [leftOutCaveat(leftOut)] : [])];
     return [`${operator}: ${describeBasis(assessment)}`, ...caveats.map((caveat) => `  ${caveat}`)];
   });
