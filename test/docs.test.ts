@@ -71,7 +71,9 @@ test.each(snippets("yaml"))("the config at $place loads", async ({ code }) => {
 
 async function defined(name) {
   const command = new Command(name);
-  (await import(`../src/app/cli/commands/${name}.ts`)).define(command);
+  const modules = import.meta.glob(["../src/app/cli/commands/**/*.ts", "!**/*.test.ts"]);
+  const [, load] = Object.entries(modules).find(([path]) => path.endsWith(`/${name}.ts`));
+  (await load()).define(command);
   return command;
 }
 

@@ -17,6 +17,8 @@ import { type Objection, objectionsTo } from "./terms-check.js";
 
 /** A newer manifest has to be fetched while its operator is still up to serve it. */
 const LOOK_LEDGERS = 12;
+/** An operator tries what it owes within 12 ledgers of closing its breaker. */
+const AFTER_BREAKER_LEDGERS = 12 + RIVAL_LEDGERS;
 /** About as long as a fetch may take. */
 const FETCH_LEDGERS = 6;
 
@@ -59,6 +61,8 @@ export class StandDown {
   private lookedAt = { covered: -Infinity, all: -Infinity };
   /** By worker that owes a window: the last ledger in which that was seen, and the first in which to call. */
   private readonly seen = new Map<string, { tip: number; notBefore: number; newest: string | undefined }>();
+  /** By worker whose breaker has been open, the first ledger in which to call. Infinity until it is seen to be closed. */
+  private readonly resumeAt = new Map<string, number>();
   private readonly announced = new Map<string, string>();
   /** The operators whose accounts had no anchor at the last look. */
   private readonly unanchored = new Set<string>();
@@ -70,7 +74,7 @@ export class StandDown {
     this.followed = workers;
     this.lookedAt = { covered: -Infinity, all: -Infinity };
     const covered = new Set(workers.filter(({ isCovered }) => isCovered).map(({ workerId }) => workerId));
-    for (const known of [this.objections, this.seen, this.announced]) {
+    for (const known of [this.objections, this.seen, this.resumeAt, this.announced]) {
       for (const workerId of known.keys()) if (!covered.has(workerId)) known.delete(workerId);
     }
   }
@@ -99,7 +103,7 @@ export class StandDown {
     if (!worker || !stored) return [];
     // With the operator's store comes its claim, which keeps the two apart.
     if (!stored.owned && tip < notBefore) return [];
-    if (!(await this.isAgreed(worker, tip))) return [];
+    if (!(await this.isAgreed(worker, tip)) || tip < (this.resumeAt.get(workerId) ?? 0)) return [];
     if (stored.owned && (await breakers.get(workerId))?.openedAtLedger) return [];
 
     // With no anchor to show an edit, the fetch that began at the deadline needs its time.
@@ -156,7 +160,7 @@ export class StandDown {
     for (const { workerId, operator, isCovered } of workers) {
       const stored = isCovered ? await record(workerId) : undefined;
       // A worker that is fired from this store has its operator's own revisions.
-      if (stored?.owned) this.objections.delete(workerId);
+      if (stored?.owned) for (const known of [this.objections, this.resumeAt]) known.delete(workerId);
       else getOrAdd(byOperator, operator, () => []).push(...(stored ? [stored] : []));
     }
     for (const log of await logs.look([...byOperator.keys()], tip)) {
@@ -168,13 +172,18 @@ export class StandDown {
         const objection = objections.get(workerId);
         if (objection) this.objections.set(workerId, objection);
         else this.objections.delete(workerId);
+        if (objection && !objection.isOutdated) this.resumeAt.set(workerId, Infinity);
+        if (!objection && this.resumeAt.get(workerId) === Infinity)
+          this.resumeAt.set(workerId, tip + AFTER_BREAKER_LEDGERS);
         if (objection?.isOutdated || log.trace.newer.length > 0) onOutdated(workerId);
       }
     }
   }
 
   private async announce(workerId: string, { reason, isOutdated }: Objection): Promise<void> {
-    const advice = isOutdated ? " It needs the newest manifest, which a manifestUrl fetches." : "";
+    const advice = isOutdated
+      ? " It needs the newest manifest. If it has a manifestUrl, `sidereal status` says what is wrong there."
+      : "";
     const notice = standDownNotice(workerId, `${reason}.${advice}`, this.options.clock);
     if (this.announced.get(workerId) !== notice.id) await this.options.notify(notice);
     this.announced.set(workerId, notice.id);

@@ -212,8 +212,8 @@ test("no backstop calls while the operator's breaker is open, and the window sti
 
   await primary.post("/v1/workers/job/breaker/reenable", { reenabledBy: "on-call", rationale: "Prices are back" });
   await eventually(async () => (await advance(), (await status(backstop)).standingDown)).toBeUndefined();
-  await advance(15);
-  expect(await calls()).toBe(1);
+  await advance(25);
+  expect([await calls(), await backstop.items("/v1/interventions")]).toEqual([1, []]);
 });
 
 test("a backstop that has fetched nothing yet says so, and the API takes no private URL", async () => {

@@ -57,7 +57,7 @@ test("a breaker that opened after the backup stays open until it is re-enabled",
   await eventually(async () => (await advance(), calls())).toBe(1);
 });
 
-test("recovery warns that a window closed by hand may have a later counterpart under the true terms", async () => {
+test("recovery does not fire the counterpart of a window that was closed by hand, and says so", async () => {
   const { job, primary, recover, advance, advanceTo, calls } = await withBackup();
   const moved = job({ trigger: dailyAt(1) });
   await primary.edit(moved);
@@ -68,7 +68,7 @@ test("recovery warns that a window closed by hand may have a later counterpart u
   await advanceTo(0, 4);
   await advanceTo(1, 4);
   const { said } = await recover(manifest, [moved], resolveHeld("settled"));
-  expect([said, await calls()]).toEqual([expect.stringMatching(/you closed its window of ledger \d+ by hand/), 2]);
+  expect([said, await calls()]).toEqual([expect.stringMatching(/closed a window by hand, so none up to ledger/), 1]);
 });
 
 test("a held window that was fired by hand is not fired again by recovery", async () => {

@@ -69,8 +69,6 @@ test.each(Object.keys(KINDS))(
     expect([await calls(), await states()]).toEqual([made, Array(made).fill("settled")]);
     await round(16);
     expect(await calls()).toBe(made + 1);
-    // The verifier takes a cooldown that was running at the edit to be unknown.
-    if (kind.includes("after-last")) return;
     expect(await backstop.statuses()).toEqual([...Array(made).fill("fired"), "missed"]);
   },
 );

@@ -87,7 +87,11 @@ test("a payroll is watched, fired, refused, backstopped and judged on the real h
     { sinks, workers: [{ ...worker, role: "verify" }], backstops },
     keyOf(cover),
   );
-  await sandbox.closeLedgers(7);
+  // Ledger by ledger, since a backstop that finds that it has been away leaves the operator more time.
+  for (let closed = 0; closed < 7; closed++) {
+    await eventually(() => backstop.network.workers.runner.hasServed(sandbox.latest.sequence)).toBe(true);
+    await sandbox.closeLedger();
+  }
   await land(4);
   await eventually(() => heard("backstop.intervened")).toHaveLength(1);
   expect(paid()).toEqual([400n, 1000n]);

@@ -15,7 +15,7 @@ import type { PublishedLog } from "../../verify/anchors/log-schema.js";
 import { type Trace, traceAnchors } from "../../verify/anchors/trace.js";
 import { onOtherNetwork } from "../../workers/definition/ownership.js";
 import { recordsById } from "../../workers/definition/registration.js";
-import { firstDifference, type Revision } from "../../workers/definition/revision.js";
+import { firstDifference, hasCooldown, type Revision } from "../../workers/definition/revision.js";
 import { termFields } from "../../workers/definition/worker-fields.js";
 import { revisionsOf, toManifest } from "../../workers/definition/worker-schema.js";
 import { UNACCOUNTED } from "../../workers/runner/review.js";
@@ -34,7 +34,7 @@ export interface RecoveryContext {
 }
 
 interface Changed extends Pick<WorkerRecord, "workerId" | "revisions"> {
-  /** The ledger of the last window that a person has closed, if that limits what is opened again. */
+  /** Set if a person has closed one of its windows. None up to this ledger is then opened again. */
   readonly closedThrough: number | undefined;
 }
 
@@ -126,6 +126,7 @@ export async function recoverLog(
   // One that this store has registered since keeps its revisions, which are anchored next.
   const unlogged = [...records.values()].filter(({ workerId, owned }) => owned && !loggedIds.has(workerId));
 
+  const { unaccountedThrough = 0 } = await new SqlLogStore(database).get({ network, operator }, passphrase);
   const amendments = new Map<string, Amendment>();
   const changed: Changed[] = [];
   for (const { workerId, revisions } of [...logged, ...unlogged]) {
@@ -137,8 +138,12 @@ export async function recoverLog(
     if (from === Infinity && (stored?.owned || revisions.length === 0 || !loggedIds.has(workerId))) continue;
     const before = from <= sequence ? (await emptyBook(history, from)).through : undefined;
     const position = stored?.position ?? { through: before ?? tip };
-    amendments.set(workerId, () => ({ owned: true, revisions, position, reopenAfter: stored && before }));
-    const closed = before && (await lastClosedByHand(database, workerId, before.sequence));
+    let closed: LedgerStamp | undefined = before && (await lastClosedByHand(database, workerId, before.sequence));
+    // A closed window had the store's terms, so its counterpart can lie anywhere in the time that was held.
+    const isWidened = closed && closed.sequence < unaccountedThrough && !hasCooldown(revisions.at(-1));
+    if (isWidened) closed = (await emptyBook(history, unaccountedThrough + 1)).through;
+    const reopenAfter = stored && (isWidened ? closed : before);
+    amendments.set(workerId, () => ({ owned: true, revisions, position, reopenAfter }));
     changed.push({ workerId, revisions, closedThrough: closed?.sequence });
   }
 

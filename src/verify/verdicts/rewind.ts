@@ -1,6 +1,6 @@
-import type { LedgerHistory } from "../../chain/ledger/history.js";
+import { type LedgerHistory, unlessUnreadable } from "../../chain/ledger/history.js";
 import type { Notice } from "../../notify/notice.js";
-import { hasCooldown, type RevisionRange } from "../../workers/definition/revision.js";
+import { hasCooldown, type RevisionRange, targetOf } from "../../workers/definition/revision.js";
 import { emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
 import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";
@@ -39,6 +39,30 @@ export async function rejudgedNotice(
   };
 }
 
+interface RewindContext {
+  readonly timetable: Timetable;
+  readonly history: LedgerHistory;
+  readonly store: VerdictStore;
+  readonly signal?: AbortSignal;
+}
+
+/** What an `after-last` schedule counted from. It has one window at a time, so the newest that was settled tells. */
+async function lastCallBefore(workerId: string, ledger: number, { timetable, history, store, signal }: RewindContext) {
+  let before: string | undefined;
+  do {
+    const { items, next } = await store.list({ workerId, limit: 500, before });
+    const { settlement, conditionLedger = 0 } =
+      items.find((one) => (one.settlement?.ledger ?? Infinity) < ledger) ?? {};
+    const revision = timetable.at(conditionLedger);
+    if (settlement && revision) {
+      const stamp = await history.stamp(settlement.ledger, signal).catch(unlessUnreadable);
+      return stamp && { ...targetOf(revision), ledger: stamp.sequence, closeTime: stamp.closeTime };
+    }
+    before = next;
+  } while (before !== undefined);
+  return undefined;
+}
+
 /**
  * The checkpoint from which to judge again, when an edit that took effect in `ledger` is heard of only later, as when
  * a subscriber fetches a newer manifest. Windows that opened before it keep their verdicts and their calls.
@@ -46,7 +70,7 @@ export async function rejudgedNotice(
 export async function rewound(
   checkpoint: WindowCheckpoint,
   ledger: number,
-  context: { timetable: Timetable; history: LedgerHistory; store: VerdictStore; signal?: AbortSignal },
+  context: RewindContext,
 ): Promise<WindowCheckpoint> {
   const { workerId, book, cases, assumedFrom, unfollowed } = checkpoint;
   const empty = await emptyBook(context.history, ledger, context.signal);
@@ -54,8 +78,14 @@ export async function rewound(
   const unsettled = book.unsettled.filter(({ conditionLedger }) => conditionLedger < ledger);
   const kept = new Set(unsettled.map(({ windowId }) => windowId));
   const settled = await context.store.straddling(workerId, ledger);
-  const lastCall = book.lastCall && book.lastCall.ledger < ledger ? book.lastCall : undefined;
-  const cooldownUnknown = book.lastCall !== lastCall && hasCooldown(context.timetable.at(from));
+  const isForgotten = book.lastCall !== undefined && book.lastCall.ledger >= ledger;
+  const needsLastCall = isForgotten && hasCooldown(context.timetable.at(from));
+  const lastCall = needsLastCall
+    ? await lastCallBefore(workerId, ledger, context)
+    : isForgotten
+      ? undefined
+      : book.lastCall;
+  const cooldownUnknown = needsLastCall && !lastCall;
   return {
     workerId,
     book: { ...empty, unsettled, lastCall, ...(cooldownUnknown && { blind: true }) },

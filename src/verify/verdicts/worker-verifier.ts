@@ -92,6 +92,9 @@ export class WorkerVerifier {
     if (!(await this.reconcile(this.timetable, round))) return;
     const verification = await this.verificationAt(this.timetable, round);
     if (!verification || !(await this.announce(verification))) return;
+    // A score's coverage has to know of a late start, also while the worker has no window.
+    const isUnrecorded = !this.saved && verification.checkpoint.assumedFrom !== undefined;
+    if (isUnrecorded && !(await this.save(verification.checkpoint, undefined, [], {}))) return;
     this.setWake(verification);
     if (!this.isDue(tip)) return;
 

@@ -87,10 +87,8 @@ async function definedWorkers(database: Database, { workers }: Config): Promise<
   return new Map(defined.map(({ id, body }) => [id, runBy(body)]));
 }
 
-/** The window that was closed had the store's terms, so its counterpart under the anchored ones may lie after it. */
 const closedByHandWarning = (workerId: string, ledger: number) =>
-  `${workerId}: you closed its window of ledger ${ledger} by hand, so none up to there is fired. Later ones are, unless the ledger` +
-  " shows their call. If its schedule was edited, the next may be the one that you have dealt with: check before you start the daemon.";
+  `${workerId}: you have closed a window by hand, so none up to ledger ${ledger} is fired. \`sidereal verify\` shows any that was missed.`;
 
 async function recover(flags: Flags & { operator?: string }): Promise<void> {
   const manifest = await readManifest(flags.manifest);
