@@ -139,7 +139,7 @@ test("a backstop's manifest serves, and the call that the backstop made is not m
 });
 
 test("a worker that was deleted after the backup stays ended", async () => {
-  const { primary, recover, advance, advanceTo, calls, anchor } = await withBackup(undefined, { viaApi: true });
+  const { primary, recover, advanceTo, calls, anchor } = await withBackup(undefined, { viaApi: true });
   await advanceTo(0, 4);
   expect((await primary.delete("/v1/workers/job")).status).toBe(204);
   await advanceTo(0, 4);

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { getOrAdd } from "../../../../base/get-or-add.js";
-import { type Assessment, describeBasis, type Evidence, leftOutCaveat } from "../../../../verify/anchors/basis.js";
+import { type Assessment, describeBasis, leftOutCaveat } from "../../../../verify/anchors/basis.js";
 import { countByStatus } from "../../../../verify/scores/scorecard.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "../../../../verify/verdicts/window-verdict.js";
 import { type Column, printBatches } from "../../output/printer.js";
@@ -44,7 +44,9 @@ function report({ network, from, through, verdicts, operators }: Result): { rows
   const assessments = new Map<string, Assessment>();
   const rows = verdicts.map((verdict) => {
     const { operator, workerId } = verdict;
-    const assess = () => (operators.get(operator)?.evidence as Evidence).ofVerdicts(span, [workerId]);
+    const evidence = operators.get(operator)?.evidence;
+    if (!evidence) return verdict;
+    const assess = () => evidence.ofVerdicts(span, [workerId]);
     const { basis, coverage } = getOrAdd(assessments, `${operator} ${workerId}`, assess);
     return { ...verdict, basis, coverage };
   });
