@@ -146,6 +146,10 @@ export class StandDown {
           "The backstop cannot read the operator's anchor, and waits",
         );
       }
+      // One failed read is no news.
+      if (this.problem !== undefined && !this.options.signal.aborted) {
+        await this.announce(workerId, { reason: "the operator's account cannot be read", isOutdated: false });
+      }
       this.problem = problem;
       return false;
     }

@@ -158,17 +158,17 @@ test.each([1, 2, 3, 4, 5])(
   },
 );
 
-test.each([3, 4])("a backstop gives way to an operator that returns while it is landing %i windows", async (owed) => {
+test.each([4, 5])("a backstop gives way to an operator that returns while it is landing %i windows", async (owed) => {
   const { sb, primary, job, calls, start, advance, startBackstop } = await withPrimary();
   const { workers } = await primary.manifest();
   await primary.stop();
-  await sb.closeLedgers(owed + 1, { seconds: DAY });
+  await sb.closeLedgers(owed, { seconds: DAY });
   await sb.closeLedgers(10);
   await startBackstop({ workers, backstops: [cover()] });
   while ((await calls()) === 0) await advance();
   await start({ workers: [job()], store: primary.store });
   await advance(15);
-  expect(await calls()).toBe(owed + 1);
+  expect(await calls()).toBe(owed);
 });
 
 test("two backstops land one backlog between them", async () => {
@@ -214,6 +214,22 @@ test("no backstop calls while the operator's breaker is open, and the window sti
   await eventually(async () => (await advance(), (await status(backstop)).standingDown)).toBeUndefined();
   await advance(25);
   expect([await calls(), await backstop.items("/v1/interventions")]).toEqual([1, []]);
+});
+
+test("a backstop that cannot read the operator's account waits, and says so", async () => {
+  const { sb, primary, calls, advance, advanceTo, follow } = await withPrimary();
+  const backstop = await follow();
+  await primary.stop();
+  const refusal = { error: { code: -32603, message: "could not query captive core" } };
+  const isAnchorRead = ({ params }) => params?.keys?.some((key) => Buffer.from(key, "base64").includes("sidereal"));
+  sb.node.faults.onRequest = (request) => (isAnchorRead(request) ? refusal : undefined);
+  await advanceTo(0, 4);
+  await eventually(async () => (await advance(), backstop.notices("backstop.standing_down"))).toMatchObject([
+    { reason: "the operator's account cannot be read." },
+  ]);
+  expect(await calls()).toBe(0);
+  sb.node.faults = {};
+  await eventually(async () => (await advance(), calls())).toBe(1);
 });
 
 test("a backstop that has fetched nothing yet says so, and the API takes no private URL", async () => {

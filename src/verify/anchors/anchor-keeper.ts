@@ -75,13 +75,17 @@ export class AnchorKeeper {
 
   private async follow(signal: AbortSignal): Promise<void> {
     const { tip, network, logger } = this.options;
+    // One for each wake-up and not for each ledger, since a long-lived signal keeps a trace of all that depend on it.
+    let interrupt = AbortSignal.any([signal, this.woken.signal]);
     for (let seen = 0; !signal.aborted; ) {
-      const { woken } = this;
-      const next = await tip.after(seen, AbortSignal.any([signal, woken.signal])).catch((error: unknown) => {
-        if (!signal.aborted && !woken.signal.aborted) throw error;
+      const next = await tip.after(seen, interrupt).catch((error: unknown) => {
+        if (!interrupt.aborted) throw error;
         return tip.latest;
       });
-      if (woken.signal.aborted) this.woken = new AbortController();
+      if (interrupt.aborted) {
+        this.woken = new AbortController();
+        interrupt = AbortSignal.any([signal, this.woken.signal]);
+      }
       if (!next || signal.aborted) continue;
       this.firstLedger ??= next.sequence;
       seen = next.sequence;
