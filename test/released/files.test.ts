@@ -7,12 +7,15 @@ import { output, recordings } from "./recording.js";
 import { PASSPHRASE } from "./scene.js";
 
 describe.each(recordings)("the files of version $version", (recording) => {
-  test("its manifest verifies to the same windows, verdicts and fingerprint", async () => {
-    const verify = ["verify", recording.ledgers(), "--config", recording.path("manifest.yaml")];
-    const [verdicts, fingerprint] = await Promise.all([output(verify), output([...verify, "--fingerprint"])]);
-    expect(parseLines(verdicts.stdout)).toMatchObject(recording.records("verdicts.jsonl"));
-    expect(fingerprint.stdout.trim()).toBe(recording.facts.verdictFingerprint);
-  });
+  test.each(["--config", "--manifest"])(
+    "its manifest verifies with %s to the same windows, verdicts and fingerprint",
+    async (flag) => {
+      const verify = ["verify", recording.ledgers(), flag, recording.path("manifest.yaml")];
+      const [verdicts, fingerprint] = await Promise.all([output(verify), output([...verify, "--fingerprint"])]);
+      expect(parseLines(verdicts.stdout)).toMatchObject(recording.records("verdicts.jsonl"));
+      expect(fingerprint.stdout.trim()).toBe(recording.facts.verdictFingerprint);
+    },
+  );
 
   test("a backfill that it left half done goes on from the checkpoint, and ends as an unbroken one did", async () => {
     const out = tempDir();
