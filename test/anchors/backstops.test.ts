@@ -75,6 +75,8 @@ test("with a manifestUrl it follows the edit, and covers the new time while the 
   await primary.edit(job({ trigger: dailyAt(1) }));
   await threeDays(scene);
   await hasRevisions(backstop, 2);
+  // Fetches are a second apart, so this one may come after the three days. Verdicts follow with the next ledger.
+  await advance(1);
   expect(await calls()).toBe(3);
   await eventually(backstop.statuses).toEqual(["fired", "fired", "fired"]);
   await eventually(async () => (await backstop.scorecard()).basis).toBe("anchored");
