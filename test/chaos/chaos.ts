@@ -35,7 +35,7 @@ export interface ChaosOptions extends InstallationOptions {
 }
 
 const TAKEOVER_LIMIT_MS = 15_000;
-const TAKEOVER_LEDGER_MS = 300;
+const CALM_LEDGER_MS = 300;
 const SLOWEST_LEDGER_MS = 600;
 /** With more windows than this unfired, the chain slows down. */
 const BACKLOG = 15;
@@ -168,10 +168,11 @@ export async function chaos(options: ChaosOptions) {
     await installation.deploy({ leaseMs, timeoutMs: RPC_TIMEOUT_MS });
     const uptime = recordUptime(installation, options);
     stopAttending = attend(installation);
-    const pace = { ledgerMs, bursts: true };
+    const pace = { ledgerMs: CALM_LEDGER_MS, bursts: false };
     stopChain = runChain(installation, seed, pace);
-    // So that each edit needs an anchor of its own.
+    // So that the first terms are anchored in time, and each edit needs an anchor of its own.
     await until(() => chain.anchors.length > 0, recoveryMs);
+    Object.assign(pace, { ledgerMs, bursts: true });
     const faults = await storm(installation, options);
     const ledgersWithFaults = chain.ledgers.length;
     say?.("The faults are over");
@@ -181,7 +182,7 @@ export async function chaos(options: ChaosOptions) {
 
     say?.("The recovery is over");
     // A takeover is timed by the next match, so every ledger has one.
-    pace.ledgerMs = TAKEOVER_LEDGER_MS;
+    pace.ledgerMs = CALM_LEDGER_MS;
     installation.stage.alwaysMatching = true;
     const takeoversMs: number[] = [];
     while (takeoversMs.length < options.takeovers) {
