@@ -84,7 +84,8 @@ export function createPresenter({ template, passphraseOf, decimalsOf }: Presente
     const safe = (text: string) => escape(printable(text));
     const { data, type, timestamp } = JSON.parse(message.body) as Body;
     if (!("occurrence" in data)) {
-      const title = printable(`${data.worker ?? message.network}: ${type}`);
+      const subject = "monitor" in data && "condition" in data ? data.monitor : (data.worker ?? message.network);
+      const title = printable(`${subject}: ${type}`);
       return {
         title,
         line: safe(clip(`${title}: ${data.message}`, MAX_LINE)),

@@ -1,9 +1,32 @@
 import { createHash } from "node:crypto";
 import { toJson } from "../../chain/xdr/json.js";
+import type { Value } from "../../chain/xdr/value.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { Notice } from "../notice.js";
 
 export const MATCH = "monitor.match";
+export const ALARM = "monitor.alarm";
+export const RESOLVED = "monitor.resolved";
+
+export const SEVERITIES = ["info", "warning", "error", "critical"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** What is said when a monitor's condition begins to hold, and when it stops. */
+export interface AlarmData {
+  readonly monitor: string;
+  readonly network: string;
+  readonly severity?: Severity;
+  readonly condition: "absentFor" | "rate" | "read";
+  /** The value of a rate's `by`, each of which has its own alarm. It may be text from the chain. */
+  readonly key?: string;
+  /** The ledger in which the alarm was raised. Its `monitor.resolved` has the same. */
+  readonly raisedIn: number;
+  /** The ledger in which this happened. */
+  readonly ledger: number;
+  /** What a `read` gave. */
+  readonly result?: Value;
+  readonly message: string;
+}
 
 /** An alert as the outbox keeps it. */
 export interface Message {
@@ -21,14 +44,15 @@ export type Messages = readonly [Message, ...Message[]];
 
 /** A body once parsed, so with its big integers as decimal strings. */
 export type Body =
-  | { type: typeof MATCH; timestamp: string; data: { monitor: string; occurrence: Occurrence } }
+  | { type: typeof MATCH; timestamp: string; data: { monitor: string; severity?: Severity; occurrence: Occurrence } }
+  | { type: typeof ALARM | typeof RESOLVED; timestamp: string; data: AlarmData }
   | { type: string; timestamp: string; data: { message: string; worker?: string } };
 
 function messageId(...parts: string[]): string {
   return `msg_${createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32)}`;
 }
 
-export function matchMessage(network: string, monitor: string, occurrence: Occurrence): Message {
+export function matchMessage(network: string, monitor: string, occurrence: Occurrence, severity?: Severity): Message {
   const timestamp = new Date(occurrence.block.timestamp * 1000).toISOString();
   return {
     // A test network repeats its occurrence ids after a reset, but not its hashes.
@@ -36,7 +60,20 @@ export function matchMessage(network: string, monitor: string, occurrence: Occur
     stream: monitor,
     type: MATCH,
     network,
-    body: toJson({ type: MATCH, timestamp, data: { monitor, occurrence } }),
+    body: toJson({ type: MATCH, timestamp, data: { monitor, severity, occurrence } }),
+  };
+}
+
+/** It goes in the monitor's own stream, so that no sink hears of the end before the beginning. */
+export function alarmMessage(type: typeof ALARM | typeof RESOLVED, data: AlarmData, closeTime: number): Message {
+  const { network, monitor, key = "", raisedIn } = data;
+  const timestamp = new Date(closeTime * 1000).toISOString();
+  return {
+    id: messageId(network, monitor, type, key, `${raisedIn}`, timestamp),
+    stream: monitor,
+    type,
+    network,
+    body: toJson({ type, timestamp, data }),
   };
 }
 
