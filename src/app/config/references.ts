@@ -1,5 +1,5 @@
 import { backstopProblem } from "../../backstop/subscription.js";
-import { CATALOGS } from "../../decode/specs/load-spec.js";
+import { BUILT_IN_SPECS } from "../../decode/specs/load-spec.js";
 import { specNamed } from "../../watch/monitors/subscribe.js";
 import type { Config, Resources } from "./config-schema.js";
 import type { Mistake, Path } from "./document.js";
@@ -40,7 +40,7 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
   };
   const network = known("network", new Set(Object.keys(config.networks)));
   const sink = known("sink", new Set(Object.keys(config.sinks)));
-  const spec = known("spec", new Set([...CATALOGS, ...Object.keys(config.specs)]));
+  const spec = known("spec", new Set([...BUILT_IN_SPECS, ...Object.keys(config.specs)]));
   const worker = known("worker", unique(config.workers, ["workers"], "id"));
   const sinks = (names: readonly string[], ...owner: Path) => {
     unique(names, [...owner, "notify"]);

@@ -7,6 +7,7 @@ import { checkListedNames, nearestNote, rawNames } from "../selecting/listed-nam
 import { misreadBy } from "../selecting/misread.js";
 import { SelectedPlans } from "../selecting/selected-plans.js";
 import { type ListKey, listKey } from "../selecting/selector-key.js";
+import { hasCommonName } from "../specs/protocols/protocol-spec.js";
 import type { EventPlan, Spec } from "../specs/spec.js";
 import type { KindSelection, OccurrenceKind } from "./kind.js";
 import type { OccurrenceOf } from "./record.js";
@@ -34,11 +35,15 @@ export const event: OccurrenceKind<"event", ListKey<"events">, KindSelection & S
     };
     const firstTopicsOf = (plans: readonly EventPlan[]) =>
       new Set(plans.flatMap((plan) => (plan.name === "" || plan.isAsset ? [] : plan.name)));
+    // Catalogs are implied only for listed contracts. Elsewhere another protocol's `swap` is no sign of an upgrade.
+    const listsContracts = [...context.catalogs.values()].includes("implied");
+    const isExpected = (plan: EventPlan) => listsContracts || !hasCommonName(plan);
     const selected: SelectedEvents = {
       events,
       secondTopics: exact ? new Set() : events.rawNames,
-      movableTopics: firstTopicsOf(exact ? [] : events.plans),
+      movableTopics: firstTopicsOf(exact ? [] : events.plans.filter(isExpected)),
       firstTopics: firstTopicsOf(all),
+      expected: new Set([...supplied].filter(isExpected)),
       contractSpecs,
       readsMisfits,
     };

@@ -21,6 +21,8 @@ export interface SelectedEvents extends Pick<SelectContext, "contractSpecs" | "r
   readonly movableTopics: ReadonlySet<string>;
   /** The first topics that the supplied and imported specs declare, selected or not. */
   readonly firstTopics: ReadonlySet<string>;
+  /** The supplied entries that are told of when an event has their fixed topics and does not fit. */
+  readonly expected: ReadonlySet<EventPlan>;
 }
 
 /** An entry that fixes no first topic goes by its schema's name. */
@@ -81,7 +83,7 @@ export function readEvent(
   block: Block,
   format: AddressFormat,
 ): { occurrence?: EventOccurrence; missed?: EventPlan } {
-  const { events, readsMisfits } = selection;
+  const { events, expected, readsMisfits } = selection;
   const { supplied } = events;
   let missed: EventPlan | undefined;
   for (const plan of events.plansFor(event.contractId, name)) {
@@ -90,7 +92,7 @@ export function readEvent(
       const occurrence = occurrenceOf(event, eventName(plan), plan.schema, args, block, format);
       return { occurrence, missed: missed && !supplied.has(plan) ? missed : undefined };
     }
-    if (!missed && plan.name !== "" && supplied.has(plan) && hasFixedTopics(plan, event)) missed = plan;
+    if (!missed && plan.name !== "" && expected.has(plan) && hasFixedTopics(plan, event)) missed = plan;
   }
   missed ??= movedEntry(selection, event, names);
   // Every token has events of these names, so a spec for an NFT's transfer would otherwise report all payments.

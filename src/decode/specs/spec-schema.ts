@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../../base/errors.js";
 import { arms, entries, entryArms, pick } from "./entry-schema.js";
+import { protocolNamed } from "./protocols/protocol-spec.js";
 import { shortFields, withListedTopics } from "./short-events.js";
 import type { SpecInput } from "./spec-input.js";
 import { parseType } from "./values/type-text.js";
@@ -49,9 +50,17 @@ function tooDeep(value: unknown, depth = 0): boolean {
   return depth >= MAX_DEPTH || Object.values(value).some((member) => tooDeep(member, depth + 1));
 }
 
+/** A ready spec may change with a release, and a worker's terms must mean the same to every verifier. */
+function refusalOfReady(name: string): string {
+  const cause = `${name} is a ready spec, which only a monitor or a scan can name: it may change with a release`;
+  return `${cause}. Write out the events that you need, as \`sidereal spec ${name}\` lists them`;
+}
+
 /** Every JSON form of a spec. What it gives is plain JSON again. */
 export const specInputSchema: z.ZodType<SpecInput> = pick<z.ZodType<SpecInput>>((value) => {
   if (tooDeep(value)) return `A spec may be nested ${MAX_DEPTH} levels deep`;
+  const ready = protocolNamed(value);
+  if (ready) return refusalOfReady(ready.protocol);
   return Array.isArray(value) ? entries : form(value);
 });
 

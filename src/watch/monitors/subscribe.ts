@@ -1,5 +1,6 @@
 import { tryParseAddress } from "../../chain/xdr/address.js";
-import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
+import { builtInSpec, loadSpec, type SpecSource } from "../../decode/specs/load-spec.js";
+import { withImported } from "../../decode/specs/protocols/protocol-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { Subscription } from "../../decode/subscription.js";
@@ -7,16 +8,20 @@ import type { Monitor } from "./monitor-schema.js";
 
 export type NamedSpecs = Readonly<Record<string, SpecInput>>;
 
-/** A declared spec or a catalog. */
-export function specNamed(name: string, specs: NamedSpecs): SpecInput | undefined {
-  if (Object.hasOwn(specs, name)) return specs[name];
-  const catalog = CATALOGS.find((known) => known === name.toLowerCase());
-  return catalog && { catalog };
+/** A declared spec, or else a catalog or a ready spec. */
+export function specNamed(name: string, specs: NamedSpecs): SpecSource | undefined {
+  return Object.hasOwn(specs, name) ? specs[name] : builtInSpec(name);
 }
 
-/** The contracts whose own specs a monitor reads from the chain: those that it names, unless it has a spec. */
+/** A ready spec types events alone, and leaves calls and errors to each contract's own. Catalogs may stand beside it. */
+function addsToImports(given: readonly unknown[]): boolean {
+  const sources = given.map((spec) => Object(typeof spec === "string" ? builtInSpec(spec) : spec));
+  return sources.some((spec) => "protocol" in spec) && sources.every((spec) => "protocol" in spec || "catalog" in spec);
+}
+
+/** The contracts whose own specs a monitor or a scan reads from the chain: those that it names, unless it has a spec. */
 export function importedContracts({ spec, select }: { spec?: unknown; select?: Monitor["select"] }): string[] {
-  if (spec !== undefined) return [];
+  if (spec !== undefined && !addsToImports([spec].flat())) return [];
   return (select?.addresses ?? []).filter((address) => tryParseAddress(address)?.kind === "contract");
 }
 
@@ -35,11 +40,12 @@ export async function subscribe(
     if (input && !compiled.has(key)) compiled.set(key, await loadSpec(input));
     const own = compiled.get(key);
     const contractSpecs = new Map<string, Spec>();
-    for (const contractId of importedContracts(monitor)) {
+    for (const contractId of importedContracts({ spec: input ?? spec, select })) {
       const found = importedFor(monitor, contractId);
       if (found) contractSpecs.set(contractId, found);
     }
-    subscriptions.push({ id, specs: own && [own], contractSpecs, select, where, includeFailed, addressFormat });
+    const given = own && [withImported(own, contractSpecs)];
+    subscriptions.push({ id, specs: given, contractSpecs, select, where, includeFailed, addressFormat });
   }
   return subscriptions;
 }

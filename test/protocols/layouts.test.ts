@@ -1,0 +1,88 @@
+import { xdr } from "@stellar/stellar-sdk";
+import { describe, expect, it } from "vitest";
+import { loadSpec } from "../../src/decode/specs/load-spec.js";
+import { PROTOCOLS } from "../../src/decode/specs/protocols/protocol-spec.js";
+import { account, assetEvent, contract, sc } from "../support/ledgers.js";
+import { decoded, emitting, found } from "../support/selecting.js";
+import { BACKSTOP_V1, BACKSTOP_V2, blendEvent, build, fields, linesOf, RESERVE_V1, struct } from "./layouts.js";
+
+const ready = async (...names) => Promise.all(names.map((protocol) => loadSpec({ protocol })));
+const emitted = (event) => ({
+  ...event,
+  contract: event.schema.startsWith("Backstop") ? BACKSTOP_V2 : contract("any"),
+});
+const eventsOf = (protocol) => linesOf(protocol).map((line) => emitted(build(line)));
+const reading = ({ schema, args }) => ({ schema, args });
+
+describe.each(PROTOCOLS)("%s", (protocol) => {
+  it.each(linesOf(protocol))("reads %s", async (line) => {
+    const event = emitted(build(line));
+    const occurrences = await found(
+      { specs: await ready(protocol), select: { events: [event.name] } },
+      emitting(event),
+    );
+    expect(occurrences.map(reading)).toEqual([reading(event)]);
+  });
+
+  it("declares no layout beyond those", async () => {
+    const signature = (schema, names) => `${schema} ${names.toSorted().join()}`;
+    const [{ events }] = await ready(protocol);
+    const declared = events.map(({ schema, params }) => [schema, params.map(({ name }) => name)]);
+    const tested = eventsOf(protocol).map(({ schema, args }) => signature(schema, Object.keys(args)));
+    expect(new Set(declared.map(([schema, names]) => signature(schema, names)))).toEqual(new Set(tested));
+  });
+
+  it("passes over the other protocols' events and an asset's, without a warning", async () => {
+    const others = PROTOCOLS.filter((other) => other !== protocol).flatMap(eventsOf);
+    const ofAsset = assetEvent("set_admin", [account("old")], sc.address(account("new")));
+    expect(await found({ specs: await ready(protocol) }, emitting(...others, ofAsset))).toEqual([]);
+  });
+});
+
+it("reads each event as its own protocol's when all three are given", async () => {
+  const events = PROTOCOLS.flatMap(eventsOf);
+  const occurrences = await found({ specs: await ready(...PROTOCOLS) }, emitting(...events));
+  expect(occurrences.map(reading)).toEqual(events.map(reading));
+});
+
+it("tells a withdrawal from either mainnet backstop from a pool's, though the bytes are the same", async () => {
+  const [first, user] = [contract("asset or pool"), account("user")];
+  const topics = [sc.symbol("withdraw"), sc.address(first), sc.address(user)];
+  const data = sc.vec(sc.i128(5n), sc.i128(7n));
+  const events = [contract("pool"), BACKSTOP_V1, BACKSTOP_V2].map((id) => ({ contract: id, topics, data }));
+  const ofBackstop = { schema: "BackstopWithdraw", args: { pool: first, from: user, shares: 5n, amount: 7n } };
+  expect((await found({ specs: await ready("blend") }, emitting(...events))).map(reading)).toEqual([
+    { schema: "Withdraw", args: { asset: first, from: user, amount: 5n, b_tokens_burnt: 7n } },
+    ofBackstop,
+    ofBackstop,
+  ]);
+});
+
+it("reads the reserve of a Blend v1 pool, which has no cap", async () => {
+  const event = emitted(blendEvent("QueueSetReserve", { config: struct(fields(RESERVE_V1)) }));
+  const [{ args }] = await found({ specs: await ready("blend") }, emitting(event));
+  expect(args.config).toEqual({ ...event.args.config, supply_cap: null, enabled: null });
+});
+
+it.each([
+  ["withdraw", "is listed", { addresses: [contract("pool")], events: ["withdraw"] }],
+  ["bad_debt", "is not listed, since the name is Blend's own", { events: ["bad_debt"] }],
+])("tells of a %s that does not fit if its contract %s", async (name, _, select) => {
+  const changed = { contract: contract("pool"), topics: [sc.symbol(name)], data: sc.u32(1) };
+  const { matches, problems } = await decoded([{ specs: await ready("blend"), select }], emitting(changed));
+  expect(matches).toMatchObject([{ occurrence: { name, schema: null } }]);
+  expect(problems).toMatchObject([{ misfit: { contractId: contract("pool") } }]);
+});
+
+// A deposit into a constant-product pool in mainnet ledger 53158643, as Stellar-Index/StellarIndex recorded it.
+it("puts Aquarius's shares before the amounts: in a real deposit they are the amounts' geometric mean", async () => {
+  const [data, ...topics] = [
+    "AAAAEAAAAAEAAAADAAAACgAAAAAAAAAAAAAARdlkuAAAAAAKAAAAAAAAAAAAAAK6fe8wAAAAAAoAAAAAAAAAAAAAAAb8I6wA",
+    "AAAADwAAABFkZXBvc2l0X2xpcXVpZGl0eQAAAA==",
+    "AAAAEgAAAAEohS9owZhIjjRvsSEu1QKQU3Ycwk9FM5LjU5ggGwgl5w==",
+    "AAAAEgAAAAH11jazyNfMbuETxJua4J17ahzuszBS8wEhqdKJ5mYnUw==",
+  ].map((text) => xdr.ScVal.fromXdr(text, "base64"));
+  const [{ args }] = await found({ specs: await ready("aquarius") }, emitting({ contract: contract(1), topics, data }));
+  expect(args.share_amount ** 2n).toBe(args.amount_a * args.amount_b);
+  expect(args.share_amount).toBe(300_000_000_000n);
+});
