@@ -62,6 +62,7 @@ describe("a monitor with spec: blend", () => {
     await emit(sandbox, id, event);
     const expected = { token: args.asset, who: args.from, a: args.amount, b: args.d_tokens_minted };
     expect(await readings(api)).toEqual([["borrow", asJson(expected)]]);
+    expect(sandbox.node.count("getLedgerEntries")).toBe(0);
   });
 
   it("is refused for a mistyped spec, event or field, with the name that was meant", async () => {

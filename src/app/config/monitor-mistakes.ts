@@ -12,13 +12,13 @@ import type { Mistake } from "./document.js";
 type Declared = Pick<Resources, "monitors" | "specs">;
 
 /** A filter whose arguments are known only once the contracts' specs are imported. */
-function untypedFilter(monitor: Monitor): string | undefined {
-  return importedContracts(monitor).length > 0 ? monitor.where : undefined;
+function untypedFilter(monitor: Monitor, specs: Declared["specs"]): string | undefined {
+  return importedContracts(monitor, specs).length > 0 ? monitor.where : undefined;
 }
 
 async function compile({ monitors, specs }: Declared) {
   const typed = monitors.map((monitor) => {
-    const where = untypedFilter(monitor);
+    const where = untypedFilter(monitor, specs);
     if (where === undefined) return monitor;
     compileWhere(where, ["any"]);
     return { ...monitor, where: undefined };
@@ -60,7 +60,7 @@ export async function monitorMistakes({ monitors, specs }: Declared): Promise<Mi
 export async function unmatchableMonitors({ monitors, specs }: Declared): Promise<Mistake[]> {
   const mistakes: Mistake[] = [];
   for (const [index, monitor] of monitors.entries()) {
-    const where = untypedFilter(monitor);
+    const where = untypedFilter(monitor, specs);
     if (where === undefined) continue;
     const { includeFailed } = monitor;
     const selected = { includeFailed, kinds: KIND_NAMES, addressLetters: "CWG" } as const;

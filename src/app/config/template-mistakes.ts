@@ -23,7 +23,7 @@ async function selectionsOf(
   specs: Declared["specs"],
   importedFor?: ImportedFor,
 ): Promise<Selection[] | undefined> {
-  const needsChain = !importedFor && monitors.some((monitor) => importedContracts(monitor).length > 0);
+  const needsChain = !importedFor && monitors.some((monitor) => importedContracts(monitor, specs).length > 0);
   if (monitors.length === 0 || needsChain) return undefined;
   try {
     const selections = new Selections("");

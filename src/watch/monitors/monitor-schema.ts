@@ -16,7 +16,7 @@ export const monitorSchema = z.strictObject({
   spec: z
     .union([z.string().min(1), orderedSpecSchema])
     .optional()
-    .describe("A spec, or the name of a catalog or a spec"),
+    .describe("A spec, or the name of a catalog, a ready spec such as blend, or a spec"),
   select: selectorSchema(z).optional(),
   where: z.string().optional(),
   includeFailed: z.boolean().default(false),

@@ -14,14 +14,17 @@ export function specNamed(name: string, specs: NamedSpecs): SpecSource | undefin
 }
 
 /** A ready spec types events alone, and leaves calls and errors to each contract's own. Catalogs may stand beside it. */
-function addsToImports(given: readonly unknown[]): boolean {
-  const sources = given.map((spec) => Object(typeof spec === "string" ? builtInSpec(spec) : spec));
+function addsToImports(given: readonly unknown[], specs: NamedSpecs): boolean {
+  const sources = given.map((spec) => Object(typeof spec === "string" ? specNamed(spec, specs) : spec));
   return sources.some((spec) => "protocol" in spec) && sources.every((spec) => "protocol" in spec || "catalog" in spec);
 }
 
 /** The contracts whose own specs a monitor or a scan reads from the chain: those that it names, unless it has a spec. */
-export function importedContracts({ spec, select }: { spec?: unknown; select?: Monitor["select"] }): string[] {
-  if (spec !== undefined && !addsToImports([spec].flat())) return [];
+export function importedContracts(
+  { spec, select }: { spec?: unknown; select?: Monitor["select"] },
+  specs: NamedSpecs,
+): string[] {
+  if (spec !== undefined && !addsToImports([spec].flat(), specs)) return [];
   return (select?.addresses ?? []).filter((address) => tryParseAddress(address)?.kind === "contract");
 }
 
@@ -40,7 +43,7 @@ export async function subscribe(
     if (input && !compiled.has(key)) compiled.set(key, await loadSpec(input));
     const own = compiled.get(key);
     const contractSpecs = new Map<string, Spec>();
-    for (const contractId of importedContracts({ spec: input ?? spec, select })) {
+    for (const contractId of importedContracts(monitor, specs)) {
       const found = importedFor(monitor, contractId);
       if (found) contractSpecs.set(contractId, found);
     }

@@ -4,7 +4,7 @@ import type { Selection } from "./scan-selection.js";
 
 /** Imports the specs of the contracts that a selection names, unless it has specs of its own. */
 export function importSpecs({ specs, select }: Selection, options: Parameters<typeof SpecTracker.load>[0]) {
-  return SpecTracker.load(options, importedContracts({ spec: specs, select }));
+  return SpecTracker.load(options, importedContracts({ spec: specs, select }, {}));
 }
 
 export function withSpecs(selection: Selection, { contracts }: SpecTracker): Selection {

@@ -49,10 +49,10 @@ async function decoderOf(context: PlanContext, input: PlanInput, tracker: SpecTr
 }
 
 /** Why a monitor that imports its specs does not compile with these, if it does not. */
-async function whyUnfit(context: PlanContext, monitor: Monitor, tracker: SpecTracker) {
+async function whyUnfit(context: PlanContext, monitor: Monitor, specs: NamedSpecs, tracker: SpecTracker) {
   await breathe();
   try {
-    await decoderOf(context, { monitors: [monitor], specs: {} }, tracker);
+    await decoderOf(context, { monitors: [monitor], specs }, tracker);
     return undefined;
   } catch (error) {
     if (error instanceof InputError) return error.message;
@@ -61,10 +61,10 @@ async function whyUnfit(context: PlanContext, monitor: Monitor, tracker: SpecTra
 }
 
 /** Gives the monitors that do not fit the present specs the old ones that are stored for them. */
-async function restoreOldSpecs(context: PlanContext, monitors: readonly Monitor[], tracker: SpecTracker) {
+async function restoreOldSpecs(context: PlanContext, { monitors, specs }: PlanInput, tracker: SpecTracker) {
   for (const monitor of monitors) {
-    const contractIds = importedContracts(monitor);
-    if (contractIds.length === 0 || !(await whyUnfit(context, monitor, tracker))) continue;
+    const contractIds = importedContracts(monitor, specs);
+    if (contractIds.length === 0 || !(await whyUnfit(context, monitor, specs, tracker))) continue;
     for (const contractId of contractIds) await tracker.restoreOldSpec(contractId, readerOf(monitor));
   }
 }
@@ -91,13 +91,13 @@ export class MonitorPlan {
     previous?: MonitorPlan,
     mustMatch?: ReadonlySet<string>,
   ): Promise<MonitorPlan> {
-    const contractIds = input.monitors.flatMap(importedContracts);
+    const contractIds = input.monitors.flatMap((monitor) => importedContracts(monitor, input.specs));
     const store = context.database && new SqlSpecStore(context.database, context.network);
     const options = { ...context, store, importer: specImporterOf(context) };
     const build = async (afresh: boolean) => {
       const tracker = await SpecTracker.load(options, contractIds, { previous: previous?.tracker, afresh });
       const decoder = await decoderOf(context, input, tracker).catch(async (error: unknown) => {
-        if (store && error instanceof InputError) await restoreOldSpecs(context, input.monitors, tracker);
+        if (store && error instanceof InputError) await restoreOldSpecs(context, input, tracker);
         if (!tracker.hasOldSpecs) throw error;
         return decoderOf(context, input, tracker);
       });
@@ -115,7 +115,9 @@ export class MonitorPlan {
   onOldSpecs(): Map<string, string[]> {
     const found = new Map<string, string[]>();
     for (const monitor of this.input.monitors) {
-      const contractIds = importedContracts(monitor).filter((id) => oldSpecOf(this.tracker, monitor, id));
+      const contractIds = importedContracts(monitor, this.input.specs).filter((id) =>
+        oldSpecOf(this.tracker, monitor, id),
+      );
       if (contractIds.length > 0) found.set(monitor.id, contractIds);
     }
     return found;
@@ -130,10 +132,10 @@ export class MonitorPlan {
     const tracker = await this.tracker.afterUpgrade(contractId, ledger);
     const unfit = new Map<string, string>();
     for (const monitor of input.monitors) {
-      if (!importedContracts(monitor).includes(contractId)) continue;
+      if (!importedContracts(monitor, input.specs).includes(contractId)) continue;
       const old = specOf(this.tracker, monitor, contractId);
       tracker.keepOldSpec(contractId, readerOf(monitor), undefined);
-      const reason = await whyUnfit(context, monitor, tracker);
+      const reason = await whyUnfit(context, monitor, input.specs, tracker);
       if (reason === undefined || !old) continue;
       tracker.keepOldSpec(contractId, readerOf(monitor), old);
       unfit.set(monitor.id, reason);

@@ -44,7 +44,9 @@ function ownershipFindings(worker: Worker, registry: Registry): Finding[] {
 /** The stored monitors that do not fit their contracts' own specs. */
 async function monitorFaults(network: string, settings: NetworkConfig, desired: DesiredState, database: Database) {
   const { monitors, specs } = onNetwork(network, desired.resources);
-  const stored = monitors.filter((one) => !desired.declares("monitors", one.id) && importedContracts(one).length > 0);
+  const stored = monitors.filter(
+    (one) => !desired.declares("monitors", one.id) && importedContracts(one, specs).length > 0,
+  );
   if (stored.length === 0) return [];
   try {
     const { client } = await connect(network, { ...settings, archive: undefined });
