@@ -1,10 +1,10 @@
 import { INVOKE_HOST_FUNCTION } from "../chain/ledger/calls/calls.js";
 import type { LedgerMovements, Movement, Quantity } from "../chain/ledger/movement.js";
-import { successOf } from "../chain/ledger/operation-result.js";
+import { spentOnFirstHop, successOf } from "../chain/ledger/operation-result.js";
 import { undecodableLedger } from "../chain/ledger/pairing.js";
 import type { EventView, LedgerSlice, OperationView, TransactionView } from "../chain/ledger/views.js";
 import { baseAddress } from "../chain/xdr/address.js";
-import type { ClaimAtom, OperationResult } from "../chain/xdr/operations.generated.js";
+import type { OperationResult } from "../chain/xdr/operations.generated.js";
 import { scValText } from "../chain/xdr/scval.js";
 import type { Args } from "../chain/xdr/value.js";
 import { XdrError } from "../chain/xdr/walk.js";
@@ -16,19 +16,6 @@ const MOVING_TYPES = new Set([0, 1, 2, 7, 8, 13, 19, 21]);
 // TrustLineFlags.
 const AUTHORIZED = 1;
 const ONLY_LIABILITIES = 2;
-
-/** The first hop's offers come first, and what they bought is what the sender gave. */
-function firstHop(offers: readonly ClaimAtom[]): bigint | undefined {
-  const claims = offers.map((atom) =>
-    "v0" in atom ? atom.v0 : "order_book" in atom ? atom.order_book : atom.liquidity_pool,
-  );
-  let total: bigint | undefined;
-  for (const claim of claims) {
-    if (claim.asset_bought !== claims[0]?.asset_bought) break;
-    total = (total ?? 0n) + claim.amount_bought;
-  }
-  return total;
-}
 
 function classicMovement(operation: OperationView, result: () => OperationResult | undefined): Movement | undefined {
   const { name, args } = operation.body;
@@ -54,7 +41,7 @@ function classicMovement(operation: OperationView, result: () => OperationResult
       return payment(args.destination, args.asset, args.amount);
     case "PathPaymentStrictReceive": {
       const { offers } = successOf(result(), "path_payment_strict_receive");
-      const spent = { asset: args.send_asset, amount: firstHop(offers) ?? args.dest_amount };
+      const spent = { asset: args.send_asset, amount: spentOnFirstHop(offers) ?? args.dest_amount };
       return payment(args.destination, args.dest_asset, args.dest_amount, spent);
     }
     case "PathPaymentStrictSend": {

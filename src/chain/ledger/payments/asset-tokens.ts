@@ -1,0 +1,50 @@
+import { LRUCache } from "lru-cache";
+import { assetContractId, parseAddress } from "../../xdr/address.js";
+import { XdrReader } from "../../xdr/reader.js";
+import { skipAsset } from "../../xdr/skip.generated.js";
+import { viewOf } from "../../xdr/walk.js";
+import type { Party, Token } from "./payment.js";
+
+/** Anyone can name a new asset, so only this many are kept. */
+const MAX_KNOWN_ASSETS = 20_000;
+
+export interface AssetToken extends Token {
+  readonly asset: string;
+  /** Lumens have none. */
+  readonly issuer: Party | undefined;
+}
+
+/** The contracts of a network's assets. Each costs a hash, so they are remembered. */
+export class AssetTokens {
+  // With `max`, room for every entry would be allocated at once.
+  private readonly known = new LRUCache<string, AssetToken>({ maxSize: MAX_KNOWN_ASSETS, sizeCalculation: () => 1 });
+
+  constructor(private readonly networkPassphrase: string) {}
+
+  /** Undefined if the text names no asset. */
+  named(asset: string): AssetToken | undefined {
+    return this.remembered(`name ${asset}`, () => asset);
+  }
+
+  /** The same for the XDR Asset at `at`. */
+  at(bytes: Buffer, at: number): AssetToken | undefined {
+    const key = bytes.toString("latin1", at, skipAsset(viewOf(bytes), at));
+    return this.remembered(key, () => new XdrReader(bytes, at).asset());
+  }
+
+  private remembered(key: string, nameOf: () => string): AssetToken | undefined {
+    const known = this.known.get(key);
+    if (known) return known;
+    const asset = nameOf();
+    const contractId = assetContractId(asset, this.networkPassphrase);
+    if (!contractId) return undefined;
+    const token = { contractId, asset, issuer: issuerOf(asset) };
+    this.known.set(key, token);
+    return token;
+  }
+}
+
+function issuerOf(asset: string): Party | undefined {
+  const [, issuer] = asset.split(":");
+  return issuer === undefined ? undefined : { kind: "account", bytes: parseAddress(issuer).payload, keyAt: 0 };
+}
