@@ -62,5 +62,11 @@ test("a new kind is selected from a config and through the API, and OpenAPI desc
   const schemaOf = (part) => part.content["application/json"].schema.properties;
   expect(schemaOf(paths["/v1/monitors"].post.requestBody).select.properties.steps).toEqual({ type: "boolean" });
   const { data } = schemaOf(paths["/v1/matches"].get.responses[200]).items.items.properties;
-  expect(data.properties.occurrence.properties.kind.enum).toEqual(["event", "function_call", "operation", "step"]);
+  expect(data.properties.occurrence.properties.kind.enum).toEqual([
+    "event",
+    "function_call",
+    "operation",
+    "payment",
+    "step",
+  ]);
 });

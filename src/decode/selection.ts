@@ -5,7 +5,8 @@ import type { KindSelection, OccurrenceKind } from "./kinds/kind.js";
 import { KINDS } from "./kinds/table.js";
 import { unknownName } from "./selecting/listed-names.js";
 import type { DeclaredPlans, SelectContext } from "./selecting/select-context.js";
-import { KIND_KEYS } from "./selector.js";
+import { assertRequiredKeys } from "./selecting/selector-key.js";
+import { KIND_KEYS, SELECTOR_KEYS } from "./selector.js";
 import { assetContractSpec } from "./specs/asset-spec.js";
 import { CATALOGS } from "./specs/load-spec.js";
 import type { CatalogName, ContractSpec, Param, Spec } from "./specs/spec.js";
@@ -42,12 +43,13 @@ export class Selections {
   private readonly specIds = new Map<Spec, number>();
   private readonly asset: Plans;
 
-  constructor(networkPassphrase: string) {
+  constructor(private readonly networkPassphrase: string) {
     this.asset = { events: assetEventPlans(networkPassphrase), functions: assetContractSpec.functions };
   }
 
   of(subscription: Subscription): Selection {
     const { specs = DEFAULT_SPECS, contractSpecs = [], select = {} } = subscription;
+    assertRequiredKeys(select, SELECTOR_KEYS);
     const key = JSON.stringify([
       specs.map((spec) => this.idOf(spec)),
       Array.from(contractSpecs, ([contractId, spec]) => [contractId, this.idOf(spec)]),
@@ -103,6 +105,7 @@ export class Selections {
       events: declared((plans) => plans.events),
       functions: declared((plans) => plans.functions),
       contractSpecs,
+      networkPassphrase: this.networkPassphrase,
       exact,
       readsMisfits: readsMisfits(subscription),
     };

@@ -23,6 +23,8 @@ export interface SelectContext {
   readonly events: DeclaredPlans<EventPlan>;
   readonly functions: DeclaredPlans<FunctionPlan>;
   readonly contractSpecs: ReadonlyMap<string, Spec>;
+  /** Empty while a config is checked without its network. */
+  readonly networkPassphrase: string;
   readonly exact: boolean;
   /** Whether an event that does not fit its supplied entry is read raw, although no catalog would read it. */
   readonly readsMisfits: boolean;

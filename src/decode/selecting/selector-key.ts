@@ -9,6 +9,8 @@ export interface SelectorKey<Name extends string = string, Value = unknown> {
   readonly help: string;
   /** A list's flag can be repeated, and takes several items with commas between them. */
   readonly isList: boolean;
+  /** The keys without which this one means nothing, since it only narrows what they select. */
+  readonly requires?: readonly string[];
   /** The caller passes zod in, so that a scan does not wait for it to load. */
   schema(zod: typeof z): z.ZodType<Value>;
   /** Throws for a bad value. Selectors also come from plain JavaScript, where the types promise nothing. */
@@ -41,4 +43,40 @@ export function listKey<Name extends string>(name: Name, flag: string, help: str
       throw new InputError("invalid_selector", `The selector's list of ${name} is empty`, { hint });
     },
   };
+}
+
+/** A key that is true or false, whose flag takes no value. */
+export function switchKey<Name extends string>(name: Name, flag: string, help: string): SelectorKey<Name, boolean> {
+  const check = (value: unknown) => {
+    if (typeof value === "boolean") return;
+    throw new InputError("invalid_selector", `The selector's ${name} must be true or false`);
+  };
+  return { name, flag, help, isList: false, schema: (zod) => zod.boolean(), check };
+}
+
+/** A key that takes one of a few words. */
+export function choiceKey<Name extends string, Choice extends string>(
+  name: Name,
+  flag: string,
+  help: string,
+  choices: readonly Choice[],
+): SelectorKey<Name, Choice> {
+  const listed = `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`;
+  const check = (value: unknown) => {
+    if (choices.some((choice) => choice === value)) return;
+    throw new InputError("invalid_selector", `The selector's ${name} must be ${listed}`);
+  };
+  return { name, flag, help: `${help}: ${listed}`, isList: false, schema: (zod) => zod.enum(choices), check };
+}
+
+/** Throws for a key that is given without one that it requires. Alone, it would be ignored or select everything. */
+export function assertRequiredKeys(select: object, keys: readonly SelectorKey[]): void {
+  const isGiven = ({ name }: SelectorKey) => Boolean(Reflect.get(select, name));
+  const spelt = ({ name, flag }: SelectorKey) => `${name} (${flag.split(" ")[0]})`;
+  for (const key of keys) {
+    const missing = key.requires && isGiven(key) && keys.find((it) => key.requires?.includes(it.name) && !isGiven(it));
+    if (!missing) continue;
+    const hint = `Add ${missing.name}, or leave ${key.name} out.`;
+    throw new InputError("invalid_selector", `The selector's ${spelt(key)} needs ${spelt(missing)}`, { hint });
+  }
 }
