@@ -227,7 +227,7 @@ describe("addresses and direction", () => {
     { source: carol, operations: [pay(issuer, { source })], feeSource: bob },
   ];
   const placeOf = ({ id }) => Number((BigInt(id.slice(0, 19)) >> 12n) & 0xfffffn) - 1;
-  const cases = [
+  const cases: [select: object, places: number[]][] = [
     [{ addresses: [bob], direction: "in" }, [0, 1, 3, 5]],
     [{ addresses: [bob], direction: "out" }, [2, 3, 4]],
     [{ addresses: [bob] }, [0, 1, 2, 3, 4, 5]],
