@@ -49,7 +49,8 @@ export class Selections {
 
   of(subscription: Subscription): Selection {
     const { specs = DEFAULT_SPECS, contractSpecs = [], select = {} } = subscription;
-    assertRequiredKeys(select, SELECTOR_KEYS);
+    const addresses = select.addresses ?? ("list" in subscription ? subscription.list : undefined);
+    assertRequiredKeys({ ...select, addresses }, SELECTOR_KEYS);
     const key = JSON.stringify([
       specs.map((spec) => this.idOf(spec)),
       Array.from(contractSpecs, ([contractId, spec]) => [contractId, this.idOf(spec)]),
