@@ -5,12 +5,13 @@ import { loggerOf, reportProblems } from "./scan/scan.js";
 import { checkOptions, checkRange, type ScanOptions } from "./scan/scan-options.js";
 import { openRpcScan, type RpcFindings } from "./scan/scan-rpc.js";
 import { selectionOf } from "./scan/scan-selection.js";
-import { noEndpoint, openClient, openSource } from "./scan/scan-source.js";
+import { historyOf, noEndpoint, openClient, openSource } from "./scan/scan-source.js";
+import { startOf, timeRangeOf } from "./scan/time-range.js";
 
 export const GAP_POLICIES = ["halt", "continue"] as const;
 
-/** `from` defaults to the tip and `to` to never. `paths` fill in the ledgers that the endpoints have dropped. */
-export interface WatchOptions extends ScanOptions {
+/** Without `from` or `since` it starts at the tip, and without `to` it never ends. `paths` fill in the ledgers that the endpoints have dropped. */
+export interface WatchOptions extends Omit<ScanOptions, "until"> {
   /** For ledgers that no source has any more. `halt`, the default, throws; `continue` warns `logger` and skips them. */
   readonly onGap?: GapPolicy;
 }
@@ -75,8 +76,19 @@ async function* withGapHint(findings: AsyncIterable<RpcFindings>): AsyncGenerato
   }
 }
 
+/** A time that no ledger has reached yet may lie some ledgers after the one that the watch starts with. */
+async function* notBefore(sinceMs: number, all: AsyncIterable<RpcFindings>): AsyncGenerator<RpcFindings> {
+  for await (const findings of all) {
+    yield { ...findings, occurrences: findings.occurrences.filter(({ block }) => block.timestamp * 1000 >= sinceMs) };
+  }
+}
+
 export async function openWatch(options: WatchOptions) {
   checkOptions(options, ["onGap"]);
+  if (Reflect.get(options, "until") !== undefined) {
+    throw new InputError("invalid_option", "until is an option of scan. A watch ends at the ledger given as to");
+  }
+  const since = timeRangeOf(options)?.since;
   const { to, signal, onGap = "halt" } = options;
   if (!GAP_POLICIES.includes(onGap))
     throw new InputError("invalid_option", `onGap must be halt or continue, not ${onGap}`);
@@ -85,11 +97,15 @@ export async function openWatch(options: WatchOptions) {
   const { reader: archive, networkPassphrase } = await openSource({ ...options, rpc: client }, signal);
   const selection = await selectionOf(options, networkPassphrase);
   // The start is fixed before any spec is imported, so that no upgrade can fall between the two.
-  const from = options.from ?? (await client.latest(signal)).sequence;
+  const start = since && (await startOf(await historyOf(client, archive), since, {}, signal));
+  const from = start
+    ? (start.first?.sequence ?? start.latest.sequence + 1)
+    : (options.from ?? (await client.latest(signal)).sequence);
   checkRange({ from, to });
   // A program's cursor may have fallen out of the endpoints' history while it was away, which is a gap like any other.
   const resuming = onGap === "continue";
   const range = { from, to, resuming, onGap };
-  const findings = await openRpcScan(selection, { client, archive, ...range, logger: loggerOf(options), signal });
-  return { from, findings: withGapHint(findings) };
+  const logger = loggerOf(options);
+  const { shape, findings } = await openRpcScan(selection, { client, archive, ...range, logger, signal });
+  return { from, shape, findings: withGapHint(start ? notBefore(start.sinceMs, findings) : findings) };
 }

@@ -4,7 +4,7 @@ import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { SourceOptions } from "../../watch/scan/scan-options.js";
 import { MAX_LEDGER, warningLogger } from "../../watch/scan/scan-options.js";
-import { openSource } from "../../watch/scan/scan-source.js";
+import { historyOf, openSource } from "../../watch/scan/scan-source.js";
 import { say } from "./output/say.js";
 import { wholeNumber } from "./whole-number.js";
 
@@ -47,10 +47,9 @@ export async function openEndpoints(
   wanted: Partial<LedgerSpan>,
   signal?: AbortSignal,
 ): Promise<LedgerInput> {
-  const { RpcHistory } = await import("../../chain/feed/rpc-history.js");
   const { spanOnOffer } = await import("../../chain/feed/on-offer.js");
   return {
-    history: new RpcHistory(client, { archive }),
+    history: await historyOf(client, archive),
     client,
     archive,
     networkPassphrase: await client.networkPassphrase(signal),

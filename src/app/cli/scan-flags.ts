@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { SelectorKey } from "../../decode/selecting/selector-key.js";
 import { buildSelector, SELECTOR_KEYS } from "../../decode/selector.js";
@@ -9,30 +9,63 @@ import { wholeNumber } from "./whole-number.js";
 
 /** Commander also sets a member for the flag of each key of the selector. */
 export interface ScanFlags extends LedgerInputOptions {
+  since?: string;
+  until?: string;
   spec?: string[];
   where?: string[];
   includeFailed?: boolean;
   addressFormat?: AddressFormat;
   threads?: number;
   format?: Format;
+  columns?: string[];
 }
 
 function names(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(",").map((name) => name.trim())];
 }
 
-function optionOf({ flag, help, isList }: SelectorKey): Option {
-  return isList ? new Option(flag, `${help}; repeatable`).argParser(names) : new Option(flag, help);
+/** A second value would otherwise replace the first in silence. */
+function once(choices: readonly string[] | undefined) {
+  return (text: string, earlier: string | undefined): string => {
+    const value = choices ? choices.find((choice) => choice === text.toLowerCase()) : text;
+    if (value === undefined) throw new InvalidArgumentError(`Choose one of ${choices?.join(", ")}.`);
+    if (earlier !== undefined && earlier !== value) throw new InvalidArgumentError("It takes one value.");
+    return value;
+  };
+}
+
+/**
+ * A key's `flag` says what it takes: `--payments` is true if given, `--[no-]nested` or `--no-nested` is true, false or
+ * left out, `--direction <in|out|both>` is one of those words, and any other `<value>` is text or a list.
+ */
+export function optionsOf({
+  flag,
+  help,
+  isList,
+}: Pick<SelectorKey, "flag" | "help" | "isList">): [Option, ...Option[]] {
+  if (isList) return [new Option(flag, `${help}; repeatable`).argParser(names)];
+  const [, negatable] = /^--(?:\[no-\]|no-)([\w-]+)$/.exec(flag) ?? [];
+  // Commander makes a lone `--no-` flag default to true, but not one that follows its opposite.
+  if (negatable) {
+    const [on, off] = [`--${negatable}`, `--no-${negatable}`];
+    const [onHelp, offHelp] = flag === off ? [`the opposite of ${off}`, help] : [help, `the opposite of ${on}`];
+    return [new Option(on, onHelp), new Option(off, offHelp)];
+  }
+  const option = new Option(flag, help);
+  const choices = /<(.+\|.+)>$/.exec(flag)?.[1]?.split("|");
+  return [option.required ? option.argParser(once(choices)) : option];
 }
 
 /** The flags that `scan` and `watch` share. */
-export function addScanFlags(command: Command): Command {
-  addLedgerInput(command).option(
+export function addScanFlags(command: Command, { hasEnd = false } = {}): Command {
+  addLedgerInput(command).option("--since <time>", "in place of --from: a date (UTC), or a length of time such as 7d");
+  if (hasEnd) command.option("--until <date>", "in place of --to: through this day (UTC), or up to this time");
+  command.option(
     "--spec <spec>",
     "classic, stellar-asset, raw, or a .wasm, .json or .xdr file; repeatable",
     repeatable,
   );
-  for (const key of SELECTOR_KEYS) command.addOption(optionOf(key));
+  for (const option of SELECTOR_KEYS.flatMap(optionsOf)) command.addOption(option);
   return command
     .option("--where <cel>", "a condition, such as 'args.amount >= 10000000'; if repeated, all must hold", repeatable)
     .option("--include-failed", "keep what failed transactions attempted")
@@ -44,19 +77,22 @@ export function addScanFlags(command: Command): Command {
       "threads that decode an export (default: every core for a long range)",
       wholeNumber(1, MAX_THREADS),
     )
-    .addOption(formatOption());
+    .addOption(formatOption())
+    .option("--columns <paths>", "the columns of a csv or a table, such as time,args.amount,tx.memo.value", names);
 }
 
 export function scanOptionsOf(paths: string[], flags: ScanFlags): ScanOptions {
-  const { rpc, network, from, to, where = [], includeFailed, addressFormat, threads = "auto" } = flags;
+  const { rpc, network, from, to, since, until, where = [], includeFailed, addressFormat, threads = "auto" } = flags;
   return {
     paths,
     rpc,
     network,
     from,
     to,
+    since,
+    until,
     specs: flags.spec,
-    ...buildSelector((key) => Reflect.get(flags, optionOf(key).attributeName())),
+    ...buildSelector((key) => Reflect.get(flags, optionsOf(key)[0].attributeName())),
     where: where.length > 1 ? where.map((condition) => `(${condition})`).join(" && ") : where[0],
     includeFailed,
     addressFormat,

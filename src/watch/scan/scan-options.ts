@@ -24,6 +24,13 @@ export interface SourceOptions {
 }
 
 export interface ScanOptions extends SourceOptions, Selector {
+  /**
+   * In place of `from`: the first ledger that closed at or after this time. Text is a date such as `2026-03-01`, in UTC
+   * unless it has a time and an offset, or a length of time before the range's end, such as `7d`.
+   */
+  readonly since?: string | Date;
+  /** In place of `to`: the last ledger that closed before this time. A date without a time takes in that whole day. */
+  readonly until?: string | Date;
   /** Catalog names, paths of spec files, or specs. Default: the three catalogs, and the specs of `addresses`. */
   readonly specs?: readonly (string | SpecInput)[];
   /** A CEL condition on each occurrence. */
@@ -40,7 +47,7 @@ export interface ScanOptions extends SourceOptions, Selector {
 }
 
 const LISTS = ["paths", "specs", ...SELECTOR_KEYS.flatMap(({ name, isList }) => (isList ? name : []))];
-const OTHERS = ["rpc", "network", "from", "to", "where", "includeFailed", "addressFormat", "threads"];
+const OTHERS = ["rpc", "network", "from", "to", "since", "until", "where", "includeFailed", "addressFormat", "threads"];
 const KEYS = ["paths", "specs", ...SELECTOR_KEYS.map(({ name }) => name), ...OTHERS, "onProblem", "logger", "signal"];
 
 function refuse(message: string): never {

@@ -15,7 +15,7 @@ export interface RpcFindings extends Findings {
 }
 
 /** Imports the named contracts' specs and checks the selection, then gives what the endpoints' ledgers hold. */
-export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<AsyncIterable<RpcFindings>> {
+export async function openRpcScan(selection: Selection, scan: RpcScan) {
   const { client, logger, signal } = scan;
   let specs = await importSpecs(selection, { client, logger, signal });
   let finder = await createFinder(withSpecs(selection, specs), logger);
@@ -59,5 +59,5 @@ export async function openRpcScan(selection: Selection, scan: RpcScan): Promise<
       yield { ledgers: gap ? 0 : through - from + 1, through, gap, occurrences: [], problems: [] };
     }
   }
-  return findings();
+  return { shape: finder.shape, findings: findings() };
 }

@@ -5,6 +5,7 @@ import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import { type DecodeProblem, misfitKey } from "../../decode/problems.js";
+import { Selections } from "../../decode/selection.js";
 import { buildSelector } from "../../decode/selector.js";
 import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
@@ -12,6 +13,7 @@ import { readSpecFile } from "../../decode/specs/spec-file.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { Subscription } from "../../decode/subscription.js";
 import type { ScanOptions } from "./scan-options.js";
+import { shapeOf } from "./selected-shape.js";
 
 /** What a scan looks for, as data that can be sent to a thread. */
 export interface Selection extends Pick<Subscription, "select" | "where" | "includeFailed" | "addressFormat"> {
@@ -58,7 +60,8 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
   const specs = selection.specs && (await Promise.all(selection.specs.map(loadSpec)));
   const contractSpecs = new Map<string, Spec>();
   for (const [contractId, input] of selection.contractSpecs ?? []) contractSpecs.set(contractId, await loadSpec(input));
-  const decoder = await createDecoder([{ ...selection, id: "scan", specs, contractSpecs }], { networkPassphrase });
+  const subscription = { ...selection, id: "scan", specs, contractSpecs };
+  const decoder = await createDecoder([subscription], { networkPassphrase });
   assertCanMatch(decoder);
   for (const { message } of decoder.warnings) logger?.warn({}, message);
   const toldMisfits = new Set<string>();
@@ -68,6 +71,7 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
   };
   return {
     needs: decoder.needs,
+    shape: () => shapeOf(new Selections(networkPassphrase).of(subscription)),
     find(slice: LedgerSlice) {
       const { matches, problems } = decoder.decode(slice);
       return { occurrences: matches.map(({ occurrence }) => occurrence), problems: problems.filter(isNews) };

@@ -1,6 +1,7 @@
 import { InputError, type SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
+import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { knownNetwork, knownPassphrase } from "../../chain/networks.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { checkRange, type SourceOptions } from "./scan-options.js";
@@ -42,6 +43,11 @@ export async function openClient(options: SourceOptions, logger?: Logger): Promi
   const endpoints = rpc.map((url, index) => ({ name: rpc.length === 1 ? "rpc" : `rpc-${index + 1}`, url }));
   const onRateLimit = logger && warnOfRateLimit(logger);
   return new SorobanRpcClient({ endpoints, networkPassphrase: passphraseOf(options), onRateLimit });
+}
+
+export async function historyOf(client: SorobanRpcClient, archive?: LedgerHistory): Promise<LedgerHistory> {
+  const { RpcHistory } = await import("../../chain/feed/rpc-history.js");
+  return new RpcHistory(client, { archive });
 }
 
 export function noEndpoint(message: string): InputError {

@@ -8,8 +8,10 @@ import { importSpecs, withSpecs } from "./imported-specs.js";
 import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
 import type { RpcFindings } from "./scan-rpc.js";
 import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
-import { openSource } from "./scan-source.js";
+import { historyOf, openSource } from "./scan-source.js";
 import type { Renderer } from "./scan-worker.js";
+import type { SelectedShape } from "./selected-shape.js";
+import { ledgersOf, timeRangeOf } from "./time-range.js";
 
 /** Below this many mainnet ledgers, starting threads costs more than they save. */
 const LONG_RANGE = 500;
@@ -25,8 +27,8 @@ const MAX_AUTO_THREADS = 8;
  * }
  */
 export async function* scan(options: ScanOptions): AsyncGenerator<Occurrence, void> {
-  const { findings } = await openScan(options);
-  for await (const { occurrences, problems } of findings) {
+  const opened = await openScan(options);
+  for await (const { occurrences, problems } of opened.read()) {
     reportProblems(problems, options);
     for (const occurrence of occurrences) {
       options.signal?.throwIfAborted();
@@ -46,16 +48,23 @@ export function reportProblems(problems: Findings["problems"], options: ScanOpti
   }
 }
 
-/** Checks everything that can be checked before the first ledger is read. `total` counts the ledgers. */
-export async function openScan(
-  options: ScanOptions,
-  renderer?: Renderer,
-): Promise<{ total: number; findings: AsyncIterable<Findings> }> {
+export interface OpenedScan {
+  /** How many ledgers there are to read, if it has an end. */
+  readonly total?: number;
+  readonly shape: () => SelectedShape;
+  /** Call it once. Threads, if there are any, use the renderer. */
+  readonly read: (renderer?: Renderer) => AsyncIterable<Findings>;
+}
+
+/** Checks everything that can be checked before the first ledger is read. */
+export async function openScan(options: ScanOptions): Promise<OpenedScan> {
   checkOptions(options);
-  const { paths = [], from, to, signal } = options;
+  const { paths = [], signal } = options;
+  const times = timeRangeOf(options);
   const logger = loggerOf(options);
   const { reader, client, networkPassphrase } = await openSource(options, signal, logger);
   let selection = await selectionOf(options, networkPassphrase);
+  const { from, to } = times ? await ledgersOf(reader ?? (await historyOf(client)), times, signal) : options;
 
   if (!reader) {
     const { openRpcScan } = await import("./scan-rpc.js");
@@ -63,22 +72,23 @@ export async function openScan(
     const span = await spanOnOffer({ client }, { from, to }, signal);
     // A node drops its oldest ledger at every close, so "from the oldest" has to mean the oldest that is left.
     const fromOldest = from === undefined && ({ resuming: true, onGap: "continue" } as const);
-    const findings = await openRpcScan(selection, { client, ...span, ...fromOldest, logger, signal });
-    return { total: lengthOf([span]), findings: withoutHoles(findings, span) };
+    const { shape, findings } = await openRpcScan(selection, { client, ...span, ...fromOldest, logger, signal });
+    return { total: lengthOf([span]), shape, read: () => withoutHoles(findings, span) };
   }
 
   if (client) selection = withSpecs(selection, await importSpecs(selection, { client, logger, signal }));
   const finder = await createFinder(selection, logger);
   const spans = await reader.spans({ from, to }, signal);
   const total = lengthOf(spans);
-  warnOfMissing(spans, options, logger);
+  warnOfMissing(spans, { from, to }, logger);
   const threads = threadsFor(options, total);
-  if (threads === 1) return { total, findings: scanInPlace(reader, spans, finder, signal) };
+  const { shape } = finder;
+  if (threads === 1) return { total, shape, read: () => scanInPlace(reader, spans, finder, signal) };
 
   const { batchSizeOf, piecesOf, scanOnThreads } = await import("./scan-threads.js");
   const pieces = piecesOf(spans, await batchSizeOf(reader.source, spans, signal));
-  const exportName = reader.source.name;
-  return { total, findings: scanOnThreads({ paths, selection, renderer }, pieces, { threads, exportName, signal }) };
+  const running = { threads, exportName: reader.source.name, signal };
+  return { total, shape, read: (renderer) => scanOnThreads({ paths, selection, renderer }, pieces, running) };
 }
 
 /** A scan from the oldest ledger may lose some at its start. It never gets a hole, and never loses them all. */

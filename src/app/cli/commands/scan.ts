@@ -6,17 +6,14 @@ import { addScanFlags, type ScanFlags, scanOptionsOf } from "../scan-flags.js";
 const EXAMPLES = `
 Examples:
   sidereal scan ./ledgers --spec stellar-asset --event transfer --where 'args.amount >= 10000000000'
-  sidereal scan --rpc URL --from 63092982 --to 63092996 --operation Payment --address G…`;
+  sidereal scan --rpc URL --from 63092982 --to 63092996 --operation Payment --address G…
+  sidereal scan ./ledgers --since 2026-03-01 --until 2026-03-31 --operation Payment --columns time,args.amount,memo`;
 
 export function define(command: Command): void {
-  addScanFlags(command)
+  addScanFlags(command, { hasEnd: true })
     .addHelpText("after", EXAMPLES)
     .action(async (paths: string[], flags: ScanFlags) => {
       const output = new FindingsOutput(flags);
-      const { total, findings } = await openScan(
-        { ...scanOptionsOf(paths, flags), logger: output.logger },
-        output.renderer,
-      );
-      await output.print(findings, total);
+      await output.print(await openScan({ ...scanOptionsOf(paths, flags), logger: output.logger }));
     });
 }

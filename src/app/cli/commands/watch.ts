@@ -5,7 +5,7 @@ import { addScanFlags, type ScanFlags, scanOptionsOf } from "../scan-flags.js";
 import { stopSignal } from "../stop-signal.js";
 
 const EXAMPLES = `
-It starts at the tip unless --from is given. Paths fill in the ledgers that the endpoints have dropped.
+It starts at the tip unless --from or --since is given. Paths fill in the ledgers that the endpoints have dropped.
 
 Examples:
   sidereal watch --network testnet --address CDLZFC3SYJYDZT7K67VZ75HPJVIEUVNIXF47ZG2FB2RMQQVU2HHGCYSC
@@ -22,9 +22,8 @@ export function define(command: Command): void {
       const signal = stopSignal();
       try {
         const options = { ...scanOptionsOf(paths, flags), onGap: flags.onGap, logger: output.logger, signal };
-        const { from, findings } = await openWatch(options);
-        output.note(`Watching from ledger ${from}`);
-        await output.print(findings);
+        const { from, shape, findings } = await openWatch(options);
+        await output.print({ shape, read: () => findings }, `Watching from ledger ${from}`);
       } catch (error) {
         if (!signal.aborted) throw error;
       }

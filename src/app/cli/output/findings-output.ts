@@ -1,31 +1,37 @@
+import { InputError } from "../../../base/errors.js";
 import type { Logger } from "../../../base/logger.js";
-import type { Occurrence } from "../../../decode/occurrence.js";
 import type { DecodeProblem } from "../../../decode/problems.js";
+import type { OpenedScan } from "../../../watch/scan/scan.js";
 import { describeProblem, warningLogger } from "../../../watch/scan/scan-options.js";
-import type { Findings } from "../../../watch/scan/scan-selection.js";
-import type { Renderer } from "../../../watch/scan/scan-worker.js";
 import { type OccurrenceLayout, occurrenceColumns } from "./occurrence-columns.js";
-import { type Format, openPrinter, type Printer } from "./printer.js";
+import { type Format, openPrinter } from "./printer.js";
 import { openProgress, type Progress } from "./progress.js";
 import { counted, say } from "./say.js";
 
 const PROBLEMS_SHOWN = 10;
 
+type OutputFlags = Omit<OccurrenceLayout, "format" | "selected"> & { readonly format?: Format };
+
 /** What `scan` and `watch` print: occurrences on stdout; progress, warnings and counts of problems on stderr. */
 export class FindingsOutput {
   readonly logger: Logger = warningLogger((line) => this.note(`warning: ${line}`));
-  readonly renderer: Renderer;
-  private readonly printer: Printer<Occurrence>;
+  private readonly layout: Omit<OccurrenceLayout, "selected">;
   private readonly problems = { undecodable: 0, "where-error": 0 };
   private progress: Progress | undefined;
   private ledgers = 0;
   private matches = 0;
 
-  constructor({ format, includeFailed, addressFormat }: OccurrenceLayout & { format?: Format }) {
-    const layout = { includeFailed, addressFormat };
-    this.printer = openPrinter({ format, columns: occurrenceColumns(layout) });
-    const url = new URL("./occurrence-columns.js", import.meta.url).href;
-    this.renderer = { url, options: { ...layout, format: this.printer.format } };
+  constructor({ format, columns, includeFailed, addressFormat }: OutputFlags) {
+    if (columns && format === "jsonl") {
+      throw new InputError("invalid_option", "--columns is for csv and table. jsonl has whole occurrences");
+    }
+    const inPipe = columns ? "csv" : "jsonl";
+    this.layout = {
+      format: format ?? (process.stdout.isTTY ? "table" : inPipe),
+      columns,
+      includeFailed,
+      addressFormat,
+    };
   }
 
   note(line: string): void {
@@ -33,20 +39,24 @@ export class FindingsOutput {
     say(line);
   }
 
-  /** With a total, shows a bar. */
-  async print(all: AsyncIterable<Findings>, total?: number): Promise<void> {
+  /** With a total, shows a bar. `opening` is said once the columns have been checked. */
+  async print({ shape, read, total }: OpenedScan, opening?: string): Promise<void> {
+    const layout = { ...this.layout, selected: shape() };
+    const printer = openPrinter({ format: layout.format, columns: occurrenceColumns(layout) });
+    const renderer = { url: new URL("./occurrence-columns.js", import.meta.url).href, options: layout };
+    if (opening) this.note(opening);
     this.progress = total === undefined ? undefined : openProgress({ total });
     try {
-      for await (const { ledgers, occurrences, rendered, problems } of all) {
+      for await (const { ledgers, occurrences, rendered, problems } of read(renderer)) {
         for (const problem of problems) this.report(problem);
         const found = rendered?.count ?? occurrences.length;
         if (found > 0 && process.stdout.isTTY) this.progress?.clear();
-        await (rendered ? this.printer.printLines(rendered.text) : this.printer.print(occurrences));
+        await (rendered ? printer.printLines(rendered.text) : printer.print(occurrences));
         this.ledgers += ledgers;
         this.matches += found;
         if (process.stderr.isTTY) this.progress?.update(this.ledgers, counted(this.matches, "match", "matches"));
       }
-      await this.printer.close();
+      await printer.close();
     } finally {
       this.summarize();
     }

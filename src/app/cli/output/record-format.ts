@@ -33,10 +33,14 @@ function cellText(value: unknown): string {
   return safe(typeof value === "string" ? value : toJson(value));
 }
 
+/** A spreadsheet runs a cell that starts like a formula, quoted or not. */
+const FORMULA = /^\s*[=+\-@＝＋－＠]/;
+/** Where semicolons separate cells, as in much of Europe, one starts a new cell even inside the quotes of a later column. */
+const BEFORE_FORMULA = /;(?=[\s"]*[=+\-@＝＋－＠])/g;
+
 function csvCell(value: unknown): string {
-  const text = cellText(value);
-  // A spreadsheet runs a cell that starts like a formula, quoted or not.
-  const inert = /^\s*[=+\-@＝＋－＠]/.test(text) && !/^-\d+(\.\d+)?$/.test(text) ? `'${text}` : text;
+  const text = cellText(value).replace(BEFORE_FORMULA, "\\u003b");
+  const inert = FORMULA.test(text) && !/^-\d+(\.\d+)?$/.test(text) ? `'${text}` : text;
   return /[",;]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
