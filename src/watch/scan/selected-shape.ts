@@ -23,6 +23,8 @@ function parametersOfOneShape({ kinds, candidates }: Selection): readonly (reado
 
 export function shapeOf(selection: Selection): SelectedShape {
   const lists = parametersOfOneShape(selection);
-  const members = occurrenceShapes(selection.candidates, { transactions: wantsTransactions(selection) });
+  const calls = [...selection.kinds.keys()].some(({ name }) => name === "function_call");
+  const has = { transactions: wantsTransactions(selection), calls };
+  const members = occurrenceShapes(selection.candidates, has);
   return { occurrence: structShape(members), args: lists && occurrenceShapes(lists).args };
 }

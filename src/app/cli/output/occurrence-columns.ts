@@ -83,10 +83,12 @@ function columnAt(header: string, path: Path, layout: OccurrenceLayout): Column<
 }
 
 /** The arguments of a selection with one shape, and then the members that no named column shows. */
-function furtherPaths({ occurrence, args }: SelectedShape): Path[] {
+function furtherPaths({ selected: { occurrence, args }, includeFailed }: OccurrenceLayout): Path[] {
   const ofArgs = args ? leavesOf(args, ["args"]) : [];
   const shown = new Set(Array.from(NAMED.values(), (path) => path.join(".")));
-  const others = leavesOf(occurrence).filter((path) => path[0] !== "args" && !shown.has(path.join(".")));
+  const others = leavesOf(occurrence)
+    .filter((path) => path[0] !== "args" && !shown.has(path.join(".")))
+    .filter((path) => includeFailed || path[1] !== "error");
   return [...(ofArgs.length <= MAX_ARGUMENT_COLUMNS ? ofArgs : []), ...others];
 }
 
@@ -96,7 +98,7 @@ export function occurrenceColumns(layout: OccurrenceLayout): Column<Occurrence>[
   if (columns) return columns.map((name) => columnAt(name, parsePath(name, selected.occurrence, NAMED), layout));
   const named = Array.from(NAMED, ([header, path]) => columnAt(header, path, layout));
   if (format !== "table")
-    return [...named, ...furtherPaths(selected).map((path) => columnAt(path.join("."), path, layout))];
+    return [...named, ...furtherPaths(layout).map((path) => columnAt(path.join("."), path, layout))];
   const inTable = ["ledger", "time", "kind", "name", includeFailed && "status", "address", "args"];
   return named.filter(({ header }) => inTable.includes(header));
 }
