@@ -31,12 +31,15 @@ export { RpcHistory } from "./chain/feed/rpc-history.js";
 export { type Endpoint, type RpcClientOptions, SorobanRpcClient } from "./chain/rpc/client.js";
 export { mayBeInFlight } from "./chain/rpc/rpc-error.js";
 export { toJson } from "./chain/xdr/json.js";
+export type { ScError } from "./chain/xdr/scval-parts.generated.js";
 export type { Value } from "./chain/xdr/value.js";
 export type { Occurrence } from "./decode/occurrence.js";
 export type { Selector } from "./decode/selector.js";
 export { importSpec } from "./decode/specs/imports/import-spec.js";
 export { specFromEntries } from "./decode/specs/imports/import-step.js";
 export type { SpecInput } from "./decode/specs/spec-input.js";
+export type { CallSchema, EventSchema } from "./decode/typing/catalog-types.js";
+export type { TypedOccurrence, TypedSpec } from "./decode/typing/typed-occurrence.js";
 export type { Message } from "./notify/outbox/message.js";
 export {
   type Alert,

@@ -1,8 +1,9 @@
 import { InputError, SiderealError } from "../base/errors.js";
 import type { GapPolicy } from "../chain/feed/span-reader.js";
 import type { Occurrence } from "../decode/occurrence.js";
+import type { TypedOccurrence } from "../decode/typing/typed-occurrence.js";
 import { loggerOf, reportProblems } from "./scan/scan.js";
-import { checkOptions, checkRange, type ScanOptions } from "./scan/scan-options.js";
+import { checkOptions, checkRange, type OnlyKnown, type ScanOptions } from "./scan/scan-options.js";
 import { openRpcScan, type RpcFindings } from "./scan/scan-rpc.js";
 import { selectionOf } from "./scan/scan-selection.js";
 import { historyOf, noEndpoint, openClient, openSource } from "./scan/scan-source.js";
@@ -16,10 +17,10 @@ export interface WatchOptions extends Omit<ScanOptions, "until"> {
   readonly onGap?: GapPolicy;
 }
 
-export interface WatchedLedger {
+export interface WatchedLedger<Found = Occurrence> {
   /** Its sequence number. */
   readonly ledger: number;
-  readonly occurrences: readonly Occurrence[];
+  readonly occurrences: readonly Found[];
 }
 
 /**
@@ -31,6 +32,10 @@ export interface WatchedLedger {
  *   console.log(name, args);
  * }
  */
+export function watch<const Options extends WatchOptions>(
+  options: OnlyKnown<Options, WatchOptions>,
+): AsyncGenerator<TypedOccurrence<Options>, void>;
+export function watch(options: WatchOptions): AsyncGenerator<Occurrence, void>;
 export async function* watch(options: WatchOptions): AsyncGenerator<Occurrence, void> {
   for await (const { occurrences } of watchLedgers(options)) {
     for (const occurrence of occurrences) {
@@ -49,6 +54,10 @@ export async function* watch(options: WatchOptions): AsyncGenerator<Occurrence, 
  *   await save(occurrences, ledger);
  * }
  */
+export function watchLedgers<const Options extends WatchOptions>(
+  options: OnlyKnown<Options, WatchOptions>,
+): AsyncGenerator<WatchedLedger<TypedOccurrence<Options>>, void>;
+export function watchLedgers(options: WatchOptions): AsyncGenerator<WatchedLedger, void>;
 export async function* watchLedgers(options: WatchOptions): AsyncGenerator<WatchedLedger, void> {
   try {
     const { from, findings } = await openWatch(options);

@@ -6,6 +6,7 @@ import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { DecodeProblem } from "../../decode/problems.js";
 import { SELECTOR_KEYS, type Selector } from "../../decode/selector.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
+import type { PinnedSpec } from "../../decode/typing/typed-occurrence.js";
 
 export const MAX_THREADS = 64;
 export const MAX_LEDGER = 2 ** 32 - 1;
@@ -32,7 +33,7 @@ export interface ScanOptions extends SourceOptions, Selector {
   /** In place of `to`: the last ledger that closed before this time. A date without a time takes in that whole day. */
   readonly until?: string | Date;
   /** Catalog names, paths of spec files, or specs. Default: the three catalogs, and the specs of `addresses`. */
-  readonly specs?: readonly (string | SpecInput)[];
+  readonly specs?: readonly (string | SpecInput | PinnedSpec)[];
   /** A CEL condition on each occurrence. */
   readonly where?: string;
   readonly includeFailed?: boolean;
@@ -45,6 +46,9 @@ export interface ScanOptions extends SourceOptions, Selector {
   readonly logger?: Logger;
   readonly signal?: AbortSignal;
 }
+
+/** The compiler finds a misspelt member only where it expects a fixed type, and these options have their own. */
+export type OnlyKnown<Options, Known> = Options & { readonly [Key in Exclude<keyof Options, keyof Known>]: never };
 
 const LISTS = ["paths", "specs", ...SELECTOR_KEYS.flatMap(({ name, isList }) => (isList ? name : []))];
 const OTHERS = ["rpc", "network", "from", "to", "since", "until", "where", "includeFailed", "addressFormat", "threads"];

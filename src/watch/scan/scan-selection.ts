@@ -12,6 +12,7 @@ import type { Spec } from "../../decode/specs/spec.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { Subscription } from "../../decode/subscription.js";
+import type { PinnedSpec } from "../../decode/typing/typed-occurrence.js";
 import type { ScanOptions } from "./scan-options.js";
 import { shapeOf } from "./selected-shape.js";
 
@@ -20,6 +21,8 @@ export interface Selection extends Pick<Subscription, "select" | "where" | "incl
   readonly networkPassphrase: string;
   readonly specs?: readonly SpecInput[];
   readonly contractSpecs?: ReadonlyMap<string, SpecInput>;
+  /** Set when a program has the types of `specs`, so that `contractSpecs` must read nothing. */
+  readonly isPinned?: boolean;
 }
 
 /** What was found in the next few ledgers. */
@@ -43,12 +46,20 @@ export async function resolveSpec(name: string): Promise<SpecInput> {
   });
 }
 
+function isPinned(spec: unknown): spec is PinnedSpec {
+  return typeof Reflect.get(Object(spec), "pinned") === "string";
+}
+
 export async function selectionOf(options: ScanOptions, networkPassphrase: string): Promise<Selection> {
   const { where, includeFailed, addressFormat } = options;
-  const specs = options.specs?.map(async (spec) => (typeof spec === "string" ? resolveSpec(spec) : spec));
+  const specs = options.specs?.map(async (given) => {
+    const spec = isPinned(given) ? given.pinned : given;
+    return typeof spec === "string" ? resolveSpec(spec) : spec;
+  });
   return {
     networkPassphrase,
     specs: specs && (await Promise.all(specs)),
+    isPinned: options.specs?.some(isPinned),
     select: buildSelector(({ name }) => Reflect.get(options, name)),
     where,
     includeFailed,
@@ -60,7 +71,12 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
   const specs = selection.specs && (await Promise.all(selection.specs.map(loadSpec)));
   const contractSpecs = new Map<string, Spec>();
   for (const [contractId, input] of selection.contractSpecs ?? []) contractSpecs.set(contractId, await loadSpec(input));
-  const subscription = { ...selection, id: "scan", specs, contractSpecs };
+  const subscription = {
+    ...selection,
+    id: "scan",
+    specs,
+    contractSpecs: selection.isPinned ? undefined : contractSpecs,
+  };
   const decoder = await createDecoder([subscription], { networkPassphrase });
   assertCanMatch(decoder);
   for (const { message } of decoder.warnings) logger?.warn({}, message);

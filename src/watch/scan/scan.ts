@@ -4,8 +4,9 @@ import type { Logger } from "../../base/logger.js";
 import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
+import type { TypedOccurrence } from "../../decode/typing/typed-occurrence.js";
 import { importSpecs, withSpecs } from "./imported-specs.js";
-import { checkOptions, describeProblem, type ScanOptions, warningLogger } from "./scan-options.js";
+import { checkOptions, describeProblem, type OnlyKnown, type ScanOptions, warningLogger } from "./scan-options.js";
 import type { RpcFindings } from "./scan-rpc.js";
 import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
 import { historyOf, openSource } from "./scan-source.js";
@@ -26,6 +27,10 @@ const MAX_AUTO_THREADS = 8;
  *   console.log(args.from, args.to, args.amount);
  * }
  */
+export function scan<const Options extends ScanOptions>(
+  options: OnlyKnown<Options, ScanOptions>,
+): AsyncGenerator<TypedOccurrence<Options>, void>;
+export function scan(options: ScanOptions): AsyncGenerator<Occurrence, void>;
 export async function* scan(options: ScanOptions): AsyncGenerator<Occurrence, void> {
   const opened = await openScan(options);
   for await (const { occurrences, problems } of opened.read()) {
