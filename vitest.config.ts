@@ -9,6 +9,7 @@ const storeTests = [
   "src/store/**/*.test.ts",
   "test/released/store.test.ts",
   "test/ownership/*.test.ts",
+  "test/watching/*.test.ts",
 ];
 
 export default defineConfig({

@@ -60,6 +60,7 @@ export async function createDecoder(
     const {
       id,
       select = {},
+      list,
       includeFailed = false,
       includeUnreadable = false,
       addressFormat: format = "strkey",
@@ -68,7 +69,7 @@ export async function createDecoder(
       throw new InputError("invalid_format", "addressFormat is strkey or hex");
     assertSelector(select);
     const selection = selections.of(subscription);
-    const addresses = select.addresses?.map(parseAddress);
+    const addresses = select.addresses?.map(parseAddress) ?? (list && []);
     const where = compileWhere(subscription, selection);
     const contractIds = new Set(select.addresses?.filter((address) => address.startsWith("C")));
     for (const warning of selectorWarnings(subscription, selection, addresses)) {
@@ -76,7 +77,12 @@ export async function createDecoder(
     }
     for (const message of where?.mistakes ?? []) warnings.push({ subscriptionId: id, message, cannotMatch: true });
     for (const message of where?.doubts ?? []) warnings.push({ subscriptionId: id, message });
-    return { selection, addresses, subscriber: { id, where, includeFailed, includeUnreadable, format, contractIds } };
+    return {
+      selection,
+      addresses,
+      list,
+      subscriber: { id, where, includeFailed, includeUnreadable, format, contractIds },
+    };
   };
 
   const compiled = subscriptions.map((subscription) => {

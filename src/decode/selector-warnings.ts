@@ -42,11 +42,11 @@ export function selectorWarnings(
   if (parts.length === 0) {
     return [{ message: "Nothing is selected: the spec declares no events and no functions", cannotMatch: true }];
   }
-  const noNames = whyNoNames(subscription, parts);
+  const noNames = subscription.list ? undefined : whyNoNames(subscription, parts);
   if (noNames) return [{ message: noNames, cannotMatch: true }];
   const { includeFailed = false } = subscription;
   const unused = addresses.filter((address) => !parts.some((part) => part.canHave(address, includeFailed)));
-  const cannotMatch = unused.length === addresses.length;
+  const cannotMatch = unused.length === addresses.length && !subscription.list;
   return [
     ...parts.flatMap(({ doubts = [] }) => doubts.map((message) => ({ message }))),
     ...unused.map((address) => ({ message: whyUnused(address), cannotMatch })),

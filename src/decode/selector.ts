@@ -17,8 +17,21 @@ export function buildSelector(valueOf: (key: SelectorKey) => unknown): Selector 
   return Object.fromEntries(SELECTOR_KEYS.map((key) => [key.name, valueOf(key)]));
 }
 
-export function selectorSchema(zod: typeof z): z.ZodType<Selector, Selector> {
-  return zod.strictObject(Object.fromEntries(SELECTOR_KEYS.map((key) => [key.name, key.schema(zod).optional()])));
+/** A monitor's, whose addresses may be those of a named list. */
+export type MonitorSelector = Omit<Selector, "addresses"> & {
+  readonly addresses?: Selector["addresses"] | { readonly list: string };
+};
+
+export function selectorSchema(zod: typeof z): z.ZodType<MonitorSelector, MonitorSelector> {
+  const listed = zod.union([addresses.schema(zod), zod.strictObject({ list: zod.string().min(1) })]);
+  const schemaOf = (key: SelectorKey) => (key === addresses ? listed : key.schema(zod));
+  return zod.strictObject(Object.fromEntries(SELECTOR_KEYS.map((key) => [key.name, schemaOf(key).optional()])));
+}
+
+/** The name of the list, and the selector without it. */
+export function splitList({ addresses: given, ...rest }: MonitorSelector = {}): { list?: string; select: Selector } {
+  if (given === undefined) return { select: rest };
+  return "list" in given ? { list: given.list, select: rest } : { select: { ...rest, addresses: given } };
 }
 
 export function assertSelector(select: Selector): void {

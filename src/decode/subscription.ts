@@ -1,5 +1,6 @@
 import type { AddressFormat } from "../chain/xdr/value.js";
 import type { MatchOf } from "./kinds/record.js";
+import type { AddressSet } from "./matching/address-set.js";
 import type { Occurrence } from "./occurrence.js";
 import type { Selector } from "./selector.js";
 import type { Spec } from "./specs/spec.js";
@@ -12,6 +13,8 @@ export interface Subscription {
   /** Specs imported from the chain, by contract id. Each is tried first, and only for its own contract. */
   readonly contractSpecs?: ReadonlyMap<string, Spec>;
   readonly select?: Selector;
+  /** Addresses that count as the selector's do, beside any that it has. A change counts from the next ledger decoded. */
+  readonly list?: AddressSet;
   /** CEL. It sees addresses as StrKey, whatever the format. */
   readonly where?: string;
   readonly includeFailed?: boolean;

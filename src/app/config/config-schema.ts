@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { knownPassphrase } from "../../chain/networks.js";
 import { tryParseAddress } from "../../chain/xdr/address.js";
+import { AddressSet } from "../../decode/matching/address-set.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
 import { retryShape, type SinkConfig, sinkSchema } from "../../notify/sinks/sink-schema.js";
@@ -85,6 +86,9 @@ export function configSchema(extraSinkTypes: readonly string[] = []) {
     networks: networksSchema.prefault({}),
     specs: z.record(idSchema, orderedSpecSchema).default({}),
     sinks: z.record(idSchema, anySink).default({}),
+    lists: z
+      .record(idSchema, z.instanceof(AddressSet, { error: "must be a list of addresses, or { file: PATH }" }))
+      .default({}),
     monitors: z.array(monitorSchema).default([]),
     workers: z.array(workerConfigSchema).default([]),
     backstops: z.array(backstopSchema).default([]),
@@ -96,7 +100,8 @@ type Schema = ReturnType<typeof configSchema>;
 type SinkInput = z.input<typeof sinkSchema> | { type: string; [setting: string]: unknown };
 
 /** A config as a program passes it to `run`. Its workers may have `buildArgs`. */
-export type ConfigInput = Omit<z.input<Schema>, "workers" | "specs"> & {
+export type ConfigInput = Omit<z.input<Schema>, "workers" | "specs" | "lists"> & {
+  lists?: Record<string, readonly string[] | { file: string } | AddressSet>;
   workers?: WorkerInput[];
   specs?: Record<string, SpecInput | string>;
 };
@@ -108,4 +113,7 @@ export type ServerConfig = Exclude<Config["server"], false>;
 export type BackstopConfig = Config["backstops"][number];
 
 /** What can change while the daemon runs. */
-export type Resources = Pick<Config, "specs" | "sinks" | "monitors" | "workers" | "backstops">;
+export type Resources = Pick<Config, "specs" | "sinks" | "monitors" | "workers" | "backstops"> & {
+  /** Only their names count here. Their addresses are kept apart, so that changing one is no change of config. */
+  lists: Record<string, unknown>;
+};

@@ -6,7 +6,18 @@ import { ConfigDocument } from "./document.js";
 import { resolveConfig } from "./resolve-config.js";
 
 export const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
-const SECTIONS = ["store", "server", "networks", "specs", "sinks", "monitors", "workers", "backstops", "logs"] as const;
+const SECTIONS = [
+  "store",
+  "server",
+  "networks",
+  "specs",
+  "sinks",
+  "lists",
+  "monitors",
+  "workers",
+  "backstops",
+  "logs",
+] as const;
 
 interface LoadOptions {
   env?: NodeJS.ProcessEnv;

@@ -2,8 +2,11 @@
 
 import { InputError } from "../../base/errors.js";
 import { createDecoder } from "../../decode/decoder.js";
+import { compileExpression } from "../../decode/expressions/expression.js";
 import { compileWhere } from "../../decode/expressions/where.js";
 import { KIND_NAMES } from "../../decode/kinds/table.js";
+import { ANY } from "../../decode/specs/spec.js";
+import { compileConditions } from "../../watch/conditions/compile-conditions.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
 import type { Resources } from "./config-schema.js";
@@ -23,7 +26,22 @@ async function compile({ monitors, specs }: Declared) {
     compileWhere(where, ["any"]);
     return { ...monitor, where: undefined };
   });
-  return createDecoder(await subscribe(typed, specs), { networkPassphrase: "" });
+  const subscriptions = await subscribe(typed, specs);
+  const decoder = await createDecoder(subscriptions, { networkPassphrase: "" });
+  const importing = new Set(
+    monitors.filter((monitor) => importedContracts(monitor, specs).length > 0).map(({ id }) => id),
+  );
+  for (const { id, read, when } of monitors) {
+    if (read && when && importing.has(id)) compileExpression(when, { result: ANY }, { expect: "bool" });
+  }
+  await compileConditions({
+    monitors: monitors.filter(({ id, read }) => !(read && importing.has(id))),
+    specs,
+    subscriptions: subscriptions.filter(({ id }) => !importing.has(id)),
+    networkPassphrase: "",
+    importedFor: () => undefined,
+  });
+  return decoder;
 }
 
 async function whyNotCompiled(declared: Declared): Promise<string | undefined> {
@@ -36,15 +54,18 @@ async function whyNotCompiled(declared: Declared): Promise<string | undefined> {
   }
 }
 
-/** Selectors and filters that do not fit their specs. */
+/** Selectors, filters and conditions that do not fit their specs. */
 export async function monitorMistakes({ monitors, specs }: Declared): Promise<Mistake[]> {
   if (monitors.length === 0 || !(await whyNotCompiled({ monitors, specs }))) return [];
   const mistakes: Mistake[] = [];
   for (const [index, monitor] of monitors.entries()) {
+    const plain = { ...monitor, rate: undefined, read: undefined };
     const stages = [
-      ["spec", { ...monitor, select: undefined, where: undefined }],
-      ["select", { ...monitor, where: undefined }],
-      ["where", monitor],
+      ["spec", { ...plain, select: undefined, where: undefined }],
+      ["select", { ...plain, where: undefined }],
+      ["where", plain],
+      [monitor.read ? "read" : "rate", { ...monitor, when: "true" }],
+      ["when", monitor],
     ] as const;
     for (const [key, partial] of stages) {
       const message = await whyNotCompiled({ monitors: [partial], specs });

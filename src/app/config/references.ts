@@ -1,5 +1,6 @@
 import { backstopProblem } from "../../backstop/subscription.js";
 import { BUILT_IN_SPECS } from "../../decode/specs/load-spec.js";
+import { listsOf } from "../../watch/monitors/monitor-schema.js";
 import { specNamed } from "../../watch/monitors/subscribe.js";
 import type { Config, Resources } from "./config-schema.js";
 import type { Mistake, Path } from "./document.js";
@@ -41,6 +42,7 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
   const network = known("network", new Set(Object.keys(config.networks)));
   const sink = known("sink", new Set(Object.keys(config.sinks)));
   const spec = known("spec", new Set([...BUILT_IN_SPECS, ...Object.keys(config.specs)]));
+  const list = known("list", new Set(Object.keys(config.lists)));
   const worker = known("worker", unique(config.workers, ["workers"], "id"));
   const sinks = (names: readonly string[], ...owner: Path) => {
     unique(names, [...owner, "notify"]);
@@ -56,6 +58,7 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
   for (const [index, monitor] of config.monitors.entries()) {
     network(monitor.network, ["monitors", index, "network"]);
     sinks(monitor.notify, "monitors", index);
+    for (const name of listsOf([monitor])) list(name, ["monitors", index, "select", "addresses", "list"]);
     const named = typeof monitor.spec === "string" ? monitor.spec : undefined;
     if (named && !specNamed(named, config.specs)) spec(named, ["monitors", index, "spec"]);
   }

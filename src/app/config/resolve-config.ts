@@ -4,6 +4,7 @@ import { InputError } from "../../base/errors.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
 import { locationMistake } from "../../store/database/location.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
+import { listOf, readListFile } from "../../watch/lists/read-list.js";
 import { hasChosenCatchUp } from "../../workers/definition/worker-schema.js";
 import { type Config, configSchema } from "./config-schema.js";
 import { configError, type Mistake, type Path } from "./document.js";
@@ -58,6 +59,21 @@ async function withSpecFiles(input: unknown, directory: string, mistakes: Mistak
   return config;
 }
 
+/** A list that is neither addresses nor a file is left for the schema to refuse. */
+function withLists(input: unknown, directory: string, mistakes: Mistake[]): Promise<unknown> {
+  const read = async (list: unknown) => {
+    if (Array.isArray(list)) return listOf(list.map(String), "");
+    const isFile = isRecord(list) && Object.keys(list).length === 1;
+    return isFile && typeof list.file === "string" ? readListFile(resolve(directory, list.file)) : list;
+  };
+  return edit(input, ["lists", "*"], (list, path) =>
+    read(list).catch((error) => {
+      if (!(error instanceof InputError)) throw error;
+      mistakes.push({ path, message: [error.message, error.hint].filter(Boolean).join(". ") });
+    }),
+  );
+}
+
 function fromText(value: unknown, expected: "number" | "boolean"): unknown {
   if (typeof value !== "string") return value;
   const text = value.trim().toLowerCase();
@@ -89,7 +105,7 @@ function withPaths(config: Config, directory: string): Config {
   return { ...config, store: local(config.store) };
 }
 
-/** Checks everything that can be checked without a network, and reads the spec files. */
+/** Checks everything that can be checked without a network, and reads the files of specs and lists. */
 export async function resolveConfig(input: unknown, options: ResolveOptions): Promise<Config> {
   const { directory, locate, extraSinkTypes, checkSinks } = options;
   const refuse = (mistakes: readonly Mistake[]) => {
@@ -112,6 +128,7 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
 
   const unreadable: Mistake[] = [];
   data = await withSpecFiles(data, directory, unreadable);
+  data = await withLists(data, directory, unreadable);
   refuse(unreadable);
 
   const parsed = await parseSettings(configSchema(extraSinkTypes), data);

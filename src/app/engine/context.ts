@@ -15,6 +15,7 @@ import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
 import type { SubmissionReport } from "../../workers/firing/report.js";
 import type { NetworkConfig } from "../config/config-schema.js";
 import type { Components } from "./components.js";
+import type { LiveLists } from "./lists/live-lists.js";
 
 /** What this process has done. Other replicas have their own. */
 export interface EngineEvents {
@@ -27,6 +28,7 @@ export interface EngineEvents {
   queued: [];
   /** What runs is behind what is stored. The loops that mend this would find it within a second anyway. */
   configOutdated: [];
+  replayRequested: [];
   /** A backstop has reason to think that there is a newer manifest of this worker. */
   manifestOutdated: [workerId: string];
   delivery: [sink: string, outcome: "delivered" | "retry" | "dead", count: number];
@@ -43,6 +45,7 @@ export const LEASES_PER_CLAIM = 3;
 /** What every part of one daemon shares. */
 export interface EngineContext {
   readonly database: Database;
+  readonly lists: LiveLists;
   readonly components: Components;
   readonly events: EventEmitter<EngineEvents>;
   readonly leaseMs: number;
@@ -62,6 +65,8 @@ export interface NetworkContext extends EngineContext {
   readonly history: LedgerHistory;
   readonly archive: LedgerHistory | undefined;
   readonly notify: Notify;
+  /** Whether this daemon, or another on the store, has a sink of this name. */
+  readonly hasSink: (name: string) => boolean;
   /** As `notify`, but as part of a transaction. Emit `queued` once that has committed. */
   readonly storeNotices: (transaction: Database, notices: readonly Notice[]) => Promise<void>;
 }

@@ -13,6 +13,8 @@ import { FaultNotices } from "../health/fault-notices.js";
 import { writePlan } from "./apply/write-plan.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
+import { declaredLists } from "./lists/list-steps.js";
+import { LiveLists } from "./lists/live-lists.js";
 import { NetworkEngine } from "./network-engine.js";
 import { type EditContext, planChange, planReload } from "./plan/plan-edit.js";
 import { planRequest } from "./plan/plan-network.js";
@@ -78,6 +80,7 @@ export class Daemon {
     const signerFor = (passphrase: string) => optionalSigner(passphrase, env);
     this.context = {
       database,
+      lists: new LiveLists(database),
       components: withBuiltIns(components),
       events,
       leaseMs,
@@ -95,7 +98,14 @@ export class Daemon {
     this.lease = new OperatorLease(this.context, [...new Set(operators)]);
     this.peers = new Peers(this.context, operators[0] ?? null);
     const faults = (of: DesiredState) => this.faults(of);
-    this.editing = { database, networks: this.networks, operators: this.lease.operators, peers: this.peers, faults };
+    this.editing = {
+      database,
+      networks: this.networks,
+      operators: this.lease.operators,
+      peers: this.peers,
+      logger,
+      faults,
+    };
     // Stopping waits for this before it closes the store.
     signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
   }
@@ -116,7 +126,9 @@ export class Daemon {
         // Registration waits for an RPC that is away, and these mistakes can be told without one.
         await network.workers.planner.screen(planRequest(id, desired));
       }
-      await writePlan(database, { steps: [await opened.peers.declare(desired)] });
+      await writePlan(database, {
+        steps: [await opened.peers.declare(desired), declaredLists(config, opened.context)],
+      });
       await opened.peers.refresh();
       await opened.adopt(desired);
       await Promise.all(opened.applyOnNetworks().map((applying) => applying.catch(rethrowUnlessRetryable)));

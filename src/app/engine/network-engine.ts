@@ -8,9 +8,11 @@ import { OutboxStore } from "../../store/notify/outbox-store.js";
 import type { NetworkConfig } from "../config/config-schema.js";
 import { ProtocolWatch } from "../health/protocol-watch.js";
 import { NetworkApplier } from "./apply/network-applier.js";
+import { ReadConditions } from "./conditions/read-conditions.js";
 import { connect } from "./connect.js";
 import type { EngineContext, NetworkContext } from "./context.js";
 import { NetworkMonitors } from "./monitors/network-monitors.js";
+import { Replayer } from "./replays/replayer.js";
 import { listenersWithPeers } from "./supervise/peer-monitors.js";
 import { NetworkWorkers } from "./workers/network-workers.js";
 
@@ -19,18 +21,28 @@ export class NetworkEngine {
   readonly context: NetworkContext;
   readonly workers: NetworkWorkers;
   readonly monitors: NetworkMonitors;
+  readonly reads: ReadConditions;
+  readonly replayer: Replayer;
   readonly protocol: ProtocolWatch;
   readonly applier: NetworkApplier;
 
-  private constructor(context: Omit<NetworkContext, "notify" | "storeNotices">) {
+  private constructor(context: Omit<NetworkContext, "notify" | "storeNotices" | "hasSink">) {
     const notify = async (notice: Notice) => {
       await this.storeNotices(context.database, [notice]);
       context.events.emit("queued");
     };
-    this.context = { ...context, notify, storeNotices: (database, notices) => this.storeNotices(database, notices) };
+    const hasSink = (name: string) => this.applier.wanted?.sinks.has(name) ?? true;
+    this.context = {
+      ...context,
+      notify,
+      hasSink,
+      storeNotices: (database, notices) => this.storeNotices(database, notices),
+    };
     this.protocol = new ProtocolWatch(this.context);
     this.workers = new NetworkWorkers(this.context);
     this.monitors = new NetworkMonitors(this.context, this.workers.runner);
+    this.reads = new ReadConditions(this.context, this.monitors);
+    this.replayer = new Replayer(this.context, this.monitors);
     this.applier = new NetworkApplier(this);
   }
 

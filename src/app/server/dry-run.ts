@@ -3,6 +3,7 @@ import { untilAborted } from "../../base/until-aborted.js";
 import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { DecodeProblem } from "../../decode/problems.js";
+import { tryRead } from "../engine/conditions/try-read.js";
 import type { PlanInput } from "../engine/monitors/monitor-plan.js";
 import type { NetworkEngine } from "../engine/network-engine.js";
 import { rpcTooSlow } from "./refusal.js";
@@ -20,12 +21,15 @@ export interface DryRunBounds {
 
 /** Reads back from the tip in growing pieces, so that whichever bound ends it, the newest ledgers have been read. */
 export async function dryRun(network: NetworkEngine, input: PlanInput, { ledgers, limit, signal }: DryRunBounds) {
-  const { client } = network.context;
+  const { client, lists } = network.context;
   const tooSlow = (cause: unknown) => (signal.aborted ? rpcTooSlow : cause);
-  const [{ decoder }, { oldest, latest }] = await Promise.all([
+  const [plan, { oldest, latest }] = await Promise.all([
     untilAborted(network.monitors.compile(input), signal),
     client.bounds(signal),
   ]).catch((error: unknown) => Promise.reject(tooSlow(error)));
+  const { decoder } = plan;
+  await lists.refresh(plan.lists);
+  const tried = await tryRead(plan, client, signal);
 
   const read = async (from: number, to: number) => {
     const piece = { matched: 0, matches: [] as Occurrence[], problems: [] as DecodeProblem[] };
@@ -64,5 +68,9 @@ export async function dryRun(network: NetworkEngine, input: PlanInput, { ledgers
       break;
     }
   }
-  return { ...found, stoppedBy, warnings: decoder.warnings.map(({ message }) => message) };
+  return {
+    ...found,
+    stoppedBy,
+    warnings: [...decoder.warnings.map(({ message }) => message), ...(tried ? [tried.text] : [])],
+  };
 }

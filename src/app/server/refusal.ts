@@ -31,6 +31,18 @@ export function invalid(message: string, hint?: string): Refusal {
   return new Refusal(422, "invalid_resource", message, hint);
 }
 
+export function isBadReference(error: unknown): error is InputError {
+  return error instanceof InputError && error.code === "invalid_reference";
+}
+
+/** For `catch`, where something is being deleted. */
+export function refuseIfInUse(what: string) {
+  return (error: unknown): never => {
+    if (!isBadReference(error)) throw error;
+    throw new Refusal(409, "in_use", `The ${what} is still used. Without it, ${error.message}`);
+  };
+}
+
 export const rpcTooSlow = new Refusal(503, "unavailable", "The RPC did not answer in time");
 
 /** The stages' codes that a client can act on. Any other mistake in a body is `invalid_resource`. */
@@ -43,6 +55,7 @@ const STATUSES = new Map([
   ["source_not_paused", 409],
   ["not_replayable", 409],
   ["history_gap", 409],
+  ["list_full", 409],
   ["secret_refused", 422],
   ["no_spec", 422],
   ["wrong_network", 503],

@@ -1,4 +1,4 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifySchemaCompiler } from "fastify";
 import type { z } from "zod";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import { configError } from "../config/document.js";
@@ -25,6 +25,9 @@ function readJson(bytes: Buffer): unknown {
   if (deeperThan(value, MAX_DEPTH)) throw new Refusal(400, "invalid_json", `A body may nest ${MAX_DEPTH} levels deep`);
   return value;
 }
+
+/** For a body that needs work before it can be checked, such as its id and its stored secrets put in. */
+export const checkedByHandler: FastifySchemaCompiler<unknown> = () => (value: unknown) => ({ value });
 
 /** Has every request searched for secret keys, and then checked by its route's schemas. */
 export function checkInput(app: FastifyInstance): void {

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
+import { builtInSpec, CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
 import { remoteSinkSchema } from "../../notify/sinks/sink-schema.js";
 import { namesPrivateHost } from "../../notify/transport/public-address.js";
 import { SqlBackstopStore } from "../../store/backstop/backstop-store.js";
@@ -24,7 +24,7 @@ interface Writing extends Api {
   readonly signal: AbortSignal;
 }
 
-/** What differs between the five kinds of resource. */
+/** What differs between the kinds of resource. Lists have routes of their own. */
 interface ResourceKind {
   readonly noun: string;
   readonly body: z.ZodType;
@@ -35,15 +35,19 @@ interface ResourceKind {
   viewer(daemon: Daemon, desired: DesiredState): Promise<(body: never, id: string) => Fields>;
 }
 
-export const KINDS: Record<Kind, ResourceKind> = {
+export const KINDS: Record<Exclude<Kind, "lists">, ResourceKind> = {
   specs: {
     noun: "spec",
     body: schemas.specBodySchema,
     view: schemas.specViewSchema,
-    async accept(body, { daemon, signal }) {
+    async accept(body, { daemon, resources, signal }) {
       const { id, network, contractId = "", spec = contractId } = parseBody(schemas.specBodySchema, body);
       // It would take the catalog's place in every monitor, the config file's too.
       if (CATALOGS.some((name) => name === id.toLowerCase())) throw invalid(`id: ${id} is the name of a catalog`);
+      const isReady = builtInSpec(id) && !Object.hasOwn(resources.specs, id);
+      if (isReady && resources.monitors.some((monitor) => monitor.spec === id)) {
+        throw invalid(`id: ${id} is the name of a ready spec that a monitor uses`);
+      }
       if (typeof spec === "string") return specOfContract(daemon, { network, contractId: spec }, signal);
       await loadSpec(spec);
       return spec;

@@ -19,9 +19,11 @@ import { checkInput } from "./request-input.js";
 import { alertRoutes } from "./routes/alerts.js";
 import { breakerRoutes } from "./routes/breakers.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
+import { listRoutes } from "./routes/lists.js";
 import { MANIFEST_PATH, manifestRoute } from "./routes/manifest.js";
 import { networkRoutes } from "./routes/networks.js";
 import { probeRoutes } from "./routes/probes.js";
+import { replayRoutes } from "./routes/replays.js";
 import { resourceRoutes } from "./routes/resources.js";
 import { scoreRoute } from "./routes/scores.js";
 import { statusRoute } from "./routes/status.js";
@@ -37,7 +39,9 @@ const V1_ROUTES = [
   statusRoute,
   networkRoutes,
   resourceRoutes,
+  listRoutes,
   dryRunRoutes,
+  replayRoutes,
   alertRoutes,
   streamRoute,
   windowRoutes,

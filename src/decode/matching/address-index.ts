@@ -3,6 +3,7 @@ import { type Address, type AddressKind, addressToXdr } from "../../chain/xdr/ad
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { OccurrenceOf } from "../kinds/record.js";
 import type { Party } from "../parties.js";
+import { type AddressSet, LISTED_KINDS, Listed } from "./address-set.js";
 import { BytesMap } from "./bytes-map.js";
 
 export const ACCOUNT_KINDS: readonly AddressKind[] = ["account", "muxed"];
@@ -29,6 +30,8 @@ export interface Subscribed<Selected> {
   readonly subscriber: Subscriber;
   /** Undefined for every address. */
   readonly addresses: readonly Address[] | undefined;
+  /** More addresses, which may change from one ledger to the next. */
+  readonly list?: AddressSet;
 }
 
 /** Subscribers that read a thing alike, so that it is decoded once for all of them. */
@@ -60,12 +63,16 @@ export class AddressIndex<Selected> {
     muxed: new BytesMap<SubscriberGroup<Selected>[]>(),
     muxedContract: new BytesMap<SubscriberGroup<Selected>[]>(),
   };
+  /** A list is asked where it is, so that a change to it needs no new index. */
+  private readonly lists: { readonly list: AddressSet; readonly groups: SubscriberGroup<Selected>[] }[] = [];
+  private readonly listedKinds: readonly boolean[];
 
   /** `kinds` are the kinds of address that the things looked up can have. Other addresses are left out. */
   constructor(subscribed: readonly Subscribed<Selected>[], kinds: readonly AddressKind[]) {
     for (const each of subscribed) {
       this.selections.add(each.selection);
       if (!each.addresses) join(this.everywhere, each);
+      if (each.list) join(this.groupsOf(each.list), each);
       for (const address of each.addresses ?? []) {
         const { kind, payload } = address;
         if (kind === "claimableBalance" || kind === "liquidityPool" || !kinds.includes(kind)) continue;
@@ -74,14 +81,47 @@ export class AddressIndex<Selected> {
         join(groups, each);
       }
     }
-    this.isEmpty = this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
-    this.hasMuxedAccounts = !this.keyed.muxed.isEmpty;
-    this.hasAccounts = this.hasMuxedAccounts || !this.keyed.account.isEmpty;
+    const hasLists = this.lists.length > 0;
+    this.listedKinds = LISTED_KINDS.map((kind) => hasLists && kinds.includes(kind));
+    this.isEmpty = !hasLists && this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
+    this.hasMuxedAccounts = (hasLists && kinds.includes("muxed")) || !this.keyed.muxed.isEmpty;
+    this.hasAccounts = this.hasMuxedAccounts || (hasLists && kinds.includes("account")) || !this.keyed.account.isEmpty;
+  }
+
+  private groupsOf(list: AddressSet): SubscriberGroup<Selected>[] {
+    const known = this.lists.find((each) => each.list === list);
+    if (known) return known.groups;
+    const groups: SubscriberGroup<Selected>[] = [];
+    this.lists.push({ list, groups });
+    return groups;
+  }
+
+  /** Adds to `found` those whose lists have this address. */
+  private withListed(found: Groups<Selected> | undefined, bytes: Buffer, kind: number, keyAt: number, idAt?: number) {
+    if (!this.listedKinds[kind]) return found;
+    let all = found;
+    for (const { list, groups } of this.lists)
+      if (list.hasAt(bytes, kind, keyAt, idAt)) all = (all ?? []).concat(groups);
+    return all;
+  }
+
+  /** Adds to `found` those who have this account, or the M address that it is with the id at `idAt`. */
+  private withAccount(found: Groups<Selected> | undefined, bytes: Buffer, keyAt: number, idAt: number | undefined) {
+    const base = this.keyed.account.get(bytes, keyAt, 32);
+    const isMuxed = idAt !== undefined;
+    const exact =
+      isMuxed && this.hasMuxedAccounts ? this.keyed.muxed.get(muxedKey(bytes, keyAt, idAt), 0, 40) : undefined;
+    const keyed = base || exact ? (found ?? []).concat(base ?? [], exact ?? []) : found;
+    const all = this.withListed(keyed, bytes, Listed.account, keyAt);
+    return isMuxed ? this.withListed(all, bytes, Listed.muxed, keyAt, idAt) : all;
   }
 
   /** `at` is where a contract's 32 bytes start, or -1 if there is no contract. */
   forContract(bytes: Buffer, at: number): Groups<Selected> {
-    const own = at < 0 ? undefined : this.keyed.contract.get(bytes, at, 32);
+    if (at < 0) return this.everywhere;
+    const own = this.keyed.contract.get(bytes, at, 32);
+    const all = this.withListed(own, bytes, Listed.contract, at);
+    if (all && all !== own) return this.withEverywhere(all);
     if (!own) return this.everywhere;
     return this.everywhere.length === 0 ? own : this.everywhere.concat(own);
   }
@@ -90,7 +130,7 @@ export class AddressIndex<Selected> {
   forCallee(bytes: Buffer, at: number): Groups<Selected> {
     const arm = bytes[at + 3];
     if (arm !== MUXED_CONTRACT) return this.forContract(bytes, arm === CONTRACT ? at + 4 : -1);
-    const base = this.keyed.contract.get(bytes, at + 12, 32) ?? [];
+    const base = this.withListed(this.keyed.contract.get(bytes, at + 12, 32), bytes, Listed.contract, at + 12) ?? [];
     return this.withEverywhere(base.concat(this.keyed.muxedContract.get(bytes, at + 4, 40) ?? []));
   }
 
@@ -99,9 +139,7 @@ export class AddressIndex<Selected> {
     let found: Groups<Selected> | undefined;
     for (const at of accountsAt) {
       const keyAt = accountKeyAt(bytes, at);
-      const base = this.keyed.account.get(bytes, keyAt, 32);
-      const exact = keyAt === at + 4 ? undefined : this.keyed.muxed.get(bytes, at + 4, 40);
-      if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
+      found = this.withAccount(found, bytes, keyAt, keyAt === at + 4 ? undefined : at + 4);
     }
     return found ? this.withEverywhere(found) : this.everywhere;
   }
@@ -109,11 +147,7 @@ export class AddressIndex<Selected> {
   /** `groups` are those that `forContract` or `forCallee` gave for the same thing, which begin with `everywhere`. */
   forParties(bytes: Buffer, parties: readonly Party[], groups: Groups<Selected>): Groups<Selected> {
     let found: Groups<Selected> | undefined;
-    for (const { keyAt, idAt } of parties) {
-      const base = this.keyed.account.get(bytes, keyAt, 32);
-      const exact = idAt === undefined ? undefined : this.keyed.muxed.get(muxedKey(bytes, keyAt, idAt), 0, 40);
-      if (base || exact) found = (found ?? []).concat(base ?? [], exact ?? []);
-    }
+    for (const { keyAt, idAt } of parties) found = this.withAccount(found, bytes, keyAt, idAt);
     return found ? this.withEverywhere(groups.slice(this.everywhere.length).concat(found)) : groups;
   }
 

@@ -25,7 +25,9 @@ export function eventNeeds(subscribed: readonly Subscribed<SelectedEvents>[]): O
   };
 
   let classicEvents = false;
-  for (const { selection, addresses } of subscribed) {
+  for (const { selection, addresses: given, list } of subscribed) {
+    // A list is too long to give to a node, and what is fetched must not depend on who is on it.
+    const addresses = list ? undefined : given;
     const contractIds = addresses?.filter(({ kind }) => kind === "contract").map((address) => formatAddress(address));
     const parties = addresses?.filter(({ kind }) => kind === "account" || kind === "muxed") ?? [];
     if (!contractIds) want(topicsOf(selection), "anywhere");

@@ -21,6 +21,8 @@ export interface Declaration {
   readonly specs: NamedSpecs;
   /** Each sink's fingerprint. */
   readonly sinks: Readonly<Record<string, string>>;
+  /** The digest of what the file gives each list. */
+  readonly lists?: Readonly<Record<string, string>>;
   /** Each network's `notify`. */
   readonly notify: Readonly<Record<string, readonly string[]>>;
 }
@@ -86,6 +88,16 @@ export class DeclarationStore {
       if (toLedger >= left.from_ledger) missed.push({ monitor, fromLedger: left.from_ledger, toLedger });
     }
     return missed;
+  }
+
+  /** The monitors on a network that nobody has declared since their daemon stopped. */
+  async unmatched(network: string): Promise<string[]> {
+    const rows = await this.query
+      .selectFrom("unmatched_monitors")
+      .select("monitor")
+      .where("network", "=", network)
+      .execute();
+    return rows.map(({ monitor }) => monitor);
   }
 
   /** False if the declaration has been withdrawn. */

@@ -17,6 +17,7 @@ import { sinks } from "../migrations/0014-sinks.js";
 import { outages } from "../migrations/0015-outages.js";
 import { windowKinds } from "../migrations/0016-window-kinds.js";
 import { anchors } from "../migrations/0017-anchors.js";
+import { watching } from "../migrations/0018-watching.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -45,6 +46,7 @@ const migrations: readonly Migration[] = [
   outages,
   windowKinds,
   anchors,
+  watching,
 ];
 
 /** The store's format is the number of its last migration. */

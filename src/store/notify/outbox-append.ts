@@ -1,7 +1,7 @@
 import { breathe } from "../../base/breathe.js";
 import { inPieces } from "../../base/in-pieces.js";
 import type { Message } from "../../notify/outbox/message.js";
-import type { Database } from "../database/database.js";
+import { type Database, unindexed } from "../database/database.js";
 import { LaneCounts } from "./outbox-counts.js";
 import { withLanesLock, withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
@@ -46,6 +46,30 @@ async function insert(transaction: Database, entries: readonly Entry[], counts: 
   return added.map(({ id }) => id);
 }
 
+/** So that they are queued anew, behind what is waiting. */
+async function forgetDelivered(transaction: Database, entries: readonly Entry[]): Promise<void> {
+  const sinks = [...new Set(entries.flatMap((entry) => entry.sinks))];
+  if (sinks.length === 0) return;
+  await transaction
+    .tables<OutboxTables>()
+    .deleteFrom("deliveries")
+    .where(
+      "message_id",
+      "in",
+      entries.map(({ message }) => message.id),
+    )
+    .where(unindexed("sink"), "in", sinks)
+    .where(unindexed("state"), "=", "delivered")
+    .execute();
+}
+
+interface AppendOptions {
+  readonly onAdded?: (id: string) => void;
+  /** Also queues what has been delivered before. */
+  readonly again?: boolean;
+  readonly signal?: AbortSignal;
+}
+
 /**
  * Adds each message for its sinks, all in one transaction. What is already there stays as it is. Each piece is written
  * before the next is asked for, so memory holds only one, and PostgreSQL never finds the transaction idle for long.
@@ -53,12 +77,13 @@ async function insert(transaction: Database, entries: readonly Entry[], counts: 
 export function appendPieces(
   database: Database,
   pieces: Iterable<readonly Entry[]>,
-  { onAdded, signal }: { onAdded?: (id: string) => void; signal?: AbortSignal } = {},
+  { onAdded, again, signal }: AppendOptions = {},
 ): Promise<void> {
   const append = async (transaction: Database) => {
     const counts = new LaneCounts();
     for (const entries of pieces) {
       signal?.throwIfAborted();
+      if (again) await forgetDelivered(transaction, entries);
       if (entries.length > 0) for (const id of await insert(transaction, entries, counts)) onAdded?.(id);
       await breathe();
     }

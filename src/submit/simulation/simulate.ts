@@ -1,4 +1,5 @@
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { formatAddress } from "../../chain/xdr/address.js";
 import type { ContractSpec } from "../../decode/specs/spec.js";
 import { type ContractRejected, failure, failureFrom, type SubmitFailed } from "../call-result.js";
 import type { ReadOptions } from "../channels/accounts.js";
@@ -8,6 +9,9 @@ import { BASE_FEE_STROOPS } from "../fees/fees.js";
 import { readOrSkip } from "../read-or-skip.js";
 import { buildTransaction, type Call, callOperation, envelopeOf } from "../sending/envelopes.js";
 import { forgetMissingValue, judgeMissingValue } from "./missing-values.js";
+
+/** The source for a call that is only ever simulated. */
+export const NOBODY = formatAddress({ kind: "account", payload: Buffer.alloc(32) });
 
 export interface SimulateOptions extends Call, ReadOptions {
   /** Any G address. It need not exist. */

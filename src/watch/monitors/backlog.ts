@@ -1,4 +1,5 @@
 import type { Match } from "../../decode/subscription.js";
+import { isMutedAt } from "./monitor-schema.js";
 
 /** Ledgers whose matches one sink did not get, because too many were already waiting for it. */
 export interface Suspension {
@@ -16,6 +17,7 @@ export interface Suspension {
 export interface Routing {
   readonly notify: readonly string[];
   readonly maxBacklog: number;
+  readonly mutedUntil?: string;
 }
 
 export interface Backlog {
@@ -61,7 +63,8 @@ export class Admission {
     return matches.flatMap((match) => {
       const routing = this.routingOf(match.subscriptionId);
       if (!routing) return [];
-      const ledger = match.occurrence.block.number;
+      const { number: ledger, timestamp } = match.occurrence.block;
+      if (isMutedAt(routing, timestamp)) return { match, sinks: [] };
       const sinks = routing.notify.filter((sink) => this.takes(match.subscriptionId, sink, ledger, routing.maxBacklog));
       return sinks.length > 0 || routing.notify.length === 0 ? { match, sinks } : [];
     });

@@ -1,16 +1,17 @@
 import { z } from "zod";
-import { selectorSchema } from "../../decode/selector.js";
+import { selectorSchema, splitList } from "../../decode/selector.js";
 import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
 import { MAX_DECIMALS } from "../../notify/format/amounts.js";
 import { SEVERITIES } from "../../notify/outbox/message.js";
 import { templateSetting } from "../../notify/sinks/sink-kind.js";
+import { clashingKeys, conditionShape } from "../conditions/condition-schema.js";
 
 /** No colon, so that a monitor's stream cannot be mistaken for a worker's. */
 export const idSchema = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be up to 64 letters, digits, dots, dashes and underscores");
 
-export const monitorSchema = z.strictObject({
+const fields = z.strictObject({
   id: idSchema,
   network: z.string(),
   spec: z
@@ -20,12 +21,38 @@ export const monitorSchema = z.strictObject({
   select: selectorSchema(z).optional(),
   where: z.string().optional(),
   includeFailed: z.boolean().default(false),
+  startLedger: z.int().min(2).max(0xffffffff).optional().describe("Where it starts. Default: the next ledger"),
+  ...conditionShape,
   addressFormat: z.enum(["strkey", "hex"]).default("strkey"),
   decimals: z.int().min(0).max(MAX_DECIMALS).optional().describe("For showing amounts, in place of what a token says"),
   template: templateSetting.describe("Words its alerts, in place of a sink's template"),
   severity: z.enum(SEVERITIES).optional(),
   notify: z.array(z.string()).max(50).default([]),
   maxBacklog: z.int().min(1).max(10_000_000).default(100_000),
+  paused: z.boolean().optional().describe("It matches nothing while this is true"),
+  mutedUntil: z.iso
+    .datetime({ offset: true, error: "must be a time with its zone, such as 2027-03-01T12:00:00Z" })
+    .optional()
+    .describe("Until then its alerts are listed, and not sent"),
 });
 
+function refuseClashes(monitor: Parameters<typeof clashingKeys>[0], context: z.RefinementCtx): void {
+  for (const [key, message] of clashingKeys(monitor)) context.addIssue({ code: "custom", path: [key], message });
+}
+
+export const monitorSchema = fields.superRefine(refuseClashes);
+
+/** For a monitor that is tried and not stored, and so needs no id. */
+export const unsavedMonitorSchema = fields.extend({ id: idSchema.default("dry-run") }).superRefine(refuseClashes);
+
 export type Monitor = z.output<typeof monitorSchema>;
+
+/** `time` is in Unix seconds. */
+export function isMutedAt({ mutedUntil }: Pick<Monitor, "mutedUntil">, time: number): boolean {
+  return mutedUntil !== undefined && time * 1000 < Date.parse(mutedUntil);
+}
+
+/** The lists that these monitors select by. */
+export function listsOf(monitors: Iterable<Pick<Monitor, "select">>): string[] {
+  return [...new Set(Array.from(monitors, ({ select }) => splitList(select).list ?? []).flat())];
+}

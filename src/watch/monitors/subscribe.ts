@@ -1,4 +1,6 @@
 import { tryParseAddress } from "../../chain/xdr/address.js";
+import { AddressSet } from "../../decode/matching/address-set.js";
+import { splitList } from "../../decode/selector.js";
 import { builtInSpec, loadSpec, type SpecSource } from "../../decode/specs/load-spec.js";
 import { withImported } from "../../decode/specs/protocols/protocol-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
@@ -21,23 +23,27 @@ function addsToImports(given: readonly unknown[], specs: NamedSpecs): boolean {
 
 /** The contracts whose own specs a monitor or a scan reads from the chain: those that it names, unless it has a spec. */
 export function importedContracts(
-  { spec, select }: { spec?: unknown; select?: Monitor["select"] },
+  { spec, select, read }: { spec?: unknown } & Pick<Monitor, "select" | "read">,
   specs: NamedSpecs,
 ): string[] {
   if (spec !== undefined && !addsToImports([spec].flat(), specs)) return [];
-  return (select?.addresses ?? []).filter((address) => tryParseAddress(address)?.kind === "contract");
+  if (read) return "functionName" in read ? [read.contractId] : [];
+  return (splitList(select).select.addresses ?? []).filter((address) => tryParseAddress(address)?.kind === "contract");
 }
 
-/** Compiles each spec once, however many monitors share it. */
+/** Compiles each spec once, however many monitors share it. Without `lists`, every list is empty. */
 export async function subscribe(
   monitors: readonly Monitor[],
   specs: NamedSpecs,
   importedFor: (monitor: Monitor, contractId: string) => Spec | undefined = () => undefined,
+  lists: { addressesOf(id: string): AddressSet } = { addressesOf: () => new AddressSet() },
 ): Promise<Subscription[]> {
   const compiled = new Map<string, Spec>();
   const subscriptions: Subscription[] = [];
-  for (const monitor of monitors) {
-    const { id, spec, select, where, includeFailed, addressFormat } = monitor;
+  for (const monitor of monitors.filter(({ read }) => !read)) {
+    const { id, spec, where, includeFailed, addressFormat } = monitor;
+    const { select, list: listId } = splitList(monitor.select);
+    const list = listId === undefined ? undefined : lists.addressesOf(listId);
     const key = JSON.stringify(spec);
     const input = typeof spec === "string" ? specNamed(spec, specs) : spec;
     if (input && !compiled.has(key)) compiled.set(key, await loadSpec(input));
@@ -48,7 +54,7 @@ export async function subscribe(
       if (found) contractSpecs.set(contractId, found);
     }
     const given = own && [withImported(own, contractSpecs)];
-    subscriptions.push({ id, specs: given, contractSpecs, select, where, includeFailed, addressFormat });
+    subscriptions.push({ id, specs: given, contractSpecs, select, list, where, includeFailed, addressFormat });
   }
   return subscriptions;
 }

@@ -2,12 +2,12 @@ import { InputError } from "../../base/errors.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
+import { requireFunction } from "../../decode/specs/require-function.js";
 import type { Shape } from "../../decode/specs/spec.js";
+import type { ArgsTemplate } from "../../decode/specs/values/call-schemas.js";
 import type { ArgBuilder, ChainState } from "../../submit/call-definition.js";
 import type { Trigger } from "../triggers/kinds.js";
 import { kindOf } from "../triggers/kinds.js";
-import type { ArgsTemplate } from "./field-schemas.js";
-import { requireFunction } from "./require-function.js";
 import type { Revision } from "./revision.js";
 
 type Variables = Record<string, Value>;

@@ -3,6 +3,7 @@ import { InputError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
+import { requireFunction } from "../../decode/specs/require-function.js";
 import { functionSpec } from "../../decode/specs/smallest-spec.js";
 import type { FunctionPlan } from "../../decode/specs/spec.js";
 import type { ChainState } from "../../submit/call-definition.js";
@@ -11,7 +12,6 @@ import { kindOf } from "../triggers/kinds.js";
 import type { CheckContext } from "../triggers/trigger-kind.js";
 import { windowIdOf } from "../windows/window.js";
 import { argumentEncoder, compileArgs, expressionIn, variablesFor } from "./arguments.js";
-import { requireFunction } from "./require-function.js";
 import { createRevision, type Terms } from "./revision.js";
 import type { Worker } from "./worker-schema.js";
 

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import type { CallTarget } from "../../chain/ledger/calls/call-finder.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
+import type { ArgsTemplate } from "../../decode/specs/values/call-schemas.js";
 import type { ArgBuilder } from "../../submit/call-definition.js";
 import type { Trigger } from "../triggers/kinds.js";
 import { kindOf } from "../triggers/kinds.js";
 import { scheduleOf } from "../triggers/time.js";
-import type { ArgsTemplate } from "./field-schemas.js";
 
 export const DEFAULT_LATENCY_BOUND_LEDGERS = 12;
 const DEFAULT_GRACE_LEDGERS = 12;

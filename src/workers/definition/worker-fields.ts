@@ -1,15 +1,8 @@
 import { z } from "zod";
 import { specInputSchema } from "../../decode/specs/spec-schema.js";
+import { argsSchema, contractSchema, functionSchema } from "../../decode/specs/values/call-schemas.js";
 import { triggerSchema } from "../triggers/kinds.js";
-import {
-  accountSchema,
-  argsSchema,
-  contractSchema,
-  functionSchema,
-  ledgerSchema,
-  MAX_LEDGER,
-  workerIdSchema,
-} from "./field-schemas.js";
+import { accountSchema, ledgerSchema, MAX_LEDGER, workerIdSchema } from "./field-schemas.js";
 
 const feedSchema = z.strictObject({ contractId: contractSchema, asset: z.string().min(1).max(56) });
 

@@ -3,10 +3,11 @@ import { InputError, SiderealError } from "../../base/errors.js";
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
 import { XdrError } from "../../chain/xdr/walk.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
+import { requireFunction } from "../../decode/specs/require-function.js";
 import type { Spec } from "../../decode/specs/spec.js";
+import { argsSchema, contractSchema, functionSchema } from "../../decode/specs/values/call-schemas.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
-import { argsSchema, contractSchema, functionSchema, ledgerSchema } from "../definition/field-schemas.js";
-import { requireFunction } from "../definition/require-function.js";
+import { ledgerSchema } from "../definition/field-schemas.js";
 import type { PollInput, TriggerKind } from "./trigger-kind.js";
 
 export interface ComputationTrigger {

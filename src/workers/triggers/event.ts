@@ -11,8 +11,8 @@ import { eventSpec } from "../../decode/specs/smallest-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { specInputSchema } from "../../decode/specs/spec-schema.js";
+import { contractSchema } from "../../decode/specs/values/call-schemas.js";
 import type { Subscription } from "../../decode/subscription.js";
-import { contractSchema } from "../definition/field-schemas.js";
 import type { TriggerKind } from "./trigger-kind.js";
 
 export interface EventTrigger {

@@ -1,14 +1,20 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../../../base/errors.js";
 import type { Page, PageQuery } from "../../../base/page.js";
+import { printable } from "../../../base/printable.js";
 import type { Database } from "../../../store/database/database.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import type { DeliveryState } from "../../../store/notify/outbox-tables.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
+import { ReplayStore } from "../../../store/watch/replay-store.js";
+import { MAX_LEDGER } from "../../../watch/scan/scan-options.js";
 import { loadConfig } from "../../config/load-config.js";
+import { suggestion } from "../../config/mistakes.js";
 import { withBuiltIns } from "../../engine/components.js";
+import { connect } from "../../engine/connect.js";
 import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
+import { requestReplay } from "../../engine/replays/request-replay.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
 import { addSubcommand } from "../config-option.js";
 import { pagesOf, withStore } from "../config-store.js";
@@ -27,6 +33,9 @@ interface Flags {
   id?: number;
   all?: boolean;
   suspension?: number;
+  from?: number;
+  to?: number;
+  cancel?: number;
 }
 
 async function printAll<T>(list: (page: PageQuery) => Promise<Page<T>>, keys: (keyof T & string)[], format?: Format) {
@@ -47,7 +56,40 @@ function listSuspensions(database: Database, { format }: Flags) {
   return printAll(suspensions, ["id", "monitor", "sink", "fromLedger", "toLedger", "state"], format);
 }
 
-async function replay(database: Database, { config: path, id, monitor: stream, sink, all, suspension }: Flags) {
+async function listReplays(database: Database, { cancel, format }: Flags) {
+  const store = new ReplayStore(database);
+  if (cancel === undefined) {
+    const columns = ["id", "monitor", "fromLedger", "toLedger", "nextLedger", "state", "matches", "problem"] as const;
+    return printAll((query) => store.list(query), [...columns], format);
+  }
+  if (!(await store.cancel({ id: cancel }))) throw new InputError("not_found", `No replay ${cancel} is running`);
+  say(`Cancelled replay ${cancel}.`);
+}
+
+async function replayRange(database: Database, { config: path, monitor: id, sink, from, to }: Flags) {
+  if (id === undefined || from === undefined)
+    throw new InputError("invalid_option", "A range needs --monitor and --from");
+  const config = await loadConfig(path);
+  const { resources } = await DesiredState.load(database, config);
+  const monitor = resources.monitors.find((known) => known.id === id);
+  const settings = monitor && config.networks[monitor.network];
+  if (!monitor || !settings) {
+    const advice = suggestion(
+      id,
+      resources.monitors.map((known) => known.id),
+    );
+    throw new InputError("not_found", `There is no monitor ${printable(id)}. ${advice}`);
+  }
+  const sources = await connect(monitor.network, settings);
+  const stored = await requestReplay({ ...sources, database, signal: stopSignal() }, monitor, { from, to, sink });
+  say(
+    `The daemon will read ledgers ${from} to ${stored.toLedger} again, as replay ${stored.id}. Follow it with \`sidereal deliveries replays\`.`,
+  );
+}
+
+async function replay(database: Database, flags: Flags) {
+  const { config: path, id, monitor: stream, sink, all, suspension } = flags;
+  if ((flags.from ?? flags.to) !== undefined) return replayRange(database, flags);
   if (suspension === undefined) {
     if (!all && (id ?? stream ?? sink) === undefined) {
       throw new InputError("invalid_option", "Choose what to replay: --id, --monitor, --sink, --all or --suspension");
@@ -81,6 +123,8 @@ export function define(command: Command): void {
       .option("--sink <id>", "only this sink's");
   const onStore = (action: typeof list) => (flags: Flags) => withStore(flags.config, (store) => action(store, flags));
   const anId = wholeNumber(1);
+  const ofRange = (flag: string, help: string) =>
+    new Option(flag, help).argParser(wholeNumber(2, MAX_LEDGER)).conflicts(["id", "all", "suspension"]);
 
   filtered("list", "list deliveries, newest first")
     .addOption(new Option("--state <state>").choices(["dead", "pending", "delivered"]).default("dead"))
@@ -91,13 +135,18 @@ export function define(command: Command): void {
     .addOption(formatOption())
     .action(onStore(listSuspensions));
 
+  addSubcommand(command, "replays", "list the ranges that monitors read again, with their progress")
+    .option("--cancel <id>", "give one up", anId)
+    .addOption(formatOption())
+    .action(onStore(listReplays));
+
   filtered("discard", "drop dead letters, or what waits for a sink that is gone, for good")
     .addOption(new Option("--state <state>").choices(["dead", "pending"]).default("dead"))
     .option("--id <id>", "one delivery", anId)
     .option("--all", "all in that state")
     .action(onStore(discard));
 
-  filtered("replay", "queue dead letters, or a suspension's matches, for the daemon to deliver")
+  filtered("replay", "queue dead letters, or the matches of a suspension or a range, for the daemon to deliver")
     .option("--id <id>", "one dead letter", anId)
     .option("--all", "every dead letter")
     .addOption(
@@ -105,5 +154,7 @@ export function define(command: Command): void {
         .argParser(anId)
         .conflicts(["id", "all", "monitor", "sink"]),
     )
+    .addOption(ofRange("--from <ledger>", "with --monitor: read the ledgers from this one on again"))
+    .addOption(ofRange("--to <ledger>", "up to this one (default: the last that the daemon has read)"))
     .action(onStore(replay));
 }

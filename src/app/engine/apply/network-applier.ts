@@ -19,6 +19,8 @@ interface Wanted {
   readonly state: DesiredState;
   /** Other daemons' monitors that this one's file lacks. */
   readonly peers: readonly Declaration[];
+  /** The names of every daemon's sinks. */
+  readonly sinks: ReadonlySet<string>;
   readonly version: ConfigVersion;
 }
 
@@ -38,7 +40,8 @@ export class NetworkApplier {
   want(state: DesiredState, declarations: readonly Declaration[], version: ConfigVersion): void {
     const before = this.wanted?.peers ?? [];
     const peers = peerMonitorsOn(this.network.context.network, declarations, state);
-    this.wanted = { state, peers: isDeepStrictEqual(peers, before) ? before : peers, version };
+    const sinks = new Set([state.listed, ...declarations].flatMap((each) => Object.keys(each.sinks)));
+    this.wanted = { state, peers: isDeepStrictEqual(peers, before) ? before : peers, sinks, version };
     this.network.monitors.gate.close();
   }
 

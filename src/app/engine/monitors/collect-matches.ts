@@ -6,6 +6,7 @@ import { recordedEventsOf } from "../../../chain/ledger/recorded-events.js";
 import type { LedgerSlice } from "../../../chain/ledger/views.js";
 import type { DecodeProblem } from "../../../decode/problems.js";
 import type { Match } from "../../../decode/subscription.js";
+import { MatchCounts } from "../../../watch/conditions/match-counts.js";
 import { MatchList } from "../../../watch/monitors/match-list.js";
 import type { MonitorPlan } from "./monitor-plan.js";
 
@@ -19,6 +20,8 @@ interface Collected {
   through: number;
   /** The monitors' matches. */
   readonly found: MatchList;
+  /** The matches of monitors that have a condition. */
+  readonly counts: MatchCounts;
   /** The matches of workers' and backstops' triggers. */
   readonly triggers: Match[];
   readonly problems: DecodeProblem[];
@@ -38,20 +41,31 @@ function* partsOf(slice: LedgerSlice, needs: SourceNeeds): Generator<LedgerSlice
 
 /**
  * Decodes a batch in small parts, between which other work gets a turn. It stops after a ledger that upgrades a watched
- * contract, since the next one needs the new spec, or that fills a commit.
+ * contract, since the next one needs the new spec, or that fills a commit. A match for which `keep` is false is left out.
  */
 export async function collectMatches(
-  plan: Pick<MonitorPlan, "monitors" | "decoder" | "tracker">,
+  plan: Pick<MonitorPlan, "monitors" | "decoder" | "tracker" | "conditions">,
   batch: SourceBatch,
-  onMatch: (match: Match) => unknown,
+  keep: (match: Match) => boolean = () => true,
 ): Promise<Collected> {
-  const { monitors, decoder } = plan;
-  const all: Collected = { through: batch.through, found: new MatchList(), triggers: [], problems: [], upgraded: [] };
+  const { monitors, decoder, conditions } = plan;
+  const all: Collected = {
+    through: batch.through,
+    found: new MatchList(),
+    counts: new MatchCounts(),
+    triggers: [],
+    problems: [],
+    upgraded: [],
+  };
   for (const slice of batch.slices) {
     for (const part of partsOf(slice, decoder.needs)) {
       const { matches, problems } = decoder.decode(part);
       for (const match of matches) {
-        onMatch(match);
+        if (!keep(match)) continue;
+        const counted = conditions.counted.get(match.subscriptionId);
+        const problem = counted && all.counts.add(match, counted.keyOf);
+        if (problem) all.problems.push(problem);
+        if (counted) continue;
         if (monitors.has(match.subscriptionId)) all.found.add(match);
         else all.triggers.push(match);
       }

@@ -36,7 +36,12 @@ export async function enqueue(
   function* pieces() {
     for (const piece of inPieces(matches, ROWS_PER_STATEMENT)) {
       yield admission.accept(piece).map(({ match, sinks }) => ({
-        message: matchMessage(network, match.subscriptionId, match.occurrence),
+        message: matchMessage(
+          network,
+          match.subscriptionId,
+          match.occurrence,
+          monitors.get(match.subscriptionId)?.severity,
+        ),
         sinks,
       }));
     }

@@ -6,14 +6,15 @@ import { SpecTracker } from "../../../decode/specs/spec-tracker.js";
 import type { Subscription } from "../../../decode/subscription.js";
 import type { Database } from "../../../store/database/database.js";
 import { SqlSpecStore } from "../../../store/watch/spec-store.js";
-import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { type Conditions, compileConditions } from "../../../watch/conditions/compile-conditions.js";
+import { listsOf, type Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { importedContracts, type NamedSpecs, subscribe } from "../../../watch/monitors/subscribe.js";
 import { hashOf } from "../../../workers/definition/revision.js";
 import { componentFor } from "../components.js";
 import type { NetworkContext } from "../context.js";
 
 type PlanContext = Pick<NetworkContext, "network" | "settings" | "client" | "components" | "logger"> &
-  Partial<Pick<NetworkContext, "database" | "signal">>;
+  Partial<Pick<NetworkContext, "database" | "signal" | "lists">>;
 
 export interface PlanInput {
   readonly monitors: readonly Monitor[];
@@ -29,8 +30,9 @@ export function specImporterOf(context: PlanContext) {
 }
 
 /** An old spec is kept for one filter only, so an edited monitor must fit the new spec. */
-function readerOf({ id, select, where }: Monitor): string {
-  return hashOf([id, select?.events, select?.functions, select?.operations, where]);
+function readerOf({ id, select, where, rate, read, when }: Monitor): string {
+  const ofCondition = [rate?.by, read, when].filter((part) => part !== undefined);
+  return hashOf([id, select?.events, select?.functions, select?.operations, where, ...ofCondition]);
 }
 
 function oldSpecOf(tracker: SpecTracker, monitor: Monitor, contractId: string) {
@@ -41,18 +43,23 @@ function specOf(tracker: SpecTracker, monitor: Monitor, contractId: string) {
   return oldSpecOf(tracker, monitor, contractId) ?? tracker.contracts.get(contractId);
 }
 
-async function decoderOf(context: PlanContext, input: PlanInput, tracker: SpecTracker) {
-  const subscriptions = await subscribe(input.monitors, input.specs, (...read) => specOf(tracker, ...read)?.spec);
+/** A paused monitor is left out, so nothing is fetched for it. */
+async function compileWith(context: PlanContext, { specs, triggers = [], ...input }: PlanInput, tracker: SpecTracker) {
+  const monitors = input.monitors.filter(({ paused }) => !paused);
+  const importedFor = (monitor: Monitor, contractId: string) => specOf(tracker, monitor, contractId)?.spec;
+  const subscriptions = await subscribe(monitors, specs, importedFor, context.lists);
   const createDecoder = componentFor("decoder", context);
   const networkPassphrase = context.settings.passphrase;
-  return createDecoder([...subscriptions, ...(input.triggers ?? [])], { networkPassphrase });
+  const decoder = await createDecoder([...subscriptions, ...triggers], { networkPassphrase });
+  const conditions = await compileConditions({ monitors, specs, subscriptions, networkPassphrase, importedFor });
+  return { decoder, conditions };
 }
 
 /** Why a monitor that imports its specs does not compile with these, if it does not. */
 async function whyUnfit(context: PlanContext, monitor: Monitor, specs: NamedSpecs, tracker: SpecTracker) {
   await breathe();
   try {
-    await decoderOf(context, { monitors: [monitor], specs }, tracker);
+    await compileWith(context, { monitors: [{ ...monitor, paused: false }], specs }, tracker);
     return undefined;
   } catch (error) {
     if (error instanceof InputError) return error.message;
@@ -73,13 +80,20 @@ async function restoreOldSpecs(context: PlanContext, { monitors, specs }: PlanIn
 export class MonitorPlan {
   readonly monitors: ReadonlyMap<string, Monitor>;
   readonly needs: SourceNeeds;
+  readonly decoder: Decoder;
+  readonly conditions: Conditions;
+  /** The lists to refresh before a batch is decoded. */
+  readonly lists: readonly string[];
 
   private constructor(
     private readonly context: PlanContext,
     readonly input: PlanInput,
     readonly tracker: SpecTracker,
-    readonly decoder: Decoder,
+    { decoder, conditions }: Pick<MonitorPlan, "decoder" | "conditions">,
   ) {
+    this.decoder = decoder;
+    this.conditions = conditions;
+    this.lists = listsOf(input.monitors.filter(({ paused }) => !paused));
     this.monitors = new Map(input.monitors.map((monitor) => [monitor.id, monitor]));
     this.needs = tracker.withUpgrades(decoder.needs);
   }
@@ -96,13 +110,13 @@ export class MonitorPlan {
     const options = { ...context, store, importer: specImporterOf(context) };
     const build = async (afresh: boolean) => {
       const tracker = await SpecTracker.load(options, contractIds, { previous: previous?.tracker, afresh });
-      const decoder = await decoderOf(context, input, tracker).catch(async (error: unknown) => {
+      const compiled = await compileWith(context, input, tracker).catch(async (error: unknown) => {
         if (store && error instanceof InputError) await restoreOldSpecs(context, input, tracker);
         if (!tracker.hasOldSpecs) throw error;
-        return decoderOf(context, input, tracker);
+        return compileWith(context, input, tracker);
       });
-      assertCanMatch(decoder, (id) => mustMatch?.has(id) ?? false);
-      return new MonitorPlan(context, input, tracker, decoder);
+      assertCanMatch(compiled.decoder, (id) => mustMatch?.has(id) ?? false);
+      return new MonitorPlan(context, input, tracker, compiled);
     };
     return build(false).catch((error: unknown) => {
       // The monitor may have been written for a newer spec than the stored one.
@@ -140,7 +154,7 @@ export class MonitorPlan {
       tracker.keepOldSpec(contractId, readerOf(monitor), old);
       unfit.set(monitor.id, reason);
     }
-    return { plan: new MonitorPlan(context, input, tracker, await decoderOf(context, input, tracker)), unfit };
+    return { plan: new MonitorPlan(context, input, tracker, await compileWith(context, input, tracker)), unfit };
   }
 
   /** Stores the specs that `previous` did not have. */

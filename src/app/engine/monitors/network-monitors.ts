@@ -7,10 +7,12 @@ import type { SourceBatch } from "../../../chain/feed/batch.js";
 import type { DecodeProblem } from "../../../decode/problems.js";
 import type { Match } from "../../../decode/subscription.js";
 import type { Notice } from "../../../notify/notice.js";
+import type { Database } from "../../../store/database/database.js";
 import { sizedTransaction } from "../../../store/database/sized-transaction.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { newHolderId } from "../../../watch/source/holder.js";
 import type { SourceLease } from "../../../watch/source/source-store.js";
 import type { WorkerRunner } from "../../../workers/runner/worker-runner.js";
 import {
@@ -22,9 +24,11 @@ import {
 } from "../../health/monitor-notices.js";
 import { today } from "../../health/notice-day.js";
 import { componentFor, type Source } from "../components.js";
+import { MatchConditions } from "../conditions/match-conditions.js";
 import type { NetworkContext } from "../context.js";
+import { assertStartsOnOffer, MonitorStarts } from "../replays/monitor-starts.js";
 import { collectMatches } from "./collect-matches.js";
-import { ConfigGate } from "./config-gate.js";
+import { ConfigGate, type ConfigVersion } from "./config-gate.js";
 import { enqueue } from "./enqueue.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 
@@ -42,7 +46,11 @@ const LOGGED_PROBLEMS = 10;
 export class NetworkMonitors {
   readonly source: Source;
   readonly gate: ConfigGate;
-  private plan: MonitorPlan | undefined;
+  /** The monitors in force. */
+  plan: MonitorPlan | undefined;
+  private readonly holder = newHolderId();
+  private readonly conditions: MatchConditions;
+  private readonly starts: MonitorStarts;
   /** The lease under which the specs were last read from the store. */
   private specsReadUnder: SourceLease["fence"] | undefined;
   private readonly counts = new Map<string, MonitorStatus>();
@@ -55,8 +63,11 @@ export class NetworkMonitors {
     const { network, settings, database, events } = context;
     const createSource = componentFor("source", context);
     this.gate = new ConfigGate(context);
+    this.conditions = new MatchConditions(context);
+    this.starts = new MonitorStarts(context);
     this.source = createSource({
       ...context,
+      holder: this.holder,
       store: sourceStore(database),
       startLedger: settings.startLedger,
       onGap: settings.onGap,
@@ -76,21 +87,45 @@ export class NetworkMonitors {
     }
   }
 
+  /** Whether this replica held the source when it last looked. */
+  get isReader(): boolean {
+    return this.source.status().holder === this.holder;
+  }
+
+  /** Whether it still does, with the config that the gate gave, as far as a transaction can see. */
+  async mayWrite(transaction: Database, version: ConfigVersion): Promise<boolean> {
+    const record = await sourceStore(transaction).get(this.context.network);
+    return record?.lease?.holder === this.holder && this.gate.isStillOpen(transaction, version);
+  }
+
+  /** Begins the look-backs of new monitors, without waiting for a ledger. False on a replica that only stands by. */
+  async settleStarts(): Promise<boolean> {
+    if (!this.isReader) return false;
+    if (this.plan && this.starts.isSettled(this.plan.input)) return true;
+    await this.gate.wait();
+    if (this.plan) await this.starts.settle(this.plan.input);
+    return true;
+  }
+
   /** Whether a monitor is in force as it is. */
   runs(monitor: Monitor): boolean {
     return isDeepStrictEqual(monitor, this.plan?.monitors.get(monitor.id));
   }
 
   /** Compiles monitors without putting them in force. One that cannot match is refused, unless it runs already. */
-  compile(input: PlanInput): Promise<MonitorPlan> {
+  async compile(input: PlanInput): Promise<MonitorPlan> {
     const { plan } = this;
-    const changed = plan ? input.monitors.filter((monitor) => !this.runs(monitor)) : [];
-    return MonitorPlan.compile(this.context, input, plan, new Set(changed.map(({ id }) => id)));
+    const changed = input.monitors.filter((monitor) => !this.runs(monitor));
+    await assertStartsOnOffer(this.context, changed);
+    return MonitorPlan.compile(this.context, input, plan, new Set(plan ? changed.map(({ id }) => id) : []));
   }
 
   async apply(input: PlanInput): Promise<void> {
     const { database, notify } = this.context;
+    // Later ones have been checked as edits.
+    if (!this.plan) await assertStartsOnOffer(this.context, input.monitors);
     const plan = await MonitorPlan.compile(this.context, input, this.plan);
+    await this.context.lists.refresh(plan.lists);
     await plan.storeSpecs(database, this.plan);
     for (const notice of this.newWarnings(plan, this.plan)) await notify(notice);
     this.plan = plan;
@@ -120,7 +155,7 @@ export class NetworkMonitors {
 
   /** Gives the last ledger that it committed. The source fetches the rest again. */
   private async commit(batch: SourceBatch, lease: SourceLease): Promise<number> {
-    const { network, database, events, clock, signal, storeNotices } = this.context;
+    const { network, database, lists, events, clock, signal, storeNotices } = this.context;
     const fetchedFor = this.plan;
     const version = await this.gate.wait();
     await this.adoptStoredSpecs(lease);
@@ -129,40 +164,54 @@ export class NetworkMonitors {
     const sameNeeds = plan === fetchedFor || JSON.stringify(plan?.needs) === JSON.stringify(fetchedFor?.needs);
     if (!plan || !(sameNeeds || batch.gap)) return batch.from - 1;
 
-    const remember = (match: Match) => plan.monitors.get(match.subscriptionId)?.spec && this.misfits.remember(match);
-    const { through, found, triggers, problems, upgraded } = await collectMatches(plan, batch, remember);
+    // The batch's ledgers have closed by now, so an address that is added later has no claim on them.
+    await lists.refresh(plan.lists);
+    const handover = await this.starts.handover(plan.input, batch);
+    const keep = (match: Match) => {
+      if (plan.monitors.get(match.subscriptionId)?.spec) this.misfits.remember(match);
+      return handover.isLive(match);
+    };
+    const { through, found, counts, triggers, problems, upgraded } = await collectMatches(plan, batch, keep);
+    const slices = batch.slices.filter(({ sequence }) => sequence <= through);
+    const judged = await this.conditions.judge(plan, { ...batch, slices, through }, counts);
     const changed = await plan.tracker.changedBy(through);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
     const day = today(clock);
     notices.push(...whereErrorNotices(problems, day), ...this.misfits.of(problems, day));
-    notices.push(...unknownFeesNotices(network, problems, day));
+    notices.push(...unknownFeesNotices(network, problems, day), ...judged.notices);
     await breathe();
     const windows = this.runner.eventWindows(triggers);
     await breathe();
+    let hasAlarms = false;
     const committed = await sizedTransaction(database, found.size, async (transaction) => {
       if (this.plan !== plan || !(await this.gate.isStillOpen(transaction, version))) return false;
       notices.push(...(await enqueue(transaction, network, plan.monitors, found, signal)));
       await storeNotices(transaction, notices);
+      hasAlarms = await judged.save(transaction);
       // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and
       // the lease is renewed. If it has been lost, `advance` throws, and all of this is undone.
       await new SqlWorkerStore(transaction).openWindows(windows);
       if (next !== plan) await next.storeSpecs(transaction, plan);
+      await handover.save(transaction, through);
       await sourceStore(transaction).advance(lease, { ...batch, through });
       return true;
     });
     if (!committed) return batch.from - 1;
 
     if (this.plan === plan) this.plan = next;
+    judged.committed();
     plan.tracker.acknowledge(changed);
     if (windows.length > 0) this.runner.wake();
-    if (found.size > 0 || notices.length > 0) events.emit("queued");
+    if (found.size > 0 || notices.length > 0 || hasAlarms) events.emit("queued");
+    for (const [id, count] of counts.totals) this.monitorStatus(id).matches += count;
     await this.report(found, problems);
     return through;
   }
 
-  /** The replica that held the source before may have followed upgrades. */
+  /** The replica that held the source before may have followed upgrades, and started monitors. */
   private async adoptStoredSpecs({ fence }: SourceLease): Promise<void> {
     const { plan } = this;
+    if (fence !== this.specsReadUnder) this.starts.forget();
     if (fence !== this.specsReadUnder && plan && plan.tracker.contracts.size > 0) {
       const adopted = await MonitorPlan.compile(this.context, plan.input, plan);
       if (this.plan === plan) this.plan = adopted;

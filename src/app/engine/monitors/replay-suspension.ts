@@ -4,10 +4,12 @@ import { matchMessage } from "../../../notify/outbox/message.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { type StoredSuspension, SuspensionStore } from "../../../store/notify/suspension-store.js";
+import { conditionOf } from "../../../watch/conditions/condition-schema.js";
 import { admit } from "../../../watch/monitors/backlog.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { connect } from "../connect.js";
 import type { EngineContext } from "../context.js";
+import { LiveLists } from "../lists/live-lists.js";
 import { MonitorPlan } from "./monitor-plan.js";
 
 /**
@@ -18,7 +20,7 @@ import { MonitorPlan } from "./monitor-plan.js";
  * await replaySuspension(daemon.context, daemon.desired.config.networks, daemon.desired.resources, 1);
  */
 export async function replaySuspension(
-  context: Pick<EngineContext, "database" | "components" | "logger" | "signal">,
+  context: Pick<EngineContext, "database" | "components" | "logger" | "signal"> & Partial<Pick<EngineContext, "lists">>,
   networks: Config["networks"],
   { monitors, specs }: Resources,
   id: number,
@@ -37,12 +39,18 @@ export async function replaySuspension(
   if (!settings || !monitor?.notify.includes(sink)) {
     throw new InputError("not_replayable", `${monitorId} no longer notifies ${sink} on ${network}`);
   }
+  if (monitor.paused || conditionOf(monitor)) {
+    throw new InputError("not_replayable", `${monitorId} sends no matches at present`);
+  }
 
   const { client, archive } = await connect(network, settings);
-  const { decoder } = await MonitorPlan.compile(
-    { ...context, network, settings, client },
+  const { lists = new LiveLists(database) } = context;
+  const plan = await MonitorPlan.compile(
+    { ...context, network, settings, client, lists },
     { monitors: [monitor], specs },
   );
+  const { decoder } = plan;
+  await lists.refresh(plan.lists);
   const routing = { notify: [sink], maxBacklog: monitor.maxBacklog };
   let queued = 0;
   for await (const batch of followLedgers({ client, archive, needs: decoder.needs, from, to, signal })) {
@@ -55,7 +63,7 @@ export async function replaySuspension(
       next > to ? { ...suspension, state: "replayed" } : { ...suspension, fromLedger: next };
     await database.transaction(async (transaction) => {
       const entries = accepted.map(({ match, sinks }) => ({
-        message: matchMessage(network, monitorId, match.occurrence),
+        message: matchMessage(network, monitorId, match.occurrence, monitor.severity),
         sinks,
       }));
       await new OutboxStore(transaction).append(entries);

@@ -1,10 +1,12 @@
 import { ResourceStore } from "../../../store/app/resource-store.js";
 import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import type { Database } from "../../../store/database/database.js";
+import { ReplayStore } from "../../../store/watch/replay-store.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { ending, mayActFor, notItsOperator, ownerOf } from "../../../workers/definition/ownership.js";
 import type { BackstopConfig } from "../../config/config-schema.js";
+import { wholeList } from "../lists/list-steps.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import { runBy } from "../resources/resources.js";
 import type { Step } from "./plan.js";
@@ -41,6 +43,10 @@ async function endWorker(id: string, owner: string, { database, networks, operat
 export async function changeSteps(change: Change, before: DesiredState, context: ChangeContext): Promise<Step[]> {
   const { kind, id, body } = change;
   const steps: Step[] = [{ write: (transaction) => new ResourceStore(transaction).write(change) }];
+  if (kind === "monitors" && body === undefined) {
+    steps.push({ write: (transaction) => new ReplayStore(transaction).forget(id) });
+  }
+  if (kind === "lists") steps.push(wholeList(id, change.addresses));
   if (kind === "backstops") {
     const write = (transaction: Database) => {
       const backstops = new SqlBackstopStore(transaction);

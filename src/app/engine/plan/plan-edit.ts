@@ -1,8 +1,10 @@
 // The two ways to edit what a daemon runs. Each gives a plan or throws, and neither changes anything.
 import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../../base/errors.js";
+import type { Logger } from "../../../base/logger.js";
 import type { Config } from "../../config/config-schema.js";
 import { refuseNewTemplateMistakes } from "../../config/template-mistakes.js";
+import { declaredLists } from "../lists/list-steps.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
 import type { Peers } from "../supervise/peers.js";
@@ -15,6 +17,7 @@ const NEED_RESTART = ["store", "server", "networks", "leaseMs"] as const;
 
 export interface EditContext extends ChangeContext {
   readonly peers: Peers;
+  readonly logger: Logger;
   /** What is wrong already, which an edit is not refused for. */
   readonly faults: (desired: DesiredState) => readonly Fault[];
 }
@@ -37,7 +40,7 @@ export async function planReload(
   const before = await running.refreshed(context.database);
   const next = await before.refreshed(context.database, config);
   const steps = await networkSteps(new Proposal(before, next, context.faults(before)), context);
-  return { next, steps: [...steps, await context.peers.declare(next)] };
+  return { next, steps: [...steps, await context.peers.declare(next), declaredLists(config, context)] };
 }
 
 /** One resource, stored or removed through the API. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Origin } from "../../../workers/definition/ownership.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
-import { byPath, pathOf, prerequisiteOf, type ResourceName, runBy, sinksOf } from "../resources/resources.js";
+import { byPath, pathOf, prerequisitesOf, type ResourceName, runBy, sinksOf } from "../resources/resources.js";
 
 /** An edit that can still be refused: a new config file, or one change through the API. */
 export class Proposal {
@@ -43,8 +43,8 @@ export class Proposal {
     if (this.next.declares(name.kind, name.id)) return this.change === undefined;
     // What the file had been hiding could not be mended while it did, and what is set aside has nothing to lose.
     if (this.before.declares(name.kind, name.id) || this.known.get(pathOf(name))?.setAside) return false;
-    const needed = prerequisiteOf(name.kind, this.bodies.next.get(pathOf(name)));
-    return needed !== undefined && !isDeepStrictEqual(...this.versionsOf(needed));
+    const needed = prerequisitesOf(name.kind, this.bodies.next.get(pathOf(name)));
+    return needed.some((each) => !isDeepStrictEqual(...this.versionsOf(each)));
   }
 
   /** Throws for a fault that the proposal would cause. */

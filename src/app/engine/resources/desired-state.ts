@@ -1,4 +1,5 @@
 import { breathe } from "../../../base/breathe.js";
+import type { AddressSet } from "../../../decode/matching/address-set.js";
 import type { CustomSinks } from "../../../notify/outbox/route.js";
 import { ResourceStore, type StoredResource } from "../../../store/app/resource-store.js";
 import type { Database } from "../../../store/database/database.js";
@@ -19,8 +20,8 @@ import {
 import { soundResources } from "./sound-resources.js";
 import { type CheckedBody, checkStoredBody } from "./stored-body.js";
 
-/** A checked resource, or with no body its removal. */
-export type Change = StoredResource & ResourceName;
+/** A checked resource, or with no body its removal. A list's addresses come beside its body, which is empty. */
+export type Change = StoredResource & ResourceName & { readonly addresses?: AddressSet };
 
 /** A stored resource, with what came of checking its body. */
 type Row = Change & { readonly text: string; readonly checked: CheckedBody };
@@ -45,7 +46,7 @@ async function checkRows(stored: readonly StoredResource[], previous: Pick<Parts
     const text = JSON.stringify(row.body);
     const known = previous.rows.get(pathOf(row));
     const checked = known?.text === text ? known.checked : await checkStoredBody(row, row.body, previous.sinks);
-    rows.set(pathOf(row), { ...row, text, checked });
+    rows.set(pathOf(row), { kind: row.kind, id: row.id, body: row.body, text, checked });
     await breathe();
   }
   return rows;

@@ -1,6 +1,6 @@
 import { InputError, messageOf } from "../../../base/errors.js";
 import type { Resources } from "../../config/config-schema.js";
-import { byId, pathOf, prerequisiteOf, type ResourceName, without } from "./resources.js";
+import { byId, pathOf, prerequisitesOf, type ResourceName, without } from "./resources.js";
 
 /** What is wrong with a resource that was made through the API. */
 export interface Fault extends ResourceName {
@@ -63,7 +63,9 @@ export class Faults {
     for (let count = -1; count !== this.setAside.length; ) {
       count = this.setAside.length;
       for (const kind of ["monitors", "workers", "backstops"] as const) {
-        for (const [id, body] of byId(resources, kind)) this.inherit({ kind, id }, prerequisiteOf(kind, body));
+        for (const [id, body] of byId(resources, kind)) {
+          for (const needed of prerequisitesOf(kind, body)) this.inherit({ kind, id }, needed);
+        }
       }
     }
     return without(resources, this.setAside);
@@ -73,9 +75,9 @@ export class Faults {
     return this.all.filter(({ setAside }) => setAside);
   }
 
-  private inherit(name: ResourceName, needed: ResourceName | undefined): void {
+  private inherit(name: ResourceName, needed: ResourceName): void {
     // What the file declares can only name what the file declares, or a catalog.
-    if (!needed || !this.isSetAside(needed) || this.isSetAside(name) || !this.isStored(name)) return;
+    if (!this.isSetAside(needed) || this.isSetAside(name) || !this.isStored(name)) return;
     this.add(faultOf(name, badReference(name, `it needs ${pathOf(needed)}, which is set aside`)));
   }
 }

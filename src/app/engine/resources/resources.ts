@@ -2,7 +2,7 @@ import type { BackstopConfig, Resources } from "../../config/config-schema.js";
 
 export type Kind = keyof Resources;
 
-export const RESOURCE_KINDS = ["specs", "sinks", "monitors", "workers", "backstops"] as const satisfies Kind[];
+export const RESOURCE_KINDS = ["specs", "sinks", "lists", "monitors", "workers", "backstops"] as const satisfies Kind[];
 
 export interface ResourceName {
   readonly kind: Kind;
@@ -37,6 +37,7 @@ export function resourcesFrom(of: (kind: Kind) => Map<string, unknown>): Resourc
   return {
     specs: Object.fromEntries(of("specs")),
     sinks: Object.fromEntries(of("sinks")),
+    lists: Object.fromEntries(of("lists")),
     monitors: [...of("monitors").values()],
     workers: [...of("workers").values()],
     backstops: [...of("backstops").values()],
@@ -51,13 +52,13 @@ export function without(resources: Resources, names: readonly ResourceName[]): R
   );
 }
 
-/** The spec or the worker without which a resource cannot run. A sink is not one: its alerts can wait. */
-export function prerequisiteOf(kind: Kind, body: unknown): ResourceName | undefined {
-  const { spec, after, workerId } = Object(body);
-  const named = (of: Kind, id: unknown) => (typeof id === "string" ? { kind: of, id } : undefined);
-  if (kind === "monitors") return named("specs", spec);
+/** The spec, list or worker without which a resource cannot run. A sink is not one: its alerts can wait. */
+export function prerequisitesOf(kind: Kind, body: unknown): ResourceName[] {
+  const { spec, select, after, workerId } = Object(body);
+  const named = (of: Kind, id: unknown) => (typeof id === "string" ? [{ kind: of, id }] : []);
+  if (kind === "monitors") return [...named("specs", spec), ...named("lists", select?.addresses?.list)];
   if (kind === "workers") return named("workers", after);
-  return kind === "backstops" ? named("workers", workerId) : undefined;
+  return kind === "backstops" ? named("workers", workerId) : [];
 }
 
 /** The sinks that a body names, whatever else is wrong with it. */
@@ -72,7 +73,7 @@ export function runBy(body: unknown): string | undefined {
   return role !== "verify" && typeof operator === "string" ? operator : undefined;
 }
 
-export function onNetwork(network: string, { specs, monitors, workers, backstops }: Resources): Resources {
+export function onNetwork(network: string, { specs, lists, monitors, workers, backstops }: Resources): Resources {
   const own = workers.filter((worker) => worker.network === network);
   const networks = new Map(workers.map((worker) => [worker.id, worker.network]));
   // Until its manifest has been fetched, a backstop could be on any network.
@@ -81,6 +82,7 @@ export function onNetwork(network: string, { specs, monitors, workers, backstops
   return {
     specs,
     sinks: {},
+    lists,
     monitors: monitors.filter((monitor) => monitor.network === network),
     workers: own,
     backstops: backstops.filter(isHere),

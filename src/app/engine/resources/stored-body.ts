@@ -56,6 +56,7 @@ async function checkSink(body: unknown, types: CustomSinks | undefined) {
 async function checked({ kind, id }: ResourceName, body: unknown, sinks: CustomSinks | undefined): Promise<unknown> {
   if (body === null) throw new InputError("invalid_resource", "what the store has of it cannot be read");
   if (kind === "specs") return checkSpec(id, body);
+  if (kind === "lists") return body;
   if (kind === "sinks") return checkSink(body, sinks);
   parseBody(z.looseObject({ [keyOf(kind)]: z.literal(id) }), body);
   if (kind === "monitors") return parseBody(monitorSchema, body);

@@ -12,6 +12,10 @@ const MUST_BE_HEARD = new Set([
   "source.fees_unknown",
   "monitor.spec_outdated",
   "monitor.cannot_match",
+  "monitor.read_failed",
+  "monitor.read_recovered",
+  "monitor.rate_overflow",
+  "monitor.replay_failed",
 ]);
 
 interface Listeners {

@@ -12,10 +12,19 @@ import { pathOf, type ResourceName } from "../resources/resources.js";
 
 /** An id for which this daemon and another have different settings. */
 export interface Conflict extends ResourceName {
+  readonly kind: (typeof SHARED)[number];
   readonly operator: string | null;
   /** Replicas differ while a new file is rolled out. */
   readonly isReplica: boolean;
 }
+
+/** What daemons on one store share by id, and what comes of their differing about it. */
+const EFFECTS = {
+  sinks: "its alerts could go to either",
+  monitors: "only the version of the daemon that reads the network would match",
+  lists: "it would have the addresses of whichever started or reloaded last",
+};
+const SHARED = ["sinks", "monitors", "lists"] as const;
 
 /** Monitors that name their specs by hash. */
 function portable(monitors: readonly Monitor[], named: Resources["specs"]) {
@@ -39,18 +48,20 @@ export async function declarationOf({ config }: DesiredState, operator: string |
     operator,
     ...portable(config.monitors, config.specs),
     sinks: Object.fromEntries(await Promise.all(sinks)),
+    lists: Object.fromEntries(Object.entries(config.lists).map(([id, addresses]) => [id, addresses.digest()])),
     notify: Object.fromEntries(Object.entries(config.networks).map(([id, { notify }]) => [id, notify])),
   };
 }
 
 /** The fingerprints of what a file declares, by id. */
-export function fingerprintsOf({ sinks, monitors }: Declaration, kind: "sinks" | "monitors"): Map<string, string> {
-  return new Map(kind === "sinks" ? Object.entries(sinks) : monitors.map((monitor) => [monitor.id, hashOf(monitor)]));
+export function fingerprintsOf(declaration: Declaration, kind: (typeof SHARED)[number]): Map<string, string> {
+  if (kind !== "monitors") return new Map(Object.entries(declaration[kind] ?? {}));
+  return new Map(declaration.monitors.map((monitor) => [monitor.id, hashOf(monitor)]));
 }
 
 async function storedFingerprint(name: ResourceName, desired: DesiredState): Promise<string | undefined> {
   const body = desired.soundStoredBody(name);
-  if (body === undefined) return undefined;
+  if (body === undefined || name.kind === "lists") return undefined;
   if (name.kind === "sinks") return fingerprintOfSink(name.id, body);
   return hashOf(portable([body as Monitor], desired.resources.specs).monitors[0]);
 }
@@ -58,7 +69,7 @@ async function storedFingerprint(name: ResourceName, desired: DesiredState): Pro
 /** A daemon whose file lacks an id uses what the API has stored under it, so that is compared too. */
 export async function conflictsOf(own: Declaration, others: readonly Declaration[], desired: DesiredState) {
   const conflicts = new Map<string, Conflict>();
-  for (const kind of others.length > 0 ? (["sinks", "monitors"] as const) : []) {
+  for (const kind of others.length > 0 ? SHARED : []) {
     const ours = fingerprintsOf(own, kind);
     for (const other of others) {
       const theirs = fingerprintsOf(other, kind);
@@ -81,11 +92,7 @@ export function daemonWith(operator: string | null): string {
 
 export function describeConflict(conflict: Conflict): string {
   const other = conflict.isReplica ? "a running replica" : daemonWith(conflict.operator);
-  const effect =
-    conflict.kind === "sinks"
-      ? "its alerts could go to either"
-      : "only the version of the daemon that reads the network would match";
-  return `${pathOf(conflict)} has other settings in ${other} on this store, so ${effect}`;
+  return `${pathOf(conflict)} has other settings in ${other} on this store, so ${EFFECTS[conflict.kind]}`;
 }
 
 export function conflictError(conflict: Conflict): InputError {

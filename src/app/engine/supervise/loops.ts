@@ -40,6 +40,8 @@ export async function runLoops(parts: DaemonParts): Promise<void> {
     ["keeping in step with the store", every(context, SYNC_MS, keepInStep, "configOutdated")],
     ["fetching manifests", every(context, SYNC_MS, () => manifests.fetchDue(), "manifestOutdated")],
     ["watching the store's clock", watchStoreClock(context)],
+    ["following lists", every(context, SYNC_MS, () => context.lists.refreshAll())],
+    ["compacting lists", every(context, CHORES_MS, () => context.lists.compact())],
     ["pruning", every(context, CHORES_MS, prune)],
     ["pruning receipts", every(context, CHORES_MS, () => new SinkHealthStore(context.database).pruneReceipts())],
     ...[...networks].flatMap(loopsOf),
@@ -47,7 +49,7 @@ export async function runLoops(parts: DaemonParts): Promise<void> {
   await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, loop)));
 }
 
-function loopsOf({ context, monitors, workers, protocol, applier }: NetworkEngine): [string, Loop][] {
+function loopsOf({ context, monitors, reads, replayer, workers, protocol, applier }: NetworkEngine): [string, Loop][] {
   const outages = new OutageWatch(context);
   const applyConfig = async () => {
     const again = await workers.hasOutdatedCopy();
@@ -55,6 +57,8 @@ function loopsOf({ context, monitors, workers, protocol, applier }: NetworkEngin
   };
   const loops: Record<string, Loop> = {
     "the source": (signal) => monitors.source.run(signal),
+    "reading conditions": every(context, SYNC_MS, () => reads.readDue()),
+    replays: every(context, SYNC_MS, () => replayer.work(), "replayRequested"),
     "the channel supply": (signal) => workers.channels?.run(signal) ?? once(signal, "abort"),
     "the anchors": (signal) => workers.anchors.keeper?.run(signal) ?? once(signal, "abort"),
     "other operators' anchors": every(context, SYNC_MS, () => workers.anchors.standDown.keepUp()),
@@ -108,7 +112,7 @@ function every(
   context: EngineContext,
   ms: number,
   chore: () => Promise<unknown>,
-  wakeOn?: "configOutdated" | "manifestOutdated",
+  wakeOn?: "configOutdated" | "manifestOutdated" | "replayRequested",
 ): Loop {
   const { clock, logger, events, signal } = context;
   let pause: AbortController | undefined;

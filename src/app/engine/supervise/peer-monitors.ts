@@ -2,6 +2,7 @@
 
 import type { Notice } from "../../../notify/notice.js";
 import type { Declaration, Unmatched } from "../../../store/app/declaration-store.js";
+import { conditionOf } from "../../../watch/conditions/condition-schema.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { hashOf } from "../../../workers/definition/revision.js";
 import type { Resources } from "../../config/config-schema.js";
@@ -37,7 +38,7 @@ export function listenersWithPeers(
   const settings = config.networks[network];
   const listenersAt = ({ notify }: Declaration, monitor: Monitor) => {
     const networks = settings ? { [network]: { ...settings, notify: [...(notify[network] ?? [])] } } : {};
-    const resources = { specs: {}, sinks: {}, monitors: [monitor], workers: [], backstops: [] };
+    const resources = { specs: {}, sinks: {}, lists: {}, monitors: [monitor], workers: [], backstops: [] };
     const asPeer = { config: { ...config, networks, sinks: {} }, resources };
     return listenersOf({ ...notice, data: { monitor: monitor.id } }, network, asPeer);
   };
@@ -50,8 +51,11 @@ export function listenersWithPeers(
   return [...new Set([...listenersOf(notice, network, desired), ...listenersFor(() => isAboutReading)])];
 }
 
-export function unmatchedNotice({ monitor: { id: monitor }, fromLedger, toLedger }: Unmatched): Notice {
-  const message = `${monitor} was not matched in ledgers ${fromLedger} to ${toLedger}, which were read while no running daemon declared it. \`sidereal scan\` can show what it missed`;
+export function unmatchedNotice({ monitor: given, fromLedger, toLedger }: Unmatched, when: string): Notice {
+  const monitor = given.id;
+  const replay = `sidereal deliveries replay --monitor ${monitor} --from ${fromLedger} --to ${toLedger}`;
+  const advice = conditionOf(given) ? "" : `. To send what it missed, run: ${replay}`;
+  const message = `${monitor} was not matched in ledgers ${fromLedger} to ${toLedger}, which were read ${when}${advice}`;
   return {
     id: `${monitor}:${fromLedger}`,
     type: "monitor.unmatched",

@@ -5,6 +5,7 @@ import type { Declarations } from "../../../store/app/declaration-store.js";
 import { type Declaration, DeclarationStore } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import { listsOf } from "../../../watch/monitors/monitor-schema.js";
 import { newHolderId } from "../../../watch/source/holder.js";
 import { today } from "../../health/notice-day.js";
 import type { EngineContext } from "../context.js";
@@ -69,7 +70,7 @@ export class Peers {
 
   /** Throws if the API is asked to store something under an id that another operator's file has. */
   async refuseTaken(transaction: Database, { kind, id, body }: Change): Promise<void> {
-    if (body === undefined || (kind !== "sinks" && kind !== "monitors")) return;
+    if (body === undefined || (kind !== "sinks" && kind !== "monitors" && kind !== "lists")) return;
     const { declarations } = await new DeclarationStore(transaction).others(this.holder, { running: true });
     const owner = declarations.find((other) => other.operator !== this.operator && fingerprintsOf(other, kind).has(id));
     if (!owner) return;
@@ -128,8 +129,13 @@ export class Peers {
       const { kind, id, isReplica } = known.conflict;
       if (known.toldOnDay === day || (isReplica && clock.now() - known.since < ROLLOUT_MS)) continue;
       const { networks } = desired.config;
-      const ofResource = kind === "sinks" ? [id] : desired.resources.monitors.find((one) => one.id === id)?.notify;
-      const sinks = [...(ofResource ?? []), ...Object.values(networks).flatMap(({ notify }) => notify)];
+      const ofResource =
+        kind === "sinks"
+          ? [id]
+          : desired.resources.monitors
+              .filter((one) => (kind === "lists" ? listsOf([one]) : [one.id]).includes(id))
+              .flatMap(({ notify }) => notify);
+      const sinks = [...ofResource, ...Object.values(networks).flatMap(({ notify }) => notify)];
       const notice: Notice = { id: `${day}:${message}`, type: "resource.conflict", message, data: { kind, id } };
       await this.tell(database, Object.keys(networks)[0] ?? "", notice, sinks);
       known.toldOnDay = day;
@@ -140,7 +146,8 @@ export class Peers {
     const { lengthMs } = leaseTimes(this.context.leaseMs);
     for (const missed of await new DeclarationStore(transaction).publish(this.holder, own, lengthMs)) {
       const { network, notify } = missed.monitor;
-      await this.tell(transaction, network, unmatchedNotice(missed), [...notify, ...(own.notify[network] ?? [])]);
+      const notice = unmatchedNotice(missed, "while no running daemon declared it");
+      await this.tell(transaction, network, notice, [...notify, ...(own.notify[network] ?? [])]);
     }
   }
 

@@ -125,7 +125,7 @@ export class ManifestFetcher {
     const fetched: Fetched = { worker, isAnchored: newest !== undefined };
     if (hashOf(fetched) === hashOf(this.desired().lastFetched(workerId) ?? null)) return;
     await network.workers.planner.plan({
-      resources: { specs: {}, sinks: {}, monitors: [], workers: [worker], backstops: [backstop] },
+      resources: { specs: {}, sinks: {}, lists: {}, monitors: [], workers: [worker], backstops: [backstop] },
       faults: new Faults(() => false),
       originOf: () => ({ stored: true, isAnchored: fetched.isAnchored }),
       proposes: () => true,

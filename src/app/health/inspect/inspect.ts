@@ -18,9 +18,11 @@ import { describeForecast } from "../../../workers/forecast/fee-limits.js";
 import type { Config, NetworkConfig } from "../../config/config-schema.js";
 import { templateMistakes } from "../../config/template-mistakes.js";
 import { componentFor, withBuiltIns } from "../../engine/components.js";
+import { tryRead } from "../../engine/conditions/try-read.js";
 import { connect } from "../../engine/connect.js";
 import { optionalSigner } from "../../engine/daemon.js";
 import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
+import { assertStartsOnOffer } from "../../engine/replays/monitor-starts.js";
 import { onNetwork } from "../../engine/resources/resources.js";
 import { fetchManifest, MAX_FETCHED_BYTES } from "../../manifest/read-manifest.js";
 import { type Finding, failure, mistake, ok, warning } from "./finding.js";
@@ -112,7 +114,11 @@ async function* inspectNetwork(
     const subject = `monitor ${monitor.id}`;
     try {
       const alone = { monitors: [monitor], specs };
-      const { decoder, tracker } = await MonitorPlan.compile(context, alone, undefined, new Set([monitor.id]));
+      await assertStartsOnOffer({ network, client, archive, database }, [monitor]);
+      const plan = await MonitorPlan.compile(context, alone, undefined, new Set([monitor.id]));
+      const { decoder, tracker } = plan;
+      const tried = await tryRead(plan, client);
+      if (tried) yield { status: tried.fails ? "error" : "ok", subject, detail: tried.text };
       compiled.set(monitor.id, tracker);
       wantsAssetEvents ||= decoder.needs.classicEvents;
       const warnings = [...notes.splice(0), ...decoder.warnings.map(({ message }) => message)];
@@ -121,7 +127,7 @@ async function* inspectNetwork(
         monitor.notify.length > 0
           ? `notifies ${monitor.notify.join(", ")}`
           : "has no sink: its matches are only listed";
-      if (warnings.length === 0) yield ok(subject, detail);
+      if (warnings.length === 0 && !tried?.fails) yield ok(subject, monitor.paused ? "is paused" : detail);
     } catch (error) {
       notes.length = 0;
       yield failure(subject, error);
@@ -196,6 +202,8 @@ export async function* inspect(config: Config): AsyncGenerator<Finding> {
       const problem = sink.type === "file" && unwritable(`sink ${name}`, sink.path);
       if (problem) yield problem;
     }
+    for (const [id, { size }] of Object.entries(config.lists))
+      yield ok(`list ${id}`, `the config gives it ${size} addresses`);
     const compiled = new Map<string, SpecTracker>();
     for (const [network, settings] of Object.entries(config.networks)) {
       try {

@@ -2,7 +2,7 @@ import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { toJson } from "../../../chain/xdr/json.js";
 import { amountsOf } from "../../../notify/format/amounts.js";
-import { idSchema, type Monitor, monitorSchema } from "../../../watch/monitors/monitor-schema.js";
+import { type Monitor, unsavedMonitorSchema } from "../../../watch/monitors/monitor-schema.js";
 import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { referenceMistakes } from "../../config/references.js";
@@ -23,7 +23,7 @@ const boundsSchema = z.strictObject({
   limit: z.int().min(1).max(MAX_PAGE).default(20).describe("How many matches are enough"),
 });
 
-const unsavedSchema = boundsSchema.extend({ monitor: monitorSchema.extend({ id: idSchema.default("dry-run") }) });
+const unsavedSchema = boundsSchema.extend({ monitor: unsavedMonitorSchema });
 
 export function dryRunRoutes(app: App, { daemon }: Api): void {
   let running = 0;
@@ -40,7 +40,7 @@ export function dryRunRoutes(app: App, { daemon }: Api): void {
     try {
       const monitor = await withImportedSpec(daemon, given, resources, signal);
       const { networks } = daemon.desired.config;
-      const alone = { ...resources, networks, monitors: [{ ...monitor, notify: [] }] };
+      const alone = { ...resources, networks, monitors: [{ ...monitor, notify: [], paused: false }] };
       const mistakes = referenceMistakes(alone).map(({ path, message }) => ({ path: path.slice(2), message }));
       if (mistakes.length > 0) throw configError(mistakes);
       const input = { monitors: alone.monitors, specs: resources.specs };

@@ -1,19 +1,16 @@
-import type { FastifyReply, FastifySchemaCompiler } from "fastify";
+import type { FastifyReply } from "fastify";
 import { z } from "zod";
-import { InputError } from "../../../base/errors.js";
 import { idSchema } from "../../../watch/monitors/monitor-schema.js";
 import type { DesiredState } from "../../engine/resources/desired-state.js";
-import { byId, type Kind, keyOf, RESOURCE_KINDS } from "../../engine/resources/resources.js";
+import { byId, keyOf, RESOURCE_KINDS } from "../../engine/resources/resources.js";
 import { type Api, type App, currentDesiredState, whileAwaited } from "../api.js";
-import { invalid, notFound, Refusal } from "../refusal.js";
+import { invalid, isBadReference, notFound, Refusal, refuseIfInUse } from "../refusal.js";
+import { checkedByHandler } from "../request-input.js";
 import { type Fields, KINDS } from "../resource-kinds.js";
 import { idParams, listOf } from "../schemas/envelope.js";
 import { answers } from "./route-options.js";
 
 const MAX_OF_A_KIND = 10_000;
-
-/** A body gets its id and its stored secrets before it can be checked, so the handlers do that. */
-const checkedByHandler: FastifySchemaCompiler<unknown> = () => (value: unknown) => ({ value });
 
 /** Without what an answer adds, so that one can be edited and sent back. */
 function fieldsOf(body: unknown): Fields {
@@ -27,11 +24,7 @@ function idOf(key: string, body: Fields): string {
   throw invalid(`${key}: ${body[key] === undefined ? "is missing" : id.error.issues[0]?.message}`);
 }
 
-function isBadReference(error: unknown): error is InputError {
-  return error instanceof InputError && error.code === "invalid_reference";
-}
-
-function routesOf(app: App, api: Api, kind: Kind): void {
+function routesOf(app: App, api: Api, kind: keyof typeof KINDS): void {
   const { daemon } = api;
   const { noun, body, view } = KINDS[kind];
   const key = keyOf(kind);
@@ -117,10 +110,7 @@ function routesOf(app: App, api: Api, kind: Kind): void {
     `/${kind}/:id`,
     { schema: { tags, summary: `Delete a ${noun}`, params: idParams, response: { 204: z.null() } } },
     async ({ params: { id } }, reply) => {
-      await daemon.change({ kind, id, body: undefined }, isEditable(id)).catch((error: unknown) => {
-        if (!isBadReference(error)) throw error;
-        throw new Refusal(409, "in_use", `The ${noun} ${id} is still used. Without it, ${error.message}`);
-      });
+      await daemon.change({ kind, id, body: undefined }, isEditable(id)).catch(refuseIfInUse(`${noun} ${id}`));
       daemon.context.logger.info({ kind, id }, "Deleted through the API");
       return reply.code(204).send(null);
     },
@@ -128,5 +118,5 @@ function routesOf(app: App, api: Api, kind: Kind): void {
 }
 
 export function resourceRoutes(app: App, api: Api): void {
-  for (const kind of RESOURCE_KINDS) routesOf(app, api, kind);
+  for (const kind of RESOURCE_KINDS) if (kind !== "lists") routesOf(app, api, kind);
 }

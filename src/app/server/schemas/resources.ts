@@ -5,6 +5,7 @@ import { idSchema, monitorSchema } from "../../../watch/monitors/monitor-schema.
 import { workerConfigSchema } from "../../../workers/definition/worker-schema.js";
 import { backstopSchema } from "../../config/config-schema.js";
 import { suspensionSchema } from "./alerts.js";
+import { replaySchema } from "./replays.js";
 import { breakerSchema } from "./windows.js";
 
 export const specBodySchema = z
@@ -33,6 +34,15 @@ const monitorStatusSchema = z.object({
   lastError: z.string().optional(),
   ...backlog,
   suspensions: z.array(suspensionSchema).describe("Those not yet replayed"),
+  replays: z.array(replaySchema).describe("Those that are running"),
+  alarms: z
+    .array(z.object({ key: z.string().optional(), raisedIn: z.int(), since: z.string(), message: z.string() }))
+    .describe("Those of its condition that have not ended"),
+  readError: z.string().optional().describe("Why its `read` fails, which leaves its alarm as it was"),
+  reading: z
+    .object({ ledger: z.int(), result: z.unknown() })
+    .optional()
+    .describe("What its `read` last gave. Only the replica that reads the network has it"),
   fault,
 });
 

@@ -2,12 +2,18 @@
 // contract stores, of this protocol or a later one, cannot hide its spec.
 import { XdrReader } from "../../../chain/xdr/reader.js";
 import { ScType } from "../../../chain/xdr/scval.js";
-import { skipContractCodeEntryExt, skipScAddress, skipScVal } from "../../../chain/xdr/skip.generated.js";
+import {
+  skipContractCodeEntryExt,
+  skipContractExecutable,
+  skipScAddress,
+  skipScVal,
+} from "../../../chain/xdr/skip.generated.js";
 import { type Skip, walk } from "../../../chain/xdr/walk.js";
 import { words, writeOpaque } from "../values/scval-writer.js";
 
 const EntryType = { contractData: 6, contractCode: 7 };
 const ExecutableType = { wasm: 0, stellarAsset: 1, externalRef: 2 };
+export const TEMPORARY = 0;
 const PERSISTENT = 1;
 const HASH_SIZE = 32;
 
@@ -17,8 +23,8 @@ type Executable =
   /** `key` names the entry that holds the hash. */
   | { readonly kind: "reference"; readonly key: string };
 
-function dataKey(scAddress: Buffer, scVal: Buffer): string {
-  return Buffer.concat([words(EntryType.contractData), scAddress, scVal, words(PERSISTENT)]).toString("base64");
+export function dataKey(scAddress: Buffer, scVal: Buffer, durability = PERSISTENT): string {
+  return Buffer.concat([words(EntryType.contractData), scAddress, scVal, words(durability)]).toString("base64");
 }
 
 export function instanceKey(scAddress: Buffer): string {
@@ -38,18 +44,25 @@ function takeValue(reader: XdrReader, skip: Skip): Buffer {
   return takeBytes(reader, walk(reader.bytes, reader.at, skip) - reader.at);
 }
 
-/** A reader inside the value of a contract's data entry, if the entry is one and the value has this type. */
-function storedValue(entry: Buffer, scType: number): XdrReader | undefined {
+/** Where the value of a contract's data entry starts, if the entry is one. */
+export function storedValueAt(entry: Buffer): number | undefined {
   const reader = new XdrReader(entry);
   if (reader.int32() !== EntryType.contractData) return undefined;
   reader.expect(0, "ExtensionPoint");
   takeValue(reader, skipScAddress);
   takeValue(reader, skipScVal);
-  reader.oneOf([0, PERSISTENT], "ContractDataDurability");
-  return reader.int32() === scType ? reader : undefined;
+  reader.oneOf([TEMPORARY, PERSISTENT], "ContractDataDurability");
+  return reader.at;
 }
 
-// The next three take a LedgerEntryData. They give undefined for an entry of another kind, and throw XdrError.
+/** A reader inside that value, if it has this type. */
+function storedValue(entry: Buffer, scType: number): XdrReader | undefined {
+  const at = storedValueAt(entry);
+  const reader = at === undefined ? undefined : new XdrReader(entry, at);
+  return reader?.int32() === scType ? reader : undefined;
+}
+
+// The next four take a LedgerEntryData. They give undefined for an entry of another kind, and throw XdrError.
 
 export function executableIn(entry: Buffer): Executable | undefined {
   const reader = storedValue(entry, ScType.contractInstance);
@@ -60,6 +73,15 @@ export function executableIn(entry: Buffer): Executable | undefined {
   const owner = takeValue(reader, skipScAddress);
   const tag = takeBytes(reader, reader.length());
   return { kind: "reference", key: dataKey(owner, writeOpaque(ScType.executableTag, tag)) };
+}
+
+/** Where the keys and values of an instance's own storage start, and how many pairs there are. */
+export function instanceStorageAt(entry: Buffer): { at: number; count: number } | undefined {
+  const reader = storedValue(entry, ScType.contractInstance);
+  if (!reader) return undefined;
+  takeValue(reader, skipContractExecutable);
+  const count = reader.bool() ? reader.length() : 0;
+  return { at: reader.at, count };
 }
 
 export function hashIn(entry: Buffer): Buffer | undefined {

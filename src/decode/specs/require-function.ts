@@ -1,7 +1,7 @@
 import { InputError } from "../../base/errors.js";
 import { nearestNames } from "../../base/nearest.js";
-import { callable } from "../../decode/specs/asset-spec.js";
-import type { FunctionPlan, Spec } from "../../decode/specs/spec.js";
+import { callable } from "./asset-spec.js";
+import type { FunctionPlan, Spec } from "./spec.js";
 
 /** A function of a contract. `owner` names the contract in the error if there is none. */
 export function requireFunction(spec: Spec, owner: string, name: string): FunctionPlan {

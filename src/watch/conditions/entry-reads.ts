@@ -1,0 +1,120 @@
+// The values that a condition reads straight from ledger entries.
+import { SiderealError } from "../../base/errors.js";
+import { addressToXdr, assetContractId, assetToXdr, parseAddress, tryParseAddress } from "../../chain/xdr/address.js";
+import { words } from "../../chain/xdr/encode.js";
+import { XdrReader } from "../../chain/xdr/reader.js";
+import { readScVal, scValEnd } from "../../chain/xdr/scval.js";
+import type { Value } from "../../chain/xdr/value.js";
+import {
+  codeKey,
+  dataKey,
+  instanceKey,
+  instanceStorageAt,
+  storedValueAt,
+  TEMPORARY,
+} from "../../decode/specs/imports/code-entries.js";
+import { codeFromEntries } from "../../decode/specs/imports/import-step.js";
+import { ValueEncoder } from "../../decode/specs/values/encode-value.js";
+import { writeVec } from "../../decode/specs/values/scval-writer.js";
+
+const EntryType = { account: 0, trustline: 1 };
+
+export interface LiveEntry {
+  readonly key: string;
+  /** LedgerEntryData in base64. */
+  readonly xdr: string;
+  /** For how many more ledgers a contract's entry lives. */
+  readonly ledgersLeft: number;
+}
+
+/** Gives the entries under these keys, each undefined if the chain has none. */
+export type GetEntries = (keys: readonly string[]) => Promise<(LiveEntry | undefined)[]>;
+
+/** `missing` says what the chain does not have. */
+export type EntryRead = (get: GetEntries) => Promise<{ value: Value } | { missing: string }>;
+
+const bytesOf = ({ xdr }: LiveEntry) => Buffer.from(xdr, "base64");
+const scAddress = (address: string) => addressToXdr(parseAddress(address));
+
+/** Bare text is an address or a symbol, and a list is how a contract's enum of keys is stored. */
+function typedKey(key: unknown): unknown {
+  if (Array.isArray(key)) return key.map(typedKey);
+  if (typeof key !== "string") return key;
+  // A mistyped address is too long for a symbol, and is told about its checksum.
+  return tryParseAddress(key) || key.length > 32 ? { address: key } : { symbol: key };
+}
+
+function inInstance(entry: Buffer, scVals: readonly Buffer[]): number | undefined {
+  const storage = instanceStorageAt(entry);
+  for (let left = storage?.count ?? 0, at = storage?.at ?? 0; left > 0; left--) {
+    const valueAt = scValEnd(entry, at);
+    if (scVals.some((scVal) => scVal.equals(entry.subarray(at, valueAt)))) return valueAt;
+    at = scValEnd(entry, valueAt);
+  }
+  return undefined;
+}
+
+/** Looks in all three kinds of storage, since few who read a contract know which it uses. */
+export function storedValueRead(contractId: string, key: unknown): EntryRead {
+  const scVal = new ValueEncoder(new Map()).encode("val", typedKey(key), "key");
+  // `DataKey::Admin` is stored as a list of one symbol, and people write it as the name.
+  const scVals = typeof key === "string" ? [scVal, writeVec([scVal])] : [scVal];
+  const contract = scAddress(contractId);
+  const keys = scVals.flatMap((each) => [dataKey(contract, each), dataKey(contract, each, TEMPORARY)]);
+  return async (get) => {
+    const [instance, ...entries] = await get([instanceKey(contract), ...keys]);
+    if (!instance) throw new SiderealError("not_found", `There is no contract ${contractId}`);
+    const own = entries.find((entry) => entry !== undefined);
+    const bytes = bytesOf(own ?? instance);
+    const at = own ? storedValueAt(bytes) : inInstance(bytes, scVals);
+    return at === undefined
+      ? { missing: `${contractId} stores nothing under that key` }
+      : { value: readScVal(bytes, at) };
+  };
+}
+
+/** The fewest ledgers that are left to anything that a call of the contract needs. */
+export function ttlRead(contractId: string): EntryRead {
+  return async (get) => {
+    const entries: LiveEntry[] = [];
+    for (;;) {
+      const step = codeFromEntries(contractId, entries);
+      const wasmKey = step.status === "found" && step.wasmHash && codeKey(Buffer.from(step.wasmHash, "hex"));
+      const key = step.status === "needs" ? step.key : wasmKey;
+      if (!key || entries.some((entry) => entry.key === key)) break;
+      const [entry] = await get([key]);
+      if (!entry) return { missing: `The chain does not have ${step.status === "needs" ? step.holds : "its code"}` };
+      entries.push(entry);
+    }
+    return { value: Math.min(...entries.map(({ ledgersLeft }) => ledgersLeft)) };
+  };
+}
+
+/** An asset's contract keeps the balances of other contracts, and has no entry for one that never held any. */
+function contractBalanceRead(holder: string, tokenId: string): EntryRead {
+  const key = new ValueEncoder(new Map()).encode("val", typedKey(["Balance", holder]), "balance");
+  const keys = [instanceKey(scAddress(holder)), dataKey(scAddress(tokenId), key)];
+  return async (get) => {
+    const [instance, entry] = await get(keys);
+    if (!entry) return instance ? { value: 0n } : { missing: `There is no contract ${holder}` };
+    const bytes = bytesOf(entry);
+    const { amount }: { amount?: unknown } = Object(readScVal(bytes, storedValueAt(bytes)));
+    if (typeof amount === "bigint") return { value: amount };
+    throw new SiderealError("rpc_inconsistent", "The balance's entry has no amount");
+  };
+}
+
+/** In stroops. */
+export function balanceRead(holder: string, asset: string, networkPassphrase: string): EntryRead {
+  const { kind, payload } = parseAddress(holder);
+  if (kind === "contract") return contractBalanceRead(holder, assetContractId(asset, networkPassphrase) ?? "");
+  const line = asset === "native" ? undefined : assetToXdr(asset);
+  const type = line ? EntryType.trustline : EntryType.account;
+  const key = Buffer.concat([words(type, 0), payload, ...(line ? [line] : [])]);
+  return async (get) => {
+    const [entry] = await get([key.toString("base64")]);
+    if (!entry) return { missing: line ? `${holder} has no trustline for ${asset}` : `There is no account ${holder}` };
+    // Both kinds of entry begin as their key does, and go on with the balance.
+    return { value: new XdrReader(bytesOf(entry), key.length).int64() };
+  };
+}
