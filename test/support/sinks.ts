@@ -90,7 +90,7 @@ export async function testOutbox(sinks: Record<string, object>) {
         await work();
       }
     };
-    return { dispatcher, work, pass };
+    return { dispatcher, routes, work, pass };
   }
 
   return {

@@ -7,7 +7,7 @@ import { tempDir } from "../../../test/support/temp-dir.js";
 import { ResourceStore } from "../../store/app/resource-store.js";
 import { openDatabase } from "../../store/database/database.js";
 import { resolveConfig } from "./resolve-config.js";
-import { refuseNewTemplateMistakes } from "./template-mistakes.js";
+import { refuseNewTemplateMistakes, templateMistakes } from "./template-mistakes.js";
 
 const TRANSFERS = { select: { events: ["transfer"] } };
 const OFFERS = { select: { operations: ["ManageSellOffer", "PathPaymentStrictSend"] } };
@@ -85,4 +85,60 @@ test("the API refuses the sink or the monitor that would leave a template's name
   expect((await api.put("/v1/sinks/ops", sink("{{args.amount}}"))).status).toBe(200);
   expect((await api.post("/v1/monitors", monitor)).status).toBe(201);
   expect(await api.put("/v1/sinks/ops", sink("{{args.frm}}"))).toMatchObject(refused);
+});
+
+test("a monitor's template is checked against that monitor alone, and frees it from its sink's", async () => {
+  await expect(load("{{name}}", [OFFERS, { ...TRANSFERS, template: "{{args.selling}}" }])).rejects.toThrow(
+    'monitors[1].template: has no value called "args.selling"',
+  );
+  await expect(load("{{args.selling}}", [TRANSFERS, { ...OFFERS, template: "{{name}}" }])).rejects.toThrow("sinks.ops");
+  await expect(load("{{name}}", [{ ...TRANSFERS, template: "{{key}}" }])).rejects.toThrow('no value called "key"');
+  await expect(load("{{message}}", [])).rejects.toThrow('sinks.ops.template: has no value called "message"');
+  await expect(load("{{name}}", [{ ...OFFERS, template: "{{severity}} {{args.selling}}" }])).resolves.toBeDefined();
+});
+
+const SILENCE = { absentFor: "10m", ...TRANSFERS };
+
+async function mistakesOf(sink, ...given) {
+  const monitors = given.map((more, index) => ({ id: `m${index}`, notify: ["ops"], ...more }));
+  const mistakes = await templateMistakes({ sinks: { ops: sink }, monitors, specs: {} });
+  return mistakes.map(({ path, name }) => `${path.join(".")} ${name}`);
+}
+
+test("a condition's template has the names of an alarm, and its sink's template owes it nothing", async () => {
+  const template = "{{type}} {{message}} {{key}} {{result.any}} {{amounts.result}} {{args.to}} {{link}}";
+  expect(await mistakesOf({ template: "{{args.to}}" }, { ...SILENCE, template }, SILENCE, OFFERS)).toEqual([
+    "sinks.ops.template args.to",
+    "monitors.0.template args",
+    "monitors.0.template link",
+  ]);
+});
+
+test.each([
+  [{ a: ["{{json args.amout}}"] }, [TRANSFERS], ["sinks.ops.body.a.0 args.amout"]],
+  ['{"a": "{{args.amout}}"}', [{ ...TRANSFERS, template: "{{name}}" }], ["sinks.ops.body.a args.amout"]],
+  [{ a: "{{key}}" }, [TRANSFERS], ["sinks.ops.body.a key"]],
+  [{ a: "{{summary}} {{args.to}}" }, [SILENCE], ["sinks.ops.body.a args"]],
+  [{ a: "{{monitor}} is in trouble: {{message}}" }, [SILENCE], ["sinks.ops.body resolved"]],
+  [{ a: "{{key}} {{amounts.result}}", b: "Got {{amounts.amount}}" }, [TRANSFERS, SILENCE], []],
+  [{ a: "{{key}}", b: "{{json resolved}}" }, [SILENCE], []],
+])("the body %j is checked against its monitors", async (body, monitors, expected) => {
+  expect(await mistakesOf({ type: "webhook", body }, ...monitors)).toEqual(expected);
+});
+
+test("the API checks a monitor's template and a webhook's body, and keeps a body that it does not show", async () => {
+  const api = await testApi(await testSandbox());
+  const hook = {
+    id: "ops",
+    type: "webhook",
+    url: "https://hook.invalid/",
+    body: { a: "{{args.selling}}", key: "k3y" },
+  };
+  const monitor = { id: "m", network: "local", notify: ["ops"], ...OFFERS };
+  const refused = (text) => ({ status: 422, text: expect.stringContaining(text) });
+  expect((await api.post("/v1/sinks", hook)).body.body).toBe("[redacted]");
+  expect((await api.put("/v1/sinks/ops", { ...hook, url: "[redacted]", body: "[redacted]" })).status).toBe(200);
+  expect(await api.post("/v1/monitors", { ...monitor, ...TRANSFERS })).toMatchObject(refused("sinks/ops: body"));
+  expect(await api.post("/v1/monitors", { ...monitor, template: "{{args.to}}" })).toMatchObject(refused("monitors/m"));
+  expect((await api.post("/v1/monitors", { ...monitor, template: "{{args.selling}}" })).status).toBe(201);
 });

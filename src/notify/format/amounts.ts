@@ -1,5 +1,6 @@
 import { assetContractId, formatAddress, parseAddress } from "../../chain/xdr/address.js";
-import type { Occurrence } from "../../decode/occurrence.js";
+import type { OccurrenceOf } from "../../decode/kinds/record.js";
+import { shortenAddresses } from "./wording.js";
 
 const ASSET_DECIMALS = 7;
 /** An i128 has 39 digits. */
@@ -38,11 +39,14 @@ export function formatUnits(amount: bigint, decimals: number): string {
 }
 
 function codeOf(asset: unknown): string {
-  return asset === "native" ? "XLM" : typeof asset === "string" ? (asset.split(":")[0] ?? "") : "";
+  if (asset === "native") return "XLM";
+  const [code = "", issuer = ""] = typeof asset === "string" ? asset.split(":") : [];
+  // Anyone can issue an asset with the lumen's code.
+  return code.toUpperCase() === "XLM" ? `${code} issued by ${shortenAddresses(issuer)}` : code;
 }
 
 /** The asset of an asset contract. A contract that merely names one in its event gets no credit for it. */
-function genuineAsset({ address, args }: Occurrence, passphrase: string): string | undefined {
+export function genuineAsset({ address, args }: OccurrenceOf, passphrase: string): string | undefined {
   return [args.asset, "native"].find((asset): asset is string => {
     const id = typeof asset === "string" ? assetContractId(asset, passphrase) : undefined;
     return id !== undefined && (id === address || formatAddress(parseAddress(id), "hex") === address);
@@ -52,36 +56,12 @@ function genuineAsset({ address, args }: Occurrence, passphrase: string): string
 /** In an alert's JSON, an integer of 64 bits or more is a string of digits. */
 const isWideInteger = (value: unknown): value is string => typeof value === "string" && /^-?\d+$/.test(value);
 
-const isInteger = (value: unknown): value is string | number => isWideInteger(value) || Number.isInteger(value);
+export const isInteger = (value: unknown): value is string | number => isWideInteger(value) || Number.isInteger(value);
 
-function holdsWideInteger(value: unknown): boolean {
+export function holdsWideInteger(value: unknown): boolean {
   return typeof value === "object" && value !== null
     ? Object.values(value).some(holdsWideInteger)
     : isWideInteger(value);
-}
-
-/** The amounts among an occurrence's arguments whose decimals are known, in whole units. */
-export function amountsOf(occurrence: Occurrence, passphrase: string, decimals?: Decimals): Record<string, string> {
-  const { kind, name, args } = occurrence;
-  const amounts: Record<string, string> = {};
-  const add = (key: string, places: number, asset?: unknown) => {
-    const value = args[key];
-    if (isInteger(value)) amounts[key] = `${formatUnits(BigInt(value), places)} ${codeOf(asset)}`.trim();
-  };
-  if (kind === "operation") {
-    for (const [key, assetKeys] of Object.entries(OPERATION_AMOUNTS)) {
-      const asset = name === "CreateAccount" ? "native" : assetKeys.map((other) => args[other]).find(Boolean);
-      add(key, ASSET_DECIMALS, asset);
-    }
-    return amounts;
-  }
-  const asset = genuineAsset(occurrence, passphrase);
-  if (asset) add("amount", ASSET_DECIMALS, asset);
-  else if (typeof decimals === "object") add("amount", decimals.amount);
-  else if (decimals !== undefined) {
-    for (const key of Object.keys(args)) if (AMOUNT_NAME.test(key)) add(key, decimals);
-  }
-  return amounts;
 }
 
 /** How a message shows the integers among an occurrence's arguments. */
@@ -94,20 +74,90 @@ export interface Units {
   readonly asAmounts: Record<string, string>;
 }
 
+type Args = OccurrenceOf["args"];
+
+const asUnscaled = (value: string | number) => `${value} (unscaled)`;
+
+function inAsset(amount: string | number, asset: unknown): string {
+  return `${formatUnits(BigInt(amount), ASSET_DECIMALS)} ${codeOf(asset)}`.trim();
+}
+
+/** Words each integer among the arguments, and leaves out those that `word` gives nothing for. */
+function eachInteger(args: Args, word: (value: string | number, key: string) => string | undefined) {
+  const worded = Object.entries(args).map(([key, value]) => [key, isInteger(value) ? word(value, key) : undefined]);
+  return Object.fromEntries(worded.filter(([, text]) => text !== undefined)) as Record<string, string>;
+}
+
+/** Where the protocol says which arguments are amounts, the other integers are ids and the like. */
+function allKnown(args: Args, scaled: Record<string, string>): Units {
+  return { scaled, unscaled: new Set(), asAmounts: { ...eachInteger(args, asUnscaled), ...scaled } };
+}
+
+function operationUnits({ name, args }: OccurrenceOf): Units {
+  const scaled: Record<string, string> = {};
+  for (const [key, assetKeys] of Object.entries(OPERATION_AMOUNTS)) {
+    const asset = name === "CreateAccount" ? "native" : assetKeys.map((other) => args[other]).find(Boolean);
+    const amount = args[key];
+    if (isInteger(amount)) scaled[key] = inAsset(amount, asset);
+  }
+  return allKnown(args, scaled);
+}
+
+function paymentUnits(payment: OccurrenceOf, passphrase: string, decimals?: Decimals): Units {
+  const { address, args } = payment;
+  const { amount } = args;
+  if (!isInteger(amount)) return allKnown(args, {});
+  const asset = genuineAsset(payment, passphrase);
+  if (asset) {
+    const sent: Args = Object(args.sent);
+    const cost = isInteger(sent.amount) && { sent: inAsset(sent.amount, sent.asset) };
+    return allKnown(args, { amount: inAsset(amount, asset), ...cost });
+  }
+  // Any other token goes by its address, and never by a name that it could choose.
+  const places = typeof decimals === "object" ? decimals.amount : decimals;
+  const number = places === undefined ? asUnscaled(amount) : formatUnits(BigInt(amount), places);
+  const units = allKnown(args, { amount: `${number} of token ${shortenAddresses(address)}` });
+  return places === undefined ? { ...units, scaled: {} } : units;
+}
+
 /** A name does not tell an amount from a price or a deadline, so what is not known to be one is marked, not scaled. */
-export function unitsOf(occurrence: Occurrence, passphrase: string, decimals?: Decimals): Units {
-  const scaled = amountsOf(occurrence, passphrase, decimals);
-  const others = Object.entries(occurrence.args).filter(([key]) => !Object.hasOwn(scaled, key));
-  // The protocol says which of these are amounts, so their other integers are ids and the like.
-  const isAllKnown = occurrence.kind === "operation" || genuineAsset(occurrence, passphrase) !== undefined;
+function contractUnits(occurrence: OccurrenceOf, passphrase: string, decimals?: Decimals): Units {
+  const { args } = occurrence;
+  const asset = genuineAsset(occurrence, passphrase);
+  if (asset) return allKnown(args, isInteger(args.amount) ? { amount: inAsset(args.amount, asset) } : {});
+
+  const scaled = eachInteger(args, (value, key) => {
+    if (typeof decimals === "object") return key === "amount" ? formatUnits(BigInt(value), decimals.amount) : undefined;
+    return decimals !== undefined && AMOUNT_NAME.test(key) ? formatUnits(BigInt(value), decimals) : undefined;
+  });
   const couldMislead = ([key, value]: [string, unknown]) => {
+    if (Object.hasOwn(scaled, key)) return false;
     if (AMOUNT_NAME.test(key)) return isInteger(value) || holdsWideInteger(value);
     return decimals !== undefined && key !== "to_muxed_id" && holdsWideInteger(value);
   };
-  const unscaled = new Set(isAllKnown ? [] : others.filter(couldMislead).map(([key]) => key));
+  const misleading = Object.entries(args).filter(couldMislead);
+  const asked = eachInteger(args, (value) =>
+    typeof decimals === "number" ? formatUnits(BigInt(value), decimals) : asUnscaled(value),
+  );
+  return { scaled, unscaled: new Set(misleading.map(([key]) => key)), asAmounts: { ...asked, ...scaled } };
+}
 
-  const asAmount = (value: string | number) =>
-    typeof decimals === "number" && !isAllKnown ? formatUnits(BigInt(value), decimals) : `${value} (unscaled)`;
-  const asked = others.flatMap(([key, value]) => (isInteger(value) ? [[key, asAmount(value)] as const] : []));
-  return { scaled, unscaled, asAmounts: { ...scaled, ...Object.fromEntries(asked) } };
+const UNITS_BY_KIND: Record<string, typeof contractUnits> = {
+  event: contractUnits,
+  function_call: contractUnits,
+  operation: operationUnits,
+  payment: paymentUnits,
+};
+
+/** Nothing is scaled in a kind that is not listed, such as one that a newer replica has queued. */
+export function unitsOf(occurrence: OccurrenceOf, passphrase: string, decimals?: Decimals): Units {
+  const known = UNITS_BY_KIND[occurrence.kind]?.(occurrence, passphrase, decimals);
+  if (known) return known;
+  const wide = Object.keys(occurrence.args).filter((key) => holdsWideInteger(occurrence.args[key]));
+  return { ...allKnown(occurrence.args, {}), unscaled: new Set(wide) };
+}
+
+/** The amounts among an occurrence's arguments whose decimals are known, in whole units. */
+export function amountsOf(occurrence: OccurrenceOf, passphrase: string, decimals?: Decimals): Record<string, string> {
+  return unitsOf(occurrence, passphrase, decimals).scaled;
 }

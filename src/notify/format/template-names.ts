@@ -15,15 +15,44 @@ export interface UnknownName {
 
 const present = (shape: Shape): Shape => (shape.kind === "option" ? present(shape.of) : shape);
 
-function amountsShape(args: Shape): Shape {
-  if (args.kind !== "struct") return ANY;
-  const numeric = args.fields.filter(({ shape }) => ["integer", "any"].includes(present(shape).kind));
-  return structShape(Object.fromEntries(numeric.map(({ name }) => [name, TEXT])));
+/** What a template can name at its top level. */
+export type Names = Readonly<Record<string, Shape>>;
+
+/** An integer, or a payment's `sent`. */
+function isAmount(name: string, shape: Shape): boolean {
+  return ["integer", "any"].includes(present(shape).kind) || (name === "sent" && namesIn(shape).includes("amount"));
 }
 
-function viewShape(occurrence: Record<string, Shape>): Shape {
-  const about = { type: TEXT, network: TEXT, timestamp: TEXT, summary: TEXT, monitor: TEXT, link: TEXT };
-  return structShape({ ...occurrence, ...about, amounts: amountsShape(occurrence.args ?? ANY) });
+function amountsShape(args: Shape): Shape {
+  if (args.kind !== "struct") return ANY;
+  const amounts = args.fields.filter(({ name, shape }) => isAmount(name, shape));
+  return structShape(Object.fromEntries(amounts.map(({ name }) => [name, TEXT])));
+}
+
+const ABOUT: Names = { type: TEXT, network: TEXT, timestamp: TEXT, summary: TEXT, monitor: TEXT, severity: TEXT };
+
+export const ALARM_NAMES: Names = {
+  ...ABOUT,
+  message: TEXT,
+  resolved: TEXT,
+  condition: TEXT,
+  key: TEXT,
+  result: ANY,
+  amounts: structShape({ result: TEXT }),
+  ledger: { kind: "integer" },
+  raisedIn: { kind: "integer" },
+};
+
+/** The names in the match of an occurrence that has these members. */
+export function matchNames(occurrence: Names): Names {
+  return { ...occurrence, ...ABOUT, link: TEXT, amounts: amountsShape(occurrence.args ?? ANY) };
+}
+
+/** The names in an alert that is one of these matches or else an alarm. */
+export function eitherNames(ofMatches: Names): Names {
+  const { amounts = ANY } = ofMatches;
+  const withResult = structShape(Object.fromEntries([...namesIn(amounts), "result"].map((name) => [name, TEXT])));
+  return { ...ofMatches, ...ALARM_NAMES, amounts: amounts.kind === "any" ? ANY : withResult };
 }
 
 function memberOf(owner: Shape, name: string): Shape | undefined {
@@ -71,7 +100,7 @@ function lookUp(path: string, scopes: readonly Shape[]): Lookup {
   const sentences = [
     `has no value called "${name}".`,
     nearest && didYouMean([`"${pathTo(nearest)}"`]),
-    mayBeElsewhere && `If another monitor is to supply it, put it between {{#${name}}} and {{/${name}}}.`,
+    mayBeElsewhere && `To allow for it all the same, put it between {{#${name}}} and {{/${name}}}.`,
   ];
   return { unknown: { name, message: sentences.filter(Boolean).join(" ") }, mayBeElsewhere };
 }
@@ -94,8 +123,8 @@ function* unknownIn(tags: TemplateSpans, scopes: readonly Shape[]): Generator<Un
   }
 }
 
-/** The names in a template that no occurrence with these members can give a value, or else its fault of syntax. */
-export function unknownNames(source: string, occurrence: Record<string, Shape>): UnknownName[] {
+/** The names in a template that are not among these, or else its fault of syntax. */
+export function unknownNames(source: string, names: Names): UnknownName[] {
   let tags: TemplateSpans;
   try {
     // Mustache's shared writer would keep every template that it was ever given.
@@ -103,6 +132,6 @@ export function unknownNames(source: string, occurrence: Record<string, Shape>):
   } catch (error) {
     return [{ name: "", message: `is not a valid template: ${messageOf(error)}` }];
   }
-  const byName = new Map([...unknownIn(tags, [viewShape(occurrence)])].map((unknown) => [unknown.name, unknown]));
+  const byName = new Map([...unknownIn(tags, [structShape(names)])].map((unknown) => [unknown.name, unknown]));
   return [...byName.values()];
 }

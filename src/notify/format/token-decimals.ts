@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../base/clock.js";
 import { formatAddress } from "../../chain/xdr/address.js";
+import type { OccurrenceOf } from "../../decode/kinds/record.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { Body, Messages } from "../outbox/message.js";
 import { type Decimals, MAX_DECIMALS } from "./amounts.js";
@@ -22,8 +23,10 @@ interface Asked {
   readonly decimals?: number;
 }
 
-function tokenOf({ kind, name, address, args }: Occurrence): string | undefined {
-  if (kind === "operation" || !TOKEN_NAMES.has(name) || args.amount === undefined) return undefined;
+/** The token whose decimals an occurrence's `amount` has. */
+function tokenOf({ kind, name, address, args }: OccurrenceOf): string | undefined {
+  const isOfToken = (kind === "event" || kind === "function_call") && TOKEN_NAMES.has(name);
+  if (!(isOfToken || kind === "payment") || args.amount === undefined) return undefined;
   if (!address.startsWith("0x")) return address;
   return formatAddress({ kind: "contract", payload: Buffer.from(address.slice(4), "hex") });
 }

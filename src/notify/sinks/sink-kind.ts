@@ -24,7 +24,7 @@ export interface SinkKind<Schema extends z.ZodObject = z.ZodObject, Settings = z
     host(settings: Settings): string;
   };
   /** It sends alerts as they are and words none, so no token is asked for its decimals. */
-  readonly sendsJson?: boolean;
+  sendsJson?(settings: Settings): boolean;
   open(settings: Settings, context: KindContext): Sink;
 }
 

@@ -1,5 +1,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
+import { bodyMistakes, fillJsonBody, parseJsonBody } from "../format/json-body.js";
+import { ANY_ALERT } from "../format/template.js";
 import { assertAccepted } from "../transport/http-failure.js";
 import { Poster } from "../transport/poster.js";
 import { sinkKind, urlSetting, urlTarget } from "./sink-kind.js";
@@ -23,6 +25,15 @@ const secretSetting = z
     "must be base64, with or without whsec_ before it. `openssl rand -base64 32` makes one",
   );
 
+const bodySetting = z
+  .union([z.record(z.string(), z.unknown()), z.array(z.unknown()), z.string()])
+  .superRefine((body, context) => {
+    for (const { path, message } of bodyMistakes(body, ANY_ALERT)) {
+      context.addIssue({ code: "custom", path: [...path], message });
+    }
+  })
+  .describe("The JSON to send, whose strings are templates");
+
 /** The headers that Standard Webhooks lays down. */
 function standardHeaders(id: string, body: string, key: Buffer | undefined): Record<string, string> {
   const timestamp = String(Math.floor(Date.now() / 1000));
@@ -38,16 +49,20 @@ export const webhook = sinkKind({
     url: urlSetting,
     secret: secretSetting.optional(),
     headers: z.record(headerName, headerValue).optional(),
+    body: bodySetting.optional(),
   }),
-  secrecy: { url: "secret", secret: "secret", headers: "secret" },
+  // Some services take their key in the body.
+  secrecy: { url: "secret", secret: "secret", headers: "secret", body: "secret" },
   target: urlTarget,
-  sendsJson: true,
-  open({ url, secret, headers }, context) {
+  sendsJson: ({ body }) => body === undefined,
+  open({ url, secret, headers, body: setting }, context) {
+    const template = parseJsonBody(setting);
     const poster = new Poster(url, context);
     const key = secret === undefined ? undefined : Buffer.from(keyIn(secret), "base64");
     return {
-      async send([{ id, body }], signal) {
-        const answer = await poster.post(body, signal, { ...headers, ...standardHeaders(id, body, key) });
+      async send([alert], signal) {
+        const body = (template && fillJsonBody(template, alert, context.present)) ?? alert.body;
+        const answer = await poster.post(body, signal, { ...headers, ...standardHeaders(alert.id, body, key) });
         assertAccepted(answer, context.scrub);
         return 1;
       },

@@ -4,13 +4,16 @@ import { type CustomSinks, closeSink, openSink, type Route, type RouteTable } fr
 import type { Alerts } from "../../../notify/sinks/sink.js";
 import { kindOf } from "../../../notify/sinks/sink-kinds.js";
 import type { SinkConfig } from "../../../notify/sinks/sink-schema.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { Config, Resources } from "../../config/config-schema.js";
+
+const byId = (monitors: readonly Monitor[]) => new Map(monitors.map((monitor) => [monitor.id, monitor]));
 
 /** The open sinks. One whose settings have not changed keeps its connections. */
 export class OpenSinks {
   current: RouteTable = new Map();
-  private decimals = new Map<string, number | undefined>();
-  private peerDecimals = new Map<string, number | undefined>();
+  private monitors = new Map<string, Monitor>();
+  private peerMonitors = new Map<string, Monitor>();
 
   constructor(
     private readonly types: CustomSinks,
@@ -20,7 +23,7 @@ export class OpenSinks {
 
   async apply({ sinks, monitors }: Pick<Resources, "sinks" | "monitors">, publicOnly: (sink: string) => boolean) {
     const before = this.current;
-    this.decimals = new Map(monitors.map(({ id, decimals }) => [id, decimals]));
+    this.monitors = byId(monitors);
     this.current = new Map(
       Object.entries(sinks).map(([name, sink]) => [name, this.route(name, sink, publicOnly(name))]),
     );
@@ -34,23 +37,25 @@ export class OpenSinks {
     if (known?.settings === settings) return known;
     const present = createPresenter({
       template: "template" in config ? config.template : undefined,
+      templateOf: (id) => this.monitor(id)?.template,
       passphraseOf: (network) => this.networks[network]?.passphrase,
-      decimalsOf: (monitor, network, occurrence) => this.decimalsOf(monitor) ?? this.tokens.of(network, occurrence),
+      decimalsOf: (id, network, occurrence) =>
+        this.monitor(id)?.decimals ?? (occurrence && this.tokens.of(network, occurrence)),
     });
     const { maxAttempts, retryMs } = config;
     const route = { ...openSink(config, { present, publicOnly }, this.types), settings, maxAttempts, retryMs };
-    const sendsJson = kindOf(config.type)?.sendsJson || ("format" in config && config.format === "jsonl");
-    const prepare = (alerts: Alerts) => this.tokens.learn(alerts, (monitor) => this.decimalsOf(monitor) === undefined);
+    const sendsJson = kindOf(config.type)?.sendsJson?.(config) || ("format" in config && config.format === "jsonl");
+    const prepare = (alerts: Alerts) => this.tokens.learn(alerts, (id) => this.monitor(id)?.decimals === undefined);
     return sendsJson ? route : { ...route, prepare };
   }
 
   /** A sink that two files have alike gets the alerts of both files' monitors from either daemon. */
   setPeerMonitors(monitors: Readonly<Resources["monitors"]>): void {
-    this.peerDecimals = new Map(monitors.map(({ id, decimals }) => [id, decimals]));
+    this.peerMonitors = byId(monitors);
   }
 
-  private decimalsOf(monitor: string): number | undefined {
-    return (this.decimals.has(monitor) ? this.decimals : this.peerDecimals).get(monitor);
+  private monitor(id: string): Monitor | undefined {
+    return this.monitors.get(id) ?? this.peerMonitors.get(id);
   }
 
   close(): Promise<void> {

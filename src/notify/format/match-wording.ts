@@ -1,0 +1,123 @@
+import { knownNetwork } from "../../chain/networks.js";
+import type { OccurrenceOf } from "../../decode/kinds/record.js";
+import type { Severity } from "../outbox/message.js";
+import { type Decimals, genuineAsset, holdsWideInteger, type Units, unitsOf } from "./amounts.js";
+import { clip } from "./clip.js";
+import { asText } from "./template.js";
+import { field, lineOf, type Wording, withSeverity } from "./wording.js";
+
+const MAX_NAME = 60;
+const MAX_ARGUMENTS = 20;
+
+/** What a message reads of an occurrence's JSON. */
+type Stored = OccurrenceOf & {
+  readonly caller?: unknown;
+  readonly depth?: unknown;
+  readonly result?: unknown;
+  readonly tx: { readonly error?: Partial<Record<"type" | "code" | "name" | "contract", unknown>> | null };
+};
+
+/** The part of a message that depends on the kind of occurrence. */
+interface Subject {
+  /** Follows the name in the title. */
+  readonly amount: string | undefined;
+  readonly fields: readonly string[];
+  /** What its `address` is. */
+  readonly place: string;
+}
+
+const isGiven = (value: unknown) => value !== undefined && value !== null;
+
+function argumentFields(args: OccurrenceOf["args"], { scaled, unscaled }: Units): string[] {
+  const { to_muxed_id_encoding: idEncoding, ...values } = { ...args, ...scaled };
+  const labelOf = (key: string) => {
+    if (key === "to_muxed_id" && idEncoding === "hex") return `${key} (hex)`;
+    return unscaled.has(key) ? `${key} (unscaled)` : key;
+  };
+  const shown = Object.entries(values).filter(([, value]) => value !== null);
+  const fields = shown.slice(0, MAX_ARGUMENTS).map(([key, value]) => field(labelOf(key), value));
+  return shown.length > MAX_ARGUMENTS ? [...fields, `and ${shown.length - MAX_ARGUMENTS} more`] : fields;
+}
+
+function plainSubject({ kind, address, args }: Stored, units: Units): Subject {
+  // A host function, such as an upload, is a call that has an account for its address.
+  const place = kind === "operation" || address.startsWith("G") ? "source" : "contract";
+  return { amount: Object.values(units.scaled)[0], fields: argumentFields(args, units), place };
+}
+
+function paymentSubject(payment: Stored, { asAmounts }: Units, passphrase: string): Subject {
+  const { from, to, muxed_id: muxedId, via } = payment.args;
+  const asset = genuineAsset(payment, passphrase);
+  const fields = Object.entries({
+    // Anyone can issue a USDC, so the issuer comes before any cut.
+    asset: asset ?? "none, the token is not an asset contract",
+    from,
+    to,
+    "muxed id": muxedId,
+    via,
+    sent: asAmounts.sent,
+  });
+  return {
+    amount: asAmounts.amount,
+    fields: fields.filter(([, value]) => isGiven(value)).map(([label, value]) => field(label, value)),
+    place: "token",
+  };
+}
+
+function errorName({ tx: { error } }: Stored): string | undefined {
+  if (!error) return undefined;
+  const code = [error.type, "error", error.code].filter(isGiven).map(asText).join(" ");
+  return isGiven(error.name) ? `${clip(asText(error.name), MAX_NAME)} (${code})` : code;
+}
+
+/** An argument's name has no space, so these labels cannot be mistaken for one. */
+function outcomeFields(occurrence: Stored, { scaled }: Units): string[] {
+  const { caller, depth, result, tx } = occurrence;
+  const fields: string[] = [];
+  if (isGiven(caller)) fields.push(field("called by", `${asText(caller)}, at depth ${asText(depth)}`));
+  if (isGiven(result)) {
+    const couldMislead = Object.keys(scaled).length > 0 && holdsWideInteger(result);
+    fields.push(field(couldMislead ? "call result (unscaled)" : "call result", result));
+  }
+  if (isGiven(tx.error?.contract)) fields.push(field("failed in", tx.error?.contract));
+  return fields;
+}
+
+function memoFields({ tx: { memo } }: Stored): string[] {
+  return memo && memo.type !== "none" ? [field(memo.encoding === "hex" ? "memo (hex)" : "memo", memo.value)] : [];
+}
+
+function explorerLink(passphrase: string, hash: string): string | undefined {
+  const name = knownNetwork(passphrase);
+  const path = name === "mainnet" ? "public" : name === "testnet" ? name : undefined;
+  return path && `https://stellar.expert/explorer/${path}/tx/${hash}`;
+}
+
+export function matchWording(
+  { monitor, severity, occurrence }: { monitor: string; severity?: Severity; occurrence: Stored },
+  passphrase: string,
+  decimals: Decimals | undefined,
+): Wording {
+  const { kind, name, address, block, tx } = occurrence;
+  const units = unitsOf(occurrence, passphrase, decimals);
+  const subject = kind === "payment" ? paymentSubject(occurrence, units, passphrase) : plainSubject(occurrence, units);
+  const amount = subject.amount ? ` of ${subject.amount}` : "";
+  const error = errorName(occurrence);
+  const failure = tx.status === "FAILED" ? ` (failed)${error ? `: ${error}` : ""}` : "";
+  const title = withSeverity(`${monitor}: ${clip(name, MAX_NAME)}${amount}${failure}`, severity);
+
+  const fields = [...subject.fields, ...memoFields(occurrence), ...outcomeFields(occurrence, units)];
+  const link = explorerLink(passphrase, tx.hash);
+  return {
+    title,
+    severity,
+    line: lineOf([title, ...fields].join(", "), block.number),
+    details: [
+      ...fields,
+      `${subject.place}: ${address}`,
+      `ledger: ${block.number}`,
+      ...(link ? [] : [`transaction: ${tx.hash}`]),
+    ],
+    values: { ...occurrence, amounts: units.asAmounts, link },
+  };
+}
