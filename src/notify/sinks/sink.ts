@@ -20,6 +20,8 @@ export interface Receipt {
 export interface Receipts {
   find(messageIds: readonly string[]): Promise<Receipt[]>;
   add(receipts: readonly Receipt[]): Promise<void>;
+  /** The older alerts of its queue that are still undelivered, such as dead letters, some at a time. */
+  overtakenBy?(message: Message): AsyncIterable<readonly Message[]>;
 }
 
 /** Somewhere that alerts go. */
@@ -37,7 +39,7 @@ export interface Sink {
 export interface SinkContext {
   /** Refuse loopback, private and link-local addresses. Set for sinks that came through the API. */
   readonly publicOnly: boolean;
-  /** Words an alert, by the sink's template if it has one. */
+  /** Words an alert, by its monitor's template or else the sink's, if there is one. */
   readonly present: Presenter;
 }
 

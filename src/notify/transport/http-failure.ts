@@ -30,10 +30,11 @@ function pauseMs({ retryAfter = "", body }: Answer): number {
   return ms > 0 ? ms : 0;
 }
 
-function handlingOf(answer: Answer): DeliveryErrorOptions {
+function handlingOf(answer: Answer, throttledMs = 0): DeliveryErrorOptions {
   const { status } = answer;
   const retryAfterMs = pauseMs(answer);
-  if (status === 429 || (status === 503 && retryAfterMs > 0)) return { retryAfterMs };
+  if (status === 429) return { retryAfterMs: retryAfterMs || throttledMs };
+  if (status === 503 && retryAfterMs > 0) return { retryAfterMs };
   // Standard Webhooks has a sender stop for good at 410.
   if (status === 410) return { hold: "stop" };
   if (status < 400 || WRONG_SETUP.has(status)) return { hold: "probe" };
@@ -53,12 +54,14 @@ function reasonIn(answer: Answer): string {
 export interface Reading {
   readonly reason?: string | undefined;
   readonly hold?: DeliveryErrorOptions["hold"];
+  /** The pause after a 429 that names none. */
+  readonly throttledMs?: number;
 }
 
 /** Throws unless the answer is a success. */
 export function assertAccepted(answer: Answer, scrub: Scrub, read?: (answer: Answer) => Reading): void {
   if (answer.status < 300) return;
-  const { reason = reasonIn(answer), hold } = read?.(answer) ?? {};
+  const { reason = reasonIn(answer), hold, throttledMs } = read?.(answer) ?? {};
   const message = [`HTTP ${answer.status}`, scrub(reason)].filter(Boolean).join(": ");
-  throw new DeliveryError(message, hold ? { hold } : handlingOf(answer));
+  throw new DeliveryError(message, hold ? { hold } : handlingOf(answer, throttledMs));
 }

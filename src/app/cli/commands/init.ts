@@ -17,7 +17,7 @@ networks:
     onGap: continue # or halt, where a lost ledger is a lost deposit
     notify: [console] # who hears of gaps and of workers' troubles
 
-sinks: # also webhook, slack, discord, telegram, email and file
+sinks: # also webhook, slack, discord, telegram, email, pagerduty and file
   console: { type: stdout, format: text }
   # ops: { type: webhook, url: "https://example.com/hook", secret: "\${HOOK_SECRET}" }
 
