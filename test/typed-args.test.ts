@@ -117,6 +117,9 @@ const CATALOGS = `
   for await (const { occurrences } of watchLedgers({ specs: ["stellar-asset"], functions: ["mint"], onGap: "halt" })) {
     for (const { args } of occurrences) same<typeof args.amount, bigint>();
   }
+  for await (const { args } of watch({ payments: true, direction: "in", addresses: [process.argv[2] ?? ""] })) {
+    same<[typeof args.amount, typeof args.muxed_id], [bigint, bigint | null]>();
+  }
   // @ts-expect-error
   watch({ until: "2026-01-01" });
 

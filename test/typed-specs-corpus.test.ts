@@ -6,6 +6,7 @@ import { openExport } from "../src/chain/exports/open-export.js";
 import { createDecoder } from "../src/decode/decoder.js";
 import { compileSpec } from "../src/decode/specs/compile-spec.js";
 import { loadSpec } from "../src/decode/specs/load-spec.js";
+import { PROTOCOLS } from "../src/decode/specs/protocols/protocol-spec.js";
 import { readSpecFile } from "../src/decode/specs/spec-file.js";
 import { specModule } from "../src/decode/typing/spec-module.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
@@ -80,6 +81,7 @@ test.skipIf(!hasCorpus)(
     const names = readdirSync(corpusPath("specs")).filter((name) => name.endsWith(".xdr"));
     const paths = [...names.map((name) => `specs/${name}`), "protocol-30/long-names.spec.xdr"];
     const specs = await Promise.all(paths.map(async (path) => loadSpec(await readSpecFile(corpusPath(path)))));
+    for (const protocol of PROTOCOLS) specs.push(await loadSpec({ protocol }));
     const real = await mainnetSamples(names, specs);
     const next = seeded();
     const files = {};

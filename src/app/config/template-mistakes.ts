@@ -27,8 +27,6 @@ type SelectionsById = ReadonlyMap<string, Selection>;
 interface TemplateMistake extends Mistake, UnknownName {
   readonly kind: "sinks" | "monitors";
   readonly id: string;
-  /** The same as `id`. */
-  readonly sink: string;
   readonly setting: "template" | "body";
 }
 
@@ -103,7 +101,7 @@ export async function templateMistakes(
   const worded = monitors.filter(({ template, notify }) => template !== undefined || notify.some(hasTemplate));
   const byId = await selectionsOf(worded, specs, importedFor);
 
-  const mistakes: Omit<TemplateMistake, "sink">[] = [];
+  const mistakes: TemplateMistake[] = [];
   for (const [id, { template, body }] of templates) {
     const served = worded.filter(({ notify }) => notify.includes(id));
     const withoutOwn = served.filter((monitor) => monitor.template === undefined && !isCondition(monitor));
@@ -122,7 +120,7 @@ export async function templateMistakes(
       mistakes.push({ ...unknown, kind: "monitors", id, setting: "template", path: ["monitors", index, "template"] });
     }
   }
-  return mistakes.map((mistake) => ({ ...mistake, sink: mistake.id }));
+  return mistakes;
 }
 
 /** Refuses only what a change brings about, so that a stored template with a mistake holds up no other change. */

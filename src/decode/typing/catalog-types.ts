@@ -1,6 +1,7 @@
 // The `args` of the catalogs, for TypeScript. test/typed-args.test.ts holds them to the catalogs' definitions.
 import type { CreateContractArgs, CreateContractArgsV2, OperationBody } from "../../chain/xdr/operations.generated.js";
 import type { Args, Value } from "../../chain/xdr/value.js";
+import type { PaymentArgs } from "../payments/payment-record.js";
 
 /** One way in which an occurrence can be read. */
 export type Schema<
@@ -81,6 +82,8 @@ type OperationSchema<Body> = Body extends OperationBody
 
 /** These are the types that the generated readers of operations return. */
 export type ClassicOperation = OperationSchema<Exclude<OperationBody, { name: "InvokeHostFunction" }>>;
+
+export type PaymentSchema = Schema<"payment", "payment", "Payment", PaymentArgs>;
 
 export type RawEvent = Schema<"event", string, null, { topics: readonly Value[]; data: Value }>;
 export type RawCall = Schema<"function_call", string, null, { values: readonly Value[] }>;

@@ -9,6 +9,7 @@ import type {
   AssetEvent,
   ClassicOperation,
   HostFunctionCall,
+  PaymentSchema,
   RawCall,
   RawEvent,
 } from "./catalog-types.js";
@@ -111,6 +112,7 @@ type Selected<Options> = {
   event: OfKind<Options, "event", Listed<Options, "events">>;
   function_call: Calls<Options, Listed<Options, "functions">>;
   operation: Operations<Options, Listed<Options, "operations">>;
+  payment: true extends Given<Options, "payments"> ? PaymentSchema : never;
 }[Occurrence["kind"]];
 
 type SelectedByAny<Options> = Options extends unknown ? Selected<Options> : never;

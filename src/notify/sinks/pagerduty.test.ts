@@ -134,8 +134,6 @@ describe("a dead letter that is replayed", () => {
   async function pager() {
     const service = await testPagerDuty();
     const box = await testOutbox({ pager: { ...service.settings, maxAttempts: 1 } });
-    const receipts = box.health.receipts.bind(box.health);
-    box.health.receipts = (sink) => ({ ...receipts(sink), overtakenBy: (it) => overtakenBy(box.database, sink, it) });
     const send = async (message, outage?) => {
       service.outage = outage;
       await box.outbox.append([{ message, sinks: ["pager"] }]);

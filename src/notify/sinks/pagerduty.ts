@@ -52,7 +52,7 @@ function triggerOf(message: Message, { severity }: Incident, { line, text, value
  * resolves, and an old resolve would close one that is live. A receipt lasts as long as its dead letter does.
  */
 async function outdateOlder(message: Message, key: string, receipts: Receipts): Promise<void> {
-  for await (const older of receipts.overtakenBy?.(message) ?? []) {
+  for await (const older of receipts.overtakenBy(message)) {
     const outdated = older.filter((other) => incidentOf(other).key === key);
     await receipts.add(outdated.map(({ id }) => ({ messageId: id, recipient: OUTDATED })));
   }

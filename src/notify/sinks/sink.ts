@@ -21,7 +21,7 @@ export interface Receipts {
   find(messageIds: readonly string[]): Promise<Receipt[]>;
   add(receipts: readonly Receipt[]): Promise<void>;
   /** The older alerts of its queue that are still undelivered, such as dead letters, some at a time. */
-  overtakenBy?(message: Message): AsyncIterable<readonly Message[]>;
+  overtakenBy(message: Message): AsyncIterable<readonly Message[]>;
 }
 
 /** Somewhere that alerts go. */

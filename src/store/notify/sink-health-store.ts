@@ -7,6 +7,7 @@ import { type Hold, isLasting, type SinkHealth } from "../../notify/outbox/sink-
 import type { DeliveryError, Receipts } from "../../notify/sinks/sink.js";
 import type { Database } from "../database/database.js";
 import type { OutboxTables, RunOfFailures } from "./outbox-tables.js";
+import { overtakenBy } from "./overtaken.js";
 import { sinkFingerprint } from "./sink-fingerprint.js";
 import { storeTime } from "./store-time.js";
 
@@ -138,6 +139,7 @@ export class SinkHealthStore implements SinkHealth {
           .where("sink", "=", sink)
           .where("message_id", "in", messageIds)
           .execute(),
+      overtakenBy: (message) => overtakenBy(this.database, sink, message),
       add: async (receipts) => {
         if (receipts.length === 0) return;
         await this.query

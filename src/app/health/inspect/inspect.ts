@@ -178,8 +178,10 @@ async function inspectTemplates(config: Config, compiled: ReadonlyMap<string, Sp
     ({ id }, contractId) => compiled.get(id)?.contracts.get(contractId)?.spec,
   );
   return mistakes
-    .filter(({ sink }) => !unsure.has(sink))
-    .map(({ sink, message }) => mistake(`sink ${sink}`, `Its template ${message}`));
+    .filter(({ kind, id }) => (kind === "sinks" ? !unsure.has(id) : compiled.has(id)))
+    .map(({ kind, id, setting, message }) =>
+      mistake(`${kind === "sinks" ? "sink" : "monitor"} ${id}`, `Its ${setting} ${message}`),
+    );
 }
 
 /** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
