@@ -9,7 +9,8 @@ const storeTests = [
   "src/store/**/*.test.ts",
   "test/released/store.test.ts",
   "test/ownership/*.test.ts",
-  "test/watching/*.test.ts",
+  "test/watching/{lists,look-back,match-conditions,takeover}.test.ts",
+  "src/notify/sinks/pagerduty.test.ts",
 ];
 
 export default defineConfig({

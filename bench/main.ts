@@ -3,7 +3,18 @@ import { corpusPath, hasCorpus } from "../test/support/corpus.js";
 import { pinnedCore } from "./support/processes.js";
 import { formatRow, type Row, whole } from "./support/row.js";
 
-const ON_CORPUS = ["transfers", "jsonl", "backfill", "payments", "monitors", "threads", "memory", "outbox", "startup"];
+const ON_CORPUS = [
+  "transfers",
+  "jsonl",
+  "backfill",
+  "payments",
+  "monitors",
+  "addresses",
+  "threads",
+  "memory",
+  "outbox",
+  "startup",
+];
 const ON_SANDBOX = ["latency", "workers", "idle", "downloads", "outage", "arrears", "week"];
 const ON_LARGE_STORES = ["scores", "prune", "burst", "lists", "replay"];
 const NAMES = [...ON_CORPUS, ...ON_SANDBOX, ...ON_LARGE_STORES];

@@ -22,6 +22,15 @@ monitors:
     severity: warning
     notify: [team]
 
+  # Many small borrows by one account can be an attack that keeps under those thresholds.
+  - id: many-borrows
+    network: mainnet
+    spec: blend
+    select: { addresses: ["${POOL}"], events: [borrow] }
+    rate: { count: 20, within: 10m, by: args.from }
+    severity: error
+    notify: [team]
+
   # An auction of type 0 liquidates a user, and one of type 1 sells bad debt. Type 2 sells interest, which is routine.
   # A v1 pool starts a user's liquidation with new_liquidation_auction.
   - id: liquidations

@@ -13,10 +13,11 @@ export async function filterCompiler(subscriptions: readonly Subscription[], net
   const engine = needed ? await import("./expressions/where.js") : undefined;
   const known = new Map<Selection, Map<string, Where>>();
   return (subscription: Subscription, selection: Selection): Where | undefined => {
-    const { where: source, includeFailed = false, exact, select } = subscription;
+    const { where: source, includeFailed = false, exact, select, list } = subscription;
     if (source === undefined || !engine) return undefined;
     const compiled = getOrAdd(known, selection, () => new Map());
-    const hasAsset = source.includes("asset") ? assetTest(select?.addresses, selection, networkPassphrase) : undefined;
+    const hasAsset =
+      source.includes("asset") && !list ? assetTest(select?.addresses, selection, networkPassphrase) : undefined;
     const key = JSON.stringify([includeFailed, source, hasAsset && select?.addresses]);
     return getOrAdd(compiled, key, () =>
       engine.compileWhere(source, selection.candidates, {

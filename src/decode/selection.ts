@@ -49,7 +49,7 @@ export class Selections {
 
   of(subscription: Subscription): Selection {
     const { specs = DEFAULT_SPECS, contractSpecs = [], select = {} } = subscription;
-    const addresses = select.addresses ?? ("list" in subscription ? subscription.list : undefined);
+    const addresses = select.addresses ?? subscription.list;
     assertRequiredKeys({ ...select, addresses }, SELECTOR_KEYS);
     const key = JSON.stringify([
       specs.map((spec) => this.idOf(spec)),

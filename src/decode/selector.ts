@@ -4,7 +4,12 @@ import { KINDS } from "./kinds/table.js";
 import { unknownName } from "./selecting/listed-names.js";
 import { listKey, type SelectorKey, type SelectorOf } from "./selecting/selector-key.js";
 
-const addresses = listKey("addresses", "--address <strkey>", "a contract, or an account that is a party", 10_000);
+const addresses = listKey(
+  "addresses",
+  "--address <strkey>",
+  "a contract, an account that is a party, or @FILE with one on each line",
+  10_000,
+);
 
 /** What to look for, by the keys of each kind of occurrence, and at which addresses. */
 export type Selector = SelectorOf<(typeof KINDS)[number]["keys"][number] | typeof addresses>;

@@ -104,7 +104,7 @@ export async function openWatch(options: WatchOptions) {
   const client = await openClient(options, loggerOf(options));
   if (!client) throw noEndpoint("Following the tip needs an RPC node");
   const { reader: archive, networkPassphrase } = await openSource({ ...options, rpc: client }, signal);
-  const selection = await selectionOf(options, networkPassphrase);
+  const selection = await selectionOf(options, networkPassphrase, loggerOf(options));
   // The start is fixed before any spec is imported, so that no upgrade can fall between the two.
   const start = since && (await startOf(await historyOf(client, archive), since, {}, signal));
   const from = start

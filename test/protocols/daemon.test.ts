@@ -143,4 +143,12 @@ it("examples/lending-pool.yaml tells the team of what matters in its pool, and o
     ["admin", "propose_admin"],
   ]);
   await eventually(() => slack.requests.map(({ json }) => json.text).join("\n")).toContain("borrow of 100,000");
+
+  const texts = () => slack.requests.map(({ json }) => json.text).join("\n");
+  const small = blendEvent("Borrow", { ...of(usdc, 1n), from: sc.address(account("busy")) });
+  for (let count = 0; count < 19; count++) await emit(sandbox, id, small);
+  await eventually(() => source.status().cursor).toBe(sandbox.latest.sequence);
+  expect(await apiClient(engine.url).items("/v1/notices?type=monitor.alarm")).toEqual([]);
+  await emit(sandbox, id, small);
+  await eventually(texts).toContain("many-borrows: ALARM");
 });

@@ -62,7 +62,7 @@ export async function testOutbox(sinks: Record<string, object>) {
   const [outbox, history, health] = [OutboxStore, OutboxHistory, SinkHealthStore].map((Store) => new Store(database));
 
   /** Another process on the same store. */
-  async function replica(declared = sinks) {
+  async function replica(declared = sinks, notify = []) {
     const entries = Object.entries(declared);
     const custom = entries.filter(([, sink]) => typeof sink === "function");
     const types = Object.fromEntries(custom.map(([name, send]) => [`custom-${name}`, () => ({ send })]));
@@ -70,7 +70,7 @@ export async function testOutbox(sinks: Record<string, object>) {
       name,
       typeof sink === "function" ? { type: `custom-${name}` } : sink,
     ]);
-    const input = { networks: { mainnet: {} }, sinks: Object.fromEntries(settings) };
+    const input = { networks: { mainnet: { notify } }, sinks: Object.fromEntries(settings) };
     const config = configSchema(Object.keys(types)).parse(input);
     const tokens = new TokenDecimals(async () => undefined, clock);
     const routes = new OpenSinks(types, config.networks, tokens);

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { Account, Keypair, MuxedAccount } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { LiveLists } from "../../src/app/engine/lists/live-lists.js";
-import { formatAddress } from "../../src/chain/xdr/address.js";
 import { ListStore } from "../../src/store/watch/list-store.js";
 import { refusal, testApi } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
 import { testSandbox } from "../support/sandbox.js";
 import { tempDir } from "../support/temp-dir.js";
+import { manyAddresses } from "./stage.js";
 
 const select = { payments: true, direction: "in", addresses: { list: "customers" } };
 const deposits = { id: "deposits", network: "local", select, notify: ["hook"] };
@@ -26,14 +26,6 @@ async function setUp() {
       .flatMap(({ json }) => json.data.occurrence?.args.amount ?? [])
       .map(Number);
   return { sandbox, pay, amounts, a, b, c, sinks: { hook: { type: "webhook", url: receiver.url } } };
-}
-
-function manyAddresses(count) {
-  const payload = Buffer.alloc(32, 1);
-  return Array.from({ length: count }, (_, number) => {
-    payload.writeInt32BE(number);
-    return formatAddress({ kind: "account", payload });
-  });
 }
 
 test("an address counts from the next ledger, whichever replica was told of it", async () => {

@@ -68,6 +68,7 @@ test("ledgers that could not be read are no silence", async () => {
   await second.close();
   await second.drained();
   expect(types()).toEqual(["source.gap"]);
+  sandbox.node.faults = {};
   await second.close(24);
   await eventually(types).toEqual(["source.gap", "alarm"]);
 });

@@ -69,6 +69,16 @@ test("a read that fails is told once, and leaves the alarm as it was", async () 
   expect((await api.status()).readError).toBeUndefined();
 });
 
+test("deleting a monitor whose read fails ends that trouble too", async () => {
+  const { set, low, types, start } = await gaugeStage();
+  await set(-1);
+  const api = await start({});
+  await api.post("/v1/monitors", low);
+  await eventually(types).toEqual(["read_failed"]);
+  await api.delete("/v1/monitors/m");
+  await eventually(types).toEqual(["read_failed", "read_recovered"]);
+});
+
 test("a node that cannot read state is shown at once, and told of when that lasts", async () => {
   const { sandbox, payee, types, monitor, start } = await stage();
   const api = await start({ monitors: [monitor({ read: { balance: payee }, when: "result < 10", everyLedgers: 1 })] });
@@ -96,7 +106,11 @@ test("stored values, lifetimes and balances are read, all in one request", async
     held: [{ balance: contractId, asset }, "66"],
     none: [{ balance: contractId }, "0"],
     name: [{ contractId, key: "Level" }, "100"],
-    pair: [{ contractId, key: ["Debt", payee] }, "77"],
+    pair: [{ contractId, key: ["Debt", { string: payee }] }, "77"],
+    typed: [
+      { contractId: token, key: ["Balance", contractId] },
+      { amount: "66", authorized: true, clawback: false },
+    ],
     instance: [{ contractId: token, key: "Admin" }, usd.getIssuer()],
     absent: [{ contractId, key: "Nothing" }, null],
   };

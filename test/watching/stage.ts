@@ -1,3 +1,4 @@
+import { formatAddress } from "../../src/chain/xdr/address.js";
 import { testApi } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
@@ -38,3 +39,11 @@ export async function stage(answer?) {
 }
 
 export const payments = { payments: true };
+
+export function manyAddresses(count) {
+  const payload = Buffer.alloc(32, 1);
+  return Array.from({ length: count }, (_, number) => {
+    payload.writeInt32BE(number);
+    return formatAddress({ kind: "account", payload });
+  });
+}

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { SelectorKey } from "../../decode/selecting/selector-key.js";
 import { buildSelector, SELECTOR_KEYS } from "../../decode/selector.js";
+import { readListFile } from "../../watch/lists/read-list.js";
 import { MAX_THREADS, type ScanOptions } from "../../watch/scan/scan-options.js";
 import { addLedgerInput, type LedgerInputOptions, repeatable } from "./ledger-input.js";
 import { type Format, formatOption } from "./output/printer.js";
@@ -62,7 +63,7 @@ export function addScanFlags(command: Command, { hasEnd = false } = {}): Command
   if (hasEnd) command.option("--until <date>", "in place of --to: through this day (UTC), or up to this time");
   command.option(
     "--spec <spec>",
-    "classic, stellar-asset, raw, or a .wasm, .json or .xdr file; repeatable",
+    "classic, stellar-asset, raw, blend, soroswap, aquarius, or a .wasm, .json or .xdr file; repeatable",
     repeatable,
   );
   for (const option of SELECTOR_KEYS.flatMap(optionsOf)) command.addOption(option);
@@ -81,7 +82,17 @@ export function addScanFlags(command: Command, { hasEnd = false } = {}): Command
     .option("--columns <paths>", "the columns of a csv or a table, such as time,args.amount,tx.memo.value", names);
 }
 
-export function scanOptionsOf(paths: string[], flags: ScanFlags): ScanOptions {
+/** Reads the files that `--address @FILE` names. */
+async function addressesOf(given: readonly string[] | undefined): Promise<Pick<ScanOptions, "addresses" | "list">> {
+  const [first, ...more] = given?.filter((text) => text.startsWith("@")).map((text) => text.slice(1)) ?? [];
+  if (first === undefined) return { addresses: given };
+  const list = await readListFile(first);
+  for (const path of more) list.addPacked((await readListFile(path)).packed);
+  return { addresses: given?.filter((text) => !text.startsWith("@")), list };
+}
+
+export async function scanOptionsOf(paths: string[], flags: ScanFlags): Promise<ScanOptions> {
+  const selector = buildSelector((key) => Reflect.get(flags, optionsOf(key)[0].attributeName()));
   const { rpc, network, from, to, since, until, where = [], includeFailed, addressFormat, threads = "auto" } = flags;
   return {
     paths,
@@ -92,7 +103,8 @@ export function scanOptionsOf(paths: string[], flags: ScanFlags): ScanOptions {
     since,
     until,
     specs: flags.spec,
-    ...buildSelector((key) => Reflect.get(flags, optionsOf(key)[0].attributeName())),
+    ...selector,
+    ...(await addressesOf(selector.addresses)),
     where: where.length > 1 ? where.map((condition) => `(${condition})`).join(" && ") : where[0],
     includeFailed,
     addressFormat,

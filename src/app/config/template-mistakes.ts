@@ -12,6 +12,7 @@ import {
   type UnknownName,
   unknownNames,
 } from "../../notify/format/template-names.js";
+import { conditionOf } from "../../watch/conditions/condition-schema.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import { importedContracts, subscribe } from "../../watch/monitors/subscribe.js";
 import type { Resources } from "./config-schema.js";
@@ -28,11 +29,6 @@ interface TemplateMistake extends Mistake, UnknownName {
   readonly kind: "sinks" | "monitors";
   readonly id: string;
   readonly setting: "template" | "body";
-}
-
-/** Such a monitor sends alarms, and no matches. */
-function isCondition(monitor: Monitor): boolean {
-  return ["absentFor", "rate", "read"].some((key) => Reflect.get(monitor, key) !== undefined);
 }
 
 /** A program's own type of sink may have settings of these names that are something else. */
@@ -57,8 +53,8 @@ async function unlessAtFault<T>(compile: () => T | Promise<T>): Promise<T | unde
 async function selectionsOf(monitors: readonly Monitor[], specs: Declared["specs"], importedFor?: ImportedFor) {
   const bySpec = new Map<string | undefined, Monitor[]>();
   for (const monitor of monitors) {
-    const needsChain = !importedFor && importedContracts(monitor).length > 0;
-    if (!needsChain && !isCondition(monitor)) getOrAdd(bySpec, JSON.stringify(monitor.spec), () => []).push(monitor);
+    const needsChain = !importedFor && importedContracts(monitor, specs).length > 0;
+    if (!needsChain && !conditionOf(monitor)) getOrAdd(bySpec, JSON.stringify(monitor.spec), () => []).push(monitor);
   }
   const selections = new Selections("");
   const byId = new Map<string, Selection>();
@@ -81,8 +77,8 @@ function namesInMatches(monitors: readonly Monitor[], byId: SelectionsById): Nam
 
 /** A body serves every monitor that notifies its webhook, whether that has a template or not. */
 function mistakesInBody(body: object, served: readonly Monitor[], byId: SelectionsById): BodyMistake[] {
-  const matching = served.filter((monitor) => !isCondition(monitor));
-  const alarming = served.find(isCondition);
+  const matching = served.filter((monitor) => !conditionOf(monitor));
+  const alarming = served.find(conditionOf);
   const ofMatches = namesInMatches(matching, byId);
   if (!alarming) return bodyMistakes(body, served.length > 0 ? ofMatches : eitherNames(ofMatches));
   const mistakes = bodyMistakes(body, matching.length > 0 ? eitherNames(ofMatches) : ALARM_NAMES);
@@ -104,7 +100,7 @@ export async function templateMistakes(
   const mistakes: TemplateMistake[] = [];
   for (const [id, { template, body }] of templates) {
     const served = worded.filter(({ notify }) => notify.includes(id));
-    const withoutOwn = served.filter((monitor) => monitor.template === undefined && !isCondition(monitor));
+    const withoutOwn = served.filter((monitor) => monitor.template === undefined && !conditionOf(monitor));
     for (const unknown of template === undefined ? [] : unknownNames(template, namesInMatches(withoutOwn, byId))) {
       mistakes.push({ ...unknown, kind: "sinks", id, setting: "template", path: ["sinks", id, "template"] });
     }
@@ -115,7 +111,7 @@ export async function templateMistakes(
   for (const [index, monitor] of monitors.entries()) {
     const { id, template } = monitor;
     if (template === undefined) continue;
-    const names = isCondition(monitor) ? ALARM_NAMES : namesInMatches([monitor], byId);
+    const names = conditionOf(monitor) ? ALARM_NAMES : namesInMatches([monitor], byId);
     for (const unknown of unknownNames(template, names)) {
       mistakes.push({ ...unknown, kind: "monitors", id, setting: "template", path: ["monitors", index, "template"] });
     }

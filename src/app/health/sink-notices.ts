@@ -47,10 +47,10 @@ async function outcomeOf(
   declared: Declared,
   failing: ReadonlySet<string>,
   { trouble, state, last, episode, announce }: Change,
-): Promise<{ stored: StoredEpisode; notice?: Notice }> {
+): Promise<{ stored: StoredEpisode; notice?: Notice; to?: readonly string[] }> {
+  const told = last?.listeners.filter((sink) => Object.hasOwn(declared.resources.sinks, sink)) ?? [];
   if (last && announce !== "start") {
-    const listeners = last.listeners.filter((sink) => Object.hasOwn(declared.resources.sinks, sink));
-    const stored = { ...last, ...episode, listeners };
+    const stored = { ...last, ...episode, listeners: told };
     return announce ? { stored, notice: endNotice(trouble, episode, state) } : { stored };
   }
   const deadLetter = await store.example(state.sink, "dead");
@@ -59,7 +59,9 @@ async function outcomeOf(
   const reason = trouble === "failing" ? state.failure?.reason : (deadLetter?.error ?? undefined);
   const { sinks: listeners, mayKnowReason } = listenersFor(state.sink, declared, (sink) => failing.has(sink));
   const notice = startNotice(trouble, episode, state, mayKnowReason ? reason : undefined);
-  return { stored: { ...episode, network, listeners }, notice };
+  // Whoever heard of trouble that has not ended is still owed its end.
+  const owed = new Set([...listeners, ...(last?.endedAt === null ? told : [])]);
+  return { stored: { ...episode, network, listeners: [...owed] }, notice, to: listeners };
 }
 
 /**
@@ -74,11 +76,11 @@ export async function announceSinks(database: Database, declared: Declared): Pro
     const { changes, failing, now } = await review(transaction, declared);
     const notices: Notice[] = [];
     for (const change of changes) {
-      const { stored, notice } = await outcomeOf(store, declared, failing, change);
+      const { stored, notice, to = stored.listeners } = await outcomeOf(store, declared, failing, change);
       await store.save(change.state.sink, change.trouble, stored);
       if (!notice) continue;
       const message = { ...noticeMessage(stored.network, notice, now), stream: SINK_NOTICES };
-      await new OutboxStore(transaction).append([{ message, sinks: stored.listeners }]);
+      await new OutboxStore(transaction).append([{ message, sinks: to }]);
       notices.push(notice);
     }
     return notices;

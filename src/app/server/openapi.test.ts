@@ -34,7 +34,8 @@ it("gives each operation a name of its own, its path's parameters, its errors an
   const { operations, paths } = await document();
   expect(paths["/v1/dead-letters/{id}/replay"].post.operationId).toBe("postDeadLettersByIdReplay");
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
-  const manual = readFileSync(new URL("../../../docs/api.md", import.meta.url), "utf8");
+  const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
+  const manual = page("api") + page("lists");
   for (const { path, method, parameters = [], responses } of operations) {
     const declared = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
     expect(declared, path).toEqual([...(path.match(/{\w+}/g) ?? [])]);

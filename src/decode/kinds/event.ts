@@ -15,7 +15,7 @@ import type { OccurrenceOf } from "./record.js";
 /** What a contract emitted, or the network did in an asset's name. */
 export const event: OccurrenceKind<"event", ListKey<"events">, KindSelection & SelectedEvents> = {
   name: "event",
-  order: 3,
+  order: 4,
   keys: [listKey("events", "--event <name>", "an event's first or second topic, such as transfer")],
   hasEnvelope: false,
 

@@ -25,7 +25,7 @@ const NOT_A_PARTY = "the addresses of payments are their parties, and this is an
 export const payment: OccurrenceKind<"payment", Key, KindSelection & SelectedPayments> = {
   name: "payment",
   // The daemon decodes a ledger's transactions before its events, and payments are read from transactions.
-  order: 2.5,
+  order: 3,
   keys,
   hasEnvelope: true,
 

@@ -139,6 +139,17 @@ export class AddressSet {
     return kept.subarray(0, length);
   }
 
+  /** The packed entries of its contracts. */
+  contracts(): Buffer {
+    const { packed } = this;
+    const kept = Buffer.allocUnsafe(packed.length);
+    let length = 0;
+    for (let at = 0; at < packed.length; at += ENTRY_BYTES) {
+      if (this.#view.getInt32(at) === Listed.contract) length += packed.copy(kept, length, at, at + ENTRY_BYTES);
+    }
+    return kept.subarray(0, length);
+  }
+
   /** Takes over another set's addresses at one stroke, for everyone who holds this one. The other is not used again. */
   become(other: AddressSet): void {
     this.#table = other.#table;

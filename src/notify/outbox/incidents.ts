@@ -29,6 +29,8 @@ const SINGLES: Readonly<Record<string, Severity | "news">> = {
   "source.fees_unknown": "warning",
   "network.protocol_newer": "warning",
   "monitor.cannot_match": "error",
+  "monitor.rate_overflow": "error",
+  "monitor.replay_failed": "error",
   "monitor.spec_outdated": "warning",
   "monitor.unmatched": "error",
   "monitor.where_error": "warning",

@@ -124,6 +124,23 @@ test("old dead letters that nobody cleared do not silence new ones", async () =>
   expect(types()).toEqual(["delivery.dead", "delivery.dead", "delivery.cleared"]);
 });
 
+test("whoever heard of dead letters hears of their end, although later ones were told to others", async () => {
+  const { state, append, pass, outbox, replica, types } = await setUp();
+  state.error = rejection;
+  await append("hook", [1]);
+  await pass(5);
+  await pass(24 * HOUR, 12 * HOUR);
+  const told = [];
+  const hook = () => Promise.reject(rejection);
+  const sinks = { hook, ops: async ([{ type }]) => void told.push(`ops ${type}`), chat: async () => {} };
+  const other = await replica(sinks, ["chat"]);
+  await append("hook", [2]);
+  await other.pass(5);
+  await outbox.discard("dead", {});
+  await other.pass(0);
+  expect([types(), told]).toEqual([["delivery.dead"], ["ops delivery.cleared"]]);
+});
+
 test.each([outage, rejection, gone])("a notice that meets %s is the subject of no other", async (opsError) => {
   const { state, append, pass, history } = await setUp();
   Object.assign(state, { error: gone, opsError });

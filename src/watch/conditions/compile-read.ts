@@ -1,8 +1,9 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
+import { callable } from "../../decode/specs/asset-spec.js";
 import { requireFunction } from "../../decode/specs/require-function.js";
-import { ANY, type Shape, type Spec } from "../../decode/specs/spec.js";
+import { ANY, type ContractSpec, type Shape, type Spec } from "../../decode/specs/spec.js";
 import type { Read } from "./condition-schema.js";
 import { balanceRead, type EntryRead, type GetEntries, storedValueRead, ttlRead } from "./entry-reads.js";
 
@@ -10,6 +11,8 @@ export interface ViewCall {
   readonly contractId: string;
   readonly functionName: string;
   readonly encodedArgs: readonly string[];
+  /** Names the contract's errors. */
+  readonly spec?: ContractSpec;
 }
 
 /** The chain's present state. */
@@ -38,7 +41,7 @@ function viewCall(
     throw new InputError("no_spec", `${contractId} is not deployed, or declares no functions`, { hint });
   }
   const plan = requireFunction(spec, contractId, functionName);
-  const call = { contractId, functionName, encodedArgs: plan.encode(args) };
+  const call = { contractId, functionName, encodedArgs: plan.encode(args), spec: callable(spec) };
   return { shape: plan.result.shape, read: async (reader) => ({ value: plan.decodeResult(await reader.call(call)) }) };
 }
 

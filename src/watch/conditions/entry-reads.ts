@@ -1,6 +1,6 @@
 // The values that a condition reads straight from ledger entries.
 import { SiderealError } from "../../base/errors.js";
-import { addressToXdr, assetContractId, assetToXdr, parseAddress, tryParseAddress } from "../../chain/xdr/address.js";
+import { addressToXdr, assetContractId, assetToXdr, parseAddress } from "../../chain/xdr/address.js";
 import { words } from "../../chain/xdr/encode.js";
 import { XdrReader } from "../../chain/xdr/reader.js";
 import { readScVal, scValEnd } from "../../chain/xdr/scval.js";
@@ -15,7 +15,6 @@ import {
 } from "../../decode/specs/imports/code-entries.js";
 import { codeFromEntries } from "../../decode/specs/imports/import-step.js";
 import { ValueEncoder } from "../../decode/specs/values/encode-value.js";
-import { writeVec } from "../../decode/specs/values/scval-writer.js";
 
 const EntryType = { account: 0, trustline: 1 };
 
@@ -36,12 +35,16 @@ export type EntryRead = (get: GetEntries) => Promise<{ value: Value } | { missin
 const bytesOf = ({ xdr }: LiveEntry) => Buffer.from(xdr, "base64");
 const scAddress = (address: string) => addressToXdr(parseAddress(address));
 
-/** Bare text is an address or a symbol, and a list is how a contract's enum of keys is stored. */
-function typedKey(key: unknown): unknown {
-  if (Array.isArray(key)) return key.map(typedKey);
+/** Bare text is an address if it looks like one, so that a mistyped one is told about its checksum. */
+function typedKey(key: unknown, textAs: "symbol" | "string"): unknown {
+  if (Array.isArray(key)) return key.map((item) => typedKey(item, textAs));
   if (typeof key !== "string") return key;
-  // A mistyped address is too long for a symbol, and is told about its checksum.
-  return tryParseAddress(key) || key.length > 32 ? { address: key } : { symbol: key };
+  if (/^[GC][A-Z2-7]{50,60}$/.test(key)) return { address: key };
+  return { [/^\w{0,32}$/.test(key) ? textAs : "string"]: key };
+}
+
+function encodeKey(key: unknown, textAs: "symbol" | "string" = "symbol"): Buffer {
+  return new ValueEncoder(new Map()).encode("val", typedKey(key, textAs), "key");
 }
 
 function inInstance(entry: Buffer, scVals: readonly Buffer[]): number | undefined {
@@ -56,9 +59,8 @@ function inInstance(entry: Buffer, scVals: readonly Buffer[]): number | undefine
 
 /** Looks in all three kinds of storage, since few who read a contract know which it uses. */
 export function storedValueRead(contractId: string, key: unknown): EntryRead {
-  const scVal = new ValueEncoder(new Map()).encode("val", typedKey(key), "key");
   // `DataKey::Admin` is stored as a list of one symbol, and people write it as the name.
-  const scVals = typeof key === "string" ? [scVal, writeVec([scVal])] : [scVal];
+  const scVals = [encodeKey(key), ...(typeof key === "string" ? [encodeKey([key])] : []), encodeKey(key, "string")];
   const contract = scAddress(contractId);
   const keys = scVals.flatMap((each) => [dataKey(contract, each), dataKey(contract, each, TEMPORARY)]);
   return async (get) => {
@@ -92,7 +94,7 @@ export function ttlRead(contractId: string): EntryRead {
 
 /** An asset's contract keeps the balances of other contracts, and has no entry for one that never held any. */
 function contractBalanceRead(holder: string, tokenId: string): EntryRead {
-  const key = new ValueEncoder(new Map()).encode("val", typedKey(["Balance", holder]), "balance");
+  const key = encodeKey(["Balance", holder]);
   const keys = [instanceKey(scAddress(holder)), dataKey(scAddress(tokenId), key)];
   return async (get) => {
     const [instance, entry] = await get(keys);

@@ -3,7 +3,7 @@ import { toJson } from "../../chain/xdr/json.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { clip } from "../../notify/format/clip.js";
 import type { Notice } from "../../notify/notice.js";
-import type { ConditionState } from "./condition-state.js";
+import type { ConditionState, Head } from "./condition-state.js";
 
 /** A node's trouble is told of once it has lasted this long. Any other failure is told of at once. */
 const PATIENCE_LEDGERS = 12;
@@ -28,7 +28,7 @@ export function judgeReading(
   const { monitor } = state;
   const { failure } = state.head;
   const since = failure?.since ?? at.sequence;
-  const about = { id: `${monitor}:${since}`, data: { monitor, since } };
+  const about = { id: `${monitor}:${since}:${state.head.terms}`, data: { monitor, since } };
   if ("failure" in reading) {
     const reason = clip(reading.failure, 500);
     const isTold = failure?.isTold || !reading.isPassing || at.sequence - since >= PATIENCE_LEDGERS;
@@ -47,6 +47,20 @@ export function judgeReading(
   if (!reading.holds) state.resolve(tally, word);
   else if (!tally.alarm) state.raise(tally, word);
   if (failure) state.amend({ failure: undefined });
-  if (!failure?.isTold) return undefined;
-  return { ...about, type: "monitor.read_recovered", message: `${monitor} can read its value again` };
+  return failure && endOfFailure(monitor, failure, "can read its value again");
+}
+
+/** Undefined if nobody was told of the failure. */
+export function endOfFailure(
+  monitor: string,
+  { since, isTold }: NonNullable<Head["failure"]>,
+  how: string,
+): Notice | undefined {
+  if (!isTold) return undefined;
+  return {
+    id: `${monitor}:${since}`,
+    type: "monitor.read_recovered",
+    message: `${monitor} ${how}`,
+    data: { monitor, since },
+  };
 }

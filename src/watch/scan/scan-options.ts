@@ -3,6 +3,7 @@ import { type Logger, silentLogger } from "../../base/logger.js";
 import { printable } from "../../base/printable.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
+import { AddressSet } from "../../decode/matching/address-set.js";
 import type { DecodeProblem } from "../../decode/problems.js";
 import { SELECTOR_KEYS, type Selector } from "../../decode/selector.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
@@ -34,6 +35,8 @@ export interface ScanOptions extends SourceOptions, Selector {
   readonly until?: string | Date;
   /** Catalog names, paths of spec files, or specs. Default: the three catalogs, and the specs of `addresses`. */
   readonly specs?: readonly (string | SpecInput | PinnedSpec)[];
+  /** @internal More addresses, from the files of `--address @FILE`. */
+  readonly list?: AddressSet;
   /** A CEL condition on each occurrence. */
   readonly where?: string;
   readonly includeFailed?: boolean;
@@ -72,7 +75,9 @@ export function checkRange({ from, to }: SourceOptions): void {
 /** A misspelt option would otherwise select everything. */
 export function checkOptions(options: ScanOptions, moreKeys: readonly string[] = []): void {
   const keys = [...KEYS, ...moreKeys];
-  const unknown = Object.keys(options).find((key) => !keys.includes(key));
+  const unknown = Object.keys(options).find(
+    (key) => !keys.includes(key) && !(key === "list" && options.list instanceof AddressSet),
+  );
   if (unknown) refuse(`There is no option ${unknown}. The options are ${keys.join(", ")}`);
   for (const key of LISTS) if (!Array.isArray(Reflect.get(options, key) ?? [])) refuse(`${key} must be a list`);
   const { specs, threads = 1, addressFormat = "strkey" } = options;

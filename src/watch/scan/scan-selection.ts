@@ -3,24 +3,28 @@ import { InputError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
+import { AddressSet, type AddressTable } from "../../decode/matching/address-set.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import { type DecodeProblem, misfitKey } from "../../decode/problems.js";
 import { Selections } from "../../decode/selection.js";
 import { buildSelector } from "../../decode/selector.js";
-import { CATALOGS, loadSpec } from "../../decode/specs/load-spec.js";
+import { builtInSpec, CATALOGS, loadSpec, type SpecSource } from "../../decode/specs/load-spec.js";
+import { PROTOCOLS, withImported } from "../../decode/specs/protocols/protocol-spec.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { Subscription } from "../../decode/subscription.js";
 import type { PinnedSpec } from "../../decode/typing/typed-occurrence.js";
+import { sortAddresses } from "./scan-addresses.js";
 import type { ScanOptions } from "./scan-options.js";
 import { shapeOf } from "./selected-shape.js";
 
 /** What a scan looks for, as data that can be sent to a thread. */
 export interface Selection extends Pick<Subscription, "select" | "where" | "includeFailed" | "addressFormat"> {
   readonly networkPassphrase: string;
-  readonly specs?: readonly SpecInput[];
+  readonly specs?: readonly SpecSource[];
   readonly contractSpecs?: ReadonlyMap<string, SpecInput>;
+  readonly list?: AddressTable;
   /** Set when a program has the types of `specs`, so that `contractSpecs` must read nothing. */
   readonly isPinned?: boolean;
 }
@@ -36,13 +40,13 @@ export interface Findings {
 
 export type Finder = Awaited<ReturnType<typeof createFinder>>;
 
-/** A catalog's name or a file's path, as a spec. */
-export async function resolveSpec(name: string): Promise<SpecInput> {
-  const catalog = CATALOGS.find((known) => known === name.toLowerCase().replace("_", "-"));
-  if (catalog) return { catalog };
+/** The name of a catalog or a ready spec, or a file's path, as a spec. */
+export async function resolveSpec(name: string): Promise<SpecSource> {
+  const builtIn = builtInSpec(name.replace("_", "-"));
+  if (builtIn) return builtIn;
   if (extname(name) !== "") return readSpecFile(name);
   throw new InputError("invalid_spec", `There is no catalog ${name}. The catalogs are ${CATALOGS.join(", ")}`, {
-    hint: "A spec file's name ends in .wasm, .json or .xdr.",
+    hint: `The ready specs are ${PROTOCOLS.join(", ")}. A spec file's name ends in .wasm, .json or .xdr.`,
   });
 }
 
@@ -50,17 +54,23 @@ function isPinned(spec: unknown): spec is PinnedSpec {
   return typeof Reflect.get(Object(spec), "pinned") === "string";
 }
 
-export async function selectionOf(options: ScanOptions, networkPassphrase: string): Promise<Selection> {
+export async function selectionOf(
+  options: ScanOptions,
+  networkPassphrase: string,
+  logger?: Logger,
+): Promise<Selection> {
   const { where, includeFailed, addressFormat } = options;
   const specs = options.specs?.map(async (given) => {
     const spec = isPinned(given) ? given.pinned : given;
     return typeof spec === "string" ? resolveSpec(spec) : spec;
   });
+  const { addresses, list } = sortAddresses(options, logger);
   return {
     networkPassphrase,
     specs: specs && (await Promise.all(specs)),
     isPinned: options.specs?.some(isPinned),
-    select: buildSelector(({ name }) => Reflect.get(options, name)),
+    select: { ...buildSelector(({ name }) => Reflect.get(options, name)), addresses },
+    list: list?.share(),
     where,
     includeFailed,
     addressFormat,
@@ -68,14 +78,15 @@ export async function selectionOf(options: ScanOptions, networkPassphrase: strin
 }
 
 export async function createFinder({ networkPassphrase, ...selection }: Selection, logger?: Logger) {
-  const specs = selection.specs && (await Promise.all(selection.specs.map(loadSpec)));
+  const given = selection.specs && (await Promise.all(selection.specs.map(loadSpec)));
   const contractSpecs = new Map<string, Spec>();
   for (const [contractId, input] of selection.contractSpecs ?? []) contractSpecs.set(contractId, await loadSpec(input));
   const subscription = {
     ...selection,
     id: "scan",
-    specs,
+    specs: given?.map((spec) => withImported(spec, contractSpecs)),
     contractSpecs: selection.isPinned ? undefined : contractSpecs,
+    list: selection.list && new AddressSet(selection.list),
   };
   const decoder = await createDecoder([subscription], { networkPassphrase });
   assertCanMatch(decoder);

@@ -68,7 +68,7 @@ export async function openScan(options: ScanOptions): Promise<OpenedScan> {
   const times = timeRangeOf(options);
   const logger = loggerOf(options);
   const { reader, client, networkPassphrase } = await openSource(options, signal, logger);
-  let selection = await selectionOf(options, networkPassphrase);
+  let selection = await selectionOf(options, networkPassphrase, logger);
   const { from, to } = times ? await ledgersOf(reader ?? (await historyOf(client)), times, signal) : options;
 
   if (!reader) {

@@ -35,7 +35,10 @@ async function specOf(subject: string, options: LedgerInputOptions): Promise<Spe
 
 export function define(command: Command): void {
   addNetworkInput(command)
-    .argument("<contract-or-file>", "a contract's address, a .wasm, .json or .xdr file, or a catalog's name")
+    .argument(
+      "<contract-or-file>",
+      "a contract's address, a .wasm, .json or .xdr file, a catalog, or a ready spec such as blend",
+    )
     .addOption(formatOption())
     .addOption(new Option("--typescript", "print a module with its types, for scan and watch").conflicts("format"))
     .action(async (subject: string, options: SpecFlags) => {

@@ -9,7 +9,7 @@ It starts at the tip unless --from or --since is given. Paths fill in the ledger
 
 Examples:
   sidereal watch --network testnet --address CDLZFC3SYJYDZT7K67VZ75HPJVIEUVNIXF47ZG2FB2RMQQVU2HHGCYSC
-  sidereal watch --rpc URL --operation Payment --address G…`;
+  sidereal watch --rpc URL --payments --direction in --address G…`;
 
 export function define(command: Command): void {
   addScanFlags(command)
@@ -21,7 +21,7 @@ export function define(command: Command): void {
       const output = new FindingsOutput(flags);
       const signal = stopSignal();
       try {
-        const options = { ...scanOptionsOf(paths, flags), onGap: flags.onGap, logger: output.logger, signal };
+        const options = { ...(await scanOptionsOf(paths, flags)), onGap: flags.onGap, logger: output.logger, signal };
         const { from, shape, findings } = await openWatch(options);
         await output.print({ shape, read: () => findings }, `Watching from ledger ${from}`);
       } catch (error) {

@@ -29,7 +29,10 @@ function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Ro
       matches: status.matches,
       "filter errors": status.whereErrors,
       missing: status.suspensions.map((gap) => `${gap.sink} ${gap.fromLedger}-${gap.toLedger}`).join(", ") || undefined,
-      problem: status.lastError,
+      // A daemon of an earlier release sends neither list.
+      alarms: status.alarms?.length || undefined,
+      "replaying at": status.replays?.map(({ nextLedger }) => nextLedger).join(", ") || undefined,
+      problem: status.readError ?? status.replays?.find(({ problem }) => problem)?.problem ?? status.lastError,
     })),
     sinks.map(({ id, type, status }) => ({ sink: id, type, pending: status.pending, "dead letters": status.dead })),
     workers.map(({ id, network, role, status: { state, nextDueMs, owed, unknown, held, error } }) => {

@@ -5,7 +5,7 @@ import type { Value } from "../../../chain/xdr/value.js";
 import type { Database } from "../../../store/database/database.js";
 import type { CompiledRead, StateReader } from "../../../watch/conditions/compile-read.js";
 import { DEFAULT_EVERY_LEDGERS } from "../../../watch/conditions/condition-schema.js";
-import { judgeReading, type Reading } from "../../../watch/conditions/read-rule.js";
+import { endOfFailure, judgeReading, type Reading } from "../../../watch/conditions/read-rule.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { NetworkContext } from "../context.js";
 import type { MonitorPlan } from "../monitors/monitor-plan.js";
@@ -95,11 +95,19 @@ export class ReadConditions {
     const judge = async (transaction: Database) => {
       if (!(await this.monitors.mayWrite(transaction, version))) return undefined;
       const book = await StoredBook.load(transaction, network, "reads");
+      const before = [...book.states.values()];
       await book.reconcileWith(transaction, plan.monitors, 0, at);
+      const ended = before
+        .filter(({ monitor }) => book.ended.has(monitor))
+        .flatMap(
+          ({ monitor, head }) =>
+            (head.failure && endOfFailure(monitor, head.failure, "no longer makes the read that failed")) ?? [],
+        );
       const notices = taken.flatMap(({ monitor: { id, when = "" }, reading }) => {
         const state = book.states.get(id);
         return (state && judgeReading(state, when, reading, at)) ?? [];
       });
+      notices.unshift(...ended);
       await storeNotices(transaction, notices);
       const hasAlerts = (await book.save(transaction, plan.monitors, hasSink, at)) || notices.length > 0;
       return { hasAlerts, isEmpty: book.states.size === 0 };

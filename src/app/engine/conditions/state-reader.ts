@@ -54,6 +54,9 @@ export function stateReader(
 
   return {
     entries: (keys) => Promise.all(keys.map(async (key) => (await getOrAdd(byKey, key, () => join(key))).get(key))),
-    call: (call) => getOrAdd(byCall, JSON.stringify(call), () => limit(simulate, call)),
+    call: (call) =>
+      getOrAdd(byCall, `${call.contractId} ${call.functionName} ${call.encodedArgs.join()}`, () =>
+        limit(simulate, call),
+      ),
   };
 }

@@ -1,10 +1,7 @@
 import type { SorobanRpcClient } from "../../../chain/rpc/client.js";
-import { formatAddress } from "../../../chain/xdr/address.js";
 import { ScType } from "../../../chain/xdr/scval.js";
 import type { AskDecimals } from "../../../notify/format/token-decimals.js";
-import { simulateCall } from "../../../submit/simulation/simulate.js";
-
-const NOBODY = formatAddress({ kind: "account", payload: Buffer.alloc(32) });
+import { NOBODY, simulateCall } from "../../../submit/simulation/simulate.js";
 
 /** Simulates SEP-41's `decimals()`. */
 export function askDecimals(clientOf: (network: string) => SorobanRpcClient | undefined): AskDecimals {

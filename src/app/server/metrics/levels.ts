@@ -68,6 +68,14 @@ export function readLevels(api: Api, registry: Registry): (status: Status | unde
   level("sidereal_suspensions", "Ranges that a monitor's sinks missed and still lack", ["monitor"], (all) =>
     all?.monitors.map(({ id, status }) => [{ monitor: id }, status.suspensions.length]),
   );
+  level("sidereal_alarms", "A condition's alarms that have not ended", ["monitor"], (all) =>
+    all?.monitors.flatMap(({ id, status }): Sample[] =>
+      status.alarms.length > 0 ? [[{ monitor: id }, status.alarms.length]] : [],
+    ),
+  );
+  level("sidereal_read_failing", "1 while a monitor's read fails", ["monitor"], (all) =>
+    all?.monitors.flatMap(({ id, status }): Sample[] => (status.readError ? [[{ monitor: id }, 1]] : [])),
+  );
   level("sidereal_windows_waiting", "Windows owed, held, or of unknown fate", ["worker", "state"], (all) =>
     all?.workers.flatMap(({ id, status }) =>
       (["owed", "unknown", "held"] as const).map((state): Sample => [{ worker: id, state }, status[state]]),

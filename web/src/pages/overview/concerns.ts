@@ -1,6 +1,6 @@
 import type { Network, Status, Verdict } from "../../api/types.js";
 import { formatBalance, formatCount, plural, total } from "../../format/amount.js";
-import { abbreviate } from "../../format/text.js";
+import { abbreviate, clip } from "../../format/text.js";
 
 export interface Concern {
   /** `bad` is work that is not being done; `warn` may become that. */
@@ -63,6 +63,18 @@ function* ofAlerts({ monitors, sinks }: Status): Generator<Concern> {
   for (const { id, status } of monitors) {
     if (status.suspensions.length > 0)
       yield { tone: "bad", href: "#/dead-letters", text: `Alerts of ${id} were held back by a full backlog.` };
+    const href = "#/monitors";
+    const [alarm, ...more] = status.alarms;
+    if (alarm) {
+      const others = more.length > 0 ? ` It has ${plural(more.length, "more alarm")}.` : "";
+      yield { tone: "bad", href, text: `${id} has raised an alarm: ${clip(alarm.message, 200)}.${others}` };
+    }
+    if (status.readError)
+      yield { tone: "bad", href, text: `${id} cannot read its value: ${clip(status.readError, 200)}` };
+    for (const { nextLedger, problem } of status.replays) {
+      if (problem)
+        yield { tone: "warn", href, text: `${id} stands at the old ledger ${nextLedger}: ${clip(problem, 200)}` };
+    }
     if (status.whereErrors > 0)
       yield {
         tone: "warn",

@@ -21,7 +21,10 @@ export function Notices({ limit }: { limit: number }) {
               {items.map(({ seq, type, timestamp, data }) => (
                 <li key={seq}>
                   <div class="spread">
-                    <span class="strong">{sentence(type)}</span>
+                    <span class="strong">
+                      {sentence(type)}
+                      {"condition" in data && `: ${String(data.monitor)}`}
+                    </span>
                     <Time ms={Date.parse(timestamp)} />
                   </div>
                   <p class="muted">
