@@ -13,7 +13,7 @@ import {
 } from "../ledger/contract-entries.js";
 import { contractEvent, scAddress, strKeyOf, symbol, vec } from "../ledger/values.js";
 import type { AuthFrame, Authorization } from "./authorization.js";
-import type { ContractEnv, ContractFunction } from "./contract.js";
+import { type ContractEnv, ContractError, type ContractFunction } from "./contract.js";
 import { describeFailure, HostError } from "./host-error.js";
 import { own, type ScriptSpec } from "./spec.js";
 import type { Storage } from "./storage.js";
@@ -48,6 +48,7 @@ export class Invocation {
   /** The diagnostics as text, oldest first. */
   readonly log: string[] = [];
   instructions = 0;
+  private lastThrown: unknown;
 
   constructor(
     private readonly scripts: Scripts,
@@ -92,7 +93,8 @@ export class Invocation {
       this.diagnose(contractId, [symbol("fn_return"), symbol(name)], result);
       return result;
     } catch (thrown) {
-      const { name: failure, error, message } = describeFailure(thrown);
+      const { name: failure, error } = describeFailure(thrown);
+      const message = this.messageFor(thrown, contractId);
       const errorTopics = [symbol("error"), xdr.ScVal.scvError(error)];
       this.log.push(`contract:${contractId}, topics:[error, ${failure}], data:${JSON.stringify(message)}`);
       this.diagnose(contractId, errorTopics, xdr.ScVal.scvString(message));
@@ -103,9 +105,25 @@ export class Invocation {
       if (parent) {
         const about = vec(xdr.ScVal.scvString("contract call failed"), symbol(name), vec(...call.args));
         this.diagnose(parent.address, errorTopics, about);
+      } else {
+        const event = contractEvent(
+          undefined,
+          [symbol("host_fn_failed"), xdr.ScVal.scvError(error)],
+          xdr.ScVal.scvVoid(),
+          xdr.ContractEventType.diagnostic,
+        );
+        this.diagnostics.push(new xdr.DiagnosticEvent({ inSuccessfulContractCall: false, event }));
       }
+      this.lastThrown = thrown;
       throw thrown;
     }
+  }
+
+  /** The real host's messages tell an error that is handed on from one that is raised, and an asset's from a Wasm's. */
+  private messageFor(thrown: unknown, contractId: string): string {
+    if (thrown === this.lastThrown) return "escalating error to VM trap from failed host function call: call";
+    const isOfAsset = thrown instanceof ContractError && this.specOf(contractId) === this.scripts.asset;
+    return isOfAsset ? "the asset contract refused" : describeFailure(thrown).message;
   }
 
   emit(event: xdr.ContractEvent): void {

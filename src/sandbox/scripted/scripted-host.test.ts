@@ -113,9 +113,9 @@ describe("calls", () => {
     await sandbox.call(alice, daily, "distribute");
     const { hash } = await sandbox.confirm(await sandbox.invoke(alice, daily, "distribute", [], { force: true }));
     const { diagnosticEventsXdr } = await server.getTransaction(hash);
-    expect(diagnosticEventsXdr.at(-1).event.body.v0.topics.map(scValToNative)).toEqual([
-      "error",
-      { type: "contract", code: 1000 },
+    expect(diagnosticEventsXdr.slice(-2).map(({ event }) => event.body.v0.topics.map(scValToNative))).toEqual([
+      ["error", { type: "contract", code: 1000 }],
+      ["host_fn_failed", { type: "contract", code: 1000 }],
     ]);
   });
 
