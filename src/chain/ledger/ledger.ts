@@ -18,10 +18,10 @@ import { type Fees, sorobanFees } from "./derive/fees.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
 import { MetaEvents, skipChanges } from "./meta-events.js";
-import { type MetaPlaces, metaPlaces, walkDiagnostics } from "./meta-places.js";
+import { type MetaPlaces, metaPlaces, returnValueIn, walkDiagnostics } from "./meta-places.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
-import type { DiagnosticView, EnvelopeView, EventView, LedgerView, TxStatus } from "./views.js";
+import type { EnvelopeView, EventView, LedgerView, TxStatus, XdrPlace } from "./views.js";
 
 class LedgerTransaction extends Transaction {
   private knownHash: string | undefined = undefined;
@@ -58,10 +58,14 @@ class LedgerTransaction extends Transaction {
     return this.meta.of(this);
   }
 
-  get diagnostics(): readonly DiagnosticView[] {
-    const found: DiagnosticView[] = [];
+  get diagnostics(): readonly XdrPlace[] {
+    const found: XdrPlace[] = [];
     walkDiagnostics(this.bytes, this.metaAt, found);
     return found;
+  }
+
+  get returnValue(): XdrPlace | undefined {
+    return returnValueIn(this.bytes, this.metaAt);
   }
 
   changePlaces(): MetaPlaces {

@@ -11,9 +11,9 @@ import { UnknownXdrError, walkWhole, XdrError } from "../xdr/walk.js";
 import { Envelope, NewerEnvelopeError } from "./envelope.js";
 import { operationAt, placeOf } from "./ids.js";
 import { MetaEvents } from "./meta-events.js";
-import { type MetaPlaces, metaPlaces, walkDiagnostics } from "./meta-places.js";
+import { type MetaPlaces, metaPlaces, returnValueIn, walkDiagnostics } from "./meta-places.js";
 import { Transaction } from "./transaction.js";
-import type { DiagnosticView, EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus } from "./views.js";
+import type { EnvelopeView, EventView, LedgerSlice, LedgerStamp, TxStatus, XdrPlace } from "./views.js";
 
 /** A node may leave an empty list out. */
 type EventItem = Omit<RpcEvent, "topic"> & { topic?: string[] };
@@ -145,17 +145,22 @@ class ListedTransaction extends Transaction {
    * stellar-rpc lists the meta's diagnostics a second time. The list serves if a provider has trimmed the meta, or if
    * the meta holds something of a later protocol, which spoils all that follows it there but only one item of the list.
    */
-  get diagnostics(): readonly DiagnosticView[] {
-    const { resultMetaXdr, diagnosticEventsXdr: listed = [] } = this.item;
-    const meta = Buffer.from(resultMetaXdr, "base64");
-    const inMeta: DiagnosticView[] = [];
+  get diagnostics(): readonly XdrPlace[] {
+    const { diagnosticEventsXdr: listed = [] } = this.item;
+    const meta = this.metaBytes;
+    const inMeta: XdrPlace[] = [];
     try {
-      walkWhole(meta, () => walkDiagnostics(meta, 0, inMeta));
+      if (meta.length > 0) walkWhole(meta, () => walkDiagnostics(meta, 0, inMeta));
       if (inMeta.length >= listed.length) return inMeta;
     } catch (error) {
       if (!(error instanceof UnknownXdrError) || listed.length === 0) throw error;
     }
     return listed.map((event) => ({ bytes: Buffer.from(event, "base64"), at: 0 }));
+  }
+
+  /** A provider may leave the meta out. */
+  get returnValue(): XdrPlace | undefined {
+    return this.item.resultMetaXdr ? returnValueIn(this.metaBytes, 0) : undefined;
   }
 
   protected result(): XdrReader {

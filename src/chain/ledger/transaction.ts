@@ -1,8 +1,9 @@
 import { type OperationResult, readOperationResult } from "../xdr/operations.generated.js";
 import type { XdrReader } from "../xdr/reader.js";
+import { type ErrorCode, takeResultCode } from "./calls/result-codes.js";
 import { baseAccountAt } from "./envelope.js";
 import type { MetaPlaces } from "./meta-places.js";
-import type { DiagnosticView, EnvelopeView, EventView, TransactionView, TxStatus } from "./views.js";
+import type { EnvelopeView, EventView, TransactionView, TxStatus, XdrPlace } from "./views.js";
 
 const code = { success: 0, failed: -1, innerSuccess: 1, innerFailed: -13 };
 
@@ -21,7 +22,8 @@ export abstract class Transaction implements TransactionView {
   abstract readonly status: TxStatus;
   abstract readonly envelope: EnvelopeView;
   abstract readonly events: readonly EventView[];
-  abstract readonly diagnostics: readonly DiagnosticView[];
+  abstract readonly diagnostics: readonly XdrPlace[];
+  abstract readonly returnValue: XdrPlace | undefined;
 
   abstract changePlaces(): MetaPlaces;
 
@@ -44,6 +46,12 @@ export abstract class Transaction implements TransactionView {
     const reader = this.result();
     reader.take(8);
     return isFeeBump(reader.int32()) ? reader.hex(32).slice(2) : this.hash;
+  }
+
+  get resultCode(): ErrorCode {
+    const reader = this.result();
+    reader.take(8);
+    return takeResultCode(reader);
   }
 
   get results(): readonly OperationResult[] {

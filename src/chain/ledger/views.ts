@@ -1,4 +1,5 @@
 import type { OperationBody, OperationResult } from "../xdr/operations.generated.js";
+import type { ErrorCode } from "./calls/result-codes.js";
 
 export interface LedgerStamp {
   readonly sequence: number;
@@ -39,8 +40,8 @@ export interface EventView {
   readonly head?: EventView;
 }
 
-/** A DiagnosticEvent that is still XDR. It may not have been walked. */
-export interface DiagnosticView {
+/** Where a value that is still XDR starts. It may not have been walked. */
+export interface XdrPlace {
   readonly bytes: Buffer;
   readonly at: number;
 }
@@ -91,10 +92,14 @@ export interface TransactionView {
   readonly envelope: EnvelopeView;
   /** One for each operation, or none if it failed before them. In a failed transaction, successes were undone. */
   readonly results: readonly OperationResult[];
+  /** The first failed operation's code, or else the transaction's own. */
+  readonly resultCode: ErrorCode;
+  /** The ScVal that a successful host function gave. Found anew on each read, which may throw XdrError. */
+  readonly returnValue: XdrPlace | undefined;
   /** The events that its meta recorded, in id order: the fee, then its operations', then any refund. None is derived. */
   readonly events: readonly EventView[];
-  /** Empty if the node recorded none. Found anew on each read, which may throw XdrError. */
-  readonly diagnostics: readonly DiagnosticView[];
+  /** Its DiagnosticEvents; empty if the node recorded none. Found anew on each read, which may throw XdrError. */
+  readonly diagnostics: readonly XdrPlace[];
 }
 
 /** What a source read of one ledger: all of it, or only the events or transactions that were asked for. */

@@ -1,6 +1,6 @@
+import { armOf, takeResultCode } from "../../chain/ledger/calls/result-codes.js";
 import { addressAt } from "../../chain/xdr/address.js";
-import { type OperationResult, readOperationResult } from "../../chain/xdr/operations.generated.js";
-import { XdrReader } from "../../chain/xdr/reader.js";
+import type { XdrReader } from "../../chain/xdr/reader.js";
 import { ScType } from "../../chain/xdr/scval.js";
 import { readScError } from "../../chain/xdr/scval-parts.generated.js";
 import { readOrSkip } from "../read-or-skip.js";
@@ -12,62 +12,17 @@ export interface ResultSummary {
   feeCharged: number;
 }
 
-/** The codes of a TransactionResult, which count down from 1. Here and below the names are the Stellar SDK's. */
-const TRANSACTION_CODES = [
-  "txFeeBumpInnerSuccess",
-  "txSuccess",
-  "txFailed",
-  "txTooEarly",
-  "txTooLate",
-  "txMissingOperation",
-  "txBadSeq",
-  "txBadAuth",
-  "txInsufficientBalance",
-  "txNoAccount",
-  "txInsufficientFee",
-  "txBadAuthExtra",
-  "txInternalError",
-  "txNotSupported",
-  "txFeeBumpInnerFailed",
-  "txBadSponsorship",
-  "txBadMinSeqAgeOrGap",
-  "txMalformed",
-  "txSorobanInvalid",
-  "txFrozenKeyAccessed",
-];
-
 const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 const pascalCase = (name: string) => camelCase(`_${name}`);
 
-/** Our readers give a union as the name of its arm, or as an object with that one key. */
-function armOf<Value>(union: string | Readonly<Record<string, Value>>): [name: string, value?: Value] {
-  return typeof union === "string" ? [union] : (Object.entries(union)[0] ?? [""]);
-}
-
-function transactionCode(reader: XdrReader): string {
-  const code = TRANSACTION_CODES[1 - reader.int32()];
-  if (code === undefined) throw reader.unknown("TransactionResultCode");
-  return code;
-}
-
-function operationCode(result: OperationResult): string {
-  if (typeof result === "string") return camelCase(result);
-  const [operation, outcome = ""] = armOf<string | Record<string, unknown>>(result.op_inner);
-  // A passive offer has no codes of its own.
-  const family = operation === "create_passive_sell_offer" ? "manage_sell_offer" : operation;
-  return camelCase(`${family}_${armOf(outcome)[0]}`);
-}
-
+/** The code has the Stellar SDK's name. */
 function readSummary(reader: XdrReader): ResultSummary {
   const feeCharged = Number(reader.int64());
-  let code = transactionCode(reader);
-  if (code.startsWith("txFeeBumpInner")) {
-    // The inner hash and the inner fee.
-    reader.take(40);
-    code = transactionCode(reader);
-  }
-  const codes = code === "txFailed" ? reader.list(undefined, readOperationResult).map(operationCode) : [];
-  return { code: codes.find((one) => !one.endsWith("Success")) ?? code, feeCharged };
+  const { type, name } = takeResultCode(reader);
+  if (type === "transaction" || type === "operation") return { code: camelCase(name), feeCharged };
+  // A passive offer has no codes of its own.
+  const family = type === "create_passive_sell_offer" ? "manage_sell_offer" : type;
+  return { code: camelCase(`${family}_${name}`), feeCharged };
 }
 
 /** Undefined when the result is absent or from a newer protocol. The status beside it is true all the same. */

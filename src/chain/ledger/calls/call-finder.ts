@@ -5,7 +5,8 @@ import { NewerEnvelopeError } from "../envelope.js";
 import { undecodableLedger } from "../pairing.js";
 import type { ContractCall, EnvelopeView, LedgerSlice, LedgerStamp, TransactionView } from "../views.js";
 import { type CallArguments, operationArguments, tracedArguments } from "./call-arguments.js";
-import { traceCalls } from "./call-trace.js";
+import { stands, traceCalls } from "./call-trace.js";
+import { functionNameAt } from "./calls.js";
 import { type ContractRun, contractRunOf, instancesInFootprint } from "./contract-run.js";
 import { type TargetContract, TargetIndex } from "./target-index.js";
 
@@ -110,7 +111,7 @@ class LedgerSearch {
     if (called && isDirect) addCall(called, callee.functionName, operationArguments(operation));
     if (reachable.size === 0) return;
 
-    const { calls, isComplete } = traceCalls(transaction);
+    const { calls, isComplete } = settlingCalls(transaction);
     for (const call of calls) {
       const contract = this.targets.at(call.bytes, call.contractAt);
       if (!contract || !reachable.has(contract) || !contract.functionNames.has(call.functionName)) continue;
@@ -138,7 +139,7 @@ class LedgerSearch {
 
   /** Neither the top-level call nor its source can be read, so no call can be reported, and only some ruled out. */
   private readOpaque(transaction: TransactionView, newer: NewerEnvelopeError, named: Set<TargetContract>): void {
-    const { calls, isComplete } = traceCalls(transaction);
+    const { calls, isComplete } = settlingCalls(transaction);
     for (const contract of named) {
       const traced = calls.filter(({ bytes, contractAt }) => this.targets.at(bytes, contractAt) === contract);
       for (const functionName of contract.functionNames) {
@@ -164,6 +165,14 @@ class LedgerSearch {
   private findingsOf(target: CallTarget): Findings {
     return getOrAdd(this.found, targetKey(target), () => ({ calls: [], unseen: [] }));
   }
+}
+
+/** The calls of a successful transaction that a verdict may rest on: those that stand, and whose trace has no hole. */
+function settlingCalls(transaction: TransactionView) {
+  const { calls, isComplete } = traceCalls(transaction);
+  const settling = calls.filter((call) => stands(call) && !call.hasGap);
+  const named = settling.map((call) => ({ ...call, functionName: functionNameAt(call.bytes, call.call.nameAt) }));
+  return { calls: named, isComplete };
 }
 
 /** With its length, so that `claim` is not found in `claim_rewards`. */

@@ -4,6 +4,7 @@ import { type Skip, skipList, viewOf, walk } from "../../xdr/walk.js";
 import { sorobanResourcesAt } from "../envelope.js";
 import type { EnvelopeView, OperationView } from "../views.js";
 import { functionNameAt, INVOKE_HOST_FUNCTION } from "./calls.js";
+import { ID_SIZE, sameBytes } from "./diagnostic.js";
 
 const HostFunction = { invoke: 0, create: 1, upload: 2, createV2: 3 };
 const ARMS = Object.values(HostFunction);
@@ -33,6 +34,13 @@ export function contractRunOf(envelope: EnvelopeView): ContractRun | undefined {
   const nameAt = walk(bytes, addressAt, skipScAddress);
   if (viewOf(bytes).getInt32(addressAt) !== CONTRACT_ADDRESS) return { operation };
   return { operation, callee: { contractAt: addressAt + 4, functionName: functionNameAt(bytes, nameAt) } };
+}
+
+/** Those of `instancesInFootprint` that could run without the envelope showing it: all but the one that it calls. */
+export function indirectlyReachable(run: ContractRun): number[] {
+  const { operation, callee } = run;
+  const { bytes } = operation;
+  return instancesInFootprint(run).filter((at) => !callee || !sameBytes(bytes, at, bytes, callee.contractAt, ID_SIZE));
 }
 
 /**

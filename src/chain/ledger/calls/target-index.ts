@@ -1,7 +1,6 @@
 import { getOrAdd } from "../../../base/get-or-add.js";
 import { parseAddress } from "../../xdr/address.js";
-
-const ID_SIZE = 32;
+import { ID_SIZE } from "./diagnostic.js";
 
 /** A contract, and those of its functions whose calls are wanted. */
 export interface TargetContract {
