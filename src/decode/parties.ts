@@ -46,12 +46,22 @@ function addAccounts(view: DataView, start: number, found: Party[]): void {
   }
 }
 
-/** The account that makes a call, and those in its arguments. */
-export function partiesOfCall({ bytes, sourceAt }: OperationView, { argsAt }: Invocation): Party[] {
+/** The account of an operation's source. */
+export function sourceParty({ bytes, sourceAt }: OperationView): Party {
   const keyAt = accountKeyAt(bytes, sourceAt);
-  const found: Party[] = [{ keyAt, idAt: keyAt === sourceAt + 4 ? undefined : sourceAt + 4 }];
+  return { keyAt, idAt: keyAt === sourceAt + 4 ? undefined : sourceAt + 4 };
+}
+
+/** The accounts in a call's arguments, which must have been walked. */
+export function partiesInArguments(bytes: Buffer, argsAt: readonly number[]): Party[] {
+  const found: Party[] = [];
   for (const at of argsAt) addAccounts(viewOf(bytes), at, found);
   return found;
+}
+
+/** The account that makes a call, and those in its arguments. */
+export function partiesOfCall(operation: OperationView, { argsAt }: Invocation): Party[] {
+  return [sourceParty(operation), ...partiesInArguments(operation.bytes, argsAt)];
 }
 
 /**

@@ -2,6 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { Asset, contract, StrKey, xdr } from "@stellar/stellar-sdk";
+import { expectedError, expectedNestedCalls, returnValueOf } from "./call-oracle.js";
 import { baseAccount, fields, hex, operationArgs, scVal, strKey, text, textOf } from "./oracle-values.js";
 
 // The SDK embeds the asset contract's spec without exporting it. It predates `trust`.
@@ -150,13 +151,16 @@ function callReading(host, source) {
     return { name, schema: name, address: source, args: host.wasm ? { wasm: hex(host.wasm) } : fields(host.value) };
   }
   const { contractAddress, functionName, args } = host.invokeContract;
-  const name = text(functionName);
+  return contractCallReading(strKey(contractAddress), text(functionName), args);
+}
+
+function contractCallReading(address, name, args) {
   const inputs = assetSignatures.get(name);
   const fits =
     inputs?.length === args.length && inputs?.every(({ type }, at) => args[at].type === `scv${capitalised(type)}`);
   const values = args.map(scVal);
   const named = fits ? Object.fromEntries(inputs.map((input, at) => [input.name, values[at]])) : { values };
-  return { name, schema: fits ? name : null, address: strKey(contractAddress), args: named };
+  return { name, schema: fits ? name : null, address, args: named };
 }
 
 function memoOf({ type, value, text: bytes }) {
@@ -167,18 +171,31 @@ function memoOf({ type, value, text: bytes }) {
 }
 
 /** Every occurrence of what `openLedger` gives, failed ones too, in order. */
-export function expectedOccurrences(ledger, passphrase: string) {
+export function expectedOccurrences(ledger, passphrase: string, { nested = false } = {}) {
   const block = { number: ledger.sequence, timestamp: ledger.closeTime };
   const invoked = ledger.transactions.flatMap((applied, index) => {
     const { sourceAccount, memo, operations } = asV1(applied.envelope);
     const source = baseAccount(sourceAccount);
     const feeSource = baseAccount(applied.envelope.feeBump?.tx.feeSource ?? sourceAccount);
-    const tx = { hash: applied.hash, status: statusOf(applied), source, feeSource, memo: memoOf(memo) };
-    return operations.map(({ sourceAccount: own, body }, op) => {
+    const status = statusOf(applied);
+    const failure = status === "FAILED" && { error: expectedError(applied) };
+    const tx = { hash: applied.hash, status, source, feeSource, memo: memoOf(memo), ...failure };
+    return operations.flatMap(({ sourceAccount: own, body }, op) => {
       const id = toid(ledger.sequence, index + 1, op);
       const address = own ? baseAccount(own) : source;
       const host = body.invokeHostFunctionOp?.hostFunction;
-      if (host) return { id: `${id}-call`, kind: "function_call", ...callReading(host, address), block, tx };
+      if (host) {
+        const returned = failure ? undefined : returnValueOf(applied);
+        const own = { ...callReading(host, address), ...(returned && { result: scVal(returned) }) };
+        const inner = nested && !failure ? expectedNestedCalls(applied, host, address) : [];
+        return [
+          { id: `${id}-call`, kind: "function_call", ...own, block, tx },
+          ...inner.map(({ number, callee, name, args, result, caller, depth }) => {
+            const reading = { ...contractCallReading(callee, name, args), result: scVal(result), caller, depth };
+            return { id: `${id}-call-${number}`, kind: "function_call", ...reading, block, tx };
+          }),
+        ];
+      }
       const name = capitalised(body.type);
       return { id: `${id}-op`, kind: "operation", name, schema: name, address, args: operationArgs(body), block, tx };
     });
@@ -196,7 +213,7 @@ export function expectedOccurrences(ledger, passphrase: string) {
   return [...ofKind("function_call"), ...ofKind("operation"), ...events];
 }
 
-/** What getEvents and getTransactions would answer for the same ledger. Occurrences need no meta, so it is left out. */
+/** What getEvents and getTransactions would answer for the same ledger. Only a host function's occurrences need the meta. */
 export function rpcItems(ledger) {
   return {
     events: numberEvents(ledger).map(({ id, event, contractId, tx }) => ({
@@ -214,7 +231,7 @@ export function rpcItems(ledger) {
       applicationOrder: index + 1,
       envelopeXdr: base64(tx.envelope),
       resultXdr: base64(tx.result),
-      resultMetaXdr: "",
+      resultMetaXdr: asV1(tx.envelope).operations.some(({ body }) => body.invokeHostFunctionOp) ? base64(tx.meta) : "",
     })),
   };
 }

@@ -52,6 +52,25 @@ export function unknownFeesNotices(network: string, problems: readonly DecodePro
 }
 
 /**
+ * Says that monitors may be missing nested calls or errors: once for a network whose node records no diagnostic events,
+ * and once a day for transactions whose events are incomplete, since anyone can send those.
+ */
+export function unseenCallsNotices(network: string, problems: readonly DecodeProblem[], day: number): Notice[] {
+  return (["not-recorded", "incomplete"] as const).flatMap((cause) => {
+    const unseen = problems.flatMap((problem) =>
+      problem.kind === "undecodable" && problem.unseenCalls?.cause === cause
+        ? { ...problem, ...problem.unseenCalls }
+        : [],
+    );
+    const [first] = unseen;
+    if (!first) return [];
+    const id = `source.calls_unseen:${network}${cause === "incomplete" ? `:${day}` : ""}`;
+    const data = { network, cause, selectedBy: [...new Set(unseen.flatMap(({ selectedBy }) => selectedBy))] };
+    return { id, type: "source.calls_unseen", message: `${network}: ${first.reason}`, data };
+  });
+}
+
+/**
  * Tells of contracts that do not follow a supplied spec: once for each that a monitor lists, and once for all others.
  * A look-alike could use up that one notice, so an unlisted contract that the monitor has matched before, and so was
  * probably upgraded, gets another. Those are limited to one a day.

@@ -15,7 +15,7 @@ import { fromCel, toCel } from "./cel-values.js";
 import { checkExpression } from "./check.js";
 import { type Comparison, type Misspelling, misspellingIn } from "./literals.js";
 import { replaceOperators } from "./operators.js";
-import { nodesOf, sourceOf } from "./syntax.js";
+import { nodesOf, pathOf, sourceOf } from "./syntax.js";
 
 const MAX_LENGTH = 16_384;
 const MAX_EXCERPT = 160;
@@ -33,6 +33,8 @@ export interface Expression {
   readonly mistakes: readonly string[];
   /** The comparisons that cannot hold, in an expression that can all the same. */
   readonly doubts: readonly string[];
+  /** The variables that it mentions, and the fields of them, such as `tx` and `tx.status`. */
+  readonly paths: ReadonlySet<string>;
 }
 
 export interface Objection {
@@ -67,8 +69,8 @@ export function compileExpression(
   const { parsed, comparisons } = load(source, variables, options.expect);
   const renewBudget = replaceOperators(parsed.ast);
   const nodes = [...nodesOf(parsed.ast)];
-  const mentioned = new Set(nodes.flatMap((node) => (node.op === "id" ? [node.args] : [])));
-  const used = Object.keys(variables).filter((name) => mentioned.has(name));
+  const paths = new Set(nodes.flatMap((node) => pathOf(node) ?? []));
+  const used = Object.keys(variables).filter((name) => paths.has(name));
   let current: object = {};
 
   const { meanings, mistakes, doubts } = judge(parsed.ast, comparisons, options);
@@ -87,7 +89,7 @@ export function compileExpression(
       throw new SiderealError("expression_failed", describeFailure(cause), { cause });
     }
   };
-  return Object.assign(evaluate, { mistakes, doubts });
+  return Object.assign(evaluate, { mistakes, doubts, paths });
 }
 
 /** Sorts comparisons into those to read as they are meant, those to refuse and those to warn of. */

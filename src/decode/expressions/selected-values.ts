@@ -2,6 +2,7 @@ import { didYouMean, likelyMeant, nearestNames } from "../../base/nearest.js";
 import { printable } from "../../base/printable.js";
 import { foldName } from "../catalogs/classic.js";
 import type { KindSelection } from "../kinds/kind.js";
+import { constantOf } from "./constants.js";
 import type { Objection } from "./expression.js";
 import type { Comparison } from "./literals.js";
 import { textOf } from "./syntax.js";
@@ -9,6 +10,8 @@ import { textOf } from "./syntax.js";
 /** What the selector leaves for a filter to see. A list is undefined where any value can occur. */
 export interface SelectedValues extends Pick<KindSelection, "addressLetters" | "onlyFees"> {
   readonly includeFailed: boolean;
+  /** Whether nested calls are selected. Undefined if that is not known. */
+  readonly hasNested?: boolean;
   readonly kinds: readonly string[];
   readonly names?: readonly string[];
   readonly schemas?: readonly string[];
@@ -23,6 +26,8 @@ export interface SelectedValues extends Pick<KindSelection, "addressLetters" | "
 /** Why a comparison asks for something that the selector has already left out, if it does. */
 export function whyNotSelected(comparison: Comparison, selected: SelectedValues): Objection | undefined {
   const { node, path, literal, wantsEqual } = comparison;
+  if (path?.startsWith("tx.error.")) return unselected(whyNoFailures(selected));
+  if (path === "caller" || path === "depth") return whyNoSuchCall(comparison, selected);
   const text = textOf(literal);
   if (text === undefined || node.op === "rcall") return undefined;
   if (path === "tx.status") {
@@ -61,6 +66,30 @@ export function whyNotSelected(comparison: Comparison, selected: SelectedValues)
   const mayBeRaw = path === "name" && !isRespelt && !likelyMeant(text, values);
   const exists = path === "kind" || mayBeRaw || selected.declared?.has(text);
   return { reason, isUnselected: wantsEqual && exists };
+}
+
+/** Why a filter that mentions these paths may see less than its author thinks, whatever it does with them. */
+export function doubtsAbout(paths: ReadonlySet<string>, selected: SelectedValues): string[] {
+  const noFailures = paths.has("tx.error") ? whyNoFailures(selected) : undefined;
+  const nesting = selected.hasNested === false ? ["caller", "depth"].filter((path) => paths.has(path)) : [];
+  return [
+    ...(noFailures ? [`\`tx.error\`: ${noFailures}`] : []),
+    ...nesting.map((path) => `\`${path}\`: ${NO_NESTED}`),
+  ];
+}
+
+const NO_NESTED = "Nested calls are left out. List functions, or set nested (--nested)";
+
+function whyNoSuchCall(
+  { node, literal, wantsEqual }: Comparison,
+  { hasNested }: SelectedValues,
+): Objection | undefined {
+  if (node.op === "rcall") return undefined;
+  const value = constantOf(literal);
+  const isTopLevel = value === null || value === 0n;
+  if (hasNested === false && isTopLevel !== wantsEqual) return unselected(NO_NESTED);
+  if (typeof value !== "string" || !value.startsWith("G")) return undefined;
+  return { reason: "A call that an account makes itself has no caller. Test tx.source", isUnlikely: true };
 }
 
 function unselected(reason: string | undefined): Objection | undefined {

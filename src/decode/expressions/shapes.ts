@@ -1,3 +1,5 @@
+import { HOST_ERROR_TYPES } from "../../chain/ledger/calls/result-codes.js";
+import { operationTypes } from "../catalogs/classic.generated.js";
 import { KIND_NAMES } from "../kinds/table.js";
 import { ANY, type Param, type Shape, STRING } from "../specs/spec.js";
 
@@ -36,15 +38,34 @@ const ADDRESS: Shape = { kind: "address" };
 const ACCOUNT: Shape = { kind: "address", unmuxed: true };
 const INTEGER: Shape = { kind: "integer" };
 
+const snakeCase = (name: string) => name.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+
+const TX_ERROR = structShape({
+  type: oneOf(...HOST_ERROR_TYPES, ...operationTypes.map(({ name }) => snakeCase(name)), "operation", "transaction"),
+  code: INTEGER,
+  name: { kind: "option", of: STRING },
+  contract: { kind: "option", of: ACCOUNT },
+});
+
+interface ShapeOptions {
+  readonly transactions?: boolean;
+  /** Whether the occurrence can be a call. Default: as `transactions`. */
+  readonly calls?: boolean;
+  /** The shapes that a call's result can have. Default: any. */
+  readonly results?: readonly Shape[];
+}
+
 /** The members of an occurrence whose arguments fit one of the candidates. Events have a shorter `tx`. */
 export function occurrenceShapes(
   candidates: readonly (readonly Param[] | "any")[],
-  { transactions = true }: { transactions?: boolean } = {},
+  { transactions = true, calls = transactions, results = [] }: ShapeOptions = {},
 ): Record<string, Shape> {
   const typed = candidates.filter((candidate) => candidate !== "any");
   const encoding: Shape = { kind: "option", of: oneOf("utf8", "hex") };
   const memo = structShape({ type: oneOf("none", "text", "id", "hash", "return"), value: ANY, encoding });
-  const envelope = { source: ACCOUNT, feeSource: ACCOUNT, memo };
+  const envelope = { source: ACCOUNT, feeSource: ACCOUNT, memo, error: TX_ERROR };
+  const result = results.length > 0 ? results.reduce(mergeShapes) : ANY;
+  const caller: Shape = { kind: "option", of: ACCOUNT };
   return {
     id: STRING,
     kind: oneOf(...KIND_NAMES),
@@ -52,6 +73,7 @@ export function occurrenceShapes(
     schema: { kind: "option", of: STRING },
     address: ADDRESS,
     args: typed.length < candidates.length ? ANY : { kind: "struct", fields: mergeParams(typed) },
+    ...(calls && { result, caller, depth: INTEGER }),
     block: structShape({ number: INTEGER, timestamp: INTEGER }),
     tx: structShape({
       hash: { kind: "string", holds: "hash" },

@@ -1,14 +1,16 @@
 // The walk over a ledger's operations, for the kinds whose occurrences are read from what was signed.
+import { errorOf, type TransactionError } from "../../chain/ledger/calls/transaction-error.js";
 import { baseAccountAt } from "../../chain/ledger/envelope.js";
 import { toid } from "../../chain/ledger/ids.js";
 import type { EnvelopeView, LedgerSlice, OperationView } from "../../chain/ledger/views.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
+import { type ErrorNamer, txErrorOf } from "../calls/error-names.js";
 import type { MatchOf, OccurrenceOf } from "../kinds/record.js";
 import type { SubscriberGroup } from "./address-index.js";
 import type { Collector } from "./collector.js";
 
 /** The members of an occurrence that its kind reads from the operation. */
-export type Reading = Pick<OccurrenceOf, "name" | "schema" | "address" | "args">;
+export type Reading = Pick<OccurrenceOf, "name" | "schema" | "address" | "args" | "result" | "caller" | "depth">;
 
 interface Naming<Kind> {
   readonly kind: Kind;
@@ -16,10 +18,18 @@ interface Naming<Kind> {
   readonly idSuffix: string;
 }
 
+interface OfferOptions {
+  /** What follows the operation's id, where it has several occurrences of the kind. */
+  readonly idSuffix?: string;
+  /** Names a contract's own error. */
+  readonly nameError?: ErrorNamer;
+}
+
 /** The matches of one envelope. It is hashed, to find its result, only once an address and a name have matched. */
 export class EnvelopeMatches<Kind extends string> {
   readonly matches: MatchOf<Kind>[] = [];
   private tx?: Partial<Record<AddressFormat, OccurrenceOf["tx"]>>;
+  private failure?: { readonly error: TransactionError | undefined };
 
   constructor(
     readonly envelope: EnvelopeView,
@@ -31,24 +41,38 @@ export class EnvelopeMatches<Kind extends string> {
     return this.envelope.transaction.status === "FAILED";
   }
 
+  get error(): TransactionError | undefined {
+    if (!this.failed) return undefined;
+    this.failure ??= { error: errorOf(this.envelope.transaction) };
+    return this.failure.error;
+  }
+
   idOf({ index }: OperationView): string {
     return `${toid(this.collector.block.number, this.envelope.transaction.order, index)}${this.naming.idSuffix}`;
   }
 
-  offer(group: SubscriberGroup, operation: OperationView, read: (format: AddressFormat) => Reading | undefined): void {
+  offer(
+    group: SubscriberGroup,
+    operation: OperationView,
+    read: (format: AddressFormat) => Reading | undefined,
+    { idSuffix = "", nameError }: OfferOptions = {},
+  ): void {
     const { failed, collector } = this;
     const { kind } = this.naming;
     const complete = (format: AddressFormat): OccurrenceOf<Kind> | undefined => {
       const reading = read(format);
       if (!reading) return undefined;
+      const id = this.idOf(operation) + idSuffix;
+      const tx = this.withErrorName(this.txIn(format), nameError);
       const { name, schema, address, args } = reading;
-      const id = this.idOf(operation);
-      return { id, kind, name, schema, address, args, block: collector.block, tx: this.txIn(format) };
+      // Most occurrences are operations, and a spread would make them slower to build.
+      if (!("result" in reading)) return { id, kind, name, schema, address, args, block: collector.block, tx };
+      return { id, kind, ...reading, block: collector.block, tx };
     };
     try {
       collector.offer(group, failed, complete, this.matches);
     } catch (error) {
-      collector.undecodable(this.idOf(operation), error);
+      collector.undecodable(this.idOf(operation) + idSuffix, error);
     }
   }
 
@@ -59,9 +83,17 @@ export class EnvelopeMatches<Kind extends string> {
     const { bytes, sourceAt, feeSourceAt, memo, transaction } = this.envelope;
     const source = baseAccountAt(bytes, sourceAt, format);
     const feeSource = feeSourceAt === sourceAt ? source : baseAccountAt(bytes, feeSourceAt, format);
-    const tx = { hash: transaction.hash, status: transaction.status, source, feeSource, memo };
+    const { hash, status } = transaction;
+    const error = this.error && txErrorOf(this.error, format);
+    const tx = error ? { hash, status, source, feeSource, memo, error } : { hash, status, source, feeSource, memo };
     this.tx[format] = tx;
     return tx;
+  }
+
+  /** What a contract's own error is called depends on the specs of whoever asks. */
+  private withErrorName(tx: OccurrenceOf["tx"], nameError: ErrorNamer | undefined): OccurrenceOf["tx"] {
+    if (tx.error?.type !== "contract" || !this.error) return tx;
+    return { ...tx, error: { ...tx.error, name: nameError?.(this.error) ?? null } };
   }
 }
 

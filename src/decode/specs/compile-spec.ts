@@ -35,13 +35,14 @@ function compileEntries(entries: readonly SpecEntry[]): ContractSpec {
   const events = entries.flatMap((entry) => ("event_v0" in entry ? [entry.event_v0] : []));
   // Entries may share their topics, and the first that fits wins: try those that say more first.
   events.sort((a, b) => b.prefix_topics.length - a.prefix_topics.length || b.params.length - a.params.length);
+  const errors = errorNames(entries);
   return {
     entries,
     events: events.map((event) => eventPlan(event, table, compile)),
     functions: entries.flatMap((entry) =>
-      "function_v0" in entry ? [functionPlan(entry.function_v0, table, compile)] : [],
+      "function_v0" in entry ? [functionPlan(entry.function_v0, table, compile, errors)] : [],
     ),
-    errors: errorNames(entries),
+    errors,
   };
 }
 
@@ -67,7 +68,12 @@ function readAt(reader: PlanReader, decoders: readonly Decode[], offsets: readon
   return values;
 }
 
-function functionPlan({ name, inputs, outputs }: FunctionEntry, table: TypeTable, compile: Compile): FunctionPlan {
+function functionPlan(
+  { name, inputs, outputs }: FunctionEntry,
+  table: TypeTable,
+  compile: Compile,
+  errors: FunctionPlan["errors"],
+): FunctionPlan {
   const decoders = inputs.map(({ type }) => compile(type));
   const result: Field = { name: "result", type: outputs[0] ?? "void" };
   const readResult = compile(result.type);
@@ -75,13 +81,14 @@ function functionPlan({ name, inputs, outputs }: FunctionEntry, table: TypeTable
     name,
     params: inputs.map((input) => paramOf(input, table)),
     result: paramOf(result, table),
+    errors,
     decode(bytes: Buffer, argsAt: readonly number[], format: AddressFormat) {
       const values =
         argsAt.length === inputs.length ? readAt(new PlanReader(bytes, 0, format), decoders, argsAt) : undefined;
       return values && byName(inputs, values);
     },
     // Nothing makes a contract obey its spec.
-    decodeResult: (scVal) => readResult(new PlanReader(scVal)) ?? readScVal(scVal),
+    decodeResult: (bytes, at, format) => readResult(new PlanReader(bytes, at, format)) ?? readScVal(bytes, at, format),
     encode(args) {
       if (Array.isArray(args) && args.length > inputs.length) {
         const takes = inputs.map((input) => input.name).join(", ") || "none";

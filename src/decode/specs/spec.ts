@@ -42,9 +42,12 @@ export interface FunctionPlan {
   readonly name: string;
   readonly params: readonly Param[];
   readonly result: Param;
+  /** The error names of the spec that declares it. Its functions all have the same map. */
+  readonly errors: ReadonlyMap<number, string>;
   /** Undefined when the arguments, ScVals that start at `argsAt`, do not fit. */
   decode(bytes: Buffer, argsAt: readonly number[], format: AddressFormat): Args | undefined;
-  decodeResult(scVal: Buffer): Value;
+  /** Reads the ScVal at `at`, untyped if it does not fit. */
+  decodeResult(bytes: Buffer, at?: number, format?: AddressFormat): Value;
   /** Takes arguments by position or by name, an ScVal as it is, and gives each one's ScVal in base64. */
   encode(args: readonly unknown[] | Readonly<Record<string, unknown>>): string[];
 }

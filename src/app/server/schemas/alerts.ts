@@ -8,6 +8,9 @@ const occurrenceSchema = z.object({
   schema: z.string().nullable(),
   address: z.string(),
   args: z.record(z.string(), z.unknown()).describe("Integers of 64 bits and more are decimal strings"),
+  result: z.unknown().optional().describe("What a successful call returned"),
+  caller: z.string().optional().describe("Of a nested call: who made it"),
+  depth: z.int().optional().describe("Of a nested call: 1 if the operation's own call made it, and so on"),
   block: z.object({ number: z.int(), timestamp: z.int() }),
   tx: z.object({
     hash: z.string(),
@@ -25,6 +28,15 @@ const occurrenceSchema = z.object({
           .describe("How `value` spells the bytes. Absent from matches that version 0.1 stored"),
       })
       .optional(),
+    error: z
+      .object({
+        type: z.string().describe("Such as contract, auth, payment or transaction"),
+        code: z.int().describe("Its number within that type"),
+        name: z.string().nullable().describe("Null for a contract's own error if no spec names it"),
+        contract: z.string().nullable().describe("The contract in which it was raised"),
+      })
+      .optional()
+      .describe("Why a failed transaction failed"),
   }),
 });
 
