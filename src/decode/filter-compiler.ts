@@ -3,6 +3,7 @@ import { assetContractId } from "../chain/xdr/address.js";
 import { assetEvents } from "./catalogs/stellar-asset.js";
 import type { SelectedValues } from "./expressions/selected-values.js";
 import type { Where } from "./expressions/where.js";
+import { callMembersIn } from "./kinds/call.js";
 import type { OccurrenceOf } from "./kinds/record.js";
 import { type Selection, wantsTransactions } from "./selection.js";
 import type { Subscription } from "./subscription.js";
@@ -22,6 +23,7 @@ export async function filterCompiler(subscriptions: readonly Subscription[], net
     return getOrAdd(compiled, key, () =>
       engine.compileWhere(source, selection.candidates, {
         transactions: wantsTransactions(selection),
+        calls: callMembersIn(selection.kinds),
         misread: misreadIn(selection),
         selected: { ...selectedValues(selection, includeFailed), hasAsset },
         exact,

@@ -101,7 +101,7 @@ export class Selections {
       return { general, imported, all: general.concat(...imported.values()), supplied: new Set(supplied), ofAssets };
     };
     return {
-      isWhole: KIND_KEYS.every(({ name }) => !Reflect.get(select, name)),
+      isWhole: KIND_KEYS.every(({ name, isModifier }) => isModifier || !Reflect.get(select, name)),
       catalogs,
       events: declared((plans) => plans.events),
       functions: declared((plans) => plans.functions),

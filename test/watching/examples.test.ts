@@ -66,7 +66,10 @@ test("silent-oracle.yaml pages when updates stop, whoever else calls the feed, a
     { pager: pager.settings },
   );
   const open = () =>
-    [...pager.open.values()].map(({ payload: { summary, severity } }) => [summary.match(/[\w-]+(?=: ALARM)/)?.[0], severity]);
+    [...pager.open.values()].map(({ payload: { summary, severity } }) => [
+      summary.match(/[\w-]+(?=: ALARM)/)?.[0],
+      severity,
+    ]);
   const raised = () => api.items("/v1/notices?type=monitor.alarm");
 
   await update(5n);

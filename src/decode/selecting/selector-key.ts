@@ -11,6 +11,8 @@ export interface SelectorKey<Name extends string = string, Value = unknown> {
   readonly isList: boolean;
   /** The keys without which this one means nothing, since it only narrows what they select. */
   readonly requires?: readonly string[];
+  /** Set for a key that selects nothing itself, so that a selector with only such keys still asks for everything. */
+  readonly isModifier?: boolean;
   /** The caller passes zod in, so that a scan does not wait for it to load. */
   schema(zod: typeof z): z.ZodType<Value>;
   /** Throws for a bad value. Selectors also come from plain JavaScript, where the types promise nothing. */

@@ -3,7 +3,7 @@ import type { Logger } from "../../base/logger.js";
 import { type FollowOptions, followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { importSpecs, withSpecs } from "./imported-specs.js";
-import { createFinder, type Findings, type Selection } from "./scan-selection.js";
+import { createFinder, type Findings, type Selection, withoutRepeats } from "./scan-selection.js";
 
 type RpcScan = Omit<FollowOptions, "needs"> & { readonly logger: Logger };
 
@@ -59,5 +59,5 @@ export async function openRpcScan(selection: Selection, scan: RpcScan) {
       yield { ledgers: gap ? 0 : through - from + 1, through, gap, occurrences: [], problems: [] };
     }
   }
-  return { shape: finder.shape, findings: findings() };
+  return { shape: finder.shape, findings: withoutRepeats(findings()) };
 }

@@ -5,7 +5,7 @@ import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
 import { AddressSet, type AddressTable } from "../../decode/matching/address-set.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import { type DecodeProblem, misfitKey } from "../../decode/problems.js";
+import { type DecodeProblem, repeatKey } from "../../decode/problems.js";
 import { Selections } from "../../decode/selection.js";
 import { buildSelector } from "../../decode/selector.js";
 import { builtInSpec, CATALOGS, loadSpec, type SpecSource } from "../../decode/specs/load-spec.js";
@@ -77,6 +77,21 @@ export async function selectionOf(
   };
 }
 
+/** Passes a problem unless it only repeats one that has been passed. */
+function newsFilter(): (problem: DecodeProblem) => boolean {
+  const told = new Set<string>();
+  return (problem) => {
+    const key = repeatKey(problem);
+    return key === undefined || (!told.has(key) && Boolean(told.add(key)));
+  };
+}
+
+/** A finder tells of a thing once, but each thread has its own, and an upgrade brings a new one. */
+export async function* withoutRepeats<Found extends Findings>(all: AsyncIterable<Found>): AsyncGenerator<Found> {
+  const isNews = newsFilter();
+  for await (const findings of all) yield { ...findings, problems: findings.problems.filter(isNews) };
+}
+
 export async function createFinder({ networkPassphrase, ...selection }: Selection, logger?: Logger) {
   const given = selection.specs && (await Promise.all(selection.specs.map(loadSpec)));
   const contractSpecs = new Map<string, Spec>();
@@ -91,11 +106,7 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
   const decoder = await createDecoder([subscription], { networkPassphrase });
   assertCanMatch(decoder);
   for (const { message } of decoder.warnings) logger?.warn({}, message);
-  const toldMisfits = new Set<string>();
-  const isNews = (problem: DecodeProblem) => {
-    const key = problem.kind === "undecodable" && problem.misfit && misfitKey(problem.misfit);
-    return !key || (!toldMisfits.has(key) && Boolean(toldMisfits.add(key)));
-  };
+  const isNews = newsFilter();
   return {
     needs: decoder.needs,
     shape: () => shapeOf(new Selections(networkPassphrase).of(subscription)),

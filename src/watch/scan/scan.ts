@@ -8,7 +8,7 @@ import type { TypedOccurrence } from "../../decode/typing/typed-occurrence.js";
 import { importSpecs, withSpecs } from "./imported-specs.js";
 import { checkOptions, describeProblem, type OnlyKnown, type ScanOptions, warningLogger } from "./scan-options.js";
 import type { RpcFindings } from "./scan-rpc.js";
-import { createFinder, type Finder, type Findings, selectionOf } from "./scan-selection.js";
+import { createFinder, type Finder, type Findings, selectionOf, withoutRepeats } from "./scan-selection.js";
 import { historyOf, openSource } from "./scan-source.js";
 import type { Renderer } from "./scan-worker.js";
 import type { SelectedShape } from "./selected-shape.js";
@@ -93,7 +93,11 @@ export async function openScan(options: ScanOptions): Promise<OpenedScan> {
   const { batchSizeOf, piecesOf, scanOnThreads } = await import("./scan-threads.js");
   const pieces = piecesOf(spans, await batchSizeOf(reader.source, spans, signal));
   const running = { threads, exportName: reader.source.name, signal };
-  return { total, shape, read: (renderer) => scanOnThreads({ paths, selection, renderer }, pieces, running) };
+  return {
+    total,
+    shape,
+    read: (renderer) => withoutRepeats(scanOnThreads({ paths, selection, renderer }, pieces, running)),
+  };
 }
 
 /** A scan from the oldest ledger may lose some at its start. It never gets a hole, and never loses them all. */

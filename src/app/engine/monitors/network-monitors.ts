@@ -4,7 +4,7 @@ import { InputError, SiderealError } from "../../../base/errors.js";
 import { getOrAdd } from "../../../base/get-or-add.js";
 import { inPieces } from "../../../base/in-pieces.js";
 import type { SourceBatch } from "../../../chain/feed/batch.js";
-import type { DecodeProblem } from "../../../decode/problems.js";
+import { type DecodeProblem, repeatKey } from "../../../decode/problems.js";
 import type { Match } from "../../../decode/subscription.js";
 import type { Notice } from "../../../notify/notice.js";
 import type { Database } from "../../../store/database/database.js";
@@ -20,6 +20,7 @@ import {
   MisfitNotices,
   oldSpecNotice,
   unknownFeesNotices,
+  unseenCallsNotices,
   whereErrorNotices,
 } from "../../health/monitor-notices.js";
 import { today } from "../../health/notice-day.js";
@@ -178,7 +179,8 @@ export class NetworkMonitors {
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
     const day = today(clock);
     notices.push(...whereErrorNotices(problems, day), ...this.misfits.of(problems, day));
-    notices.push(...unknownFeesNotices(network, problems, day), ...judged.notices);
+    notices.push(...unknownFeesNotices(network, problems, day), ...unseenCallsNotices(network, problems, day));
+    notices.push(...judged.notices);
     await breathe();
     const windows = this.runner.eventWindows(triggers);
     await breathe();
@@ -245,8 +247,8 @@ export class NetworkMonitors {
       await breathe();
     }
     for (const [index, problem] of problems.entries()) {
-      // A misfit has been decoded, and has its notice.
-      if (problem.kind === "undecodable" && problem.misfit) continue;
+      // A misfit, or a source without diagnostic events, has its notice, and would be logged for every ledger.
+      if (repeatKey(problem) !== undefined) continue;
       await breathe();
       events.emit("problem", network, problem);
       if (problem.kind === "where-error") {

@@ -10,6 +10,7 @@ const MUST_BE_HEARD = new Set([
   "source.gap",
   "source.halted",
   "source.fees_unknown",
+  "source.calls_unseen",
   "monitor.spec_outdated",
   "monitor.cannot_match",
   "monitor.read_failed",
