@@ -60,7 +60,7 @@ describe.skipIf(!hasCorpus)("real contracts", () => {
     let checked = 0;
     for (const [contractId, names] of contracts) {
       const specs = await Promise.all(names.map(load));
-      const select = { addresses: [contractId], functions: ["InvokeHostFunction"] };
+      const select = { addresses: [contractId], functions: ["InvokeHostFunction"], nested: false };
       const subscription = { id: "calls", specs: [...specs, { catalog: "classic" }], select, includeFailed: true };
       const decoder = await createDecoder([subscription], { networkPassphrase });
       for (const ledger of ledgers) {

@@ -26,9 +26,9 @@ describe.skipIf(!hasCorpus)("on mainnet ledgers", () => {
     const some = [...parties].filter((address) => /^[GC]/.test(address)).slice(0, 300);
     expect(some.filter((address) => address.startsWith("C")).length).toBeGreaterThan(1);
     const many = [...manyAddresses(20_000), ...some];
-    for (const [selector, flags] of [
-      [{ payments: true, direction: "in" }, ["--payments", "--direction", "in", "--threads", "2"]],
-      [{}, []],
+    for (const { selector, flags } of [
+      { selector: { payments: true, direction: "in" }, flags: ["--payments", "--direction", "in", "--threads", "2"] },
+      { selector: {}, flags: [] },
     ]) {
       const alone = await idsOf({ ...selector, addresses: some });
       expect(alone.length).toBeGreaterThan(300);

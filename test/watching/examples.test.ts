@@ -72,18 +72,21 @@ test("silent-oracle.yaml pages when updates stop, whoever else calls the feed, a
     ]);
   const raised = () => api.items("/v1/notices?type=monitor.alarm");
 
+  // A new contract has just under a week to live.
+  const expiring = ["oracle-expiring", "warning"];
+  await eventually(open).toEqual([expiring]);
   await update(5n);
   await sandbox.closeLedgers(2, { seconds: 300 });
   await sandbox.call(caller, ORACLE, "decimals");
   await api.caughtUp();
-  expect(await raised()).toEqual([]);
+  expect(await raised()).toHaveLength(1);
   await sandbox.closeLedger({ seconds: 60 });
-  await eventually(open).toEqual([["oracle-silent", "critical"]]);
+  await eventually(open).toEqual([expiring, ["oracle-silent", "critical"]]);
   await update(0n);
   await sandbox.closeLedgers(12);
-  await eventually(open).toEqual([["no-btc-price", "critical"]]);
+  await eventually(open).toEqual([expiring, ["no-btc-price", "critical"]]);
   await update(6n);
   await sandbox.closeLedgers(12);
-  await eventually(open).toEqual([]);
-  expect(await raised()).toHaveLength(2);
+  await eventually(open).toEqual([expiring]);
+  expect(await raised()).toHaveLength(3);
 });

@@ -119,6 +119,19 @@ test("ledgers that are dropped before a look-back reaches them are told of", asy
   });
 });
 
+test("a look-back tells of what it cannot see, as the source does", async () => {
+  const { sandbox, pay, types, monitor, start } = await stage();
+  const { ledger: startLedger } = await pay(1);
+  await sandbox.closeLedgers(3);
+  const networks = localNetwork(sandbox, { notify: ["hook"] });
+  const api = await start({
+    networks,
+    monitors: [monitor({ select: payments, where: "10 / (args.amount - 1) > 0", startLedger })],
+  });
+  await eventually(types).toEqual(["where_error"]);
+  await eventually(api.status).toMatchObject({ whereErrors: 1 });
+});
+
 test("a monitor that is deleted and made again looks back again", async () => {
   const { pay, amounts, monitor, start } = await stage();
   const { ledger: startLedger } = await pay(1);

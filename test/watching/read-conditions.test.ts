@@ -115,8 +115,9 @@ test("stored values, lifetimes and balances are read, all in one request", async
     absent: [{ contractId, key: "Nothing" }, null],
   };
   const asked = [];
-  sandbox.node.faults.onRequest = ({ method, params }) =>
-    void (method === "getLedgerEntries" && asked.push(params.keys));
+  sandbox.node.faults.onRequest = ({ method, params }) => {
+    if (method === "getLedgerEntries") asked.push(params.keys);
+  };
   const api = await start({
     monitors: Object.entries(reads).map(([id, [read]]) => monitor({ id, read, when: "result == null" })),
   });

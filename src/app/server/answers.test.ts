@@ -9,6 +9,7 @@ import { every } from "../../../test/support/workers.js";
 import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
 
 const HIDDEN = "hush-hush-hush";
+const LISTED = "GA7QYNF7SOWQ3GLR2BGMZEHXAVIRZA4KVWLTJJFC7MGXUA74P7UJVSGZ";
 
 /** A daemon with one of each resource in its config, run until it has at least two of everything that it lists. */
 async function busyDaemon() {
@@ -38,6 +39,7 @@ async function busyDaemon() {
     server: { token: HIDDEN },
     networks: localNetwork(sandbox, { rpc }),
     specs: { shared: { catalog: "raw" } },
+    lists: { payers: [LISTED] },
     sinks: { one: hook, two: hook },
     monitors: [{ ...transfers, where: "args.amount < 10", notify: ["one", "two"], maxBacklog: 2 }],
     workers: [
@@ -59,6 +61,8 @@ async function busyDaemon() {
   await api.caughtUp();
   await eventually(() => api.items("/v1/dead-letters")).toHaveLength(4);
 
+  for (const from of [start + 1, start + 2]) await api.post("/v1/monitors/transfers/replay", { from, to: from });
+
   await api.post("/v1/networks/local/pause");
   await sandbox.closeLedgers(3);
   const trip = { workerId: "own", operator: key.publicKey(), reason: "stale", message: "Old", windowId: null };
@@ -73,11 +77,22 @@ async function busyDaemon() {
 
 /** The URL of each route that answers a GET with JSON, and its description. */
 function readable(paths, contractId: string) {
-  const ids = { networks: "local", specs: "shared", sinks: "one", monitors: "transfers", workers: "own" };
+  const ids = {
+    networks: "local",
+    specs: "shared",
+    sinks: "one",
+    monitors: "transfers",
+    workers: "own",
+    lists: "payers",
+    replays: "1",
+  };
   return Object.entries(paths)
     .filter(([path, { get }]) => path !== "/openapi.json" && get?.responses["200"].content["application/json"])
     .map(([path, { get }]) => ({
-      url: path.replace("{id}", ids[path.split("/")[2]] ?? "cover").replace("{contractId}", contractId),
+      url: path
+        .replace("{id}", ids[path.split("/")[2]] ?? "cover")
+        .replace("{contractId}", contractId)
+        .replace("{address}", LISTED),
       ...get,
     }));
 }
@@ -94,7 +109,7 @@ it("answers every GET as OpenAPI describes it, pages every list, and shows no se
 
   const paged = routes.filter(({ parameters }) => parameters?.some(({ name }) => name === "before"));
   expect(paged.map(({ url }) => url.slice(4)).sort((a, b) => a.localeCompare(b))).toEqual(
-    "dead-letters deliveries gaps interventions matches notices scores submissions suspensions verdicts windows workers/own/breaker/history".split(
+    "dead-letters deliveries gaps interventions matches notices replays scores submissions suspensions verdicts windows workers/own/breaker/history".split(
       " ",
     ),
   );

@@ -63,7 +63,7 @@ export async function monitorViewer(daemon: Daemon, desired: DesiredState) {
   const statusOf = ({ id, network }: Monitor): View.Monitor["status"] => ({
     matches: 0,
     whereErrors: 0,
-    ...daemon.networks.get(network)?.monitors.monitorStatus(id),
+    ...daemon.networks.get(network)?.monitors.reports.statusOf(id),
     ...(backlogs.get(id) ?? NO_BACKLOG),
     suspensions: suspensions.filter(({ monitor }) => monitor === id),
     replays: replays.filter(({ monitor }) => monitor === id),

@@ -48,7 +48,8 @@ test("a filter, CSV and the API tell bytes from a text that reads like them", as
 
   const flags = ["--rpc", sandbox.url, "--from", `${from}`, "--operation", "Payment", "--format", "csv"];
   const rows = (await runCli(["scan", ...flags])).stdout.trim().split(/\r?\n/);
-  expect(rows.map((row) => row.split(",").at(-1))).toEqual(["memo_encoding", "hex", "utf8", ""]);
+  // The arguments' three columns follow it.
+  expect(rows.map((row) => row.split(",").at(-4))).toEqual(["memo_encoding", "hex", "utf8", ""]);
 
   const networks = localNetwork(sandbox, { startLedger: from });
   const api = await testApi(sandbox, { networks, monitors: [{ id: "m", network: "local", select }] });

@@ -8,6 +8,7 @@ export const watching: Migration = async ({ createIndex, createTable }) => {
     first: "number",
     last: "number",
     rows: "number",
+    size: "number",
     file: "optional text",
   });
 

@@ -15,11 +15,13 @@ export interface ListHead {
   last: number;
   /** How many changes that is. */
   rows: number;
+  /** How many addresses they leave. */
+  size: number;
   /** The digest of the addresses that a config last gave it. */
   file: string | null;
 }
 
-/** Packed entries of an `AddressSet`. Removals are made first. */
+/** Packed entries of an `AddressSet`. Those to remove are all on the list, and none of those to add is. */
 export interface ListEdit {
   readonly remove?: Buffer;
   readonly add?: Buffer;
@@ -27,6 +29,7 @@ export interface ListEdit {
 
 const BYTES_PER_ROW = 2_000 * ENTRY_BYTES;
 const ROWS_PER_PAGE = 50;
+const EMPTY = { first: 0, last: 0, rows: 0, size: 0 };
 
 /** Named lists of addresses, each as a log of changes, so that neither making one nor following one reads the rest. */
 export class ListStore {
@@ -73,18 +76,19 @@ export class ListStore {
     const [first] = numbers;
     if (first === undefined) return;
     const grown = { last: numbers.at(-1) ?? first, rows: (head?.rows ?? 0) + numbers.length };
-    await this.saveHead({ id, file: null, ...head, first: head?.first || first, ...grown });
+    const size = (head?.size ?? 0) + ((add?.length ?? 0) - (remove?.length ?? 0)) / ENTRY_BYTES;
+    await this.saveHead({ id, file: null, ...head, first: head?.first || first, ...grown, size });
   }
 
   /** With no entries, it is left empty. */
   async rewrite(id: string, entries: Buffer | undefined, file: string | null): Promise<void> {
     await this.drop(id);
-    await this.saveHead({ id, first: 0, last: 0, rows: 0, file });
+    await this.saveHead({ id, ...EMPTY, file });
     await this.append(id, { add: entries });
   }
 
   async setFile(id: string, file: string): Promise<void> {
-    await this.saveHead({ id, first: 0, last: 0, rows: 0, ...(await this.head(id)), file });
+    await this.saveHead({ id, ...EMPTY, ...(await this.head(id)), file });
   }
 
   async drop(id: string): Promise<void> {

@@ -21,7 +21,7 @@ interface ConditionsInput {
   /** A monitor that has none here has its `by` checked without types. */
   readonly subscriptions: readonly Subscription[];
   readonly networkPassphrase: string;
-  importedFor(monitor: Monitor, contractId: string): Spec | undefined;
+  readonly importedFor: (monitor: Monitor, contractId: string) => Spec | undefined;
 }
 
 async function specOfRead(monitor: Monitor, { specs, importedFor }: ConditionsInput): Promise<Spec | undefined> {

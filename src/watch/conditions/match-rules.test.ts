@@ -4,7 +4,7 @@ import { ConditionState } from "./condition-state.js";
 import { absenceRule, MAX_ALARMS, MAX_KEYS, rateRule } from "./match-rules.js";
 
 function newState() {
-  const heard = [];
+  const heard: string[] = [];
   const state = new ConditionState("m", { condition: "rate", terms: "", gaps: 0 }, [], ({ type, key, word }) =>
     heard.push(`${word.at.sequence} ${type} ${key}`),
   );

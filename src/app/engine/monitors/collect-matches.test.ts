@@ -16,7 +16,7 @@ test("thousands of alerts from one ledger are stored in order: the call, then ea
   expect(
     stored.map(({ stream, body }) => `${stream} ${Object.values(JSON.parse(body).data.occurrence.args).join()}`),
   ).toEqual(["calls 100", ...numbers.flatMap((number) => monitors.map(({ id }) => `${id} ${number}`))]);
-  expect(network.monitors.monitorStatus("monitor-29").matches).toBe(100);
+  expect(network.monitors.reports.statusOf("monitor-29").matches).toBe(100);
 });
 
 test("a commit ends with the ledger that brings it to 100,000 matches, and has all of that ledger", async () => {
@@ -29,8 +29,9 @@ test("a commit ends with the ledger that brings it to 100,000 matches, and has a
   const plan = {
     monitors: new Map([["all", {}]]),
     decoder: { needs: { events: [{}] }, decode },
+    conditions: { counted: new Map() },
     tracker: { upgradedIn: () => [] },
   };
-  const { through, found } = await collectMatches(plan, { from: 1, through: 9, slices }, () => {});
+  const { through, found } = await collectMatches(plan, { from: 1, through: 9, slices });
   expect([through, found.size]).toEqual([2, 120_000]);
 });

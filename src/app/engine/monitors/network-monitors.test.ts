@@ -67,7 +67,7 @@ test("a filter that fails is counted and told of", async () => {
   });
   await pay(1);
   await eventually(() => receiver.requests.map(({ json }) => json.type)).toEqual(["monitor.where_error"]);
-  expect(network.monitors.monitorStatus("payments")).toMatchObject({ matches: 0, whereErrors: 1 });
+  expect(network.monitors.reports.statusOf("payments")).toMatchObject({ matches: 0, whereErrors: 1 });
 });
 
 test("a full backlog suspends the monitor, and a replay delivers what was left out", async () => {

@@ -1,10 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../../base/breathe.js";
 import { InputError, SiderealError } from "../../../base/errors.js";
-import { getOrAdd } from "../../../base/get-or-add.js";
-import { inPieces } from "../../../base/in-pieces.js";
 import type { SourceBatch } from "../../../chain/feed/batch.js";
-import { type DecodeProblem, repeatKey } from "../../../decode/problems.js";
 import type { Match } from "../../../decode/subscription.js";
 import type { Notice } from "../../../notify/notice.js";
 import type { Database } from "../../../store/database/database.js";
@@ -15,15 +12,7 @@ import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { newHolderId } from "../../../watch/source/holder.js";
 import type { SourceLease } from "../../../watch/source/source-store.js";
 import type { WorkerRunner } from "../../../workers/runner/worker-runner.js";
-import {
-  cannotMatchNotice,
-  MisfitNotices,
-  oldSpecNotice,
-  unknownFeesNotices,
-  unseenCallsNotices,
-  whereErrorNotices,
-} from "../../health/monitor-notices.js";
-import { today } from "../../health/notice-day.js";
+import { cannotMatchNotice, oldSpecNotice } from "../../health/monitor-notices.js";
 import { componentFor, type Source } from "../components.js";
 import { MatchConditions } from "../conditions/match-conditions.js";
 import type { NetworkContext } from "../context.js";
@@ -32,21 +21,13 @@ import { collectMatches } from "./collect-matches.js";
 import { ConfigGate, type ConfigVersion } from "./config-gate.js";
 import { enqueue } from "./enqueue.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
-
-interface MonitorStatus {
-  /** Since this process started, while it held the source. */
-  matches: number;
-  whereErrors: number;
-  lastError?: string;
-}
-
-const MATCHES_PER_EVENT = 1_000;
-const LOGGED_PROBLEMS = 10;
+import { MonitorReports } from "./monitor-reports.js";
 
 /** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
 export class NetworkMonitors {
   readonly source: Source;
   readonly gate: ConfigGate;
+  readonly reports: MonitorReports;
   /** The monitors in force. */
   plan: MonitorPlan | undefined;
   private readonly holder = newHolderId();
@@ -54,8 +35,6 @@ export class NetworkMonitors {
   private readonly starts: MonitorStarts;
   /** The lease under which the specs were last read from the store. */
   private specsReadUnder: SourceLease["fence"] | undefined;
-  private readonly counts = new Map<string, MonitorStatus>();
-  private readonly misfits = new MisfitNotices();
 
   constructor(
     private readonly context: NetworkContext,
@@ -64,6 +43,7 @@ export class NetworkMonitors {
     const { network, settings, database, events } = context;
     const createSource = componentFor("source", context);
     this.gate = new ConfigGate(context);
+    this.reports = new MonitorReports(context);
     this.conditions = new MatchConditions(context);
     this.starts = new MonitorStarts(context);
     this.source = createSource({
@@ -150,13 +130,9 @@ export class NetworkMonitors {
     return notices;
   }
 
-  monitorStatus(id: string): MonitorStatus {
-    return getOrAdd(this.counts, id, () => ({ matches: 0, whereErrors: 0 }));
-  }
-
   /** Gives the last ledger that it committed. The source fetches the rest again. */
   private async commit(batch: SourceBatch, lease: SourceLease): Promise<number> {
-    const { network, database, lists, events, clock, signal, storeNotices } = this.context;
+    const { network, database, lists, events, signal, storeNotices } = this.context;
     const fetchedFor = this.plan;
     const version = await this.gate.wait();
     await this.adoptStoredSpecs(lease);
@@ -169,7 +145,7 @@ export class NetworkMonitors {
     await lists.refresh(plan.lists);
     const handover = await this.starts.handover(plan.input, batch);
     const keep = (match: Match) => {
-      if (plan.monitors.get(match.subscriptionId)?.spec) this.misfits.remember(match);
+      if (plan.monitors.get(match.subscriptionId)?.spec) this.reports.misfits.remember(match);
       return handover.isLive(match);
     };
     const { through, found, counts, triggers, problems, upgraded } = await collectMatches(plan, batch, keep);
@@ -177,10 +153,7 @@ export class NetworkMonitors {
     const judged = await this.conditions.judge(plan, { ...batch, slices, through }, counts);
     const changed = await plan.tracker.changedBy(through);
     const { next, notices } = await this.followUpgrades(plan, new Set([...upgraded, ...changed]), through);
-    const day = today(clock);
-    notices.push(...whereErrorNotices(problems, day), ...this.misfits.of(problems, day));
-    notices.push(...unknownFeesNotices(network, problems, day), ...unseenCallsNotices(network, problems, day));
-    notices.push(...judged.notices);
+    notices.push(...this.reports.noticesOf(problems), ...judged.notices);
     await breathe();
     const windows = this.runner.eventWindows(triggers);
     await breathe();
@@ -205,8 +178,8 @@ export class NetworkMonitors {
     plan.tracker.acknowledge(changed);
     if (windows.length > 0) this.runner.wake();
     if (found.size > 0 || notices.length > 0 || hasAlarms) events.emit("queued");
-    for (const [id, count] of counts.totals) this.monitorStatus(id).matches += count;
-    await this.report(found, problems);
+    for (const [id, count] of counts.totals) this.reports.statusOf(id).matches += count;
+    await this.reports.report(found, problems);
     return through;
   }
 
@@ -237,26 +210,5 @@ export class NetworkMonitors {
       }
     }
     return { next, notices };
-  }
-
-  private async report(matches: Iterable<Match>, problems: readonly DecodeProblem[]): Promise<void> {
-    const { network, events, logger } = this.context;
-    for (const piece of inPieces(matches, MATCHES_PER_EVENT)) {
-      for (const { subscriptionId } of piece) this.monitorStatus(subscriptionId).matches++;
-      events.emit("matches", network, piece);
-      await breathe();
-    }
-    for (const [index, problem] of problems.entries()) {
-      // A misfit, or a source without diagnostic events, has its notice, and would be logged for every ledger.
-      if (repeatKey(problem) !== undefined) continue;
-      await breathe();
-      events.emit("problem", network, problem);
-      if (problem.kind === "where-error") {
-        const status = this.monitorStatus(problem.subscriptionId);
-        status.whereErrors++;
-        status.lastError = `${problem.id}: ${problem.reason}`;
-      } else if (index < LOGGED_PROBLEMS)
-        logger.warn({ network, ...problem, of: problems.length }, "Stepped over something undecodable");
-    }
   }
 }

@@ -12,8 +12,6 @@ import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { type Replay, ReplayStore } from "../../../store/watch/replay-store.js";
 import { conditionOf } from "../../../watch/conditions/condition-schema.js";
 import { isMutedAt, type Monitor } from "../../../watch/monitors/monitor-schema.js";
-import { whereErrorNotices } from "../../health/monitor-notices.js";
-import { today } from "../../health/notice-day.js";
 import type { NetworkContext } from "../context.js";
 import { collectMatches } from "../monitors/collect-matches.js";
 import { MonitorPlan } from "../monitors/monitor-plan.js";
@@ -127,7 +125,7 @@ export class Replayer {
     const { found, through, problems } = await collectMatches(plan, batch);
     const sinks = isMutedAt(monitor, clock.date() / 1000) ? [] : given.sinks;
     const { taken, before: nextLedger = through + 1 } = fitting(found, sinks.length > 0 ? room : Infinity);
-    const notices = [...whereErrorNotices(problems, today(clock)), ...gapNotices(replay, batch)];
+    const notices = [...this.monitors.reports.noticesOf(problems), ...gapNotices(replay, batch)];
     function* pieces() {
       for (const piece of inPieces(taken, ROWS_PER_STATEMENT)) {
         yield piece.map(({ occurrence }) => ({
@@ -154,6 +152,7 @@ export class Replayer {
       throw error;
     });
     if (taken.length > 0 || notices.length > 0) events.emit("queued");
+    if (moved) await this.monitors.reports.report(taken, problems);
     return moved;
   }
 

@@ -5,6 +5,7 @@ import { breathe } from "../../../base/breathe.js";
 import { inPieces } from "../../../base/in-pieces.js";
 import { formatAddress } from "../../../chain/xdr/address.js";
 import { AddressSet, unpack } from "../../../decode/matching/address-set.js";
+import { ListStore } from "../../../store/watch/list-store.js";
 import { listOf as addressesIn, readAddress, readList } from "../../../watch/lists/read-list.js";
 import { idSchema } from "../../../watch/monitors/monitor-schema.js";
 import { writePlan } from "../../engine/apply/write-plan.js";
@@ -52,7 +53,7 @@ function wholeListRoutes(app: App, { daemon }: Api): void {
   const { lists, database, logger } = daemon.context;
   const view = async (desired: DesiredState, id: string) => {
     assertExists(desired, id);
-    return { id, size: (await lists.current(id)).size, declared: desired.declares("lists", id) };
+    return { id, size: (await new ListStore(database).head(id))?.size ?? 0, declared: desired.declares("lists", id) };
   };
   const declaredIn = (id: string, hint: string) =>
     new Refusal(409, "read_only", `The list ${id} is declared in the config file`, hint);
