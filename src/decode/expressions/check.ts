@@ -5,7 +5,7 @@ import { didYouMean, nearestNames } from "../../base/nearest.js";
 import { parseAddress } from "../../chain/xdr/address.js";
 import type { Shape } from "../specs/spec.js";
 import { constantOf } from "./constants.js";
-import { type Comparison, misspellingIn } from "./literals.js";
+import { type Comparison, holdsUnits, misspellingIn, UNITS_ARE_TEXT } from "./literals.js";
 import { itemsOf, type Operand, operandsOf, type Scope, shapeOf } from "./operands.js";
 import { bindingOf, childrenOf, loopOf, textOf } from "./syntax.js";
 
@@ -87,6 +87,11 @@ function inspect(node: ASTNode, scope: Scope, found: Comparison[], negated = fal
     note(lefts, rights, true);
     note(rights, lefts, false);
   }
+  if (node.op === "<" || node.op === "<=" || node.op === ">" || node.op === ">=") {
+    // As text, "9" is more than "100".
+    const operands = node.args.flatMap((side) => operandsOf(side, scope));
+    if (operands.some(({ shape }) => holdsUnits(shape))) throw new CelTypeError(UNITS_ARE_TEXT, node);
+  }
   if (node.op !== "rcall") return;
   const [method, text, [argument]] = node.args;
   if (method === "matches") checkLiteral(argument, (pattern) => RE2JS.compile(pattern));
@@ -99,7 +104,7 @@ function inspect(node: ASTNode, scope: Scope, found: Comparison[], negated = fal
 function checkComparison(shape: Shape, node: ASTNode): void {
   if (shape.kind === "address") checkLiteral(node, parseAddress);
   const holds = shape.kind === "string" ? shape.holds : undefined;
-  if (holds === undefined || holds === "bytes" || holds === "hash") return;
+  if (holds === undefined || holds === "bytes" || holds === "hash" || holds === "units") return;
   checkLiteral(node, (text) => {
     if (holds === "asset") return assertAsset(text);
     if (holds.includes(text)) return;

@@ -21,6 +21,7 @@ const bob42 = muxed(bob, 42n);
 const transfers = { select: { events: ["transfer"] } };
 const assets = { specs: [{ catalog: "stellar-asset" }] };
 const payments = { select: { operations: ["payment"] } };
+const received = { select: { payments: true } };
 const paid = (amount, id, to = bob) =>
   assetEvent("transfer", [alice, to], sc.map({ amount: sc.i128(amount), to_muxed_id: id }));
 const deposits = emitting(
@@ -99,6 +100,21 @@ describe("a literal matches as it is meant", () => {
     expect([123n, 124n].map((to_muxed_id) => where({ args: { to, to_muxed_id } }))).toEqual([true, false]);
   });
 
+  test("for an M address in a payment, and not for the account's other customers", async () => {
+    const destinations = [bob42, muxed(bob, 7n), bob, muxed(alice, 42n)];
+    const transactions = destinations.map((destination, index) => ({
+      operations: [Operation.payment({ destination, asset: Asset.native(), amount: `${index + 1}.5` })],
+      memo: { id: "42" },
+    }));
+    const units = async (where, select = {}) =>
+      (await found({ select: { payments: true, ...select }, where }, transactions)).map(({ args }) => args.units);
+    expect(await units(`args.to == "${bob42}"`)).toEqual(["1.5"]);
+    expect(await units(`args.to == "${bob42}"`, { events: ["transfer"] })).toEqual(["1.5"]);
+    expect(await units(`args.to != "${bob42}"`)).toEqual(["2.5", "3.5", "4.5"]);
+    expect(await units(`args.to in ["${bob42}", "${muxed(bob, 7n)}"]`)).toEqual(["1.5", "2.5"]);
+    expect(await units('args.units in ["2.5", "3.5000000"]')).toEqual(["2.5", "3.5"]);
+  });
+
   test("for an M address in a call as well as in its event", async () => {
     const args = [sc.address(alice), sc.address(bob42), sc.i128(1n)];
     const transactions = [{ operations: [call(pool, "transfer", args)], events: [[paid(1n, sc.u64(42n))]] }];
@@ -152,6 +168,20 @@ describe("a comparison that cannot hold is given its right spelling", () => {
     [transfers, 'kind == "operation"', 'Did you mean "event"'],
     [transfers, `address == "${bob}"`, "list it under addresses"],
     [{ ...transfers, includeFailed: true }, 'tx.status == "FAILED"', "emits no events"],
+    [received, 'tx.status == "FAILED"', "makes no payments"],
+    [{ ...received, includeFailed: true }, 'tx.status == "FAILED"', "makes no payments"],
+    [{ ...received, includeFailed: true }, 'tx.error.name == "underfunded"', "makes no payments"],
+    [{ select: { payments: true, events: ["mint"] } }, 'tx.status == "FAILED"', "no events and makes no payments"],
+    [{ select: { payments: true, operations: ["payment"] } }, 'tx.status == "FAILED"', "Set includeFailed"],
+    [{ ...received, exact: true }, `args.to == "${bob42}"`, `args.to == "${bob}" && args.muxed_id == 42`],
+    [received, 'args.muxed_id == "42"', "write 42, without quotes"],
+    [received, 'args.muxed_id in [7, "42"]', "write 42, without quotes"],
+    [received, "args.units == 1.25", "Compare args.amount"],
+    [received, "args.units != 5", "Compare args.amount"],
+    [received, "args.units in [1.25, 5]", "Compare args.amount"],
+    [received, "args.units > 100", "Compare args.amount"],
+    [received, 'cel.bind(u, args.units, "100" <= u)', "Compare args.amount"],
+    [received, 'args.units == "1,000"', "Compare args.amount"],
     [payments, 'tx.status == "FAILED"', "Set includeFailed"],
     [payments, '"SUCCESS" != tx.status', "Set includeFailed"],
     [payments, 'tx.status in ["FAILED"]', "Set includeFailed"],
@@ -178,6 +208,7 @@ describe("a comparison that cannot hold is given its right spelling", () => {
 
   test.each([
     [{ ...payments, includeFailed: true }, 'tx.status == "FAILED"'],
+    [received, 'args.units == "100" || args.units != null && double(args.units) > 1.5'],
     [payments, 'tx.status in ["SUCCESS", "FAILED"]'],
     [payments, 'tx.status == "FAILED" ? false : name in ["Payment", "swap"]'],
     [payments, '!(tx.status == "SUCCESS" && args.amount < 5)'],

@@ -46,8 +46,9 @@ export function misspellingIn(comparison: Comparison): Misspelling | undefined {
   const value = constantOf(literal);
   if (value === null) return inNull(comparison);
   if (Array.isArray(value) || value instanceof Map) return inCollection(shape, value);
-  if (typeof value !== "string") return inOtherType(shape, value);
+  if (typeof value !== "string") return holdsUnits(shape) ? { advice: UNITS_ARE_TEXT } : inOtherType(shape, value);
   if (node.op === "rcall") return inPart(node.args[0], shape, value);
+  if (holdsUnits(shape)) return inUnits(value);
   if (shape.kind === "integer") {
     return { advice: DECIMAL.test(value) ? `The value is an integer: write ${value}, without quotes` : NOT_TEXT };
   }
@@ -62,6 +63,21 @@ export function misspellingIn(comparison: Comparison): Misspelling | undefined {
 }
 
 const NOT_TEXT = "The value is an integer, and never text. Amounts are in the smallest unit: 1.5 XLM is 15000000";
+
+export const UNITS_ARE_TEXT =
+  "The value is text, for display. Compare args.amount, which is in the smallest unit: 1.5 XLM is 15000000";
+/** As a payment spells them: with at most 7 places, and no zero that could be left out. */
+const UNITS = /^(0|[1-9]\d*)(\.\d{0,6}[1-9])?$/;
+
+export function holdsUnits(shape: Shape): boolean {
+  return shape.kind === "string" && shape.holds === "units";
+}
+
+function inUnits(text: string): Misspelling | undefined {
+  if (UNITS.test(text)) return undefined;
+  const trimmed = text.includes(".") ? text.replace(/\.?0{0,20}$/, "") : text;
+  return UNITS.test(trimmed) ? respelt(trimmed, "The value has no trailing zeros") : { advice: UNITS_ARE_TEXT };
+}
 
 const MUXED_ID_FIELD = /^args\.to_muxed_id(_type|_encoding)?$/;
 /** A test that already tells events with a muxed id from those without. */
@@ -101,7 +117,8 @@ function inOtherType(shape: Shape, value: unknown): Misspelling | undefined {
   if (shape.kind === "integer" && typeof value === "number" && !Number.isInteger(value)) {
     return { advice: "The value is an integer. Amounts are in the smallest unit: 1.5 XLM is 15000000" };
   }
-  if (shape.kind !== "string" || (typeof value !== "bigint" && typeof value !== "boolean")) return undefined;
+  const isScalar = typeof value === "bigint" || typeof value === "number" || typeof value === "boolean";
+  if (shape.kind !== "string" || !isScalar) return undefined;
   if (typeof shape.holds === "object") return { advice: `The value is one of "${shape.holds.join('", "')}"` };
   return { advice: shape.holds ? "The value is text: write it in quotes" : `The value is text: write "${value}"` };
 }
@@ -163,17 +180,23 @@ function inUntypedText(comparison: Comparison, text: string): Misspelling | unde
   return inMuxed(comparison, text);
 }
 
-/** A token's event has its destination's base address in `to`, and the id in `to_muxed_id`. */
+/** Where a token's event and a payment have the id of their destination, whose base address is in `to`. */
+const ID_FIELDS = ["to_muxed_id", "muxed_id"];
+
 function inMuxed({ path, shape, owner }: Comparison, text: string): Misspelling | undefined {
   const address = tryParseAddress(text);
   const base = address && baseAddress(text);
   if (!address || base === text) return undefined;
-  const hasId = owner?.kind !== "struct" || owner.fields.some(({ name }) => name === "to_muxed_id");
-  if (hasId && (path === "args.to" || path === "event.args.to")) {
+  const idFields = ID_FIELDS.filter(
+    (field) => owner?.kind !== "struct" || owner.fields.some(({ name }) => name === field),
+  );
+  const [idField] = idFields;
+  if (idField && (path === "args.to" || path === "event.args.to")) {
     const id = address.payload.readBigUInt64BE(32);
     return {
-      advice: `An event has a muxed destination in two parts: write ${path} == "${base}" && ${path}_muxed_id == ${id}`,
-      isMeant: (value, { args }) => value === base && args?.to === base && args?.to_muxed_id === id,
+      advice: `A muxed destination is held in two parts: write ${path} == "${base}" && ${path.replace(/to$/, idField)} == ${id}`,
+      isMeant: (value, { args }) =>
+        value === base && args?.to === base && idFields.some((field) => args?.[field] === id),
     };
   }
   if (shape.kind !== "address" || !shape.unmuxed) return undefined;

@@ -97,8 +97,9 @@ function unselected(reason: string | undefined): Objection | undefined {
 }
 
 function whyNoFailures({ kinds, includeFailed }: SelectedValues): string | undefined {
-  if (kinds.every((kind) => kind === "event")) {
-    return "A failed transaction emits no events. Select functions or operations, and set includeFailed (--include-failed)";
+  if (kinds.every((kind) => kind === "event" || kind === "payment")) {
+    const lacks = kinds.map((kind) => (kind === "event" ? "emits no events" : "makes no payments")).join(" and ");
+    return `A failed transaction ${lacks}. To see what it attempted, select functions or operations with includeFailed (--include-failed)`;
   }
   return includeFailed ? undefined : "Failed transactions are left out. Set includeFailed (--include-failed)";
 }

@@ -2,7 +2,7 @@ import { type Payment, type Token, VIAS } from "../../chain/ledger/payments/paym
 import { formatAddress, parseAddress } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { Reading } from "../matching/match-envelopes.js";
-import { type Param, type Shape, STRING } from "../specs/spec.js";
+import type { Param, Shape } from "../specs/spec.js";
 
 const ASSET_DECIMALS = 7;
 
@@ -27,6 +27,7 @@ export type PaymentArgs = {
 const option = (of: Shape): Shape => ({ kind: "option", of });
 const ADDRESS: Shape = { kind: "address", unmuxed: true };
 const ASSET: Shape = { kind: "string", holds: "asset" };
+const UNITS: Shape = { kind: "string", holds: "units" };
 const INTEGER: Shape = { kind: "integer" };
 const AMOUNT: Param = { name: "amount", shape: INTEGER, type: "i128" };
 const SENT: Shape = { kind: "struct", fields: [{ name: "asset", shape: ASSET, type: "String" }, AMOUNT] };
@@ -37,7 +38,7 @@ export const paymentParams: readonly Param[] = [
   { name: "muxed_id", shape: option(INTEGER), type: "Option<u64>" },
   { name: "asset", shape: option(ASSET), type: "Option<String>" },
   AMOUNT,
-  { name: "units", shape: option(STRING), type: "Option<String>" },
+  { name: "units", shape: option(UNITS), type: "Option<String>" },
   { name: "via", shape: { kind: "string", holds: VIAS }, type: "String" },
   { name: "sent", shape: option(SENT), type: "Option<Sent>" },
 ];

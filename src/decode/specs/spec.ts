@@ -9,9 +9,9 @@ export type Shape =
   | { readonly kind: "address"; readonly unmuxed?: boolean }
   /**
    * `holds` is given where not every text can occur: the only ones that can, or that it is an asset's name, bytes in
-   * hex after `0x`, or a transaction's hash in bare hex.
+   * hex after `0x`, a transaction's hash in bare hex, or an amount in whole units.
    */
-  | { readonly kind: "string"; readonly holds?: readonly string[] | "asset" | "bytes" | "hash" }
+  | { readonly kind: "string"; readonly holds?: readonly string[] | "asset" | "bytes" | "hash" | "units" }
   | { readonly kind: "option" | "list"; readonly of: Shape }
   | { readonly kind: "struct"; readonly fields: readonly Param[] };
 

@@ -54,7 +54,7 @@ function widthOf(shape: Shape | undefined, addressFormat: string | undefined): n
   if (shape?.kind === "bool") return 5;
   if (shape?.kind !== "string" || !shape.holds) return 24;
   if (typeof shape.holds === "object") return Math.max(0, ...shape.holds.map(({ length }) => length));
-  return { asset: 69, bytes: 66, hash: 64 }[shape.holds];
+  return { asset: 69, bytes: 66, hash: 64, units: 24 }[shape.holds];
 }
 
 /** Text is quoted unless it is one plain word, so that a memo cannot pose as another argument. */
