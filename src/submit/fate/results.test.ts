@@ -44,9 +44,8 @@ test("a result from a newer protocol has no summary", () => {
   expect(unknown.map((bytes) => summarize(bytes.toString("base64")))).toEqual([undefined, undefined, undefined]);
 });
 
-function diagnostic(topics: xdr.ScVal[], contractId: Buffer | null = null) {
+function diagnostic(topics: xdr.ScVal[], contractId: Buffer | null = null, type = xdr.ContractEventType.diagnostic) {
   const body = xdr.ContractEventBody.v0(new xdr.ContractEventV0({ topics, data: xdr.ScVal.scvVoid() }));
-  const type = xdr.ContractEventType.diagnostic;
   const id = contractId && new xdr.ContractId(contractId);
   const event = new xdr.ContractEvent({ ext: xdr.ExtensionPoint.v0(), contractId: id, type, body });
   return Buffer.from(new xdr.DiagnosticEvent({ inSuccessfulContractCall: false, event }).toXdr());
@@ -68,5 +67,14 @@ test("errors are spelt as the host spells them, whatever value follows them, and
   expect(hostErrors(events.map((event) => event.toString("base64")))).toEqual([
     { text: "Error(Contract, #0)", contractId: StrKey.encodeContract(id) },
     { text: "Error(WasmVm, InvalidAction)", contractId: undefined },
+  ]);
+});
+
+test.each(["error", "host_fn_failed"])("a contract's own event with the topic %s does not pose as an error", (name) => {
+  const topics = [xdr.ScVal.scvSymbol(name), xdr.ScVal.scvError(xdr.ScError.sceContract(3))];
+  const [impostor, raiser] = [Buffer.alloc(32, 1), Buffer.alloc(32, 2)];
+  const events = [diagnostic(topics, impostor, xdr.ContractEventType.contract), diagnostic(topics, raiser)];
+  expect(hostErrors(events.map((event) => event.toString("base64")))).toEqual([
+    { text: "Error(Contract, #3)", contractId: StrKey.encodeContract(raiser) },
   ]);
 });

@@ -1,8 +1,7 @@
-import { armOf, takeResultCode } from "../../chain/ledger/calls/result-codes.js";
+import { takeEmitter, takeHostEvent } from "../../chain/ledger/calls/diagnostic.js";
+import { takeResultCode } from "../../chain/ledger/calls/result-codes.js";
 import { addressAt } from "../../chain/xdr/address.js";
 import type { XdrReader } from "../../chain/xdr/reader.js";
-import { ScType } from "../../chain/xdr/scval.js";
-import { readScError } from "../../chain/xdr/scval-parts.generated.js";
 import { readOrSkip } from "../read-or-skip.js";
 
 export interface ResultSummary {
@@ -36,22 +35,18 @@ export interface HostError {
   contractId: string | undefined;
 }
 
-/** Reads a DiagnosticEvent only as far as its second topic, so the values that follow may be of any protocol. */
+/** A contract can emit an event with an error's topics, but only the host can give one the diagnostic type. */
 function readHostError(reader: XdrReader): HostError | undefined {
   // Whether the call succeeded.
   reader.bool();
-  reader.expect(0, "ExtensionPoint");
-  const contractId = reader.bool() ? addressAt("contract", reader.bytes, reader.take(32)) : undefined;
-  // The event's type.
-  reader.int32();
-  reader.expect(0, "ContractEventBody");
-  if (reader.length() < 2 || reader.int32() !== ScType.symbol) return undefined;
-  if (!/^(error|host_fn_failed)$/.test(reader.text(reader.length())) || reader.int32() !== ScType.error)
-    return undefined;
-  const [type, code = ""] = armOf<string | number>(readScError(reader));
+  const emitterAt = takeEmitter(reader);
+  const event = takeHostEvent(reader);
+  const error = event && "error" in event ? event.error : undefined;
+  if (!error) return undefined;
+  const { type, code, name } = error;
   return {
-    text: `Error(${pascalCase(type)}, ${typeof code === "number" ? `#${code}` : pascalCase(code)})`,
-    contractId,
+    text: `Error(${pascalCase(type)}, ${name === null ? `#${code}` : pascalCase(name)})`,
+    contractId: emitterAt < 0 ? undefined : addressAt("contract", reader.bytes, emitterAt),
   };
 }
 
