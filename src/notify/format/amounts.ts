@@ -1,8 +1,8 @@
 import { assetContractId, formatAddress, parseAddress } from "../../chain/xdr/address.js";
-import type { OccurrenceOf } from "../../decode/kinds/record.js";
+import type { Occurrence } from "../../decode/occurrence.js";
 import { shortenAddresses } from "./wording.js";
 
-const ASSET_DECIMALS = 7;
+export const ASSET_DECIMALS = 7;
 /** An i128 has 39 digits. */
 export const MAX_DECIMALS = 38;
 
@@ -46,7 +46,7 @@ function codeOf(asset: unknown): string {
 }
 
 /** The asset of an asset contract. A contract that merely names one in its event gets no credit for it. */
-export function genuineAsset({ address, args }: OccurrenceOf, passphrase: string): string | undefined {
+export function genuineAsset({ address, args }: Occurrence, passphrase: string): string | undefined {
   return [args.asset, "native"].find((asset): asset is string => {
     const id = typeof asset === "string" ? assetContractId(asset, passphrase) : undefined;
     return id !== undefined && (id === address || formatAddress(parseAddress(id), "hex") === address);
@@ -54,9 +54,12 @@ export function genuineAsset({ address, args }: OccurrenceOf, passphrase: string
 }
 
 /** In an alert's JSON, an integer of 64 bits or more is a string of digits. */
-const isWideInteger = (value: unknown): value is string => typeof value === "string" && /^-?\d+$/.test(value);
+const isWideInteger = (value: unknown) =>
+  typeof value === "bigint" || (typeof value === "string" && /^-?\d+$/.test(value));
 
-export const isInteger = (value: unknown): value is string | number => isWideInteger(value) || Number.isInteger(value);
+type Integer = string | number | bigint;
+
+export const isInteger = (value: unknown): value is Integer => isWideInteger(value) || Number.isInteger(value);
 
 export function holdsWideInteger(value: unknown): boolean {
   return typeof value === "object" && value !== null
@@ -74,16 +77,16 @@ export interface Units {
   readonly asAmounts: Record<string, string>;
 }
 
-type Args = OccurrenceOf["args"];
+type Args = Occurrence["args"];
 
-const asUnscaled = (value: string | number) => `${value} (unscaled)`;
+const asUnscaled = (value: Integer) => `${value} (unscaled)`;
 
-function inAsset(amount: string | number, asset: unknown): string {
+function inAsset(amount: Integer, asset: unknown): string {
   return `${formatUnits(BigInt(amount), ASSET_DECIMALS)} ${codeOf(asset)}`.trim();
 }
 
 /** Words each integer among the arguments, and leaves out those that `word` gives nothing for. */
-function eachInteger(args: Args, word: (value: string | number, key: string) => string | undefined) {
+function eachInteger(args: Args, word: (value: Integer, key: string) => string | undefined) {
   const worded = Object.entries(args).map(([key, value]) => [key, isInteger(value) ? word(value, key) : undefined]);
   return Object.fromEntries(worded.filter(([, text]) => text !== undefined)) as Record<string, string>;
 }
@@ -93,7 +96,7 @@ function allKnown(args: Args, scaled: Record<string, string>): Units {
   return { scaled, unscaled: new Set(), asAmounts: { ...eachInteger(args, asUnscaled), ...scaled } };
 }
 
-function operationUnits({ name, args }: OccurrenceOf): Units {
+function operationUnits({ name, args }: Occurrence): Units {
   const scaled: Record<string, string> = {};
   for (const [key, assetKeys] of Object.entries(OPERATION_AMOUNTS)) {
     const asset = name === "CreateAccount" ? "native" : assetKeys.map((other) => args[other]).find(Boolean);
@@ -103,7 +106,7 @@ function operationUnits({ name, args }: OccurrenceOf): Units {
   return allKnown(args, scaled);
 }
 
-function paymentUnits(payment: OccurrenceOf, passphrase: string, decimals?: Decimals): Units {
+function paymentUnits(payment: Occurrence, passphrase: string, decimals?: Decimals): Units {
   const { address, args } = payment;
   const { amount } = args;
   if (!isInteger(amount)) return allKnown(args, {});
@@ -121,7 +124,7 @@ function paymentUnits(payment: OccurrenceOf, passphrase: string, decimals?: Deci
 }
 
 /** A name does not tell an amount from a price or a deadline, so what is not known to be one is marked, not scaled. */
-function contractUnits(occurrence: OccurrenceOf, passphrase: string, decimals?: Decimals): Units {
+function contractUnits(occurrence: Occurrence, passphrase: string, decimals?: Decimals): Units {
   const { args } = occurrence;
   const asset = genuineAsset(occurrence, passphrase);
   if (asset) return allKnown(args, isInteger(args.amount) ? { amount: inAsset(args.amount, asset) } : {});
@@ -142,7 +145,7 @@ function contractUnits(occurrence: OccurrenceOf, passphrase: string, decimals?: 
   return { scaled, unscaled: new Set(misleading.map(([key]) => key)), asAmounts: { ...asked, ...scaled } };
 }
 
-const UNITS_BY_KIND: Record<string, typeof contractUnits> = {
+const UNITS_BY_KIND: Record<Occurrence["kind"], typeof contractUnits> = {
   event: contractUnits,
   function_call: contractUnits,
   operation: operationUnits,
@@ -150,14 +153,14 @@ const UNITS_BY_KIND: Record<string, typeof contractUnits> = {
 };
 
 /** Nothing is scaled in a kind that is not listed, such as one that a newer replica has queued. */
-export function unitsOf(occurrence: OccurrenceOf, passphrase: string, decimals?: Decimals): Units {
-  const known = UNITS_BY_KIND[occurrence.kind]?.(occurrence, passphrase, decimals);
-  if (known) return known;
+export function unitsOf(occurrence: Occurrence, passphrase: string, decimals?: Decimals): Units {
+  const { kind } = occurrence;
+  if (Object.hasOwn(UNITS_BY_KIND, kind)) return UNITS_BY_KIND[kind](occurrence, passphrase, decimals);
   const wide = Object.keys(occurrence.args).filter((key) => holdsWideInteger(occurrence.args[key]));
   return { ...allKnown(occurrence.args, {}), unscaled: new Set(wide) };
 }
 
 /** The amounts among an occurrence's arguments whose decimals are known, in whole units. */
-export function amountsOf(occurrence: OccurrenceOf, passphrase: string, decimals?: Decimals): Record<string, string> {
+export function amountsOf(occurrence: Occurrence, passphrase: string, decimals?: Decimals): Record<string, string> {
   return unitsOf(occurrence, passphrase, decimals).scaled;
 }

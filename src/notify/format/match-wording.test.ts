@@ -1,6 +1,8 @@
 import { Asset, Networks } from "@stellar/stellar-sdk";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { alert, PAYER, presenter, transfer, XLM_CONTRACT } from "../../../test/support/alerts.js";
+import { corpusPath, hasCorpus } from "../../../test/support/corpus.js";
+import { scan } from "../../watch/scan/scan.js";
 import { matchMessage } from "../outbox/message.js";
 import { TokenDecimals } from "./token-decimals.js";
 
@@ -20,21 +22,9 @@ test("a monitor's severity leads the title", () => {
   expect(title).toBe("[critical] big: transfer of 1,234.5000001 XLM");
 });
 
-test("a payment says what arrived, from whom, for whom and how", () => {
-  const sent = { asset: "native", amount: 51_000_000n };
-  const paid = payment(contractOf("USDC"), { asset: `USDC:${ISSUER}`, muxed_id: 42n, via: "path_payment", sent });
-  expect(presenter({ decimals: 2 })(paid).text.split("\n").slice(0, -2)).toEqual([
-    "big: payment of 1.25 USDC",
-    `asset: USDC:${ISSUER}`,
-    `from: ${PAYER}`,
-    `to: ${ISSUER}`,
-    "muxed id: 42",
-    "via: path_payment",
-    "sent: 5.1 XLM",
-    "memo: inv-7",
-    `token: ${contractOf("USDC")}`,
-  ]);
-  expect(presenter({ template: "{{amounts.amount}} for {{amounts.sent}}" })(paid).text).toBe("1.25 USDC for 5.1 XLM");
+test("a payment to an M address says for whom it is", () => {
+  const paid = payment(contractOf("USDC"), { asset: `USDC:${ISSUER}`, muxed_id: 42n, via: "payment" });
+  expect(presenter()(paid).text).toContain(`to: ${ISSUER}\nmuxed id: 42\nvia: payment\nmemo: inv-7\n`);
 });
 
 test.each([null, "native", `USDC:${ISSUER}`])("a token whose asset is given as %s goes by its address", (asset) => {
@@ -64,23 +54,76 @@ test("nothing is scaled in a kind that this release does not know", () => {
 
 const call = (changes) => alert(7, { kind: "function_call", name: "submit", address: TOKEN, args: {}, ...changes });
 
-test("a nested call names its caller, and a call its result unless that is void", () => {
-  expect(presenter()(call({ caller: XLM_CONTRACT, depth: 2, result: { shares: 5n } })).line).toBe(
-    'big: submit, called by: CAS3…OWMA, at depth 2, call result: {"shares":"5"} (ledger 7)',
-  );
+test("a result is left out if it is void, and marked where it could pass for whole units", () => {
   expect(presenter()(call({ result: null })).line).toBe("big: submit (ledger 7)");
   expect(presenter({ decimals: 1 })(call({ args: { amount: 10n }, result: 30n })).text).toContain(
     "amount: 1\ncall result (unscaled): 30\n",
   );
 });
 
-test.each([
-  [
-    { type: "contract", code: 10, name: "BalanceError", contract: XLM_CONTRACT },
-    "(failed): BalanceError (contract error 10), failed in: CAS3…OWMA",
-  ],
-  [{ type: "budget", code: 5, name: null, contract: null }, "(failed): budget error 5"],
-  [undefined, "(failed)"],
-])("the error %j is shown", (error, shown) => {
-  expect(presenter()(call({ tx: { ...tx, status: "FAILED", error } })).line).toBe(`big: submit ${shown} (ledger 7)`);
+test("a failure that was queued without its error is still shown", () => {
+  expect(presenter()(call({ tx: { ...tx, status: "FAILED" } })).line).toBe("big: submit (failed) (ledger 7)");
+});
+
+describe.skipIf(!hasCorpus)("on mainnet", () => {
+  const USDC = `USDC:${ISSUER}`;
+
+  async function messageOf(ledger, hash, options) {
+    const where = `tx.hash.startsWith("${hash}")`;
+    const found = [];
+    const paths = [corpusPath("galexie-pubnet")];
+    for await (const each of scan({ paths, from: ledger, to: ledger, where, ...options })) found.push(each);
+    expect(found).toHaveLength(1);
+    return matchMessage("mainnet", "m", found[0]);
+  }
+  const linesOf = (message) => presenter({ decimals: 2 })(message).text.split("\n");
+
+  test("a payment says what arrived, from whom, for whom and how", async () => {
+    expect(linesOf(await messageOf(63092982, "7861c473", { payments: true })).slice(0, -1)).toEqual([
+      "m: payment of 13.27 USDC",
+      `asset: ${USDC}`,
+      "from: GCUQFZLONEYXUOJ442EIWQDWHKSU2OLCFKTLHZBWGGQOWWSJRVJDPS7E",
+      "to: GAUA7XL5K54CC2DDGP77FJ2YBHRJLT36CPZDXWPM6MP7MANOGG77PNJU",
+      "via: payment",
+      `token: ${contractOf("USDC")}`,
+      "ledger: 63092982",
+    ]);
+  });
+
+  test("a path payment also says what it cost", async () => {
+    const message = await messageOf(63092982, "ff088d90", { payments: true });
+    expect(linesOf(message)).toEqual(
+      expect.arrayContaining(["m: payment of 6,898.4742201 XLM", "sent: 1,598.8471719 USDC", "memo: 0"]),
+    );
+    expect(presenter({ template: "{{amounts.amount}} for {{amounts.sent}}" })(message).text).toBe(
+      "6,898.4742201 XLM for 1,598.8471719 USDC",
+    );
+  });
+
+  test("a nested call names its caller and its result", async () => {
+    const options = { specs: [corpusPath("specs/blend-v2-pool.spec.xdr")], functions: ["submit"] };
+    expect(presenter()(await messageOf(63092982, "be3afa2a", options)).text.split("\n")).toEqual(
+      expect.arrayContaining([
+        "m: submit",
+        "called by: CDB2WMKQQNVZMEBY7Q7GZ5C7E7IAFSNMZ7GGVD6WKTCEWK7XOIAVZSAP, at depth 2",
+        'call result: {"collateral":[],"liabilities":[],"supply":[{"key":1,"value":"90822363907026"}]}',
+        `contract: ${TOKEN}`,
+      ]),
+    );
+  });
+
+  test("a failed call gives its error, by name if a spec has one, and who raised it", async () => {
+    const failed = { functions: ["InvokeHostFunction"], nested: false, includeFailed: true };
+    const specs = ["classic", corpusPath("specs/phoenix-pool-167ab414.spec.xdr")];
+    const named = linesOf(await messageOf(63092992, "7126bac8", { ...failed, specs }));
+    expect(named[0]).toBe("m: yeet (failed): SwapMinReceivedBiggerThanReturn (contract error 320)");
+    expect(named).toContain("failed in: CBHCRSVX3ZZ7EGTSYMKPEFGZNWRVCSESQR3UABET4MIW52N4EVU6BIZX");
+    expect(linesOf(await messageOf(63092992, "7126bac8", failed))[0]).toBe("m: yeet (failed): contract error 320");
+  });
+
+  test("a failed operation gives its result code", async () => {
+    const message = await messageOf(63092982, "7e95adf3", { operations: ["Payment"], includeFailed: true });
+    expect(linesOf(message)[0]).toBe("m: Payment of 4 QUSD (failed): no_trust (payment error -6)");
+    expect(presenter()(message).text).not.toContain("failed in");
+  });
 });

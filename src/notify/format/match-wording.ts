@@ -1,21 +1,12 @@
 import { knownNetwork } from "../../chain/networks.js";
-import type { OccurrenceOf } from "../../decode/kinds/record.js";
+import type { Occurrence } from "../../decode/occurrence.js";
 import type { Severity } from "../outbox/message.js";
 import { type Decimals, genuineAsset, holdsWideInteger, type Units, unitsOf } from "./amounts.js";
 import { clip } from "./clip.js";
-import { asText } from "./template.js";
 import { field, lineOf, type Wording, withSeverity } from "./wording.js";
 
 const MAX_NAME = 60;
 const MAX_ARGUMENTS = 20;
-
-/** What a message reads of an occurrence's JSON. */
-type Stored = OccurrenceOf & {
-  readonly caller?: unknown;
-  readonly depth?: unknown;
-  readonly result?: unknown;
-  readonly tx: { readonly error?: Partial<Record<"type" | "code" | "name" | "contract", unknown>> | null };
-};
 
 /** The part of a message that depends on the kind of occurrence. */
 interface Subject {
@@ -28,7 +19,7 @@ interface Subject {
 
 const isGiven = (value: unknown) => value !== undefined && value !== null;
 
-function argumentFields(args: OccurrenceOf["args"], { scaled, unscaled }: Units): string[] {
+function argumentFields(args: Occurrence["args"], { scaled, unscaled }: Units): string[] {
   const { to_muxed_id_encoding: idEncoding, ...values } = { ...args, ...scaled };
   const labelOf = (key: string) => {
     if (key === "to_muxed_id" && idEncoding === "hex") return `${key} (hex)`;
@@ -39,13 +30,13 @@ function argumentFields(args: OccurrenceOf["args"], { scaled, unscaled }: Units)
   return shown.length > MAX_ARGUMENTS ? [...fields, `and ${shown.length - MAX_ARGUMENTS} more`] : fields;
 }
 
-function plainSubject({ kind, address, args }: Stored, units: Units): Subject {
+function plainSubject({ kind, address, args }: Occurrence, units: Units): Subject {
   // A host function, such as an upload, is a call that has an account for its address.
   const place = kind === "operation" || address.startsWith("G") ? "source" : "contract";
   return { amount: Object.values(units.scaled)[0], fields: argumentFields(args, units), place };
 }
 
-function paymentSubject(payment: Stored, { asAmounts }: Units, passphrase: string): Subject {
+function paymentSubject(payment: Occurrence, { asAmounts }: Units, passphrase: string): Subject {
   const { from, to, muxed_id: muxedId, via } = payment.args;
   const asset = genuineAsset(payment, passphrase);
   const fields = Object.entries({
@@ -64,26 +55,26 @@ function paymentSubject(payment: Stored, { asAmounts }: Units, passphrase: strin
   };
 }
 
-function errorName({ tx: { error } }: Stored): string | undefined {
+function errorName({ tx: { error } }: Occurrence): string | undefined {
   if (!error) return undefined;
-  const code = [error.type, "error", error.code].filter(isGiven).map(asText).join(" ");
-  return isGiven(error.name) ? `${clip(asText(error.name), MAX_NAME)} (${code})` : code;
+  const code = `${error.type} error ${error.code}`;
+  return error.name ? `${clip(error.name, MAX_NAME)} (${code})` : code;
 }
 
 /** An argument's name has no space, so these labels cannot be mistaken for one. */
-function outcomeFields(occurrence: Stored, { scaled }: Units): string[] {
+function outcomeFields(occurrence: Occurrence, { scaled }: Units): string[] {
   const { caller, depth, result, tx } = occurrence;
   const fields: string[] = [];
-  if (isGiven(caller)) fields.push(field("called by", `${asText(caller)}, at depth ${asText(depth)}`));
+  if (caller) fields.push(field("called by", `${caller}, at depth ${depth}`));
   if (isGiven(result)) {
     const couldMislead = Object.keys(scaled).length > 0 && holdsWideInteger(result);
     fields.push(field(couldMislead ? "call result (unscaled)" : "call result", result));
   }
-  if (isGiven(tx.error?.contract)) fields.push(field("failed in", tx.error?.contract));
+  if (tx.error?.contract) fields.push(field("failed in", tx.error.contract));
   return fields;
 }
 
-function memoFields({ tx: { memo } }: Stored): string[] {
+function memoFields({ tx: { memo } }: Occurrence): string[] {
   return memo && memo.type !== "none" ? [field(memo.encoding === "hex" ? "memo (hex)" : "memo", memo.value)] : [];
 }
 
@@ -94,7 +85,7 @@ function explorerLink(passphrase: string, hash: string): string | undefined {
 }
 
 export function matchWording(
-  { monitor, severity, occurrence }: { monitor: string; severity?: Severity; occurrence: Stored },
+  { monitor, severity, occurrence }: { monitor: string; severity?: Severity; occurrence: Occurrence },
   passphrase: string,
   decimals: Decimals | undefined,
 ): Wording {
