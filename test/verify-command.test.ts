@@ -138,6 +138,20 @@ test("a config alone is verified from its own endpoints, and a later start is po
   expect(records(unregistered).map(({ status }) => status)).toEqual(["fired", "late", "missed", "fired"]);
 });
 
+test.each(["verify", "score"])("%s says so when --since is earlier than the source holds", async (command) => {
+  const { cwd, sandbox, start } = await installation();
+  const store = storeOf(sandbox, start + 25, sandbox.latest.sequence);
+  const closed = new Date((sandbox.latest.closeTime - 19 * 5) * 1000).toISOString().replace(".000", "");
+  expect(await runCli([command, store, "--since", "2020-01-01"], { cwd })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining(
+      `as far as --since: it starts with ledger ${start + 25}, which closed at ${closed}.`,
+    ),
+  });
+  const within = await runCli([command, store, "--since", "1m"], { cwd });
+  expect(within).toMatchObject({ code: 0, stderr: expect.not.stringContaining("--since") });
+});
+
 test("score shows the same score from the store and from the ledgers, and what only the store knows", async () => {
   const { cwd, exportDir, database, store, stored } = await installation();
   const { windowId, operator, deadlineLedger: ledger, conditionTime } = stored[2];

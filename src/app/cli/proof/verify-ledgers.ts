@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import { openExport } from "../../../chain/exports/open-export.js";
 import { SharedHistory } from "../../../chain/feed/shared-history.js";
+import { FIRST_LEDGER } from "../../../chain/ledger/history.js";
 import { firstLedgerAtOrAfter } from "../../../chain/ledger/search.js";
 import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SorobanRpcClient } from "../../../chain/rpc/client.js";
@@ -35,7 +36,7 @@ import { say } from "../output/say.js";
 import { type CheckedLog, checkAnchors } from "./check-anchors.js";
 import { chosenNetworks, chosenWorkers } from "./config-workers.js";
 import { manifestOption, type Terms } from "./terms.js";
-import { parseSince, type Since } from "./time-flags.js";
+import { formatInstant, parseSince, type Since } from "./time-flags.js";
 
 export interface VerifyFlags extends LedgerInputOptions {
   config: string;
@@ -147,7 +148,12 @@ async function firstLedger(history: SharedHistory, { span }: LedgerInput, last: 
   if (!since) return span.from;
   const unixMs = "agoMs" in since ? last.closeTime * 1000 - since.agoMs : since.atMs;
   const { oldest } = await history.bounds(undefined, Math.ceil(unixMs / 1000));
-  if (oldest.closeTime * 1000 >= unixMs) return oldest.sequence;
+  const oldestMs = oldest.closeTime * 1000;
+  if (oldestMs > unixMs && oldest.sequence > FIRST_LEDGER) {
+    const start = `ledger ${oldest.sequence}, which closed at ${formatInstant(oldestMs)}`;
+    say(`The source does not reach back as far as --since: it starts with ${start}. Earlier windows are not judged.`);
+  }
+  if (oldestMs >= unixMs) return oldest.sequence;
   const found = await firstLedgerAtOrAfter(history, unixMs);
   if (found) return found.sequence;
   throw new InputError("invalid_usage", `--since is after ledger ${last.sequence}, the last one to read`);
