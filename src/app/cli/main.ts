@@ -11,6 +11,7 @@ const commands: Record<string, [summary: string, load: Loader]> = {
   demo: ["see it all work on a built-in sandbox", () => import("./commands/demo.js")],
   scan: ["decode a range of ledgers from an export or an RPC node", () => import("./commands/scan.js")],
   watch: ["decode ledgers as they close", () => import("./commands/watch.js")],
+  tx: ["show one transaction, with its payments, calls and error", () => import("./commands/tx.js")],
   spec: ["list what a contract declares", () => import("./commands/spec.js")],
   init: ["write a commented config", () => import("./commands/init.js")],
   check: ["validate a config and dry-run its workers without signing", () => import("./commands/check.js")],

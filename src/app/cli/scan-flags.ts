@@ -57,15 +57,20 @@ export function optionsOf({
   return [option.required ? option.argParser(once(choices)) : option];
 }
 
-/** The flags that `scan` and `watch` share. */
-export function addScanFlags(command: Command, { hasEnd = false } = {}): Command {
+/** Where the ledgers come from, which of them are read, and by which specs. */
+export function addReadingFlags(command: Command, { hasEnd = false } = {}): Command {
   addLedgerInput(command).option("--since <time>", "in place of --from: a date (UTC), or a length of time such as 7d");
   if (hasEnd) command.option("--until <date>", "in place of --to: through this day (UTC), or up to this time");
-  command.option(
+  return command.option(
     "--spec <spec>",
     "classic, stellar-asset, raw, blend, soroswap, aquarius, or a .wasm, .json or .xdr file; repeatable",
     repeatable,
   );
+}
+
+/** The flags that `scan` and `watch` share. */
+export function addScanFlags(command: Command, { hasEnd = false } = {}): Command {
+  addReadingFlags(command, { hasEnd });
   for (const option of SELECTOR_KEYS.flatMap(optionsOf)) command.addOption(option);
   return command
     .option("--where <cel>", "a condition, such as 'args.amount >= 10000000'; if repeated, all must hold", repeatable)
