@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { addressAt } from "../../dist/chain/xdr/address.js";
 import { startDaemon } from "../support/daemon.js";
+import { until } from "../support/loopback.js";
 import { startMainnetNode } from "../support/mainnet-node.js";
 import { CYCLE, mainnetStore } from "../support/mainnet-store.js";
 import { runCommand } from "../support/processes.js";
@@ -57,7 +58,7 @@ async function scans(files: Record<"one" | "many", string>): Promise<Row[]> {
   ];
 }
 
-/** A daemon that starts with a list, and takes additions one at a time. */
+/** A daemon that starts with a list, takes additions one at a time, and reads its file again. */
 async function additions(file: string) {
   const node = await startMainnetNode();
   const select = { payments: true, addresses: { list: "customers" } };
@@ -69,6 +70,11 @@ async function additions(file: string) {
     assert.equal(JSON.parse(await daemon.text("/v1/lists/customers", { add: [address] })).added, 1);
     times.push(performance.now() - startedAt);
   }
+  // A reload with one address more in the file, which has to be compared with all that it had.
+  const [last = ""] = unusedAddresses(1);
+  appendFileSync(file, `\n${last}`);
+  daemon.reload();
+  await until("the reload", () => daemon.text(`/v1/lists/customers/${last}`).then(Boolean, () => false), 200);
   const { peakMb } = await daemon.stop();
   node.stop();
   return { ms: median(times), peakMb, startSeconds: daemon.startSeconds };
@@ -89,7 +95,7 @@ export async function* measure(): AsyncGenerator<Row> {
     target: { text: "at most 1.3 times", met: large.ms <= 1.3 * small.ms },
   };
   yield {
-    work: "That daemon's peak memory, with storing the file at its first start",
+    work: "That daemon's peak memory, through its first start and a reload of the file",
     figure: `${whole(large.peakMb)} MB: ${whole(large.peakMb - small.peakMb)} MB more; ready in ${short(large.startSeconds)} s`,
     baseline: `${whole(small.peakMb)} MB; ready in ${short(small.startSeconds)} s`,
     target: { text: "under 300 MB more", met: large.peakMb - small.peakMb < 300 },

@@ -58,6 +58,7 @@ export async function startDaemon(
     configPath: path,
     usageSoFar,
     text,
+    reload: () => child.kill("SIGHUP"),
     get: async <Answer>(route: string): Promise<Answer> => JSON.parse(await text(route)),
     stop() {
       child.kill("SIGTERM");

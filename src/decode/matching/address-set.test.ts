@@ -35,6 +35,8 @@ test("it holds what a plain set would, through any additions and removals", () =
       for (const each of [set, new AddressSet(structuredClone(set.share()))]) {
         expect(all.filter((number) => each.has(addressOf(number)))).toEqual(all.filter((number) => model.has(number)));
       }
+      const absent = all.filter((number) => !model.has(number));
+      expect(set.filterPacked(setOf(all).packed, false)).toEqual(setOf(absent).packed);
       expect(textsIn(set.packed)).toEqual([...model].map((number) => formatAddress(addressOf(number))).sort());
     }),
     { seed: 17, numRuns: 100 },

@@ -130,24 +130,15 @@ export class AddressSet {
   /** Those of the packed entries that it has, or with `false` those that it lacks. */
   filterPacked(packed: Buffer, has: boolean): Buffer {
     const view = viewOf(packed);
-    const kept = Buffer.allocUnsafe(packed.length);
-    let length = 0;
-    for (let at = 0; at < packed.length; at += ENTRY_BYTES) {
+    return keptEntries(packed, (at) => {
       wantEntry(view, at);
-      if (this.hasWanted() === has) length += packed.copy(kept, length, at, at + ENTRY_BYTES);
-    }
-    return kept.subarray(0, length);
+      return this.hasWanted() === has;
+    });
   }
 
   /** The packed entries of its contracts. */
   contracts(): Buffer {
-    const { packed } = this;
-    const kept = Buffer.allocUnsafe(packed.length);
-    let length = 0;
-    for (let at = 0; at < packed.length; at += ENTRY_BYTES) {
-      if (this.#view.getInt32(at) === Listed.contract) length += packed.copy(kept, length, at, at + ENTRY_BYTES);
-    }
-    return kept.subarray(0, length);
+    return keptEntries(this.packed, (at) => this.#view.getInt32(at) === Listed.contract);
   }
 
   /** Takes over another set's addresses at one stroke, for everyone who holds this one. The other is not used again. */
@@ -247,6 +238,20 @@ export class AddressSet {
     }
     slots[hole] = 0;
   }
+}
+
+/** Copies nothing if all are kept. */
+function keptEntries(packed: Buffer, isKept: (at: number) => boolean): Buffer {
+  let kept: Buffer | undefined;
+  let length = 0;
+  let runStart = 0;
+  for (let at = 0; at < packed.length; at += ENTRY_BYTES) {
+    if (isKept(at)) continue;
+    kept ??= Buffer.allocUnsafe(packed.length);
+    if (runStart < at) length += packed.copy(kept, length, runStart, at);
+    runStart = at + ENTRY_BYTES;
+  }
+  return kept ? kept.subarray(0, length + packed.copy(kept, length, runStart)) : packed;
 }
 
 const placeIn = (slot: number) => (slot & PLACE_MASK) - 1;

@@ -10,7 +10,11 @@ export class ListCopy {
   private first = 0;
   private last = 0;
 
-  constructor(readonly id: string) {}
+  /** With `only`, it keeps just the additions that this leaves. */
+  constructor(
+    readonly id: string,
+    private readonly only = (packed: Buffer) => packed,
+  ) {}
 
   isAt(head: ListHead | undefined): boolean {
     return this.first === (head?.first ?? 0) && this.last === (head?.last ?? 0);
@@ -29,13 +33,13 @@ export class ListCopy {
   /** False if the list was rewritten meanwhile. */
   private async reach({ first, last } = { first: 0, last: 0 }, store: ListStore): Promise<boolean> {
     // A rewritten list is built aside, so that no ledger is matched against half of it.
-    const copy = first === this.first ? this : new ListCopy(this.id);
+    const copy = first === this.first ? this : new ListCopy(this.id, this.only);
     while (copy.last < last) {
       const changes = await store.changes(this.id, copy.last, last);
       if (changes.length === 0) return false;
       for (const { seq, remove, add } of changes) {
         if (remove) copy.addresses.removePacked(remove);
-        if (add) copy.addresses.addPacked(add);
+        if (add) copy.addresses.addPacked(this.only(add));
         copy.last = seq;
         await breathe();
       }
