@@ -112,3 +112,24 @@ it("shows nothing without the token, keeps it for the tab and out of every URL, 
   await page.getByLabel("API token").waitFor();
   await eventually(() => page.evaluate(() => sessionStorage.length)).toBe(0);
 });
+
+it("shows an open alarm and a read that fails as concerns, and what each monitor watches", async () => {
+  const sandbox = await testSandbox();
+  const select = { payments: true, direction: "in", addresses: { list: "customers" } };
+  const nobody = "GA7QYNF7SOWQ3GLR2BGMZEHXAVIRZA4KVWLTJJFC7MGXUA74P7UJVSGZ";
+  const monitors = [
+    { id: "quiet", network: "local", select, absentFor: "10s" },
+    { id: "float", network: "local", read: { balance: nobody }, when: "result < 5" },
+    { ...transfers, paused: true },
+  ];
+  const api = await testApi(sandbox, { lists: { customers: [] }, monitors });
+  await api.caughtUp();
+  await sandbox.closeLedgers(3);
+  const page = await visit(api.url, "");
+  await page.getByText("quiet has raised an alarm: Nothing has matched for 10s").waitFor();
+  await page.getByText("float cannot read its value: There is no account").waitFor();
+  await page.goto(`${api.url}/#/monitors`);
+  for (const text of ["1 alarm", "the list customers", "payments in", "nothing matches for 10s", "Paused"]) {
+    await page.getByText(text, { exact: true }).waitFor();
+  }
+});
