@@ -120,6 +120,12 @@ const CATALOGS = `
   for await (const { args } of watch({ payments: true, direction: "in", addresses: [process.argv[2] ?? ""] })) {
     same<[typeof args.amount, typeof args.muxed_id], [bigint, bigint | null]>();
   }
+  const parsed = JSON.parse("{}");
+  for await (const { args } of scan({ addresses: [parsed.pool], events: ["deposit"] })) console.log(args.anything);
+  for await (const { args } of scan({ addresses: parsed.pools, events: ["deposit"] })) console.log(args.anything);
+  for await (const { args } of scan({ specs: [parsed.spec], events: [parsed.event] })) console.log(args.anything);
+  for await (const { kind } of scan({ payments: parsed.payments })) console.log(kind === "event", kind === "payment");
+  for await (const { args } of scan({ payments: true, addresses: parsed.customers })) same<typeof args.amount, bigint>();
   // @ts-expect-error
   watch({ until: "2026-01-01" });
 

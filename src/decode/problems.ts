@@ -43,3 +43,8 @@ export function repeatKey(problem: DecodeProblem): string | undefined {
 export function isUnknownFees(problem: DecodeProblem): problem is DecodeProblem & { feesUnseenBy: readonly string[] } {
   return problem.kind === "undecodable" && problem.feesUnseenBy !== undefined;
 }
+
+/** Nothing failed to decode then: the source did not record it. */
+export function isUnseenCalls(problem: DecodeProblem): boolean {
+  return problem.kind === "undecodable" && problem.unseenCalls !== undefined;
+}

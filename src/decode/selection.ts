@@ -48,12 +48,14 @@ export class Selections {
   }
 
   of(subscription: Subscription): Selection {
-    const { specs = DEFAULT_SPECS, contractSpecs = [], select = {} } = subscription;
+    const { specs = DEFAULT_SPECS, contractSpecs = [], errorSpecs = [], select = {} } = subscription;
     const addresses = select.addresses ?? subscription.list;
     assertRequiredKeys({ ...select, addresses }, SELECTOR_KEYS);
     const key = JSON.stringify([
       specs.map((spec) => this.idOf(spec)),
-      Array.from(contractSpecs, ([contractId, spec]) => [contractId, this.idOf(spec)]),
+      [contractSpecs, errorSpecs].map((byId) =>
+        Array.from(byId, ([contractId, spec]) => [contractId, this.idOf(spec)]),
+      ),
       KIND_KEYS.map(({ name }) => Reflect.get(select, name)),
       subscription.exact,
       impliesCatalogs(subscription),
@@ -106,6 +108,7 @@ export class Selections {
       events: declared((plans) => plans.events),
       functions: declared((plans) => plans.functions),
       contractSpecs,
+      errorSpecs: subscription.errorSpecs ?? contractSpecs,
       networkPassphrase: this.networkPassphrase,
       exact,
       readsMisfits: readsMisfits(subscription),

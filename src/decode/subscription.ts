@@ -12,6 +12,8 @@ export interface Subscription {
   readonly specs?: readonly Spec[];
   /** Specs imported from the chain, by contract id. Each is tried first, and only for its own contract. */
   readonly contractSpecs?: ReadonlyMap<string, Spec>;
+  /** @internal Where errors get their names. Default: `contractSpecs`. */
+  readonly errorSpecs?: ReadonlyMap<string, Spec>;
   readonly select?: Selector;
   /** Addresses that count as the selector's do, beside any that it has. A change counts from the next ledger decoded. */
   readonly list?: AddressSet;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { defineContract } from "../../src/sandbox/index.js";
+import { ContractError, defineContract } from "../../src/sandbox/index.js";
 import { scan } from "../../src/watch/scan/scan.js";
 import { runCli } from "../support/cli.js";
 import { corpusPath, hasCorpus } from "../support/corpus.js";
@@ -32,6 +32,24 @@ it("a scan with a ready spec still imports its contracts' own", async () => {
     { schema, args },
     { schema: "queue_withdrawal", args: { n: 7 } },
   ]);
+});
+
+it("a ready spec that is pinned for its types still names a listed contract's errors", async () => {
+  const sandbox = await testSandbox();
+  const refuse = () => {
+    throw new ContractError(1205);
+  };
+  const id = sandbox.deploy(defineContract({ errors: { InvalidHf: 1205 }, functions: { submit: { run: refuse } } }));
+  await sandbox.confirm(await sandbox.invoke(sandbox.createAccount(), id, "submit", [], { force: true }));
+  const selection = {
+    addresses: [id],
+    functions: ["submit"],
+    includeFailed: true,
+    where: 'tx.error.name == "InvalidHf"',
+  };
+  const found = [];
+  for await (const { name } of scan({ rpc: sandbox.url, specs: [{ pinned: "blend" }], ...selection })) found.push(name);
+  expect(found).toEqual(["submit"]);
 });
 
 describe.skipIf(!hasCorpus)("on mainnet ledgers", () => {

@@ -85,6 +85,69 @@ test("a look-back waits for a sink that is down, and never has its monitor suspe
   await eventually(amounts).toEqual([1, 2, 3, 4, 5, 6, 7]);
 });
 
+test.each([
+  ["cancelled", (api) => api.delete("/v1/replays/1")],
+  ["taken out of the monitor", (api, body) => api.put("/v1/monitors/m", body)],
+])("a look-back that is %s still sends the new alerts that it held back", async (_how, end) => {
+  const { sandbox, pay, amounts, monitor, start } = await stage();
+  const { ledger: startLedger } = await pay(1);
+  await sandbox.closeLedgers(5);
+  const api = await start({});
+  const body = monitor({ select: payments });
+  await api.post("/v1/monitors", body);
+  await pay(2);
+  await eventually(amounts).toEqual([2]);
+  failBefore(sandbox, startLedger + 2);
+  await api.put("/v1/monitors/m", { ...body, startLedger });
+  await pay(3);
+  await pay(4);
+  await api.caughtUp();
+  expect(amounts()).toEqual([2]);
+  expect((await end(api, body)).status).toBe(200);
+  await pay(5);
+  await eventually(amounts).toEqual([2, 3, 4, 5]);
+});
+
+test("a look-back waits for its list to be filled", async () => {
+  const { sandbox, payee, pay, amounts, monitor, start } = await stage();
+  const { ledger: startLedger } = await pay(1);
+  await sandbox.closeLedgers(3);
+  const select = { ...payments, addresses: { list: "customers" } };
+  const api = await start({ lists: { customers: [] }, monitors: [monitor({ select, startLedger })] });
+  await pay(2);
+  await eventually(api.status).toMatchObject({ replays: [{ problem: expect.stringContaining("list customers") }] });
+  await api.put("/v1/lists/customers", { addresses: [payee] });
+  await eventually(amounts).toEqual([1, 2]);
+});
+
+test("a sink that is down keeps a look-back from no other, and its range is kept for it", async () => {
+  const { receiver, sinks, pay, amounts, monitor, start } = await stage(({ path }) => (path === "/chat" ? 503 : 200));
+  const ledgers = [];
+  for (const amount of [1, 2, 3, 4, 5, 6, 7]) ledgers.push((await pay(amount)).ledger);
+  const api = await start({
+    sinks: { ...sinks, chat: { type: "webhook", url: `${receiver.url}/chat` } },
+    monitors: [monitor({ select: payments, startLedger: ledgers[0], maxBacklog: 4, notify: ["hook", "chat"] })],
+  });
+  await eventually(amounts).toEqual([1, 2, 3, 4, 5, 6, 7]);
+  const { ledger: toLedger } = await pay(8);
+  await eventually(api.status).toMatchObject({ suspensions: [{ sink: "chat", fromLedger: ledgers[4], toLedger }] });
+});
+
+test("resuming with a startLedger tells of the paused ledgers before it", async () => {
+  const { pay, amounts, monitor, start } = await stage();
+  const api = await start({});
+  const body = monitor({ select: payments });
+  await api.post("/v1/monitors", { ...body, paused: true });
+  const { ledger: missed } = await pay(1);
+  const { ledger: startLedger } = await pay(2);
+  await api.caughtUp();
+  await api.put("/v1/monitors/m", { ...body, startLedger });
+  await eventually(amounts).toEqual([2]);
+  expect(await api.items("/v1/notices")).toMatchObject([{ type: "monitor.unmatched", data: { toLedger: missed } }]);
+  await api.put("/v1/monitors/m", { ...body, startLedger, mutedUntil: "2999-01-01T00:00:00Z" });
+  expect((await api.post("/v1/monitors/m/replay", { from: missed })).body.error.message).toMatch(/is muted until/);
+});
+
 test("a start in the future is waited for, and one out of reach is refused", async () => {
   const { sandbox, pay, amounts, monitor, start } = await stage();
   await sandbox.closeLedgers(30);

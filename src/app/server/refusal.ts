@@ -64,7 +64,15 @@ const STATUSES = new Map([
 /** Fastify's own messages quote the request. */
 const FRAMEWORK_REFUSALS = new Map([
   [413, new Refusal(413, "too_large", `A body may have ${MAX_BODY_BYTES} bytes`)],
-  [415, new Refusal(415, "unsupported_media_type", "Send the body with content-type: application/json")],
+  [
+    415,
+    new Refusal(
+      415,
+      "unsupported_media_type",
+      "Send the body with content-type: application/json",
+      "A list's file goes as text/csv or text/plain.",
+    ),
+  ],
   [403, notFound("such route")],
 ]);
 

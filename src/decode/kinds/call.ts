@@ -71,7 +71,7 @@ export const call: OccurrenceKind<
       calls,
       hostFunctions: hosted,
       hasNested: !context.exact && !calls.isEmpty && (nested ?? listed.size > 0),
-      nameError: errorNamer(supplied, context.contractSpecs),
+      nameError: errorNamer(supplied, context.errorSpecs),
       results: resultShapes(calls, hosted.length > 0),
       isEmpty: calls.isEmpty && hosted.length === 0,
       names: calls.names && [...calls.names, ...namesOf(hosted)],

@@ -23,6 +23,7 @@ export interface SelectContext {
   readonly events: DeclaredPlans<EventPlan>;
   readonly functions: DeclaredPlans<FunctionPlan>;
   readonly contractSpecs: ReadonlyMap<string, Spec>;
+  readonly errorSpecs: ReadonlyMap<string, Spec>;
   /** Empty while a config is checked without its network. */
   readonly networkPassphrase: string;
   readonly exact: boolean;

@@ -28,14 +28,18 @@ export type TypedSpec<Schemas extends AnySchema> = (SpecInput | PinnedSpec) & {
 /** Stands for the schemas of a spec that only the running program knows. They can have any name, also a catalog's. */
 type Unknown = { readonly kind: "event" | "function_call"; readonly isUnknown: true };
 
+/** What comes from `JSON.parse` passes every test of its type, so it has to be told apart first. */
+type IsAny<Value> = 0 extends 1 & Value ? true : false;
+
 type Given<Options, Key> = Key extends keyof Options ? Options[Key] : undefined;
+type Payments<Options> = IsAny<Given<Options, "payments">> extends true ? boolean : Given<Options, "payments">;
 type ItemOf<List> = List extends readonly (infer Item)[] ? Item : never;
 
 /** A selector that names nothing of any kind asks for all that the specs declare. */
 type MayBeWhole<Options> = undefined extends Given<Options, "events"> &
   Given<Options, "functions"> &
   Given<Options, "operations">
-  ? Given<Options, "payments"> extends true
+  ? Payments<Options> extends true
     ? false
     : true
   : false;
@@ -71,8 +75,13 @@ type DeclaredBy<Spec> = Spec extends CatalogName | { catalog: CatalogName }
     ? NonNullable<Spec["~schemas"]> | RawEvent
     : Unknown;
 
-type MayListContracts<Options> =
-  NonNullable<Given<Options, "addresses">> extends readonly `${"G" | "M"}${string}`[] ? false : true;
+type MayListContracts<Options, Addresses = Given<Options, "addresses">> = true extends
+  | IsAny<Addresses>
+  | IsAny<ItemOf<Addresses>>
+  ? true
+  : NonNullable<Addresses> extends readonly `${"G" | "M"}${string}`[]
+    ? false
+    : true;
 
 /** Without `specs`, those of the listed contracts are imported from the chain. */
 type Declared<Options> =
@@ -137,8 +146,9 @@ type Completed<Schemas, Every = EveryArgument<Schemas>> = Schemas extends AnySch
  * @example
  * type Transfer = TypedOccurrence<{ specs: ["stellar-asset"]; events: ["transfer"] }>;
  */
-export type TypedOccurrence<Options> = 0 extends 1 & Options
-  ? Occurrence
-  : Unknown extends SelectedByAny<Options>
+export type TypedOccurrence<Options> =
+  IsAny<Options> extends true
     ? Occurrence
-    : Completed<SelectedByAny<Options>>;
+    : Unknown extends SelectedByAny<Options>
+      ? Occurrence
+      : Completed<SelectedByAny<Options>>;

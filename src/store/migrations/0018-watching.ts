@@ -28,6 +28,7 @@ export const watching: Migration = async ({ createIndex, createTable }) => {
     from_ledger: "number",
     to_ledger: "optional number",
     next_ledger: "number",
+    held_from: "optional number",
     state: "text",
     matches: "counter",
     problem: "optional text",

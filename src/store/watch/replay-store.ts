@@ -14,6 +14,8 @@ export interface Replay {
   /** Absent while a monitor looks back from its `startLedger`, which ends where it meets the source. */
   readonly toLedger?: number;
   readonly nextLedger: number;
+  /** Of a look-back: the first ledger whose matches the source left to it, and would otherwise have sent. */
+  readonly heldFrom?: number;
   readonly state: "running" | "done" | "cancelled";
   readonly matches: number;
   /** Why it is not getting on. */
@@ -32,6 +34,7 @@ interface Tables {
     from_ledger: number;
     to_ledger: number | null;
     next_ledger: number;
+    held_from: number | null;
     state: Replay["state"];
     matches: Generated<number>;
     problem: string | null;
@@ -41,7 +44,12 @@ interface Tables {
 
 function toReplay(row: Selectable<Tables["replays"]>): Replay {
   const { seq: id, network, monitor, state, matches } = row;
-  const ledgers = { fromLedger: row.from_ledger, toLedger: row.to_ledger ?? undefined, nextLedger: row.next_ledger };
+  const ledgers = {
+    fromLedger: row.from_ledger,
+    toLedger: row.to_ledger ?? undefined,
+    nextLedger: row.next_ledger,
+    heldFrom: row.held_from ?? undefined,
+  };
   return {
     id,
     network,
@@ -61,17 +69,10 @@ export class ReplayStore {
     this.query = database.tables<Tables>();
   }
 
-  async add({
-    network,
-    monitor,
-    sink,
-    fromLedger,
-    toLedger,
-  }: Pick<Replay, "network" | "monitor" | "sink" | "fromLedger" | "toLedger">) {
-    const ledgers = { from_ledger: fromLedger, to_ledger: toLedger ?? null, next_ledger: fromLedger };
-    const insert = this.query
-      .insertInto("replays")
-      .values({ network, monitor, sink: sink ?? null, ...ledgers, state: "running" });
+  async add(replay: Omit<Replay, "id" | "nextLedger" | "state" | "matches" | "problem">): Promise<Replay> {
+    const { network, monitor, sink = null, fromLedger, toLedger = null, heldFrom = null } = replay;
+    const ledgers = { from_ledger: fromLedger, to_ledger: toLedger, next_ledger: fromLedger, held_from: heldFrom };
+    const insert = this.query.insertInto("replays").values({ network, monitor, sink, ...ledgers, state: "running" });
     return toReplay(await insert.returningAll().executeTakeFirstOrThrow());
   }
 
@@ -101,7 +102,7 @@ export class ReplayStore {
     return row && toReplay(row);
   }
 
-  /** Says whether any was running. */
+  /** Says whether any was running. A look-back that is ended so never sends what it has held back. */
   async cancel({ id, monitor }: { id: number; monitor?: never } | { monitor: string; id?: never }): Promise<boolean> {
     const { numUpdatedRows } = await this.query
       .updateTable("replays")

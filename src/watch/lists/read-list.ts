@@ -10,7 +10,10 @@ const MAX_LINES = 2_000_000;
 
 /** A word that is meant as an address or a key, even if it is mistyped or cut short. No heading looks like one. */
 const ADDRESS_LIKE = /(?<![A-Za-z0-9])[A-Za-z0-9]{40,}|(?<![A-Za-z0-9])[GCM][A-D][A-Z0-9]{14,}/g;
-const STRKEY_LIKE = /^[GCM][A-Z2-7]{50,70}$/;
+/** Not a hash in hex. */
+const STRKEY_LIKE = /^(?![\dA-F]+$)[GCM][A-Z\d]{50,70}$/;
+/** An address as a wallet shortens it, or as a wrapped line breaks it. */
+const BROKEN = /(?<![A-Za-z\d])[GCM][A-D][A-Z2-7]{2,}\s*(…|\.{2,})|^\W*[GCM][A-D](\W*[A-Z2-7]){50,}\W*$/;
 const SECRET_LIKE = /^S[A-Z2-7]{50,60}$/;
 
 /** One address, in either case and with or without space around it. */
@@ -29,6 +32,14 @@ function addressIn(line: string): Address | undefined {
   // Another long word beside a sound address, such as a hash, is some other column. Otherwise parsing says what is wrong.
   const unsound = secret ?? (address ? undefined : words[0]);
   return unsound === undefined ? address : parseAddress(unsound);
+}
+
+/** `#1002` and `#N/A` are also what a row's first cell can hold, and that row's customer must not be dropped. */
+function assertComment(line: string): undefined {
+  const words = line.replace(/^[^,;\t]*/, "").match(ADDRESS_LIKE) ?? [];
+  if (!words.some((word) => tryParseAddress(word.toUpperCase()))) return undefined;
+  const hint = "If it is a comment, delete it. If it is a row, put its first cell in quotes.";
+  throw new InputError("invalid_list", "it starts with #, and has an address in a later column", { hint });
 }
 
 class LineReader {
@@ -56,10 +67,14 @@ class LineReader {
     if (line.includes("\0")) throw new InputError("invalid_list", "it is not plain text. Save it as UTF-8, or as CSV");
     if (line.length > MAX_LINE) throw new InputError("invalid_list", "it is too long. Put one address on each line");
     // A spreadsheet saves an empty row as its separators.
-    if (/^\s*#|^[\s,;"]*$/.test(line)) return undefined;
+    if (/^[\s,;"]*$|^\W*sep=.\W*$/.test(line)) return undefined;
+    if (/^\s*#/.test(line)) return assertComment(line);
     const address = addressIn(line);
     // The line is not quoted, since it may hold a customer's name.
-    if (!address && !this.mayBeHeading) throw new InputError("invalid_list", "it has no address");
+    if (!address && BROKEN.test(line)) throw new InputError("invalid_list", "its address is shortened or broken up");
+    if (!address && !this.mayBeHeading) {
+      throw new InputError("invalid_list", "it has no address", { hint: "Only the first line can be a heading." });
+    }
     this.mayBeHeading = false;
     return address;
   }

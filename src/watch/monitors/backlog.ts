@@ -85,7 +85,9 @@ export class Admission {
       toLedger: ledger,
       state: "suspended",
     };
-    range.toLedger = ledger;
+    // A replay brings ledgers out of their order.
+    range.fromLedger = Math.min(range.fromLedger, ledger);
+    range.toLedger = Math.max(range.toLedger, ledger);
     this.open.set(name, range);
     this.changed.add(range);
     return false;

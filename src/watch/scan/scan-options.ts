@@ -4,7 +4,7 @@ import { printable } from "../../base/printable.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import { AddressSet } from "../../decode/matching/address-set.js";
-import type { DecodeProblem } from "../../decode/problems.js";
+import { type DecodeProblem, isUnseenCalls } from "../../decode/problems.js";
 import { SELECTOR_KEYS, type Selector } from "../../decode/selector.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { PinnedSpec } from "../../decode/typing/typed-occurrence.js";
@@ -87,7 +87,9 @@ export function checkOptions(options: ScanOptions, moreKeys: readonly string[] =
   if (!["strkey", "hex"].includes(addressFormat)) refuse(`addressFormat must be strkey or hex, not ${addressFormat}`);
 }
 
-export function describeProblem({ kind, id, reason }: DecodeProblem): string {
+export function describeProblem(problem: DecodeProblem): string {
+  const { kind, id, reason } = problem;
+  if (isUnseenCalls(problem)) return reason;
   return kind === "undecodable" ? `Cannot decode ${id}: ${reason}` : `Cannot evaluate where for ${id}: ${reason}`;
 }
 

@@ -25,7 +25,7 @@ export interface Selection extends Pick<Subscription, "select" | "where" | "incl
   readonly specs?: readonly SpecSource[];
   readonly contractSpecs?: ReadonlyMap<string, SpecInput>;
   readonly list?: AddressTable;
-  /** Set when a program has the types of `specs`, so that `contractSpecs` must read nothing. */
+  /** Set when a program has the types of `specs`, so that `contractSpecs` may only name errors. */
   readonly isPinned?: boolean;
 }
 
@@ -101,6 +101,7 @@ export async function createFinder({ networkPassphrase, ...selection }: Selectio
     id: "scan",
     specs: given?.map((spec) => withImported(spec, contractSpecs)),
     contractSpecs: selection.isPinned ? undefined : contractSpecs,
+    errorSpecs: contractSpecs,
     list: selection.list && new AddressSet(selection.list),
   };
   const decoder = await createDecoder([subscription], { networkPassphrase });

@@ -14,6 +14,7 @@ import { suggestion } from "../../config/mistakes.js";
 import { withBuiltIns } from "../../engine/components.js";
 import { connect } from "../../engine/connect.js";
 import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
+import { giveUp } from "../../engine/replays/give-up.js";
 import { requestReplay } from "../../engine/replays/request-replay.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
 import { addSubcommand } from "../config-option.js";
@@ -62,8 +63,11 @@ async function listReplays(database: Database, { cancel, format }: Flags) {
     const columns = ["id", "monitor", "fromLedger", "toLedger", "nextLedger", "state", "matches", "problem"] as const;
     return printAll((query) => store.list(query), [...columns], format);
   }
-  if (!(await store.cancel({ id: cancel }))) throw new InputError("not_found", `No replay ${cancel} is running`);
-  say(`Cancelled replay ${cancel}.`);
+  const replay = (await store.get(cancel))?.state === "running" && (await giveUp(database, cancel));
+  if (!replay) throw new InputError("not_found", `No replay ${cancel} is running`);
+  const { monitor, skipped, state, nextLedger } = replay;
+  if (skipped) say(`Replay ${cancel} will not read ledgers ${skipped.from} to ${skipped.to} for ${monitor}.`);
+  if (state === "running") say(`${monitor} goes on from ledger ${nextLedger}.`);
 }
 
 async function replayRange(database: Database, { config: path, monitor: id, sink, from, to }: Flags) {

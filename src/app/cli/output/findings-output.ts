@@ -1,6 +1,6 @@
 import { InputError } from "../../../base/errors.js";
 import type { Logger } from "../../../base/logger.js";
-import type { DecodeProblem } from "../../../decode/problems.js";
+import { type DecodeProblem, isUnseenCalls } from "../../../decode/problems.js";
 import type { OpenedScan } from "../../../watch/scan/scan.js";
 import { describeProblem, warningLogger } from "../../../watch/scan/scan-options.js";
 import { type OccurrenceLayout, occurrenceColumns } from "./occurrence-columns.js";
@@ -16,7 +16,7 @@ type OutputFlags = Omit<OccurrenceLayout, "format" | "selected"> & { readonly fo
 export class FindingsOutput {
   readonly logger: Logger = warningLogger((line) => this.note(`warning: ${line}`));
   private readonly layout: Omit<OccurrenceLayout, "selected">;
-  private readonly problems = { undecodable: 0, "where-error": 0 };
+  private readonly problems = { undecodable: 0, "where-error": 0, unseen: 0 };
   private progress: Progress | undefined;
   private ledgers = 0;
   private matches = 0;
@@ -64,7 +64,7 @@ export class FindingsOutput {
 
   /** The first few of each kind, and after that the 100th, the 1,000th and so on. */
   private report(problem: DecodeProblem): void {
-    const count = ++this.problems[problem.kind];
+    const count = ++this.problems[isUnseenCalls(problem) ? "unseen" : problem.kind];
     if (count <= PROBLEMS_SHOWN) this.logger.warn({}, describeProblem(problem));
     else if (/^10+$/.test(`${count}`)) this.logger.warn({}, `${describeProblem(problem)} (${count} like it so far)`);
   }

@@ -6,7 +6,7 @@ import type { Database } from "../../../store/database/database.js";
 import { appendPieces, ROWS_PER_STATEMENT } from "../../../store/notify/outbox-append.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
-import { Admission, type Suspension } from "../../../watch/monitors/backlog.js";
+import { Admission, type Routing, type Suspension } from "../../../watch/monitors/backlog.js";
 import type { MatchList } from "../../../watch/monitors/match-list.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 
@@ -20,19 +20,34 @@ function noticeOf({ monitor, sink, fromLedger, toLedger, state }: Suspension): N
   return { id, type: "monitor.resumed", message, data: { monitor, sink, fromLedger, toLedger } };
 }
 
+interface EnqueueOptions {
+  readonly network: string;
+  /** Gives any monitor of the network, since the suspensions of all of them are looked at. */
+  readonly routingOf: (monitor: string) => (Routing & Pick<Monitor, "severity">) | undefined;
+  /** Also queues what has been delivered before. */
+  readonly again?: boolean;
+  readonly signal?: AbortSignal;
+}
+
 /** Puts monitors' matches into the outbox, within their backlog limits. Gives the notices that this calls for. */
-export async function enqueue(
-  transaction: Database,
-  network: string,
-  monitors: ReadonlyMap<string, Monitor>,
-  matches: MatchList,
-  signal?: AbortSignal,
-): Promise<Notice[]> {
+export async function enqueue(transaction: Database, matches: MatchList, options: EnqueueOptions): Promise<Notice[]> {
+  const { network } = options;
+  const isIdle = matches.size === 0 && (await suspendedOn(network, transaction)).length === 0;
+  // The source and a replay may both extend one suspension.
+  return isIdle
+    ? []
+    : transaction.exclusively(`suspensions:${network}`, (locked) => admitAll(locked, matches, options));
+}
+
+function suspendedOn(network: string, transaction: Database) {
+  return new SuspensionStore(transaction).find({ network, state: "suspended" });
+}
+
+async function admitAll(transaction: Database, matches: MatchList, options: EnqueueOptions): Promise<Notice[]> {
+  const { network, routingOf, again, signal } = options;
   const suspensions = new SuspensionStore(transaction);
-  const suspended = await suspensions.find({ network, state: "suspended" });
-  if (matches.size === 0 && suspended.length === 0) return [];
   const backlogs = await new OutboxHistory(transaction).backlogs();
-  const admission = new Admission(network, (id) => monitors.get(id), backlogs, suspended);
+  const admission = new Admission(network, routingOf, backlogs, await suspendedOn(network, transaction));
   function* pieces() {
     for (const piece of inPieces(matches, ROWS_PER_STATEMENT)) {
       yield admission.accept(piece).map(({ match, sinks }) => ({
@@ -40,13 +55,13 @@ export async function enqueue(
           network,
           match.subscriptionId,
           match.occurrence,
-          monitors.get(match.subscriptionId)?.severity,
+          routingOf(match.subscriptionId)?.severity,
         ),
         sinks,
       }));
     }
   }
-  if (matches.size > 0) await appendPieces(transaction, pieces(), { signal });
+  if (matches.size > 0) await appendPieces(transaction, pieces(), { again, signal });
   for (const suspension of admission.changed) {
     await suspensions.save(suspension);
     await breathe();

@@ -160,7 +160,8 @@ export class NetworkMonitors {
     let hasAlarms = false;
     const committed = await sizedTransaction(database, found.size, async (transaction) => {
       if (this.plan !== plan || !(await this.gate.isStillOpen(transaction, version))) return false;
-      notices.push(...(await enqueue(transaction, network, plan.monitors, found, signal)));
+      const routingOf = (id: string) => plan.monitors.get(id);
+      notices.push(...(await enqueue(transaction, found, { network, routingOf, signal })));
       await storeNotices(transaction, notices);
       hasAlarms = await judged.save(transaction);
       // These lock rows, so they come after the alerts, which can take minutes: workers go on firing meanwhile, and

@@ -11,8 +11,7 @@ import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { NetworkContext } from "../context.js";
 import type { PlanInput } from "../monitors/monitor-plan.js";
 import { unmatchedNotice } from "../supervise/peer-monitors.js";
-
-export const isLookBack = ({ toLedger }: Replay) => toLedger === undefined;
+import { isLookBack, owedFrom } from "./give-up.js";
 
 type StartContext = Pick<NetworkContext, "network" | "client" | "archive"> &
   Partial<Pick<NetworkContext, "database" | "signal">>;
@@ -64,12 +63,14 @@ export class MonitorStarts {
     if (this.isSettled(input)) return;
     const { network, database, events, storeNotices } = this.context;
     const notices = await database.exclusively(`starts:${network}`, async (transaction) => {
-      await this.markStarts(new ReplayStore(transaction), input.monitors);
-      const told = await this.markPauses(transaction, input.monitors);
+      const store = new ReplayStore(transaction);
+      const cursor = (await sourceStore(transaction).get(network))?.cursor ?? 0;
+      const told = await this.markStarts(store, input.monitors, cursor);
+      told.push(...(await this.markPauses(store, input.monitors, cursor)));
       await storeNotices(transaction, told);
       return told;
     });
-    this.settled = { input, hasLookBacks: input.monitors.some(({ startLedger }) => startLedger !== undefined) };
+    this.settled = { input, hasLookBacks: true };
     if (notices.length > 0) events.emit("queued");
   }
 
@@ -95,34 +96,47 @@ export class MonitorStarts {
     return (await store.running(this.context.network)).filter(isLookBack);
   }
 
-  private async markStarts(store: ReplayStore, monitors: readonly Monitor[]): Promise<void> {
+  /** Gives a notice for each monitor whose new start passes over ledgers that its last look-back had held back. */
+  private async markStarts(store: ReplayStore, monitors: readonly Monitor[], cursor: number): Promise<Notice[]> {
     const { network } = this.context;
     const marks = await store.marks(network, "start");
     const moved = monitors.filter(({ id, startLedger }) => marks.get(id) !== startLedger);
     const open = moved.length > 0 ? await this.lookBacks(store) : [];
-    for (const { id: monitor, startLedger } of moved) {
-      for (const { id } of open.filter((replay) => replay.monitor === monitor)) await store.cancel({ id });
+    const notices: Notice[] = [];
+    for (const each of moved) {
+      const { id: monitor, startLedger } = each;
+      const earlier = open.find((replay) => replay.monitor === monitor);
+      const heldFrom = earlier ? owedFrom(earlier, cursor) : cursor + 1;
+      if (earlier) await store.cancel({ id: earlier.id });
       await store.setMark({ network, mark: "start", monitor }, startLedger);
-      if (startLedger !== undefined) await store.add({ network, monitor, fromLedger: startLedger });
+      // A monitor that loses its startLedger midway still sends what has come since it was given one.
+      const fromLedger = startLedger ?? (earlier && heldFrom);
+      if (fromLedger === undefined) continue;
+      await store.add({ network, monitor, fromLedger, heldFrom });
+      const passedOver = { monitor: each, fromLedger: heldFrom, toLedger: Math.min(fromLedger - 1, cursor) };
+      if (heldFrom <= passedOver.toLedger)
+        notices.push(unmatchedNotice(passedOver, "while it looked back from an earlier start"));
     }
+    return notices;
   }
 
-  /** Gives a notice for each monitor that has been resumed, with the ledgers that it did not see. */
-  private async markPauses(transaction: Database, monitors: readonly Monitor[]): Promise<Notice[]> {
+  /** Gives a notice for each monitor that has been resumed, with the ledgers that it did not see and will not. */
+  private async markPauses(store: ReplayStore, monitors: readonly Monitor[], cursor: number): Promise<Notice[]> {
     const { network } = this.context;
-    const store = new ReplayStore(transaction);
     const marks = await store.marks(network, "pause");
     const switched = monitors.filter(({ id, paused = false }) => paused !== marks.has(id));
-    if (switched.length === 0) return [];
-    const cursor = (await sourceStore(transaction).get(network))?.cursor ?? 0;
-    const lookingBack = new Set((await this.lookBacks(store)).map(({ monitor }) => monitor));
+    const open = switched.length > 0 ? await this.lookBacks(store) : [];
     const notices: Notice[] = [];
     for (const each of switched) {
       const { id: monitor, paused } = each;
       await store.setMark({ network, mark: "pause", monitor }, paused ? cursor + 1 : undefined);
       const fromLedger = marks.get(monitor) ?? Infinity;
-      if (fromLedger > cursor || lookingBack.has(monitor) || conditionOf(each)) continue;
-      notices.push(unmatchedNotice({ monitor: each, fromLedger, toLedger: cursor }, "while it was paused"));
+      const toLedger = Math.min(
+        cursor,
+        (open.find((replay) => replay.monitor === monitor)?.nextLedger ?? Infinity) - 1,
+      );
+      if (fromLedger > toLedger || conditionOf(each)) continue;
+      notices.push(unmatchedNotice({ monitor: each, fromLedger, toLedger }, "while it was paused"));
     }
     return notices;
   }

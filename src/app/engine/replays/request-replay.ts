@@ -1,9 +1,10 @@
+import { type Clock, systemClock } from "../../../base/clock.js";
 import { InputError } from "../../../base/errors.js";
 import { resolveStart } from "../../../chain/feed/on-offer.js";
 import { type Replay, ReplayStore } from "../../../store/watch/replay-store.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { conditionOf } from "../../../watch/conditions/condition-schema.js";
-import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
+import { isMutedAt, type Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { NetworkContext } from "../context.js";
 
 const MAX_RUNNING = 100;
@@ -15,6 +16,20 @@ export interface ReplayRequest {
   readonly sink?: string;
 }
 
+/** A look-back goes on through a mute, and lists its matches as the source would. A replay is there to send them. */
+export function whyNotReplayable(
+  monitor: Monitor,
+  { sink, toLedger }: Pick<Replay, "sink" | "toLedger">,
+  clock: Clock,
+) {
+  const { id, paused, notify, mutedUntil } = monitor;
+  const condition = conditionOf(monitor);
+  if (condition) return `${id} has a condition, ${condition}, which is about the present. It sends no matches`;
+  if (paused) return `${id} is paused`;
+  if (toLedger !== undefined && isMutedAt(monitor, clock.date() / 1000)) return `${id} is muted until ${mutedUntil}`;
+  return sink === undefined || notify.includes(sink) ? undefined : `${id} does not notify ${sink}`;
+}
+
 /** Checks a range, and stores it for the replica that holds the source to read again. */
 export async function requestReplay(
   context: Pick<NetworkContext, "database" | "client" | "archive" | "signal">,
@@ -24,10 +39,8 @@ export async function requestReplay(
   const { database, client, signal } = context;
   const { id, network } = monitor;
   const refuse = (reason: string) => new InputError("not_replayable", reason);
-  const condition = conditionOf(monitor);
-  if (condition) throw refuse(`${id} has a condition, ${condition}, which is about the present. It sends no matches`);
-  if (monitor.paused) throw refuse(`${id} is paused`);
-  if (sink !== undefined && !monitor.notify.includes(sink)) throw refuse(`${id} does not notify ${sink}`);
+  const obstacle = whyNotReplayable(monitor, { sink, toLedger: from }, systemClock);
+  if (obstacle) throw refuse(obstacle);
   const cursor = (await sourceStore(database).get(network))?.cursor ?? 0;
   const to = givenTo ?? cursor;
   if (Math.max(from, to) > cursor)

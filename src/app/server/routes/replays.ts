@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ReplayStore } from "../../../store/watch/replay-store.js";
+import { giveUp } from "../../engine/replays/give-up.js";
 import { requestReplay } from "../../engine/replays/request-replay.js";
 import { type Api, type App, currentDesiredState, networkNamed, whileAwaited } from "../api.js";
 import { notFound } from "../refusal.js";
@@ -35,8 +36,11 @@ export function replayRoutes(app: App, { daemon }: Api): void {
 
   app.get("/replays/:id", answers(TAG, "Read a replay", replaySchema, numbered), ({ params }) => show(params.id));
 
-  app.delete("/replays/:id", answers(TAG, "Cancel a replay", replaySchema, numbered), async ({ params }) => {
-    await store.cancel({ id: Number(params.id) });
-    return show(params.id);
+  const givenUp = replaySchema.extend({ skipped: z.object({ from: z.int(), to: z.int() }).optional() });
+  const giving = answers(TAG, "Cancel a replay, or move a look-back past its old ledgers", givenUp, numbered);
+  app.delete("/replays/:id", giving, async ({ params: { id } }) => {
+    const replay = await giveUp(database, Number(id));
+    events.emit("replayRequested");
+    return replay ?? Promise.reject(notFound(`replay ${id}`));
   });
 }

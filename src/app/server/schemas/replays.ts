@@ -16,6 +16,7 @@ export const replaySchema = z.object({
   fromLedger: z.int(),
   toLedger: z.int().optional().describe("Absent while the monitor catches up from its startLedger"),
   nextLedger: z.int(),
+  heldFrom: z.int().optional().describe("Of a look-back: the first ledger whose alerts wait behind the old ones"),
   state: z.enum(["running", "done", "cancelled"]),
   matches: z.int(),
   problem: z.string().optional().describe("Why it is not getting on"),
