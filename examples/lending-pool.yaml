@@ -50,12 +50,12 @@ monitors:
     notify: [team]
 
   # A status of 0 or 1 is active, 2 or 3 is on ice, and 4 or 5 is frozen.
-  # Anyone can have the status worked out again, which emits it even if it is the same, so a plain "active" is left out.
+  # Anyone can have the status worked out again, which emits it even if it is the same, so "active" is left out.
   - id: status
     network: mainnet
     spec: blend
     select: { addresses: ["${POOL}"], events: [set_status] }
-    where: args.status != 1
+    where: args.status > 1
     severity: critical
     notify: [team]
 

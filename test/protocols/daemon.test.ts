@@ -126,6 +126,7 @@ it("examples/lending-pool.yaml tells the team of what matters in its pool, and o
     [blendEvent("BadDebt", {}, v1), "bad-debt"],
     [blendEvent("DefaultedDebt"), "bad-debt"],
     [blendEvent("SetStatus", { status: sc.u32(1) }, v1)],
+    [blendEvent("SetStatus", { status: sc.u32(0) })],
     [blendEvent("SetStatus", { status: sc.u32(4) }), "status"],
     [blendEvent("QueueSetReserve"), "admin"],
     [blendEvent("SetAdmin"), "admin"],

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { emitter } from "../../src/sandbox/index.js";
 import { refusal } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
+import { sc } from "../support/ledgers.js";
 import { payments, stage } from "./stage.js";
 
 test("a silence alarms in the ledger that completes it, and the next match ends it", async () => {
@@ -51,6 +53,32 @@ test("a silence that came and went while the daemon was stopped is told, and the
   await second.caughtUp();
   await second.drained();
   expect(types()).toEqual(["alarm", "resolved"]);
+});
+
+test("matches that came just in time while the daemon was stopped raise and end nothing", async () => {
+  const { sandbox, alerts, monitor, start } = await stage();
+  const contractId = sandbox.deploy(emitter);
+  const select = { addresses: [contractId], events: ["beat"] };
+  const beat = async () => {
+    await sandbox.closeLedgers(3);
+    await sandbox.confirm(await sandbox.emit(contractId, [sc.symbol("beat")], sc.u32(1)));
+  };
+  const first = await start({
+    monitors: [
+      monitor({ select, absentFor: "20s" }),
+      monitor({ id: "steady", select, rate: { count: 2, within: "40s" } }),
+    ],
+  });
+  await first.close();
+  await sandbox.confirm(await sandbox.emit(contractId, [sc.symbol("beat")], sc.u32(1)));
+  await beat();
+  await first.caughtUp();
+  await first.stop();
+  for (let count = 0; count < 5; count++) await beat();
+  const second = await start(first.config);
+  await second.caughtUp();
+  await second.drained();
+  expect(alerts()).toMatchObject([{ type: "monitor.alarm", data: { monitor: "steady" } }]);
 });
 
 test("ledgers that could not be read are no silence", async () => {

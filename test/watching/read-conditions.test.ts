@@ -2,6 +2,7 @@ import { Asset, Keypair, Operation } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { ContractError, defineContract } from "../../src/sandbox/index.js";
 import { eventually } from "../support/daemon.js";
+import { testPagerDuty } from "../support/pagerduty.js";
 import { stage } from "./stage.js";
 
 const gauge = defineContract({
@@ -53,6 +54,68 @@ test("a view call alarms once while its test holds, across a restart", async () 
   ]);
 });
 
+test("a restart on a node that lags does not end an alarm with an older value", async () => {
+  const { sandbox, set, low, types, start } = await gaugeStage();
+  await sandbox.closeLedgers(6);
+  await set(5);
+  const first = await start({ monitors: [low] });
+  await eventually(types).toEqual(["alarm"]);
+  await first.stop();
+  sandbox.node.faults.lag = 3;
+  const second = await start(first.config);
+  await eventually(async () => (await second.status()).reading?.result).toBe("100");
+  expect((await second.status()).alarms).toHaveLength(1);
+  await second.drained();
+  expect(types()).toEqual(["alarm"]);
+});
+
+test("an alarm that ends and begins again within one ledger is sent again", async () => {
+  const { set, low, types, start } = await gaugeStage();
+  await set(5);
+  const api = await start({});
+  await api.post("/v1/monitors", low);
+  await eventually(types).toEqual(["alarm"]);
+  await api.put("/v1/monitors/m", { ...low, when: "result < 20" });
+  await eventually(types).toEqual(["alarm", "resolved", "alarm"]);
+});
+
+test("a change from absentFor to read leaves the new incident open", async () => {
+  const { set, low, monitor, start } = await gaugeStage();
+  const pager = await testPagerDuty();
+  await set(5);
+  const api = await start({ sinks: { hook: pager.settings } });
+  await api.post("/v1/monitors", monitor({ select: { events: ["ping"] }, absentFor: "5s" }));
+  await api.close();
+  await api.close();
+  await eventually(() => pager.pages).toBe(1);
+  await api.put("/v1/monitors/m", low);
+  await eventually(() => pager.pages).toBe(2);
+  await api.close();
+  await eventually(() => [...pager.open.values()].map(({ payload }) => payload.summary)).toEqual([
+    expect.stringContaining("result < 10"),
+  ]);
+});
+
+test("simulations that hang show as a failure, and hold up no other read", async () => {
+  const { sandbox, payee, low, types, monitor, start } = await gaugeStage();
+  const rich = monitor({
+    id: "rich",
+    read: { balance: payee },
+    when: `result > ${sandbox.balance(payee)}`,
+    everyLedgers: 1,
+  });
+  const api = await start({ monitors: [low, rich] });
+  await readNow(api, sandbox);
+  sandbox.node.faults.onRequest = ({ method }) => (method === "simulateTransaction" ? { hang: true } : undefined);
+  await api.close();
+  await readNow(api, sandbox, "rich");
+  sandbox.fund(payee, 1n);
+  await api.close();
+  await eventually(types).toEqual(["alarm"]);
+  expect((await api.status()).readError).toBeUndefined();
+  await expect.poll(async () => (await api.status()).readError, { timeout: 40_000 }).toMatch(/did not answer/);
+});
+
 test("a read that fails is told once, and leaves the alarm as it was", async () => {
   const { sandbox, set, low, types, alerts, start } = await gaugeStage();
   await set(5);
@@ -96,6 +159,7 @@ test("stored values, lifetimes and balances are read, all in one request", async
   const usd = new Asset("USD", sandbox.createAccount().publicKey());
   const asset = `USD:${usd.getIssuer()}`;
   const token = sandbox.deployAsset(usd);
+  sandbox.deployAsset();
   await sandbox.confirm(await sandbox.send(payer, [Operation.changeTrust({ asset: usd })]));
   sandbox.fund(payer.publicKey(), 55n, usd);
   sandbox.fund(contractId, 66n, usd);
@@ -152,12 +216,14 @@ test("what the chain does not have is a failure, and never a quiet false", async
       monitor({ id: "a", read: { contractId, key: "Levle" }, when: 'result == "null"' }),
       monitor({ id: "b", read: { balance: nobody }, when: "result < 1" }),
       monitor({ id: "c", read: { balance: payee, asset: `USD:${nobody}` }, when: "result < 1" }),
+      monitor({ id: "d", read: { balance: contractId, asset: `USD:${nobody}` }, when: "result > 1" }),
     ],
   });
   await eventually(() => alerts().map(({ data }) => data.message.split(": ")[1])).toEqual([
     `${contractId} stores nothing under that key`,
     `There is no account ${nobody}`,
     `${payee} has no trustline for USD:${nobody}`,
+    expect.stringContaining("The asset has no contract"),
   ]);
 });
 

@@ -21,7 +21,7 @@ export class NetworkEngine {
   readonly context: NetworkContext;
   readonly workers: NetworkWorkers;
   readonly monitors: NetworkMonitors;
-  readonly reads: ReadConditions;
+  readonly reads: Record<"calls" | "entries", ReadConditions>;
   readonly replayer: Replayer;
   readonly protocol: ProtocolWatch;
   readonly applier: NetworkApplier;
@@ -41,7 +41,10 @@ export class NetworkEngine {
     this.protocol = new ProtocolWatch(this.context);
     this.workers = new NetworkWorkers(this.context);
     this.monitors = new NetworkMonitors(this.context, this.workers.runner);
-    this.reads = new ReadConditions(this.context, this.monitors);
+    this.reads = {
+      calls: new ReadConditions(this.context, this.monitors, "calls"),
+      entries: new ReadConditions(this.context, this.monitors, "entries"),
+    };
     this.replayer = new Replayer(this.context, this.monitors);
     this.applier = new NetworkApplier(this);
   }

@@ -69,7 +69,9 @@ export async function monitorViewer(daemon: Daemon, desired: DesiredState) {
     replays: replays.filter(({ monitor }) => monitor === id),
     alarms: alarmsOf(id),
     readError: conditions.get(id)?.head.failure?.reason,
-    reading: daemon.networks.get(network)?.reads.latest(id),
+    reading: Object.values(daemon.networks.get(network)?.reads ?? {})
+      .map((reads) => reads.latest(id))
+      .find(Boolean),
     fault: faultOf(id),
   });
   return (monitor: Monitor) => ({ ...monitor, status: statusOf(monitor) });

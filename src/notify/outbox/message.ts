@@ -65,11 +65,16 @@ export function matchMessage(network: string, monitor: string, occurrence: Occur
 }
 
 /** It goes in the monitor's own stream, so that no sink hears of the end before the beginning. */
-export function alarmMessage(type: typeof ALARM | typeof RESOLVED, data: AlarmData, closeTime: number): Message {
+export function alarmMessage(
+  type: typeof ALARM | typeof RESOLVED,
+  data: AlarmData,
+  closeTime: number,
+  generation = "",
+): Message {
   const { network, monitor, key = "", raisedIn } = data;
   const timestamp = new Date(closeTime * 1000).toISOString();
   return {
-    id: messageId(network, monitor, type, key, `${raisedIn}`, timestamp),
+    id: messageId(network, monitor, type, key, `${raisedIn}`, generation),
     stream: monitor,
     type,
     network,

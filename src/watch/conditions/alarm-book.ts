@@ -51,6 +51,7 @@ export class AlarmBook {
   constructor(
     protected readonly network: string,
     stored: readonly StoredCondition[],
+    private readonly newGeneration: () => string,
   ) {
     for (const { monitor, head, tallies } of stored) this.open(monitor, head, tallies);
   }
@@ -76,7 +77,8 @@ export class AlarmBook {
       if (monitor.paused || !condition || !isOwn(monitor)) continue;
       const { id, severity } = monitor;
       const known = this.states.get(id);
-      const state = known ?? this.open(id, { condition, terms: termsOf(monitor), gaps }, []);
+      const state =
+        known ?? this.open(id, { condition, terms: termsOf(monitor), generation: this.newGeneration(), gaps }, []);
       const isInterrupted = state.head.gaps !== gaps || state.head.missingFrom !== undefined;
       if (isInterrupted) interrupted.push(state);
       if (!known || isInterrupted || severity !== state.head.severity)
@@ -120,7 +122,7 @@ export class AlarmBook {
     const { at, result, message } = word;
     const when = { raisedIn: alarm.at.sequence, ledger: at.sequence };
     const data = { monitor, network: this.network, severity, condition, key, ...when, result, message };
-    return alarmMessage(type, data, at.closeTime);
+    return alarmMessage(type, data, at.closeTime, head.generation);
   }
 
   private open(monitor: string, head: Head, tallies: readonly Tally[]): ConditionState {

@@ -21,12 +21,18 @@ export interface Tally {
   /** The latest matches, oldest first, as close times with how many each had. */
   times: [closeTime: number, count: number][];
   alarm?: Alarm;
+  /** Set where it would have an alarm, if the monitor did not have too many. */
+  isWaiting?: boolean;
 }
 
 export interface Head {
   readonly condition: Condition;
   /** Stands for what the monitor watched. What has been counted does not hold under other terms. */
   readonly terms: string;
+  /** Goes into its alerts' ids, so that one which begins afresh within a ledger is not taken for a repeat. */
+  readonly generation: string;
+  /** The ledger of the last read that changed anything. */
+  changedIn?: number;
   severity?: Severity;
   /** How many gaps the source had recorded when this was last judged. */
   gaps: number;
@@ -51,6 +57,8 @@ export class ConditionState {
   /** The tallies without an alarm, the one that matched longest ago first. */
   readonly quiet = new Map<string | undefined, Tally>();
   readonly alarmed = new Map<string | undefined, Tally>();
+  /** Those of `quiet` that are waiting. */
+  readonly waiting = new Map<string | undefined, Tally>();
   readonly unsavedKeys = new Set<string | undefined>();
   isHeadUnsaved = false;
 
@@ -75,6 +83,7 @@ export class ConditionState {
   drop(key: string | undefined): void {
     this.quiet.delete(key);
     this.alarmed.delete(key);
+    this.waiting.delete(key);
     this.unsavedKeys.add(key);
   }
 
@@ -85,7 +94,7 @@ export class ConditionState {
 
   raise(tally: Tally, word: Word): void {
     const alarm = { ...word, sinks: [] };
-    this.put({ ...tally, alarm });
+    this.put({ ...tally, alarm, isWaiting: undefined });
     this.onTransition({ type: ALARM, state: this, key: tally.key, alarm, word });
   }
 
@@ -97,5 +106,6 @@ export class ConditionState {
 
   private place(tally: Tally): void {
     (tally.alarm ? this.alarmed : this.quiet).set(tally.key, tally);
+    if (tally.isWaiting) this.waiting.set(tally.key, tally);
   }
 }

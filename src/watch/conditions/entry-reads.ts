@@ -95,9 +95,10 @@ export function ttlRead(contractId: string): EntryRead {
 /** An asset's contract keeps the balances of other contracts, and has no entry for one that never held any. */
 function contractBalanceRead(holder: string, tokenId: string): EntryRead {
   const key = encodeKey(["Balance", holder]);
-  const keys = [instanceKey(scAddress(holder)), dataKey(scAddress(tokenId), key)];
+  const keys = [instanceKey(scAddress(holder)), instanceKey(scAddress(tokenId)), dataKey(scAddress(tokenId), key)];
   return async (get) => {
-    const [instance, entry] = await get(keys);
+    const [instance, token, entry] = await get(keys);
+    if (!token) return { missing: `The asset has no contract, ${tokenId}, so no contract can hold it` };
     if (!entry) return instance ? { value: 0n } : { missing: `There is no contract ${holder}` };
     const bytes = bytesOf(entry);
     const { amount }: { amount?: unknown } = Object(readScVal(bytes, storedValueAt(bytes)));

@@ -82,6 +82,10 @@ test("strangers' keys fill neither memory nor the pager, and what is left out is
   expect([state.quiet.size, state.quiet.has("1-0"), state.quiet.has("new")]).toEqual([MAX_KEYS, false, true]);
   expect(rule.count(state, keys(MAX_ALARMS + 1, 2), at)).toMatch(/1000 open alarms/);
   expect(heard).toHaveLength(MAX_ALARMS);
-  rule.pass(state, 4600, at);
+  const later = { sequence: 2, closeTime: 2000 };
+  rule.count(state, new Map([["real", 2]]), later);
+  rule.pass(state, 4600, later);
+  expect([...state.alarmed.keys()]).toEqual(["real"]);
+  rule.pass(state, 5600, later);
   expect([state.quiet.size, state.alarmed.size]).toEqual([0, 0]);
 });

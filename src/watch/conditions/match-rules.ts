@@ -44,8 +44,8 @@ export function absenceRule(absentFor: string): MatchRule {
 
 export function rateRule({ count, within }: { count: number; within: string }): MatchRule {
   const seconds = secondsIn(within);
-  const matches = `${count} ${count === 1 ? "match" : "matches"} within ${within}`;
-  const about = (key: string | undefined) => (key === undefined ? matches : `${matches} for ${key}`);
+  const rate = `${count === 1 ? "once" : `${count} times`} within ${within}`;
+  const about = (key: string | undefined) => (key === undefined ? rate : `${rate} for ${key}`);
 
   /** The fewest of the latest times that still tell whether it holds, now or later. */
   const recent = (times: Tally["times"], now: number) => {
@@ -60,8 +60,13 @@ export function rateRule({ count, within }: { count: number; within: string }): 
       // An alarm's times are just enough, so it ends with the oldest.
       const lapsed = [...state.alarmed.values()].filter(({ times }) => (times[0]?.[0] ?? 0) <= now - seconds);
       for (const tally of lapsed) {
-        state.resolve(tally, { at, message: `There are no longer ${about(tally.key)}` });
+        state.resolve(tally, { at, message: `It no longer matches ${about(tally.key)}` });
         if (lastTime(tally) <= now - seconds) state.drop(tally.key);
+      }
+      for (const tally of state.waiting.values()) {
+        if (state.alarmed.size >= MAX_ALARMS) break;
+        if (recent(tally.times, now).holds) state.raise(tally, { at, message: `It has matched ${about(tally.key)}` });
+        else state.put({ ...tally, isWaiting: undefined });
       }
       for (const tally of state.quiet.values()) {
         if (lastTime(tally) > now - seconds) break;
@@ -73,11 +78,12 @@ export function rateRule({ count, within }: { count: number; within: string }): 
       for (const [key, added] of counts) {
         const before = state.get(key);
         const { times, holds } = recent([...(before?.times ?? []), [at.closeTime, added]], at.closeTime);
-        const tally = { ...before, key, times };
+        const isWaiting = (holds && !before?.alarm && state.alarmed.size >= MAX_ALARMS) || undefined;
+        const tally = { ...before, key, times, isWaiting };
         state.put(tally);
-        if (!holds) state.resolve(tally, { at, message: `There are no longer ${about(key)}` });
+        if (!holds) state.resolve(tally, { at, message: `It no longer matches ${about(key)}` });
         if (!holds || tally.alarm) continue;
-        if (state.alarmed.size < MAX_ALARMS) state.raise(tally, { at, message: `There have been ${about(key)}` });
+        if (!isWaiting) state.raise(tally, { at, message: `It has matched ${about(key)}` });
         else leftOut = `It has ${MAX_ALARMS} open alarms, and raises no more until some have ended`;
       }
       for (const key of state.quiet.keys()) {

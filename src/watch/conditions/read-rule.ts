@@ -3,7 +3,7 @@ import { toJson } from "../../chain/xdr/json.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { clip } from "../../notify/format/clip.js";
 import type { Notice } from "../../notify/notice.js";
-import type { ConditionState, Head } from "./condition-state.js";
+import type { ConditionState } from "./condition-state.js";
 
 /** A node's trouble is told of once it has lasted this long. Any other failure is told of at once. */
 const PATIENCE_LEDGERS = 12;
@@ -26,9 +26,11 @@ export function judgeReading(
   at: LedgerStamp,
 ): Notice | undefined {
   const { monitor } = state;
-  const { failure } = state.head;
+  const { failure, generation, changedIn = 0 } = state.head;
+  // After a restart or a takeover, the tip may be that of a node which is behind what has been judged.
+  if (at.sequence <= changedIn) return undefined;
   const since = failure?.since ?? at.sequence;
-  const about = { id: `${monitor}:${since}:${state.head.terms}`, data: { monitor, since } };
+  const about = { id: `${monitor}:${generation}:${since}`, data: { monitor, since } };
   if ("failure" in reading) {
     const reason = clip(reading.failure, 500);
     const isTold = failure?.isTold || !reading.isPassing || at.sequence - since >= PATIENCE_LEDGERS;
@@ -46,21 +48,15 @@ export function judgeReading(
   const word = { at, result, message: describeReading(when, reading) };
   if (!reading.holds) state.resolve(tally, word);
   else if (!tally.alarm) state.raise(tally, word);
-  if (failure) state.amend({ failure: undefined });
-  return failure && endOfFailure(monitor, failure, "can read its value again");
+  const recovered = endOfFailure(state, "can read its value again");
+  if (failure || reading.holds !== Boolean(tally.alarm)) state.amend({ failure: undefined, changedIn: at.sequence });
+  return recovered;
 }
 
-/** Undefined if nobody was told of the failure. */
-export function endOfFailure(
-  monitor: string,
-  { since, isTold }: NonNullable<Head["failure"]>,
-  how: string,
-): Notice | undefined {
-  if (!isTold) return undefined;
-  return {
-    id: `${monitor}:${since}`,
-    type: "monitor.read_recovered",
-    message: `${monitor} ${how}`,
-    data: { monitor, since },
-  };
+/** Undefined if nobody has been told of a failure. */
+export function endOfFailure({ monitor, head }: ConditionState, how: string): Notice | undefined {
+  if (!head.failure?.isTold) return undefined;
+  const { since } = head.failure;
+  const id = `${monitor}:${head.generation}:${since}`;
+  return { id, type: "monitor.read_recovered", message: `${monitor} ${how}`, data: { monitor, since } };
 }

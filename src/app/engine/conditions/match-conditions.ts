@@ -13,6 +13,7 @@ import { StoredBook } from "./stored-book.js";
 
 /** Other monitors' alerts wait meanwhile. Without the time, the conditions are judged with the next batch. */
 const STAMP_WAIT_MS = 1_000;
+const USUAL_PACE_SECONDS = 6;
 
 interface Judged {
   readonly notices: readonly Notice[];
@@ -51,16 +52,18 @@ export class MatchConditions {
     if (!first || !last) return { notices: [], save: async () => false, committed };
 
     const interrupted = new Set(await book.reconcileWith(database, plan.monitors, gaps, first));
-    const known = new Map([before.stamp ?? [], stamps].flat().map((stamp) => [stamp.sequence, stamp]));
+    const known = new Map(
+      stamps.map((at, index) => [at.sequence, { at, justBefore: timeBefore(at, stamps[index - 1] ?? before.stamp) }]),
+    );
     const notices: Notice[] = [];
     for (const [id, { rule }] of plan.conditions.counted) {
       const state = book.states.get(id);
       if (!state) continue;
       if (interrupted.has(state)) rule.doubt(state);
       for (const [ledger, inLedger] of counts.byMonitor.get(id) ?? []) {
-        const at = known.get(ledger) ?? last;
+        const { at, justBefore } = known.get(ledger) ?? { at: last, justBefore: last.closeTime };
         // First the ledgers that had no match, which may span a silence that came and went while the daemon was stopped.
-        rule.pass(state, (known.get(ledger - 1) ?? at).closeTime, at);
+        rule.pass(state, justBefore, at);
         const leftOut = rule.count(state, inLedger, at);
         if (leftOut) notices.push(overflowNotice(id, leftOut, today(this.context.clock)));
       }
@@ -89,6 +92,12 @@ export class MatchConditions {
     );
     return last ? [...stamps, { sequence: through, closeTime: last.closeTime }] : stamps;
   }
+}
+
+/** When the ledger before closed. If that had nothing of interest, it goes by the pace since the last one that is known. */
+function timeBefore(at: LedgerStamp, known: LedgerStamp | undefined): number {
+  const pace = known ? (at.closeTime - known.closeTime) / (at.sequence - known.sequence) : USUAL_PACE_SECONDS;
+  return at.closeTime - Math.ceil(pace);
 }
 
 function overflowNotice(monitor: string, leftOut: string, day: number): Notice {

@@ -31,7 +31,10 @@ function hasTurnCome(since: number, now: number, every = DEFAULT_EVERY_LEDGERS):
   return Math.floor(now / every) > Math.floor(since / every);
 }
 
-/** Judges `read` conditions on the replica that holds the source, in a loop of its own, so that no ledger waits for one. */
+/**
+ * Judges `read` conditions on the replica that holds the source, in a loop of its own, so that no ledger waits for one.
+ * A node can fail at simulations alone, so view calls have one of these and ledger entries another.
+ */
 export class ReadConditions {
   private readonly taken = new Map<string, Taken>();
   private judged: { plan: MonitorPlan; ledger: number; isEmpty: boolean } | undefined;
@@ -39,6 +42,7 @@ export class ReadConditions {
   constructor(
     private readonly context: NetworkContext,
     private readonly monitors: NetworkMonitors,
+    private readonly kind: "calls" | "entries",
   ) {}
 
   /** The newest reading that this replica has of a monitor. */
@@ -48,7 +52,7 @@ export class ReadConditions {
   }
 
   async readDue(): Promise<void> {
-    const { tip, client, signal } = this.context;
+    const { tip, client, clock, signal } = this.context;
     const { plan } = this.monitors;
     if (!this.monitors.isReader) {
       this.taken.clear();
@@ -60,13 +64,14 @@ export class ReadConditions {
     if (plan !== this.judged?.plan) this.forgetChanged(plan);
     const due = [...plan.conditions.reads].flatMap(([id, read]) => {
       const monitor = plan.monitors.get(id);
-      return monitor && this.isDue(monitor, at.sequence) ? { monitor, read } : [];
+      const kind = monitor?.read && "functionName" in monitor.read ? "calls" : "entries";
+      return monitor && kind === this.kind && this.isDue(monitor, at.sequence) ? { monitor, read } : [];
     });
     const { judged } = this;
     const isSettled = judged?.plan === plan && (judged.isEmpty || !hasTurnCome(judged.ledger, at.sequence));
     if (due.length === 0 && isSettled) return;
 
-    const reader = stateReader(client, { minLedger: at.sequence, signal });
+    const reader = stateReader(client, { minLedger: at.sequence, signal }, clock);
     const taken = await Promise.all(
       due.map(async ({ monitor, read }) => ({ monitor, reading: await readingOf(read, reader), ledger: at.sequence })),
     );
@@ -99,10 +104,7 @@ export class ReadConditions {
       await book.reconcileWith(transaction, plan.monitors, 0, at);
       const ended = before
         .filter(({ monitor }) => book.ended.has(monitor))
-        .flatMap(
-          ({ monitor, head }) =>
-            (head.failure && endOfFailure(monitor, head.failure, "no longer makes the read that failed")) ?? [],
-        );
+        .flatMap((state) => endOfFailure(state, "no longer makes the read that failed") ?? []);
       const notices = taken.flatMap(({ monitor: { id, when = "" }, reading }) => {
         const state = book.states.get(id);
         return (state && judgeReading(state, when, reading, at)) ?? [];

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { DeclarationStore } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
@@ -16,7 +17,7 @@ export class StoredBook extends AlarmBook {
     private readonly name: BookName,
     stored: ConstructorParameters<typeof AlarmBook>[1],
   ) {
-    super(network, stored);
+    super(network, stored, randomUUID);
   }
 
   static async load(database: Database, network: string, name: BookName): Promise<StoredBook> {

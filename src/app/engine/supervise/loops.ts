@@ -57,7 +57,8 @@ function loopsOf({ context, monitors, reads, replayer, workers, protocol, applie
   };
   const loops: Record<string, Loop> = {
     "the source": (signal) => monitors.source.run(signal),
-    "reading conditions": every(context, SYNC_MS, () => reads.readDue()),
+    "the conditions' calls": every(context, SYNC_MS, () => reads.calls.readDue()),
+    "the conditions' entries": every(context, SYNC_MS, () => reads.entries.readDue()),
     replays: every(context, SYNC_MS, () => replayer.work(), "replayRequested"),
     "the channel supply": (signal) => workers.channels?.run(signal) ?? once(signal, "abort"),
     "the anchors": (signal) => workers.anchors.keeper?.run(signal) ?? once(signal, "abort"),
