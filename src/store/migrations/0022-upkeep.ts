@@ -1,0 +1,3 @@
+import type { Migration } from "./migration.js";
+
+export const upkeep: Migration = async () => {};
