@@ -57,6 +57,7 @@ export {
   type ResolvedFee,
   resolveFee,
 } from "./submit/fees/fees.js";
+export type { Signer } from "./submit/signers/checked-signer.js";
 export { OperatorSigner } from "./submit/signers/operator-signer.js";
 export { TxSubmitter, type TxSubmitterOptions } from "./submit/tx-submitter.js";
 export {

@@ -22,15 +22,17 @@ import { type FeeConfig, feePolicy } from "./fees/fees.js";
 import { InclusionBid } from "./fees/inclusion-bid.js";
 import { DEFAULT_CONFIRM_TIMEOUT_MS, DEFAULT_VALID_FOR_LEDGERS } from "./sending/flight.js";
 import { type LoadAccount, Submission, type SubmissionContext } from "./sending/submission.js";
+import type { Signer } from "./signers/checked-signer.js";
 import type { OperatorSigner } from "./signers/operator-signer.js";
 import { refuseSecrets } from "./signers/secret-scan.js";
+import { networkSigner } from "./signers/signer.js";
 import { encodeArgs } from "./simulation/encode-args.js";
 import { refusal } from "./simulation/simulate.js";
 import type { Fate, SignedAttempt, SubmitOptions, Submitter } from "./submitter.js";
 
 export interface TxSubmitterOptions extends FeeConfig {
   client: SorobanRpcClient;
-  signer: OperatorSigner;
+  signer: Signer | OperatorSigner;
   networkPassphrase: string;
   /** Offers less than `feeMultiplier` asks for where the cap has no room for it, as the daemon does. Default false. */
   trimPadding?: boolean;
@@ -75,15 +77,13 @@ export class TxSubmitter implements Submitter {
   readonly #accounts = new Map<string, LimitFunction>();
 
   constructor(options: TxSubmitterOptions) {
-    const { client, signer, networkPassphrase, notify, clock = systemClock, logger = silentLogger } = options;
+    const { client, networkPassphrase, notify, clock = systemClock, logger = silentLogger } = options;
     const {
       validForLedgers = DEFAULT_VALID_FOR_LEDGERS,
       confirmTimeoutMs = DEFAULT_CONFIRM_TIMEOUT_MS,
       lowBalanceStroops = DEFAULT_LOW_BALANCE_STROOPS,
     } = options;
-    if (signer.networkPassphrase !== networkPassphrase) {
-      throw new InputError("wrong_network", `The signer is for another network, "${signer.networkPassphrase}"`);
-    }
+    const signer = networkSigner(options.signer, networkPassphrase);
     const network = knownNetwork(networkPassphrase) ?? networkPassphrase;
     const threshold = wholeNumber("lowBalanceStroops", lowBalanceStroops, 0, Number.MAX_SAFE_INTEGER);
     this.operator = signer.publicKey;

@@ -4,7 +4,7 @@ import type { Database, OpenOptions } from "../../store/database/database.js";
 import { formatOf } from "../../store/database/migrate.js";
 import { CHANNELS_FORMAT, SqlChannelStore } from "../../store/workers/channel-store.js";
 import type { ChannelChange } from "../../submit/channels/channels.js";
-import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
+import type { NetworkSigner } from "../../submit/signers/signer.js";
 import { channelKeys } from "../../workers/channels/channel-keys.js";
 import { counted } from "../../workers/channels/channel-plan.js";
 import { otherOperators, surveyChannels } from "../../workers/channels/survey.js";
@@ -17,7 +17,7 @@ interface Search {
   network: string;
   client: SorobanRpcClient;
   /** With the key, channels are found even if the store does not have them. */
-  operator: OperatorSigner | string;
+  operator: NetworkSigner | string;
 }
 
 /** Does nothing without a store that can hold channels. It never migrates one, which an older daemon may be using. */
@@ -30,7 +30,7 @@ function withChannels<T>(config: string, options: OpenOptions, work: (store: Sql
 /** The channels that daemons have made for an operator, and that still exist. */
 export async function madeChannels({ config, network, client, operator: given }: Search): Promise<string[]> {
   const operator = typeof given === "string" ? given : given.publicKey;
-  const keys = typeof given === "string" ? [] : channelKeys(given);
+  const keys = typeof given === "string" ? [] : await channelKeys(given);
   // A store that is out of reach must not keep an operator from its money.
   const listed = await withChannels(config, { readOnly: true }, (channels) => channels.list(network)).catch(
     (error: unknown) => sayLines(`${messageOf(error)}. Channels that only the store knows of are left out.`),

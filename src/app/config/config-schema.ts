@@ -5,6 +5,7 @@ import { AddressSet } from "../../decode/matching/address-set.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { orderedSpecSchema } from "../../decode/specs/spec-schema.js";
 import { retryShape, type SinkConfig, sinkSchema } from "../../notify/sinks/sink-schema.js";
+import { signerSchema } from "../../submit/signers/signer-schema.js";
 import { publishedLogSchema } from "../../verify/anchors/log-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/definition/worker-schema.js";
@@ -28,6 +29,7 @@ const networkSchema = z.strictObject({
   archive: z.string().min(1).optional(),
   onGap: z.enum(["continue", "halt"]).default("continue"),
   notify: z.array(z.string()).default([]),
+  signer: signerSchema.optional(),
   channels: z.array(account).max(1_000).optional(),
   anchor: z.boolean().default(true),
   feeMultiplier: z.number().min(1).max(10).optional(),

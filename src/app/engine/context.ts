@@ -10,7 +10,7 @@ import type { DecodeProblem } from "../../decode/problems.js";
 import type { Match } from "../../decode/subscription.js";
 import type { Notice, Notify } from "../../notify/notice.js";
 import type { Database } from "../../store/database/database.js";
-import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
+import type { NetworkSigner } from "../../submit/signers/signer.js";
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
 import type { SubmissionReport } from "../../workers/firing/report.js";
 import type { NetworkConfig } from "../config/config-schema.js";
@@ -53,7 +53,8 @@ export interface EngineContext {
   readonly logger: Logger;
   readonly signal: AbortSignal;
   readonly supervisor: Supervisor;
-  signerFor(networkPassphrase: string): OperatorSigner | undefined;
+  /** By network. One that has no key has none. */
+  readonly signers: ReadonlyMap<string, NetworkSigner>;
 }
 
 /** What the parts of one network share. */

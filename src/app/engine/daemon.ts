@@ -1,13 +1,13 @@
 import { EventEmitter, setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import { type Clock, systemClock } from "../../base/clock.js";
-import { InputError, SiderealError } from "../../base/errors.js";
+import { SiderealError } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../base/logger.js";
 import { Supervisor } from "../../base/supervisor.js";
 import { TokenDecimals } from "../../notify/format/token-decimals.js";
 import { cannotOpen, type Database, openDatabase } from "../../store/database/database.js";
 import { StoreHealth } from "../../store/database/store-health.js";
-import { OperatorSigner } from "../../submit/signers/operator-signer.js";
+import { CheckedSigner } from "../../submit/signers/checked-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { FaultNotices } from "../health/fault-notices.js";
 import { writePlan } from "./apply/write-plan.js";
@@ -27,10 +27,10 @@ import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
 import { ManifestFetcher } from "./workers/manifest-fetcher.js";
+import { identityOf, openSigners, type SignerSources } from "./workers/network-signers.js";
+import { SignerWatch } from "./workers/signer-watch.js";
 
-export interface DaemonOptions {
-  /** Where the operator's key is read from. Default: the process's environment. */
-  env?: Record<string, string | undefined>;
+export interface DaemonOptions extends SignerSources {
   /** Default: no logs. A pino logger fits. */
   logger?: Logger;
   /** Sources, decoders, spec importers and sinks that the config may name, beside the built-in ones. */
@@ -38,18 +38,16 @@ export interface DaemonOptions {
   clock?: Clock;
 }
 
-/** Without a key the daemon still watches and verifies. */
-export function optionalSigner(networkPassphrase: string, env: DaemonOptions["env"]): OperatorSigner | undefined {
-  try {
-    return OperatorSigner.fromEnv({ networkPassphrase, env });
-  } catch (error) {
-    if (error instanceof InputError && error.code === "missing_secret") return undefined;
-    throw error;
-  }
-}
-
 function rethrowUnlessRetryable(error: unknown): void {
   if (!(error instanceof SiderealError && error.retryable)) throw error;
+}
+
+/** A key that this process holds cannot fail, and needs no watch. */
+async function watchSigner({ context, workers }: NetworkEngine): Promise<void> {
+  const signer = context.signers.get(context.network);
+  if (!(signer instanceof CheckedSigner)) return;
+  const watch = new SignerWatch(context, signer, () => workers.runner.wake());
+  await context.supervisor.keep(`${context.network}: the signer watch`, (signal) => watch.run(signal));
 }
 
 /** Wires the stages together, and takes each edit through its three steps: plan it, write the plan, apply it. */
@@ -71,13 +69,13 @@ export class Daemon {
     database: Database,
     private readonly health: StoreHealth,
     public desired: DesiredState,
-    { env, logger = silentLogger, clock = systemClock, components }: DaemonOptions,
+    signers: EngineContext["signers"],
+    { logger = silentLogger, clock = systemClock, components }: DaemonOptions,
   ) {
     const { leaseMs, networks } = desired.config;
     const { signal } = this.stopping;
     setMaxListeners(0, signal);
     const events = new EventEmitter<EngineEvents>().setMaxListeners(0);
-    const signerFor = (passphrase: string) => optionalSigner(passphrase, env);
     this.context = {
       database,
       lists: new LiveLists(database),
@@ -87,16 +85,15 @@ export class Daemon {
       clock,
       logger,
       signal,
-      signerFor,
+      signers,
       supervisor: new Supervisor({ clock, logger, signal }),
     };
     const ask = askDecimals((network) => this.networks.get(network)?.context.client);
     this.sinks = new OpenSinks(this.context.components.sinks, networks, new TokenDecimals(ask, clock));
     this.manifests = new ManifestFetcher(this.context, this.networks, () => this.desired);
     this.faultNotices = new FaultNotices(this.context);
-    const operators = Object.values(networks).flatMap(({ passphrase }) => signerFor(passphrase)?.publicKey ?? []);
-    this.lease = new OperatorLease(this.context, [...new Set(operators)]);
-    this.peers = new Peers(this.context, operators[0] ?? null);
+    this.lease = new OperatorLease(this.context, signers);
+    this.peers = new Peers(this.context, identityOf(this.lease.operators));
     const faults = (of: DesiredState) => this.faults(of);
     this.editing = {
       database,
@@ -112,12 +109,13 @@ export class Daemon {
 
   /** Checks the config against the store and the chain. An RPC that is away is left for `start` to wait out. */
   static async open(config: Config, options: DaemonOptions = {}): Promise<Daemon> {
+    const signers = await openSigners(config, options);
     const health = new StoreHealth(options.logger ?? silentLogger);
     const database = await openDatabase(config.store, { onOutage: (error) => health.failed(error) });
     let daemon: Daemon | undefined;
     try {
       const desired = await DesiredState.load(database, config, options.components?.sinks ?? {});
-      const opened = new Daemon(database, health, desired, options);
+      const opened = new Daemon(database, health, desired, signers, options);
       daemon = opened;
       await opened.lease.renew();
       for (const [id, settings] of Object.entries(config.networks)) {
@@ -145,7 +143,8 @@ export class Daemon {
     const { context, sinks, manifests } = this;
     const networks = [...this.networks.values()];
     const parts = { context, sinks, networks, manifests, desired: () => this.desired };
-    this.running = runLoops({ ...parts, keepInStep: () => this.keepInStep() }).then(() =>
+    const loops = runLoops({ ...parts, keepInStep: () => this.keepInStep() });
+    this.running = Promise.all([loops, ...networks.map(watchSigner)]).then(() =>
       Promise.all([manifests.idle(), ...networks.map(({ applier }) => applier.idle())]),
     );
   }
@@ -170,6 +169,8 @@ export class Daemon {
       // A gap is over and done with, and no restart would mend it.
       const passed = source.problem?.code === "history_gap" && source.state !== "halted";
       const found = [applier.problem?.message, !passed && source.problem?.message, workers.runner.status().error];
+      const signer = this.context.signers.get(id);
+      if (signer instanceof CheckedSigner) found.push(signer.problem);
       for (const text of new Set(found)) if (text) problems.push(`${id}: ${text}`);
     }
     return [...problems, ...this.context.supervisor.problems()];
@@ -250,7 +251,7 @@ export class Daemon {
   }
 
   private reportFaults(): Promise<void> {
-    return this.faultNotices.send(this.faults(), this.desired, this.lease.operators);
+    return this.faultNotices.send(this.faults(), this.desired);
   }
 
   /** Says that this daemon is running, and takes on what others have stored. Each network's own loop applies that. */

@@ -8,6 +8,8 @@ import { describeFault, type Fault } from "../engine/resources/faults.js";
 import { runBy, sinksOf } from "../engine/resources/resources.js";
 import { today } from "./notice-day.js";
 
+const networkOf = (body: unknown) => String(Object(body).network);
+
 function noticeOf(fault: Fault, day: number): Notice {
   const { kind, id, reason } = fault;
   const message = describeFault(fault);
@@ -37,8 +39,7 @@ export class FaultNotices {
 
   constructor(private readonly context: EngineContext) {}
 
-  /** @param operators The accounts of the daemon's keys. */
-  async send(faults: readonly Fault[], desired: DesiredState, operators: readonly string[]): Promise<void> {
+  async send(faults: readonly Fault[], desired: DesiredState): Promise<void> {
     const { database, logger, events, clock } = this.context;
     const day = today(clock);
     const all = faults.map((fault) => ({ fault, notice: noticeOf(fault, day) }));
@@ -46,10 +47,12 @@ export class FaultNotices {
     const unsent = all.filter(({ notice }) => !this.sent.has(notice.id));
     if (unsent.length === 0) return;
 
+    const others = await this.otherOperators(unsent.map(({ fault }) => desired.storedBody(fault)));
     // A worker that another operator's daemon is running is that daemon's to report on.
-    const others = await new OperatorLeaseStore(database).running();
-    for (const operator of operators) others.delete(operator);
-    const due = unsent.filter(({ fault }) => !others.has(runBy(desired.storedBody(fault)) ?? ""));
+    const due = unsent.filter(({ fault }) => {
+      const body = desired.storedBody(fault);
+      return !others.get(networkOf(body))?.has(runBy(body) ?? "");
+    });
     if (due.length === 0) return;
     await new OutboxStore(database).append(
       due.map(({ fault, notice }) => entryOf(fault, notice, desired, clock.date())),
@@ -59,5 +62,17 @@ export class FaultNotices {
       logger.warn({ notice: notice.type, kind: fault.kind, id: fault.id }, notice.message);
     }
     events.emit("queued");
+  }
+
+  /** For the network of each of these resources, the operators but its own whose daemons are running there. */
+  private async otherOperators(bodies: readonly unknown[]): Promise<Map<string, Set<string>>> {
+    const { database, signers } = this.context;
+    const others = new Map<string, Set<string>>();
+    for (const network of new Set(bodies.map(networkOf))) {
+      const running = await new OperatorLeaseStore(database).running(network);
+      running.delete(signers.get(network)?.publicKey ?? "");
+      others.set(network, running);
+    }
+    return others;
   }
 }

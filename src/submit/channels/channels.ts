@@ -11,8 +11,8 @@ import { InclusionBid } from "../fees/inclusion-bid.js";
 import { accountBytes } from "../sending/envelopes.js";
 import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight } from "../sending/flight.js";
 import { failureOf } from "../sending/submission.js";
-import type { OperatorSigner } from "../signers/operator-signer.js";
 import { refuseSecrets } from "../signers/secret-scan.js";
+import type { NetworkSigner } from "../signers/signer.js";
 import type { AccountState } from "./account-entry.js";
 import { BASE_RESERVE_STROOPS } from "./account-entry.js";
 import { type AccountRead, AccountReader, signerProblem } from "./accounts.js";
@@ -30,7 +30,7 @@ const VALID_FOR_LEDGERS = 20;
 
 export interface ChannelOptions {
   client: SorobanRpcClient;
-  signer: OperatorSigner;
+  signer: NetworkSigner;
   maxFeeStroops?: number;
   tip?: TipWatcher;
   signal?: AbortSignal;

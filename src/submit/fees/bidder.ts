@@ -1,6 +1,6 @@
 import type { Keypair } from "@stellar/stellar-sdk";
 import { buildFeeBump, buildTransaction, envelopeOf, type TransactionParts } from "../sending/envelopes.js";
-import type { OperatorSigner } from "../signers/operator-signer.js";
+import type { NetworkSigner } from "../signers/signer.js";
 import type { SignedAttempt } from "../submitter.js";
 import { BASE_FEE_STROOPS } from "./fees.js";
 
@@ -32,21 +32,24 @@ export class Bidder {
   private bid = 0;
 
   constructor(
-    private readonly signer: OperatorSigner,
+    private readonly signer: NetworkSigner,
     private readonly draft: Draft,
   ) {
     this.bumped = draft.payer !== undefined;
   }
 
-  open(bid: number): SignedAttempt {
-    return this.offer(bid, this.bumped);
+  open(bid: number, signal?: AbortSignal): Promise<SignedAttempt> {
+    return this.offer(bid, this.bumped, signal);
   }
 
   /**
    * A higher offer, or undefined if it would be over the cap. `queued` says that a node may hold the last one;
    * `required` is the total that a node asked for.
    */
-  raise({ queued, required = 0 }: { queued: boolean; required?: number }): SignedAttempt | undefined {
+  async raise(
+    { queued, required = 0 }: { queued: boolean; required?: number },
+    signal?: AbortSignal,
+  ): Promise<SignedAttempt | undefined> {
     const { resourceFee, cap } = this.draft;
     const bumped = this.bumped || queued;
     const asked = Math.ceil((required - resourceFee) / this.operations(this.bumped));
@@ -54,31 +57,33 @@ export class Bidder {
     const most = Math.floor((cap - resourceFee) / this.operations(bumped));
     if (least > most) return undefined;
     // Only the ledger's clearing rate is charged, so headroom costs nothing.
-    return this.offer(queued ? least : Math.min(most, least * 2), bumped);
+    return this.offer(queued ? least : Math.min(most, least * 2), bumped, signal);
   }
 
   private operations(bumped: boolean): number {
     return billedOperations(this.draft.operations.length, bumped);
   }
 
-  private signInner(bid: number) {
+  private async signInner(bid: number, signal: AbortSignal | undefined) {
     const tx = buildTransaction({ ...this.draft, fee: this.draft.resourceFee + bid * this.operations(false) });
-    const { hash, signature } = this.signer.signBody(tx);
+    const { hash, signature } = await this.signer.signBody(tx, signal);
     const cosignatures = this.draft.cosigners?.map((key) => key.signDecorated(Buffer.from(hash, "hex"))) ?? [];
     return { envelopeXdr: envelopeOf(tx, [signature, ...cosignatures]), hash };
   }
 
-  private offer(bid: number, bumped: boolean): SignedAttempt {
+  private async offer(bid: number, bumped: boolean, signal: AbortSignal | undefined): Promise<SignedAttempt> {
     const { purpose, source, sequence, signedAtLedger, maxLedger, resourceFee, payer = source } = this.draft;
     const fee = resourceFee + bid * this.operations(bumped);
-    const inner = bumped ? (this.inner ?? this.signInner(BASE_FEE_STROOPS)) : this.signInner(bid);
+    const inner = bumped
+      ? (this.inner ?? (await this.signInner(BASE_FEE_STROOPS, signal)))
+      : await this.signInner(bid, signal);
     this.inner = inner;
     this.bid = bid;
     this.bumped = bumped;
     const common = { purpose, sourceAccount: source, sequence: String(sequence), fee, signedAtLedger, maxLedger };
     if (!bumped) return { ...common, hash: inner.hash, innerHash: inner.hash, envelopeXdr: inner.envelopeXdr };
     const bump = buildFeeBump(inner.envelopeXdr, payer, fee);
-    const { hash, signature } = this.signer.signBody(bump);
+    const { hash, signature } = await this.signer.signBody(bump, signal);
     return { ...common, hash, innerHash: inner.hash, envelopeXdr: envelopeOf(bump, [signature]) };
   }
 }

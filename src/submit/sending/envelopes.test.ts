@@ -61,32 +61,35 @@ const signed = (transaction) => ({
   hash: Buffer.from(transaction.hash()).toString("hex"),
 });
 
-test.each(["a", "four", "harvest", "x".repeat(32)])("a call of %s is signed byte for byte as by the SDK", (name) => {
-  const invocation = Operation.invokeContractFunction({ source, contract: contractId, function: name, args });
-  const operations = [
-    call(
-      args.map((arg) => arg.toXdr("base64")),
-      name,
-    ),
-  ];
-  const inner = theirs([invocation], sorobanData(4500));
-  expect(ours({ operations })).toMatchObject(signed(inner));
+test.each(["a", "four", "harvest", "x".repeat(32)])(
+  "a call of %s is signed byte for byte as by the SDK",
+  async (name) => {
+    const invocation = Operation.invokeContractFunction({ source, contract: contractId, function: name, args });
+    const operations = [
+      call(
+        args.map((arg) => arg.toXdr("base64")),
+        name,
+      ),
+    ];
+    const inner = theirs([invocation], sorobanData(4500));
+    expect(await ours({ operations })).toMatchObject(signed(inner));
 
-  const bump = TransactionBuilder.buildFeeBumpTransaction(payer, "100", inner, networkPassphrase);
-  bump.sign(operator);
-  expect(ours({ operations, payer: payer.publicKey() })).toMatchObject(signed(bump));
-  for (const transaction of [inner, bump]) {
-    expect(transactionHash(networkPassphrase, bodyIn(transaction.toXdr()))).toEqual(Buffer.from(transaction.hash()));
-  }
-});
+    const bump = TransactionBuilder.buildFeeBumpTransaction(payer, "100", inner, networkPassphrase);
+    bump.sign(operator);
+    expect(await ours({ operations, payer: payer.publicKey() })).toMatchObject(signed(bump));
+    for (const transaction of [inner, bump]) {
+      expect(transactionHash(networkPassphrase, bodyIn(transaction.toXdr()))).toEqual(Buffer.from(transaction.hash()));
+    }
+  },
+);
 
-test("so are a restore, and classic operations with a second signer", () => {
+test("so are a restore, and classic operations with a second signer", async () => {
   const restore = theirs([Operation.restoreFootprint({ source })], sorobanData(4500));
-  expect(ours({ operations: [restoreOperation(source)] })).toMatchObject(signed(restore));
+  expect(await ours({ operations: [restoreOperation(source)] })).toMatchObject(signed(restore));
 
   const classic = [Operation.bumpSequence({ bumpTo: "5" }), Operation.setOptions({ masterWeight: 0 })];
   const draft = { operations: classic.map((one) => one.toXdr()), sorobanData: undefined, resourceFee: 0 };
-  expect(ours({ ...draft, cosigners: [payer] })).toMatchObject(signed(theirs(classic, undefined, [payer])));
+  expect(await ours({ ...draft, cosigners: [payer] })).toMatchObject(signed(theirs(classic, undefined, [payer])));
 });
 
 test("an argument cannot bring bytes of its own after its value, or stop short", () => {

@@ -5,21 +5,23 @@ import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { type FateSources, resolveFate } from "../fate/fate.js";
 import { summarize } from "../fate/results.js";
 import { Bidder, type Draft } from "../fees/bidder.js";
-import type { OperatorSigner } from "../signers/operator-signer.js";
+import { CheckedSigner } from "../signers/checked-signer.js";
+import type { NetworkSigner } from "../signers/signer.js";
+import { SignerError } from "../signers/signer-request.js";
 import type { Fate, Landed, SignedAttempt, SubmitOptions } from "../submitter.js";
 
 export const DEFAULT_VALID_FOR_LEDGERS = 5;
 export const DEFAULT_CONFIRM_TIMEOUT_MS = 60_000;
 
 export interface FlightContext extends FateSources {
-  signer: OperatorSigner;
+  signer: NetworkSigner;
   tip: TipWatcher;
   logger: Logger;
   confirmTimeoutMs: number;
 }
 
-/** A fate, with the reason why the transaction is not known to have landed. */
-export type FlightEnd = Landed | (Exclude<Fate, Landed> & { reason: string; hash?: string });
+/** A fate, with the reason why the transaction is not known to have landed. `signerFailed` if it was never signed. */
+export type FlightEnd = Landed | (Exclude<Fate, Landed> & { reason: string; hash?: string; signerFailed?: true });
 
 /** Validation errors that waiting does not cure. */
 const HOPELESS =
@@ -29,13 +31,15 @@ const LEDGERS_BEFORE_REPLACING = 2;
 /** How long past its bound a transaction is watched when nodes announce ledgers but will not tell its fate. */
 const LEDGERS_OF_PATIENCE = 12;
 const RAISES_A_LEDGER = 3;
+const STOPPED = { kind: "cannot-land", reason: "Stopped before anything was sent" } as const;
 
 /** Takes one sequence number of one account from the first signature to a proved end. */
 export class Flight {
   private readonly bidder: Bidder;
   private readonly attempts: SignedAttempt[] = [];
   private readonly watch = new AbortController();
-  private current: SignedAttempt;
+  /** Set once the first envelope is signed, before anything reads it. */
+  private current!: SignedAttempt;
   /** A node has taken an envelope, or may have. */
   private queued = false;
   /** An envelope has left this process, or may have. */
@@ -47,16 +51,17 @@ export class Flight {
   constructor(
     private readonly context: FlightContext,
     private readonly draft: Draft,
-    bid: number,
+    private readonly bid: number,
     private readonly options: Pick<SubmitOptions, "journal" | "signal">,
   ) {
     this.bidder = new Bidder(context.signer, draft);
-    this.current = this.bidder.open(bid);
   }
 
   async run(): Promise<FlightEnd> {
     const { signal } = this.options;
-    if (signal?.aborted) return { kind: "cannot-land", reason: "Stopped before anything was sent" };
+    const unsigned = signal?.aborted ? STOPPED : await this.open();
+    if (unsigned) return unsigned;
+    if (signal?.aborted) return STOPPED;
     const stop = () => this.watch.abort();
     signal?.addEventListener("abort", stop);
     const silence = setTimeout(stop, this.context.confirmTimeoutMs);
@@ -73,6 +78,27 @@ export class Flight {
     }
   }
 
+  /** Signs the first envelope, or gives the end of a flight that has nothing to send. */
+  private async open(): Promise<FlightEnd | undefined> {
+    const { signer, tip } = this.context;
+    const { signal } = this.options;
+    const before = tip.latest?.sequence ?? this.draft.signedAtLedger;
+    try {
+      this.current = await this.bidder.open(this.bid, signal);
+    } catch (error) {
+      if (signal?.aborted) return STOPPED;
+      if (error instanceof SignerError) return { kind: "cannot-land", reason: error.message, signerFailed: true };
+      throw error;
+    }
+    if (!(signer instanceof CheckedSigner)) return undefined;
+    const after = tip.latest?.sequence ?? before;
+    signer.ledgersTaken = Math.max(0, after - before);
+    // The journal reads up to this ledger for someone else's call, and one may have landed while the signer worked.
+    this.current.signedAtLedger = Math.max(this.draft.signedAtLedger, after);
+    if (after < this.draft.maxLedger - 1) return undefined;
+    return { kind: "cannot-land", reason: "The transaction expired while it was being signed, so it was not sent" };
+  }
+
   private async record(attempt: SignedAttempt): Promise<boolean> {
     // A journal that throws may have stored the envelope all the same, and another process may send it from there.
     this.attempts.push(attempt);
@@ -84,7 +110,7 @@ export class Flight {
 
   private async follow(silence: NodeJS.Timeout): Promise<FlightEnd> {
     const { signal } = this.watch;
-    const { signedAtLedger, maxLedger } = this.draft;
+    const { signedAtLedger, maxLedger } = this.current;
     let overdue = false;
     for (let ledger = signedAtLedger; ledger < maxLedger + LEDGERS_OF_PATIENCE; ) {
       if (ledger < maxLedger - 1) await this.send(overdue);
@@ -142,13 +168,20 @@ export class Flight {
 
   private async raise(required: number | undefined): Promise<boolean> {
     if (!this.mayRaise) return false;
-    const higher = this.bidder.raise({ queued: this.queued, required });
-    if (!higher) {
-      this.trouble = `a higher bid would be over the fee cap of ${this.draft.cap} stroops`;
-      return false;
+    try {
+      const offer = await this.bidder.raise({ queued: this.queued, required }, this.watch.signal);
+      if (!offer) {
+        this.trouble = `a higher bid would be over the fee cap of ${this.draft.cap} stroops`;
+        return false;
+      }
+      const higher = { ...offer, signedAtLedger: this.current.signedAtLedger };
+      this.mayRaise = await this.record(higher);
+      if (this.mayRaise) this.current = higher;
+    } catch (error) {
+      // The envelope that is out can still land, so it is followed to its end.
+      this.mayRaise = false;
+      this.note(error);
     }
-    this.mayRaise = (await this.record(higher).catch((error) => this.note(error))) ?? false;
-    if (this.mayRaise) this.current = higher;
     return this.mayRaise;
   }
 

@@ -8,6 +8,7 @@ import { assertSameNetwork } from "../fate/fate.js";
 import { billedOperations, type Draft } from "../fees/bidder.js";
 import { BASE_FEE_STROOPS, FeeCapExceededError, type FeeConfig, fitFee, resolveFee } from "../fees/fees.js";
 import type { InclusionBid } from "../fees/inclusion-bid.js";
+import { ledgersToSign } from "../signers/signer.js";
 import { isShortfall, readMaxInstructions, widen } from "../simulation/instruction-margin.js";
 import { type Simulated, type Simulation, simulateCall } from "../simulation/simulate.js";
 import { withResourceFee } from "../simulation/soroban-data.js";
@@ -164,7 +165,7 @@ export class Submission {
       source: source.id,
       sequence: sequence + 1n,
       signedAtLedger,
-      maxLedger: signedAtLedger + validForLedgers + 1,
+      maxLedger: signedAtLedger + ledgersToSign(signer) + validForLedgers + 1,
       operations: [simulation.restore ? restoreOperation(operator.id) : callOperation(operator.id, this.call)],
       // Only the resource fee in here can pay for rent and events; padding the transaction's fee alone would not.
       sorobanData: withResourceFee(transactionData, fee.resourceFeeStroops),

@@ -52,7 +52,7 @@ export class OperatorSigner {
       const name = options.secretName ?? "The operator's secret";
       const problem = StrKey.isValidEd25519PublicKey(text) ? "holds a public key" : "is not a valid secret key";
       throw new InputError("invalid_secret", `${name} ${problem}`, {
-        hint: "A secret key has 56 characters, and the first is S.",
+        hint: "A secret key has 56 characters, and the first is S. `stellar keys secret NAME` prints one.",
       });
     }
     const key = Buffer.concat([PKCS8_PREFIX, StrKey.decodeEd25519SecretSeed(text)]);

@@ -15,8 +15,8 @@ function isSecret(value: unknown): boolean {
   if (typeof value === "string") return looksLikeSecret(value);
   if (typeof value === "function") return looksLikeSecret(Function.prototype.toString.call(value));
   if (value instanceof Uint8Array) return looksLikeSecret(Buffer.from(value).toString("latin1"));
-  // A Keypair, an OperatorSigner or a wallet.
-  const methods = ["sign", "signTransaction", "signAuthEntry"];
+  // A Keypair, an OperatorSigner, a Signer or a wallet.
+  const methods = ["sign", "signHash", "signTransaction", "signAuthEntry"];
   return value instanceof Object && methods.some((name) => typeof Reflect.get(value, name) === "function");
 }
 
@@ -40,7 +40,7 @@ export function refuseSecrets(value: unknown, where: string): void {
     if (isSecret(item)) {
       const subject = looksLikeSecret(where) ? "The input" : where;
       throw new InputError("secret_refused", `${subject} holds a secret key or a signer${path && `, at ${path}`}`, {
-        hint: "A worker needs no key but the operator's, which goes in SIDEREAL_OPERATOR_SECRET.",
+        hint: "A worker needs no key but the operator's, which goes in SIDEREAL_OPERATOR_SECRET or where its network's `signer` points.",
       });
     }
     if (typeof item !== "object" || item === null || seen.has(item)) continue;

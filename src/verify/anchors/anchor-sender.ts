@@ -13,7 +13,7 @@ import { FeeCapExceededError, feePolicy } from "../../submit/fees/fees.js";
 import { InclusionBid } from "../../submit/fees/inclusion-bid.js";
 import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight, type FlightContext } from "../../submit/sending/flight.js";
 import { failureOf } from "../../submit/sending/submission.js";
-import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
+import { ledgersToSign, type NetworkSigner } from "../../submit/signers/signer.js";
 import type { Fate, SignedAttempt } from "../../submit/submitter.js";
 import type { Owner } from "../../workers/channels/channel-store.js";
 import { type AccountAnchor, anchorOperation } from "./anchor.js";
@@ -29,7 +29,7 @@ export interface AnchorSenderOptions {
   client: SorobanRpcClient;
   tip: TipWatcher;
   history: LedgerHistory;
-  signer: OperatorSigner;
+  signer: NetworkSigner;
   journal: AnchorJournal;
   /** The channels, for when the operator's own account is taken. */
   channels: () => readonly string[];
@@ -120,6 +120,7 @@ export class AnchorSender {
     const prepared = await this.prepare(hash, account, validFor, signal);
     if (prepared.kind !== "ready") return prepared;
     const end = await new Flight(this.context, prepared.draft, prepared.bid, { journal: record, signal }).run();
+    if (end.kind !== "landed" && end.signerFailed) return { kind: "not-sent", reason: end.reason };
     if (attempts.length === 0) return NO_ACCOUNT;
     if (end.kind !== "pending") {
       await journal.finish(this.owner, attempts, end);
@@ -154,7 +155,7 @@ export class AnchorSender {
     const fee = bid * billedOperations(1, payer !== undefined);
     if (fee > cap) return { kind: "failed", reason: messageOf(new FeeCapExceededError(fee, cap)) } as const;
     const place = { source: free, sequence: source.state.sequence + 1n, payer };
-    const bounds = { signedAtLedger: ledger, maxLedger: ledger + validFor + 1 };
+    const bounds = { signedAtLedger: ledger, maxLedger: ledger + ledgersToSign(this.options.signer) + validFor + 1 };
     const content = { purpose: "anchor" as const, operations: [anchorOperation(id, hash)], resourceFee: 0 };
     return { kind: "ready", draft: { ...content, ...place, ...bounds, cap }, bid } as const;
   }

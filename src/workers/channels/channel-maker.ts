@@ -7,7 +7,8 @@ import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { Notify } from "../../notify/notice.js";
 import { AccountReader } from "../../submit/channels/accounts.js";
 import { CREATED_AT_ONCE, openChannels } from "../../submit/channels/channels.js";
-import type { OperatorSigner } from "../../submit/signers/operator-signer.js";
+import { ledgersToSign, type NetworkSigner } from "../../submit/signers/signer.js";
+import { SignerError } from "../../submit/signers/signer-request.js";
 import { channelKeys } from "./channel-keys.js";
 import { madeNotice, unusableNotice } from "./channel-notices.js";
 import { affordable } from "./channel-plan.js";
@@ -24,7 +25,7 @@ export interface ChannelMakerOptions {
   network: string;
   client: SorobanRpcClient;
   tip: TipWatcher;
-  signer: OperatorSigner;
+  signer: NetworkSigner;
   store: ChannelStore;
   lowBalanceStroops?: number | undefined;
   maxFeeStroops?: number | undefined;
@@ -70,12 +71,18 @@ export class ChannelMaker {
     this.last = undefined;
     if (stored.length + this.usable.length === 0 && !wanted) return undefined;
 
-    this.keys ??= channelKeys(signer);
-    const survey = await surveyChannels(client, { operator, stored, keys: this.keys }, { minLedger: tip, signal });
+    this.keys ??= await channelKeys(signer, signal).catch((error: unknown) => {
+      if (error instanceof SignerError) return undefined;
+      throw error;
+    });
+    const { keys = [] } = this;
+    const survey = await surveyChannels(client, { operator, stored, keys }, { minLedger: tip, signal });
     this.use(survey.usable);
     const outcome = await this.record(stored, survey);
     if (outcome === "undecided") return undefined;
     if (outcome === "written") return this.look(Math.max(tip, survey.ledger), wanted, signal);
+    // While the signer is away the stored channels stay in use. Others may exist unseen, so none is made.
+    if (!this.keys) return undefined;
     await this.stop();
     for (const unusable of survey.unusable) await this.options.notify(unusableNotice(unusable));
     this.last = { survey, stored: JSON.stringify(stored), count: stored.length };
@@ -88,7 +95,7 @@ export class ChannelMaker {
     const { survey, count: known } = this.last;
     const vacant = survey.vacant.filter((key) => !this.merged.has(key.publicKey()));
     const keys = Array.from({ length: Math.min(count, CREATED_AT_ONCE) }, (_, at) => vacant[at] ?? Keypair.random());
-    const lastLedger = Math.max(tip, survey.ledger) + LEASE_LEDGERS;
+    const lastLedger = Math.max(tip, survey.ledger) + ledgersToSign(this.options.signer) + LEASE_LEDGERS;
     const batch = { accounts: keys.map((key) => key.publicKey()), lastLedger };
     const reservation = await this.options.store.reserve(this.owner, batch, known);
     if (reservation.kind === "lost") return false;

@@ -10,8 +10,10 @@ import {
   MAX_CHANNELS,
   mergeChannels,
 } from "../../../submit/channels/channels.js";
-import { OperatorSigner } from "../../../submit/signers/operator-signer.js";
+import { isRemote, openSigner } from "../../../submit/signers/open-signer.js";
+import type { NetworkSigner } from "../../../submit/signers/signer.js";
 import { loadConfig } from "../../config/load-config.js";
+import { declaredOperator } from "../../engine/workers/network-signers.js";
 import { addSubcommand } from "../config-option.js";
 import { forgetMerged, madeChannels } from "../made-channels.js";
 import { type Column, type Format, formatOption, memberColumns, openPrinter, printBatches } from "../output/printer.js";
@@ -53,15 +55,27 @@ async function openNetwork(flags: Flags) {
   }
   const { passphrase: networkPassphrase, rpc: endpoints, channels, maxFeeStroops } = network;
   const client = new SorobanRpcClient({ endpoints, networkPassphrase });
-  const signer = () => OperatorSigner.fromEnv({ networkPassphrase });
-  return { id, client, signer, channels, maxFeeStroops, place: `networks.${id}.channels in ${flags.config}` };
+  /** The workers are read only where it takes them to tell the account, so that their variables need not be set. */
+  const declared = async () =>
+    network.signer?.account ??
+    declaredOperator(await loadConfig(flags.config, { only: ["networks", "specs", "workers"] }), id);
+  const signer = async () => openSigner(network, { operator: network.signer?.vault && (await declared()) });
+  /** For a command that signs nothing, and so neither calls Vault nor runs a command. */
+  const operator = async () => {
+    const known = isRemote(network) ? await declared() : await signer();
+    if (known) return known;
+    throw new InputError("invalid_usage", `${flags.config} does not say whose key the signer of ${id} has`, {
+      hint: "Pass --operator, or give the signer its `account`.",
+    });
+  };
+  return { id, client, signer, operator, channels, maxFeeStroops, place: `networks.${id}.channels in ${flags.config}` };
 }
 
 /** The config's channels, and those that a daemon has made for this operator. */
 async function allChannels(
   { config }: Flags,
   { id, client, channels = [] }: Awaited<ReturnType<typeof openNetwork>>,
-  operator: OperatorSigner | string,
+  operator: NetworkSigner | string,
 ): Promise<string[]> {
   const made = await madeChannels({ config, network: id, client, operator });
   return [...new Set([...channels, ...made])];
@@ -84,16 +98,17 @@ async function create(flags: Flags & { count: number; balance?: bigint }): Promi
   if (!network.channels) say("A config that lists channels uses only those, and its daemon makes none by itself.");
   const announce = (accounts: string[]) =>
     sayLines(`Creating these. Add them to ${place}:\n      - ${accounts.join("\n      - ")}`);
-  const options = { ...network, signer: signer(), count, balanceStroops, announce, signal: stopSignal() };
+  const options = { ...network, signer: await signer(), count, balanceStroops, announce, signal: stopSignal() };
   await printChanges(createChannels(options), format);
 }
 
 async function list(named: string[], flags: Flags & { operator?: string }): Promise<void> {
   const network = await openNetwork(flags);
-  const { client, signer, place } = network;
-  const accounts = named.length > 0 ? named : await allChannels(flags, network, flags.operator ?? signer());
+  const { client, place } = network;
+  const operator = flags.operator ?? (await network.operator());
+  const accounts = named.length > 0 ? named : await allChannels(flags, network, operator);
   if (accounts.length === 0) say(`There are no channels at ${place}, and the daemon has made none.`);
-  const statuses = await checkAccounts(client, flags.operator ?? signer().publicKey, accounts);
+  const statuses = await checkAccounts(client, typeof operator === "string" ? operator : operator.publicKey, accounts);
   await printBatches<AccountStatus>([statuses], { format: flags.format, columns: statusColumns });
   const unusable = statuses.filter(({ problem }) => problem).length;
   if (unusable > 0) throw new SiderealError("unusable_account", `${unusable} of ${statuses.length} cannot be used`);
@@ -105,7 +120,7 @@ async function merge(named: string[], flags: Flags & { all?: boolean }): Promise
   }
   const network = await openNetwork(flags);
   const { id, channels, place } = network;
-  const signer = network.signer();
+  const signer = await network.signer();
   const accounts = flags.all ? await allChannels(flags, network, signer) : named;
   const changes = mergeChannels({ ...network, signer, accounts, signal: stopSignal() });
   const merged = await printChanges(changes, flags.format);

@@ -5,6 +5,8 @@ import type { DesiredState } from "../resources/desired-state.js";
 const MUST_BE_HEARD = new Set([
   "backstop.standing_down",
   "operator.foreign_anchor",
+  "operator.signer_down",
+  "operator.signer_recovered",
   "network.rpc_down",
   "network.rpc_recovered",
   "source.gap",

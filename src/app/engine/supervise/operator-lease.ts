@@ -15,6 +15,7 @@ export function leaseTimes(leaseMs: number): { everyMs: number; lengthMs: number
 
 /** Tells daemons with other keys that this one is running, so that they leave its workers alone. */
 export class OperatorLease {
+  readonly operators: readonly string[];
   private readonly holder = newHolderId();
   private readonly store: OperatorLeaseStore;
   private renewedAt: number | undefined;
@@ -22,8 +23,9 @@ export class OperatorLease {
 
   constructor(
     private readonly context: { database: Database; clock: Clock; leaseMs: number; signal: AbortSignal },
-    readonly operators: readonly string[],
+    private readonly signers: ReadonlyMap<string, { publicKey: string }>,
   ) {
+    this.operators = [...new Set([...signers.values()].map(({ publicKey }) => publicKey))];
     this.store = new OperatorLeaseStore(context.database);
   }
 
@@ -33,7 +35,9 @@ export class OperatorLease {
     const { everyMs, lengthMs } = leaseTimes(leaseMs);
     const now = clock.now();
     if (signal.aborted || now - (this.renewedAt ?? -Infinity) < everyMs) return;
-    this.renewing = Promise.all(this.operators.map((operator) => this.store.renew(this.holder, operator, lengthMs)));
+    this.renewing = Promise.all(
+      [...this.signers].map(([network, { publicKey }]) => this.store.renew(this.holder, publicKey, lengthMs, network)),
+    );
     await this.renewing;
     this.renewedAt = now;
   }

@@ -5,7 +5,7 @@ import { SqlLogStore } from "../../../store/verify/log-store.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
-import type { OperatorSigner } from "../../../submit/signers/operator-signer.js";
+import type { NetworkSigner } from "../../../submit/signers/signer.js";
 import { AnchorKeeper } from "../../../verify/anchors/anchor-keeper.js";
 import { FollowedLogs } from "../../../verify/anchors/followed-logs.js";
 import type { ChannelSupply } from "../../../workers/channels/channel-supply.js";
@@ -32,7 +32,7 @@ export class NetworkAnchors {
 
   constructor(
     private readonly context: NetworkContext,
-    signer: OperatorSigner | undefined,
+    signer: NetworkSigner | undefined,
     history: SharedHistory,
     private readonly senders: () => Senders,
   ) {

@@ -14,7 +14,7 @@ import { channelKeys } from "../../../workers/channels/channel-keys.js";
 const A_CHANNEL = 2n * XLM + 200n;
 
 const keysOf = ({ sandbox, operator }) => channelKeys(OperatorSigner.fromSecret(operator.secret(), sandbox));
-const existing = (crowd) => keysOf(crowd).filter((key) => crowd.sandbox.balance(key.publicKey()) > 0n);
+const existing = async (crowd) => (await keysOf(crowd)).filter((key) => crowd.sandbox.balance(key.publicKey()) > 0n);
 
 async function withChannels(options?: Parameters<typeof testCrowd>[0]) {
   const crowd = await testCrowd(options);
@@ -192,11 +192,7 @@ test.each(Object.keys(crashes))("a crash %s neither loses channels nor makes the
   sandbox.node.faults = {};
 
   await advancing(await start(), channels).toHaveLength(4);
-  expect(
-    existing(crowd)
-      .map((key) => key.publicKey())
-      .sort(),
-  ).toEqual(await channels());
+  expect((await existing(crowd)).map((key) => key.publicKey()).sort()).toEqual(await channels());
   expect([spent(), (await notices()).length]).toEqual([4n * A_CHANNEL, 1]);
 });
 
@@ -246,7 +242,7 @@ test("stored channels that the chain lacks or the key cannot sign for, and a str
   const { sandbox, operator, database, start, land, channels, notices, midnight } = crowd;
   const [gone, foreign] = [Keypair.random().publicKey(), sandbox.createAccount().publicKey()];
   await new SqlChannelStore(database).adopt({ network: "local", operator: operator.publicKey() }, [gone, foreign], 1);
-  const taken = keysOf(crowd)[0].publicKey();
+  const taken = (await keysOf(crowd))[0].publicKey();
   sandbox.fund(taken);
   await start();
   await land(1);
@@ -266,8 +262,8 @@ test("no channel's key is left in the store or the log", async () => {
   await eventually(() => lines.join()).toContain("Made 4 channels");
   await daemon.stop();
   const kept = Buffer.concat([readFileSync(store), Buffer.from(lines.join())]);
-  expect(existing(crowd).filter((key) => kept.includes(key.publicKey()))).toHaveLength(4);
-  const forms = keysOf(crowd).flatMap((key) => {
+  expect((await existing(crowd)).filter((key) => kept.includes(key.publicKey()))).toHaveLength(4);
+  const forms = (await keysOf(crowd)).flatMap((key) => {
     const seed = Buffer.from(key.rawSecretKey()).subarray(0, 9);
     return [key.secret(), seed, seed.toString("hex"), seed.toString("base64")];
   });

@@ -7,7 +7,7 @@ import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { SqlChannelStore } from "../../../store/workers/channel-store.js";
-import { SqlClaimStore } from "../../../store/workers/claim-store.js";
+import { OperatorLeaseStore } from "../../../store/workers/operator-lease-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { checkAccounts } from "../../../submit/channels/channels.js";
 import { TxSubmitter } from "../../../submit/tx-submitter.js";
@@ -23,9 +23,10 @@ import { ExcuseProbe } from "../../../workers/windows/excuses.js";
 import type { WorkerRecord } from "../../../workers/worker-store.js";
 import type { Resources } from "../../config/config-schema.js";
 import { FeeWatch } from "../../health/fee-watch.js";
-import { LEASES_PER_CLAIM, type NetworkContext } from "../context.js";
+import type { NetworkContext } from "../context.js";
 import { fingerprintOf, WorkerPlanner } from "../plan/worker-planner.js";
 import { NetworkAnchors } from "./network-anchors.js";
+import { claimMs, SignerClaims } from "./signer-claims.js";
 
 /** How far this replica's node may be behind that of the one that ended a worker. */
 const NODE_LAG_LEDGERS = 20;
@@ -49,7 +50,7 @@ export class NetworkWorkers {
     const { network, settings, client, database, events } = context;
     const { passphrase: networkPassphrase, channels, validForLedgers } = settings;
     const { feeMultiplier, maxFeeStroops, lowBalanceStroops } = settings;
-    const signer = context.signerFor(networkPassphrase);
+    const signer = context.signers.get(network);
     const specs = new SpecTracker({ client, network });
     const verdicts = new SqlVerdictStore(database);
     const fees = { feeMultiplier, maxFeeStroops, lowBalanceStroops, validForLedgers, trimPadding: true };
@@ -70,7 +71,7 @@ export class NetworkWorkers {
       store: verdicts,
       onVerdict: (verdict, _window, decidedBefore = false) => events.emit("verdict", network, verdict, decidedBefore),
     });
-    const claims = new SqlClaimStore(database);
+    const claims = new SignerClaims(database, signer);
     const supply = { claims, store: new SqlChannelStore(database), channels, lowBalanceStroops, maxFeeStroops };
     // A daemon without a key sends nothing, so it has no supply.
     this.channels =
@@ -84,7 +85,7 @@ export class NetworkWorkers {
       submitter: this.submitter,
       store: this.store,
       claims,
-      leaseMs: context.leaseMs * LEASES_PER_CLAIM,
+      leaseMs: claimMs(context.leaseMs, signer),
       unaccountedThrough: () => this.anchors.unaccountedThrough,
       guard: new WorkerGuard({
         ...context,
@@ -137,7 +138,7 @@ export class NetworkWorkers {
   async hasOutdatedCopy(): Promise<boolean> {
     const copies = this.registered.filter(({ worker }) => worker.role === "verify");
     if (copies.length === 0) return false;
-    const running = await this.store.runningOperators();
+    const running = await new OperatorLeaseStore(this.context.database).running(this.context.network);
     for (const { worker, revisions } of copies) {
       if (!running.has(worker.operator)) continue;
       if (rangesOf(await this.store.revisions(worker.id)) !== rangesOf(revisions)) return true;
@@ -147,7 +148,7 @@ export class NetworkWorkers {
 
   /** Of workers that are not in force, those that are judged all the same, since their promise was made from here. */
   private async promised(records: readonly WorkerRecord[], isListed: (workerId: string) => boolean) {
-    const running = await this.store.runningOperators();
+    const running = await new OperatorLeaseStore(this.context.database).running(this.context.network);
     const isPromised = async (record: WorkerRecord) => {
       const owner = ownerOf(record);
       if (owner === undefined) return false;

@@ -2,7 +2,7 @@ import { inSlices } from "../../../base/in-slices.js";
 import type { SorobanRpcClient } from "../../../chain/rpc/client.js";
 import type { Database } from "../../../store/database/database.js";
 import { SqlChannelStore } from "../../../store/workers/channel-store.js";
-import type { OperatorSigner } from "../../../submit/signers/operator-signer.js";
+import type { NetworkSigner } from "../../../submit/signers/signer.js";
 import { channelKeys } from "../../../workers/channels/channel-keys.js";
 import { counted, lockedBy, planForList, planToMake } from "../../../workers/channels/channel-plan.js";
 import { forecastDemand } from "../../../workers/channels/demand.js";
@@ -18,7 +18,7 @@ interface Inspected {
   database: Database | undefined;
   operator: string;
   /** Without it, channels that are not in the store cannot be found. */
-  signer: OperatorSigner | undefined;
+  signer: NetworkSigner | undefined;
   /** Those that this daemon fires. */
   workers: readonly Worker[];
 }
@@ -37,7 +37,7 @@ export async function* inspectChannels(inspected: Inspected): AsyncGenerator<Fin
 
   const demand = await inSlices(forecastDemand(workers, await client.latest()));
   if (demand.accounts === 1 && stored.length === 0) return;
-  const keys = signer ? channelKeys(signer) : [];
+  const keys = signer ? await channelKeys(signer) : [];
   const survey = await surveyChannels(client, { operator, stored, keys });
   const { make, shortfall } = channels ? planForList(demand, channels) : planToMake(demand, survey, lowBalanceStroops);
 

@@ -12,6 +12,7 @@ import type { Config } from "../../config/config-schema.js";
 import { workerRuleFindings } from "../../engine/plan/worker-rules.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
 import { type Finding, failure, mistake, ok, warning } from "./finding.js";
+import { type InspectedSigners, inspectSigners } from "./inspect-signers.js";
 import { faultFinding, inspectStored } from "./inspect-stored.js";
 
 /** PostgreSQL's `undefined_table`. */
@@ -36,7 +37,10 @@ async function storedWorkers(database: Database, { networks }: Config): Promise<
 }
 
 /** Opens the store as it is, for reading. It gives none back if `run` would first create or migrate it. */
-export async function inspectStore(config: Config): Promise<{ findings: Finding[]; database?: Database }> {
+export async function inspectStore(
+  config: Config,
+  keys?: InspectedSigners,
+): Promise<{ findings: Finding[]; database?: Database }> {
   const { store } = config;
   const fresh = {
     findings: [ok("store", "is new: `sidereal run` will set it up"), ...workerRuleFindings(config.workers, [])],
@@ -71,7 +75,7 @@ export async function inspectStore(config: Config): Promise<{ findings: Finding[
       warnings.push(warning("store", `${name} is open to other users, and may hold sinks' secrets. Give it mode 600`));
     }
     const ofWorkers = workerRuleFindings(config.workers, await storedWorkers(database, config));
-    const stored = await inspectStored(database, desired);
+    const stored = await inspectStored(database, desired, (keys ?? (await inspectSigners(config))).operators);
     return { findings: [ok("store", `has format ${format}`), ...warnings, ...ofWorkers, ...stored], database };
   } catch (error) {
     await database?.close();

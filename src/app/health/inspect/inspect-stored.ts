@@ -12,7 +12,6 @@ import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { NetworkConfig } from "../../config/config-schema.js";
 import { withBuiltIns } from "../../engine/components.js";
 import { connect } from "../../engine/connect.js";
-import { optionalSigner } from "../../engine/daemon.js";
 import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
 import { rethrowOutage } from "../../engine/plan/rethrow-outage.js";
 import { type Registry, readRegistry, screenWorkers } from "../../engine/plan/screen-workers.js";
@@ -22,6 +21,7 @@ import { failingMonitors } from "../../engine/resources/failing-monitors.js";
 import { describeFault, type Fault, Faults } from "../../engine/resources/faults.js";
 import { onNetwork } from "../../engine/resources/resources.js";
 import { conflictError, conflictsOf, declarationOf, describeConflict } from "../../engine/supervise/declaration.js";
+import { identityOf } from "../../engine/workers/network-signers.js";
 import { type Finding, failure, warning } from "./finding.js";
 
 /** A warning, since the daemon starts all the same, and has to for the resource to be mended. */
@@ -61,12 +61,13 @@ async function monitorFaults(network: string, settings: NetworkConfig, desired: 
 }
 
 /** The sinks and monitors for which a running daemon has other settings. */
-async function conflictFindings(database: Database, desired: DesiredState): Promise<Finding[]> {
+async function conflictFindings(
+  database: Database,
+  desired: DesiredState,
+  operator: string | null,
+): Promise<Finding[]> {
   const { declarations } = await new DeclarationStore(database).others("", { running: true });
   if (declarations.length === 0) return [];
-  const { networks, workers } = desired.config;
-  const [key] = Object.values(networks).map(({ passphrase }) => optionalSigner(passphrase, process.env)?.publicKey);
-  const operator = key ?? workers.find(({ role }) => role === "run")?.operator ?? null;
   const conflicts = await conflictsOf(await declarationOf(desired, operator), declarations, desired);
   return conflicts.map((conflict): Finding => {
     const subject = "shared store";
@@ -80,17 +81,19 @@ async function conflictFindings(database: Database, desired: DesiredState): Prom
   });
 }
 
-export async function inspectStored(database: Database, desired: DesiredState): Promise<Finding[]> {
+/** @param operators The account of the key on each network. */
+export async function inspectStored(
+  database: Database,
+  desired: DesiredState,
+  operators: ReadonlyMap<string, string>,
+): Promise<Finding[]> {
   const { config } = desired;
-  const findings = [...desired.faults.map(faultFinding), ...(await conflictFindings(database, desired))];
+  const conflicts = await conflictFindings(database, desired, identityOf(operators.values()));
+  const findings = [...desired.faults.map(faultFinding), ...conflicts];
   for (const [network, settings] of Object.entries(config.networks)) {
     findings.push(...(await monitorFaults(network, settings, desired, database)).map(faultFinding));
     const declared = onNetwork(network, config).workers;
-    // Without a key, the file is checked as if it had the one that it names.
-    const operator =
-      optionalSigner(settings.passphrase, process.env)?.publicKey ??
-      declared.find(({ role }) => role === "run")?.operator;
-    const registry = await readRegistry(new SqlWorkerStore(database), network, operator);
+    const registry = await readRegistry(new SqlWorkerStore(database), network, operators.get(network));
     findings.push(...declared.flatMap((worker) => ownershipFindings(worker, registry)));
 
     // The file's mistakes are reported elsewhere, so here they are collected and left out.

@@ -20,7 +20,6 @@ import { templateMistakes } from "../../config/template-mistakes.js";
 import { componentFor, withBuiltIns } from "../../engine/components.js";
 import { tryRead } from "../../engine/conditions/try-read.js";
 import { connect } from "../../engine/connect.js";
-import { optionalSigner } from "../../engine/daemon.js";
 import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
 import { assertStartsOnOffer } from "../../engine/replays/monitor-starts.js";
 import { onNetwork } from "../../engine/resources/resources.js";
@@ -29,6 +28,7 @@ import { type Finding, failure, mistake, ok, warning } from "./finding.js";
 import { inspectAnchor } from "./inspect-anchor.js";
 import { inspectChannels } from "./inspect-channels.js";
 import { inspectArchive, reachOf } from "./inspect-history.js";
+import { type InspectedSigners, inspectSigners } from "./inspect-signers.js";
 import { inspectStore, unwritable } from "./inspect-store.js";
 
 const RECENT_LEDGERS = 100;
@@ -90,6 +90,7 @@ async function* inspectNetwork(
   settings: NetworkConfig,
   config: Config,
   compiled: Map<string, SpecTracker>,
+  keys: InspectedSigners,
   database?: Database,
 ): AsyncGenerator<Finding> {
   const { client, archive } = await connect(network, settings);
@@ -141,11 +142,11 @@ async function* inspectNetwork(
   }
   if (workers.length + backstops.length === 0) return;
   const own = workers.filter(({ role }) => role === "run");
-  const signer = optionalSigner(settings.passphrase, process.env);
-  if (!signer && own.length + backstops.length > 0) {
+  const signer = keys.signers.get(network);
+  if (keys.keyless.has(network) && own.length + backstops.length > 0) {
     yield warning("key", "SIDEREAL_OPERATOR_SECRET is not set, and `sidereal run` will need it");
   }
-  const operator = signer?.publicKey ?? own[0]?.operator;
+  const operator = keys.operators.get(network);
   checkTogether(workers, operator);
   if (operator && own.length + backstops.length > 0) {
     const accounts = new Set([
@@ -195,9 +196,11 @@ export async function assertRunnable({ networks }: Config): Promise<void> {
   }
 }
 
-/** Tries a config against its store and its networks. It signs nothing, sends no alert and stores nothing. */
+/** Tries a config against its store and its networks. It sends no transaction and no alert, and stores nothing. */
 export async function* inspect(config: Config): AsyncGenerator<Finding> {
-  const { findings, database } = await inspectStore(config);
+  const keys = await inspectSigners(config);
+  yield* keys.findings;
+  const { findings, database } = await inspectStore(config, keys);
   try {
     yield* findings;
     for (const [name, sink] of Object.entries(config.sinks)) {
@@ -209,7 +212,7 @@ export async function* inspect(config: Config): AsyncGenerator<Finding> {
     const compiled = new Map<string, SpecTracker>();
     for (const [network, settings] of Object.entries(config.networks)) {
       try {
-        yield* inspectNetwork(network, settings, config, compiled, database);
+        yield* inspectNetwork(network, settings, config, compiled, keys, database);
       } catch (error) {
         yield failure(`network ${network}`, error);
       }
