@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 /** Suites that need more than Node: each has a folder under test/ and an npm script. */
-const suites = ["cluster", "host", "s3", "web", "package"];
+const suites = ["cluster", "host", "s3", "vault", "web", "package"];
 
 /** The store's tests are its conformance suite: under `cluster` they run again, on PostgreSQL. */
 const storeTests = [
