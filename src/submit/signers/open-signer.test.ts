@@ -130,7 +130,7 @@ test.each([
     paths.push([url, headers["x-vault-namespace"]]);
     response.writeHead(status, { location: "/elsewhere" }).end(JSON.stringify({ errors: [headers["x-vault-token"]] }));
   }).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}/v1/`;
   const error = await errorOf(open({ vault: { url, key: "k", token: "hvs.token", mount: "a/b/", namespace: "team" } }));
