@@ -119,8 +119,8 @@ export type Amendment = (
 
 export interface WorkerStore {
   workers(network: string): Promise<WorkerRecord[]>;
-  /** The operators whose daemons are running on this store. */
-  runningOperators(): Promise<ReadonlySet<string>>;
+  /** The operators whose daemons are running on this store, with their key on this network. */
+  runningOperators(network: string): Promise<ReadonlySet<string>>;
   /** Writes all or none. */
   amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
   /** The ids of the network's workers that owe a window. */

@@ -4,6 +4,7 @@ import { InputError } from "../../base/errors.js";
 import { readSpecFile } from "../../decode/specs/spec-file.js";
 import { locationMistake } from "../../store/database/location.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
+import { signerIn } from "../../submit/signers/signer-schema.js";
 import { listOf, readListFile } from "../../watch/lists/read-list.js";
 import { hasChosenCatchUp } from "../../workers/definition/worker-schema.js";
 import { type Config, configSchema } from "./config-schema.js";
@@ -101,6 +102,7 @@ async function parseSettings<Schema extends ZodType>(schema: Schema, input: unkn
 function withPaths(config: Config, directory: string): Config {
   const local = (path: string) => (/^\w+:\/\/|^:memory:$/.test(path) ? path : resolve(directory, path));
   for (const network of Object.values(config.networks)) network.archive &&= local(network.archive);
+  for (const network of Object.values(config.networks)) network.signer &&= signerIn(directory, network.signer);
   for (const sink of Object.values(config.sinks)) if (sink.type === "file") sink.path = resolve(directory, sink.path);
   return { ...config, store: local(config.store) };
 }

@@ -148,7 +148,7 @@ export async function recoverLog(
   }
 
   await database.exclusively("resources", async (transaction) => {
-    if ((await new SqlWorkerStore(transaction).runningOperators()).has(operator)) {
+    if ((await new SqlWorkerStore(transaction).runningOperators(network)).has(operator)) {
       throw new InputError("daemon_running", `A daemon with the key of ${operator} is running on this store`, {
         hint: "Stop every replica, recover, and start them again. One that was killed counts as running for leaseMs.",
       });

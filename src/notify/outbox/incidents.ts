@@ -15,6 +15,12 @@ const PAIRS: readonly Pair[] = [
   // A monitor that is changed to a read may raise its new alarm before its old one has ended.
   { begins: ALARM, ends: RESOLVED, about: ["network", "monitor", "condition", "key"], severity: "error" },
   { begins: "network.rpc_down", ends: "network.rpc_recovered", about: ["network"], severity: "critical" },
+  {
+    begins: "operator.signer_down",
+    ends: "operator.signer_recovered",
+    about: ["network", "operator"],
+    severity: "critical",
+  },
   { begins: "monitor.suspended", ends: "monitor.resumed", about: ["network", "monitor", "sink"], severity: "error" },
   { begins: "monitor.read_failed", ends: "monitor.read_recovered", about: ["network", "monitor"], severity: "error" },
   // A sink serves every network, and these name whichever one its oldest alert was from.

@@ -84,8 +84,8 @@ export class SqlWorkerStore implements WorkerStore {
     return row && workerFrom(row);
   }
 
-  runningOperators(): Promise<ReadonlySet<string>> {
-    return new OperatorLeaseStore(this.database).running();
+  runningOperators(network: string): Promise<ReadonlySet<string>> {
+    return new OperatorLeaseStore(this.database).running(network);
   }
 
   /** Oldest first; empty for a worker that was never registered. */
@@ -97,7 +97,7 @@ export class SqlWorkerStore implements WorkerStore {
     // A worker that is not stored yet has no row to lock.
     return this.database.exclusively("workers", async (transaction) => {
       const query = workerTables(transaction);
-      const running = await new OperatorLeaseStore(transaction).running();
+      const running = await new OperatorLeaseStore(transaction).running(network);
       const records: WorkerRecord[] = [];
       for (const [workerId, amend] of [...amendments].sort(([a], [b]) => (a < b ? -1 : 1))) {
         const row = await lockWorker(transaction, workerId, { outdate: true });

@@ -90,7 +90,9 @@ export function checkTogether(workers: readonly Worker[], operator: string | und
     if (worker.role !== "run") continue;
     if (worker.revisions) throw refuse(worker, "revisions belong to a published worker, which has role: verify");
     if (worker.operator === operator) continue;
-    const key = operator ? `the key is ${operator}` : "there is no key: set SIDEREAL_OPERATOR_SECRET";
+    const key = operator
+      ? `the key is ${operator}`
+      : "there is no key: set SIDEREAL_OPERATOR_SECRET, or give its network a signer";
     throw refuse(
       worker,
       `its operator is ${worker.operator}, and ${key}`,

@@ -127,7 +127,7 @@ export async function registrationPlanner(
 ): Promise<(worker: Worker, origin?: Origin, isProposed?: boolean) => Promise<Registration>> {
   const { store, history, operator, logger } = registrar;
   const context = await checkContext(registrar, tip, signal);
-  const authority = { operator, running: await store.runningOperators() };
+  const authority = { operator, running: await store.runningOperators(registrar.network) };
   const starts = new Map<number, BookPosition>();
 
   const startOf = async ({ id }: Worker, revisions: readonly Revision[]): Promise<BookPosition> => {

@@ -19,9 +19,14 @@ export interface ChangeContext {
   readonly operators: readonly string[];
 }
 
-async function assertMayChange(id: string, owner: string, { database, operators }: ChangeContext): Promise<void> {
+async function assertMayChange(
+  id: string,
+  owner: string,
+  network: string,
+  { database, operators }: ChangeContext,
+): Promise<void> {
   const operator = operators.find((account) => account === owner);
-  const running = await new SqlWorkerStore(database).runningOperators();
+  const running = await new SqlWorkerStore(database).runningOperators(network);
   if (!mayActFor(owner, { operator, running })) throw notItsOperator(id, owner);
 }
 
@@ -57,6 +62,6 @@ export async function changeSteps(change: Change, before: DesiredState, context:
   // A copy with `role: verify` makes no promise, so deleting it ends none.
   const owner = kind === "workers" ? runBy(before.storedBody(change)) : undefined;
   if (owner === undefined) return steps;
-  await assertMayChange(id, owner, context);
+  await assertMayChange(id, owner, Object(before.storedBody(change)).network, context);
   return body === undefined ? [...steps, ...(await endWorker(id, owner, context))] : steps;
 }

@@ -25,7 +25,7 @@ export async function readRegistry(
 ): Promise<Registry> {
   return {
     operator,
-    running: await store.runningOperators(),
+    running: await store.runningOperators(network),
     records: await recordsById(store, network),
     elsewhere: await store.elsewhere(network),
   };
@@ -38,7 +38,11 @@ export function refusedBackstop({ subscriptionId }: BackstopConfig, problem: str
 function checkBackstop(backstop: BackstopConfig, { operator }: Registry): void {
   const result = registerBackstop(backstop);
   if (!result.ok) throw refusedBackstop(backstop, result.errors.join("; "));
-  if (!operator) throw refusedBackstop(backstop, "it signs with its own key: set SIDEREAL_OPERATOR_SECRET");
+  if (!operator)
+    throw refusedBackstop(
+      backstop,
+      "it signs with its own key: set SIDEREAL_OPERATOR_SECRET, or give its network a signer",
+    );
 }
 
 function checkWorker(worker: Worker, registry: Registry, origin: Origin | undefined): void {
