@@ -6,14 +6,13 @@ import { XdrReader } from "../../chain/xdr/reader.js";
 import { readScVal, scValEnd } from "../../chain/xdr/scval.js";
 import type { Value } from "../../chain/xdr/value.js";
 import {
-  codeKey,
   dataKey,
   instanceKey,
   instanceStorageAt,
   storedValueAt,
   TEMPORARY,
 } from "../../decode/specs/imports/code-entries.js";
-import { codeFromEntries } from "../../decode/specs/imports/import-step.js";
+import { contractEntries } from "../../decode/specs/imports/contract-entries.js";
 import { ValueEncoder } from "../../decode/specs/values/encode-value.js";
 
 const EntryType = { account: 0, trustline: 1 };
@@ -78,17 +77,9 @@ export function storedValueRead(contractId: string, key: unknown): EntryRead {
 /** The fewest ledgers that are left to anything that a call of the contract needs. */
 export function ttlRead(contractId: string): EntryRead {
   return async (get) => {
-    const entries: LiveEntry[] = [];
-    for (;;) {
-      const step = codeFromEntries(contractId, entries);
-      const wasmKey = step.status === "found" && step.wasmHash && codeKey(Buffer.from(step.wasmHash, "hex"));
-      const key = step.status === "needs" ? step.key : wasmKey;
-      if (!key || entries.some((entry) => entry.key === key)) break;
-      const [entry] = await get([key]);
-      if (!entry) return { missing: `The chain does not have ${step.status === "needs" ? step.holds : "its code"}` };
-      entries.push(entry);
-    }
-    return { value: Math.min(...entries.map(({ ledgersLeft }) => ledgersLeft)) };
+    const found = await contractEntries(contractId, async (key) => (await get([key]))[0]);
+    if ("missing" in found) return { missing: `The chain does not have ${found.missing}` };
+    return { value: Math.min(...found.entries.map(({ ledgersLeft }) => ledgersLeft)) };
   };
 }
 
