@@ -110,6 +110,10 @@ export interface RentRates {
   diskReadKb: number;
   writeEntry: number;
   writeKb: number;
+  per10kInstructions: number;
+  historyKb: number;
+  eventsKb: number;
+  bandwidthKb: number;
   /** By ContractCostType. They give the memory that parsed code pays rent for. */
   memoryCosts: xdr.ContractCostParamEntry[];
 }

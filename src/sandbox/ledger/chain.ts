@@ -46,7 +46,7 @@ export class Chain {
     /** Whether its ledgers keep diagnostic events. */
     private readonly diagnostics: boolean,
   ) {
-    this.setUp((state) => putFixedSettings(state, host.maxInstructions));
+    this.setUp((state) => putFixedSettings(state, host));
   }
 
   get passphrase(): string {

@@ -1,4 +1,5 @@
 import { xdr } from "@stellar/stellar-sdk";
+import type { Host } from "../../host.js";
 import type { Overlay } from "../state.js";
 import { NETWORK_SETTINGS } from "./settings.js";
 
@@ -8,7 +9,10 @@ function put(state: Overlay, setting: xdr.ConfigSettingEntry): void {
 }
 
 /** Publishes the lifetimes of entries and the host's limit on instructions. The rest is only of the network's order. */
-export function putFixedSettings(state: Overlay, maxInstructions: number | undefined): void {
+export function putFixedSettings(
+  state: Overlay,
+  { maxInstructions, rentRates }: Pick<Host, "maxInstructions" | "rentRates">,
+): void {
   const archival = new xdr.StateArchivalSettings({
     ...NETWORK_SETTINGS,
     persistentRentRateDenominator: 1215n,
@@ -24,7 +28,7 @@ export function putFixedSettings(state: Overlay, maxInstructions: number | undef
   const compute = new xdr.ConfigSettingContractComputeV0({
     ledgerMaxInstructions: 600_000_000n,
     txMaxInstructions: BigInt(maxInstructions),
-    feeRatePerInstructionsIncrement: 7n,
+    feeRatePerInstructionsIncrement: BigInt(rentRates?.per10kInstructions ?? 7),
     txMemoryLimit: 40 * 2 ** 20,
   });
   put(state, xdr.ConfigSettingEntry.configSettingContractComputeV0(compute));

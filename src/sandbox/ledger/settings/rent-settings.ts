@@ -12,6 +12,18 @@ function settingOf(id: xdr.ConfigSettingId, rates: RentRates, rentFactor: number
     const ext = { txMaxFootprintEntries: 400, feeWrite1Kb: BigInt(rates.writeKb) };
     return Entry.configSettingContractLedgerCostExtV0(new xdr.ConfigSettingContractLedgerCostExtV0(ext));
   }
+  if (id === Id.configSettingContractHistoricalDataV0) {
+    const history = { feeHistorical1Kb: BigInt(rates.historyKb) };
+    return Entry.configSettingContractHistoricalDataV0(new xdr.ConfigSettingContractHistoricalDataV0(history));
+  }
+  if (id === Id.configSettingContractEventsV0) {
+    const events = { txMaxContractEventsSizeBytes: 16_384, feeContractEvents1Kb: BigInt(rates.eventsKb) };
+    return Entry.configSettingContractEventsV0(new xdr.ConfigSettingContractEventsV0(events));
+  }
+  if (id === Id.configSettingContractBandwidthV0) {
+    const sizes = { ledgerMaxTxsSizeBytes: 266_240, txMaxSizeBytes: 132_096, feeTxSize1Kb: BigInt(rates.bandwidthKb) };
+    return Entry.configSettingContractBandwidthV0(new xdr.ConfigSettingContractBandwidthV0(sizes));
+  }
   if (id !== Id.configSettingContractLedgerCostV0) return undefined;
   // A sandbox's rate does not grow with its state.
   const rent = BigInt(Math.floor(rates.rentKb * rentFactor));
@@ -36,7 +48,7 @@ function settingOf(id: xdr.ConfigSettingId, rates: RentRates, rentFactor: number
 }
 
 /**
- * The settings that price rent, made when they are asked for, since a test may change `rentFactor` at any time. The
+ * The settings that price rent and calls, made when they are asked for, since a test may change `rentFactor` at any time. The
  * fees in them are the host's; the limits are only of the network's order.
  */
 export function rentSetting(key: xdr.LedgerKey, rates: RentRates | undefined, rentFactor = 1): StoredEntry | undefined {
