@@ -3,8 +3,8 @@ import type { SubmitOutcome } from "./call-result.js";
 
 /** A signed transaction as the journal keeps it: enough for any process to send it again or to learn its fate. */
 export interface SignedAttempt {
-  /** `restore` only brings archived entries back, and is not the call. An `anchor` belongs to no window. */
-  purpose: "call" | "restore" | "anchor";
+  /** `restore` only brings archived entries back, and is not the call. The last two belong to no window. */
+  purpose: "call" | "restore" | "anchor" | "keep-alive";
   sourceAccount: string;
   sequence: string;
   hash: string;

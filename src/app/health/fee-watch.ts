@@ -60,7 +60,7 @@ export class FeeWatch {
 
   private async round(tip: LedgerStamp, signal: AbortSignal): Promise<void> {
     const nowMs = tip.closeTime * 1000;
-    const surveyor = new Surveyor(this.context.client, signal);
+    const surveyor = new Surveyor(this.context.client, { ...this.context.settings, signal });
     let allowance = TARGETS_PER_LEDGER;
     for (const target of this.targets.values()) {
       if (target.lookAtMs > nowMs) continue;

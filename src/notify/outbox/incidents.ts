@@ -49,6 +49,7 @@ const SINGLES: Readonly<Record<string, Severity | "news">> = {
   "operator.channels_short": "warning",
   "operator.fee_unknown": "warning",
   "operator.foreign_anchor": "error",
+  "operator.keep_alive_failed": "error",
   "operator.low_balance": "warning",
   "operator.unusable_account": "error",
   "backstop.intervened": "news",

@@ -20,6 +20,7 @@ import { fixedScheduleOf, scheduleOf } from "../triggers/time.js";
 import type { CheckContext } from "../triggers/trigger-kind.js";
 import type { WorkerRecord } from "../worker-store.js";
 import { feeLimitsOf, feeWarning } from "./fee-limits.js";
+import type { KeepAliveConfig } from "./keeping.js";
 import { type FeeForecast, forecastFee, type NextCall, periodBefore } from "./next-call.js";
 import { Surveyor } from "./survey.js";
 
@@ -40,7 +41,7 @@ export interface DryRun {
   readonly warnings: string[];
 }
 
-export interface DryRunOptions extends FeeConfig {
+export interface DryRunOptions extends KeepAliveConfig {
   client: SorobanRpcClient;
   /** The workers as the store has them, to which edits are compared. */
   stored?: readonly WorkerRecord[];
@@ -152,7 +153,7 @@ export async function dryRunWorkers(workers: readonly Worker[], options: DryRunO
   const { client, signal } = options;
   const sources = { history: new RpcHistory(client), specs: new SpecTracker({ client }) };
   const context = await checkContext(sources, await client.latest(signal), signal);
-  const surveyor = new Surveyor(client, signal);
+  const surveyor = new Surveyor(client, options);
   const results: DryRun[] = [];
   for (const worker of workers) results.push(await dryRun(worker, context, surveyor, options));
   return results;

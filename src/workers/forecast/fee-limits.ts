@@ -4,9 +4,7 @@ import { BASE_FEE_STROOPS, type FeeConfig, feePolicy, LARGEST_FEE, roomyCap } fr
 import type { Worker } from "../definition/worker-schema.js";
 import { DEFAULT_DAILY_FEE_STROOPS } from "../firing/retries.js";
 import type { FeeForecast } from "./next-call.js";
-
-/** An estimate this close to the cap counts as over it, since the rate of rent moves with the size of all state. */
-const CAUTION = 1.1;
+import { CAUTION } from "./rent.js";
 
 type Payer = Pick<Worker, "role" | "feeBump" | "limits">;
 
@@ -34,7 +32,8 @@ export function feeLimitsOf({ role, feeBump, limits }: Payer, config: FeeConfig)
 }
 
 /** To three figures, which is all that an estimate has. */
-const roughXlm = (stroops: number) => `${formatUnits(BigInt(Math.round(Number(stroops.toPrecision(3)))), 7)} XLM`;
+export const roughXlm = (stroops: number) =>
+  `${formatUnits(BigInt(Math.round(Number(stroops.toPrecision(3)))), 7)} XLM`;
 
 /** Such as `about 2.9 XLM, rent included`. */
 export function describeForecast({ resourceFee, restores, whole }: FeeForecast): string {
@@ -59,13 +58,13 @@ export function feeWarning(worker: Payer, forecast: FeeForecast, config: FeeConf
   ];
   const tooLow = settings.filter(([, value]) => value < (suggestedStroops ?? 0)).map(([name]) => name);
   const advice =
-    tooLow.length > 0
-      ? `Raise ${tooLow.join(" and ")} to ${suggestedStroops}`
-      : "maxFeeStroops cannot go higher: extend the contract's TTL beforehand, a part at a time";
+    tooLow.length > 0 ? `Raise ${tooLow.join(" and ")} to ${suggestedStroops}` : "maxFeeStroops cannot go higher";
+  const instead =
+    overCap && !forecast.kept ? ". Listing the contract under keepAlive pays its rent ahead, in slices" : "";
   const fit = overCap
     ? `${estimateStroops > cap ? "will" : "may"} not fit the cap of ${cap} stroops`
     : `will not fit the daily budget of ${budget} stroops`;
   const due = new Date(forecast.dueMs).toISOString();
-  const message = `The call due ${due} is estimated to need ${describeForecast(forecast)}. That ${fit}. ${advice}`;
+  const message = `The call due ${due} is estimated to need ${describeForecast(forecast)}. That ${fit}. ${advice}${instead}`;
   return { message, estimateStroops, capStroops: cap, suggestedStroops };
 }

@@ -13,8 +13,8 @@ function isPersistent(key: Buffer): boolean {
     : type === EntryType.contractCode;
 }
 
-/** The keys of the code and the persistent data in a SorobanTransactionData's footprint. Takes and gives base64. */
-export function persistentKeys(transactionData: string): string[] {
+/** What a SorobanTransactionData, given in base64, declares. */
+export function declaredIn(transactionData: string) {
   const bytes = Buffer.from(transactionData, "base64");
   const reader = new XdrReader(bytes);
   reader.take(walk(bytes, 0, skipSorobanTransactionDataExt));
@@ -24,5 +24,16 @@ export function persistentKeys(transactionData: string): string[] {
   };
   const readOnly = reader.list(undefined, readKey);
   const readWrite = reader.list(undefined, readKey);
-  return [...readOnly, ...readWrite].filter(isPersistent).map((key) => key.toString("base64"));
+  const keys = [...readOnly, ...readWrite];
+  const isClassic = (key: Buffer) => !Object.values(EntryType).includes(key.readInt32BE(0));
+  // Live contract entries are in memory, so only the others are read from disk.
+  const entries = { readEntries: keys.filter(isClassic).length, writeEntries: readWrite.length };
+  return { keys, ...entries, instructions: reader.uint32(), readBytes: reader.uint32(), writeBytes: reader.uint32() };
+}
+
+/** The keys of the code and the persistent data in a SorobanTransactionData's footprint. Takes and gives base64. */
+export function persistentKeys(transactionData: string): string[] {
+  return declaredIn(transactionData)
+    .keys.filter(isPersistent)
+    .map((key) => key.toString("base64"));
 }

@@ -1,13 +1,13 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { lastDue } from "../triggers/edit-warning.js";
 import type { Schedule } from "../triggers/schedule.js";
-import type { RentedEntry } from "./rent.js";
+import { headroomOf, paysAhead } from "./keeping.js";
+import { type RentedEntry, SIMULATION_MARGIN } from "./rent.js";
+import { ledgersIn } from "./rent-settings.js";
 import type { Survey } from "./survey.js";
 
-/** Simulation adds this to the rent that it counts, and the cap is held against simulation's figure. */
-const SIMULATION_MARGIN = 1.15;
 /** For the work of a call that cannot be simulated yet, in stroops. The reference payroll's costs about 20,000. */
-const ASSUMED_WORK_FEE = 30_000;
+export const ASSUMED_WORK_FEE = 30_000;
 
 export interface NextCall {
   readonly tip: LedgerStamp;
@@ -26,6 +26,8 @@ export interface FeeForecast {
   readonly restores: boolean;
   /** False if only the target's own instance and code were counted. */
   readonly whole: boolean;
+  /** The target is listed under `keepAlive`. */
+  readonly kept: boolean;
 }
 
 /** The time from the due time before `dueMs`. For a cron it takes a search, which is worth caching. */
@@ -37,21 +39,25 @@ export function periodBefore(schedule: Schedule, dueMs: number): number {
  * No node can simulate a later time, so this assumes what contracts commonly do: each call tops its entries' TTL up,
  * and so pays the rent since the call before. At 48 stroops a ledger a weekly call pays 120,960 × 48, or 0.58 XLM.
  */
-export function forecastFee({ settings, entries, whole, feeNow }: Survey, call: NextCall): FeeForecast {
+export function forecastFee({ settings, entries, whole, feeNow, kept }: Survey, call: NextCall): FeeForecast {
   const { tip, dueMs, periodMs, owing } = call;
-  const { ledgerMs, minPersistentTtl, maxEntryTtl } = settings;
-  const ledgersIn = (ms: number) => Math.max(0, Math.ceil(ms / ledgerMs));
-  const ahead = ledgersIn(dueMs - tip.closeTime * 1000);
+  const { minPersistentTtl, maxEntryTtl } = settings;
+  const ahead = ledgersIn(dueMs - tip.closeTime * 1000, settings);
+  const period = ledgersIn(periodMs, settings);
+  const keptKeys = new Set(kept?.contract.entries.map(({ key }) => key));
+  const leftToCall =
+    kept && paysAhead(kept.contract, kept.terms, periodMs) ? headroomOf(kept.contract, kept.terms) : Infinity;
   const dueLedger = tip.sequence + ahead;
   const calledMeanwhile = owing && feeNow !== undefined;
-  const willBeArchived = ({ liveUntil, toppedUp }: RentedEntry) =>
-    liveUntil < dueLedger && !(calledMeanwhile && (toppedUp || liveUntil === 0));
+  const willBeArchived = ({ key, liveUntil, toppedUp }: RentedEntry) =>
+    !keptKeys.has(key) && liveUntil < dueLedger && !(calledMeanwhile && (toppedUp || liveUntil === 0));
 
   /** What an entry adds to the fee if it was last topped up `since` ledgers before the call. */
   const feeFor = (entry: RentedEntry, since: number) => {
     const rent = (ledgers: number) =>
       (entry.rentPerLedger * Math.min(ledgers, maxEntryTtl) + entry.extensionFee) * SIMULATION_MARGIN;
-    if (!willBeArchived(entry)) return entry.toppedUp ? rent(since) : 0;
+    const unpaid = keptKeys.has(entry.key) ? Math.min(since, leftToCall) : since;
+    if (!willBeArchived(entry)) return entry.toppedUp ? rent(unpaid) : 0;
     // Once restored, it is extended to the life that its last top-up gave it.
     const life = entry.toppedUp ? entry.liveUntil - (dueLedger - since) : 0;
     return entry.restorationFee + rent(Math.max(minPersistentTtl, entry.liveUntil > 0 ? life : 0));
@@ -61,10 +67,11 @@ export function forecastFee({ settings, entries, whole, feeNow }: Survey, call: 
 
   // A simulation has the call's own work, the rent up to now and the restoring of what is archived already.
   const live = entries.filter(({ liveUntil }) => liveUntil > 0);
-  const simulated = feeNow !== undefined && !owing;
+  // Where that rent is paid ahead, the call will not have to pay it.
+  const simulated = feeNow !== undefined && !owing && leftToCall === Infinity;
   const fromSimulation = simulated ? feeNow + total(live, ahead) : 0;
   const work = Math.min(ASSUMED_WORK_FEE, feeNow ?? Infinity);
-  const fromSchedule = work + total(entries, Math.max(ahead, ledgersIn(periodMs)));
+  const fromSchedule = work + total(entries, Math.max(ahead, period));
   const resourceFee = Math.ceil(Math.max(fromSimulation, fromSchedule));
-  return { dueMs, resourceFee, restores: entries.some(willBeArchived), whole };
+  return { dueMs, resourceFee, restores: entries.some(willBeArchived), whole, kept: kept !== undefined };
 }

@@ -79,9 +79,14 @@ function readCostModel(reader: XdrReader): CostModel {
   return { constant: long(reader), linear: long(reader) };
 }
 
-/** Throws if the node does not serve them. */
-export async function readRentSettings(client: SorobanRpcClient, signal?: AbortSignal): Promise<RentSettings> {
-  const { entries } = await client.getLedgerEntries(Object.values(SettingId).map(keyOf), { signal });
+/** Gives readers of the settings' entries. `setting` throws for one that the node does not serve. */
+export async function readSettings(
+  client: SorobanRpcClient,
+  ids: readonly number[],
+  what: string,
+  signal?: AbortSignal,
+) {
+  const { entries } = await client.getLedgerEntries(ids.map(keyOf), { signal });
   const find = (id: number) => {
     const entry = entries.find(({ key }) => key === keyOf(id));
     // An entry begins with its type and the setting's id.
@@ -89,9 +94,16 @@ export async function readRentSettings(client: SorobanRpcClient, signal?: AbortS
   };
   const setting = (id: number) => {
     const reader = find(id);
-    if (!reader) throw new SiderealError("no_rent_settings", "The node does not serve the network's settings for rent");
+    if (!reader)
+      throw new SiderealError("no_rent_settings", `The node does not serve the network's settings for ${what}`);
     return reader;
   };
+  return { find, setting };
+}
+
+/** Throws if the node does not serve them. */
+export async function readRentSettings(client: SorobanRpcClient, signal?: AbortSignal): Promise<RentSettings> {
+  const { find, setting } = await readSettings(client, Object.values(SettingId), "rent", signal);
   const { fees, curve } = readLedgerCost(setting(SettingId.ledgerCost));
   const sizes = setting(SettingId.stateSizes).list(undefined, long);
   const stateBytes = Math.floor(sizes.reduce((sum, size) => sum + size, 0) / Math.max(1, sizes.length));
@@ -103,4 +115,11 @@ export async function readRentSettings(client: SorobanRpcClient, signal?: AbortS
     memoryCosts: setting(SettingId.memoryCosts).list(undefined, readCostModel),
     ledgerMs: find(SettingId.timing)?.uint32() || USUAL_LEDGER_MS,
   };
+}
+
+export const DAY_MS = 86_400_000;
+
+/** How many ledgers close in a span of time, at the pace that validators aim for. */
+export function ledgersIn(ms: number, { ledgerMs }: RentSettings): number {
+  return Math.max(0, Math.ceil(ms / ledgerMs));
 }

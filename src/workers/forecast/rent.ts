@@ -5,6 +5,11 @@ import { codeIn } from "../../decode/specs/imports/code-entries.js";
 import type { RentSettings } from "./rent-settings.js";
 import { mayExtendCode } from "./wasm-imports.js";
 
+/** Simulation adds this to the rent that it counts, and the cap is held against simulation's figure. */
+export const SIMULATION_MARGIN = 1.15;
+/** An estimate this close to the cap counts as over it, since the rate of rent moves with the size of all state. */
+export const CAUTION = 1.1;
+
 const KB = 1024;
 /** A LedgerEntry has the ledger of its last change and an extension around what a node gives. */
 const ENTRY_WRAPPING_BYTES = 8;
@@ -16,6 +21,9 @@ const CODE_COUNTS = 10;
 
 /** A persistent entry. Fees are in stroops. */
 export interface RentedEntry {
+  /** Its LedgerKey in base64. */
+  readonly key: string;
+  readonly lastModified: number;
   /** 0 once it is archived. */
   readonly liveUntil: number;
   /** Whether a call is to be expected to extend its TTL. */
@@ -44,17 +52,25 @@ function parsedBytes(entry: Buffer, wasm: Buffer, { memoryCosts }: RentSettings)
   return bytes;
 }
 
-export function rentedEntry({ xdr, liveUntilLedgerSeq = 0 }: RpcLedgerEntry, settings: RentSettings): RentedEntry {
+export function rentedEntry(read: RpcLedgerEntry, settings: RentSettings): RentedEntry {
+  const { key, xdr, lastModifiedLedgerSeq, liveUntilLedgerSeq = 0 } = read;
   const { rentPerKb, rentLedgers, readEntry, readKb, writeEntry, writeKb } = settings;
   const entry = Buffer.from(xdr, "base64");
   const bytes = entry.length + ENTRY_WRAPPING_BYTES;
   const wasm = codeIn(entry);
   const rentedBytes = wasm ? (bytes + parsedBytes(entry, wasm, settings)) / CODE_DISCOUNT : bytes;
   return {
+    key,
+    lastModified: lastModifiedLedgerSeq,
     liveUntil: liveUntilLedgerSeq,
     toppedUp: wasm ? mayExtendCode(wasm) : true,
     rentPerLedger: (rentedBytes * rentPerKb) / (KB * rentLedgers),
     extensionFee: writeEntry + (TTL_ENTRY_BYTES * writeKb) / KB,
     restorationFee: readEntry + writeEntry + (bytes * (readKb + writeKb)) / KB,
   };
+}
+
+/** What these entries pay together for a number of ledgers, in stroops. */
+export function rentFor(entries: readonly RentedEntry[], ledgers: number): number {
+  return entries.reduce((sum, { rentPerLedger }) => sum + rentPerLedger * ledgers, 0);
 }

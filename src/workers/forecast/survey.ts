@@ -1,11 +1,10 @@
 import { SiderealError } from "../../base/errors.js";
 import { inPieces } from "../../base/in-pieces.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { RpcLedgerEntry } from "../../chain/rpc/methods.js";
-import { codeKey } from "../../decode/specs/imports/code-entries.js";
-import { codeFromEntries } from "../../decode/specs/imports/import-step.js";
+import { contractEntries } from "../../decode/specs/imports/contract-entries.js";
 import type { Simulation } from "../../submit/simulation/simulate.js";
 import { persistentKeys } from "./footprint.js";
+import { type ContractLife, type KeepAliveConfig, type KeepTerms, keepTermsOf } from "./keeping.js";
 import { type RentedEntry, rentedEntry } from "./rent.js";
 import { type RentSettings, readRentSettings } from "./rent-settings.js";
 
@@ -19,17 +18,25 @@ export interface Survey {
   readonly whole: boolean;
   /** Simulation's resource fee, if the call would succeed now. */
   readonly feeNow: number | undefined;
+  /** Set if the target is listed under `keepAlive`. */
+  readonly kept: { readonly contract: ContractLife; readonly terms: KeepTerms } | undefined;
+}
+
+export interface SurveyorOptions extends KeepAliveConfig {
+  /** A read from before this ledger is a lagging node's, and is not used. */
+  minLedger?: number;
+  signal?: AbortSignal;
 }
 
 /** Reads the entries that calls pay rent for. It asks for nothing twice, so one is made for each round of work. */
 export class Surveyor {
   private settings: Promise<RentSettings> | undefined;
-  private readonly targetKeys = new Map<string, string[]>();
+  private readonly contracts = new Map<string, ContractLife>();
   private readonly entries = new Map<string, RentedEntry | undefined>();
 
   constructor(
     private readonly client: SorobanRpcClient,
-    private readonly signal?: AbortSignal,
+    private readonly options: SurveyorOptions = {},
   ) {}
 
   /**
@@ -40,11 +47,13 @@ export class Surveyor {
     if (simulation?.status === "failed" && simulation.retryable) {
       throw new SiderealError("unavailable", simulation.reason, { retryable: true });
     }
-    this.settings ??= readRentSettings(this.client, this.signal);
-    const settings = await this.settings;
+    const settings = await this.rentSettings();
     const now = simulation?.status === "ok" ? simulation : undefined;
     const data = now?.transactionData ?? earlierData;
-    const keys = data === undefined ? await this.keysOf(contractId, settings) : persistentKeys(data);
+    const keys =
+      data === undefined ? (await this.contract(contractId)).entries.map(({ key }) => key) : persistentKeys(data);
+    const terms = keepTermsOf(this.options).find((item) => item.contractId === contractId);
+    const kept = terms && { terms, contract: await this.contract(contractId) };
     const unread = keys.filter((key) => !this.entries.has(key));
     for (const piece of inPieces(unread, KEYS_PER_REQUEST)) await this.read(piece, settings);
     return {
@@ -52,32 +61,36 @@ export class Surveyor {
       entries: keys.flatMap((key) => this.entries.get(key) ?? []),
       whole: data !== undefined,
       feeNow: now && Number(now.minResourceFee),
+      kept,
     };
   }
 
-  private async read(keys: string[], settings: RentSettings): Promise<RpcLedgerEntry[]> {
-    const { entries } = await this.client.getLedgerEntries(keys, { signal: this.signal });
-    for (const key of keys) this.entries.set(key, undefined);
-    for (const entry of entries) this.entries.set(entry.key, rentedEntry(entry, settings));
-    return entries;
+  /** A contract's instance and code, and any entry that leads from the one to the other. Throws `not_found`. */
+  async contract(contractId: string): Promise<ContractLife> {
+    const known = this.contracts.get(contractId);
+    if (known) return known;
+    const settings = await this.rentSettings();
+    let ledger = Infinity;
+    const found = await contractEntries(contractId, async (key) => {
+      const { entries, latestLedger } = await this.read([key], settings);
+      ledger = Math.min(ledger, latestLedger);
+      return entries.find((entry) => entry.key === key);
+    });
+    if ("missing" in found) throw new SiderealError("not_found", `This network does not have ${found.missing}`);
+    const contract = { settings, ledger, entries: found.entries.flatMap(({ key }) => this.entries.get(key) ?? []) };
+    this.contracts.set(contractId, contract);
+    return contract;
   }
 
-  /** A contract's instance and code, and any entry that leads from the one to the other. */
-  private async keysOf(contractId: string, settings: RentSettings): Promise<string[]> {
-    const known = this.targetKeys.get(contractId);
-    if (known) return known;
-    const fetched: RpcLedgerEntry[] = [];
-    let step = codeFromEntries(contractId, fetched);
-    while (step.status === "needs") {
-      const { key, holds } = step;
-      const entry = (await this.read([key], settings)).find((candidate) => candidate.key === key);
-      if (!entry) throw new SiderealError("not_found", `This network does not have ${holds}`);
-      fetched.push(entry);
-      step = codeFromEntries(contractId, fetched);
-    }
-    const keys = fetched.map(({ key }) => key);
-    if (step.wasmHash !== undefined) keys.push(codeKey(Buffer.from(step.wasmHash, "hex")));
-    this.targetKeys.set(contractId, keys);
-    return keys;
+  private rentSettings(): Promise<RentSettings> {
+    return (this.settings ??= readRentSettings(this.client, this.options.signal));
+  }
+
+  private async read(keys: string[], settings: RentSettings) {
+    const { minLedger, signal } = this.options;
+    const answer = await this.client.getLedgerEntries(keys, { minLedger, signal });
+    for (const key of keys) this.entries.set(key, undefined);
+    for (const entry of answer.entries) this.entries.set(entry.key, rentedEntry(entry, settings));
+    return answer;
   }
 }
