@@ -59,8 +59,9 @@ export function feeWarning(worker: Payer, forecast: FeeForecast, config: FeeConf
   const tooLow = settings.filter(([, value]) => value < (suggestedStroops ?? 0)).map(([name]) => name);
   const advice =
     tooLow.length > 0 ? `Raise ${tooLow.join(" and ")} to ${suggestedStroops}` : "maxFeeStroops cannot go higher";
-  const instead =
-    overCap && !forecast.kept ? ". Listing the contract under keepAlive pays its rent ahead, in slices" : "";
+  // keepAlive goes by the network's cap, so it does not help a call under a fee account's lower one.
+  const isKeepingUseful = !forecast.kept && estimateStroops * CAUTION > networkCap;
+  const instead = isKeepingUseful ? ". Listing the contract under keepAlive pays its rent ahead, in slices" : "";
   const fit = overCap
     ? `${estimateStroops > cap ? "will" : "may"} not fit the cap of ${cap} stroops`
     : `will not fit the daily budget of ${budget} stroops`;
