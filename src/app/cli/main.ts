@@ -15,6 +15,7 @@ const commands: Record<string, [summary: string, load: Loader]> = {
   spec: ["list what a contract declares", () => import("./commands/spec.js")],
   init: ["write a commented config", () => import("./commands/init.js")],
   check: ["validate a config and dry-run its workers without signing", () => import("./commands/check.js")],
+  cost: ["show what workers cost a month, and how long the balance lasts", () => import("./commands/cost.js")],
   run: ["run the daemon: monitors, workers, verifier, API and dashboard", () => import("./commands/run.js")],
   status: ["show what a daemon is doing", () => import("./commands/status.js")],
   channels: ["create, list and merge back channel accounts", () => import("./commands/channels.js")],

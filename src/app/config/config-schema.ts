@@ -9,6 +9,7 @@ import { signerSchema } from "../../submit/signers/signer-schema.js";
 import { publishedLogSchema } from "../../verify/anchors/log-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/definition/worker-schema.js";
+import { keepAliveSchema } from "../../workers/forecast/keeping.js";
 
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" });
 
@@ -32,6 +33,7 @@ const networkSchema = z.strictObject({
   signer: signerSchema.optional(),
   channels: z.array(account).max(1_000).optional(),
   anchor: z.boolean().default(true),
+  keepAlive: keepAliveSchema.optional(),
   feeMultiplier: z.number().min(1).max(10).optional(),
   maxFeeStroops: z.int().min(100).max(0xffffffff).optional(),
   lowBalanceStroops: z.int().min(0).optional(),

@@ -5,6 +5,7 @@ import type { Notice } from "../../notify/notice.js";
 import { noticeMessage } from "../../notify/outbox/message.js";
 import type { Database } from "../../store/database/database.js";
 import { OutboxStore } from "../../store/notify/outbox-store.js";
+import type { ContractKeeper } from "../../workers/upkeep/contract-keeper.js";
 import type { NetworkConfig } from "../config/config-schema.js";
 import { ProtocolWatch } from "../health/protocol-watch.js";
 import { NetworkApplier } from "./apply/network-applier.js";
@@ -12,6 +13,7 @@ import { ReadConditions } from "./conditions/read-conditions.js";
 import { connect } from "./connect.js";
 import type { EngineContext, NetworkContext } from "./context.js";
 import { NetworkMonitors } from "./monitors/network-monitors.js";
+import { networkKeeper } from "./network-keeper.js";
 import { Replayer } from "./replays/replayer.js";
 import { listenersWithPeers } from "./supervise/peer-monitors.js";
 import { NetworkWorkers } from "./workers/network-workers.js";
@@ -20,6 +22,7 @@ import { NetworkWorkers } from "./workers/network-workers.js";
 export class NetworkEngine {
   readonly context: NetworkContext;
   readonly workers: NetworkWorkers;
+  readonly keeper: ContractKeeper;
   readonly monitors: NetworkMonitors;
   readonly reads: Record<"calls" | "entries", ReadConditions>;
   readonly replayer: Replayer;
@@ -40,6 +43,7 @@ export class NetworkEngine {
     };
     this.protocol = new ProtocolWatch(this.context);
     this.workers = new NetworkWorkers(this.context);
+    this.keeper = networkKeeper(this.context, this.workers, () => this.applier.wanted?.state.resources.backstops ?? []);
     this.monitors = new NetworkMonitors(this.context, this.workers.runner);
     this.reads = {
       calls: new ReadConditions(this.context, this.monitors, "calls"),

@@ -11,6 +11,7 @@ import { billedOperations } from "../../submit/fees/bidder.js";
 import { fitFee } from "../../submit/fees/fees.js";
 import { InclusionBid } from "../../submit/fees/inclusion-bid.js";
 import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight, type FlightContext, type FlightEnd } from "../../submit/sending/flight.js";
+import { ledgersToSign } from "../../submit/signers/signer.js";
 import { withResourceFee } from "../../submit/simulation/soroban-data.js";
 import type { SignedAttempt } from "../../submit/submitter.js";
 import type { Owner } from "../channels/channel-store.js";
@@ -132,7 +133,8 @@ export class SliceSender {
       sequence: source.state.sequence + 1n,
       payer: from === operator ? undefined : operator,
     };
-    const bounds = { signedAtLedger: source.ledger, maxLedger: source.ledger + validFor + 1 };
+    const maxLedger = source.ledger + ledgersToSign(this.options.signer) + validFor + 1;
+    const bounds = { signedAtLedger: source.ledger, maxLedger };
 
     const attempts: SignedAttempt[] = [];
     const budget = { contractId: terms.contractId, stroops: terms.dailyFeeStroops };

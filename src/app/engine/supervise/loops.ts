@@ -49,7 +49,16 @@ export async function runLoops(parts: DaemonParts): Promise<void> {
   await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, loop)));
 }
 
-function loopsOf({ context, monitors, reads, replayer, workers, protocol, applier }: NetworkEngine): [string, Loop][] {
+function loopsOf({
+  context,
+  monitors,
+  reads,
+  replayer,
+  workers,
+  keeper,
+  protocol,
+  applier,
+}: NetworkEngine): [string, Loop][] {
   const outages = new OutageWatch(context);
   const applyConfig = async () => {
     const again = await workers.hasOutdatedCopy();
@@ -65,6 +74,7 @@ function loopsOf({ context, monitors, reads, replayer, workers, protocol, applie
     "other operators' anchors": every(context, SYNC_MS, () => workers.anchors.standDown.keepUp()),
     "the runner": (signal) => workers.runner.run(signal),
     "the verifier": (signal) => workers.verifier.run(signal),
+    keepAlive: (signal) => keeper.run(signal),
     "the fee watch": (signal) => workers.feeWatch.run(signal),
     "the protocol watch": (signal) => protocol.run(signal),
     "the outage watch": every(context, SYNC_MS, () => outages.look(monitors.source.status())),

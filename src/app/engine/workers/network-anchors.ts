@@ -104,7 +104,8 @@ export class NetworkAnchors {
     await this.keeper?.workersChanged(signal);
   }
 
-  private async mayTakeAccount(tip: number): Promise<boolean> {
+  /** Whether every call that wants an account in this ledger has got one. */
+  async mayTakeAccount(tip: number): Promise<boolean> {
     const { runner, channels } = this.senders();
     const { database, network } = this.context;
     // An event of this ledger may be about to open a window. A source that is further behind opens none in time.

@@ -15,6 +15,7 @@ import { checkTogether } from "../../../workers/definition/check-worker.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import { type DryRun, dryRunWorkers } from "../../../workers/forecast/dry-run.js";
 import { describeForecast } from "../../../workers/forecast/fee-limits.js";
+import { paidFor } from "../../../workers/upkeep/periods.js";
 import type { Config, NetworkConfig } from "../../config/config-schema.js";
 import { templateMistakes } from "../../config/template-mistakes.js";
 import { componentFor, withBuiltIns } from "../../engine/components.js";
@@ -24,6 +25,7 @@ import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
 import { assertStartsOnOffer } from "../../engine/replays/monitor-starts.js";
 import { onNetwork } from "../../engine/resources/resources.js";
 import { fetchManifest, MAX_FETCHED_BYTES } from "../../manifest/read-manifest.js";
+import { inspectKeepAlive } from "../keep-alive-outlook.js";
 import { type Finding, failure, mistake, ok, warning } from "./finding.js";
 import { inspectAnchor } from "./inspect-anchor.js";
 import { inspectChannels } from "./inspect-channels.js";
@@ -140,10 +142,11 @@ async function* inspectNetwork(
     if (manifestUrl)
       yield* await inspectManifest(`backstop ${subscriptionId}`, manifestUrl, workerId, settings.passphrase);
   }
-  if (workers.length + backstops.length === 0) return;
+  const keeps = settings.keepAlive?.length ?? 0;
+  if (workers.length + backstops.length + keeps === 0) return;
   const own = workers.filter(({ role }) => role === "run");
   const signer = keys.signers.get(network);
-  if (keys.keyless.has(network) && own.length + backstops.length > 0) {
+  if (keys.keyless.has(network) && own.length + backstops.length + keeps > 0) {
     yield warning("key", "SIDEREAL_OPERATOR_SECRET is not set, and `sidereal run` will need it");
   }
   const operator = keys.operators.get(network);
@@ -164,10 +167,10 @@ async function* inspectNetwork(
     yield* inspectChannels({ network, settings, client, database, operator, signer, workers: own });
     if (settings.anchor && own.length > 0) yield await inspectAnchor({ network, operator }, client, database);
   }
+  yield* inspectKeepAlive({ network, settings, client, database, operator, workers: paidFor(workers, backstops) });
   const stored = database && (await new SqlWorkerStore(database).workers(network));
-  const { feeMultiplier, maxFeeStroops } = settings;
   const forecastFor = ({ id, role }: Worker) => role === "run" || backstops.some(({ workerId }) => workerId === id);
-  for (const result of await dryRunWorkers(workers, { client, stored, feeMultiplier, maxFeeStroops, forecastFor }))
+  for (const result of await dryRunWorkers(workers, { ...settings, client, stored, forecastFor }))
     yield* findingsOf(result);
 }
 
