@@ -1,3 +1,4 @@
+import type { Value } from "../chain/xdr/value.js";
 import type { Occurrence } from "../decode/occurrence.js";
 
 /** The condition ledger's state. It is the same whenever `buildArgs` runs, so a verifier can rebuild the call. */
@@ -7,6 +8,10 @@ export interface ChainState {
   windowId?: string;
   dueMs?: number;
   event?: Occurrence;
+  /** What a computation's read-only call gave when the window opened. */
+  result?: Value;
+  /** Under `forEach`, the window's item. Every integer in it is a bigint. */
+  item?: Value;
 }
 
 /** Pure. Gives the arguments by position or by name. */

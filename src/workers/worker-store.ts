@@ -2,6 +2,7 @@ import type { LedgerSpan } from "../chain/ledger/history.js";
 import type { LedgerStamp } from "../chain/ledger/views.js";
 import type { CallResult } from "../submit/call-result.js";
 import type { Revision } from "./definition/revision.js";
+import type { KeyChanges, StoredKey } from "./items/item-keys.js";
 import type { BookPosition } from "./windows/position.js";
 import type { Settlement } from "./windows/settlement.js";
 import type { OwedWindow } from "./windows/window.js";
@@ -30,7 +31,8 @@ export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt">> 
  * - `released`: a person wants it fired on the present terms, and the runner has yet to build that call.
  * - `cleared`: the contract wants no call for it.
  * - `unbuildable`: its arguments could not be built.
- * - `lapsed`: a computation's condition turned false before it was fired, or a newer manifest withdrew it.
+ * - `lapsed`: a computation's condition turned false or its item left the list before it was fired, it made way for
+ *   other items, or a newer manifest withdrew it.
  */
 export type WindowState = "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed";
 
@@ -67,7 +69,7 @@ export interface WorkerRecord {
 /** A worker as the runner reads it, all as of one version. */
 export interface WorkerSnapshot extends WorkerRecord {
   readonly version: number;
-  /** The last ledger in which a computation's condition was seen to be false. */
+  /** The last ledger in which a computation's condition was seen to be false, or its list was acted on. */
   readonly clearedLedger: number;
   /** Rises with every write to the worker or its windows. */
   readonly changes: number;
@@ -100,6 +102,7 @@ export interface Progress {
   readonly changes: readonly BookChange[];
   readonly marks?: readonly Mark[];
   readonly clearedLedger?: number;
+  readonly keys?: KeyChanges;
   /** Whether the reader had this open window in mind. */
   readonly knows: (windowId: string) => boolean;
 }
@@ -128,6 +131,8 @@ export interface WorkerStore {
   snapshot(workerId: string, sinceChanges?: number): Promise<WorkerSnapshot | undefined>;
   /** False if the worker has changed since `snapshot` was read. */
   advance(snapshot: WorkerSnapshot, progress: Progress): Promise<boolean>;
+  /** What is remembered of the keys of a worker's items. Only `advance` changes it. */
+  keys(workerId: string): Promise<StoredKey[]>;
   /** Stores event windows. Call it in the transaction that moves the source's cursor. */
   openWindows(windows: readonly OwedWindow[]): Promise<void>;
   swept(network: string, workerIds: readonly string[]): Promise<SweepState>;

@@ -8,12 +8,13 @@ import {
 import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
 import type { Value } from "../../chain/xdr/value.js";
-import type { Shape } from "../specs/spec.js";
+import { ANY, type Shape } from "../specs/spec.js";
 import { readAsMeant } from "./as-meant.js";
 import { canHold } from "./can-hold.js";
 import { fromCel, toCel } from "./cel-values.js";
 import { checkExpression } from "./check.js";
 import { type Comparison, type Misspelling, misspellingIn } from "./literals.js";
+import { itemsOf } from "./operands.js";
 import { replaceOperators } from "./operators.js";
 import { nodesOf, pathOf, sourceOf } from "./syntax.js";
 
@@ -35,6 +36,8 @@ export interface Expression {
   readonly doubts: readonly string[];
   /** The variables that it mentions, and the fields of them, such as `tx` and `tx.status`. */
   readonly paths: ReadonlySet<string>;
+  /** The shape of the items of the list that it gives, as far as that is known. */
+  itemShape(): Shape;
 }
 
 export interface Objection {
@@ -46,7 +49,8 @@ export interface Objection {
 }
 
 interface ExpressionOptions {
-  readonly expect?: "bool";
+  /** A `list` is checked only as far as types tell, since an option may give null in its place. */
+  readonly expect?: "bool" | "list";
   /** Lets a literal equal the value that it plainly stands for, as "42" does for 42, where that would be a mistake. */
   readonly asMeant?: boolean;
   /** Says why a well-spelt comparison cannot hold. */
@@ -83,13 +87,19 @@ export function compileExpression(
       const context: Record<string, unknown> = {};
       for (const name of used) context[name] = toCel(Reflect.get(values, name));
       const result = fromCel(parsed(context));
-      if (options.expect && typeof result !== "boolean") throw new Error("The result is not true or false");
+      if (options.expect === "bool" && typeof result !== "boolean") throw new Error("The result is not true or false");
       return result;
     } catch (cause) {
       throw new SiderealError("expression_failed", describeFailure(cause), { cause });
     }
   };
-  return Object.assign(evaluate, { mistakes, doubts, paths });
+  return Object.assign(evaluate, { mistakes, doubts, paths, itemShape: () => itemShapeOf(parsed.ast, variables) });
+}
+
+function itemShapeOf(list: ASTNode, variables: Record<string, Shape>): Shape {
+  if (list.op === "rcall" && list.args[0] === "filter") return itemShapeOf(list.args[1], variables);
+  const [item, other] = itemsOf(list, { variables: new Map(Object.entries(variables)), locals: new Map() });
+  return item && !other ? item.shape : ANY;
 }
 
 /** Sorts comparisons into those to read as they are meant, those to refuse and those to warn of. */
@@ -125,7 +135,7 @@ function excerptOf(node: ASTNode): string {
   return printable(text.length > MAX_EXCERPT ? `${text.slice(0, MAX_EXCERPT)}…` : text);
 }
 
-function load(source: string, variables: Record<string, Shape>, expect: "bool" | undefined) {
+function load(source: string, variables: Record<string, Shape>, expect: ExpressionOptions["expect"]) {
   if (source.trim() === "") throw new InputError("invalid_expression", "The expression is empty");
   if (source.length > MAX_LENGTH) {
     const message = `The expression has ${source.length} characters; the limit is ${MAX_LENGTH}`;
@@ -134,8 +144,9 @@ function load(source: string, variables: Record<string, Shape>, expect: "bool" |
   try {
     const parsed = untyped.parse(source);
     const { type, comparisons } = checkExpression(untyped, parsed.ast, variables);
-    if (expect && type !== expect && type !== "dyn") {
-      throw new CelTypeError(`The expression must be true or false, but its type is ${type}`, parsed.ast);
+    if (expect && !type.startsWith(expect) && type !== "dyn") {
+      const wanted = expect === "bool" ? "true or false" : "a list";
+      throw new CelTypeError(`The expression must be ${wanted}, but its type is ${type}`, parsed.ast);
     }
     const { error } = parsed.check();
     if (error) throw error;

@@ -21,6 +21,7 @@ import {
 } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import { sourceStore } from "../watch/source-store.js";
+import { changeKeys, readKeys } from "./item-keys.js";
 import { OperatorLeaseStore } from "./operator-lease-store.js";
 import { reopen } from "./reopen.js";
 import {
@@ -161,7 +162,7 @@ export class SqlWorkerStore implements WorkerStore {
 
   advance(
     snapshot: WorkerSnapshot,
-    { position, changes, marks = [], clearedLedger, knows }: Progress,
+    { position, changes, marks = [], clearedLedger, keys, knows }: Progress,
   ): Promise<boolean> {
     return this.database.transaction(async (transaction) => {
       const worker = await lockWorker(transaction, snapshot.workerId);
@@ -190,8 +191,13 @@ export class SqlWorkerStore implements WorkerStore {
       for (const { window, calledLedger } of marks) {
         await setWindows(transaction, [window], { called_ledger: calledLedger });
       }
+      if (keys) await changeKeys(transaction, snapshot.workerId, keys);
       return true;
     });
+  }
+
+  keys(workerId: string): ReturnType<WorkerStore["keys"]> {
+    return readKeys(this.database, workerId);
   }
 
   async openWindows(windows: readonly OwedWindow[]): Promise<void> {

@@ -39,13 +39,15 @@ export interface WorkerTables {
     resolution: string | null;
     refused_ledger: number | null;
     called_ledger: number | null;
-    /** Why it is held. */
+    /** Why it is held, or has lapsed. */
     reason: string | null;
     approved: string | null;
     /** Its worker's `changes` when it was last written. */
     changed_at: number;
     created_at: number;
   };
+  /** `window_id` is set until the key's record says how that window ended. */
+  item_keys: { worker_id: string; item_key: string; window_id: string | null; body: string };
   window_excuses: { window_id: string; ledger: number; code: number; reason: string };
   /** Only live claims have a row, which is also the lease on its source account. */
   claims: {

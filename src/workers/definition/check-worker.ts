@@ -25,12 +25,28 @@ export function stateAt({ id, trigger }: Pick<Worker, "id" | "trigger">, ledger:
   return { ledgerSequence: ledger.sequence, closeTimeUnix: ledger.closeTime, windowId, dueMs: cause?.dueMs };
 }
 
-/** The arguments of a window that opened in this ledger. Undefined if they depend on an event or on another program. */
+/** Runs `build` on the state of a window that opened in this ledger. Undefined if it wants a read-only call's result. */
+function withSample<T>(worker: Pick<Worker, "id" | "trigger">, ledger: LedgerStamp, build: (state: ChainState) => T) {
+  const state = stateAt(worker, ledger);
+  let wantsResult = false;
+  if ("result" in kindOf(worker.trigger).variables) {
+    Object.defineProperty(state, "result", { enumerable: true, get: () => void (wantsResult = true) });
+  }
+  try {
+    const built = build(state);
+    return wantsResult ? undefined : built;
+  } catch (error) {
+    if (!wantsResult) throw error;
+    return undefined;
+  }
+}
+
+/** The arguments of a window that opened in this ledger. Undefined if they depend on its cause or on another program. */
 export async function sampleArgs(workerId: string, terms: CheckedTerms, ledger: LedgerStamp) {
   const revision = createRevision(workerId, { ...terms, activeFrom: 1 });
   const { spec, trigger, builderHash, buildArgs } = revision;
   if (spec && (!kindOf(trigger).sample || (builderHash && !buildArgs))) return undefined;
-  return (await argumentEncoder(revision))(stateAt({ id: workerId, trigger }, ledger));
+  return withSample({ id: workerId, trigger }, ledger, await argumentEncoder(revision));
 }
 
 function expressionsIn(item: unknown): string[] {
@@ -40,8 +56,10 @@ function expressionsIn(item: unknown): string[] {
 }
 
 /** A worker's expressions compare values as they are, for every verifier, so a misspelt literal is never made good. */
-function assertWellSpelt({ args, trigger }: Worker): void {
-  const [mistake] = expressionsIn(args).flatMap((source) => compileExpression(source, variablesFor(trigger)).mistakes);
+async function assertWellSpelt({ args, trigger }: Worker, context: CheckContext): Promise<void> {
+  const exact = await kindOf(trigger).shapes?.(trigger, (contractId) => context.specOf(contractId));
+  const shapes = { ...variablesFor(trigger), ...exact };
+  const [mistake] = expressionsIn(args).flatMap((source) => compileExpression(source, shapes).mistakes);
   if (mistake) throw new InputError("cannot_match", mistake);
 }
 
@@ -65,16 +83,16 @@ export async function checkTerms(worker: Worker, context: CheckContext): Promise
   const kind = kindOf(worker.trigger);
   const isOwn = worker.role !== "verify";
   const trigger = (await kind.check?.(worker.trigger, context, isOwn)) ?? worker.trigger;
-  if (isOwn) assertWellSpelt(worker);
+  if (isOwn) await assertWellSpelt(worker, context);
   const terms = { ...worker, trigger, spec: functionSpec(target, functionName) };
 
-  if (!kind.sample) checkLiterals(plan, worker);
-  else {
-    const state = stateAt(worker, context.tip);
+  const encode = await argumentEncoder(createRevision(worker.id, { ...terms, activeFrom: 1 }));
+  const tryArgs = (state: ChainState) => {
     // The encoder's errors quote the value that does not fit.
     if (worker.buildArgs) refuseSecrets(worker.buildArgs(state), "The list of arguments");
-    (await argumentEncoder(createRevision(worker.id, { ...terms, activeFrom: 1 })))(state);
-  }
+    return encode(state);
+  };
+  if (!kind.sample || !withSample(worker, context.tip, tryArgs)) checkLiterals(plan, worker);
   // Without parameters there is nothing to build, so anyone can verify even a program's worker.
   return plan.params.length > 0 ? terms : { ...terms, args: undefined, buildArgs: undefined, spec: undefined };
 }

@@ -4,6 +4,8 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
 import { isOneAtATime, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
+import type { KeyChanges } from "../items/item-keys.js";
+import { behindLoneRetry } from "../items/lone-retry.js";
 import type { RunnerContext } from "../runner-context.js";
 import { followWindows } from "../windows/follow-windows.js";
 import { PresentTerms } from "../windows/present-terms.js";
@@ -26,7 +28,7 @@ export interface BookUpdate {
   readonly behind: boolean;
   /** A polled condition is false, or could not be read. */
   readonly withheld?: boolean;
-  /** Queues that must not be fired from this update, since a claim kept them from being set aside. */
+  /** Queues that must not be fired from this update, as when a claim kept them from being set aside. */
   readonly barred?: ReadonlySet<string>;
   /** The hash of the revision that its windows' calls were compared with. */
   readonly reviewedUnder?: string;
@@ -48,7 +50,7 @@ export class Bookkeeper {
     readonly worker: Worker,
     public timetable: Timetable,
   ) {
-    this.polling = new Polling(context);
+    this.polling = new Polling(context, this.backlog);
   }
 
   static async of(context: RunnerContext, { worker, revisions }: RegisteredWorker): Promise<Bookkeeper> {
@@ -151,28 +153,36 @@ export class Bookkeeper {
       return undefined;
     }
     const read = book.through.sequence;
-    const polled = read < tip.sequence ? undefined : await this.polling.run(book, snapshot.clearedLedger, signal);
+    const polled = read < tip.sequence ? undefined : await this.polling.run(book, snapshot, changes, signal);
     changes.push(...(polled?.opened ?? []));
 
     const stored = snapshot.position.through.sequence;
     // An idle polled worker is looked at in every ledger, and has nothing to store about it.
     const idle = polled && book.unsettled.size === 0 && this.timetable.at(stored) === this.timetable.at(read);
-    const { clearedLedger } = polled ?? {};
+    const { clearedLedger, keys } = polled ?? {};
     if (changes.length > 0 || clearedLedger !== undefined || (read > stored && !idle)) {
       const knows = (windowId: string) => this.backlog.get(windowId) !== undefined;
-      const progress = { position: book.position, changes, marks: this.marks(book, changes), clearedLedger, knows };
+      const marks = this.marks(book, changes);
+      const progress = { position: book.position, changes, marks, clearedLedger, keys, knows };
       if (!(await store.advance(snapshot, progress))) return undefined;
     }
     this.book = book;
     for (const change of changes) if (change.kind === "opened") await onWindow?.(change.window);
 
-    let now = changes.length > 0 ? (await this.load()).book : book;
+    let now = changes.length > 0 || keys ? (await this.load()).book : book;
     if (now.through.sequence < tip.sequence) return { book: now, behind: true };
     const reviewedUnder = this.timetable.revisions.at(-1)?.hash;
     const barred = await this.review?.run(now, polled?.holds, signal);
     if (barred?.size) now = (await this.load()).book;
+    if (polled?.isList) for (const queue of this.waitingItems(keys, now.through.sequence)) barred?.add(queue);
     const behind = now.through.sequence < tip.sequence;
     return { book: now, behind, withheld: polled && !polled.holds, barred, reviewedUnder };
+  }
+
+  /** A window whose item has left stays while its call is in flight. If that call fails, it is not sent again. */
+  private waitingItems(keys: KeyChanges | undefined, tip: number): string[] {
+    const left = (keys?.left ?? []).flatMap((windowId) => this.backlog.get(windowId)?.queue ?? []);
+    return [...left, ...behindLoneRetry([...this.backlog.queues()].map(leadOf), this.worker, tip)];
   }
 
   private async follow(book: WindowBook, tip: LedgerStamp, signal?: AbortSignal): Promise<BookChange[]> {

@@ -13,9 +13,10 @@ export type Trigger = TimeTrigger | EventTrigger | ComputationTrigger;
 /** Every kind of trigger, by the name that a trigger and its windows have as `kind`. */
 const TRIGGER_KINDS = { time: timeKind, event: eventKind, computation: computationKind };
 
-/** Takes a trigger, or a window. */
-export function kindOf({ kind }: Pick<Trigger, "kind">): TriggerKind<Trigger> {
-  return TRIGGER_KINDS[kind];
+/** Takes a trigger, or a window. A window gets its kind's own entry, never a variant. */
+export function kindOf(trigger: Pick<Trigger, "kind">): TriggerKind<Trigger> {
+  const entry: TriggerKind<Trigger> = TRIGGER_KINDS[trigger.kind];
+  return entry.variant?.(trigger) ?? entry;
 }
 
 type Schema = (typeof TRIGGER_KINDS)[Trigger["kind"]]["schema"];

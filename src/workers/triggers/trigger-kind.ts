@@ -1,9 +1,16 @@
 import type { z } from "zod";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { Value } from "../../chain/xdr/value.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { Shape, Spec } from "../../decode/specs/spec.js";
 import type { Subscription } from "../../decode/subscription.js";
+
+/** What a read-only call gave, for a window's arguments. */
+export interface ViewValues {
+  readonly result?: Value;
+  readonly item?: Value;
+}
 
 /** What opened a window. */
 export interface Cause {
@@ -13,6 +20,9 @@ export interface Cause {
   readonly event?: Occurrence;
   /** The place of the event's transaction in the condition ledger. */
   readonly conditionOrder?: number;
+  readonly read?: ViewValues;
+  /** The key of an item, as it is written in a window's id. */
+  readonly key?: string;
 }
 
 /** What a schedule may count from. */
@@ -35,10 +45,24 @@ export interface PollInput {
   /** Every call up to this ledger has been read. */
   readonly ledger: LedgerStamp;
   readonly lastCallLedger: number | undefined;
-  /** The last `clearedLedger` that a poll gave. */
+  /** The ledger of the newest simulation that has been acted on. An older one must not be believed. */
   readonly clearedLedger: number;
   readonly hasUnsettled: boolean;
   readonly signal: AbortSignal | undefined;
+}
+
+/** One reading of a list whose items each open a window. */
+export interface Listing {
+  readonly seenInLedger: number;
+  readonly result: Value;
+  /** The items that want a call, by key, in the list's order. */
+  readonly items: ReadonlyMap<string, Value>;
+  /** The keys of items that could not be tested. They want no call, and are not absent either. */
+  readonly unreadable: ReadonlySet<string>;
+  /** What was wrong with the first item that was passed over. */
+  readonly problem?: string;
+  readonly maxItems: number;
+  readonly cooldownLedgers: number;
 }
 
 export interface Polled {
@@ -47,6 +71,8 @@ export interface Polled {
   readonly causes: readonly Cause[];
   /** Set when the condition is first seen to be false after a call. */
   readonly clearedLedger?: number;
+  /** Given in place of causes. Which of its items open a window depends on what the store has of their keys. */
+  readonly listing?: Listing;
 }
 
 export type Poll = (input: PollInput) => Promise<Polled>;
@@ -66,6 +92,12 @@ export interface TriggerKind<Trigger> {
   readonly serial: boolean;
   /** Why a config must choose `catchUp`, if it must. */
   readonly needsCatchUp?: string;
+  /** Whether each window gets a call of its own under either `catchUp`, so that none has to be chosen. */
+  readonly ignoresCatchUp?: boolean;
+  /** The entry that stands in for this one, for a trigger whose settings change how it behaves. */
+  variant?(trigger: Partial<Trigger>): TriggerKind<Trigger> | undefined;
+  /** The exact shapes of those `variables` that only a contract's spec can tell. */
+  shapes?(trigger: Trigger, specOf: CheckContext["specOf"]): Promise<Record<string, Shape>>;
 
   /** What follows the worker's id in a window's. It is stored and published, so it never changes. */
   windowKey(cause: Cause): string;

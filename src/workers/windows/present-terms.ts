@@ -1,6 +1,7 @@
 import { isUnreadable, type LedgerHistory } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import { isOneAtATime, listens, type Revision, targetOf } from "../definition/revision.js";
+import { valuesOf } from "../items/polled-window.js";
 import { kindOf } from "../triggers/kinds.js";
 import type { Cause } from "../triggers/trigger-kind.js";
 import { eventCause, finderFor } from "./event-windows.js";
@@ -8,8 +9,9 @@ import { callKey, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
 import { type OwedWindow, windowIdOf } from "./window.js";
 
-function causeOf({ conditionLedger, conditionTime, dueMs }: OwedWindow): Cause {
-  return { ledger: { sequence: conditionLedger, closeTime: conditionTime }, dueMs };
+function causeOf(window: OwedWindow): Cause {
+  const { conditionLedger, conditionTime, dueMs } = window;
+  return { ledger: { sequence: conditionLedger, closeTime: conditionTime }, dueMs, read: valuesOf(window) };
 }
 
 /** Compares windows with what a worker's newest revision would call for them. */
@@ -26,8 +28,8 @@ export class PresentTerms {
   difference(window: OwedWindow, approved = window.revision): string | undefined {
     const { timetable, revision } = this;
     const { catchUp = window.catchUp } = timetable.revisions.findLast(({ hash }) => hash === approved) ?? {};
-    // With one window at a time, the two come to the same.
-    if (catchUp !== revision.catchUp && !isOneAtATime(revision)) {
+    // With one window at a time, or one for each key, the two come to the same.
+    if (catchUp !== revision.catchUp && !isOneAtATime(revision) && !kindOf(revision.trigger).ignoresCatchUp) {
       return `It came due under ${catchUp}, and the worker now has ${revision.catchUp}`;
     }
     if (timetable.makesSameCalls(approved, revision)) return undefined;
@@ -68,7 +70,8 @@ export class PresentTerms {
       cause,
       window.windowId,
     );
-    return { ...window, contractId, functionName, args, catchUp, problem };
+    // An item's window keeps a queue of its own under either catchUp.
+    return { ...window, contractId, functionName, args, catchUp: "key" in window ? window.catchUp : catchUp, problem };
   }
 
   private ownRevision({ revision }: OwedWindow): Revision | undefined {
