@@ -7,12 +7,13 @@ import type { ContractSpec } from "../../decode/specs/spec.js";
 import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import { type FeeConfig, fitFee } from "../../submit/fees/fees.js";
 import { type Simulation, simulateCall } from "../../submit/simulation/simulate.js";
-import { checkTerms, sampleArgs } from "../definition/check-worker.js";
+import { checkTerms } from "../definition/check-worker.js";
 import { checkContext } from "../definition/registration.js";
 import { hasTerms } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { isNotDue } from "../firing/retries.js";
 import { checkOracles } from "../guards/worker-guard.js";
+import { trialCall } from "../items/trial-call.js";
 import { editWarning } from "../triggers/edit-warning.js";
 import { kindOf } from "../triggers/kinds.js";
 import { nextDue } from "../triggers/schedule.js";
@@ -128,10 +129,10 @@ async function dryRun(
     const reading = { source: worker.operator, signal: options.signal };
     const guard = worker.guards && (await checkOracles(options.client, worker.guards, context.tip, reading));
     if (guard && !guard.ok) result.warnings.push(`Its guard would hold it back now. ${guard.reason}`);
-    const encodedArgs = await sampleArgs(workerId, terms, context.tip);
-    if (!encodedArgs) {
-      return { ...result, status: "not-simulated", reason: "Its arguments are known only when a window opens" };
-    }
+    const trial = await trialCall(workerId, terms, context, options);
+    if (trial.warning) result.warnings.push(trial.warning);
+    if ("status" in trial) return { ...result, status: trial.status, reason: trial.reason };
+    const { encodedArgs } = trial;
     const { operator: source, targetContractId: contractId, functionName } = worker;
     const spec = await context.specOf(contractId).then(callable, () => undefined);
     const call = { source, contractId, functionName, encodedArgs, spec, signal: options.signal };

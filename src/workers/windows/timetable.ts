@@ -73,7 +73,7 @@ export class Timetable {
       const encode = this.encoders.get(revision.hash);
       if (!encode) throw new Error("Its revision is not in this timetable");
       // Spread, each window would get a shape of its own in V8, which makes a pass over many slow.
-      return Object.assign(window, { args: encode(state) });
+      return Object.assign(window, { args: encode(Object.assign(state, cause.read)) });
     } catch (error) {
       return { ...window, args: [], problem: messageOf(error) };
     }

@@ -3,6 +3,7 @@
 import { InputError } from "../../../base/errors.js";
 import { isUnedited } from "../../../workers/definition/registration.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
+import { kindOf } from "../../../workers/triggers/kinds.js";
 import { startAtMistake } from "../../../workers/triggers/start-at.js";
 import type { WorkerRecord } from "../../../workers/worker-store.js";
 import { type Finding, mistake, warning } from "../../health/inspect/finding.js";
@@ -18,7 +19,8 @@ interface Objection {
   readonly refuses: boolean;
 }
 
-const lacksCatchUp = ({ role, catchUp }: Worker) => role === "run" && catchUp === undefined;
+const lacksCatchUp = ({ role, catchUp, trigger }: Worker) =>
+  role === "run" && catchUp === undefined && !kindOf(trigger).ignoresCatchUp;
 
 /** The last revision of each worker that is fired from this store. One that was only verified has made no choice. */
 function firedRevisions(records: readonly WorkerRecord[]) {

@@ -7,7 +7,9 @@ import { dueIn } from "./worker-state.js";
 
 function describe(trigger: Worker["trigger"]): [what: string, detail: string] {
   if (trigger.kind === "event") return ["On an event", trigger.eventTopic];
-  if (trigger.kind === "computation") return ["On a condition", trigger.when];
+  if (trigger.kind === "computation") {
+    return trigger.forEach ? ["For each item", `of ${trigger.functionName}`] : ["On a condition", trigger.when ?? ""];
+  }
   const { schedule } = trigger;
   if (schedule.kind === "cron") return [schedule.expression, `cron, in ${schedule.timezone}`];
   const period = formatDuration(schedule.everyMs);
