@@ -8,6 +8,7 @@ import type { TipWatcher } from "../chain/rpc/tip/tip.js";
 import type { SpecTracker } from "../decode/specs/spec-tracker.js";
 import type { Notify } from "../notify/notice.js";
 import type { Submitter } from "../submit/submitter.js";
+import type { DelayReader } from "./events/delay-reader.js";
 import type { Alerts } from "./firing/alerts.js";
 import type { ClaimStore } from "./firing/claims.js";
 import type { SubmissionReport } from "./firing/report.js";
@@ -56,6 +57,7 @@ export interface RunnerContext extends RunnerOptions {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly alerts: Alerts;
+  readonly reader: DelayReader;
   /** The highest ledger that the runner has been told of. */
   latest(): LedgerStamp;
 }

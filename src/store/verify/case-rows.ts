@@ -2,11 +2,11 @@ import { breathe } from "../../base/breathe.js";
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { OpenCase } from "../../verify/verdicts/judge.js";
 import type { WindowCheckpoint } from "../../verify/verdicts/verification.js";
-import { byAge, type OwedWindow } from "../../workers/windows/window.js";
+import { byAge, isWaiting, type OwedWindow } from "../../workers/windows/window.js";
 import type { Database } from "../database/database.js";
 import { inBatches } from "../workers/worker-tables.js";
 
-// A checkpoint's unsettled windows have a row each, so that a save writes only those that changed.
+// A checkpoint's unsettled and waiting windows have a row each, so that a save writes only those that changed.
 
 interface Tables {
   window_cases: { window_id: string; worker_id: string; body: string };
@@ -23,7 +23,11 @@ export function withoutCases(checkpoint: WindowCheckpoint): WindowCheckpoint {
 
 export function withCases(checkpoint: WindowCheckpoint, rows: readonly CaseRow[]): WindowCheckpoint {
   const sorted = rows.toSorted((a, b) => byAge(a.window, b.window));
-  const book = { ...checkpoint.book, unsettled: sorted.map(({ window }) => window) };
+  const windows = sorted.map(({ window }) => window);
+  const { waiting: _waiting, ...position } = checkpoint.book;
+  const waiting = windows.filter(isWaiting);
+  const unsettled = windows.filter((window) => !isWaiting(window));
+  const book = { ...position, unsettled, ...(waiting.length > 0 && { waiting }) };
   return { ...checkpoint, book, cases: sorted.flatMap(({ open }) => open ?? []) };
 }
 
@@ -50,7 +54,7 @@ export async function saveCases(transaction: Database, checkpoint: WindowCheckpo
   }
   const isTouched = ({ windowId }: { windowId: string }) => touched?.has(windowId) ?? true;
   const open = new Map(cases.filter(isTouched).map((each) => [each.windowId, each]));
-  for (const batch of inBatches(book.unsettled.filter(isTouched))) {
+  for (const batch of inBatches([...book.unsettled, ...(book.waiting ?? [])].filter(isTouched))) {
     const values = batch.map((window) => ({
       window_id: window.windowId,
       worker_id: workerId,

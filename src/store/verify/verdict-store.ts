@@ -11,6 +11,7 @@ import type {
 import type { WindowVerdict } from "../../verify/verdicts/window-verdict.js";
 import type { Excuse } from "../../workers/windows/excuses.js";
 import { isExcusedBy } from "../../workers/windows/excuses.js";
+import { originOf } from "../../workers/windows/window.js";
 import type { Database } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
@@ -64,6 +65,19 @@ function toCheckpoint(row: { checkpoint: string; version: number }, cases: reado
   return { ...stored, checkpoint: withCases(stored.checkpoint, cases), version: row.version };
 }
 
+/** A window that was queued before the ledger keeps its terms, and so its verdict. */
+async function discard(transaction: Database, workerId: string, from: number): Promise<void> {
+  const query = transaction.tables<Tables>();
+  const later = query
+    .selectFrom("window_verdicts")
+    .where("worker_id", "=", workerId)
+    .where("condition_ledger", ">=", from);
+  const verdicts = (await later.select("verdict").execute()).map((row): WindowVerdict => JSON.parse(row.verdict));
+  const ids = verdicts.filter((verdict) => originOf(verdict) >= from).map(({ windowId }) => windowId);
+  for (const batch of inBatches(ids))
+    await query.deleteFrom("window_verdicts").where("window_id", "in", batch).execute();
+}
+
 export class SqlVerdictStore implements VerdictStore {
   constructor(private readonly database: Database) {}
 
@@ -107,13 +121,7 @@ export class SqlVerdictStore implements VerdictStore {
         .executeTakeFirst();
       if (!won) return false;
       await saveCases(transaction, checkpoint, touched);
-      if (discardFrom !== undefined) {
-        await query
-          .deleteFrom("window_verdicts")
-          .where("worker_id", "=", checkpoint.workerId)
-          .where("condition_ledger", ">=", discardFrom)
-          .execute();
-      }
+      if (discardFrom !== undefined) await discard(transaction, checkpoint.workerId, discardFrom);
       for (const batch of inBatches(verdicts)) {
         await query
           .insertInto("window_verdicts")
@@ -169,11 +177,8 @@ export class SqlVerdictStore implements VerdictStore {
   }
 
   async straddling(workerId: string, ledger: number): Promise<StoredVerdict[]> {
-    const rows = await this.selectVerdicts({ workerId })
-      .where("condition_ledger", "<", ledger)
-      .where("settled_ledger", ">=", ledger)
-      .execute();
-    return rows.map(toVerdict);
+    const rows = await this.selectVerdicts({ workerId }).where("settled_ledger", ">=", ledger).execute();
+    return rows.map(toVerdict).filter((verdict) => originOf(verdict) < ledger);
   }
 
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>> {

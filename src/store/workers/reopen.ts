@@ -1,8 +1,10 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { scheduleOf } from "../../workers/triggers/time.js";
 import { type LastCall, reopenedAfter } from "../../workers/windows/position.js";
+import { originOf } from "../../workers/windows/window.js";
 import type { WorkerRecord } from "../../workers/worker-store.js";
 import type { Database } from "../database/database.js";
+import { setWindows } from "./window-moves.js";
 import { updateWindows, windowFrom, windowsOf, workerTables } from "./worker-tables.js";
 
 /** The condition ledger of an operator's oldest window that is held for this reason. */
@@ -60,10 +62,13 @@ export async function reopen(transaction: Database, stored: WorkerRecord, stamp:
     (await lastCallAt(transaction, stored, after.sequence)) ??
     (closed && stored.position.lastCall);
   const unsettled = { settled_ledger: null, settlement: null, landed: null };
-  await updateWindows(transaction, { ...unsettled, state: "lapsed" })
-    .where("worker_id", "=", workerId)
+  const later = await windowsOf(transaction, workerId)
+    .selectAll()
     .where("condition_ledger", ">", after.sequence)
     .execute();
+  // A window that was queued by then keeps its terms, and its event is not read again.
+  const lapsed = later.map((row) => windowFrom(row).window).filter((window) => originOf(window) > after.sequence);
+  await setWindows(transaction, lapsed, { ...unsettled, state: "lapsed" });
   // Their calls are read again, and would otherwise settle a second window.
   await updateWindows(transaction, { ...unsettled, state: "owed", refused_ledger: null })
     .where("worker_id", "=", workerId)

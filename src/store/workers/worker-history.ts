@@ -38,7 +38,7 @@ export interface WindowSummary extends Window {
   /** By operator. */
   readonly tries: Readonly<Record<string, Tries>>;
   readonly excused: boolean;
-  /** Why it is held, unknown or unbuildable. */
+  /** Why it is held, unknown or unbuildable, or is pending and in doubt. */
   readonly problem?: string;
   readonly settlement?: Settlement;
   readonly resolution?: Resolution;
@@ -67,7 +67,13 @@ export interface SubmissionSummary {
 
 type WindowRow = Selectable<WorkerTables["windows"]> & Record<"claim" | "submission" | "excuse_ledger", number | null>;
 
-function problemOf({ state, reason }: WindowRow, { problem, doubted, dueMs }: OwedWindow): string | undefined {
+function problemOf(
+  { state, reason }: WindowRow,
+  { problem, doubted, dueMs, cancelKey }: OwedWindow,
+): string | undefined {
+  if (doubted && cancelKey !== undefined && (state === "pending" || state === "unknown")) {
+    return "Ledgers after its event cannot be read, and it may have been cancelled or called in them";
+  }
   if (state === "held") return reason ?? undefined;
   if (state !== "unknown") return state === "unbuildable" ? problem : undefined;
   if (!doubted) return "No history tells what became of its transaction";
@@ -77,11 +83,12 @@ function problemOf({ state, reason }: WindowRow, { problem, doubted, dueMs }: Ow
 
 function windowSummary(row: WindowRow): WindowSummary {
   const { window, tries, landed, settlement = landed } = windowFrom(row);
-  const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs } = window;
+  const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs, queuedLedger } = window;
   const identity = { windowId, workerId, conditionLedger, deadlineLedger, network: row.network, revision, dueMs };
   const claimed = row.claim === null ? "owed" : row.submission === null ? "claimed" : "in-flight";
   return {
     ...identity,
+    queuedLedger,
     tries,
     excused: row.excuse_ledger !== null && isExcusedBy(row.excuse_ledger, settlement),
     problem: problemOf(row, window),
@@ -142,7 +149,7 @@ export class WorkerHistory {
     return workerTables(this.database)
       .selectFrom("windows")
       .select((rows) => ["worker_id as workerId", "state", rows.fn.countAll<number>().as("count")])
-      .where("state", "in", ["owed", "unknown", "held"])
+      .where("state", "in", ["pending", "owed", "unknown", "held"])
       .groupBy(["worker_id", "state"])
       .execute();
   }

@@ -2,7 +2,7 @@
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { RevisionRange } from "../../workers/definition/revision.js";
-import type { Window } from "../../workers/windows/window.js";
+import { originOf, type Window } from "../../workers/windows/window.js";
 import { TIMELY_LEDGERS } from "./anchor.js";
 import { type Log, type LoggedWorker, lengthsByHash, replay, type WorkerTerms } from "./log.js";
 import type { Trace } from "./trace.js";
@@ -23,6 +23,8 @@ interface Stretch extends LedgerSpan {
   /** It took back terms that were anchored, so it may hide windows. */
   readonly takesBack: boolean;
 }
+
+type Judged = Pick<Window, "workerId" | "conditionLedger" | "queuedLedger">;
 
 const SHOWN_NAMES = 5;
 
@@ -103,7 +105,8 @@ export class Evidence {
   }
 
   /** Takes note of a judged window. */
-  add({ workerId, conditionLedger: ledger }: Pick<Window, "workerId" | "conditionLedger">): void {
+  add(window: Judged): void {
+    const [workerId, ledger] = [window.workerId, originOf(window)];
     if (this.unanchored.has(workerId)) return;
     if (this.stretches.get(workerId)?.some(({ from, to }) => from <= ledger && ledger <= to)) {
       this.unanchored.add(workerId);
@@ -111,7 +114,7 @@ export class Evidence {
   }
 
   /** Takes note of a window if it may be scored, and says whether it may. */
-  admits(window: Pick<Window, "workerId" | "conditionLedger">): boolean {
+  admits(window: Judged): boolean {
     if (window.conditionLedger > this.scoredThrough) return false;
     this.add(window);
     return true;

@@ -1,6 +1,7 @@
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { ContractCall } from "../../chain/ledger/views.js";
+import type { Cancellation } from "../../workers/events/cancellation.js";
 import { callKey, follows } from "../../workers/windows/settlement.js";
 import { graceEnd, type OwedWindow } from "../../workers/windows/window.js";
 import type { BookChange } from "../../workers/windows/window-book.js";
@@ -89,14 +90,20 @@ export class Judge {
       if (change.kind === "opened") {
         this.open(change.window);
         if (change.window.doubted) doubtful.push(change.window);
+      } else if (change.kind === "queued") {
+        this.touched.add(change.window.windowId);
+      } else if (change.kind === "cancelled") {
+        this.expire(change.by.ledger.sequence - 1, doubtful);
+        this.cancel(change.windows, change.by);
       } else if (change.kind === "gap") {
+        for (const { windowId } of change.waiting) this.touched.add(windowId);
         this.expire(change.span.from - 1, doubtful);
         for (const window of change.windows) {
           if (this.pending.has(window.windowId)) this.decide(window, GAP);
           this.touched.add(window.windowId);
           doubtful.push(window);
         }
-      } else {
+      } else if (change.kind !== "unmatched") {
         this.expire(change.call.ledger - 1, doubtful);
         if (change.kind === "settled") this.settle(change.windows, change.call);
         else this.suspect(change.call);
@@ -155,6 +162,19 @@ export class Judge {
     this.drop(windows);
     // If an unseen call had settled that window, this one was meant for the next with its arguments.
     if (mayHaveBeenSettled) this.suspect(call, (window) => callKey(window) === callKey(call));
+  }
+
+  /** A cancellation after the deadline excuses nothing, as someone else's call then would not. */
+  private cancel(windows: readonly OwedWindow[], { ledger, txHash }: Cancellation): void {
+    const cancelled = { reason: "cancelled", cancellation: { ledger: ledger.sequence, txHash } } as const;
+    for (const window of windows) {
+      // One that was still waiting has no case.
+      const { status = "pending", indirect } = this.cases.get(window.windowId) ?? {};
+      if (status !== "pending") continue;
+      if (ledger.sequence <= window.deadlineLedger) this.decide(window, { status: "not-due", ...cancelled });
+      else this.decide(window, indirect ? INDIRECT : { status: "missed", ...cancelled });
+    }
+    this.drop(windows);
   }
 
   private amend(windowId: string, fields: Partial<OpenCase>): void {

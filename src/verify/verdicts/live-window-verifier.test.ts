@@ -7,8 +7,8 @@ import { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { SqlVerdictStore } from "../../store/verify/verdict-store.js";
 import { createRevision } from "../../workers/definition/revision.js";
+import { RpcEvents } from "../../workers/events/rpc-events.js";
 import { LiveWindowVerifier } from "./live-window-verifier.js";
-import { RpcEvents } from "./rpc-events.js";
 import { verifyWindows } from "./verify-windows.js";
 import { fingerprintVerdicts, mergeVerdicts } from "./window-verdict.js";
 

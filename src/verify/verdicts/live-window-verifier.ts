@@ -9,12 +9,12 @@ import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { firstDifference, type Revision, targetOf } from "../../workers/definition/revision.js";
+import { RpcEvents } from "../../workers/events/rpc-events.js";
 import { kindOf } from "../../workers/triggers/kinds.js";
 import { Agenda } from "../../workers/windows/agenda.js";
 import { ExcuseProbe } from "../../workers/windows/excuses.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import { PinnedHistory } from "./pinned-history.js";
-import { RpcEvents } from "./rpc-events.js";
 import { verdictFor } from "./window-verdict.js";
 import { type Round, type VerifierContext, WorkerVerifier } from "./worker-verifier.js";
 

@@ -33,8 +33,8 @@ export function isOver(burst: MissBurst, pending: Iterable<OwedWindow>, through:
 
 export function missNotice({ first, lastWindowId, count }: MissBurst): Notice {
   const { windowId, workerId, conditionLedger, deadlineLedger, settlement, reason } = first;
-  const why =
-    reason === "settled-by-other" ? `${settlement?.by} had to make the call` : "no call came before its grace ended";
+  const end = reason === "cancelled" ? "it was cancelled, after its deadline" : "its grace ended";
+  const why = reason === "settled-by-other" ? `${settlement?.by} had to make the call` : `no call came before ${end}`;
   const what =
     count === 1
       ? `window ${windowId}, due by ledger ${deadlineLedger}: ${why}`

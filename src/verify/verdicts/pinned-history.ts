@@ -1,19 +1,9 @@
 import { LedgerCache } from "../../chain/feed/ledger-cache.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { once } from "../../workers/events/once.js";
 
 type Bounds = Awaited<ReturnType<LedgerHistory["bounds"]>>;
-
-/** Runs `load` once for a key, unless it fails. */
-export function once<Key, Value>(cache: Map<Key, Promise<Value>>, key: Key, load: () => Promise<Value>) {
-  let value = cache.get(key);
-  if (!value) {
-    value = load();
-    cache.set(key, value);
-    value.catch(() => cache.delete(key));
-  }
-  return value;
-}
 
 /** A history that ends at a given ledger, and is asked only once for its start and for each close time. */
 export class PinnedHistory implements LedgerHistory {

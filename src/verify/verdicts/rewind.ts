@@ -3,6 +3,7 @@ import type { Notice } from "../../notify/notice.js";
 import { hasCooldown, type RevisionRange, targetOf } from "../../workers/definition/revision.js";
 import { emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
+import { originOf } from "../../workers/windows/window.js";
 import type { StoredCheckpoint, VerdictStore } from "./verdict-store.js";
 import type { WindowCheckpoint } from "./verification.js";
 
@@ -26,7 +27,7 @@ export async function rejudgedNotice(
   let before: string | undefined;
   do {
     const { items, next } = await store.list({ workerId, status: "missed", limit: 500, before });
-    misses += items.filter(({ conditionLedger }) => conditionLedger >= ledger).length;
+    misses += items.filter((verdict) => originOf(verdict) >= ledger).length;
     before = next;
   } while (before !== undefined);
   if (misses === 0) return undefined;
@@ -65,7 +66,7 @@ async function lastCallBefore(workerId: string, ledger: number, { timetable, his
 
 /**
  * The checkpoint from which to judge again, when an edit that took effect in `ledger` is heard of only later, as when
- * a subscriber fetches a newer manifest. Windows that opened before it keep their verdicts and their calls.
+ * a subscriber fetches a newer manifest. Windows that opened or were queued before it keep their verdicts and their calls.
  */
 export async function rewound(
   checkpoint: WindowCheckpoint,
@@ -75,7 +76,8 @@ export async function rewound(
   const { workerId, book, cases, assumedFrom, unfollowed } = checkpoint;
   const empty = await emptyBook(context.history, ledger, context.signal);
   const from = empty.through.sequence + 1;
-  const unsettled = book.unsettled.filter(({ conditionLedger }) => conditionLedger < ledger);
+  const unsettled = book.unsettled.filter((window) => originOf(window) < ledger);
+  const waiting = book.waiting?.filter((window) => originOf(window) < ledger);
   const kept = new Set(unsettled.map(({ windowId }) => windowId));
   const settled = await context.store.straddling(workerId, ledger);
   const isForgotten = book.lastCall !== undefined && book.lastCall.ledger >= ledger;
@@ -88,7 +90,7 @@ export async function rewound(
   const cooldownUnknown = needsLastCall && !lastCall;
   return {
     workerId,
-    book: { ...empty, unsettled, lastCall, ...(cooldownUnknown && { blind: true }) },
+    book: { ...empty, unsettled, waiting, lastCall, ...(cooldownUnknown && { blind: true }) },
     cases: cases.filter(({ windowId }) => kept.has(windowId)),
     used: settled.flatMap(({ settlement }) => settlement?.txHash ?? []),
     assumedFrom: from > ledger ? from : assumedFrom,

@@ -28,7 +28,7 @@ export interface VerdictFilter {
 }
 
 export interface SaveOptions {
-  /** First deletes the worker's verdicts from this condition ledger on. */
+  /** First deletes the worker's verdicts of the windows that opened or were queued from this ledger on. */
   readonly discardFrom?: number;
   /** The only unsettled windows that have come, gone or changed since the stored version. Default: any may have. */
   readonly touched?: ReadonlySet<string>;
@@ -50,7 +50,7 @@ export interface VerdictStore extends ExcuseStore {
   /** Stores a verdict that no checkpoint leads to. False if it was there already. */
   add(network: string, verdict: WindowVerdict): Promise<boolean>;
 
-  /** A worker's windows that opened before a ledger and were settled in it or later. */
+  /** A worker's windows that opened or were queued before a ledger and were settled in it or later. */
   straddling(workerId: string, ledger: number): Promise<StoredVerdict[]>;
   list(query: VerdictFilter & PageQuery): Promise<Page<StoredVerdict>>;
 }

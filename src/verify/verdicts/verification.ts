@@ -1,11 +1,11 @@
 import { isUnreadable, type LedgerHistory, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { hasCooldown } from "../../workers/definition/revision.js";
+import { bookSteps, type StepOptions } from "../../workers/events/book-steps.js";
 import { bookOpeningAt, emptyBook } from "../../workers/windows/empty-book.js";
 import type { Timetable } from "../../workers/windows/timetable.js";
 import { graceEnd, type OwedWindow, queueOf } from "../../workers/windows/window.js";
 import { type BookChange, type BookState, WindowBook } from "../../workers/windows/window-book.js";
-import { bookSteps, type StepOptions } from "./book-steps.js";
 import { Judge, type OpenCase } from "./judge.js";
 
 /** All that is needed to carry on from a ledger. Plain JSON. */
@@ -143,6 +143,7 @@ export class Verification {
 function note(changes: readonly BookChange[], gaps: Gap[], problems: Set<string>): void {
   for (const change of changes) {
     if (change.kind === "opened" && change.window.problem !== undefined) problems.add(change.window.problem);
+    if (change.kind === "unmatched") problems.add(change.reason);
     if (change.kind !== "gap") continue;
     const last = gaps.at(-1);
     if (last?.to === change.span.from - 1) gaps[gaps.length - 1] = { ...last, to: change.span.to };

@@ -2,7 +2,7 @@ import { InputError } from "../../base/errors.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Revision } from "../../workers/definition/revision.js";
+import { defers, type Revision } from "../../workers/definition/revision.js";
 import { Timetable } from "../../workers/windows/timetable.js";
 import { type AdvanceOptions, firstCheckpoint, type Gap, Verification, type WindowCheckpoint } from "./verification.js";
 import { fingerprintVerdicts, mergeVerdicts, type WindowVerdict } from "./window-verdict.js";
@@ -27,8 +27,10 @@ export interface WindowReport {
   readonly checkpoint: WindowCheckpoint;
   /** Ledgers that were needed and could not be read. */
   readonly gaps: Gap[];
-  /** Why arguments could not be rebuilt, each reason once. */
+  /** Why arguments or due times could not be rebuilt, or cancellations matched, each reason once. */
   readonly problems: string[];
+  /** Set if the worker has delays and verification began late: windows queued before this ledger are left out. */
+  readonly unseenBefore?: number;
 }
 
 /** The last ledger to judge, and any that the history holds after it and cannot decode. */
@@ -75,7 +77,10 @@ export async function verifyWindows(options: VerifyWindowsOptions): Promise<Wind
   const verification = new Verification(timetable, initial);
   const { paused, gaps, problems } = await verification.advance({ ...options, history, to });
   const verdicts = mergeVerdicts(verification.judge.takeChanges().revised.map(({ verdict }) => verdict));
+  const { assumedFrom = 0 } = initial;
+  const hasUnseen = timetable.revisions.some((revision) => defers(revision) && revision.activeFrom < assumedFrom);
   return {
+    ...(hasUnseen && { unseenBefore: assumedFrom }),
     verdicts,
     fingerprint: fingerprintVerdicts(verdicts),
     through: verification.book.through,

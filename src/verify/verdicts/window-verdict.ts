@@ -9,6 +9,7 @@ export type WindowStatus = (typeof WINDOW_STATUSES)[number];
 export const VERDICT_REASONS = [
   "settled-by-other",
   "coalesced",
+  "cancelled",
   "grace-ended",
   "gap",
   "indirect",
@@ -34,13 +35,30 @@ export interface WindowVerdict extends Window {
   readonly latencyMs?: number;
   /** Written once. For a missed window that may be long after the status. */
   readonly settlement?: Settlement;
+  /** The event that decided it, if its reason is `cancelled`. */
+  readonly cancellation?: Pick<Settlement, "ledger" | "txHash">;
 }
 
-export type Ruling = Pick<WindowVerdict, "status" | "reason" | "latencyLedgers" | "latencyMs" | "settlement">;
+export type Ruling = Pick<
+  WindowVerdict,
+  "status" | "reason" | "latencyLedgers" | "latencyMs" | "settlement" | "cancellation"
+>;
 
 export function verdictFor(window: OwedWindow, ruling: Ruling): WindowVerdict {
-  const { windowId, workerId, conditionLedger, deadlineLedger, conditionTime, operator, revision } = window;
-  return { windowId, workerId, conditionLedger, deadlineLedger, conditionTime, operator, revision, ...ruling };
+  const { windowId, workerId, conditionLedger, deadlineLedger, conditionTime, operator, revision, queuedLedger } =
+    window;
+  const queued = queuedLedger !== undefined && { queuedLedger };
+  return {
+    windowId,
+    workerId,
+    conditionLedger,
+    deadlineLedger,
+    ...queued,
+    conditionTime,
+    operator,
+    revision,
+    ...ruling,
+  };
 }
 
 function compareText(a: string, b: string): number {

@@ -6,12 +6,12 @@ import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { Notify } from "../../notify/notice.js";
 import type { Revision } from "../../workers/definition/revision.js";
 import { firstDifference, listens } from "../../workers/definition/revision.js";
+import type { EventFeed, Listener } from "../../workers/events/book-steps.js";
 import type { Reading } from "../../workers/runner/scheduled-worker.js";
 import { hasCome, NEVER, NOW, nextWake } from "../../workers/windows/agenda.js";
 import type { ExcuseProbe } from "../../workers/windows/excuses.js";
 import { Timetable } from "../../workers/windows/timetable.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
-import type { EventFeed, Listener } from "./book-steps.js";
 import { isOver, type MissBurst, missNotice, withMisses } from "./miss-burst.js";
 import { basisOf, isBehind, rejudgedNotice, rewound } from "./rewind.js";
 import type { SaveOptions, StoredCheckpoint, VerdictStore } from "./verdict-store.js";
@@ -69,7 +69,8 @@ export class WorkerVerifier {
   /** The event revision that it will read next, if any. */
   get listening(): Listener | undefined {
     const { timetable } = this;
-    const revision = timetable?.at(this.through + 1);
+    const next = this.through + 1;
+    const revision = this.verification?.book.listening(next, listens) ?? timetable?.at(next);
     return timetable && revision && listens(revision) ? { timetable, revision } : undefined;
   }
 

@@ -15,7 +15,7 @@ export interface Revision {
   readonly workerId: string;
   /** SHA-256 of all but `activeUntil`, which is written when the revision ends. */
   readonly hash: string;
-  /** The revision holds the windows whose condition ledger is in this range. Both ends are inclusive. */
+  /** The revision holds the windows whose condition ledger, or event, is in this range. Both ends are inclusive. */
   readonly activeFrom: number;
   readonly activeUntil?: number;
   readonly operator: string;
@@ -111,6 +111,11 @@ export function isOneAtATime(revision: Pick<Revision, "trigger"> | undefined): b
 /** Whether events open a revision's windows. */
 export function listens({ trigger }: Pick<Revision, "trigger">): boolean {
   return kindOf(trigger).subscription !== undefined;
+}
+
+/** Whether a revision's windows may wait for their time, or be cancelled. */
+export function defers({ trigger }: Pick<Revision, "trigger">): boolean {
+  return kindOf(trigger).defers?.(trigger) === true;
 }
 
 /** Why a published list of revisions cannot be believed, if it cannot. */

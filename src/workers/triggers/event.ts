@@ -3,8 +3,11 @@ import { InputError, SiderealError } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
 import { assetEvents } from "../../decode/catalogs/stellar-asset.js";
 import { assertCanMatch, createDecoder } from "../../decode/decoder.js";
+import { compileExpression } from "../../decode/expressions/expression.js";
+import { occurrenceShapes, structShape } from "../../decode/expressions/shapes.js";
 import { TOKEN_EVENTS } from "../../decode/parties.js";
 import { unknownName } from "../../decode/selecting/listed-names.js";
+import { Selections } from "../../decode/selection.js";
 import { callable } from "../../decode/specs/asset-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
 import { eventSpec } from "../../decode/specs/smallest-spec.js";
@@ -13,6 +16,9 @@ import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { specInputSchema } from "../../decode/specs/spec-schema.js";
 import { contractSchema } from "../../decode/specs/values/call-schemas.js";
 import type { Subscription } from "../../decode/subscription.js";
+import type { Deferral } from "./deferral.js";
+import { CancelCondition } from "./event-cancel.js";
+import { about, checkDueAt, compileDelay, LONGEST_DELAY_MS } from "./event-delay.js";
 import type { TriggerKind } from "./trigger-kind.js";
 
 export interface EventTrigger {
@@ -23,11 +29,34 @@ export interface EventTrigger {
   where?: string;
   /** Types the event, for a contract that does not declare it. Default: the contract's own spec. */
   spec?: SpecInput;
+  /** CEL over `event`: when its window comes due, in Unix seconds. */
+  dueAt?: string;
+  /** In place of `dueAt`: how long after the event's ledger closed. */
+  delayMs?: number;
+  /** A later event of the same contract that cancels the window. `where` is CEL over `cancel` and `event`. */
+  cancelOn?: { eventTopic: string | string[]; where?: string };
 }
 
-async function subscription({ contractId, eventTopic, where, spec }: EventTrigger): Promise<Omit<Subscription, "id">> {
-  const select = { events: [eventTopic], addresses: [contractId] };
-  return { specs: spec && [await loadSpec(spec)], select, where, includeUnreadable: true, exact: true };
+const MOST_CANCEL_TOPICS = 4;
+const topicSchema = z.string().min(1).max(200);
+
+const cancelTopicsOf = ({ cancelOn }: EventTrigger) => [...new Set([cancelOn?.eventTopic ?? []].flat())];
+const topicsOf = (trigger: EventTrigger) => [trigger.eventTopic, ...cancelTopicsOf(trigger)];
+
+function declares(spec: ReturnType<typeof callable>, topic: string): boolean {
+  return spec?.events.some(({ name }) => name === topic) === true;
+}
+
+async function topicSubscription(trigger: EventTrigger, topic: string): Promise<Omit<Subscription, "id">> {
+  const spec = trigger.spec && (await loadSpec(trigger.spec));
+  // With `cancelOn`, a spec may type only some of the trigger's events.
+  const isTyped = spec && (!trigger.cancelOn || "catalog" in spec || declares(spec, topic));
+  const select = { events: [topic], addresses: [trigger.contractId] };
+  return { specs: isTyped ? [spec] : undefined, select, includeUnreadable: true, exact: true };
+}
+
+async function subscription(trigger: EventTrigger): Promise<Omit<Subscription, "id">> {
+  return { ...(await topicSubscription(trigger, trigger.eventTopic)), where: trigger.where };
 }
 
 /** Throws if the contract's spec shows that `eventTopic` is another name for an event than its first topic. */
@@ -51,14 +80,74 @@ function assertFirstTopic(eventTopic: string, spec: Spec): void {
   );
 }
 
+/** The smallest spec that types the trigger's events. Most contracts do not declare theirs, which are then read raw. */
+function typesOf(trigger: EventTrigger, declared: Spec): SpecInput | undefined {
+  const { eventTopic, spec, cancelOn } = trigger;
+  const isTyped = (topic: string) => (spec && "catalog" in declared) || declares(callable(declared), topic);
+  if (!cancelOn) return spec || isTyped(eventTopic) ? eventSpec(declared, eventTopic) : undefined;
+  const parts = topicsOf(trigger)
+    .filter(isTyped)
+    .map((topic) => eventSpec(declared, topic));
+  // With a spec that declares none of them, this throws.
+  if (parts.length === 0) return spec && eventSpec(declared, eventTopic);
+  if ("catalog" in declared) return parts[0];
+  return [...new Map(parts.flat().map((entry) => [JSON.stringify(entry), entry])).values()] as SpecInput;
+}
+
+/** Checks `dueAt` and `cancelOn.where` against the fields that their events have. */
+async function checkExpressions(trigger: EventTrigger, networkPassphrase: string): Promise<void> {
+  const { eventTopic, dueAt, cancelOn } = trigger;
+  const selections = new Selections(networkPassphrase);
+  const shapeOf = async (topic: string) => {
+    const { candidates } = selections.of({ id: "trigger", ...(await topicSubscription(trigger, topic)) });
+    return structShape(occurrenceShapes(candidates, { transactions: false }));
+  };
+  const event = await shapeOf(eventTopic);
+  if (dueAt !== undefined) about("dueAt", () => checkDueAt(dueAt, event));
+  for (const topic of cancelTopicsOf(trigger)) {
+    const variables = { event, cancel: await shapeOf(topic) };
+    about(`cancelOn.where, for the event ${printable(topic)}`, () => {
+      const [mistake] = compileExpression(cancelOn?.where ?? "true", variables, { expect: "bool" }).mistakes;
+      if (mistake) throw new InputError("cannot_match", mistake);
+    });
+  }
+}
+
+async function deferral(trigger: EventTrigger): Promise<Deferral> {
+  const { cancelOn } = trigger;
+  const dueMs = about("dueAt", () => compileDelay(trigger));
+  const condition = cancelOn && about("cancelOn.where", () => new CancelCondition(cancelOn.where));
+  return {
+    subscriptions: await Promise.all(cancelTopicsOf(trigger).map((topic) => topicSubscription(trigger, topic))),
+    dueMs: (event) => about("dueAt", () => dueMs(event)),
+    cancelTerms: (event) => about("cancelOn.where", () => condition?.termsFor(event) ?? {}),
+    cancelMatch: (cancel) => condition?.matchFor(cancel),
+  };
+}
+
+const defers = ({ dueAt, delayMs, cancelOn }: EventTrigger) => (dueAt ?? delayMs ?? cancelOn) !== undefined;
+
 export const eventKind = {
-  schema: z.strictObject({
-    kind: z.literal("event"),
-    contractId: contractSchema,
-    eventTopic: z.string().min(1).max(200),
-    where: z.string().optional(),
-    spec: specInputSchema.optional(),
-  }),
+  schema: z
+    .strictObject({
+      kind: z.literal("event"),
+      contractId: contractSchema,
+      eventTopic: topicSchema,
+      where: z.string().optional(),
+      spec: specInputSchema.optional(),
+      dueAt: z.string({ error: "must be an expression, such as event.args.eta" }).min(1).optional(),
+      delayMs: z.int().min(0).max(LONGEST_DELAY_MS, "must be at most ten years").optional(),
+      cancelOn: z
+        .strictObject({
+          eventTopic: z.union([topicSchema, z.array(topicSchema).min(1).max(MOST_CANCEL_TOPICS)]),
+          where: z.string().optional(),
+        })
+        .optional(),
+    })
+    .refine(({ dueAt, delayMs }) => dueAt === undefined || delayMs === undefined, {
+      path: ["delayMs"],
+      message: "cannot be given with dueAt",
+    }),
   variables: { event: { kind: "any" } },
   verifiable: true,
   serial: false,
@@ -73,24 +162,28 @@ export const eventKind = {
       : await context.specOf(trigger.contractId).catch((error: unknown) => {
           if (!(error instanceof SiderealError && error.code === "no_spec")) throw error;
         });
-    if (isOwn && declared) assertFirstTopic(trigger.eventTopic, declared);
-    // Most contracts do not declare their events, which are then read raw.
-    const isTyped =
-      declared && (trigger.spec || callable(declared)?.events.some(({ name }) => name === trigger.eventTopic));
-    const typed = isTyped ? { ...trigger, spec: eventSpec(declared, trigger.eventTopic) } : trigger;
+    if (isOwn && declared) for (const topic of topicsOf(trigger)) assertFirstTopic(topic, declared);
+    const spec = declared && typesOf(trigger, declared);
+    const typed = spec ? { ...trigger, spec } : trigger;
     const decoder = await createDecoder([{ id: "trigger", ...(await subscription(typed)) }], context);
     if (isOwn) assertCanMatch(decoder);
+    if (isOwn && defers(typed)) await checkExpressions(typed, context.networkPassphrase);
     return typed;
   },
 
   // A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake.
   async warning(trigger, context) {
-    if (trigger.spec) return undefined;
+    let untyped: string | undefined;
+    for (const topic of topicsOf(trigger)) if (!(await topicSubscription(trigger, topic)).specs) untyped ??= topic;
+    if (untyped === undefined) return undefined;
     const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
     const names = [...new Set(spec?.events.map(({ name }) => name))];
     if (names.length === 0) return undefined;
-    return `Its trigger's contract declares no event ${trigger.eventTopic}, only ${names.join(", ")}`;
+    if (names.includes(untyped)) return `Its trigger's spec does not declare the event ${untyped}, which is read raw`;
+    return `Its trigger's contract declares no event ${untyped}, only ${names.join(", ")}`;
   },
 
   subscription,
+  defers,
+  deferral,
 } satisfies TriggerKind<EventTrigger>;

@@ -1,5 +1,5 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Revision } from "../definition/revision.js";
+import { defers, type Revision } from "../definition/revision.js";
 import type { WindowBook } from "./window-book.js";
 
 /** There is nothing to do before the tip reaches this ledger or this close time, in Unix milliseconds. */
@@ -22,6 +22,12 @@ export function hasCome({ ledger, timeMs }: Wake, tip: LedgerStamp): boolean {
 export function nextWake(book: WindowBook, needsEveryLedger: (revision: Revision) => boolean): Wake {
   if (book.watching || book.blind) return NOW;
   const next = book.through.sequence + 1;
+  if (book.listening(next, defers)) return NOW;
+  const { ledger, timeMs } = nextByTerms(book, next, needsEveryLedger);
+  return { ledger, timeMs: Math.min(timeMs, book.waiting.nextDueMs ?? Infinity) };
+}
+
+function nextByTerms(book: WindowBook, next: number, needsEveryLedger: (revision: Revision) => boolean): Wake {
   const revision = book.timetable.atOrAfter(next);
   if (!revision) return NEVER;
   // It wakes where a revision starts or ends, while the close time of that ledger can still be looked up.

@@ -4,7 +4,7 @@ import { getOrAdd } from "../../base/get-or-add.js";
 import { followLedgers } from "../../chain/feed/follow-ledgers.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
-import { listens, type Revision, rangesOf } from "../definition/revision.js";
+import { defers, listens, type Revision, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import type { RunnerContext } from "../runner-context.js";
 import type { SweptWorker } from "../worker-store.js";
@@ -16,9 +16,12 @@ import { Timetable } from "./timetable.js";
 const LEDGERS_BETWEEN_SWEEPS = 8;
 const LEDGERS_BEHIND = 3 * LEDGERS_BETWEEN_SWEEPS;
 
+/** The runner reads the events of a trigger that defers itself, in step with the calls. */
+const isSwept = (revision: Revision) => listens(revision) && !defers(revision);
+
 /** The first ledger after `through` in which an event can open a window. */
 function nextListening(revisions: readonly Revision[], through: number): number {
-  const next = revisions.find((revision) => listens(revision) && (revision.activeUntil ?? Infinity) > through);
+  const next = revisions.find((revision) => isSwept(revision) && (revision.activeUntil ?? Infinity) > through);
   return next ? Math.max(next.activeFrom, through + 1) : Infinity;
 }
 
@@ -132,7 +135,7 @@ export class EventSweep {
     );
     const key = lists.map(rangesOf).join();
     if (this.compiled?.key !== key) {
-      const events = await EventWindows.of(await Promise.all(lists.map((list) => Timetable.of(list))));
+      const events = await EventWindows.of(await Promise.all(lists.map((list) => Timetable.of(list))), isSwept);
       this.compiled = { key, finder: await events.finder(await this.context.client.networkPassphrase(signal)) };
     }
     return this.compiled.finder;

@@ -4,20 +4,20 @@ import type { LedgerCalls, SharedHistory } from "../../chain/feed/shared-history
 import { CallFinder, targetKey } from "../../chain/ledger/calls/call-finder.js";
 import { isUnreadable, type LedgerSpan } from "../../chain/ledger/history.js";
 import type { LedgerSlice, LedgerStamp } from "../../chain/ledger/views.js";
-import { listens, type Revision, targetOf } from "../definition/revision.js";
+import { type Revision, targetOf } from "../definition/revision.js";
+import { type Finding, ledgerOf } from "../events/cancellation.js";
 import type { WindowFinder } from "./event-windows.js";
 import { finderFor } from "./event-windows.js";
-import type { OwedWindow } from "./window.js";
 import type { BookChange, WindowBook } from "./window-book.js";
 
 export interface FollowOptions {
   history: SharedHistory;
   /** The last ledger to account for. It must have closed. */
   to: number;
-  /** Open an event trigger's windows too, which takes every ledger. The runner has them from the source instead. */
-  findEvents?: boolean;
-  /** The windows that events open in the ledger `to`, where they are known already. */
-  lastWindows?: readonly OwedWindow[];
+  /** Picks the revisions whose events are found here too, which takes every ledger. Default: none. */
+  findsEventsOf?: ((revision: Revision) => boolean) | undefined;
+  /** What the trigger finds in the ledger `to`, where that is known already. */
+  lastFindings?: readonly Finding[];
   signal?: AbortSignal;
 }
 
@@ -45,7 +45,7 @@ class BookReader {
     if (!book.watching) {
       const last = await this.stamp(span.to);
       const stop = (await this.conditionBefore(last)) ?? last;
-      if (!book.needsCalls(stop, this.windowsAt(stop))) return yield book.apply(stop);
+      if (!book.needsCalls(stop, this.findingsAt(stop))) return yield book.apply(stop, [], this.findingsAt(stop));
       // The ledger is read with those after it, which its window is likely to need.
       return yield* this.read({ from: stop.sequence, to: span.to }, stop);
     }
@@ -54,7 +54,7 @@ class BookReader {
 
   /** Takes the next ledger alone, so that a fault is laid on the ledger that has it. */
   async step(): Promise<BookChange[]> {
-    const { history, signal, to, lastWindows = [] } = this.options;
+    const { history, signal, to, lastFindings = [] } = this.options;
     const sequence = this.book.through.sequence + 1;
     let stamp: LedgerStamp | undefined;
     try {
@@ -64,8 +64,13 @@ class BookReader {
       if (!isUnreadable(error)) throw error;
       const { oldest, latest } = await history.bounds(signal);
       if (sequence > latest.sequence) throw error;
-      const last = stamp ?? Math.min(lastWindows.length > 0 ? to - 1 : to, Math.max(sequence, oldest.sequence - 1));
-      return this.book.lose(last, error.message, stamp && this.windowsAt(stamp));
+      const last = stamp ?? Math.min(lastFindings.length > 0 ? to - 1 : to, Math.max(sequence, oldest.sequence - 1));
+      return this.book.lose(
+        last,
+        error.message,
+        stamp && this.findingsAt(stamp),
+        this.listening(sequence) !== undefined,
+      );
     }
   }
 
@@ -79,11 +84,11 @@ class BookReader {
       yield this.apply(ledger);
       if (!book.watching) return;
     }
-    if (first && book.through.sequence < first.sequence) yield book.apply(first, [], this.windowsAt(first));
+    if (first && book.through.sequence < first.sequence) yield book.apply(first, [], this.findingsAt(first));
     if (book.through.sequence === span.to) return;
     const last = await this.stamp(span.to);
     yield* this.emptyConditionsBefore(last);
-    yield book.apply(last, [], this.windowsAt(last));
+    yield book.apply(last, [], this.findingsAt(last));
   }
 
   /** A ledger without transactions may be left out of a read, and may still be a condition ledger. */
@@ -100,41 +105,40 @@ class BookReader {
     const finder = await this.finderAt(stamp.sequence);
     if (finder) {
       for await (const ledger of history.ledgers(span, signal)) return this.applyWhole(ledger, finder);
-    } else if (book.needsCalls(stamp, this.windowsAt(stamp))) {
+    } else if (book.needsCalls(stamp, this.findingsAt(stamp))) {
       for await (const ledger of history.calls(span, book.timetable.targets, signal)) return this.apply(ledger);
     }
-    return book.apply(stamp, [], this.windowsAt(stamp));
+    return book.apply(stamp, [], this.findingsAt(stamp));
   }
 
   private applyWhole(slice: LedgerSlice, finder: WindowFinder): BookChange[] {
     const { sequence, closeTime } = slice;
-    const { windows } = finder.find(slice);
-    if (!this.book.needsCalls(slice, windows)) return this.book.apply(slice);
-    return this.apply({ sequence, closeTime, found: this.calls.find(slice) }, windows);
+    const { findings } = finder.find(slice);
+    if (!this.book.needsCalls(slice, findings)) return this.book.apply(slice, [], findings);
+    return this.apply({ sequence, closeTime, found: this.calls.find(slice) }, findings);
   }
 
-  private apply(ledger: LedgerCalls, windows = this.windowsAt(ledger)): BookChange[] {
+  private apply(ledger: LedgerCalls, findings = this.findingsAt(ledger)): BookChange[] {
     const { book } = this;
-    if (ledger.found.size === 0) return book.apply(ledger, [], windows);
+    if (ledger.found.size === 0) return book.apply(ledger, [], findings);
     const revision = book.timetable.at(ledger.sequence);
-    const targets = new Set([...book.unsettled.targets(), ...(revision ? [targetOf(revision)] : [])].map(targetKey));
+    const opening = [...book.waiting.due(ledger.closeTime * 1000), ...(revision ? [targetOf(revision)] : [])];
+    const targets = new Set([...book.unsettled.targets(), ...opening].map(targetKey));
     const found = [...targets].flatMap((key) => ledger.found.get(key) ?? []);
     const error = found.find((each) => each.error)?.error;
     if (error) throw error;
     const calls = found.flatMap((each) => [...each.calls, ...each.unseen]).sort((a, b) => a.order - b.order);
-    return book.apply(ledger, calls, windows);
+    return book.apply(ledger, calls, findings);
   }
 
   private async stamp(sequence: number): Promise<LedgerStamp> {
-    const [window] = this.windowsAt({ sequence });
-    return window
-      ? { sequence, closeTime: window.conditionTime }
-      : this.options.history.stamp(sequence, this.options.signal);
+    const [finding] = this.findingsAt({ sequence });
+    return finding ? ledgerOf(finding) : this.options.history.stamp(sequence, this.options.signal);
   }
 
-  private windowsAt({ sequence }: Pick<LedgerStamp, "sequence">): readonly OwedWindow[] {
-    const { to, lastWindows = [] } = this.options;
-    return sequence === to ? lastWindows : [];
+  private findingsAt({ sequence }: Pick<LedgerStamp, "sequence">): readonly Finding[] {
+    const { to, lastFindings = [] } = this.options;
+    return sequence === to ? lastFindings : [];
   }
 
   /** The next condition ledger, if it comes before `limit`. */
@@ -142,7 +146,7 @@ class BookReader {
     const { history, signal } = this.options;
     const { through: after, openedThrough = 0 } = this.book.position;
     const revision = this.book.timetable.at(after.sequence + 1);
-    const due = revision && this.book.nextDue(revision);
+    const due = this.book.nextOpening(revision);
     if (due === undefined || due > limit.closeTime * 1000 || after.sequence + 1 === limit.sequence) return undefined;
     const found =
       due <= after.closeTime * 1000
@@ -153,10 +157,15 @@ class BookReader {
     return found.sequence < limit.sequence ? found : undefined;
   }
 
+  private listening(ledger: number): Revision | undefined {
+    const { findsEventsOf } = this.options;
+    return findsEventsOf && this.book.listening(ledger, findsEventsOf);
+  }
+
   private async finderAt(ledger: number): Promise<WindowFinder | undefined> {
-    const { findEvents, history, signal } = this.options;
-    const revision = this.book.timetable.at(ledger);
-    if (!findEvents || !revision || !listens(revision)) return undefined;
+    const { history, signal } = this.options;
+    const revision = this.listening(ledger);
+    if (!revision) return undefined;
     if (this.events?.revision !== revision) {
       const finder = await finderFor(this.book.timetable, revision, await history.networkPassphrase(signal));
       this.events = { revision, finder };

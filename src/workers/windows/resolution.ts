@@ -15,8 +15,8 @@ export interface Resolution {
 const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, "cleared", "unbuildable"];
 
 export interface Resolved {
-  /** `owed` and `released` windows are fired, with their doubt lifted and their tries counted afresh. */
-  readonly state: "settled" | "owed" | "released";
+  /** `owed` and `released` windows are fired, with their doubt lifted and their tries counted afresh. A `pending` one waits on. */
+  readonly state: "settled" | "owed" | "released" | "pending";
   readonly approved?: string;
   /** The worker's, if it changes. */
   readonly position?: BookPosition;
@@ -34,6 +34,7 @@ export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerR
       retryable: true,
     });
   }
+  if (word.as === "unsettled" && state === "pending") return { state };
   if (word.as === "unsettled") return reopened(stored, word, worker);
   if (state !== "owed" && state !== "unknown") return { state: "settled" };
   // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.

@@ -3,7 +3,9 @@ import { type CallTarget, targetKey } from "../../chain/ledger/calls/call-finder
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
 import type { ChainState } from "../../submit/call-definition.js";
 import { argumentEncoder } from "../definition/arguments.js";
-import { hashOf, type Revision, revisionAt, targetOf } from "../definition/revision.js";
+import { defers, hashOf, type Revision, revisionAt, targetOf } from "../definition/revision.js";
+import type { Deferral } from "../triggers/deferral.js";
+import { kindOf } from "../triggers/kinds.js";
 import type { Cause } from "../triggers/trigger-kind.js";
 import { type OwedWindow, windowIdOf } from "./window.js";
 
@@ -16,14 +18,19 @@ export class Timetable {
   private constructor(
     readonly revisions: readonly Revision[],
     private readonly encoders: ReadonlyMap<string, (state: ChainState) => string[]>,
+    /** By hash, for the revisions that have a delay or a cancellation. */
+    readonly deferrals: ReadonlyMap<string, Deferral | undefined>,
   ) {
     this.targets = [...new Map(revisions.map(targetOf).map((target) => [targetKey(target), target])).values()];
   }
 
   /** Takes one worker's revisions, oldest first. */
   static async of(revisions: readonly Revision[]): Promise<Timetable> {
+    const deferrals = new Map<string, Deferral | undefined>();
+    for (const { hash, trigger } of revisions.filter(defers))
+      deferrals.set(hash, await kindOf(trigger).deferral?.(trigger));
     const encoders = revisions.map(async (revision) => [revision.hash, await argumentEncoder(revision)] as const);
-    return new Timetable(revisions, new Map(await Promise.all(encoders)));
+    return new Timetable(revisions, new Map(await Promise.all(encoders)), deferrals);
   }
 
   at(ledger: number): Revision | undefined {

@@ -6,7 +6,7 @@ import type { OwedWindow } from "./window.js";
 /** Windows by id, oldest first. */
 type Line = Map<string, OwedWindow>;
 
-class Lines {
+export class Lines {
   readonly byKey = new Map<string, Line>();
 
   set(key: string, window: OwedWindow): void {

@@ -2,23 +2,31 @@ import { getOrAdd } from "../../base/get-or-add.js";
 import type { UnseenCall } from "../../chain/ledger/calls/call-finder.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
-import { hasCooldown, type Revision, targetOf } from "../definition/revision.js";
+import { defers, hasCooldown, type Revision, targetOf } from "../definition/revision.js";
+import { Cancellable, type Cancellation, type Finding, isWindow } from "../events/cancellation.js";
 import { kindOf } from "../triggers/kinds.js";
 import type { Past } from "../triggers/trigger-kind.js";
 import type { BookPosition, LastCall } from "./position.js";
 import { firstLedgerOf, follows, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
 import { Unsettled } from "./unsettled.js";
-import { graceEnd, type OwedWindow, queueOf } from "./window.js";
+import { Waiting } from "./waiting.js";
+import { byAge, graceEnd, isWaiting, movedTo, type OwedWindow, queueOf } from "./window.js";
 
 /** All that is needed to carry on from a ledger, so it serves as a checkpoint. */
 export interface BookState extends BookPosition {
   /** Oldest first. */
   readonly unsettled: readonly OwedWindow[];
+  /** Those whose time has not come. Left out if there are none. */
+  readonly waiting?: readonly OwedWindow[];
 }
 
 export type BookChange =
   | { readonly kind: "opened"; readonly window: OwedWindow }
+  | { readonly kind: "queued"; readonly window: OwedWindow }
+  | { readonly kind: "cancelled"; readonly windows: readonly OwedWindow[]; readonly by: Cancellation }
+  /** An event of `cancelOn` could not be read or tested. */
+  | { readonly kind: "unmatched"; readonly reason: string }
   | { readonly kind: "settled"; readonly windows: readonly OwedWindow[]; readonly call: ContractCall }
   | { readonly kind: "unseen"; readonly call: UnseenCall }
   | {
@@ -26,7 +34,13 @@ export type BookChange =
       readonly span: LedgerSpan;
       readonly reason: string;
       readonly windows: readonly OwedWindow[];
+      /** The trigger's events were lost with the calls. */
+      readonly hidesEvents: boolean;
+      /** The waiting windows that it may have cancelled. */
+      readonly waiting: readonly OwedWindow[];
     };
+
+const TOO_MANY = "The worker has too many pending windows, and this was the one due last";
 
 /** Under `fire-all`, whether a window with a call's arguments gets the call ahead of those for which this is false. */
 export type Precedence = (window: OwedWindow, call: ContractCall) => boolean;
@@ -47,6 +61,9 @@ function isInGrace(window: OwedWindow, { ledger }: Pick<ContractCall, "ledger">)
  */
 export class WindowBook {
   readonly unsettled: Unsettled;
+  readonly waiting: Waiting;
+  /** The runner adds the windows that a person may yet put back into the book. */
+  readonly cancellable = new Cancellable();
   position: BookPosition;
   /** The windows for whose sake ledgers are read. The others are settled only by calls that happen to be seen. */
   private watched: Set<string>;
@@ -54,16 +71,22 @@ export class WindowBook {
 
   constructor(
     readonly timetable: Timetable,
-    { unsettled, ...position }: BookState,
+    { unsettled, waiting = [], ...position }: BookState,
     private readonly hasPrecedence: Precedence = isInGrace,
   ) {
     this.position = position;
     this.unsettled = new Unsettled(unsettled);
+    this.waiting = new Waiting(waiting);
+    for (const window of [...unsettled, ...waiting]) this.cancellable.set(window);
     this.watched = new Set(unsettled.map(({ windowId }) => windowId));
   }
 
   get state(): BookState {
-    return { ...this.position, unsettled: [...this.unsettled] };
+    return {
+      ...this.position,
+      unsettled: [...this.unsettled],
+      ...(this.waiting.size > 0 && { waiting: [...this.waiting] }),
+    };
   }
 
   get through(): LedgerStamp {
@@ -94,29 +117,54 @@ export class WindowBook {
     return kindOf(revision.trigger).nextDue?.(revision.trigger, this.pastOf(revision));
   }
 
+  /** When the next window opens by the clock, in Unix milliseconds: by a revision's schedule, or after a delay. */
+  nextOpening(revision: Revision | undefined): number | undefined {
+    const soonest = Math.min((revision && this.nextDue(revision)) ?? Infinity, this.waiting.nextDueMs ?? Infinity);
+    return soonest === Infinity ? undefined : soonest;
+  }
+
+  /**
+   * The revision whose events must be read in a ledger, among those that `isWanted` picks. One that has ended still
+   * counts while its windows can be cancelled.
+   */
+  listening(ledger: number, isWanted: (revision: Revision) => boolean): Revision | undefined {
+    const revision = this.timetable.at(ledger);
+    if (revision && isWanted(revision)) return revision;
+    if (this.cancellable.isEmpty) return undefined;
+    return this.timetable.revisions.findLast((each) => each.activeFrom <= ledger && defers(each));
+  }
+
   /** Whether a call in this ledger could matter, before its windows are opened. */
-  needsCalls(ledger: LedgerStamp, eventWindows: readonly OwedWindow[] = []): boolean {
-    if (this.watching || eventWindows.length > 0) return true;
-    const revision = this.revisionOpening(ledger);
-    return ((revision && this.nextDue(revision)) ?? Infinity) <= ledger.closeTime * 1000;
+  needsCalls(ledger: LedgerStamp, findings: readonly Finding[] = []): boolean {
+    if (this.watching || findings.some((finding) => isWindow(finding) && !isWaiting(finding))) return true;
+    return (this.nextOpening(this.revisionOpening(ledger)) ?? Infinity) <= ledger.closeTime * 1000;
   }
 
   /**
    * Moves on to a ledger, given its successful calls and those that cannot be seen, in apply order, and the windows
-   * that its events open. No ledger in between may be a condition ledger or hold a call that matters.
+   * and cancellations of its events. No ledger in between may be a condition ledger or hold a call that matters.
    */
   apply(
     ledger: LedgerStamp,
     calls: readonly (ContractCall | UnseenCall)[] = [],
-    eventWindows: readonly OwedWindow[] = [],
+    findings: readonly Finding[] = [],
   ): BookChange[] {
+    const fresh = this.revisionOpening(ledger) ? findings.filter(isWindow) : [];
+    const changes = fresh.filter(isWaiting).map((window) => this.queue(window));
     // After unreadable ledgers, a due time's real condition ledger may have been among them.
-    const isDoubted = (window: OwedWindow) => this.blind && window.dueMs !== undefined;
-    const changes = this.openedBy(ledger, eventWindows).map((window) =>
-      this.add(isDoubted(window) ? { ...window, doubted: true } : window),
+    const due = [...this.dueBySchedule(ledger), ...this.stopWaiting(ledger)].map((window) =>
+      this.blind ? { ...window, doubted: true } : window,
     );
-    for (const call of calls)
-      changes.push(...("args" in call ? this.settle(call) : [{ kind: "unseen", call } as const]));
+    const opening = [...due, ...fresh.filter((window) => !isWaiting(window))];
+    for (const window of opening.sort(byAge)) changes.push(this.add(window));
+
+    // A call comes before the events that it emits, so it is not cancelled by its own `executed`.
+    const cancellations = findings.flatMap((finding) => (isWindow(finding) ? [] : [finding]));
+    const steps = [
+      ...calls.map((call) => ({ order: call.order, take: () => this.hear(call) })),
+      ...cancellations.map((by) => ({ order: by.order, take: () => this.cancel(by) })),
+    ];
+    for (const { take } of steps.sort((a, b) => a.order - b.order)) changes.push(...take());
     const { lastCall, openedThrough = 0 } = this.position;
     this.position = {
       through: { sequence: ledger.sequence, closeTime: ledger.closeTime },
@@ -130,6 +178,9 @@ export class WindowBook {
     if (window.problem === undefined) {
       this.unsettled.set(window);
       this.watched.add(window.windowId);
+      this.cancellable.set(window);
+    } else {
+      this.cancellable.delete(window);
     }
     return { kind: "opened", window };
   }
@@ -138,6 +189,7 @@ export class WindowBook {
     for (const window of windows) {
       this.unsettled.delete(window);
       this.watched.delete(window.windowId);
+      this.cancellable.delete(window);
     }
   }
 
@@ -154,9 +206,16 @@ export class WindowBook {
   }
 
   /** Passes over unreadable ledgers, up to `last`, and doubts every window that they could have settled. */
-  lose(last: number | LedgerStamp, reason: string, eventWindows: readonly OwedWindow[] = []): BookChange[] {
+  lose(
+    last: number | LedgerStamp,
+    reason: string,
+    findings: readonly Finding[] = [],
+    lostEvents = false,
+  ): BookChange[] {
     const span = { from: this.through.sequence + 1, to: typeof last === "number" ? last : last.sequence };
-    const opened = typeof last === "number" ? [] : this.apply(last, [], eventWindows);
+    // After a rewind, the events have been read before.
+    const hidesEvents = lostEvents && span.to > (this.position.openedThrough ?? 0);
+    const opened = typeof last === "number" ? [] : this.apply(last, [], findings);
     if (typeof last === "number") {
       this.position = { ...this.position, through: { sequence: last, closeTime: this.through.closeTime }, blind: true };
     }
@@ -164,7 +223,39 @@ export class WindowBook {
       .filter((window) => !window.doubted && firstLedgerOf(window) <= span.to)
       .map((window) => ({ ...window, doubted: true }));
     for (const window of windows) this.unsettled.set(window);
-    return [...opened, { kind: "gap", span, reason, windows }];
+    const waiting = [...(hidesEvents ? this.waiting : [])]
+      .filter(({ doubted, cancelKey }) => !doubted && cancelKey !== undefined)
+      .map((window) => ({ ...window, doubted: true }));
+    for (const window of waiting) this.waiting.set(window);
+    for (const window of [...windows, ...waiting]) this.cancellable.set(window);
+    return [...opened, { kind: "gap", span, reason, windows, hidesEvents, waiting }];
+  }
+
+  private hear(call: ContractCall | UnseenCall): BookChange[] {
+    return "args" in call ? this.settle(call) : [{ kind: "unseen", call }];
+  }
+
+  private queue(window: OwedWindow): BookChange {
+    this.waiting.set(window);
+    this.cancellable.set(window);
+    return { kind: "queued", window };
+  }
+
+  /** The waiting windows whose condition ledger this is, and those for which there is no more room. */
+  private stopWaiting(ledger: LedgerStamp): OwedWindow[] {
+    const due = this.waiting.takeDue(ledger.closeTime * 1000);
+    const excess = this.waiting.takeExcess().map((window) => ({ ...window, problem: TOO_MANY }));
+    return [...due, ...excess].map((window) => movedTo(window, ledger));
+  }
+
+  private cancel(by: Cancellation): BookChange[] {
+    const { windows: found, problem } = this.cancellable.cancelledBy(by);
+    const changes: BookChange[] = problem === undefined ? [] : [{ kind: "unmatched", reason: problem }];
+    if (found.length === 0) return changes;
+    const windows = found.map((window) => (this.waiting.find(window) ? movedTo(window, by.ledger) : window));
+    for (const window of found) this.waiting.delete(window);
+    this.remove(found);
+    return [...changes, { kind: "cancelled", windows, by }];
   }
 
   private settledBy(call: ContractCall): OwedWindow[] {
@@ -216,7 +307,7 @@ export class WindowBook {
     return { through: this.through, lastCallTime };
   }
 
-  private openedBy(ledger: LedgerStamp, eventWindows: readonly OwedWindow[]): OwedWindow[] {
+  private dueBySchedule(ledger: LedgerStamp): OwedWindow[] {
     const revision = this.revisionOpening(ledger);
     if (!revision) return [];
     const dueTimes = kindOf(revision.trigger).dueIn?.(revision.trigger, ledger, this.pastOf(revision)) ?? [];
@@ -225,6 +316,6 @@ export class WindowBook {
     if (hasCooldown(revision) && due.some(({ problem }) => problem !== undefined)) {
       this.countFrom({ ...targetOf(revision), ledger: ledger.sequence, closeTime: ledger.closeTime });
     }
-    return [...due, ...eventWindows];
+    return due;
   }
 }

@@ -1,5 +1,7 @@
+import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Revision } from "../definition/revision.js";
 import { hashOf } from "../definition/revision.js";
+import type { CancelTerms } from "../triggers/deferral.js";
 import type { Trigger } from "../triggers/kinds.js";
 import { kindOf } from "../triggers/kinds.js";
 import type { Cause } from "../triggers/trigger-kind.js";
@@ -11,10 +13,12 @@ export interface Window {
   readonly workerId: string;
   readonly conditionLedger: number;
   readonly deadlineLedger: number;
+  /** Under a trigger with a delay or a cancellation: the ledger of its event. */
+  readonly queuedLedger?: number;
 }
 
 /** A window with all that is needed to fire it and to know its call on the chain. Plain JSON. */
-export interface OwedWindow extends Window {
+export interface OwedWindow extends Window, CancelTerms {
   /** The kind of trigger that opened it. */
   readonly kind: Trigger["kind"];
   /** The hash of the revision that opened it. */
@@ -25,7 +29,7 @@ export interface OwedWindow extends Window {
   /** The condition ledger's close time, in Unix seconds. */
   readonly conditionTime: number;
   readonly dueMs?: number;
-  /** Of an event's window: its transaction's place in the condition ledger. */
+  /** Of an event's window: its transaction's place in the condition ledger, or -1 if that came in an earlier one. */
   readonly conditionOrder?: number;
   readonly contractId: string;
   readonly functionName: string;
@@ -33,12 +37,29 @@ export interface OwedWindow extends Window {
   readonly args: readonly string[];
   /** Why its arguments could not be built. Such a window can be neither fired nor settled. */
   readonly problem?: string;
-  /** A ledger that could have settled it was unreadable. */
+  /** A ledger that could have settled or cancelled it was unreadable. */
   readonly doubted?: boolean;
 }
 
 export function windowIdOf(workerId: string, trigger: Pick<Trigger, "kind">, cause: Cause): string {
   return `${workerId}:${kindOf(trigger).windowKey(cause)}`;
+}
+
+/** The ledger whose revision a window belongs to. A delayed window keeps the terms that its event came under. */
+export function originOf({ queuedLedger, conditionLedger }: Pick<Window, "queuedLedger" | "conditionLedger">): number {
+  return queuedLedger ?? conditionLedger;
+}
+
+/** Whether a window's time has yet to come. Until it does, it has its event's ledger as condition ledger. */
+export function isWaiting({ queuedLedger, dueMs = 0, conditionTime }: OwedWindow): boolean {
+  return queuedLedger !== undefined && dueMs > conditionTime * 1000;
+}
+
+/** A window that has waited, with the ledger in which its wait ended as condition ledger. */
+export function movedTo(window: OwedWindow, { sequence, closeTime }: LedgerStamp): OwedWindow {
+  if (sequence === window.conditionLedger) return window;
+  const deadlineLedger = sequence + window.deadlineLedger - window.conditionLedger;
+  return { ...window, conditionLedger: sequence, deadlineLedger, conditionTime: closeTime, conditionOrder: -1 };
 }
 
 /** The last ledger in which the operator's call still counts, as `late`. */
@@ -62,11 +83,11 @@ export function byAge(a: OwedWindow, b: OwedWindow): number {
 }
 
 /** Whether the revision that opened a window had ended by its ledger, which the opener had not heard. */
-export function isWithdrawn({ revision, conditionLedger }: OwedWindow, revisions: readonly Revision[]): boolean {
-  return (revisions.find(({ hash }) => hash === revision)?.activeUntil ?? Infinity) < conditionLedger;
+export function isWithdrawn(window: OwedWindow, revisions: readonly Revision[]): boolean {
+  return (revisions.find(({ hash }) => hash === window.revision)?.activeUntil ?? Infinity) < originOf(window);
 }
 
-/** It is too late to fire without reading the chain, and part of the chain cannot be read. */
-export function inDoubt({ doubted = false, deadlineLedger }: OwedWindow, tip: number): boolean {
-  return doubted && tip >= deadlineLedger;
+/** Part of the chain cannot be read, and either it may hide a cancellation or it is too late to fire without it. */
+export function inDoubt({ doubted = false, deadlineLedger, cancelKey }: OwedWindow, tip: number): boolean {
+  return doubted && (tip >= deadlineLedger || cancelKey !== undefined);
 }

@@ -11,14 +11,14 @@ import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { Evidence } from "../../../verify/anchors/basis.js";
 import { byOperator, type WorkerTerms } from "../../../verify/anchors/log.js";
 import { PinnedHistory } from "../../../verify/verdicts/pinned-history.js";
-import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
 import { verifyWindows, type WindowReport } from "../../../verify/verdicts/verify-windows.js";
 import type { WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
 import { checkRange } from "../../../watch/scan/scan-options.js";
 import { warnOfRateLimit } from "../../../watch/scan/scan-source.js";
 import { checkTerms } from "../../../workers/definition/check-worker.js";
-import { createRevision, type Revision, targetOf } from "../../../workers/definition/revision.js";
+import { createRevision, defers, type Revision, targetOf } from "../../../workers/definition/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/definition/worker-schema.js";
+import { RpcEvents } from "../../../workers/events/rpc-events.js";
 import { kindOf } from "../../../workers/triggers/kinds.js";
 import { configOption } from "../config-option.js";
 import {
@@ -159,16 +159,25 @@ async function firstLedger(history: SharedHistory, { span }: LedgerInput, last: 
   throw new InputError("invalid_usage", `--since is after ledger ${last.sequence}, the last one to read`);
 }
 
-function explain(id: string, revisions: readonly Revision[], { checkpoint, gaps, problems }: WindowReport): void {
+function explain(id: string, revisions: readonly Revision[], report: WindowReport): void {
+  const { checkpoint, gaps, problems, unseenBefore } = report;
   const activeFrom = revisions[0]?.activeFrom ?? 0;
   if (activeFrom > checkpoint.book.through.sequence) say(`${id}: it starts only at ledger ${activeFrom}.`);
   if (checkpoint.assumedFrom !== undefined) {
     say(`${id}: active since ledger ${activeFrom}, and assumed to have owed nothing before ${checkpoint.assumedFrom}.`);
   }
+  if (unseenBefore !== undefined) {
+    say(`${id}: windows queued before ledger ${unseenBefore} are not judged, even if they came due later.`);
+  }
+  const { waiting = [] } = checkpoint.book;
+  if (waiting[0]?.dueMs !== undefined) {
+    say(`${id}: windows that are not due yet: ${waiting.length}, the first at ${formatInstant(waiting[0].dueMs)}.`);
+  }
   const unseen = revisions.find(({ trigger }) => !kindOf(trigger).verifiable)?.trigger.kind;
   if (unseen) say(`${id}: a ${unseen}'s windows are unverifiable, since simulation has no history.`);
   for (const { from, to, reason } of gaps) say(`${id}: cannot read ledgers ${from} to ${to}. ${reason}`);
-  for (const problem of problems) say(`${id}: cannot rebuild its arguments. ${problem}`);
+  const trouble = revisions.some(defers) ? "cannot make use of an event" : "cannot rebuild its arguments";
+  for (const problem of problems) say(`${id}: ${trouble}. ${problem}`);
 }
 
 /** Each operator of these workers, with what its log and the chain show. */

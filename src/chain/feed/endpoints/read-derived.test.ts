@@ -9,9 +9,9 @@ import { account, buildLedger, call, contract, testPassphrase } from "../../../.
 import { testSandbox, transactionsOnly } from "../../../../test/support/sandbox.js";
 import { EVERYTHING, testNetwork } from "../../../../test/support/sources.js";
 import { tempDir } from "../../../../test/support/temp-dir.js";
-import { RpcEvents } from "../../../verify/verdicts/rpc-events.js";
 import { scan } from "../../../watch/scan/scan.js";
 import { createRevision } from "../../../workers/definition/revision.js";
+import { RpcEvents } from "../../../workers/events/rpc-events.js";
 import { Timetable } from "../../../workers/windows/timetable.js";
 import { SorobanRpcClient } from "../../rpc/client.js";
 

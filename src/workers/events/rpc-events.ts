@@ -5,11 +5,11 @@ import type { SourceNeeds } from "../../chain/feed/needs.js";
 import { joinNeeds } from "../../chain/feed/needs.js";
 import type { LedgerHistory, LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { Revision } from "../../workers/definition/revision.js";
-import type { WindowFinder } from "../../workers/windows/event-windows.js";
-import { finderFor } from "../../workers/windows/event-windows.js";
-import type { FoundWindows, Listener } from "./book-steps.js";
-import { once } from "./pinned-history.js";
+import type { Revision } from "../definition/revision.js";
+import type { WindowFinder } from "../windows/event-windows.js";
+import { finderFor } from "../windows/event-windows.js";
+import type { Found, Listener } from "./book-steps.js";
+import { once } from "./once.js";
 
 /** A longer span is that of a worker that is far behind, and is streamed. */
 const LONGEST_SHARED_SPAN = 64;
@@ -32,7 +32,7 @@ export class RpcEvents {
     for (const revision of this.finders.keys()) if (!this.shared.has(revision)) this.finders.delete(revision);
   }
 
-  async *find(listener: Listener, span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<FoundWindows> {
+  async *find(listener: Listener, span: LedgerSpan, signal?: AbortSignal): AsyncGenerator<Found> {
     const finder = await this.finderOf(listener, signal);
     const together = this.shared.has(listener.revision) && span.to - span.from < LONGEST_SHARED_SPAN;
     const batches = together
@@ -41,12 +41,12 @@ export class RpcEvents {
     for await (const { slices, through, gap } of batches) {
       if (gap) throw new SiderealError("ledger_missing", `The events before ledger ${through + 1} are gone`);
       for (const slice of slices) {
-        const { windows, unseen } = finder.find(slice);
+        const { findings, unseen } = finder.find(slice);
         // A window that went unseen would spoil the verdicts of the next ones.
         if (unseen) throw new SiderealError("fees_unknown", unseen, { retryable: true });
-        if (windows.length > 0) yield { ledger: slice.sequence, windows };
+        if (findings.length > 0) yield { ledger: slice.sequence, findings };
       }
-      yield { ledger: through, windows: [] };
+      yield { ledger: through, findings: [] };
     }
   }
 
