@@ -42,12 +42,12 @@ export async function testSite(text = "") {
   return site;
 }
 
-/** A sandbox at noon with a `counter` and an operator, whose ledgers close only once every daemon has acted. */
+/** A sandbox at noon with an operator and, on the scripted host, a `counter`. Its ledgers close only once every daemon has acted. */
 export async function anchoredScene(sandboxOptions = {}) {
   const sb = await testSandbox({ startTime: START_TIME + 12 * HOUR, ...sandboxOptions });
   const key = sb.createAccount();
   const operator = key.publicKey();
-  const contractId = sb.deploy(counter);
+  const contractId = "host" in sandboxOptions ? "" : sb.deploy(counter);
   await sb.closeLedger();
   const client = new SorobanRpcClient({ url: sb.url });
   const folder = tempDir();

@@ -3,6 +3,8 @@
 
 #[cfg(feature = "router")]
 mod router;
+#[cfg(feature = "timelock")]
+mod timelock;
 
 use soroban_sdk::{Address, Bytes, BytesN, Env, Symbol, contract, contractimpl, symbol_short};
 
