@@ -25,6 +25,8 @@ export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt">> 
 }
 
 /**
+ * - `pending`: its event has come, and its due time has not.
+ * - `cancelled`: an event of its trigger's `cancelOn` came before its call.
  * - `owed`: to be fired.
  * - `unknown`: it may have been settled, no history tells, and a person must decide.
  * - `held`: its call is not what the worker's present terms give, and a person must decide.
@@ -34,10 +36,11 @@ export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt">> 
  * - `lapsed`: a computation's condition turned false or its item left the list before it was fired, it made way for
  *   other items, or a newer manifest withdrew it.
  */
-export type WindowState = "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed";
+export type WindowState =
+  "pending" | "cancelled" | "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed";
 
 /** The states of the windows that the runner keeps in mind. */
-export const OPEN_STATES: readonly WindowState[] = ["owed", "unknown", "held", "released"];
+export const OPEN_STATES: readonly WindowState[] = ["pending", "owed", "unknown", "held", "released"];
 
 export interface StoredWindow {
   readonly window: OwedWindow;

@@ -110,7 +110,7 @@ export async function workerViewer(daemon: Daemon, desired: DesiredState) {
     const held = waiting.get(`${id}:held`) ?? 0;
     const ended = (revision?.activeUntil ?? Infinity) <= (tip?.sequence ?? 0);
     const fault = faultOf(id);
-    const isIdle = ended || fault?.setAside;
+    const isIdle = (ended && !waiting.has(`${id}:pending`)) || fault?.setAside;
     const states = [
       ["set-aside", fault?.setAside],
       ["starting", !revision],

@@ -21,6 +21,7 @@ import {
 } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import { sourceStore } from "../watch/source-store.js";
+import { writeNewWindows } from "./book-rows.js";
 import { changeKeys, readKeys } from "./item-keys.js";
 import { OperatorLeaseStore } from "./operator-lease-store.js";
 import { reopen } from "./reopen.js";
@@ -180,11 +181,11 @@ export class SqlWorkerStore implements WorkerStore {
         position: JSON.stringify(position),
         cleared_ledger: clearedLedger ?? snapshot.clearedLedger,
       });
-      const opened = changes.flatMap((change) => (change.kind === "opened" ? [change.window] : []));
-      await insertWindows(transaction, worker, opened);
+      await writeNewWindows(transaction, worker, changes);
       const doubted = new Map<string, OwedWindow>();
       for (const change of changes) {
-        if (change.kind === "gap") for (const window of change.windows) doubted.set(window.windowId, window);
+        if (change.kind === "gap")
+          for (const window of [...change.windows, ...change.waiting]) doubted.set(window.windowId, window);
         if (change.kind === "settled") await setWindows(transaction, change.windows, settledBy(change.call));
       }
       await setWindows(transaction, [...doubted.values()], { doubted: 1 });

@@ -7,7 +7,6 @@ import type { Worker } from "../definition/worker-schema.js";
 import type { KeyChanges } from "../items/item-keys.js";
 import { behindLoneRetry } from "../items/lone-retry.js";
 import type { RunnerContext } from "../runner-context.js";
-import { followWindows } from "../windows/follow-windows.js";
 import { PresentTerms } from "../windows/present-terms.js";
 import { callKey, follows, type Settlement } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
@@ -114,7 +113,12 @@ export class Bookkeeper {
       const { state = "owed", landed } = this.backlog.get(window.windowId) ?? {};
       return state !== "held" && (landed !== undefined || !inDoubt(window, this.tip));
     };
-    return new WindowBook(this.timetable, { ...position, unsettled }, goesFirst);
+    const inState = (...states: string[]) =>
+      [...this.backlog.windows()].filter(({ state }) => states.includes(state)).map(({ window }) => window);
+    const book = new WindowBook(this.timetable, { ...position, unsettled, waiting: inState("pending") }, goesFirst);
+    // A person may yet have these fired, which a cancellation must prevent.
+    for (const window of inState("unknown", "released")) book.cancellable.set(window);
+    return book;
   }
 
   /**
@@ -128,6 +132,10 @@ export class Bookkeeper {
   }
 
   private agrees(book: WindowBook, stored: StoredWindow): boolean {
+    const waiting = book.waiting.find(stored.window);
+    if (stored.state === "pending") return waiting !== undefined && !waiting.doubted === !stored.window.doubted;
+    if (waiting || (stored.window.cancelKey !== undefined && ["unknown", "released"].includes(stored.state)))
+      return false;
     const inBook = book.unsettled.get(stored.window.windowId);
     if (!this.counts(stored)) return inBook === undefined;
     if (!inBook || Boolean(inBook.doubted) !== Boolean(stored.window.doubted)) return false;
@@ -164,6 +172,8 @@ export class Bookkeeper {
       const knows = (windowId: string) => this.backlog.get(windowId) !== undefined;
       const marks = this.marks(book, changes);
       const progress = { position: book.position, changes, marks, clearedLedger, keys, knows };
+      // A book in which nothing happened is still sound if another replica stores its position first.
+      if (changes.length === 0) this.book = book;
       if (!(await store.advance(snapshot, progress))) return undefined;
     }
     this.book = book;
@@ -188,7 +198,7 @@ export class Bookkeeper {
   private async follow(book: WindowBook, tip: LedgerStamp, signal?: AbortSignal): Promise<BookChange[]> {
     const changes: BookChange[] = [];
     let stops = 0;
-    for await (const step of followWindows(book, { history: this.context.history, to: tip.sequence, signal })) {
+    for await (const step of this.context.reader.steps(book, tip, signal)) {
       for (const change of step) changes.push(change);
       if (++stops === STOPS_AN_UPDATE) break;
     }
@@ -219,13 +229,15 @@ export class Bookkeeper {
   }
 
   /**
-   * The leads of the resting queues in which a window has opened or been settled. No ledger has been read for them since
+   * The leads of the resting queues in which a window has opened or ended. No ledger has been read for them since
    * their refusal, so the worker is rewound first. Otherwise the lead could take a later call, and a call in the unread
    * ledgers would never be counted.
    */
   private disturbed(changes: readonly BookChange[]): OwedWindow[] {
     const opened = changes.flatMap((change) => (change.kind === "opened" ? [queueOf(change.window)] : []));
-    const settled = changes.flatMap((change) => (change.kind === "settled" ? change.windows : []));
+    const settled = changes.flatMap((change) =>
+      change.kind === "settled" || change.kind === "cancelled" ? change.windows : [],
+    );
     const queues = new Set([...opened, ...settled.flatMap(({ windowId }) => this.backlog.get(windowId)?.queue ?? [])]);
     return [...queues].flatMap((key) => {
       const queue = this.backlog.queue(key);

@@ -95,8 +95,10 @@ export class Review {
     }
     const faults = unbuildable.length + lapsed.length + released.length + held.size;
     this.soundEdition = faults === 0 && !hasDoubts ? edition : undefined;
-    // A sound fire-once window's call does the work of the doubted ones before it.
-    const unknown = doubtful.filter((window) => !(carried && window.catchUp === "fire-once"));
+    // A sound fire-once window's call does the work of the doubted ones before it. A delayed one may come after.
+    const isCarried = (window: OwedWindow) =>
+      carried && window.catchUp === "fire-once" && window.queuedLedger === undefined;
+    const unknown = doubtful.filter((window) => !isCarried(window));
     return { unbuildable, lapsed, unknown, held, released };
   }
 

@@ -57,6 +57,8 @@ export class ScheduledWorker {
     this.status = previous?.status ?? { workerId: this.worker.id, owed: 0 };
     this.reading = previous?.reading ?? { through: 0, resting: false };
     this.schedule(new WindowBook(keeper.timetable, { ...position, unsettled: [] }));
+    // Only the store knows of its pending windows, which outlast the revision that queued them.
+    if (keeper.timetable.deferrals.size > 0) this.wake = NOW;
   }
 
   updated({ book, behind }: BookUpdate, { owed, ahead }: Offers): void {
@@ -79,7 +81,7 @@ export class ScheduledWorker {
 
   private schedule(book: WindowBook): void {
     const revision = book.timetable.at(book.through.sequence + 1);
-    const due = revision && book.nextDue(revision);
+    const due = book.nextOpening(revision);
     const nextDueMs = due === undefined ? undefined : Math.max(due, book.through.closeTime * 1000);
     this.status = { ...this.status, nextDueMs };
     this.wake = nextWake(book, isPolled);

@@ -10,6 +10,7 @@ import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import type { Match, Subscription } from "../../decode/subscription.js";
 import type { RegisteredWorker } from "../definition/registration.js";
 import type { Worker } from "../definition/worker-schema.js";
+import { DelayReader } from "../events/delay-reader.js";
 import { Alerts } from "../firing/alerts.js";
 import type { RunnerContext, RunnerOptions } from "../runner-context.js";
 import { Agenda } from "../windows/agenda.js";
@@ -61,15 +62,18 @@ export class WorkerRunner {
     private readonly cover?: CoverPolicy,
   ) {
     const { client, network, submitter, clock = systemClock, logger = silentLogger } = options;
+    const history = SharedHistory.of(options.history ?? new RpcHistory(client));
+    const alerts = new Alerts(options.notify, logger);
     this.context = {
       ...options,
       clock,
       logger,
       tip: options.tip ?? new TipWatcher(client, { clock, logger }),
-      history: SharedHistory.of(options.history ?? new RpcHistory(client)),
+      history,
+      reader: new DelayReader({ ...options, history, alerts }),
       specs: options.specs ?? new SpecTracker({ client, network }),
       leaseMs: options.leaseMs ?? DEFAULT_LEASE_MS,
-      alerts: new Alerts(options.notify, logger),
+      alerts,
       latest: () => this.latest,
     };
     const sweep = () => new EventSweep(this.context, () => this.wake());

@@ -5,6 +5,7 @@ import type { Value } from "../../chain/xdr/value.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { Shape, Spec } from "../../decode/specs/spec.js";
 import type { Subscription } from "../../decode/subscription.js";
+import type { Deferral } from "./deferral.js";
 
 /** What a read-only call gave, for a window's arguments. */
 export interface ViewValues {
@@ -124,5 +125,8 @@ export interface TriggerKind<Trigger> {
   dueIn?(trigger: Trigger, ledger: LedgerStamp, past: Past): number[];
   /** What the decoder must look for. Each match opens a window. */
   subscription?(trigger: Trigger): Promise<Omit<Subscription, "id">>;
+  /** Whether an event's window may wait for its time, or be cancelled. If so, `deferral` says how. */
+  defers?(trigger: Trigger): boolean;
+  deferral?(trigger: Trigger): Promise<Deferral>;
   poller?(trigger: Trigger, specOf: CheckContext["specOf"]): Promise<Poll>;
 }

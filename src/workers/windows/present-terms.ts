@@ -7,7 +7,7 @@ import type { Cause } from "../triggers/trigger-kind.js";
 import { eventCause, finderFor } from "./event-windows.js";
 import { callKey, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { type OwedWindow, windowIdOf } from "./window.js";
+import { type OwedWindow, originOf, windowIdOf } from "./window.js";
 
 function causeOf(window: OwedWindow): Cause {
   const { conditionLedger, conditionTime, dueMs } = window;
@@ -56,9 +56,9 @@ export class PresentTerms {
     const own = this.ownRevision(window);
     if (own && listens(own)) {
       try {
-        const events = await this.eventsOf(own, window.conditionLedger, history, signal);
+        const events = await this.eventsOf(own, originOf(window), history, signal);
         const event = events.find((each) => windowIdOf(own.workerId, window, eventCause(each)) === window.windowId);
-        cause = { ...cause, event };
+        cause = event ? { ...cause, ...eventCause(event) } : cause;
       } catch (error) {
         if (!isUnreadable(error)) throw error;
         return { ...window, problem: `Its event cannot be read again: ${error.message}` };

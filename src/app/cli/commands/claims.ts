@@ -10,7 +10,12 @@ import { say } from "../output/say.js";
 
 const UNDECIDED = ["unknown", "held"] as const;
 
-const FATES = { settled: "is closed", owed: "will be fired", released: "will be fired on the worker's present terms" };
+const FATES = {
+  pending: "will be fired when it is due",
+  settled: "is closed",
+  owed: "will be fired",
+  released: "will be fired on the worker's present terms",
+};
 
 type ListFlags = { config: string; worker?: string; all?: boolean; format?: Format };
 type ResolveFlags = Omit<Resolution, "by"> & { by?: string; held?: string; config: string };
@@ -25,7 +30,7 @@ const columns: Column<WindowSummary & { hashes: string[] }>[] = [
 
 /** Pages of windows, each with the hashes of its transactions whose fate is open. */
 async function* claimsIn(history: WorkerHistory, { worker: workerId, all }: ListFlags) {
-  const states = all ? ([...UNDECIDED, "owed", "unbuildable"] as const) : UNDECIDED;
+  const states = all ? ([...UNDECIDED, "pending", "owed", "unbuildable"] as const) : UNDECIDED;
   for await (const windows of pagesOf((query) => history.windows({ workerId, states, ...query }))) {
     const claims = [];
     for (const window of windows) {
@@ -58,7 +63,7 @@ export function define(command: Command): void {
   const summary = "list the windows that are held or whose fate is unknown, with the transactions to look up";
   addSubcommand(command, "list", summary, { isDefault: true })
     .option("--worker <id>", "only this worker's")
-    .option("--all", "every unsettled window: owed, in flight and unbuildable too")
+    .option("--all", "every unsettled window: pending, owed, in flight and unbuildable too")
     .addOption(formatOption())
     .action(list);
 

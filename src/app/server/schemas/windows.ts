@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { VERDICT_REASONS, WINDOW_STATUSES } from "../../../verify/verdicts/window-verdict.js";
 
-const window = { windowId: z.string(), workerId: z.string(), conditionLedger: z.int(), deadlineLedger: z.int() };
+const window = {
+  windowId: z.string(),
+  workerId: z.string(),
+  conditionLedger: z.int(),
+  deadlineLedger: z.int(),
+  queuedLedger: z.int().optional().describe("Of its event, if its trigger has a delay or a cancellation"),
+};
 const settlement = z.object({ ledger: z.int(), txHash: z.string(), by: z.string() });
 
 export const verdictStatusSchema = z.enum(WINDOW_STATUSES);
@@ -17,10 +23,21 @@ export const verdictSchema = z.object({
   latencyLedgers: z.int().optional(),
   latencyMs: z.number().optional(),
   settlement: settlement.optional(),
+  cancellation: settlement.omit({ by: true }).optional(),
   excused: z.object({ ledger: z.int(), code: z.int(), reason: z.string() }).optional(),
 });
 
-export const storedStateSchema = z.enum(["owed", "unknown", "held", "settled", "cleared", "unbuildable", "lapsed"]);
+export const storedStateSchema = z.enum([
+  "pending",
+  "cancelled",
+  "owed",
+  "unknown",
+  "held",
+  "settled",
+  "cleared",
+  "unbuildable",
+  "lapsed",
+]);
 
 const triesSchema = z.object({
   count: z.int(),

@@ -15,10 +15,11 @@ export const VERDICTS: Record<Verdict["status"], { label: string; tone: Tone; ic
 const REASONS: Record<NonNullable<Verdict["reason"]>, string> = {
   "settled-by-other": "Someone else made the call.",
   coalesced: "One call settled it together with an older window, which is the one judged.",
+  cancelled: "An event cancelled it before its call was made.",
   "grace-ended": "Its grace ended without a call.",
   gap: "A ledger that it depends on is missing or cannot be read.",
   indirect: "It may have been called through another contract, which this node does not record.",
-  arguments: "Its arguments cannot be rebuilt.",
+  arguments: "Its arguments or its due time cannot be rebuilt.",
   computation: "Its condition was simulated, and simulation leaves no history.",
 };
 
