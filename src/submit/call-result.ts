@@ -26,6 +26,8 @@ export interface CallResult {
   shortfall?: true;
   /** The contract answered with one of the worker's `notDueErrors`. */
   notDue?: true;
+  /** The target itself answered with one of the worker's `giveUpErrors`. */
+  givesUp?: true;
   /** The tip's close time, if the contract's answer was that, or sounded like it. */
   earlyAt?: number;
 }
@@ -46,6 +48,8 @@ export interface ContractRejected extends CallResult {
   name?: string;
   /** Set when the code is that of another contract, which the target called. */
   raisedBy?: string;
+  /** The node's diagnostic events do not say which contract raised it. */
+  untraced?: true;
 }
 
 export interface SubmitFailed extends CallResult {

@@ -4,11 +4,11 @@ import type { ContractSpec } from "../../decode/specs/spec.js";
 import { type ContractRejected, failure, failureFrom, type SubmitFailed } from "../call-result.js";
 import type { ReadOptions } from "../channels/accounts.js";
 import { askNodes, isMissingValue, isNodeTrouble, type NodeAnswer } from "../fate/ask-nodes.js";
-import { hostErrors } from "../fate/results.js";
 import { BASE_FEE_STROOPS } from "../fees/fees.js";
 import { readOrSkip } from "../read-or-skip.js";
 import { buildTransaction, type Call, callOperation, envelopeOf } from "../sending/envelopes.js";
 import { forgetMissingValue, judgeMissingValue } from "./missing-values.js";
+import { raiserOf } from "./raiser.js";
 
 /** The source for a call that is only ever simulated. */
 export const NOBODY = formatAddress({ kind: "account", payload: Buffer.alloc(32) });
@@ -76,10 +76,10 @@ function hostFailure(headline: string, { events, latestLedger }: Reply, options:
     const meaning = HOST_FAULTS.find(([pattern]) => pattern.test(headline))?.[1] ?? "The call failed";
     return failure(`${meaning}: ${headline}`, false);
   }
-  // An error passes up through every caller, so its earliest event is from the contract that raised it.
-  const raiser = hostErrors(events).find(({ text }) => headline.includes(text))?.contractId;
+  const raiser = raiserOf(Number(digits), events);
   const nested = raiser === options.contractId ? undefined : raiser;
-  return { ...refusal(Number(digits), nested, nested ? undefined : options.spec), latestLedger };
+  const refused = refusal(Number(digits), nested, nested ? undefined : options.spec);
+  return { ...refused, ...(raiser === undefined && { untraced: true }), latestLedger };
 }
 
 function success(answer: Reply, source: string): Simulation {
