@@ -2,6 +2,7 @@ import { backstopProblem } from "../../backstop/subscription.js";
 import { BUILT_IN_SPECS } from "../../decode/specs/load-spec.js";
 import { listsOf } from "../../watch/monitors/monitor-schema.js";
 import { specNamed } from "../../watch/monitors/subscribe.js";
+import { leaderOf } from "../../workers/definition/after.js";
 import type { Config, Resources } from "./config-schema.js";
 import type { Mistake, Path } from "./document.js";
 import { suggestion } from "./mistakes.js";
@@ -62,10 +63,17 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
     const named = typeof monitor.spec === "string" ? monitor.spec : undefined;
     if (named && !specNamed(named, config.specs)) spec(named, ["monitors", index, "spec"]);
   }
+  const verified = new Set(config.workers.filter(({ role }) => role === "verify").map(({ id }) => id));
   for (const [index, entry] of config.workers.entries()) {
     network(entry.network, ["workers", index, "network"]);
     sinks(entry.notify, "workers", index);
-    if (entry.after !== undefined && entry.role === "run") worker(entry.after, ["workers", index, "after"]);
+    const leader = leaderOf(entry);
+    if (leader === undefined || entry.role !== "run") continue;
+    worker(leader, ["workers", index, "after"]);
+    if (typeof entry.after === "object" && verified.has(leader)) {
+      const message = `require: success needs a worker that is fired here, and ${leader} has role: verify`;
+      mistakes.push({ path: ["workers", index, "after"], message });
+    }
   }
   unique(config.backstops, ["backstops"], "subscriptionId");
   for (const [index, { workerId, manifestUrl, notify }] of config.backstops.entries()) {

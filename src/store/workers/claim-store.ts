@@ -7,13 +7,18 @@ import type {
   ClaimRequest,
   ClaimResult,
   ClaimStore,
+  JournalAnswer,
   LiveClaim,
   Retry,
   Spending,
+  Stop,
 } from "../../workers/firing/claims.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import { queueOf } from "../../workers/windows/window.js";
 import type { Database } from "../database/database.js";
+import { readControl, readControls, stopOf } from "./control-rows.js";
+import { giveUp } from "./give-up.js";
+import { stepOneFacts } from "./step-one-facts.js";
 import {
   claimedQueues,
   lastSentLedger,
@@ -59,6 +64,7 @@ async function claimFacts(transaction: Database, window: OwedWindow): Promise<Cl
   const owed = owedIn(transaction, window.workerId, queueOf(window)).select("window_id").limit(1);
   return {
     worker: workerFrom(worker),
+    isStopped: stopOf(await readControl(transaction, window.workerId)) !== undefined,
     landedLedger: worker.landed_ledger,
     claimedQueues: await claimedQueues(transaction, window.workerId),
     stored: await readWindow(transaction, window.windowId),
@@ -92,6 +98,23 @@ export class SqlClaimStore implements ClaimStore {
   private readonly events = new EventTarget();
 
   constructor(private readonly database: Database) {}
+
+  async stopped(): Promise<Map<string, Stop>> {
+    const stopped = new Map<string, Stop>();
+    for (const [workerId, control] of await readControls(this.database)) {
+      const stop = stopOf(control);
+      if (stop) stopped.set(workerId, stop);
+    }
+    return stopped;
+  }
+
+  stepOne(leaderId: string, window: OwedWindow) {
+    return stepOneFacts(this.database, leaderId, window);
+  }
+
+  giveUp(windows: readonly OwedWindow[], reason: string, readThrough: number): Promise<void> {
+    return giveUp(this.database, windows, reason, readThrough);
+  }
 
   claim(request: ClaimRequest): Promise<ClaimResult> {
     const { network, window, operator, subscriptionId, reviewedUnder } = request;
@@ -127,7 +150,7 @@ export class SqlClaimStore implements ClaimStore {
     });
   }
 
-  journal(claim: Claim, attempt: SignedAttempt, spending: Spending): Promise<"journalled" | "lost" | "over-budget"> {
+  journal(claim: Claim, attempt: SignedAttempt, spending: Spending): Promise<JournalAnswer> {
     const { workerId, windowId } = claim.window;
     return this.database.transaction(async (transaction) => {
       const query = workerTables(transaction);
@@ -135,6 +158,8 @@ export class SqlClaimStore implements ClaimStore {
       const [live] = await liveClaims(transaction, { id: claim.id });
       const rivals = live && worker && outbidBy(attempt, { ...claim, ...live.claim }, workerFrom(worker));
       if (!live || !rivals) return "lost";
+      // A pause takes the worker's lock too, so no envelope gets past one that has returned, not even a higher bid.
+      if (stopOf(await readControl(transaction, workerId))) return "stopped";
 
       const reserved = Math.max(0, ...rivals.map((rival) => rival.fee));
       const fee = Math.max(reserved, attempt.fee);

@@ -31,7 +31,7 @@ function bodyOf({ doubted: _doubted, ...window }: OwedWindow) {
 }
 
 /** Runs `work` under the lock of the windows' worker, and outdates the books that others hold. */
-function underLock(
+export function underLock(
   database: Database,
   [first]: Windows,
   work: (transaction: Database, worker: WorkerRow) => Promise<void>,

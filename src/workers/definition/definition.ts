@@ -1,6 +1,7 @@
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import type { ArgBuilder, CallDefinition } from "../../submit/call-definition.js";
 import type { Trigger } from "../triggers/kinds.js";
+import type { After } from "./after.js";
 
 /** One asset on a SEP-40 oracle. `asset` is a contract id or a symbol such as `BTC`. */
 export interface OracleFeed {
@@ -37,12 +38,14 @@ export interface WorkerDefinition<TArgs = unknown> extends CallDefinition<TArgs>
   catchUp?: "fire-once" | "fire-all";
   /** Contract errors that mean "not yet". Any other refusal also alerts. */
   notDueErrors?: number[];
+  /** The target's errors that mean "never". A window that is refused with one is not tried again. */
+  giveUpErrors?: number[];
   activeFrom?: number;
   activeUntil?: number;
   guards?: PriceGuards;
   limits?: SpendingLimits;
-  /** The id of a worker that goes first: this one waits while that one has a window to fire. */
-  after?: string;
+  /** A worker that goes first: this one waits while that one has a window to fire, or until its call has landed. */
+  after?: After;
   /** The target's argument types. Default: the contract's own spec. */
   spec?: SpecInput;
 }

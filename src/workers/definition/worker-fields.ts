@@ -27,6 +27,7 @@ export const operatingFields = {
   notify: z.array(z.string()).default([]),
   feeBump: z.strictObject({ sourceAccount: accountSchema, maxFeeStroops: z.int().min(200) }).optional(),
   notDueErrors: z.array(z.int().min(0)).max(100).optional(),
+  giveUpErrors: z.array(z.int().min(0)).max(100).optional(),
   guards: z
     .strictObject({
       primary: feedSchema,
@@ -40,5 +41,9 @@ export const operatingFields = {
   limits: z
     .strictObject({ paidAttemptsPerWindow: z.int().min(1).optional(), dailyFeeStroops: z.int().min(1).optional() })
     .optional(),
-  after: workerIdSchema.optional(),
+  after: z
+    .union([workerIdSchema, z.strictObject({ worker: workerIdSchema, require: z.literal("success") })], {
+      error: "must be a worker's id, or { worker: ID, require: success }",
+    })
+    .optional(),
 };

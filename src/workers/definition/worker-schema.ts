@@ -3,6 +3,7 @@ import { InputError } from "../../base/errors.js";
 import type { ArgBuilder } from "../../submit/call-definition.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import { assertImplementedTrigger, kindOf } from "../triggers/kinds.js";
+import { leaderOf } from "./after.js";
 import type { WorkerDefinition } from "./definition.js";
 import { ledgerSchema, workerIdSchema } from "./field-schemas.js";
 import { createRevision, hasTerms, type Revision, revisionProblem } from "./revision.js";
@@ -30,7 +31,9 @@ export const workerConfigSchema = z
     const { needsCatchUp } = kindOf(worker.trigger);
     if (needsCatchUp && !worker.catchUp) refuse("catchUp", needsCatchUp);
     if ((worker.activeUntil ?? Infinity) < (worker.activeFrom ?? 0)) refuse("activeUntil", "is before activeFrom");
-    if (worker.after === worker.id) refuse("after", "names the worker itself");
+    if (leaderOf(worker) === worker.id) refuse("after", "names the worker itself");
+    const inBoth = worker.giveUpErrors?.find((code) => worker.notDueErrors?.includes(code));
+    if (inBoth !== undefined) refuse("giveUpErrors", `has ${inBoth}, and so has notDueErrors. Keep it in one of them`);
     const problem = worker.revisions && revisionProblem(worker.id, worker.revisions);
     if (problem) return refuse("revisions", problem);
     // Only the revisions are verified and fired, so what a reader sees first must not say anything else.
@@ -91,15 +94,14 @@ export function revisionsOf(worker: Worker, activeFrom = worker.activeFrom): Rev
 
 /** The published form of a worker: plain JSON that `workerConfigSchema` accepts. */
 export function toManifest(
-  worker: Pick<Worker, "id" | "network" | "notDueErrors" | "guards" | "after">,
+  worker: Pick<Worker, "id" | "network" | "notDueErrors" | "giveUpErrors" | "guards" | "after">,
   revisions: readonly Revision[],
 ): z.input<typeof workerConfigSchema> {
   const published = revisions.map(({ workerId: _workerId, buildArgs: _buildArgs, ...terms }) => terms);
   const latest = published.at(-1);
   if (!latest) throw new InputError("unknown_worker", `Worker ${worker.id} has not been registered`);
   const { hash: _hash, builderHash: _builderHash, spec: _spec, activeFrom: _activeFrom, ...terms } = latest;
-  const { id, network, notDueErrors, guards, after } = worker;
-  return JSON.parse(
-    JSON.stringify({ id, network, role: "verify", ...terms, notDueErrors, guards, after, revisions: published }),
-  );
+  const { id, network, notDueErrors, giveUpErrors, guards, after } = worker;
+  const forBackstops = { notDueErrors, giveUpErrors, guards, after };
+  return JSON.parse(JSON.stringify({ id, network, role: "verify", ...terms, ...forBackstops, revisions: published }));
 }

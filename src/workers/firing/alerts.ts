@@ -3,14 +3,25 @@ import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { Notice, Notify } from "../../notify/notice.js";
 import { hashOf } from "../definition/revision.js";
-import type { Window } from "../windows/window.js";
+import { kindOf } from "../triggers/kinds.js";
+import { type OwedWindow, queueOf, type Window } from "../windows/window.js";
 
 const REMEMBERED = 100_000;
 /** A refusal this soon after another window's, with the same code, belongs to the same burst. */
 const NEAR_LEDGERS = 3;
 
 type AlertType =
-  "rejected" | "failed" | "budget" | "attempts" | "unknown" | "held" | "cleared" | "unbuildable" | "condition";
+  | "rejected"
+  | "failed"
+  | "budget"
+  | "attempts"
+  | "unknown"
+  | "held"
+  | "cleared"
+  | "unbuildable"
+  | "condition"
+  | "given_up"
+  | "waiting";
 
 /** A backstop's call has landed. Whichever process learns of that says so, and the call's hash makes it one notice. */
 export function interventionNotice(
@@ -25,6 +36,10 @@ export function interventionNotice(
     message: `${windowId} was missed, and the backstop made its call in ledger ${ledger}`,
     data: { windowId, subscriptionId, txHash: hash ?? null, ledger: ledger ?? null },
   };
+}
+
+function namesOf(first: Window, all: readonly Window[]): string {
+  return all.length > 1 ? `${first.windowId} and ${all.length - 1} more` : first.windowId;
 }
 
 /** Sends each notice about a worker once. One that could not be sent is tried when its cause is next met. */
@@ -88,6 +103,23 @@ export class Alerts {
     await this.sendFor("held", windows, message, `:${hashOf([revision, reason]).slice(0, 16)}`);
   }
 
+  /** `ledger` tells this time from an earlier one, after which the windows were given back. */
+  async givenUp(windows: readonly OwedWindow[], reason: string, ledger: number): Promise<void> {
+    const [first] = windows;
+    if (!first) return;
+    const { workerId, windowId, conditionTime } = first;
+    // A condition that stays true opens a window after every cooldown, and each would be given up alike.
+    const daily = `${workerId}:${queueOf(first)}:${Math.floor(conditionTime / 86_400)}`;
+    const key = kindOf(first).poller ? daily : `${windowId}:${ledger}`;
+    const message = `Given up: ${namesOf(first, windows)}. ${reason}. \`sidereal worker retry ${workerId}\` tries again.`;
+    await this.send("given_up", first, message, key, windows.length);
+  }
+
+  /** Windows that have reached their deadline behind the worker that goes first. */
+  async waiting(windows: readonly Window[], reason: string): Promise<void> {
+    await this.sendFor("waiting", windows, (names) => `Past the deadline, and waiting: ${names}. ${reason}`);
+  }
+
   async cleared(windows: readonly Window[]): Promise<void> {
     await this.sendFor(
       "cleared",
@@ -99,7 +131,6 @@ export class Alerts {
   private async sendFor(type: AlertType, windows: readonly Window[], message: (names: string) => string, suffix = "") {
     const [first] = windows;
     if (!first) return;
-    const more = windows.length > 1 ? ` and ${windows.length - 1} more` : "";
-    await this.send(type, first, message(`${first.windowId}${more}`), `${first.windowId}${suffix}`, windows.length);
+    await this.send(type, first, message(namesOf(first, windows)), `${first.windowId}${suffix}`, windows.length);
   }
 }

@@ -13,6 +13,8 @@ import { isPaused } from "./retries.js";
 /** What the store has of a window that someone asks to claim. */
 export interface ClaimFacts {
   readonly worker: WorkerRecord;
+  /** A person has paused or ended the worker. */
+  readonly isStopped: boolean;
   /** The last ledger in which a journalled call of the worker succeeded. */
   readonly landedLedger: number;
   /** The worker's queues that have a claim. */
@@ -31,6 +33,7 @@ export function isClaimable(request: ClaimRequest, facts: ClaimFacts): boolean {
   const { window, operator, tip, serial, newest = window } = request;
   const { worker, stored } = facts;
   const queue = queueOf(window);
+  if (facts.isStopped) return false;
   if (isEditedSince(worker, request) || stored?.state !== "owed" || stored.queue !== queue) return false;
   if (facts.claimedQueues.some((claimed) => serial || claimed === queue)) return false;
 

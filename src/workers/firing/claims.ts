@@ -1,6 +1,6 @@
 import type { FinalFate, SignedAttempt } from "../../submit/submitter.js";
 import type { OwedWindow } from "../windows/window.js";
-import type { Tries } from "../worker-store.js";
+import type { StoredWindow, Tries } from "../worker-store.js";
 
 /** The right to send one window's call from one source account, which nobody else uses meanwhile. */
 export interface Claim {
@@ -51,10 +51,34 @@ export interface Spending {
 /** Gives the window's tries after one more, and the ledger of the refusal from which its queue rests, if it does. */
 export type Retry = (previous: Tries | undefined) => { tries: Tries; refusedLedger?: number };
 
+export type JournalAnswer = "journalled" | "lost" | "over-budget" | "stopped";
+
+/** How a person has stopped a worker. */
+export type Stop = "paused" | "ended";
+
+/** What the store has of the worker that goes first, as it bears on one window of the worker that follows. */
+export interface StepOneFacts {
+  /** The first worker's window of the same cause; or else its newest up to step two's ledger; or else its very first. */
+  readonly windows: readonly StoredWindow[];
+  readonly hasSameCause: boolean;
+  /** The first worker's windows are stored at least up to this ledger, but for those of events. */
+  readonly readThrough: number;
+  /** The last ledger whose events have their windows. Infinity if no event opens one. */
+  readonly eventsThrough: number;
+  /** The last ledger of its terms. */
+  readonly activeUntil: number;
+}
+
 export interface ClaimStore {
+  /** By worker. Nothing is claimed or journalled for these. */
+  stopped(): Promise<Map<string, Stop>>;
+  /** What the store has of the step that must land before a window is fired. */
+  stepOne(leaderId: string, window: OwedWindow): Promise<StepOneFacts | undefined>;
+  /** Ends the tries of one worker's windows, unless they are claimed. No call up to `readThrough` has settled them. */
+  giveUp(windows: readonly OwedWindow[], reason: string, readThrough: number): Promise<void>;
   claim(request: ClaimRequest): Promise<ClaimResult>;
   /** Records an envelope before it is sent, and renews the lease. Only `journalled` permits the send. */
-  journal(claim: Claim, attempt: SignedAttempt, spending: Spending): Promise<"journalled" | "lost" | "over-budget">;
+  journal(claim: Claim, attempt: SignedAttempt, spending: Spending): Promise<JournalAnswer>;
   live(network: string): Promise<LiveClaim[]>;
   /** Ends the holder's lease, and gives the claim as it stands; undefined if it has already ended. */
   relinquish(claim: Claim): Promise<LiveClaim | undefined>;

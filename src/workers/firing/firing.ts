@@ -86,6 +86,7 @@ export class Firing {
     const day = Math.floor(this.context.latest().closeTime / 86_400);
     const budgetStroops = worker.limits?.dailyFeeStroops ?? DEFAULT_DAILY_FEE_STROOPS;
     let overBudget = false;
+    let stopped = false;
     const { minLedger, shortfalls, tip } = start;
     let read = tip.sequence;
     const journal = async (attempt: SignedAttempt) => {
@@ -94,6 +95,7 @@ export class Firing {
       read = Math.max(read, unread.to);
       const answer = await claims.journal(claim, attempt, { day, budgetStroops, leaseMs });
       overBudget ||= answer === "over-budget";
+      stopped ||= answer === "stopped";
       return answer === "journalled";
     };
     // The window may be an earlier revision's, with another target than the worker's.
@@ -101,6 +103,9 @@ export class Firing {
     const call = { operator: worker.operator, feeBump: worker.feeBump, targetContractId, functionName };
     const options = { encodedArgs, sourceAccount: claim.sourceAccount, journal, minLedger, shortfalls, signal };
     const result = await this.submitter.submit(call, undefined, options);
+    if (stopped && result.hash === undefined) {
+      return { status: "guarded", reason: "The worker was paused or ended before its call was sent" } as const;
+    }
     if (result.status !== "submitted" && overBudget) {
       const reason = `Worker ${worker.id} has used up its fee budget of ${budgetStroops} stroops for the day`;
       await alerts.send("budget", window, reason, `${worker.id}:${claim.operator}:${day}`);
@@ -130,7 +135,8 @@ export class Firing {
       const { tip = latest, newest = window, mayRest = false } = start ?? {};
       const tries = triesAfter(previous, result, newest, tip.sequence, latest.sequence);
       failures = tries.count;
-      const rests = mayRest && result.status === "contract_rejected" && tip.sequence >= graceEnd(newest);
+      const mayPassLater = result.status === "contract_rejected" && !result.givesUp;
+      const rests = mayRest && mayPassLater && tip.sequence >= graceEnd(newest);
       return { tries, refusedLedger: rests ? tip.sequence : undefined };
     };
     const ended = await claims.finish(claim, fate, tried && retry);

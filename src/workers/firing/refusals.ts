@@ -3,15 +3,16 @@ import { callable } from "../../decode/specs/asset-spec.js";
 import type { ContractRejected } from "../../submit/call-result.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
 import type { Worker } from "../definition/worker-schema.js";
-import { isNotDue } from "../firing/retries.js";
 import type { Offer } from "../runner/offers.js";
 import type { RunnerContext } from "../runner-context.js";
 import type { OwedWindow } from "../windows/window.js";
 import { RestingCalls } from "./resting-calls.js";
-import { triesAfter } from "./retries.js";
+import { isFinal, isNotDue, triesAfter } from "./retries.js";
 
 /** An error's name is too weak a reason to clear a window or to hold back an alert. It can only make a call wait. */
 const SOUNDS_EARLY = /not_?(yet|due|ready)|too_?(soon|early)|cool_?down/i;
+
+const UNTRACED = ". It is not given up, since the node does not say which contract raised that";
 
 /** Makes sense of contracts' refusals, and asks again about the queues that rest after one. */
 export class Refusals {
@@ -23,14 +24,22 @@ export class Refusals {
   }
 
   /** Alerts unless the refusal only means "not yet". `tip` is no later than the ledger in which it was given. */
-  async hear(worker: Pick<Worker, "notDueErrors">, window: OwedWindow, refusal: ContractRejected, tip: LedgerStamp) {
+  async hear(
+    worker: Worker,
+    window: OwedWindow,
+    refusal: ContractRejected,
+    tip: LedgerStamp,
+  ): Promise<ContractRejected> {
+    // Its one notice is sent when the window is given up.
+    if (isFinal(worker, refusal)) return { ...refusal, givesUp: true };
     const { specs, alerts } = this.context;
     const { code, raisedBy, reason } = refusal;
     const target = raisedBy ? await specs.get(window.contractId).then(callable, () => undefined) : undefined;
     const notDue = isNotDue(worker, refusal, target);
     const isEarly = notDue || SOUNDS_EARLY.test(refusal.name ?? "");
     const advice = isEarly ? `. If that means "not yet", give the worker \`notDueErrors: [${code}]\`` : "";
-    if (!notDue) await alerts.rejected(window, code, `${reason}${advice}`, tip.sequence);
+    const isInDoubt = refusal.untraced && worker.giveUpErrors?.includes(code);
+    if (!notDue) await alerts.rejected(window, code, `${reason}${isInDoubt ? UNTRACED : advice}`, tip.sequence);
     return { ...refusal, notDue: notDue || undefined, earlyAt: isEarly ? tip.closeTime : undefined };
   }
 
@@ -47,7 +56,8 @@ export class Refusals {
       const simulation = await simulateCall(client, { ...call, minLedger: tip.sequence, signal });
       if (simulation.status === "failed" && simulation.retryable) return false;
       const unread = { from: (offer.refusedLedger ?? tip.sequence) + 1, to: tip.sequence };
-      if (simulation.status !== "contract_rejected" || (await this.restingCalls.mayBeCalled(window, unread, signal))) {
+      const hasChanged = simulation.status !== "contract_rejected" || isFinal(worker, simulation);
+      if (hasChanged || (await this.restingCalls.mayBeCalled(window, unread, signal))) {
         await store.rewind([window]);
         return true;
       }

@@ -23,6 +23,14 @@ export function isNotDue(
   return notDueErrors.includes(code) && (!raisedBy || target?.errors.has(code) === false);
 }
 
+/** Whether a refusal is one of the worker's `giveUpErrors`. Another contract's code of that number means something else. */
+export function isFinal(
+  { giveUpErrors = [] }: Pick<Worker, "giveUpErrors">,
+  { code, raisedBy, untraced }: ContractRejected,
+): boolean {
+  return giveUpErrors.includes(code) && !raisedBy && !untraced;
+}
+
 /** A queue's tries after one more, begun at the ledger `at`, that settled nothing. `newest` is its newest window. */
 export function triesAfter(
   previous: Tries | undefined,
@@ -47,14 +55,26 @@ export function triesAfter(
     at,
     notDue: result.notDue,
     earlyAt: result.earlyAt,
-    retryAt: tip + Math.max(pause, isLasting(result) ? PAUSE.lasting : 1),
+    givesUp: result.givesUp,
+    // The window is given up after one more ledger, since a stranger's call may be the cause of the refusal.
+    retryAt: tip + (result.givesUp ? 1 : Math.max(pause, isLasting(result) ? PAUSE.lasting : 1)),
     // The other statuses end a window or its claim, and are never counted as a try.
     outcome: result.status as Tries["outcome"],
     reason: result.reason ?? "",
   };
 }
 
+/** A window's tries once a person has asked for more. The margin that its calls have been found to need is kept. */
+export function triesAfresh(tries: Readonly<Record<string, Tries>>): Record<string, Tries> {
+  const kept = Object.entries(tries).filter(([, { shortfalls }]) => shortfalls !== undefined);
+  const none = { count: 0, afterGrace: 0, paid: 0, retryAt: 0, outcome: "failed" } as const;
+  return Object.fromEntries(
+    kept.map(([operator, { shortfalls, reason }]) => [operator, { ...none, shortfalls, reason }]),
+  );
+}
+
 /** A window that has opened in the queue since its last try does not wait for that try's pause. */
 export function isPaused(tries: Tries | undefined, newest: Pick<OwedWindow, "conditionLedger">, tip: number): boolean {
-  return tries !== undefined && tries.retryAt > tip && newest.conditionLedger <= (tries.at ?? Infinity);
+  const isWaiting = tries !== undefined && (tries.retryAt > tip || tries.givesUp === true);
+  return isWaiting && newest.conditionLedger <= (tries.at ?? Infinity);
 }

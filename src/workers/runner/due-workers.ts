@@ -4,12 +4,15 @@ import { messageOf } from "../../base/errors.js";
 import { within } from "../../base/within.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Submitter } from "../../submit/submitter.js";
+import { leaderOf } from "../definition/after.js";
 import type { Worker } from "../definition/worker-schema.js";
+import type { Stop } from "../firing/claims.js";
 import { Refusals } from "../firing/refusals.js";
 import type { RunnerContext } from "../runner-context.js";
 import type { Agenda } from "../windows/agenda.js";
 import { isLeftToNext } from "../windows/arrears.js";
 import type { EventSweep } from "../windows/event-sweep.js";
+import type { OwedWindow } from "../windows/window.js";
 import { leadOf, newestOf, type Queue } from "./backlog.js";
 import type { BookUpdate } from "./bookkeeper.js";
 import { Claimer } from "./claimer.js";
@@ -39,6 +42,8 @@ interface Updated {
 /** Brings the workers that are due up to a ledger, and asks for a turn for each call that they can make. */
 export class DueWorkers {
   readonly claimer: Claimer;
+  /** As of the last survey. It spares needless claims; the store is what keeps a stopped worker from sending. */
+  stopped: ReadonlyMap<string, Stop> = new Map();
   private readonly refusals: Refusals;
 
   constructor(
@@ -77,6 +82,8 @@ export class DueWorkers {
     try {
       const update = await scheduled.keeper.update(tip, signal);
       const { book, behind, withheld } = update;
+      const isStopped = this.stopped.has(workerId);
+      if (!behind && !isStopped) await this.lookAtStepOne(scheduled, update);
       const plan = this.plan(scheduled, update);
       scheduled.updated(update, plan);
       this.loop.agenda().update(workerId);
@@ -86,7 +93,7 @@ export class DueWorkers {
       scheduled.rereading = plan.offers.length > 0 && book.through.sequence < latest && !behind && !scheduled.rereading;
       const isReady = !(behind || withheld || scheduled.rereading);
       if (isReady) await this.actWithoutAccount(scheduled, plan, book.through, signal);
-      return { scheduled, offers: isReady ? plan.offers : [], tip: book.through };
+      return { scheduled, offers: isReady && !isStopped ? plan.offers : [], tip: book.through };
     } catch (error) {
       if (!scheduled.status.error && !signal?.aborted) {
         this.context.logger.warn({ workerId, error: messageOf(error) }, "Cannot bring a worker's windows up to date");
@@ -99,6 +106,23 @@ export class DueWorkers {
     }
   }
 
+  private async lookAtStepOne(scheduled: ScheduledWorker, { book, barred }: BookUpdate): Promise<void> {
+    const { worker, keeper, policy, secondStep } = scheduled;
+    const id = leaderOf(worker);
+    if (!secondStep || id === undefined) return;
+    const tip = book.through.sequence;
+    const first = this.loop.agenda().workers.get(id);
+    const leaderFor = (window: OwedWindow) => ({
+      id,
+      stop: this.stopped.get(id),
+      isFollowed: first !== undefined,
+      isLevel: first?.isLevelWith(window) === true,
+      isSweeping: first !== undefined && this.loop.sweeps[first.worker.role].isBehind(id, tip),
+    });
+    const isDue = ([{ window, queue }]: Queue) => !barred?.has(queue) && policy.allows(window, tip);
+    await secondStep.look(this.context, [...keeper.backlog.queues()].filter(isDue), leaderFor, tip);
+  }
+
   private plan(scheduled: ScheduledWorker, { book, barred, reviewedUnder }: BookUpdate): Offers {
     const { worker, keeper, policy } = scheduled;
     const { operator } = this.submitter;
@@ -109,6 +133,7 @@ export class DueWorkers {
       const newest = newestOf(queue).window;
       const { tries, refusedLedger } = leadOf(queue);
       const { earlyAt } = tries[operator] ?? {};
+      if (scheduled.secondStep?.allows(queue) === false) return false;
       // A contract that was not due has no arrears, so the next call is the newest window's.
       if (barred?.has(key) || !policy.allows(earlyAt === undefined ? oldest : newest, tip)) return false;
       // The call that settled a late fire-once window may carry the arguments of an event that is not stored yet.
@@ -160,16 +185,34 @@ export class DueWorkers {
         deadlineLedger: offer.newest.deadlineLedger,
         take: () => this.take(scheduled, offer, tip, signal),
       });
-      requests.set(scheduled.worker.id, this.mustWait(scheduled) ? [] : offers.map(requestFor));
+      const first = this.goesFirst(scheduled);
+      requests.set(scheduled.worker.id, first?.ahead || first?.updating ? [] : offers.map(requestFor));
+      this.showWait(scheduled, first?.ahead ? offers : [], tip.sequence, signal);
     }
     this.loop.turns.ask(requests);
     this.loop.background(this.loop.turns.decided(), signal);
   }
 
   /** An operator's worker does not wait for one that is backstopped here, which is fired only after it was missed. */
-  private mustWait({ worker, policy }: ScheduledWorker): boolean {
-    const first = worker.after === undefined ? undefined : this.loop.agenda().workers.get(worker.after);
-    return first?.policy === policy && (first.ahead || first.updating);
+  private goesFirst({ worker, policy }: ScheduledWorker): ScheduledWorker | undefined {
+    const first = typeof worker.after === "string" ? this.loop.agenda().workers.get(worker.after) : undefined;
+    return first?.policy === policy ? first : undefined;
+  }
+
+  /** `kept` are the calls that a plain `after` keeps back. Their wait is announced once, when one reaches its deadline. */
+  private showWait(scheduled: ScheduledWorker, kept: readonly Offer[], tip: number, signal?: AbortSignal): void {
+    const { worker, secondStep, status } = scheduled;
+    const id = leaderOf(worker);
+    if (id === undefined) return;
+    const paused = this.stopped.get(id) === "paused" ? ", and is paused" : "";
+    const reason = `The worker that goes first, ${id}, has a window to fire${paused}`;
+    const waitingFor = kept.length > 0 ? reason : secondStep?.waiting;
+    scheduled.status = { ...status, waitingFor: status.owed > 0 ? waitingFor : undefined };
+    if (status.owed === 0) scheduled.hasSaidWaiting = false;
+    const overdue = kept.map(({ oldest }) => oldest).filter(({ deadlineLedger }) => tip >= deadlineLedger);
+    if (overdue.length === 0 || scheduled.hasSaidWaiting) return;
+    scheduled.hasSaidWaiting = true;
+    this.loop.background(this.context.alerts.waiting(overdue, reason), signal);
   }
 
   private async take(scheduled: ScheduledWorker, offer: Offer, tip: LedgerStamp, signal?: AbortSignal) {

@@ -14,6 +14,13 @@ import { RETRIES } from "./offers.js";
 /** Each may take a download, so the events of released windows are read over several updates. */
 const RELEASED_LEDGERS_AN_UPDATE = 20;
 
+/** Windows whose call was refused with one of `giveUpErrors`. */
+interface Refused {
+  readonly windows: OwedWindow[];
+  readonly reason: string;
+  readonly refusedAt: number;
+}
+
 /** Takes out of a worker's backlog the windows that must not be fired, once its book has reached the tip. */
 export class Review {
   /** Windows of earlier revisions whose calls have been found to be the present ones. */
@@ -33,7 +40,7 @@ export class Review {
   async run(book: WindowBook, holds: boolean | undefined, signal?: AbortSignal): Promise<Set<string>> {
     const { store, alerts } = this.context;
     const { unbuildable, lapsed, unknown, held, released } = await this.sortWindows(book.through.sequence, holds);
-    const { cleared, toRewind, toRest } = this.sortQueues(book, held);
+    const { cleared, givenUp, toRewind, toRest } = this.sortQueues(book, held);
 
     const [broken] = unbuildable;
     if (broken) {
@@ -47,11 +54,13 @@ export class Review {
     }
     for (const [reason, windows] of held) await this.hold(windows, reason);
     for (const windows of cleared) await this.clear(windows);
+    await this.giveUp(givenUp, book);
     if (toRewind.length > 0) await store.rewind(toRewind);
     const rested = await this.rest(toRest, book);
     await this.release(released, signal);
 
-    const moved = [unbuildable, lapsed, unknown, toRewind, rested, released, ...held.values(), ...cleared].flat();
+    const ended = [...cleared, ...givenUp.map(({ windows }) => windows)];
+    const moved = [unbuildable, lapsed, unknown, toRewind, rested, released, ...held.values(), ...ended].flat();
     return new Set(moved.flatMap(({ windowId }) => this.backlog.get(windowId)?.queue ?? []));
   }
 
@@ -104,6 +113,7 @@ export class Review {
 
   private sortQueues(book: WindowBook, held: Map<string, OwedWindow[]>) {
     const cleared: OwedWindow[][] = [];
+    const givenUp: Refused[] = [];
     const toRewind: OwedWindow[] = [];
     const toRest: StoredWindow[] = [];
     const operator = this.context.submitter?.operator ?? "";
@@ -117,7 +127,14 @@ export class Review {
       const refusedAt = last?.outcome === "contract_rejected" ? (last.at ?? 0) : 0;
       const notDue = last?.notDue;
       const isAfterCall = notDue && refusedAt >= calledLedger;
-      if (isAfterCall && isLastWord(newest, { sequence: refusedAt, closeTime: last.earlyAt ?? 0 }, book.timetable)) {
+      if (last?.givesUp) {
+        // The windows that were open then had the very call that was refused. A later one gets a try of its own.
+        const windows = windowsOf(queue).filter(({ conditionLedger }) => conditionLedger <= refusedAt);
+        if (tip >= last.retryAt) givenUp.push({ windows, reason: last.reason, refusedAt });
+      } else if (
+        isAfterCall &&
+        isLastWord(newest, { sequence: refusedAt, closeTime: last.earlyAt ?? 0 }, book.timetable)
+      ) {
         cleared.push(windowsOf(queue));
       } else if (refusedLedger !== undefined && tip < graceEnd(newest)) {
         toRewind.push(window);
@@ -129,7 +146,21 @@ export class Review {
         else add(held, SECOND_IN_PERIOD, window);
       }
     }
-    return { cleared, toRewind, toRest };
+    return { cleared, givenUp, toRewind, toRest };
+  }
+
+  /** Windows that are refused alike in one ledger share a notice. */
+  private async giveUp(refused: readonly Refused[], { through }: WindowBook): Promise<void> {
+    const { claims, alerts } = this.context;
+    const alike = new Map<string, Refused>();
+    for (const each of refused) {
+      const { windows } = getOrAdd(alike, `${each.refusedAt} ${each.reason}`, () => ({ ...each, windows: [] }));
+      for (const window of each.windows) windows.push(window);
+    }
+    for (const { windows, reason, refusedAt } of alike.values()) {
+      await alerts.givenUp(windows, reason, refusedAt);
+      await claims.giveUp(windows, reason, through.sequence);
+    }
   }
 
   /**

@@ -1,12 +1,14 @@
 import type { Revision } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { kindOf } from "../triggers/kinds.js";
-import { NOW, nextWake } from "../windows/agenda.js";
+import { hasCome, NOW, nextWake } from "../windows/agenda.js";
 import type { BookPosition } from "../windows/position.js";
+import type { OwedWindow } from "../windows/window.js";
 import { WindowBook } from "../windows/window-book.js";
 import type { Bookkeeper, BookUpdate } from "./bookkeeper.js";
 import type { Offers } from "./offers.js";
 import type { FiringPolicy } from "./policy.js";
+import { SecondStep } from "./second-step.js";
 
 export interface WorkerStatus {
   readonly workerId: string;
@@ -16,6 +18,8 @@ export interface WorkerStatus {
   readonly owed: number;
   /** Why its windows could not be brought up to date, until they are. */
   readonly error?: string;
+  /** Why its windows wait for the worker that goes first. */
+  readonly waitingFor?: string;
 }
 
 /** How far ledgers are read for a worker's owed windows. */
@@ -45,6 +49,12 @@ export class ScheduledWorker {
   /** The last ledger in which its overdue windows were simulated. */
   probed = 0;
   retried = { ledger: 0, inGrace: 0, arrears: 0 };
+  /** Set if it needs a landed call of the worker that goes first. */
+  readonly secondStep: SecondStep | undefined;
+  /** Its present wait for the worker that goes first has been announced. */
+  hasSaidWaiting = false;
+  /** Its windows are stored up to this ledger. */
+  private opened = 0;
 
   /** @param previous What it replaces, whose status stands until its first update. */
   constructor(
@@ -54,6 +64,7 @@ export class ScheduledWorker {
     previous?: ScheduledWorker,
   ) {
     this.worker = keeper.worker;
+    this.secondStep = typeof this.worker.after === "object" ? new SecondStep() : undefined;
     this.status = previous?.status ?? { workerId: this.worker.id, owed: 0 };
     this.reading = previous?.reading ?? { through: 0, resting: false };
     this.schedule(new WindowBook(keeper.timetable, { ...position, unsettled: [] }));
@@ -64,12 +75,18 @@ export class ScheduledWorker {
   updated({ book, behind }: BookUpdate, { owed, ahead }: Offers): void {
     this.status = { workerId: this.worker.id, owed };
     this.behind = behind;
+    this.opened = Math.max(this.opened, book.through.sequence);
     this.ahead = behind || ahead;
     const stoppedAt = Math.min(this.reading.through, book.through.sequence);
     const through = behind || book.watching ? Infinity : Math.max(stoppedAt, book.position.lastCall?.ledger ?? 0);
     this.reading = { through, resting: owed > 0 && through < Infinity };
     this.schedule(book);
     if (behind) this.wake = NOW;
+  }
+
+  /** Whether its schedule or condition can open no more windows up to the ledger of another worker's window. */
+  isLevelWith({ conditionLedger: sequence, conditionTime: closeTime }: OwedWindow): boolean {
+    return this.opened >= sequence || !hasCome(this.wake, { sequence, closeTime });
   }
 
   failed(error: string): void {

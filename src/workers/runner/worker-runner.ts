@@ -197,6 +197,8 @@ export class WorkerRunner {
       const recoveries = await dueWorkers.claimer.survey(latest.sequence, signal);
       for (const recovery of recoveries) this.background(recovery, signal);
       const owing = this.agenda.workers.size > 0 ? await this.context.store.owing(this.context.network) : [];
+      // A pause can be heard of late, since the store enforces it. A resumption must not be.
+      if (owing.length > 0 || dueWorkers.stopped.size > 0) dueWorkers.stopped = await this.context.claims.stopped();
       const due = new Set([...owing.flatMap((id) => this.agenda.workers.get(id) ?? []), ...this.agenda.due(latest)]);
       const ready = [...due].filter(({ updating }) => !updating);
       this.surveyed = true;

@@ -3,6 +3,7 @@ import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import type { Database } from "../../../store/database/database.js";
 import { ReplayStore } from "../../../store/watch/replay-store.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
+import { readControl, writeControl } from "../../../store/workers/control-rows.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { ending, mayActFor, notItsOperator, ownerOf } from "../../../workers/definition/ownership.js";
 import type { BackstopConfig } from "../../config/config-schema.js";
@@ -30,18 +31,31 @@ async function assertMayChange(
   if (!mayActFor(owner, { operator, running })) throw notItsOperator(id, owner);
 }
 
+/** The tip. A network that has left the config file has no node to ask, so the last ledger read there stands in. */
+export async function endingLedger(
+  network: string,
+  { database, networks }: Omit<ChangeContext, "operators">,
+): Promise<number> {
+  const context = networks.get(network)?.context;
+  if (context) return (await context.tip.current(context.signal)).sequence;
+  return (await sourceStore(database).get(network))?.cursor ?? 0;
+}
+
 async function endWorker(id: string, owner: string, { database, networks, operators }: ChangeContext): Promise<Step[]> {
   const record = await new SqlWorkerStore(database).record(id);
   // A config file may have given the id to another operator since.
   if (!record || ownerOf(record) !== owner) return [];
-  const context = networks.get(record.network)?.context;
-  // A network that has left the config file has no node to ask, so the last ledger that was read there stands in.
-  const ledger = context
-    ? (await context.tip.current(context.signal)).sequence
-    : ((await sourceStore(database).get(record.network))?.cursor ?? 0);
+  const ledger = await endingLedger(record.network, { database, networks });
   const operator = operators.find((account) => account === owner);
   const end = ending(id, ledger, operator);
-  return [{ write: (transaction) => new SqlWorkerStore(transaction).amend(record.network, new Map([[id, end]])) }];
+  const write = async (transaction: Database) => {
+    await new SqlWorkerStore(transaction).amend(record.network, new Map([[id, end]]));
+    // No definition is left that could bring it back, and whoever makes one means it to run.
+    const control = await readControl(transaction, id);
+    if (control.ended)
+      await writeControl(transaction, id, { ...control, ended: undefined, starts: control.starts + 1 });
+  };
+  return [{ write }];
 }
 
 /** What a change through the API writes, but for a worker's new revision. Throws if it is not this daemon's to make. */

@@ -2,6 +2,7 @@
 import { registerBackstop } from "../../../backstop/subscription.js";
 import { InputError } from "../../../base/errors.js";
 import type { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { leaderOf } from "../../../workers/definition/after.js";
 import { checkTogether } from "../../../workers/definition/check-worker.js";
 import { type Authority, type Origin, onOtherNetwork, setsTerms } from "../../../workers/definition/ownership.js";
 import { recordsById } from "../../../workers/definition/registration.js";
@@ -55,7 +56,7 @@ function checkWorker(worker: Worker, registry: Registry, origin: Origin | undefi
 /** The worker with those that it waits for, as far as they are on its network. */
 function lineOf(worker: Worker, workers: ReadonlyMap<string | undefined, Worker>): Worker[] {
   const line = new Set([worker]);
-  for (const { after } of line) line.add(workers.get(after) ?? worker);
+  for (const follower of line) line.add(workers.get(leaderOf(follower)) ?? worker);
   return [...line];
 }
 

@@ -1,6 +1,8 @@
 import { hash } from "node:crypto";
 import { backstopProblem } from "../../../backstop/subscription.js";
 import type { SpecTracker } from "../../../decode/specs/spec-tracker.js";
+import type { Database } from "../../../store/database/database.js";
+import { type Control, readControls } from "../../../store/workers/control-rows.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { Origin } from "../../../workers/definition/ownership.js";
 import { type Registration, registrationPlanner, withBuilder } from "../../../workers/definition/registration.js";
@@ -24,7 +26,7 @@ export interface PlanRequest {
 
 /** What putting a network's workers in force takes. Nothing has been stored yet. */
 export interface WorkerPlan {
-  /** Without those that are set aside. */
+  /** Without those that are set aside, or that a person has ended. */
   readonly resources: Resources;
   /** Stores their new revisions. */
   readonly step: Step;
@@ -32,9 +34,16 @@ export interface WorkerPlan {
   readonly amends: boolean;
 }
 
+type Controls = ReadonlyMap<string, Control>;
+
 export function fingerprintOf(value: unknown): string {
   const json = JSON.stringify(value, (_key, member) => (typeof member === "function" ? String(member) : member));
   return hash("sha256", json, "base64");
+}
+
+/** A worker that is started again counts as edited, also on a replica that never saw it ended. */
+function markOf(worker: Worker, controls: Controls): string {
+  return fingerprintOf([worker, controls.get(worker.id)?.starts ?? 0]);
 }
 
 /**
@@ -44,6 +53,8 @@ export function fingerprintOf(value: unknown): string {
 export class WorkerPlanner {
   /** The fingerprint of each definition that this process has registered. */
   private readonly registered = new Map<string, string>();
+  /** As of the last plan. */
+  private controls: Controls = new Map();
   private readonly store: SqlWorkerStore;
 
   constructor(
@@ -57,18 +68,20 @@ export class WorkerPlanner {
   /** The part of `plan` that needs no RPC. */
   async screen({ resources, faults, originOf }: PlanRequest) {
     const registry = await readRegistry(this.store, this.context.network, this.operator);
+    const controls = await readControls(this.context.database);
+    this.controls = controls;
     const screened = screenWorkers(resources, registry, faults, (worker) => {
       const origin = originOf(worker.id);
       // What another daemon has done to a worker since it was registered must not put the config file in the wrong.
-      return origin.stored || this.isEdited(worker) ? origin : undefined;
+      return origin.stored || this.isEdited(worker, controls) ? origin : undefined;
     });
-    return { registry, screened };
+    return { registry, screened, controls };
   }
 
   async plan(request: PlanRequest): Promise<WorkerPlan> {
     const { faults, proposes = (_id, edited) => edited } = request;
-    const { registry, screened } = await this.screen(request);
-    const checked = screened.workers.filter((worker) => proposes(worker.id, this.isEdited(worker)));
+    const { registry, screened, controls } = await this.screen(request);
+    const checked = screened.workers.filter((worker) => proposes(worker.id, this.isEdited(worker, controls)));
     const registrations = await this.register(checked, registry, request);
 
     const workers = new Map(screened.workers.map((worker) => [worker.id, worker]));
@@ -81,18 +94,21 @@ export class WorkerPlanner {
       faults.add(faultOf({ kind: "backstops", id }, refusedBackstop(backstop, `cannot cover ${workerId}: ${problem}`)));
     }
 
-    const resources = faults.sound(screened);
+    const valid = faults.sound(screened);
+    // An ended worker is checked like any other, so that it can be started again, and is neither stored nor fired.
+    const isInForce = ({ id, role }: Worker) => role === "verify" || !controls.get(id)?.ended;
+    const resources = { ...valid, workers: valid.workers.filter(isInForce) };
     const sound = checked.filter(({ id }) => !faults.isSetAside({ kind: "workers", id }));
     const amendments = new Map<string, Amendment>();
     for (const { id } of sound) {
       const amendment = registrations.get(id)?.amendment;
-      if (amendment) amendments.set(id, amendment);
+      if (amendment && !controls.get(id)?.ended) amendments.set(id, amendment);
     }
     const amends = amendments.size > 0;
     const step: Step = {
-      write: async (transaction) => amends && new SqlWorkerStore(transaction).amend(this.context.network, amendments),
+      write: async (transaction) => amends && this.amend(transaction, amendments),
       stored: () => {
-        for (const worker of sound) this.registered.set(worker.id, fingerprintOf(worker));
+        for (const worker of sound) this.registered.set(worker.id, markOf(worker, controls));
       },
     };
     return { resources, step, amends };
@@ -101,11 +117,20 @@ export class WorkerPlanner {
   /** Any other worker is registered again if it returns. */
   keepOnly(workers: readonly Worker[]): void {
     const kept = new Set(workers.map(({ id }) => id));
-    for (const id of this.registered.keys()) if (!kept.has(id)) this.registered.delete(id);
+    for (const id of this.registered.keys()) {
+      if (!kept.has(id) && !this.controls.get(id)?.ended) this.registered.delete(id);
+    }
   }
 
-  private isEdited(worker: Worker): boolean {
-    return this.registered.get(worker.id) !== fingerprintOf(worker);
+  private isEdited(worker: Worker, controls: Controls): boolean {
+    return this.registered.get(worker.id) !== markOf(worker, controls);
+  }
+
+  /** A worker may have been ended since the plan was made. Both hold the lock on the resources, so this look is final. */
+  private async amend(transaction: Database, amendments: ReadonlyMap<string, Amendment>): Promise<void> {
+    const controls = await readControls(transaction);
+    const standing = new Map([...amendments].filter(([id]) => !controls.get(id)?.ended));
+    await new SqlWorkerStore(transaction).amend(this.context.network, standing);
   }
 
   private async register(

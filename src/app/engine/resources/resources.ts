@@ -57,7 +57,7 @@ export function prerequisitesOf(kind: Kind, body: unknown): ResourceName[] {
   const { spec, select, after, workerId } = Object(body);
   const named = (of: Kind, id: unknown) => (typeof id === "string" ? [{ kind: of, id }] : []);
   if (kind === "monitors") return [...named("specs", spec), ...named("lists", select?.addresses?.list)];
-  if (kind === "workers") return named("workers", after);
+  if (kind === "workers") return named("workers", after?.worker ?? after);
   return kind === "backstops" ? named("workers", workerId) : [];
 }
 

@@ -1,0 +1,164 @@
+import { expect, test } from "vitest";
+import { referenceMistakes } from "../../src/app/config/references.js";
+import { ContractError, defineContract, emitter } from "../../src/sandbox/index.js";
+import { parseWorker, toManifest } from "../../src/workers/definition/worker-schema.js";
+import { sc } from "../support/ledgers.js";
+import { BUMP, every } from "../support/workers.js";
+import { gateFleet } from "./gate.js";
+
+const after = { worker: "one", require: "success" };
+
+/** Step one passes the gate, and step two ticks the counter. */
+async function twoSteps(one = {}, two = {}) {
+  const world = await gateFleet();
+  const workers = [world.job({ id: "two", after, ...two }), world.gated({ id: "one", giveUpErrors: [208], ...one })];
+  return { ...world, workers, daemon: await world.run(workers) };
+}
+
+test("step two lands in the ledger after step one", async () => {
+  const { nextWindow, windows, fleet } = await twoSteps();
+  await nextWindow();
+  const [[one], [two]] = [await windows("one"), await windows("two")];
+  expect([two.settlement.ledger - one.settlement.ledger, fleet.notices]).toEqual([1, []]);
+});
+
+test("step two waits while step one is refused, says so once, and an earlier success does not count", async () => {
+  const { fleet, nextWindow, send, total, notices, daemon, controls } = await twoSteps();
+  await nextWindow();
+  await send("set", [7]);
+  await nextWindow();
+  expect(await total()).toBe(1);
+  expect(notices("worker.waiting")).toEqual([expect.stringMatching(/two:t:.*Step one, one:t:.*Busy/)]);
+  expect(daemon.runner.workerStatus("two").waitingFor).toContain("has not landed");
+  await send("set", [0]);
+  await controls.retry("one");
+  await fleet.advance(4);
+  expect([await total(), daemon.runner.workerStatus("two").waitingFor]).toEqual([2, undefined]);
+});
+
+test("a plain after still goes on once step one is refused", async () => {
+  const { nextWindow, send, total } = await twoSteps({}, { after: "one" });
+  await send("set", [7]);
+  await nextWindow();
+  expect(await total()).toBe(1);
+});
+
+test.each([after, "one"])(
+  "with after %j, a paused step one keeps step two waiting, which is announced",
+  async (form) => {
+    const { fleet, nextWindow, total, notices, controls } = await twoSteps({}, { after: form });
+    await controls.pause("one", { at: 0 });
+    await nextWindow();
+    expect([await total(), notices("worker.waiting")]).toEqual([0, [expect.stringContaining("paused")]]);
+    await controls.resume("one");
+    await fleet.advance(4);
+    expect(await total()).toBe(1);
+  },
+);
+
+test("step two is given up with step one, the next pair goes on, and a retry of both fires both", async () => {
+  const { fleet, nextWindow, send, total, target, states, notices, controls } = await twoSteps();
+  await send("set", [208]);
+  await nextWindow();
+  await send("set", [0]);
+  await nextWindow(4);
+  expect([await states("two"), await total()]).toEqual([["given-up", "settled"], 1]);
+  expect(notices("worker.given_up")).toEqual([
+    expect.stringContaining("Cancelled"),
+    expect.stringContaining("was given up"),
+  ]);
+  await controls.retry("one");
+  await controls.retry("two");
+  await fleet.advance(5);
+  expect([await total(target), await total()]).toEqual([2, 2]);
+});
+
+test("step two is given up once step one has ended", async () => {
+  const { nextWindow, daemon, total, notices } = await twoSteps();
+  await nextWindow();
+  await daemon.retire("one");
+  await nextWindow();
+  expect([await total(), notices("worker.given_up")]).toEqual([1, [expect.stringContaining("one, has ended")]]);
+});
+
+test("step two waits for a step one that has had no window, and says so", async () => {
+  const { nextWindow, total, notices } = await twoSteps({ trigger: every(86_400) });
+  await nextWindow();
+  expect([await total(), notices("worker.waiting")]).toEqual([0, [expect.stringContaining("has had no window")]]);
+});
+
+test("step two is given up when step one's condition lapses", async () => {
+  const { sb, job, gated, run, send, fleet, nextWindow, total, notices, target } = await gateFleet();
+  await send("set", [7]);
+  const flag = sb.deploy(
+    defineContract({
+      functions: {
+        lower: { run: (env) => env.set("down", true) },
+        up: { output: "bool", run: (env) => !env.get("down") },
+      },
+    }),
+  );
+  const trigger = { kind: "computation", contractId: flag, functionName: "up", when: "result" };
+  await run([gated({ id: "one", trigger, targetContractId: target }), job({ id: "two", after })]);
+  await nextWindow(1);
+  await send("lower", [], flag);
+  await fleet.advance(3);
+  expect([await total(), notices("worker.given_up")]).toEqual([0, [expect.stringContaining("has lapsed")]]);
+});
+
+test("of the events of one ledger, each step two follows its own step one", async () => {
+  const { sb, fleet, database, job, run, states, total } = await gateFleet();
+  const take = (_env, id) => {
+    if (id === 1) throw new ContractError(208);
+  };
+  const picky = sb.deploy(defineContract({ functions: { take: { inputs: { id: "u32" }, run: take } } }));
+  const source = sb.deploy(emitter);
+  const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
+  const one = {
+    targetContractId: picky,
+    functionName: "take",
+    args: [{ expr: "event.args.data" }],
+    giveUpErrors: [208],
+  };
+  const { runner } = await run([job({ id: "one", trigger, ...one }), job({ id: "two", trigger, after, ...BUMP })]);
+  await fleet.advance();
+  for (const id of [0, 1, 2]) await sb.emit(source, [sc.symbol("ping"), sc.u32(id)], sc.u32(id));
+  await fleet.advance();
+  await fleet.ingest(runner, database);
+  await fleet.advance(8);
+  expect(await states("two")).toEqual(await states("one"));
+  expect([(await states("two")).sort(), await total()]).toEqual([["given-up", "settled", "settled"], 2]);
+});
+
+test.each([
+  [["one", "two"], 1, "one:t:"],
+  [["two"], 0, "neither fired nor backstopped here"],
+])("a backstop of %j makes step two's call %i times", async (covered, calls, waiting) => {
+  const { sb, fleet, daemon, nextWindow, total, notices } = await twoSteps();
+  await daemon.stop();
+  const backstop = fleet.process({ key: sb.createAccount(), database: await fleet.database() });
+  const cover = (workerId) => ({ subscriptionId: workerId, workerId, tier: "time-insensitive", graceLedgers: 2 });
+  const published = daemon.registered.map(({ worker, revisions }) => toManifest(worker, revisions));
+  await backstop.setWorkers(published, covered.map(cover));
+  fleet.start(backstop.runner);
+  await nextWindow(11);
+  expect(await total()).toBe(calls);
+  expect(notices("worker.waiting")).toEqual([expect.stringContaining(waiting)]);
+});
+
+test("an after that cannot work is refused", async () => {
+  const { job, run } = await gateFleet();
+  expect(() => parseWorker(job({ id: "one", after }))).toThrow("names the worker itself");
+  expect(() => parseWorker(job({ after: { worker: "one", require: "ok" } }))).toThrow("require: success");
+  await expect(run([job({ id: "one", after: "job" }), job({ after })])).rejects.toThrow("leads back");
+  const workers = [job({ id: "one", role: "verify" }), job({ after })].map(parseWorker);
+  const rest = {
+    networks: { local: { rpc: [], notify: [] } },
+    sinks: {},
+    specs: {},
+    lists: {},
+    monitors: [],
+    backstops: [],
+  };
+  expect(referenceMistakes({ ...rest, workers })).toMatchObject([{ message: expect.stringContaining("role: verify") }]);
+});
