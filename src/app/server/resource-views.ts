@@ -6,6 +6,8 @@ import { SuspensionStore } from "../../store/notify/suspension-store.js";
 import { ConditionStore } from "../../store/watch/condition-store.js";
 import { ReplayStore } from "../../store/watch/replay-store.js";
 import { SqlBreakerStore } from "../../store/workers/breaker-store.js";
+import { readControls } from "../../store/workers/control-rows.js";
+import { givenUpCounts } from "../../store/workers/worker-controls.js";
 import { WorkerHistory } from "../../store/workers/worker-history.js";
 import type { Monitor } from "../../watch/monitors/monitor-schema.js";
 import type { Worker } from "../../workers/definition/worker-schema.js";
@@ -96,6 +98,8 @@ export async function workerViewer(daemon: Daemon, desired: DesiredState) {
   const waiting = new Map(backlog.map(({ workerId, state, count }) => [`${workerId}:${state}`, count]));
   const { items } = await new SqlBreakerStore(database).list(EVERYTHING);
   const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
+  const controls = await readControls(database);
+  const givenUp = await givenUpCounts(database);
   const inForce = [...networks.values()].flatMap(({ workers }) => workers.registered);
   const registered = new Map(inForce.map((entry) => [entry.worker.id, entry]));
   const statusOf = (worker: Worker): View.Worker["status"] => {
@@ -110,9 +114,12 @@ export async function workerViewer(daemon: Daemon, desired: DesiredState) {
     const held = waiting.get(`${id}:held`) ?? 0;
     const ended = (revision?.activeUntil ?? Infinity) <= (tip?.sequence ?? 0);
     const fault = faultOf(id);
-    const isIdle = (ended && !waiting.has(`${id}:pending`)) || fault?.setAside;
+    const control = controls.get(id);
+    const isIdle = (ended && !waiting.has(`${id}:pending`)) || control?.ended || fault?.setAside;
     const states = [
       ["set-aside", fault?.setAside],
+      ["ended", control?.ended],
+      ["paused", control?.paused],
       ["starting", !revision],
       ["breaker-open", breaker.open],
       ["needs-attention", unknown > 0 || held > 0 || live?.error !== undefined],
@@ -126,6 +133,10 @@ export async function workerViewer(daemon: Daemon, desired: DesiredState) {
       owed,
       unknown,
       held,
+      givenUp: givenUp.get(id) ?? 0,
+      paused: control?.paused,
+      ended: control?.ended,
+      waitingFor: live?.waitingFor,
       error: live?.error,
       fault,
       revision: revision?.hash,

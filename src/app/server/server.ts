@@ -18,6 +18,7 @@ import { MAX_BODY_BYTES, malformedRequest, notFound, Refusal, refusalFor } from 
 import { checkInput } from "./request-input.js";
 import { alertRoutes } from "./routes/alerts.js";
 import { breakerRoutes } from "./routes/breakers.js";
+import { controlRoutes } from "./routes/controls.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
 import { listRoutes } from "./routes/lists.js";
 import { MANIFEST_PATH, manifestRoute } from "./routes/manifest.js";
@@ -46,6 +47,7 @@ const V1_ROUTES = [
   streamRoute,
   windowRoutes,
   breakerRoutes,
+  controlRoutes,
   scoreRoute,
 ];
 

@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import { type Command, Option } from "commander";
 import { InputError } from "../../../base/errors.js";
 import { type WindowSummary, WorkerHistory } from "../../../store/workers/worker-history.js";
@@ -7,6 +6,7 @@ import { addSubcommand, configOption } from "../config-option.js";
 import { PAGE_SIZE, pagesOf, withStore } from "../config-store.js";
 import { type Column, type Format, formatOption, printBatches } from "../output/printer.js";
 import { say } from "../output/say.js";
+import { userName } from "../user-name.js";
 
 const UNDECIDED = ["unknown", "held"] as const;
 
@@ -30,7 +30,7 @@ const columns: Column<WindowSummary & { hashes: string[] }>[] = [
 
 /** Pages of windows, each with the hashes of its transactions whose fate is open. */
 async function* claimsIn(history: WorkerHistory, { worker: workerId, all }: ListFlags) {
-  const states = all ? ([...UNDECIDED, "pending", "owed", "unbuildable"] as const) : UNDECIDED;
+  const states = all ? ([...UNDECIDED, "pending", "owed", "unbuildable", "given-up"] as const) : UNDECIDED;
   for await (const windows of pagesOf((query) => history.windows({ workerId, states, ...query }))) {
     const claims = [];
     for (const window of windows) {
@@ -63,7 +63,7 @@ export function define(command: Command): void {
   const summary = "list the windows that are held or whose fate is unknown, with the transactions to look up";
   addSubcommand(command, "list", summary, { isDefault: true })
     .option("--worker <id>", "only this worker's")
-    .option("--all", "every unsettled window: pending, owed, in flight and unbuildable too")
+    .option("--all", "every unsettled window: pending, owed, in flight, unbuildable and given up too")
     .addOption(formatOption())
     .action(list);
 
@@ -87,7 +87,7 @@ export function define(command: Command): void {
     .option("--by <name>", "who says so (default: your user name)")
     .addOption(configOption())
     .action(async (windowIds: string[], options: ResolveFlags) => {
-      const { as, reason, terms, held, by = userInfo().username } = options;
+      const { as, reason, terms, held, by = userName() } = options;
       if (reason.trim() === "") throw new InputError("invalid_option", "--reason must not be blank");
       if (windowIds.length > 0 === (held !== undefined)) {
         throw new InputError("invalid_option", "Give window ids, or else --held with a worker's id");

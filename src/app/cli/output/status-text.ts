@@ -11,6 +11,10 @@ function lumens(stroops: string): string {
   return `${stroops.startsWith("-") ? "-" : ""}${digits.slice(0, -7)}.${digits.slice(-7)} XLM`;
 }
 
+function orderText(order: Status["workers"][number]["status"]["paused"]): string | undefined {
+  return order && `${time(order.at)}${order.by ? ` by ${order.by}` : ""}${order.reason ? `: ${order.reason}` : ""}`;
+}
+
 /** Each row's keys are its table's headers. */
 function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Row[][] {
   return [
@@ -35,8 +39,11 @@ function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Ro
       problem: status.readError ?? status.replays?.find(({ problem }) => problem)?.problem ?? status.lastError,
     })),
     sinks.map(({ id, type, status }) => ({ sink: id, type, pending: status.pending, "dead letters": status.dead })),
-    workers.map(({ id, network, role, status: { state, nextDueMs, owed, unknown, held, error } }) => {
-      return { worker: id, network, role, state, "next due": time(nextDueMs), owed, unknown, held, problem: error };
+    workers.map(({ id, network, role, status }) => {
+      const { state, nextDueMs, owed, unknown, held, givenUp } = status;
+      const windows = { owed, unknown, held, "given up": givenUp || undefined };
+      const notes = { order: orderText(status.ended ?? status.paused), problem: status.error ?? status.waitingFor };
+      return { worker: id, network, role, state, "next due": time(nextDueMs), ...windows, ...notes };
     }),
     backstops.map(({ subscriptionId, workerId, status }) => {
       const { cancelled, standingDown, manifestError, windowsWatched: watched, interventions } = status;

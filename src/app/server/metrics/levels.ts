@@ -81,6 +81,15 @@ export function readLevels(api: Api, registry: Registry): (status: Status | unde
       (["owed", "unknown", "held"] as const).map((state): Sample => [{ worker: id, state }, status[state]]),
     ),
   );
+  level("sidereal_windows_given_up", "Windows that are tried no more", ["worker"], (all) =>
+    all?.workers.map(({ id, status }) => [{ worker: id }, status.givenUp]),
+  );
+  level("sidereal_worker_paused", "1 while a worker is paused", ["worker"], (all) =>
+    all?.workers.map(({ id, status }) => [{ worker: id }, status.paused !== undefined]),
+  );
+  level("sidereal_worker_ended", "1 once a worker has ended", ["worker"], (all) =>
+    all?.workers.map(({ id, status }) => [{ worker: id }, status.state === "ended"]),
+  );
   level("sidereal_breaker_open", "1 while a breaker holds its worker back", ["worker"], (all) =>
     all?.workers.map(({ id, status }) => [{ worker: id }, status.breaker.open]),
   );

@@ -5,6 +5,7 @@ import { idSchema, monitorSchema } from "../../../watch/monitors/monitor-schema.
 import { workerConfigSchema } from "../../../workers/definition/worker-schema.js";
 import { backstopSchema } from "../../config/config-schema.js";
 import { suspensionSchema } from "./alerts.js";
+import { orderSchema } from "./controls.js";
 import { replaySchema } from "./replays.js";
 import { breakerSchema } from "./windows.js";
 
@@ -49,11 +50,25 @@ const monitorStatusSchema = z.object({
 export const sinkStatusSchema = z.object({ ...backlog, fault });
 
 const workerStatusSchema = z.object({
-  state: z.enum(["starting", "waiting", "due", "verifying", "breaker-open", "needs-attention", "ended", "set-aside"]),
+  state: z.enum([
+    "starting",
+    "waiting",
+    "due",
+    "verifying",
+    "paused",
+    "breaker-open",
+    "needs-attention",
+    "ended",
+    "set-aside",
+  ]),
   nextDueMs: z.int().optional().describe("In ledger time"),
   owed: z.int().describe("Windows that wait to be fired"),
   unknown: z.int().describe("Windows whose fate a person must decide"),
   held: z.int().describe("Windows from before an edit, which a person must release or give up"),
+  givenUp: z.int().describe("Windows that are tried no more, unless a person asks"),
+  paused: orderSchema.optional(),
+  ended: orderSchema.optional().describe("Set if it was ended by an order, and so stays ended until it is started"),
+  waitingFor: z.string().optional().describe("Why its windows wait for the worker that goes first"),
   error: z.string().optional(),
   fault,
   revision: z.string().optional(),

@@ -37,6 +37,7 @@ export const storedStateSchema = z.enum([
   "cleared",
   "unbuildable",
   "lapsed",
+  "given-up",
 ]);
 
 const triesSchema = z.object({
@@ -56,7 +57,7 @@ export const windowSchema = z.object({
   state: z.enum([...storedStateSchema.options, "claimed", "in-flight"]),
   tries: z.record(z.string(), triesSchema).describe("By operator"),
   excused: z.boolean(),
-  problem: z.string().optional().describe("Why it is held, unknown or unbuildable"),
+  problem: z.string().optional().describe("Why it is held, unknown, unbuildable or given up"),
   settlement: settlement.optional(),
   resolution: z
     .object({

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { type Controlled, unknownWorker, WorkerControls } from "../../../store/workers/worker-controls.js";
+import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { endingLedger } from "../../engine/plan/change-steps.js";
+import type { Api, App } from "../api.js";
+import { controlledSchema } from "../schemas/controls.js";
+import { idParams } from "../schemas/envelope.js";
+import { answers } from "./route-options.js";
+
+const MAX_NAMED_WINDOWS = 1_000;
+
+const orderBody = z.strictObject({
+  by: z.string().optional().describe("Who gives the order"),
+  reason: z.string().optional(),
+});
+
+const retryBody = z.strictObject({
+  windows: z
+    .array(z.string())
+    .min(1)
+    .max(MAX_NAMED_WINDOWS)
+    .optional()
+    .describe("Default: all that are owed or given up"),
+});
+
+export function controlRoutes(app: App, { daemon }: Api): void {
+  const { database, clock, logger, events } = daemon.context;
+  const { networks } = daemon;
+  const route = <Body extends z.ZodType>(summary: string, body: Body) =>
+    answers("workers", summary, controlledSchema, { params: idParams, body });
+
+  const give = async (order: string, body: object, work: (controls: WorkerControls) => Promise<Controlled>) => {
+    const operators = [...networks.values()].flatMap(({ workers }) => workers.submitter?.operator ?? []);
+    const controlled = await work(new WorkerControls(database, operators));
+    logger.warn({ workerId: controlled.workerId, order, ...body }, "A worker was given an order");
+    // This replica need not wait for its next look at the store.
+    events.emit("configOutdated");
+    for (const { workers } of networks.values()) workers.runner.wake();
+    return controlled;
+  };
+
+  app.post("/workers/:id/pause", route("Stop firing a worker", orderBody), ({ params, body }) =>
+    give("pause", body, (controls) => controls.pause(params.id, { ...body, at: clock.date() })),
+  );
+
+  app.post("/workers/:id/resume", route("Fire a paused worker again", z.strictObject({})), ({ params }) =>
+    give("resume", {}, (controls) => controls.resume(params.id)),
+  );
+
+  app.post("/workers/:id/retry", route("Try now what a worker owes or has given up", retryBody), ({ params, body }) =>
+    give("retry", body, (controls) => controls.retry(params.id, body.windows)),
+  );
+
+  app.post("/workers/:id/end", route("End a worker at the tip", orderBody), async ({ params, body }) => {
+    const record = await new SqlWorkerStore(database).record(params.id);
+    if (!record) throw unknownWorker(params.id);
+    const ledger = await endingLedger(record.network, { database, networks });
+    return give("end", body, (controls) => controls.end(params.id, ledger, { ...body, at: clock.date() }));
+  });
+
+  app.post("/workers/:id/start", route("Start an ended worker again", z.strictObject({})), ({ params }) =>
+    give("start", {}, (controls) => controls.start(params.id)),
+  );
+}
