@@ -176,7 +176,7 @@ export class TxSubmitter implements Submitter {
     const outcome = await new Submission(this.context, call, feeBump, options).run();
     if (outcome.status !== "contract_rejected") return outcome;
     const spec = await this.specOf(outcome.raisedBy ?? contractId, options.signal).catch(() => undefined);
-    return refusal(outcome.code, outcome.raisedBy, spec);
+    return { ...refusal(outcome.code, outcome.raisedBy, spec), ...(outcome.untraced && { untraced: true }) };
   }
 
   private async encode<TArgs>(worker: HasCall<TArgs>, given: TArgs | undefined, signal?: AbortSignal) {

@@ -9,7 +9,7 @@ import type { OwedWindow } from "./windows/window.js";
 import type { BookChange, UsedCall } from "./windows/window-book.js";
 
 /** One operator's tries at one window. A backstop has its own, so a primary's bad luck does not hold it back. */
-export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt">> {
+export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt" | "givesUp">> {
   readonly count: number;
   readonly afterGrace: number;
   /** Transactions that landed without settling it. */
@@ -35,9 +35,10 @@ export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt">> 
  * - `unbuildable`: its arguments could not be built.
  * - `lapsed`: a computation's condition turned false or its item left the list before it was fired, it made way for
  *   other items, or a newer manifest withdrew it.
+ * - `given-up`: refused with one of `giveUpErrors`, or the step before it will never land. A person can give it back.
  */
 export type WindowState =
-  "pending" | "cancelled" | "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed";
+  | "pending" | "cancelled" | "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed" | "given-up";
 
 /** The states of the windows that the runner keeps in mind. */
 export const OPEN_STATES: readonly WindowState[] = ["pending", "owed", "unknown", "held", "released"];

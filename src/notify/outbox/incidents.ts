@@ -61,12 +61,14 @@ const SINGLES: Readonly<Record<string, Severity | "news">> = {
   "worker.condition": "error",
   "worker.failed": "error",
   "worker.fee_forecast": "warning",
+  "worker.given_up": "error",
   "worker.held": "error",
   "worker.missed": "error",
   "worker.rejected": "error",
   "worker.rejudged": "news",
   "worker.unbuildable": "error",
   "worker.unknown": "error",
+  "worker.waiting": "error",
 };
 
 /** Not a window or a day, so that a notice that repeats joins the incident that is still open. */

@@ -74,7 +74,7 @@ function problemOf(
   if (doubted && cancelKey !== undefined && (state === "pending" || state === "unknown")) {
     return "Ledgers after its event cannot be read, and it may have been cancelled or called in them";
   }
-  if (state === "held") return reason ?? undefined;
+  if (state === "held" || state === "given-up") return reason ?? undefined;
   if (state !== "unknown") return state === "unbuildable" ? problem : undefined;
   if (!doubted) return "No history tells what became of its transaction";
   const since = dueMs === undefined ? "its event" : new Date(dueMs).toISOString();

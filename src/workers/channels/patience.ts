@@ -1,4 +1,5 @@
 import { getOrAdd } from "../../base/get-or-add.js";
+import { leaderOf } from "../definition/after.js";
 import { DEFAULT_LATENCY_BOUND_LEDGERS } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 
@@ -36,7 +37,7 @@ export function patienceOf(
   const ids = new Set(workers.map(({ id }) => id));
   const followers = new Map<string | undefined, typeof nodes>();
   for (const node of nodes) {
-    const { after } = node.worker;
+    const after = leaderOf(node.worker);
     const leader = after !== undefined && ids.has(after) ? after : undefined;
     getOrAdd(followers, leader, () => []).push(node);
   }

@@ -11,6 +11,7 @@ import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import { kindOf } from "../triggers/kinds.js";
 import type { CheckContext } from "../triggers/trigger-kind.js";
 import { windowIdOf } from "../windows/window.js";
+import { leaderOf } from "./after.js";
 import { argumentEncoder, compileArgs, expressionIn, variablesFor } from "./arguments.js";
 import { createRevision, type Terms } from "./revision.js";
 import type { Worker } from "./worker-schema.js";
@@ -101,7 +102,7 @@ export async function checkTerms(worker: Worker, context: CheckContext): Promise
 export function checkTogether(workers: readonly Worker[], operator: string | undefined): void {
   const refuse = (worker: Worker, problem: string, hint?: string) =>
     new InputError("invalid_worker", `Worker ${worker.id}: ${problem}`, { hint });
-  const byId = new Map<string, Worker>();
+  const byId = new Map<string | undefined, Worker>();
   for (const worker of workers) {
     if (byId.has(worker.id)) throw refuse(worker, "another worker has the same id");
     byId.set(worker.id, worker);
@@ -119,10 +120,10 @@ export function checkTogether(workers: readonly Worker[], operator: string | und
   }
   for (const worker of workers) {
     const line = new Set<Worker>();
-    for (let next: Worker | undefined = worker; next?.after !== undefined; next = byId.get(next.after)) {
+    for (let next: Worker | undefined = worker; next?.after !== undefined; next = byId.get(leaderOf(next))) {
       // Another operator's worker may wait for one that is not listed here.
-      if (!byId.has(next.after) && next.role === "run")
-        throw refuse(next, `after names ${next.after}, which is not a worker on this network`);
+      if (!byId.has(leaderOf(next)) && next.role === "run")
+        throw refuse(next, `after names ${leaderOf(next)}, which is not a worker on this network`);
       if (line.has(next)) throw refuse(next, "after leads back to this worker");
       line.add(next);
     }

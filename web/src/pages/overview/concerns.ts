@@ -33,6 +33,7 @@ function* ofNetwork({ id, state, lag, endpoints, balances, protocolWarning }: Ne
 
 function* ofWorker({ id, status }: Status["workers"][number]): Generator<Concern> {
   const href = `#/workers/${id}`;
+  if (status.state === "paused") yield { tone: "warn", href, text: `${id} is paused: it fires nothing.` };
   if (status.breaker.open) yield { tone: "bad", href, text: `The breaker of ${id} is open: it fires nothing.` };
   else if (status.unknown > 0)
     yield { tone: "bad", href, text: `${id} has ${plural(status.unknown, "window")} of unknown fate.` };

@@ -7,6 +7,7 @@ const TONES: Record<Worker["status"]["state"], Tone> = {
   waiting: "good",
   due: "info",
   verifying: "good",
+  paused: "warn",
   "breaker-open": "bad",
   "needs-attention": "bad",
   "set-aside": "bad",
