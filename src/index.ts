@@ -8,6 +8,7 @@ export { InMemoryCheckpointStore, InMemoryVerdictSink } from "./activity/memory-
 export type { BackfillCheckpoint, CheckpointStore, VerdictSink } from "./activity/stores.js";
 export { type ActivityVerdict, computeVerdict, type LedgerRange } from "./activity/verdict.js";
 export type { ConfigInput } from "./app/config/config-schema.js";
+export { defineConfig } from "./app/config/define-config.js";
 export type { Components } from "./app/engine/components.js";
 export { type Engine, type RunOptions, run } from "./app/engine/run.js";
 export type { BackstopOutcome, Intervention } from "./backstop/decision.js";

@@ -38,7 +38,17 @@ export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt" | 
  * - `given-up`: refused with one of `giveUpErrors`, or the step before it will never land. A person can give it back.
  */
 export type WindowState =
-  | "pending" | "cancelled" | "owed" | "unknown" | "held" | "released" | "settled" | "cleared" | "unbuildable" | "lapsed" | "given-up";
+  | "pending"
+  | "cancelled"
+  | "owed"
+  | "unknown"
+  | "held"
+  | "released"
+  | "settled"
+  | "cleared"
+  | "unbuildable"
+  | "lapsed"
+  | "given-up";
 
 /** The states of the windows that the runner keeps in mind. */
 export const OPEN_STATES: readonly WindowState[] = ["pending", "owed", "unknown", "held", "released"];

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 
 export function configOption(): Option {
-  return new Option("-c, --config <file>", "the config, YAML or JSON").default("sidereal.yaml");
+  return new Option("-c, --config <file>", "the config, in YAML, JSON or TypeScript").default("sidereal.yaml");
 }
 
 /** Declares a subcommand that takes `--config`. */

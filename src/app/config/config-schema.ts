@@ -10,6 +10,7 @@ import { publishedLogSchema } from "../../verify/anchors/log-schema.js";
 import { idSchema, monitorSchema } from "../../watch/monitors/monitor-schema.js";
 import { type Worker, type WorkerInput, workerConfigSchema } from "../../workers/definition/worker-schema.js";
 import { keepAliveSchema } from "../../workers/forecast/keeping.js";
+import type { Components } from "../engine/components.js";
 
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" });
 
@@ -77,6 +78,21 @@ export const backstopSchema = z.strictObject({
   notify: z.array(z.string()).max(50).default([]),
 });
 
+const factories = z
+  .record(
+    z.string(),
+    z.custom((value) => typeof value === "function", "must be a function"),
+  )
+  .optional();
+
+/** Only a config that is code can have these. */
+const componentsSchema = z.strictObject({
+  sources: factories,
+  decoders: factories,
+  specImporters: factories,
+  sinks: factories,
+}) as z.ZodType<Partial<Components>, Partial<Components>>;
+
 /** @param extraSinkTypes Sinks of an embedding program, which check their own settings. */
 export function configSchema(extraSinkTypes: readonly string[] = []) {
   const extras = extraSinkTypes.map((type) => z.looseObject({ type: z.literal(type), ...retryShape }));
@@ -97,6 +113,7 @@ export function configSchema(extraSinkTypes: readonly string[] = []) {
     workers: z.array(workerConfigSchema).default([]),
     backstops: z.array(backstopSchema).default([]),
     logs: z.array(publishedLogSchema).default([]),
+    components: componentsSchema.optional(),
   });
 }
 

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { InputError, messageOf } from "../../base/errors.js";
 import type { Config } from "./config-schema.js";
 import { ConfigDocument } from "./document.js";
+import { isModule, loadModule } from "./load-module.js";
 import { resolveConfig } from "./resolve-config.js";
 
 export const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
@@ -42,16 +43,22 @@ export async function readText(path: string, noun: "config" | "manifest"): Promi
 }
 
 /**
- * Reads a YAML or JSON config. Paths in it are relative to the file. A mistake throws an InputError with its line.
+ * Reads a YAML or JSON config, or runs one that is a TypeScript or JavaScript module.
+ * Paths in it are relative to the file. A mistake throws an InputError with its line.
  *
  * @example
  * const engine = await run(await loadConfig("sidereal.yaml"));
  */
 export async function loadConfig(path: string, options: LoadOptions = {}): Promise<Config> {
   const { env = process.env, only = SECTIONS, extraSinkTypes } = options;
-  const document = new ConfigDocument(path, await readText(path, "config"));
-  document.drop(SECTIONS.filter((section) => !only.includes(section)));
-  const directory = dirname(resolve(path));
-  const checkSinks = only.includes("sinks");
-  return resolveConfig(document.read(env), { directory, locate: document.locate, extraSinkTypes, checkSinks });
+  const text = await readText(path, "config");
+  const unwanted: readonly string[] = SECTIONS.filter((section) => !only.includes(section));
+  const resolving = { directory: dirname(resolve(path)), extraSinkTypes, checkSinks: only.includes("sinks") };
+  if (isModule(path)) {
+    const sections = Object.entries(await loadModule(path)).filter(([name]) => !unwanted.includes(name));
+    return resolveConfig(Object.fromEntries(sections), { ...resolving, locate: () => path });
+  }
+  const document = new ConfigDocument(path, text);
+  document.drop(unwanted);
+  return resolveConfig(document.read(env), { ...resolving, locate: document.locate });
 }

@@ -109,7 +109,7 @@ function withPaths(config: Config, directory: string): Config {
 
 /** Checks everything that can be checked without a network, and reads the files of specs and lists. */
 export async function resolveConfig(input: unknown, options: ResolveOptions): Promise<Config> {
-  const { directory, locate, extraSinkTypes, checkSinks } = options;
+  const { directory, locate, checkSinks } = options;
   const refuse = (mistakes: readonly Mistake[]) => {
     if (mistakes.length > 0) throw configError(mistakes, locate);
   };
@@ -117,6 +117,8 @@ export async function resolveConfig(input: unknown, options: ResolveOptions): Pr
   refuseSecrets(input, "The config");
   // A section whose entries are all commented out reads as null.
   let data = await edit(input, ["*"], async (section) => section ?? undefined);
+  const addedSinks = isRecord(data) ? Object.keys(Object(Object(data.components).sinks)) : [];
+  const extraSinkTypes = [...new Set([...(options.extraSinkTypes ?? []), ...addedSinks])];
 
   const programmed = new Map<PropertyKey | undefined, object>();
   data = await edit(data, ["workers", "*"], async (worker, path) => {

@@ -3,7 +3,6 @@ import { createDecoder } from "../../decode/decoder.js";
 import { type ImportedSpec, importSpec } from "../../decode/specs/imports/import-spec.js";
 import type { CustomSinks } from "../../notify/outbox/route.js";
 import { NetworkSource, type NetworkSourceOptions } from "../../watch/source/network-source.js";
-import type { NetworkConfig } from "../config/config-schema.js";
 import { configError } from "../config/document.js";
 import { suggestion } from "../config/mistakes.js";
 
@@ -24,19 +23,29 @@ export interface Components {
   sinks: CustomSinks;
 }
 
-export function withBuiltIns(added: Partial<Components> = {}): Components {
+/** Where both have a name, the later one's stands. */
+export function joinComponents(first: Partial<Components> = {}, later: Partial<Components> = {}): Components {
   return {
-    sources: { "stellar-rpc": (options) => new NetworkSource(options), ...added.sources },
-    decoders: { stellar: createDecoder, ...added.decoders },
-    specImporters: { "stellar-rpc": importSpec, ...added.specImporters },
-    sinks: added.sinks ?? {},
+    sources: { ...first.sources, ...later.sources },
+    decoders: { ...first.decoders, ...later.decoders },
+    specImporters: { ...first.specImporters, ...later.specImporters },
+    sinks: { ...first.sinks, ...later.sinks },
   };
+}
+
+export function withBuiltIns(added?: Partial<Components>): Components {
+  const builtIn: Partial<Components> = {
+    sources: { "stellar-rpc": (options) => new NetworkSource(options) },
+    decoders: { stellar: createDecoder },
+    specImporters: { "stellar-rpc": importSpec },
+  };
+  return joinComponents(builtIn, added);
 }
 
 /** The part that one of a network's settings names. */
 export function componentFor<Setting extends "source" | "decoder" | "specImporter">(
   setting: Setting,
-  { network, settings, components }: { network: string; settings: NetworkConfig; components: Components },
+  { network, settings, components }: { network: string; settings: Record<Setting, string>; components: Components },
 ) {
   const table = components[`${setting}s`];
   const name = settings[setting];

@@ -3,6 +3,7 @@ import { breathe } from "../../base/breathe.js";
 import type { Config, ConfigInput } from "../config/config-schema.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveConfig } from "../config/resolve-config.js";
+import { joinComponents } from "./components.js";
 import { Daemon, type DaemonOptions } from "./daemon.js";
 import { describeFault } from "./resources/faults.js";
 
@@ -47,7 +48,8 @@ export async function launch(
   const config = await read(source, options);
   const serving = config.server && (await import("../server/server.js"));
   if (serving && config.server) serving.assertServable(config.server);
-  const daemon = await Daemon.open(config, options);
+  const components = joinComponents(config.components, options.components);
+  const daemon = await Daemon.open(config, { ...options, components });
   try {
     // Building the routes takes long enough that the first reads of the store should wait for another turn.
     await breathe();

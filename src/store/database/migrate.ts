@@ -18,10 +18,9 @@ import { outages } from "../migrations/0015-outages.js";
 import { windowKinds } from "../migrations/0016-window-kinds.js";
 import { anchors } from "../migrations/0017-anchors.js";
 import { watching } from "../migrations/0018-watching.js";
-import { delays } from "../migrations/0019-delays.js";
-import { items } from "../migrations/0020-items.js";
-import { controls } from "../migrations/0021-controls.js";
-import { upkeep } from "../migrations/0022-upkeep.js";
+import { items } from "../migrations/0019-items.js";
+import { controls } from "../migrations/0020-controls.js";
+import { upkeep } from "../migrations/0021-upkeep.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -51,7 +50,6 @@ const migrations: readonly Migration[] = [
   windowKinds,
   anchors,
   watching,
-  delays,
   items,
   controls,
   upkeep,

@@ -152,7 +152,7 @@ export class WorkerControls {
     if (!row) throw unknownWorker(workerId);
     const record = workerFrom(row);
     const owner = ownerOf(record);
-    const running = await new SqlWorkerStore(transaction).runningOperators();
+    const running = await new SqlWorkerStore(transaction).runningOperators(record.network);
     const operator = this.operators.find((account) => account === owner);
     if (owner !== undefined && !mayActFor(owner, { operator, running })) throw notItsOperator(workerId, owner);
 

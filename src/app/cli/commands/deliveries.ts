@@ -74,7 +74,7 @@ async function replayRange(database: Database, { config: path, monitor: id, sink
   if (id === undefined || from === undefined)
     throw new InputError("invalid_option", "A range needs --monitor and --from");
   const config = await loadConfig(path);
-  const { resources } = await DesiredState.load(database, config);
+  const { resources } = await DesiredState.load(database, config, config.components?.sinks);
   const monitor = resources.monitors.find((known) => known.id === id);
   const settings = monitor && config.networks[monitor.network];
   if (!monitor || !settings) {
@@ -101,8 +101,13 @@ async function replay(database: Database, flags: Flags) {
     return say(`Queued ${await new OutboxStore(database).replay({ id, stream, sink })} dead letters again.`);
   }
   const config = await loadConfig(path);
-  const { resources } = await DesiredState.load(database, config);
-  const context = { database, components: withBuiltIns(), logger: daemonLogger("warn"), signal: stopSignal() };
+  const { resources } = await DesiredState.load(database, config, config.components?.sinks);
+  const context = {
+    database,
+    components: withBuiltIns(config.components),
+    logger: daemonLogger("warn"),
+    signal: stopSignal(),
+  };
   const { queued, suspension: rest } = await replaySuspension(context, config.networks, resources, suspension);
   const more =
     rest.state === "replayed"

@@ -5,6 +5,7 @@ import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { Config, NetworkConfig } from "../../config/config-schema.js";
 import { ConfigDocument } from "../../config/document.js";
 import { loadConfig, readText } from "../../config/load-config.js";
+import { isModule } from "../../config/load-module.js";
 import { readManifest } from "../../manifest/read-manifest.js";
 import { withStoreIfAny } from "../config-store.js";
 
@@ -29,7 +30,7 @@ export function manifestOption(description: string): Option {
 async function hasStore(path: string, { networks, workers }: Config): Promise<boolean> {
   const isDaemons =
     Object.values(networks).some(({ rpc }) => rpc.length > 0) || workers.some(({ role }) => role === "run");
-  return isDaemons || new ConfigDocument(path, await readText(path, "config")).has("store");
+  return isDaemons || isModule(path) || new ConfigDocument(path, await readText(path, "config")).has("store");
 }
 
 export async function readTerms({ config: path, manifest }: { config: string; manifest?: string }): Promise<Terms> {

@@ -15,6 +15,10 @@ import { Proposal } from "./proposal.js";
 
 const NEED_RESTART = ["store", "server", "networks", "leaseMs"] as const;
 
+/** A config that is run again has new functions, so they are compared by their text. */
+const textOf = (value: unknown) =>
+  JSON.stringify(value, (_key, item) => (typeof item === "function" ? String(item) : item));
+
 export interface EditContext extends ChangeContext {
   readonly peers: Peers;
   readonly logger: Logger;
@@ -35,7 +39,8 @@ export async function planReload(
   running: DesiredState,
   context: EditContext,
 ): Promise<Plan & { next: DesiredState }> {
-  const fixed = NEED_RESTART.filter((key) => !isDeepStrictEqual(config[key], running.config[key]));
+  const fixed: string[] = NEED_RESTART.filter((key) => !isDeepStrictEqual(config[key], running.config[key]));
+  if (textOf(config.components) !== textOf(running.config.components)) fixed.push("components");
   if (fixed.length > 0) throw new InputError("restart_needed", `A change to ${fixed.join(" or ")} needs a restart`);
   const before = await running.refreshed(context.database);
   const next = await before.refreshed(context.database, config);

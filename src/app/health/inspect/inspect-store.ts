@@ -57,7 +57,8 @@ export async function inspectStore(
     if (format < STORE_FORMAT) {
       // An upgrade is when it matters which workers are new, and an older format may well tell.
       const records = await storedWorkers(database, config).catch(() => undefined);
-      const { faults = [] } = (await DesiredState.load(database, config).catch(() => undefined)) ?? {};
+      const { faults = [] } =
+        (await DesiredState.load(database, config, config.components?.sinks).catch(() => undefined)) ?? {};
       await database.close();
       const detail = `has format ${format}, which \`sidereal run\` will bring to ${STORE_FORMAT}. Its contents were not checked`;
       return {
@@ -68,7 +69,7 @@ export async function inspectStore(
         ],
       };
     }
-    const desired = await DesiredState.load(database, config);
+    const desired = await DesiredState.load(database, config, config.components?.sinks);
     const stranded = await new OutboxStore(database).stranded(Object.keys(desired.resources.sinks));
     const warnings = stranded.map((left) => warning("store", strandedAdvice(left)));
     for (const { name } of isPostgresUrl(store) ? [] : exposedFiles(store)) {

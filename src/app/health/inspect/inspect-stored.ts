@@ -50,7 +50,14 @@ async function monitorFaults(network: string, settings: NetworkConfig, desired: 
   if (stored.length === 0) return [];
   try {
     const { client } = await connect(network, { ...settings, archive: undefined });
-    const context = { network, settings, client, database, logger: silentLogger, components: withBuiltIns() };
+    const context = {
+      network,
+      settings,
+      client,
+      database,
+      logger: silentLogger,
+      components: withBuiltIns(desired.config.components),
+    };
     const compile = (some: readonly Monitor[]) => MonitorPlan.compile(context, { monitors: some, specs });
     return await failingMonitors(stored, compile, (error) => rethrowOutage(error, context));
   } catch (error) {

@@ -112,7 +112,7 @@ async function* inspectNetwork(
   const notes: string[] = [];
   let wantsAssetEvents = false;
   const logger = { ...silentLogger, warn: (_fields: unknown, message: string) => void notes.push(message) };
-  const context = { network, settings, client, logger, components: withBuiltIns() };
+  const context = { network, settings, client, logger, components: withBuiltIns(config.components) };
   for (const monitor of monitors) {
     const subject = `monitor ${monitor.id}`;
     try {
@@ -189,8 +189,8 @@ async function inspectTemplates(config: Config, compiled: ReadonlyMap<string, Sp
 }
 
 /** Throws for what the schema lets through, as other commands may do without it, and the daemon would refuse. */
-export async function assertRunnable({ networks }: Config): Promise<void> {
-  const components = withBuiltIns();
+export async function assertRunnable({ networks, components: added }: Config): Promise<void> {
+  const components = withBuiltIns(added);
   for (const [network, settings] of Object.entries(networks)) {
     await connect(network, { ...settings, archive: undefined });
     for (const setting of ["source", "decoder", "specImporter"] as const) {

@@ -41,7 +41,7 @@ async function actingFor(database: Database, { workerId, network }: WorkerRecord
   });
   const own = workers.filter((worker) => worker.role === "run" && worker.network === network);
   if (own.length > 0 || workers.some(({ id }) => id === workerId)) return own.map(({ operator }) => operator);
-  const running = [...(await new SqlWorkerStore(database).runningOperators())];
+  const running = [...(await new SqlWorkerStore(database).runningOperators(network))];
   return running.length === 1 ? running : [];
 }
 
