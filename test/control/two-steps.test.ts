@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { referenceMistakes } from "../../src/app/config/references.js";
 import { ContractError, defineContract, emitter } from "../../src/sandbox/index.js";
 import { parseWorker, toManifest } from "../../src/workers/definition/worker-schema.js";
+import { timelockFleet } from "../delays/timelock.js";
 import { sc } from "../support/ledgers.js";
 import { BUMP, every } from "../support/workers.js";
 import { gateFleet } from "./gate.js";
@@ -151,7 +152,6 @@ test("an after that cannot work is refused", async () => {
   expect(() => parseWorker(job({ id: "one", after }))).toThrow("names the worker itself");
   expect(() => parseWorker(job({ after: { worker: "one", require: "ok" } }))).toThrow("require: success");
   await expect(run([job({ id: "one", after: "job" }), job({ after })])).rejects.toThrow("leads back");
-  const workers = [job({ id: "one", role: "verify" }), job({ after })].map(parseWorker);
   const rest = {
     networks: { local: { rpc: [], notify: [] } },
     sinks: {},
@@ -160,5 +160,40 @@ test("an after that cannot work is refused", async () => {
     monitors: [],
     backstops: [],
   };
-  expect(referenceMistakes({ ...rest, workers })).toMatchObject([{ message: expect.stringContaining("role: verify") }]);
+  const mistakes = (one, two = {}) => {
+    const workers = [job({ id: "one", ...one }), job({ after, ...two })].map(parseWorker);
+    return referenceMistakes({ ...rest, workers }).map(({ message }) => message);
+  };
+  expect(mistakes({ role: "verify" })).toEqual([expect.stringContaining("role: verify")]);
+  const contractId = job().targetContractId;
+  const list = { trigger: { kind: "computation", contractId, functionName: "list", forEach: "result" } };
+  expect(mistakes(list, list)).toEqual([expect.stringContaining("one for each item")]);
+  expect([mistakes(list, { after: "one" }), mistakes({}, list)]).toEqual([[], []]);
+  const event = { kind: "event", contractId, eventTopic: "queued" };
+  const delayed = { trigger: { ...event, delayMs: 60_000 } };
+  expect(mistakes(delayed)).toEqual([expect.stringContaining("the same event")]);
+  expect(mistakes(delayed, { trigger: event })).toEqual([]);
+});
+
+test("step two follows a delayed step one of the same event, and is given up if that is cancelled", async () => {
+  const { job, worker, run, queue, call, fleet, timelock, windows, runs, database } = await timelockFleet();
+  const { runner } = await run([
+    job({}, { id: "one" }),
+    worker({
+      id: "two",
+      after,
+      catchUp: "fire-all",
+      args: [{ expr: "windowId" }],
+      functionName: "bump",
+      trigger: { kind: "event", contractId: timelock, eventTopic: "queued" },
+    }),
+  ]);
+  for (const id of [1, 2]) await fleet.ingest(runner, database, await queue(id, 30));
+  await fleet.moveCursor(database);
+  await call("cancel", 2);
+  await fleet.advance(10);
+  const [one, two] = [await windows("one"), await windows("two")];
+  const [first, second] = [one, two].map((all) => all.find(({ state }) => state === "settled").settlement.ledger);
+  expect([await runs(1, 2), second - first]).toEqual([[1, 0], 1]);
+  expect(two.map(({ state }) => state).sort()).toEqual(["given-up", "settled"]);
 });

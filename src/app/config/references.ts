@@ -3,6 +3,7 @@ import { BUILT_IN_SPECS } from "../../decode/specs/load-spec.js";
 import { listsOf } from "../../watch/monitors/monitor-schema.js";
 import { specNamed } from "../../watch/monitors/subscribe.js";
 import { leaderOf } from "../../workers/definition/after.js";
+import { pairingProblem } from "../../workers/firing/step-one.js";
 import type { Config, Resources } from "./config-schema.js";
 import type { Mistake, Path } from "./document.js";
 import { suggestion } from "./mistakes.js";
@@ -63,17 +64,16 @@ export function referenceMistakes(config: Declared, { checkSinks = true } = {}):
     const named = typeof monitor.spec === "string" ? monitor.spec : undefined;
     if (named && !specNamed(named, config.specs)) spec(named, ["monitors", index, "spec"]);
   }
-  const verified = new Set(config.workers.filter(({ role }) => role === "verify").map(({ id }) => id));
+  const byId = new Map(config.workers.map((entry) => [entry.id, entry]));
   for (const [index, entry] of config.workers.entries()) {
     network(entry.network, ["workers", index, "network"]);
     sinks(entry.notify, "workers", index);
     const leader = leaderOf(entry);
     if (leader === undefined || entry.role !== "run") continue;
     worker(leader, ["workers", index, "after"]);
-    if (typeof entry.after === "object" && verified.has(leader)) {
-      const message = `require: success needs a worker that is fired here, and ${leader} has role: verify`;
-      mistakes.push({ path: ["workers", index, "after"], message });
-    }
+    const first = typeof entry.after === "object" ? byId.get(leader) : undefined;
+    const problem = first && pairingProblem(first, entry);
+    if (problem) mistakes.push({ path: ["workers", index, "after"], message: `require: success ${problem}` });
   }
   unique(config.backstops, ["backstops"], "subscriptionId");
   for (const [index, { workerId, manifestUrl, notify }] of config.backstops.entries()) {

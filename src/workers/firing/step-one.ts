@@ -1,4 +1,5 @@
 // What `after: {worker, require: success}` makes of the windows of the worker that goes first. Pure.
+import type { Worker } from "../definition/worker-schema.js";
 import type { OwedWindow } from "../windows/window.js";
 import type { StoredWindow, WindowState } from "../worker-store.js";
 import type { StepOneFacts, Stop } from "./claims.js";
@@ -18,9 +19,21 @@ export type StepOne = { readonly kind: "landed" } | { readonly kind: "awaited" |
 
 const ENDED_WITHOUT_CALL: Partial<Record<WindowState, string>> = {
   "given-up": "was given up",
+  cancelled: "was cancelled",
   lapsed: "has lapsed",
   unbuildable: "could not be built",
 };
+
+/** Why it could not be told which of the first worker's calls a window of the second is to wait for, if so. */
+export function pairingProblem({ id, role, trigger: one }: Worker, { trigger: two }: Worker): string | undefined {
+  if (role === "verify") return `needs a worker that is fired here, and ${id} has role: verify`;
+  if (one.kind === "computation" && one.forEach !== undefined) {
+    return `needs one call to wait for, and ${id} makes one for each item. Write "after: ${id}", or have this worker's trigger read what is ready`;
+  }
+  if (one.kind !== "event" || (one.dueAt === undefined && one.delayMs === undefined)) return undefined;
+  const isSameEvent = two.kind === "event" && two.contractId === one.contractId && two.eventTopic === one.eventTopic;
+  return isSameEvent ? undefined : `needs this worker to have the same event as ${id}, whose windows are delayed`;
+}
 
 /** `cleared` means that the contract has had the call. A window that a person has closed as settled counts too. */
 function hasLanded({ state, landed }: StoredWindow): boolean {

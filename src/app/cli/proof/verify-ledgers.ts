@@ -16,6 +16,7 @@ import type { WindowVerdict } from "../../../verify/verdicts/window-verdict.js";
 import { checkRange } from "../../../watch/scan/scan-options.js";
 import { warnOfRateLimit } from "../../../watch/scan/scan-source.js";
 import { checkTerms } from "../../../workers/definition/check-worker.js";
+import { withBuilder } from "../../../workers/definition/registration.js";
 import { createRevision, defers, type Revision, targetOf } from "../../../workers/definition/revision.js";
 import { revisionsOf, type Worker } from "../../../workers/definition/worker-schema.js";
 import { RpcEvents } from "../../../workers/events/rpc-events.js";
@@ -126,7 +127,8 @@ async function revisionsFor(
   const found: { workerId: string; revisions: readonly Revision[] }[] = [];
   for (const worker of workers) {
     const known = worker.revisions ? revisionsOf(worker) : registered.get(worker.id);
-    found.push({ workerId: worker.id, revisions: known ?? (await unregisteredRevisions(worker, from, input)) });
+    const revisions = known ? withBuilder(known, worker) : await unregisteredRevisions(worker, from, input);
+    found.push({ workerId: worker.id, revisions });
   }
   return found;
 }

@@ -5,6 +5,7 @@ import { sourceStore } from "../../../../store/watch/source-store.js";
 import type { Order } from "../../../../store/workers/control-rows.js";
 import type { Retried } from "../../../../store/workers/give-up.js";
 import { type Controlled, unknownWorker, WorkerControls } from "../../../../store/workers/worker-controls.js";
+import { WorkerHistory } from "../../../../store/workers/worker-history.js";
 import { SqlWorkerStore } from "../../../../store/workers/worker-store.js";
 import { counted } from "../../../../workers/channels/channel-plan.js";
 import { accountSchema } from "../../../../workers/definition/field-schemas.js";
@@ -60,6 +61,12 @@ function sayInFlight({ inFlight }: Controlled): void {
   if (inFlight.length === 0) say("Nothing is in flight.");
   for (const { windowId, hashes, maxLedger } of inFlight) {
     say(`In flight for ${windowId}, and may land before ledger ${maxLedger}: ${hashes.join(" ")}`);
+  }
+}
+
+async function sayLeftOpen(id: string, database: Database): Promise<void> {
+  for (const { workerId, state, count } of await new WorkerHistory(database).backlog()) {
+    if (workerId === id) say(`Left ${state}, to be judged but not fired: ${counted(count, "window")}.`);
   }
 }
 
@@ -131,6 +138,7 @@ export function define(command: Command): void {
     addOrder(command, "end", "end its promise at the tip, and fire nothing more", async (id, subject) => {
       const controlled = await subject.controls.end(id, await tipOf(subject), orderOf(subject.flags));
       say(`${id} is ended, whatever the config says. \`sidereal worker start ${id}\` starts it again.`);
+      await sayLeftOpen(id, subject.database);
       sayInFlight(controlled);
     }),
   );
