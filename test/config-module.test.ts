@@ -24,6 +24,7 @@ test("a config in TypeScript brings its buildArgs and its sinks to every command
     import { appendFileSync } from "node:fs";
     import type { Sink } from "sidereal";
     export const file: string = "${file}";
+    export const label = "from ${file}";
     export const lines = ({ path }: { path: string }): Sink => ({
       async send([alert]) { appendFileSync(path, alert.type + "\\n"); },
     });`;
@@ -32,7 +33,7 @@ test("a config in TypeScript brings its buildArgs and its sinks to every command
     "lines.ts": sinkSource("first.txt"),
     "sidereal.config.ts": `
       import { defineConfig } from "sidereal";
-      import { file, lines } from "./lines.js";
+      import { file, label, lines } from "./lines.js";
       export default defineConfig({
         server: false,
         networks: ${JSON.stringify(localNetwork(sandbox))},
@@ -42,7 +43,7 @@ test("a config in TypeScript brings its buildArgs and its sinks to every command
         workers: [{
           id: "bump", network: "local", operator: "${key.publicKey()}", targetContractId: "${target}", functionName: "bump",
           trigger: ${JSON.stringify(every(20))}, catchUp: "fire-once",
-          buildArgs: (): string[] => ["from code"],
+          buildArgs: (): string[] => [label],
         }],
       });`.replaceAll("\n", "\r\n"),
   });
@@ -60,11 +61,12 @@ test("a config in TypeScript brings its buildArgs and its sinks to every command
   writeFileSync(join(cwd, "lines.ts"), sinkSource("second.txt"));
   daemon.child.kill("SIGHUP");
   await heardIn("second.txt");
+  await eventually(() => sandbox.view(target, "count", ["from second.txt"])).toBeGreaterThan(1);
   sandbox.closeEvery(undefined);
-  expect(await sandbox.view(target, "count", ["from code"])).toBeGreaterThan(1);
+  expect(await sandbox.view(target, "count", ["from first.txt"])).toBeGreaterThan(0);
 
   const manifest = await sidereal("manifest");
-  expect(manifest.stdout.match(/builderHash/g)).toHaveLength(1);
+  expect(manifest.stdout.match(/builderHash/g)).toHaveLength(2);
   const verified = await sidereal("verify");
   expect([verified.code, verified.stdout]).toEqual([0, expect.stringMatching(/"status":"(fired|late)"/)]);
   for (const command of [

@@ -1,6 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { InputError, messageOf } from "../../base/errors.js";
+import type { Worker } from "../../workers/definition/worker-schema.js";
+import { withTrialInText } from "./builder-terms.js";
 import type { Config } from "./config-schema.js";
 import { ConfigDocument } from "./document.js";
 import { isModule, loadModule } from "./load-module.js";
@@ -56,7 +58,11 @@ export async function loadConfig(path: string, options: LoadOptions = {}): Promi
   const resolving = { directory: dirname(resolve(path)), extraSinkTypes, checkSinks: only.includes("sinks") };
   if (isModule(path)) {
     const sections = Object.entries(await loadModule(path)).filter(([name]) => !unwanted.includes(name));
-    return resolveConfig(Object.fromEntries(sections), { ...resolving, locate: () => path });
+    const config = await resolveConfig(Object.fromEntries(sections), { ...resolving, locate: () => path });
+    const workers = config.workers.map((worker: Worker) =>
+      worker.buildArgs ? { ...worker, buildArgs: withTrialInText(worker.buildArgs) } : worker,
+    );
+    return { ...config, workers };
   }
   const document = new ConfigDocument(path, text);
   document.drop(unwanted);
