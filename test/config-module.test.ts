@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Keypair } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
+import { loadModule } from "../src/app/config/load-module.js";
 import { runCli, startCli } from "./support/cli.js";
 import { eventually, localNetwork } from "./support/daemon.js";
 import { counter, testSandbox } from "./support/sandbox.js";
@@ -93,6 +94,8 @@ const secret = Keypair.random().secret();
 
 test.each([
   ["a syntax error", "\nexport default { a: 1,, };", /sidereal.config.ts:2: Unexpected token/],
+  ["a failure", "const a: any = {};\n\na.b.c;", /reading 'c'.*sidereal.config.ts:3/],
+  ["a Signer", "export default { networks: { a: { signer: { signHash() {} } } } };", /option `signers`/],
   ["no default export", "export const config = {};", /must end in: export default/],
   ["a type imported as a value", 'import { Sink } from "sidereal"; export default {};', /import type/],
   ["a mistyped key", "export default { monitor: [] };", /sidereal.config.ts: monitor: unknown key.*monitors/],
@@ -110,3 +113,45 @@ test.each([
   expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
   expect(stderr).not.toContain(secret);
 });
+
+test("init writes a module that check accepts", async () => {
+  const cwd = tempDir();
+  expect((await runCli(["init", ...CONFIG], { cwd })).code).toBe(0);
+  expect(readFileSync(join(cwd, "sidereal.config.ts"), "utf8")).toContain("url: process.env.RPC_URL ??");
+  expect((await runCli(["check", "--offline", ...CONFIG], { cwd })).code).toBe(0);
+});
+
+test("a config that awaits for ever is refused", async () => {
+  const path = join(folderWith({ "a.mjs": "await new Promise(() => {});" }), "a.mjs");
+  await expect(loadModule(path, 100)).rejects.toThrow("still awaits something");
+});
+
+test("code that throws a secret is reported without it, is run once, and cannot keep a command alive", async () => {
+  const sandbox = await testSandbox();
+  const key = sandbox.createAccount();
+  const cwd = folderWith({
+    "sidereal.config.ts": `
+      console.error("loading");
+      setInterval(() => {}, 1000);
+      export default {
+        server: false,
+        networks: ${JSON.stringify(localNetwork(sandbox))},
+        components: { sinks: { queue: () => new URL("redis//u:hunter2@h") } },
+        sinks: { jobs: { type: "queue" } },
+        workers: [{
+          id: "bump", network: "local", operator: "${key.publicKey()}", targetContractId: "${sandbox.deploy(counter)}",
+          functionName: "bump", trigger: ${JSON.stringify(every(20))}, catchUp: "fire-once",
+          buildArgs: () => [BigInt(process.env.SIDEREAL_OPERATOR_SECRET)],
+        }],
+      };`,
+  });
+  const said = {};
+  for (const command of ["check", "run"]) {
+    const env = { SIDEREAL_OPERATOR_SECRET: key.secret() };
+    const { code, stdout, stderr } = await runCli([command, ...CONFIG], { cwd, env });
+    expect([code, stderr.match(/loading/g)]).toEqual([2, ["loading"]]);
+    expect(stdout + stderr).not.toMatch(new RegExp(`hunter2|${key.secret()}|\\n +at `));
+    said[command] = stdout;
+  }
+  expect(said.check).toMatch(/sink jobs.*cannot open it[^]*worker bump.*holds a secret key/);
+}, 120_000);

@@ -44,6 +44,8 @@ export async function readText(path: string, noun: "config" | "manifest"): Promi
   }
 }
 
+let lastRun: { key: string; exported: Record<string, unknown> } | undefined;
+
 /**
  * Reads a YAML or JSON config, or runs one that is a TypeScript or JavaScript module.
  * Paths in it are relative to the file. A mistake throws an InputError with its line.
@@ -57,7 +59,10 @@ export async function loadConfig(path: string, options: LoadOptions = {}): Promi
   const unwanted: readonly string[] = SECTIONS.filter((section) => !only.includes(section));
   const resolving = { directory: dirname(resolve(path)), extraSinkTypes, checkSinks: only.includes("sinks") };
   if (isModule(path)) {
-    const sections = Object.entries(await loadModule(path)).filter(([name]) => !unwanted.includes(name));
+    // A command reads its config a part at a time, and the code is not run again for each.
+    const key = `${resolve(path)}\n${text}`;
+    if (!options.only || lastRun?.key !== key) lastRun = { key, exported: await loadModule(path) };
+    const sections = Object.entries(lastRun.exported).filter(([name]) => !unwanted.includes(name));
     const config = await resolveConfig(Object.fromEntries(sections), { ...resolving, locate: () => path });
     const workers = config.workers.map((worker: Worker) =>
       worker.buildArgs ? { ...worker, buildArgs: withTrialInText(worker.buildArgs) } : worker,

@@ -1,3 +1,5 @@
+import { InputError, SiderealError } from "../../base/errors.js";
+import { createPresenter } from "../format/presenter.js";
 import type { Scrub } from "../format/scrub.js";
 import { scrubberFor } from "../sinks/secrets.js";
 import type { Alerts, Sink, SinkContext, SinkFactory } from "../sinks/sink.js";
@@ -23,17 +25,31 @@ export type RouteTable = ReadonlyMap<string, Route>;
 /** The types that an embedding program adds. One may take the name of a built-in type, and so replace it. */
 export type CustomSinks = Record<string, SinkFactory<never>>;
 
-export function openSink(
-  settings: SinkConfig,
-  context: SinkContext,
-  types: CustomSinks,
-): Pick<Route, "sink" | "custom"> {
+function openAny(settings: SinkConfig, context: SinkContext, types: CustomSinks): Pick<Route, "sink" | "custom"> {
   const custom = Object.hasOwn(types, settings.type) ? types[settings.type] : undefined;
   if (custom) return { sink: custom(settings as never, context), custom: { scrub: scrubberFor(settings) } };
   const kind = kindOf(settings.type);
   if (!kind) throw new TypeError(`There is no sink type "${settings.type}"`);
   const scrub = scrubberFor(settings, kind.encodedSecrets?.(settings));
   return { sink: kind.open(settings, { ...context, scrub }) };
+}
+
+export const openSink: typeof openAny = (settings, context, types) => {
+  try {
+    return openAny(settings, context, types);
+  } catch (cause) {
+    if (cause instanceof SiderealError) throw cause;
+    // Another program's message may quote the settings, which hold credentials.
+    throw new InputError("invalid_sink", `The sink type ${settings.type} cannot open it with these settings`, {
+      cause,
+    });
+  }
+};
+
+/** Opens a sink and closes it again. Nothing is sent. */
+export async function tryOpening(settings: SinkConfig, types: CustomSinks, { publicOnly = true } = {}): Promise<void> {
+  const present = createPresenter({ passphraseOf: () => undefined, decimalsOf: () => undefined });
+  await closeSink(openSink(settings, { publicOnly, present }, types).sink);
 }
 
 /** Neither a sink that fails to close nor one that never does holds up its caller. */

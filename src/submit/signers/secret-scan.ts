@@ -40,7 +40,9 @@ export function refuseSecrets(value: unknown, where: string): void {
     if (isSecret(item)) {
       const subject = looksLikeSecret(where) ? "The input" : where;
       throw new InputError("secret_refused", `${subject} holds a secret key or a signer${path && `, at ${path}`}`, {
-        hint: "A worker needs no key but the operator's, which goes in SIDEREAL_OPERATOR_SECRET or where its network's `signer` points.",
+        hint: /^networks\..*\.signer$/.test(path)
+          ? "`signer` says where the key is: env, file, vault or command. A Signer object goes in the option `signers` of `run`."
+          : "A worker needs no key but the operator's, which goes in SIDEREAL_OPERATOR_SECRET or where its network's `signer` points.",
       });
     }
     if (typeof item !== "object" || item === null || seen.has(item)) continue;

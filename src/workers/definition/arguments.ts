@@ -1,4 +1,4 @@
-import { InputError } from "../../base/errors.js";
+import { InputError, messageOf, SiderealError } from "../../base/errors.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { compileExpression } from "../../decode/expressions/expression.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
@@ -6,6 +6,7 @@ import { requireFunction } from "../../decode/specs/require-function.js";
 import type { Shape } from "../../decode/specs/spec.js";
 import type { ArgsTemplate } from "../../decode/specs/values/call-schemas.js";
 import type { ArgBuilder, ChainState } from "../../submit/call-definition.js";
+import { looksLikeSecret } from "../../submit/signers/secret-scan.js";
 import type { Trigger } from "../triggers/kinds.js";
 import { kindOf } from "../triggers/kinds.js";
 import type { Revision } from "./revision.js";
@@ -44,6 +45,20 @@ export function compileArgs(template: ArgsTemplate | undefined, trigger: Trigger
   return (state) => build(state as unknown as Variables);
 }
 
+/** What a program's code throws is a mistake in its worker, and is shown and stored unless it holds a key. */
+export function runBuilder(build: ArgBuilder, state: ChainState): unknown {
+  try {
+    return build(state);
+  } catch (error) {
+    if (error instanceof SiderealError) throw error;
+    const said = messageOf(error);
+    throw new InputError(
+      "invalid_arguments",
+      looksLikeSecret(said) ? "buildArgs failed with an error that holds a secret key" : said,
+    );
+  }
+}
+
 /** Gives the function that rebuilds a window's arguments, as base64 ScVals, from the revision alone. */
 export async function argumentEncoder(revision: Revision): Promise<(state: ChainState) => string[]> {
   const plan =
@@ -56,7 +71,7 @@ export async function argumentEncoder(revision: Revision): Promise<(state: Chain
         "Its arguments come from a buildArgs that this process does not have",
       );
     }
-    const args = build(state) ?? [];
+    const args = runBuilder(build, state) ?? [];
     if (typeof args !== "object" || args instanceof Promise) {
       throw new InputError("invalid_arguments", "buildArgs must return a list, or an object by parameter name");
     }

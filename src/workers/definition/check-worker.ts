@@ -12,7 +12,7 @@ import { kindOf } from "../triggers/kinds.js";
 import type { CheckContext } from "../triggers/trigger-kind.js";
 import { windowIdOf } from "../windows/window.js";
 import { leaderOf } from "./after.js";
-import { argumentEncoder, compileArgs, expressionIn, variablesFor } from "./arguments.js";
+import { argumentEncoder, compileArgs, expressionIn, runBuilder, variablesFor } from "./arguments.js";
 import { createRevision, type Terms } from "./revision.js";
 import type { Worker } from "./worker-schema.js";
 
@@ -90,7 +90,7 @@ export async function checkTerms(worker: Worker, context: CheckContext): Promise
   const encode = await argumentEncoder(createRevision(worker.id, { ...terms, activeFrom: 1 }));
   const tryArgs = (state: ChainState) => {
     // The encoder's errors quote the value that does not fit.
-    if (worker.buildArgs) refuseSecrets(worker.buildArgs(state), "The list of arguments");
+    if (worker.buildArgs) refuseSecrets(runBuilder(worker.buildArgs, state), "The list of arguments");
     return encode(state);
   };
   if (!kind.sample || !withSample(worker, context.tip, tryArgs)) checkLiterals(plan, worker);

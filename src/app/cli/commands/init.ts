@@ -1,6 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import type { Command } from "commander";
+import { parse } from "yaml";
 import { InputError, messageOf } from "../../../base/errors.js";
+import { isModule } from "../../config/load-module.js";
 import { configOption } from "../config-option.js";
 
 const TEMPLATE = `# Check this file with \`sidereal check\`, and start it with \`sidereal run\`.
@@ -42,10 +44,23 @@ workers:
   #   notDueErrors: [3] # contract errors that only mean "not yet"
 `;
 
+/** The same config without its comments. It is JavaScript, so it serves for either kind of module. */
+function asModule(): string {
+  const settings = JSON.stringify({ ...parse(TEMPLATE), workers: [] }, null, 2)
+    .replaceAll(/"(\w+)":/g, "$1:")
+    .replaceAll(/"\$\{(\w+):-(.*?)\}"/g, 'process.env.$1 ?? "$2"');
+  return `${TEMPLATE.split("\n", 1)[0]?.replace("#", "//")}
+// The operator's key never goes here: it goes in SIDEREAL_OPERATOR_SECRET.
+import { defineConfig } from "sidereal";
+
+export default defineConfig(${settings});
+`;
+}
+
 export function define(command: Command): void {
   command.addOption(configOption()).action(async ({ config }: { config: string }) => {
     try {
-      await writeFile(config, TEMPLATE, { flag: "wx" });
+      await writeFile(config, isModule(config) ? asModule() : TEMPLATE, { flag: "wx" });
     } catch (cause) {
       const exists = (cause as NodeJS.ErrnoException).code === "EEXIST";
       const reason = exists ? "it is already there. Name another with --config" : messageOf(cause);

@@ -4,8 +4,7 @@ import { z } from "zod";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import { CATALOGS, loadSpec } from "../../../decode/specs/load-spec.js";
 import { specInputSchema } from "../../../decode/specs/spec-schema.js";
-import { createPresenter } from "../../../notify/format/presenter.js";
-import { type CustomSinks, closeSink, openSink } from "../../../notify/outbox/route.js";
+import { type CustomSinks, tryOpening } from "../../../notify/outbox/route.js";
 import { type SinkConfig, sinkSchema } from "../../../notify/sinks/sink-schema.js";
 import { monitorSchema } from "../../../watch/monitors/monitor-schema.js";
 import { parseWorker, workerConfigSchema } from "../../../workers/definition/worker-schema.js";
@@ -32,23 +31,12 @@ async function checkSpec(id: string, body: unknown) {
   return spec;
 }
 
-/** The daemon opens all its sinks at once, so a stored one is first tried by itself. Nothing is sent. */
-async function tryOpening(settings: SinkConfig, types: CustomSinks): Promise<void> {
-  const present = createPresenter({ passphraseOf: () => undefined, decimalsOf: () => undefined });
-  try {
-    await closeSink(openSink(settings, { present, publicOnly: true }, types).sink);
-  } catch (error) {
-    if (error instanceof SiderealError) throw error;
-    // Another program's message may quote the settings, which hold credentials.
-    throw new InputError("invalid_sink", `The sink type ${settings.type} cannot open it with these settings`);
-  }
-}
-
 async function checkSink(body: unknown, types: CustomSinks | undefined) {
   const extraTypes = Object.keys(types ?? {});
   const isExtra = extraTypes.includes(Object(body).type);
   const schema = isExtra ? configSchema(extraTypes).shape.sinks.unwrap().valueType : sinkSchema;
   const sink: SinkConfig = parseBody(schema, body);
+  // The daemon opens all its sinks at once, so a stored one is first tried by itself.
   if (types) await tryOpening(sink, types);
   return sink;
 }

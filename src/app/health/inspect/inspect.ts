@@ -6,6 +6,7 @@ import type { LedgerBounds, SorobanRpcClient } from "../../../chain/rpc/client.j
 import { hasCode } from "../../../chain/rpc/rpc-error.js";
 import type { SpecTracker } from "../../../decode/specs/spec-tracker.js";
 import { formatUnits } from "../../../notify/format/amounts.js";
+import { tryOpening } from "../../../notify/outbox/route.js";
 import type { Database } from "../../../store/database/database.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
@@ -209,6 +210,13 @@ export async function* inspect(config: Config): AsyncGenerator<Finding> {
     for (const [name, sink] of Object.entries(config.sinks)) {
       const problem = sink.type === "file" && unwritable(`sink ${name}`, sink.path);
       if (problem) yield problem;
+      const types = config.components?.sinks ?? {};
+      if (!Object.hasOwn(types, sink.type)) continue;
+      try {
+        await tryOpening(sink, types, { publicOnly: false });
+      } catch (error) {
+        yield failure(`sink ${name}`, error);
+      }
     }
     for (const [id, { size }] of Object.entries(config.lists))
       yield ok(`list ${id}`, `the config gives it ${size} addresses`);
