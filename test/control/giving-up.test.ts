@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
+import { ContractError, defineContract } from "../../src/sandbox/index.js";
 import { NOBODY, simulateCall } from "../../src/submit/simulation/simulate.js";
 import { parseWorker, toManifest, workerConfigSchema } from "../../src/workers/definition/worker-schema.js";
 import { sc } from "../support/ledgers.js";
@@ -162,4 +163,40 @@ test("a code in both lists is refused", async () => {
   const worker = (await gateFleet()).gated({ notDueErrors: [3, 208], giveUpErrors });
   expect(() => parseWorker(worker)).toThrow("giveUpErrors has 208, and so has notDueErrors");
   expect(workerConfigSchema.safeParse({ ...worker, notDueErrors: [3] }).success).toBe(true);
+});
+
+test("a retry leaves an item given up whose key has had a later call, even with other arguments", async () => {
+  const { sb, fleet, job, run, send, controls, states } = await gateFleet();
+  const claim = (env, item) => {
+    if (!env.get("open")) throw new ContractError(208);
+    env.set("paid", [...(env.get<number[]>("paid") ?? []), item]);
+  };
+  const list = sb.deploy(
+    defineContract({
+      functions: {
+        put: { inputs: { items: { vec: "u32" } }, run: (env, items) => env.set("items", items) },
+        open: { run: (env) => env.set("open", true) },
+        items: { output: { vec: "u32" }, run: (env) => env.get("items") ?? [] },
+        paid: { output: { vec: "u32" }, run: (env) => env.get("paid") ?? [] },
+        claim: { inputs: { item: "u32" }, run: claim },
+      },
+    }),
+  );
+  const put = async (...items) => {
+    await send("put", [items], list);
+    await fleet.advance(3);
+  };
+  await fleet.advance();
+  const trigger = { kind: "computation", contractId: list, functionName: "items", forEach: "result", key: "item / 10" };
+  await run([job({ trigger, targetContractId: list, functionName: "claim", args: [{ expr: "item" }], giveUpErrors })]);
+  await put(10, 20);
+  await send("open", [], list);
+  await put(20);
+  await put(11, 20);
+  expect((await controls.retry("job")).retried).toMatchObject({ givenBack: 1, superseded: 1 });
+  await fleet.advance(4);
+  expect([await sb.view(list, "paid", []), await states()]).toEqual([
+    [11, 20],
+    ["given-up", "settled", "settled"],
+  ]);
 });

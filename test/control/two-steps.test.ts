@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { referenceMistakes } from "../../src/app/config/references.js";
 import { ContractError, defineContract, emitter } from "../../src/sandbox/index.js";
+import { WorkerControls } from "../../src/store/workers/worker-controls.js";
 import { parseWorker, toManifest } from "../../src/workers/definition/worker-schema.js";
-import { timelockFleet } from "../delays/timelock.js";
+import { SAME_PROPOSAL, timelockFleet } from "../delays/timelock.js";
 import { sc } from "../support/ledgers.js";
 import { BUMP, every } from "../support/workers.js";
 import { gateFleet } from "./gate.js";
@@ -89,7 +90,7 @@ test("step two waits for a step one that has had no window, and says so", async 
 });
 
 test("step two is given up when step one's condition lapses", async () => {
-  const { sb, job, gated, run, send, fleet, nextWindow, total, notices, target } = await gateFleet();
+  const { sb, job, gated, run, send, fleet, nextWindow, total, notices, target, states } = await gateFleet();
   await send("set", [7]);
   const flag = sb.deploy(
     defineContract({
@@ -105,6 +106,8 @@ test("step two is given up when step one's condition lapses", async () => {
   await send("lower", [], flag);
   await fleet.advance(3);
   expect([await total(), notices("worker.given_up")]).toEqual([0, [expect.stringContaining("has lapsed")]]);
+  await nextWindow();
+  expect([await total(), await states("two")]).toEqual([0, ["given-up", "owed"]]);
 });
 
 test("of the events of one ledger, each step two follows its own step one", async () => {
@@ -172,7 +175,20 @@ test("an after that cannot work is refused", async () => {
   const event = { kind: "event", contractId, eventTopic: "queued" };
   const delayed = { trigger: { ...event, delayMs: 60_000 } };
   expect(mistakes(delayed)).toEqual([expect.stringContaining("the same event")]);
-  expect(mistakes(delayed, { trigger: event })).toEqual([]);
+  const pair = (one, two) => mistakes({ trigger: { ...event, ...one } }, { trigger: { ...event, ...two } }).join();
+  expect(pair({ delayMs: 60_000 }, {})).toContain("delayMs at least");
+  const dueAt = "event.args.eta";
+  for (const two of [{}, { delayMs: 1000 }, { dueAt: "event.args.expiry" }])
+    expect(pair({ dueAt }, two)).toContain("same dueAt");
+  expect([mistakes(delayed, delayed), pair({ dueAt }, { dueAt }), pair({ dueAt }, { dueAt: `${dueAt} + 60` })]).toEqual(
+    [[], "", ""],
+  );
+  const on = (...eventTopic) => ({ cancelOn: { eventTopic } });
+  expect(pair(on("canceled", "done"), on("done", "canceled"))).toContain("one cancelOn topic in common");
+  expect(pair(on("canceled", "done", "queued"), on("canceled", "queued"))).toBe("");
+  expect(mistakes({ functionName: "execute" }, { trigger: { ...event, ...on("executed") } })).toEqual([
+    expect.stringContaining("its own step two"),
+  ]);
 });
 
 test("step two follows a delayed step one of the same event, and is given up if that is cancelled", async () => {
@@ -185,7 +201,7 @@ test("step two follows a delayed step one of the same event, and is given up if 
       catchUp: "fire-all",
       args: [{ expr: "windowId" }],
       functionName: "bump",
-      trigger: { kind: "event", contractId: timelock, eventTopic: "queued" },
+      trigger: { kind: "event", contractId: timelock, eventTopic: "queued", dueAt: "event.args.eta" },
     }),
   ]);
   for (const id of [1, 2]) await fleet.ingest(runner, database, await queue(id, 30));
@@ -196,4 +212,75 @@ test("step two follows a delayed step one of the same event, and is given up if 
   const [first, second] = [one, two].map((all) => all.find(({ state }) => state === "settled").settlement.ledger);
   expect([await runs(1, 2), second - first]).toEqual([[1, 0], 1]);
   expect(two.map(({ state }) => state).sort()).toEqual(["given-up", "settled"]);
+});
+
+test("with constant arguments, neither a cancelled step one nor one that is a week away holds up a later step two", async () => {
+  const { job, worker, run, queue, call, fleet, timelock, runs, total, database } = await timelockFleet();
+  const trigger = { kind: "event", contractId: timelock, eventTopic: "queued", dueAt: "event.args.eta" };
+  const cancelOn = { eventTopic: ["canceled", "executed"], where: SAME_PROPOSAL };
+  const { runner } = await run([
+    job({ cancelOn }, { id: "one" }),
+    worker({ id: "two", after, catchUp: "fire-all", trigger }),
+  ]);
+  for (const [id, seconds] of [
+    [1, 7 * 86_400],
+    [2, 30],
+    [3, 30],
+  ])
+    await fleet.ingest(runner, database, await queue(id, seconds));
+  await fleet.moveCursor(database);
+  await call("cancel", 2);
+  await fleet.advance(12);
+  expect([await runs(1, 2, 3), await total()]).toEqual([[0, 0, 1], 1]);
+});
+
+test("an overdue step two is not fired in the name of a newer one whose step one has not landed", async () => {
+  const { sb, fleet, database, job, run, total, controls, send, target } = await gateFleet();
+  const take = (env, id) => {
+    if (id === 1) throw new ContractError(7);
+    env.call(target, "pass", []);
+  };
+  const picky = sb.deploy(defineContract({ functions: { take: { inputs: { id: "u32" }, run: take } } }));
+  const source = sb.deploy(emitter);
+  const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
+  const one = { targetContractId: picky, functionName: "take", args: [{ expr: "event.args.data" }] };
+  const { runner } = await run([
+    job({ id: "one", trigger, ...one }),
+    job({ id: "two", trigger, after, graceLedgers: 6 }),
+  ]);
+  await controls.pause("one", { at: 0 });
+  await send("set", [0]);
+  for (const id of [0, 1]) {
+    await sb.emit(source, [sc.symbol("ping"), sc.u32(id)], sc.u32(id));
+    await fleet.advance();
+    await fleet.ingest(runner, database);
+    if (id === 0) await fleet.advance(9);
+  }
+  await controls.resume("one");
+  await fleet.advance(14);
+  expect([await total(target), await total()]).toEqual([1, 1]);
+});
+
+test("a cancelled step one of another cause gives up one step two, and later ones follow the last that landed", async () => {
+  const { sb, job, worker, run, queue, call, fleet, windows, database, key } = await timelockFleet();
+  const { runner } = await run([
+    job({ dueAt: undefined }, { id: "one" }),
+    worker({ id: "two", after, catchUp: "fire-all" }),
+  ]);
+  const minute = async () => {
+    for (let left = (60 - (sb.latest.closeTime % 60)) / 5 + 3; left > 0; left--) {
+      await fleet.advance();
+      await fleet.moveCursor(database);
+    }
+  };
+  await fleet.ingest(runner, database, await queue(1, 0));
+  await minute();
+  await new WorkerControls(database, [key.publicKey()]).pause("one", { at: 0 });
+  await fleet.ingest(runner, database, await queue(2, 0));
+  await call("cancel", 2);
+  await minute();
+  await minute();
+  const statesOf = async (id) => (await windows(id)).map(({ state }) => state);
+  expect(await statesOf("one")).toEqual(["settled", "cancelled"]);
+  expect((await statesOf("two")).slice(-3)).toEqual(["settled", "given-up", "settled"]);
 });

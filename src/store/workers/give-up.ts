@@ -1,4 +1,5 @@
 // Giving windows up, and giving them back.
+import { sql } from "kysely";
 import { breathe } from "../../base/breathe.js";
 import { getOrAdd } from "../../base/get-or-add.js";
 import { hasCooldown, isOneAtATime } from "../../workers/definition/revision.js";
@@ -71,8 +72,12 @@ async function isSuperseded(
     .select("seq")
     .where("network", "=", network)
     .where("condition_ledger", ">", window.conditionLedger)
-    .where(unindexed("state"), "!=", "lapsed");
-  return (await (isCooldown ? later : later.where("queue", "=", queue)).limit(1).executeTakeFirst()) !== undefined;
+    .where(unindexed("state"), "not in", ["lapsed", "cancelled", "unbuildable", "pending"]);
+  // An item's window has an id that ends in its key, and a later one for that key may have other arguments.
+  const key = kindOf(window).poller && /^[^:]+:c:\d+(:.+)$/.exec(window.windowId)?.[1];
+  const sameKey = key ? [sql<boolean>`substr(window_id, length(window_id) - ${sql.lit(key.length - 1)}) = ${key}`] : [];
+  const heirs = isCooldown ? later : later.where((row) => row.or([row("queue", "=", queue), ...sameKey]));
+  return (await heirs.limit(1).executeTakeFirst()) !== undefined;
 }
 
 /**
