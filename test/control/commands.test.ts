@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SqlBreakerStore } from "../../src/store/workers/breaker-store.js";
 import { WorkerControls } from "../../src/store/workers/worker-controls.js";
+import { executing, lenientTimelock } from "../delays/timelock.js";
 import { anchoredScene, dailyAt, records } from "../support/anchors.js";
 import { refusal } from "../support/api.js";
 import { runHere } from "../support/cli.js";
@@ -43,7 +44,9 @@ test("the recipe for pausing holds through a reload and a restart, and shows eve
   const { stdout } = await runHere(["status", "--url", daemon.url, "--format", "table"]);
   expect(stdout).toMatch(/job .* paused .*contract upgrade/);
 
-  await succeed(daemon, resume);
+  expect((await daemon.cli("check")).stdout).toMatch(/was paused by .*contract upgrade.*worker resume job/);
+
+  expect((await daemon.cli(...resume)).stderr).toContain("job is resumed.");
   await advance(3);
   expect([await calls(), (await statusOf(daemon)).state]).toEqual([1, "waiting"]);
 });
@@ -176,4 +179,34 @@ test("a breaker is re-enabled with who and why, once", async () => {
   const [latest] = await daemon.items("/v1/workers/job/breaker/history");
   expect(latest).toMatchObject({ kind: "reenable", reenabledBy: "ann", rationale: "prices agree" });
   expect((await reenable("job", "--reason", "again")).code).not.toBe(0);
+});
+
+test("pending windows are counted everywhere, end says what it leaves, and check warns of the ending", async () => {
+  const { sb, job, start, advance } = await anchoredScene();
+  const [timelock, stranger] = [sb.deploy(lenientTimelock), sb.createAccount()];
+  await sb.closeLedger();
+  const daemon = await start({ workers: [job(executing(timelock))] });
+  await daemon.post("/v1/workers/job/pause");
+  await advance(1);
+  for (const [id, seconds] of [
+    [1, 0],
+    [2, 86_400],
+    [3, 86_400],
+  ]) {
+    await sb.invoke(stranger, timelock, "queue", [id, BigInt(sb.latest.closeTime + seconds)]);
+    await advance(1);
+  }
+  await eventually(() => statusOf(daemon)).toMatchObject({ pending: 2, owed: 1 });
+  expect((await daemon.get("/metrics")).text).toContain('sidereal_windows_pending{worker="job"} 2');
+  expect((await runHere(["status", "--url", daemon.url, "--format", "table"])).stdout).toMatch(
+    /pending +owed.*\njob .* 2 +1 /i,
+  );
+  expect((await daemon.post("/v1/workers/job/retry", { windows: [] })).body.error.message).toContain(
+    "must name a window",
+  );
+
+  const { stderr } = await daemon.cli("worker", "end", "job");
+  expect(stderr).toContain("Left pending, to be judged but not fired: 2 windows.");
+  expect(stderr).toContain("Left owed, to be judged but not fired: 1 window.");
+  expect((await daemon.cli("check")).stdout).toMatch(/was ended by .*worker start job/);
 });

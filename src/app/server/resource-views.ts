@@ -109,13 +109,14 @@ export async function workerViewer(daemon: Daemon, desired: DesiredState) {
     const live = network?.workers.runner.workerStatus(id);
     const revision = registered.get(id)?.revisions.at(-1);
     const breaker = breakerView(id, breakers.get(id));
+    const pending = waiting.get(`${id}:pending`) ?? 0;
     const owed = waiting.get(`${id}:owed`) ?? 0;
     const unknown = waiting.get(`${id}:unknown`) ?? 0;
     const held = waiting.get(`${id}:held`) ?? 0;
     const ended = (revision?.activeUntil ?? Infinity) <= (tip?.sequence ?? 0);
     const fault = faultOf(id);
     const control = controls.get(id);
-    const isIdle = (ended && !waiting.has(`${id}:pending`)) || control?.ended || fault?.setAside;
+    const isIdle = (ended && pending === 0) || control?.ended || fault?.setAside;
     const states = [
       ["set-aside", fault?.setAside],
       ["ended", control?.ended],
@@ -130,6 +131,7 @@ export async function workerViewer(daemon: Daemon, desired: DesiredState) {
     return {
       state: states.find(([, holds]) => holds)?.[0] ?? "waiting",
       nextDueMs: isIdle ? undefined : (live?.nextDueMs ?? scheduledAfter(worker, tip?.closeTime)),
+      pending,
       owed,
       unknown,
       held,

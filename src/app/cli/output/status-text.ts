@@ -40,8 +40,8 @@ function tablesOf({ networks, monitors, sinks, workers, backstops }: Status): Ro
     })),
     sinks.map(({ id, type, status }) => ({ sink: id, type, pending: status.pending, "dead letters": status.dead })),
     workers.map(({ id, network, role, status }) => {
-      const { state, nextDueMs, owed, unknown, held, givenUp } = status;
-      const windows = { owed, unknown, held, "given up": givenUp || undefined };
+      const { state, nextDueMs, pending, owed, unknown, held, givenUp } = status;
+      const windows = { pending: pending || undefined, owed, unknown, held, "given up": givenUp || undefined };
       const notes = { order: orderText(status.ended ?? status.paused), problem: status.error ?? status.waitingFor };
       return { worker: id, network, role, state, "next due": time(nextDueMs), ...windows, ...notes };
     }),

@@ -2,8 +2,10 @@
 
 import { SiderealError } from "../../../base/errors.js";
 import { silentLogger } from "../../../base/logger.js";
+import { printable } from "../../../base/printable.js";
 import { DeclarationStore } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
+import { readControls } from "../../../store/workers/control-rows.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import { importedContracts } from "../../../watch/monitors/subscribe.js";
@@ -88,6 +90,23 @@ async function conflictFindings(
   });
 }
 
+/** The workers that an order keeps from firing, however sound their definitions are. */
+async function orderFindings(database: Database, { listed }: DesiredState): Promise<Finding[]> {
+  const controls = await readControls(database);
+  return listed.workers.flatMap(({ id }) => {
+    const { paused, ended } = controls.get(id) ?? {};
+    const orders = [
+      ["ended", ended, "start"],
+      ["paused", paused, "resume"],
+    ] as const;
+    return orders.flatMap(([state, order, remedy]) => {
+      if (!order) return [];
+      const who = printable(`${order.by ? ` by ${order.by}` : ""}${order.reason ? ` (${order.reason})` : ""}`);
+      return warning(`worker ${id}`, `was ${state}${who}, and fires nothing until \`sidereal worker ${remedy} ${id}\``);
+    });
+  });
+}
+
 /** @param operators The account of the key on each network. */
 export async function inspectStored(
   database: Database,
@@ -96,7 +115,7 @@ export async function inspectStored(
 ): Promise<Finding[]> {
   const { config } = desired;
   const conflicts = await conflictFindings(database, desired, identityOf(operators.values()));
-  const findings = [...desired.faults.map(faultFinding), ...conflicts];
+  const findings = [...desired.faults.map(faultFinding), ...conflicts, ...(await orderFindings(database, desired))];
   for (const [network, settings] of Object.entries(config.networks)) {
     findings.push(...(await monitorFaults(network, settings, desired, database)).map(faultFinding));
     const declared = onNetwork(network, config).workers;

@@ -81,6 +81,9 @@ export function readLevels(api: Api, registry: Registry): (status: Status | unde
       (["owed", "unknown", "held"] as const).map((state): Sample => [{ worker: id, state }, status[state]]),
     ),
   );
+  level("sidereal_windows_pending", "Windows whose due time has not come", ["worker"], (all) =>
+    all?.workers.map(({ id, status }) => [{ worker: id }, status.pending]),
+  );
   level("sidereal_windows_given_up", "Windows that are tried no more", ["worker"], (all) =>
     all?.workers.map(({ id, status }) => [{ worker: id }, status.givenUp]),
   );

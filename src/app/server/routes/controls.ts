@@ -17,8 +17,8 @@ const orderBody = z.strictObject({
 const retryBody = z.strictObject({
   windows: z
     .array(z.string())
-    .min(1)
-    .max(MAX_NAMED_WINDOWS)
+    .min(1, "must name a window. Leave it out to retry them all")
+    .max(MAX_NAMED_WINDOWS, `may name at most ${MAX_NAMED_WINDOWS} windows`)
     .optional()
     .describe("Default: all that are owed or given up"),
 });

@@ -62,6 +62,7 @@ const workerStatusSchema = z.object({
     "set-aside",
   ]),
   nextDueMs: z.int().optional().describe("In ledger time"),
+  pending: z.int().describe("Windows whose event has come, and whose due time has not"),
   owed: z.int().describe("Windows that wait to be fired"),
   unknown: z.int().describe("Windows whose fate a person must decide"),
   held: z.int().describe("Windows from before an edit, which a person must release or give up"),

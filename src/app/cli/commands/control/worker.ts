@@ -125,7 +125,7 @@ export function define(command: Command): void {
 
   addOrder(command, "resume", "fire again, and catch up as its catchUp says", async (id, { controls }) => {
     await controls.resume(id);
-    say(`${id} is not paused. What it owes is fired from the next ledger.`);
+    say(`${id} is resumed. What it owes is fired from the next ledger.`);
   });
 
   addOrder(command, "retry", "try now what is owed or was given up", async (id, { controls, flags }) => {
