@@ -1,21 +1,16 @@
 import { messageOf } from "../../base/errors.js";
-import type { Logger } from "../../base/logger.js";
-import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { formatUnits } from "../../notify/format/amounts.js";
 import { BASE_RESERVE_STROOPS } from "../../submit/channels/account-entry.js";
-import { type AccountRead, AccountReader, signerProblem } from "../../submit/channels/accounts.js";
-import { resolveFate } from "../../submit/fate/fate.js";
+import { type AccountRead, signerProblem } from "../../submit/channels/accounts.js";
 import { billedOperations } from "../../submit/fees/bidder.js";
 import { FeeCapExceededError, feePolicy } from "../../submit/fees/fees.js";
 import { InclusionBid } from "../../submit/fees/inclusion-bid.js";
-import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight, type FlightContext } from "../../submit/sending/flight.js";
+import { Flight } from "../../submit/sending/flight.js";
 import { failureOf } from "../../submit/sending/submission.js";
-import { ledgersToSign, type NetworkSigner } from "../../submit/signers/signer.js";
-import type { Fate, SignedAttempt } from "../../submit/submitter.js";
-import type { Owner } from "../../workers/channels/channel-store.js";
+import { ledgersToSign } from "../../submit/signers/signer.js";
+import type { SignedAttempt } from "../../submit/submitter.js";
+import { ChoreSender, type ChoreSenderOptions } from "../../workers/upkeep/chore-sender.js";
 import { type AccountAnchor, anchorOperation } from "./anchor.js";
 import type { AnchorJournal } from "./log-store.js";
 
@@ -24,21 +19,11 @@ const ANCHOR_FEE_STROOPS = 100_000;
 /** The first anchor is not written if its reserve would leave the operator less than this for its calls. */
 const KEPT_FOR_CALLS_STROOPS = 10_000_000n;
 
-export interface AnchorSenderOptions {
-  network: string;
-  client: SorobanRpcClient;
-  tip: TipWatcher;
-  history: LedgerHistory;
-  signer: NetworkSigner;
+export interface AnchorSenderOptions extends ChoreSenderOptions {
   journal: AnchorJournal;
   /** The channels, for when the operator's own account is taken. */
   channels: () => readonly string[];
-  /** Whether every call that wants an account in this ledger has got one. */
-  mayTakeAccount: (tip: number) => Promise<boolean>;
-  /** Called when an anchor has given its account back. */
-  onFreed: () => void;
   maxFeeStroops?: number | undefined;
-  logger: Logger;
 }
 
 /** A hash to write, and what the account had when it was last read. */
@@ -73,41 +58,17 @@ export function anchorProblem(operator: AccountRead, hasAnchor: boolean): string
 }
 
 /** Writes one anchor at a time, and concludes those that other processes have left in flight. */
-export class AnchorSender {
-  readonly owner: Owner;
-  private readonly context: FlightContext;
+export class AnchorSender extends ChoreSender<AnchorSenderOptions> {
   private readonly bids: InclusionBid;
 
-  constructor(private readonly options: AnchorSenderOptions) {
-    const { network, client, signer, history } = options;
-    const { networkPassphrase, publicKey: operator } = signer;
-    this.owner = { network, operator };
-    const accounts = new AccountReader(client);
-    const confirmTimeoutMs = DEFAULT_CONFIRM_TIMEOUT_MS;
-    this.context = { ...options, accounts, archive: history, networkPassphrase, confirmTimeoutMs };
-    this.bids = new InclusionBid(client, "inclusionFee");
-  }
-
-  /** One look at the journal's anchor, whoever signed it. Undefined if there is none. */
-  async conclude(tip: number, signal: AbortSignal): Promise<Fate | undefined> {
-    const { journal, client, onFreed } = this.options;
-    const attempts = await journal.inFlight(this.owner);
-    const last = attempts.at(-1);
-    if (!last) return undefined;
-    const fate = await resolveFate(this.context, attempts, { minLedger: tip, signal });
-    if (fate.kind === "pending") {
-      // Its signer may have died between the journal and the send.
-      await client.sendTransaction(last.envelopeXdr, { signal }).catch(() => "no answer proves anything");
-      return fate;
-    }
-    await journal.finish(this.owner, attempts, fate);
-    onFreed();
-    return fate;
+  constructor(options: AnchorSenderOptions) {
+    super(options, options.journal);
+    this.bids = new InclusionBid(options.client, "inclusionFee");
   }
 
   /** Resolves once the transaction has landed or expired, or has been left in the journal. */
   async send({ hash, account }: DueAnchor, { validFor, tip, onClaimed, signal }: Try): Promise<SendResult> {
-    const { journal, mayTakeAccount, onFreed } = this.options;
+    const { journal, mayTakeAccount } = this.options;
     const attempts: SignedAttempt[] = [];
     const record = async (attempt: SignedAttempt) => {
       if (attempts.length === 0 && !(await mayTakeAccount(attempt.signedAtLedger))) return false;
@@ -122,10 +83,7 @@ export class AnchorSender {
     const end = await new Flight(this.context, prepared.draft, prepared.bid, { journal: record, signal }).run();
     if (end.kind !== "landed" && end.signerFailed) return { kind: "not-sent", reason: end.reason };
     if (attempts.length === 0) return NO_ACCOUNT;
-    if (end.kind !== "pending") {
-      await journal.finish(this.owner, attempts, end);
-      onFreed();
-    }
+    await this.finish(attempts, end);
     if (end.kind === "landed" && end.successful) return { kind: "landed" } as const;
     return { kind: end.kind === "landed" ? "failed" : "expired", reason: failureOf(end, "anchor").reason } as const;
   }

@@ -1,42 +1,27 @@
 import { type Clock, pause } from "../../base/clock.js";
 import { SiderealError } from "../../base/errors.js";
-import type { Logger } from "../../base/logger.js";
-import type { LedgerHistory } from "../../chain/ledger/history.js";
-import type { SorobanRpcClient } from "../../chain/rpc/client.js";
-import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
-import { AccountReader, signerProblem } from "../../submit/channels/accounts.js";
+import { signerProblem } from "../../submit/channels/accounts.js";
 import { DEFAULT_LOW_BALANCE_STROOPS } from "../../submit/channels/balances.js";
-import { resolveFate } from "../../submit/fate/fate.js";
 import { billedOperations } from "../../submit/fees/bidder.js";
 import { fitFee } from "../../submit/fees/fees.js";
 import { InclusionBid } from "../../submit/fees/inclusion-bid.js";
-import { DEFAULT_CONFIRM_TIMEOUT_MS, Flight, type FlightContext, type FlightEnd } from "../../submit/sending/flight.js";
+import { Flight, type FlightEnd } from "../../submit/sending/flight.js";
 import { ledgersToSign } from "../../submit/signers/signer.js";
 import { withResourceFee } from "../../submit/simulation/soroban-data.js";
 import type { SignedAttempt } from "../../submit/submitter.js";
-import type { Owner } from "../channels/channel-store.js";
 import type { KeepTerms } from "../forecast/keeping.js";
+import { ChoreSender, type ChoreSenderOptions } from "./chore-sender.js";
 import type { KeepAliveStore } from "./journal.js";
 import type { Room, Slice } from "./slice.js";
 
 const POLL_MS = 50;
 
-export interface SliceSenderOptions {
-  network: string;
-  client: SorobanRpcClient;
-  tip: TipWatcher;
-  history: LedgerHistory;
-  signer: FlightContext["signer"];
+export interface SliceSenderOptions extends ChoreSenderOptions {
   store: KeepAliveStore;
   /** The accounts that it may send from, in order of preference. The operator pays, whichever it is. */
   accounts: () => readonly string[];
-  /** Whether every call that wants an account in this ledger has got one. */
-  mayTakeAccount: (tip: number) => Promise<boolean>;
-  /** Called when a slice has given its account back. */
-  onFreed: () => void;
   lowBalanceStroops?: number | undefined;
   clock: Clock;
-  logger: Logger;
 }
 
 export interface Try {
@@ -50,35 +35,17 @@ export interface Try {
 }
 
 /** Sends one slice at a time, and concludes those that other processes have left in flight. */
-export class SliceSender {
-  readonly owner: Owner;
-  private readonly context: FlightContext;
+export class SliceSender extends ChoreSender<SliceSenderOptions> {
   private readonly bids: InclusionBid;
 
-  constructor(private readonly options: SliceSenderOptions) {
-    const { network, client, signer, history: archive } = options;
-    const { networkPassphrase, publicKey: operator } = signer;
-    this.owner = { network, operator };
-    const accounts = new AccountReader(client);
-    this.context = { ...options, accounts, archive, networkPassphrase, confirmTimeoutMs: DEFAULT_CONFIRM_TIMEOUT_MS };
-    this.bids = new InclusionBid(client, "sorobanInclusionFee");
+  constructor(options: SliceSenderOptions) {
+    super(options, options.store);
+    this.bids = new InclusionBid(options.client, "sorobanInclusionFee");
   }
 
-  /** One look at the journal's slice, whoever signed it. True if it is still in flight. */
+  /** Concludes the journal's slice if it can. True if it is still in flight. */
   async isInFlight(tip: number, signal: AbortSignal): Promise<boolean> {
-    const { store, client, onFreed } = this.options;
-    const attempts = await store.inFlight(this.owner);
-    const last = attempts.at(-1);
-    if (!last) return false;
-    const fate = await resolveFate(this.context, attempts, { minLedger: tip, signal });
-    if (fate.kind === "pending") {
-      // Its signer may have died between the journal and the send.
-      await client.sendTransaction(last.envelopeXdr, { signal }).catch(() => "no answer proves anything");
-      return true;
-    }
-    await store.finish(this.owner, attempts, fate);
-    onFreed();
-    return false;
+    return (await this.conclude(tip, signal))?.kind === "pending";
   }
 
   /** An account that no call wants. It waits for one until the ledger after `tip` at most. */
@@ -115,7 +82,7 @@ export class SliceSender {
   /** Undefined if nothing was sent: a call or another replica came first, or the limits leave less than they did. */
   async send(slice: Slice, from: string, attempt: Try): Promise<FlightEnd | undefined> {
     const { terms, readAt, day, validFor, signal } = attempt;
-    const { store, mayTakeAccount, onFreed } = this.options;
+    const { store, mayTakeAccount } = this.options;
     const { operator } = this.owner;
     const [source, { room, bid: bumpBid }] = await Promise.all([
       this.context.accounts.read(from, { minLedger: readAt, signal }),
@@ -157,10 +124,7 @@ export class SliceSender {
       signal,
     }).run();
     if (attempts.length === 0) return isSigned && end.kind !== "pending" ? undefined : end;
-    if (end.kind !== "pending") {
-      await store.finish(this.owner, attempts, end);
-      onFreed();
-    }
+    await this.finish(attempts, end);
     return end;
   }
 }
