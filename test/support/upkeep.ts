@@ -56,6 +56,11 @@ export async function testUpkeep(sandbox, operator = sandbox.createAccount()) {
     sinks: { hook: { type: "webhook", url: receiver.url } },
     ...input,
   });
+  const configFile = (settings, input) => {
+    const file = join(directory, "sidereal.json");
+    writeFileSync(file, JSON.stringify(configOf(settings, input)));
+    return file;
+  };
 
   return {
     operator,
@@ -69,9 +74,9 @@ export async function testUpkeep(sandbox, operator = sandbox.createAccount()) {
     daysLeft: (contractId) =>
       Math.min(...keysOf(sandbox, contractId).map((key) => sandbox.entry(key).liveUntil - sandbox.latest.sequence)) /
       LEDGERS_A_DAY,
-    start: async (settings = {}, input = {}, env = { SIDEREAL_OPERATOR_SECRET: operator.secret() }) => {
+    start: async (settings = {}, input = {}, env = { SIDEREAL_OPERATOR_SECRET: operator.secret() }, signers = {}) => {
       sentBefore = sent();
-      const engine = await testDaemon(sandbox, configOf(settings, input), { env });
+      const engine = await testDaemon(sandbox, configOf(settings, input), { env, signers });
       engine.daemon.context.events.on("submission", (report) => reports.push(report));
       running.add(engine);
       await settle();
@@ -95,9 +100,10 @@ export async function testUpkeep(sandbox, operator = sandbox.createAccount()) {
       for await (const one of inspect(await resolveConfig(configOf(settings, input), { directory }))) found.push(one);
       return found;
     },
+    /** Writes a config on this store, and gives its path. */
+    configFile,
     cost: async (settings = {}, input = {}, flags = []) => {
-      const file = join(directory, "sidereal.json");
-      writeFileSync(file, JSON.stringify(configOf(settings, input)));
+      const file = configFile(settings, input);
       const result = await runHere(["cost", "--config", file, ...flags]);
       const lines = result.stdout.split("\n").filter((line) => line.startsWith("{"));
       return { ...result, rows: lines.map((line) => JSON.parse(line)) };

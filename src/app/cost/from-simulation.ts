@@ -1,3 +1,4 @@
+import { InputError, messageOf } from "../../base/errors.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { billedOperations } from "../../submit/fees/bidder.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
@@ -24,9 +25,26 @@ export interface Estimating {
   readonly rentCounted: Set<string>;
 }
 
+/** A builder is the user's code: whatever it throws is a fault of that worker alone. */
+function withTamedBuilder(worker: Worker): Worker {
+  const build = worker.buildArgs;
+  if (!build) return worker;
+  const buildArgs: typeof build = (state) => {
+    try {
+      const args = build(state);
+      // The encoder refuses a promise, whose rejection would then end the process.
+      if (args instanceof Promise) args.catch(() => undefined);
+      return args;
+    } catch (error) {
+      throw new InputError("invalid_arguments", `buildArgs threw: ${messageOf(error)}`);
+    }
+  };
+  return { ...worker, buildArgs };
+}
+
 /** Undefined if the arguments are known only when a window opens. */
 async function simulate(worker: Worker, { client, checking }: Estimating) {
-  const terms = worker.revisions?.at(-1) ?? (await checkTerms(worker, checking));
+  const terms = worker.revisions?.at(-1) ?? (await checkTerms(withTamedBuilder(worker), checking));
   const encodedArgs = await sampleArgs(worker.id, terms, checking.tip);
   const { operator: source, targetContractId: contractId, functionName } = worker;
   const call = encodedArgs && { source, contractId, functionName, encodedArgs };

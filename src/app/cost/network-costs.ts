@@ -9,9 +9,11 @@ import { spendingOf } from "../../store/workers/spending.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import { AccountReader } from "../../submit/channels/accounts.js";
 import { InclusionBid } from "../../submit/fees/inclusion-bid.js";
+import { looksLikeSecret } from "../../submit/signers/secret-scan.js";
 import { checkContext } from "../../workers/definition/registration.js";
 import { hashOf } from "../../workers/definition/revision.js";
 import type { Worker } from "../../workers/definition/worker-schema.js";
+import type { Stop } from "../../workers/firing/claims.js";
 import { roughXlm } from "../../workers/forecast/fee-limits.js";
 import { dailyRent, type KeepTerms, keepTermsOf, ledgersLeft } from "../../workers/forecast/keeping.js";
 import { Surveyor } from "../../workers/forecast/survey.js";
@@ -27,24 +29,36 @@ import { duePerMonth } from "./call-rate.js";
 import { accountFigures, type CostRow, costRow, type Figures, MONTH_DAYS } from "./cost-row.js";
 import { fromHistory, HISTORY_DAYS } from "./from-history.js";
 import { type Estimating, fromSimulation } from "./from-simulation.js";
+import { ENDED, stopFor, whilePaused, withinLimits } from "./held-back.js";
 
 export interface CostRequest {
   readonly network: string;
   readonly settings: NetworkConfig;
   readonly resources: Pick<Resources, "workers" | "backstops">;
   readonly database: Database | undefined;
-  /** For a daemon with no worker of its own to name it. */
+  /** For a network whose config does not name it. */
   readonly operator: string | undefined;
 }
 
-type Scene = KeepAliveScene & Estimating & { readonly settings: NetworkConfig };
+type Scene = KeepAliveScene &
+  Estimating & { readonly settings: NetworkConfig; readonly stops: ReadonlyMap<Worker, Stop | undefined> };
+
+/** The account that a network's workers, or else its signer, say is the operator. */
+export function namedOperator({
+  settings,
+  resources,
+}: Pick<CostRequest, "settings" | "resources">): string | undefined {
+  return resources.workers.find(({ role }) => role === "run")?.operator ?? settings.signer?.account;
+}
 
 const dayOf = ({ closeTime }: { closeTime: number }) => Math.floor((closeTime * 1000) / DAY_MS);
 
 /** What is wrong with one worker or contract is that row's note. A node that is away fails the command. */
 function asUnknown(error: unknown): Figures {
   if (!(error instanceof SiderealError) || error.retryable) throw error;
-  return { basis: "unknown", note: messageOf(error) };
+  const reason = messageOf(error);
+  const withheld = "its arguments cannot be built, and the error is left out because it seems to hold a secret key";
+  return { basis: "unknown", note: looksLikeSecret(reason) ? withheld : reason };
 }
 
 async function charges({ database, checking, operator }: Scene, sender: string, ledger = 0) {
@@ -60,9 +74,6 @@ function scheduledCalls({ role, trigger }: Worker, { checking }: Scene): number 
 
 /** Only calls under the worker's present terms count, so an edit that has not been run yet has no history. */
 async function recorded(worker: Worker, scene: Scene): Promise<Figures | undefined> {
-  if ((worker.activeUntil ?? Infinity) <= scene.checking.tip.sequence) {
-    return { basis: "history", callsPerMonth: 0, stroopsPerMonth: 0, note: "it has ended" };
-  }
   const record = scene.database && (await new SqlWorkerStore(scene.database).record(worker.id));
   const terms = record?.revisions.at(-1);
   const callOf = (of: Pick<Worker, "targetContractId" | "functionName" | "trigger">) =>
@@ -72,10 +83,21 @@ async function recorded(worker: Worker, scene: Scene): Promise<Figures | undefin
   return fromHistory(days, dayOf(record.position.through), scheduledCalls(worker, scene));
 }
 
+async function workerFigures(worker: Worker, history: Figures | undefined, scene: Scene): Promise<Figures> {
+  const stop = scene.stops.get(worker);
+  if (stop === "ended") return ENDED;
+  // A paused worker pays no rent, so it takes none from the rows after it.
+  const estimating = stop ? { ...scene, rentCounted: new Set(scene.rentCounted) } : scene;
+  const wanted = history ?? (await fromSimulation(worker, scheduledCalls(worker, scene), estimating).catch(asUnknown));
+  const figures = withinLimits(worker, scene.settings, wanted);
+  return stop ? whilePaused(worker, figures) : figures;
+}
+
 async function keepAliveFigures(terms: KeepTerms, scene: Scene): Promise<Figures> {
   const { contract, target, catchUp, isPaidAhead } = await outlookOf(terms, scene, scene.surveyor, scene.checking.tip);
   const isCalled = scene.workers.some(
-    (worker) => worker.targetContractId === terms.contractId && scheduledCalls(worker, scene),
+    (worker) =>
+      worker.targetContractId === terms.contractId && !scene.stops.get(worker) && scheduledCalls(worker, scene),
   );
   const keepsItself =
     isCalled && !isPaidAhead && contract.entries.every(({ toppedUp }) => toppedUp) && ledgersLeft(contract) > target;
@@ -134,7 +156,7 @@ export async function networkCosts(request: CostRequest): Promise<CostRow[]> {
   const kept = keepTermsOf(settings);
   if (resources.backstops.length + workers.length + kept.length === 0) return [];
   const own = workers.filter(({ role }) => role === "run");
-  const operator = own[0]?.operator ?? request.operator;
+  const operator = namedOperator(request) ?? request.operator;
   const { client } = await connect(network, { ...settings, archive: undefined });
   const checking = await checkContext(
     { history: new RpcHistory(client), specs: new SpecTracker({ client }) },
@@ -150,7 +172,9 @@ export async function networkCosts(request: CostRequest): Promise<CostRow[]> {
     rates: () => (rates ??= readWorkRates(client)),
     bid: () => bids.at(checking.tip.sequence),
   };
-  const scene: Scene = { ...estimating, network, settings, database, workers, operator };
+  const stops = new Map<Worker, Stop | undefined>();
+  for (const worker of workers) stops.set(worker, await stopFor(worker, database, checking.tip.sequence));
+  const scene: Scene = { ...estimating, network, settings, database, workers, operator, stops };
   const row = (kind: CostRow["kind"], id: string, figures: Figures, payer = operator) =>
     costRow({ network, kind, id, payer: payer ?? null }, figures);
 
@@ -161,15 +185,16 @@ export async function networkCosts(request: CostRequest): Promise<CostRow[]> {
   const known = new Map<Worker, Figures | undefined>();
   for (const worker of workers) known.set(worker, await recorded(worker, scene));
   const estimated = new Set(workers.filter((worker) => !known.get(worker)).map((worker) => worker.targetContractId));
-  for (const [{ targetContractId }, figures] of known) {
-    if (!figures?.stroopsPerMonth || !estimated.has(targetContractId)) continue;
+  for (const [worker, figures] of known) {
+    const { targetContractId } = worker;
+    if (stops.get(worker) || !figures?.stroopsPerMonth || !estimated.has(targetContractId)) continue;
     const contract = await scene.surveyor.contract(targetContractId).catch(asUnknown);
     if ("entries" in contract) for (const { key } of contract.entries) scene.rentCounted.add(key);
   }
 
   const rows: CostRow[] = [];
   for (const [worker, history] of known) {
-    const figures = history ?? (await fromSimulation(worker, scheduledCalls(worker, scene), scene).catch(asUnknown));
+    const figures = await workerFigures(worker, history, scene);
     rows.push(
       worker.role === "run"
         ? row("worker", worker.id, figures, worker.feeBump?.sourceAccount)

@@ -7,7 +7,7 @@ import { formatOf, STORE_FORMAT } from "../../../store/database/migrate.js";
 import type { Config } from "../../config/config-schema.js";
 import { loadConfig } from "../../config/load-config.js";
 import type { CostRow } from "../../cost/cost-row.js";
-import { networkCosts } from "../../cost/network-costs.js";
+import { type CostRequest, namedOperator, networkCosts } from "../../cost/network-costs.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
 import { onNetwork } from "../../engine/resources/resources.js";
 import { configOption } from "../config-option.js";
@@ -54,19 +54,37 @@ function parseAccount(text: string): string {
   throw new InputError("invalid_account", "--operator must be an account, G…");
 }
 
+/** `--operator` is for the networks that name no operator, so it is refused if every network names another. */
+function checkOperator(requests: readonly CostRequest[]): void {
+  const others = requests.flatMap((request) => {
+    const { network, operator } = request;
+    const named = namedOperator(request);
+    return operator && named && named !== operator ? `the operator of ${network} is ${named}` : [];
+  });
+  if (others.length === 0) return;
+  if (others.length < requests.length) return say(`--operator is not used everywhere: ${others.join(", and ")}.`);
+  const hint = "Leave it out. It is for a network where neither a worker nor signer.account names the operator.";
+  throw new InputError("invalid_option", `--operator names another account: ${others.join(", and ")}`, { hint });
+}
+
 async function rowsOf(config: Config, flags: Flags, store?: Database): Promise<CostRow[]> {
   const database = store && (await formatOf(store)) === STORE_FORMAT ? store : undefined;
   if (store && !database)
     say("The store is not of this version's format, so its history and its workers are left out.");
   const resources = database ? (await DesiredState.load(database, config)).resources : config;
+  const { operator } = flags;
+  const requests = Object.entries(config.networks)
+    .filter(([network]) => network === (flags.network ?? network))
+    .map(([network, settings]) => ({
+      network,
+      settings,
+      resources: onNetwork(network, resources),
+      database,
+      operator,
+    }));
+  checkOperator(requests);
   const rows: CostRow[] = [];
-  for (const [network, settings] of Object.entries(config.networks)) {
-    if (network !== (flags.network ?? network)) continue;
-    const { operator } = flags;
-    rows.push(
-      ...(await networkCosts({ network, settings, resources: onNetwork(network, resources), database, operator })),
-    );
-  }
+  for (const request of requests) rows.push(...(await networkCosts(request)));
   return rows;
 }
 
@@ -88,7 +106,7 @@ export function define(command: Command): void {
   command
     .addOption(configOption())
     .option("--network <id>", "default: every network of the config")
-    .option("--operator <account>", "the account that pays, where no worker names it", parseAccount)
+    .option("--operator <account>", "the account that pays, where the config does not name it", parseAccount)
     .addOption(formatOption())
     .action(cost);
 }
