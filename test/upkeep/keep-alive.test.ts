@@ -1,9 +1,10 @@
 import { StrKey } from "@stellar/stellar-sdk";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { defineContract } from "../../src/sandbox/index.js";
 import { eventually } from "../support/daemon.js";
 import { counter, testSandbox } from "../support/sandbox.js";
-import { DAY, keysOf, testUpkeep, XLM } from "../support/upkeep.js";
+import { testSigner } from "../support/signers.js";
+import { DAY, keysOf, LEDGERS_A_DAY, testUpkeep, XLM } from "../support/upkeep.js";
 
 /** At this rate the counter's rent is of the order of a real contract's, and outweighs a transaction's own fee. */
 const RENT_FACTOR = 100;
@@ -149,4 +150,99 @@ test.each([
 ])("a mistake in the list is refused (%#)", async (list, message) => {
   const { id, check } = await setUp();
   await expect(check({ keepAlive: list(id) })).rejects.toThrow(message);
+});
+
+/** A daemon with an asynchronous signer, whose contract is well until `comeDue` takes 20 days off its life. */
+async function withSigner(inputOf = (_stage) => ({})) {
+  const stage = await setUp();
+  const { sandbox, keys, keepAlive, operator, start, pass } = stage;
+  sandbox.conditions.rentFactor = 1;
+  for (const key of keys) sandbox.entry(key).liveUntil += 20 * LEDGERS_A_DAY;
+  const signer = testSigner(operator);
+  const engine = await start({ keepAlive, channels: [] }, { leaseMs: 500, ...inputOf(stage) }, {}, { local: signer });
+  return { ...stage, signer, engine, comeDue: () => pass(20 * DAY, keys) };
+}
+
+const away = () => Promise.reject(new Error("away"));
+
+test("a signer's outage is one alert, and the extension follows in the ledger after it", async () => {
+  const { id, signer, comeDue, close, heard, daysLeft, sent } = await withSigner();
+  signer.before = away;
+  await comeDue();
+  for (let hour = 0; hour < 12; hour++) await close(3_600);
+  await eventually(() => heard("operator.signer_down")).toHaveLength(1);
+  signer.before = () => new Promise((resolve) => setTimeout(resolve, 20));
+  await eventually(() => heard("operator.signer_recovered")).toHaveLength(1);
+  await close(5);
+  expect(sent()).toBe(1);
+  await close(5);
+  expect([daysLeft(id) > 10, heard()]).toEqual([true, []]);
+});
+
+test("a contract that is archived while the signer is down is told of, and restored after", async () => {
+  const { sandbox, id, signer, comeDue, close, heard, daysLeft, untilQuiet } = await withSigner();
+  signer.before = away;
+  await comeDue();
+  sandbox.archive(id);
+  await close(600);
+  await eventually(heard).toMatchObject([{ id, cause: "signer", daysLeft: 0 }]);
+  await eventually(() => heard("operator.signer_down")).toHaveLength(1);
+  signer.before = () => {};
+  await eventually(() => heard("operator.signer_recovered")).toHaveLength(1);
+  await untilQuiet();
+  expect(daysLeft(id)).toBeGreaterThan(10);
+});
+
+test.each([
+  [12, true, []],
+  [2, false, ["failure"]],
+])(
+  "beside an event worker with a bound of %i, a slice that needs two ledgers lands: %s",
+  async (latencyBoundLedgers, lands, causes) => {
+    const { sandbox, id, engine, comeDue, daysLeft, heard } = await withSigner(({ id, operator }) => {
+      const call = { operator: operator.publicKey(), targetContractId: id, functionName: "tick" };
+      const trigger = { kind: "event", contractId: id, eventTopic: "bumped" };
+      return {
+        workers: [{ id: "tick", network: "local", ...call, trigger, catchUp: "fire-all", latencyBoundLedgers }],
+      };
+    });
+    // No transaction lands in the first ledger after it was signed.
+    const seen = new Set();
+    sandbox.node.faults.onRequest = ({ method, params }) => {
+      if (method !== "sendTransaction" || seen.has(params.transaction)) return {};
+      seen.add(params.transaction);
+      return { dropTransactions: true };
+    };
+    await comeDue();
+    for (let ledger = 0; ledger < 8; ledger++) {
+      const sends = sandbox.node.count("sendTransaction");
+      await sandbox.closeLedger({ seconds: 60 });
+      await eventually(
+        () =>
+          sandbox.node.count("sendTransaction") > sends || engine.network.keeper.doneThrough >= sandbox.latest.sequence,
+      ).toBe(true);
+    }
+    expect(daysLeft(id) > 10).toBe(lands);
+    await eventually(() => heard().map(({ cause }) => cause)).toEqual(causes);
+  },
+);
+
+test("an hour in which calls want every account is told of", async () => {
+  const { sandbox, id, keys, engine, heard, sent } = await withSigner();
+  const asked = vi.spyOn(engine.network.workers.anchors, "mayTakeAccount").mockResolvedValue(false);
+  for (const key of keys) sandbox.entry(key).liveUntil -= 20 * LEDGERS_A_DAY;
+  for (let hour = 0; hour < 3; hour++) {
+    await sandbox.closeLedger({ seconds: 3_600 });
+    await eventually(() => engine.network.keeper.doneThrough).toBe(sandbox.latest.sequence - 1);
+    await eventually(() => asked.mock.lastCall).toEqual([sandbox.latest.sequence]);
+  }
+  await eventually(heard).toMatchObject([{ id, cause: "busy" }]);
+  expect(sent()).toBe(0);
+});
+
+test("a belowDays that no entry can reach is told of", async () => {
+  const { sandbox, id, keepAlive, start, heard } = await setUp({ belowDays: 3_650 });
+  sandbox.conditions.rentFactor = 1;
+  await start({ keepAlive });
+  await eventually(heard).toMatchObject([{ id, cause: "lifetime" }]);
 });

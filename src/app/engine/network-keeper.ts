@@ -1,5 +1,8 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { SqlKeepAliveStore } from "../../store/workers/keep-alive-store.js";
+import { DEFAULT_VALID_FOR_LEDGERS } from "../../submit/sending/flight.js";
+import { DEFAULT_LATENCY_BOUND_LEDGERS } from "../../workers/definition/revision.js";
+import type { Worker } from "../../workers/definition/worker-schema.js";
 import { keepTermsOf } from "../../workers/forecast/keeping.js";
 import { scheduleOf } from "../../workers/triggers/time.js";
 import { ContractKeeper } from "../../workers/upkeep/contract-keeper.js";
@@ -28,11 +31,18 @@ export function networkKeeper(
       backstops(),
     );
   // Nothing foretells an event, a computation or another operator's miss.
-  const isQuiet = ({ closeTime }: LedgerStamp) =>
-    paid().every(({ id, role, trigger }) => {
-      const dueMs = role === "run" && scheduleOf(trigger) ? workers.runner.workerStatus(id)?.nextDueMs : undefined;
-      return dueMs !== undefined && dueMs > closeTime * 1000 + QUIET_MS;
-    });
+  const mayComeDue = ({ id, role, trigger }: Worker, { closeTime }: LedgerStamp) => {
+    const dueMs = role === "run" && scheduleOf(trigger) ? workers.runner.workerStatus(id)?.nextDueMs : undefined;
+    return dueMs === undefined || dueMs <= closeTime * 1000 + QUIET_MS;
+  };
+  // A call that waits for a slice keeps at least half of its latency bound.
+  const ledgersToHold = (tip: LedgerStamp) =>
+    paid()
+      .filter((worker) => !isAccountSpare && mayComeDue(worker, tip))
+      .map(({ latencyBoundLedgers = DEFAULT_LATENCY_BOUND_LEDGERS }) =>
+        Math.max(1, Math.floor(latencyBoundLedgers / 2)),
+      )
+      .reduce((least, ledgers) => Math.min(least, ledgers), DEFAULT_VALID_FOR_LEDGERS);
   return new ContractKeeper({
     ...context,
     signer,
@@ -44,7 +54,7 @@ export function networkKeeper(
       const isAnchoring = (workers.anchors.keeper?.doneThrough ?? tip) < tip;
       return !isAnchoring && (isAccountSpare || (await workers.anchors.mayTakeAccount(tip)));
     },
-    isQuiet: (tip) => isAccountSpare || isQuiet(tip),
+    ledgersToHold,
     periodMs: (contractId, tip) => longestPeriod(paid(), contractId, tip),
     onFreed: () => workers.runner.wake(),
   });

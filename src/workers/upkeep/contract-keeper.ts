@@ -2,8 +2,8 @@ import { backoff } from "../../base/backoff.js";
 import { messageOf, SiderealError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { Notify } from "../../notify/notice.js";
-import { DEFAULT_VALID_FOR_LEDGERS } from "../../submit/sending/flight.js";
 import { failureOf } from "../../submit/sending/submission.js";
+import { CheckedSigner } from "../../submit/signers/checked-signer.js";
 import {
   type ContractLife,
   inDays,
@@ -36,8 +36,8 @@ export interface ContractKeeperOptions extends Omit<SliceSenderOptions, "signer"
   contracts: readonly KeepTerms[];
   /** The longest time between two scheduled calls of a contract. */
   periodMs: (contractId: string, tip: LedgerStamp) => number;
-  /** Whether an account can be held for several ledgers with no call coming to want it. */
-  isQuiet: (tip: LedgerStamp) => boolean;
+  /** For how many ledgers a slice may hold an account, once short tries have failed. */
+  ledgersToHold: (tip: LedgerStamp) => number;
   notify: Notify;
 }
 
@@ -48,6 +48,10 @@ interface Kept {
   failures: number;
   /** Since when it has been due and has had no account. */
   waitingSinceMs?: number | undefined;
+  /** It is due, and is looked at as soon as the signer works. */
+  awaitsSigner?: boolean;
+  /** The slices in a row that the signer failed at, though it had signed something else before each. */
+  unsigned: number;
   /** As last read. */
   life?: ContractLife | undefined;
 }
@@ -64,7 +68,7 @@ export class ContractKeeper {
   constructor(private readonly options: ContractKeeperOptions) {
     const { signer, contracts } = options;
     this.sender = signer && new SliceSender({ ...options, signer });
-    this.kept = contracts.map((terms) => ({ terms, lookAtMs: 0, failures: 0 }));
+    this.kept = contracts.map((terms) => ({ terms, lookAtMs: 0, failures: 0, unsigned: 0 }));
   }
 
   /** It runs with no contracts too, since a slice from before they were taken off the list may still hold an account. */
@@ -85,11 +89,18 @@ export class ContractKeeper {
     }
   }
 
+  /** The signer's own watch asks it until it signs again, and tells of the outage. */
+  private get isSignerDown(): boolean {
+    const { signer } = this.options;
+    return signer instanceof CheckedSigner && signer.problem !== undefined;
+  }
+
   private async round(tip: LedgerStamp, signal: AbortSignal): Promise<void> {
     if (await this.sender?.isInFlight(tip.sequence, signal)) return;
     const nowMs = tip.closeTime * 1000;
+    const isDue = ({ lookAtMs, awaitsSigner }: Kept) => lookAtMs <= nowMs || (awaitsSigner && !this.isSignerDown);
     // The longest unseen goes first, so that a contract which needs many slices takes turns with the others.
-    const due = this.kept.filter(({ lookAtMs }) => lookAtMs <= nowMs).sort((a, b) => a.lookAtMs - b.lookAtMs);
+    const due = this.kept.filter(isDue).sort((a, b) => a.lookAtMs - b.lookAtMs);
     for (const kept of due.slice(0, LOOKS_PER_LEDGER)) {
       const waitMs = await this.tend(kept, tip, signal).catch((error: unknown) => {
         signal.throwIfAborted();
@@ -104,6 +115,9 @@ export class ContractKeeper {
   private async tend(kept: Kept, tip: LedgerStamp, signal: AbortSignal): Promise<number> {
     const { sender } = this;
     const { terms } = kept;
+    kept.awaitsSigner = false;
+    // Calls that wait for the signer keep their turn at the accounts, which more channels would not mend.
+    if (this.isSignerDown) kept.waitingSinceMs = undefined;
     // While a backlog has every account, there is no use in reading the contract's code again in each ledger.
     if (kept.waitingSinceMs !== undefined && !(await sender?.freeAccount(tip.sequence, signal))) {
       return this.waiting(kept, tip);
@@ -113,12 +127,13 @@ export class ContractKeeper {
     for (const trouble of standingTroubles(contract, terms)) await this.tell(kept, trouble, tip);
     const { floor, target } = await this.levels(contract, terms, tip);
     if (ledgersLeft(contract) >= floor && !contract.entries.some(isArchived)) {
-      Object.assign(kept, { failures: 0, waitingSinceMs: undefined });
+      Object.assign(kept, { failures: 0, unsigned: 0, waitingSinceMs: undefined });
       return AGAIN_AFTER_MS.well;
     }
     if (!sender) return this.blocked(kept, { cause: "no_key", reason: "The daemon has no key to pay with" }, tip);
+    if (this.isSignerDown) return this.awaitSigner(kept, tip);
 
-    const validFor = kept.failures >= SHORT_TRIES && this.options.isQuiet(tip) ? DEFAULT_VALID_FOR_LEDGERS : 1;
+    const validFor = kept.failures >= SHORT_TRIES ? this.options.ledgersToHold(tip) : 1;
     const attempt = { terms, readAt: contract.ledger, day: dayOf(tip), validFor, signal };
     const request = { contract, target, operator: sender.owner.operator, minLedger: contract.ledger, signal };
     const slice = await nextSlice(this.options.client, { ...request, ...(await sender.room(attempt)) });
@@ -132,6 +147,12 @@ export class ContractKeeper {
     const end = account === undefined ? undefined : await sender.send(slice, account, attempt);
     if (!end) return this.waiting(kept, tip);
     kept.waitingSinceMs = undefined;
+    const isUnsigned = end.kind !== "landed" && end.signerFailed;
+    kept.unsigned = isUnsigned ? kept.unsigned + 1 : 0;
+    // A signer that passes its probes is never reported as down.
+    if (isUnsigned && kept.unsigned >= FAILURES_BEFORE_NOTICE)
+      await this.tell(kept, { cause: "failure", reason: end.reason }, tip);
+    if (isUnsigned || (end.kind !== "landed" && this.isSignerDown)) return this.awaitSigner(kept, tip);
     if (end.kind === "landed" && end.successful) return this.readBack(kept, slice, end, tip, signal);
     const { reason } = failureOf(end, slice.kind === "extend" ? "extension" : "restore");
     return this.failed(kept, { cause: "failure", reason }, tip);
@@ -190,6 +211,15 @@ export class ContractKeeper {
       await this.tell(kept, { cause: "busy", reason }, tip);
     }
     return 0;
+  }
+
+  private async awaitSigner(kept: Kept, tip: LedgerStamp): Promise<number> {
+    kept.awaitsSigner = true;
+    if (kept.life?.entries.some(isArchived)) {
+      const reason = "It cannot be restored until the signer signs again";
+      await this.tell(kept, { cause: "signer", reason }, tip);
+    }
+    return AGAIN_AFTER_MS.blocked;
   }
 
   private async blocked(kept: Kept, trouble: Trouble, tip: LedgerStamp): Promise<number> {

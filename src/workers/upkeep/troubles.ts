@@ -7,7 +7,7 @@ import { SIMULATION_MARGIN } from "../forecast/rent.js";
 import type { Limit, NoRoom } from "./slice.js";
 
 export interface Trouble {
-  readonly cause: Limit | "rent" | "lifetime" | "missing" | "no_key" | "busy" | "skipped" | "failure";
+  readonly cause: Limit | "rent" | "lifetime" | "missing" | "no_key" | "signer" | "busy" | "skipped" | "failure";
   readonly reason: string;
 }
 
