@@ -53,6 +53,9 @@ export type WindowState =
 /** The states of the windows that the runner keeps in mind. */
 export const OPEN_STATES: readonly WindowState[] = ["pending", "owed", "unknown", "held", "released"];
 
+/** Not open, though a person may yet have such a window fired. */
+export const SHELVED_STATES: readonly WindowState[] = ["unbuildable", "given-up"];
+
 export interface StoredWindow {
   readonly window: OwedWindow;
   readonly state: WindowState;
@@ -168,8 +171,13 @@ export interface WorkerStore {
    * too, and its call settles the newest instead.
    */
   clear(windows: readonly OwedWindow[], misplaced?: StoredWindow): Promise<void>;
-  /** Makes released windows owed, with the calls that a revision gives them. */
-  release(windows: readonly OwedWindow[], revision: string): Promise<void>;
+  /**
+   * Makes released windows owed or pending, with the calls that a revision gives them. The worker is rewound so that
+   * `readFrom` and the ledgers after it are read again.
+   */
+  release(windows: readonly OwedWindow[], revision: string, readFrom?: LedgerStamp): Promise<void>;
+  /** The newest of a worker's shelved windows that an event can cancel, oldest first. */
+  shelved(workerId: string, limit: number): Promise<StoredWindow[]>;
   /** Records that a resting window has been refused again. */
   refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void>;
   /** Stops the reading of ledgers for queues' leads after this one, unless they are claimed. */

@@ -101,14 +101,11 @@ describe("a delay", () => {
 
   test("under fire-once makes one call for those that are due, and leaves the pending ones", async () => {
     const world = await timelockFleet();
-    await world.runVerified([world.job({}, { catchUp: "fire-once" })]);
+    await world.runVerified([world.job({}, { catchUp: "fire-once", args: [7] })]);
     await world.call("batch", [1, 2], world.etaIn(15));
     await world.queue(3, 30);
     await world.fleet.advance(9);
-    expect([await world.runs(1, 2, 3), await world.statuses()]).toEqual([
-      [0, 1, 1],
-      ["fired", "not-due coalesced", "fired"],
-    ]);
+    expect([await world.runs(7), await world.statuses()]).toEqual([[2], ["fired", "not-due coalesced", "fired"]]);
   });
 
   test.each([
@@ -348,7 +345,15 @@ test.each([
   [{ delayMs: 5 }, /delayMs cannot be given with dueAt/],
   [{ dueAt: undefined, delayMs: 1e13 }, /at most ten years/],
   [{ cancelOn: { eventTopic: "canceled", where: "cancel.args.eta == 1" } }, /cancelOn.where.*eta/s],
-  [{ cancelOn: { eventTopic: "cancelled", where: SAME_PROPOSAL } }, /for the event cancelled.*proposal_id/s],
+  [
+    { cancelOn: { eventTopic: "cancelled", where: SAME_PROPOSAL } },
+    /declares no event cancelled, only queued, canceled, executed.*proposal_id/s,
+  ],
+  [{ eventTopic: "queud" }, /declares no event queud, only queued/],
+  [
+    { cancelOn: { eventTopic: "canceled", where: "event.args.proposal_id == event.args.proposal_id" } },
+    /never reads cancel/,
+  ],
   [{ cancelOn: { eventTopic: "canceled", where: "cancel.args.proposal_id" } }, /true or false/],
   [{ cancelOn: { eventTopic: "Canceled" } }, /write eventTopic: canceled/],
 ])("a trigger with %j is refused", async (trigger, reason) => {

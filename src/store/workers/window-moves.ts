@@ -1,8 +1,8 @@
 import type { Selectable, Updateable } from "kysely";
 import { breathe } from "../../base/breathe.js";
-import { rewoundTo } from "../../workers/windows/position.js";
+import { rewoundBefore, rewoundTo } from "../../workers/windows/position.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
-import { type OwedWindow, queueOf } from "../../workers/windows/window.js";
+import { isWaiting, type OwedWindow, queueOf } from "../../workers/windows/window.js";
 import type { StoredWindow, WorkerStore } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import {
@@ -143,10 +143,15 @@ export function forgetLanding(database: Database, window: OwedWindow, { txHash }
   });
 }
 
-export function release(database: Database, windows: Windows, approved: string): Promise<void> {
-  return underLock(database, windows, async (transaction) => {
+export function release(database: Database, ...[windows, approved, readFrom]: Parameters<WorkerStore["release"]>) {
+  return underLock(database, windows, async (transaction, worker) => {
+    if (readFrom) {
+      const position = rewoundBefore(workerFrom(worker).position, readFrom);
+      await setWorker(transaction, worker.worker_id, { position: JSON.stringify(position) });
+    }
     for (const window of windows) {
-      await updateWindows(transaction, { ...bodyOf(window), state: "owed", approved })
+      const state = isWaiting(window) ? "pending" : "owed";
+      await updateWindows(transaction, { ...bodyOf(window), condition_ledger: window.conditionLedger, state, approved })
         .where("window_id", "=", window.windowId)
         .where(unindexed("state"), "=", "released")
         .execute();

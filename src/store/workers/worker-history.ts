@@ -5,11 +5,13 @@ import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import type { SignedAttempt } from "../../submit/submitter.js";
 import { UNACCOUNTED } from "../../workers/runner/review.js";
 import { isExcusedBy } from "../../workers/windows/excuses.js";
+import { PresentTerms } from "../../workers/windows/present-terms.js";
 import type { Resolution, Resolved } from "../../workers/windows/resolution.js";
 import { resolved } from "../../workers/windows/resolution.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
+import { Timetable } from "../../workers/windows/timetable.js";
 import type { OwedWindow, Window } from "../../workers/windows/window.js";
-import type { Tries, WindowState } from "../../workers/worker-store.js";
+import type { StoredWindow, Tries, WindowState, WorkerRecord } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
@@ -23,6 +25,7 @@ import {
   setWorker,
   type WorkerTables,
   windowFrom,
+  windowsOf,
   workerFrom,
   workerTables,
 } from "./worker-tables.js";
@@ -121,6 +124,9 @@ function submissionSummary(row: Selectable<WorkerTables["submissions"]>): Submis
 
 /** Windows and submissions as people see them, and the one change that a person can make. */
 export class WorkerHistory {
+  /** Those last compiled, since a worker's windows come one after another. */
+  private compiled: { key: string; terms: PresentTerms } | undefined;
+
   constructor(private readonly database: Database) {}
 
   windows(query: PageQuery & { workerId?: string; states?: readonly WindowState[] }): Promise<Page<WindowSummary>> {
@@ -144,6 +150,16 @@ export class WorkerHistory {
     return filteredPage(this.database, { table: "submissions", conditions }, rows, query, submissionSummary);
   }
 
+  /** How many windows are unbuildable, of one worker or of all. */
+  async unbuildable(workerId?: string): Promise<number> {
+    const rows = workerTables(this.database)
+      .selectFrom("windows")
+      .select(({ fn }) => fn.countAll<number>().as("count"))
+      .where("state", "=", "unbuildable");
+    const own = workerId === undefined ? rows : rows.where("worker_id", "=", workerId);
+    return Number((await own.executeTakeFirstOrThrow()).count);
+  }
+
   /** How many windows wait, for each worker that has any. */
   backlog(): Promise<{ workerId: string; state: WindowState; count: number }[]> {
     return workerTables(this.database)
@@ -152,6 +168,23 @@ export class WorkerHistory {
       .where("state", "in", ["pending", "owed", "unknown", "held"])
       .groupBy(["worker_id", "state"])
       .execute();
+  }
+
+  /** The pending windows that an edit will have held when they are due, each with why, oldest first. */
+  async outdated(workerId?: string): Promise<Map<string, string>> {
+    const found = new Map<string, string>();
+    const workers = workerTables(this.database).selectFrom("workers").selectAll();
+    for (const row of await (workerId === undefined ? workers : workers.where("worker_id", "=", workerId)).execute()) {
+      const record = workerFrom(row);
+      if (record.revisions.length < 2) continue;
+      const pending = windowsOf(this.database, row.worker_id).selectAll().where("state", "=", "pending");
+      // One that is in doubt must be looked up, and not approved with the rest.
+      for (const stored of (await pending.where("doubted", "=", 0).orderBy("seq").execute()).map(windowFrom)) {
+        const difference = await this.differenceOf(stored, record);
+        if (difference !== undefined) found.set(stored.window.windowId, difference);
+      }
+    }
+    return found;
   }
 
   /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
@@ -168,7 +201,8 @@ export class WorkerHistory {
       // An `after-last` schedule waits for such a window as for an owed one, and must count from its closing too.
       const isAwaited = resolution.as === "settled" && (await isHeldFor(transaction, windowId, UNACCOUNTED));
       const subject = isAwaited ? { ...stored, state: "owed" as const } : stored;
-      const { state, approved, position } = resolved(subject, resolution, record, isUnderWay);
+      const isOutdated = stored.state === "pending" && (await this.differenceOf(stored, record)) !== undefined;
+      const { state, approved, position } = resolved(subject, resolution, record, { isUnderWay, isOutdated });
       const afresh = state !== "settled" && { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
       await setWindows(transaction, [stored.window], {
         ...afresh,
@@ -179,6 +213,16 @@ export class WorkerHistory {
       if (position) await setWorker(transaction, workerId, { position: JSON.stringify(position) });
       return state;
     });
+  }
+
+  private async differenceOf({ window, approved }: StoredWindow, { workerId, revisions }: WorkerRecord) {
+    const latest = revisions.at(-1);
+    if (!latest || latest.hash === (approved ?? window.revision)) return undefined;
+    const key = `${workerId} ${latest.hash}`;
+    if (this.compiled?.key !== key) {
+      this.compiled = { key, terms: new PresentTerms(await Timetable.of(revisions), latest) };
+    }
+    return this.compiled.terms.difference(window, approved);
   }
 
   private windowRows() {

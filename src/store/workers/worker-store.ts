@@ -11,6 +11,7 @@ import {
   type Amendment,
   OPEN_STATES,
   type Progress,
+  SHELVED_STATES,
   type StoredWindow,
   type SweepState,
   type SweptWorker,
@@ -258,8 +259,19 @@ export class SqlWorkerStore implements WorkerStore {
     return clearQueue(this.database, windows, misplaced);
   }
 
-  release(windows: readonly OwedWindow[], revision: string): Promise<void> {
-    return release(this.database, windows, revision);
+  release(...args: Parameters<WorkerStore["release"]>): Promise<void> {
+    return release(this.database, ...args);
+  }
+
+  async shelved(workerId: string, limit: number): Promise<StoredWindow[]> {
+    const rows = await windowsOf(this.database, workerId)
+      .selectAll()
+      .where("state", "in", SHELVED_STATES)
+      .where("body", "like", '%"cancelKey":%')
+      .orderBy("seq", "desc")
+      .limit(limit)
+      .execute();
+    return rows.reverse().map(windowFrom);
   }
 
   refuse(window: OwedWindow, operator: string, tries: Tries, ledger: number): Promise<void> {

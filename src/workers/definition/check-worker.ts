@@ -64,6 +64,16 @@ async function assertWellSpelt({ args, trigger }: Worker, context: CheckContext)
   if (mistake) throw new InputError("cannot_match", mistake);
 }
 
+/** Under `fire-once` one call settles every window that is due, and has the arguments of only one of their events. */
+function assertNoEventIsLost({ args, trigger, catchUp }: Worker): void {
+  if (catchUp !== "fire-once" || trigger.kind !== "event" || (trigger.dueAt ?? trigger.delayMs) === undefined) return;
+  if (!expressionsIn(args).some((source) => compileExpression(source, variablesFor(trigger)).paths.has("event")))
+    return;
+  const loss =
+    "Its arguments read the event, so under fire-once only one of the windows that are due would get its call";
+  throw new InputError("invalid_worker", `${loss}. Write catchUp: fire-all`);
+}
+
 /** With no cause to try the expressions on, only the count, the names and the literals are checked. */
 function checkLiterals(plan: FunctionPlan, { args = [], buildArgs, trigger }: Worker): void {
   if (buildArgs) return;
@@ -85,6 +95,7 @@ export async function checkTerms(worker: Worker, context: CheckContext): Promise
   const isOwn = worker.role !== "verify";
   const trigger = (await kind.check?.(worker.trigger, context, isOwn)) ?? worker.trigger;
   if (isOwn) await assertWellSpelt(worker, context);
+  if (worker.role === "run") assertNoEventIsLost(worker);
   const terms = { ...worker, trigger, spec: functionSpec(target, functionName) };
 
   const encode = await argumentEncoder(createRevision(worker.id, { ...terms, activeFrom: 1 }));

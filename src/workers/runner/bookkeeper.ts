@@ -2,15 +2,16 @@ import { breathe } from "../../base/breathe.js";
 import { SiderealError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { type RegisteredWorker, withBuilder } from "../definition/registration.js";
-import { isOneAtATime, rangesOf } from "../definition/revision.js";
+import { defers, isOneAtATime, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
+import { MOST_SHELVED, Shelf } from "../events/shelf.js";
 import type { KeyChanges } from "../items/item-keys.js";
 import { behindLoneRetry } from "../items/lone-retry.js";
 import type { RunnerContext } from "../runner-context.js";
 import { PresentTerms } from "../windows/present-terms.js";
 import { callKey, follows, type Settlement } from "../windows/settlement.js";
 import { Timetable } from "../windows/timetable.js";
-import { byAge, inDoubt, type OwedWindow, queueOf } from "../windows/window.js";
+import { byAge, inDoubt, isWaiting, type OwedWindow, queueOf } from "../windows/window.js";
 import { type BookChange, WindowBook } from "../windows/window-book.js";
 import type { Mark, StoredWindow, WorkerSnapshot } from "../worker-store.js";
 import { Backlog, leadOf } from "./backlog.js";
@@ -33,9 +34,15 @@ export interface BookUpdate {
   readonly reviewedUnder?: string;
 }
 
+function isAlike(inBook: OwedWindow | undefined, stored: OwedWindow): boolean {
+  if (!inBook || !inBook.doubted !== !stored.doubted || inBook.problem !== stored.problem) return false;
+  return callKey(inBook) === callKey(stored);
+}
+
 /** Keeps one worker's stored windows in step with the chain. */
 export class Bookkeeper {
   readonly backlog = new Backlog();
+  private readonly shelf = new Shelf();
   private readonly polling: Polling;
   private review: Review | undefined;
   /** Kept between updates while it is known to have the same windows as the store, and otherwise built again. */
@@ -72,9 +79,13 @@ export class Bookkeeper {
     const { backlog, worker } = this;
     const snapshot = await this.context.store.snapshot(worker.id, backlog.changes);
     if (!snapshot) throw new SiderealError("unknown_worker", `Worker ${worker.id} is no longer in the store`);
+    if (backlog.changes === undefined && snapshot.revisions.some(defers)) {
+      for (const stored of await this.context.store.shelved(worker.id, MOST_SHELVED)) this.shelf.put(stored);
+    }
     for (const stored of snapshot.windows) {
       backlog.put(stored);
       if (this.book && !this.agrees(this.book, stored)) this.book = undefined;
+      this.shelf.put(stored, this.book?.cancellable);
       await breathe();
     }
     backlog.changes = snapshot.changes;
@@ -117,7 +128,7 @@ export class Bookkeeper {
       [...this.backlog.windows()].filter(({ state }) => states.includes(state)).map(({ window }) => window);
     const book = new WindowBook(this.timetable, { ...position, unsettled, waiting: inState("pending") }, goesFirst);
     // A person may yet have these fired, which a cancellation must prevent.
-    for (const window of inState("unknown", "released")) book.cancellable.set(window);
+    for (const window of [...inState("unknown", "released", "held"), ...this.shelf]) book.cancellable.set(window);
     return book;
   }
 
@@ -126,20 +137,19 @@ export class Bookkeeper {
    * would then take the next window's.
    */
   private counts({ window, state }: StoredWindow): boolean {
-    if (window.problem !== undefined) return false;
+    if (window.problem !== undefined || isWaiting(window)) return false;
     if (state === "unknown") return window.catchUp === "fire-once" || isOneAtATime(this.timetable.revisions.at(-1));
     return state === "owed" || state === "held";
   }
 
   private agrees(book: WindowBook, stored: StoredWindow): boolean {
     const waiting = book.waiting.find(stored.window);
-    if (stored.state === "pending") return waiting !== undefined && !waiting.doubted === !stored.window.doubted;
+    if (stored.state === "pending") return isAlike(waiting, stored.window);
     if (waiting || (stored.window.cancelKey !== undefined && ["unknown", "released"].includes(stored.state)))
       return false;
     const inBook = book.unsettled.get(stored.window.windowId);
-    if (!this.counts(stored)) return inBook === undefined;
-    if (!inBook || Boolean(inBook.doubted) !== Boolean(stored.window.doubted)) return false;
-    return callKey(inBook) === callKey(stored.window);
+    if (!this.counts(stored)) return inBook === undefined && !(stored.state === "held" && isWaiting(stored.window));
+    return isAlike(inBook, stored.window);
   }
 
   /** Ledgers are read for the queues that are not resting, and for an unknown window that later ones wait for. */

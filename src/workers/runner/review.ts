@@ -1,11 +1,12 @@
 import { breathe } from "../../base/breathe.js";
 import { getOrAdd } from "../../base/get-or-add.js";
+import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { hasCooldown } from "../definition/revision.js";
 import type { RunnerContext } from "../runner-context.js";
 import { kindOf } from "../triggers/kinds.js";
 import { isLastWord, isSecondInPeriod, misplacedTaker } from "../windows/arrears.js";
 import type { PresentTerms } from "../windows/present-terms.js";
-import { graceEnd, inDoubt, type OwedWindow } from "../windows/window.js";
+import { graceEnd, inDoubt, isWaiting, type OwedWindow, originOf } from "../windows/window.js";
 import type { WindowBook } from "../windows/window-book.js";
 import type { StoredWindow } from "../worker-store.js";
 import { type Backlog, leadOf, newestOf, type Queue } from "./backlog.js";
@@ -23,7 +24,7 @@ interface Refused {
 
 /** Takes out of a worker's backlog the windows that must not be fired, once its book has reached the tip. */
 export class Review {
-  /** Windows of earlier revisions whose calls have been found to be the present ones. */
+  /** Windows of earlier revisions whose calls have been found to be the present ones, or announced while pending. */
   private readonly compared = new WeakSet<StoredWindow>();
   /** Leads that have been put to rest here. One whose rest has ended must get its try, and not be put to rest again. */
   private readonly rested = new WeakSet<StoredWindow>();
@@ -39,12 +40,22 @@ export class Review {
   /** `holds` is a polled condition. Gives the queues that it has changed, or would have but for a claim. */
   async run(book: WindowBook, holds: boolean | undefined, signal?: AbortSignal): Promise<Set<string>> {
     const { store, alerts } = this.context;
-    const { unbuildable, lapsed, unknown, held, released } = await this.sortWindows(book.through.sequence, holds);
+    const { unbuildable, lapsed, unknown, held, released, outdated } = await this.sortWindows(
+      book.through.sequence,
+      holds,
+    );
     const { cleared, givenUp, toRewind, toRest } = this.sortQueues(book, held);
 
     const [broken] = unbuildable;
     if (broken) {
-      await alerts.send("unbuildable", broken, `Cannot build the arguments of ${broken.windowId}: ${broken.problem}`);
+      const { windowId, queuedLedger, conditionLedger, problem } = broken;
+      // A delayed window may lack a due time or room, and may be crowded out again after its release.
+      if (queuedLedger === undefined) {
+        await alerts.send("unbuildable", broken, `Cannot build the arguments of ${windowId}: ${problem}`);
+      } else {
+        const message = `${windowId} is unbuildable, and is not fired: ${problem}. See \`sidereal claims list --all\`.`;
+        await alerts.send("unbuildable", broken, message, `${windowId}:${conditionLedger}`);
+      }
       await store.setAside(unbuildable, "unbuildable");
     }
     if (lapsed.length > 0) await store.setAside(lapsed, "lapsed");
@@ -53,11 +64,12 @@ export class Review {
       await store.setAside(unknown, "unknown");
     }
     for (const [reason, windows] of held) await this.hold(windows, reason);
+    for (const [reason, windows] of outdated) await this.forewarn(windows, reason);
     for (const windows of cleared) await this.clear(windows);
     await this.giveUp(givenUp, book);
     if (toRewind.length > 0) await store.rewind(toRewind);
     const rested = await this.rest(toRest, book);
-    await this.release(released, signal);
+    await this.release(released, book.through, signal);
 
     const ended = [...cleared, ...givenUp.map(({ windows }) => windows)];
     const moved = [unbuildable, lapsed, unknown, toRewind, rested, released, ...held.values(), ...ended].flat();
@@ -75,11 +87,18 @@ export class Review {
     const doubtful: OwedWindow[] = [];
     const released: OwedWindow[] = [];
     const held = new Map<string, OwedWindow[]>();
+    const outdated = new Map<string, OwedWindow[]>();
     let carried = false;
     let hasDoubts = false;
     for (const stored of isKnownSound ? [] : backlog.windows()) {
       const { window, state, landed, approved } = stored;
       if (state === "released") released.push(window);
+      if (state === "pending" && window.revision !== terms.revision.hash && !this.compared.has(stored)) {
+        const change = terms.difference(window, approved);
+        if (change !== undefined) add(outdated, change, window);
+        this.compared.add(stored);
+        await breathe();
+      }
       if (state !== "owed" || landed) continue;
       hasDoubts ||= window.doubted === true;
       let difference: string | undefined;
@@ -108,7 +127,7 @@ export class Review {
     const isCarried = (window: OwedWindow) =>
       carried && window.catchUp === "fire-once" && window.queuedLedger === undefined;
     const unknown = doubtful.filter((window) => !isCarried(window));
-    return { unbuildable, lapsed, unknown, held, released };
+    return { unbuildable, lapsed, unknown, held, released, outdated };
   }
 
   private sortQueues(book: WindowBook, held: Map<string, OwedWindow[]>) {
@@ -191,20 +210,36 @@ export class Review {
     await store.setAside(windows, "held", reason);
   }
 
+  /** Announces pending windows that will be held when they are due, while there is time to decide. */
+  private async forewarn(windows: readonly OwedWindow[], reason: string): Promise<void> {
+    const [first] = windows;
+    if (!first) return;
+    const names = windows.length > 1 ? `${first.windowId} and ${windows.length - 1} more` : first.windowId;
+    const advice = `Decide beforehand with \`sidereal claims resolve --held ${first.workerId}\`.`;
+    const message = `Pending, and will be held when due: ${names}. ${reason}. ${advice}`;
+    const key = `${first.windowId}:pending:${this.terms.revision.hash.slice(0, 16)}`;
+    await this.context.alerts.send("held", first, message, key, windows.length);
+  }
+
   /** Gives the present terms' call to the windows that a person has released. */
-  private async release(windows: readonly OwedWindow[], signal?: AbortSignal): Promise<void> {
+  private async release(windows: readonly OwedWindow[], tip: LedgerStamp, signal?: AbortSignal): Promise<void> {
     const { store, history } = this.context;
     const ledgers = new Set<number>();
     const rebuilt: OwedWindow[] = [];
     const failed = new Map<string, OwedWindow[]>();
+    let readFrom: LedgerStamp | undefined;
     for (const window of windows) {
-      if (kindOf(window).subscription && ledgers.add(window.conditionLedger).size > RELEASED_LEDGERS_AN_UPDATE) break;
+      if (kindOf(window).subscription && ledgers.add(originOf(window)).size > RELEASED_LEDGERS_AN_UPDATE) break;
       const { problem, ...fresh } = await this.terms.rebuild(window, history, signal);
       if (problem === undefined) rebuilt.push(fresh);
       else add(failed, `Its call cannot be built on the present terms: ${problem}`, window);
+      const isUnread = problem === undefined && hasUnreadLedgers(window, tip);
+      if (isUnread && fresh.conditionLedger < (readFrom?.sequence ?? Infinity)) {
+        readFrom = { sequence: fresh.conditionLedger, closeTime: fresh.conditionTime };
+      }
       await breathe();
     }
-    if (rebuilt.length > 0) await store.release(rebuilt, this.terms.revision.hash);
+    if (rebuilt.length > 0) await store.release(rebuilt, this.terms.revision.hash, readFrom);
     for (const [reason, unbuilt] of failed) await this.hold(unbuilt, reason);
   }
 }
@@ -212,6 +247,12 @@ export class Review {
 export const UNACCOUNTED = "The operator's anchor is not this store's, so its terms may have been edited by then";
 const LOST_BUILDER = "Its arguments were to come from a buildArgs that has since changed";
 const SECOND_IN_PERIOD = "An edit put it into a period that has had its call, and the contract refuses it";
+
+/** Whether a delayed window may have been called or cancelled, unseen, while it was set aside. */
+function hasUnreadLedgers(window: OwedWindow, tip: LedgerStamp): boolean {
+  if (window.queuedLedger === undefined) return false;
+  return window.problem !== undefined || !isWaiting(window) || (window.dueMs ?? 0) <= tip.closeTime * 1000;
+}
 
 function add(groups: Map<string, OwedWindow[]>, reason: string, window: OwedWindow): void {
   getOrAdd(groups, reason, () => []).push(window);

@@ -21,7 +21,9 @@ export function compileDelay({ dueAt, delayMs }: Delay): (event: Occurrence) => 
     if (Number.isNaN(seconds)) throw new Error("It is not a number of Unix seconds");
     const eventMs = event.block.timestamp * 1000;
     if (seconds * 1000 > eventMs + LONGEST_DELAY_MS) {
-      throw new Error("It is more than ten years after the event, counted in Unix seconds");
+      const mayBeMs = seconds <= eventMs + LONGEST_DELAY_MS;
+      const hint = mayBeMs ? ". If that is milliseconds, divide it by 1000" : "";
+      throw new Error(`It gives ${value}, which as Unix seconds is more than ten years after the event${hint}`);
     }
     return Math.max(eventMs, seconds * 1000);
   };

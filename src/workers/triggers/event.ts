@@ -11,7 +11,7 @@ import { Selections } from "../../decode/selection.js";
 import { callable } from "../../decode/specs/asset-spec.js";
 import { loadSpec } from "../../decode/specs/load-spec.js";
 import { eventSpec } from "../../decode/specs/smallest-spec.js";
-import type { Spec } from "../../decode/specs/spec.js";
+import type { Shape, Spec } from "../../decode/specs/spec.js";
 import type { SpecInput } from "../../decode/specs/spec-input.js";
 import { specInputSchema } from "../../decode/specs/spec-schema.js";
 import { contractSchema } from "../../decode/specs/values/call-schemas.js";
@@ -19,7 +19,7 @@ import type { Subscription } from "../../decode/subscription.js";
 import type { Deferral } from "./deferral.js";
 import { CancelCondition } from "./event-cancel.js";
 import { about, checkDueAt, compileDelay, LONGEST_DELAY_MS } from "./event-delay.js";
-import type { TriggerKind } from "./trigger-kind.js";
+import type { CheckContext, TriggerKind } from "./trigger-kind.js";
 
 export interface EventTrigger {
   kind: "event";
@@ -94,22 +94,58 @@ function typesOf(trigger: EventTrigger, declared: Spec): SpecInput | undefined {
   return [...new Map(parts.flat().map((entry) => [JSON.stringify(entry), entry])).values()] as SpecInput;
 }
 
+// A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake.
+async function undeclared(trigger: EventTrigger, topics: readonly string[], context: CheckContext) {
+  let untyped: string | undefined;
+  for (const topic of topics) if (!(await topicSubscription(trigger, topic)).specs) untyped ??= topic;
+  if (untyped === undefined) return undefined;
+  const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
+  const names = [...new Set(spec?.events.map(({ name }) => name))];
+  if (names.length === 0) return undefined;
+  if (names.includes(untyped)) return `Its trigger's spec does not declare the event ${untyped}, which is read raw`;
+  return `Its trigger's contract declares no event ${untyped}, only ${names.join(", ")}`;
+}
+
+/** Runs a check of expressions over these events. A misspelt event has no fields, so that is named first. */
+async function overEvents(trigger: EventTrigger, topics: string[], context: CheckContext, check: () => unknown) {
+  try {
+    await check();
+  } catch (cause) {
+    if (!(cause instanceof InputError)) throw cause;
+    const likely = await undeclared(trigger, topics, context);
+    if (likely === undefined) throw cause;
+    throw new InputError(cause.code, `${printable(likely)}. ${cause.message}`, { cause, hint: cause.hint });
+  }
+}
+
+function checkCancelWhere(where: string, variables: Record<"event" | "cancel", Shape>): void {
+  const { mistakes, paths } = compileExpression(where, variables, { expect: "bool" });
+  if (mistakes[0]) throw new InputError("cannot_match", mistakes[0]);
+  if (paths.has("cancel")) return;
+  throw new InputError("invalid_expression", "It never reads cancel, so one cancellation would end every window", {
+    hint: "Compare the two events, as in cancel.args.id == event.args.id, or leave where out to cancel them all.",
+  });
+}
+
 /** Checks `dueAt` and `cancelOn.where` against the fields that their events have. */
-async function checkExpressions(trigger: EventTrigger, networkPassphrase: string): Promise<void> {
+async function checkExpressions(trigger: EventTrigger, context: CheckContext): Promise<void> {
   const { eventTopic, dueAt, cancelOn } = trigger;
-  const selections = new Selections(networkPassphrase);
+  const selections = new Selections(context.networkPassphrase);
   const shapeOf = async (topic: string) => {
     const { candidates } = selections.of({ id: "trigger", ...(await topicSubscription(trigger, topic)) });
     return structShape(occurrenceShapes(candidates, { transactions: false }));
   };
   const event = await shapeOf(eventTopic);
-  if (dueAt !== undefined) about("dueAt", () => checkDueAt(dueAt, event));
+  if (dueAt !== undefined) {
+    await overEvents(trigger, [eventTopic], context, () => about("dueAt", () => checkDueAt(dueAt, event)));
+  }
+  const where = cancelOn?.where;
+  if (where === undefined) return;
   for (const topic of cancelTopicsOf(trigger)) {
     const variables = { event, cancel: await shapeOf(topic) };
-    about(`cancelOn.where, for the event ${printable(topic)}`, () => {
-      const [mistake] = compileExpression(cancelOn?.where ?? "true", variables, { expect: "bool" }).mistakes;
-      if (mistake) throw new InputError("cannot_match", mistake);
-    });
+    const check = () =>
+      about(`cancelOn.where, for the event ${printable(topic)}`, () => checkCancelWhere(where, variables));
+    await overEvents(trigger, [eventTopic, topic], context, check);
   }
 }
 
@@ -165,23 +201,15 @@ export const eventKind = {
     if (isOwn && declared) for (const topic of topicsOf(trigger)) assertFirstTopic(topic, declared);
     const spec = declared && typesOf(trigger, declared);
     const typed = spec ? { ...trigger, spec } : trigger;
-    const decoder = await createDecoder([{ id: "trigger", ...(await subscription(typed)) }], context);
-    if (isOwn) assertCanMatch(decoder);
-    if (isOwn && defers(typed)) await checkExpressions(typed, context.networkPassphrase);
+    await overEvents(typed, [typed.eventTopic], context, async () => {
+      const decoder = await createDecoder([{ id: "trigger", ...(await subscription(typed)) }], context);
+      if (isOwn) assertCanMatch(decoder);
+    });
+    if (isOwn && defers(typed)) await checkExpressions(typed, context);
     return typed;
   },
 
-  // A contract may emit events that it does not declare, so a name that it lacks is only likely to be a mistake.
-  async warning(trigger, context) {
-    let untyped: string | undefined;
-    for (const topic of topicsOf(trigger)) if (!(await topicSubscription(trigger, topic)).specs) untyped ??= topic;
-    if (untyped === undefined) return undefined;
-    const spec = await context.specOf(trigger.contractId).then(callable, () => undefined);
-    const names = [...new Set(spec?.events.map(({ name }) => name))];
-    if (names.length === 0) return undefined;
-    if (names.includes(untyped)) return `Its trigger's spec does not declare the event ${untyped}, which is read raw`;
-    return `Its trigger's contract declares no event ${untyped}, only ${names.join(", ")}`;
-  },
+  warning: (trigger, context) => undeclared(trigger, topicsOf(trigger), context),
 
   subscription,
   defers,

@@ -36,8 +36,10 @@ function deferred(window: OwedWindow, deferral: Deferral, event: Occurrence): Ow
   const queued = Object.assign(window, { queuedLedger: window.conditionLedger });
   if (event.unreadable !== undefined) return queued;
   try {
+    // The key comes first, so that a window without a due time can still be cancelled.
+    Object.assign(queued, deferral.cancelTerms(event));
     const dueMs = deferral.dueMs(event);
-    return Object.assign(queued, dueMs !== undefined && { dueMs }, deferral.cancelTerms(event));
+    return Object.assign(queued, dueMs !== undefined && { dueMs });
   } catch (error) {
     return { ...queued, problem: messageOf(error) };
   }

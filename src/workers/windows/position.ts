@@ -31,6 +31,12 @@ export function rewoundTo(position: BookPosition, sequence: number): BookPositio
   };
 }
 
+/** The position from which a ledger is read again, with a close time that lets a due time after it be found. */
+export function rewoundBefore(position: BookPosition, { sequence, closeTime }: LedgerStamp): BookPosition {
+  const rewound = rewoundTo(position, sequence - 1);
+  return { ...rewound, through: { ...rewound.through, closeTime: Math.min(closeTime, rewound.through.closeTime) } };
+}
+
 /** The position from which the windows after a ledger are opened afresh. */
 export function reopenedAfter({ through, blind, lastCall, openedThrough }: BookPosition, after: LedgerStamp) {
   const kept = { lastCall: lastCall && lastCall.ledger <= after.sequence ? lastCall : undefined };

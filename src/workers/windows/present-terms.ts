@@ -1,3 +1,4 @@
+import { messageOf } from "../../base/errors.js";
 import { isUnreadable, type LedgerHistory } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import { isOneAtATime, listens, type Revision, targetOf } from "../definition/revision.js";
@@ -7,7 +8,7 @@ import type { Cause } from "../triggers/trigger-kind.js";
 import { eventCause, finderFor } from "./event-windows.js";
 import { callKey, sameTarget } from "./settlement.js";
 import type { Timetable } from "./timetable.js";
-import { type OwedWindow, originOf, windowIdOf } from "./window.js";
+import { movedTo, type OwedWindow, originOf, windowIdOf } from "./window.js";
 
 function causeOf(window: OwedWindow): Cause {
   const { conditionLedger, conditionTime, dueMs } = window;
@@ -65,13 +66,34 @@ export class PresentTerms {
       }
       if (!cause.event) return { ...window, problem: "Its event does not pass its trigger" };
     }
+    let timed = window;
+    try {
+      if (window.problem !== undefined && window.queuedLedger !== undefined && cause.event) {
+        timed = this.queuedAgain(window, cause.event);
+      }
+    } catch (error) {
+      return { ...window, problem: `Nothing tells whether it was cancelled. ${messageOf(error)}` };
+    }
     const { contractId, functionName, args, catchUp, problem } = this.timetable.window(
       this.revision,
       cause,
       window.windowId,
     );
     // An item's window keeps a queue of its own under either catchUp.
-    return { ...window, contractId, functionName, args, catchUp: "key" in window ? window.catchUp : catchUp, problem };
+    return { ...timed, contractId, functionName, args, catchUp: "key" in window ? window.catchUp : catchUp, problem };
+  }
+
+  /** An unbuildable window as of its event, with the due time of the present terms if they give one, or else its own. */
+  private queuedAgain(window: OwedWindow, event: Occurrence): OwedWindow {
+    const { deferrals } = this.timetable;
+    const { ledger, conditionOrder } = eventCause(event);
+    const cancelTerms = deferrals.get(window.revision)?.cancelTerms(event);
+    const queued = { ...movedTo(window, ledger), conditionOrder, ...cancelTerms };
+    try {
+      return { ...queued, dueMs: deferrals.get(this.revision.hash)?.dueMs(event) ?? window.dueMs };
+    } catch {
+      return queued;
+    }
   }
 
   private ownRevision({ revision }: OwedWindow): Revision | undefined {

@@ -1,7 +1,8 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import type { StoredWindow, WindowState, WorkerRecord } from "../worker-store.js";
-import { OPEN_STATES } from "../worker-store.js";
+import { OPEN_STATES, SHELVED_STATES } from "../worker-store.js";
 import type { BookPosition } from "./position.js";
+import { isWaiting } from "./window.js";
 
 /** A person's word on a window. */
 export interface Resolution {
@@ -12,7 +13,7 @@ export interface Resolution {
   readonly terms?: "present" | "original";
 }
 
-const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, "cleared", "unbuildable"];
+const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, ...SHELVED_STATES, "cleared"];
 
 export interface Resolved {
   /** `owed` and `released` windows are fired, with their doubt lifted and their tries counted afresh. A `pending` one waits on. */
@@ -22,19 +23,32 @@ export interface Resolved {
   readonly position?: BookPosition;
 }
 
-/** What a person's word does to a window. `isUnderWay`: a call for its queue is claimed, or landed and not yet read. */
-export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerRecord, isUnderWay: boolean): Resolved {
+interface Standing {
+  /** A call for its queue is claimed, or landed and not yet read. */
+  readonly isUnderWay: boolean;
+  /** It is pending, and its call is not the one that the present terms give. */
+  readonly isOutdated: boolean;
+}
+
+/** What a person's word does to a window. */
+export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerRecord, standing: Standing): Resolved {
   const { window, state, landed } = stored;
   if (landed || !RESOLVABLE.includes(state)) {
     throw new InputError("not_resolvable", `${window.windowId} is already ${landed ? "settled" : state}`);
   }
-  if (isUnderWay) {
+  if (word.as === "unsettled" && state === "given-up") {
+    throw new InputError("not_resolvable", `${window.windowId} was given up`, {
+      hint: `\`sidereal worker retry ${window.workerId}\` gives it back.`,
+    });
+  }
+  if (standing.isUnderWay) {
     throw new SiderealError("window_claimed", `A call that could settle ${window.windowId} is under way`, {
       hint: "Try again in a minute, with the daemon running.",
       retryable: true,
     });
   }
-  if (word.as === "unsettled" && state === "pending") return { state };
+  const waitsOn = state === "pending" && !standing.isOutdated && window.problem === undefined;
+  if (word.as === "unsettled" && waitsOn) return { state, approved: stored.approved };
   if (word.as === "unsettled") return reopened(stored, word, worker);
   if (state !== "owed" && state !== "unknown") return { state: "settled" };
   // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.
@@ -43,8 +57,9 @@ export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerR
   return { state: "settled", position: { ...worker.position, lastCall } };
 }
 
-function reopened({ window, state }: StoredWindow, { terms }: Resolution, { revisions }: WorkerRecord): Resolved {
-  const isWithheld = state === "held" || state === "unbuildable" || state === "released";
+function reopened(stored: StoredWindow, { terms }: Resolution, { revisions }: WorkerRecord): Resolved {
+  const { window, state } = stored;
+  const isWithheld = state === "held" || state === "unbuildable" || state === "released" || state === "pending";
   if (terms === "present" || (terms === undefined && isWithheld)) return { state: "released" };
   if (window.problem !== undefined) {
     throw new InputError("not_resolvable", `${window.windowId} has no call of its own: ${window.problem}`, {
@@ -52,5 +67,6 @@ function reopened({ window, state }: StoredWindow, { terms }: Resolution, { revi
     });
   }
   const isApproved = terms === "original" || state === "cleared";
-  return { state: "owed", approved: isApproved ? revisions.at(-1)?.hash : undefined };
+  const approved = isApproved ? revisions.at(-1)?.hash : stored.approved;
+  return { state: isWaiting(window) ? "pending" : "owed", approved };
 }

@@ -8,7 +8,8 @@ import { type Column, type Format, formatOption, printBatches } from "../output/
 import { say } from "../output/say.js";
 import { userName } from "../user-name.js";
 
-const UNDECIDED = ["unknown", "held"] as const;
+/** Of the pending ones, only those with a problem wait for a person. */
+const UNDECIDED = ["unknown", "held", "pending"] as const;
 
 const FATES = {
   pending: "will be fired when it is due",
@@ -30,33 +31,41 @@ const columns: Column<WindowSummary & { hashes: string[] }>[] = [
 
 /** Pages of windows, each with the hashes of its transactions whose fate is open. */
 async function* claimsIn(history: WorkerHistory, { worker: workerId, all }: ListFlags) {
-  const states = all ? ([...UNDECIDED, "pending", "owed", "unbuildable", "given-up"] as const) : UNDECIDED;
+  const states = all ? ([...UNDECIDED, "owed", "unbuildable", "given-up"] as const) : UNDECIDED;
+  const outdated = await history.outdated(workerId);
   for await (const windows of pagesOf((query) => history.windows({ workerId, states, ...query }))) {
     const claims = [];
     for (const window of windows) {
+      const change = outdated.get(window.windowId);
+      const problem = change === undefined ? window.problem : `${change}, so it will be held when it is due`;
+      if (!all && window.state === "pending" && problem === undefined) continue;
       const { items } = await history.submissions({ windowId: window.windowId, limit: PAGE_SIZE });
       const open = items.filter(({ status }) => status === "unknown" || status === "pending");
-      claims.push({ ...window, hashes: open.flatMap(({ hashes }) => hashes) });
+      claims.push({ ...window, problem, hashes: open.flatMap(({ hashes }) => hashes) });
     }
-    yield claims;
+    if (claims.length > 0) yield claims;
   }
 }
 
 async function list(flags: ListFlags): Promise<void> {
   await withStore(flags.config, async (database) => {
-    const count = await printBatches(claimsIn(new WorkerHistory(database), flags), { format: flags.format, columns });
+    const history = new WorkerHistory(database);
+    const count = await printBatches(claimsIn(history, flags), { format: flags.format, columns });
     if (count === 0) say(flags.all ? "No window is unsettled." : "No window is unknown or held.");
+    const unbuildable = flags.all ? 0 : await history.unbuildable(flags.worker);
+    if (unbuildable > 0) say(`Windows that are unbuildable, and are not fired: ${unbuildable}. --all lists them.`);
   });
 }
 
-/** Oldest first. */
+/** Oldest first, and then the pending ones that will be held. */
 async function heldWindows(history: WorkerHistory, workerId: string): Promise<string[]> {
   const windowIds: string[] = [];
   for await (const windows of pagesOf((query) => history.windows({ workerId, states: ["held"], ...query }))) {
     windowIds.push(...windows.map(({ windowId }) => windowId));
   }
-  if (windowIds.length === 0) throw new InputError("unknown_window", `Worker ${workerId} has no held window`);
-  return windowIds.reverse();
+  const all = new Set([...windowIds.reverse(), ...(await history.outdated(workerId)).keys()]);
+  if (all.size === 0) throw new InputError("unknown_window", `Worker ${workerId} has no held window`);
+  return [...all];
 }
 
 export function define(command: Command): void {
@@ -71,7 +80,7 @@ export function define(command: Command): void {
     .command("resolve")
     .description("say whether windows are to be fired")
     .argument("[window...]", "window ids")
-    .option("--held <worker>", "every held window of this worker, in place of ids")
+    .option("--held <worker>", "every window of this worker that is held or will be, in place of ids")
     .addOption(
       new Option("--as <fate>", "settled: never fire it; unsettled: fire it")
         .choices(["settled", "unsettled"])
@@ -97,7 +106,8 @@ export function define(command: Command): void {
         const history = new WorkerHistory(database);
         for (const windowId of held === undefined ? windowIds : await heldWindows(history, held)) {
           const fate = await history.resolve(windowId, { as, by, reason, terms });
-          say(`${windowId} ${FATES[fate]}.`);
+          const isDelayed = fate === "released" && (await history.window(windowId))?.queuedLedger !== undefined;
+          say(`${windowId} ${FATES[fate]}${isDelayed ? " when it is due, unless it is cancelled or called" : ""}.`);
         }
       });
     });
