@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { ContractError, defineContract } from "../../src/sandbox/index.js";
+import { Timetable } from "../../src/workers/windows/timetable.js";
+import { WindowBook } from "../../src/workers/windows/window-book.js";
 import { timelockFleet } from "./timelock.js";
 
 const FIRE = { as: "unsettled", by: "ops", reason: "corrected" } as const;
@@ -36,6 +38,18 @@ test("a released window with an eta in milliseconds waits for its time, and is n
   await fleet.advance(3);
   expect(await runs(1, 2, 3, 4, 5)).toEqual([0, 0, 1, 1, 1]);
   expect(await world.statuses()).toEqual(Array(5).fill("unverifiable arguments"));
+});
+
+test("a released window is in doubt if the ledgers that are read again for it have a gap", async () => {
+  const through = { sequence: 9, closeTime: 50 };
+  const pending = { queuedLedger: 10, conditionLedger: 10, conditionTime: 50, dueMs: 9e6, args: [], cancelKey: "k" };
+  const waiting = [
+    { ...pending, windowId: "job:e:1" },
+    { ...pending, windowId: "job:e:2", requeued: true },
+  ] as never;
+  const book = new WindowBook(await Timetable.of([]), { through, openedThrough: 30, unsettled: [], waiting });
+  book.lose(20, "missing", [], true);
+  expect([...book.waiting].map(({ doubted }) => doubted)).toEqual([undefined, true]);
 });
 
 test("a held window does not repeat a stranger's call when it is released", async () => {

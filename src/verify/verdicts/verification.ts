@@ -8,6 +8,9 @@ import { graceEnd, type OwedWindow, queueOf } from "../../workers/windows/window
 import { type BookChange, type BookState, WindowBook } from "../../workers/windows/window-book.js";
 import { Judge, type OpenCase } from "./judge.js";
 
+/** A problem may quote its event, so each window can have one of its own. */
+const MOST_PROBLEMS = 20;
+
 /** All that is needed to carry on from a ledger. Plain JSON. */
 export interface WindowCheckpoint {
   readonly workerId: string;
@@ -142,7 +145,8 @@ export class Verification {
 
 function note(changes: readonly BookChange[], gaps: Gap[], problems: Set<string>): void {
   for (const change of changes) {
-    if (change.kind === "opened" && change.window.problem !== undefined) problems.add(change.window.problem);
+    const problem = change.kind === "opened" ? change.window.problem : undefined;
+    if (problem !== undefined && problems.size < MOST_PROBLEMS) problems.add(problem);
     if (change.kind === "unmatched") problems.add(change.reason);
     if (change.kind !== "gap") continue;
     const last = gaps.at(-1);

@@ -27,7 +27,7 @@ export interface WindowReport {
   readonly checkpoint: WindowCheckpoint;
   /** Ledgers that were needed and could not be read. */
   readonly gaps: Gap[];
-  /** Why arguments or due times could not be rebuilt, or cancellations matched, each reason once. */
+  /** Why arguments or due times could not be rebuilt (the first 20), or cancellations matched, each reason once. */
   readonly problems: string[];
   /** Set if the worker has delays and verification began late: windows queued before this ledger are left out. */
   readonly unseenBefore?: number;

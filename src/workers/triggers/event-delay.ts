@@ -23,7 +23,9 @@ export function compileDelay({ dueAt, delayMs }: Delay): (event: Occurrence) => 
     if (seconds * 1000 > eventMs + LONGEST_DELAY_MS) {
       const mayBeMs = seconds <= eventMs + LONGEST_DELAY_MS;
       const hint = mayBeMs ? ". If that is milliseconds, divide it by 1000" : "";
-      throw new Error(`It gives ${value}, which as Unix seconds is more than ten years after the event${hint}`);
+      throw new Error(
+        `It gives ${value as bigint | number}, which as Unix seconds is more than ten years after the event${hint}`,
+      );
     }
     return Math.max(eventMs, seconds * 1000);
   };

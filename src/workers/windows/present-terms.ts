@@ -88,7 +88,7 @@ export class PresentTerms {
     const { deferrals } = this.timetable;
     const { ledger, conditionOrder } = eventCause(event);
     const cancelTerms = deferrals.get(window.revision)?.cancelTerms(event);
-    const queued = { ...movedTo(window, ledger), conditionOrder, ...cancelTerms };
+    const queued = { ...movedTo(window, ledger), conditionOrder, ...cancelTerms, requeued: true };
     try {
       return { ...queued, dueMs: deferrals.get(this.revision.hash)?.dueMs(event) ?? window.dueMs };
     } catch {

@@ -223,8 +223,8 @@ export class WindowBook {
       .filter((window) => !window.doubted && firstLedgerOf(window) <= span.to)
       .map((window) => ({ ...window, doubted: true }));
     for (const window of windows) this.unsettled.set(window);
-    const waiting = [...(hidesEvents ? this.waiting : [])]
-      .filter(({ doubted, cancelKey }) => !doubted && cancelKey !== undefined)
+    const waiting = [...(lostEvents ? this.waiting : [])]
+      .filter(({ doubted, cancelKey, requeued }) => !doubted && cancelKey !== undefined && (hidesEvents || requeued))
       .map((window) => ({ ...window, doubted: true }));
     for (const window of waiting) this.waiting.set(window);
     for (const window of [...windows, ...waiting]) this.cancellable.set(window);

@@ -39,6 +39,8 @@ export interface OwedWindow extends Window, CancelTerms {
   readonly problem?: string;
   /** A ledger that could have settled or cancelled it was unreadable. */
   readonly doubted?: boolean;
+  /** It was unbuildable, so a cancellation may lie in ledgers that had been read before its release. */
+  readonly requeued?: boolean;
 }
 
 export function windowIdOf(workerId: string, trigger: Pick<Trigger, "kind">, cause: Cause): string {
