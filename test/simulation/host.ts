@@ -1,9 +1,10 @@
 import type { Keypair } from "@stellar/stellar-sdk";
+import { claimMs } from "../../src/app/engine/workers/signer-claims.js";
 import type { Database } from "../../src/store/database/database.js";
 import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
-import type { Jobs } from "../chaos/cast/jobs.js";
 import type { Fleet } from "../support/fleet.js";
 import type { Mishaps } from "./mishaps.js";
+import { RemoteSigner, type Signatures } from "./signer.js";
 
 export interface HostOptions {
   role: "run" | "verify";
@@ -11,16 +12,21 @@ export interface HostOptions {
   channels: string[];
   database: Database;
   fleet: Fleet;
-  jobs: Jobs;
+  /** The config's workers as they now stand. */
+  workers: (role: "run" | "verify") => { id: string }[];
+  signatures: Signatures;
   mishaps: Mishaps;
 }
 
-/** A claim's lease of 30 seconds. */
+/** A daemon's default. */
+const LEASE_MS = 10_000;
+/** A claim's lease of 30 seconds, which follows from that and the signer's default timeout. */
 const LEASE_LEDGERS = 6;
 
 /** One process, from its start to its crash. */
 interface Life {
   parts: ReturnType<Fleet["process"]>;
+  signer: RemoteSigner;
   /** Nothing befalls it while it reads its config, since the simulation waits for that before it closes a ledger. */
   configuring: boolean;
   dead: boolean;
@@ -48,6 +54,11 @@ export class Host {
   /** Neither dead nor frozen. */
   get isUp(): boolean {
     return this.life !== undefined && !this.life.dead && this.tip >= this.life.frozenUntil;
+  }
+
+  /** Up, and its signer is not known to be failing. */
+  get canFire(): boolean {
+    return this.isUp && this.life.signer.checked.problem === undefined;
   }
 
   private get tip(): number {
@@ -83,6 +94,7 @@ export class Host {
     }
     if (!this.life && this.tip >= this.downUntil) await this.boot();
     if (this.isUp && this.tip >= this.reloadAt) await this.configure();
+    if (this.isUp) this.life.signer.probe(this.life.parts.runner);
     if (!this.life || mishaps.chance(0.6)) return;
     const { runner } = this.life.parts;
     while (this.ingested < this.tip) {
@@ -93,28 +105,32 @@ export class Host {
   }
 
   private async boot(): Promise<void> {
-    const { fleet, mishaps, key, database, channels } = this.options;
+    const { fleet, mishaps, key, database, channels, signatures } = this.options;
     this.node ??= await fleet.sb.addNode({
       onRequest: ({ method }) => (this.life?.configuring ? undefined : mishaps.ofNode(method)),
     });
-    const step = (name: string, result) => {
+    const step = (name: string, result?, args?) => {
       if (name === "after claim" && result.kind === "won") life.claims.add(result.claim.id);
+      if (name === "after journal" && result === "journalled") signer.noteJournalled(args[0], args[1]);
       return this.step(life, name);
     };
-    const parts = fleet.process({ key, database, channels, node: this.node, step });
-    const life: Life = { parts, configuring: false, dead: false, frozenUntil: 0, claims: new Set(), stops: [] };
+    const knownLedger = () => parts.tip.latest?.sequence ?? 0;
+    const signer = new RemoteSigner({ key, fleet, mishaps, signatures, step, knownLedger });
+    const signing = { key, remote: signer.checked, leaseMs: claimMs(LEASE_MS, signer.checked) };
+    const parts = fleet.process({ ...signing, database, channels, node: this.node, step });
+    const life: Life = { parts, signer, configuring: false, dead: false, frozenUntil: 0, claims: new Set(), stops: [] };
     this.life = life;
     await this.configure();
     life.stops = [fleet.start(parts.runner), fleet.start(parts.verifier)];
   }
 
   private async configure(): Promise<void> {
-    const { role, jobs, database } = this.options;
+    const { role, database } = this.options;
     const { life } = this;
     const { setWorkers, verifier } = life.parts;
     life.configuring = true;
     this.reloadAt = Infinity;
-    const workers = jobs.workers(role);
+    const workers = this.options.workers(role);
     const subscription = ({ id }) => ({ subscriptionId: id, workerId: id, tier: "time-insensitive", graceLedgers: 2 });
     await setWorkers(workers, role === "verify" ? workers.map(subscription) : []);
     verifier.setWorkers(await new SqlWorkerStore(database).workers("local"));
@@ -125,15 +141,18 @@ export class Host {
     const { fleet, mishaps } = this.options;
     if (life.configuring) return;
     // The steps that sign, journal and send are few among the reads, and are where a fault does harm.
-    const weight = /claim|journal|sendTransaction|relinquish|finish/.test(name) ? 12 : 1;
+    const weight = /claim|signHash|journal|sendTransaction|relinquish|finish/.test(name) ? 12 : 1;
+    const before = mishaps.counts.crashes + mishaps.counts.freezes;
     if (!life.dead && mishaps.befalls("crashes", 0.0003 * weight)) this.crash(mishaps.below(6));
     if (!life.dead && mishaps.befalls("freezes", 0.0002 * weight)) {
       life.frozenUntil = this.tip + 1 + mishaps.below(12);
       this.strike(life);
     }
+    if (name.endsWith("signHash") && mishaps.counts.crashes + mishaps.counts.freezes > before)
+      mishaps.counts.struckWhileSigning++;
     while (!life.dead && this.tip < life.frozenUntil) await fleet.clock.sleep(0);
     if (life.dead) throw new Error("crashed");
-    if (!/ (get|send|simulate)[A-Z]/.test(name) && mishaps.befalls("storeErrors", 0.0005 * weight)) {
+    if (!/ (get|send|sign|simulate)[A-Z]/.test(name) && mishaps.befalls("storeErrors", 0.0005 * weight)) {
       throw new Error("the store's connection broke");
     }
   }

@@ -2,7 +2,20 @@ import type { Faults } from "../../src/sandbox/rpc/faults.js";
 
 /** Decides what goes wrong, and counts it. It is asked at every step, so its generator is a cheap one. */
 export class Mishaps {
-  readonly counts = { crashes: 0, freezes: 0, storeErrors: 0, lostAnswers: 0, dropped: 0, lagging: 0, outages: 0 };
+  readonly counts = {
+    crashes: 0,
+    freezes: 0,
+    storeErrors: 0,
+    lostAnswers: 0,
+    dropped: 0,
+    lagging: 0,
+    outages: 0,
+    pauses: 0,
+    slowSignatures: 0,
+    failedSignatures: 0,
+    wrongSignatures: 0,
+    struckWhileSigning: 0,
+  };
   active = false;
 
   constructor(private state: number) {}

@@ -1,4 +1,4 @@
-// Usage: tsx test/simulation/run.ts [ledgers] [seed] [a safeguard to take out]
+// Usage: tsx test/simulation/run.ts [ledgers] [seed] [safeguards to take out…]
 import { randomInt } from "node:crypto";
 import { groupBy } from "../chaos/audit/windows.js";
 import { SAFEGUARDS, type Safeguard } from "./safeguards.js";
@@ -7,11 +7,11 @@ import { simulate } from "./simulate.js";
 const FINDINGS_SHOWN = 10;
 
 const [ledgers = 3_000, seed = randomInt(2 ** 31)] = process.argv.slice(2, 4).map(Number);
-const without = process.argv[4] as Safeguard | undefined;
+const without = process.argv.slice(4) as Safeguard[];
 if (!Number.isSafeInteger(ledgers) || ledgers < 1 || !Number.isSafeInteger(seed)) {
   throw new Error("The number of ledgers and the seed must be whole numbers");
 }
-if (without && !SAFEGUARDS.includes(without)) throw new Error(`The safeguards are ${SAFEGUARDS.join(", ")}`);
+if (without.some((name) => !SAFEGUARDS.includes(name))) throw new Error(`The safeguards are ${SAFEGUARDS.join(", ")}`);
 console.error(`Simulating ${ledgers} ledgers with seed ${seed}`);
 const { findings, ...figures } = await simulate({
   seed,

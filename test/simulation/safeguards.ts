@@ -1,10 +1,13 @@
 import { CallFinder } from "../../src/chain/ledger/calls/call-finder.js";
 import { contractRunOf } from "../../src/chain/ledger/calls/contract-run.js";
 import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
+import { WorkerControls } from "../../src/store/workers/worker-controls.js";
 import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { workerTables } from "../../src/store/workers/worker-tables.js";
+import { ItemLine } from "../../src/workers/items/item-line.js";
 import { Turns } from "../../src/workers/runner/turns.js";
 import { PresentTerms } from "../../src/workers/windows/present-terms.js";
+import { Waiting } from "../../src/workers/windows/waiting.js";
 import { WindowBook } from "../../src/workers/windows/window-book.js";
 
 /** Each names a method, and gives what takes its place. */
@@ -68,6 +71,28 @@ const REMOVALS = {
         return save.call(this, network, checkpoint, kept, options);
       },
   ],
+  /** An event of `cancelOn` cancels nothing. */
+  cancellations: [WindowBook, "cancel", () => () => []],
+  /** A delayed window opens three ledgers before its time. */
+  delays: [
+    Waiting,
+    "due",
+    (due) =>
+      function (closeMs) {
+        return due.call(this, closeMs + 15_000);
+      },
+  ],
+  /** A key is armed as soon as its window has ended, though its item has never left the list. */
+  arming: [
+    ItemLine,
+    "plan",
+    (plan) =>
+      function (look) {
+        return plan.call(this, { ...look, listing: { ...look.listing, cooldownLedgers: 1 } });
+      },
+  ],
+  /** A pause is not stored. */
+  pause: [WorkerControls, "pause", () => async () => {}],
 } as const;
 
 /** `claims` gives each runner a store of its own. */
@@ -75,8 +100,8 @@ export type Safeguard = keyof typeof REMOVALS | "claims";
 export const SAFEGUARDS = [...Object.keys(REMOVALS), "claims"];
 
 /** Takes a safeguard out of the product, to show that the checker notices. Gives the function that puts it back. */
-export function takeOut(safeguard: Safeguard | undefined): () => void {
-  if (!safeguard || safeguard === "claims") return () => {};
+export function takeOut(safeguard: Safeguard): () => void {
+  if (safeguard === "claims") return () => {};
   const [{ prototype }, method, replace] = REMOVALS[safeguard];
   const original = prototype[method];
   prototype[method] = replace(original);

@@ -5,7 +5,9 @@ import { Strangers } from "../chaos/cast/strangers.js";
 import { ledgersPass, type Script } from "../chaos/cast/world.js";
 import { Random } from "../chaos/random.js";
 import { sc } from "../support/ledgers.js";
+import { ITEMS, items } from "./items/cast.js";
 import type { Mishaps } from "./mishaps.js";
+import { PROPOSALS, proposals } from "./proposals/cast.js";
 import type { Setting } from "./setting.js";
 
 const OUTAGE = { first: 20, every: 150, ledgers: 14 };
@@ -78,6 +80,16 @@ async function* resolutions({ world, database }: Setting, random: Random): Scrip
   }
 }
 
+/** A worker of each kind is paused in turn. */
+async function* pausing(setting: Setting, mishaps: Mishaps, random: Random): Script {
+  const workerIds = [PROPOSALS.id, ITEMS, "b"];
+  yield* ledgersPass(random.between(3, 6));
+  while (isActive(setting)) {
+    yield* setting.pauses.pause(workerIds[mishaps.counts.pauses++ % workerIds.length], random.between(4, 9));
+    yield* ledgersPass(random.between(5, 25));
+  }
+}
+
 /** All that happens to the runners from outside, but for the mishaps of single steps. Each takes a step a ledger. */
 export function scriptsOf(setting: Setting, mishaps: Mishaps, seed: number): Script[] {
   const random = (stream: string) => new Random(seed, stream);
@@ -89,5 +101,8 @@ export function scriptsOf(setting: Setting, mishaps: Mishaps, seed: number): Scr
     edits(setting, random("edits")),
     outages(setting, mishaps, random("outages")),
     resolutions(setting, random("person")),
+    proposals(setting.world, setting.timelock, strangers, random("proposals")),
+    items(setting.world, setting.list, strangers, random("items")),
+    pausing(setting, mishaps, random("pauses")),
   ];
 }

@@ -8,9 +8,14 @@ import { Jobs } from "../chaos/cast/jobs.js";
 import { RUSH } from "../chaos/cast/strangers.js";
 import { target } from "../chaos/cast/target.js";
 import type { World } from "../chaos/cast/world.js";
+import { lenientTimelock } from "../delays/timelock.js";
 import { Fleet } from "../support/fleet.js";
 import { Host } from "./host.js";
+import { itemList, itemsWorker } from "./items/cast.js";
 import type { Mishaps } from "./mishaps.js";
+import { Pauses } from "./pauses.js";
+import { logJournal, proposalsWorker } from "./proposals/cast.js";
+import { Signatures } from "./signer.js";
 
 export const RUNNERS_CHANNELS = 16;
 
@@ -52,9 +57,11 @@ export async function setUp(
     await sandbox.send(channel, [Operation.setOptions({ signer })]);
   }
   const contracts = { target: sandbox.deploy(target), source: sandbox.deploy(emitter) };
+  const [timelock, list] = [sandbox.deploy(lenientTimelock), sandbox.deploy(itemList)];
   await sandbox.closeLedger();
 
   const database = await fleet.database();
+  const signatures = new Signatures();
   const world: World = {
     sandbox,
     chain,
@@ -65,14 +72,22 @@ export async function setUp(
       operator: primary.publicKey(),
       backstop: standby.publicKey(),
       validForLedgers: DEFAULT_VALID_FOR_LEDGERS,
+      signedAt: signatures.signedAt,
       editions: new Map(),
       decisions: [],
     },
     rows: async (statement) => (await sql.raw(statement).execute(database.tables())).rows,
   };
+  await logJournal(world);
   const jobs = new Jobs(world, JOBS);
+  const workers = (role: "run" | "verify") => [
+    ...jobs.workers(role),
+    proposalsWorker(world.terms, timelock, role),
+    // A computation cannot be verified or backstopped.
+    ...(role === "run" ? [itemsWorker(world.terms, list)] : []),
+  ];
   const accounts = (from: number, to: number) => channels.slice(from, to).map((channel) => channel.publicKey());
-  const shared = { fleet, jobs, mishaps, database };
+  const shared = { fleet, workers, signatures, mishaps, database };
   const runners: Host[] = [];
   for (const index of [0, 1, 2]) {
     // Runners that share accounts are kept apart by sequence numbers, which would hide what the claims do.
@@ -86,7 +101,8 @@ export async function setUp(
     key: standby,
     channels: accounts(RUNNERS_CHANNELS, Infinity),
   });
-  return { fleet, world, database, jobs, runners, hosts: [...runners, backstop] };
+  const pauses = new Pauses(world, database);
+  return { fleet, world, database, jobs, timelock, list, signatures, pauses, runners, hosts: [...runners, backstop] };
 }
 
 export type Setting = Awaited<ReturnType<typeof setUp>>;

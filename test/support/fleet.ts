@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Keypair } from "@stellar/stellar-sdk";
+import { SignerClaims } from "../../src/app/engine/workers/signer-claims.js";
 import { BackstopPolicy } from "../../src/backstop/backstop-policy.js";
 import { RpcHistory } from "../../src/chain/feed/rpc-history.js";
 import { SharedHistory } from "../../src/chain/feed/shared-history.js";
@@ -13,8 +14,8 @@ import { SqlBackstopStore } from "../../src/store/backstop/backstop-store.js";
 import { type Database, openDatabase } from "../../src/store/database/database.js";
 import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../src/store/workers/breaker-store.js";
-import { SqlClaimStore } from "../../src/store/workers/claim-store.js";
 import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
+import type { CheckedSigner } from "../../src/submit/signers/checked-signer.js";
 import { OperatorSigner } from "../../src/submit/signers/operator-signer.js";
 import { TxSubmitter } from "../../src/submit/tx-submitter.js";
 import { LiveWindowVerifier } from "../../src/verify/verdicts/live-window-verifier.js";
@@ -28,12 +29,14 @@ import { registerWorkers } from "./register.js";
 
 export interface ProcessOptions extends Partial<RunnerOptions> {
   key: Keypair;
+  /** Signs in place of `key`. As in a daemon, nothing is claimed while it is failing. */
+  remote?: CheckedSigner;
   database: Database;
   node?: Sandbox["node"];
   /** A second endpoint, listed after `node`. */
   spare?: Sandbox["node"];
   /** Runs before and after every request and store call. It may throw, or wait. */
-  step?: (name: string, result?: unknown) => void | Promise<void>;
+  step?: (name: string, result?: unknown, args?: unknown[]) => void | Promise<void>;
 }
 
 /** Runners and backstops on one sandbox, where time passes only when a ledger closes. */
@@ -73,7 +76,7 @@ export class Fleet {
   }
 
   /** The parts of one daemon. Nothing runs until `start`. */
-  process({ key, database, node = this.sb.node, spare, step, ...overrides }: ProcessOptions) {
+  process({ key, remote, database, node = this.sb.node, spare, step, ...overrides }: ProcessOptions) {
     const watched =
       (name: string, work) =>
       async (...args) => {
@@ -81,7 +84,7 @@ export class Fleet {
         await step?.(`before ${name}`);
         const result = await work(...args);
         this.steps++;
-        await step?.(`after ${name}`, result);
+        await step?.(`after ${name}`, result, args);
         return result;
       };
     const stepped = <T extends object>(store: T): T =>
@@ -98,7 +101,7 @@ export class Fleet {
     const ledgerTime = { now, date: now, sleep: async () => {} };
     const client = new SorobanRpcClient({ endpoints, fetch, attempts: 1, clock: ledgerTime });
     const tip = new TipWatcher(client, { clock: this.clock });
-    const signer = OperatorSigner.fromSecret(key.secret(), { networkPassphrase });
+    const signer = remote ?? OperatorSigner.fromSecret(key.secret(), { networkPassphrase });
     const notify = async (notice: Notice) => void this.notices.push(notice);
     const verdicts = stepped(new SqlVerdictStore(database));
     const options: RunnerOptions = {
@@ -108,7 +111,7 @@ export class Fleet {
       history: new SharedHistory(new RpcHistory(client)),
       clock: this.clock,
       store: stepped(new SqlWorkerStore(database)),
-      claims: stepped(new SqlClaimStore(database)),
+      claims: stepped(new SignerClaims(database, remote)),
       excuses: new ExcuseProbe(client, verdicts),
       submitter: new TxSubmitter({ client, signer, networkPassphrase, tip, confirmTimeoutMs: 3_600_000 }),
       guard: new WorkerGuard({ client, store: new SqlBreakerStore(database) }),
@@ -133,7 +136,7 @@ export class Fleet {
       const { sequence } = await tip.current();
       await options.store.amend("local", new Map([[workerId, ending(workerId, sequence, operator)]]));
     };
-    return { client, runner, backstop, backstops, verifier, setWorkers, retire };
+    return { client, tip, runner, backstop, backstops, verifier, setWorkers, retire };
   }
 
   /** Gives the function that stops it. */

@@ -8,6 +8,7 @@ export interface Place {
 
 /** A call of the target that took effect, at any depth. */
 export interface Call extends Place {
+  hash: string;
   /** The source of its operation. */
   by: string;
   name: string;
@@ -15,6 +16,17 @@ export interface Call extends Place {
   routed: boolean;
   /** Its envelope's upper bound, from which follows the last ledger that its signer knew of. */
   maxLedger?: number;
+}
+
+/** Any other event of a contract. `name` and `subject` are its first two topics, and `by` is as in a call. */
+export interface ChainEvent extends Place {
+  id: string;
+  hash: string;
+  by: string;
+  contract: string;
+  name: unknown;
+  subject: unknown;
+  data: unknown;
 }
 
 /** What the checker knows of the chain. It is read with the Stellar SDK, and with nothing of Sidereal's. */
@@ -26,7 +38,7 @@ export interface ChainRecord {
   calls: Call[];
   /** Successful transactions in which a router made calls and then undid them. */
   rollbacks: Place[];
-  events: (Place & { id: string; hash: string; contract: string; name: unknown; data: unknown })[];
+  events: ChainEvent[];
   /** What was written to data entries named `sidereal`. */
   anchors: { ledger: number; transaction: string; by: string; hash: string }[];
   payments: { ledger: number; id: string; hash: string; stroops: bigint }[];
@@ -84,11 +96,12 @@ export function recordLedger(record: ChainRecord, bytes: Uint8Array, networkPass
       if (steps.some(([, name]) => name === "route")) record.rollbacks.push(at);
       for (const [position, { contractId, body }] of txApplyProcessing.value.operations[place].events.entries()) {
         const contract = Address.contract(contractId.value).toString();
-        const [name, data] = [body.value.topics[0], body.value.data].map(scValToNative);
+        const [data, name, subject] = [body.value.data, ...body.value.topics].map(scValToNative);
         if (name === "called") {
           const routed = contract !== invoked;
           record.calls.push({
             ...at,
+            hash,
             by,
             name: data[0],
             args: data.slice(1),
@@ -96,7 +109,8 @@ export function recordLedger(record: ChainRecord, bytes: Uint8Array, networkPass
             maxLedger: ledgerBounds?.maxLedger,
           });
         } else {
-          record.events.push({ ...at, id: `${id}-${String(position).padStart(10, "0")}`, hash, contract, name, data });
+          const eventId = `${id}-${String(position).padStart(10, "0")}`;
+          record.events.push({ ...at, id: eventId, hash, by, contract, name, subject, data });
         }
       }
     }

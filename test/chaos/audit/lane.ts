@@ -53,7 +53,7 @@ export class Lane {
   /** A call of ours is right if a window was owed in the last ledger that its signer knew of. */
   private judge(call: Call, debt: Debt | undefined): void {
     const { last, owed } = this;
-    const signedAt = call.maxLedger - this.terms.validForLedgers - 1;
+    const signedAt = this.terms.signedAt?.get(call.hash) ?? call.maxLedger - this.terms.validForLedgers - 1;
     const what = `${call.name}(${call.args.join()}), signed at ${signedAt} and landed in ${call.ledger}`;
     const report = (kind: string, more = "") => void this.findings.push({ kind, detail: what + more });
 

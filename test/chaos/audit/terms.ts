@@ -44,6 +44,8 @@ export interface Terms {
   operator: string;
   backstop: string;
   validForLedgers: number;
+  /** By hash, the last ledger that a transaction's sender knew of. After a slow signature, its bound does not tell. */
+  signedAt?: Map<string, number>;
   /** By worker, oldest first. */
   editions: Map<string, Edition[]>;
   decisions: Decision[];

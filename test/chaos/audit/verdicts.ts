@@ -7,7 +7,11 @@ import { follows, graceEnd, groupBy, laneOf, supersederOf, type Window, windowsO
 export interface Verdict {
   windowId: string;
   conditionLedger: number;
+  workerId?: string;
   status: string;
+  reason?: string;
+  queuedLedger?: number;
+  cancellation?: object;
   settlement?: object;
 }
 
@@ -47,7 +51,7 @@ function turnOf(window: Window, limit: Place, lanes: Map<string, Window[]>, { ch
 }
 
 /** A daemon stops reading ledgers for a missed window, so it may never learn of a call that an outsider finds. */
-function agree(stored: Verdict | undefined, verified: Verdict | undefined): boolean {
+export function agree(stored: Verdict | undefined, verified: Verdict | undefined): boolean {
   if (stored?.status !== "missed" || stored.settlement || !verified) return isDeepStrictEqual(stored, verified);
   const { settlement: _settlement, ...rest } = verified;
   return isDeepStrictEqual(stored, rest);

@@ -55,6 +55,7 @@ export class Jobs {
   async observe(): Promise<boolean> {
     const { rows, sandbox, terms } = this.world;
     for (const row of await rows("select worker_id, revisions from workers")) {
+      if (!this.jobs.has(row.worker_id)) continue;
       const editionOf = ({ hash, activeFrom, latencyBoundLedgers, trigger, args }): Edition => {
         if (!this.seenAt.has(hash)) this.seenAt.set(hash, sandbox.latest.sequence);
         const job = this.jobs.get(row.worker_id);

@@ -1,4 +1,4 @@
-import type { Keypair, xdr } from "@stellar/stellar-sdk";
+import type { Keypair } from "@stellar/stellar-sdk";
 import { sc } from "../../support/ledgers.js";
 import { rolledBack, routeArgs, router, type Step } from "../../support/router.js";
 import { timeWindows, type Window } from "../audit/windows.js";
@@ -114,7 +114,8 @@ export class Strangers {
     return { contractId: this.world.terms.source, functionName: "sandbox_emit", args };
   }
 
-  private async send(contractId: string, name: string, args: xdr.ScVal[], force = false): Promise<void> {
+  /** Queues one call, from an account that has none in the queue. */
+  async send(contractId: string, name: string, args: unknown[], force = false): Promise<void> {
     const { sandbox } = this.world;
     const { sequence } = sandbox.latest;
     const key = this.accounts[0]?.freeAt < sequence ? this.accounts.shift().key : sandbox.createAccount();
