@@ -97,11 +97,12 @@ describe("among verdicts the checker", () => {
   test.each([
     [12, 1],
     [22, 0],
-  ])("can count a window's time from the lane's last call, in ledger %i", (ledger, count) => {
+  ])("counts a window's time from the lane's last call, in ledger %i", (ledger, count) => {
     const uptime = new Uptime({ ledgers: 3, ms: 0 });
     for (const up of [21, 22, 23, 24]) uptime.add(up);
     const seen = evidence([ours(11, ledger), stranger(24)], { job: { grace: 30 } });
     const verdicts = [{ ...fired, status: "missed" }];
+    expect(checkMisses(seen, verdicts, uptime).findings).toHaveLength(count);
     expect(checkMisses(seen, verdicts, uptime, { fromTurn: true }).findings).toHaveLength(count);
   });
 

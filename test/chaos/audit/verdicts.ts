@@ -39,10 +39,11 @@ function statusOf(window: Window, call: Call | undefined, { chain, terms }: Evid
   return isOnTime ? "not-due" : "missed";
 }
 
-/** The ledger of the last call before `limit` that kept a window waiting: in its lane, or ours for an older window. */
-function turnOf(window: Window, limit: Place, lanes: Map<string, Window[]>, { chain, terms }: Evidence): number {
+/** The ledger of the last call before `limit` that kept a window waiting: in its lane, or ours for an older one of `lanes`. */
+function turnOf(window: Window, limit: Place, { chain, terms }: Evidence, lanes?: Map<string, Window[]>): number {
   const isAhead = (call: Call) => {
     if (laneOf(call) === laneOf(window)) return true;
+    if (!lanes) return false;
     const [other] = lanes.get(laneOf(call)) ?? [];
     const isOurs = call.by === terms.operator || call.by === terms.backstop;
     return isOurs && other?.edition.id === window.edition.id && !follows(other, window);
@@ -81,7 +82,8 @@ export function checkVerdicts(evidence: Evidence, stored: Verdict[], verified: V
 /**
  * No honest window up to `through` is `missed` while a runner was up. A window is honest if its contract never refuses and it did not
  * come in a crowd. Its time ends with its grace, or sooner with an edit of its arguments or another's call for it.
- * With `fromTurn`, it begins once its worker's older windows are called, which on a busy machine can take long.
+ * It begins once the older windows of its lane are called, since they go one at a time. With `fromTurn` that is so for
+ * all its worker's older windows, which on a busy machine can take long.
  */
 export function checkMisses(
   evidence: Evidence,
@@ -106,9 +108,8 @@ export function checkMisses(
     const isPreempted = call && call.by !== terms.operator && call.ledger > window.ledger + window.edition.bound;
     const superseded = supersederOf(window, evidence)?.from ?? Infinity;
     const last = Math.min(graceEnd(window), superseded, isPreempted ? call.ledger : Infinity);
-    if (!fromTurn) return uptime.suffices(window, last);
     const limit = call && call.ledger <= last ? call : { ledger: last, order: Infinity };
-    return uptime.suffices({ ...window, ledger: turnOf(window, limit, lanes, evidence) }, last);
+    return uptime.suffices({ ...window, ledger: turnOf(window, limit, evidence, fromTurn ? lanes : undefined) }, last);
   });
   const findings: Finding[] = covered
     .filter(({ id }) => statuses.get(id) === "missed")
