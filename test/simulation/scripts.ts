@@ -82,11 +82,11 @@ async function* resolutions({ world, database }: Setting, random: Random): Scrip
 
 /** A worker of each kind is paused in turn. */
 async function* pausing(setting: Setting, mishaps: Mishaps, random: Random): Script {
-  const workerIds = [PROPOSALS.id, ITEMS, "b"];
+  const workerIds = ["b", PROPOSALS.id, ITEMS];
   yield* ledgersPass(random.between(3, 6));
   while (isActive(setting)) {
-    yield* setting.pauses.pause(workerIds[mishaps.counts.pauses++ % workerIds.length], random.between(4, 9));
-    yield* ledgersPass(random.between(5, 25));
+    yield* setting.pauses.pause(workerIds[mishaps.counts.pauses++ % workerIds.length], random.between(6, 10));
+    yield* ledgersPass(random.between(5, 18));
   }
 }
 
