@@ -1,7 +1,7 @@
 // A stored body was checked by the release and the program that wrote it, and these may ask for more.
 
 import { z } from "zod";
-import { InputError, SiderealError } from "../../../base/errors.js";
+import { InputError } from "../../../base/errors.js";
 import { CATALOGS, loadSpec } from "../../../decode/specs/load-spec.js";
 import { specInputSchema } from "../../../decode/specs/spec-schema.js";
 import { type CustomSinks, tryOpening } from "../../../notify/outbox/route.js";
