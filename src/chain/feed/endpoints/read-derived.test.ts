@@ -104,7 +104,7 @@ describe("where a Soroban fee cannot be derived", () => {
       });
       const listener = { timetable: await Timetable.of([revision]), revision };
       let found = 0;
-      for await (const { windows } of feed.find(listener, { from: 100, to: 100 })) found += windows.length;
+      for await (const { findings } of feed.find(listener, { from: 100, to: 100 })) found += findings.length;
       return found;
     }
     expect(await count("transfer")).toBe(1);
