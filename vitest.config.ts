@@ -11,6 +11,8 @@ const storeTests = [
   "test/ownership/*.test.ts",
   "test/watching/{lists,look-back,match-conditions,takeover}.test.ts",
   "src/notify/sinks/pagerduty.test.ts",
+  "test/delays/daemon.test.ts",
+  "test/control/commands.test.ts",
 ];
 
 export default defineConfig({
