@@ -5,6 +5,7 @@ import { resolveConfig } from "../../src/app/config/resolve-config.js";
 import { inspect } from "../../src/app/health/inspect/inspect.js";
 import { runHere } from "./cli.js";
 import { eventually, localNetwork, testDaemon } from "./daemon.js";
+import { storeLocation } from "./database.js";
 import { testReceiver } from "./receiver.js";
 import { tempDir } from "./temp-dir.js";
 
@@ -30,7 +31,7 @@ export function keysOf(sandbox, contractId) {
 export async function testUpkeep(sandbox, operator = sandbox.createAccount()) {
   const receiver = await testReceiver();
   const directory = tempDir();
-  const store = join(directory, "store.db");
+  const store = await storeLocation();
   const running = new Set<Awaited<ReturnType<typeof testDaemon>>>();
   const reports = [];
   const balance = () => Number(sandbox.balance(operator.publicKey()));

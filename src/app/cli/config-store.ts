@@ -1,7 +1,7 @@
 // How commands read the store that a config names.
 import { existsSync, statSync } from "node:fs";
 import type { Page, PageQuery } from "../../base/page.js";
-import { type Database, type OpenOptions, openDatabase } from "../../store/database/database.js";
+import { type Database, isUnmade, type OpenOptions, openDatabase } from "../../store/database/database.js";
 import { isPostgresUrl } from "../../store/database/location.js";
 import { loadConfig } from "../config/load-config.js";
 
@@ -27,7 +27,11 @@ export async function withStore(config: string, work: Work<void>): Promise<void>
 export async function withStoreIfAny<T>(config: string, work: Work<T>, options?: OpenOptions): Promise<T | undefined> {
   const location = await storeOf(config);
   const isMade = isPostgresUrl(location) || (existsSync(location) && statSync(location).size > 0);
-  return isMade ? withDatabase(location, work, options) : undefined;
+  if (!isMade) return undefined;
+  return withDatabase(location, work, options).catch((error: unknown) => {
+    if (isUnmade(error)) return undefined;
+    throw error;
+  });
 }
 
 /** The items of each page of a list in turn, newest first. */

@@ -70,6 +70,14 @@ export function cannotOpen(location: string, cause: unknown): SiderealError {
   return new SiderealError("store_unavailable", message, { retryable: true, cause });
 }
 
+/** PostgreSQL's code for a table that does not exist. */
+const NO_TABLE = "42P01";
+
+/** Whether `openDatabase` failed to read a PostgreSQL database because no store has been made in it yet. */
+export function isUnmade(error: unknown): boolean {
+  return Object(Object(error).cause).code === NO_TABLE;
+}
+
 /** Opens a SQLite file or a `postgres://` URL, and brings it to the current format. */
 export async function openDatabase(location: string, options: OpenOptions = {}): Promise<Database> {
   checkLocation(location);

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { strandedAdvice } from "../../../notify/outbox/outbox.js";
-import { type Database, openDatabase } from "../../../store/database/database.js";
+import { type Database, isUnmade, openDatabase } from "../../../store/database/database.js";
 import { isPostgresUrl } from "../../../store/database/location.js";
 import { formatOf, STORE_FORMAT } from "../../../store/database/migrate.js";
 import { exposedFiles } from "../../../store/database/private-files.js";
@@ -14,9 +14,6 @@ import { DesiredState } from "../../engine/resources/desired-state.js";
 import { type Finding, failure, mistake, ok, warning } from "./finding.js";
 import { type InspectedSigners, inspectSigners } from "./inspect-signers.js";
 import { faultFinding, inspectStored } from "./inspect-stored.js";
-
-/** PostgreSQL's `undefined_table`. */
-const NO_TABLE = "42P01";
 
 /** An error, unless the file can be written or made. */
 export function unwritable(subject: string, path: string): Finding | undefined {
@@ -80,6 +77,6 @@ export async function inspectStore(
     return { findings: [ok("store", `has format ${format}`), ...warnings, ...ofWorkers, ...stored], database };
   } catch (error) {
     await database?.close();
-    return Object(Object(error).cause).code === NO_TABLE ? fresh : { findings: [failure("store", error)] };
+    return isUnmade(error) ? fresh : { findings: [failure("store", error)] };
   }
 }
