@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SqlBreakerStore } from "../../src/store/workers/breaker-store.js";
 import { WorkerControls } from "../../src/store/workers/worker-controls.js";
@@ -8,6 +9,7 @@ import { refusal } from "../support/api.js";
 import { runHere } from "../support/cli.js";
 import { eventually } from "../support/daemon.js";
 import { counter } from "../support/sandbox.js";
+import { tempDir } from "../support/temp-dir.js";
 
 const statusOf = async (daemon) => (await daemon.get("/v1/workers/job")).body.status;
 const revisionsOf = async (daemon) => (await daemon.manifest()).workers[0].revisions;
@@ -209,4 +211,14 @@ test("pending windows are counted everywhere, end says what it leaves, and check
   expect(stderr).toContain("Left pending, to be judged but not fired: 2 windows.");
   expect(stderr).toContain("Left owed, to be judged but not fired: 1 window.");
   expect((await daemon.cli("check")).stdout).toMatch(/was ended by .*worker start job/);
+});
+
+test("an order before the first run says that there is no store, and what makes one", async () => {
+  const config = join(tempDir(), "sidereal.yaml");
+  writeFileSync(config, "store: store.db\n");
+  const { code, stderr } = await runHere(["worker", "pause", "job", "--config", config]);
+  expect([code, stderr]).toEqual([
+    1,
+    expect.stringMatching(/store\.db: there is no such file\n`sidereal run` makes it/),
+  ]);
 });

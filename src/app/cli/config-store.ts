@@ -1,8 +1,9 @@
 // How commands read the store that a config names.
 import { existsSync, statSync } from "node:fs";
+import { SiderealError } from "../../base/errors.js";
 import type { Page, PageQuery } from "../../base/page.js";
 import { type Database, isUnmade, type OpenOptions, openDatabase } from "../../store/database/database.js";
-import { isPostgresUrl } from "../../store/database/location.js";
+import { isPostgresUrl, storeName } from "../../store/database/location.js";
 import { loadConfig } from "../config/load-config.js";
 
 export const PAGE_SIZE = 200;
@@ -20,7 +21,12 @@ async function withDatabase<T>(location: string, work: Work<T>, options?: OpenOp
 }
 
 export async function withStore(config: string, work: Work<void>): Promise<void> {
-  return withDatabase(await storeOf(config), work);
+  const location = await storeOf(config);
+  if (!isPostgresUrl(location) && !existsSync(location)) {
+    const hint = "`sidereal run` makes it. If a daemon is running, give its config with --config.";
+    throw new SiderealError("store_unavailable", `Cannot open ${storeName(location)}: there is no such file`, { hint });
+  }
+  return withDatabase(location, work);
 }
 
 /** Gives undefined, and creates nothing, where no daemon has made a store. */
