@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { expect, test } from "vitest";
 
 const inSource = (path) => resolve(import.meta.dirname, "../src", path);
-const page = readFileSync(inSource("../docs/architecture.md"), "utf8");
+const page = readFileSync(inSource("../docs/internals/architecture.md"), "utf8");
 
 test("each step of the three journeys names a file, and something that the file defines", () => {
   const steps = [...page.matchAll(/ {2}(\S+\.ts) +([\w.]+)$/gm)];

@@ -119,7 +119,7 @@ test("every npm script that the manual runs exists", () => {
 
 test("the page on the command lists every command", async () => {
   const names = [...(await runCli(["--help"])).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
-  const { text } = pages.find(({ page }) => page === "docs/command.md");
+  const { text } = pages.find(({ page }) => page === "docs/reference/command.md");
   expect(names.length).toBeGreaterThan(10);
   expect([...text.matchAll(/^\| `([a-z]+)/gm)].map(([, name]) => name).filter((name) => names.includes(name))).toEqual(
     names,

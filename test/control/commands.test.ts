@@ -16,7 +16,7 @@ const revisionsOf = async (daemon) => (await daemon.manifest()).workers[0].revis
 
 /** The commands under a heading of the manual, for the worker `job`. */
 function recipe(heading: string) {
-  const page = readFileSync(new URL("../../docs/control.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../docs/fire/control.md", import.meta.url), "utf8");
   const section = page.split(/^##+ /m).find((text) => text.startsWith(heading));
   const lines = section.match(/^sidereal [^#\n]*/gm).map((line) => line.replace("payroll", "job"));
   return lines.map((line) =>

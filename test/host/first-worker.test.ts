@@ -14,7 +14,7 @@ import { wasm } from "./real-host.js";
 
 const blocks = (language) =>
   snippets(language)
-    .filter(({ page }) => page === "docs/first-worker.md")
+    .filter(({ page }) => page === "docs/fire/first-worker.md")
     .map(({ code }) => code);
 
 /** As much of a clone as the steps use, with the contract already built. */

@@ -6,7 +6,7 @@ import { expect, vi } from "vitest";
 import { ROOT } from "./snippets.js";
 import { tempDir } from "./temp-dir.js";
 
-/** What may stand in shown output for a value that differs from run to run. docs/library.md tells the reader. */
+/** What may stand in shown output for a value that differs from run to run. docs/reference/library.md tells the reader. */
 const PLACEHOLDERS = { "<hash>": "[0-9a-f]{64}", "<ledger>": "[1-9]\\d*" };
 
 /** The text of the `// Output:` comment that ends a program. */

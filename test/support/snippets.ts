@@ -3,7 +3,9 @@ import { join, resolve } from "node:path";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 
-const pageNames = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
+const pageNames = readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => name.replaceAll("\\", "/"));
 export const pages = ["README.md", ...pageNames.map((name) => `docs/${name}`)].map((page) => ({
   page,
   text: readFileSync(join(ROOT, page), "utf8"),

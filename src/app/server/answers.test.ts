@@ -183,7 +183,7 @@ it("keeps the config's resources read-only, and has the metrics that the manual 
   ];
   for (const name of counted) expect(samples[name], name).toBeGreaterThan(0);
 
-  const manual = readFileSync(new URL("../../../docs/api.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../../docs/reference/api.md", import.meta.url), "utf8");
   const names = (source: string, pattern: RegExp) => new Set([...source.matchAll(pattern)].map(([, name]) => name));
   expect(names(manual, /`(sidereal_\w+)`/g)).toEqual(names(text, /^# TYPE (sidereal_\w+)/gm));
 });

@@ -35,7 +35,7 @@ it("gives each operation a name of its own, its path's parameters, its errors an
   expect(paths["/v1/dead-letters/{id}/replay"].post.operationId).toBe("postDeadLettersByIdReplay");
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
   const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
-  const manual = page("api") + page("lists");
+  const manual = page("reference/api") + page("watch/lists");
   for (const { path, method, parameters = [], responses } of operations) {
     const declared = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
     expect(declared, path).toEqual([...(path.match(/{\w+}/g) ?? [])]);

@@ -1,4 +1,4 @@
-// What should have become of a timelock's proposals, from its own events and the words of docs/delays.md.
+// What should have become of a timelock's proposals, from its own events and the words of docs/fire/delays.md.
 import { isDeepStrictEqual } from "node:util";
 import type { ChainEvent } from "../../chaos/audit/chain-record.js";
 import type { Evidence, Finding } from "../../chaos/audit/terms.js";
