@@ -13,9 +13,13 @@ import { parseBody } from "../engine/resources/stored-body.js";
 import type { Api } from "./api.js";
 import { specOfContract, withImportedSpec } from "./contract-spec.js";
 import { invalid, Refusal } from "./refusal.js";
-import { backstopViewer, monitorViewer, sinkViewer, specViewer, workerViewer } from "./resource-views.js";
 import * as schemas from "./schemas/resources.js";
 import { assertPublicTarget, withStoredSecrets } from "./sink-secrets.js";
+import { backstopViewer } from "./views/backstop-view.js";
+import { monitorViewer } from "./views/monitor-view.js";
+import { sinkViewer } from "./views/sink-view.js";
+import { specViewer } from "./views/spec-view.js";
+import { workerViewer } from "./views/worker-view.js";
 
 export type Fields = Record<string, unknown>;
 

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { type Api, type App, currentDesiredState } from "../api.js";
 import { notFound } from "../refusal.js";
-import { breakerView } from "../resource-views.js";
 import { idParams } from "../schemas/envelope.js";
 import { breakerEventSchema, breakerSchema } from "../schemas/windows.js";
+import { breakerView } from "../views/worker-view.js";
 import { answers, lists } from "./route-options.js";
 
 const TAG = "workers";
