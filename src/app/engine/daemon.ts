@@ -10,6 +10,7 @@ import { StoreHealth } from "../../store/database/store-health.js";
 import { CheckedSigner } from "../../submit/signers/checked-signer.js";
 import type { Config } from "../config/config-schema.js";
 import { FaultNotices } from "../health/fault-notices.js";
+import type { Concern } from "../server/schemas/concerns.js";
 import { writePlan } from "./apply/write-plan.js";
 import { type Components, withBuiltIns } from "./components.js";
 import type { EngineContext, EngineEvents } from "./context.js";
@@ -174,6 +175,19 @@ export class Daemon {
       for (const text of new Set(found)) if (text) problems.push(`${id}: ${text}`);
     }
     return [...problems, ...this.context.supervisor.problems()];
+  }
+
+  /** Every way in which the daemon is not doing its job, the gravest first. Askers share one computation. */
+  async concerns(): Promise<readonly Concern[]> {
+    const since = this.context.clock.date();
+    return this.problems().map((message, index) => ({
+      id: `daemon.not_ready:${index}`,
+      severity: "critical",
+      subject: { kind: "daemon", id: "sidereal" },
+      message: message.startsWith("store: ") ? "The store cannot be reached" : message,
+      since,
+      hint: "See the daemon's log.",
+    }));
   }
 
   /** What is wrong with resources that were made through the API. The replica is ready all the same. */

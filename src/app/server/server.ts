@@ -18,6 +18,7 @@ import { MAX_BODY_BYTES, malformedRequest, notFound, Refusal, refusalFor } from 
 import { checkInput } from "./request-input.js";
 import { alertRoutes } from "./routes/alerts.js";
 import { breakerRoutes } from "./routes/breakers.js";
+import { concernRoutes } from "./routes/concerns.js";
 import { controlRoutes } from "./routes/controls.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
 import { listRoutes } from "./routes/lists.js";
@@ -38,6 +39,7 @@ const REQUEST_MS = 30_000;
 
 const V1_ROUTES = [
   statusRoute,
+  concernRoutes,
   networkRoutes,
   resourceRoutes,
   listRoutes,

@@ -1,5 +1,6 @@
 // The JSON forms of the API's answers, for `import type`.
 export type * from "./alerts.js";
+export type * from "./concerns.js";
 export type * from "./envelope.js";
 export type * from "./networks.js";
 export type * from "./resources.js";
