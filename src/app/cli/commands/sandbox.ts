@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { knownPassphrase } from "../../../chain/networks.js";
 import { startSandbox } from "../../../sandbox/start.js";
+import { addSample } from "../../demo/sample.js";
 import { say } from "../output/say.js";
 import { stopSignal } from "../stop-signal.js";
 import { wholeNumber } from "../whole-number.js";
@@ -17,6 +18,12 @@ interface Flags {
   protocol?: number;
   host: "scripted" | "wasm";
   diagnostics: boolean;
+  sample?: boolean;
+}
+
+function asShell(variables: Record<string, string | number>): string {
+  const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  return `export ${settings.join(" ")}`;
 }
 
 async function serve(flags: Flags): Promise<void> {
@@ -35,9 +42,10 @@ async function serve(flags: Flags): Promise<void> {
     onError: (error) => failure.abort(error),
   });
   const ended = Promise.race([once(stopSignal(), "abort"), once(failure.signal, "abort")]);
+  const sample = flags.sample && (await addSample(sandbox, flags.host, (error) => failure.abort(error)));
   const contracts = host ? "run on the Soroban host" : "are scripted; --host wasm runs real ones";
   say(`Network "${sandbox.networkPassphrase}", at ledger ${sandbox.latest.sequence}. Contracts ${contracts}.`);
-  process.stdout.write(`${sandbox.url}\n`);
+  process.stdout.write(`${sample ? asShell(sample) : sandbox.url}\n`);
   await ended;
   await sandbox.stop();
   failure.signal.throwIfAborted();
@@ -57,5 +65,11 @@ export function define(command: Command): void {
     .option("--protocol <version>", "the protocol of the ledgers that it closes (default: 30)", wholeNumber(23, 1000))
     .addOption(new Option("--host <host>", "what runs contracts").choices(["scripted", "wasm"]).default("scripted"))
     .option("--no-diagnostics", "leave diagnostic events out of its ledgers, as a node that records none does")
+    .addOption(
+      new Option(
+        "--sample",
+        "deploy a payroll and send a customer deposits; print their addresses and the URL as shell variables",
+      ).conflicts("replay"),
+    )
     .action(serve);
 }

@@ -7,15 +7,21 @@ import { expect, test } from "vitest";
 import { startWasmHost } from "../../src/sandbox/index.js";
 import { SIDEREAL, startCli } from "../support/cli.js";
 import { eventually } from "../support/daemon.js";
+import { recipe } from "../support/recipes.js";
 import { testSandbox } from "../support/sandbox.js";
-import { ROOT, snippets } from "../support/snippets.js";
+import { ROOT } from "../support/snippets.js";
 import { tempDir } from "../support/temp-dir.js";
 import { wasm } from "./real-host.js";
 
-const blocks = (language) =>
-  snippets(language)
-    .filter(({ page }) => page === "docs/fire/first-worker.md")
-    .map(({ code }) => code);
+const STEPS = [
+  "1. Choose a node",
+  "2. Get a key and funds",
+  "3. Deploy the payroll",
+  "4. Describe the worker",
+  "5. Run it",
+  "6. Prove it",
+];
+const blocks = (language) => STEPS.flatMap((step) => recipe("docs/fire/testnet.md", step).blocks(language));
 
 /** As much of a clone as the steps use, with the contract already built. */
 function cloneLike() {
