@@ -117,15 +117,6 @@ test("every npm script that the manual runs exists", () => {
   expect(names.filter((name) => !(name in scripts))).toEqual([]);
 });
 
-test("the page on the command lists every command", async () => {
-  const names = [...(await runCli(["--help"])).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
-  const { text } = pages.find(({ page }) => page === "docs/reference/command.md");
-  expect(names.length).toBeGreaterThan(10);
-  expect([...text.matchAll(/^\| `([a-z]+)/gm)].map(([, name]) => name).filter((name) => names.includes(name))).toEqual(
-    names,
-  );
-});
-
 test.each(["index", "sandbox/index"])("the manual names every value that src/%s.ts exports", async (entry) => {
   const words = new Set(pages.flatMap(({ text }) => text.match(/\w+/g)));
   const names = Object.keys(await import(join(ROOT, "src", `${entry}.ts`)));

@@ -7,7 +7,7 @@ import { sayLines } from "./output/say.js";
 type Loader = () => Promise<{ define(command: Command): void }>;
 
 // Only the named command is loaded: the Stellar SDK alone takes longer to import than a short scan takes to run.
-const commands: Record<string, [summary: string, load: Loader]> = {
+export const COMMANDS: Record<string, [summary: string, load: Loader]> = {
   demo: ["see it all work on a built-in sandbox", () => import("./commands/demo.js")],
   scan: ["decode a range of ledgers from an export or an RPC node", () => import("./commands/scan.js")],
   watch: ["decode ledgers as they close", () => import("./commands/watch.js")],
@@ -32,6 +32,15 @@ const commands: Record<string, [summary: string, load: Loader]> = {
   store: ["back up a store, or move it to PostgreSQL", () => import("./commands/store.js")],
   sandbox: ["run a local node that speaks stellar-rpc", () => import("./commands/sandbox.js")],
 };
+
+export const EXIT_CODES = {
+  0: "success",
+  1: "a failure, such as a node or a store that is out of reach",
+  2: "bad usage or a bad config",
+  3: "a window has a status that verify's --fail-on names",
+};
+
+const EXIT_HELP = Object.entries(EXIT_CODES).map(([code, meaning]) => `  ${code}  ${meaning}`);
 
 /** An error quotes the argument that it is about, and a database's URL may have been given in the wrong place. */
 function hidePasswords(text: string, args: readonly string[]): string {
@@ -65,12 +74,13 @@ export async function main(argv: readonly string[]): Promise<void> {
   const program = new Command("sidereal")
     .description("Watch the Stellar network, fire the calls that anyone could make, and prove that they fired on time.")
     .version(version)
+    .addHelpText("after", `\nExit codes:\n${EXIT_HELP.join("\n")}`)
     .configureOutput({ outputError: (text, write) => write(hidePasswords(text, args)) })
     .exitOverride();
   const named = argv[2] === "help" ? argv[3] : argv[2];
   try {
     await refuseSecretArguments(args);
-    for (const [name, [summary, load]] of Object.entries(commands)) {
+    for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
       const command = program.command(name).description(summary);
       if (name === named) (await load()).define(command);
     }

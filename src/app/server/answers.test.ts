@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { payEach, refusal, testApi, transfers } from "../../../test/support/api.js";
@@ -182,8 +181,4 @@ it("keeps the config's resources read-only, and has the metrics that the manual 
     'backstop_interventions_total{backstop="cover",outcome="submitted"}',
   ];
   for (const name of counted) expect(samples[name], name).toBeGreaterThan(0);
-
-  const manual = readFileSync(new URL("../../../docs/reference/api.md", import.meta.url), "utf8");
-  const names = (source: string, pattern: RegExp) => new Set([...source.matchAll(pattern)].map(([, name]) => name));
-  expect(names(manual, /`(sidereal_\w+)`/g)).toEqual(names(text, /^# TYPE (sidereal_\w+)/gm));
 });

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { testApi } from "../../../test/support/api.js";
@@ -30,17 +29,13 @@ it("describes bodies and errors from the config's schemas", async () => {
   expect(bodies.map((path) => paths[path].post.requestBody.required)).toEqual([true, false, false]);
 });
 
-it("gives each operation a name of its own, its path's parameters, its errors and a row in the manual", async () => {
+it("gives each operation a name of its own, its path's parameters and its errors", async () => {
   const { operations, paths } = await document();
   expect(paths["/v1/dead-letters/{id}/replay"].post.operationId).toBe("postDeadLettersByIdReplay");
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
-  const page = (name) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), "utf8");
-  const manual = page("reference/api") + page("watch/lists");
   for (const { path, method, parameters = [], responses } of operations) {
     const declared = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
     expect(declared, path).toEqual([...(path.match(/{\w+}/g) ?? [])]);
     expect(responses.default, path).toEqual({ $ref: "#/components/responses/Error" });
-    const generic = path.replace(/^\/v1\/(specs|sinks|monitors|workers|backstops)(\/{id})?$/, "/v1/{kind}$2");
-    expect(manual, path).toContain(`\`${method.toUpperCase()} ${generic}\``);
   }
 });

@@ -8,7 +8,7 @@ import type { Status } from "../schemas/status.js";
 type Sample = [labels: Record<string, string>, value: number | boolean | undefined];
 
 /** Figures that are read afresh at each scrape. Gives the function that does so; `status` is absent without a store. */
-export function readLevels(api: Api, registry: Registry): (status: Status | undefined) => void {
+export function readLevels(api: Omit<Api, "config">, registry: Registry): (status: Status | undefined) => void {
   const { daemon, calls, startedAt } = api;
   const updates: ((status: Status | undefined) => void)[] = [];
   const level = (name: string, help: string, labelNames: string[], read: (status?: Status) => Sample[] | undefined) => {

@@ -11,11 +11,15 @@ import { readLevels } from "./levels.js";
 /** Well within Prometheus's default timeout of 10 s. */
 const STORE_WAIT_MS = 3_000;
 
-/** One daemon's metrics. A scrape succeeds while the store is away, which is when it is needed. */
-export function metricsRoute(app: App, api: Api, access: Access): void {
+/** Declares every metric of one daemon. The manual lists them from this registry. */
+export function daemonMetrics(api: Omit<Api, "config">) {
   const registry = new Registry();
-  const alignCounters = countEvents(api.daemon, registry);
-  const updateLevels = readLevels(api, registry);
+  return { registry, alignCounters: countEvents(api.daemon, registry), updateLevels: readLevels(api, registry) };
+}
+
+/** A scrape succeeds while the store is away, which is when it is needed. */
+export function metricsRoute(app: App, api: Api, access: Access): void {
+  const { registry, alignCounters, updateLevels } = daemonMetrics(api);
   const text = { description: "Prometheus's text format", content: { "text/plain": { schema: z.string() } } };
   app.get(
     "/metrics",
