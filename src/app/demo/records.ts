@@ -1,5 +1,6 @@
 import type { Occurrence } from "../../decode/occurrence.js";
 import { formatUnits } from "../../notify/format/amounts.js";
+import { clip } from "../../notify/format/clip.js";
 import { createPresenter } from "../../notify/format/presenter.js";
 import { matchMessage } from "../../notify/outbox/message.js";
 import type { Assessment } from "../../verify/anchors/basis.js";
@@ -11,6 +12,7 @@ import { NETWORK } from "./stage.js";
 
 export type DemoRecord =
   | { type: "match"; monitor: string; occurrence: Occurrence }
+  | { type: "received"; ledger: number; body: unknown }
   | ({ type: "submission" } & SubmissionReport)
   | ({ type: "verdict" } & WindowVerdict)
   | ({ type: "score"; ledger: number } & Scorecard & Assessment);
@@ -43,12 +45,21 @@ function describeScore({ score, windows, basis }: Scorecard & Assessment): strin
   return `the operator: ${[result, basis, ...counts].join(", ")}`;
 }
 
+/** A sink's own `body` can give it any shape. */
+function describeReceived(body: unknown): string {
+  const { type, data } = Object(body);
+  const about = Object(data).message ?? Object(data).monitor;
+  const text = typeof type === "string" && typeof about === "string" ? `${type}: ${about}` : JSON.stringify(body);
+  return `the demo's receiver got ${clip(text, 200)}`;
+}
+
 export function demoColumns(passphrase: string): Column<DemoRecord>[] {
   const present = createPresenter({ passphraseOf: () => passphrase, decimalsOf: () => undefined });
   const describe = (record: DemoRecord) => {
     if (record.type === "submission") return describeSubmission(record);
     if (record.type === "verdict") return describeVerdict(record);
     if (record.type === "score") return describeScore(record);
+    if (record.type === "received") return describeReceived(record.body);
     const { line } = present(matchMessage(NETWORK, record.monitor, record.occurrence));
     return line.replace(/(, asset: .*)? \(ledger \d+\)$/, "");
   };

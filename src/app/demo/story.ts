@@ -1,11 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Logger } from "../../base/logger.js";
+import type { CustomSinks } from "../../notify/outbox/route.js";
 import type { Sandbox } from "../../sandbox/index.js";
 import { DEFAULT_SCORE_CONFIG } from "../../verify/scores/score.js";
 import { storedRecords } from "../cli/proof/stored-record.js";
 import type { Daemon } from "../engine/daemon.js";
 import { launch } from "../engine/run.js";
 import { buildManifest, manifestAsYaml } from "../manifest/write-manifest.js";
+import { RECEIVER_URL, startReceiver } from "./receiver.js";
 import type { DemoRecord } from "./records.js";
 import { NETWORK, type Stage } from "./stage.js";
 
@@ -55,11 +57,17 @@ async function untilLevel(sandbox: Sandbox, daemons: readonly Daemon[], sentBefo
 
 /** Two daemons on one store: the payroll's operator, who has an outage, and a backstop that serves the dashboard. */
 export async function tellStory(options: StoryOptions): Promise<void> {
+  const { sandbox, print } = options;
+  const receiver = await startReceiver((body) => print({ type: "received", ledger: sandbox.latest.sequence, body }));
+  await runDaemons(options, receiver.sinks).finally(receiver.stop);
+}
+
+async function runDaemons(options: StoryOptions, sinks: CustomSinks): Promise<void> {
   const { sandbox, stage, store, port, ledgers, ledgerMs, logger, signal, print, narrate, publish } = options;
-  const withKey = (secret: string) => ({ env: { SIDEREAL_OPERATOR_SECRET: secret }, logger });
+  const withKey = (secret: string) => ({ env: { SIDEREAL_OPERATOR_SECRET: secret }, logger, components: { sinks } });
   // It starts first, and so reads the source: matches are counted by the daemon that finds them.
   const serving = { ...stage.config(store, "backstop"), server: { port } };
-  const backstop = await launch(serving, withKey(stage.backstopOperator.secret()));
+  const backstop = await launch(serving, withKey(stage.backstopOperator.secret()), { demoReceiver: RECEIVER_URL });
   const engines = [backstop];
   try {
     relay(backstop.daemon, print);

@@ -4,6 +4,7 @@ import { type Clock, systemClock } from "../../base/clock.js";
 import { SiderealError } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../base/logger.js";
 import { Supervisor } from "../../base/supervisor.js";
+import { untilAborted } from "../../base/until-aborted.js";
 import { TokenDecimals } from "../../notify/format/token-decimals.js";
 import { cannotOpen, type Database, openDatabase } from "../../store/database/database.js";
 import { StoreHealth } from "../../store/database/store-health.js";
@@ -23,7 +24,7 @@ import { type Change, DesiredState } from "./resources/desired-state.js";
 import type { Fault } from "./resources/faults.js";
 import { pathOf } from "./resources/resources.js";
 import { askDecimals } from "./sinks/ask-decimals.js";
-import { OpenSinks } from "./sinks/open-sinks.js";
+import { isPublicOnly, OpenSinks } from "./sinks/open-sinks.js";
 import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
@@ -215,14 +216,17 @@ export class Daemon {
     });
   }
 
-  /** Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger. */
-  async change(change: Change, precondition?: (before: DesiredState) => void): Promise<void> {
+  /**
+   * Stores or removes one resource, for every replica. It is checked first, and counts from the next ledger.
+   * If `checking` aborts before the checks have ended, nothing is stored.
+   */
+  async change(change: Change, precondition?: (before: DesiredState) => void, checking?: AbortSignal): Promise<void> {
     const { database } = this.context;
     for (let written = false; !written; ) {
       const before = await this.desired.refreshed(database);
       precondition?.(before);
       // Planned outside the lock, so that a check that waits for an RPC holds up no other change.
-      const plan = await planChange(change, before, this.editing);
+      const plan = await untilAborted(planChange(change, before, this.editing), checking);
       written = await this.inTurn(async () => {
         if (before.config !== this.desired.config || !(await writePlan(database, plan))) return false;
         // The change stands from here on, so a store that fails now only delays it.
@@ -255,8 +259,7 @@ export class Daemon {
   }
 
   private async openSinks({ config, resources }: DesiredState): Promise<void> {
-    const trusted = config.server !== false && config.server.allowPrivateTargets;
-    await this.sinks.apply(resources, (sink) => !trusted && !Object.hasOwn(config.sinks, sink));
+    await this.sinks.apply(resources, (sink) => isPublicOnly(config, sink));
   }
 
   /** A network that cannot take on what has been stored shows that as its problem, and keeps trying. */

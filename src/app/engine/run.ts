@@ -44,6 +44,7 @@ async function shutDown(server: { close(): Promise<unknown> } | undefined, daemo
 export async function launch(
   source: ConfigInput | string,
   options: RunOptions = {},
+  { demoReceiver }: { demoReceiver?: string } = {},
 ): Promise<Engine & { daemon: Daemon }> {
   const config = await read(source, options);
   const serving = config.server && (await import("../server/server.js"));
@@ -53,7 +54,8 @@ export async function launch(
   try {
     // Building the routes takes long enough that the first reads of the store should wait for another turn.
     await breathe();
-    const server = serving && config.server ? await serving.startServer(daemon, config.server) : undefined;
+    const server =
+      serving && config.server ? await serving.startServer(daemon, { ...config.server, demoReceiver }) : undefined;
     daemon.start();
     const stopping = new AbortController();
     const done = once(stopping.signal, "abort").then(() => shutDown(server, daemon));

@@ -14,7 +14,7 @@ export type App = FastifyInstance<Server, IncomingMessage, ServerResponse, Fasti
 /** What the routes of one server share. */
 export interface Api {
   readonly daemon: Daemon;
-  readonly config: ServerConfig;
+  readonly config: ServerConfig & { readonly demoReceiver?: string };
   readonly calls: EndpointCalls;
   readonly startedAt: number;
 }

@@ -10,7 +10,7 @@ import { limitedTo } from "./api.js";
 import { invalid, rpcTooSlow } from "./refusal.js";
 
 /** Longer than the pool's retries of an endpoint that fails, so that its error is the one reported. */
-const TIME_LIMIT_MS = 20_000;
+export const RPC_PATIENCE_MS = 20_000;
 
 /** By its shape alone, so that a mistyped one is told about its checksum. */
 const CONTRACT_ID = /^C[A-Z2-7]{55}$/;
@@ -21,7 +21,7 @@ export function importFrom(
   contractId: string,
   awaited: AbortSignal,
 ): Promise<ImportedSpec> {
-  const signal = limitedTo(TIME_LIMIT_MS, context.clock, awaited);
+  const signal = limitedTo(RPC_PATIENCE_MS, context.clock, awaited);
   return untilAborted(specImporterOf(context)(contractId.trim(), signal), signal).catch((error: unknown) => {
     throw signal.aborted ? rpcTooSlow : error;
   });

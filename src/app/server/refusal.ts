@@ -43,7 +43,12 @@ export function refuseIfInUse(what: string) {
   };
 }
 
-export const rpcTooSlow = new Refusal(503, "unavailable", "The RPC did not answer in time");
+export const rpcTooSlow = new Refusal(
+  503,
+  "unavailable",
+  "The RPC did not answer in time",
+  "Nothing was changed. See the network's endpoints in the overview or `sidereal status`, and try again.",
+);
 
 /** The stages' codes that a client can act on. Any other mistake in a body is `invalid_resource`. */
 const STATUSES = new Map([

@@ -5,7 +5,6 @@ import Fastify, { type FastifyReply, type FastifyRequest } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { messageOf, SiderealError } from "../../base/errors.js";
 import { toJson } from "../../chain/xdr/json.js";
-import type { ServerConfig } from "../config/config-schema.js";
 import type { Daemon } from "../engine/daemon.js";
 import { Access, assertServable } from "./access.js";
 import type { Api, App } from "./api.js";
@@ -23,6 +22,7 @@ import { controlRoutes } from "./routes/controls.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
 import { listRoutes } from "./routes/lists.js";
 import { MANIFEST_PATH, manifestRoute } from "./routes/manifest.js";
+import { monitorOrderRoutes } from "./routes/monitor-orders.js";
 import { networkRoutes } from "./routes/networks.js";
 import { probeRoutes } from "./routes/probes.js";
 import { replayRoutes } from "./routes/replays.js";
@@ -45,6 +45,7 @@ const V1_ROUTES = [
   listRoutes,
   dryRunRoutes,
   replayRoutes,
+  monitorOrderRoutes,
   alertRoutes,
   streamRoute,
   windowRoutes,
@@ -141,7 +142,7 @@ async function createApp(api: Api, dashboardRoot: string): Promise<App> {
  * Serves the API, the probes, the metrics and the dashboard of one daemon. `close` drops every connection, live streams
  * included. A change that has begun is still finished by the daemon.
  */
-export async function startServer(daemon: Daemon, config: ServerConfig, dashboardRoot = DASHBOARD_ROOT) {
+export async function startServer(daemon: Daemon, config: Api["config"], dashboardRoot = DASHBOARD_ROOT) {
   assertServable(config);
   const { host, port } = config;
   const { events, clock } = daemon.context;

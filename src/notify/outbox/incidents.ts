@@ -44,6 +44,7 @@ const SINGLES: Readonly<Record<string, Severity | "news">> = {
   "resource.conflict": "warning",
   "resource.set_aside": "error",
   "resource.sink_missing": "warning",
+  "sink.test": "info",
   "operator.anchor_failed": "warning",
   "operator.channels_made": "news",
   "operator.channels_short": "warning",

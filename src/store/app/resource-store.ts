@@ -9,6 +9,8 @@ export interface StoredResource {
   readonly kind: string;
   readonly id: string;
   readonly body: unknown;
+  /** Of one that has been read. Every write takes a new number. */
+  readonly seq?: number;
 }
 
 /** A damaged body is given as null, which no schema accepts, so that the other rows can still be read. */
@@ -38,7 +40,7 @@ export class ResourceStore {
   }
 
   async all(): Promise<StoredResource[]> {
-    const rows = await this.query.selectFrom("resources").select(["kind", "id", "body"]).orderBy("id").execute();
+    const rows = await this.query.selectFrom("resources").selectAll().orderBy("id").execute();
     return rows.map((row) => ({ ...row, body: readBody(row.body) }));
   }
 

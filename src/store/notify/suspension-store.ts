@@ -34,6 +34,12 @@ export class SuspensionStore {
     return pageBySeq(this.query.selectFrom("suspensions").selectAll(), page, toSuspension);
   }
 
+  /** Drops a monitor's, and gives them. */
+  async forget(monitor: string): Promise<StoredSuspension[]> {
+    const rows = await this.query.deleteFrom("suspensions").where("monitor", "=", monitor).returningAll().execute();
+    return rows.map(toSuspension);
+  }
+
   async save({ id, fromLedger, toLedger, ...suspension }: Suspension): Promise<void> {
     const row = { ...suspension, from_ledger: fromLedger, to_ledger: toLedger };
     if (id === undefined) await this.query.insertInto("suspensions").values(row).execute();

@@ -22,8 +22,11 @@ export interface Replay {
   readonly problem?: string;
 }
 
-/** `start` is the `startLedger` that a monitor has been sent to, and `pause` the first ledger that it was paused for. */
-export type Mark = "start" | "pause";
+/**
+ * `start` is the `startLedger` that a monitor has been sent to, and `pause` the first ledger that it was paused for.
+ * With `catchUp`, whose ledger means nothing, the ledgers of that pause are replayed when it ends.
+ */
+export type Mark = "start" | "pause" | "catchUp";
 
 interface Tables {
   replays: {

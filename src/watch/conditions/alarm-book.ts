@@ -35,9 +35,10 @@ export interface Audience {
 /** A selector may have thousands of addresses, so each monitor is hashed once. */
 const knownTerms = new WeakMap<Monitor, string>();
 
-function termsOf(monitor: Monitor): string {
-  const { select, where, includeFailed, absentFor, rate, read, when } = monitor;
-  const terms = [select, where, includeFailed, absentFor, rate, read, when];
+/** Stored state whose `terms` differ from this is that of another condition, and ends with the next ledger. */
+export function termsOf(monitor: Monitor): string {
+  const { select, where, includeFailed, absentFor, rate, read, when, incarnation } = monitor;
+  const terms = [select, where, includeFailed, absentFor, rate, read, when, incarnation];
   return getOrAdd(knownTerms, monitor, () => hash("sha256", JSON.stringify(terms)));
 }
 

@@ -16,7 +16,7 @@ export function secondsIn(duration: string): number {
   return (durationIn(duration) ?? 0) / 1000;
 }
 
-const duration = z
+export const durationSchema = z
   .string({ error: ({ input }) => (input === undefined ? undefined : NOT_A_DURATION) })
   .refine((text) => secondsIn(text) >= 1 && secondsIn(text) <= MAX_SECONDS, NOT_A_DURATION);
 
@@ -39,11 +39,11 @@ export type Read = z.output<typeof readSchema>;
 
 /** The keys that turn a monitor into a condition. */
 export const conditionShape = {
-  absentFor: duration.optional().describe("Alarms when nothing has matched for this long"),
+  absentFor: durationSchema.optional().describe("Alarms when nothing has matched for this long"),
   rate: z
     .strictObject({
       count: z.int().min(1).max(10_000),
-      within: duration,
+      within: durationSchema,
       by: z.string().optional().describe("An expression, each value of which is counted apart"),
     })
     .optional()

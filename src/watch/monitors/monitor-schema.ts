@@ -45,7 +45,13 @@ export const monitorSchema = fields.superRefine(refuseClashes);
 /** For a monitor that is tried and not stored, and so needs no id. */
 export const unsavedMonitorSchema = fields.extend({ id: idSchema.default("dry-run") }).superRefine(refuseClashes);
 
-export type Monitor = z.output<typeof monitorSchema>;
+export type Monitor = z.output<typeof monitorSchema> & {
+  /** Tells a monitor that the API made from an earlier one of the same id. It is no part of a definition. */
+  readonly incarnation?: string;
+};
+
+/** The `mutedUntil` of a mute that has no end. */
+export const UNTIL_UNMUTED = "9999-12-31T23:59:59Z";
 
 /** `time` is in Unix seconds. */
 export function isMutedAt({ mutedUntil }: Pick<Monitor, "mutedUntil">, time: number): boolean {

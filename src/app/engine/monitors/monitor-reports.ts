@@ -34,6 +34,11 @@ export class MonitorReports {
     return getOrAdd(this.counts, id, () => ({ matches: 0, whereErrors: 0 }));
   }
 
+  /** For a monitor that is gone, so that a new one of that id counts from nothing. */
+  forget(id: string): void {
+    this.counts.delete(id);
+  }
+
   /** To be stored with the matches. */
   noticesOf(problems: readonly DecodeProblem[]): Notice[] {
     const { network, clock } = this.context;

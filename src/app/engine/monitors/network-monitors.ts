@@ -109,6 +109,10 @@ export class NetworkMonitors {
     await this.context.lists.refresh(plan.lists);
     await plan.storeSpecs(database, this.plan);
     for (const notice of this.newWarnings(plan, this.plan)) await notify(notice);
+    for (const [id, { incarnation }] of this.plan?.monitors ?? []) {
+      const next = plan.monitors.get(id);
+      if (!next || next.incarnation !== incarnation) this.reports.forget(id);
+    }
     this.plan = plan;
   }
 

@@ -1,7 +1,6 @@
 import { ResourceStore } from "../../../store/app/resource-store.js";
 import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import type { Database } from "../../../store/database/database.js";
-import { ReplayStore } from "../../../store/watch/replay-store.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { readControl, writeControl } from "../../../store/workers/control-rows.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
@@ -10,6 +9,7 @@ import type { BackstopConfig } from "../../config/config-schema.js";
 import { wholeList } from "../lists/list-steps.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import { runBy } from "../resources/resources.js";
+import { monitorChangeSteps } from "./monitor-steps.js";
 import type { Step } from "./plan.js";
 import type { NetworkParts } from "./plan-network.js";
 
@@ -62,9 +62,7 @@ async function endWorker(id: string, owner: string, { database, networks, operat
 export async function changeSteps(change: Change, before: DesiredState, context: ChangeContext): Promise<Step[]> {
   const { kind, id, body } = change;
   const steps: Step[] = [{ write: (transaction) => new ResourceStore(transaction).write(change) }];
-  if (kind === "monitors" && body === undefined) {
-    steps.push({ write: (transaction) => new ReplayStore(transaction).forget(id) });
-  }
+  if (kind === "monitors") steps.push(...monitorChangeSteps(change, before, context.networks));
   if (kind === "lists") steps.push(wholeList(id, change.addresses));
   if (kind === "backstops") {
     const write = (transaction: Database) => {

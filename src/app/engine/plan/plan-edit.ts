@@ -9,6 +9,7 @@ import type { Change, DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
 import type { Peers } from "../supervise/peers.js";
 import { type ChangeContext, changeSteps } from "./change-steps.js";
+import { monitorReloadStep } from "./monitor-steps.js";
 import type { Plan, Step } from "./plan.js";
 import { planNetwork } from "./plan-network.js";
 import { Proposal } from "./proposal.js";
@@ -45,7 +46,8 @@ export async function planReload(
   const before = await running.refreshed(context.database);
   const next = await before.refreshed(context.database, config);
   const steps = await networkSteps(new Proposal(before, next, context.faults(before)), context);
-  return { next, steps: [...steps, await context.peers.declare(next), declaredLists(config, context)] };
+  steps.push(await context.peers.declare(next), monitorReloadStep(before, next, context.networks));
+  return { next, steps: [...steps, declaredLists(config, context)] };
 }
 
 /** One resource, stored or removed through the API. */

@@ -44,7 +44,9 @@ export async function planNetwork(proposal: Proposal, { context, workers, monito
   const isProposed = ({ id }: Monitor) => proposal.bearsOn({ kind: "monitors", id });
   if (resources.monitors.some(isProposed)) {
     const together = resources.monitors.filter((monitor) => isProposed(monitor) || monitors.runs(monitor));
-    await monitors.compile({ monitors: together, specs: resources.specs });
+    // A paused monitor is not compiled, so a mistake in its edit would otherwise show only on resuming.
+    const tried = together.map((monitor) => (monitors.runs(monitor) ? monitor : { ...monitor, paused: false }));
+    await monitors.compile({ monitors: tried, specs: resources.specs });
   }
   return steps;
 }

@@ -120,23 +120,27 @@ export class MonitorStarts {
     return notices;
   }
 
-  /** Gives a notice for each monitor that has been resumed, with the ledgers that it did not see and will not. */
+  /** Replays what a resumed monitor has missed, if that was asked for. Otherwise gives a notice with those ledgers. */
   private async markPauses(store: ReplayStore, monitors: readonly Monitor[], cursor: number): Promise<Notice[]> {
     const { network } = this.context;
     const marks = await store.marks(network, "pause");
     const switched = monitors.filter(({ id, paused = false }) => paused !== marks.has(id));
-    const open = switched.length > 0 ? await this.lookBacks(store) : [];
+    if (switched.length === 0) return [];
+    const open = await this.lookBacks(store);
+    const catchingUp = await store.marks(network, "catchUp");
     const notices: Notice[] = [];
     for (const each of switched) {
       const { id: monitor, paused } = each;
       await store.setMark({ network, mark: "pause", monitor }, paused ? cursor + 1 : undefined);
+      if (!paused) await store.setMark({ network, mark: "catchUp", monitor }, undefined);
       const fromLedger = marks.get(monitor) ?? Infinity;
       const toLedger = Math.min(
         cursor,
         (open.find((replay) => replay.monitor === monitor)?.nextLedger ?? Infinity) - 1,
       );
       if (fromLedger > toLedger || conditionOf(each)) continue;
-      notices.push(unmatchedNotice({ monitor: each, fromLedger, toLedger }, "while it was paused"));
+      if (catchingUp.has(monitor)) await store.add({ network, monitor, fromLedger, toLedger });
+      else notices.push(unmatchedNotice({ monitor: each, fromLedger, toLedger }, "while it was paused"));
     }
     return notices;
   }

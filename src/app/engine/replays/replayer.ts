@@ -15,7 +15,7 @@ import { enqueue } from "../monitors/enqueue.js";
 import { MonitorPlan } from "../monitors/monitor-plan.js";
 import type { NetworkMonitors } from "../monitors/network-monitors.js";
 import { isLookBack } from "./give-up.js";
-import { whyNotReplayable } from "./request-replay.js";
+import { presentTime, whyNotReplayable } from "./request-replay.js";
 
 /** Replays take turns of this length, so together they ask of the endpoints what one reader does. */
 const TURN_MS = 5_000;
@@ -84,7 +84,7 @@ export class Replayer {
     const to = Math.min(start.toLedger ?? Infinity, monitors.source.status().cursor ?? 0);
     if (!inForce || start.nextLedger > to) return false;
     if (!monitor) return this.wait(start, "its monitor is not running");
-    const obstacle = whyNotReplayable(monitor, start, clock) ?? (await this.whyNoAddresses(monitor));
+    const obstacle = whyNotReplayable(monitor, start, presentTime(context)) ?? (await this.whyNoAddresses(monitor));
     if (obstacle) return this.wait(start, obstacle);
     const sinks = start.sink ? [start.sink] : monitor.notify;
     let room = await this.roomFor(monitor, sinks);
@@ -130,10 +130,10 @@ export class Replayer {
     { plan, monitor, room, ...given }: { plan: MonitorPlan; monitor: Monitor; sinks: readonly string[]; room: number },
     batch: SourceBatch,
   ): Promise<Replay | undefined> {
-    const { network, database, lists, events, clock, signal, storeNotices } = this.context;
+    const { network, database, lists, events, signal, storeNotices } = this.context;
     await lists.refresh(plan.lists);
     const { found, through, problems } = await collectMatches(plan, batch);
-    const sinks = isMutedAt(monitor, clock.date() / 1000) ? [] : given.sinks;
+    const sinks = isMutedAt(monitor, presentTime(this.context)) ? [] : given.sinks;
     const { taken, before: nextLedger = through + 1 } = fitting(found, sinks.length > 0 ? room : Infinity);
     const notices = [...this.monitors.reports.noticesOf(problems), ...gapNotices(replay, batch)];
     const own = { ...monitor, notify: sinks, mutedUntil: undefined };

@@ -3,10 +3,12 @@ import type { AddressSet } from "../../../decode/matching/address-set.js";
 import type { CustomSinks } from "../../../notify/outbox/route.js";
 import { ResourceStore, type StoredResource } from "../../../store/app/resource-store.js";
 import type { Database } from "../../../store/database/database.js";
+import type { Monitor } from "../../../watch/monitors/monitor-schema.js";
 import type { Origin } from "../../../workers/definition/ownership.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { type Fault, Faults, faultOf } from "./faults.js";
 import { type Fetched, fetchedIn, withFetched } from "./fetched-workers.js";
+import { controlsIn, type MonitorControl, withControl } from "./monitor-controls.js";
 import {
   byId,
   byPath,
@@ -33,6 +35,7 @@ interface Parts {
   /** By path. */
   readonly rows: ReadonlyMap<string, Row>;
   readonly fetched: ReadonlyMap<string, Fetched>;
+  readonly controls: ReadonlyMap<string, MonitorControl>;
 }
 
 function isOfKnownKind(row: StoredResource): row is Change {
@@ -46,7 +49,7 @@ async function checkRows(stored: readonly StoredResource[], previous: Pick<Parts
     const text = JSON.stringify(row.body);
     const known = previous.rows.get(pathOf(row));
     const checked = known?.text === text ? known.checked : await checkStoredBody(row, row.body, previous.sinks);
-    rows.set(pathOf(row), { kind: row.kind, id: row.id, body: row.body, text, checked });
+    rows.set(pathOf(row), { kind: row.kind, id: row.id, body: row.body, seq: row.seq, text, checked });
     await breathe();
   }
   return rows;
@@ -77,7 +80,7 @@ export class DesiredState {
     private readonly declared: ReadonlySet<string>,
     /** The paths of the workers that come from a `manifestUrl`, and of their backstops. */
     private readonly fetched: ReadonlySet<string>,
-    /** Without the stored ones that are set aside for what can be told with no key and no chain. */
+    /** Without the stored ones that are set aside for what can be told with no key and no chain. Monitors are as they run. */
     readonly resources: Resources,
     /** All of them. One that is set aside may lack what its type promises. */
     readonly listed: Resources,
@@ -101,16 +104,22 @@ export class DesiredState {
     const isStored = (path: string) => fetched.has(path) || (parts.rows.has(path) && !declared.has(path));
     const faults = new Faults((name) => isStored(pathOf(name)));
     for (const row of rows) if (!row.checked.ok) faults.add(faultOf(row, row.checked.error));
-    const resources = await soundResources(listed, config, faults);
+    const sound = await soundResources(listed, config, faults);
+    const monitors = sound.monitors.map((monitor) => withControl(monitor, parts.controls.get(monitor.id)));
+    const resources = { ...sound, monitors };
     return new DesiredState(parts, declared, fetched, resources, listed, faults.all);
   }
 
-  private static async read(database: Database, base: Omit<Parts, "version" | "fetched">): Promise<DesiredState> {
+  private static async read(
+    database: Database,
+    base: Omit<Parts, "version" | "fetched" | "controls">,
+  ): Promise<DesiredState> {
     const store = new ResourceStore(database);
     // In this order, a write in between makes the version look old, and it is loaded again.
     const version = await store.version();
     const all = await store.all();
-    return DesiredState.of({ ...base, version, rows: await checkRows(all, base), fetched: fetchedIn(all) });
+    const rows = await checkRows(all, base);
+    return DesiredState.of({ ...base, version, rows, fetched: fetchedIn(all), controls: controlsIn(all) });
   }
 
   /** @param sinks The types that an embedding program adds. Unless this is given, no stored sink is opened to try it. */
@@ -145,6 +154,20 @@ export class DesiredState {
   /** What was last fetched of a worker, whether or not a backstop still asks for it. */
   lastFetched(workerId: string): Fetched | undefined {
     return this.parts.fetched.get(workerId);
+  }
+
+  controlOf(monitor: string): MonitorControl | undefined {
+    return this.parts.controls.get(monitor);
+  }
+
+  /** A monitor's definition, with the pause or the mute that a person has ordered. */
+  asItRuns(monitor: Monitor): Monitor {
+    return withControl(monitor, this.controlOf(monitor.id));
+  }
+
+  /** Differs after each write of a resource that the API has stored. */
+  versionOf(name: ResourceName): number | undefined {
+    return this.declared.has(pathOf(name)) ? undefined : this.parts.rows.get(pathOf(name))?.seq;
   }
 
   originOf(id: string): Origin {

@@ -9,6 +9,12 @@ import type { Config, Resources } from "../../config/config-schema.js";
 
 const byId = (monitors: readonly Monitor[]) => new Map(monitors.map((monitor) => [monitor.id, monitor]));
 
+/** Whether a sink is kept from private addresses, as one is that came through the API. */
+export function isPublicOnly({ server, sinks }: Config, sink: string): boolean {
+  const trusted = server !== false && server.allowPrivateTargets;
+  return !trusted && !Object.hasOwn(sinks, sink);
+}
+
 /** The open sinks. One whose settings have not changed keeps its connections. */
 export class OpenSinks {
   current: RouteTable = new Map();

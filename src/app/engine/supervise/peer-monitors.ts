@@ -14,7 +14,7 @@ import { listenersOf } from "../sinks/sink-listeners.js";
 export function peerMonitorsOn(network: string, peers: readonly Declaration[], desired: DesiredState): Declaration[] {
   const isLacking = (monitor: Monitor) => monitor.network === network && !desired.declares("monitors", monitor.id);
   return peers
-    .map((peer) => ({ ...peer, monitors: peer.monitors.filter(isLacking) }))
+    .map((peer) => ({ ...peer, monitors: peer.monitors.filter(isLacking).map((monitor) => desired.asItRuns(monitor)) }))
     .filter(({ monitors }) => monitors.length > 0);
 }
 

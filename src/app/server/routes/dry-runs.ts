@@ -6,17 +6,20 @@ import { type Monitor, unsavedMonitorSchema } from "../../../watch/monitors/moni
 import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
 import { referenceMistakes } from "../../config/references.js";
+import { sendTest } from "../../engine/sinks/send-test.js";
 import { type Api, type App, currentDesiredState, limitedTo, networkNamed, whileAwaited } from "../api.js";
 import { withImportedSpec } from "../contract-spec.js";
 import { dryRun } from "../dry-run.js";
 import { notFound, Refusal } from "../refusal.js";
 import { type DryRun, dryRunSchema } from "../schemas/alerts.js";
 import { idParams, MAX_PAGE } from "../schemas/envelope.js";
+import { sinkTestSchema } from "../schemas/resources.js";
 import { answers } from "./route-options.js";
 
 const TIME_LIMIT_MS = 10_000;
 /** They share the endpoints' rate limits with the source and the workers. */
 const AT_ONCE = 2;
+const TESTS_AT_ONCE = 4;
 
 const boundsSchema = z.strictObject({
   ledgers: z.int().min(1).max(1_000).default(100).describe("How far back from the tip"),
@@ -25,7 +28,7 @@ const boundsSchema = z.strictObject({
 
 const unsavedSchema = boundsSchema.extend({ monitor: unsavedMonitorSchema });
 
-export function dryRunRoutes(app: App, { daemon }: Api): void {
+function monitorTrialRoutes(app: App, { daemon }: Api): void {
   let running = 0;
 
   const run = async (
@@ -72,4 +75,29 @@ export function dryRunRoutes(app: App, { daemon }: Api): void {
       return run(monitor, resources, body, reply);
     },
   );
+}
+
+function sinkTestRoute(app: App, { daemon }: Api): void {
+  let running = 0;
+  const summary = `Send a sink a test message, once and ahead of its queue. At most ${TESTS_AT_ONCE} tests run at a time`;
+  app.post(
+    "/sinks/:id/test",
+    answers("sinks", summary, sinkTestSchema, { params: idParams }),
+    async ({ params }, reply) => {
+      if (running >= TESTS_AT_ONCE)
+        throw new Refusal(429, "too_many_tests", `${TESTS_AT_ONCE} tests are already under way`);
+      running++;
+      try {
+        return await sendTest(daemon.context, await currentDesiredState(daemon), params.id, whileAwaited(reply));
+      } finally {
+        running--;
+      }
+    },
+  );
+}
+
+/** The routes that try something out, and store nothing. */
+export function dryRunRoutes(app: App, api: Api): void {
+  monitorTrialRoutes(app, api);
+  sinkTestRoute(app, api);
 }

@@ -26,6 +26,12 @@ const MAX_FILE_BYTES = 256 * 1024 * 1024;
 
 const params = z.object({ id: idSchema });
 const memberParams = z.object({ id: idSchema, address: nameSchema });
+const onlyIfNew = z.looseObject({
+  "if-none-match": z
+    .literal("*")
+    .optional()
+    .describe("With `*`, a list that exists is not replaced, and the answer is 412"),
+});
 const NONE = new AddressSet();
 
 async function* limited(upload: IncomingMessage): AsyncGenerator<string> {
@@ -84,7 +90,7 @@ function wholeListRoutes(app: App, { daemon }: Api): void {
     );
     const summary = "Create or replace a list, from JSON or from a file sent as text/plain or text/csv";
     const options = {
-      ...answers(TAG, summary, listSchema, { params, body: listBodySchema }),
+      ...answers(TAG, summary, listSchema, { params, headers: onlyIfNew, body: listBodySchema }),
       validatorCompiler: checkedByHandler,
     };
     uploads.put("/lists/:id", options, async (request) => {
@@ -94,9 +100,15 @@ function wholeListRoutes(app: App, { daemon }: Api): void {
         body instanceof AddressSet ? body : addressesIn(parseBody(listBodySchema, body).addresses, "addresses");
       const { config } = daemon.desired;
       const declared = Object.hasOwn(config.lists, id) ? config.lists[id] : undefined;
+      const assertNew = (exists: boolean) => {
+        if (!exists || request.headers["if-none-match"] !== "*") return;
+        throw new Refusal(412, "already_exists", `There is already a list ${id}`);
+      };
+      assertNew(declared !== undefined);
       if (declared?.size)
         throw declaredIn(id, "Add and remove addresses, or edit its file and send the daemon SIGHUP.");
       const hasRoom = ({ listed }: DesiredState) => {
+        assertNew(Object.hasOwn(listed.lists, id));
         if (Object.hasOwn(listed.lists, id) || Object.keys(listed.lists).length < MAX_LISTS) return;
         throw new Refusal(409, "too_many", `The API makes at most ${MAX_LISTS} lists`);
       };

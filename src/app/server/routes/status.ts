@@ -25,6 +25,7 @@ export async function statusOf(api: Api): Promise<Status> {
   return {
     version,
     startedAt,
+    demoReceiver: api.config.demoReceiver,
     ready: problems.length === 0,
     problems,
     faults: daemon.faults(desired).map(({ kind, id, setAside, reason }) => ({ kind, id, setAside, reason })),

@@ -2,6 +2,7 @@
 export type * from "./alerts.js";
 export type * from "./concerns.js";
 export type * from "./envelope.js";
+export type * from "./lists.js";
 export type * from "./networks.js";
 export type * from "./resources.js";
 export type * from "./scores.js";

@@ -17,4 +17,7 @@ export const listSchema = z.object({
 
 export const listEditedSchema = z.object({ added: z.int(), removed: z.int(), size: z.int() });
 
+export type AddressList = z.output<typeof listSchema>;
+export type ListEdited = z.output<typeof listEditedSchema>;
+
 export const listedSchema = z.object({ list: z.string(), address: z.string() });

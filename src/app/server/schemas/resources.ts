@@ -29,7 +29,19 @@ export const faultSchema = z.object({
 
 const fault = faultSchema.optional().describe("What is wrong with a resource that was made through the API");
 
+const monitorOrderSchema = orderSchema.partial().extend({
+  inDefinition: z.boolean().describe("True if the monitor's own `paused` or `mutedUntil` says so"),
+});
+
 const monitorStatusSchema = z.object({
+  paused: monitorOrderSchema
+    .extend({ fromLedger: z.int().optional().describe("The first ledger that it has not seen") })
+    .optional()
+    .describe("Set while it matches nothing"),
+  muted: monitorOrderSchema
+    .extend({ until: z.string().optional().describe("In ledger time. Absent: until it is unmuted") })
+    .optional()
+    .describe("Set while its alerts are listed, and not sent"),
   matches: z.int().describe("Found by this replica since it started, as are the errors"),
   whereErrors: z.int(),
   lastError: z.string().optional(),
@@ -108,6 +120,12 @@ export const monitorViewSchema = z.object({ ...monitorSchema.shape, readOnly, st
 export const workerViewSchema = z.object({ ...workerConfigSchema.shape, readOnly, status: workerStatusSchema });
 export const backstopViewSchema = z.object({ ...backstopSchema.shape, readOnly, status: backstopStatusSchema });
 
+export const sinkTestSchema = z.object({
+  delivered: z.boolean().describe("Whether the receiver accepted the test"),
+  error: z.string().optional().describe("Why it did not"),
+});
+
+export type SinkTest = z.output<typeof sinkTestSchema>;
 export type MonitorBody = z.input<typeof monitorSchema>;
 export type Fault = z.output<typeof faultSchema>;
 export type Sink = z.output<typeof sinkViewSchema>;

@@ -5,6 +5,7 @@ import { backstopViewSchema, faultSchema, monitorViewSchema, sinkStatusSchema, w
 export const statusSchema = z.object({
   version: z.string(),
   startedAt: z.int().describe("Unix milliseconds"),
+  demoReceiver: z.string().optional().describe("Only in `sidereal demo`: the URL of a webhook receiver that it runs"),
   ready: z.boolean(),
   problems: z.array(z.string()).describe("What keeps this replica from its work"),
   faults: z
