@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SqlBreakerStore } from "../../src/store/workers/breaker-store.js";
@@ -8,6 +8,7 @@ import { anchoredScene, dailyAt, records } from "../support/anchors.js";
 import { refusal } from "../support/api.js";
 import { runHere } from "../support/cli.js";
 import { eventually } from "../support/daemon.js";
+import { recipe } from "../support/recipes.js";
 import { counter } from "../support/sandbox.js";
 import { tempDir } from "../support/temp-dir.js";
 
@@ -15,16 +16,9 @@ const statusOf = async (daemon) => (await daemon.get("/v1/workers/job")).body.st
 const revisionsOf = async (daemon) => (await daemon.manifest()).workers[0].revisions;
 
 /** The commands under a heading of the manual, for the worker `job`. */
-function recipe(heading: string) {
-  const page = readFileSync(new URL("../../docs/fire/control.md", import.meta.url), "utf8");
-  const section = page.split(/^##+ /m).find((text) => text.startsWith(heading));
-  const lines = section.match(/^sidereal [^#\n]*/gm).map((line) => line.replace("payroll", "job"));
-  return lines.map((line) =>
-    line
-      .match(/"[^"]*"|\S+/g)
-      .slice(1)
-      .map((word) => word.replaceAll('"', "")),
-  );
+function commandsOf(heading: string) {
+  const commands = recipe("docs/fire/control.md", heading).commands();
+  return commands.map((words) => words.map((word) => (word === "payroll" ? "job" : word)));
 }
 
 async function succeed(daemon, words) {
@@ -33,7 +27,7 @@ async function succeed(daemon, words) {
 
 test("the recipe for pausing holds through a reload and a restart, and shows everywhere", async () => {
   const { job, start, advance, advanceTo, calls } = await anchoredScene();
-  const [pause, resume] = recipe("Pause for a contract upgrade");
+  const [pause, resume] = commandsOf("Pause a worker");
   const first = await start({ workers: [job()] });
   await succeed(first, pause);
   await first.edit(job({ graceLedgers: 2 }));
@@ -58,7 +52,8 @@ test("an ending is anchored, outlasts edits and restarts, and is lifted only by 
   const first = await start({ workers: [job()] });
   await advance(4);
   const [before, tip] = [await anchor(), sb.latest.sequence];
-  await succeed(first, ["worker", "end", "job"]);
+  const [end, startAgain] = commandsOf("End a worker");
+  await succeed(first, end);
   await eventually(() => first.network.workers.registered).toEqual([]);
   await advance(4);
   expect((await anchor()).hash).not.toBe(before.hash);
@@ -75,7 +70,7 @@ test("an ending is anchored, outlasts edits and restarts, and is lifted only by 
     expect(await refusal(daemon.post(`/v1/workers/job/${order}`))).toEqual([409, "worker_ended"]);
   }
 
-  await succeed(daemon, ["worker", "start", "job"]);
+  await succeed(daemon, startAgain);
   await eventually(() => daemon.network.workers.registered[0]?.revisions.length).toBe(2);
   await advance(2);
   await advanceTo(0, 4);
@@ -136,7 +131,7 @@ test("the recipe for rescheduling fires at the new time only", async () => {
   const { job, start, advance, advanceTo, calls } = await anchoredScene();
   const daemon = await start({ workers: [job()] });
   await daemon.edit(job({ trigger: dailyAt(6) }));
-  await succeed(daemon, recipe("Reschedule").at(-1));
+  await succeed(daemon, commandsOf("Change a worker").at(-1));
   await advance(2);
   await advanceTo(0, 3);
   expect(await calls()).toBe(0);
@@ -148,7 +143,7 @@ test("the recipe for a wrong target sends what came due to the right one, and no
   const { sb, job, start, advance, advanceTo, calls } = await anchoredScene();
   const right = sb.deploy(counter);
   const daemon = await start({ workers: [job()] });
-  const [pause, list, resolve, resume] = recipe("Correct a mistake");
+  const [pause, list, resolve, resume] = commandsOf("Correct a wrong call");
   await succeed(daemon, pause);
   await advanceTo(0, 3);
   await daemon.edit(job({ targetContractId: right }));
