@@ -62,6 +62,15 @@ const env = {
   RPC_URL: "https://rpc.example.com",
   SLACK_URL: "https://hooks.example.com/services/a",
   SPARE_KEY: "key",
+  ACCOUNT: "GAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQDZ7H",
+  TOKEN: "CAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQC526",
+  ORACLE: "CAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQC526",
+  POOL: "CAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQC526",
+  HOOK_URL: "https://example.com/hook",
+  DISCORD_URL: "https://discord.example.com/api/webhooks/1/a",
+  TELEGRAM_TOKEN: "123456:ABC-def",
+  SPARE_URL: "https://spare.example.com",
+  LEDGERS: "./ledgers",
   DATABASE_URL: "postgres://sidereal@db.example.com/sidereal",
 };
 

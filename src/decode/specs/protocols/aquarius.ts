@@ -1,4 +1,8 @@
 // The events of Aquarius: its constant-product, stableswap and concentrated pools, its router and its fee collectors.
+// They follow AquaToken/soroban-amm at 1800c38, 18f6bc5, 1c1b3a2, b15f0b3 and 5f9e1b6. Newer events, such as those of
+// gauges and concentrated pools, follow copies of the source whose commits are not known. `deposit_liquidity` is
+// checked against one mainnet event that Stellar-Index/StellarIndex recorded. `set_rewards_state`, `rewards_gauge_add`
+// and `rewards_gauge_remove` are left out, since their present layouts could not be checked.
 import { bare, compileProtocol, eventsOf, tuple } from "./layout.js";
 
 const event = eventsOf("");

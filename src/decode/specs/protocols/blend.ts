@@ -1,4 +1,8 @@
 // The events of Blend v1 and v2. Where the versions differ, both layouts have one schema and the same field names.
+// v2 follows blend-capital/blend-contracts-v2 at a781087 and 98b4d9d, with later changes from the forks
+// mootz12/blend-contracts-v2 at 0b9daba and Templar-Protocol/blend-contracts-v2 at 07a2087.
+// v1 follows blend-capital/blend-contracts at 3a9f959, 35c68b3 and 027c8c6, and the pool's parser in
+// blend-capital/blend-sdk-js at feb9682.
 import type { EventView } from "../../../chain/ledger/views.js";
 import type { ContractSpec, Spec } from "../spec.js";
 import { bare, compileProtocol, eventsOf, map, struct, tuple } from "./layout.js";

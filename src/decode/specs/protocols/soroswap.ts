@@ -1,4 +1,6 @@
 // The events of Soroswap. Each has its contract's name as the first topic, its own as the second, and a map as data.
+// They follow soroswap/core at 38c1f52 and 4163269 and soroswap/aggregator at 072e4c8, and the router's a copy of the
+// source whose commit is not known. Every event's fields are compared with the structs in the contracts' Wasm.
 import { compileProtocol, entry, type Fields, map, schemaName } from "./layout.js";
 
 function eventsOf(role: string) {
