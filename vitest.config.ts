@@ -14,6 +14,7 @@ const storeTests = [
   "test/delays/daemon.test.ts",
   "test/control/commands.test.ts",
   "test/upkeep/cost.test.ts",
+  "test/guides/{operate/replicas,prove/backfill}.test.ts",
 ];
 
 export default defineConfig({

@@ -10,6 +10,7 @@ import { runCli, startCli } from "../support/cli.js";
 import { folderOf, plainLedger, range, storeObjects } from "../support/exports.js";
 import { pingStage } from "../support/outage.js";
 import { listening, proxyEnv, testProxy } from "../support/proxy.js";
+import { recipe } from "../support/recipes.js";
 import { tempDir } from "../support/temp-dir.js";
 
 /** The path of a new CA's certificate, and a server's certificate that it signed. */
@@ -81,7 +82,8 @@ test("NODE_EXTRA_CA_CERTS makes a daemon trust a private CA for its proxy, node 
   const { stderr } = await runCli(["watch", "--rpc", node.url], { env: proxied });
   expect(stderr).toContain("the proxy in HTTPS_PROXY (UNABLE_TO_VERIFY_LEAF_SIGNATURE)");
 
-  const daemon = startCli(["run", "--config", path], { env: { ...proxied, NODE_EXTRA_CA_CERTS: ca } });
+  const [[setting]] = recipe("docs/operate/operations.md", "Trust a private CA").linesOf("export");
+  const daemon = startCli(["run", "--config", path], { env: { ...proxied, [setting.split("=")[0]]: ca } });
   await daemon.waitFor(/Sidereal is running/);
   await ping();
   await allAnswered();
