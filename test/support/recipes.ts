@@ -56,7 +56,7 @@ export function recipe(page: string, heading: string) {
     linesOf,
     commands: (variables?: Variables) => linesOf("sidereal", variables),
     /** Saves a `yaml` block as sidereal.yaml in a new folder, with `more` after it, and gives its path. */
-    configFile(more = "", index = 0) {
+    configFile: (more = "", index = 0) => {
       const file = join(tempDir(), "sidereal.yaml");
       writeFileSync(file, blocks("yaml")[index] + more);
       return file;
