@@ -60,7 +60,10 @@ test("a new kind is selected from a config and through the API, and OpenAPI desc
 
   const { paths } = (await api.get("/openapi.json")).body;
   const schemaOf = (part) => part.content["application/json"].schema.properties;
-  expect(schemaOf(paths["/v1/monitors"].post.requestBody).select.properties.steps).toEqual({ type: "boolean" });
+  expect(schemaOf(paths["/v1/monitors"].post.requestBody).select.properties.steps).toEqual({
+    type: "boolean",
+    description: "the place of each operation in its transaction",
+  });
   const { data } = schemaOf(paths["/v1/matches"].get.responses[200]).items.items.properties;
   expect(data.properties.occurrence.properties.kind.enum).toEqual([
     "event",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { configSchema } from "../../src/app/config/config-schema.js";
 import { factsOf, formsOf, itemOf, membersOf, type Schema, valueOf } from "./json-schema.js";
-import { code, type Entry, type Section } from "./markdown.js";
+import { code, type Entry, type Section, sentence } from "./markdown.js";
 
 /** `sidereal manifest` writes these, and nobody edits what is inside them. */
 const NOT_OPENED = ["logs", "revisions"];
@@ -56,9 +56,9 @@ function sectionsOf(heading: string, path: string, keys: readonly Key[], opening
 function taggedSections(path: string, tag: string, forms: readonly Schema[], shared: readonly Key[] = []): Section[] {
   return forms.flatMap((form) => {
     const keys = keysOf([form]).filter(({ name }) => !shared.some((key) => key.name === name));
-    const value = keys.find(({ name }) => name === tag)?.schema.const;
+    const { const: value, description } = keys.find(({ name }) => name === tag)?.schema ?? {};
     const own = keys.filter(({ name }) => name !== tag);
-    const opening = form.description ? [`${form.description}.`] : [];
+    const opening = description ? [sentence(description)] : [];
     return sectionsOf(`#### ${code(path)} with ${code(`${tag}: ${String(value)}`)}`, path, own, opening);
   });
 }

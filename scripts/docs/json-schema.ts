@@ -39,7 +39,7 @@ function rangeOf({ minimum, maximum, exclusiveMinimum }: Schema): string {
 
 function typeNames(form: Schema): string[] {
   const choices = form.const === undefined ? form.enum : [form.const];
-  if (choices) return choices.map((choice) => code(String(choice)));
+  if (choices) return choices.filter((choice) => choice !== "").map((choice) => code(String(choice)));
   if (form.type === undefined) return [];
   const name = form.format === "uri" ? "URL" : (TYPE_NAMES[String(form.type)] ?? String(form.type));
   if (form.maxItems !== undefined) return [`${name} of up to ${figure(form.maxItems)}`];

@@ -23,14 +23,17 @@ export const codeList = (names: readonly string[]) => names.map(code).join(", ")
 export const choiceOf = (texts: readonly string[]) =>
   new Intl.ListFormat("en-GB", { type: "disjunction" }).format(texts);
 
-/** A code host would take `<id>` for a tag, except between backticks. */
-function escapeTags(text: string): string {
-  return text.replaceAll(/`[^`]*`|</g, (found) => (found === "<" ? "\\<" : found));
+/** Help is plain text. A code host would take its `<id>` for a tag, and its flags read better as code. */
+function markUp(text: string): string {
+  return text.replaceAll(/`[^`]*`|<|(?<= )--[a-z-]+/g, (found) => {
+    if (found === "<") return "\\<";
+    return found.startsWith("--") ? code(found) : found;
+  });
 }
 
 /** Help texts and summaries come without a capital or a full stop. */
 export function sentence(text: string): string {
-  const capitalized = text.replace(/^[a-z]+(?= |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  const capitalized = text.replace(/^[a-z]+(?=:? |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
   return /[.?]$/.test(capitalized) ? capitalized : `${capitalized}.`;
 }
 
@@ -48,5 +51,5 @@ export function toMarkdown(sections: readonly Section[]): string {
     entries.map(entryLine).join("\n"),
     closing.join(" "),
   ]);
-  return escapeTags(blocks.filter(Boolean).join("\n\n"));
+  return markUp(blocks.filter(Boolean).join("\n\n"));
 }

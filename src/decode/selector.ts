@@ -4,12 +4,16 @@ import { KINDS } from "./kinds/table.js";
 import { unknownName } from "./selecting/listed-names.js";
 import { listKey, type SelectorKey, type SelectorOf } from "./selecting/selector-key.js";
 
-const addresses = listKey(
-  "addresses",
-  "--address <strkey>",
-  "a contract, an account that is a party, or @FILE with one on each line",
-  10_000,
-);
+const addresses = {
+  ...listKey(
+    "addresses",
+    "--address <strkey>",
+    "a contract, an account that is a party, or @FILE with one on each line",
+    10_000,
+  ),
+  description:
+    "Contracts, and accounts that are a party. With `payments`, the parties. An `M…` or `W…` address matches only with its id",
+};
 
 /** What to look for, by the keys of each kind of occurrence, and at which addresses. */
 export type Selector = SelectorOf<(typeof KINDS)[number]["keys"][number] | typeof addresses>;
@@ -28,9 +32,16 @@ export type MonitorSelector = Omit<Selector, "addresses"> & {
 };
 
 export function selectorSchema(zod: typeof z): z.ZodType<MonitorSelector, MonitorSelector> {
-  const listed = zod.union([addresses.schema(zod), zod.strictObject({ list: zod.string().min(1) })]);
+  const listed = zod.union([
+    addresses.schema(zod),
+    zod.strictObject({ list: zod.string().min(1).describe("The name of a list, in place of addresses") }),
+  ]);
   const schemaOf = (key: SelectorKey) => (key === addresses ? listed : key.schema(zod));
-  return zod.strictObject(Object.fromEntries(SELECTOR_KEYS.map((key) => [key.name, schemaOf(key).optional()])));
+  const describedSchema = (key: SelectorKey) =>
+    schemaOf(key)
+      .optional()
+      .describe(key.description ?? key.help);
+  return zod.strictObject(Object.fromEntries(SELECTOR_KEYS.map((key) => [key.name, describedSchema(key)])));
 }
 
 /** The name of the list, and the selector without it. */

@@ -14,7 +14,7 @@ export const COMMANDS: Record<string, [summary: string, load: Loader]> = {
   tx: ["show one transaction, with its payments, calls and error", () => import("./commands/tx.js")],
   spec: ["list what a contract declares", () => import("./commands/spec.js")],
   init: ["write a commented config", () => import("./commands/init.js")],
-  check: ["validate a config and dry-run its workers without signing", () => import("./commands/check.js")],
+  check: ["validate a config and simulate its workers, sending nothing", () => import("./commands/check.js")],
   cost: ["show what workers cost a month, and how long the balance lasts", () => import("./commands/cost.js")],
   run: ["run the daemon: monitors, workers, verifier, API and dashboard", () => import("./commands/run.js")],
   status: ["show what a daemon is doing", () => import("./commands/status.js")],
@@ -37,7 +37,7 @@ export const EXIT_CODES = {
   0: "success",
   1: "a failure, such as a node or a store that is out of reach",
   2: "bad usage or a bad config",
-  3: "a window has a status that verify's --fail-on names",
+  3: "verify found a status that --fail-on names",
 };
 
 const EXIT_HELP = Object.entries(EXIT_CODES).map(([code, meaning]) => `  ${code}  ${meaning}`);

@@ -80,11 +80,15 @@ export function addScanFlags(command: Command, { hasEnd = false } = {}): Command
     )
     .option(
       "--threads <count>",
-      "threads that decode an export (default: every core for a long range)",
+      `threads that decode an export, up to ${MAX_THREADS} (default: every core for a long range)`,
       wholeNumber(1, MAX_THREADS),
     )
     .addOption(formatOption())
-    .option("--columns <paths>", "the columns of a csv or a table, such as time,args.amount,tx.memo.value", names);
+    .option(
+      "--columns <paths>",
+      "the columns of a csv or a table, such as time,args.amount,tx.memo.value. In a pipe it implies csv",
+      names,
+    );
 }
 
 /** Reads the files that `--address @FILE` names. */

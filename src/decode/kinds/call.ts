@@ -28,6 +28,7 @@ const nestedKey = {
   name: "nested",
   flag: "--[no-]nested",
   help: "also the calls that contracts make, which --function includes by default",
+  description: "Whether calls that contracts make count too. By default they do if `functions` is given",
   isList: false,
   isModifier: true,
   schema: (zod: typeof z) => zod.boolean(),

@@ -11,10 +11,12 @@ const keys: readonly Key[] = [
   switchKey("payments", "--payments", "one record each time value reaches someone"),
   {
     ...choiceKey("direction", "--direction <way>", "payments to the addresses, from them, or either", DIRECTIONS),
+    description: "Payments to `addresses`, from them, or by default both",
     requires: ["payments", "addresses"],
   },
   {
     ...listKey("assets", "--asset <asset>", "payments of native, CODE:ISSUER or a token's id"),
+    description: "The payments' assets: `native` or `XLM`, `CODE:ISSUER` or `CODE-ISSUER`, or a token's `C…` id",
     requires: ["payments"],
   },
 ];

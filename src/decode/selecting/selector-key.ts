@@ -7,6 +7,8 @@ export interface SelectorKey<Name extends string = string, Value = unknown> {
   /** The option of `scan` and `watch`, such as `--event <name>`. */
   readonly flag: string;
   readonly help: string;
+  /** What the key means in a config, where the help of its flag would not do. */
+  readonly description?: string;
   /** A list's flag can be repeated, and takes several items with commas between them. */
   readonly isList: boolean;
   /** The keys without which this one means nothing, since it only narrows what they select. */

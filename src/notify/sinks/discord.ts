@@ -28,7 +28,11 @@ function read(answer: Answer): Reading {
 }
 
 export const discord = sinkKind({
-  schema: z.strictObject({ type: z.literal("discord"), url: urlSetting, template: templateSetting }),
+  schema: z.strictObject({
+    type: z.literal("discord"),
+    url: urlSetting.describe("A channel's webhook URL, with `?thread_id=…` for a thread"),
+    template: templateSetting,
+  }),
   secrecy: { url: "secret" },
   target: urlTarget,
   open({ url }, context) {

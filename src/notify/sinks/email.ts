@@ -76,13 +76,16 @@ function open(config: MailSettings, context: KindContext): Sink {
 
 const schema = z.strictObject({
   type: z.literal("email"),
-  host: z.string().min(1),
-  port: z.int().min(1).max(65_535).default(587),
-  tls: z.enum(["starttls", "implicit", "none"]).optional(),
-  user: z.string().optional(),
-  password: z.string().optional(),
-  from: mailbox,
-  to: z.array(mailbox).min(1).max(50),
+  host: z.string().min(1).describe("The SMTP server"),
+  port: z.int().min(1).max(65_535).default(587).describe("The server's port"),
+  tls: z
+    .enum(["starttls", "implicit", "none"])
+    .optional()
+    .describe("By default `implicit` on port 465, and `starttls` on any other"),
+  user: z.string().optional().describe("The login's name"),
+  password: z.string().optional().describe("The login's password"),
+  from: mailbox.describe("The sender, such as `Alerts <ops@example.com>`"),
+  to: z.array(mailbox).min(1).max(50).describe("The recipients"),
   template: templateSetting,
 });
 

@@ -33,7 +33,7 @@ async function openPipe(path: string): Promise<Socket> {
 export const file = sinkKind({
   schema: z.strictObject({
     type: z.literal("file"),
-    path: z.string().min(1),
+    path: z.string().min(1).describe("A file to append to, or a named pipe"),
     format: formatSetting,
     template: templateSetting,
   }),

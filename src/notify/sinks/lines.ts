@@ -7,7 +7,7 @@ import type { Presenter } from "../format/presenter.js";
 import type { Message } from "../outbox/message.js";
 import { DeliveryError, type Sink } from "./sink.js";
 
-export const formatSetting = z.enum(["jsonl", "text"]).default("jsonl");
+export const formatSetting = z.enum(["jsonl", "text"]).default("jsonl").describe("Whether a line is JSON or a message");
 
 /** No alert is to blame for a file or a pipe that cannot be written. */
 function deliveryErrorOf({ code, errno = 0 }: NodeJS.ErrnoException): DeliveryError {

@@ -68,8 +68,11 @@ export const pagerduty = sinkKind({
     type: z.literal("pagerduty"),
     routingKey: z
       .string()
-      .regex(/^[A-Za-z\d]{32}$/, "must be an integration key of 32 letters and digits, which a REST API key is not"),
-    url: urlSetting.default("https://events.pagerduty.com/v2/enqueue"),
+      .regex(/^[A-Za-z\d]{32}$/, "must be an integration key of 32 letters and digits, which a REST API key is not")
+      .describe("The key of an Events API v2 integration"),
+    url: urlSetting
+      .default("https://events.pagerduty.com/v2/enqueue")
+      .describe("In the EU region, use the host `events.eu.pagerduty.com`"),
     template: templateSetting,
   }),
   secrecy: { routingKey: "secret", url: "secret" },

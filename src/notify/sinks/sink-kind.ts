@@ -48,4 +48,5 @@ export const templateSetting = z
     const message = templateMistake(source);
     if (message) context.addIssue({ code: "custom", message });
   })
-  .optional();
+  .optional()
+  .describe("A Mustache template for its messages");

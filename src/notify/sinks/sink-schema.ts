@@ -3,8 +3,18 @@ import { SINK_KINDS } from "./sink-kinds.js";
 
 /** What every sink has, those of an embedding program too. */
 export const retryShape = {
-  maxAttempts: z.int().min(1).max(10_000).default(25),
-  retryMs: z.int().min(10).max(600_000).default(1_000),
+  maxAttempts: z
+    .int()
+    .min(1)
+    .max(10_000)
+    .default(25)
+    .describe("The failed tries after which an alert becomes a dead letter. The defaults give about 2½ hours"),
+  retryMs: z
+    .int()
+    .min(10)
+    .max(600_000)
+    .default(1_000)
+    .describe("The first pause between tries, which doubles up to 10 minutes"),
 };
 
 type Kind = (typeof SINK_KINDS)[number];

@@ -18,7 +18,11 @@ const WRONG_SETUP = new Set([
 ]);
 
 export const slack = sinkKind({
-  schema: z.strictObject({ type: z.literal("slack"), url: urlSetting, template: templateSetting }),
+  schema: z.strictObject({
+    type: z.literal("slack"),
+    url: urlSetting.describe("An incoming webhook's URL"),
+    template: templateSetting,
+  }),
   secrecy: { url: "secret" },
   target: urlTarget,
   open: ({ url }, context) =>

@@ -24,10 +24,13 @@ function read(answer: Answer): Reading {
 export const telegram = sinkKind({
   schema: z.strictObject({
     type: z.literal("telegram"),
-    token: z.string().regex(/^\d+:[\w-]+$/, "must be a bot token, such as 123456:ABC-def"),
-    chatId: z.union([z.string().min(1), z.int()]),
-    topicId: z.int().min(1).optional(),
-    apiUrl: urlSetting.default("https://api.telegram.org"),
+    token: z
+      .string()
+      .regex(/^\d+:[\w-]+$/, "must be a bot token, such as 123456:ABC-def")
+      .describe("The bot's token"),
+    chatId: z.union([z.string().min(1), z.int()]).describe("The chat to post in"),
+    topicId: z.int().min(1).optional().describe("A topic in a forum group"),
+    apiUrl: urlSetting.default("https://api.telegram.org").describe("The Bot API's address"),
     template: templateSetting,
   }),
   secrecy: { token: "secret", apiUrl: "secret", chatId: "shown", topicId: "shown" },

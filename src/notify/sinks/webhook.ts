@@ -32,7 +32,7 @@ const bodySetting = z
       context.addIssue({ code: "custom", path: [...path], message });
     }
   })
-  .describe("The JSON to send, whose strings are templates");
+  .describe("JSON to send in place of the standard body. Its strings are templates");
 
 /** The headers that Standard Webhooks lays down. */
 function standardHeaders(id: string, body: string, key: Buffer | undefined): Record<string, string> {
@@ -46,9 +46,11 @@ function standardHeaders(id: string, body: string, key: Buffer | undefined): Rec
 export const webhook = sinkKind({
   schema: z.strictObject({
     type: z.literal("webhook"),
-    url: urlSetting,
-    secret: secretSetting.optional(),
-    headers: z.record(headerName, headerValue).optional(),
+    url: urlSetting.describe("Where alerts are posted. Put credentials in `headers`"),
+    secret: secretSetting
+      .optional()
+      .describe("A base64 key, with or without `whsec_`, for Standard Webhooks signatures"),
+    headers: z.record(headerName, headerValue).optional().describe("Sent with every request"),
     body: bodySetting.optional(),
   }),
   // Some services take their key in the body.

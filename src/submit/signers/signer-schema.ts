@@ -26,30 +26,52 @@ function isBare(text: string): boolean {
 const vaultSchema = z.strictObject({
   url: z
     .url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" })
-    .refine(isBare, "must have no user, password or query"),
-  key: z.string().regex(/^\w[\w.-]*$/, "must be the name of a transit key. Its engine's path goes in mount"),
-  token: z.union([z.string().min(1), z.strictObject({ file: path })]).optional(),
-  mount: vaultPath.default("transit"),
-  namespace: vaultPath.optional(),
+    .refine(isBare, "must have no user, password or query")
+    .describe("Vault's address. Redirects are not followed. Over `http://` the token travels unencrypted"),
+  key: z
+    .string()
+    .regex(/^\w[\w.-]*$/, "must be the name of a transit key. Its engine's path goes in mount")
+    .describe("The name of an `ed25519` transit key"),
+  token: z
+    .union([
+      z.string().min(1),
+      z.strictObject({ file: path.describe("A file with the token, read again for every request") }),
+    ])
+    .optional()
+    .describe("By default `VAULT_TOKEN`. With no token, a Vault proxy must add its own"),
+  mount: vaultPath.default("transit").describe("The transit engine's path"),
+  namespace: vaultPath.optional().describe("Sent as `X-Vault-Namespace`"),
 });
 
 /** Says where a network's key is. It cannot hold the key. */
 export const signerSchema = z
   .strictObject({
-    env: variable.optional(),
-    file: path.optional(),
-    vault: vaultSchema.optional(),
+    env: variable.optional().describe("The variable that holds the secret key. Write its name without `${ }`"),
+    file: path.optional().describe("A file that holds the secret key, read at the start"),
+    vault: vaultSchema.optional().describe("Signs in HashiCorp Vault, which the key never leaves"),
     command: z
       .array(argument)
       .refine(([program]) => Boolean(program), "must begin with a program")
-      .optional(),
+      .optional()
+      .describe("A program of yours that signs, and its arguments"),
     account: z
       .string()
       .refine((text) => StrKey.isValidEd25519PublicKey(text), "must be an account, G…")
-      .optional(),
-    timeoutMs: z.int().min(SIGNER_TIMEOUT_MS.least).max(SIGNER_TIMEOUT_MS.most).optional(),
-    passEnv: z.array(variable).optional(),
-    directory: path.optional(),
+      .optional()
+      .describe(
+        "With `vault` or `command`: the key's account, so that the daemon can start while the signer is away. By default a `run` worker's `operator`",
+      ),
+    timeoutMs: z
+      .int()
+      .min(SIGNER_TIMEOUT_MS.least)
+      .max(SIGNER_TIMEOUT_MS.most)
+      .optional()
+      .meta({
+        description: "With `vault` or `command`: how long one request may take",
+        default: SIGNER_TIMEOUT_MS.usual,
+      }),
+    passEnv: z.array(variable).optional().describe("The daemon's variables that `command` may see"),
+    directory: path.optional().describe("Where `command` runs, by default the config's folder"),
   })
   .superRefine((signer, context) => {
     if (KINDS.filter((kind) => signer[kind] !== undefined).length !== 1) {

@@ -29,28 +29,49 @@ const asset = z
   .refine(assetToXdr, "must be native or CODE:ISSUER. For any other token, read its function balance");
 
 const readSchema = z.union([
-  z.strictObject({ contractId: contractSchema, functionName: functionSchema, args: argsSchema.optional() }),
-  z.strictObject({ contractId: contractSchema, key: valueSchema }),
-  z.strictObject({ ttl: contractSchema }),
-  z.strictObject({ balance: holder, asset: asset.optional() }),
+  z.strictObject({
+    contractId: contractSchema.describe("The contract to call or read"),
+    functionName: functionSchema.describe("A function to simulate"),
+    args: argsSchema.optional().describe("Its arguments, as literals in a list or a map"),
+  }),
+  z.strictObject({
+    contractId: contractSchema.describe("The contract to call or read"),
+    key: valueSchema.describe(
+      "A key in its persistent, temporary or instance storage, such as `Admin` or `[Balance, G…]`",
+    ),
+  }),
+  z.strictObject({
+    ttl: contractSchema.describe("A contract. Gives the ledgers until its instance or its code is archived"),
+  }),
+  z.strictObject({
+    balance: holder.describe("An account or a contract. Gives its balance in stroops, reserves included"),
+    asset: asset.optional().meta({ description: "The balance's asset, as `CODE:ISSUER`", default: "native" }),
+  }),
 ]);
 
 export type Read = z.output<typeof readSchema>;
 
 /** The keys that turn a monitor into a condition. */
 export const conditionShape = {
-  absentFor: durationSchema.optional().describe("Alarms when nothing has matched for this long"),
+  absentFor: durationSchema
+    .optional()
+    .describe("Raises an alarm when nothing has matched for this long in ledger time, from `1s` to `90d`"),
   rate: z
     .strictObject({
-      count: z.int().min(1).max(10_000),
-      within: durationSchema,
-      by: z.string().optional().describe("An expression, each value of which is counted apart"),
+      count: z.int().min(1).max(10_000).describe("How many matches raise the alarm"),
+      within: durationSchema.describe("How far back matches count, from `1s` to `90d`"),
+      by: z.string().optional().describe("An expression. Each of its values is counted apart, and has its own alarm"),
     })
     .optional()
-    .describe("Alarms while at least `count` matches lie `within` the last while"),
-  read: readSchema.optional().describe("A view call, a stored value, a contract's TTL or a balance"),
-  when: z.string().optional().describe("An expression over the `result` of `read`. Alarms while it is true"),
-  everyLedgers: z.int().min(1).max(17_280).optional().describe(`How often to read. Default ${DEFAULT_EVERY_LEDGERS}`),
+    .describe("Raises an alarm while matches come too fast"),
+  read: readSchema.optional().describe("What to read for `when`: a view call, a stored value, a TTL or a balance"),
+  when: z.string().optional().describe("An expression over the `result` of `read`. The alarm holds while it is true"),
+  everyLedgers: z
+    .int()
+    .min(1)
+    .max(17_280)
+    .optional()
+    .meta({ description: "How often `read` is made", default: DEFAULT_EVERY_LEDGERS }),
 };
 
 type Keys = Partial<Record<keyof typeof conditionShape | (typeof OF_MATCHES)[number] | "startLedger", unknown>>;

@@ -12,28 +12,52 @@ export const idSchema = z
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be up to 64 letters, digits, dots, dashes and underscores");
 
 const fields = z.strictObject({
-  id: idSchema,
-  network: z.string(),
+  id: idSchema.describe("Names the monitor"),
+  network: z.string().describe("The network to watch"),
   spec: z
     .union([z.string().min(1), orderedSpecSchema])
     .optional()
-    .describe("A spec, or the name of a catalog, a ready spec such as blend, or a spec"),
-  select: selectorSchema(z).optional(),
-  where: z.string().optional(),
-  includeFailed: z.boolean().default(false),
-  startLedger: z.int().min(2).max(0xffffffff).optional().describe("Where it starts. Default: the next ledger"),
+    .describe(
+      "A spec, its file, a catalog, a ready spec such as `blend`, or a name under `specs`. By default the catalogs and each named contract's own",
+    ),
+  select: selectorSchema(z).optional().describe("What to match, by default all that the spec declares"),
+  where: z
+    .string()
+    .optional()
+    .describe("An expression that a match must pass. It is checked against the spec on loading"),
+  includeFailed: z.boolean().default(false).describe("Also matches what failed transactions attempted"),
+  startLedger: z
+    .int()
+    .min(2)
+    .max(0xffffffff)
+    .optional()
+    .describe("A ledger to look back from. By default the monitor starts at the next one"),
   ...conditionShape,
-  addressFormat: z.enum(["strkey", "hex"]).default("strkey"),
-  decimals: z.int().min(0).max(MAX_DECIMALS).optional().describe("For showing amounts, in place of what a token says"),
-  template: templateSetting.describe("Words its alerts, in place of a sink's template"),
-  severity: z.enum(SEVERITIES).optional(),
-  notify: z.array(z.string()).max(50).default([]),
-  maxBacklog: z.int().min(1).max(10_000_000).default(100_000),
+  addressFormat: z.enum(["strkey", "hex"]).default("strkey").describe("How addresses are written in alerts"),
+  decimals: z
+    .int()
+    .min(0)
+    .max(MAX_DECIMALS)
+    .optional()
+    .describe("The decimals for showing amounts, in place of the token's"),
+  template: templateSetting.describe("A Mustache template for its messages, in place of its sinks'"),
+  severity: z.enum(SEVERITIES).optional().describe("Goes into each alert. A pager takes `error` if there is none"),
+  notify: z
+    .array(z.string())
+    .max(50)
+    .default([])
+    .describe("The sinks for its alerts. The API lists matches even without one"),
+  maxBacklog: z
+    .int()
+    .min(1)
+    .max(10_000_000)
+    .default(100_000)
+    .describe("With this many alerts waiting for a sink, the monitor is suspended for that sink"),
   paused: z.boolean().optional().describe("It matches nothing while this is true"),
   mutedUntil: z.iso
     .datetime({ offset: true, error: "must be a time with its zone, such as 2027-03-01T12:00:00Z" })
     .optional()
-    .describe("Until then its alerts are listed, and not sent"),
+    .describe("A time such as `2027-03-01T12:00:00Z`, until which its alerts are listed but not sent"),
 });
 
 function refuseClashes(monitor: Parameters<typeof clashingKeys>[0], context: z.RefinementCtx): void {

@@ -8,7 +8,7 @@ import { kindOf } from "../triggers/kinds.js";
 import { scheduleOf } from "../triggers/time.js";
 
 export const DEFAULT_LATENCY_BOUND_LEDGERS = 12;
-const DEFAULT_GRACE_LEDGERS = 12;
+export const DEFAULT_GRACE_LEDGERS = 12;
 
 /** What a worker promised over a range of ledgers. Plain JSON, but for `buildArgs`. */
 export interface Revision {

@@ -19,11 +19,16 @@ const publishedRevisionSchema = z.strictObject({
 /** A worker in a config or an API body. With `revisions` it is the published form, which needs no RPC to verify. */
 export const workerConfigSchema = z
   .strictObject({
-    id: workerIdSchema,
-    network: z.string().min(1),
+    id: workerIdSchema.describe("Unique in the store, and tied to one network"),
+    network: z.string().min(1).describe("The network to call on"),
     ...termFields,
     ...operatingFields,
-    revisions: z.array(publishedRevisionSchema).min(1).max(10_000).optional(),
+    revisions: z
+      .array(publishedRevisionSchema)
+      .min(1)
+      .max(10_000)
+      .optional()
+      .describe("The history of its terms, as `sidereal manifest` writes it"),
   })
   .superRefine((worker, context) => {
     if (context.issues.length > 0) return;

@@ -12,9 +12,16 @@ const MOST_HEADROOM_MS = 7 * DAY_MS;
 const HEADROOM_SHARE = 0.25;
 
 const itemSchema = z.strictObject({
-  contractId: z.string().refine((text) => tryParseAddress(text)?.kind === "contract", "must be a contract, C…"),
-  belowDays: z.number().min(1).max(3_650).default(30),
-  dailyFeeStroops: z.int().min(1).default(50_000_000),
+  contractId: z
+    .string()
+    .refine((text) => tryParseAddress(text)?.kind === "contract", "must be a contract, C…")
+    .describe("The contract"),
+  belowDays: z.number().min(1).max(3_650).default(30).describe("It is extended when fewer days than this are left"),
+  dailyFeeStroops: z
+    .int()
+    .min(1)
+    .default(50_000_000)
+    .describe("The most spent on it in a UTC day, failed fees included"),
 });
 
 export const keepAliveSchema = z

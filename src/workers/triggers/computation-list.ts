@@ -7,7 +7,7 @@ import { keyText, MAX_STORED_LENGTH, valueText } from "../items/value-text.js";
 import { type ComputationTrigger, compileView, DEFAULT_COOLDOWN_LEDGERS } from "./computation-view.js";
 import type { Listing, PollInput, TriggerKind } from "./trigger-kind.js";
 
-const DEFAULT_MAX_ITEMS = 100;
+export const DEFAULT_MAX_ITEMS = 100;
 /** About 23,000 addresses. Every item is looked at in every ledger. */
 const MAX_RESULT_BYTES = 2 ** 20;
 

@@ -4,7 +4,7 @@ import { compileExpression } from "../../decode/expressions/expression.js";
 import { ANY, type Spec } from "../../decode/specs/spec.js";
 import { argsSchema, contractSchema, functionSchema } from "../../decode/specs/values/call-schemas.js";
 import { ledgerSchema } from "../definition/field-schemas.js";
-import { listEntry } from "./computation-list.js";
+import { DEFAULT_MAX_ITEMS, listEntry } from "./computation-list.js";
 import { type ComputationTrigger, compileView, DEFAULT_COOLDOWN_LEDGERS } from "./computation-view.js";
 import type { TriggerKind } from "./trigger-kind.js";
 
@@ -19,15 +19,43 @@ function compileCondition(trigger: ComputationTrigger, spec: Spec) {
 
 const schema = z
   .strictObject({
-    kind: z.literal("computation"),
-    contractId: contractSchema,
-    functionName: functionSchema,
-    args: argsSchema.optional(),
-    when: z.string().min(1).optional(),
-    cooldownLedgers: ledgerSchema.optional(),
-    forEach: z.string().min(1).optional(),
-    key: z.string().min(1).optional(),
-    maxItems: z.int().min(1).max(MOST_ITEMS).optional(),
+    kind: z
+      .literal("computation")
+      .describe("Simulates a read-only call in every ledger. Its windows cannot be verified, scored or backstopped"),
+    contractId: contractSchema.describe("The contract to read"),
+    functionName: functionSchema.describe("The read-only function"),
+    args: argsSchema.optional().describe("Its arguments, as a list or a map"),
+    when: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("An expression over `result` that opens a window. With `forEach` it is an optional test of `item`"),
+    cooldownLedgers: ledgerSchema
+      .optional()
+      .meta({
+        description: "How long after a call a condition that stays true, or an item that stays listed, gets another",
+        default: DEFAULT_COOLDOWN_LEDGERS,
+      }),
+    forEach: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        "An expression over `result` that gives a list, each of whose items opens a window. Null is an empty list",
+      ),
+    key: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        "An expression over `item`, by default the item. Of items with equal keys, the first that passes `when` is used",
+      ),
+    maxItems: z
+      .int()
+      .min(1)
+      .max(MOST_ITEMS)
+      .optional()
+      .meta({ description: "How many items' windows may be owed at once", default: DEFAULT_MAX_ITEMS }),
   })
   .superRefine((trigger, context) => {
     if (trigger.forEach !== undefined) return;

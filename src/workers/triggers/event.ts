@@ -166,19 +166,36 @@ const defers = ({ dueAt, delayMs, cancelOn }: EventTrigger) => (dueAt ?? delayMs
 export const eventKind = {
   schema: z
     .strictObject({
-      kind: z.literal("event"),
-      contractId: contractSchema,
-      eventTopic: topicSchema,
-      where: z.string().optional(),
-      spec: specInputSchema.optional(),
-      dueAt: z.string({ error: "must be an expression, such as event.args.eta" }).min(1).optional(),
-      delayMs: z.int().min(0).max(LONGEST_DELAY_MS, "must be at most ten years").optional(),
+      kind: z.literal("event").describe("Opens a window for each event"),
+      contractId: contractSchema.describe("The contract that emits it"),
+      eventTopic: topicSchema.describe("The event's first topic"),
+      where: z.string().optional().describe("An expression that the event must pass"),
+      spec: specInputSchema
+        .optional()
+        .describe("A spec for an event that the contract does not declare, which is otherwise read raw"),
+      dueAt: z
+        .string({ error: "must be an expression, such as event.args.eta" })
+        .min(1)
+        .optional()
+        .describe("An expression over `event` that gives the due time in Unix seconds, at most ten years later"),
+      delayMs: z
+        .int()
+        .min(0)
+        .max(LONGEST_DELAY_MS, "must be at most ten years")
+        .optional()
+        .describe("In place of `dueAt`: how long after the event's ledger closed, up to ten years"),
       cancelOn: z
         .strictObject({
-          eventTopic: z.union([topicSchema, z.array(topicSchema).min(1).max(MOST_CANCEL_TOPICS)]),
-          where: z.string().optional(),
+          eventTopic: z
+            .union([topicSchema, z.array(topicSchema).min(1).max(MOST_CANCEL_TOPICS)])
+            .describe("Its first topic, or several"),
+          where: z
+            .string()
+            .optional()
+            .describe("An expression over `cancel` and `event`. Without it, every earlier window is cancelled"),
         })
-        .optional(),
+        .optional()
+        .describe("A later event of the same contract that cancels the window"),
     })
     .refine(({ dueAt, delayMs }) => dueAt === undefined || delayMs === undefined, {
       path: ["delayMs"],

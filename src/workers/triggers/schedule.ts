@@ -87,14 +87,37 @@ export function assertSchedule(schedule: Schedule): void {
   if (schedule.kind === "interval") assertZone(schedule.timezone);
 }
 
-const everyMs = z.int().min(MIN_PERIOD_MS);
-const timezone = z.string({ error: "is required: a zone such as UTC or Europe/Rome" });
+const everyMs = z.int().min(MIN_PERIOD_MS).describe("The period");
+const timezone = z
+  .string({ error: "is required: a zone such as UTC or Europe/Rome" })
+  .describe("A zone such as `UTC` or `Europe/Rome`");
 
 export const scheduleSchema = z
   .discriminatedUnion("kind", [
-    z.strictObject({ kind: z.literal("interval"), everyMs, startAt: z.int().min(0).optional(), timezone }),
-    z.strictObject({ kind: z.literal("cron"), expression: z.string().max(200), timezone }),
-    z.strictObject({ kind: z.literal("after-last"), everyMs }),
+    z.strictObject({
+      kind: z.literal("interval"),
+      everyMs,
+      startAt: z.int().min(0).optional().meta({ description: "The first due time, in Unix milliseconds", default: 0 }),
+      timezone,
+    }),
+    z.strictObject({
+      kind: z.literal("cron"),
+      expression: z
+        .string()
+        .max(200)
+        .describe(
+          "Five fields, or six with seconds first. A daily time that daylight saving skips is due when the gap ends, and a repeated one the first time",
+        ),
+      timezone,
+    }),
+    z.strictObject({
+      kind: z
+        .literal("after-last")
+        .describe(
+          "Due at `activeFrom`, and then one period after the call that settled the last window, whoever made it",
+        ),
+      everyMs,
+    }),
   ])
   .superRefine((schedule, context) => {
     try {

@@ -26,7 +26,10 @@ function dueAfter({ schedule }: TimeTrigger, past: Past): number | undefined {
 }
 
 export const timeKind = {
-  schema: z.strictObject({ kind: z.literal("time"), schedule: scheduleSchema }),
+  schema: z.strictObject({
+    kind: z.literal("time").describe("Opens windows by the ledgers' close times"),
+    schedule: scheduleSchema.describe("When windows come due"),
+  }),
   variables: { dueMs: { kind: "integer" } },
   verifiable: true,
   serial: true,

@@ -110,17 +110,26 @@ async function backfill(paths: string[], flags: Flags, signal: AbortSignal): Pro
 
 export function define(command: Command): void {
   addLedgerInput(command)
-    .option("--window <ledgers>", "the length of a window", wholeNumber(1), DEFAULT_WINDOW_SIZE)
+    .option(
+      "--window <ledgers>",
+      "the length of a window; windows start at its multiples",
+      wholeNumber(1),
+      DEFAULT_WINDOW_SIZE,
+    )
     .option("--subject <address>", "an account or contract; repeat it for more (default: every address)", repeatable)
     .addOption(new Option("--out <dir>", "keep verdicts and a checkpoint in this folder").conflicts("store"))
     .option("--store <url>", "keep them in a SQLite file or in postgres://…")
     .option("--distributed", "share the range with every machine that runs the same command on the store")
     .option(
       "--job-ledgers <ledgers>",
-      "the length of a job, rounded up to whole windows (default: 10000)",
+      "the length of a job, rounded up to whole windows; at most a million jobs (default: 10000)",
       wholeNumber(1),
     )
-    .option("--lease <seconds>", "how long a machine may be silent and keep its job (default: 30)", wholeNumber(1))
+    .option(
+      "--lease <seconds>",
+      "how long a machine may be silent and keep its job, up to 3600 (default: 30)",
+      wholeNumber(1),
+    )
     .option("--quiet", "print no verdicts")
     .addOption(formatOption())
     .addHelpText("after", EXAMPLES)

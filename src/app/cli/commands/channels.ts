@@ -131,18 +131,21 @@ async function merge(named: string[], flags: Flags & { all?: boolean }): Promise
 }
 
 export function define(command: Command): void {
-  const subcommand = (usage: string, summary: string) =>
-    addSubcommand(command, usage, summary)
+  const subcommand = (name: string, summary: string) =>
+    addSubcommand(command, name, summary)
       .option("--network <id>", "a network of the config; needed if it has several")
       .addOption(formatOption());
   subcommand("create", "create accounts that only the operator's key controls")
-    .option("--count <n>", "how many", wholeNumber(1, MAX_CHANNELS), 1)
-    .option("--balance <xlm>", "what each starts with, at least 1.5 (default: 2)", parseXlm)
+    .option("--count <n>", `how many, up to ${MAX_CHANNELS}`, wholeNumber(1, MAX_CHANNELS), 1)
+    .option("--balance <xlm>", "what each starts with, at least the reserve of 1.5 (default: 2)", parseXlm)
     .action(create);
-  subcommand("list [accounts...]", "show each channel's balance, and whether the operator can use it")
+  subcommand("list", "show each channel's balance, and whether the operator can use it")
+    .argument("[accounts...]", "the channels (default: the config's and the daemon's)")
+    .addHelpText("after", "\nExits with 1 if a channel cannot be used.")
     .option("--operator <account>", "the operator's G… address, so that no secret is needed")
     .action(list);
-  subcommand("merge [accounts...]", "close channels and return their balance to the operator")
+  subcommand("merge", "close channels and return their balance to the operator")
+    .argument("[accounts...]", "the channels to close")
     .option("--all", "every channel in the config, and every one that the daemon has made")
     .action(merge);
 }

@@ -30,7 +30,14 @@ async function check(flags: { config: string; offline?: boolean; format?: Format
 export function define(command: Command): void {
   command
     .addOption(configOption())
-    .option("--offline", "check the file alone, without its networks or its store")
+    .option(
+      "--offline",
+      "check the file alone, without its networks or its store; some mistakes in a new worker then only warn",
+    )
     .addOption(formatOption())
+    .addHelpText(
+      "after",
+      "\nExits with 2 for a mistake in the config, and with 1 if something is out of reach or a call would fail.",
+    )
     .action(check);
 }

@@ -105,7 +105,7 @@ async function cost(flags: Flags): Promise<void> {
 export function define(command: Command): void {
   command
     .addOption(configOption())
-    .option("--network <id>", "default: every network of the config")
+    .option("--network <id>", "only this network of the config")
     .option("--operator <account>", "the account that pays, where the config does not name it", parseAccount)
     .addOption(formatOption())
     .action(cost);

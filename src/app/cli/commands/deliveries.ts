@@ -136,7 +136,11 @@ export function define(command: Command): void {
     new Option(flag, help).argParser(wholeNumber(2, MAX_LEDGER)).conflicts(["id", "all", "suspension"]);
 
   filtered("list", "list deliveries, newest first")
-    .addOption(new Option("--state <state>").choices(["dead", "pending", "delivered"]).default("dead"))
+    .addOption(
+      new Option("--state <state>", "only those in this state")
+        .choices(["dead", "pending", "delivered"])
+        .default("dead"),
+    )
     .addOption(formatOption())
     .action(onStore(list));
 
@@ -150,7 +154,7 @@ export function define(command: Command): void {
     .action(onStore(listReplays));
 
   filtered("discard", "drop dead letters, or what waits for a sink that is gone, for good")
-    .addOption(new Option("--state <state>").choices(["dead", "pending"]).default("dead"))
+    .addOption(new Option("--state <state>", "only those in this state").choices(["dead", "pending"]).default("dead"))
     .option("--id <id>", "one delivery", anId)
     .option("--all", "all in that state")
     .action(onStore(discard));

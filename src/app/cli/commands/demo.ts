@@ -50,7 +50,11 @@ async function demo({ ledgers = Infinity, ledgerMs, port, ...flags }: Flags): Pr
 
 export function define(command: Command): void {
   command
-    .option("--ledgers <count>", "end after this many; the whole story takes 120", wholeNumber(1, 1_000_000))
+    .option(
+      "--ledgers <count>",
+      "end after this many; the whole story takes 120, and otherwise repeats",
+      wholeNumber(1, 1_000_000),
+    )
     .option(
       "--ledger-ms <ms>",
       "the least time between ledgers; each is 5 s of chain time",

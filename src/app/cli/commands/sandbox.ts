@@ -62,7 +62,11 @@ export function define(command: Command): void {
     .option("--replay <path...>", "serve the ledgers in Galexie folders, batch files or bare .xdr files")
     .option("--export <dir>", "write every ledger to a Galexie store")
     .option("--network <name-or-passphrase>", "the network to be (default: a standalone one, or the replayed ledgers')")
-    .option("--protocol <version>", "the protocol of the ledgers that it closes (default: 30)", wholeNumber(23, 1000))
+    .option(
+      "--protocol <version>",
+      "the protocol of the ledgers that it closes, from 23 (default: 30)",
+      wholeNumber(23, 1000),
+    )
     .addOption(new Option("--host <host>", "what runs contracts").choices(["scripted", "wasm"]).default("scripted"))
     .option("--no-diagnostics", "leave diagnostic events out of its ledgers, as a node that records none does")
     .addOption(

@@ -45,7 +45,7 @@ export function define(command: Command): void {
     .addOption(formatOption())
     .action(({ config, format }: Flags) => withStore(config, (database) => list(database, format)));
 
-  addSubcommand(command, "retry <sink>", "have the daemon try a held or failing sink at once").action(
-    (sink: string, { config }: Flags) => withStore(config, (database) => retry(database, sink)),
-  );
+  addSubcommand(command, "retry", "have the daemon try a held, stopped or failing sink at once")
+    .argument("<sink>", "the sink's id")
+    .action((sink: string, { config }: Flags) => withStore(config, (database) => retry(database, sink)));
 }

@@ -14,7 +14,7 @@ interface PrintOptions<T> {
 export type Printer<T> = ReturnType<typeof openPrinter<T>>;
 
 export function formatOption(): Option {
-  return new Option("--format <format>", "default: table on a terminal, else jsonl")
+  return new Option("--format <format>", "how records print (default: table on a terminal, else jsonl)")
     .choices(FORMATS)
     .argParser((text) => {
       const format = FORMATS.find((name) => name === text.toLowerCase());

@@ -2,7 +2,7 @@ import type { Notice } from "../../../notify/notice.js";
 import type { DesiredState } from "../resources/desired-state.js";
 
 /** These say that alerts or calls are not coming, which a reader would otherwise take for a quiet chain. */
-const MUST_BE_HEARD = new Set([
+export const MUST_BE_HEARD = new Set([
   "backstop.standing_down",
   "operator.foreign_anchor",
   "operator.signer_down",

@@ -27,7 +27,12 @@ export function countEvents(daemon: Daemon, registry: Registry): () => Promise<v
   const calls = counter("rpc_calls", "Requests to an endpoint", "network", "endpoint", "method");
   const errors = counter("rpc_errors", "Requests to an endpoint that failed", "network", "endpoint", "code");
   const seconds = [0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
-  const durations = histogram("rpc_duration_seconds", "Time taken by a request", ["network", "endpoint"], seconds);
+  const durations = histogram(
+    "rpc_duration_seconds",
+    "Time taken by a request to an endpoint",
+    ["network", "endpoint"],
+    seconds,
+  );
   events.on("rpcCall", (network, { endpoint, method, durationMs, error }) => {
     calls.inc({ network, endpoint, method });
     durations.observe({ network, endpoint }, durationMs / 1000);
@@ -37,7 +42,7 @@ export function countEvents(daemon: Daemon, registry: Registry): () => Promise<v
   const matches = counter("matches", "Occurrences that a monitor matched", "monitor");
   const whereErrors = counter("where_errors", "Occurrences on which a monitor's filter failed", "monitor");
   const undecodable = counter("undecodable", "Events and envelopes that were stepped over", "network");
-  const deliveries = counter("deliveries", "Tries at delivering an alert", "sink", "outcome");
+  const deliveries = counter("deliveries", "Tries at delivering an alert: delivered, retry or dead", "sink", "outcome");
   events.on("matches", (_network, found) => {
     for (const { subscriptionId } of found) matches.inc({ monitor: subscriptionId });
   });
@@ -47,10 +52,15 @@ export function countEvents(daemon: Daemon, registry: Registry): () => Promise<v
   });
   events.on("delivery", (sink, outcome, count) => deliveries.inc({ sink, outcome }, count));
 
-  const submissions = counter("submissions", "Tries at a window, by how they ended", "worker", "outcome");
+  const submissions = counter("submissions", `Tries at a window: ${OUTCOMES.join(", ")}`, "worker", "outcome");
   const fees = counter("fees_stroops", "Fees charged, after refunds", "worker");
   const ledgers = [1, 2, 3, 5, 8, 12, 24, 60, 720];
-  const latency = histogram("submission_latency_ledgers", "From condition to landing", ["network"], ledgers);
+  const latency = histogram(
+    "submission_latency_ledgers",
+    "Ledgers from a window's condition ledger to its call",
+    ["network"],
+    ledgers,
+  );
   events.on("submission", ({ network, workerId: worker, status, feeCharged = 0, latencyLedgers }) => {
     // It is reported again when its fate is known.
     if (status === "in_flight") return;

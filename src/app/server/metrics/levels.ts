@@ -23,7 +23,7 @@ export function readLevels(api: Omit<Api, "config">, registry: Registry): (statu
     level(name, help, [], (status) => [[{}, read(status)]]);
   const networks = () => [...daemon.networks.values()].map((network) => networkView(network, calls));
 
-  level("sidereal_build_info", "Always 1", ["version"], () => [[{ version }, 1]]);
+  level("sidereal_build_info", "Always 1, with the version as its label", ["version"], () => [[{ version }, 1]]);
   single("sidereal_ready", "1 when /ready says so", () => daemon.problems().length === 0);
   single("sidereal_store_up", "1 when the store answered this scrape", (status) => status !== undefined);
   // The library's default collectors start observers that could not be stopped with the daemon.
@@ -37,9 +37,13 @@ export function readLevels(api: Omit<Api, "config">, registry: Registry): (statu
   const ofNetworks = [
     ["sidereal_cursor_ledger", "The last ledger that is done", "cursor"],
     ["sidereal_tip_ledger", "The newest ledger seen", "tip"],
-    ["sidereal_tip_close_time_seconds", "When it closed", "tipCloseTime"],
+    [
+      "sidereal_tip_close_time_seconds",
+      "When the tip closed. Alert on its age, since lag stays 0 while no endpoint answers",
+      "tipCloseTime",
+    ],
     ["sidereal_lag_ledgers", "How far the cursor is behind the tip", "lag"],
-    ["sidereal_gaps_total", "Ranges of ledgers that were never read", "gaps"],
+    ["sidereal_gaps_total", "Ranges of ledgers that were never read. Every replica gives the store's count", "gaps"],
   ] as const;
   for (const [name, help, key] of ofNetworks) {
     level(name, help, ["network"], () => networks().map((view) => [{ network: view.id }, view[key]]));
@@ -60,7 +64,7 @@ export function readLevels(api: Omit<Api, "config">, registry: Registry): (statu
     ),
   );
 
-  level("sidereal_outbox_depth", "Deliveries that are not done", ["sink", "state"], (all) =>
+  level("sidereal_outbox_depth", "Deliveries that are pending or dead", ["sink", "state"], (all) =>
     all?.sinks.flatMap(({ id, status }) =>
       (["pending", "dead"] as const).map((state): Sample => [{ sink: id, state }, status[state]]),
     ),
@@ -68,12 +72,16 @@ export function readLevels(api: Omit<Api, "config">, registry: Registry): (statu
   level("sidereal_suspensions", "Ranges that a monitor's sinks missed and still lack", ["monitor"], (all) =>
     all?.monitors.map(({ id, status }) => [{ monitor: id }, status.suspensions.length]),
   );
-  level("sidereal_alarms", "A condition's alarms that have not ended", ["monitor"], (all) =>
-    all?.monitors.flatMap(({ id, status }): Sample[] =>
-      status.alarms.length > 0 ? [[{ monitor: id }, status.alarms.length]] : [],
-    ),
+  level(
+    "sidereal_alarms",
+    "A condition's alarms that have not ended. Absent while there are none",
+    ["monitor"],
+    (all) =>
+      all?.monitors.flatMap(({ id, status }): Sample[] =>
+        status.alarms.length > 0 ? [[{ monitor: id }, status.alarms.length]] : [],
+      ),
   );
-  level("sidereal_read_failing", "1 while a monitor's read fails", ["monitor"], (all) =>
+  level("sidereal_read_failing", "1 while a monitor's read fails, and otherwise absent", ["monitor"], (all) =>
     all?.monitors.flatMap(({ id, status }): Sample[] => (status.readError ? [[{ monitor: id }, 1]] : [])),
   );
   level("sidereal_windows_waiting", "Windows owed, held, or of unknown fate", ["worker", "state"], (all) =>

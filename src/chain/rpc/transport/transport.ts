@@ -35,7 +35,7 @@ export interface TransportOptions {
   readonly maxAnswerBytes: number;
 }
 
-const TIMEOUT_MS = 30_000;
+export const TIMEOUT_MS = 30_000;
 /** A node answers these from memory, and a longer wait would only put off the failover. */
 const QUICK_METHODS: readonly Method[] = ["getHealth", "getNetwork"];
 const QUICK_TIMEOUT_MS = 5_000;

@@ -8,7 +8,8 @@ import { say } from "../../output/say.js";
 import { userName } from "../../user-name.js";
 
 export function define(command: Command): void {
-  addSubcommand(command, "reenable <id>", "close a worker's open breaker")
+  addSubcommand(command, "reenable", "close a worker's open breaker")
+    .argument("<id>", "the worker")
     .requiredOption("--reason <text>", "why the prices can be trusted again; kept in the breaker's history")
     .option("--by <name>", "who says so (default: your user name)")
     .action((id: string, { config, reason, by = userName() }: { config: string; reason: string; by?: string }) =>

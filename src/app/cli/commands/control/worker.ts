@@ -93,7 +93,8 @@ function addOrder(
   summary: string,
   give: (id: string, subject: Subject) => Promise<void>,
 ) {
-  return addSubcommand(parent, `${name} <id>`, summary)
+  return addSubcommand(parent, name, summary)
+    .argument("<id>", "the worker")
     .option("--operator <account>", "whose order it is, where operators share a store (default: the config's)")
     .action(async (id: string, flags: Flags) => {
       if (flags.operator !== undefined && !accountSchema.safeParse(flags.operator).success) {

@@ -157,7 +157,7 @@ async function score(paths: string[], flags: Flags): Promise<void> {
 export function define(command: Command): void {
   addVerifyFlags(command)
     .option("--operator <account>", "only this operator; repeat it for more", repeatable)
-    .option("--as-of <date>", "default: the close of the last ledger verified", parseInstant)
+    .option("--as-of <date>", "the moment to score at (default: the close of the last ledger verified)", parseInstant)
     .option("--window <time>", "how far back verdicts count (default: 30d)", parseDuration)
     .option("--half-life <time>", "the age at which a verdict weighs half (default: 7d)", parseDuration)
     .option("--min-samples <n>", "the fewest verdicts that give a score (default: 20)", wholeNumber(1))

@@ -86,7 +86,7 @@ export function define(command: Command): void {
     .option("--fingerprint", "print only the verdicts' fingerprint")
     .option(
       "--fail-on <status>",
-      "exit with 3 if a window is missed, or also if one is late or unverifiable",
+      "exit with 3 if a window is missed, or also if one is late or unverifiable; join several with commas",
       failingStatuses,
     )
     .action(verify);

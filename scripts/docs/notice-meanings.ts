@@ -1,0 +1,83 @@
+type Meaning = [description: string, data?: string];
+
+const WINDOWS = "windowId, windows";
+const ALARM = "monitor, condition, key, result, ledger, raisedIn, severity";
+
+/** What each type of alert means, and the members that its `data` may have besides those of every notice. */
+export const MEANINGS: Readonly<Record<string, Meaning>> = {
+  "backstop.intervened": ["A backstop made a missed window's call", "windowId, subscriptionId, txHash, ledger"],
+  "backstop.standing_down": ["A backstop makes no call, as when its terms are out of date. Daily", "reason"],
+  "delivery.cleared": ["The sink has no dead letters left", "sink, pending, dead"],
+  "delivery.dead": ["A sink has its first dead letter, or a new one after an hour", "sink, pending, dead, reason"],
+  "monitor.alarm": ["A monitor's condition has begun to hold", ALARM],
+  "monitor.cannot_match": ["A running monitor has a selector or a filter that cannot match", "monitor"],
+  "monitor.match": ["A monitor matched an occurrence", "monitor, occurrence, severity"],
+  "monitor.rate_overflow": ["A `rate` has too many keys or open alarms. Daily", "monitor"],
+  "monitor.read_failed": ["A condition's `read` fails", "monitor, since"],
+  "monitor.read_recovered": ["The read works again", "monitor, since"],
+  "monitor.replay_failed": [
+    "A look-back or a replay cannot read some ledgers",
+    "monitor, replay, fromLedger, toLedger",
+  ],
+  "monitor.resolved": ["The condition no longer holds", ALARM],
+  "monitor.resumed": ["The backlog has drained, and the range awaits a replay", "monitor, sink, fromLedger, toLedger"],
+  "monitor.spec_outdated": [
+    "A filter does not fit an upgraded contract, or a contract does not follow your spec",
+    "monitor, contractId, ledger, occurrenceId",
+  ],
+  "monitor.suspended": ["A monitor's backlog for one sink is full", "monitor, sink, fromLedger"],
+  "monitor.unmatched": [
+    "Ledgers were read while a monitor was paused, or no running daemon declared it",
+    "monitor, fromLedger, toLedger",
+  ],
+  "monitor.where_error": ["A filter could not be evaluated. Daily", "monitor, occurrenceId"],
+  "network.protocol_newer": ["The network's protocol is newer than this release", "protocolVersion, newestRead"],
+  "network.rpc_down": ["The endpoints have given no ledger for a minute"],
+  "network.rpc_recovered": ["The endpoints work again"],
+  "operator.anchor_failed": ["An anchor cannot be written, or has waited over 12 ledgers. Daily", "operator"],
+  "operator.channels_made": ["The daemon made channel accounts", "operator, accounts"],
+  "operator.channels_short": [
+    "There are too few accounts to land the calls in time. Daily",
+    "operator, accounts, needed, cause, late",
+  ],
+  "operator.fee_unknown": ["The next call's fee could not be estimated in three tries"],
+  "operator.foreign_anchor": [
+    "The account's anchor is not in this store's log. Daily",
+    "operator, ledger, unaccountedThrough",
+  ],
+  "operator.keep_alive_failed": ["A contract cannot be extended as asked", "kind, id, cause, daysLeft"],
+  "operator.low_balance": ["A paying account is under `lowBalanceStroops`. Daily", "account, spendable, threshold"],
+  "operator.signer_down": ["The signer has failed four probes in a row", "operator"],
+  "operator.signer_recovered": ["The signer signs again", "operator"],
+  "operator.unusable_account": ["An account that calls are sent from or paid by cannot be used"],
+  "resource.conflict": ["Running daemons disagree about a sink, a monitor or a list. Daily", "kind, id"],
+  "resource.set_aside": ["Something made through the API no longer fits, and does not run. Daily", "kind, id, reason"],
+  "resource.sink_missing": ["Something made through the API names a sink that is gone. Daily", "kind, id, reason"],
+  "sink.failing": ["A sink keeps failing, or is held or stopped", "sink, pending, dead, reason"],
+  "sink.recovered": ["The sink delivers again", "sink, pending, dead"],
+  "source.calls_unseen": ["Nested calls or errors may be missing, for lack of diagnostic events", "cause, selectedBy"],
+  "source.fees_unknown": ["Selected fee events cannot be derived. Daily", "selectedBy"],
+  "source.gap": ["Ledgers were skipped", "from, to"],
+  "source.halted": ["Reading has stopped", "cursor, code"],
+  "worker.attempts": ["A window has used up `paidAttemptsPerWindow`", WINDOWS],
+  "worker.breaker_opened": ["A guard's breaker has stopped the worker", "ledger, consecutiveTrips"],
+  "worker.budget": ["The worker has reached `dailyFeeStroops`", WINDOWS],
+  "worker.cleared": ["Windows are no longer owed, since the contract has nothing due", WINDOWS],
+  "worker.condition": [
+    "A computation failed, an item was passed over, or a cancellation could not be read. Daily",
+    WINDOWS,
+  ],
+  "worker.failed": ["A call failed on the chain, cannot work as it is, or has failed three times", WINDOWS],
+  "worker.fee_forecast": [
+    "The next call is estimated not to fit its cap or daily budget",
+    "dueMs, estimateStroops, capStroops, suggestedStroops, workers",
+  ],
+  "worker.given_up": ["Windows are tried no more", WINDOWS],
+  "worker.held": ["Windows no longer fit the worker's terms, and wait for your decision", WINDOWS],
+  "worker.missed": ["Windows were missed", "windowId, conditionLedger, deadlineLedger, misses, lastWindowId"],
+  "worker.rejected": ["The contract refused with an error outside `notDueErrors`", WINDOWS],
+  "worker.rejudged": ["Misses were discarded, since newer terms apply", "ledger, misses"],
+  "worker.unbuildable": ["A window's arguments could not be built", WINDOWS],
+  "worker.unknown": ["A transaction's fate cannot be found, so its window waits for your decision", WINDOWS],
+  "worker.waiting": ["A window reached its deadline behind the worker that goes first", WINDOWS],
+};
