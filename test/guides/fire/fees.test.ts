@@ -53,7 +53,10 @@ test("three channels take 6 XLM, are listed, and give it back when merged", asyn
   const channels = (await printed(runHere([...create, "--config", file]))).map(({ account }) => account);
   expect([channels.length, lockedXlm()]).toEqual([3, 6n]);
 
-  writeFileSync(file, readFileSync(file, "utf8").replace("    rpc:", `    channels: [${channels}]\n    rpc:`));
+  writeFileSync(
+    file,
+    readFileSync(file, "utf8").replace("    rpc:", `    channels: [${channels.join(", ")}]\n    rpc:`),
+  );
   expect(await printed(runHere([...list, "--config", file]))).toMatchObject(channels.map((account) => ({ account })));
   await printed(runHere([...merge, "--config", file]));
   expect(lockedXlm()).toBe(0n);
