@@ -77,11 +77,11 @@ it("plots latencies to scale, and the fees that the ledger charged", async () =>
   expect([3, 9, 15].map((index) => Math.round(heights[index] / heights[0]))).toEqual([2, 4, 6]);
 
   await page.goto(`${scene.url}/#/workers/payroll`);
-  const fees = page.getByRole("figure", { name: "Fees in stroops" });
+  const fees = page.getByRole("figure", { name: "Cost in XLM" });
   await eventually(() => fees.locator(".mark").count()).toBe(22);
   const hash = await page.getByRole("group", { name: "Chosen window" }).getByRole("button").getAttribute("title");
   const lumens = Number(scene.sandbox.transaction(hash!)!.fee) / 1e7;
-  await textOf(fees.locator("figcaption")).toBe(`Latest: ${lumens} XLM for the call.`);
+  await textOf(fees.locator("figcaption")).toBe(`Latest: ${lumens} XLM for 1 transaction.`);
 });
 
 it("scores each operator, and names the window that cost points", async () => {

@@ -7,6 +7,7 @@ import "./styles/controls.css";
 import "./styles/surfaces.css";
 import "./styles/charts.css";
 import "./styles/feed.css";
+import "./styles/workers.css";
 
 applyTheme();
 const root = document.getElementById("app");

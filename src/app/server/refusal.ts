@@ -60,6 +60,8 @@ const STATUSES = new Map([
   ["worker_ended", 409],
   ["worker_not_ended", 409],
   ["not_retryable", 409],
+  ["not_resolvable", 409],
+  ["window_claimed", 409],
   ["only_verified", 409],
   ["source_not_paused", 409],
   ["not_replayable", 409],

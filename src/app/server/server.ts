@@ -31,6 +31,7 @@ import { scoreRoute } from "./routes/scores.js";
 import { statusRoute } from "./routes/status.js";
 import { streamRoute } from "./routes/stream.js";
 import { windowRoutes } from "./routes/windows.js";
+import { workerRoutes } from "./routes/workers.js";
 
 export { assertServable };
 
@@ -48,6 +49,7 @@ const V1_ROUTES = [
   monitorOrderRoutes,
   alertRoutes,
   streamRoute,
+  workerRoutes,
   windowRoutes,
   breakerRoutes,
   controlRoutes,

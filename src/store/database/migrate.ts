@@ -21,6 +21,7 @@ import { watching } from "../migrations/0018-watching.js";
 import { items } from "../migrations/0019-items.js";
 import { controls } from "../migrations/0020-controls.js";
 import { upkeep } from "../migrations/0021-upkeep.js";
+import { setbacks } from "../migrations/0022-setbacks.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -53,6 +54,7 @@ const migrations: readonly Migration[] = [
   items,
   controls,
   upkeep,
+  setbacks,
 ];
 
 /** The store's format is the number of its last migration. */

@@ -15,7 +15,7 @@ import {
 } from "../../workers/guards/circuit-breaker.js";
 import type { Database } from "../database/database.js";
 import { pageBySeq } from "../database/paging.js";
-import { outdateLogs } from "./worker-tables.js";
+import { outdateLogs, workerTables } from "./worker-tables.js";
 
 interface Tables {
   breakers: {
@@ -39,6 +39,7 @@ interface Tables {
 export interface TripFilter {
   workerId?: string;
   operator?: string;
+  network?: string;
   /** Both ends inclusive, in ledger time. */
   fromUnix?: number;
   toUnix?: number;
@@ -154,13 +155,17 @@ export class SqlBreakerStore implements BreakerStore {
   async countTrips({
     workerId,
     operator,
+    network,
     fromUnix = 0,
     toUnix = Number.MAX_SAFE_INTEGER,
   }: TripFilter): Promise<number> {
+    // A worker's id stays with one network for good.
+    const workers = workerTables(this.database).selectFrom("workers").select("worker_id");
     const { trips } = await this.query
       .selectFrom("breaker_events")
       .select((select) => select.fn.countAll().as("trips"))
       .where((where) => where.and({ kind: "trip", worker_id: workerId, operator }))
+      .$if(network !== undefined, (rows) => rows.where("worker_id", "in", workers.where("network", "=", network ?? "")))
       .where((where) => where.between("at_unix", Math.ceil(fromUnix), Math.floor(toUnix)))
       .executeTakeFirstOrThrow();
     return Number(trips);

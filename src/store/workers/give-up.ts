@@ -9,7 +9,7 @@ import { rewoundTo } from "../../workers/windows/position.js";
 import type { OwedWindow } from "../../workers/windows/window.js";
 import type { StoredWindow, WorkerRecord } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
-import { setWindows, underLock } from "./window-moves.js";
+import { keepTries, setWindows, underLock } from "./window-moves.js";
 import {
   claimedQueues,
   claimsOf,
@@ -110,6 +110,7 @@ export async function retryWindows(
     }
   }
   for (const [tries, windows] of byTries) {
+    await keepTries(transaction, windows);
     await setWindows(transaction, windows, { state: "owed", tries, refused_ledger: null, reason: null });
   }
   await setWorker(transaction, workerId, { position: JSON.stringify(position) });

@@ -1,4 +1,4 @@
-import type { Selectable, Updateable } from "kysely";
+import { type Selectable, sql, type Updateable } from "kysely";
 import { breathe } from "../../base/breathe.js";
 import { rewoundBefore, rewoundTo } from "../../workers/windows/position.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
@@ -44,7 +44,15 @@ export function underLock(
 
 /** A window that lapsed with its terms may open again under others, and keeps nothing but its id. */
 const REOPENED = ["condition_ledger", "queue", "body", "state", "doubted", "tries", "changed_at"] as const;
-const FORGOTTEN = { resolution: null, refused_ledger: null, called_ledger: null, reason: null, approved: null };
+const FORGOTTEN = {
+  earlier_tries: null,
+  paused_until: null,
+  resolution: null,
+  refused_ledger: null,
+  called_ledger: null,
+  reason: null,
+  approved: null,
+};
 
 /** Takes the worker's row as it was locked. Gives the windows that were not open or ended before. */
 export async function insertWindows(transaction: Database, { network, changes }: WorkerRow, windows: Windows) {
@@ -86,6 +94,19 @@ export async function setWindows(transaction: Database, windows: Windows, set: U
   for (const batch of idsOf(windows)) {
     await updateWindows(transaction, set).where("window_id", "in", batch).execute();
     await breathe();
+  }
+}
+
+/** Call it before their tries are counted afresh. The first tries are the ones that say why a window was missed. */
+export async function keepTries(transaction: Database, windows: Windows) {
+  for (const batch of idsOf(windows)) {
+    await workerTables(transaction)
+      .updateTable("windows")
+      .set({ earlier_tries: sql.ref<string>("tries") })
+      .where("window_id", "in", batch)
+      .where("earlier_tries", "is", null)
+      .where("tries", "!=", "{}")
+      .execute();
   }
 }
 

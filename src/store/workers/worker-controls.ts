@@ -1,12 +1,14 @@
 import { InputError } from "../../base/errors.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import { ending, mayActFor, notItsOperator, ownerOf } from "../../workers/definition/ownership.js";
+import type { Resolution } from "../../workers/windows/resolution.js";
 import type { WorkerRecord } from "../../workers/worker-store.js";
 import { ResourceStore } from "../app/resource-store.js";
 import type { Database } from "../database/database.js";
 import { SqlClaimStore } from "./claim-store.js";
 import { type Control, type Order, readControl, writeControl } from "./control-rows.js";
 import { type Retried, retryWindows } from "./give-up.js";
+import { type ShownState, WorkerHistory } from "./worker-history.js";
 import { SqlWorkerStore } from "./worker-store.js";
 import { lockWorker, readWindow, workerFrom, workerTables } from "./worker-tables.js";
 
@@ -35,7 +37,23 @@ export function unknownWorker(workerId: string): InputError {
   });
 }
 
-function checkOrder({ by, reason }: Order): void {
+function unknownWindow(workerId: string, windowId: string): InputError {
+  return new InputError("not_found", `Worker ${workerId} has no window ${windowId}`);
+}
+
+/** Nothing else would show afterwards that the windows which opened in a pause waited because of it. */
+async function notePause(transaction: Database, { workerId, position }: WorkerRecord, { at }: Order): Promise<void> {
+  await workerTables(transaction)
+    .updateTable("windows")
+    .set({ paused_until: position.through.sequence })
+    .where("worker_id", "=", workerId)
+    .where("state", "=", "owed")
+    .where("created_at", ">=", at)
+    .where("paused_until", "is", null)
+    .execute();
+}
+
+function checkOrder({ by, reason }: Omit<Order, "at">): void {
   refuseSecrets({ by, reason }, "The order");
   if ([by, reason].every((text) => text === undefined || (text.trim() !== "" && text.length <= MAX_ORDER_TEXT))) return;
   throw new InputError("invalid_option", `Who and why must each be 1 to ${MAX_ORDER_TEXT} characters`);
@@ -80,9 +98,26 @@ export class WorkerControls {
   }
 
   resume(workerId: string): Promise<Controlled> {
-    return this.give(workerId, (transaction, control) => {
+    return this.give(workerId, async (transaction, control, record) => {
       refuseEnded(workerId, control);
-      return writeControl(transaction, workerId, { ...control, paused: undefined });
+      if (control.paused) await notePause(transaction, record, control.paused);
+      await writeControl(transaction, workerId, { ...control, paused: undefined });
+    });
+  }
+
+  /** Decides on all of the windows, or on none. With `state`, each must still be as the person saw it. */
+  resolve(workerId: string, windowIds: readonly string[], word: Resolution, state?: ShownState): Promise<Controlled> {
+    checkOrder(word);
+    return this.give(workerId, async (transaction) => {
+      const history = new WorkerHistory(transaction);
+      for (const windowId of new Set(windowIds)) {
+        const window = await history.window(windowId);
+        if (window?.workerId !== workerId) throw unknownWindow(workerId, windowId);
+        if (window.state !== (state ?? window.state)) {
+          throw new InputError("not_resolvable", `${windowId} is ${window.state}, and no longer ${state}`);
+        }
+        await history.resolve(windowId, word);
+      }
     });
   }
 
@@ -92,8 +127,7 @@ export class WorkerControls {
       refuseEnded(workerId, control);
       for (const windowId of windowIds ?? []) {
         const stored = await readWindow(transaction, windowId);
-        if (stored?.window.workerId !== workerId)
-          throw new InputError("not_found", `Worker ${workerId} has no window ${windowId}`);
+        if (stored?.window.workerId !== workerId) throw unknownWindow(workerId, windowId);
         if (stored.state === "owed" || stored.state === "given-up") continue;
         throw new InputError("not_retryable", `${windowId} is ${stored.state}, and neither owed nor given up`);
       }

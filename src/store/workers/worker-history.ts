@@ -1,8 +1,11 @@
 import type { Selectable } from "kysely";
 import { InputError } from "../../base/errors.js";
 import type { Page, PageQuery } from "../../base/page.js";
+import { toJson } from "../../chain/xdr/json.js";
 import { refuseSecrets } from "../../submit/signers/secret-scan.js";
 import type { SignedAttempt } from "../../submit/submitter.js";
+import type { PolledWindow } from "../../workers/items/polled-window.js";
+import { valueFrom } from "../../workers/items/value-text.js";
 import { UNACCOUNTED } from "../../workers/runner/review.js";
 import { isExcusedBy } from "../../workers/windows/excuses.js";
 import { PresentTerms } from "../../workers/windows/present-terms.js";
@@ -16,7 +19,7 @@ import { type Database, unindexed } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
 import { isHeldFor } from "./reopen.js";
-import { setWindows } from "./window-moves.js";
+import { keepTries, setWindows } from "./window-moves.js";
 import {
   claimedQueues,
   lockWorker,
@@ -37,6 +40,11 @@ export interface WindowSummary extends Window {
   readonly network: string;
   readonly revision: string;
   readonly dueMs?: number;
+  /** The condition ledger's close, in Unix seconds. */
+  readonly conditionTime: number;
+  /** Under `forEach`: its key, and the start of its item as JSON. */
+  readonly key?: string;
+  readonly item?: string;
   readonly state: ShownState;
   /** By operator. */
   readonly tries: Readonly<Record<string, Tries>>;
@@ -84,6 +92,13 @@ function problemOf(
   return `Ledgers after ${since} cannot be read, and someone may have made its call in them`;
 }
 
+const MAX_ITEM_TEXT = 300;
+
+function itemOf({ key, read }: PolledWindow) {
+  const item = read?.item === undefined ? undefined : toJson(valueFrom(read.item));
+  return { key, item: item?.slice(0, MAX_ITEM_TEXT) };
+}
+
 function windowSummary(row: WindowRow): WindowSummary {
   const { window, tries, landed, settlement = landed } = windowFrom(row);
   const { windowId, workerId, conditionLedger, deadlineLedger, revision, dueMs, queuedLedger } = window;
@@ -92,6 +107,8 @@ function windowSummary(row: WindowRow): WindowSummary {
   return {
     ...identity,
     queuedLedger,
+    conditionTime: window.conditionTime,
+    ...itemOf(window),
     tries,
     excused: row.excuse_ledger !== null && isExcusedBy(row.excuse_ledger, settlement),
     problem: problemOf(row, window),
@@ -138,6 +155,12 @@ export class WorkerHistory {
   async window(windowId: string): Promise<WindowSummary | undefined> {
     const row = await this.windowRows().where("windows.window_id", "=", windowId).executeTakeFirst();
     return row && windowSummary(row);
+  }
+
+  /** Those of a page of ids that the store has. */
+  async named(windowIds: readonly string[]): Promise<WindowSummary[]> {
+    if (windowIds.length === 0) return [];
+    return (await this.windowRows().where("windows.window_id", "in", windowIds).execute()).map(windowSummary);
   }
 
   /** Anchors are in the journal too, and are left out here, since they belong to no window. */
@@ -204,6 +227,7 @@ export class WorkerHistory {
       const isOutdated = stored.state === "pending" && (await this.differenceOf(stored, record)) !== undefined;
       const { state, approved, position } = resolved(subject, resolution, record, { isUnderWay, isOutdated });
       const afresh = state !== "settled" && { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
+      await keepTries(transaction, [stored.window]);
       await setWindows(transaction, [stored.window], {
         ...afresh,
         state,

@@ -33,6 +33,10 @@ export interface WorkerTables {
     state: WindowState;
     doubted: number;
     tries: string;
+    /** Its tries as they stood when a person first had them counted afresh. */
+    earlier_tries: string | null;
+    /** If it opened while its worker was paused: the ledger in which that ended. */
+    paused_until: number | null;
     landed: string | null;
     settled_ledger: number | null;
     settlement: string | null;

@@ -79,7 +79,7 @@ export class Firing {
   private async attempt(worker: Worker, claim: Claim, start: TryContext, signal?: AbortSignal) {
     const { claims, guard, alerts, leaseMs } = this.context;
     const { window } = claim;
-    if (worker.guards) {
+    if (guard || worker.guards) {
       const verdict = await guard?.check(worker, this.context.latest(), { windowId: window.windowId, signal });
       if (!verdict?.ok) return { status: "guarded", reason: verdict?.reason ?? "The runner has no guard" } as const;
     }

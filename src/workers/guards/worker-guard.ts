@@ -87,7 +87,7 @@ export class WorkerGuard {
   ): Promise<GuardResult> {
     const { client, store, onTrip } = this.options;
     const { id: workerId, operator, guards } = worker;
-    if (!guards) return { ok: true };
+    // Only a person closes a breaker: backstops go by it too, and removing the guards would not tell them.
     const breaker = await store.get(workerId);
     if (breaker && breaker.openedAtLedger !== null) {
       // The process that opened it may have died before it could say so.
@@ -95,6 +95,7 @@ export class WorkerGuard {
       const reason = `The breaker has been open since ledger ${breaker.openedAtLedger}. ${breaker.lastTrip.message}`;
       return { ok: false, kind: "breaker-open", reason };
     }
+    if (!guards) return { ok: true };
 
     const result = await checkOracles(client, guards, tip, { source: operator, signal });
     if (result.ok && breaker?.consecutiveTrips) await store.recordSuccess(workerId, tip.sequence);

@@ -12,13 +12,15 @@ export interface Mark {
   readonly description: string;
   /** Has no value: a cross at the top stands in. */
   readonly absent?: boolean;
+  /** What it is measured against, drawn as a dashed line across its own place. */
+  readonly limit?: number;
 }
 
 interface PlotProps {
   label: string;
   marks: readonly Mark[];
   formatTick: (value: number) => string;
-  limit?: { value: number; label: string };
+  limitLabel?: string;
 }
 
 const HEIGHT = 190;
@@ -46,17 +48,20 @@ function useWidth() {
 }
 
 /** Stars on stems, oldest first. The pointer or the arrow keys pick the one that the caption describes. */
-export function Plot({ label, marks, formatTick, limit }: PlotProps) {
+export function Plot({ label, marks, formatTick, limitLabel }: PlotProps) {
   const { ref, width } = useWidth();
   const [picked, setPicked] = useState<string>();
   const found = marks.findIndex(({ key }) => key === picked);
   const active = found < 0 ? marks.length - 1 : found;
 
-  const ticks = ticksUpTo(Math.max((limit?.value ?? 0) * 1.15, ...marks.map(({ value }) => value)));
+  const ticks = ticksUpTo(Math.max(...marks.map(({ value, limit = 0 }) => Math.max(value, limit * 1.15))));
   const left = 10 + CHARACTER_WIDTH * Math.max(...ticks.map((tick) => formatTick(tick).length));
   const slot = Math.max(0, width - left) / marks.length;
   const lone = marks.length === 1;
   const y = (value: number) => BOTTOM - ((BOTTOM - TOP) * value) / (ticks.at(-1) ?? 1);
+  const limits = marks.flatMap(({ limit }, index) =>
+    limit === undefined ? [] : [index, index + 1].map((edge) => `${left + slot * edge},${y(limit)}`),
+  );
 
   function step(event: KeyboardEvent) {
     const next = marks[active + (event.key === "ArrowLeft" ? -1 : event.key === "ArrowRight" ? 1 : Number.NaN)];
@@ -71,7 +76,7 @@ export function Plot({ label, marks, formatTick, limit }: PlotProps) {
             {series}
           </li>
         ))}
-        {limit && <li class="dashed">{limit.label}</li>}
+        {limitLabel && <li class="dashed">{limitLabel}</li>}
       </ul>
       <div ref={ref}>
         <svg width="100%" height={HEIGHT} aria-hidden="true">
@@ -95,7 +100,7 @@ export function Plot({ label, marks, formatTick, limit }: PlotProps) {
               {absent ? <path d={`M-4 ${TOP - 4}l8 8m0-8l-8 8`} /> : <circle cy={y(value)} r={Math.min(4, slot / 2)} />}
             </g>
           ))}
-          {limit && <line class="limit" x1={left} x2={width} y1={y(limit.value)} y2={y(limit.value)} />}
+          {limits.length > 0 && <polyline class="limit" points={limits.join(" ")} />}
           <text x={lone ? left + slot / 2 : left} y={HEIGHT - 4} text-anchor={lone ? "middle" : "start"}>
             {marks[0]?.at}
           </text>

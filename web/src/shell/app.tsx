@@ -33,7 +33,11 @@ function View({ route: { section, id, query }, status, stale, onChange }: ViewPr
   if (section === "monitors")
     return id === "new" ? <AddMonitorPage status={status} onSaved={onChange} /> : <MonitorsPage />;
   if (section === "workers")
-    return id ? <WorkerPage id={id} status={status} onChange={onChange} /> : <WorkersPage status={status} />;
+    return id ? (
+      <WorkerPage id={id} windowId={query.get("window") || undefined} status={status} onChange={onChange} />
+    ) : (
+      <WorkersPage status={status} />
+    );
   if (section === "operators") return <OperatorsPage status={status} />;
   if (section === "dead-letters") return <LettersPage status={status} onChange={onChange} />;
   return (

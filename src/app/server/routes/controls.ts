@@ -4,7 +4,8 @@ import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { endingLedger } from "../../engine/plan/change-steps.js";
 import type { Api, App } from "../api.js";
 import { controlledSchema } from "../schemas/controls.js";
-import { idParams } from "../schemas/envelope.js";
+import { idParams, MAX_PAGE, nameSchema } from "../schemas/envelope.js";
+import { windowSchema } from "../schemas/windows.js";
 import { answers } from "./route-options.js";
 
 const MAX_NAMED_WINDOWS = 1_000;
@@ -22,6 +23,24 @@ const retryBody = z.strictObject({
     .optional()
     .describe("Default: all that are owed or given up"),
 });
+
+const resolveBody = z
+  .strictObject({
+    windows: z
+      .array(nameSchema)
+      .min(1, "must name a window")
+      .max(MAX_PAGE, `may name at most ${MAX_PAGE} windows`)
+      .describe("All of them are resolved, or none"),
+    as: z.enum(["settled", "unsettled"]).describe("`settled`: never fire them. `unsettled`: fire them"),
+    terms: z
+      .enum(["present", "original"])
+      .optional()
+      .describe("Whose call a held window gets, with `unsettled`. Default: that of the present terms"),
+    state: windowSchema.shape.state.optional().describe("Refuses the order unless each is still in this state"),
+    by: z.string().describe("Who decides, in 1 to 1,000 characters"),
+    reason: z.string().describe("How they know, in 1 to 1,000 characters. It is kept with the windows"),
+  })
+  .refine(({ as, terms }) => as === "unsettled" || !terms, { path: ["terms"], error: "goes with as: unsettled" });
 
 export function controlRoutes(app: App, { daemon }: Api): void {
   const { database, clock, logger, events } = daemon.context;
@@ -50,6 +69,11 @@ export function controlRoutes(app: App, { daemon }: Api): void {
   app.post("/workers/:id/retry", route("Try now what a worker owes or has given up", retryBody), ({ params, body }) =>
     give("retry", body, (controls) => controls.retry(params.id, body.windows)),
   );
+
+  app.post("/workers/:id/resolve", route("Say whether windows are to be fired", resolveBody), ({ params, body }) => {
+    const { windows, state, ...resolution } = body;
+    return give("resolve", body, (controls) => controls.resolve(params.id, windows, resolution, state));
+  });
 
   app.post("/workers/:id/end", route("End a worker at the tip", orderBody), async ({ params, body }) => {
     const record = await new SqlWorkerStore(database).record(params.id);

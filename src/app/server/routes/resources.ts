@@ -110,9 +110,12 @@ function routesOf(app: App, api: Api, kind: keyof typeof KINDS): void {
     return showOne(id, reply);
   };
 
-  app.get(`/${kind}`, answers(kind, `List the ${kind}`, listOf(view)), async () => ({
-    items: await show(await currentDesiredState(daemon)),
-  }));
+  // The list of workers has filters and pages, and a route of its own.
+  if (kind !== "workers") {
+    app.get(`/${kind}`, answers(kind, `List the ${kind}`, listOf(view)), async () => ({
+      items: await show(await currentDesiredState(daemon)),
+    }));
+  }
 
   app.get(`/${kind}/:id`, answers(kind, `Read a ${noun}`, view, { params: idParams }), ({ params }, reply) =>
     showOne(params.id, reply),

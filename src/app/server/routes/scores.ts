@@ -8,13 +8,15 @@ import type { NetworkEngine } from "../../engine/network-engine.js";
 import { StoredEvidence } from "../../manifest/stored-evidence.js";
 import type { Api, App } from "../api.js";
 import { keptForItsCost } from "../kept-for-its-cost.js";
-import { filterSchema } from "../schemas/envelope.js";
-import { type Scorecard, scorecardSchema } from "../schemas/scores.js";
+import { notFound, Refusal } from "../refusal.js";
+import { filterSchema, nameSchema } from "../schemas/envelope.js";
+import { contributorSchema, type Scorecard, scorecardSchema } from "../schemas/scores.js";
 import { lists } from "./route-options.js";
 
 const MAX_CONTRIBUTORS = 50;
+const MAX_LOST_POINTS = 10_000;
 
-async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorecard[]> {
+async function scorecardsOn({ context, workers }: NetworkEngine, listed: number): Promise<Scorecard[]> {
   const { network, database, tip, signal } = context;
   const store = new SqlVerdictStore(database);
   const asOf = Math.max((tip.latest?.closeTime ?? 0) * 1000, (await store.verifiedUntil(network)) ?? 0);
@@ -23,7 +25,7 @@ async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorec
   const recordOf = (operator: string, workerId: string) => {
     const record = getOrAdd(records, operator, () => ({
       workers: new Set<string>(),
-      tally: new ScorecardTally(operator, DEFAULT_SCORE_CONFIG, asOf, MAX_CONTRIBUTORS),
+      tally: new ScorecardTally(operator, DEFAULT_SCORE_CONFIG, asOf, listed),
     }));
     record.workers.add(workerId);
     return record;
@@ -39,12 +41,13 @@ async function scorecardsOn({ context, workers }: NetworkEngine): Promise<Scorec
   }
   const cards: Scorecard[] = [];
   for (const [operator, { workers, tally }] of records) {
-    const trips = await new SqlBreakerStore(database).countTrips({ operator, fromUnix: from / 1000 });
+    const trips = await new SqlBreakerStore(database).countTrips({ network, operator, fromUnix: from / 1000 });
     cards.push({
       network,
       ...tally.card(),
       ...evidence.assess(operator, workers),
       workers: [...workers].sort(),
+      lostPoints: tally.contributors,
       trips,
     });
     await breathe();
@@ -56,10 +59,37 @@ const keyOf = ({ network, operator }: Scorecard) => `${network}/${operator}`;
 
 export function scoreRoute(app: App, { daemon }: Api): void {
   // Scores read 30 days of verdicts.
-  const scorecards = keptForItsCost(daemon.context.clock, async () => {
-    const cards = await Promise.all([...daemon.networks.values()].map(scorecardsOn));
-    return cards.flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-  });
+  const listing = (listed: number) =>
+    keptForItsCost(daemon.context.clock, async () => {
+      const cards = await Promise.all([...daemon.networks.values()].map((network) => scorecardsOn(network, listed)));
+      return cards.flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+    });
+  const scorecards = listing(MAX_CONTRIBUTORS);
+  const longScorecards = listing(MAX_LOST_POINTS);
+
+  const whose = {
+    network: nameSchema.describe("The scorecard's network"),
+    operator: nameSchema.describe("The scorecard's operator"),
+  };
+  app.get(
+    "/scores/lost-points",
+    lists(
+      "windows",
+      "List the 10,000 windows that cost an operator most, the costliest first",
+      contributorSchema,
+      whose,
+    ),
+    async ({ query: { network, operator, before = "0", limit } }) => {
+      if (!/^\d{1,5}$/.test(before))
+        throw new Refusal(400, "invalid_cursor", "`before` must be the `next` of an earlier page");
+      const end = Number(before) + limit;
+      const cards = await (end < MAX_CONTRIBUTORS ? scorecards() : longScorecards());
+      const card = cards.find((one) => one.network === network && one.operator === operator);
+      if (!card) throw notFound(`scorecard of ${operator} on ${network}`);
+      const all = card.score.status === "scored" ? card.score.contributors : [];
+      return { items: all.slice(Number(before), end), next: all.length > end ? String(end) : undefined };
+    },
+  );
 
   app.get(
     "/scores",

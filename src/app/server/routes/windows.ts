@@ -4,6 +4,7 @@ import { WorkerHistory } from "../../../store/workers/worker-history.js";
 import type { Api, App } from "../api.js";
 import { filterSchema } from "../schemas/envelope.js";
 import * as schemas from "../schemas/windows.js";
+import { withCosts } from "../views/worker-record.js";
 import { lists } from "./route-options.js";
 
 const TAG = "windows";
@@ -23,7 +24,8 @@ export function windowRoutes(app: App, { daemon }: Api): void {
       const page = await history.windows({ ...query, states: query.state && [query.state] });
       const items = [];
       // One at a time, to leave the store's connections to the workers.
-      for (const window of page.items) items.push({ ...window, verdict: await verdicts.get(window.windowId) });
+      for (const window of await withCosts(database, page.items))
+        items.push({ ...window, verdict: await verdicts.get(window.windowId) });
       return { ...page, items };
     },
   );

@@ -22,3 +22,5 @@ export const controlledSchema = z.object({
     })
     .optional(),
 });
+
+export type Controlled = z.output<typeof controlledSchema>;

@@ -4,7 +4,7 @@ import { verdictStatusSchema } from "./windows.js";
 
 const common = { operatorId: z.string(), formulaVersion: z.string(), asOfMs: z.int(), samples: z.int() };
 
-const contributorSchema = z.object({
+export const contributorSchema = z.object({
   verdict: z.object({
     id: z.string(),
     operatorId: z.string(),
@@ -47,8 +47,10 @@ export const scorecardSchema = z.object({
   caveats: z.array(z.string()).describe("Why the basis is not `anchored`"),
   windows: z.record(verdictStatusSchema, z.int()),
   excused: z.int(),
-  trips: z.int().describe("Of its workers' guards, in the same time"),
+  lostPoints: z.int().describe("How many windows were missed or slow. `/v1/scores/lost-points` lists them"),
+  trips: z.int().describe("Of its workers' guards on this network, in the same time"),
 });
 
+export type Contributor = z.output<typeof contributorSchema>;
 export type Score = z.output<typeof scoreSchema>;
 export type Scorecard = z.output<typeof scorecardSchema>;

@@ -40,8 +40,9 @@ export const storedStateSchema = z.enum([
   "given-up",
 ]);
 
-const triesSchema = z.object({
+export const triesSchema = z.object({
   count: z.int(),
+  at: z.int().optional().describe("The ledger in which the last one began"),
   afterGrace: z.int(),
   paid: z.int(),
   retryAt: z.number(),
@@ -54,6 +55,13 @@ export const windowSchema = z.object({
   network: z.string(),
   revision: z.string(),
   dueMs: z.int().optional(),
+  conditionTime: z.int().describe("The condition ledger's close, in Unix seconds"),
+  key: z.string().optional().describe("Under `forEach`: its item's key, or a hash of one that is not plain"),
+  item: z.string().optional().describe("Under `forEach`: the first 300 characters of its item as JSON"),
+  cost: z
+    .object({ stroops: z.int(), transactions: z.int() })
+    .optional()
+    .describe("Of its transactions, after refunds. One whose fate is open counts at its signed fee"),
   state: z.enum([...storedStateSchema.options, "claimed", "in-flight"]),
   tries: z.record(z.string(), triesSchema).describe("By operator"),
   excused: z.boolean(),

@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import type { Score, Scorecard } from "../../api/types.js";
 import { Dial } from "../../charts/dial.js";
 import { formatCount, plural } from "../../format/amount.js";
@@ -7,70 +6,14 @@ import { formatDuration } from "../../format/time.js";
 import { Badge, type Tone } from "../../ui/badge.js";
 import { Id } from "../../ui/id.js";
 import { Card, Stat } from "../../ui/layout.js";
-import { type Column, Table } from "../../ui/table.js";
-import { Time } from "../../ui/time.js";
-import { VERDICTS } from "../workers/verdict-words.js";
+import { VERDICTS } from "../workers/window-words.js";
+import { LostPoints } from "./lost-points.js";
 
 type Scored = Extract<Score, { status: "scored" }>;
-
-const AT_FIRST = 5;
-
-const COLUMNS: Column<Scored["contributors"][number]>[] = [
-  {
-    header: "Cause",
-    cell: ({ reason, verdict }) =>
-      reason === "miss" ? (
-        <Badge tone="bad">Missed</Badge>
-      ) : (
-        <Badge tone="warn" icon="clock">
-          Slow: {formatDuration(verdict.latencyMs)}
-        </Badge>
-      ),
-  },
-  { header: "Due", cell: ({ verdict }) => <Time ms={verdict.at} /> },
-  {
-    header: "Window",
-    cell: ({ verdict }) => (
-      <p>
-        <a class="mono" href={`#/workers/${verdict.id.split(":", 1)[0]}`}>
-          {verdict.id}
-        </a>
-      </p>
-    ),
-  },
-  {
-    header: "Points",
-    numeric: true,
-    cell: ({ impact }) => <span class="strong">{impact === 0 ? "0" : `−${(-impact).toFixed(1)}`}</span>,
-  },
-];
 
 /** Rounded down, so that one miss among thousands never reads as 100%. */
 function percent(fraction: number): string {
   return `${Math.floor(fraction * 1000 + 1e-9) / 10}%`;
-}
-
-function Costs({ contributors }: Pick<Scored, "contributors">) {
-  const [all, setAll] = useState(false);
-  if (contributors.length === 0) return <p class="muted">Nothing has cost it points.</p>;
-  return (
-    <>
-      <div class="spread">
-        <h3>What cost points</h3>
-        {contributors.length > AT_FIRST && (
-          <button type="button" class="small" aria-expanded={all} onClick={() => setAll(!all)}>
-            Show the {all ? AT_FIRST : contributors.length} costliest
-          </button>
-        )}
-      </div>
-      <Table
-        label="What cost points"
-        columns={COLUMNS}
-        rows={all ? contributors : contributors.slice(0, AT_FIRST)}
-        rowKey={({ verdict }) => verdict.id}
-      />
-    </>
-  );
 }
 
 function Figures({ score: { components }, card }: { score: Scored; card: Scorecard }) {
@@ -86,7 +29,9 @@ function Figures({ score: { components }, card }: { score: Scored; card: Scoreca
       <Stat label="Adjusted score" note={`${plural(card.excused, "window")} excused`}>
         {card.adjustedScore.status === "scored" ? card.adjustedScore.score : "–"}
       </Stat>
-      <Stat label="Guard trips">{formatCount(card.trips)}</Stat>
+      <Stat label="Guard trips" note={`on ${card.network}`}>
+        {formatCount(card.trips)}
+      </Stat>
     </dl>
   );
 }
@@ -154,7 +99,7 @@ export function OperatorCard({ card, own }: { card: Scorecard; own: boolean }) {
           <Basis {...card} />
         </div>
       </div>
-      {score.status === "scored" && <Costs contributors={score.contributors} />}
+      {score.status === "scored" && <LostPoints card={card} costliest={score.contributors} />}
     </Card>
   );
 }

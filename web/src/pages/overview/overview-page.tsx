@@ -4,7 +4,6 @@ import { Card, useTitle } from "../../ui/layout.js";
 import { Empty } from "../../ui/states.js";
 import { Matches } from "../feed/live-matches.js";
 import { WorkerList } from "../workers/worker-list.js";
-import { troubledFirst } from "../workers/worker-state.js";
 import { Health } from "./health.js";
 import { NetworkCard } from "./network-card.js";
 import { Notices } from "./notices.js";
@@ -35,7 +34,7 @@ export function OverviewPage({ status, stale }: { status: Status; stale: boolean
         </div>
         <div class="stack">
           <Card title="Workers" actions={<a href="#/workers">All workers →</a>}>
-            <WorkerList status={status} workers={troubledFirst(status.workers).slice(0, SHOWN)} windows={24} />
+            <WorkerList status={status} limit={SHOWN} windows={24} />
           </Card>
           <Notices limit={SHOWN} />
         </div>

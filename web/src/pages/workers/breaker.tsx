@@ -5,28 +5,33 @@ import { useAction } from "../../api/use-action.js";
 import { formatCount, plural } from "../../format/amount.js";
 import { Badge } from "../../ui/badge.js";
 import { Field, submitting } from "../../ui/field.js";
-import { Icon } from "../../ui/icon.js";
 import { Card } from "../../ui/layout.js";
 import { Pager, usePaged } from "../../ui/pager.js";
 import { Prose } from "../../ui/prose.js";
 import { Empty, Failure, Loaded } from "../../ui/states.js";
 import { Time } from "../../ui/time.js";
 
-export function ReenableForm({ breaker, onDone }: { breaker: Breaker; onDone: () => void }) {
+interface ReenableProps {
+  breaker: Breaker;
+  isGuarded: boolean;
+  onDone: () => void;
+}
+
+export function ReenableForm({ breaker, isGuarded, onDone }: ReenableProps) {
   const [reenabledBy, setWho] = useState("");
   const [rationale, setWhy] = useState("");
   const action = useAction<void>();
   const reenable = () => post(`workers/${breaker.workerId}/breaker/reenable`, { reenabledBy, rationale }).then(onDone);
   return (
-    <Card title="The breaker is open" note="This worker fires nothing until a person re-enables it.">
-      <div class="notice bad">
-        <Icon name="alert" />
-        <p>
-          It opened at ledger {formatCount(breaker.openedAtLedger ?? undefined)}, after{" "}
-          {plural(breaker.consecutiveTrips, "trip")} in a row.{" "}
-          {breaker.lastTrip && <Prose text={`The last: ${breaker.lastTrip.message}`} />}
-        </p>
-      </div>
+    <Card
+      title="The breaker is open"
+      note={`This worker fires nothing until a person re-enables it${isGuarded ? "" : ", though its guards have been removed"}.`}
+    >
+      <p>
+        It opened at ledger {formatCount(breaker.openedAtLedger ?? undefined)}, after{" "}
+        {plural(breaker.consecutiveTrips, "trip")} in a row.{" "}
+        {breaker.lastTrip && <Prose text={`The last: ${breaker.lastTrip.message}`} />}
+      </p>
       <form class="inline-form" onSubmit={submitting(() => action.run(reenable))}>
         <Field label="Your name" required value={reenabledBy} onChange={setWho} />
         <Field label="Why it is safe to resume" required value={rationale} onChange={setWhy} />

@@ -7,6 +7,7 @@ import { Card } from "../../ui/layout.js";
 import { Pager, usePaged } from "../../ui/pager.js";
 import { Empty, Loaded } from "../../ui/states.js";
 import { type Column, Table } from "../../ui/table.js";
+import { windowLink } from "./window-words.js";
 
 function Outcome({ status, reason }: Intervention["result"]) {
   if (status === "submitted")
@@ -25,7 +26,16 @@ function Outcome({ status, reason }: Intervention["result"]) {
 }
 
 const COLUMNS: Column<Intervention>[] = [
-  { header: "Window", cell: ({ windowId }) => <p class="mono">{windowId}</p> },
+  {
+    header: "Window",
+    cell: ({ windowId }) => (
+      <p>
+        <a class="mono" href={windowLink(windowId)}>
+          {windowId}
+        </a>
+      </p>
+    ),
+  },
   { header: "Backstop", cell: ({ subscriptionId }) => subscriptionId },
   { header: "Outcome", cell: ({ result }) => <Outcome {...result} /> },
   { header: "Transaction", cell: ({ result }) => result.hash && <Id value={result.hash} /> },

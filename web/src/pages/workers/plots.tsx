@@ -1,46 +1,53 @@
-import type { Submission, Verdict } from "../../api/types.js";
+import type { TimelineEntry } from "../../api/types.js";
 import { type Mark, Plot } from "../../charts/plot.js";
 import { formatCount, formatLumens, plural } from "../../format/amount.js";
 import { formatClock, formatDay } from "../../format/time.js";
 import { Empty } from "../../ui/states.js";
-import { explain, VERDICTS } from "./verdict-words.js";
+import { dueMsOf, explain, glanceAt, lookOf } from "./window-words.js";
 
-function latencyMark(verdict: Verdict): Mark[] {
-  const { windowId: key, status, conditionTime, conditionLedger, latencyLedgers, settlement } = verdict;
-  if (status !== "fired" && status !== "late" && status !== "missed") return [];
-  const value = latencyLedgers ?? (settlement && settlement.ledger - conditionLedger);
-  const { label, tone } = VERDICTS[status];
-  const at = `${formatDay(conditionTime * 1000)}, ${formatClock(conditionTime * 1000)}`;
-  const description = `${label}. ${value === undefined ? explain(verdict) : `Settled after ${plural(value, "ledger")}.`}`;
-  return [{ key, tone, series: label, at, description, value: value ?? 0, absent: value === undefined }];
+interface PlotProps {
+  /** Oldest first. */
+  entries: readonly TimelineEntry[];
 }
 
-/** @param verdicts Oldest first. */
-export function LatencyPlot({ verdicts }: { verdicts: readonly Verdict[] }) {
-  const marks = verdicts.flatMap(latencyMark);
-  const newest = verdicts.at(-1);
-  if (!newest || marks.length === 0) return <Empty icon="clock" title="No latency to plot yet" />;
-  const bound = newest.deadlineLedger - newest.conditionLedger;
-  const limit = { value: bound, label: `Bound of ${bound}` };
-  return <Plot label="Latency in ledgers" marks={marks} limit={limit} formatTick={formatCount} />;
+function placeOf(entry: TimelineEntry) {
+  const { label: series, tone } = lookOf(glanceAt(entry));
+  const due = dueMsOf(entry);
+  return { key: entry.windowId, series, tone, at: `${formatDay(due)}, ${formatClock(due)}` };
 }
 
-function feeMark({ hash, ledger, feeCharged, status, subscriptionId, purpose }: Submission): Mark[] {
-  if (feeCharged === undefined) return [];
-  const what = status === "failed" ? "a call that failed" : `${subscriptionId ? "the backstop's" : "the"} ${purpose}`;
-  const [tone, series] =
-    status === "failed"
-      ? (["bad", "Failed"] as const)
-      : subscriptionId
-        ? (["info", "Backstop"] as const)
-        : (["accent", "Operator"] as const);
-  const description = `${formatLumens(feeCharged)} for ${what}.`;
-  return [{ key: hash, value: feeCharged, tone, series, at: `Ledger ${formatCount(ledger)}`, description }];
+function latencyMark(entry: TimelineEntry): Mark[] {
+  const { verdict, window } = entry;
+  if (!verdict) return [];
+  const { status, reason, conditionLedger, deadlineLedger } = verdict;
+  const settlement = reason === "computation" ? window?.settlement : verdict.settlement;
+  const isJudged = status === "fired" || status === "late" || status === "missed";
+  if (!isJudged && !(reason === "computation" && settlement)) return [];
+  const place = placeOf(entry);
+  const limit = deadlineLedger - conditionLedger;
+  const value = verdict.latencyLedgers ?? (settlement && settlement.ledger - conditionLedger);
+  const story =
+    value === undefined ? explain({ ...entry, window: undefined }) : `Settled after ${plural(value, "ledger")}.`;
+  const description = `${place.series}. ${story} Its bound was ${limit}.`;
+  return [{ ...place, description, limit, value: value ?? 0, absent: value === undefined }];
 }
 
-/** @param submissions Oldest first. */
-export function FeePlot({ submissions }: { submissions: readonly Submission[] }) {
-  const marks = submissions.flatMap(feeMark);
-  if (marks.length === 0) return <Empty icon="operators" title="No fee has been paid from here" />;
-  return <Plot label="Fees in stroops" marks={marks} formatTick={formatCount} />;
+export function LatencyPlot({ entries }: PlotProps) {
+  const marks = entries.flatMap(latencyMark);
+  if (marks.length === 0) return <Empty icon="clock" title="No latency to plot yet" />;
+  const bounds = new Set(marks.map(({ limit }) => limit));
+  const limitLabel = bounds.size === 1 ? `Bound of ${marks[0]?.limit}` : "Each window's bound";
+  return <Plot label="Latency in ledgers" marks={marks} limitLabel={limitLabel} formatTick={formatCount} />;
+}
+
+function costMark(entry: TimelineEntry): Mark[] {
+  const { stroops = 0, transactions = 0 } = entry.window?.cost ?? {};
+  const description = `${formatLumens(stroops)} for ${plural(transactions, "transaction")}.`;
+  return stroops > 0 ? [{ ...placeOf(entry), value: stroops, description }] : [];
+}
+
+export function CostPlot({ entries }: PlotProps) {
+  const marks = entries.flatMap(costMark);
+  if (marks.length === 0) return <Empty icon="operators" title="No fee was paid from here for these windows" />;
+  return <Plot label="Cost in XLM" marks={marks} formatTick={(tick) => formatLumens(tick).replace(" XLM", "")} />;
 }

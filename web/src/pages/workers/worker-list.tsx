@@ -1,23 +1,23 @@
 import { pathWith } from "../../api/request.js";
-import type { Page, Status, Verdict } from "../../api/types.js";
+import type { ListedWorker, WorkerList as Listing, Status } from "../../api/types.js";
 import { useQuery } from "../../api/use-query.js";
+import { toneOf } from "../../ui/concerns.js";
 import { Icon } from "../../ui/icon.js";
+import { Prose } from "../../ui/prose.js";
 import { Empty, Loaded } from "../../ui/states.js";
-import { tally, VERDICTS } from "./verdict-words.js";
+import { lookOf, tally } from "./window-words.js";
 import { dueIn, WorkerState } from "./worker-state.js";
 
-/** Each row makes a request of its own, so rows are read less often than the rest. */
-const ROW_POLL_MS = 5000;
+export const POLL_MS = 5000;
 
 interface ListProps {
   status: Status;
-  workers: Status["workers"];
   /** How many of each worker's newest windows to show. */
   windows: number;
 }
 
-function WorkerRow({ worker, status, windows }: Omit<ListProps, "workers"> & { worker: Status["workers"][number] }) {
-  const verdicts = useQuery<Page<Verdict>>(pathWith("verdicts", { workerId: worker.id, limit: windows }), ROW_POLL_MS);
+function WorkerRow({ worker, status, windows }: ListProps & { worker: ListedWorker }) {
+  const { state, concern, recent = [] } = worker.status;
   const due = dueIn(worker, status);
   return (
     <li class="roomy">
@@ -30,35 +30,37 @@ function WorkerRow({ worker, status, windows }: Omit<ListProps, "workers"> & { w
             <code>{worker.functionName}</code> on {worker.network}
           </span>
         </div>
-        <WorkerState state={worker.status.state} />
+        <WorkerState state={state} concern={concern} />
       </div>
-      <Loaded query={verdicts}>
-        {({ items }) => (
-          <>
-            {items.length > 0 && (
-              <ol class="strip" aria-hidden="true">
-                {Array.from({ length: windows - items.length }, (_, index) => (
-                  <li key={index} class="vacant" />
-                ))}
-                {items.toReversed().map(({ windowId, status: verdict }) => (
-                  <li key={windowId} class={VERDICTS[verdict].tone} title={VERDICTS[verdict].label}>
-                    <Icon name={VERDICTS[verdict].icon} />
-                  </li>
-                ))}
-              </ol>
-            )}
-            <div class="spread muted">
-              <span>{tally(items) || "No windows yet"}</span>
-              {due && <span>Next due {due}</span>}
-            </div>
-          </>
-        )}
-      </Loaded>
+      {concern && (
+        <p class={`worker-concern ${toneOf(concern)}`}>
+          <Prose text={concern.message} limit={240} />
+        </p>
+      )}
+      {recent.length > 0 && (
+        <ol class="strip" aria-hidden="true">
+          {Array.from({ length: windows - recent.length }, (_, index) => (
+            <li key={index} class="vacant" />
+          ))}
+          {recent.toReversed().map((window) => {
+            const { tone, label, icon } = lookOf(window);
+            return (
+              <li key={window.windowId} class={tone} title={label}>
+                <Icon name={icon} />
+              </li>
+            );
+          })}
+        </ol>
+      )}
+      <div class="spread muted">
+        <span>{tally(recent) || "No windows yet"}</span>
+        {due && <span>Next due {due}</span>}
+      </div>
     </li>
   );
 }
 
-export function WorkerList({ workers, ...rest }: ListProps) {
+export function WorkerRows({ workers, ...rest }: ListProps & { workers: readonly ListedWorker[] }) {
   if (workers.length === 0) {
     return (
       <Empty icon="workers" title="No workers yet">
@@ -73,4 +75,10 @@ export function WorkerList({ workers, ...rest }: ListProps) {
       ))}
     </ul>
   );
+}
+
+/** The first few workers, those in trouble first. */
+export function WorkerList({ limit, ...rest }: ListProps & { limit: number }) {
+  const query = useQuery<Listing>(pathWith("workers", { order: "trouble", limit, recent: rest.windows }), POLL_MS);
+  return <Loaded query={query}>{({ items }) => <WorkerRows workers={items} {...rest} />}</Loaded>;
 }

@@ -1,74 +1,54 @@
-import { useState } from "preact/hooks";
-import { pathWith } from "../../api/request.js";
-import type { Page as PageOf, Status, Submission, Verdict, Window, Worker } from "../../api/types.js";
+import type { Status, WorkerSummary as Summary, Worker } from "../../api/types.js";
 import { useQuery } from "../../api/use-query.js";
-import { plural } from "../../format/amount.js";
+import { clip } from "../../format/text.js";
+import { ConcernList } from "../../ui/concerns.js";
 import { Id } from "../../ui/id.js";
-import { Card, Page } from "../../ui/layout.js";
-import { Pager, usePaged } from "../../ui/pager.js";
-import { Empty, Failure, Loaded, Success } from "../../ui/states.js";
+import { Page } from "../../ui/layout.js";
+import { Empty, Loaded } from "../../ui/states.js";
+import { Time } from "../../ui/time.js";
 import { BreakerHistory, ReenableForm } from "./breaker.js";
 import { Interventions } from "./interventions.js";
-import { FeePlot, LatencyPlot } from "./plots.js";
-import { Timeline } from "./timeline.js";
-import { tally } from "./verdict-words.js";
+import { OpenWindows } from "./open-windows.js";
+import { useOrders } from "./orders/use-orders.js";
+import { TrackRecord } from "./track-record.js";
+import { POLL_MS } from "./worker-list.js";
 import { WorkerState } from "./worker-state.js";
 import { WorkerSummary } from "./worker-summary.js";
 
-const WINDOWS = 47;
 const PARENT = { href: "#/workers", name: "Workers" };
 
-function TrackRecord({ worker }: { worker: Worker }) {
-  const workerId = worker.id;
-  const verdicts = usePaged<Verdict>("verdicts", { workerId, limit: WINDOWS });
-  const submissions = useQuery<PageOf<Submission>>(pathWith("submissions", { workerId, limit: WINDOWS }));
-  const oldestFirst = verdicts.data?.items.toReversed() ?? [];
+function StandingOrder({ status: { paused, ended } }: Worker) {
+  const order = ended ?? paused;
+  if (!order) return null;
   return (
-    <>
-      <Card title="Windows" note={tally(oldestFirst)} actions={<Pager of={verdicts} />}>
-        <Loaded query={verdicts}>
-          {({ items }) =>
-            items.length === 0 ? (
-              <Empty icon="workers" title="No window has opened yet">
-                The first appears here when the worker comes due.
-              </Empty>
-            ) : (
-              <Timeline verdicts={oldestFirst} nextDueMs={verdicts.newer ? undefined : worker.status.nextDueMs} />
-            )
-          }
-        </Loaded>
-      </Card>
-      <div class="columns">
-        <Card title="Latency" note="Ledgers from coming due to being settled.">
-          <Loaded query={verdicts}>{() => <LatencyPlot verdicts={oldestFirst} />}</Loaded>
-        </Card>
-        <Card title="Fees" note="Stroops paid for each transaction, after refunds.">
-          <Loaded query={submissions}>{({ items }) => <FeePlot submissions={items.toReversed()} />}</Loaded>
-        </Card>
-      </div>
-    </>
+    <p class="muted">
+      {ended ? "Ended" : "Paused"} on <Time ms={order.at} />
+      {order.by && ` by ${clip(order.by, 100)}`}
+      {order.reason && `: ${clip(order.reason, 1000)}`}
+    </p>
   );
 }
 
-/** Why the newest window that is owed has not been fired. A refusal leaves nothing on the chain to show it. */
-function WhyOwed({ workerId }: { workerId: string }) {
-  const owed = useQuery<PageOf<Window>>(pathWith("windows", { workerId, state: "owed", limit: 20 }));
-  const [last] = owed.data?.items.flatMap(({ tries }) => Object.values(tries)) ?? [];
-  return last ? (
-    <Failure error={new Error(`An owed window was tried ${plural(last.count, "time")}: ${last.reason}`)} />
-  ) : null;
+interface WorkerPageProps {
+  id: string;
+  /** The window that a link names. */
+  windowId?: string;
+  status: Status;
+  onChange: () => void;
 }
 
-export function WorkerPage({ id, status, onChange }: { id: string; status: Status; onChange: () => void }) {
-  const query = useQuery<Worker>(`workers/${encodeURIComponent(id)}`);
-  const [reenabled, setReenabled] = useState(false);
+export function WorkerPage({ id, windowId, status, onChange }: WorkerPageProps) {
+  const path = `workers/${encodeURIComponent(id)}`;
+  const query = useQuery<Worker>(path, POLL_MS);
+  const summary = useQuery<Summary>(`${path}/summary`, POLL_MS);
   const { data } = query;
 
-  function afterReenable() {
-    setReenabled(true);
+  function refresh() {
     query.refresh();
+    summary.refresh();
     onChange();
   }
+  const orders = useOrders(data, refresh);
 
   if (query.error?.status === 404) {
     return (
@@ -87,29 +67,34 @@ export function WorkerPage({ id, status, onChange }: { id: string; status: Statu
       Calls <code>{data.functionName}</code> of <Id value={data.targetContractId} /> on {data.network}
     </>
   );
+  const badge = data && summary.data && <WorkerState state={data.status.state} concern={summary.data.concerns[0]} />;
   return (
-    <Page title={id} parent={PARENT} note={note} badge={data && <WorkerState state={data.status.state} />}>
+    <Page title={id} parent={PARENT} note={note} badge={badge} actions={orders.buttons}>
+      {orders.panel}
       <Loaded query={query}>
         {(worker) => {
-          const { breaker, error, unknown, held, owed, backstops } = worker.status;
-          const undecided = `The fate of ${plural(unknown, "window")} is unknown. Decide it with "sidereal claims".`;
-          const withheld = `${plural(held, "window")} from before an edit will not be fired until you decide with "sidereal claims".`;
+          const { breaker, backstops } = worker.status;
           return (
-            <>
-              {error && <Failure error={new Error(error)} />}
-              {unknown > 0 && <Failure error={new Error(undecided)} />}
-              {held > 0 && <Failure error={new Error(withheld)} />}
-              {owed > 0 && !breaker.open && <WhyOwed workerId={id} />}
-              {breaker.open ? (
-                <ReenableForm breaker={breaker} onDone={afterReenable} />
-              ) : (
-                reenabled && <Success>The breaker is closed again.</Success>
+            <Loaded query={summary}>
+              {(record) => (
+                <>
+                  <StandingOrder {...worker} />
+                  <ConcernList concerns={record.concerns} />
+                  {breaker.open && (
+                    <ReenableForm
+                      breaker={breaker}
+                      isGuarded={worker.guards !== undefined}
+                      onDone={() => orders.report("The breaker is closed again.")}
+                    />
+                  )}
+                  <WorkerSummary worker={worker} summary={record} status={status} />
+                  <TrackRecord worker={worker} linked={windowId} onChange={refresh} />
+                  <OpenWindows worker={worker} unbuildable={record.unbuildable} onChange={refresh} />
+                  {backstops.length > 0 && <Interventions workerId={id} />}
+                  {(worker.guards || breaker.lastTrip) && <BreakerHistory workerId={id} />}
+                </>
               )}
-              <WorkerSummary worker={worker} status={status} />
-              <TrackRecord worker={worker} />
-              {backstops.length > 0 && <Interventions workerId={id} />}
-              {worker.guards && <BreakerHistory workerId={id} />}
-            </>
+            </Loaded>
           );
         }}
       </Loaded>

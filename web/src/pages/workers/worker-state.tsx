@@ -1,8 +1,10 @@
-import type { Status, Worker } from "../../api/types.js";
+import type { Concern, Status, Worker } from "../../api/types.js";
 import { formatDuration } from "../../format/time.js";
-import { StateBadge, type Tone } from "../../ui/badge.js";
+import { Badge, StateBadge, type Tone } from "../../ui/badge.js";
 
-const TONES: Record<Worker["status"]["state"], Tone> = {
+type State = Worker["status"]["state"];
+
+const TONES: Record<State, Tone> = {
   starting: "info",
   waiting: "good",
   due: "info",
@@ -14,8 +16,15 @@ const TONES: Record<Worker["status"]["state"], Tone> = {
   ended: "quiet",
 };
 
-export function WorkerState({ state }: Pick<Worker["status"], "state">) {
-  return <StateBadge state={state} tones={TONES} />;
+/** A state that sounds calm gives way to the worker's gravest concern. */
+export function WorkerState({ state, concern }: { state: State; concern?: Concern }) {
+  const isCalm = TONES[state] === "good" || TONES[state] === "info";
+  if (!concern || !isCalm) return <StateBadge state={state} tones={TONES} />;
+  return concern.severity === "critical" ? (
+    <Badge tone="bad">Needs attention</Badge>
+  ) : (
+    <Badge tone="warn">Warning</Badge>
+  );
 }
 
 /** Counted from the newest ledger's close, which is the only clock that a worker has. */
@@ -27,9 +36,5 @@ export function dueIn(worker: Pick<Worker, "network" | "status">, { networks }: 
 }
 
 export function inTrouble({ status: { state } }: Pick<Worker, "status">): boolean {
-  return state === "breaker-open" || state === "needs-attention" || state === "set-aside";
-}
-
-export function troubledFirst(workers: Status["workers"]): Status["workers"] {
-  return workers.toSorted((a, b) => Number(inTrouble(b)) - Number(inTrouble(a)));
+  return TONES[state] === "bad";
 }

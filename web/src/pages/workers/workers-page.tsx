@@ -1,36 +1,94 @@
-import { useState } from "preact/hooks";
-import type { Status } from "../../api/types.js";
-import { Field } from "../../ui/field.js";
+import { useEffect, useState } from "preact/hooks";
+import { pathWith } from "../../api/request.js";
+import type { Status, WorkerList } from "../../api/types.js";
+import { useQuery } from "../../api/use-query.js";
+import { formatCount, plural } from "../../format/amount.js";
+import { Field, Select } from "../../ui/field.js";
 import { Page } from "../../ui/layout.js";
-import { Empty } from "../../ui/states.js";
-import { WorkerList } from "./worker-list.js";
-import { troubledFirst } from "./worker-state.js";
+import { RankedPager } from "../../ui/ranked-pager.js";
+import { Empty, Loaded } from "../../ui/states.js";
+import { POLL_MS, WorkerRows } from "./worker-list.js";
 
 const SHOWN = 20;
+const WINDOWS = 36;
+const TYPING_MS = 250;
+const MAX_SEARCH = 200;
+
+const TROUBLE = new Map([
+  ["In trouble", "any"],
+  ["Well", "none"],
+]);
 
 export function WorkersPage({ status }: { status: Status }) {
-  const [search, setSearch] = useState("");
-  const found = troubledFirst(
-    status.workers.filter(({ id }) => id.toLowerCase().includes(search.trim().toLowerCase())),
+  const [typed, setTyped] = useState("");
+  const [{ trail, ...filter }, setView] = useState({ search: "", show: "", network: "", trail: [] as string[] });
+  const narrow = (change: Partial<typeof filter>) => setView((view) => ({ ...view, ...change, trail: [] }));
+  const turnTo = (pages: string[]) => {
+    setView((view) => ({ ...view, trail: pages }));
+    scrollTo(0, 0);
+  };
+  const { search, show, network } = filter;
+  useEffect(() => {
+    const wanted = typed.trim().slice(0, MAX_SEARCH);
+    if (wanted === search) return;
+    const timer = setTimeout(() => narrow({ search: wanted }), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [typed, search]);
+
+  const chosen = { search, network, trouble: TROUBLE.get(show), before: trail.at(-1) };
+  const path = pathWith("workers", { order: "trouble", limit: SHOWN, recent: WINDOWS, ...chosen });
+  const query = useQuery<WorkerList>(path, POLL_MS);
+  const networks = status.networks.map(({ id }) => id);
+  const isNarrowed = Object.values(chosen).some(Boolean);
+
+  const filters = (
+    <div class="row worker-filters">
+      <Field label="Find" value={typed} onChange={setTyped} />
+      <Select label="Show" any="All" options={[...TROUBLE.keys()]} value={show} onChange={(show) => narrow({ show })} />
+      {networks.length > 1 && (
+        <Select
+          label="Network"
+          any="All"
+          options={networks}
+          value={network}
+          onChange={(network) => narrow({ network })}
+        />
+      )}
+    </div>
   );
   return (
     <Page
       title="Workers"
-      note="Each square is a window, judged from the ledger alone. The newest is on the right."
-      actions={status.workers.length > 1 && <Field label="Find" value={search} onChange={setSearch} />}
+      note="Those in trouble come first. Each square is a window, and the newest is on the right."
+      actions={(isNarrowed || typed !== "" || query.data?.total !== 0) && filters}
     >
-      <div class="card">
-        {search && found.length === 0 ? (
-          <Empty icon="workers" title="No worker has that in its id" />
-        ) : (
-          <WorkerList status={status} workers={found.slice(0, SHOWN)} windows={36} />
+      <Loaded query={query}>
+        {({ items, next, total, troubled }) => (
+          <>
+            <div class="card">
+              {isNarrowed && items.length === 0 ? (
+                <Empty
+                  icon="workers"
+                  title={search && !show && !network ? "No worker has that in its id" : "No such workers"}
+                />
+              ) : (
+                <WorkerRows status={status} workers={items} windows={WINDOWS} />
+              )}
+            </div>
+            <div class="spread">
+              <p class="muted">{total > 0 && `${plural(total, "worker")}, ${formatCount(troubled)} in trouble`}</p>
+              <RankedPager
+                label="workers"
+                skipped={trail.length * SHOWN}
+                shown={items.length}
+                total={total}
+                previous={trail.length > 0 ? () => turnTo(trail.slice(0, -1)) : undefined}
+                next={next === undefined ? undefined : () => turnTo([...trail, next])}
+              />
+            </div>
+          </>
         )}
-      </div>
-      {found.length > SHOWN && (
-        <p class="muted">
-          Showing {SHOWN} of {found.length}, those in trouble first. Type part of an id to find another.
-        </p>
-      )}
+      </Loaded>
     </Page>
   );
 }

@@ -1,0 +1,26 @@
+import { getOrAdd } from "../../../base/get-or-add.js";
+import type { Worker } from "../../../workers/definition/worker-schema.js";
+import type { Concern } from "../schemas/concerns.js";
+
+const isCritical = ({ severity }: Concern) => severity === "critical";
+
+/** Gives the function that finds a worker's own concerns and those of what it depends on, the gravest first. */
+export function workerConcerns(all: readonly Concern[]) {
+  const bySubject = new Map<string, Concern[]>();
+  for (const concern of all)
+    getOrAdd(bySubject, `${concern.subject.kind}/${concern.subject.id}`, () => []).push(concern);
+  const about = (subject: string) => bySubject.get(subject) ?? [];
+  return ({ id, network, role, operator }: Worker): Concern[] => {
+    const shared = [...about(`network/${network}`), ...(role === "run" ? about(`account/${operator}`) : [])];
+    const both = [...about(`worker/${id}`), ...shared.filter(isCritical)];
+    return [...both.filter(isCritical), ...both.filter((concern) => !isCritical(concern))];
+  };
+}
+
+/** Lowest for the worst. In an outage every worker has a concern, and those with one of their own still come first. */
+export function troubleRank(concerns: readonly Concern[]): number {
+  const own = concerns.find(({ subject }) => subject.kind === "worker");
+  if (own && isCritical(own)) return 0;
+  if (concerns.some(isCritical)) return own ? 1 : 2;
+  return own ? 3 : 4;
+}
