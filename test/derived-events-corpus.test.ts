@@ -1,3 +1,7 @@
+// Derived events against four independent records. Pool deposits and withdrawals, redeemed shares, clawed-back balances,
+// passive offers and inflation occur only in the check of balances, and in derive-events.test.ts, which follows CAP-67.
+// The faults before protocol 8, dropped refunds and protocol 20's fee bumps have only such built tests.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { Networks, xdr } from "@stellar/stellar-sdk";

@@ -55,6 +55,7 @@ export const MEANINGS: Readonly<Record<string, Meaning>> = {
   "resource.sink_missing": ["Something made through the API names a sink that is gone. Daily", "kind, id, reason"],
   "sink.failing": ["A sink keeps failing, or is held or stopped", "sink, pending, dead, reason"],
   "sink.recovered": ["The sink delivers again", "sink, pending, dead"],
+  "sink.test": ["You asked for a test of the sink. Nothing is wrong", "sink"],
   "source.calls_unseen": ["Nested calls or errors may be missing, for lack of diagnostic events", "cause, selectedBy"],
   "source.fees_unknown": ["Selected fee events cannot be derived. Daily", "selectedBy"],
   "source.gap": ["Ledgers were skipped", "from, to"],

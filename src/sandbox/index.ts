@@ -1,3 +1,10 @@
+// Beyond the limits in the manual, these parts of a real network are not modelled:
+// - Headers have no bucket-list hash, skip list or fee pool, and their validator signature is zeros.
+// - The only config entries are state archival, the instruction limit and those that price rent.
+// - Requests have no limit on time or concurrency.
+// - There is no diagnostic event for a refused transaction, and no `core_metrics` event.
+// - A lagging node judges a new transaction by the real tip.
+
 export { emitter } from "./contracts/emitter.js";
 export { oracle } from "./contracts/oracle.js";
 export { payroll } from "./contracts/payroll.js";

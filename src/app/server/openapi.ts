@@ -96,6 +96,6 @@ export async function describeApi(app: App): Promise<void> {
 }
 
 export function openApiRoute(app: App): void {
-  const schema = { tags: ["daemon"], security: [], summary: "This document", response: { 200: z.unknown() } };
+  const schema = { tags: ["daemon"], security: [], summary: "The OpenAPI document", response: { 200: z.unknown() } };
   app.get("/openapi.json", { schema }, async () => app.swagger());
 }

@@ -37,7 +37,7 @@ export interface Faults {
   httpError?: number;
   /** Carry out the request, then reset the connection. */
   loseAnswer?: boolean;
-  /** With false, getTransactions never moves its cursor back. */
+  /** With false, getTransactions lacks two bugs of real nodes: a cursor that moves back at the tip, and "0" beyond it. */
   cursorBugs?: boolean;
   /** With false, record no events for fees or classic operations. */
   classicEvents?: boolean;

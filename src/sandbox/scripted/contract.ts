@@ -1,6 +1,10 @@
 import type { xdr } from "@stellar/stellar-sdk";
 
 /** A type in a contract's spec: a built-in name such as `u32` or `address`, a struct or union's name, or a compound. */
+/**
+ * A name is `bool`, `u32` to `u256`, `i32` to `i256`, `timepoint`, `duration`, `bytes`, `string`, `symbol`, `address`,
+ * `muxed_address`, `void` or `val`, or else one of the contract's `structs` or `unions`.
+ */
 export type ContractType =
   | string
   | { vec: ContractType }

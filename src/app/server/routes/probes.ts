@@ -14,13 +14,26 @@ const readySchema = z.object({
 export function probeRoutes(app: App, api: Api, access: Access): void {
   app.get(
     "/health",
-    { schema: { ...open, summary: "Is the process up?", response: { 200: z.object({ status: z.literal("ok") }) } } },
+    {
+      schema: {
+        ...open,
+        summary: "See whether the process is up. Restart it if this fails",
+        response: { 200: z.object({ status: z.literal("ok") }) },
+      },
+    },
     async () => ({ status: "ok" as const }),
   );
 
   app.get(
     "/ready",
-    { schema: { ...open, summary: "Can it do its work?", response: { 200: readySchema, 503: readySchema } } },
+    {
+      schema: {
+        ...open,
+        summary:
+          "See whether it can work: 503 while the store or an RPC is away or a source has halted, but not for a pause",
+        response: { 200: readySchema, 503: readySchema },
+      },
+    },
     async ({ headers }, reply) => {
       const problems = problemsOf(api);
       const ready = problems.length === 0;
