@@ -51,5 +51,5 @@ test.runIf(process.env.SIDEREAL_TEST_STORE === "postgres")("a shared run fills a
   const database = await testDatabase({ location: DATABASE_URL });
   const rows = await database.tables<any>().selectFrom("activity_verdicts").select("verdict").execute();
   const own = rows.map(({ verdict }) => JSON.parse(verdict)).filter(({ subject }) => subject === SUBJECT);
-  expect(own.map(({ metrics }) => metrics.volumeByAsset.native).sort()).toEqual(["500", "70"]);
+  expect(own.map(({ metrics }) => Number(metrics.volumeByAsset.native)).sort((a, b) => a - b)).toEqual([70, 500]);
 });
