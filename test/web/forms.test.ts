@@ -26,12 +26,12 @@ describe("adding a monitor", () => {
     await page.getByLabel("Contract id").focus();
     await page.keyboard.insertText(` ${contract} `);
     await page.getByRole("checkbox", { name: "bumped window, count" }).waitFor();
-    await press("Tab", "Tab", "Space", "Tab");
+    await press("Tab", "Tab", "Space", "Tab", "Tab");
     await page.keyboard.type("args.count > 1\n");
     await textOf(card(page, "Filter")).toMatch(/args\.count \(u32\).* 1 matched in ledgers .* bumped .*count ?2/);
     expect(await api.items("/v1/monitors")).toEqual([]);
 
-    await press("Tab", "Tab", "Tab", "Space", "Tab");
+    await press("Tab", "Tab", "Tab", "Tab", "Tab", "Space", "Tab");
     await page.keyboard.type("repeats\n");
     await page.getByRole("link", { name: "repeats" }).waitFor();
     expect(await api.items("/v1/monitors")).toMatchObject([
@@ -49,7 +49,7 @@ describe("adding a monitor", () => {
 
     await button(page, "Delete").click();
     expect(await api.items("/v1/monitors")).toHaveLength(1);
-    await button(page, "Press again to delete").click();
+    await button(page, "Delete repeats").click();
     await page.getByText("No monitors yet").waitFor();
   });
 
@@ -63,7 +63,7 @@ describe("adding a monitor", () => {
     await page.getByLabel("Contract id").fill(sandbox.createAccount().publicKey());
     await button(page, "Look up").click();
     await textOf(page.getByRole("alert")).toMatch(/contract/i);
-    expect(await card(page, "Events").count()).toBe(0);
+    expect(await page.getByRole("group", { name: "Declared events" }).count()).toBe(0);
 
     await page.getByLabel("Contract id").fill(contract.toLowerCase());
     await page.getByRole("checkbox", { name: "bumped" }).check();

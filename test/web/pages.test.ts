@@ -123,6 +123,8 @@ it.each([
     "workers/rebalance": "Its grace ended",
     operators: "−31.8",
     "dead-letters": "HTTP 500",
+    sinks: "Send a test",
+    "sinks/new": "Signing secret",
     "monitors/new": "Contract id",
   };
   for (const [route, text] of Object.entries(lastDrawn)) {

@@ -5,6 +5,7 @@ import "./styles/tokens.css";
 import "./styles/shell.css";
 import "./styles/controls.css";
 import "./styles/surfaces.css";
+import "./styles/forms.css";
 import "./styles/charts.css";
 import "./styles/feed.css";
 import "./styles/workers.css";

@@ -45,14 +45,40 @@ export async function get<T>(path: string): Promise<T> {
   return (await send(path, { signal: AbortSignal.timeout(TIMEOUT_MS.read) })).json();
 }
 
-export async function post<T>(path: string, body: object = {}): Promise<T> {
+/** A read for which the daemon asks the RPC. It waits until the daemon gives up, whose answer names the cause. */
+export async function askChain<T>(path: string): Promise<T> {
+  return (await send(path, { signal: AbortSignal.timeout(TIMEOUT_MS.write) })).json();
+}
+
+/** A resource with the tag of its version, which one that cannot be edited lacks. */
+export interface Tagged<Body> {
+  readonly body: Body;
+  readonly tag?: string;
+}
+
+export async function getTagged<Body>(path: string): Promise<Tagged<Body>> {
+  const response = await send(path, { signal: AbortSignal.timeout(TIMEOUT_MS.read) });
+  return { body: await response.json(), tag: response.headers.get("etag") ?? undefined };
+}
+
+export const ifMatch = (tag = "") => ({ "if-match": tag });
+
+async function write<T>(method: string, path: string, body: object, headers?: Record<string, string>): Promise<T> {
   const response = await send(path, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
+    method,
+    headers: { ...headers, "content-type": "application/json" },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS.write),
   });
   return response.json();
+}
+
+export function post<T>(path: string, body: object = {}): Promise<T> {
+  return write("POST", path, body);
+}
+
+export function put<T>(path: string, body: object, headers: Record<string, string>): Promise<T> {
+  return write("PUT", path, body, headers);
 }
 
 export async function remove(path: string): Promise<void> {

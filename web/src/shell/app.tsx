@@ -4,10 +4,12 @@ import { useQuery } from "../api/use-query.js";
 import { formatClock } from "../format/time.js";
 import { FeedPage } from "../pages/feed/feed-page.js";
 import { LettersPage } from "../pages/letters/letters-page.js";
-import { AddMonitorPage } from "../pages/monitors/add-monitor-page.js";
+import { MonitorFormPage } from "../pages/monitors/monitor-form-page.js";
 import { MonitorsPage } from "../pages/monitors/monitors-page.js";
 import { OperatorsPage } from "../pages/operators/operators-page.js";
 import { OverviewPage } from "../pages/overview/overview-page.js";
+import { SinkFormPage } from "../pages/sinks/sink-form-page.js";
+import { SinksPage } from "../pages/sinks/sinks-page.js";
 import { WorkerPage } from "../pages/workers/worker-page.js";
 import { WorkersPage } from "../pages/workers/workers-page.js";
 import { Icon } from "../ui/icon.js";
@@ -30,8 +32,10 @@ interface ViewProps {
 function View({ route: { section, id, query }, status, stale, onChange }: ViewProps) {
   if (section === "") return <OverviewPage status={status} stale={stale} />;
   if (section === "feed") return <FeedPage status={status} monitor={query.get("monitor") ?? ""} />;
-  if (section === "monitors")
-    return id === "new" ? <AddMonitorPage status={status} onSaved={onChange} /> : <MonitorsPage />;
+  const form = { status, onSaved: onChange, id: id === "edit" ? (query.get("id") ?? "") : undefined };
+  const isForm = id === "new" || id === "edit";
+  if (section === "monitors") return isForm ? <MonitorFormPage {...form} /> : <MonitorsPage />;
+  if (section === "sinks") return isForm ? <SinkFormPage {...form} /> : <SinksPage />;
   if (section === "workers")
     return id ? (
       <WorkerPage id={id} windowId={query.get("window") || undefined} status={status} onChange={onChange} />

@@ -11,6 +11,7 @@ const SECTIONS: { section: string; name: string; icon: IconName; urgent?: (statu
   { section: "", name: "Overview", icon: "overview" },
   { section: "feed", name: "Live feed", icon: "feed" },
   { section: "monitors", name: "Monitors", icon: "monitors" },
+  { section: "sinks", name: "Sinks", icon: "sinks" },
   { section: "workers", name: "Workers", icon: "workers", urgent: ({ workers }) => workers.filter(inTrouble).length },
   { section: "operators", name: "Operators", icon: "operators" },
   {

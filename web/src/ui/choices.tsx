@@ -1,4 +1,29 @@
+import { useId } from "preact/hooks";
 import { clip } from "../format/text.js";
+
+interface CheckProps {
+  label: string;
+  detail: string;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+  /** Makes it one of a group of radio buttons. */
+  group?: string;
+}
+
+export function Check({ label, detail, checked, onChange, group }: CheckProps) {
+  return (
+    <label class="choice">
+      <input
+        {...(group ? { type: "radio", name: group } : { type: "checkbox" })}
+        checked={checked}
+        onChange={() => onChange(!checked)}
+      />
+      <span>
+        <bdi class="strong">{clip(label, 60)}</bdi> <small class="muted">{clip(detail, 160)}</small>
+      </span>
+    </label>
+  );
+}
 
 interface ChoicesProps {
   legend: string;
@@ -16,12 +41,42 @@ export function Choices({ legend, options, chosen, onChange }: ChoicesProps) {
       <legend>{legend}</legend>
       <div class="choices">
         {[...options].map(([value, detail]) => (
-          <label key={value} class="choice">
-            <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} />
-            <span>
-              <bdi class="strong">{clip(value, 60)}</bdi> <small class="muted">{clip(detail, 160)}</small>
-            </span>
-          </label>
+          <Check
+            key={value}
+            label={value}
+            detail={detail}
+            checked={chosen.includes(value)}
+            onChange={() => toggle(value)}
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
+interface OneOfProps {
+  legend: string;
+  /** Each value, with its name and a line about it. */
+  options: Readonly<Record<string, readonly [string, string]>>;
+  value: string;
+  onChange: (value: string) => void;
+}
+
+export function OneOf({ legend, options, value, onChange }: OneOfProps) {
+  const group = useId();
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      <div class="choices few">
+        {Object.entries(options).map(([option, [label, detail]]) => (
+          <Check
+            key={option}
+            group={group}
+            label={label}
+            detail={detail}
+            checked={option === value}
+            onChange={() => onChange(option)}
+          />
         ))}
       </div>
     </fieldset>

@@ -10,9 +10,10 @@ interface FieldProps {
   required?: boolean;
   /** `code` is for ids and expressions; `secret` is hidden as it is typed. */
   kind?: "text" | "code" | "secret";
+  autocomplete?: "off" | "new-password";
 }
 
-export function Field({ label, value, onChange, hint, kind = "text", ...rest }: FieldProps) {
+export function Field({ label, value, onChange, hint, kind = "text", autocomplete = "off", ...rest }: FieldProps) {
   const id = useId();
   return (
     <div class="field">
@@ -23,7 +24,7 @@ export function Field({ label, value, onChange, hint, kind = "text", ...rest }: 
         id={id}
         class={kind === "code" ? "mono" : undefined}
         value={value}
-        autocomplete="off"
+        autocomplete={autocomplete}
         autocapitalize={kind === "text" ? undefined : "off"}
         spellcheck={kind === "text"}
         aria-describedby={hint ? `${id}-hint` : undefined}
@@ -38,13 +39,29 @@ export function Field({ label, value, onChange, hint, kind = "text", ...rest }: 
   );
 }
 
+export function TextArea({ label, value, onChange, hint }: Pick<FieldProps, "label" | "value" | "onChange" | "hint">) {
+  const id = useId();
+  const onInput = (event: { currentTarget: HTMLTextAreaElement }) => onChange(event.currentTarget.value);
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <textarea id={id} rows={3} value={value} spellcheck={false} aria-describedby={`${id}-hint`} onInput={onInput} />
+      <p id={`${id}-hint`} class="muted">
+        {hint}
+      </p>
+    </div>
+  );
+}
+
 interface SelectProps extends Pick<FieldProps, "label" | "value" | "onChange"> {
   options: readonly string[];
+  /** The wording of options that are not shown as they are. */
+  names?: Readonly<Record<string, string>>;
   /** The wording of an extra first option, whose value is empty. */
   any?: string;
 }
 
-export function Select({ label, value, onChange, options, any }: SelectProps) {
+export function Select({ label, value, onChange, options, names, any }: SelectProps) {
   const id = useId();
   return (
     <div class="field">
@@ -53,7 +70,7 @@ export function Select({ label, value, onChange, options, any }: SelectProps) {
         {any && <option value="">{any}</option>}
         {options.map((option) => (
           <option key={option} value={option}>
-            {option}
+            {names?.[option] ?? option}
           </option>
         ))}
       </select>

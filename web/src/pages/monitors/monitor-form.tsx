@@ -1,106 +1,123 @@
-import { useLayoutEffect, useState } from "preact/hooks";
-import { post } from "../../api/request.js";
-import type { Contract, DryRun, MonitorBody, Status } from "../../api/types.js";
+import { getTagged, ifMatch, post, put, RequestError, type Tagged } from "../../api/request.js";
+import type { Status } from "../../api/types.js";
 import { useAction } from "../../api/use-action.js";
-import { clip } from "../../format/text.js";
 import { Choices } from "../../ui/choices.js";
-import { Field, submitting } from "../../ui/field.js";
+import { Field, Select, submitting } from "../../ui/field.js";
 import { Card } from "../../ui/layout.js";
-import { Failure, Loading } from "../../ui/states.js";
-import { DryRunResult } from "./dry-run-result.js";
+import { Failure, Success } from "../../ui/states.js";
+import { AlertCard } from "./alert-card.js";
+import { changedKeys, type Definition, definitionOf, unshownKeys } from "./draft.js";
+import { NEW_LIST } from "./list-fields.js";
+import { addressesIn, wordsIn } from "./pasted.js";
+import { SubjectCard } from "./subject-card.js";
+import { TrialCard } from "./trial-card.js";
+import { useDraft } from "./use-draft.js";
+import { useLookup } from "./use-lookup.js";
+
+const SEVERITIES = ["info", "warning", "error", "critical"];
+
+/** Without what an answer adds to the definition. */
+export async function readDefinition(id: string): Promise<Tagged<Definition>> {
+  const { tag, body } = await getTagged<Definition>(`monitors/${encodeURIComponent(id)}`);
+  return { tag, body: { ...body, status: undefined, readOnly: undefined } };
+}
 
 interface FormProps {
-  network: string;
-  contractId: string;
-  declared: Contract["events"];
-  sinks: Status["sinks"];
+  status: Status;
+  /** The monitor to edit. */
+  stored?: Tagged<Definition>;
   onSaved: () => void;
 }
 
-/** One name can stand for several schemas, as `transfer` does. */
-function paramsByEvent(declared: Contract["events"]): Map<string, string> {
-  const namesOf = (event: string) =>
-    declared.flatMap(({ name, params }) => (name === event ? params.map((param) => param.name) : []));
-  return new Map(declared.map(({ name }) => [name, [...new Set(namesOf(name))].join(", ")]));
-}
-
-export function MonitorForm({ network, contractId, declared, sinks, onSaved }: FormProps) {
-  const [chosen, choose] = useState<string[]>([]);
-  const [typed, setTyped] = useState("");
-  const [where, setWhere] = useState("");
-  const [id, setId] = useState("");
-  const [notify, setNotify] = useState<string[]>([]);
-  const trial = useAction<DryRun>();
+export function MonitorForm({ status: { networks, sinks }, stored, onSaved }: FormProps) {
+  const editing = useDraft(networks[0]?.id ?? "", stored);
+  const { draft, base, bind, change } = editing;
+  const namesContract = draft.watch === "read" ? draft.read !== "balance" : draft.watch === "contract" && !draft.list;
+  const lookup = useLookup(draft.network, (namesContract && addressesIn(draft.contract)[0]) || "");
   const saving = useAction<void>();
+  const merging = useAction<string[]>();
 
-  const events = [...chosen, ...typed.split(/[\s,]+/).filter(Boolean)];
-  // With no spec of its own, a monitor reads the contract's from the chain, and follows its upgrades.
-  const monitor: Omit<MonitorBody, "id"> = {
-    network,
-    select: { addresses: [contractId], events: events.length > 0 ? events : undefined },
-    where: where.trim() || undefined,
-  };
-  // Before the next paint, or a trial started by a quick Enter would be the one forgotten.
-  useLayoutEffect(trial.reset, [JSON.stringify(monitor)]);
+  function definition(): Definition {
+    if (draft.watch !== "read" && draft.list === NEW_LIST)
+      throw new RequestError("incomplete", "Create the new list first.");
+    return definitionOf(draft, base?.body);
+  }
 
   async function save() {
-    await post("monitors", { ...monitor, id: id.trim(), notify });
+    merging.reset();
+    if (base) await put(`monitors/${draft.id}`, definition(), ifMatch(base.tag));
+    else await post("monitors", definition());
+    editing.drop();
     onSaved();
     location.hash = "#/monitors";
   }
 
-  const fields = declared
-    .filter(({ name }) => chosen.includes(name))
-    .flatMap(({ params }) => params.map(({ name, type }) => `args.${name} (${type})`));
+  async function merge() {
+    const newer = await readDefinition(draft.id);
+    editing.rebase(newer);
+    saving.reset();
+    return changedKeys(base?.body ?? {}, newer.body);
+  }
+
+  const notify = wordsIn(draft.notify);
+  const choices = new Map(sinks.map(({ id, type }) => [id, type]));
+  for (const id of notify) if (!choices.has(id)) choices.set(id, "There is no such sink");
+  const unshown = base ? unshownKeys(draft, base.body) : [];
+  const isOutdated = saving.error?.code === "changed_meanwhile";
   return (
-    <>
-      <Card title="Events" note="With none chosen, every event of the contract and every call to it matches.">
-        {declared.length > 0 ? (
-          <Choices legend="Declared events" options={paramsByEvent(declared)} chosen={chosen} onChange={choose} />
-        ) : (
-          <Field
-            label="Event names"
-            kind="code"
-            value={typed}
-            onChange={setTyped}
-            hint="It declares none. Type their first topics, with commas between."
-          />
-        )}
-      </Card>
-      <Card title="Filter" note="Optional. Try it on recent ledgers: nothing is stored or sent.">
-        <form class="inline-form" onSubmit={submitting(() => trial.run(() => post("dry-runs", { monitor, limit: 5 })))}>
-          <Field label="Where" kind="code" placeholder="args.amount >= 10000000" value={where} onChange={setWhere} />
-          <button type="submit" aria-busy={trial.busy}>
-            Try it
-          </button>
-        </form>
-        <p class="muted hint">
-          A CEL expression; amounts are in the token's smallest unit.{" "}
-          {fields.length > 0 && `It can use ${clip([...new Set(fields)].join(", "), 600)}.`}
-        </p>
-        {trial.busy && <Loading />}
-        {trial.error && <Failure error={trial.error} />}
-        {trial.result && <DryRunResult run={trial.result} />}
-      </Card>
-      <Card title="Save" note="Its matches always reach the live feed.">
+    <div class="stack steps">
+      <SubjectCard {...editing} networks={networks} lookup={lookup} />
+      <TrialCard {...editing} contract={lookup.contract} definition={definition} />
+      <AlertCard {...editing} />
+      <Card title="Save" note="Its alerts always reach the dashboard.">
         <form class="stack" onSubmit={submitting(() => saving.run(save))}>
-          {sinks.length > 0 && (
+          {choices.size > 0 ? (
             <Choices
               legend="Also notify"
-              options={new Map(sinks.map((sink) => [sink.id, sink.type]))}
+              options={choices}
               chosen={notify}
-              onChange={setNotify}
+              onChange={(ids) => change({ notify: ids.join(", ") })}
             />
+          ) : (
+            <p>
+              To be told elsewhere, <a href="#/sinks/new">add a sink</a>. What you have typed here is kept.
+            </p>
           )}
-          <div class="inline-form">
-            <Field label="Monitor id" kind="code" required placeholder="large-transfers" value={id} onChange={setId} />
+          <div class="fields">
+            {!base && <Field label="Monitor id" kind="code" required placeholder="large-transfers" {...bind("id")} />}
+            <Select label="Severity" any="Not set" options={SEVERITIES} {...bind("severity")} />
+          </div>
+          {unshown.length > 0 && <p class="muted">Not shown here, and kept as they are: {unshown.join(", ")}.</p>}
+          <div class="row">
             <button type="submit" class="primary" aria-busy={saving.busy}>
               Save monitor
             </button>
+            {editing.isTouched && (
+              <button type="button" onClick={editing.drop}>
+                {base ? "Undo my changes" : "Clear the form"}
+              </button>
+            )}
           </div>
-          {saving.error && <Failure error={saving.error} />}
+          {saving.error && !isOutdated && <Failure error={saving.error} />}
+          {isOutdated && (
+            <div class="panel" role="alert">
+              <p>Someone else has changed this monitor since you opened it, so nothing was saved.</p>
+              <div class="row">
+                <button type="button" aria-busy={merging.busy} onClick={() => merging.run(merge)}>
+                  Load their version, and keep my changes
+                </button>
+              </div>
+            </div>
+          )}
+          {merging.error && <Failure error={merging.error} />}
+          {merging.result && (
+            <Success>
+              They changed {merging.result.join(", ") || "nothing"}. Where you both changed a field, the form has your
+              value. Check it, and save again.
+            </Success>
+          )}
         </form>
       </Card>
-    </>
+    </div>
   );
 }

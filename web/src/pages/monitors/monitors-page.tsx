@@ -1,33 +1,19 @@
-import { useState } from "preact/hooks";
-import { remove } from "../../api/request.js";
-import type { List, Monitor } from "../../api/types.js";
-import { useAction } from "../../api/use-action.js";
+import type { Concern, List, Monitor } from "../../api/types.js";
 import { useQuery } from "../../api/use-query.js";
 import { formatCount, plural } from "../../format/amount.js";
 import { abbreviate, clip } from "../../format/text.js";
 import { Badge } from "../../ui/badge.js";
+import { ConcernList, useConcerns } from "../../ui/concerns.js";
 import { Icon } from "../../ui/icon.js";
 import { Id } from "../../ui/id.js";
 import { Facts, Page } from "../../ui/layout.js";
-import { Failure, Loaded } from "../../ui/states.js";
+import { Prose } from "../../ui/prose.js";
+import { Loaded } from "../../ui/states.js";
+import { TroubleFirst } from "../../ui/trouble-first.js";
 import { NoMonitors } from "../feed/live-matches.js";
+import { MonitorActions } from "./monitor-actions.js";
 
 const MAX_ADDRESSES = 3;
-
-/** Takes two presses, since it cannot be undone. */
-function Delete({ onConfirm }: { onConfirm: () => void }) {
-  const [armed, arm] = useState(false);
-  return (
-    <button
-      type="button"
-      class={armed ? "small bad toned" : "small"}
-      onClick={armed ? onConfirm : () => arm(true)}
-      onBlur={() => arm(false)}
-    >
-      {armed ? "Press again to delete" : "Delete"}
-    </button>
-  );
-}
 
 function selected({
   events = [],
@@ -59,22 +45,38 @@ function addressesOf({ addresses = [] }: Monitor["select"] = {}) {
   ));
 }
 
+function readingOf(read: NonNullable<Monitor["read"]>) {
+  if ("balance" in read) return <Prose text={`the ${assetCode(read.asset ?? "native")} balance of ${read.balance}`} />;
+  if ("ttl" in read) return <Prose text={`the ledgers left to ${read.ttl}`} />;
+  const what =
+    "key" in read
+      ? `the key ${JSON.stringify(read.key)}`
+      : `${read.functionName}(${JSON.stringify(read.args ?? []).slice(1, -1)})`;
+  return <Prose text={`${what} of ${read.contractId}`} />;
+}
+
 function conditionOf({ absentFor, rate, when }: Monitor): string | undefined {
   if (absentFor) return `nothing matches for ${absentFor}`;
   if (rate) return `${plural(rate.count, "time")} within ${rate.within}${rate.by ? `, by ${rate.by}` : ""}`;
   return when;
 }
 
-function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () => void }) {
-  const { id, network, select, read, where, notify, paused, mutedUntil, readOnly, status } = monitor;
-  const deletion = useAction<void>();
+function MonitorRow({
+  monitor,
+  concerns,
+  onChange,
+}: {
+  monitor: Monitor;
+  concerns: readonly Concern[];
+  onChange: () => void;
+}) {
+  // One that is set aside may lack what its type promises.
+  const { id, network, select, read, where, notify = [], readOnly, status } = monitor;
   const condition = conditionOf(monitor);
   const [replay] = status.replays;
   const facts = {
     Network: network,
-    ...(read
-      ? { Reads: <code>{clip(JSON.stringify(read), 400)}</code> }
-      : { Selects: selected(select), Addresses: addressesOf(select) }),
+    ...(read ? { Reads: readingOf(read) } : { Selects: selected(select), Addresses: addressesOf(select) }),
     ...(where && { Where: <code>{clip(where, 400)}</code> }),
     ...(condition && { "Alarms when": clip(condition, 400) }),
     ...(replay && { "Reading again": `at ledger ${formatCount(replay.nextLedger)}` }),
@@ -84,7 +86,7 @@ function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () =>
     Queued: formatCount(status.pending),
   };
   return (
-    <li class="roomy">
+    <li class="roomy" aria-label={id}>
       <div class="spread">
         <div class="row">
           <a class="title-link" href={`#/feed?monitor=${id}`}>
@@ -92,29 +94,29 @@ function MonitorRow({ monitor, onDeleted }: { monitor: Monitor; onDeleted: () =>
           </a>
           {status.suspensions.length > 0 && <Badge tone="bad">Alerts held back</Badge>}
           {status.alarms.length > 0 && <Badge tone="bad">{plural(status.alarms.length, "alarm")}</Badge>}
-          {paused && <Badge tone="quiet">Paused</Badge>}
-          {mutedUntil && Date.parse(mutedUntil) > Date.now() && <Badge tone="quiet">Muted until {mutedUntil}</Badge>}
+          {status.paused && (
+            <Badge tone="warn" icon="pause">
+              Paused
+            </Badge>
+          )}
+          {status.muted && (
+            <Badge tone="warn" icon="dash">
+              Muted
+            </Badge>
+          )}
         </div>
-        {readOnly ? (
-          <span class="tag">In the config file</span>
-        ) : (
-          <Delete onConfirm={() => deletion.run(() => remove(`monitors/${id}`).then(onDeleted))} />
-        )}
+        {readOnly && <span class="tag">In the config file</span>}
       </div>
       <Facts of={facts} />
-      {status.whereErrors > 0 && (
-        <Failure
-          error={new Error(`Its filter failed ${plural(status.whereErrors, "time")}. ${status.lastError ?? ""}`)}
-        />
-      )}
-      {status.readError && <Failure error={new Error(`Its read fails. ${status.readError}`)} />}
-      {deletion.error && <Failure error={deletion.error} />}
+      <ConcernList concerns={concerns} />
+      <MonitorActions monitor={monitor} onChange={onChange} />
     </li>
   );
 }
 
 export function MonitorsPage() {
   const monitors = useQuery<List<Monitor>>("monitors");
+  const concerns = useConcerns("monitor");
   const add = (
     <a class="button primary" href="#/monitors/new">
       <Icon name="plus" />
@@ -129,11 +131,11 @@ export function MonitorsPage() {
             items.length === 0 ? (
               <NoMonitors />
             ) : (
-              <ul class="entries">
-                {items.map((monitor) => (
-                  <MonitorRow key={monitor.id} monitor={monitor} onDeleted={monitors.refresh} />
-                ))}
-              </ul>
+              <TroubleFirst items={items} concerns={concerns}>
+                {(monitor, own) => (
+                  <MonitorRow key={monitor.id} monitor={monitor} concerns={own} onChange={monitors.refresh} />
+                )}
+              </TroubleFirst>
             )
           }
         </Loaded>
