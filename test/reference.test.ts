@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { configSections } from "../scripts/docs/config.js";
 import { referencePages } from "../scripts/docs/pages.js";
@@ -7,6 +9,7 @@ import { feePolicy } from "../src/submit/fees/fees.js";
 import { DEFAULT_VALID_FOR_LEDGERS } from "../src/submit/sending/flight.js";
 import { DEFAULT_GRACE_LEDGERS, DEFAULT_LATENCY_BOUND_LEDGERS } from "../src/workers/definition/revision.js";
 import { DEFAULT_DAILY_FEE_STROOPS, DEFAULT_PAID_ATTEMPTS } from "../src/workers/firing/retries.js";
+import { ROOT } from "./support/snippets.js";
 
 let pages: Awaited<ReturnType<typeof referencePages>>;
 beforeAll(async () => {
@@ -19,6 +22,16 @@ test("the generated reference is what the source gives. If not, run `npm run doc
 
 test("every key, flag, route, metric and notice has a description", () => {
   expect(pages.flatMap(({ undescribed }) => undescribed)).toEqual([]);
+});
+
+test("the page on the API names the code of every refusal", () => {
+  const folder = join(ROOT, "src/app/server");
+  const codes = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => /(?<!\.test)\.ts$/.test(name))
+    .flatMap((name) => readFileSync(join(folder, name), "utf8").match(/(?<=new Refusal\(\s*\d+,\s*")\w+/g) ?? []);
+  const { stored } = pages.find(({ name }) => name === "api.md");
+  expect(codes).toContain("rate_limited");
+  expect(codes.filter((code) => !stored.includes(`\`${code}\``))).toEqual([]);
 });
 
 // The schemas only state these defaults, since importing the code that applies them would slow every command's start.

@@ -30,6 +30,7 @@ const PAGING = ["limit", "before"];
 const AS_IN_CONFIG = /^\/v1\/(sinks|monitors|workers|backstops)(\/{id})?$/;
 /** A larger answer is left to the served document. */
 const MOST_ANSWER_MEMBERS = 3;
+const LONGEST_REPEATED = 50;
 
 const jsonOf = (payload?: Payload) => payload?.content?.["application/json"]?.schema ?? {};
 
@@ -43,7 +44,8 @@ function inputText(name: string, schema: Schema, isRequired?: boolean, descripti
   return code(name) + (notes.length > 0 ? ` (${notes.join("; ")})` : "");
 }
 
-function inputsOf(path: string, { parameters = [], requestBody }: Operation): string[] {
+/** `explained` holds the inputs of the routes before. A long one that recurs is only named. */
+function inputsOf(path: string, { parameters = [], requestBody }: Operation, explained: Set<string>): string[] {
   const isPaged = parameters.some(({ name }) => name === "before");
   const given = (place: string) =>
     parameters
@@ -55,7 +57,15 @@ function inputsOf(path: string, { parameters = [], requestBody }: Operation): st
   const body = requestBody && AS_IN_CONFIG.test(path) ? ["as in the config"] : [...new Set(members)];
   const places = Object.entries({ Query: given("query"), Headers: given("header"), Body: body });
   const listed = places.filter(([, inputs]) => inputs.length > 0);
-  return [...(isPaged ? ["Paged"] : []), ...listed.map(([place, inputs]) => `${place}: ${inputs.join(", ")}`)];
+  const once = (text: string) => {
+    if (explained.has(text)) return `${text.split(" ")[0]} (as above)`;
+    if (text.length > LONGEST_REPEATED) explained.add(text);
+    return text;
+  };
+  return [
+    ...(isPaged ? ["Paged"] : []),
+    ...listed.map(([place, inputs]) => `${place}: ${inputs.map(once).join(", ")}`),
+  ];
 }
 
 /** Nothing for a plain 200, or for a list. */
@@ -68,14 +78,22 @@ function answerOf({ responses }: Operation): string[] {
 }
 
 export function apiSections({ paths }: OpenApiDocument): Section[] {
-  const byTag = new Map<string, Entry[]>();
-  for (const [path, operations] of Object.entries(paths)) {
-    for (const [method, operation] of Object.entries(operations)) {
-      const { tags: [tag = "other"] = [], summary, description = "" } = operation;
-      const details = [description, ...inputsOf(path, operation), ...answerOf(operation)];
-      const entry = { name: `${method.toUpperCase()} ${path}`, description: summary, details };
-      byTag.set(tag, [...(byTag.get(tag) ?? []), entry]);
-    }
-  }
-  return [...byTag].map(([tag, entries]) => ({ heading: `### ${sentence(tag).slice(0, -1)}`, entries }));
+  const routes = Object.entries(paths).flatMap(([path, operations]) =>
+    Object.entries(operations).map(([method, operation]) => ({
+      path,
+      method,
+      operation,
+      tag: operation.tags?.[0] ?? "other",
+    })),
+  );
+  const explained = new Set<string>();
+  const entryOf = ({ path, method, operation }: (typeof routes)[number]): Entry => ({
+    name: `${method.toUpperCase()} ${path}`,
+    description: operation.summary,
+    details: [operation.description ?? "", ...inputsOf(path, operation, explained), ...answerOf(operation)],
+  });
+  return [...new Set(routes.map(({ tag }) => tag))].map((tag) => ({
+    heading: `### ${sentence(tag).slice(0, -1)}`,
+    entries: routes.filter((route) => route.tag === tag).map(entryOf),
+  }));
 }

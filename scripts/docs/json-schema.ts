@@ -48,8 +48,8 @@ function typeNames(form: Schema): string[] {
 }
 
 function defaultOf({ default: value }: Schema): string | undefined {
-  if (value === undefined || typeof value === "object") return undefined;
-  return `default ${typeof value === "number" ? figure(value) : code(String(value))}`;
+  if (typeof value === "number") return `default ${figure(value)}`;
+  return typeof value === "string" || typeof value === "boolean" ? `default ${code(String(value))}` : undefined;
 }
 
 /** Its type with its limits, and then its default or that it is required. */

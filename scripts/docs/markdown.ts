@@ -33,7 +33,7 @@ function markUp(text: string): string {
 
 /** Help texts and summaries come without a capital or a full stop. */
 export function sentence(text: string): string {
-  const capitalized = text.replace(/^[a-z]+(?=:? |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  const capitalized = text.replace(/^[a-z]+(?=[:;]? |$)/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
   return /[.?]$/.test(capitalized) ? capitalized : `${capitalized}.`;
 }
 

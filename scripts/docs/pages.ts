@@ -20,13 +20,13 @@ const END = "<!-- End of generated text. -->";
 /** Routes and metrics are declared as a server starts, so an idle daemon is asked for them. */
 async function servedSections(): Promise<Record<string, Section[]>> {
   const folder = mkdtempSync(join(tmpdir(), "sidereal-docs-"));
-  const { url, daemon, stop } = await launch({ store: join(folder, "store.db"), server: { port: 0 } }, { env: {} });
+  const engine = await launch({ store: join(folder, "store.db"), server: { port: 0 } }, { env: {} });
   try {
-    const document = (await (await fetch(`${url}/openapi.json`)).json()) as OpenApiDocument;
-    const { registry } = daemonMetrics({ daemon, calls: new EndpointCalls(), startedAt: 0 });
+    const document = (await (await fetch(`${engine.url}/openapi.json`)).json()) as OpenApiDocument;
+    const { registry } = daemonMetrics({ daemon: engine.daemon, calls: new EndpointCalls(), startedAt: 0 });
     return { api: apiSections(document), metrics: metricSections(registry) };
   } finally {
-    await stop();
+    await engine.stop();
     rmSync(folder, { recursive: true });
   }
 }

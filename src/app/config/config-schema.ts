@@ -23,15 +23,10 @@ const endpointSchema = z.strictObject({
     .positive()
     .optional()
     .describe("The most that each process sends, evenly spaced. There is no limit by default"),
-  timeoutMs: z
-    .int()
-    .min(100)
-    .max(600_000)
-    .optional()
-    .meta({
-      description: "How long a request may take. `getHealth` and `getNetwork` get at most 5 s",
-      default: 30_000,
-    }),
+  timeoutMs: z.int().min(100).max(600_000).optional().meta({
+    description: "How long a request may take. `getHealth` and `getNetwork` get at most 5 s",
+    default: 30_000,
+  }),
 });
 
 const account = z.string().refine((text) => tryParseAddress(text)?.kind === "account", "must be an account, G…");
@@ -94,15 +89,11 @@ const networkSchema = z.strictObject({
     .max(0xffffffff)
     .optional()
     .meta({ description: "The most that one transaction may offer, rent included", default: 10_000_000 }),
-  lowBalanceStroops: z
-    .int()
-    .min(0)
-    .optional()
-    .meta({
-      description:
-        "A paying account that can spend less is reported daily. New channels and `keepAlive` never take the operator below it",
-      default: 100_000_000,
-    }),
+  lowBalanceStroops: z.int().min(0).optional().meta({
+    description:
+      "A paying account that can spend less is reported daily. New channels and `keepAlive` never take the operator below it",
+    default: 100_000_000,
+  }),
   validForLedgers: z
     .int()
     .min(1)

@@ -33,7 +33,7 @@ it("gives each operation a name of its own, its path's parameters and its errors
   const { operations, paths } = await document();
   expect(paths["/v1/dead-letters/{id}/replay"].post.operationId).toBe("postDeadLettersByIdReplay");
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
-  for (const { path, method, parameters = [], responses } of operations) {
+  for (const { path, parameters = [], responses } of operations) {
     const declared = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
     expect(declared, path).toEqual([...(path.match(/{\w+}/g) ?? [])]);
     expect(responses.default, path).toEqual({ $ref: "#/components/responses/Error" });

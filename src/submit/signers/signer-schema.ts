@@ -61,15 +61,10 @@ export const signerSchema = z
       .describe(
         "With `vault` or `command`: the key's account, so that the daemon can start while the signer is away. By default a `run` worker's `operator`",
       ),
-    timeoutMs: z
-      .int()
-      .min(SIGNER_TIMEOUT_MS.least)
-      .max(SIGNER_TIMEOUT_MS.most)
-      .optional()
-      .meta({
-        description: "With `vault` or `command`: how long one request may take",
-        default: SIGNER_TIMEOUT_MS.usual,
-      }),
+    timeoutMs: z.int().min(SIGNER_TIMEOUT_MS.least).max(SIGNER_TIMEOUT_MS.most).optional().meta({
+      description: "With `vault` or `command`: how long one request may take",
+      default: SIGNER_TIMEOUT_MS.usual,
+    }),
     passEnv: z.array(variable).optional().describe("The daemon's variables that `command` may see"),
     directory: path.optional().describe("Where `command` runs, by default the config's folder"),
   })

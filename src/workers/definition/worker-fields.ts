@@ -96,14 +96,10 @@ export const operatingFields = {
         .min(1)
         .optional()
         .meta({ description: "How many transactions may land without settling a window", default: 3 }),
-      dailyFeeStroops: z
-        .int()
-        .min(1)
-        .optional()
-        .meta({
-          description: "Its fees in a UTC day of ledger time. A transaction in flight counts at its signed fee",
-          default: 500_000_000,
-        }),
+      dailyFeeStroops: z.int().min(1).optional().meta({
+        description: "Its fees in a UTC day of ledger time. A transaction in flight counts at its signed fee",
+        default: 500_000_000,
+      }),
     })
     .optional()
     .describe("Bounds what it spends"),

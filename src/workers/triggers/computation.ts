@@ -30,12 +30,10 @@ const schema = z
       .min(1)
       .optional()
       .describe("An expression over `result` that opens a window. With `forEach` it is an optional test of `item`"),
-    cooldownLedgers: ledgerSchema
-      .optional()
-      .meta({
-        description: "How long after a call a condition that stays true, or an item that stays listed, gets another",
-        default: DEFAULT_COOLDOWN_LEDGERS,
-      }),
+    cooldownLedgers: ledgerSchema.optional().meta({
+      description: "How long after a call a condition that stays true, or an item that stays listed, gets another",
+      default: DEFAULT_COOLDOWN_LEDGERS,
+    }),
     forEach: z
       .string()
       .min(1)
