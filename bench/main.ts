@@ -16,7 +16,7 @@ const ON_CORPUS = [
   "startup",
 ];
 const ON_SANDBOX = ["latency", "workers", "idle", "downloads", "outage", "arrears", "week"];
-const ON_LARGE_STORES = ["scores", "prune", "burst", "lists", "replay"];
+const ON_LARGE_STORES = ["scores", "prune", "burst", "lists", "search", "replay"];
 const NAMES = [...ON_CORPUS, ...ON_SANDBOX, ...ON_LARGE_STORES];
 
 const asked = process.argv.slice(2);

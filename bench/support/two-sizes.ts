@@ -17,6 +17,7 @@ export interface Outcome {
   /** That of a command that the row runs too. */
   readonly command?: Usage;
   readonly detail?: string;
+  readonly target?: Row["target"];
 }
 
 type Work = (size: number, store: LargeStore, stage: KeeperStage) => Promise<Outcome>;
@@ -68,6 +69,7 @@ export async function* atTwoSizes(fullSize: number, name: (size: number) => stri
       work: title,
       figure: `${short(large.seconds)} s${large.detail ? `; ${large.detail}` : ""}`,
       baseline: `${short(small.seconds)} s with a quarter of the rows`,
+      ...(large.target && { target: large.target }),
     };
     yield stallRow(title, { "a quarter": small.daemon, all: large.daemon });
     yield memoryRow(title, small.daemon, large.daemon);

@@ -1,5 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { alert, PAYER } from "../../test/support/alerts.js";
 import { testDatabase } from "../../test/support/database.js";
 import { combinations, storeAlerts } from "../../test/support/stored-alerts.js";
 import { SqlBackstopStore } from "./backstop/backstop-store.js";
@@ -51,7 +52,9 @@ async function stepsOf(work): Promise<string[]> {
   const prepare = vi.spyOn(Sqlite.prototype, "prepare");
   onTestFinished(() => prepare.mockRestore());
   await work(database);
-  const statements = prepare.mock.calls.map(([sql]) => sql).filter((sql) => /^(select|update|delete)/.test(sql));
+  const statements = prepare.mock.calls
+    .map(([sql]) => sql)
+    .filter((sql) => /^\s*(select|update|delete|with)/.test(sql));
   const steps = statements.flatMap((sql) => {
     const parameters = (sql.match(/\?/g) ?? []).map(() => null);
     return prepare.mock.contexts[0].prepare(`explain query plan ${sql}`).all(parameters);
@@ -121,7 +124,23 @@ test("a score reads verdicts from an index in the order that it counts them", as
 test("pruning reads only old messages, and looks their deliveries up", async () => {
   const steps = await stepsOf((database) => new OutboxStore(database).prune(-1));
   expect(steps[0]).toContain("messages_by_age (created_at<?)");
-  expect(steps.filter((step) => !/messages_by_age \(|\(message_id=\?\)|\(rowid=\?\)/.test(step))).toEqual([]);
+  expect(steps.filter((step) => !/messages_by_age \(|\(message_id=\?\)|\(rowid=\?\)/.test(step))).toEqual([
+    expect.stringMatching(/^SEARCH match_keys .*\(block=\?\)/),
+    expect.stringContaining("(rowid>? AND rowid<?)"),
+  ]);
+});
+
+test("a search of matches looks up keys within blocks, and then the messages that it found", async () => {
+  const search = { address: PAYER, monitor: "big", fromLedger: 1, until: 2e9 };
+  const steps = await stepsOf(async (database) => {
+    await new OutboxStore(database).append([{ message: alert(7), sinks: [] }]);
+    expect((await new OutboxHistory(database).matches(search, { limit: 50 })).items).toHaveLength(1);
+  });
+  const reads = steps.filter((step) => /match_keys|messages/.test(step));
+  expect(reads.length).toBeGreaterThan(5);
+  expect(
+    reads.filter((step) => !/^SEARCH .*\((block=\? AND key>\? AND key<\?|block<\?|rowid=\?)\)/.test(step)),
+  ).toEqual([]);
 });
 
 test("the counts behind status and metrics read only the rows that they count", async () => {

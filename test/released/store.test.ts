@@ -83,6 +83,17 @@ describe.each(recordings)("the store of version $version", (recording) => {
     expect(parse(stdout)).toMatchObject(parse(recording.text("manifest.yaml")));
   });
 
+  test("has its matches found by transaction, address, ledger and time", async () => {
+    const daemon = await stalledDaemon(await recording.chain());
+    const matches = recording.listed("matches");
+    expect(matches.length).toBeGreaterThan(2);
+    for (const { id, timestamp, data } of matches) {
+      const { tx, address, block } = data.occurrence;
+      const search = `tx=${tx.hash}&address=${address}&ledger=${block.number}&until=${timestamp}`;
+      expect(valuesOf(await daemon.items(`/v1/matches?${search}`), "id")).toContain(id);
+    }
+  });
+
   test("still has the spec that it imported, and a cancelled backstop's id", async () => {
     // The contract is not on this chain, so the monitor's filter can be typed only from the store.
     const daemon = await stalledDaemon(await recording.replay());

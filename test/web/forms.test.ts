@@ -98,7 +98,7 @@ describe("adding a monitor", () => {
     await page.getByLabel("Contract id").fill(contract);
     await page.getByLabel("Event names").fill("ping, pong");
     await button(page, "Try it").click();
-    await textOf(page.locator(".match-name")).toBe("pong ping");
+    await textOf(page.locator(".match-name bdi")).toBe("pong ping");
   });
 
   it("warns of a contract that is not deployed, and still lets it be watched", async () => {
@@ -141,35 +141,4 @@ it("re-enables a breaker for someone who says who and why, and the worker fires"
     await sandbox.closeLedger();
     return sandbox.view(worker.targetContractId, "total");
   }).toBe(1);
-});
-
-it("pages through dead letters, and replays one and then the rest", async () => {
-  const sandbox = await testSandbox();
-  let status = 400;
-  const receiver = await testReceiver(() => status);
-  const api = await testApi(sandbox, {
-    sinks: { ops: { type: "webhook", url: receiver.url, maxAttempts: 1 } },
-    monitors: [{ ...transfers, notify: ["ops"] }],
-  });
-  await payEach(sandbox, ...Array.from({ length: 27 }, (_, index) => index + 1));
-  await eventually(() => api.items("/v1/dead-letters")).toHaveLength(27);
-  const page = await visit(api.url, "dead-letters");
-  const replays = button(card(page, "Undelivered"), "Replay");
-  await eventually(() => replays.count()).toBe(25);
-  await button(page, "Older").click();
-  await eventually(() => replays.count()).toBe(2);
-  await textOf(card(page, "Undelivered")).toContain("HTTP 400");
-
-  status = 200;
-  await replays.last().click();
-  await page.getByText("Queued 1 alert again.").waitFor();
-  await eventually(() => receiver.accepted().map(({ json }) => json.data.occurrence.args.amount)).toEqual(["1"]);
-  await eventually(() => replays.count()).toBe(1);
-  await replays.click();
-  // An emptied older page must not pass for an empty list.
-  await eventually(() => replays.count()).toBe(25);
-
-  await button(page, "Replay all").click();
-  await page.getByText("No dead letters").waitFor();
-  await eventually(() => receiver.accepted().length).toBe(27);
 });

@@ -36,7 +36,7 @@ it("lists decoded matches, newest first, each with its whole occurrence", async 
   const rows = page.getByRole("list", { name: "Matches" }).getByRole("listitem");
   await textOf(rows.locator(".match-amount")).toBe("2,384.5 XLM 2,259 XLM 2,133.5 XLM");
   await textOf(rows.first()).toMatch(
-    /transfer large-transfers from ?G\w{4}…\w{5} to ?G\w{4}…\w{5} memo ?café & croissants/,
+    /transfer event · large-transfers from ?G\w{4}…\w{5} to ?G\w{4}…\w{5} token ?XLM memo ?café & croissants/,
   );
   await button(rows.first(), "Show as JSON").click();
   expect(JSON.parse(await rows.first().locator("pre").innerText()).args.amount).toBe("23845000000");

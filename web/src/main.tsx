@@ -9,6 +9,7 @@ import "./styles/forms.css";
 import "./styles/charts.css";
 import "./styles/feed.css";
 import "./styles/workers.css";
+import "./styles/letters.css";
 
 applyTheme();
 const root = document.getElementById("app");

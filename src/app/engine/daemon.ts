@@ -58,7 +58,7 @@ export class Daemon {
   readonly networks = new Map<string, NetworkEngine>();
   readonly manifests: ManifestFetcher;
   private readonly stopping = new AbortController();
-  private readonly sinks: OpenSinks;
+  readonly sinks: OpenSinks;
   private readonly lease: OperatorLease;
   private readonly peers: Peers;
   private readonly faultNotices: FaultNotices;

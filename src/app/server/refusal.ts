@@ -65,6 +65,7 @@ const STATUSES = new Map([
   ["only_verified", 409],
   ["source_not_paused", 409],
   ["not_replayable", 409],
+  ["sink_gone", 409],
   ["history_gap", 409],
   ["list_full", 409],
   ["secret_refused", 422],

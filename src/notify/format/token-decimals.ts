@@ -3,11 +3,12 @@ import type { Clock } from "../../base/clock.js";
 import { formatAddress } from "../../chain/xdr/address.js";
 import type { OccurrenceOf } from "../../decode/kinds/record.js";
 import type { Occurrence } from "../../decode/occurrence.js";
-import type { Body, Messages } from "../outbox/message.js";
+import type { Body, Message } from "../outbox/message.js";
 import { type Decimals, MAX_DECIMALS } from "./amounts.js";
+import { TOKEN_MOVES } from "./movement.js";
 
 /** Only here does SEP-41 say that `amount` is in the contract's own token. A pool's other amounts are in others. */
-const TOKEN_NAMES = new Set(["transfer", "transfer_from", "mint", "burn", "burn_from", "clawback", "approve"]);
+const TOKEN_NAMES = new Set([...TOKEN_MOVES, "approve"]);
 /** An alert is worth more on time than with its units. */
 const ASK_TIMEOUT_MS = 2_000;
 const ASKS_AT_ONCE = 20;
@@ -24,7 +25,7 @@ interface Asked {
 }
 
 /** The token whose decimals an occurrence's `amount` has. */
-function tokenOf({ kind, name, address, args }: OccurrenceOf): string | undefined {
+export function tokenOf({ kind, name, address, args }: OccurrenceOf): string | undefined {
   const isOfToken = (kind === "event" || kind === "function_call") && TOKEN_NAMES.has(name);
   if (!(isOfToken || kind === "payment") || args.amount === undefined) return undefined;
   if (!address.startsWith("0x")) return address;
@@ -46,7 +47,10 @@ export class TokenDecimals {
   }
 
   /** Asks about the tokens in these alerts, where `needed` says that their decimals are not known otherwise. */
-  async learn(messages: Messages, needed: (monitor: string) => boolean): Promise<void> {
+  async learn(
+    messages: readonly Pick<Message, "network" | "body">[],
+    needed: (monitor: string) => boolean,
+  ): Promise<void> {
     const answers = new Set<Promise<void>>();
     for (const { network, body } of messages) {
       const { data } = JSON.parse(body) as Body;

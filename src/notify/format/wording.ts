@@ -2,7 +2,7 @@ import type { Severity } from "../outbox/message.js";
 import { clip } from "./clip.js";
 import { asText, type Values } from "./template.js";
 
-const MAX_VALUE = 200;
+export const MAX_VALUE = 200;
 const MAX_LINE = 300;
 
 /** An alert in Sidereal's own words, not yet escaped. */

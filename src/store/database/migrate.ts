@@ -22,6 +22,7 @@ import { items } from "../migrations/0019-items.js";
 import { controls } from "../migrations/0020-controls.js";
 import { upkeep } from "../migrations/0021-upkeep.js";
 import { setbacks } from "../migrations/0022-setbacks.js";
+import { matchKeys } from "../migrations/0023-match-keys.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -55,6 +56,7 @@ const migrations: readonly Migration[] = [
   controls,
   upkeep,
   setbacks,
+  matchKeys,
 ];
 
 /** The store's format is the number of its last migration. */

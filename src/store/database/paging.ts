@@ -4,7 +4,7 @@ import type { Page, PageQuery } from "../../base/page.js";
 import type { Database } from "./database.js";
 import { findRows, rowByRow, type Search } from "./find-rows.js";
 
-function cursorOf(before: string | undefined): number | undefined {
+export function cursorOf(before: string | undefined): number | undefined {
   if (before === undefined) return undefined;
   if (/^\d{1,15}$/.test(before)) return Number(before);
   throw new InputError("invalid_cursor", "`before` must be the `next` of an earlier page");

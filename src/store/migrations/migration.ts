@@ -54,5 +54,5 @@ export function schemaOf(query: Kysely<unknown>, dialect: "sqlite" | "postgres")
   /** For a migration that moves data. */
   const tables = <Tables>() => query as Kysely<Tables>;
 
-  return { builder, createTable, addColumn, createIndex, tables };
+  return { builder, createTable, addColumn, createIndex, dialect, tables };
 }

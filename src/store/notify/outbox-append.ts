@@ -5,6 +5,7 @@ import { type Database, unindexed } from "../database/database.js";
 import { LaneCounts } from "./outbox-counts.js";
 import { withLanesLock, withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
+import { indexMatches } from "./search/match-index.js";
 import { storeTime } from "./store-time.js";
 
 export interface Entry {
@@ -28,8 +29,14 @@ async function insert(transaction: Database, entries: readonly Entry[], counts: 
       }),
     )
     .onConflict((conflict) => conflict.doNothing())
-    .returning("id")
+    .returning(["id", "seq"])
     .execute();
+  const byId = new Map(entries.map(({ message }) => [message.id, message]));
+  const numbered = added.flatMap(({ id, seq }) => {
+    const message = byId.get(id);
+    return message ? { ...message, seq } : [];
+  });
+  await indexMatches(transaction, numbered);
   const deliveries = entries.flatMap(({ message: { id, stream }, sinks }) =>
     sinks.map((sink) => ({ message_id: id, stream, sink, state: "pending" as const, updated_at: now })),
   );

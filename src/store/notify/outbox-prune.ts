@@ -4,6 +4,7 @@ import { type Database, unindexed } from "../database/database.js";
 import { withHeavyWriter } from "../database/sized-transaction.js";
 import { withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
+import { blockOf, reindexBlock } from "./search/match-index.js";
 import { storeTime } from "./store-time.js";
 
 /** Ids are hashes, so each message that goes changes two pages of indexes that no other in its piece does. */
@@ -27,7 +28,8 @@ function oldMessages(database: Database, cutoff: number, after?: OldMessage): Pr
     .execute();
 }
 
-async function drop(transaction: Database, messages: readonly OldMessage[], cutoff: number): Promise<void> {
+/** Gives the numbers of those that went. */
+async function drop(transaction: Database, messages: readonly OldMessage[], cutoff: number): Promise<number[]> {
   const query = transaction.tables<OutboxTables>();
   const ids = messages.map(({ id }) => id);
   await query
@@ -41,6 +43,17 @@ async function drop(transaction: Database, messages: readonly OldMessage[], cuto
   const kept = new Set(awaited.map(({ message_id }) => message_id));
   const unwanted = messages.filter(({ id }) => !kept.has(id)).map(({ seq }) => seq);
   if (unwanted.length > 0) await query.deleteFrom("messages").where("seq", "in", unwanted).execute();
+  return unwanted;
+}
+
+/** Takes pruned matches out of the search's index. A block that the next piece goes on with waits for that piece. */
+async function reindex(transaction: Database, stale: Set<number>, unfinished: number | undefined): Promise<void> {
+  for (const block of stale) {
+    if (block === unfinished) continue;
+    await reindexBlock(transaction, block);
+    stale.delete(block);
+    await breathe();
+  }
 }
 
 /**
@@ -51,13 +64,19 @@ export async function pruneOutbox(database: Database, olderThanMs: number, signa
   const cutoff = (await storeTime(database)) - Math.ceil(olderThanMs);
   try {
     await withHeavyWriter(database, async (transact) => {
+      const stale = new Set<number>();
       for (let last: OldMessage | undefined; !signal?.aborted; await breathe()) {
         const messages = await oldMessages(database, cutoff, last);
         last = messages.at(-1);
-        if (!last) return;
-        const dropPiece = (writer: Database) =>
-          withMessagesLock(writer, (locked) => drop(locked, messages, cutoff), signal);
-        await (messages.length < MESSAGES_PER_PIECE ? dropPiece(database) : transact(dropPiece));
+        if (!last && stale.size === 0) return;
+        const unfinished = last && messages.length === MESSAGES_PER_PIECE ? blockOf(last.seq) : undefined;
+        const prune = async (locked: Database) => {
+          if (messages.length > 0) for (const seq of await drop(locked, messages, cutoff)) stale.add(blockOf(seq));
+          await reindex(locked, stale, unfinished);
+        };
+        const prunePiece = (writer: Database) => withMessagesLock(writer, prune, signal);
+        if (unfinished === undefined) return prunePiece(database);
+        await transact(prunePiece);
       }
     });
   } catch (error) {

@@ -11,7 +11,8 @@ const DRAW_MS = 150;
 export interface LiveMatches {
   /** Newest first. */
   readonly matches?: readonly Match[];
-
+  /** The `before` of the page after these, if there are older ones. */
+  readonly next?: string;
   readonly live: boolean;
   readonly error?: RequestError;
 }
@@ -39,13 +40,15 @@ export function useMatches(monitor: string, limit: number): LiveMatches {
     }
 
     async function follow() {
-      let matches = (await get<Page<Match>>(pathWith("matches", { monitor, limit }))).items;
-      update({ matches });
+      let { items: matches, next } = await get<Page<Match>>(pathWith("matches", { monitor, limit }));
+      update({ matches, next });
       const path = pathWith("stream", { monitor, only: "matches" });
       for await (const events of readEvents(path, matches[0]?.seq ?? 0, stop.signal)) {
         const fresh = events.filter(({ event }) => event === "match").map(({ data }): Match => JSON.parse(data));
-        matches = [...fresh.toReversed(), ...matches].slice(0, limit);
-        update({ matches, live: true, error: undefined });
+        const all = [...fresh.toReversed(), ...matches];
+        matches = all.slice(0, limit);
+        if (all.length > limit) next = String(matches.at(-1)?.seq);
+        update({ matches, next, live: true, error: undefined });
       }
     }
 

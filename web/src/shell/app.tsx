@@ -31,7 +31,7 @@ interface ViewProps {
 
 function View({ route: { section, id, query }, status, stale, onChange }: ViewProps) {
   if (section === "") return <OverviewPage status={status} stale={stale} />;
-  if (section === "feed") return <FeedPage status={status} monitor={query.get("monitor") ?? ""} />;
+  if (section === "feed") return <FeedPage status={status} query={query} />;
   const form = { status, onSaved: onChange, id: id === "edit" ? (query.get("id") ?? "") : undefined };
   const isForm = id === "new" || id === "edit";
   if (section === "monitors") return isForm ? <MonitorFormPage {...form} /> : <MonitorsPage />;

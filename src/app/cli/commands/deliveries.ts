@@ -17,6 +17,7 @@ import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
 import { giveUp } from "../../engine/replays/give-up.js";
 import { requestReplay } from "../../engine/replays/request-replay.js";
 import { DesiredState } from "../../engine/resources/desired-state.js";
+import { replayDeadLetters } from "../../engine/sinks/dead-letters.js";
 import { addSubcommand } from "../config-option.js";
 import { pagesOf, withStore } from "../config-store.js";
 import { daemonLogger } from "../daemon-logger.js";
@@ -94,11 +95,13 @@ async function replayRange(database: Database, { config: path, monitor: id, sink
 async function replay(database: Database, flags: Flags) {
   const { config: path, id, monitor: stream, sink, all, suspension } = flags;
   if ((flags.from ?? flags.to) !== undefined) return replayRange(database, flags);
+  if (!all && (id ?? stream ?? sink ?? suspension) === undefined) {
+    throw new InputError("invalid_option", "Choose what to replay: --id, --monitor, --sink, --all or --suspension");
+  }
   if (suspension === undefined) {
-    if (!all && (id ?? stream ?? sink) === undefined) {
-      throw new InputError("invalid_option", "Choose what to replay: --id, --monitor, --sink, --all or --suspension");
-    }
-    return say(`Queued ${await new OutboxStore(database).replay({ id, stream, sink })} dead letters again.`);
+    const { replayed, skipped } = await replayDeadLetters({ database }, { id, stream, sink });
+    const left = skipped > 0 ? ` ${skipped} stay dead, because their sink is gone.` : "";
+    return say(`Queued ${replayed} dead letters again.${left}`);
   }
   const config = await loadConfig(path);
   const { resources } = await DesiredState.load(database, config, config.components?.sinks);

@@ -1,5 +1,8 @@
+import type { Occurrence } from "../../../decode/occurrence.js";
+import type { Decimals } from "../../../notify/format/amounts.js";
 import { createPresenter } from "../../../notify/format/presenter.js";
 import type { TokenDecimals } from "../../../notify/format/token-decimals.js";
+import type { Message } from "../../../notify/outbox/message.js";
 import { type CustomSinks, closeSink, openSink, type Route, type RouteTable } from "../../../notify/outbox/route.js";
 import type { Alerts } from "../../../notify/sinks/sink.js";
 import { kindOf } from "../../../notify/sinks/sink-kinds.js";
@@ -45,14 +48,22 @@ export class OpenSinks {
       template: "template" in config ? config.template : undefined,
       templateOf: (id) => this.monitor(id)?.template,
       passphraseOf: (network) => this.networks[network]?.passphrase,
-      decimalsOf: (id, network, occurrence) =>
-        this.monitor(id)?.decimals ?? (occurrence && this.tokens.of(network, occurrence)),
+      decimalsOf: (id, network, occurrence) => this.decimalsOf(id, network, occurrence),
     });
     const { maxAttempts, retryMs } = config;
     const route = { ...openSink(config, { present, publicOnly }, this.types), settings, maxAttempts, retryMs };
     const sendsJson = kindOf(config.type)?.sendsJson?.(config) || ("format" in config && config.format === "jsonl");
-    const prepare = (alerts: Alerts) => this.tokens.learn(alerts, (id) => this.monitor(id)?.decimals === undefined);
+    const prepare = (alerts: Alerts) => this.learnDecimals(alerts);
     return sendsJson ? route : { ...route, prepare };
+  }
+
+  /** Asks the tokens in these alerts for their decimals, unless the monitor gives them or they are known. */
+  learnDecimals(alerts: readonly Pick<Message, "network" | "body">[]): Promise<void> {
+    return this.tokens.learn(alerts, (id) => this.monitor(id)?.decimals === undefined);
+  }
+
+  decimalsOf(monitor: string, network: string, occurrence?: Occurrence): Decimals | undefined {
+    return this.monitor(monitor)?.decimals ?? (occurrence && this.tokens.of(network, occurrence));
   }
 
   /** A sink that two files have alike gets the alerts of both files' monitors from either daemon. */

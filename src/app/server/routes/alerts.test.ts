@@ -50,6 +50,34 @@ it("pages matches, and replays dead letters and then the range that their backlo
   await eventually(() => receiver.accepted().at(-1)?.json.data.occurrence.args.amount).toBe("3");
 });
 
+it("searches matches, and refuses a search that could only mislead", async () => {
+  const sandbox = await testSandbox();
+  const api = await testApi(sandbox, { monitors: [transfers] });
+  await payEach(sandbox, 1, 2, 3);
+  await payEach(sandbox, 4);
+  await api.caughtUp();
+  const { timestamp, data } = (await api.items("/v1/matches"))[2];
+  const { tx, block, args } = data.occurrence;
+  const inParis = new Date(Date.parse(timestamp) + 3_600_000).toISOString().replace("Z", "%2B01:00");
+  const expected = {
+    [`tx=${tx.hash.toUpperCase()}`]: "2",
+    [`address=${args.to}`]: "3 2 1",
+    [`ledger=${block.number}`]: "2",
+    [`fromLedger=${block.number}&address=${args.from}`]: "3 2",
+    [`until=${inParis}`]: "2 1",
+    [`since=${timestamp.replace(".000", ".001")}`]: "4 3",
+    "toLedger=0": "",
+  };
+  for (const [query, amounts] of Object.entries(expected)) {
+    const items = await api.items(`/v1/matches?${query}`);
+    expect(items.map((item) => item.data.occurrence.args.amount).join(" "), query).toBe(amounts);
+  }
+  const mistakes = ["tx=ab", "address=GABC", "ledger=", "ledger=1&toLedger=2", "fromLedger=2&toLedger=1"];
+  for (const query of [...mistakes, "since=2026-01-01T00:00:00", "until=2026-02-30T00:00:00Z"]) {
+    expect(await refusal(api.get(`/v1/matches?${query}`)), query).toEqual([400, "invalid_request"]);
+  }
+});
+
 it("skips ledgers only while paused, and only to a number", async () => {
   const sandbox = await testSandbox();
   const api = await testApi(sandbox, { monitors: [transfers] });

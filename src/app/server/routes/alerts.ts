@@ -1,33 +1,42 @@
 import { z } from "zod";
-import { MATCH } from "../../../notify/outbox/message.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
-import { OutboxStore } from "../../../store/notify/outbox-store.js";
+import type { MatchSearch } from "../../../store/notify/search/find-matches.js";
 import { SinkHealthStore } from "../../../store/notify/sink-health-store.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { replaySuspension } from "../../engine/monitors/replay-suspension.js";
 import { type Api, type App, currentDesiredState, whileAwaited } from "../api.js";
 import { messageView } from "../message-view.js";
 import { notFound, Refusal } from "../refusal.js";
-import { deliverySchema, matchSchema, noticeSchema, replayedSchema, suspensionSchema } from "../schemas/alerts.js";
+import { matchSchema, noticeSchema, replayedSchema, suspensionSchema } from "../schemas/alerts.js";
 import { digitsSchema, filterSchema, idParams } from "../schemas/envelope.js";
+import { type MatchFilters, matchFilters } from "../schemas/match-search.js";
+import { deadLetterRoutes } from "./dead-letters.js";
 import { answers, lists } from "./route-options.js";
 
 const TAG = "alerts";
-const lane = {
-  sink: filterSchema,
-  stream: filterSchema.describe("A monitor's id, worker:<id>, network:<id> or daemon:sinks"),
-};
 const numbered = { params: z.object({ id: digitsSchema }) };
 
-function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {
-  app.get(
-    "/matches",
-    lists(TAG, "List matches", matchSchema, { monitor: filterSchema, network: filterSchema }),
-    async ({ query }) => {
-      const page = await history.messages({ type: MATCH, stream: query.monitor, network: query.network }, query);
-      return { ...page, items: page.items.map((message) => messageView(daemon.desired, message)) };
-    },
+function searchOf({ monitor, network, tx, address, ledger, ...ranges }: MatchFilters): MatchSearch {
+  const refuse = (message: string) => new Refusal(400, "invalid_request", message);
+  if (ledger && (ranges.fromLedger ?? ranges.toLedger)) throw refuse("Give either ledger, or fromLedger and toLedger");
+  const [fromLedger, toLedger] = [ledger ?? ranges.fromLedger, ledger ?? ranges.toLedger].map((text) =>
+    text === undefined ? undefined : Number(text),
   );
+  const [since, until] = [ranges.since, ranges.until].map((text) =>
+    text === undefined ? undefined : Date.parse(text) / 1000,
+  );
+  if (Number(fromLedger) > Number(toLedger)) throw refuse("fromLedger is after toLedger");
+  if (Number(since) > Number(until)) throw refuse("The time in since is after that in until");
+  const seconds = { since: since && Math.ceil(since), until: until && Math.floor(until) };
+  return { monitor, network, tx: tx?.toLowerCase(), address, fromLedger, toLedger, ...seconds };
+}
+
+function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {
+  app.get("/matches", lists(TAG, "List or search matches", matchSchema, matchFilters), async ({ query }) => {
+    const page = await history.matches(searchOf(query), query);
+    await daemon.sinks.learnDecimals(page.items);
+    return { ...page, items: page.items.map((message) => messageView(daemon, message)) };
+  });
 
   app.get(
     "/notices",
@@ -38,47 +47,7 @@ function messageRoutes(app: App, { daemon }: Api, history: OutboxHistory): void 
     }),
     async ({ query: { workerId, network, type, ...query } }) => {
       const page = await history.notices({ stream: workerId && `worker:${workerId}`, network, type }, query);
-      return { ...page, items: page.items.map((message) => messageView(daemon.desired, message)) };
-    },
-  );
-}
-
-function deliveryRoutes(app: App, { daemon }: Api, history: OutboxHistory): void {
-  const { database, events, signal } = daemon.context;
-  const list = async (...query: Parameters<OutboxHistory["deliveries"]>) => {
-    const page = await history.deliveries(...query);
-    return { ...page, items: page.items.map((item) => ({ ...item, body: JSON.parse(item.body) })) };
-  };
-  const replay = async (which: Parameters<OutboxStore["replay"]>[0]) => {
-    const replayed = await new OutboxStore(database).replay(which, signal);
-    events.emit("queued");
-    return { replayed };
-  };
-
-  const byState = { ...lane, state: deliverySchema.shape.state.optional() };
-  app.get("/deliveries", lists(TAG, "List deliveries", deliverySchema, byState), ({ query }) => list(query, query));
-
-  app.get("/dead-letters", lists(TAG, "List the deliveries given up on", deliverySchema, lane), ({ query }) =>
-    list({ ...query, state: "dead" }, query),
-  );
-
-  app.post(
-    "/dead-letters/replay",
-    answers(TAG, "Queue dead letters again: all, or those of a sink or a stream", replayedSchema, {
-      // A filter put here by mistake would be ignored, and everything replayed.
-      querystring: z.strictObject({}),
-      body: z.strictObject(lane),
-    }),
-    ({ body }) => replay(body),
-  );
-
-  app.post(
-    "/dead-letters/:id/replay",
-    answers(TAG, "Queue one dead letter again", replayedSchema, numbered),
-    async ({ params }) => {
-      const result = await replay({ id: Number(params.id) });
-      if (result.replayed === 0) throw notFound(`dead letter ${params.id}`);
-      return result;
+      return { ...page, items: page.items.map((message) => messageView(daemon, message)) };
     },
   );
 }
@@ -130,7 +99,7 @@ function sinkRetryRoute(app: App, { daemon }: Api): void {
 export function alertRoutes(app: App, api: Api): void {
   const history = new OutboxHistory(api.daemon.context.database);
   messageRoutes(app, api, history);
-  deliveryRoutes(app, api, history);
+  deadLetterRoutes(app, api);
   suspensionRoutes(app, api);
   sinkRetryRoute(app, api);
 }

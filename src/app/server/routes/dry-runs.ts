@@ -1,7 +1,8 @@
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { toJson } from "../../../chain/xdr/json.js";
-import { amountsOf } from "../../../notify/format/amounts.js";
+import type { Occurrence } from "../../../decode/occurrence.js";
+import { matchMessage } from "../../../notify/outbox/message.js";
 import { type Monitor, unsavedMonitorSchema } from "../../../watch/monitors/monitor-schema.js";
 import type { Resources } from "../../config/config-schema.js";
 import { configError } from "../../config/document.js";
@@ -10,6 +11,7 @@ import { sendTest } from "../../engine/sinks/send-test.js";
 import { type Api, type App, currentDesiredState, limitedTo, networkNamed, whileAwaited } from "../api.js";
 import { withImportedSpec } from "../contract-spec.js";
 import { dryRun } from "../dry-run.js";
+import { worded } from "../message-view.js";
 import { notFound, Refusal } from "../refusal.js";
 import { type DryRun, dryRunSchema } from "../schemas/alerts.js";
 import { idParams, MAX_PAGE } from "../schemas/envelope.js";
@@ -49,9 +51,13 @@ function monitorTrialRoutes(app: App, { daemon }: Api): void {
       const input = { monitors: alone.monitors, specs: resources.specs };
       const network = networkNamed(daemon, monitor.network);
       const found = await dryRun(network, input, { ...bounds, signal });
+      // No monitor has an empty id, so the tokens are asked.
+      const unsaved = (match: Occurrence) => matchMessage(monitor.network, "", match);
+      if (monitor.decimals === undefined) await daemon.sinks.learnDecimals(found.matches.map(unsaved));
       const matches = found.matches.map((match) => {
         const occurrence = JSON.parse(toJson(match));
-        return { ...occurrence, amounts: amountsOf(occurrence, network.context.settings.passphrase, monitor.decimals) };
+        const decimals = monitor.decimals ?? daemon.sinks.decimalsOf("", monitor.network, occurrence);
+        return { ...occurrence, ...worded(occurrence, network.context.settings.passphrase, decimals) };
       });
       return { ...found, matches };
     } finally {

@@ -31,6 +31,8 @@ export interface Feed extends Pick<EngineContext, "clock" | "events" | "signal">
   readonly history: Pick<OutboxHistory, "messagesAfter">;
   readonly after: number;
   wanted(message: StoredMessage): boolean;
+  /** Learns what the views of these need. */
+  prepare?(messages: readonly StoredMessage[]): Promise<void>;
   view(message: StoredMessage): unknown;
 }
 
@@ -56,9 +58,11 @@ export async function feed(out: Writable, options: Feed): Promise<void> {
   while (!signal.aborted) {
     const messages = await history.messagesAfter(after, PAGE);
     after = messages.at(-1)?.seq ?? after;
-    const frames = messages
-      .filter((message) => options.wanted(message))
-      .map((message) => frame(message.type === MATCH ? "match" : "notice", message.seq, options.view(message)));
+    const wanted = messages.filter((message) => options.wanted(message));
+    await options.prepare?.(wanted);
+    const frames = wanted.map((message) =>
+      frame(message.type === MATCH ? "match" : "notice", message.seq, options.view(message)),
+    );
     if (frames.length === 0 && clock.now() - wroteAt >= PING_MS) frames.push(frame("ping", after));
     for (const text of frames) {
       if (!out.write(text) && !(await comes(out, "drain", STALL_MS, options))) return;
@@ -72,7 +76,8 @@ export async function feed(out: Writable, options: Feed): Promise<void> {
 
 export function streamRoute(app: App, { daemon }: Api): void {
   const { context } = daemon;
-  const view = (message: StoredMessage) => messageView(daemon.desired, message);
+  const view = (message: StoredMessage) => messageView(daemon, message);
+  const prepare = (messages: readonly StoredMessage[]) => daemon.sinks.learnDecimals(messages);
   const history = new OutboxHistory(context.database);
   let open = 0;
   const eventStream = {
@@ -94,7 +99,7 @@ export function streamRoute(app: App, { daemon }: Api): void {
     const signal = whileAwaited(reply);
     const out = new PassThrough();
     open++;
-    void feed(out, { ...context, history, after, wanted, view, signal })
+    void feed(out, { ...context, history, after, wanted, prepare, view, signal })
       .catch((error: unknown) => {
         if (!signal.aborted) context.logger.warn({ error: messageOf(error) }, "Closed a live stream");
       })

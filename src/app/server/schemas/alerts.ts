@@ -62,7 +62,29 @@ const amounts = z
   .record(z.string(), z.string())
   .describe("The amounts among the args as people read them: 1,234.5 XLM");
 
-export const matchSchema = matchBody.extend({ ...stored, amounts });
+const summary = z
+  .object({
+    amount: z.string().nullable().describe("What moved, or would have but for a failure. Never a limit or an offer"),
+    from: z.string().nullable().describe("Who paid or sent"),
+    to: z.string().nullable().describe("Who received"),
+    token: z
+      .object({
+        contract: z.string().describe("The token's contract"),
+        asset: z
+          .string()
+          .nullable()
+          .describe("Such as XLM or USDC:GA5Z…KZVN. Null unless it is that asset's own contract"),
+      })
+      .nullable()
+      .describe("The token that the amount is in"),
+    error: z.string().nullable().describe("Why the transaction failed"),
+    fields: z
+      .array(z.object({ label: z.string(), value: z.string() }))
+      .describe("The rest: up to 20 arguments, the memo and the outcome, each cut at 200 characters"),
+  })
+  .describe("A match in the words of the sinks, for people. The text is not escaped");
+
+export const matchSchema = matchBody.extend({ ...stored, amounts, summary });
 export const noticeSchema = noticeBody.extend(stored);
 
 export const deliverySchema = z.object({
@@ -74,8 +96,20 @@ export const deliverySchema = z.object({
   attempts: z.int().describe("Those that failed"),
   error: z.string().nullable(),
   updatedAt: z.int().describe("Unix milliseconds"),
+  network: z.string().describe("The alert's network"),
   body: z.union([matchBody, noticeBody]),
+  summary: summary.optional(),
 });
+
+export const backlogSchema = z.object({
+  sink: z.string().describe("The sink's id"),
+  pending: z.int().describe("Deliveries that wait"),
+  dead: z.int().describe("Dead letters"),
+  gone: z.boolean().describe("True if no running daemon has this sink, so that nothing is sent to it"),
+  lastError: z.string().optional().describe("Why it is failing, or else why it refused its newest dead letter"),
+});
+
+export const discardedSchema = z.object({ discarded: z.int().describe("How many were dropped") });
 
 export const replayedSchema = z.object({ replayed: z.int().describe("How many were queued") });
 
@@ -94,7 +128,7 @@ export const dryRunSchema = z.object({
   to: z.int(),
   stoppedBy: z.enum(["ledgers", "matches", "time"]),
   matched: z.int().describe("In those ledgers. It can be more than are listed"),
-  matches: z.array(occurrenceSchema.extend({ amounts })).describe("Newest first"),
+  matches: z.array(occurrenceSchema.extend({ amounts, summary })).describe("Newest first"),
   problems: z.array(z.object({ kind: z.enum(["undecodable", "where-error"]), id: z.string(), reason: z.string() })),
   warnings: z.array(z.string()),
 });
@@ -103,6 +137,9 @@ export type Occurrence = z.output<typeof occurrenceSchema>;
 export type Match = z.output<typeof matchSchema>;
 export type Notice = z.output<typeof noticeSchema>;
 export type Delivery = z.output<typeof deliverySchema>;
+export type MatchSummary = z.output<typeof summary>;
+export type SinkBacklog = z.output<typeof backlogSchema>;
+export type Discarded = z.output<typeof discardedSchema>;
 export type Replayed = z.output<typeof replayedSchema>;
 export type Suspension = z.output<typeof suspensionSchema>;
 export type DryRun = z.output<typeof dryRunSchema>;

@@ -21,7 +21,7 @@ export function DryRunResult({ run: { from, to, matched, matches, problems, warn
         </div>
       ))}
       {matches.length > 0 && (
-        <MatchList sightings={matches.map(({ amounts, ...occurrence }) => ({ occurrence, amounts }))} />
+        <MatchList sightings={matches.map(({ amounts: _, summary, ...occurrence }) => ({ occurrence, summary }))} />
       )}
     </>
   );
