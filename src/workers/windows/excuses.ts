@@ -1,4 +1,6 @@
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { callable } from "../../decode/specs/asset-spec.js";
+import type { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
 import type { Settlement } from "./settlement.js";
 import { callKey } from "./settlement.js";
@@ -41,6 +43,8 @@ export class ExcuseProbe {
   constructor(
     private readonly client: SorobanRpcClient,
     private readonly store: ExcuseStore,
+    /** Gives a refusal its name. */
+    private readonly specs?: Pick<SpecTracker, "get">,
   ) {}
 
   async probe(unsettled: Iterable<OwedWindow>, tip: number, signal?: AbortSignal): Promise<void> {
@@ -49,7 +53,8 @@ export class ExcuseProbe {
     try {
       for (const group of unanswered) {
         const [{ operator: source, contractId, functionName, args: encodedArgs }] = group;
-        const call = { source, contractId, functionName, encodedArgs };
+        const spec = await this.specs?.get(contractId).then(callable, () => undefined);
+        const call = { source, contractId, functionName, encodedArgs, spec };
         const answer = await simulateCall(this.client, { ...call, minLedger: tip, signal });
         if (answer.status === "failed" && answer.unconfirmed) continue;
         if (answer.status === "failed" && answer.retryable) break;

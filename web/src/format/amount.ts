@@ -1,9 +1,13 @@
 const STROOPS_PER_LUMEN = 10_000_000n;
 
 /** Exactly. Neither a fee nor a balance is ever negative. */
-export function formatLumens(stroops: bigint | number): string {
+export function inLumens(stroops: bigint | number): string {
   const [whole, rest] = [BigInt(stroops) / STROOPS_PER_LUMEN, BigInt(stroops) % STROOPS_PER_LUMEN];
-  return `${formatCount(whole)}${`.${String(rest).padStart(7, "0")}`.replace(/\.?0+$/, "")} XLM`;
+  return `${formatCount(whole)}${`.${String(rest).padStart(7, "0")}`.replace(/\.?0+$/, "")}`;
+}
+
+export function formatLumens(stroops: bigint | number): string {
+  return `${inLumens(stroops)} XLM`;
 }
 
 export function formatCount(count: number | bigint | undefined): string {

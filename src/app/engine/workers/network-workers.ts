@@ -60,7 +60,7 @@ export class NetworkWorkers {
     this.submitter = signer && new TxSubmitter({ ...context, ...fees, archive, signer, networkPassphrase, specs });
     this.planner = new WorkerPlanner(context, specs, this.submitter?.operator);
     const history = new SharedHistory(context.history);
-    const excuses = new ExcuseProbe(client, verdicts);
+    const excuses = new ExcuseProbe(client, verdicts, specs);
     this.anchors = new NetworkAnchors(context, signer, history, () => this);
     this.verifier = new LiveWindowVerifier({
       ...context,

@@ -47,7 +47,7 @@ export const workerSummarySchema = z.object({
     .pick({ count: true, outcome: true, reason: true })
     .extend({ windowId: z.string(), ledger: z.int().optional() })
     .optional()
-    .describe("The newest try that settled nothing, while its window is owed or given up"),
+    .describe("The newest try that settled nothing, while its window is owed, or given up with no call since"),
   nextTry: z
     .discriminatedUnion("kind", [
       z.object({ kind: z.literal("at"), ledger: z.int() }),

@@ -2,6 +2,16 @@ import { getOrAdd } from "../../../base/get-or-add.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { Concern } from "../schemas/concerns.js";
 
+/** The concerns of a network or an account under which its workers are neither fired nor judged as they should be. */
+const STOP_WORKERS = [
+  "network.rpc_down",
+  "network.tip_stale",
+  "network.config_pending",
+  "source.halted",
+  "operator.signer_down",
+];
+
+const stopsWorkers = ({ id }: Concern) => STOP_WORKERS.some((kind) => id.startsWith(`${kind}:`));
 const isCritical = ({ severity }: Concern) => severity === "critical";
 
 /** Gives the function that finds a worker's own concerns and those of what it depends on, the gravest first. */
@@ -12,7 +22,7 @@ export function workerConcerns(all: readonly Concern[]) {
   const about = (subject: string) => bySubject.get(subject) ?? [];
   return ({ id, network, role, operator }: Worker): Concern[] => {
     const shared = [...about(`network/${network}`), ...(role === "run" ? about(`account/${operator}`) : [])];
-    const both = [...about(`worker/${id}`), ...shared.filter(isCritical)];
+    const both = [...about(`worker/${id}`), ...shared.filter(stopsWorkers)];
     return [...both.filter(isCritical), ...both.filter((concern) => !isCritical(concern))];
   };
 }

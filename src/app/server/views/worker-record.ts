@@ -72,12 +72,14 @@ export async function workerSummary(daemon: Daemon, worker: Worker): Promise<Vie
   const tried = await triedWindows(database, id);
   const paidAttempts = limits?.paidAttemptsPerWindow ?? DEFAULT_PAID_ATTEMPTS;
   const next = await nextTryOf(database, id, { tried, tip: tip?.sequence ?? 0, paidAttempts });
-  const [last] = tried;
+  const lastFired = await lastFiredOf(database, id);
+  // A window stays given up for good, and its try is old news once a later one has been fired.
+  const last = tried.find(({ isOwed, tries }) => isOwed || (tries.at ?? 0) >= (lastFired?.ledger ?? 0));
   const { count = 0, outcome = "failed", reason = "", at: ledger } = last?.tries ?? {};
   const today = Math.floor((tip?.closeTime ?? clock.date() / 1000) / 86_400);
   return {
     concerns: workerConcerns(await daemon.concerns())(worker),
-    lastFired: await lastFiredOf(database, id),
+    lastFired,
     lastTry: last && { windowId: last.windowId, ledger, count, outcome, reason },
     nextTry: next && ((await obstacleTo(daemon, worker, next)) ?? next),
     unbuildable: await new WorkerHistory(database).unbuildable(id),

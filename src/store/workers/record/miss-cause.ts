@@ -68,8 +68,7 @@ export async function missCauseOf(database: Database, verdict: StoredVerdict): P
   const { paused, ended } = await readControl(database, workerId);
   const isStoppedSince = ((paused ?? ended)?.at ?? Infinity) <= row.created_at;
   if (isStoppedSince || (row.paused_until ?? 0) >= graceEnd(window)) return { kind: "paused" };
-  if (refused) return refused;
   const setAside = window.problem ?? (row.state === "lapsed" ? null : row.reason);
   if (setAside) return { kind: "set-aside", reason: setAside };
-  return (await causeInQueue(database, window, row.queue, row.seq)) ?? { kind: "not-tried" };
+  return (await causeInQueue(database, window, row.queue, row.seq)) ?? refused ?? { kind: "not-tried" };
 }

@@ -1,6 +1,6 @@
 import type { TimelineEntry } from "../../api/types.js";
 import { type Mark, Plot } from "../../charts/plot.js";
-import { formatCount, formatLumens, plural } from "../../format/amount.js";
+import { formatCount, formatLumens, inLumens, plural } from "../../format/amount.js";
 import { formatClock, formatDay } from "../../format/time.js";
 import { Empty } from "../../ui/states.js";
 import { dueMsOf, explain, glanceAt, lookOf } from "./window-words.js";
@@ -49,5 +49,5 @@ function costMark(entry: TimelineEntry): Mark[] {
 export function CostPlot({ entries }: PlotProps) {
   const marks = entries.flatMap(costMark);
   if (marks.length === 0) return <Empty icon="operators" title="No fee was paid from here for these windows" />;
-  return <Plot label="Cost in XLM" marks={marks} formatTick={(tick) => formatLumens(tick).replace(" XLM", "")} />;
+  return <Plot label="Cost in XLM" marks={marks} formatTick={inLumens} />;
 }

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { pathWith } from "../../api/request.js";
 import type { List, TimelineEntry, Worker } from "../../api/types.js";
@@ -65,7 +66,16 @@ function ChosenWindow({ worker, windowId, listed, asked, onChange }: ChosenProps
   );
 }
 
-export function TrackRecord({ worker, linked, onChange }: { worker: Worker; linked?: string; onChange: () => void }) {
+interface TrackRecordProps {
+  worker: Worker;
+  /** The window that a link names. */
+  linked?: string;
+  onChange: () => void;
+  /** Stands between the timeline and the plots. */
+  children: ComponentChildren;
+}
+
+export function TrackRecord({ worker, linked, onChange, children }: TrackRecordProps) {
   const timeline = usePaged<TimelineEntry>(`workers/${worker.id}/timeline`, { limit: WINDOWS });
   const [choice, setChoice] = useState({ windowId: linked, asked: linked ? 1 : 0 });
   const entries = timeline.data?.items.toReversed() ?? [];
@@ -119,6 +129,7 @@ export function TrackRecord({ worker, linked, onChange }: { worker: Worker; link
           )}
         </Loaded>
       </Card>
+      {children}
       <div class="columns">
         <Card title="Latency" note="Ledgers from coming due to being settled.">
           <Loaded query={timeline}>{() => <LatencyPlot entries={entries} />}</Loaded>

@@ -103,6 +103,7 @@ function explainState({ state, settlement, conditionLedger }: Window): string {
 export function explain({ verdict, window }: TimelineEntry): string {
   const ofState = window ? explainState(window) : "";
   if (!verdict || (verdict.status === "pending" && window?.state === "pending")) return ofState;
+  if (verdict.reason === "arguments" && window?.state === "unbuildable") return ofState;
   if (verdict.reason === "computation") return `${ofState} ${REASONS.computation}`.trim();
   const isRepeat =
     verdict.settlement !== undefined || window?.settlement !== undefined || window?.state === "cancelled";

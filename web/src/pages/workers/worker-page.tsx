@@ -88,8 +88,9 @@ export function WorkerPage({ id, windowId, status, onChange }: WorkerPageProps) 
                     />
                   )}
                   <WorkerSummary worker={worker} summary={record} status={status} />
-                  <TrackRecord worker={worker} linked={windowId} onChange={refresh} />
-                  <OpenWindows worker={worker} unbuildable={record.unbuildable} onChange={refresh} />
+                  <TrackRecord worker={worker} linked={windowId} onChange={refresh}>
+                    <OpenWindows worker={worker} unbuildable={record.unbuildable} onChange={refresh} />
+                  </TrackRecord>
                   {backstops.length > 0 && <Interventions workerId={id} />}
                   {(worker.guards || breaker.lastTrip) && <BreakerHistory workerId={id} />}
                 </>

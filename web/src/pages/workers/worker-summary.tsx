@@ -1,5 +1,5 @@
 import type { Status, WorkerSummary as Summary, Worker } from "../../api/types.js";
-import { formatCount, formatLumens, plural } from "../../format/amount.js";
+import { formatCount, formatLumens, inLumens, plural } from "../../format/amount.js";
 import { formatDuration, formatInstant } from "../../format/time.js";
 import { Id } from "../../ui/id.js";
 import { Facts, Stat } from "../../ui/layout.js";
@@ -47,7 +47,7 @@ function Firing({ summary, tip }: { summary: Summary; tip: number | undefined })
       <Stat label="Next try" note={note}>
         {when}
       </Stat>
-      <Stat label="Total cost" note={`${formatLumens(today.stroops)} today, of ${formatLumens(dailyBudgetStroops)}`}>
+      <Stat label="Total cost" note={`today ${inLumens(today.stroops)} of ${inLumens(dailyBudgetStroops)}`}>
         {formatLumens(total.stroops)}
       </Stat>
     </>
