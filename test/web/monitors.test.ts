@@ -93,6 +93,8 @@ it("makes monitors of payments to a new list, and of every kind of condition", a
     await page.getByRole("radio", { name: kind }).check();
   };
 
+  await button(page, "Try it").click();
+  await textOf(page.getByRole("alert")).toContain("Name a contract");
   await begin("Payments");
   await field(page, "Addresses").selectOption("A new list…");
   await fill(page, { "List id": "taken", "Its addresses": `${payee}\n` });

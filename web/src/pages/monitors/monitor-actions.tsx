@@ -50,7 +50,7 @@ function Resume({ monitor, ...ends }: PanelProps) {
       {!hasCondition(monitor) && (
         <Check
           label={`Send what it missed${from ? ` since ledger ${formatCount(from)}` : ""}`}
-          detail="Otherwise those ledgers stay unread, and a notice names them."
+          detail={`${monitor.status.muted ? "It waits for the mute to end. " : ""}Otherwise those ledgers stay unread, and a notice names them.`}
           checked={catchUp}
           onChange={setCatchUp}
         />

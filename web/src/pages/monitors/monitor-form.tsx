@@ -40,6 +40,10 @@ export function MonitorForm({ status: { networks, sinks }, stored, onSaved }: Fo
   function definition(): Definition {
     if (draft.watch !== "read" && draft.list === NEW_LIST)
       throw new RequestError("incomplete", "Create the new list first.");
+    const { contract, list, events, functions } = draft;
+    // The daemon would take it, and match all that happens on the network.
+    if (!base && draft.watch === "contract" && wordsIn([contract, list, events, functions].join(" ")).length === 0)
+      throw new RequestError("incomplete", "Name a contract, a list, an event or a function to watch.");
     return definitionOf(draft, base?.body);
   }
 

@@ -9,11 +9,13 @@ import { Id } from "../../ui/id.js";
 import { Facts, Page } from "../../ui/layout.js";
 import { Prose } from "../../ui/prose.js";
 import { Loaded } from "../../ui/states.js";
+import { Time } from "../../ui/time.js";
 import { TroubleFirst } from "../../ui/trouble-first.js";
 import { NoMonitors } from "../feed/live-matches.js";
 import { MonitorActions } from "./monitor-actions.js";
 
 const MAX_ADDRESSES = 3;
+const MAX_ALARMS = 3;
 
 function selected({
   events = [],
@@ -108,6 +110,14 @@ function MonitorRow({
         {readOnly && <span class="tag">In the config file</span>}
       </div>
       <Facts of={facts} />
+      {status.alarms.slice(0, MAX_ALARMS).map(({ key, since, message }) => (
+        <div key={key} class="notice bad">
+          <Icon name="alert" />
+          <p>
+            Alarm since <Time ms={Date.parse(since)} />: <Prose text={message} />
+          </p>
+        </div>
+      ))}
       <ConcernList concerns={concerns} />
       <MonitorActions monitor={monitor} onChange={onChange} />
     </li>

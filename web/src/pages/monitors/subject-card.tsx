@@ -16,7 +16,7 @@ const LISTS_MS = 60_000;
 const SUBJECTS = {
   contract: ["A contract", "Its events, and the calls to it"],
   payments: ["Payments", "Each time value reaches someone"],
-  read: ["A value", "A balance, a view call, storage or a TTL"],
+  read: ["A value", "A balance, a call, storage or a TTL"],
 } as const;
 
 const READS = {
