@@ -5,20 +5,20 @@ import { payments, stage } from "./stage.js";
 
 test("a file's monitor stays paused on every replica and over a restart, and then sends what it missed", async () => {
   const { pay, amounts, monitor, start } = await stage();
-  const first = await start({ monitors: [monitor({ select: payments })] });
+  // It starts first and so reads the network, for the monitor that only the other's file has.
+  const reader = await start({});
+  await reader.close();
+  const first = await start({ ...reader.config, monitors: [monitor({ select: payments })] });
   await pay(1);
   await eventually(amounts).toEqual([1]);
-  // Its file lacks the monitor, and it takes over the source before the other is back.
-  const other = await start({ ...first.config, monitors: [] });
-  const twin = await start(first.config);
-  const paused = await twin.post("/v1/monitors/m/pause", { by: "on-call", reason: "migration" });
+  const paused = await first.post("/v1/monitors/m/pause", { by: "on-call", reason: "migration" });
   expect(paused.body).toMatchObject({ readOnly: true, status: { paused: { by: "on-call", inDefinition: false } } });
   expect(paused.body.paused).toBeUndefined();
   const { ledger } = await pay(2);
-  await first.caughtUp();
-  await twin.stop();
+  await reader.caughtUp();
+  expect(reader.network.monitors.isReader).toBe(true);
+  await reader.stop();
   await first.stop();
-  await other.stop();
 
   const restarted = await start(first.config);
   await pay(3);

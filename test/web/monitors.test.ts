@@ -12,7 +12,7 @@ import { button, card, textOf, useBrowser } from "./browser.js";
 const visit = useBrowser();
 const row = (page: Page, id: string) => page.getByRole("listitem", { name: id, exact: true });
 const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
-const storageOf = (page: Page) => page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]));
+const storageOf = (page: Page) => page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));
 
 async function fill(page: Page, values: Record<string, string>) {
   for (const [label, value] of Object.entries(values)) await field(page, label).fill(value);

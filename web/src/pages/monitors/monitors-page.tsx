@@ -72,8 +72,7 @@ function MonitorRow({
   concerns: readonly Concern[];
   onChange: () => void;
 }) {
-  // One that is set aside may lack what its type promises.
-  const { id, network, select, read, where, notify = [], readOnly, status } = monitor;
+  const { id, network, select, read, where, notify, readOnly, status } = monitor;
   const condition = conditionOf(monitor);
   const [replay] = status.replays;
   const facts = {
@@ -82,7 +81,8 @@ function MonitorRow({
     ...(where && { Where: <code>{clip(where, 400)}</code> }),
     ...(condition && { "Alarms when": clip(condition, 400) }),
     ...(replay && { "Reading again": `at ledger ${formatCount(replay.nextLedger)}` }),
-    Notifies: notify.join(", ") || "the feed only",
+    // One that is set aside may lack what its type promises.
+    Notifies: [notify].flat().join(", ") || "the feed only",
     // A replica that does not read the ledgers counts none, however many have matched.
     ...(status.matches > 0 && { "Matched by this process": formatCount(status.matches) }),
     Queued: formatCount(status.pending),
