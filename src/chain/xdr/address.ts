@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { InputError } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
 import { decodeStrKey, encodeStrKey } from "./strkey.js";
@@ -113,6 +114,9 @@ export function assetToXdr(asset: string): Buffer | undefined {
   return bytes;
 }
 
+/** Wording or indexing a match asks for its asset's contract, and most matches are of a few assets. */
+const assetContracts = new LRUCache<string, string>({ max: 1_000 });
+
 /**
  * The Stellar Asset Contract of `native` or `CODE:ISSUER`, deployed or not. Undefined if the text names no asset.
  *
@@ -120,9 +124,14 @@ export function assetToXdr(asset: string): Buffer | undefined {
  * assetContractId("native", "Public Global Stellar Network ; September 2015"); // "CAS3J7GY…"
  */
 export function assetContractId(asset: string, networkPassphrase: string): string | undefined {
+  const key = `${asset}\n${networkPassphrase}`;
+  const known = assetContracts.get(key);
+  if (known) return known;
   const xdr = assetToXdr(asset);
   if (!xdr) return undefined;
   // HashIDPreimage: ENVELOPE_TYPE_CONTRACT_ID, the network, CONTRACT_ID_PREIMAGE_FROM_ASSET, the asset.
   const preimage = Buffer.concat([Buffer.of(0, 0, 0, 8), networkId(networkPassphrase), Buffer.of(0, 0, 0, 1), xdr]);
-  return addressAt("contract", createHash("sha256").update(preimage).digest(), 0);
+  const id = addressAt("contract", createHash("sha256").update(preimage).digest(), 0);
+  assetContracts.set(key, id);
+  return id;
 }

@@ -33,7 +33,7 @@ export type Decimals = number | { readonly amount: number };
 /** Exact, as in `1,234.5`. */
 export function formatUnits(amount: bigint, decimals: number): string {
   const digits = (amount < 0n ? -amount : amount).toString().padStart(decimals + 1, "0");
-  const whole = BigInt(digits.slice(0, digits.length - decimals)).toLocaleString("en-US");
+  const whole = digits.slice(0, digits.length - decimals).replace(/\B(?=(\d{3})+$)/g, ",");
   const fraction = digits.slice(digits.length - decimals).replace(/0+$/, "");
   return `${amount < 0n ? "-" : ""}${whole}${fraction && `.${fraction}`}`;
 }
@@ -49,7 +49,7 @@ function codeOf(asset: unknown): string {
 export function genuineAsset({ address, args }: Occurrence, passphrase: string): string | undefined {
   return [args.asset, "native"].find((asset): asset is string => {
     const id = typeof asset === "string" ? assetContractId(asset, passphrase) : undefined;
-    return id !== undefined && (id === address || formatAddress(parseAddress(id), "hex") === address);
+    return id !== undefined && address === (address.startsWith("0x") ? formatAddress(parseAddress(id), "hex") : id);
   });
 }
 

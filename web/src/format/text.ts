@@ -11,7 +11,7 @@ export function printableLines(text: string): string {
 }
 
 export function isAddress(text: string): boolean {
-  return /^(?:[GC][A-Z2-7]{55}|[MW][A-Z2-7]{68})$/.test(text);
+  return /^(?:[GCL][A-Z2-7]{55}|B[A-Z2-7]{57}|[MW][A-Z2-7]{68})$/.test(text);
 }
 
 export function abbreviate(id: string): string {

@@ -3,19 +3,10 @@
 // start, where an index of hashes and addresses would have each match change several pages of its own.
 import { type Kysely, sql } from "kysely";
 import { getOrAdd } from "../../../base/get-or-add.js";
+import { assetContractId } from "../../../chain/xdr/address.js";
 import type { OccurrenceOf } from "../../../decode/kinds/record.js";
 import { MATCH, type Message } from "../../../notify/outbox/message.js";
-import {
-  assetContracts,
-  assetsOf,
-  EVERY_MATCH,
-  keyOf,
-  LEDGERS,
-  monitorTerm,
-  networkTerm,
-  TIMES,
-  termsOf,
-} from "./match-keys.js";
+import { assetsOf, EVERY_MATCH, keyOf, LEDGERS, monitorTerm, networkTerm, TIMES, termsOf } from "./match-keys.js";
 
 export const BLOCK = 1024;
 
@@ -44,22 +35,22 @@ const memberOf = (seq: number) => String.fromCharCode(ZERO + ((seq % BLOCK) >> 5
 export const placeAt = (members: string, at: number) =>
   ((members.charCodeAt(at) - ZERO) << 5) + members.charCodeAt(at + 1) - ZERO;
 
-async function contractsOn(writer: Writer, network: string) {
+async function passphraseOf(writer: Writer, network: string): Promise<string | undefined> {
   const sources = writer.tables<IndexTables>().selectFrom("sources").select("passphrase");
-  const source = await sources.where("network", "=", network).executeTakeFirst();
-  return source ? assetContracts(source.passphrase) : () => undefined;
+  return (await sources.where("network", "=", network).executeTakeFirst())?.passphrase;
 }
 
 /** The members of each key, or of each term that is still to be hashed, in each block. */
 async function membersByBlock(writer: Writer, messages: readonly NumberedMessage[]) {
   const blocks = new Map<number, Map<string | number, string>>();
-  const contracts = new Map<string, ReturnType<typeof contractsOn>>();
+  const passphrases = new Map<string, Promise<string | undefined>>();
   for (const { seq, type, stream, network, body } of messages) {
     const occurrence: OccurrenceOf | undefined = type === MATCH ? JSON.parse(body).data?.occurrence : undefined;
     if (!occurrence) continue;
     const terms = termsOf(occurrence).add(monitorTerm(stream)).add(networkTerm(network));
     for (const asset of assetsOf(occurrence)) {
-      const token = (await getOrAdd(contracts, network, () => contractsOn(writer, network)))(asset);
+      const passphrase = await getOrAdd(passphrases, network, () => passphraseOf(writer, network));
+      const token = passphrase && assetContractId(asset, passphrase);
       if (token) terms.add(token);
     }
     const { number, timestamp } = occurrence.block;
@@ -72,18 +63,25 @@ async function membersByBlock(writer: Writer, messages: readonly NumberedMessage
   return blocks;
 }
 
+/** Each key once, should two terms have one hash, and in order, which spares the index's pages. */
+function asJson(members: ReadonlyMap<string | number, string>): string {
+  const byKey = new Map<number, string>();
+  for (const [term, list] of members) {
+    const key = typeof term === "string" ? keyOf(term) : term;
+    byKey.set(key, (byKey.get(key) ?? "") + list);
+  }
+  // The characters of members need no escaping.
+  return `{${Array.from(Float64Array.from(byKey.keys()).sort(), (key) => `"${key}":"${byKey.get(key)}"`).join()}}`;
+}
+
 /** Makes the matches among these new messages searchable. */
 export async function indexMatches(writer: Writer, messages: readonly NumberedMessage[]): Promise<void> {
   for (const [block, members] of await membersByBlock(writer, messages)) {
     // One parameter of JSON keeps the statement the same for any number of rows, so it is prepared once.
-    const pairs = [...members].map(
-      ([key, list]) => `"${typeof key === "string" ? keyOf(key) : key}":${JSON.stringify(list)}`,
-    );
-    const json = `{${pairs.join()}}`;
+    const json = asJson(members);
     const given = writer.dialect === "sqlite" ? sql`json_each(${json})` : sql`json_each_text(${json})`;
-    // The grouping joins two terms that have one hash, for which PostgreSQL would refuse the statement.
     await sql`insert into match_keys (block, key, members)
-      select cast(${block} as bigint), cast(key as bigint), string_agg(value, '') from ${given} where true group by 2
+      select cast(${block} as bigint), cast(key as bigint), value from ${given} where true
       on conflict (block, key) do update set members = match_keys.members || excluded.members`.execute(writer.tables());
   }
 }

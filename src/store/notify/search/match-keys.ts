@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
-import { assetContractId, baseAddress, formatAddress, tryParseAddress } from "../../../chain/xdr/address.js";
+import { hash } from "node:crypto";
+import { baseAddress, formatAddress, tryParseAddress } from "../../../chain/xdr/address.js";
 import type { OccurrenceOf } from "../../../decode/kinds/record.js";
 
 // A key is a number below 2^53. Ledgers and times keep their order, each in a stretch of its own, and terms are hashed.
@@ -11,7 +11,7 @@ const TERMS = 2 ** 52;
 
 /** A term is an address, a transaction's hash, or the name of a monitor or a network behind its prefix. */
 export function keyOf(term: string): number {
-  return TERMS + Number.parseInt(createHash("sha256").update(term).digest("hex").slice(0, 13), 16);
+  return TERMS + Number.parseInt(hash("sha256", term).slice(0, 13), 16);
 }
 
 export const monitorTerm = (id: string) => `monitor:${id}`;
@@ -68,13 +68,4 @@ export function assetsOf({ kind, name, args }: OccurrenceOf): string[] {
   if (kind !== "operation" || name === "AllowTrust") return [];
   if (name === "CreateAccount" || name === "AccountMerge") return ["native"];
   return ASSET_ARGUMENTS.map((key) => args[key]).filter((asset) => typeof asset === "string");
-}
-
-/** Gives the contracts of assets, and works each out once. */
-export function assetContracts(passphrase: string): (asset: string) => string | undefined {
-  const known = new Map<string, string | undefined>();
-  return (asset) => {
-    if (!known.has(asset)) known.set(asset, assetContractId(asset, passphrase));
-    return known.get(asset);
-  };
 }

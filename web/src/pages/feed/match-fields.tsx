@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { MatchSummary, Occurrence } from "../../api/types.js";
 import { formatCount } from "../../format/amount.js";
-import { clip, isAddress } from "../../format/text.js";
+import { abbreviate, clip, isAddress } from "../../format/text.js";
 import { Id } from "../../ui/id.js";
 
 /** An integer of 256 bits has 78 digits, and is never cut. */
@@ -15,7 +15,14 @@ export const KIND_NAMES: Record<Occurrence["kind"], string> = {
   payment: "payment",
 };
 
-const shown = (value: string) => (isAddress(value) ? <Id value={value} /> : clip(value, MAX_VALUE));
+/** An address within other text, such as an asset's issuer, is shortened too. The JSON has it whole. */
+function shown(value: string) {
+  if (isAddress(value)) return <Id value={value} />;
+  return clip(
+    value.replace(/\b[A-Z2-7]{56,69}\b/g, (word) => (isAddress(word) ? abbreviate(word) : word)),
+    MAX_VALUE,
+  );
+}
 
 /** Lays out what the daemon has worded: the parties and the token, the rest, and where on the chain it is. */
 export function MatchFields({ occurrence: { block, tx }, summary }: { occurrence: Occurrence; summary: MatchSummary }) {

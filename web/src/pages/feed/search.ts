@@ -45,7 +45,7 @@ function soughtIn(text: string): Search {
     const id = /^https?:\/\/[^?#]*\/([^/?#]+)/.exec(word)?.[1] ?? word;
     const ledger = ledgerIn(id);
     const isHash = /^[0-9a-f]{64}$/i.test(id);
-    const name = ledger ? "ledger" : isHash ? "tx" : isAddress(id) || /^[BL][A-Z2-7]{55,57}$/.test(id) ? "address" : "";
+    const name = ledger ? "ledger" : isHash ? "tx" : isAddress(id) ? "address" : "";
     if (!name) throw new Error("Search for a whole address, a transaction's hash or a ledger's number.");
     if (search[name]) throw new Error("Search for one address, one transaction and one ledger at most.");
     search[name] = ledger ?? id;

@@ -77,7 +77,7 @@ export function RowActions({ path, bulk, isGone = false, canDiscard = true, onDo
       {action.result ? (
         <Outcome result={action.result} counted={bulk !== undefined || !canDiscard} />
       ) : (
-        <div class="row">
+        <div class={canDiscard ? "choice-of-two" : "row"}>
           {asking ? confirm : replay}
           {canDiscard &&
             button(
