@@ -1,7 +1,7 @@
 import { StrKey, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, it } from "vitest";
 import { emitter } from "../../src/sandbox/index.js";
-import { payEach, testApi, transfers } from "../support/api.js";
+import { testApi, transfers } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
 import { counter, testSandbox } from "../support/sandbox.js";

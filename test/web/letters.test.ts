@@ -67,7 +67,7 @@ it("acts on the row that was pressed, while answers are slow, letters arrive and
   await eventually(() => rowsOf(page).getByText("Queued").count()).toBe(2);
   expect(await place()).toEqual(aimed);
   await page.mouse.dblclick(aimed.x + 5, aimed.y + 5);
-  await eventually(() => delivered().sort()).toEqual([2, 3, 4]);
+  await eventually(() => delivered().sort((a, b) => a - b)).toEqual([2, 3, 4]);
   await page.mouse.move(0, 0);
   await textOf(rowsOf(page).locator("bdi")).toBe("transfer of 5 XLM transfer of 1 XLM");
 });

@@ -21,7 +21,9 @@ export function DryRunResult({ run: { from, to, matched, matches, problems, warn
         </div>
       ))}
       {matches.length > 0 && (
-        <MatchList sightings={matches.map(({ amounts: _, summary, ...occurrence }) => ({ occurrence, summary }))} />
+        <MatchList
+          sightings={matches.map(({ amounts: _amounts, summary, ...occurrence }) => ({ occurrence, summary }))}
+        />
       )}
     </>
   );
