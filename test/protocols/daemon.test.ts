@@ -12,7 +12,9 @@ import { testSandbox } from "../support/sandbox.js";
 import { tempDir } from "../support/temp-dir.js";
 import { blendEvent } from "./layouts.js";
 
-const pool = defineContract({ functions: { propose_admin: { inputs: { new_admin: "address" }, run() {} } } });
+const pool = defineContract({
+  functions: { submit: { run() {} }, propose_admin: { inputs: { new_admin: "address" }, run() {} } },
+});
 const backstop = defineContract({ functions: { queue_withdrawal: { run() {} } } });
 
 const emit = async (sandbox, id, { topics, data }) => sandbox.confirm(await sandbox.emit(id, topics, data));
@@ -42,7 +44,7 @@ describe("a monitor with spec: blend", () => {
     );
   });
 
-  it("knows a listed backstop of any network by its own spec", async () => {
+  it("knows a listed pool or backstop of any network by its own spec", async () => {
     const sandbox = await testSandbox();
     const addresses = [sandbox.deploy(pool), sandbox.deploy(backstop)];
     const api = await testApi(sandbox, { monitors: [monitor({ addresses, events: ["withdraw"] })] });

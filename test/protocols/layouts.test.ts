@@ -1,16 +1,18 @@
 import { xdr } from "@stellar/stellar-sdk";
 import { describe, expect, it } from "vitest";
+import { compileSpec } from "../../src/decode/specs/compile-spec.js";
 import { loadSpec } from "../../src/decode/specs/load-spec.js";
-import { PROTOCOLS } from "../../src/decode/specs/protocols/protocol-spec.js";
+import { PROTOCOLS, withImported } from "../../src/decode/specs/protocols/protocol-spec.js";
 import { account, assetEvent, contract, sc } from "../support/ledgers.js";
 import { decoded, emitting, found } from "../support/selecting.js";
 import { BACKSTOP_V1, BACKSTOP_V2, blendEvent, build, fields, linesOf, RESERVE_V1, struct } from "./layouts.js";
 
-const ready = async (...names) => Promise.all(names.map((protocol) => loadSpec({ protocol })));
-const emitted = (event) => ({
-  ...event,
-  contract: event.schema.startsWith("Backstop") ? BACKSTOP_V2 : contract("any"),
-});
+const POOL = contract("imported pool");
+const imported = new Map([[POOL, compileSpec([{ function_v0: { name: "submit", inputs: [], outputs: [] } }])]]);
+const ready = async (...names) =>
+  Promise.all(names.map(async (protocol) => withImported(await loadSpec({ protocol }), imported)));
+const EMITTERS = { Withdraw: POOL, BackstopWithdraw: BACKSTOP_V2 };
+const emitted = (event) => ({ ...event, contract: EMITTERS[event.schema] ?? contract("any") });
 const eventsOf = (protocol) => linesOf(protocol).map((line) => emitted(build(line)));
 const reading = ({ schema, args }) => ({ schema, args });
 
@@ -45,14 +47,15 @@ it("reads each event as its own protocol's when all three are given", async () =
   expect(occurrences.map(reading)).toEqual(events.map(reading));
 });
 
-it("tells a withdrawal from either mainnet backstop from a pool's, though the bytes are the same", async () => {
+it("names the amounts of a Blend withdrawal only if it knows a pool from a backstop, whose bytes are the same", async () => {
   const [first, user] = [contract("asset or pool"), account("user")];
   const topics = [sc.symbol("withdraw"), sc.address(first), sc.address(user)];
   const data = sc.vec(sc.i128(5n), sc.i128(7n));
-  const events = [contract("pool"), BACKSTOP_V1, BACKSTOP_V2].map((id) => ({ contract: id, topics, data }));
+  const events = [POOL, contract("either"), BACKSTOP_V1, BACKSTOP_V2].map((id) => ({ contract: id, topics, data }));
   const ofBackstop = { schema: "BackstopWithdraw", args: { pool: first, from: user, shares: 5n, amount: 7n } };
   expect((await found({ specs: await ready("blend") }, emitting(...events))).map(reading)).toEqual([
     { schema: "Withdraw", args: { asset: first, from: user, amount: 5n, b_tokens_burnt: 7n } },
+    { schema: "PoolOrBackstopWithdraw", args: { asset_or_pool: first, from: user, values: [5n, 7n] } },
     ofBackstop,
     ofBackstop,
   ]);

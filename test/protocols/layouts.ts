@@ -41,6 +41,7 @@ export const LAYOUTS = {
     BackstopQueueWithdrawal: queue_withdrawal pool from -> (shares:i128 expiration:u64)
     BackstopDequeueWithdrawal: dequeue_withdrawal pool from -> shares:i128
     BackstopWithdraw: withdraw pool from -> (shares:i128 amount:i128)
+    PoolOrBackstopWithdraw: withdraw asset_or_pool from -> values:i128[]
     BackstopClaim: claim from -> amount:i128
     BackstopDraw: draw pool -> (to amount:i128)
     BackstopDonate: donate pool from -> amount:i128

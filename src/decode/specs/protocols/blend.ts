@@ -16,6 +16,7 @@ const MAINNET_BACKSTOPS = [
 
 const pool = eventsOf("");
 const backstop = eventsOf("Backstop");
+const poolOrBackstop = eventsOf("PoolOrBackstop");
 const emitter = eventsOf("Emitter");
 const factory = eventsOf("Factory");
 
@@ -80,6 +81,8 @@ const layouts = compileProtocol([
   // Only in v1.
   backstop("rw_zone", {}, tuple({ to_add: "address", to_remove: "address" })),
 
+  poolOrBackstop("withdraw", { asset_or_pool: "address", from: "address" }, bare({ values: "(i128, i128)" })),
+
   emitter("distribute", {}, tuple({ backstop: "address", amount: "i128" })),
   emitter("q_swap", {}, backstopSwap),
   emitter("del_swap", {}, backstopSwap),
@@ -109,12 +112,16 @@ const layouts = compileProtocol([
 
 /**
  * A pool's `withdraw` and a backstop's have the same types, and their amounts are the other way round:
- * `[asset, from] (tokens, shares)` and `[pool, from] (shares, tokens)`. Only the emitting contract tells them apart.
+ * `[asset, from] (tokens, shares)` and `[pool, from] (shares, tokens)`. Only the emitting contract tells them apart,
+ * so the amounts of a contract that is not known to be either are left unnamed.
  */
-function forBackstops(backstops: ReadonlySet<string>): ContractSpec {
+function forContracts(imported: ReadonlyMap<string, Spec>): ContractSpec {
+  const pools = new Set(declaring("submit", imported));
+  const backstops = new Set([...MAINNET_BACKSTOPS, ...declaring("queue_withdrawal", imported)]);
   const conditions = new Map<string, (event: EventView) => boolean>([
-    ["Withdraw", ({ contractId }) => !backstops.has(contractId)],
+    ["Withdraw", ({ contractId }) => pools.has(contractId) && !backstops.has(contractId)],
     ["BackstopWithdraw", ({ contractId }) => backstops.has(contractId)],
+    ["PoolOrBackstopWithdraw", ({ contractId }) => !pools.has(contractId) && !backstops.has(contractId)],
     // An asset contract's `set_admin` differs only by a third topic, which a spec's entry would pass over.
     ["SetAdmin", ({ topicsAt }) => topicsAt.length === 2],
   ]);
@@ -126,14 +133,13 @@ function forBackstops(backstops: ReadonlySet<string>): ContractSpec {
   return { ...layouts, events };
 }
 
-function isBackstop(spec: Spec): boolean {
-  return "functions" in spec && spec.functions.some(({ name }) => name === "queue_withdrawal");
+/** The contracts that have a function of this name. */
+function declaring(functionName: string, imported: ReadonlyMap<string, Spec>): string[] {
+  const hasIt = (own: Spec) => "functions" in own && own.functions.some(({ name }) => name === functionName);
+  return [...imported].flatMap(([contractId, own]) => (hasIt(own) ? contractId : []));
 }
 
 export const spec: ProtocolSpec = {
-  ...forBackstops(new Set(MAINNET_BACKSTOPS)),
-  withImported(imported) {
-    const found = [...imported].flatMap(([contractId, own]) => (isBackstop(own) ? contractId : []));
-    return found.length > 0 ? forBackstops(new Set([...MAINNET_BACKSTOPS, ...found])) : spec;
-  },
+  ...forContracts(new Map()),
+  withImported: (imported) => (imported.size > 0 ? forContracts(imported) : spec),
 };
