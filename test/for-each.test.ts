@@ -107,6 +107,16 @@ describe("each item", () => {
     expect(fleet.reports.filter(({ status }) => status === "failed")).toHaveLength(7);
   });
 
+  test("goes alone once calls have spoilt each other, so that later lists cost no failed call", async () => {
+    const { run, job, channels, set, calls, fleet } = await listed({ lingers: true, logs: true });
+    const failed = () => fleet.reports.filter(({ status }) => status === "failed").length;
+    await run([job()], { channels: await channels(4) });
+    await set(names("a", 4), 8);
+    expect(failed()).toBe(3);
+    await set(names("b", 6), 8);
+    expect([(await calls()).toSorted(), failed()]).toEqual([[...names("a", 4), ...names("b", 6)], 3]);
+  });
+
   test("is called by a daemon that was given no catchUp", async () => {
     const { sb, key, job, set, calls } = await listed();
     await set(["ann"]);

@@ -5,6 +5,7 @@ import { type RegisteredWorker, withBuilder } from "../definition/registration.j
 import { defers, isOneAtATime, rangesOf } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { MOST_SHELVED, Shelf } from "../events/shelf.js";
+import { Conflicts } from "../items/conflicts.js";
 import type { KeyChanges } from "../items/item-keys.js";
 import { behindLoneRetry } from "../items/lone-retry.js";
 import type { RunnerContext } from "../runner-context.js";
@@ -42,6 +43,7 @@ function isAlike(inBook: OwedWindow | undefined, stored: OwedWindow): boolean {
 /** Keeps one worker's stored windows in step with the chain. */
 export class Bookkeeper {
   readonly backlog = new Backlog();
+  readonly conflicts: Conflicts;
   private readonly shelf = new Shelf();
   private readonly polling: Polling;
   private review: Review | undefined;
@@ -57,6 +59,7 @@ export class Bookkeeper {
     public timetable: Timetable,
   ) {
     this.polling = new Polling(context, this.backlog);
+    this.conflicts = new Conflicts(worker.operator);
   }
 
   static async of(context: RunnerContext, { worker, revisions }: RegisteredWorker): Promise<Bookkeeper> {
@@ -194,15 +197,18 @@ export class Bookkeeper {
     const reviewedUnder = this.timetable.revisions.at(-1)?.hash;
     const barred = await this.review?.run(now, polled?.holds, signal);
     if (barred?.size) now = (await this.load()).book;
-    if (polled?.isList) for (const queue of this.waitingItems(keys, now.through.sequence)) barred?.add(queue);
+    if (polled?.isList) for (const queue of this.waitingItems(keys, now)) barred?.add(queue);
     const behind = now.through.sequence < tip.sequence;
     return { book: now, behind, withheld: polled && !polled.holds, barred, reviewedUnder };
   }
 
   /** A window whose item has left stays while its call is in flight. If that call fails, it is not sent again. */
-  private waitingItems(keys: KeyChanges | undefined, tip: number): string[] {
+  private waitingItems(keys: KeyChanges | undefined, { through, position }: WindowBook): string[] {
     const left = (keys?.left ?? []).flatMap((windowId) => this.backlog.get(windowId)?.queue ?? []);
-    return [...left, ...behindLoneRetry([...this.backlog.queues()].map(leadOf), this.worker, tip)];
+    const leads = [...this.backlog.queues()].map(leadOf);
+    const listed = leads.filter(({ queue }) => !left.includes(queue));
+    this.conflicts.observe(listed, position.lastCall?.ledger ?? 0, through.sequence);
+    return [...left, ...behindLoneRetry(leads, this.worker, through.sequence)];
   }
 
   private async follow(book: WindowBook, tip: LedgerStamp, signal?: AbortSignal): Promise<BookChange[]> {

@@ -6,7 +6,6 @@ import type { LiveClaim } from "../firing/claims.js";
 import { Firing } from "../firing/firing.js";
 import type { Refusals } from "../firing/refusals.js";
 import type { RunnerContext } from "../runner-context.js";
-import { kindOf } from "../triggers/kinds.js";
 import { queueOf } from "../windows/window.js";
 import type { Offer } from "./offers.js";
 import type { Turn } from "./policy.js";
@@ -110,7 +109,7 @@ export class Claimer {
 
   private async claim(
     worker: Worker,
-    { window, newest, reviewedUnder }: Offer,
+    { window, newest, reviewedUnder, serial }: Offer,
     queue: string,
     tip: number,
     subscriptionId?: string,
@@ -118,7 +117,6 @@ export class Claimer {
   ) {
     const { claims, network, channels = [], leaseMs } = this.context;
     const { operator } = this.submitter;
-    const { serial } = kindOf(worker.trigger);
     // A serial worker gets one try between surveys. After its oldest window lost, a later one could win and go first.
     if (this.claimed.has(queue) || (serial && this.engaged.has(worker.id))) return { kind: "lost" } as const;
     if (this.accountsTaken || this.occupied.has(worker.id) || signal?.aborted) return { kind: "no-account" } as const;

@@ -149,6 +149,7 @@ export class DueWorkers {
       tip,
       retried: scheduled.retried,
       reviewedUnder,
+      goesAlone: keeper.conflicts.goesAlone,
       wants,
     });
   }

@@ -22,6 +22,8 @@ export interface Offer {
   /** Set if the queue rests. */
   readonly refusedLedger?: number;
   readonly reviewedUnder?: string;
+  /** No other call of its worker may be under way. */
+  readonly serial: boolean;
 }
 
 export interface Offers {
@@ -49,6 +51,8 @@ export interface Planning {
   readonly retried: Retried;
   /** The hash of the revision that the queues' calls were compared with. */
   readonly reviewedUnder?: string;
+  /** Its calls have been found to spoil each other. */
+  readonly goesAlone?: boolean;
   /** Whether the queue may be called for at all in this ledger. */
   wants(queue: Queue): boolean;
 }
@@ -82,7 +86,7 @@ function urgencyOf(newest: OwedWindow, tip: number): Urgency {
   return tip < graceEnd(newest) ? "late" : "arrears";
 }
 
-function offerOf(queue: Queue, { operator, tip, reviewedUnder }: Planning): Offer {
+function offerOf(queue: Queue, { worker, operator, tip, reviewedUnder, goesAlone = false }: Planning): Offer {
   const lead = leadOf(queue);
   const newest = newestOf(queue).window;
   return {
@@ -94,6 +98,7 @@ function offerOf(queue: Queue, { operator, tip, reviewedUnder }: Planning): Offe
     refusedLedger: lead.refusedLedger,
     shortfalls: queue.reduce((sum, stored) => sum + (stored.tries[operator]?.shortfalls ?? 0), 0),
     reviewedUnder,
+    serial: goesAlone || kindOf(worker.trigger).serial,
   };
 }
 
