@@ -173,9 +173,9 @@ export interface WorkerStore {
   clear(windows: readonly OwedWindow[], misplaced?: StoredWindow): Promise<void>;
   /**
    * Makes released windows owed or pending, with the calls that a revision gives them. The worker is rewound so that
-   * `readFrom` and the ledgers after it are read again.
+   * the ledgers since the `unread` ones opened are read again.
    */
-  release(windows: readonly OwedWindow[], revision: string, readFrom?: LedgerStamp): Promise<void>;
+  release(windows: readonly OwedWindow[], revision: string, unread?: readonly OwedWindow[]): Promise<void>;
   /** The newest of a worker's shelved windows that an event can cancel, oldest first. */
   shelved(workerId: string, limit: number): Promise<StoredWindow[]>;
   /** Records that a resting window has been refused again. */

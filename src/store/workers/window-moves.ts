@@ -1,6 +1,6 @@
 import { type Selectable, sql, type Updateable } from "kysely";
 import { breathe } from "../../base/breathe.js";
-import { rewoundBefore, rewoundTo } from "../../workers/windows/position.js";
+import { rewoundFor, rewoundTo } from "../../workers/windows/position.js";
 import type { Settlement } from "../../workers/windows/settlement.js";
 import { isWaiting, type OwedWindow, queueOf } from "../../workers/windows/window.js";
 import type { StoredWindow, WorkerStore } from "../../workers/worker-store.js";
@@ -164,15 +164,16 @@ export function forgetLanding(database: Database, window: OwedWindow, { txHash }
   });
 }
 
-export function release(database: Database, ...[windows, approved, readFrom]: Parameters<WorkerStore["release"]>) {
+export function release(database: Database, ...[windows, approved, unread = []]: Parameters<WorkerStore["release"]>) {
   return underLock(database, windows, async (transaction, worker) => {
-    if (readFrom) {
-      const position = rewoundBefore(workerFrom(worker).position, readFrom);
+    if (unread.length > 0) {
+      const position = unread.reduce(rewoundFor, workerFrom(worker).position);
       await setWorker(transaction, worker.worker_id, { position: JSON.stringify(position) });
     }
     for (const window of windows) {
       const state = isWaiting(window) ? "pending" : "owed";
-      await updateWindows(transaction, { ...bodyOf(window), condition_ledger: window.conditionLedger, state, approved })
+      const dated = { ...bodyOf(window), condition_ledger: window.conditionLedger };
+      await updateWindows(transaction, { ...dated, state, approved, refused_ledger: null })
         .where("window_id", "=", window.windowId)
         .where(unindexed("state"), "=", "released")
         .execute();

@@ -220,13 +220,17 @@ export class WorkerHistory {
       if (!worker || !stored) throw new InputError("unknown_window", `There is no window ${windowId}`);
       const record = workerFrom(worker);
       const isClaimed = (await claimedQueues(transaction, workerId)).includes(stored.queue);
-      const isUnderWay = isClaimed || record.position.through.sequence < worker.landed_ledger;
+      // Releasing one window rewinds the worker, which must not keep the next from being released.
+      const { through, openedThrough = 0 } = record.position;
+      const isUnderWay = isClaimed || Math.max(through.sequence, openedThrough) < worker.landed_ledger;
       // An `after-last` schedule waits for such a window as for an owed one, and must count from its closing too.
       const isAwaited = resolution.as === "settled" && (await isHeldFor(transaction, windowId, UNACCOUNTED));
       const subject = isAwaited ? { ...stored, state: "owed" as const } : stored;
       const isOutdated = stored.state === "pending" && (await this.differenceOf(stored, record)) !== undefined;
       const { state, approved, position } = resolved(subject, resolution, record, { isUnderWay, isOutdated });
-      const afresh = state !== "settled" && { doubted: 0, tries: "{}", refused_ledger: null, called_ledger: null };
+      // The runner must know that ledgers are unread for a window that was resting.
+      const awake = state !== "released" && { refused_ledger: null };
+      const afresh = state !== "settled" && { doubted: 0, tries: "{}", called_ledger: null, ...awake };
       await keepTries(transaction, [stored.window]);
       await setWindows(transaction, [stored.window], {
         ...afresh,

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { sc } from "../../../test/support/ledgers.js";
 import { DAY, HOUR, payrollFleet } from "../../../test/support/payroll-fleet.js";
 import { counter } from "../../../test/support/sandbox.js";
-import { BUMP, testFleet } from "../../../test/support/workers.js";
+import { BUMP, every, testFleet } from "../../../test/support/workers.js";
 import { ContractError, defineContract, emitter } from "../../sandbox/index.js";
 
 const FIRE = { as: "unsettled", by: "ops", reason: "checked" } as const;
@@ -10,15 +10,19 @@ const statesOf = (windows) => windows.map(({ state }) => state);
 
 describe("an edit while windows are owed", () => {
   /** Stops a worker, lets four windows come due, and starts it with other terms. */
-  async function edited(before: object, after: object) {
-    const world = await testFleet();
+  async function edited(before: object, after: object, sandboxOptions?: { retention: number }) {
+    const world = await testFleet(sandboxOptions);
     const { sb, fleet, worker, run } = world;
     await (await run([worker({ catchUp: "fire-all", ...before })])).stop();
     await sb.closeLedgers(48);
     const daemon = await run([worker({ catchUp: "fire-all", ...after })]);
     await fleet.advance(8);
     const count = async (text: string) => Number(await sb.view(world.contractId, "count", [text]));
-    return { ...world, daemon, count };
+    const callByHand = async (text: string) => {
+      await sb.invoke(sb.createAccount(), world.contractId, "bump", [text]);
+      await fleet.advance();
+    };
+    return { ...world, daemon, count, callByHand };
   }
   const bump = (text: string) => ({ functionName: "bump", args: [text] });
 
@@ -41,6 +45,46 @@ describe("an edit while windows are owed", () => {
     await fleet.advance(3);
     expect([await count("wrong"), await count("right")]).toEqual([1, 1]);
     expect(statesOf(await windows()).slice(0, 4)).toEqual(["settled", "settled", "settled", "held"]);
+  });
+
+  test.each([
+    ["present", "right", [0, 5]],
+    ["original", "wrong", [4, 1]],
+  ] as const)(
+    "released on the %s terms, repeats no call by hand and takes no other window's",
+    async (terms, text, counts) => {
+      const { fleet, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
+      await callByHand(text);
+      await fleet.advance(5);
+      const before = await windows();
+      expect(statesOf(before)).toEqual([...Array(4).fill("held"), "settled"]);
+      for (const { windowId } of before.slice(0, 4)) await history.resolve(windowId, { ...FIRE, terms });
+      await fleet.advance(5);
+      expect(statesOf(await windows())).toEqual(Array(5).fill("settled"));
+      expect([await count("wrong"), await count("right")]).toEqual(counts);
+    },
+  );
+
+  test.each([
+    ["present", "right"],
+    ["original", "wrong"],
+  ] as const)("released on the %s terms when their ledgers are gone, asks a person once more", async (terms, text) => {
+    const { sb, fleet, history, daemon, worker, run, windows, count } = await edited(bump("wrong"), bump("right"), {
+      retention: 50,
+    });
+    // A new process has no ledgers in memory.
+    await daemon.stop();
+    await run([worker({ catchUp: "fire-all", ...bump("right") })]);
+    await fleet.advance(6);
+    const [{ windowId, conditionLedger }] = await windows();
+    expect(sb.latest.sequence - conditionLedger).toBeGreaterThan(50);
+    const calls = await count(text);
+    await history.resolve(windowId, { ...FIRE, terms });
+    await fleet.advance(3);
+    expect([(await windows())[0].state, await count(text)]).toEqual(["unknown", calls]);
+    await history.resolve(windowId, { ...FIRE, terms });
+    await fleet.advance(3);
+    expect([(await windows())[0].state, await count(text)]).toEqual(["settled", calls + 1]);
   });
 
   test("gives a window that is released while another's call is in flight a call of its own", async () => {
@@ -126,6 +170,35 @@ describe("an edit while windows are owed", () => {
 });
 
 describe("what the contract does not want", () => {
+  test("is not fired on a person's word if a call by hand came after its last refusal", async () => {
+    const { sb, fleet, history, worker, run, windows } = await testFleet();
+    const outside = { refuses: true };
+    const contractId = sb.deploy(
+      defineContract({
+        functions: {
+          tick: {
+            run(env) {
+              if (outside.refuses) throw new ContractError(7);
+              env.set("total", (env.get("total") ?? 0) + 1);
+            },
+          },
+          total: { output: "u32", run: (env) => env.get("total") ?? 0 },
+        },
+      }),
+    );
+    await run([worker({ targetContractId: contractId, trigger: every(120), latencyBoundLedgers: 2, graceLedgers: 2 })]);
+    while ((await windows()).length === 0) await fleet.advance();
+    await fleet.advance(10);
+    outside.refuses = false;
+    await sb.invoke(sb.createAccount(), contractId, "tick", []);
+    await fleet.advance(2);
+    const [{ windowId, state }] = await windows();
+    expect(state).toBe("owed");
+    await history.resolve(windowId, FIRE);
+    await fleet.advance(3);
+    expect([statesOf(await windows()), await sb.view(contractId, "total")]).toEqual([["settled"], 1]);
+  });
+
   test("is cleared once a later call has landed, and one skipped call is one miss", async () => {
     const { sb, fleet, job, dueAt, jumpTo, passBy, run, runVerified, statuses, windows, history } =
       await payrollFleet();

@@ -5,8 +5,10 @@ import { hasCooldown } from "../definition/revision.js";
 import type { RunnerContext } from "../runner-context.js";
 import { kindOf } from "../triggers/kinds.js";
 import { isLastWord, isSecondInPeriod, misplacedTaker } from "../windows/arrears.js";
+import { hasUnreadLedgers } from "../windows/position.js";
 import type { PresentTerms } from "../windows/present-terms.js";
-import { graceEnd, inDoubt, isWaiting, type OwedWindow, originOf } from "../windows/window.js";
+import { callKey } from "../windows/settlement.js";
+import { graceEnd, inDoubt, type OwedWindow, originOf } from "../windows/window.js";
 import type { WindowBook } from "../windows/window-book.js";
 import type { StoredWindow } from "../worker-store.js";
 import { type Backlog, leadOf, newestOf, type Queue } from "./backlog.js";
@@ -227,32 +229,30 @@ export class Review {
     const ledgers = new Set<number>();
     const rebuilt: OwedWindow[] = [];
     const failed = new Map<string, OwedWindow[]>();
-    let readFrom: LedgerStamp | undefined;
+    const unread: OwedWindow[] = [];
     for (const window of windows) {
       if (kindOf(window).subscription && ledgers.add(originOf(window)).size > RELEASED_LEDGERS_AN_UPDATE) break;
       const { problem, ...fresh } = await this.terms.rebuild(window, history, signal);
       if (problem === undefined) rebuilt.push(fresh);
       else add(failed, `Its call cannot be built on the present terms: ${problem}`, window);
-      const isUnread = problem === undefined && hasUnreadLedgers(window, tip);
-      if (isUnread && fresh.conditionLedger < (readFrom?.sequence ?? Infinity)) {
-        readFrom = { sequence: fresh.conditionLedger, closeTime: fresh.conditionTime };
-      }
+      if (problem === undefined && hasUnreadLedgers(window, tip) && !this.wasReadFor(fresh)) unread.push(fresh);
       await breathe();
     }
-    if (rebuilt.length > 0) await store.release(rebuilt, this.terms.revision.hash, readFrom);
+    if (rebuilt.length > 0) await store.release(rebuilt, this.terms.revision.hash, unread);
     for (const [reason, unbuilt] of failed) await this.hold(unbuilt, reason);
+  }
+
+  /** Whether it was released with this very call before. If ledgers were then found lost, a person has now decided. */
+  private wasReadFor(rebuilt: OwedWindow): boolean {
+    const stored = this.backlog.get(rebuilt.windowId);
+    if (stored?.approved !== this.terms.revision.hash || stored.window.problem !== undefined) return false;
+    return stored.refusedLedger === undefined && callKey(stored.window) === callKey(rebuilt);
   }
 }
 
 export const UNACCOUNTED = "The operator's anchor is not this store's, so its terms may have been edited by then";
 const LOST_BUILDER = "Its arguments were to come from a buildArgs that has since changed";
 const SECOND_IN_PERIOD = "An edit put it into a period that has had its call, and the contract refuses it";
-
-/** Whether a delayed window may have been called or cancelled, unseen, while it was set aside. */
-function hasUnreadLedgers(window: OwedWindow, tip: LedgerStamp): boolean {
-  if (window.queuedLedger === undefined) return false;
-  return window.problem !== undefined || !isWaiting(window) || (window.dueMs ?? 0) <= tip.closeTime * 1000;
-}
 
 function add(groups: Map<string, OwedWindow[]>, reason: string, window: OwedWindow): void {
   getOrAdd(groups, reason, () => []).push(window);

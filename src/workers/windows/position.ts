@@ -3,7 +3,7 @@ import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
 import type { Revision } from "../definition/revision.js";
 import { revisionAt } from "../definition/revision.js";
 import { firstLedgerOf } from "./settlement.js";
-import type { OwedWindow } from "./window.js";
+import { isWaiting, type OwedWindow } from "./window.js";
 
 export type LastCall = CallTarget & Pick<ContractCall, "ledger" | "closeTime">;
 
@@ -31,10 +31,18 @@ export function rewoundTo(position: BookPosition, sequence: number): BookPositio
   };
 }
 
-/** The position from which a ledger is read again, with a close time that lets a due time after it be found. */
-export function rewoundBefore(position: BookPosition, { sequence, closeTime }: LedgerStamp): BookPosition {
-  const rewound = rewoundTo(position, sequence - 1);
-  return { ...rewound, through: { ...rewound.through, closeTime: Math.min(closeTime, rewound.through.closeTime) } };
+/** The position from which every ledger is read again that could settle or cancel a window. */
+export function rewoundFor(position: BookPosition, window: OwedWindow): BookPosition {
+  const rewound = rewoundTo(position, window.conditionLedger - 1);
+  if (window.queuedLedger === undefined) return rewound;
+  // An earlier close time lets a due time after its event be found.
+  const closeTime = Math.min(window.conditionTime, rewound.through.closeTime);
+  return { ...rewound, through: { ...rewound.through, closeTime } };
+}
+
+/** Whether a window may have been called or cancelled, unseen, while it was set aside. */
+export function hasUnreadLedgers(window: OwedWindow, through: LedgerStamp): boolean {
+  return window.problem !== undefined || !isWaiting(window) || (window.dueMs ?? 0) <= through.closeTime * 1000;
 }
 
 /** The position from which the windows after a ledger are opened afresh. */

@@ -1,7 +1,7 @@
 import { InputError, SiderealError } from "../../base/errors.js";
 import type { StoredWindow, WindowState, WorkerRecord } from "../worker-store.js";
 import { OPEN_STATES, SHELVED_STATES } from "../worker-store.js";
-import type { BookPosition } from "./position.js";
+import { type BookPosition, hasUnreadLedgers, rewoundFor, rewoundTo } from "./position.js";
 import { isWaiting } from "./window.js";
 
 /** A person's word on a window. */
@@ -57,16 +57,27 @@ export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerR
   return { state: "settled", position: { ...worker.position, lastCall } };
 }
 
-function reopened(stored: StoredWindow, { terms }: Resolution, { revisions }: WorkerRecord): Resolved {
+function reopened(stored: StoredWindow, { terms }: Resolution, { revisions, position }: WorkerRecord): Resolved {
   const { window, state } = stored;
+  const latest = revisions.at(-1)?.hash;
   const isWithheld = state === "held" || state === "unbuildable" || state === "released" || state === "pending";
-  if (terms === "present" || (terms === undefined && isWithheld)) return { state: "released" };
+  const mayDiffer = window.revision !== latest || window.problem !== undefined;
+  const wantsRebuilding = isWithheld ? terms !== "original" : terms === "present" && mayDiffer;
+  if (wantsRebuilding) return { state: "released" };
   if (window.problem !== undefined) {
     throw new InputError("not_resolvable", `${window.windowId} has no call of its own: ${window.problem}`, {
       hint: "It can be fired on the worker's present terms.",
     });
   }
   const isApproved = terms === "original" || state === "cleared";
-  const approved = isApproved ? revisions.at(-1)?.hash : stored.approved;
-  return { state: isWaiting(window) ? "pending" : "owed", approved };
+  const approved = isApproved ? latest : stored.approved;
+  return { state: isWaiting(window) ? "pending" : "owed", approved, position: readAgain(stored, position) };
+}
+
+/** The position from which the ledgers are read that nobody has read for a window, if there are any. */
+function readAgain({ window, state, refusedLedger }: StoredWindow, position: BookPosition): BookPosition | undefined {
+  // The person's word stands for ledgers that are lost.
+  if (state === "unknown" || state === "pending") return undefined;
+  if (state === "owed") return rewoundTo(position, refusedLedger ?? Infinity);
+  return hasUnreadLedgers(window, position.through) ? rewoundFor(position, window) : undefined;
 }

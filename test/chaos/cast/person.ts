@@ -35,8 +35,8 @@ export class Person {
     const plan = { present: [], original: [], drop: [] };
     for (const { window_id: windowId, resolution } of held) {
       const choice = TURNS[this.turn++ % TURNS.length];
-      // No ledgers are read for a held window, so it is for the person to see that a stranger has made its call.
-      if (!owed.has(windowId)) plan.drop.push(windowId);
+      // A stranger has made its call, which the runner must find when it is released.
+      if (!owed.has(windowId)) plan[resolution ? "drop" : "original"].push(windowId);
       // One that is held for the second time may have been given another call than its first.
       else plan[choice === "original" && resolution ? "present" : choice].push(windowId);
     }
