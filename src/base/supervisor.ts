@@ -22,6 +22,8 @@ interface SupervisorOptions {
 
 /** Keeps loops running: one that throws or returns is started again, and the others never notice. */
 export class Supervisor {
+  /** By loop that goes on running, why its last turn failed. Such a loop keeps this itself. */
+  readonly failingChores = new Map<string, string>();
   private readonly failures = new Map<string, Failure>();
 
   constructor(private readonly options: SupervisorOptions) {}
@@ -41,11 +43,15 @@ export class Supervisor {
     }
   }
 
-  /** The loops that have failed, until each has run well for a while. */
   problems(): string[] {
+    return this.crashes().map(([name, message]) => `${name} failed and is being restarted: ${message}`);
+  }
+
+  /** The loops that have failed, until each has run well for a while. */
+  crashes(): [name: string, message: string][] {
     return [...this.failures.keys()].flatMap((name) => {
       const failure = this.unmended(name);
-      return failure ? `${name} failed and is being restarted: ${failure.message}` : [];
+      return failure ? [[name, failure.message] as [string, string]] : [];
     });
   }
 

@@ -10,6 +10,8 @@ import { cannotOpen, type Database, openDatabase } from "../../store/database/da
 import { StoreHealth } from "../../store/database/store-health.js";
 import { CheckedSigner } from "../../submit/signers/checked-signer.js";
 import type { Config } from "../config/config-schema.js";
+import { ConcernList } from "../health/concerns/concern-list.js";
+import { ConcernNotices } from "../health/concerns/concern-notices.js";
 import { FaultNotices } from "../health/fault-notices.js";
 import type { Concern } from "../server/schemas/concerns.js";
 import { writePlan } from "./apply/write-plan.js";
@@ -57,6 +59,8 @@ export class Daemon {
   readonly context: EngineContext;
   readonly networks = new Map<string, NetworkEngine>();
   readonly manifests: ManifestFetcher;
+  readonly concernList: ConcernList;
+  readonly concernNotices: ConcernNotices;
   private readonly stopping = new AbortController();
   readonly sinks: OpenSinks;
   private readonly lease: OperatorLease;
@@ -105,6 +109,18 @@ export class Daemon {
       logger,
       faults,
     };
+    const parts = {
+      context: this.context,
+      networks: this.networks,
+      peers: this.peers,
+      sinks: this.sinks,
+      manifests: this.manifests,
+      desired: () => this.desired,
+      faults: () => this.faultNotices.standing(this.faults(), this.desired),
+      isStoreAway: () => health.problem !== undefined,
+    };
+    this.concernList = new ConcernList(parts);
+    this.concernNotices = new ConcernNotices(parts, this.concernList);
     // Stopping waits for this before it closes the store.
     signal.addEventListener("abort", () => void this.inTurn(() => this.lease.release()).catch(() => "it runs out"));
   }
@@ -145,7 +161,11 @@ export class Daemon {
     const { context, sinks, manifests } = this;
     const networks = [...this.networks.values()];
     const parts = { context, sinks, networks, manifests, desired: () => this.desired };
-    const loops = runLoops({ ...parts, keepInStep: () => this.keepInStep() });
+    const loops = runLoops({
+      ...parts,
+      keepInStep: () => this.keepInStep(),
+      reviewConcerns: () => this.concernNotices.review(),
+    });
     this.running = Promise.all([loops, ...networks.map(watchSigner)]).then(() =>
       Promise.all([manifests.idle(), ...networks.map(({ applier }) => applier.idle())]),
     );
@@ -179,16 +199,8 @@ export class Daemon {
   }
 
   /** Every way in which the daemon is not doing its job, the gravest first. Askers share one computation. */
-  async concerns(): Promise<readonly Concern[]> {
-    const since = this.context.clock.date();
-    return this.problems().map((message, index) => ({
-      id: `daemon.not_ready:${index}`,
-      severity: "critical",
-      subject: { kind: "daemon", id: "sidereal" },
-      message: message.startsWith("store: ") ? "The store cannot be reached" : message,
-      since,
-      hint: "See the daemon's log.",
-    }));
+  concerns(): Promise<readonly Concern[]> {
+    return this.concernList.list();
   }
 
   /** What is wrong with resources that were made through the API. The replica is ready all the same. */
@@ -237,6 +249,8 @@ export class Daemon {
         return true;
       });
     }
+    if (change.body !== undefined) return;
+    await this.concernList.forget(change.kind, change.id).catch(() => "the next review finds that it is gone");
   }
 
   private async adopt(desired: DesiredState): Promise<void> {

@@ -4,9 +4,11 @@ import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { Notice } from "../../notify/notice.js";
 import { noticeMessage } from "../../notify/outbox/message.js";
 import type { Database } from "../../store/database/database.js";
-import { OutboxStore } from "../../store/notify/outbox-store.js";
 import type { ContractKeeper } from "../../workers/upkeep/contract-keeper.js";
 import type { NetworkConfig } from "../config/config-schema.js";
+import { basisFinder } from "../health/concerns/basis.js";
+import { Bursts } from "../health/concerns/bursts.js";
+import { queueNotices } from "../health/concerns/store-notices.js";
 import { ProtocolWatch } from "../health/protocol-watch.js";
 import { NetworkApplier } from "./apply/network-applier.js";
 import { ReadConditions } from "./conditions/read-conditions.js";
@@ -28,6 +30,7 @@ export class NetworkEngine {
   readonly replayer: Replayer;
   readonly protocol: ProtocolWatch;
   readonly applier: NetworkApplier;
+  private readonly bursts: Bursts;
 
   private constructor(context: Omit<NetworkContext, "notify" | "storeNotices" | "hasSink">) {
     const notify = async (notice: Notice) => {
@@ -41,6 +44,7 @@ export class NetworkEngine {
       hasSink,
       storeNotices: (database, notices) => this.storeNotices(database, notices),
     };
+    this.bursts = new Bursts(context.clock);
     this.protocol = new ProtocolWatch(this.context);
     this.workers = new NetworkWorkers(this.context);
     this.keeper = networkKeeper(this.context, this.workers, () => this.applier.wanted?.state.resources.backstops ?? []);
@@ -66,10 +70,10 @@ export class NetworkEngine {
     const { wanted } = this.applier;
     const entries = notices.map((notice) => ({
       notice,
-      message: noticeMessage(network, notice, clock.date()),
+      message: noticeMessage(network, this.bursts.marked(notice), clock.date()),
       sinks: wanted ? listenersWithPeers(notice, network, wanted.state, wanted.peers) : [...settings.notify],
     }));
-    const added = await new OutboxStore(database).append(entries);
+    const added = await queueNotices(database, entries, basisFinder(this));
     for (const { notice, message } of entries) {
       if (added.has(message.id))
         logger.warn({ network, notice: notice.type, workerId: notice.workerId }, notice.message);

@@ -2,6 +2,7 @@ import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Notice } from "../../notify/notice.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
 import { argumentEncoder } from "../../workers/definition/arguments.js";
@@ -35,8 +36,8 @@ type Upcoming = Payer & { readonly dueMs: number };
 export class FeeWatch {
   private targets = new Map<string, FeeTarget>();
   /** For each worker whose last estimate did not fit, the cap that was announced as too low. */
-  private readonly announced = new Map<string, number>();
-  private toldOfFailure = false;
+  private readonly announced = new Map<string, { capStroops: number; notice: Notice }>();
+  private toldOfFailure: Notice | undefined;
 
   constructor(
     private readonly context: NetworkContext,
@@ -45,6 +46,14 @@ export class FeeWatch {
 
   watch(workers: readonly RegisteredWorker[], backstops: readonly { workerId: string }[]): void {
     this.targets = feeTargets(workers, new Set(backstops.map(({ workerId }) => workerId)), this.targets);
+  }
+
+  troubles(): Notice[] {
+    const targets = [...this.targets.values()];
+    const payers = this.announced.size > 0 ? targets.flatMap(({ payers }) => payers) : [];
+    const notices = new Set(payers.flatMap(({ worker }) => this.announced.get(worker.id)?.notice ?? []));
+    if (this.toldOfFailure && targets.some(({ failures }) => failures > 0)) notices.add(this.toldOfFailure);
+    return [...notices];
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -118,7 +127,7 @@ export class FeeWatch {
       const owing = worker.role !== "run" || owed.has(worker.id);
       const warning = feeWarning(worker, forecastFee(survey, { tip, dueMs, periodMs, owing }), settings);
       if (!warning) this.announced.delete(worker.id);
-      if (!warning || this.announced.get(worker.id) === warning.capStroops) continue;
+      if (!warning || this.announced.get(worker.id)?.capStroops === warning.capStroops) continue;
       // Workers with the same limits and the same sinks share a notice, which tells of the dearest call.
       const audience = JSON.stringify([
         warning.capStroops,
@@ -144,14 +153,15 @@ export class FeeWatch {
   private async announce(warning: FeeWarning, { worker, dueMs }: Upcoming, ids: readonly string[]): Promise<void> {
     const { message, estimateStroops, capStroops, suggestedStroops = null } = warning;
     const others = ids.length > 1 ? `, and ${ids.length - 1} more that call the same function` : "";
-    await this.context.notify({
+    const notice = {
       id: `${worker.id}:${dueMs}:${capStroops}`,
       type: "worker.fee_forecast",
       workerId: worker.id,
       message: `Worker ${worker.id}${others}: ${message}`,
       data: { dueMs, estimateStroops, capStroops, suggestedStroops, workers: ids.length },
-    });
-    for (const id of ids) this.announced.set(id, capStroops);
+    };
+    await this.context.notify(notice);
+    for (const id of ids) this.announced.set(id, { capStroops, notice });
   }
 
   /** One notice serves for all the targets that fail at the same time, as they mostly do for one reason. */
@@ -160,17 +170,18 @@ export class FeeWatch {
     const reason = messageOf(error);
     logger.debug({ network, workerId: worker.id, error: reason }, "Cannot estimate the next call's fee");
     if (++target.failures < FAILURES_BEFORE_NOTICE || this.toldOfFailure) return;
-    await notify({
+    const notice = {
       id: `${worker.id}:${dueMs}`,
       type: "operator.fee_unknown",
       message: `Whether the next call of ${worker.id} fits maxFeeStroops is not known: ${reason}. \`sidereal check\` lists any others`,
-    });
-    this.toldOfFailure = true;
+    };
+    await notify(notice);
+    this.toldOfFailure = notice;
   }
 
   private recovered(target: FeeTarget): void {
     target.failures = 0;
-    this.toldOfFailure &&= [...this.targets.values()].some(({ failures }) => failures > 0);
+    if ([...this.targets.values()].every(({ failures }) => failures === 0)) this.toldOfFailure = undefined;
   }
 }
 

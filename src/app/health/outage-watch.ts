@@ -5,7 +5,7 @@ import type { NetworkContext } from "../engine/context.js";
 /** A failover or a short rate limit is over sooner, and should wake nobody. */
 const OUTAGE_MS = 60_000;
 
-function outageIn({ problem }: SourceStatus): string | undefined {
+export function outageIn({ problem }: SourceStatus): string | undefined {
   const isOfEndpoints = /^(rpc_|network_reset$|wrong_network$)/.test(problem?.code ?? "");
   return isOfEndpoints ? problem?.message : undefined;
 }

@@ -54,6 +54,8 @@ export const rpcTooSlow = new Refusal(
 const STATUSES = new Map([
   ["invalid_cursor", 400],
   ["not_found", 404],
+  ["unknown_concern", 404],
+  ["not_acknowledgeable", 409],
   ["read_only", 409],
   ["not_operator", 409],
   ["breaker_not_open", 409],

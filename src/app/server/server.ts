@@ -132,6 +132,10 @@ async function createApp(api: Api, dashboardRoot: string): Promise<App> {
     const version1 = async (v1: App) => {
       // A hook on the routes themselves holds however the path is spelt.
       v1.addHook("onRequest", async ({ headers }) => access.checkToken(headers));
+      // So that whoever has changed something reads the concerns as they are after that.
+      v1.addHook("onSend", async ({ method }, { statusCode }) => {
+        if (method !== "GET" && statusCode < 300) api.daemon.concernList.outdate();
+      });
       for (const addRoutes of V1_ROUTES) addRoutes(v1, api);
       for (const path of ["/", "/*"]) v1.all(path, { schema: { hide: true } }, noSuchRoute);
     };

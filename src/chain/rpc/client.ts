@@ -70,6 +70,10 @@ export class SorobanRpcClient {
     return this.pool.call({ method: "getNetwork" }, options);
   }
 
+  getVersionInfo(options?: CallOptions) {
+    return this.pool.call({ method: "getVersionInfo" }, options);
+  }
+
   /** Newer nodes send the whole ledger with this. `latest` is the cheap way to the tip. */
   getLatestLedger(options?: CallOptions) {
     return this.pool.call({ method: "getLatestLedger" }, options);

@@ -77,6 +77,7 @@ export const answers = {
     ledgerRetentionWindow: whole.optional(),
   }),
   getNetwork: z.object({ passphrase: z.string().min(1), protocolVersion: whole, friendbotUrl: z.string().optional() }),
+  getVersionInfo: z.object({ version: z.string() }),
   getLatestLedger: z.object({
     id: z.string(),
     sequence: whole,

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { toJson } from "../../chain/xdr/json.js";
 import type { Value } from "../../chain/xdr/value.js";
 import type { Occurrence } from "../../decode/occurrence.js";
+import { oneLine } from "../format/one-line.js";
 import type { Notice } from "../notice.js";
 
 export const MATCH = "monitor.match";
@@ -92,7 +93,7 @@ export function noticeMessage(network: string, notice: Notice, nowMs: number): M
     body: toJson({
       type,
       timestamp: new Date(nowMs).toISOString(),
-      data: { ...data, network, worker: workerId, message },
+      data: { ...data, network, worker: workerId, message: oneLine(message) },
     }),
   };
 }

@@ -23,6 +23,7 @@ import { controls } from "../migrations/0020-controls.js";
 import { upkeep } from "../migrations/0021-upkeep.js";
 import { setbacks } from "../migrations/0022-setbacks.js";
 import { matchKeys } from "../migrations/0023-match-keys.js";
+import { concerns } from "../migrations/0024-concerns.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -57,6 +58,7 @@ const migrations: readonly Migration[] = [
   upkeep,
   setbacks,
   matchKeys,
+  concerns,
 ];
 
 /** The store's format is the number of its last migration. */

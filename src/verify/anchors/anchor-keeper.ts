@@ -4,7 +4,7 @@ import { backoff } from "../../base/backoff.js";
 import { type Clock, pause } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Notify } from "../../notify/notice.js";
+import type { Notice, Notify } from "../../notify/notice.js";
 import { DEFAULT_VALID_FOR_LEDGERS } from "../../submit/sending/flight.js";
 import { type AccountAnchor, isSameAnchor, QUIET_LOOK_LEDGERS, readAnchor, TIMELY_LEDGERS } from "./anchor.js";
 import {
@@ -46,7 +46,7 @@ export class AnchorKeeper {
   /** What the last look found. `due` is the hash to write, if the account lacks it. */
   private last: { log: StoredLog; stamp: string; ledger: number; due?: DueAnchor } | undefined;
   private firstLedger: number | undefined;
-  private waiting: { since: number; tries: number; failures: number; until: number } | undefined;
+  private waiting: { since: number; tries: number; failures: number; until: number; notice?: Notice } | undefined;
   private releaseArrears: (() => void) | undefined;
   private problem: string | undefined;
   private woken = new AbortController();
@@ -60,6 +60,12 @@ export class AnchorKeeper {
   /** The store may lack edits that took effect up to this ledger, so its windows are neither fired nor judged. */
   get unaccountedThrough(): number {
     return this.last?.log.unaccountedThrough ?? 0;
+  }
+
+  troubles(): Notice[] {
+    const log = this.last?.log;
+    if (log?.isOwn && hasForeignAnchor(log)) return [foreignNotice(this.sender.owner, log, this.options.clock.date())];
+    return this.waiting?.notice ? [this.waiting.notice] : [];
   }
 
   /** Call it when the workers have changed. The first time, it finds out whether the store is an old backup. */
@@ -198,7 +204,8 @@ export class AnchorKeeper {
       waiting.until = latest() + backoff(PAUSE_LEDGERS[result.kind], ++waiting.failures);
     }
     if (result.kind === "failed" || isOverdue) {
-      await notify(failedNotice(this.sender.owner, result.reason, clock.date()));
+      waiting.notice = failedNotice(this.sender.owner, result.reason, clock.date());
+      await notify(waiting.notice);
     }
   }
 }

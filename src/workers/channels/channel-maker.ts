@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
-import type { Notify } from "../../notify/notice.js";
+import type { Notice, Notify } from "../../notify/notice.js";
 import { AccountReader } from "../../submit/channels/accounts.js";
 import { CREATED_AT_ONCE, openChannels } from "../../submit/channels/channels.js";
 import { ledgersToSign, type NetworkSigner } from "../../submit/signers/signer.js";
@@ -42,6 +42,8 @@ export interface ChannelMakerOptions {
  * needed: any process that finds the accounts, or does not find them after that ledger, concludes the batch.
  */
 export class ChannelMaker {
+  /** Of the channels that the last survey found the operator cannot use. */
+  unusable: readonly Notice[] = [];
   /** The channels that the chain has shown the key can sign for. */
   usable: readonly string[] = [];
   /** How many batches in a row did not land, and what is known of why. */
@@ -84,7 +86,8 @@ export class ChannelMaker {
     // While the signer is away the stored channels stay in use. Others may exist unseen, so none is made.
     if (!this.keys) return undefined;
     await this.stop();
-    for (const unusable of survey.unusable) await this.options.notify(unusableNotice(unusable));
+    this.unusable = survey.unusable.map(unusableNotice);
+    for (const notice of this.unusable) await this.options.notify(notice);
     this.last = { survey, stored: JSON.stringify(stored), count: stored.length };
     return survey;
   }

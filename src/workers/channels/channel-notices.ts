@@ -19,5 +19,10 @@ export function shortNotice({ operator }: Owner, shortfall: Shortfall, closeTime
 }
 
 export function unusableNotice({ account, problem }: { account: string; problem: string }): Notice {
-  return { id: `${account}:${problem}`, type: "operator.unusable_account", message: `${account}: ${problem}` };
+  return {
+    id: `${account}:${problem}`,
+    type: "operator.unusable_account",
+    message: `${account}: ${problem}`,
+    data: { account },
+  };
 }

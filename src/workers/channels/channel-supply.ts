@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../base/errors.js";
 import { inSlices } from "../../base/in-slices.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import type { Notice } from "../../notify/notice.js";
 import type { Worker } from "../definition/worker-schema.js";
 import type { ClaimStore } from "../firing/claims.js";
 import { ChannelMaker, type ChannelMakerOptions } from "./channel-maker.js";
@@ -31,6 +32,7 @@ export class ChannelSupply {
   private met: Demand | undefined;
   private waitsForAccount = false;
   private announced: string | undefined;
+  private shortfall: Notice | undefined;
   private problem: string | undefined;
   private wake = () => {};
 
@@ -46,6 +48,10 @@ export class ChannelSupply {
   /** Whether it may yet want the operator's account, to make the channels that calls need. */
   get mayWantAccount(): boolean {
     return this.workers !== undefined && (!this.demand || this.met !== this.demand || this.waitsForAccount);
+  }
+
+  troubles(): Notice[] {
+    return [...this.maker.unusable, ...(this.shortfall ? [this.shortfall] : [])];
   }
 
   setWorkers(workers: readonly Worker[]): void {
@@ -102,7 +108,8 @@ export class ChannelSupply {
     if (!demand || !plan) return;
     if (plan.make > 0) this.waitsForAccount = !(await this.maker.start(plan.make, tip.sequence));
     const shortfall = plan.make > 0 ? this.failure(demand) : plan.shortfall;
-    if (shortfall) await this.announce(shortfall, tip);
+    this.shortfall = shortfall && shortNotice(this.maker.owner, shortfall, tip.closeTime);
+    if (this.shortfall) await this.announce(this.shortfall);
   }
 
   /** In the background, since 10,000 schedules take seconds and a batch in flight must be concluded meanwhile. */
@@ -138,8 +145,7 @@ export class ChannelSupply {
     return shortfallOf(demand, this.accounts().length, "failure", advice);
   }
 
-  private async announce(shortfall: Shortfall, { closeTime }: LedgerStamp): Promise<void> {
-    const notice = shortNotice(this.maker.owner, shortfall, closeTime);
+  private async announce(notice: Notice): Promise<void> {
     if (notice.id !== this.announced) await this.options.notify(notice);
     this.announced = notice.id;
   }

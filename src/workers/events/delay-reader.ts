@@ -3,7 +3,7 @@ import type { LedgerHistory } from "../../chain/ledger/history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
 import { defers } from "../definition/revision.js";
-import type { Alerts } from "../firing/alerts.js";
+import { type Alerts, PAST } from "../firing/alerts.js";
 import { followWindows } from "../windows/follow-windows.js";
 import type { BookChange, WindowBook } from "../windows/window-book.js";
 import { bookSteps, type EventFeed, type Listener } from "./book-steps.js";
@@ -54,7 +54,7 @@ export class DelayReader {
     for await (const changes of bookSteps(book, { ...options, events, findsEventsOf: defers })) {
       for (const change of changes) {
         const warning = warningOf(change);
-        if (warning) await alerts.send("condition", { workerId }, warning, `${workerId}:${change.kind}:${day}`);
+        if (warning) await alerts.send("condition", { workerId }, warning, `${workerId}:${change.kind}:${day}`, PAST);
       }
       yield changes;
     }

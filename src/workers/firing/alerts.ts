@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
+import type { Args } from "../../chain/xdr/value.js";
 import type { Notice, Notify } from "../../notify/notice.js";
 import { hashOf } from "../definition/revision.js";
 import { kindOf } from "../triggers/kinds.js";
@@ -22,6 +23,9 @@ type AlertType =
   | "condition"
   | "given_up"
   | "waiting";
+
+/** In the data of a notice whose trouble leaves no trace that could end, so that its concern stands until acknowledged. */
+export const PAST = { isPast: true };
 
 /** A backstop's call has landed. Whichever process learns of that says so, and the call's hash makes it one notice. */
 export function interventionNotice(
@@ -48,6 +52,9 @@ export class Alerts {
   /** The ledger of the last refusal, by worker and code. */
   private readonly refusals = new Map<string, number>();
 
+  /** By type and worker, the trouble that only this process can tell is still there. */
+  private readonly standing = new Map<string, Notice>();
+
   constructor(
     private readonly notify: Notify | undefined,
     private readonly logger: Logger,
@@ -59,7 +66,7 @@ export class Alerts {
     about: Pick<Window, "workerId"> & Partial<Window>,
     message: string,
     key = about.windowId,
-    count?: number,
+    more: Args = {},
   ) {
     const { workerId, windowId = null } = about;
     const id = `worker.${type}:${key}`;
@@ -71,12 +78,23 @@ export class Alerts {
         type: `worker.${type}`,
         workerId,
         message,
-        data: { windowId, ...(count && { windows: count }) },
+        data: { windowId, ...more },
       });
       this.sent.set(id, true);
     } catch (error) {
       this.logger.error({ workerId, error: messageOf(error) }, "Could not store a notice");
     }
+  }
+
+  /** Notes that a worker has this trouble now, or with no message that it no longer does. Nothing is sent. */
+  stand(type: AlertType, workerId: string, message: string | undefined): void {
+    const id = `${type}:${workerId}`;
+    if (message === undefined) this.standing.delete(id);
+    else this.standing.set(id, { id, type: `worker.${type}`, workerId, message });
+  }
+
+  troubles(): Notice[] {
+    return [...this.standing.values()];
   }
 
   /** A contract's refusal. Of many windows that are refused alike at one time, only the first is announced. */
@@ -112,11 +130,13 @@ export class Alerts {
     const daily = `${workerId}:${queueOf(first)}:${Math.floor(conditionTime / 86_400)}`;
     const key = kindOf(first).poller ? daily : `${windowId}:${ledger}`;
     const message = `Given up: ${namesOf(first, windows)}. ${reason}. \`sidereal worker retry ${workerId}\` tries again.`;
-    await this.send("given_up", first, message, key, windows.length);
+    await this.send("given_up", first, message, key, { windows: windows.length });
   }
 
   /** Windows that have reached their deadline behind the worker that goes first. */
   async waiting(windows: readonly Window[], reason: string): Promise<void> {
+    const [first] = windows;
+    if (first) this.stand("waiting", first.workerId, `Its windows are past their deadline. ${reason}`);
     await this.sendFor("waiting", windows, (names) => `Past the deadline, and waiting: ${names}. ${reason}`);
   }
 
@@ -131,6 +151,8 @@ export class Alerts {
   private async sendFor(type: AlertType, windows: readonly Window[], message: (names: string) => string, suffix = "") {
     const [first] = windows;
     if (!first) return;
-    await this.send(type, first, message(namesOf(first, windows)), `${first.windowId}${suffix}`, windows.length);
+    await this.send(type, first, message(namesOf(first, windows)), `${first.windowId}${suffix}`, {
+      windows: windows.length,
+    });
   }
 }

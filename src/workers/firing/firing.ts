@@ -19,6 +19,8 @@ import { DEFAULT_DAILY_FEE_STROOPS, triesAfter } from "./retries.js";
 /** A passing fault is not worth waking anyone for. */
 const FAILURES_BEFORE_ALERT = 3;
 
+export const STOPPED_BEFORE_SENDING = "The worker was paused or ended before its call was sent";
+
 /** What is known as a try begins. The store gives `minLedger` and `shortfalls`, whichever process sent before. */
 export interface TryContext extends Pick<SubmitOptions, "minLedger" | "shortfalls"> {
   /** The chain had been read up to this ledger. */
@@ -104,7 +106,7 @@ export class Firing {
     const options = { encodedArgs, sourceAccount: claim.sourceAccount, journal, minLedger, shortfalls, signal };
     const result = await this.submitter.submit(call, undefined, options);
     if (stopped && result.hash === undefined) {
-      return { status: "guarded", reason: "The worker was paused or ended before its call was sent" } as const;
+      return { status: "guarded", reason: STOPPED_BEFORE_SENDING } as const;
     }
     if (result.status !== "submitted" && overBudget) {
       const reason = `Worker ${worker.id} has used up its fee budget of ${budgetStroops} stroops for the day`;

@@ -63,6 +63,9 @@ export async function checkOracles(
   return verdict.ok ? verdict : { ok: false, kind: verdict.reason, reason: describe(verdict) };
 }
 
+/** How the reason begins for a try that an open breaker has stopped. */
+export const BREAKER_OPEN = "The breaker has been open";
+
 /**
  * Decides, before each try of a window, whether a worker's guards let it fire, and keeps its breaker in the store.
  *
@@ -92,7 +95,7 @@ export class WorkerGuard {
     if (breaker && breaker.openedAtLedger !== null) {
       // The process that opened it may have died before it could say so.
       await this.announce(breaker);
-      const reason = `The breaker has been open since ledger ${breaker.openedAtLedger}. ${breaker.lastTrip.message}`;
+      const reason = `${BREAKER_OPEN} since ledger ${breaker.openedAtLedger}. ${breaker.lastTrip.message}`;
       return { ok: false, kind: "breaker-open", reason };
     }
     if (!guards) return { ok: true };

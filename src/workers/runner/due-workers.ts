@@ -170,9 +170,11 @@ export class DueWorkers {
         signal,
       );
     }
+    if (plan.exhausted.length === 0) alerts.stand("attempts", worker.id, undefined);
     for (const { window, tries } of plan.exhausted) {
       const { paid, reason, retryAt } = tries[operator] ?? {};
       const message = `${window.windowId} is not tried again after ${paid} paid attempts: ${reason}`;
+      alerts.stand("attempts", worker.id, message);
       await alerts.send("attempts", window, message, `${window.windowId}:${retryAt}`);
     }
     await policy.observe?.(worker.id, keeper.backlog.queues(), tip.sequence);
@@ -204,6 +206,7 @@ export class DueWorkers {
   private showWait(scheduled: ScheduledWorker, kept: readonly Offer[], tip: number, signal?: AbortSignal): void {
     const { worker, secondStep, status } = scheduled;
     const id = leaderOf(worker);
+    if (id === undefined || status.owed === 0) this.context.alerts.stand("waiting", worker.id, undefined);
     if (id === undefined) return;
     const paused = this.stopped.get(id) === "paused" ? ", and is paused" : "";
     const reason = `The worker that goes first, ${id}, has a window to fire${paused}`;

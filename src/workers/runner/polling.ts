@@ -43,19 +43,27 @@ export class Polling {
     changes: readonly BookChange[],
     signal?: AbortSignal,
   ): Promise<PollResult | undefined> {
+    const { alerts } = this.context;
     const revision = book.timetable.at(book.through.sequence);
-    if (!revision || !kindOf(revision.trigger).poller) return undefined;
+    if (!revision || !kindOf(revision.trigger).poller) {
+      for (const type of ["condition", "unbuildable"] as const) alerts.stand(type, snapshot.workerId, undefined);
+      return undefined;
+    }
     // Another process has been further, and has rewound the worker. This ledger's windows have been opened before.
     if ((book.position.openedThrough ?? 0) > book.through.sequence) return { holds: undefined, opened: [] };
     const polled = await this.poll(revision, book, snapshot.clearedLedger, signal);
     if (polled?.listing) return this.openItems(revision, polled.listing, book, snapshot, changes);
     const opened: BookChange[] = [];
+    let unbuildable: string | undefined;
     for (const cause of polled?.causes ?? []) {
       const window = polledWindow(book.timetable, revision, cause);
-      const message = `Cannot build the arguments: ${window.problem}`;
       if (window.problem === undefined) opened.push(book.add(window));
-      else await this.context.alerts.send("unbuildable", window, message, revision.hash);
+      else {
+        unbuildable = `Cannot build the arguments: ${window.problem}`;
+        await alerts.send("unbuildable", window, unbuildable, revision.hash);
+      }
     }
+    if (polled) alerts.stand("unbuildable", revision.workerId, unbuildable);
     return { holds: polled?.holds, clearedLedger: polled?.clearedLedger, opened };
   }
 
@@ -87,10 +95,9 @@ export class Polling {
     // Strangers may make any number of bad items, so a notice is for the day and not for the item.
     const today = `${revision.hash}:${dayOf(book)}`;
     if (problem) await alerts.send("condition", revision, problem, today);
-    if (unbuildable) {
-      const message = `Cannot build the arguments for the key ${unbuildable.key}: ${unbuildable.problem}`;
-      await alerts.send("unbuildable", revision, message, today);
-    }
+    const broken = unbuildable && `Cannot build the arguments for the key ${unbuildable.key}: ${unbuildable.problem}`;
+    alerts.stand("unbuildable", revision.workerId, broken);
+    if (broken) await alerts.send("unbuildable", revision, broken, today);
     if (Object.values(changes).every((list) => list.length === 0)) return { holds: true, isList: true, opened: [] };
     const added = opened.map((window) => book.add(window));
     return { holds: true, isList: true, opened: added, keys: changes, clearedLedger: seenInLedger };
@@ -116,9 +123,12 @@ export class Polling {
         this.compiled = poll && { hash, poll };
       }
       const past = { lastCallLedger: lastCall?.ledger, clearedLedger, hasUnsettled: book.unsettled.size > 0 };
-      return await this.compiled?.poll({ client, operator, ledger, ...past, signal });
+      const polled = await this.compiled?.poll({ client, operator, ledger, ...past, signal });
+      alerts.stand("condition", workerId, polled?.listing?.problem);
+      return polled;
     } catch (error) {
       if (signal?.aborted || (error instanceof SiderealError && error.retryable)) throw error;
+      alerts.stand("condition", workerId, messageOf(error));
       await alerts.send("condition", revision, messageOf(error), `${workerId}:${dayOf(book)}`);
       return undefined;
     }

@@ -2,6 +2,7 @@ import { breathe } from "../../base/breathe.js";
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { hasCooldown } from "../definition/revision.js";
+import { PAST } from "../firing/alerts.js";
 import type { RunnerContext } from "../runner-context.js";
 import { kindOf } from "../triggers/kinds.js";
 import { isLastWord, isSecondInPeriod, misplacedTaker } from "../windows/arrears.js";
@@ -53,10 +54,16 @@ export class Review {
       const { windowId, queuedLedger, conditionLedger, problem } = broken;
       // A delayed window may lack a due time or room, and may be crowded out again after its release.
       if (queuedLedger === undefined) {
-        await alerts.send("unbuildable", broken, `Cannot build the arguments of ${windowId}: ${problem}`);
+        await alerts.send(
+          "unbuildable",
+          broken,
+          `Cannot build the arguments of ${windowId}: ${problem}`,
+          windowId,
+          PAST,
+        );
       } else {
         const message = `${windowId} is unbuildable, and is not fired: ${problem}. See \`sidereal claims list --all\`.`;
-        await alerts.send("unbuildable", broken, message, `${windowId}:${conditionLedger}`);
+        await alerts.send("unbuildable", broken, message, `${windowId}:${conditionLedger}`, PAST);
       }
       await store.setAside(unbuildable, "unbuildable");
     }
@@ -220,7 +227,7 @@ export class Review {
     const advice = `Decide beforehand with \`sidereal claims resolve --held ${first.workerId}\`.`;
     const message = `Pending, and will be held when due: ${names}. ${reason}. ${advice}`;
     const key = `${first.windowId}:pending:${this.terms.revision.hash.slice(0, 16)}`;
-    await this.context.alerts.send("held", first, message, key, windows.length);
+    await this.context.alerts.send("held", first, message, key, { windows: windows.length, ...PAST });
   }
 
   /** Gives the present terms' call to the windows that a person has released. */

@@ -8,6 +8,7 @@ import type { LedgerStamp } from "../../chain/ledger/views.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import type { Match, Subscription } from "../../decode/subscription.js";
+import type { Notice } from "../../notify/notice.js";
 import type { RegisteredWorker } from "../definition/registration.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { DelayReader } from "../events/delay-reader.js";
@@ -124,6 +125,11 @@ export class WorkerRunner {
   status(): RunnerStatus {
     const error = this.error ?? this.context.tip.error?.message;
     return { inFlight: this.dueWorkers?.claimer.inFlight ?? 0, ledger: this.latest.sequence || undefined, error };
+  }
+
+  /** What is wrong with its workers that the store does not show. */
+  troubles(): Notice[] {
+    return this.context.alerts.troubles().filter(({ workerId = "" }) => this.agenda.workers.has(workerId));
   }
 
   /** Whether it has acted on a ledger, and no call waits for an account. */

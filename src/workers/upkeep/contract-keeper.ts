@@ -1,7 +1,7 @@
 import { backoff } from "../../base/backoff.js";
 import { messageOf, SiderealError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
-import type { Notify } from "../../notify/notice.js";
+import type { Notice, Notify } from "../../notify/notice.js";
 import { failureOf } from "../../submit/sending/submission.js";
 import { CheckedSigner } from "../../submit/signers/checked-signer.js";
 import {
@@ -54,6 +54,10 @@ interface Kept {
   unsigned: number;
   /** As last read. */
   life?: ContractLife | undefined;
+  /** What is wrong with its terms, as last read. */
+  standing?: Notice | undefined;
+  /** What kept it from being extended, until it is. */
+  trouble?: Notice | undefined;
 }
 
 const dayOf = ({ closeTime }: LedgerStamp) => Math.floor((closeTime * 1000) / DAY_MS);
@@ -87,6 +91,10 @@ export class ContractKeeper {
       }
       this.doneThrough = latest.sequence;
     }
+  }
+
+  troubles(): Notice[] {
+    return this.kept.flatMap(({ trouble, standing }) => trouble ?? standing ?? []);
   }
 
   /** The signer's own watch asks it until it signs again, and tells of the outage. */
@@ -124,10 +132,14 @@ export class ContractKeeper {
     }
     const contract = await this.read(kept, tip.sequence, signal);
     if (typeof contract === "string") return this.blocked(kept, { cause: "missing", reason: contract }, tip);
-    for (const trouble of standingTroubles(contract, terms)) await this.tell(kept, trouble, tip);
+    const standing = standingTroubles(contract, terms).map((one) =>
+      troubleNotice(terms.contractId, one, dayOf(tip), contract),
+    );
+    kept.standing = standing[0];
+    for (const notice of standing) await this.options.notify(notice);
     const { floor, target } = await this.levels(contract, terms, tip);
     if (ledgersLeft(contract) >= floor && !contract.entries.some(isArchived)) {
-      Object.assign(kept, { failures: 0, unsigned: 0, waitingSinceMs: undefined });
+      Object.assign(kept, { failures: 0, unsigned: 0, waitingSinceMs: undefined, trouble: undefined });
       return AGAIN_AFTER_MS.well;
     }
     if (!sender) return this.blocked(kept, { cause: "no_key", reason: "The daemon has no key to pay with" }, tip);
@@ -197,6 +209,7 @@ export class ContractKeeper {
       return backoff(AFTER_FAILURE_MS, ++kept.failures);
     }
     kept.failures = 0;
+    kept.trouble = undefined;
     const daysLeft = inDays(ledgersLeft(after), after.settings);
     const done = slice.kind === "extend" ? "Extended a contract" : "Restored an entry of a contract";
     logger.info({ network, contractId: kept.terms.contractId, hash, feeCharged, daysLeft }, done);
@@ -235,7 +248,8 @@ export class ContractKeeper {
     return backoff(AFTER_FAILURE_MS, kept.failures);
   }
 
-  private tell({ terms, life }: Kept, trouble: Trouble, tip: LedgerStamp): Promise<void> {
-    return this.options.notify(troubleNotice(terms.contractId, trouble, dayOf(tip), life));
+  private tell(kept: Kept, trouble: Trouble, tip: LedgerStamp): Promise<void> {
+    kept.trouble = troubleNotice(kept.terms.contractId, trouble, dayOf(tip), kept.life);
+    return this.options.notify(kept.trouble);
   }
 }

@@ -4,6 +4,8 @@ import { recordFormat } from "./record-format.js";
 
 type Row = Record<string, unknown>;
 
+const SHOWN_CONCERNS = 20;
+
 const time = (ms: number | undefined) => ms && new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
 
 function lumens(stroops: string): string {
@@ -66,10 +68,34 @@ async function table(rows: Row[]): Promise<string> {
   return layout.head + layout.lines(rows).toString();
 }
 
-function recordsOf({ networks, monitors, sinks, workers, backstops, ...daemon }: Status): Row[] {
+const hasConcerns = ({ concerns }: Partial<Status>) => concerns !== undefined && concerns.length > 0;
+
+function concernLines({ concerns, concernCounts = [], ready }: Partial<Status>): string[] {
+  // A daemon of an earlier release sends none, and nothing can then be said.
+  if (!concerns) return [];
+  if (concerns.length === 0) return ready ? ["All is well."] : [];
+  const total = concernCounts.reduce((sum, { count }) => sum + count, 0);
+  const shown = concerns.slice(0, SHOWN_CONCERNS);
+  return [
+    `${total} ${total === 1 ? "concern" : "concerns"}:`,
+    ...shown.flatMap(({ id, severity, message, since, hint, acknowledgeable }) => [
+      "",
+      `${severity.toUpperCase().padEnd(8)}  ${message}`,
+      `          ${hint}`,
+      `          Since ${time(since)}.${acknowledgeable ? ` To accept it: sidereal acknowledge ${id}` : ""}`,
+    ]),
+    ...(total > shown.length
+      ? ["", `And ${total - shown.length} more, which --format jsonl and /v1/concerns list.`]
+      : []),
+    "",
+  ];
+}
+
+function recordsOf({ concerns = [], networks, monitors, sinks, workers, backstops, ...daemon }: Status): Row[] {
   const named = sinks.map(({ type, ...sink }) => ({ ...sink, sinkType: type }));
   const groups = {
     daemon: [daemon],
+    concern: concerns,
     network: networks,
     monitor: monitors,
     sink: named,
@@ -82,15 +108,11 @@ function recordsOf({ networks, monitors, sinks, workers, backstops, ...daemon }:
 /** A table for each kind of thing, or one record for each thing. */
 export async function statusText(status: Status, format: "table" | "jsonl"): Promise<string> {
   if (format === "jsonl") return (await recordFormat<Row>(format, [])).lines(recordsOf(status)).toString();
-  const { version, ready, startedAt, problems, networks } = status;
+  const { version, ready, startedAt, problems } = status;
   const head = [
+    ...concernLines(status),
     `Sidereal ${version} is ${ready ? "ready" : "NOT READY"}. Running since ${time(startedAt)}.`,
-    ...problems.map((problem) => `  ${problem}`),
-    // A daemon of an earlier release sends none.
-    ...(status.faults ?? []).map(
-      ({ kind, id, setAside, reason }) => `  ${kind}/${id}${setAside ? " is set aside" : ""}: ${reason}`,
-    ),
-    ...networks.flatMap(({ id, protocolWarning }) => (protocolWarning ? `  ${id}: ${protocolWarning}` : [])),
+    ...(hasConcerns(status) ? [] : problems.map((problem) => `  ${problem}`)),
   ];
   const tables = await Promise.all(
     tablesOf(status)

@@ -1,25 +1,12 @@
+import { CONCERN_KINDS } from "../../../notify/concern-kinds.js";
 import type { Notice } from "../../../notify/notice.js";
 import type { DesiredState } from "../resources/desired-state.js";
 
-/** These say that alerts or calls are not coming, which a reader would otherwise take for a quiet chain. */
-export const MUST_BE_HEARD = new Set([
-  "backstop.standing_down",
-  "operator.foreign_anchor",
-  "operator.signer_down",
-  "operator.signer_recovered",
-  "network.rpc_down",
-  "network.rpc_recovered",
-  "source.gap",
-  "source.halted",
-  "source.fees_unknown",
-  "source.calls_unseen",
-  "monitor.spec_outdated",
-  "monitor.cannot_match",
-  "monitor.read_failed",
-  "monitor.read_recovered",
-  "monitor.rate_overflow",
-  "monitor.replay_failed",
-]);
+/** Trouble that is one worker's, or the operator's money. It is never told to a sink that may be another customer's. */
+const PRIVATE = /^(worker|resource)\.|^backstop\.manifest|^operator\.(?!signer_|foreign_)/;
+
+/** Trouble and its end, which a reader who heard nothing would take for a quiet chain. */
+const MUST_BE_HEARD = new Set(Object.entries(CONCERN_KINDS).flatMap(([type, { endedBy }]) => [type, endedBy ?? type]));
 
 interface Listeners {
   readonly sinks: readonly string[];
@@ -63,7 +50,10 @@ export function listenersFor(
   return { sinks: [...chosen], mayKnowReason };
 }
 
-/** A worker's notices go to its sinks and its backstops'; the operator's to every worker's; all to the network's. */
+/**
+ * A worker's notices go to its sinks and its backstops'; the operator's to every worker's; all to the network's. Trouble
+ * that would so reach nobody goes to its monitor's sinks, or else to the config file's.
+ */
 export function listenersOf(
   { type, workerId, data }: Notice,
   network: string,
@@ -78,6 +68,10 @@ export function listenersOf(
   const named = new Set([...ofNetwork, ...[...concerned, ...covering].flatMap(({ notify }) => notify)]);
   if (named.size > 0 || !MUST_BE_HEARD.has(type)) return [...named];
 
-  const ofMonitor = monitors.find(({ id }) => id === data?.monitor)?.notify ?? [];
-  return [...(ofMonitor.length > 0 ? ofMonitor : listenersFor(undefined, desired, () => false).sinks)];
+  // A sink whose backlog is full cannot be told so.
+  const full = typeof data?.sink === "string" ? data.sink : undefined;
+  const ofMonitor = (monitors.find(({ id }) => id === data?.monitor)?.notify ?? []).filter((sink) => sink !== full);
+  if (ofMonitor.length > 0) return ofMonitor;
+  const { sinks, mayKnowReason } = listenersFor(full, desired, () => false);
+  return mayKnowReason || !PRIVATE.test(type) ? [...sinks] : [];
 }

@@ -15,9 +15,11 @@ import type { OpenSinks } from "../sinks/open-sinks.js";
 import type { ManifestFetcher } from "../workers/manifest-fetcher.js";
 
 const SYNC_MS = 1_000;
+const REVIEW_MS = 2_000;
+const RECHECK_MS = 15_000;
 const CHORES_MS = 300_000;
 
-type Loop = (signal: AbortSignal) => Promise<unknown>;
+type Loop = (signal: AbortSignal, name: string) => Promise<unknown>;
 
 interface DaemonParts {
   readonly context: EngineContext;
@@ -27,6 +29,7 @@ interface DaemonParts {
   readonly desired: () => DesiredState;
   /** Takes on what other replicas have stored. */
   readonly keepInStep: () => Promise<void>;
+  readonly reviewConcerns: () => Promise<void>;
 }
 
 /** Runs every loop of the daemon under its supervisor. Resolves once the daemon's signal has ended them all. */
@@ -37,6 +40,7 @@ export async function runLoops(parts: DaemonParts): Promise<void> {
   const loops: [string, Loop][] = [
     ["delivery", (signal) => dispatcher.run(signal)],
     ["reviewing sinks", every(context, SYNC_MS, () => reviewSinks(context, desired()))],
+    ["reviewing concerns", every(context, REVIEW_MS, parts.reviewConcerns)],
     ["keeping in step with the store", every(context, SYNC_MS, keepInStep, "configOutdated")],
     ["fetching manifests", every(context, SYNC_MS, () => manifests.fetchDue(), "manifestOutdated")],
     ["watching the store's clock", watchStoreClock(context)],
@@ -46,7 +50,7 @@ export async function runLoops(parts: DaemonParts): Promise<void> {
     ["pruning receipts", every(context, CHORES_MS, () => new SinkHealthStore(context.database).pruneReceipts())],
     ...[...networks].flatMap(loopsOf),
   ];
-  await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, loop)));
+  await Promise.all(loops.map(([name, loop]) => context.supervisor.keep(name, (signal) => loop(signal, name))));
 }
 
 function loopsOf({
@@ -80,6 +84,7 @@ function loopsOf({
     "the outage watch": every(context, SYNC_MS, () => outages.look(monitors.source.status())),
     "applying the config": every(context, SYNC_MS, applyConfig, "configOutdated"),
     "checking accounts": every(context, CHORES_MS, () => workers.checkAccounts()),
+    "checking accounts again": every(context, RECHECK_MS, () => workers.recheckAccounts()),
   };
   return Object.entries(loops).map(([name, loop]) => [`${context.network}: ${name}`, loop]);
 }
@@ -125,22 +130,23 @@ function every(
   chore: () => Promise<unknown>,
   wakeOn?: "configOutdated" | "manifestOutdated" | "replayRequested",
 ): Loop {
-  const { clock, logger, events, signal } = context;
+  const { clock, logger, events, signal, supervisor } = context;
   let pause: AbortController | undefined;
   const wake = () => pause?.abort();
   signal.addEventListener("abort", wake);
   if (wakeOn) events.on(wakeOn, wake);
-  return async () => {
-    for (let lastError: string | undefined; !signal.aborted; ) {
+  return async (_signal, name) => {
+    while (!signal.aborted) {
       // It is made before the chore runs, so that an event meanwhile is not lost.
       pause = new AbortController();
       try {
         await chore();
-        lastError = undefined;
+        supervisor.failingChores.delete(name);
       } catch (cause) {
         const error = messageOf(cause);
-        if (error !== lastError && !signal.aborted) logger.warn({ error }, "A chore failed and will be tried again");
-        lastError = error;
+        const isNews = error !== supervisor.failingChores.get(name) && !signal.aborted;
+        if (isNews) logger.warn({ error }, "A chore failed and will be tried again");
+        supervisor.failingChores.set(name, error);
       }
       await clock.sleep(ms, pause.signal).catch(() => "woken");
     }

@@ -4,9 +4,9 @@ import { noticeMessage } from "../../../notify/outbox/message.js";
 import type { Declarations } from "../../../store/app/declaration-store.js";
 import { type Declaration, DeclarationStore } from "../../../store/app/declaration-store.js";
 import type { Database } from "../../../store/database/database.js";
-import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { listsOf } from "../../../watch/monitors/monitor-schema.js";
 import { newHolderId } from "../../../watch/source/holder.js";
+import { queueNotices } from "../../health/concerns/store-notices.js";
 import { today } from "../../health/notice-day.js";
 import type { EngineContext } from "../context.js";
 import type { Step } from "../plan/plan.js";
@@ -35,7 +35,7 @@ export class Peers {
   private renewedAt = 0;
   private compared: readonly unknown[] = [];
   /** By description. */
-  private conflicts = new Map<string, { conflict: Conflict; since: number; toldOnDay?: number }>();
+  private conflicts = new Map<string, { conflict: Conflict; since: number; toldOnDay?: number; notice?: Notice }>();
 
   constructor(
     private readonly context: EngineContext,
@@ -111,6 +111,16 @@ export class Peers {
     return true;
   }
 
+  /** Whether a daemon with another key, or with none, is on the store. */
+  get hasStrangers(): boolean {
+    return this.current.declarations.some(({ operator }) => operator !== this.operator);
+  }
+
+  /** The conflicts that have been told of, and are still there. */
+  troubles(): Notice[] {
+    return [...this.conflicts.values()].flatMap(({ notice }) => notice ?? []);
+  }
+
   /** Tells of conflicts that no refusal prevented: between replicas, or with a daemon that was taken for stopped. */
   async reportConflicts(desired: DesiredState): Promise<void> {
     const { database, clock } = this.context;
@@ -138,7 +148,7 @@ export class Peers {
       const sinks = [...ofResource, ...Object.values(networks).flatMap(({ notify }) => notify)];
       const notice: Notice = { id: `${day}:${message}`, type: "resource.conflict", message, data: { kind, id } };
       await this.tell(database, Object.keys(networks)[0] ?? "", notice, sinks);
-      known.toldOnDay = day;
+      Object.assign(known, { toldOnDay: day, notice });
     }
   }
 
@@ -158,7 +168,7 @@ export class Peers {
 
   private async tell(database: Database, network: string, notice: Notice, sinks: readonly string[]): Promise<void> {
     const message = noticeMessage(network, notice, this.context.clock.date());
-    await new OutboxStore(database).append([{ message, sinks: [...new Set(sinks)] }]);
+    await queueNotices(database, [{ notice, message, sinks: [...new Set(sinks)] }]);
     this.context.logger.warn({ network, notice: notice.type }, notice.message);
   }
 }

@@ -3,15 +3,18 @@ import { messageOf } from "../../../base/errors.js";
 import { SharedHistory } from "../../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../../chain/ledger/views.js";
 import { SpecTracker } from "../../../decode/specs/spec-tracker.js";
+import type { Notice } from "../../../notify/notice.js";
 import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { SqlChannelStore } from "../../../store/workers/channel-store.js";
 import { OperatorLeaseStore } from "../../../store/workers/operator-lease-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { DEFAULT_LOW_BALANCE_STROOPS } from "../../../submit/channels/balances.js";
 import { checkAccounts } from "../../../submit/channels/channels.js";
 import { TxSubmitter } from "../../../submit/tx-submitter.js";
 import { LiveWindowVerifier } from "../../../verify/verdicts/live-window-verifier.js";
+import { unusableNotice } from "../../../workers/channels/channel-notices.js";
 import { ChannelSupply } from "../../../workers/channels/channel-supply.js";
 import { ownerOf } from "../../../workers/definition/ownership.js";
 import { asRegistered, type RegisteredWorker, recordsById } from "../../../workers/definition/registration.js";
@@ -38,6 +41,8 @@ export class NetworkWorkers {
   readonly backstop: BackstopPolicy;
   readonly verifier: LiveWindowVerifier;
   registered: readonly RegisteredWorker[] = [];
+  /** As of the last check. */
+  unusableAccounts: readonly Notice[] = [];
   private readonly store: SqlWorkerStore;
   readonly feeWatch: FeeWatch;
   readonly channels: ChannelSupply | undefined;
@@ -169,6 +174,13 @@ export class NetworkWorkers {
     return tip.latest ?? tip.current(signal);
   }
 
+  /** Checks again while an account is low or unusable, so that its concern ends soon after it is mended. */
+  async recheckAccounts(): Promise<void> {
+    const { lowBalanceStroops = DEFAULT_LOW_BALANCE_STROOPS } = this.context.settings;
+    const isLow = [...(this.submitter?.balances.values() ?? [])].some((spendable) => spendable < lowBalanceStroops);
+    if (isLow || this.unusableAccounts.length > 0) await this.checkAccounts();
+  }
+
   /** Looks for a balance that is running low, and for an account that the key cannot sign for. */
   async checkAccounts(): Promise<void> {
     const { network, settings, client, notify, logger, signal } = this.context;
@@ -179,14 +191,11 @@ export class NetworkWorkers {
     try {
       await submitter.checkBalances(feeAccounts, signal);
       const accounts = [...(settings.channels ?? []), ...feeAccounts];
-      for (const { account, problem } of await checkAccounts(client, submitter.operator, accounts)) {
-        if (!problem) continue;
-        await notify({
-          id: `${account}:${problem}`,
-          type: "operator.unusable_account",
-          message: `${account}: ${problem}`,
-        });
-      }
+      const checked = await checkAccounts(client, submitter.operator, accounts);
+      this.unusableAccounts = checked.flatMap(({ account, problem }) =>
+        problem ? unusableNotice({ account, problem }) : [],
+      );
+      for (const notice of this.unusableAccounts) await notify(notice);
     } catch (error) {
       if (!signal.aborted) logger.warn({ network, error: messageOf(error) }, "Cannot check the operator's accounts");
     }

@@ -2,15 +2,18 @@ import { Counter, Gauge, type Registry } from "prom-client";
 import { version } from "../../../base/version.js";
 import type { Api } from "../api.js";
 import { networkView } from "../network-view.js";
+import type { Concern } from "../schemas/concerns.js";
 import { networkSchema } from "../schemas/networks.js";
 import type { Status } from "../schemas/status.js";
+import { countConcerns } from "../views/concern-counts.js";
 
 type Sample = [labels: Record<string, string>, value: number | boolean | undefined];
 
 /** Figures that are read afresh at each scrape. Gives the function that does so; `status` is absent without a store. */
-export function readLevels(api: Omit<Api, "config">, registry: Registry): (status: Status | undefined) => void {
+export function readLevels(api: Omit<Api, "config">, registry: Registry) {
   const { daemon, calls, startedAt } = api;
   const updates: ((status: Status | undefined) => void)[] = [];
+  let concerns: readonly Concern[] = [];
   const level = (name: string, help: string, labelNames: string[], read: (status?: Status) => Sample[] | undefined) => {
     const options = { name, help, labelNames, registers: [registry] };
     const metric: Pick<Counter, "reset" | "inc"> = name.endsWith("_total") ? new Counter(options) : new Gauge(options);
@@ -26,6 +29,12 @@ export function readLevels(api: Omit<Api, "config">, registry: Registry): (statu
   level("sidereal_build_info", "Always 1, with the version as its label", ["version"], () => [[{ version }, 1]]);
   single("sidereal_ready", "1 when /ready says so", () => daemon.problems().length === 0);
   single("sidereal_store_up", "1 when the store answered this scrape", (status) => status !== undefined);
+  level(
+    "sidereal_concerns",
+    "Ways in which it is not doing its job. All is well when every one is 0",
+    ["severity", "subject"],
+    () => countConcerns(concerns).map(({ count, ...labels }) => [labels, count]),
+  );
   // The library's default collectors start observers that could not be stopped with the daemon.
   single("process_start_time_seconds", "When the daemon started", () => Math.floor(startedAt / 1000));
   single("process_resident_memory_bytes", "Resident memory", () => process.memoryUsage.rss());
@@ -108,7 +117,8 @@ export function readLevels(api: Omit<Api, "config">, registry: Registry): (statu
     all?.backstops.map(({ subscriptionId, status }) => [{ backstop: subscriptionId }, status.windowsWatched]),
   );
 
-  return (status) => {
+  return (status: Status | undefined, present: readonly Concern[]) => {
+    concerns = present;
     for (const update of updates) update(status);
   };
 }

@@ -27,9 +27,9 @@ export function metricsRoute(app: App, api: Api, access: Access): void {
     async ({ headers }, reply) => {
       if (!access.mayInspect(headers)) access.checkToken(headers);
       const reading = statusOf(api).catch(() => undefined);
-      const status = await within(STORE_WAIT_MS, reading);
+      const [status, concerns] = await Promise.all([within(STORE_WAIT_MS, reading), api.daemon.concerns()]);
       await alignCounters();
-      updateLevels(status);
+      updateLevels(status, concerns);
       return reply.type(registry.contentType).send(await registry.metrics());
     },
   );

@@ -13,6 +13,17 @@ const listSchema = listOf(concernSchema).extend({
   total: z.int().describe(`How many there are. \`items\` has the gravest ${MAX_CONCERNS}`),
 });
 
+const acknowledgeBody = z
+  .strictObject({
+    ids: z.array(z.string().max(1_000)).min(1).max(MAX_CONCERNS).optional().describe("The concerns to acknowledge"),
+    all: z.literal(true).optional().describe("Instead of `ids`: every one that is `acknowledgeable`"),
+  })
+  .refine(({ ids, all }) => (ids === undefined) !== (all === undefined), "Give either ids or all");
+
+const acknowledgedSchema = z.object({
+  acknowledged: z.array(z.string()).describe("The ids of those that were taken off the list"),
+});
+
 export function concernRoutes(app: App, { daemon }: Api): void {
   app.get(
     "/concerns",
@@ -23,6 +34,18 @@ export function concernRoutes(app: App, { daemon }: Api): void {
         ({ subject }) => subject.kind === (kind ?? subject.kind) && subject.id === (id ?? subject.id),
       );
       return { items: asked.slice(0, MAX_CONCERNS), total: asked.length };
+    },
+  );
+
+  app.post(
+    "/concerns/acknowledge",
+    answers("daemon", "Take past losses off the list, until there is a new one", acknowledgedSchema, {
+      body: acknowledgeBody,
+    }),
+    async ({ body: { ids } }) => {
+      const acknowledged = await daemon.concernList.acknowledge(ids);
+      daemon.context.logger.info({ count: acknowledged.length, ids }, "Concerns were acknowledged");
+      return { acknowledged };
     },
   );
 }

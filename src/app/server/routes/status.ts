@@ -1,8 +1,10 @@
 import { version } from "../../../base/version.js";
 import { type Api, type App, currentDesiredState } from "../api.js";
 import { networkView } from "../network-view.js";
+import { MAX_CONCERNS } from "../schemas/concerns.js";
 import { type Status, statusSchema } from "../schemas/status.js";
 import { backstopViewer } from "../views/backstop-view.js";
+import { countConcerns } from "../views/concern-counts.js";
 import { monitorViewer } from "../views/monitor-view.js";
 import { sinkViewer } from "../views/sink-view.js";
 import { workerViewer } from "../views/worker-view.js";
@@ -21,12 +23,15 @@ export async function statusOf(api: Api): Promise<Status> {
   const viewSink = await sinkViewer(daemon, desired);
   const workers = listed.workers.map(await workerViewer(daemon, desired));
   const backstops = listed.backstops.map(await backstopViewer(daemon, desired));
+  const concerns = await daemon.concerns();
   const problems = problemsOf(api);
   return {
     version,
     startedAt,
     demoReceiver: api.config.demoReceiver,
     ready: problems.length === 0,
+    concerns: concerns.slice(0, MAX_CONCERNS),
+    concernCounts: countConcerns(concerns).filter(({ count }) => count > 0),
     problems,
     faults: daemon.faults(desired).map(({ kind, id, setAside, reason }) => ({ kind, id, setAside, reason })),
     networks: [...daemon.networks.values()].map((network) => networkView(network, calls)),

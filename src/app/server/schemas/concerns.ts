@@ -1,19 +1,10 @@
 import { z } from "zod";
+import { SUBJECT_KINDS } from "../../../notify/concern-kinds.js";
 
 /** The most concerns that one answer holds. */
 export const MAX_CONCERNS = 200;
 
-export const subjectKindSchema = z.enum([
-  "daemon",
-  "network",
-  "monitor",
-  "sink",
-  "worker",
-  "backstop",
-  "list",
-  "spec",
-  "account",
-]);
+export const subjectKindSchema = z.enum(SUBJECT_KINDS);
 
 export const concernSchema = z.object({
   id: z.string().describe("The same for as long as the concern lasts. The part before the first colon is its kind"),
@@ -27,5 +18,11 @@ export const concernSchema = z.object({
   acknowledgeable: z.literal(true).optional().describe("Set on a past loss, which has no cause left to mend"),
 });
 
+export const concernCountSchema = concernSchema.pick({ severity: true }).extend({
+  subject: subjectKindSchema.describe("The kind of subject"),
+  count: z.int(),
+});
+
+export type ConcernCount = z.output<typeof concernCountSchema>;
 export type Concern = z.output<typeof concernSchema>;
 export type SubjectKind = z.output<typeof subjectKindSchema>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { concernCountSchema, concernSchema, MAX_CONCERNS } from "./concerns.js";
 import { networkSchema } from "./networks.js";
 import { backstopViewSchema, faultSchema, monitorViewSchema, sinkStatusSchema, workerViewSchema } from "./resources.js";
 
@@ -7,6 +8,10 @@ export const statusSchema = z.object({
   startedAt: z.int().describe("Unix milliseconds"),
   demoReceiver: z.string().optional().describe("Only in `sidereal demo`: the URL of a webhook receiver that it runs"),
   ready: z.boolean(),
+  concerns: z
+    .array(concernSchema)
+    .describe(`The gravest ${MAX_CONCERNS}, as /v1/concerns gives them. Empty if all is well`),
+  concernCounts: z.array(concernCountSchema).describe("How many there are in all. A count of 0 is left out"),
   problems: z.array(z.string()).describe("What keeps this replica from its work"),
   faults: z
     .array(z.object({ kind: z.string(), id: z.string(), ...faultSchema.shape }))
