@@ -7,6 +7,7 @@ const ALARM = "monitor, condition, key, result, ledger, raisedIn, severity";
 export const MEANINGS: Readonly<Record<string, Meaning>> = {
   "backstop.intervened": ["A backstop made a missed window's call", "windowId, subscriptionId, txHash, ledger"],
   "backstop.standing_down": ["A backstop makes no call, as when its terms are out of date. Daily", "reason"],
+  "concern.ended": ["A concern whose kind has no ending of its own is over", "concern, kind, incident"],
   "delivery.cleared": ["The sink has no dead letters left", "sink, pending, dead"],
   "delivery.dead": ["A sink has its first dead letter, or a new one after an hour", "sink, pending, dead, reason"],
   "monitor.alarm": ["A monitor's condition has begun to hold", ALARM],
@@ -49,7 +50,7 @@ export const MEANINGS: Readonly<Record<string, Meaning>> = {
   "operator.low_balance": ["A paying account is under `lowBalanceStroops`. Daily", "account, spendable, threshold"],
   "operator.signer_down": ["The signer has failed four probes in a row", "operator"],
   "operator.signer_recovered": ["The signer signs again", "operator"],
-  "operator.unusable_account": ["An account that calls are sent from or paid by cannot be used"],
+  "operator.unusable_account": ["An account that calls are sent from or paid by cannot be used", "account"],
   "resource.conflict": ["Running daemons disagree about a sink, a monitor or a list. Daily", "kind, id"],
   "resource.set_aside": ["Something made through the API no longer fits, and does not run. Daily", "kind, id, reason"],
   "resource.sink_missing": ["Something made through the API names a sink that is gone. Daily", "kind, id, reason"],

@@ -6,6 +6,7 @@ import "./styles/shell.css";
 import "./styles/controls.css";
 import "./styles/surfaces.css";
 import "./styles/forms.css";
+import "./styles/concerns.css";
 import "./styles/charts.css";
 import "./styles/feed.css";
 import "./styles/workers.css";

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { joinPolls, pauseFor } from "./poll-budget.js";
 import { get, type RequestError, toRequestError } from "./request.js";
 import { useVisible } from "./use-visible.js";
 
@@ -12,13 +13,18 @@ export interface Query<T> {
   readonly refresh: () => void;
 }
 
-/** Reads a path now, and again after each answer for as long as the tab is visible. */
-export function useQuery<T>(path: string, everyMs = POLL_MS): Query<T> {
+/**
+ * Reads a path now, and again after each answer for as long as the tab is visible. The more that a
+ * page reads, the longer each waits, unless it `keepsPace`.
+ */
+export function useQuery<T>(path: string, everyMs = POLL_MS, { keepsPace = false } = {}): Query<T> {
   const [answer, setAnswer] = useState<Omit<Query<T>, "refresh"> & { path: string }>({ path });
   const [round, setRound] = useState(0);
   const refresh = () => setRound((count) => count + 1);
 
   const visible = useVisible();
+
+  useEffect(() => (keepsPace ? undefined : joinPolls(everyMs)), [everyMs, keepsPace]);
 
   useEffect(() => {
     if (!visible) return;
@@ -31,13 +37,13 @@ export function useQuery<T>(path: string, everyMs = POLL_MS): Query<T> {
           current && setAnswer((last) => ({ ...(last.path === path && last), path, error: toRequestError(error) })),
       )
       .then(() => {
-        if (current) timer = window.setTimeout(refresh, everyMs);
+        if (current) timer = window.setTimeout(refresh, keepsPace ? everyMs : pauseFor(everyMs));
       });
     return () => {
       current = false;
       clearTimeout(timer);
     };
-  }, [path, round, everyMs, visible]);
+  }, [path, round, everyMs, keepsPace, visible]);
 
   return { ...(answer.path === path && answer), refresh };
 }

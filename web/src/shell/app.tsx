@@ -1,4 +1,4 @@
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import type { Status } from "../api/types.js";
 import { useQuery } from "../api/use-query.js";
 import { formatClock } from "../format/time.js";
@@ -20,6 +20,8 @@ import { Rail } from "./rail.js";
 import { type Route, useRoute } from "./route.js";
 
 const STATUS_MS = 2000;
+/** A request takes longer than this to time out, and a hidden tab makes none. */
+const FRESH_MS = 7000;
 
 interface ViewProps {
   route: Route;
@@ -63,9 +65,20 @@ function GuardedView(props: ViewProps) {
   );
 }
 
+/** Whether an answer that arrived at this time is too old to vouch for the present. */
+function useIsOld(at: number | undefined): boolean {
+  const [old, setOld] = useState<number>();
+  useEffect(() => {
+    const timer = setTimeout(() => setOld(at), FRESH_MS);
+    return () => clearTimeout(timer);
+  }, [at]);
+  return at !== undefined && old === at;
+}
+
 export function App() {
   const route = useRoute();
-  const { data: status, error, at, refresh } = useQuery<Status>("status", STATUS_MS);
+  const { data: status, error, at, refresh } = useQuery<Status>("status", STATUS_MS, { keepsPace: true });
+  const isOld = useIsOld(at);
   const main = useRef<HTMLElement>(null);
   const focusMain = () => main.current?.focus({ preventScroll: true });
 
@@ -100,7 +113,7 @@ export function App() {
             key={location.hash}
             route={route}
             status={status}
-            stale={error !== undefined}
+            stale={error !== undefined || isOld}
             onChange={refresh}
           />
         ) : (

@@ -1,18 +1,23 @@
 import { token } from "../api/token.js";
-import type { Status } from "../api/types.js";
+import type { Status, SubjectKind } from "../api/types.js";
 import { formatCount, total } from "../format/amount.js";
-import { inTrouble } from "../pages/workers/worker-state.js";
 import { Icon, type IconName } from "../ui/icon.js";
 import { Time } from "../ui/time.js";
 import { Brand } from "./brand.js";
 import { ThemeSwitch } from "./theme.js";
 
+/** Counts the daemon's critical concerns about one kind of subject, or about any. */
+const critical = (kind?: SubjectKind) => (status: Status) =>
+  total(status.concernCounts, ({ severity, subject, count }) =>
+    severity === "critical" && subject === (kind ?? subject) ? count : 0,
+  );
+
 const SECTIONS: { section: string; name: string; icon: IconName; urgent?: (status: Status) => number }[] = [
-  { section: "", name: "Overview", icon: "overview" },
+  { section: "", name: "Overview", icon: "overview", urgent: critical() },
   { section: "feed", name: "Live feed", icon: "feed" },
-  { section: "monitors", name: "Monitors", icon: "monitors" },
-  { section: "sinks", name: "Sinks", icon: "sinks" },
-  { section: "workers", name: "Workers", icon: "workers", urgent: ({ workers }) => workers.filter(inTrouble).length },
+  { section: "monitors", name: "Monitors", icon: "monitors", urgent: critical("monitor") },
+  { section: "sinks", name: "Sinks", icon: "sinks", urgent: critical("sink") },
+  { section: "workers", name: "Workers", icon: "workers", urgent: critical("worker") },
   { section: "operators", name: "Operators", icon: "operators" },
   {
     section: "dead-letters",

@@ -6,7 +6,9 @@ import type { DesiredState } from "../resources/desired-state.js";
 const PRIVATE = /^(worker|resource)\.|^backstop\.manifest|^operator\.(?!signer_|foreign_)/;
 
 /** Trouble and its end, which a reader who heard nothing would take for a quiet chain. */
-const MUST_BE_HEARD = new Set(Object.entries(CONCERN_KINDS).flatMap(([type, { endedBy }]) => [type, endedBy ?? type]));
+export const MUST_BE_HEARD = new Set(
+  Object.entries(CONCERN_KINDS).flatMap(([type, { endedBy }]) => [type, endedBy ?? type]),
+);
 
 interface Listeners {
   readonly sinks: readonly string[];

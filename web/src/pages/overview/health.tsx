@@ -1,37 +1,38 @@
-import type { Page, Status, Verdict } from "../../api/types.js";
-import { useQuery } from "../../api/use-query.js";
+import { useState } from "preact/hooks";
+import type { Concern, Status } from "../../api/types.js";
 import { formatCount, plural, total } from "../../format/amount.js";
-import { clip } from "../../format/text.js";
 import { formatInstant } from "../../format/time.js";
 import { StarTrails } from "../../shell/brand.js";
 import type { Tone } from "../../ui/badge.js";
+import { Acknowledge, ConcernList } from "../../ui/concerns.js";
 import { Icon, type IconName } from "../../ui/icon.js";
 import { Stat } from "../../ui/layout.js";
-import { type Concern, concernsOf } from "./concerns.js";
-
 import { formatLag, lagOf } from "./network-card.js";
 
-const MAX_CONCERNS = 8;
+const SHOWN_AT_FIRST = 5;
 
-function answerTo(concerns: readonly Concern[]): [Tone, IconName, string] {
-  const { length } = concerns;
-  if (concerns[0]?.tone === "bad")
-    return ["bad", "alert", `${plural(length, "thing")} ${length === 1 ? "needs" : "need"} attention`];
-  return length > 0
-    ? ["warn", "alert", `Running, with ${plural(length, "warning")}`]
-    : ["good", "check", "All is well"];
+function answerTo({ concerns }: Status, count: number): [Tone, IconName, string] {
+  if (count === 0) return ["good", "check", "All is well"];
+  if (concerns[0]?.severity === "warning") return ["warn", "alert", `Running, with ${plural(count, "warning")}`];
+  return ["bad", "alert", `${plural(count, "thing")} ${count === 1 ? "needs" : "need"} attention`];
 }
 
-/** The answer to "is it well?". It says yes only on fresh and complete evidence. */
+function linkOf({ subject: { kind, id } }: Concern): string | undefined {
+  if (kind === "worker") return `#/workers/${id}`;
+  if (kind === "sink") return "#/dead-letters";
+  return kind === "monitor" ? "#/monitors" : undefined;
+}
+
+/** The daemon's own answer to "is it well?". It says yes only while the daemon is answering. */
 export function Health({ status, stale }: { status: Status; stale: boolean }) {
-  const missed = useQuery<Page<Verdict>>("verdicts?status=missed&limit=200");
-  const concerns = concernsOf(status, missed.data?.items ?? []);
-  if (missed.error && !stale) concerns.push({ tone: "warn", text: `Verdicts cannot be read. ${missed.error.message}` });
+  const [showsAll, setShowsAll] = useState(false);
+  const { concerns } = status;
+  const count = total(status.concernCounts, (some) => some.count);
+  const shown = showsAll ? concerns : concerns.slice(0, SHOWN_AT_FIRST);
+  const losses = concerns.filter(({ acknowledgeable }) => acknowledgeable);
   const [tone, icon, headline]: [Tone, IconName, string] = stale
     ? ["quiet", "question", "State unknown"]
-    : missed.data || concerns.length > 0
-      ? answerTo(concerns)
-      : ["quiet", "dots", "Checking"];
+    : answerTo(status, count);
 
   const { networks, workers, monitors, sinks, backstops } = status;
   const lags = networks.map(lagOf);
@@ -49,17 +50,25 @@ export function Health({ status, stale }: { status: Status; stale: boolean }) {
           </p>
         </div>
       </div>
-      {concerns.length > 0 && (
-        <ul class="concerns">
-          {concerns.slice(0, MAX_CONCERNS).map((concern) => (
-            <li key={concern.text} class={`notice ${concern.tone}`}>
-              <Icon name={concern.tone === "bad" ? "cross" : "alert"} />
-              <p>{clip(concern.text, 400)}</p>
-              {concern.href && <a href={concern.href}>Review</a>}
-            </li>
-          ))}
-          {concerns.length > MAX_CONCERNS && <li class="muted">and {concerns.length - MAX_CONCERNS} more</li>}
-        </ul>
+      <ConcernList concerns={shown} linkOf={linkOf} />
+      {count > SHOWN_AT_FIRST && (
+        <div class="row">
+          <button type="button" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
+            {showsAll ? "Show fewer" : `Show ${formatCount(concerns.length - shown.length)} more`}
+          </button>
+          {showsAll && losses.length > 1 && (
+            <Acknowledge
+              key={losses.length}
+              label={`Acknowledge these ${losses.length} past losses`}
+              ids={losses.map(({ id }) => id)}
+            />
+          )}
+          {showsAll && count > concerns.length && (
+            <span class="muted">
+              These are the gravest {concerns.length} of {formatCount(count)}.
+            </span>
+          )}
+        </div>
       )}
       <dl class="stats">
         <Stat label="Lag" note={`${networks.length > 1 ? "the worst of" : "on"} ${plural(networks.length, "network")}`}>

@@ -2,7 +2,7 @@ import type { Notice, Page } from "../../api/types.js";
 import { useQuery } from "../../api/use-query.js";
 import { sentence } from "../../format/text.js";
 import { Card } from "../../ui/layout.js";
-import { Prose } from "../../ui/prose.js";
+import { Report } from "../../ui/report.js";
 import { Empty, Loaded } from "../../ui/states.js";
 import { Time } from "../../ui/time.js";
 
@@ -28,7 +28,7 @@ export function Notices({ limit }: { limit: number }) {
                     <Time ms={Date.parse(timestamp)} />
                   </div>
                   <p class="muted">
-                    <Prose text={data.message} />
+                    <Report text={data.message} limit={400} />
                   </p>
                 </li>
               ))}

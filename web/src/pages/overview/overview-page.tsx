@@ -4,6 +4,7 @@ import { Card, useTitle } from "../../ui/layout.js";
 import { Empty } from "../../ui/states.js";
 import { Matches } from "../feed/live-matches.js";
 import { WorkerList } from "../workers/worker-list.js";
+import { Alarms } from "./alarms.js";
 import { Health } from "./health.js";
 import { NetworkCard } from "./network-card.js";
 import { Notices } from "./notices.js";
@@ -33,6 +34,7 @@ export function OverviewPage({ status, stale }: { status: Status; stale: boolean
           </Card>
         </div>
         <div class="stack">
+          <Alarms status={status} limit={SHOWN} />
           <Card title="Workers" actions={<a href="#/workers">All workers →</a>}>
             <WorkerList status={status} limit={SHOWN} windows={24} />
           </Card>

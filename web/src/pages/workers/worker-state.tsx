@@ -34,7 +34,3 @@ export function dueIn(worker: Pick<Worker, "network" | "status">, { networks }: 
   if (nextDueMs === undefined || now === undefined) return undefined;
   return nextDueMs > now * 1000 ? `in ${formatDuration(nextDueMs - now * 1000)}` : "now";
 }
-
-export function inTrouble({ status: { state } }: Pick<Worker, "status">): boolean {
-  return TONES[state] === "bad";
-}
