@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { listenersOf } from "../../src/app/engine/sinks/sink-listeners.js";
 import { OutboxStore } from "../../src/store/notify/outbox-store.js";
 import { payEach, transfers } from "../support/api.js";
 import { eventually, localNetwork } from "../support/daemon.js";
@@ -39,7 +40,7 @@ test("a webhook that refuses every alert is critical, until its dead letters are
   await eventually(concerns).toMatchObject([
     { id: "delivery.dead:hook", severity: "critical", message: expect.stringMatching(/2 dead letters: .*400/) },
   ]);
-  await new OutboxStore(daemon.context.database).discard({ sink: "hook" });
+  await new OutboxStore(daemon.context.database).discard("dead", { sink: "hook" });
   expect(await concerns()).toEqual([]);
 });
 
@@ -117,4 +118,22 @@ test("a read that fails is a concern, and an alarm is none", async () => {
   await untilIds([]);
   await eventually(noticeTypes).toContain("monitor.alarm");
   expect(await concerns()).toEqual([]);
+});
+
+test("with no `notify`, a worker's trouble goes to a sink that people read, and not to a program or a customer", () => {
+  const sinks = { books: { type: "webhook" }, chat: { type: "slack" }, customer: { type: "email" } };
+  const workers = [
+    { id: "own", network: "local", notify: [] },
+    { id: "theirs", network: "local", notify: ["customer"] },
+  ];
+  const heardBy = (declared: object) => {
+    const resources = { sinks: declared, workers, backstops: [], monitors: [{ id: "all", notify: ["books", "chat"] }] };
+    const config = { sinks: declared, networks: { local: { notify: [] } } };
+    return listenersOf({ id: "1", type: "worker.missed", workerId: "own", message: "" }, "local", {
+      config,
+      resources,
+    });
+  };
+  expect(heardBy(sinks)).toEqual(["chat"]);
+  expect(heardBy({ customer: sinks.customer })).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { Networks } from "@stellar/stellar-sdk";
 import { expect, test, vi } from "vitest";
 import { TipWatch } from "../../src/app/health/findings/tip-watch.js";
-import { testApi } from "../support/api.js";
+import { testApi, transfers } from "../support/api.js";
 import { runHere } from "../support/cli.js";
 import { eventually, localNetwork } from "../support/daemon.js";
 import { healthDaemon } from "../support/health.js";
@@ -73,7 +73,7 @@ test("a tip that is six months old is a concern though the node says that it is 
   const watch = new TipWatch({ ...network.context, client: node });
   expect((await client.getHealth()).status).toBe("healthy");
   await eventually(() => watch.look()?.message).toMatch(/newest ledger closed 18[23] days ago/);
-  await sandbox.closeLedger({ closeTime: now() });
+  await sandbox.closeLedger({ seconds: now() - sandbox.latest.closeTime });
   await eventually(() => watch.look()).toBeUndefined();
 });
 
@@ -110,16 +110,22 @@ test("replicas agree on what only one of them sees, and on since when", async ()
   expect(await standby.concerns()).toEqual([]);
 });
 
-test("a source that halts is one concern, with the cause", async () => {
+test("a source that halts is a concern with the cause, until it can go on", async () => {
   const sandbox = await testSandbox();
-  const first = await healthDaemon(sandbox);
-  await first.caughtUp();
-  sandbox.node.faults.undecodable = [sandbox.latest.sequence + 1];
-  await first.reload({ monitors: [{ id: "all", network: "local", select: { operations: ["payment"] } }] });
-  await sandbox.closeLedger();
-  await eventually(first.concerns).toMatchObject([
-    { id: "source.halted:local", message: expect.stringContaining("has halted") },
+  const first = await healthDaemon(sandbox, {
+    networks: localNetwork(sandbox, { onGap: "halt" }),
+    monitors: [transfers],
+  });
+  await first.daemon.stop();
+  await sandbox.closeLedgers(8);
+  sandbox.node.faults.retention = 3;
+  const { concerns, network } = await healthDaemon(sandbox, first.given);
+  await eventually(concerns).toMatchObject([
+    { id: "source.halted:local", message: expect.stringMatching(/has halted: .*ledger/i) },
   ]);
+  sandbox.node.faults.retention = undefined;
+  await network.monitors.source.resume();
+  await eventually(concerns).toEqual([]);
 });
 
 test("a store that is away is a concern, which is paged without the outbox and resolved when it is back", async () => {

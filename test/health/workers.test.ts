@@ -62,10 +62,8 @@ test("an empty payroll shows the contract's error until it is funded, and its mi
   await pass(6);
   await eventually(paged).toEqual([]);
   expect(pager.pages).toBe(2);
-  expect((await noticeTypes()).filter((type) => type.startsWith("worker."))).toEqual([
-    "worker.rejected",
-    "worker.missed",
-  ]);
+  const told = (await noticeTypes()).filter((type) => type.startsWith("worker."));
+  expect(told.sort()).toEqual(["worker.missed", "worker.rejected"]);
 });
 
 test("arguments that cannot be built are a concern until the worker is mended", async () => {
@@ -73,7 +71,7 @@ test("arguments that cannot be built are a concern until the worker is mended", 
   const source = sandbox.deploy(emitter);
   const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
   const bump = (expr: string) => [{ ...usual, functionName: "bump", trigger, args: [{ expr }] }];
-  const { concerns, untilIds, reload } = await start(bump("string(1 / (conditionLedger - conditionLedger))"));
+  const { concerns, untilIds, reload } = await start(bump("string(1 / (ledgerSequence - ledgerSequence))"));
   await sandbox.confirm(await sandbox.emit(source, [xdr.ScVal.scvSymbol("ping")], xdr.ScVal.scvU32(1)));
   await untilIds(["worker.unbuildable:job:past"]);
   expect((await concerns())[0].message).toMatch(/Cannot build the arguments of job:.*by zero/i);
@@ -158,6 +156,9 @@ test("a fee over the cap names the cap, and a low balance is given in lumens unt
 test("many workers behind one outage are one concern and one page, and their misses a handful", async () => {
   const { sandbox, usual, start, paged, pager } = await stage();
   const terms = {
+    role: "verify",
+    catchUp: undefined,
+    operator: sandbox.createAccount().publicKey(),
     trigger: soon(sandbox),
     latencyBoundLedgers: 1,
     graceLedgers: 1,

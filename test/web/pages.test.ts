@@ -14,11 +14,11 @@ afterAll(() => scene.stop());
 it("opens on what needs attention, the gravest first, and on the network's tip, lag and endpoints", async () => {
   const page = await visit(scene.url);
   await textOf(page.getByRole("heading", { level: 1 })).toBe("4 things need attention");
-  expect(await card(page, "Health").locator("li p").allInnerTexts()).toEqual([
-    "The breaker of rebalance is open: it fires nothing.",
-    "rebalance missed 1 window in the last 24 hours, 1 still unsettled.",
-    "harvest missed 1 window in the last 24 hours, since settled.",
-    "3 alerts could not be delivered.",
+  expect(await card(page, "Health").locator("li p:first-child").allInnerTexts()).toEqual([
+    expect.stringMatching(/^The sink ops has 3 dead letters: .*500/),
+    expect.stringMatching(/^rebalance fires nothing, since its breaker is open: The oracle .* has no price for BTC/s),
+    expect.stringMatching(/^Worker rebalance missed window/),
+    expect.stringMatching(/^Worker harvest missed window/),
   ]);
   const tip = scene.sandbox.latest.sequence.toLocaleString("en-US");
   await textOf(card(page, "local")).toContain(`Live TIP ${tip} read up to ${tip} LAG 0 ledgers`);
@@ -26,7 +26,7 @@ it("opens on what needs attention, the gravest first, and on the network's tip, 
   await textOf(card(page, "Notices")).toContain("Backstop intervened");
   expect(await page.content()).not.toContain(scene.sandbox.url);
 
-  await page.getByRole("link", { name: "Review" }).first().click();
+  await page.getByRole("link", { name: "Review" }).nth(1).click();
   await card(page, "The breaker is open").waitFor();
   await eventually(() => page.title()).toBe("rebalance · Sidereal");
 });
@@ -165,7 +165,7 @@ describe("by keyboard alone", () => {
     await page.keyboard.press("Tab");
     await focused(page).toBe("Skip to content");
     await page.keyboard.press("Enter");
-    await page.getByRole("link", { name: "Review" }).first().waitFor();
+    await page.getByRole("link", { name: "Review" }).nth(1).waitFor();
     await page.keyboard.press("Tab");
     await focused(page).toBe("Review");
     expect(await page.locator(":focus").evaluate((link) => getComputedStyle(link).outlineStyle)).toBe("solid");

@@ -30,16 +30,14 @@ it("says on each page of a new daemon what will appear there", async () => {
 
 it("shows that it is loading, and does not say that all is well before it knows", async () => {
   const api = await testApi(await testSandbox());
-  const release: Record<string, () => void> = {};
-  const hold = (page, name: string) => {
-    const released = new Promise<void>((resolve) => Object.assign(release, { [name]: resolve }));
-    return page.route(`**/v1/${name}*`, (route) => released.then(() => route.continue()));
-  };
-  const page = await visit(api.url, "", { before: (tab) => Promise.all([hold(tab, "status"), hold(tab, "verdicts")]) });
+  let release: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const page = await visit(api.url, "", {
+    before: (tab) => tab.route("**/v1/status", (route) => released.then(() => route.continue())),
+  });
   await page.getByRole("status", { name: "Loading" }).waitFor();
-  release.status();
-  await headline(page).toBe("Checking");
-  release.verdicts();
+  expect(await page.getByText("All is well").count()).toBe(0);
+  release();
   await headline(page).toBe("All is well");
 });
 
@@ -70,7 +68,7 @@ it("stops saying that all is well when the network is paused, its endpoint fails
   await headline(page).toBe("All is well");
 
   sandbox.node.faults.httpError = 500;
-  await textOf(card(page, "Health")).toContain("Endpoint node of local is failing.");
+  await textOf(card(page, "Health")).toMatch(/local gives no ledgers.*HTTP 500/);
   await textOf(card(page, "local")).toMatch(/LAG Unknown .* node Failing .*HTTP 500/);
   expect(await page.content()).not.toContain(sandbox.url);
 
@@ -113,7 +111,7 @@ it("shows nothing without the token, keeps it for the tab and out of every URL, 
   await eventually(() => page.evaluate(() => sessionStorage.length)).toBe(0);
 });
 
-it("shows an open alarm and a read that fails as concerns, and what each monitor watches", async () => {
+it("shows a read that fails as a concern, an open alarm beside it, and what each monitor watches", async () => {
   const sandbox = await testSandbox();
   const select = { payments: true, direction: "in", addresses: { list: "customers" } };
   const nobody = "GA7QYNF7SOWQ3GLR2BGMZEHXAVIRZA4KVWLTJJFC7MGXUA74P7UJVSGZ";
@@ -126,7 +124,8 @@ it("shows an open alarm and a read that fails as concerns, and what each monitor
   await api.caughtUp();
   await sandbox.closeLedgers(3);
   const page = await visit(api.url, "");
-  await page.getByText("quiet has raised an alarm: Nothing has matched for 10s").waitFor();
+  await textOf(card(page, "Alarms")).toMatch(/quiet .*Nothing has matched for 10s/);
+  await headline(page).toBe("1 thing needs attention");
   await page.getByText("float cannot read its value: There is no account").waitFor();
   await page.goto(`${api.url}/#/monitors`);
   for (const text of ["1 alarm", "the list customers", "payments in", "nothing matches for 10s", "Paused"]) {

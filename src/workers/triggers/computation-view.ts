@@ -2,6 +2,7 @@ import { SiderealError } from "../../base/errors.js";
 import { MAY_BE_NEWER } from "../../chain/protocol.js";
 import type { Value } from "../../chain/xdr/value.js";
 import { XdrError } from "../../chain/xdr/walk.js";
+import { callable } from "../../decode/specs/asset-spec.js";
 import { requireFunction } from "../../decode/specs/require-function.js";
 import type { Spec } from "../../decode/specs/spec.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
@@ -30,7 +31,7 @@ export const DEFAULT_COOLDOWN_LEDGERS = 60;
 export function compileView(trigger: ComputationTrigger, spec: Spec, maxBytes = Infinity) {
   const { contractId, functionName } = trigger;
   const plan = requireFunction(spec, contractId, functionName);
-  const call = { contractId, functionName, encodedArgs: plan.encode(trigger.args ?? []) };
+  const call = { contractId, functionName, encodedArgs: plan.encode(trigger.args ?? []), spec: callable(spec) };
   const read = async (input: PollInput): Promise<{ result: Value; seenInLedger: number }> => {
     const { client, operator: source, ledger, clearedLedger, signal } = input;
     // A simulation from before a landing that has been read, or before one that was acted on, is never believed.

@@ -2,13 +2,34 @@ import { CONCERN_KINDS } from "../../../notify/concern-kinds.js";
 import type { Notice } from "../../../notify/notice.js";
 import type { DesiredState } from "../resources/desired-state.js";
 
-/** Trouble that is one worker's, or the operator's money. It is never told to a sink that may be another customer's. */
-const PRIVATE = /^(worker|resource)\.|^backstop\.manifest|^operator\.(?!signer_|foreign_)/;
+/** These say that alerts or calls are not coming, which a reader would otherwise take for a quiet chain. */
+export const MUST_BE_HEARD = new Set([
+  "backstop.standing_down",
+  "daemon.store_away",
+  "operator.foreign_anchor",
+  "operator.signer_down",
+  "operator.signer_recovered",
+  "network.config_pending",
+  "network.rpc_down",
+  "network.rpc_recovered",
+  "network.tip_stale",
+  "source.gap",
+  "source.halted",
+  "source.fees_unknown",
+  "source.calls_unseen",
+  "monitor.spec_outdated",
+  "monitor.cannot_match",
+  "monitor.read_failed",
+  "monitor.read_recovered",
+  "monitor.rate_overflow",
+  "monitor.replay_failed",
+]);
 
-/** Trouble and its end, which a reader who heard nothing would take for a quiet chain. */
-export const MUST_BE_HEARD = new Set(
+const TROUBLE_AND_ENDS = new Set(
   Object.entries(CONCERN_KINDS).flatMap(([type, { endedBy }]) => [type, endedBy ?? type]),
 );
+
+const READ_BY_PEOPLE = new Set(["slack", "discord", "telegram", "email", "pagerduty"]);
 
 interface Listeners {
   readonly sinks: readonly string[];
@@ -68,12 +89,17 @@ export function listenersOf(
   const covering = backstops.filter((backstop) => ids.has(backstop.workerId) || backstop.workerId === workerId);
   const ofNetwork = desired.config.networks[network]?.notify ?? [];
   const named = new Set([...ofNetwork, ...[...concerned, ...covering].flatMap(({ notify }) => notify)]);
-  if (named.size > 0 || !MUST_BE_HEARD.has(type)) return [...named];
+  if (named.size > 0 || !TROUBLE_AND_ENDS.has(type)) return [...named];
 
-  // A sink whose backlog is full cannot be told so.
-  const full = typeof data?.sink === "string" ? data.sink : undefined;
-  const ofMonitor = (monitors.find(({ id }) => id === data?.monitor)?.notify ?? []).filter((sink) => sink !== full);
-  if (ofMonitor.length > 0) return ofMonitor;
-  const { sinks, mayKnowReason } = listenersFor(full, desired, () => false);
-  return mayKnowReason || !PRIVATE.test(type) ? [...sinks] : [];
+  const ofMonitor = monitors.find(({ id }) => id === data?.monitor)?.notify ?? [];
+  const ofFile = listenersFor(undefined, desired, () => false);
+  if (MUST_BE_HEARD.has(type)) return [...(ofMonitor.length > 0 ? ofMonitor : ofFile.sinks)];
+
+  // Other trouble is not sent to a program that takes a monitor's matches, nor to another customer's sink.
+  const takesMatches = new Set(monitors.flatMap(({ notify }) => notify));
+  const isForPeople = (sink: string) =>
+    !takesMatches.has(sink) || READ_BY_PEOPLE.has(desired.resources.sinks[sink]?.type ?? "");
+  const own = ofMonitor.filter(isForPeople);
+  const mayHear = ofFile.mayKnowReason || (workerId === undefined && !type.startsWith("resource."));
+  return own.length > 0 ? own : ofFile.sinks.filter((sink) => mayHear && isForPeople(sink));
 }

@@ -4,6 +4,7 @@ import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { type Control, readControls } from "../../../store/workers/control-rows.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import { STOPPED_BEFORE_SENDING } from "../../../workers/firing/firing.js";
+import type { StoredBreaker } from "../../../workers/guards/breaker-store.js";
 import { BREAKER_OPEN } from "../../../workers/guards/worker-guard.js";
 import type { Tries } from "../../../workers/worker-store.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
@@ -11,7 +12,7 @@ import { type Finding, findingOf } from "../concerns/finding.js";
 import { isCutOff } from "./network-findings.js";
 import { counted, type DaemonParts } from "./parts.js";
 
-const EVERY_BREAKER = { open: true, limit: 1_000_000 };
+const EVERY_BREAKER = { limit: 1_000_000 };
 
 const OF_OUTCOME: Partial<Record<Tries["outcome"], [ConcernType, string]>> = {
   contract_rejected: ["worker.rejected", "is refused by its contract"],
@@ -26,9 +27,13 @@ const OF_STATE: Record<string, [ConcernType, string] | undefined> = {
   "given-up": ["worker.given_up", "given up"],
 };
 
-/** Such a try says nothing of the present: the breaker or the pause has a concern of its own, for as long as it lasts. */
-function wasStopped({ outcome, reason }: Tries): boolean {
-  return outcome === "guarded" && (reason.startsWith(BREAKER_OPEN) || reason === STOPPED_BEFORE_SENDING);
+/**
+ * Whether a try that was held back says nothing of the present. A pause or an open breaker has a concern of its own for
+ * as long as it lasts, and whoever re-enables a breaker has dealt with its last trip.
+ */
+function isOutdated({ outcome, reason }: Tries, breaker: StoredBreaker | undefined): boolean {
+  const isDealtWith = breaker?.consecutiveTrips === 0 && reason === breaker.lastTrip.message;
+  return outcome === "guarded" && (isDealtWith || reason.startsWith(BREAKER_OPEN) || reason === STOPPED_BEFORE_SENDING);
 }
 
 /** What only the runner knows. In an outage every worker stalls, and the network's concern stands for them all. */
@@ -69,14 +74,16 @@ export async function workerFindings({ context: { database }, networks, desired 
     const worker = workers.get(id);
     if (worker && paused && isActive(id)) found.push(pausedFinding(worker, paused));
   }
-  for (const { workerId, lastTrip } of (await new SqlBreakerStore(database).list(EVERY_BREAKER)).items) {
+  const { items } = await new SqlBreakerStore(database).list(EVERY_BREAKER);
+  const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
+  for (const { workerId, lastTrip, openedAtLedger } of items) {
     // A breaker holds back only a worker that has guards.
-    if (!isActive(workerId) || !workers.get(workerId)?.guards) continue;
+    if (openedAtLedger === null || !isActive(workerId) || !workers.get(workerId)?.guards) continue;
     add(workerId, "worker.breaker_opened", `fires nothing, since its breaker is open: ${lastTrip.message}`);
   }
   const explained = new Set(found.map(({ type, workerId }) => `${type} ${workerId}`));
   for (const { workerId, windowId, tries } of await triedWindows(database)) {
-    const outcome = tries && tries.count > 0 && !wasStopped(tries) && OF_OUTCOME[tries.outcome];
+    const outcome = tries && tries.count > 0 && !isOutdated(tries, breakers.get(workerId)) && OF_OUTCOME[tries.outcome];
     const isExplained = ["worker.attempts", "worker.breaker_opened"].some((type) =>
       explained.has(`${type} ${workerId}`),
     );

@@ -17,9 +17,9 @@ function answerTo({ concerns }: Status, count: number): [Tone, IconName, string]
   return ["bad", "alert", `${plural(count, "thing")} ${count === 1 ? "needs" : "need"} attention`];
 }
 
-function linkOf({ subject: { kind, id } }: Concern): string | undefined {
+function linkOf({ id: concernId, subject: { kind, id } }: Concern): string | undefined {
   if (kind === "worker") return `#/workers/${id}`;
-  if (kind === "sink") return "#/dead-letters";
+  if (kind === "sink") return concernId.startsWith("sink.failing:") ? "#/sinks" : "#/dead-letters";
   return kind === "monitor" ? "#/monitors" : undefined;
 }
 
