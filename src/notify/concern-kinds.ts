@@ -130,7 +130,7 @@ const KINDS = {
     ...network,
     severity: "error",
     description: "Ledgers were skipped",
-    hint: "To send what they held, add an `archive` and run `sidereal deliveries replay` with --monitor, --from and --to.",
+    hint: "To send what they held, run `sidereal deliveries replay --monitor ID --from {from} --to {to}`. Old ledgers need an `archive`.",
   },
   "source.calls_unseen": {
     ...network,

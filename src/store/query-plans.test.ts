@@ -3,6 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { alert, PAYER } from "../../test/support/alerts.js";
 import { testDatabase } from "../../test/support/database.js";
 import { combinations, storeAlerts } from "../../test/support/stored-alerts.js";
+import { stoppedWindows, triedWindows } from "./app/trouble-queries.js";
 import { SqlBackstopStore } from "./backstop/backstop-store.js";
 import { OutboxHistory } from "./notify/outbox-history.js";
 import { OutboxStore } from "./notify/outbox-store.js";
@@ -159,4 +160,9 @@ test("the counts behind status and metrics read only the rows that they count", 
 test("a lane's next deliveries are found without reading any other lane's", async () => {
   const steps = await stepsOf((database) => new OutboxStore(database).pending({ stream: "big", sink: "hook" }, 100));
   expect(steps[0]).toContain("deliveries_by_lane (state=? AND stream=? AND sink=?)");
+});
+
+test("the windows in trouble are found without reading those that are merely owed", async () => {
+  expect((await stepsOf(triedWindows)).join("\n")).toMatch(/INDEX windows_tried/);
+  expect((await stepsOf(stoppedWindows)).filter((step) => step.startsWith("SCAN"))).toEqual([]);
 });

@@ -18,7 +18,7 @@ it("shows what a daemon is doing, and says when none answers", async () => {
 
   const table = await runCli(["status", "--format", "table"], { cwd });
   expect(table.code).toBe(0);
-  expect(table.stdout).toMatch(/^Sidereal [\d.]+ is ready\./);
+  expect(table.stdout).toMatch(/^All is well\.\nSidereal [\d.]+ is ready\./);
   expect(table.stdout).toContain("MONITOR    NETWORK  MATCHES  FILTER ERRORS\ntransfers  local    1        0\n");
 
   const lines = (await byUrl("right")).stdout.trim().split("\n");

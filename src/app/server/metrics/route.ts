@@ -3,8 +3,8 @@ import { z } from "zod";
 import { within } from "../../../base/within.js";
 import type { Access } from "../access.js";
 import type { Api, App } from "../api.js";
+import { statusOf } from "../routes/health/status.js";
 import { answers } from "../routes/route-options.js";
-import { statusOf } from "../routes/status.js";
 import { countEvents } from "./counters.js";
 import { readLevels } from "./levels.js";
 

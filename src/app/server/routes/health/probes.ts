@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Access } from "../access.js";
-import type { Api, App } from "../api.js";
+import type { Access } from "../../access.js";
+import type { Api, App } from "../../api.js";
 import { problemsOf } from "./status.js";
 
 const open = { tags: ["daemon"], security: [] };

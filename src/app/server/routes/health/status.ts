@@ -1,14 +1,14 @@
-import { version } from "../../../base/version.js";
-import { type Api, type App, currentDesiredState } from "../api.js";
-import { networkView } from "../network-view.js";
-import { MAX_CONCERNS } from "../schemas/concerns.js";
-import { type Status, statusSchema } from "../schemas/status.js";
-import { backstopViewer } from "../views/backstop-view.js";
-import { countConcerns } from "../views/concern-counts.js";
-import { monitorViewer } from "../views/monitor-view.js";
-import { sinkViewer } from "../views/sink-view.js";
-import { workerViewer } from "../views/worker-view.js";
-import { answers } from "./route-options.js";
+import { version } from "../../../../base/version.js";
+import { type Api, type App, currentDesiredState } from "../../api.js";
+import { networkView } from "../../network-view.js";
+import { MAX_CONCERNS } from "../../schemas/concerns.js";
+import { type Status, statusSchema } from "../../schemas/status.js";
+import { backstopViewer } from "../../views/backstop-view.js";
+import { countConcerns } from "../../views/concern-counts.js";
+import { monitorViewer } from "../../views/monitor-view.js";
+import { sinkViewer } from "../../views/sink-view.js";
+import { workerViewer } from "../../views/worker-view.js";
+import { answers } from "../route-options.js";
 
 /** The driver's account of a store that is away names its host and user. */
 export function problemsOf({ daemon }: Api): string[] {

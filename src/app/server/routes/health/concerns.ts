@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Api, App } from "../api.js";
-import { concernSchema, MAX_CONCERNS, subjectKindSchema } from "../schemas/concerns.js";
-import { filterSchema, listOf } from "../schemas/envelope.js";
-import { answers } from "./route-options.js";
+import type { Api, App } from "../../api.js";
+import { concernSchema, MAX_CONCERNS, subjectKindSchema } from "../../schemas/concerns.js";
+import { filterSchema, listOf } from "../../schemas/envelope.js";
+import { answers } from "../route-options.js";
 
 const filters = z.strictObject({
   kind: subjectKindSchema.optional().describe("Only those about this kind of subject"),
