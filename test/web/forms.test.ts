@@ -1,6 +1,7 @@
 import { StrKey, xdr } from "@stellar/stellar-sdk";
 import { describe, expect, it } from "vitest";
 import { emitter } from "../../src/sandbox/index.js";
+import { acted } from "../support/acted.js";
 import { testApi, transfers } from "../support/api.js";
 import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
@@ -139,6 +140,7 @@ it("re-enables a breaker for someone who says who and why, and the worker fires"
 
   await eventually(async () => {
     await sandbox.closeLedger();
+    await acted(sandbox, api.network);
     return sandbox.view(worker.targetContractId, "total");
   }).toBe(1);
 });

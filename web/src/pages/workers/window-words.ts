@@ -132,7 +132,10 @@ const CAUSES: Record<NonNullable<TimelineEntry["cause"]>["kind"], string> = {
 };
 
 export function explainMiss({ kind, reason, behind }: NonNullable<TimelineEntry["cause"]>): string {
-  return `${behind ? `It waited behind ${behind}. ` : ""}${CAUSES[kind]}${reason ? `: ${reason}` : "."}`;
+  const said = reason ? `${CAUSES[kind]}: ${reason}` : `${CAUSES[kind]}.`;
+  // A refusal's own words already say who refused.
+  const cause = kind === "contract_rejected" && reason ? reason : said;
+  return behind ? `It waited behind ${behind}. ${cause}` : cause;
 }
 
 /** By whichever operator. */

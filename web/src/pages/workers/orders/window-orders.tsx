@@ -3,6 +3,7 @@ import { post } from "../../../api/request.js";
 import type { Controlled, Window, Worker } from "../../../api/types.js";
 import { useAction } from "../../../api/use-action.js";
 import { Failure } from "../../../ui/states.js";
+import { lastTryOf } from "../window-words.js";
 import { retryOutcome } from "./order-words.js";
 import { CHOICES, ResolveForm } from "./resolve-form.js";
 
@@ -13,7 +14,10 @@ interface OrdersProps {
 }
 
 /** The orders that one window takes in its state. */
-export function WindowOrders({ worker, window: { windowId, state }, onDone }: OrdersProps) {
+export function WindowOrders({ worker, window, onDone }: OrdersProps) {
+  const { windowId, state } = window;
+  // An owed window that has had no try waits for another one's, which retrying this one would not hasten.
+  const isRetryable = state === "given-up" || (state === "owed" && lastTryOf(window) !== undefined);
   const [resolving, setResolving] = useState<Window["state"]>();
   const action = useAction<void>();
   async function retry() {
@@ -33,7 +37,7 @@ export function WindowOrders({ worker, window: { windowId, state }, onDone }: Or
   return (
     <>
       <div class="row">
-        {(state === "owed" || state === "given-up") && !worker.status.ended && (
+        {isRetryable && !worker.status.ended && (
           <button type="button" class="small" aria-busy={action.busy} onClick={() => action.run(retry)}>
             Retry
           </button>
