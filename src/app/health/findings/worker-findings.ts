@@ -77,8 +77,7 @@ export async function workerFindings({ context: { database }, networks, desired 
   const { items } = await new SqlBreakerStore(database).list(EVERY_BREAKER);
   const breakers = new Map(items.map((breaker) => [breaker.workerId, breaker]));
   for (const { workerId, lastTrip, openedAtLedger } of items) {
-    // A breaker holds back only a worker that has guards.
-    if (openedAtLedger === null || !isActive(workerId) || !workers.get(workerId)?.guards) continue;
+    if (openedAtLedger === null || !isActive(workerId)) continue;
     add(workerId, "worker.breaker_opened", `fires nothing, since its breaker is open: ${lastTrip.message}`);
   }
   const explained = new Set(found.map(({ type, workerId }) => `${type} ${workerId}`));

@@ -1,9 +1,10 @@
 import { getOrAdd } from "../../../base/get-or-add.js";
+import type { ConcernType } from "../../../notify/concern-kinds.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { Concern } from "../schemas/concerns.js";
 
 /** The concerns of a network or an account under which its workers are neither fired nor judged as they should be. */
-const STOP_WORKERS = [
+const STOP_WORKERS: readonly ConcernType[] = [
   "network.rpc_down",
   "network.tip_stale",
   "network.config_pending",
