@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
-import { SiderealError } from "./errors.js";
+import type * as Libzstd from "zstd-napi/binding.js";
+import { messageOf, SiderealError } from "./errors.js";
 
-/** Gives the memory for a result. */
+/** Lends memory of this size. What it lent before may be the same memory, and is no longer to be used. */
 export type Allocate = (size: number) => Buffer;
 
 /** Gives the same memory each time, which spares the page faults and collections of a fresh megabyte a ledger. */
@@ -14,29 +15,25 @@ export function reusedMemory(): Allocate {
 }
 
 interface Zstd {
-  /** Reads every frame. Throws `bad_compression`, or `too_large` if the result would exceed `maxBytes`. */
+  /**
+   * Reads every frame, into memory from `allocate` if that is given. Throws `bad_compression`, or `too_large` if the
+   * result would exceed `maxBytes`.
+   */
   decompress(bytes: Uint8Array, maxBytes: number, allocate?: Allocate): Buffer;
   compress(bytes: Uint8Array): Buffer;
 }
 
-/** The C functions under the package. Its own `decompress` lets a frame's header choose how much is allocated. */
-interface Libzstd {
-  readonly HEAPU8: Uint8Array;
-  _malloc(size: number): number;
-  _free(pointer: number): void;
-  _ZSTD_decompress(target: number, capacity: number, source: number, size: number): number;
-}
-
 const FRAME_MAGIC = 0xfd2fb528;
 const CHECKSUM_FLAG = 4;
+/** Galexie's frames do not declare their size. Memory that is never written to costs nothing. */
 const FIRST_CAPACITY = 16 * 1024 * 1024;
 
-// ZSTD_ErrorCode, negated.
-const TARGET_TOO_SMALL = -70;
+// The binding gives libzstd's errors by name.
+const TARGET_TOO_SMALL = "Destination buffer is too small";
 const reasons = new Map([
-  [-10, "it is not compressed with zstd"],
-  [-22, "its zstd checksum does not match"],
-  [-72, "its zstd data is cut short, or has stray bytes at the end"],
+  ["Unknown frame descriptor", "it is not compressed with zstd"],
+  ["Restored data doesn't match checksum", "its zstd checksum does not match"],
+  ["Src size is incorrect", "its zstd data is cut short, or has stray bytes at the end"],
 ]);
 
 /** Whether the bytes start with a zstd frame, or with one of the skippable frames that parallel compressors write. */
@@ -50,44 +47,42 @@ export function hasZstdChecksum(bytes: Buffer): boolean {
   return bytes.length > 4 && bytes.readUInt32LE(0) === FRAME_MAGIC && (bytes.readUInt8(4) & CHECKSUM_FLAG) !== 0;
 }
 
-/** The bytes, or libzstd's error code. */
-function decompressWithin(lib: Libzstd, bytes: Uint8Array, capacity: number, allocate: Allocate): Buffer | number {
-  const source = lib._malloc(bytes.length + capacity);
-  if (source === 0) throw new SiderealError("too_large", "there is not enough memory to decompress it");
+function loadAddon(): typeof Libzstd {
   try {
-    const target = source + bytes.length;
-    lib.HEAPU8.set(bytes, source);
-    const size = lib._ZSTD_decompress(target, capacity, source, bytes.length);
-    if (size < 0) return size;
-    const result = allocate(size);
-    result.set(lib.HEAPU8.subarray(target, target + size));
-    return result;
-  } finally {
-    lib._free(source);
+    return createRequire(import.meta.url)("zstd-napi/binding.js");
+  } catch (cause) {
+    throw new SiderealError("zstd_unavailable", `The zstd addon cannot be loaded: ${messageOf(cause).split("\n")[0]}`, {
+      hint: "Let the install script of zstd-napi run: npm rebuild zstd-napi",
+      cause,
+    });
   }
 }
 
 async function load(): Promise<Zstd> {
-  const require = createRequire(import.meta.url);
-  const { init, compress } = require("@bokuweb/zstd-wasm") as {
-    init: () => Promise<void>;
-    compress: (bytes: Uint8Array) => Uint8Array;
-  };
-  await init();
-  // Not among the package's exports, which is why its version is pinned exactly.
-  const { Module: lib } = createRequire(require.resolve("@bokuweb/zstd-wasm"))("./module.js") as { Module: Libzstd };
+  const lib = loadAddon();
+  // All of libzstd's state is in a context, so a program may use the same package as it likes.
+  const context = new lib.DCtx();
+  const ownMemory = reusedMemory();
   let usualCapacity = FIRST_CAPACITY;
+
+  /** Undefined if the result does not fit. */
+  function decompressInto(target: Buffer, bytes: Uint8Array): Buffer | undefined {
+    try {
+      return target.subarray(0, context.decompress(target, bytes));
+    } catch (error) {
+      if (messageOf(error) === TARGET_TOO_SMALL) return undefined;
+      throw new SiderealError("bad_compression", reasons.get(messageOf(error)) ?? "its zstd data is damaged");
+    }
+  }
+
   return {
-    decompress(bytes, maxBytes, allocate = (size) => Buffer.allocUnsafe(size)) {
+    decompress(bytes, maxBytes, allocate) {
       if (bytes.length === 0) throw new SiderealError("bad_compression", "it is empty");
       for (let capacity = Math.min(usualCapacity, maxBytes); ; capacity = Math.min(capacity * 4, maxBytes)) {
-        const result = decompressWithin(lib, bytes, capacity, allocate);
-        if (typeof result !== "number") {
+        const result = decompressInto(room(allocate ?? ownMemory, capacity), bytes);
+        if (result) {
           usualCapacity = Math.max(usualCapacity, capacity);
-          return result;
-        }
-        if (result !== TARGET_TOO_SMALL) {
-          throw new SiderealError("bad_compression", reasons.get(result) ?? "its zstd data is damaged");
+          return allocate ? result : Buffer.from(result);
         }
         if (capacity === maxBytes) {
           throw new SiderealError("too_large", `it decompresses to more than the limit of ${maxBytes} bytes`);
@@ -95,15 +90,23 @@ async function load(): Promise<Zstd> {
       }
     },
     compress(bytes) {
-      const result = compress(bytes);
-      return Buffer.from(result.buffer, result.byteOffset, result.length);
+      const target = ownMemory(lib.compressBound(bytes.length));
+      return Buffer.from(target.subarray(0, lib.compress(target, bytes, lib.defaultCLevel())));
     },
   };
 }
 
+function room(allocate: Allocate, size: number): Buffer {
+  try {
+    return allocate(size);
+  } catch (cause) {
+    throw new SiderealError("too_large", "there is not enough memory to decompress it", { cause });
+  }
+}
+
 let loaded: Promise<Zstd> | undefined;
 
-/** Starts the WebAssembly build of libzstd, once a thread. Error messages are clauses, to follow a file's name. */
+/** Loads libzstd, once a thread. Error messages are clauses, to follow a file's name. */
 export function loadZstd(): Promise<Zstd> {
   loaded ??= load();
   return loaded;
