@@ -2,15 +2,12 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { xdr } from "@stellar/stellar-sdk";
-import { reusedMemory } from "../../dist/base/zstd.js";
 import { cpuTime } from "../support/cpu-time.js";
 import { CYCLE, decompressFile, FIRST, ledgerPath } from "../support/mainnet-store.js";
 import type { Reader } from "../support/reference.js";
 
 /** Each gives the number of transactions that it finds in a batch. */
 const readers: Record<Reader, () => Promise<(bytes: Buffer) => number>> = {
-  zstd: async () => () => 0,
-  "zstd-in-place": async () => () => 0,
   sdk: async () => (bytes) => xdr.LedgerCloseMetaBatch.fromXdr(bytes).ledgerCloseMetas[0]!.value.txProcessing.length,
   async "xdr-json"() {
     const { initSync, decode } = await import("@stellar/stellar-xdr-json/stellar_xdr_json.js");
@@ -26,12 +23,11 @@ const readers: Record<Reader, () => Promise<(bytes: Buffer) => number>> = {
 
 const { reader, directory, ledgers } = JSON.parse(process.argv[2]!);
 const read = await readers[reader as Reader]();
-const allocate = reader === "zstd-in-place" ? reusedMemory() : undefined;
 
 function readLedgers(from: number, count: number): number {
   let transactions = 0;
   for (let sequence = from; sequence < from + count; sequence++) {
-    transactions += read(decompressFile(ledgerPath(directory, sequence), allocate));
+    transactions += read(decompressFile(ledgerPath(directory, sequence)));
   }
   return transactions;
 }

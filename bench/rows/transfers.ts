@@ -1,43 +1,58 @@
+import assert from "node:assert/strict";
+import { readFileSync, rmSync } from "node:fs";
+import { hasGo, NO_GO, runGoPeer } from "../support/go-peer.js";
 import { CYCLE, mainnetStore } from "../support/mainnet-store.js";
 import { runCommand } from "../support/processes.js";
-import { checkOutput, readStoreWith, sdkRate } from "../support/reference.js";
-import { inTurns, type Row, short, whole } from "../support/row.js";
-import { usdcTransfers, xlmTransfers } from "../support/selections.js";
+import { checkOutput, decompressionSeconds, readStoreWith, reference, sdkRate } from "../support/reference.js";
+import { inTurns, type Row, short, timesAtLeast, whole } from "../support/row.js";
+import { rarePayee, usdcTransfers } from "../support/selections.js";
 
-const LEDGERS = 400 * CYCLE;
+const LEDGERS = 200 * CYCLE;
 
 export async function* measure(): AsyncGenerator<Row> {
   const { args } = (await mainnetStore()).first(LEDGERS);
-  const found = new Map<string, number>();
-  const scanOf =
-    ({ name, flags, wanted }: typeof usdcTransfers) =>
-    async () => {
-      const { cpuSeconds, output } = await runCommand(["scan", ...args, ...flags, "--threads", "1"], { oneCore: true });
-      found.set(name, await checkOutput(output, LEDGERS, wanted));
-      return LEDGERS / cpuSeconds;
-    };
-  const { sdk, zstd, inPlace, usdc, xlm } = await inTurns(5, {
-    sdk: sdkRate,
-    zstd: () => readStoreWith("zstd", LEDGERS / 4),
-    inPlace: () => readStoreWith("zstd-in-place", LEDGERS / 4),
+  const rareAddress = rarePayee((await reference()).occurrences);
+  const results = new Map<object, { found: number; printed: Buffer }>();
+  const scanOf = (selection: typeof rareAddress) => async () => {
+    const command = ["scan", ...args, ...selection.flags, "--threads", "1"];
+    const { cpuSeconds, output } = await runCommand(command, { oneCore: true });
+    const printed = readFileSync(output);
+    results.set(selection, { printed, found: await checkOutput(output, LEDGERS, selection.wanted) });
+    return cpuSeconds;
+  };
+  const { usdc, go, rare, zstd } = await inTurns(5, {
     usdc: scanOf(usdcTransfers),
-    xlm: scanOf(xlmTransfers),
+    async go() {
+      if (!hasGo) return Number.NaN;
+      const { cpuSeconds, output } = await runGoPeer("transfers", usdcTransfers.contractId, LEDGERS);
+      assert(readFileSync(output).equals(results.get(usdcTransfers)!.printed), "Go and Sidereal print different bytes");
+      rmSync(output);
+      return cpuSeconds;
+    },
+    rare: scanOf(rareAddress),
+    zstd: () => decompressionSeconds(LEDGERS),
   });
-  for (const [{ name }, rate] of [
-    [usdcTransfers, usdc],
-    [xlmTransfers, xlm],
-  ] as const) {
-    const shareOf = (limit: number) => `${short((100 * rate) / limit)}%`;
-    yield {
-      work: `${name} from a zstd store, one core (${whole(found.get(name)!)} in ${whole(LEDGERS)} ledgers)`,
-      figure: `${short(rate)} ledgers/s: ${short(rate / sdk)} times the SDK, ${shareOf(zstd)} of zstd alone, ${shareOf(inPlace)} of zstd in place`,
-      baseline: `SDK ${short(sdk)} ledgers/s; zstd alone ${short(zstd)}, and in place, into one reused buffer, ${short(inPlace)}`,
-      target: { text: "50 times, and 55% of zstd alone", met: rate >= 50 * sdk && rate >= 0.55 * zstd },
-    };
-  }
-  const rust = await readStoreWith("xdr-json", 3 * CYCLE);
+
+  const workOf = (selection: typeof rareAddress) =>
+    `${selection.name}, one core, whole process (${whole(results.get(selection)!.found)} in ${whole(LEDGERS)} ledgers)`;
+  const timeOf = (seconds: number) => `${short(seconds)} CPU s, ${short(LEDGERS / seconds)} ledgers/s`;
   yield {
-    work: "The same store through @stellar/stellar-xdr-json and JSON.parse",
-    figure: `${short(rust)} ledgers/s: ${short(rust / sdk)} times the SDK`,
+    work: workOf(usdcTransfers),
+    figure: hasGo ? `${timeOf(usdc)}: ${short(go / usdc)} times the speed of Go` : timeOf(usdc),
+    baseline: `go-stellar-sdk's extractors, ${hasGo ? `printing the same bytes, ${timeOf(go)}` : NO_GO}`,
+    target: hasGo ? timesAtLeast(1.3, go / usdc) : undefined,
+  };
+  yield {
+    work: workOf(rareAddress),
+    figure: `${timeOf(rare)}: ${(Math.ceil((100 * rare) / zstd) / 100).toFixed(2)} times the time of decompression`,
+    baseline: `decompression alone, ${timeOf(zstd)}`,
+    target: { text: "at most 1.25 times", met: rare <= 1.25 * zstd },
+  };
+
+  const [sdk, rust] = [await sdkRate(), await readStoreWith("xdr-json", 3 * CYCLE)];
+  yield {
+    work: "The same store through other decoders for JavaScript, which select and print nothing",
+    figure: `the SDK ${short(sdk)} ledgers/s; @stellar/stellar-xdr-json and JSON.parse ${short(rust)}`,
+    baseline: `the scan for ${usdcTransfers.name} is ${short(LEDGERS / usdc / sdk)} times the SDK`,
   };
 }

@@ -2,7 +2,8 @@ import { hash } from "node:crypto";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Networks, xdr } from "@stellar/stellar-sdk";
-import { type Allocate, loadZstd } from "../../dist/base/zstd.js";
+import { compress } from "zstd-napi";
+import { loadZstd } from "../../dist/base/zstd.js";
 import { batchName } from "../../dist/chain/exports/buckets/layout.js";
 import { corpusPath } from "../../test/support/corpus.js";
 import { lazy, scratchPath } from "./scratch.js";
@@ -15,9 +16,10 @@ export const FIRST = 63_093_000;
 export const closeTimeOf = (sequence: number) => 1_781_828_600 + (sequence - FIRST) * 5;
 
 const SIZES = { ledgersPerBatch: 1, batchesPerPartition: 64_000 };
+/** One frame at the default level, with a checksum, that does not declare its size. */
+const AS_GALEXIE = { checksumFlag: true, contentSizeFlag: false };
 const zstd = await loadZstd();
-export const decompressFile = (path: string, allocate?: Allocate) =>
-  zstd.decompress(readFileSync(path), 2 ** 28, allocate);
+export const decompressFile = (path: string) => zstd.decompress(readFileSync(path), 2 ** 28);
 
 /** Each ledger cut at the end of its header, which is the only part that changes from one repeat to the next. */
 function cutOriginals() {
@@ -30,7 +32,7 @@ function cutOriginals() {
       const { ledgerHeader } = xdr.LedgerCloseMetaBatch.fromXdr(bytes).ledgerCloseMetas[0]!.value;
       const headerBytes = ledgerHeader.toXdr();
       const at = bytes.indexOf(headerBytes);
-      const rest = zstd.compress(bytes.subarray(at + headerBytes.length));
+      const rest = bytes.subarray(at + headerBytes.length);
       return { lead: Buffer.from(bytes.subarray(0, at)), ledgerHeader, rest };
     });
 }
@@ -55,6 +57,11 @@ class MainnetStore {
     return { directory, span, args: [directory, "--from", `${span.from}`, "--to", `${span.to}`] };
   }
 
+  filesOf(count: number): string[] {
+    const { directory } = this.first(count);
+    return Array.from({ length: count }, (_, index) => ledgerPath(directory, FIRST + index));
+  }
+
   private write(index: number): void {
     const sequence = FIRST + index;
     const { lead, ledgerHeader: original, rest } = this.originals[index % CYCLE]!;
@@ -71,10 +78,9 @@ class MainnetStore {
     lead.writeUInt32BE(sequence, 4);
 
     mkdirSync(join(this.directory, batchName(sequence, SIZES).folder), { recursive: true });
-    // Two zstd frames, because compressing 10,000 whole ledgers would take over a minute.
     writeFileSync(
       ledgerPath(this.directory, sequence),
-      Buffer.concat([zstd.compress(Buffer.concat([lead, entry.toXdr()])), rest]),
+      compress(Buffer.concat([lead, entry.toXdr(), rest]), AS_GALEXIE),
     );
   }
 }

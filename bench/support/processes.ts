@@ -32,15 +32,17 @@ process.on("exit", () => {
   for (const child of running) child.kill("SIGKILL");
 });
 
-function startNode(args: string[], stdio: SpawnOptions["stdio"], { oneCore, env }: Placement) {
+/** `succeeded` gives what the process wrote to stderr. */
+export function start(program: string, args: string[], stdio: SpawnOptions["stdio"], { oneCore, env }: Placement) {
   const options = { stdio, env: { ...process.env, ...env } };
   const child =
     oneCore && pinnedCore
-      ? spawn("taskset", ["-c", pinnedCore, process.execPath, ...args], options)
-      : spawn(process.execPath, args, options);
+      ? spawn("taskset", ["-c", pinnedCore, program, ...args], options)
+      : spawn(program, args, options);
   running.add(child.on("exit", () => running.delete(child)));
   const succeeded = Promise.all([once(child, "exit"), text(child.stderr!)]).then(([[code, signal], stderr]) => {
     assert(code === 0, `${args.slice(-12).join(" ")} ended with ${code ?? signal}\n${stderr}`);
+    return stderr;
   });
   // Whoever waits for the process hears of its failure.
   succeeded.catch(() => {});
@@ -52,7 +54,12 @@ export function startCommand(args: string[], stdout: "pipe" | "ignore" | number,
   const { BENCH_PROFILE } = process.env;
   const profile = BENCH_PROFILE ? ["--cpu-prof", "--cpu-prof-dir", BENCH_PROFILE] : [];
   const stdio: SpawnOptions["stdio"] = ["ignore", stdout, "pipe", "pipe"];
-  const { child, succeeded } = startNode([...profile, "--import", PROBE, COMMAND, ...args], stdio, placement);
+  const { child, succeeded } = start(
+    process.execPath,
+    [...profile, "--import", PROBE, COMMAND, ...args],
+    stdio,
+    placement,
+  );
   const reports = createInterface({ input: child.stdio[3] as Readable })[Symbol.asyncIterator]();
   const nextReport = async (): Promise<Usage> => {
     const { value } = await reports.next();
@@ -83,7 +90,7 @@ export async function runCommand(args: string[], placement?: Placement) {
 /** Runs a file of bench/programs on one core, and gives the JSON that it prints. */
 export async function runProgram<Result>(name: string, input: object): Promise<Result> {
   const args = [...process.execArgv, join(import.meta.dirname, `../programs/${name}.ts`), JSON.stringify(input)];
-  const { child, succeeded } = startNode(args, ["ignore", "pipe", "pipe"], { oneCore: true });
+  const { child, succeeded } = start(process.execPath, args, ["ignore", "pipe", "pipe"], { oneCore: true });
   const result = json(child.stdout!);
   await Promise.allSettled([result]);
   await succeeded;

@@ -1,23 +1,32 @@
 import assert from "node:assert/strict";
 import { createReadStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { xdr } from "@stellar/stellar-sdk";
 import type { Occurrence } from "../../dist/decode/occurrence.js";
 import { expectedOccurrences, openLedger } from "../../test/support/oracle.js";
 import { CYCLE, decompressFile, FIRST, ledgerPath, mainnetStore, PASSPHRASE } from "./mainnet-store.js";
-import { runProgram } from "./processes.js";
-import { lazy } from "./scratch.js";
+import { runProgram, start } from "./processes.js";
+import { lazy, scratchPath } from "./scratch.js";
 
-export type Reader = "zstd" | "zstd-in-place" | "sdk" | "xdr-json";
+export type Reader = "sdk" | "xdr-json";
 
 /** How fast something other than Sidereal gets through the store, and how many transactions it saw in a cycle. */
 export async function readStoreWith(reader: Reader, ledgers: number) {
   const { directory } = (await mainnetStore()).first(ledgers + CYCLE);
   const input = { reader, directory, ledgers };
   const { cpuSeconds, result } = await runProgram<{ cpuSeconds: number; result: number }>("read-store", input);
-  if (!reader.startsWith("zstd")) assert.equal(result, ((await reference()).transactions * ledgers) / CYCLE);
+  assert.equal(result, ((await reference()).transactions * ledgers) / CYCLE);
   return ledgers / cpuSeconds;
+}
+
+/** The CPU seconds of a whole process that only reads and decompresses the store's first ledgers. */
+export async function decompressionSeconds(ledgers: number): Promise<number> {
+  const list = scratchPath("files");
+  await writeFile(list, (await mainnetStore()).filesOf(ledgers).join("\n"));
+  const args = [join(import.meta.dirname, "../programs/decompress-store.js"), list];
+  return Number(await start(process.execPath, args, ["ignore", "ignore", "pipe"], { oneCore: true }).succeeded);
 }
 
 /** Ledgers a second for decompression and `fromXdr`, with nothing done to the result. */
