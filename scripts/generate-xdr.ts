@@ -1,9 +1,12 @@
 // Writes the `*.generated.ts` files from the Stellar SDK's run-time schemas, with our additions: npm run generate
 import { writeFileSync } from "node:fs";
 import * as xdr from "@stellar/stellar-sdk/xdr";
+import loadWabt from "wabt";
 import "../src/base/sdk-additions.js";
+import { MARKED_PLACES } from "../src/chain/xdr/marks.js";
+import { outliner } from "./xdr/outliner.js";
 import { Readers } from "./xdr/readers.js";
-import { resolve, type Schema } from "./xdr/schema.js";
+import { type Composite, resolve, type Schema } from "./xdr/schema.js";
 import { accountFinders, skippers } from "./xdr/skippers.js";
 
 const schemaOf = (type: { schema: unknown }) => resolve(type.schema as Schema);
@@ -18,6 +21,12 @@ write("chain/xdr/skip", [
   ...skippers(schemaOf(xdr.LedgerCloseMetaBatch)),
   ...accountFinders(schemaOf(xdr.Operation)),
 ]);
+
+const outlinerText = outliner(schemaOf(xdr.LedgerCloseMeta) as Composite, MARKED_PLACES);
+const outlinerModule = (await loadWabt()).parseWat("outliner.wat", outlinerText);
+outlinerModule.validate();
+const outlinerCode = Buffer.from(outlinerModule.toBinary({}).buffer);
+write("chain/xdr/outliner", [`export const OUTLINER: string = "${outlinerCode.toString("base64")}";\n`]);
 
 const scValParts = new Readers();
 for (const type of [xdr.ScError, xdr.ContractExecutable]) scValParts.reading(schemaOf(type));

@@ -1,5 +1,5 @@
 import { InputError, SiderealError } from "../../base/errors.js";
-import { type Allocate, reusedMemory } from "../../base/zstd.js";
+import type { Allocate } from "../../base/zstd.js";
 import { lengthOfRun } from "../find-end.js";
 import {
   type HistoryBounds,
@@ -12,6 +12,7 @@ import {
 } from "../ledger/history.js";
 import { assertNetwork } from "../ledger/read-ledger.js";
 import type { LedgerSlice, LedgerStamp, LedgerView } from "../ledger/views.js";
+import { outlinedMemory } from "../xdr/outline.js";
 import type { ExportSource } from "./source.js";
 import { spanOf, type Unpacked, unpack } from "./unpack.js";
 
@@ -107,7 +108,7 @@ export class ExportReader implements LedgerHistory {
 
   /** With `transient`, which is faster, a ledger must not be used once the next has been asked for. */
   async *ledgers(span: LedgerSpan, signal?: AbortSignal, { transient = false } = {}): AsyncGenerator<LedgerView> {
-    const allocate = transient ? reusedMemory() : undefined;
+    const allocate = transient ? outlinedMemory() : undefined;
     const passphrase = await this.networkPassphrase(signal);
     let next = span.from;
     let previous: LedgerView | undefined;

@@ -1,7 +1,7 @@
 import { SiderealError } from "../../base/errors.js";
 import { type Allocate, hasZstdChecksum, isZstd, loadZstd } from "../../base/zstd.js";
 import type { LedgerSpan } from "../ledger/history.js";
-import { walkLedger } from "../ledger/ledger.js";
+import { ledgerWalker } from "../ledger/ledger.js";
 import { BATCH_HEADER, readLedgerFile } from "../ledger/read-ledger.js";
 import type { LedgerView } from "../ledger/views.js";
 import { type ExportObject, MAX_OBJECT_BYTES } from "./source.js";
@@ -42,9 +42,10 @@ export async function unpack(
 function beforeUnreadable(batch: Buffer, networkPassphrase: string, checkHashes: boolean): LedgerView[] {
   const ledgers: LedgerView[] = [];
   const count = batch.length > BATCH_HEADER ? batch.readUInt32BE(8) : 0;
+  const walkLedger = ledgerWalker(batch, networkPassphrase, checkHashes);
   try {
     for (let at = BATCH_HEADER; ledgers.length < count; ) {
-      const { ledger, end } = walkLedger(batch, at, networkPassphrase, checkHashes);
+      const { ledger, end } = walkLedger(at);
       if (ledgers.length > 0 && ledger.sequence !== spanOf(ledgers).to + 1) break;
       ledgers.push(ledger);
       at = end;

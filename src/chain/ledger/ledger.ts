@@ -1,23 +1,19 @@
+import { keySearch } from "../xdr/key-search.js";
+import { Mark } from "../xdr/marks.js";
+import { type Outliner, outlinerOf } from "../xdr/outline.js";
 import { XdrReader } from "../xdr/reader.js";
 import {
-  skipExtensionPoint,
   skipLedgerCloseMetaExt,
-  skipLedgerEntry,
   skipLedgerHeaderHistoryEntry,
-  skipLedgerKey,
-  skipScpHistoryEntry,
   skipStellarValue,
-  skipTransactionEnvelope,
   skipTransactionMeta,
-  skipTransactionResultPair,
-  skipUpgradeEntryMeta,
 } from "../xdr/skip.generated.js";
-import { count, present, type Skip, skipList, unknownArm, viewOf, walk, XdrError } from "../xdr/walk.js";
+import { viewOf, walk, XdrError } from "../xdr/walk.js";
 import { deriveEvents } from "./derive/derive-events.js";
 import { type Fees, sorobanFees } from "./derive/fees.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
-import { MetaEvents, skipChanges } from "./meta-events.js";
+import { eventTypeAt, MetaEvents, Stage, stageOf } from "./meta-events.js";
 import { type MetaPlaces, metaPlaces, returnValueIn, walkDiagnostics } from "./meta-places.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
@@ -35,8 +31,7 @@ class LedgerTransaction extends Transaction {
     private readonly feeAt: number,
     private readonly metaAt: number,
     private readonly pairing: Pairing,
-    private readonly meta: MetaEvents,
-    private readonly closeMetaVersion: number,
+    private readonly parts: LedgerParts,
   ) {
     super();
   }
@@ -55,7 +50,7 @@ class LedgerTransaction extends Transaction {
   }
 
   get events(): readonly EventView[] {
-    return this.meta.of(this);
+    return this.parts.meta.of(this);
   }
 
   get diagnostics(): readonly XdrPlace[] {
@@ -73,7 +68,7 @@ class LedgerTransaction extends Transaction {
   }
 
   sorobanFees(): Fees {
-    const afterAll = this.closeMetaVersion >= 2 ? skipTransactionMeta(viewOf(this.bytes), this.metaAt) : undefined;
+    const afterAll = this.parts.version >= 2 ? skipTransactionMeta(viewOf(this.bytes), this.metaAt) : undefined;
     return sorobanFees(this, { ...this.changePlaces(), fee: this.feeAt, afterAll });
   }
 
@@ -82,68 +77,156 @@ class LedgerTransaction extends Transaction {
   }
 }
 
-/** Walks one LedgerCloseMeta from end to end, noting where its envelopes, results and events are. */
-export function walkLedger(
-  bytes: Buffer,
-  start: number,
-  passphrase: string,
-  checkHashes = false,
-): { ledger: LedgerView; end: number } {
-  let sequence: number | undefined;
-  try {
-    const version = new XdrReader(bytes, start).oneOf([0, 1, 2], "LedgerCloseMeta version");
-    const headerAt = version === 0 ? start + 4 : walk(bytes, start + 4, skipLedgerCloseMetaExt);
-    const setAt = walk(bytes, headerAt, skipLedgerHeaderHistoryEntry);
-    const header = readHeader(bytes, headerAt);
-    sequence = header.sequence;
+/** The views of a ledger's parts, each made when it is first asked for. A scan may need none of them. */
+class LedgerParts {
+  private known: { transactions: LedgerTransaction[]; envelopes: Envelope[] } | undefined = undefined;
+  private knownMeta: MetaEvents | undefined = undefined;
+  private knownEvents: EventView[] | undefined = undefined;
+
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly marks: Int32Array,
+    readonly version: number,
+    private readonly sequence: number,
+    private readonly passphrase: string,
+  ) {}
+
+  get listed() {
+    if (this.known) return this.known;
+    const { bytes, marks } = this;
     const transactions: LedgerTransaction[] = [];
-    const pairing = new Pairing(sequence, passphrase, transactions);
-    const meta = new MetaEvents(sequence);
-
-    const results: Buffer[] = [];
-    let resultsAt = 0;
-
-    const envelope: Skip = (view, at) => {
-      pairing.envelopes.push(new Envelope(bytes, at, pairing));
-      return skipTransactionEnvelope(view, at);
-    };
-    const processing: Skip = (view, itemAt) => {
-      const resultAt = version === 2 ? skipExtensionPoint(view, itemAt) : itemAt;
-      const feeAt = skipTransactionResultPair(view, resultAt);
-      const metaAt = skipChanges(view, feeAt);
+    const pairing = new Pairing(this.sequence, this.passphrase, transactions);
+    for (let index = 0; index < marks.length; index += 2) {
+      const at = marks[index + 1]!;
+      if (marks[index] === Mark.envelope) pairing.envelopes.push(new Envelope(bytes, at, pairing));
+      if (marks[index] !== Mark.result) continue;
       const order = transactions.length + 1;
-      const transaction = new LedgerTransaction(order, bytes, resultAt, feeAt, metaAt, pairing, meta, version);
-      transactions.push(transaction);
-      if (checkHashes) results.push(bytes.subarray(resultAt, feeAt));
-      const at = meta.walk(bytes, metaAt, transaction);
-      return version === 2 ? skipChanges(view, at) : at;
-    };
-    const end = walk(bytes, setAt, (view) => {
-      resultsAt = version === 0 ? skipList(view, setAt + 32, envelope) : skipPhases(view, setAt, envelope);
-      return skipTail(view, skipList(view, resultsAt, processing), version);
-    });
+      transactions.push(new LedgerTransaction(order, bytes, at, marks[index + 3]!, marks[index + 5]!, pairing, this));
+    }
+    this.known = { transactions, envelopes: pairing.envelopes };
+    return this.known;
+  }
 
-    const { envelopes } = pairing;
-    if (envelopes.length !== transactions.length) {
-      throw new XdrError(`it has ${envelopes.length} envelopes and ${transactions.length} results`);
+  get meta(): MetaEvents {
+    if (this.knownMeta) return this.knownMeta;
+    const { bytes, marks } = this;
+    const { transactions } = this.listed;
+    const meta = new MetaEvents(this.sequence);
+    let next = 0;
+    for (let index = 0; index < marks.length; index += 2) {
+      const mark = marks[index];
+      if (mark === Mark.meta) meta.beginTransaction(transactions[next++]!);
+      else if (mark === Mark.operation) meta.beginOperation();
+      else if (mark === Mark.event) meta.addEvent(bytes, marks[index + 1]!);
+      else if (mark === Mark.feeEvent) meta.addFeeEvent(bytes, marks[index + 1]!);
     }
-    if (checkHashes) {
-      // A set from before protocol 20 is hashed without its count of envelopes.
-      const set =
-        version === 0
-          ? [bytes.subarray(setAt, setAt + 32), bytes.subarray(setAt + 36, resultsAt)]
-          : [bytes.subarray(setAt, resultsAt)];
-      assertHeaderHashes(bytes, { headerAt, set, results: [bytes.subarray(resultsAt, resultsAt + 4), ...results] });
-    }
-    const ledger = { ...header, envelopes, transactions, events: meta.all() };
-    const hasAllEvents = meta.hasFees || transactions.length === 0;
-    return { ledger: hasAllEvents ? ledger : withDerivedEvents(ledger, passphrase), end };
-  } catch (error) {
-    throw error instanceof XdrError ? undecodableLedger(sequence, error.message, error) : error;
+    this.knownMeta = meta;
+    return meta;
+  }
+
+  get events(): EventView[] {
+    this.knownEvents ??= this.meta.all();
+    return this.knownEvents;
   }
 }
 
-function withDerivedEvents(ledger: LedgerView & { transactions: LedgerTransaction[] }, networkPassphrase: string) {
+/**
+ * Checks what the schema's layout leaves open, and gives whether the ledger was recorded with all its events. One setting
+ * gives those of classic operations and the fees, and only stellar-core writes to the list of fee events.
+ */
+function survey(view: DataView, marks: Int32Array): { hasAllEvents: boolean } {
+  let envelopes = 0;
+  let results = 0;
+  let hasFees = false;
+  for (let index = 0; index < marks.length; index += 2) {
+    const mark = marks[index];
+    const at = marks[index + 1]!;
+    if (mark === Mark.envelope) envelopes++;
+    else if (mark === Mark.result) results++;
+    else if (mark === Mark.event) eventTypeAt(view, at);
+    else if (mark === Mark.feeEvent) {
+      if (stageOf(view, at) === Stage.beforeAll) hasFees = true;
+      eventTypeAt(view, at + 4);
+    }
+  }
+  if (envelopes !== results) throw new XdrError(`it has ${envelopes} envelopes and ${results} results`);
+  return { hasAllEvents: hasFees || results === 0 };
+}
+
+function hashedParts(bytes: Buffer, marks: Int32Array, version: number, setAt: number) {
+  let resultsAt = 0;
+  const results: Buffer[] = [];
+  for (let index = 0; index < marks.length; index += 2) {
+    if (marks[index] === Mark.results) resultsAt = marks[index + 1]!;
+    if (marks[index] === Mark.result) results.push(bytes.subarray(marks[index + 1], marks[index + 3]));
+  }
+  // A set from before protocol 20 is hashed without its count of envelopes.
+  const set =
+    version === 0
+      ? [bytes.subarray(setAt, setAt + 32), bytes.subarray(setAt + 36, resultsAt)]
+      : [bytes.subarray(setAt, resultsAt)];
+  return { set, results: [bytes.subarray(resultsAt, resultsAt + 4), ...results] };
+}
+
+/** Walks the LedgerCloseMeta at `start` from end to end. */
+export type WalkLedger = (start: number) => { ledger: LedgerView; end: number };
+
+/** For the ledgers in `bytes`, which must be walked before those of any other buffer are. */
+export function ledgerWalker(bytes: Buffer, passphrase: string, checkHashes = false): WalkLedger {
+  let outline: Outliner | undefined;
+  return (start) => {
+    let sequence: number | undefined;
+    try {
+      const version = new XdrReader(bytes, start).oneOf([0, 1, 2], "LedgerCloseMeta version");
+      const headerAt = version === 0 ? start + 4 : walk(bytes, start + 4, skipLedgerCloseMetaExt);
+      const setAt = walk(bytes, headerAt, skipLedgerHeaderHistoryEntry);
+      const header = readHeader(bytes, headerAt);
+      sequence = header.sequence;
+      outline ??= outlinerOf(bytes);
+      const { marks, end } = outline(start);
+      const { hasAllEvents } = survey(viewOf(bytes), marks);
+      if (checkHashes) assertHeaderHashes(bytes, { headerAt, ...hashedParts(bytes, marks, version, setAt) });
+      const parts = new LedgerParts(bytes, marks, version, sequence, passphrase);
+      const ledger = hasAllEvents
+        ? recordedLedger(header, parts, bytes.subarray(start, end))
+        : withDerivedEvents(header, parts, passphrase);
+      return { ledger, end };
+    } catch (error) {
+      throw error instanceof XdrError ? undecodableLedger(sequence, error.message, error) : error;
+    }
+  };
+}
+
+type Header = ReturnType<typeof readHeader>;
+
+const PARTS = Symbol("parts");
+
+function fromParts(read: (parts: LedgerParts) => unknown): PropertyDescriptor {
+  return {
+    enumerable: true,
+    get(this: { [PARTS]: LedgerParts }) {
+      return read(this[PARTS]);
+    },
+  };
+}
+
+/**
+ * Own members, so that a ledger can be spread, but with getters that all ledgers share. V8 keeps the getters of an
+ * object literal until a full collection, and with them every view that they can reach.
+ */
+const LAZY_MEMBERS = {
+  envelopes: fromParts((parts) => parts.listed.envelopes),
+  transactions: fromParts((parts) => parts.listed.transactions),
+  events: fromParts((parts) => parts.events),
+};
+
+function recordedLedger(header: Header, parts: LedgerParts, own: Buffer): LedgerView {
+  const ledger: Partial<LedgerView> = Object.assign({ [PARTS]: parts, lacks: keySearch(own) }, header);
+  return Object.defineProperties(ledger, LAZY_MEMBERS) as LedgerView;
+}
+
+function withDerivedEvents(header: Header, parts: LedgerParts, networkPassphrase: string): LedgerView {
+  const ledger = { ...header, ...parts.listed, events: parts.events };
   const recorded = { ...ledger, networkPassphrase, sorobanFees: (one: LedgerTransaction) => one.sorobanFees() };
   let derived: readonly EventView[] | undefined;
   return {
@@ -174,31 +257,4 @@ function readCloseTimeMs(reader: XdrReader): number | undefined {
   reader.list(undefined, () => reader.take(reader.length()));
   const arm = reader.int32();
   return arm === 3 || arm === 4 ? Number(reader.uint64()) : undefined;
-}
-
-/** A GeneralizedTransactionSet. A phase holds components of envelopes, or stages of clusters of envelopes. */
-function skipPhases(view: DataView, start: number, envelope: Skip): number {
-  const afterBaseFee = (at: number) => (present(view, at) ? at + 12 : at + 4);
-  const cluster: Skip = (_, at) => skipList(view, at, envelope);
-  const stage: Skip = (_, at) => skipList(view, at, cluster);
-  const component: Skip = (_, at) => {
-    if (view.getInt32(at) !== 0) throw unknownArm("TxSetComponent", view, at);
-    return cluster(view, afterBaseFee(at + 4));
-  };
-  if (view.getInt32(start) !== 1) throw unknownArm("GeneralizedTransactionSet", view, start);
-  let at = start + 40;
-  for (let left = count(view, start + 36); left > 0; left--) {
-    const arm = view.getInt32(at);
-    if (arm === 0) at = skipList(view, at + 4, component);
-    else if (arm === 1) at = skipList(view, afterBaseFee(at + 4), stage);
-    else throw unknownArm("TransactionPhase", view, at);
-  }
-  return at;
-}
-
-/** Upgrades and consensus messages; from v1 the state size and evicted keys; in v1 alone, evicted entries. */
-function skipTail(view: DataView, start: number, version: number): number {
-  let at = skipList(view, skipList(view, start, skipUpgradeEntryMeta), skipScpHistoryEntry);
-  if (version > 0) at = skipList(view, at + 8, skipLedgerKey);
-  return version === 1 ? skipList(view, at, skipLedgerEntry) : at;
 }

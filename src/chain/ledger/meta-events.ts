@@ -77,24 +77,37 @@ export class MetaEvent implements EventView {
   }
 }
 
-/** Walks the TransactionMeta of one ledger, in apply order, and numbers their events as getEvents does. */
+/** Where the type of the ContractEvent at `at` is, which has been walked. Throws XdrError for one that is not known. */
+export function eventTypeAt(view: DataView, at: number): number {
+  const typeAt = view.getInt32(at + 4) === 1 ? at + 40 : at + 8;
+  if (view.getUint32(typeAt) > DIAGNOSTIC) throw unknownArm("ContractEventType", view, typeAt);
+  return typeAt;
+}
+
+export const Stage = { beforeAll: 0, afterTransaction: 1, afterAll: 2 } as const;
+
+/** The stage of the TransactionEvent at `at`. Throws XdrError for one that is not known. */
+export function stageOf(view: DataView, at: number): number {
+  const stage = view.getUint32(at);
+  if (stage > Stage.afterAll) throw unknownArm("TransactionEventStage", view, at);
+  return stage;
+}
+
+/** Takes the events of one ledger's TransactionMeta, in apply order, and numbers them as getEvents does. */
 export class MetaEvents {
   private readonly charges: MetaEvent[] = [];
   private readonly applied: MetaEvent[] = [];
   private readonly refunds: MetaEvent[] = [];
   private chargeCount = 0;
   private refundCount = 0;
+  private transaction!: TransactionView;
+  private operation = -1;
+  /** The events so far of the present operation, and of the present transaction's own stage. */
+  private operationCount = 0;
+  private ownCount = 0;
   private byTransaction: Map<TransactionView, EventView[]> | undefined;
 
   constructor(private readonly ledger: number) {}
-
-  /**
-   * Whether the ledger was recorded with the events of classic operations, since one setting gives those and the fees.
-   * A fee event lies in a list that only stellar-core writes to, so no contract's look-alike counts.
-   */
-  get hasFees(): boolean {
-    return this.chargeCount > 0;
-  }
 
   /** In id order. */
   all(): MetaEvent[] {
@@ -109,76 +122,84 @@ export class MetaEvents {
     return this.byTransaction.get(transaction) ?? [];
   }
 
-  /** Returns where the TransactionMeta at `start` ends. Its own version decides the layout, not the protocol. */
+  beginTransaction(transaction: TransactionView): void {
+    this.transaction = transaction;
+    this.operation = -1;
+    this.ownCount = 0;
+  }
+
+  beginOperation(): void {
+    this.operation++;
+    this.operationCount = 0;
+  }
+
+  /** A ContractEvent of the present operation, which has been walked. */
+  addEvent(bytes: Buffer, at: number): void {
+    this.add(this.applied, bytes, at, this.transaction.order, this.operation, this.operationCount++);
+  }
+
+  /** A TransactionEvent of the present transaction, which has been walked. */
+  addFeeEvent(bytes: Buffer, at: number): void {
+    const stage = stageOf(viewOf(bytes), at);
+    if (stage === Stage.beforeAll) {
+      this.add(this.charges, bytes, at + 4, BEFORE_ALL_TRANSACTIONS, 0, this.chargeCount++);
+    } else if (stage === Stage.afterTransaction) {
+      this.add(this.applied, bytes, at + 4, this.transaction.order, AFTER_ALL_OPERATIONS, this.ownCount++);
+    } else {
+      this.add(this.refunds, bytes, at + 4, AFTER_ALL_TRANSACTIONS, 0, this.refundCount++);
+    }
+  }
+
+  /**
+   * For a TransactionMeta that came without its ledger, and so has no outline. Returns where it ends. Its own version
+   * decides the layout, not the protocol.
+   */
   walk(bytes: Buffer, start: number, transaction: TransactionView): number {
     const view = viewOf(bytes);
     const version = view.getInt32(start);
     if (version !== 3 && version !== 4) return skipTransactionMeta(view, start);
+    this.beginTransaction(transaction);
     let at = skipChanges(view, skipExtensionPoint(view, start + 4));
     if (version === 3) {
       at = skipChanges(view, skipList(view, at, skipOperationMeta));
       if (!present(view, at)) return at + 4;
-      at = this.operationEvents(bytes, skipSorobanTransactionMetaExt(view, at + 4), transaction, 0);
+      at = this.operationEvents(bytes, skipSorobanTransactionMetaExt(view, at + 4));
       return skipList(view, skipScVal(view, at), skipDiagnosticEvent);
     }
     const operations = count(view, at);
     at += 4;
     for (let operation = 0; operation < operations; operation++) {
-      at = this.operationEvents(bytes, skipChanges(view, skipExtensionPoint(view, at)), transaction, operation);
+      at = this.operationEvents(bytes, skipChanges(view, skipExtensionPoint(view, at)));
     }
     at = skipChanges(view, at);
     at = present(view, at) ? skipSorobanTransactionMetaV2(view, at + 4) : at + 4;
     // Diagnostics repeat the events, rolled-back ones too, and are never reported.
-    return skipList(view, this.feeEvents(bytes, at, transaction), skipDiagnosticEvent);
+    return skipList(view, this.feeEvents(bytes, at), skipDiagnosticEvent);
   }
 
-  private operationEvents(bytes: Buffer, start: number, transaction: TransactionView, operation: number): number {
-    let at = start + 4;
-    for (let index = 0, total = count(viewOf(bytes), start); index < total; index++) {
-      at = this.add(this.applied, bytes, at, transaction, transaction.order, operation, index);
-    }
-    return at;
+  private operationEvents(bytes: Buffer, start: number): number {
+    this.beginOperation();
+    return skipList(viewOf(bytes), start, (view, at) => {
+      const end = skipContractEvent(view, at);
+      this.addEvent(bytes, at);
+      return end;
+    });
   }
 
-  private feeEvents(bytes: Buffer, start: number, transaction: TransactionView): number {
+  private feeEvents(bytes: Buffer, start: number): number {
+    return skipList(viewOf(bytes), start, (view, at) => {
+      const end = skipContractEvent(view, at + 4);
+      this.addFeeEvent(bytes, at);
+      return end;
+    });
+  }
+
+  private add(list: MetaEvent[], bytes: Buffer, at: number, txPlace: number, opPlace: number, index: number): void {
     const view = viewOf(bytes);
-    let at = start + 4;
-    let own = 0;
-    for (let left = count(view, start); left > 0; left--) {
-      const stage = view.getInt32(at);
-      if (stage === 0) {
-        at = this.add(this.charges, bytes, at + 4, transaction, BEFORE_ALL_TRANSACTIONS, 0, this.chargeCount++);
-      } else if (stage === 1) {
-        at = this.add(this.applied, bytes, at + 4, transaction, transaction.order, AFTER_ALL_OPERATIONS, own++);
-      } else if (stage === 2) {
-        at = this.add(this.refunds, bytes, at + 4, transaction, AFTER_ALL_TRANSACTIONS, 0, this.refundCount++);
-      } else {
-        throw unknownArm("TransactionEventStage", view, at);
-      }
-    }
-    return at;
-  }
-
-  private add(
-    list: MetaEvent[],
-    bytes: Buffer,
-    at: number,
-    transaction: TransactionView,
-    txPlace: number,
-    opPlace: number,
-    index: number,
-  ): number {
-    const view = viewOf(bytes);
-    const end = skipContractEvent(view, at);
-    const hasContract = view.getInt32(at + 4) === 1;
-    const typeAt = hasContract ? at + 40 : at + 8;
-    const type = view.getUint32(typeAt);
-    if (type > DIAGNOSTIC) throw unknownArm("ContractEventType", view, typeAt);
-    if (type === DIAGNOSTIC) return end;
-    list.push(
-      new MetaEvent(bytes, hasContract ? at + 8 : -1, typeAt, transaction, this.ledger, txPlace, opPlace, index),
-    );
-    return end;
+    const typeAt = eventTypeAt(view, at);
+    if (view.getInt32(typeAt) === DIAGNOSTIC) return;
+    const contractAt = typeAt === at + 8 ? -1 : at + 8;
+    list.push(new MetaEvent(bytes, contractAt, typeAt, this.transaction, this.ledger, txPlace, opPlace, index));
   }
 }
 

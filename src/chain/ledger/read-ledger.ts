@@ -1,4 +1,4 @@
-import { walkLedger } from "./ledger.js";
+import { ledgerWalker } from "./ledger.js";
 import { undecodableLedger } from "./pairing.js";
 import type { LedgerView } from "./views.js";
 
@@ -25,7 +25,7 @@ function assertEnd(bytes: Buffer, end: number, last: LedgerView | undefined): vo
  */
 export function readLedger(xdr: Uint8Array, networkPassphrase: string, options: ReadOptions = {}): LedgerView {
   const bytes = Buffer.from(xdr.buffer, xdr.byteOffset, xdr.length);
-  const { ledger, end } = walkLedger(bytes, 0, networkPassphrase, options.checkHashes);
+  const { ledger, end } = ledgerWalker(bytes, networkPassphrase, options.checkHashes)(0);
   assertEnd(bytes, end, ledger);
   return ledger;
 }
@@ -42,9 +42,10 @@ export function readLedgerBatch(bytes: Buffer, networkPassphrase: string, option
   const header = batchHeader(bytes);
   if (!header) throw undecodableLedger(undefined, "it does not start as a ledger or a batch of ledgers does");
   const ledgers: LedgerView[] = [];
+  const walkLedger = ledgerWalker(bytes, networkPassphrase, options.checkHashes);
   let at = BATCH_HEADER;
   while (ledgers.length < header.count) {
-    const { ledger, end } = walkLedger(bytes, at, networkPassphrase, options.checkHashes);
+    const { ledger, end } = walkLedger(at);
     const { sequence } = ledger;
     if (sequence > header.last || sequence <= (ledgers.at(-1)?.sequence ?? header.first - 1)) {
       throw undecodableLedger(sequence, `it is out of place in the batch of ${header.first} to ${header.last}`);

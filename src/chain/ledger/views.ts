@@ -120,6 +120,11 @@ export interface LedgerSlice extends LedgerStamp {
   readonly unknownFees?: readonly EventView[];
   /** The envelopes of `transactions` in any order, where that is cheaper than going through each transaction. */
   readonly envelopes?: readonly EnvelopeView[];
+  /**
+   * True only if the 32-byte key that an address's payload starts with is nowhere in the ledger, which is far quicker
+   * to tell than who is a party to what. Absent where events are derived: an asset's contract is then in no bytes.
+   */
+  readonly lacks?: (payload: Buffer) => boolean;
 }
 
 /** A whole LedgerCloseMeta, walked but not decoded. */

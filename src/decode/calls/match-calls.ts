@@ -78,7 +78,9 @@ export class CallMatcher implements Matcher<"function_call"> {
   }
 
   match(slice: LedgerSlice, collector: Collector) {
-    if (!this.needs.transactions) return [];
+    // Nested calls by account are looked for in any case, since a ledger without diagnostics must be told of.
+    const isAbsent = this.calls.isAbsentFrom(slice) && this.hostFunctions.isAbsentFrom(slice);
+    if (isAbsent && !this.nested.hasAccounts) return [];
     const unseen = new UnseenTransactions();
     const naming = { kind: "function_call", idSuffix: "-call" } as const;
     const matches = matchEnvelopes(slice, collector, naming, (operation, envelope) => {

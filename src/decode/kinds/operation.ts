@@ -59,7 +59,9 @@ export const operation: OccurrenceKind<"operation", ListKey<"operations">, Opera
     return {
       needs: { transactions: !index.isEmpty },
       match: (slice, collector) =>
-        index.isEmpty ? [] : matchEnvelopes(slice, collector, { kind: "operation", idSuffix: "-op" }, matchOperation),
+        index.isAbsentFrom(slice)
+          ? []
+          : matchEnvelopes(slice, collector, { kind: "operation", idSuffix: "-op" }, matchOperation),
     };
   },
 };

@@ -1,4 +1,5 @@
 import { accountKeyAt } from "../../chain/ledger/envelope.js";
+import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { type Address, type AddressKind, addressToXdr } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { OccurrenceOf } from "../kinds/record.js";
@@ -11,6 +12,9 @@ export const ACCOUNT_KINDS: readonly AddressKind[] = ["account", "muxed"];
 /** Arms of ScAddress. */
 const CONTRACT = 1;
 const MUXED_CONTRACT = 5;
+
+/** A search for one key takes about a tenth as long as matching a ledger does. */
+const MAX_SEARCHED_KEYS = 8;
 
 export type Filter = (occurrence: OccurrenceOf) => boolean;
 
@@ -66,6 +70,8 @@ export class AddressIndex<Selected> {
   /** A list is asked where it is, so that a change to it needs no new index. */
   private readonly lists: { readonly list: AddressSet; readonly groups: SubscriberGroup<Selected>[] }[] = [];
   private readonly listedKinds: readonly boolean[];
+  /** The payloads in `keyed`, up to one more than is worth searching for. */
+  private readonly payloads: Buffer[] = [];
 
   /** `kinds` are the kinds of address that the things looked up can have. Other addresses are left out. */
   constructor(subscribed: readonly Subscribed<Selected>[], kinds: readonly AddressKind[]) {
@@ -78,6 +84,7 @@ export class AddressIndex<Selected> {
         if (kind === "claimableBalance" || kind === "liquidityPool" || !kinds.includes(kind)) continue;
         const key = kind === "muxed" || kind === "muxedContract" ? addressToXdr(address).subarray(4) : payload;
         const groups = this.keyed[kind].ensure(key, () => []);
+        if (groups.length === 0 && this.payloads.length <= MAX_SEARCHED_KEYS) this.payloads.push(payload);
         join(groups, each);
       }
     }
@@ -86,6 +93,13 @@ export class AddressIndex<Selected> {
     this.isEmpty = !hasLists && this.everywhere.length === 0 && Object.values(this.keyed).every((map) => map.isEmpty);
     this.hasMuxedAccounts = (hasLists && kinds.includes("muxed")) || !this.keyed.muxed.isEmpty;
     this.hasAccounts = this.hasMuxedAccounts || (hasLists && kinds.includes("account")) || !this.keyed.account.isEmpty;
+  }
+
+  /** True only if no lookup with bytes of this slice can find anybody. */
+  isAbsentFrom({ lacks }: LedgerSlice): boolean {
+    if (this.isEmpty) return true;
+    if (!lacks || this.everywhere.length > 0 || this.lists.length > 0) return false;
+    return this.payloads.length <= MAX_SEARCHED_KEYS && this.payloads.every((payload) => lacks(payload));
   }
 
   private groupsOf(list: AddressSet): SubscriberGroup<Selected>[] {

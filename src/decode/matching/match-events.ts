@@ -36,7 +36,7 @@ export class EventMatcher implements Matcher<"event"> {
 
   match(slice: LedgerSlice, collector: Collector) {
     const matches: MatchOf<"event">[] = [];
-    if (this.index.isEmpty) return matches;
+    if (this.index.isAbsentFrom(slice)) return matches;
     const { classicEvents } = this.needs;
     for (const event of classicEvents ? slice.events : recordedEventsOf(slice)) {
       try {
