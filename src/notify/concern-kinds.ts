@@ -282,6 +282,20 @@ const KINDS = {
     description: "A `rate` has more to count than it can hold",
     hint: "Narrow the monitor's selector, or its `by`.",
   },
+  "monitor.paused": {
+    ...monitor,
+    severity: "warning",
+    isToldByReview: true,
+    description: "A monitor is paused, and matches nothing",
+    hint: "Resume it in the dashboard or with `POST /v1/monitors/{monitor}/resume`.",
+  },
+  "monitor.muted": {
+    ...monitor,
+    severity: "warning",
+    isToldByReview: true,
+    description: "A monitor is muted, and its sinks get none of its alerts",
+    hint: "Unmute it in the dashboard or with `POST /v1/monitors/{monitor}/unmute`.",
+  },
   "monitor.unmatched": {
     ...monitor,
     severity: "error",

@@ -116,6 +116,32 @@ test("an alarm does not pass to a monitor that is made again before the next led
   expect((await api.status()).alarms).toEqual([]);
 });
 
+test("a pause and a mute are concerns while they last, and an old filter's failure is none of a new monitor's", async () => {
+  const { sandbox, pay, monitor, start } = await stage();
+  const api = await start({ monitors: [monitor({ id: "off", select: payments, paused: true })] });
+  const concerns = (id) => () => api.items(`/v1/concerns?kind=monitor&id=${id}`);
+  await eventually(concerns("off")).toMatchObject([{ hint: expect.stringContaining("out of the config file") }]);
+  const body = monitor({ select: payments, where: "10 / (args.amount - 3) != 0" });
+  await api.post("/v1/monitors", body);
+  await api.post("/v1/monitors/m/pause", { by: "on-call", reason: "migration" });
+  await eventually(concerns("m")).toMatchObject([
+    { severity: "warning", message: "m is paused by on-call, and matches nothing: migration" },
+  ]);
+  await api.post("/v1/monitors/m/resume");
+  await api.post("/v1/monitors/m/mute", { until: new Date((sandbox.latest.closeTime + 8) * 1000).toISOString() });
+  await eventually(concerns("m")).toMatchObject([{ id: "monitor.muted:m" }]);
+  await api.close(2);
+  await eventually(concerns("m")).toEqual([]);
+
+  await pay(3);
+  await eventually(concerns("m")).toMatchObject([{ id: "monitor.where_error:m" }]);
+  await api.delete("/v1/monitors/m");
+  await api.post("/v1/monitors", body);
+  expect(await concerns("m")()).toEqual([]);
+  await pay(3);
+  await eventually(concerns("m")).toMatchObject([{ id: "monitor.where_error:m" }]);
+});
+
 test("a monitor that a reload drops loses its pause, and one that it edits keeps it", async () => {
   const { monitor, start } = await stage();
   const api = await start({ monitors: [monitor({ select: payments })] });

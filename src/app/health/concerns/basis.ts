@@ -21,7 +21,13 @@ export function basisFinder({ monitors, workers }: InForce): (finding: Finding) 
     }
     const monitor = monitors.plan?.monitors.get(String(data?.monitor));
     if (!monitor) return undefined;
-    const { select, where, rate, spec } = monitor;
-    return hashOf([select, where, rate, (typeof spec === "string" && monitors.plan?.input.specs[spec]) || spec]);
+    const { select, where, rate, spec, incarnation } = monitor;
+    return hashOf([
+      incarnation,
+      select,
+      where,
+      rate,
+      (typeof spec === "string" && monitors.plan?.input.specs[spec]) || spec,
+    ]);
   };
 }

@@ -6,6 +6,7 @@ import { monitorFindings, planFindings } from "./monitor-findings.js";
 import { NetworkFindings } from "./network-findings.js";
 import { operatorFindings } from "./operator-findings.js";
 import type { DaemonParts } from "./parts.js";
+import { silencedFindings } from "./silenced-findings.js";
 import { sinkFindings } from "./sink-findings.js";
 import { workerFindings } from "./worker-findings.js";
 
@@ -39,6 +40,7 @@ export class Survey {
       ...this.of(engine).inMemory(),
       ...operatorFindings(engine),
       ...planFindings(engine),
+      ...silencedFindings(engine),
     ]);
     return [...ofNetworks, ...resourceFindings(this.parts), ...backstopFindings(this.parts)];
   }
