@@ -15,7 +15,8 @@ import { metricsRoute } from "./metrics/route.js";
 import { describeApi, openApiRoute } from "./openapi.js";
 import { MAX_BODY_BYTES, malformedRequest, notFound, Refusal, refusalFor } from "./refusal.js";
 import { checkInput } from "./request-input.js";
-import { alertRoutes } from "./routes/alerts.js";
+import { alertRoutes } from "./routes/alerts/alerts.js";
+import { streamRoute } from "./routes/alerts/stream.js";
 import { breakerRoutes } from "./routes/breakers.js";
 import { controlRoutes } from "./routes/controls.js";
 import { dryRunRoutes } from "./routes/dry-runs.js";
@@ -29,7 +30,6 @@ import { networkRoutes } from "./routes/networks.js";
 import { replayRoutes } from "./routes/replays.js";
 import { resourceRoutes } from "./routes/resources.js";
 import { scoreRoute } from "./routes/scores.js";
-import { streamRoute } from "./routes/stream.js";
 import { windowRoutes } from "./routes/windows.js";
 import { workerRoutes } from "./routes/workers.js";
 

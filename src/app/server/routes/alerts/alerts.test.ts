@@ -1,13 +1,13 @@
 import { EventEmitter } from "node:events";
 import { PassThrough } from "node:stream";
 import { describe, expect, it } from "vitest";
-import { openStream, payEach, refusal, testApi, transfers } from "../../../../test/support/api.js";
-import { eventually } from "../../../../test/support/daemon.js";
-import { testReceiver } from "../../../../test/support/receiver.js";
-import { testSandbox } from "../../../../test/support/sandbox.js";
-import { virtualClock } from "../../../../test/support/virtual-clock.js";
-import { deliverySchema, dryRunSchema, matchSchema, noticeSchema } from "../schemas/alerts.js";
-import { networkSchema } from "../schemas/networks.js";
+import { openStream, payEach, refusal, testApi, transfers } from "../../../../../test/support/api.js";
+import { eventually } from "../../../../../test/support/daemon.js";
+import { testReceiver } from "../../../../../test/support/receiver.js";
+import { testSandbox } from "../../../../../test/support/sandbox.js";
+import { virtualClock } from "../../../../../test/support/virtual-clock.js";
+import { deliverySchema, dryRunSchema, matchSchema, noticeSchema } from "../../schemas/alerts.js";
+import { networkSchema } from "../../schemas/networks.js";
 import { feed, MAX_STREAMS } from "./stream.js";
 
 it("pages matches, and replays dead letters and then the range that their backlog kept out", async () => {

@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
-import { payEach, refusal, testApi, transfers } from "../../../../test/support/api.js";
-import { eventually, localNetwork } from "../../../../test/support/daemon.js";
-import { testReceiver } from "../../../../test/support/receiver.js";
-import { testSandbox } from "../../../../test/support/sandbox.js";
-import { replayDeadLetters } from "../../engine/sinks/dead-letters.js";
-import { backlogSchema, deliverySchema } from "../schemas/alerts.js";
+import { payEach, refusal, testApi, transfers } from "../../../../../test/support/api.js";
+import { eventually, localNetwork } from "../../../../../test/support/daemon.js";
+import { testReceiver } from "../../../../../test/support/receiver.js";
+import { testSandbox } from "../../../../../test/support/sandbox.js";
+import { replayDeadLetters } from "../../../engine/sinks/dead-letters.js";
+import { backlogSchema, deliverySchema } from "../../schemas/alerts.js";
 
 it("queues nothing for a sink that is gone, gives each sink's last error, and discards", async () => {
   const sandbox = await testSandbox();

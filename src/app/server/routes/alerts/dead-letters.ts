@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { backlogsBy, NO_BACKLOG } from "../../../store/notify/outbox-counts.js";
-import { OutboxHistory } from "../../../store/notify/outbox-history.js";
-import { OutboxStore } from "../../../store/notify/outbox-store.js";
-import { goneSinks, replayDeadLetters } from "../../engine/sinks/dead-letters.js";
-import { type Api, type App, currentDesiredState } from "../api.js";
-import { wordedMatch } from "../message-view.js";
-import { notFound } from "../refusal.js";
-import { backlogSchema, deliverySchema, discardedSchema, replayedSchema } from "../schemas/alerts.js";
-import { digitsSchema, filterSchema, listOf } from "../schemas/envelope.js";
-import { answers, lists } from "./route-options.js";
+import { backlogsBy, NO_BACKLOG } from "../../../../store/notify/outbox-counts.js";
+import { OutboxHistory } from "../../../../store/notify/outbox-history.js";
+import { OutboxStore } from "../../../../store/notify/outbox-store.js";
+import { goneSinks, replayDeadLetters } from "../../../engine/sinks/dead-letters.js";
+import { type Api, type App, currentDesiredState } from "../../api.js";
+import { wordedMatch } from "../../message-view.js";
+import { notFound } from "../../refusal.js";
+import { backlogSchema, deliverySchema, discardedSchema, replayedSchema } from "../../schemas/alerts.js";
+import { digitsSchema, filterSchema, listOf } from "../../schemas/envelope.js";
+import { answers, lists } from "../route-options.js";
 
 const TAG = "alerts";
 const lane = {
