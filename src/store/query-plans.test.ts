@@ -138,9 +138,9 @@ test("a search of matches looks up keys within blocks, and then the messages tha
     expect((await new OutboxHistory(database).matches(search, { limit: 50 })).items).toHaveLength(1);
   });
   const reads = steps.filter((step) => /match_keys|messages/.test(step));
-  expect(reads.length).toBeGreaterThan(5);
+  expect(reads).toHaveLength(5);
   expect(
-    reads.filter((step) => !/^SEARCH .*\((block=\? AND key>\? AND key<\?|block<\?|rowid=\?)\)/.test(step)),
+    reads.filter((step) => !/^SEARCH .*\((block=\? AND key(=\?|>\? AND key<\?)|block<\?|rowid=\?)\)/.test(step)),
   ).toEqual([]);
 });
 

@@ -114,7 +114,7 @@ test("matches from before the index are found, however far apart their numbers, 
   const [location, copy] = [`${tempDir()}/old.db`, await storeLocation()];
   const old = await testDatabase({ location, format: 21 });
   const all = transfers(600);
-  const rows = all.map(({ message }, index) => ({ ...message, seq: 1 + index * 1e7, created_at: 0 }));
+  const rows = all.map(({ message }, index) => ({ ...message, seq: 1 + index + (index >> 5) * 1e9, created_at: 0 }));
   await old.tables().insertInto("messages").values(rows).execute();
   const expected = newestFirst(all.filter(({ to }) => to === bob));
   expect(await found(await testDatabase({ location }), { address: bob }, 150)).toEqual(expected);

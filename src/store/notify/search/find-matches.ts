@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { breathe } from "../../../base/breathe.js";
 import type { Database } from "../../database/database.js";
-import { BLOCK, blockOf, placeAt } from "./match-index.js";
+import { BLOCK, blockOf, type IndexTables, placeAt } from "./match-index.js";
 import { addressTerm, EVERY_MATCH, keyOf, LEDGERS, monitorTerm, networkTerm, STRETCH, TIMES } from "./match-keys.js";
 
 /** A match must meet all that is given. Ranges include both their ends. */
@@ -32,7 +32,6 @@ interface Criteria {
 }
 
 const BLOCKS_PER_STATEMENT = 256;
-const MAX_BLOCKS_READ = 64;
 
 function criteriaOf({ monitor, network, tx, address, fromLedger, toLedger, since, until }: MatchSearch): Criteria {
   const terms = [tx, address && addressTerm(address), monitor && monitorTerm(monitor), network && networkTerm(network)];
@@ -52,54 +51,73 @@ function criteriaOf({ monitor, network, tx, address, fromLedger, toLedger, since
   return { wanted, exact, unwanted };
 }
 
-/** The next blocks that exist, from `top` down, and whether each has a key in every span. */
-async function blocksFrom(database: Database, top: number, spans: readonly Span[]) {
-  const tests = spans.map(
-    ([low, high]) =>
-      sql`(select min(key) from match_keys where block = number and key between ${low} and ${high}) is not null`,
-  );
-  const { rows } = await sql<{ number: number; promising: number }>`with recursive blocks (number, depth) as (
-      select (select max(block) from match_keys where block <= ${top}), 1
-      union all
-      select (select max(block) from match_keys where block < number), depth + 1 from blocks
-      where number is not null and depth < ${sql.lit(BLOCKS_PER_STATEMENT)})
-    select number, case when ${sql.join(tests, sql` and `)} then 1 else 0 end as promising
-    from blocks where number is not null`.execute(database.tables());
-  return rows.sort((a, b) => b.number - a.number);
+/** The blocks as one parameter, so that a statement is the same for any number of them. */
+function among({ dialect }: Database, blocks: readonly number[]) {
+  const list = blocks.join();
+  const array = sql`cast(${`{${list}}`} as bigint[])`;
+  const rows = dialect === "sqlite" ? sql`select value from json_each(${`[${list}]`})` : sql`select unnest(${array})`;
+  return { rows, hasBlock: dialect === "sqlite" ? sql`block in (${rows})` : sql`block = any(${array})` };
 }
 
-/** For each block, the members of its keys in the span. */
+/** Those of the blocks that have a key in the span, highest first. */
+async function blocksWith(database: Database, blocks: readonly number[], [low, high]: Span): Promise<number[]> {
+  const { rows: listed, hasBlock } = among(database, blocks);
+  const query =
+    low === high
+      ? sql<{ number: number }>`select block as number from match_keys where ${hasBlock} and key = ${low}`
+      : sql<{ number: number }>`with blocks (number) as (${listed}) select number from blocks
+          where (select min(key) from match_keys where block = number and key between ${low} and ${high}) is not null`;
+  return (await query.execute(database.tables())).rows.map(({ number }) => number).sort((a, b) => b - a);
+}
+
 async function membersIn(database: Database, blocks: readonly number[], [low, high]: Span) {
-  const numbers = blocks.map((block) => sql`(cast(${block} as bigint))`);
-  const { rows } = await sql<{ number: number; members: string | null }>`
-    with blocks (number) as (values ${sql.join(numbers)})
-    select number, (select string_agg(members, '') from match_keys
-      where block = number and key between ${low} and ${high}) as members from blocks`.execute(database.tables());
+  const { rows } = await sql<{ block: number; members: string }>`select block, members from match_keys
+    where ${among(database, blocks).hasBlock} and key between ${low} and ${high}`.execute(database.tables());
   return rows;
 }
 
+/** Moves the members that have met `met` keys so far on to `next`, and says whether there were any. */
+function advance(scores: Uint8Array, members: string, met: number, next: number): boolean {
+  let any = false;
+  for (let at = 0; at < members.length; at += 2) {
+    const place = placeAt(members, at);
+    if (scores[place] !== met) continue;
+    scores[place] = next;
+    any = true;
+  }
+  return any;
+}
+
 /** The numbers of the matches in these blocks that meet the criteria, highest first. */
-async function matchesIn(database: Database, blocks: readonly number[], criteria: Criteria): Promise<number[]> {
-  const left = new Map(blocks.map((block) => [block, new Uint8Array(BLOCK).fill(1)]));
-  for (const span of [...criteria.exact, ...criteria.unwanted]) {
-    if (left.size === 0) break;
-    const isWanted = criteria.exact.includes(span);
-    for (const { number, members } of await membersIn(database, [...left.keys()], span)) {
-      const before = left.get(number) ?? new Uint8Array(BLOCK);
-      const after = isWanted ? new Uint8Array(BLOCK) : before;
-      for (let at = 0; members && at < members.length; at += 2) {
-        const place = placeAt(members, at);
-        after[place] = isWanted && before[place] ? 1 : 0;
-      }
-      if (after.includes(1)) left.set(number, after);
-      else left.delete(number);
+async function matchesIn(database: Database, blocks: readonly number[], { exact, unwanted }: Criteria) {
+  // For each message, how many of the keys it has been found under.
+  const scores = new Uint8Array(blocks.length * BLOCK);
+  const starts = new Map(blocks.map((block, index) => [block, index * BLOCK]));
+  const scoresOf = (block: number) => scores.subarray(starts.get(block));
+  let left = blocks;
+  for (const [met, span] of exact.entries()) {
+    const rows = await membersIn(database, left, span);
+    left = rows.filter(({ block, members }) => advance(scoresOf(block), members, met, met + 1)).map((row) => row.block);
+    if (left.length === 0) return [];
+  }
+  for (const span of unwanted) {
+    for (const { block, members } of await membersIn(database, left, span)) {
+      advance(scoresOf(block), members, exact.length, 0);
     }
   }
   const found: number[] = [];
-  for (const [block, places] of left) {
-    for (let place = BLOCK - 1; place >= 0; place--) if (places[place]) found.push(block * BLOCK + place);
+  for (const block of left.toSorted((a, b) => b - a)) {
+    const own = scoresOf(block);
+    for (let place = BLOCK - 1; place >= 0; place--) if (own[place] === exact.length) found.push(block * BLOCK + place);
   }
   return found;
+}
+
+/** The numbers of a run of blocks, from the highest that exists up to `top`. Pruning leaves gaps of any length. */
+async function blocksFrom(database: Database, top: number): Promise<number[]> {
+  const keys = database.tables<IndexTables>().selectFrom("match_keys").select("block").where("block", "<=", top);
+  const highest = (await keys.orderBy("block", "desc").limit(1).executeTakeFirst())?.block ?? -1;
+  return Array.from({ length: Math.min(highest + 1, BLOCKS_PER_STATEMENT) }, (_, index) => highest - index);
 }
 
 /** The numbers of the matches below `past` that the search finds, highest first, in pieces. Some may be pruned. */
@@ -107,15 +125,13 @@ export async function* findMatches(database: Database, search: MatchSearch, past
   const criteria = criteriaOf(search);
   // One block often fills a page, so few are read at first.
   let atOnce = 1;
-  for (let top = blockOf(past); ; await breathe()) {
-    const blocks = await blocksFrom(database, top, criteria.wanted);
-    const promising = blocks.filter((block) => block.promising === 1).map(({ number }) => number);
-    for (; promising.length > 0; atOnce = Math.min(2 * atOnce, MAX_BLOCKS_READ)) {
-      const found = await matchesIn(database, promising.splice(0, atOnce), criteria);
+  for (let top = blockOf(past); top >= 0; await breathe()) {
+    let blocks = await blocksFrom(database, top);
+    top = (blocks.at(-1) ?? 0) - 1;
+    for (const span of criteria.wanted) if (blocks.length > 0) blocks = await blocksWith(database, blocks, span);
+    for (; blocks.length > 0; atOnce = Math.min(4 * atOnce, BLOCKS_PER_STATEMENT)) {
+      const found = await matchesIn(database, blocks.splice(0, atOnce), criteria);
       yield found.filter((seq) => seq < past);
     }
-    const last = blocks[BLOCKS_PER_STATEMENT - 1];
-    if (!last) return;
-    top = last.number - 1;
   }
 }
