@@ -163,6 +163,6 @@ test("a lane's next deliveries are found without reading any other lane's", asyn
 });
 
 test("the windows in trouble are found without reading those that are merely owed", async () => {
-  expect((await stepsOf(triedWindows)).join("\n")).toMatch(/INDEX windows_tried/);
-  expect((await stepsOf(stoppedWindows)).filter((step) => step.startsWith("SCAN"))).toEqual([]);
+  const steps = await stepsOf(async (database) => [await triedWindows(database), await stoppedWindows(database)]);
+  expect(steps.filter((step) => step.startsWith("SCAN"))).toEqual(["SCAN windows USING INDEX windows_tried"]);
 });

@@ -31,7 +31,7 @@ async function stage() {
     const networks = localNetwork(sandbox, { notify: ["pager"], channels: [], ...settings });
     return healthDaemon(sandbox, { networks, sinks: { pager: pager.settings }, workers }, key);
   };
-  const paged = () => [...pager.open.values()].map(({ payload }) => payload.class).sort();
+  const paged = () => [...pager.open.values()].map(({ payload }) => String(payload.class)).sort();
   return { sandbox, key, pager, usual, start, paged };
 }
 

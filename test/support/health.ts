@@ -41,7 +41,7 @@ export async function healthDaemon(sandbox: Sandbox, input: ConfigInput = {}, ke
     caughtUp: () => eventually(cursor).toBe(sandbox.latest.sequence),
     reload: async (changes: ConfigInput) => daemon.reload(await resolveConfig({ ...given, ...changes }, { directory })),
     /** Reviews the concerns before and after some time has passed. */
-    async pass(seconds: number) {
+    pass: async (seconds: number) => {
       await review();
       ahead += seconds * 1000;
       await review();
@@ -49,7 +49,7 @@ export async function healthDaemon(sandbox: Sandbox, input: ConfigInput = {}, ke
     /** Closes ledgers until the concerns have these ids. */
     untilIds: (expected: string[]) =>
       expect.poll(() => sandbox.closeLedger().then(ids), { timeout: 30_000, interval: 60 }).toEqual(expected),
-    async noticeTypes() {
+    noticeTypes: async () => {
       const { items } = await new OutboxHistory(daemon.context.database).notices({}, { limit: 200 });
       return items.map(({ type }) => type).reverse();
     },

@@ -8,8 +8,8 @@ import type { Database } from "../database/database.js";
 import type { OutboxTables } from "../notify/outbox-tables.js";
 import { workerTables } from "../workers/worker-tables.js";
 
-/** Word for word the condition of the index `windows_tried`, which is used only then. */
-const IS_TRIED = sql<boolean>`state = 'owed' and tries <> '{}' and tries not like '%"notDue":true%'`;
+/** Word for word the condition of the index `windows_tried`, which is used only then. A bare `state` would draw SQLite to another. */
+const IS_TRIED = sql<boolean>`(state || '') = 'owed' and tries <> '{}' and tries not like '%"notDue":true%'`;
 
 /** Of each worker that owes a window which it has tried in vain, the newest such window. */
 export async function triedWindows(database: Database) {

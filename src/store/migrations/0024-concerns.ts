@@ -10,6 +10,6 @@ export const concerns: Migration = async ({ builder, createTable }) => {
     .createIndex("windows_tried")
     .on("windows")
     .columns(["worker_id", "seq"])
-    .where(sql<boolean>`state = 'owed' and tries <> '{}' and tries not like '%"notDue":true%'`)
+    .where(sql<boolean>`(state || '') = 'owed' and tries <> '{}' and tries not like '%"notDue":true%'`)
     .execute();
 };

@@ -91,11 +91,11 @@ function concernLines({ concerns, concernCounts = [], ready }: Partial<Status>):
   ];
 }
 
-function recordsOf({ concerns = [], networks, monitors, sinks, workers, backstops, ...daemon }: Status): Row[] {
+function recordsOf({ concerns, networks, monitors, sinks, workers, backstops, ...daemon }: Status): Row[] {
   const named = sinks.map(({ type, ...sink }) => ({ ...sink, sinkType: type }));
   const groups = {
     daemon: [daemon],
-    concern: concerns,
+    concern: hasConcerns({ concerns }) ? concerns : [],
     network: networks,
     monitor: monitors,
     sink: named,

@@ -1,7 +1,7 @@
 import type { RegisteredWorker } from "../../../workers/definition/registration.js";
 import { hashOf } from "../../../workers/definition/revision.js";
 import type { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
-import type { Finding } from "./finding.js";
+import { type Finding, monitorOf } from "./finding.js";
 
 interface InForce {
   readonly monitors: { readonly plan: MonitorPlan | undefined };
@@ -14,12 +14,13 @@ interface InForce {
  */
 export function basisFinder({ monitors, workers }: InForce): (finding: Finding) => string | undefined {
   let revisions: Map<string, string | undefined> | undefined;
-  return ({ workerId, data }) => {
+  return (finding) => {
+    const { workerId } = finding;
     if (workerId !== undefined) {
       revisions ??= new Map(workers.registered.map((one) => [one.worker.id, one.revisions.at(-1)?.hash]));
       return revisions.get(workerId);
     }
-    const monitor = monitors.plan?.monitors.get(String(data?.monitor));
+    const monitor = monitors.plan?.monitors.get(monitorOf(finding));
     if (!monitor) return undefined;
     const { select, where, rate, spec, incarnation } = monitor;
     return hashOf([

@@ -47,6 +47,11 @@ function membersOf({ network, workerId, data }: Finding): Record<string, unknown
   return { daemon: "sidereal", ...data, network, worker: workerId };
 }
 
+/** Empty for a finding that is about no monitor. */
+export function monitorOf({ data }: Finding): string {
+  return typeof data?.monitor === "string" ? data.monitor : "";
+}
+
 export function isRemembered({ type, data = {} }: Finding): boolean {
   const { remembered, rememberedIf } = CONCERN_KINDS[type];
   return remembered !== undefined && (rememberedIf?.(data) ?? true);
@@ -55,7 +60,7 @@ export function isRemembered({ type, data = {} }: Finding): boolean {
 export function idOf(finding: Finding): string {
   const { about, rememberedIf } = CONCERN_KINDS[finding.type];
   const members = membersOf(finding);
-  const parts = [finding.type, ...about.flatMap((name) => (members[name] === undefined ? [] : String(members[name])))];
+  const parts = [finding.type, ...about.flatMap((name) => members[name] ?? [])];
   // One subject can have both a past loss and present trouble of one kind.
   if (rememberedIf && isRemembered(finding)) parts.push("past");
   return parts.join(":").replace(/[^\w.:-]+/g, "-");

@@ -3,7 +3,7 @@ import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { ReplayStore } from "../../../store/watch/replay-store.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
 import { unusableNotice } from "../../engine/supervise/peer-monitors.js";
-import { type Finding, findingOf } from "../concerns/finding.js";
+import { type Finding, findingOf, monitorOf } from "../concerns/finding.js";
 import { cannotMatchNotice } from "../monitor-notices.js";
 import { PASSING_MS } from "./network-findings.js";
 import type { DaemonParts } from "./parts.js";
@@ -58,5 +58,5 @@ export async function monitorFindings({ context: { database }, networks }: Daemo
       });
     }
   }
-  return found.filter(({ network, data }) => networks.get(network)?.monitors.plan?.monitors.has(String(data?.monitor)));
+  return found.filter((finding) => networks.get(finding.network)?.monitors.plan?.monitors.has(monitorOf(finding)));
 }
