@@ -286,7 +286,7 @@ describe("answers", () => {
 
   test.skipIf(!hasCorpus)("every answer in the RPC's own documentation is accepted", () => {
     const files = readdirSync(corpusPath("rpc", "docs")).filter((file) => file.split("-")[0] in answers);
-    expect(files).toHaveLength(22);
+    expect(files).toHaveLength(23);
     for (const file of files) {
       const body = JSON.parse(readFileSync(corpusPath("rpc", "docs", file), "utf8"));
       expect(answers[file.split("-")[0]].safeParse(body.result ?? body).error, file).toBeUndefined();

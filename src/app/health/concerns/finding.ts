@@ -57,10 +57,12 @@ export function isRemembered({ type, data = {} }: Finding): boolean {
   return remembered !== undefined && (rememberedIf?.(data) ?? true);
 }
 
+const isName = (member: unknown) => typeof member === "string" || typeof member === "number";
+
 export function idOf(finding: Finding): string {
   const { about, rememberedIf } = CONCERN_KINDS[finding.type];
   const members = membersOf(finding);
-  const parts = [finding.type, ...about.flatMap((name) => members[name] ?? [])];
+  const parts = [finding.type, ...about.map((name) => members[name]).filter(isName)];
   // One subject can have both a past loss and present trouble of one kind.
   if (rememberedIf && isRemembered(finding)) parts.push("past");
   return parts.join(":").replace(/[^\w.:-]+/g, "-");
