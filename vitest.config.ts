@@ -13,6 +13,7 @@ const storeTests = [
   "src/notify/sinks/pagerduty.test.ts",
   "test/delays/daemon.test.ts",
   "test/control/commands.test.ts",
+  "src/app/server/routes/workers.test.ts",
   "test/health/workers.test.ts",
   "test/upkeep/cost.test.ts",
   "test/guides/{operate/replicas,prove/backfill}.test.ts",

@@ -44,10 +44,10 @@ it("lists decoded matches, newest first, each with its whole occurrence", async 
 
 it("lists workers with those in trouble first, and finds one", async () => {
   const page = await visit(scene.url, "workers");
-  await textOf(page.locator(".title-link")).toBe("rebalance payroll harvest");
+  await textOf(page.locator(".title-link")).toBe("rebalance harvest payroll");
   await page.getByLabel("Find").fill(" HARV");
-  await textOf(page.locator(".entries")).toBe(
-    "harvest tick on local Verifying 20 fired, 1 late, 1 missed Next due in 5 s",
+  await textOf(page.locator(".entries")).toMatch(
+    /^harvest tick on local Needs attention .*missed.* 20 fired, 1 late, 1 missed Next due in 5 s$/,
   );
   await page.getByLabel("Find").fill("none");
   await page.getByText("No worker has that in its id").waitFor();

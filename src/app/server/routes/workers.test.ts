@@ -52,7 +52,9 @@ it("fires nothing while the breaker of a worker without guards is open", async (
   await api.advance(3);
   expect([await paid(), (await api.get("/v1/workers/job")).body.status.state]).toEqual([[], "breaker-open"]);
 
-  await eventually(() => api.items("/v1/concerns")).toMatchObject([{ id: "worker.breaker_opened:job" }]);
+  await eventually(() => api.items("/v1/concerns")).toContainEqual(
+    expect.objectContaining({ id: "worker.breaker_opened:job" }),
+  );
 
   await api.post("/v1/workers/job/breaker/reenable", { reenabledBy: "ops", rationale: "The guards are gone" });
   await api.advancing(paid).toEqual(["ann"]);

@@ -28,10 +28,19 @@ export function workerConcerns(all: readonly Concern[]) {
   };
 }
 
-/** Lowest for the worst. In an outage every worker has a concern, and those with one of their own still come first. */
+/**
+ * Lowest for the worst. Work that is not being done comes before a past loss. In an outage every worker has a concern,
+ * and those with one of their own still come first.
+ */
 export function troubleRank(concerns: readonly Concern[]): number {
-  const own = concerns.find(({ subject }) => subject.kind === "worker");
-  if (own && isCritical(own)) return 0;
-  if (concerns.some(isCritical)) return own ? 1 : 2;
-  return own ? 3 : 4;
+  const own = concerns.filter(({ subject }) => subject.kind === "worker");
+  const tests = [
+    own.some((concern) => isCritical(concern) && !concern.acknowledgeable),
+    own.some(isCritical),
+    own.length > 0 && concerns.some(isCritical),
+    concerns.some(isCritical),
+    own.length > 0,
+    true,
+  ];
+  return tests.indexOf(true);
 }
