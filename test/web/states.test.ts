@@ -125,7 +125,8 @@ it("shows a read that fails as a concern, an open alarm beside it, and what each
   await sandbox.closeLedgers(3);
   const page = await visit(api.url, "");
   await textOf(card(page, "Alarms")).toMatch(/quiet .*Nothing has matched for 10s/);
-  await headline(page).toBe("1 thing needs attention");
+  await headline(page).toBe("2 things need attention");
+  await page.getByText("transfers is paused, and matches nothing").waitFor();
   await page.getByText("float cannot read its value: There is no account").waitFor();
   await page.goto(`${api.url}/#/monitors`);
   for (const text of ["1 alarm", "the list customers", "payments in", "nothing matches for 10s", "Paused"]) {
