@@ -54,6 +54,7 @@ test("no fenced block escapes these tests by its indent or by another name for i
 const env = {
   API_TOKEN: "a-token-that-is-long-enough-to-pass",
   CONTRACT: "CAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQC526",
+  CUSTOMER: "GAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQDZ7H",
   HOOK_SECRET: Buffer.alloc(32, 1).toString("base64"),
   OPERATOR: "GAAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQCAIBAEAQDZ7H",
   PAGERDUTY_KEY: "0".repeat(32),

@@ -36,9 +36,12 @@ async function reader(page: string, ledgerMs: number) {
   /** Leaves its last line running. */
   function leave(text: string) {
     const child = spawn("bash", ["-ec", text.replace(/(.*\n)$/, "exec $1")], { cwd, env });
-    const terminal = { printed: "", stop: () => child.kill("SIGKILL") && once(child, "close") };
+    async function stop() {
+      if (child.kill("SIGKILL")) await once(child, "close");
+    }
+    const terminal = { printed: "", stop };
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (terminal.printed += chunk));
-    onTestFinished(async () => void (await terminal.stop()));
+    onTestFinished(stop);
     return terminal;
   }
   async function runDaemon(config: string, text: string) {
