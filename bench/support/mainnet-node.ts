@@ -63,6 +63,7 @@ export async function startMainnetNode() {
 
   function statusAnswer(method: string): object {
     if (method === "getNetwork") return { passphrase: PASSPHRASE, protocolVersion: 26 };
+    if (method === "getVersionInfo") return { version: "26.0.0" };
     // A leap of the tip is confirmed by looking up a transaction that does not exist.
     assert.ok(method === "getHealth" || method === "getTransaction", method);
     return {
