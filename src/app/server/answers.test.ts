@@ -75,7 +75,7 @@ async function busyDaemon() {
 }
 
 /** The URL of each route that answers a GET with JSON, and its description. */
-function readable(paths, contractId: string) {
+function readable(paths, { targetContractId: contractId, operator }) {
   const ids = {
     networks: "local",
     specs: "shared",
@@ -91,14 +91,15 @@ function readable(paths, contractId: string) {
       url: path
         .replace("{id}", ids[path.split("/")[2]] ?? "cover")
         .replace("{contractId}", contractId)
-        .replace("{address}", LISTED),
+        .replace("{address}", LISTED)
+        .replace("lost-points", `lost-points?network=local&operator=${operator}`),
       ...get,
     }));
 }
 
 it("answers every GET as OpenAPI describes it, pages every list, and shows no secret or URL", async () => {
   const { sandbox, api, config, paths, secrets } = await busyDaemon();
-  const routes = readable(paths, config.workers[0].targetContractId);
+  const routes = readable(paths, config.workers[0]);
   for (const { url, responses } of routes) {
     const { status, body } = await api.get(url);
     expect(status, url).toBe(200);
@@ -106,9 +107,12 @@ it("answers every GET as OpenAPI describes it, pages every list, and shows no se
     expect(described.safeParse(body).error, url).toBeUndefined();
   }
 
-  const paged = routes.filter(({ parameters }) => parameters?.some(({ name }) => name === "before"));
+  // No operator here has enough windows for a score, so the lost points are paged in a test of their own.
+  const paged = routes
+    .filter(({ parameters }) => parameters?.some(({ name }) => name === "before"))
+    .filter(({ url }) => !url.includes("lost-points"));
   expect(paged.map(({ url }) => url.slice(4)).sort((a, b) => a.localeCompare(b))).toEqual(
-    "dead-letters deliveries gaps interventions matches notices replays scores submissions suspensions verdicts windows workers/own/breaker/history".split(
+    "dead-letters deliveries gaps interventions matches notices replays scores submissions suspensions verdicts windows workers workers/own/breaker/history workers/own/timeline".split(
       " ",
     ),
   );
