@@ -13,8 +13,8 @@ export const EVERYTHING = { transactions: true, events: [{}], classicEvents: tru
 export const sequences = (from: number, to: number) =>
   Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
-/** A sandbox that is reached in memory, on a clock that does not wait. */
-export async function testNetwork(options = {}) {
+/** A sandbox that is reached in memory, on a clock that does not wait. Its gateway may decline getLedgers. */
+export async function testNetwork({ declinesLedgers = false, ...options } = {}) {
   const sandbox = await testSandbox({ startLedger: 1_000, ...options });
   const clock = virtualClock();
   const contract = sandbox.deploy(emitter);
@@ -30,7 +30,10 @@ export async function testNetwork(options = {}) {
     /** A client over these nodes, which it names a, b and so on. */
     connect: (nodes = [sandbox.node], more = {}) => {
       const endpoints = nodes.map((node, index) => ({ name: "abcdef"[index], url: node.url }));
-      const fetch = (url, init) => nodes.find((node) => new URL(node.url).href === url).fetch(url, init);
+      const fetch = async (url, init) =>
+        declinesLedgers && JSON.parse(init.body).method === "getLedgers"
+          ? new Response("Not on your plan", { status: 403 })
+          : nodes.find((node) => new URL(node.url).href === url).fetch(url, init);
       return new SorobanRpcClient({ endpoints, clock, fetch, ...more });
     },
     /** An export of these ledgers. */

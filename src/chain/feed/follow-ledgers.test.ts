@@ -15,7 +15,7 @@ const pagesOf =
 
 describe("paging", () => {
   test("an event after 10,000 empty ledgers arrives, in chunks of at most 10,000", async () => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers: true });
     await network.sandbox.closeLedgers(10_001);
     const sent = await network.ping();
     const { events, batches } = await read(network, { needs: network.pings });
@@ -27,7 +27,7 @@ describe("paging", () => {
   });
 
   test("nothing past the end arrives, though pages after a cursor run past it", async () => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers: true });
     const sent = await traffic(network, [2, 2]);
     const to = network.sandbox.latest.sequence;
     await traffic(network, [3]);
@@ -40,7 +40,7 @@ describe("paging", () => {
   });
 
   test("a batch ends where both events and transactions have got to, and holds whole ledgers", async () => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers: true });
     const counts = [3, 1, 0, 4, 2];
     await traffic(network, counts);
     network.sandbox.node.faults.onRequest = (request) => pagesOf(request.method === "getEvents" ? 7 : 1)(request);
@@ -52,7 +52,7 @@ describe("paging", () => {
   });
 
   test("a page that ends on the tip's last transaction does not bring that ledger again", async () => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers: true });
     const sent = await network.ping(3);
     network.sandbox.node.faults.onRequest = pagesOf(3);
     const reading = read(network, { needs: TRANSACTIONS, to: network.first + 1 });
@@ -64,7 +64,7 @@ describe("paging", () => {
   });
 
   test("a lagging node behind a balancer, with its cursor of 0, causes no gap and no repeat", async () => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers: true });
     const sent = await traffic(network, [2, 4, 3, 1, 4]);
     let requests = 0;
     network.sandbox.node.faults.onRequest = (request) => pagesOf(3)(request) ?? { lag: requests++ % 2 ? 3 : 0 };
@@ -116,7 +116,40 @@ describe("paging", () => {
   });
 });
 
-describe("unreliable nodes", () => {
+describe("transactions", () => {
+  const methodsOf = ({ sandbox }) =>
+    sandbox.node.requests.map(({ method }) => method).filter((name) => /s$/.test(name));
+
+  test.each([TRANSACTIONS, EVERYTHING])("come from whole ledgers, with nothing else fetched: %j", async (needs) => {
+    const network = await testNetwork();
+    const sent = await traffic(network, [2, 0, 1]);
+    expect(await read(network, { needs })).toMatchObject({ events: sent, transactions: sent });
+    expect(methodsOf(network)).toEqual(["getLedgers"]);
+  });
+
+  test.each([
+    ["is limited", { rateLimit: {} }],
+    ["fails", { httpError: 500 }],
+    ["times out", { slow: { pageOver: 0 } }],
+  ])("are read one by one while getLedgers %s, and whole again later", async (_what, fault) => {
+    const network = await testNetwork();
+    const sent = await traffic(network, [2, 1]);
+    const { sandbox } = network;
+    sandbox.node.faults.onRequest = ({ method }) => (method === "getLedgers" ? fault : undefined);
+    const reading = read(network, { needs: EVERYTHING, to: network.first + 70 });
+    await network.clock.until(
+      () => sandbox.node.count("getTransactions") > 0 && methodsOf(network).includes("getEvents"),
+    );
+    sandbox.node.faults = {};
+    await sandbox.closeLedgers(65);
+    await network.clock.sleep(5_000);
+    await sandbox.closeLedgers(4);
+    expect(await reading).toMatchObject({ transactions: sent, troubles: [] });
+    expect(methodsOf(network).at(-1)).toBe("getLedgers");
+  });
+});
+
+describe.each([false, true])("unreliable nodes (getLedgers declined: %s)", (declinesLedgers) => {
   test.each([
     ["lags", () => ({ lag: 2 })],
     ["has stalled", (first) => ({ stalledAt: first })],
@@ -125,7 +158,7 @@ describe("unreliable nodes", () => {
     ["scrambles its pages", () => ({ inconsistentPage: true })],
     ["leaves out classic events", () => ({ classicEvents: false })],
   ])("nothing is lost or repeated when the first endpoint %s", async (_, faults) => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers });
     const sent = await traffic(network, [3, 0, 2, 1, 2]);
     const client = network.connect([await network.sandbox.addNode(faults(network.first)), network.sandbox.node]);
     const got = await read(network, { client, needs: EVERYTHING });
@@ -139,7 +172,7 @@ describe("unreliable nodes", () => {
   });
 
   test.each([[[3, 0, 2, 4]], [[0, 0]]])("under constant 429s nothing is lost of %j", async (counts) => {
-    const network = await testNetwork();
+    const network = await testNetwork({ declinesLedgers });
     const sent = await traffic(network, counts);
     let allowedAt = network.clock.now() + 30_000;
     network.sandbox.node.faults.onRequest = (request) => {
@@ -151,11 +184,13 @@ describe("unreliable nodes", () => {
     expect(got).toMatchObject({ events: sent, transactions: sent });
     expect(got.troubles).toContain("rpc_rate_limited");
   });
+});
 
+describe("unreliable nodes", () => {
   test.each(["getEvents", "getTransactions"])(
     "an inconsistent page of %s is reported, and read again",
     async (method) => {
-      const network = await testNetwork();
+      const network = await testNetwork({ declinesLedgers: true });
       const sent = await traffic(network, [3, 1]);
       network.sandbox.node.failNext({ inconsistentPage: true }, { method });
       const got = await read(network, { needs: { ...network.pings, transactions: true } });
@@ -180,7 +215,8 @@ describe("unreliable nodes", () => {
     const client = network.connect();
     expect((await read(network, { client, needs: network.pings })).events).toEqual(sent);
     expect(network.sandbox.node.count("getLedgers")).toBe(0);
-    expect(await read(network, { client, needs: EVERYTHING })).toMatchObject({ events: sent, transactions: sent });
+    const needs = { ...EVERYTHING, transactions: false };
+    expect(await read(network, { client, needs })).toMatchObject({ events: sent, transactions: sent });
     expect(network.sandbox.node.count("getLedgers")).toBe(1);
     expect(client.endpoints()[0].classicEvents).toBe(false);
   });

@@ -35,7 +35,7 @@ const RETRY_MS = { first: 100, most: 5_000 };
 /** A finite range gives up after this many failures without progress. Being rate-limited is not one. */
 const MAX_FAILURES = 6;
 /** A batch is stored in one transaction, so it must be neither huge nor tiny. */
-const SIZES: ReadSizes = { transactions: 512, events: 10_000, wholeAfterTimeout: 64 };
+const SIZES: ReadSizes = { transactions: 512, events: 10_000, wholeAfterTimeout: 64, itemsAfterFailure: 64 };
 
 /** The feed's requests are the same for every ledger, so a node that refuses one may well accept it later. */
 export function isRetried(error: SiderealError): boolean {

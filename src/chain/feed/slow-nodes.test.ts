@@ -7,7 +7,7 @@ const limitsOf = (node, method) => paramsOf(node, method).map(({ pagination }) =
 const BY_NAME = { ...NOTHING, events: [{ names: ["ping"] }] };
 
 test.each(["error", "gateway", "hang"])("a page of transactions that times out (%s) is halved", async (as) => {
-  const network = await testNetwork();
+  const network = await testNetwork({ declinesLedgers: true });
   const { node } = network.sandbox;
   const sent = await traffic(network, [3, 2]);
   node.faults.slow = { pageOver: 60, as };
@@ -18,7 +18,7 @@ test.each(["error", "gateway", "hang"])("a page of transactions that times out (
 
 /** The page size of each request, in forty reads of one ledger. */
 async function sizesAsked(faultsOf) {
-  const network = await testNetwork();
+  const network = await testNetwork({ declinesLedgers: true });
   const { node } = network.sandbox;
   await traffic(network, [1]);
   node.faults.onRequest = ({ method }) => (method === "getTransactions" ? faultsOf(node.count(method)) : undefined);
@@ -51,7 +51,7 @@ test("a page of ledgers that times out is halved from the size that was asked fo
 });
 
 test("a spare that can serve the whole page is asked before the page is halved", async () => {
-  const network = await testNetwork();
+  const network = await testNetwork({ declinesLedgers: true });
   const sent = await traffic(network, [2]);
   const slow = await network.sandbox.addNode({ slow: { pageOver: 1 } });
   const client = network.connect([slow, network.sandbox.node]);
@@ -98,7 +98,7 @@ test.each(["getEvents", "getTransactions"])(
     const sent = await traffic(network, [2, 0, 1]);
     network.sandbox.node.faults.onRequest = ({ method }) =>
       method === slowOne ? { slow: { pageOver: 0 } } : undefined;
-    expect(await read(network, { needs: EVERYTHING })).toMatchObject({ events: sent, transactions: sent, gaps: [] });
+    expect(await read(network, { needs: network.pings })).toMatchObject({ events: sent, gaps: [] });
 
     const hashes = [];
     for await (const slice of new RpcHistory(network.connect()).transactions({
@@ -121,7 +121,7 @@ test("whole ledgers that lack the events of classic operations stand in for them
 });
 
 test("after an outage in which everything timed out, pages are whole again", async () => {
-  const network = await testNetwork();
+  const network = await testNetwork({ declinesLedgers: true });
   const { node } = network.sandbox;
   const sent = await traffic(network, [3]);
   const client = network.connect();

@@ -21,6 +21,8 @@ export interface ReadSizes {
   /** How many are read whole before a method that timed out in every form is tried again. */
   readonly wholeAfterTimeout: number;
   readonly wholeInABatch?: number;
+  /** How many are read with getTransactions after getLedgers has failed. Without it, all transactions are. */
+  readonly itemsAfterFailure?: number;
 }
 
 interface SpanOptions extends LedgerSources, ReadOptions {
@@ -35,7 +37,7 @@ type Batches<Slice extends LedgerSlice = LedgerSlice> = AsyncGenerator<SourceBat
 
 /**
  * Reads a span in steps, and chooses where each ledger comes from: the endpoints by the cheapest method, the endpoints
- * by whole ledgers if that times out, and `OlderLedgers` once they have dropped it. A step that throws may be taken
+ * by another if that fails, and `OlderLedgers` once they have dropped it. A step that throws may be taken
  * again, and goes on from `next`.
  */
 export class SpanReader {
@@ -47,6 +49,8 @@ export class SpanReader {
   private chunk = Number.POSITIVE_INFINITY;
   /** Up to this ledger, whole ledgers stand in for a method that times out. */
   private wholeThrough = 0;
+  /** Up to this ledger, transactions are not read as whole ledgers. */
+  private itemsThrough = 0;
   private gapsInARow = 0;
 
   constructor(
@@ -92,9 +96,11 @@ export class SpanReader {
     const { client, sizes, logger } = this.options;
     const needed = needs();
     const asked = JSON.stringify(needed);
-    const read = needed.classicEvents ? readOrDerive : readItems;
-    const most = needed.transactions ? sizes.transactions : needed.events.length > 0 ? sizes.events : Infinity;
+    const read = needed.classicEvents || needed.traces ? readOrDerive : readItems;
+    const isOfEvery = needed.transactions && !needed.traces;
+    const most = isOfEvery ? sizes.transactions : needed.traces || needed.events.length > 0 ? sizes.events : Infinity;
     const span = { from: this.next, to: Math.min(to, this.next + Math.min(most, this.chunk) - 1) };
+    if (isOfEvery && this.mayReadWhole) return yield* this.tryWhole(span.to, () => JSON.stringify(needs()) === asked);
     try {
       for await (const batch of read(client, span, needed, this.call)) {
         if (JSON.stringify(needs()) !== asked) return;
@@ -112,10 +118,40 @@ export class SpanReader {
     }
   }
 
-  private readWhole(to: number): Batches<LedgerView> {
+  private get mayReadWhole(): boolean {
+    const { client, sizes } = this.options;
+    const { members } = client.pool;
+    if (sizes.itemsAfterFailure === undefined || this.next <= this.itemsThrough) return false;
+    // An archive node would serve older ledgers too, which the archive gives for less.
+    const isHeld = members.some(({ oldestLedger = Infinity }) => oldestLedger <= this.next);
+    return isHeld && !members.some((member) => member.declinesLedgers);
+  }
+
+  /**
+   * A whole ledger is smaller than its transactions, has its events too, and takes one request. Whatever goes wrong is
+   * left to the next step's getTransactions, which can ask for less, and loses only the transaction that it cannot read.
+   */
+  private async *tryWhole(to: number, isStillWanted: () => boolean): Batches {
+    const { signal, sizes, logger } = this.options;
+    // A provider may limit getLedgers alone, so a rate limit is not waited out here.
+    const waitOut = (error: SiderealError) => Promise.reject(error);
+    try {
+      for await (const batch of this.readWhole(to, { signal, waitOut })) {
+        yield batch;
+        if (!isStillWanted()) return;
+      }
+      this.chunk *= 2;
+    } catch (error) {
+      if (signal?.aborted || !(error instanceof SiderealError) || error.code === "rpc_behind") throw error;
+      this.itemsThrough = this.next + (sizes.itemsAfterFailure ?? 0) - 1;
+      logger?.debug({ ledger: this.next, error: error.message }, "Cannot read whole ledgers; reading transactions");
+    }
+  }
+
+  private readWhole(to: number, call = this.call): Batches<LedgerView> {
     const { whole, signal, sizes } = this.options;
     const span = { from: this.next, to };
-    return wholeBatches(whole.read(span, this.call), span, signal, sizes.wholeInABatch);
+    return wholeBatches(whole.read(span, call), span, signal, sizes.wholeInABatch);
   }
 
   /** Gets past the ledgers that every endpoint has dropped. */

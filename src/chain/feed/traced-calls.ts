@@ -5,16 +5,14 @@ import type { ContractCall } from "../ledger/views.js";
 import type { SorobanRpcClient } from "../rpc/client.js";
 import type { EventFilter } from "../rpc/methods.js";
 import { eventPages } from "../rpc/pages/event-pages.js";
-import { parseAddress } from "../xdr/address.js";
-import { addressScVal } from "../xdr/encode.js";
+import { topicOf } from "./endpoints/event-filters.js";
 
 /** Each is a request, so beyond this many it is quicker to read the ledgers. */
 const MOST_TRANSACTIONS = 50;
 
 /** The contract's own events, and those that name it second, as a token's do when the contract pays. */
 function tracesOf(contractId: string): EventFilter[] {
-  const address = addressScVal(parseAddress(contractId)).toString("base64");
-  return [{ contractIds: [contractId] }, { topics: [["*", address, "**"]] }];
+  return [{ contractIds: [contractId] }, { topics: [["*", topicOf(contractId), "**"]] }];
 }
 
 /**

@@ -187,6 +187,7 @@ export function assetEventPlans(networkPassphrase: string): EventPlan[] {
   return assetEvents.map((form) => ({
     ...form,
     isAsset: true,
+    addressTopics: new Map(form.parties.map((party, at) => [party, form.hadAdmin ? [at + 1, at + 2] : [at + 1]])),
     decode: (event, format) => decode(form, event, format),
   }));
 }

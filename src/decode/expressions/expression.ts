@@ -13,6 +13,7 @@ import { readAsMeant } from "./as-meant.js";
 import { canHold } from "./can-hold.js";
 import { fromCel, toCel } from "./cel-values.js";
 import { checkExpression } from "./check.js";
+import { type Demand, demandOf } from "./equalities.js";
 import { type Comparison, type Misspelling, misspellingIn } from "./literals.js";
 import { itemsOf } from "./operands.js";
 import { replaceOperators } from "./operators.js";
@@ -36,6 +37,8 @@ export interface Expression {
   readonly doubts: readonly string[];
   /** The variables that it mentions, and the fields of them, such as `tx` and `tx.status`. */
   readonly paths: ReadonlySet<string>;
+  /** What must hold of `args` for it to be true. */
+  readonly demand: Demand;
   /** The shape of the items of the list that it gives, as far as that is known. */
   itemShape(): Shape;
 }
@@ -93,7 +96,8 @@ export function compileExpression(
       throw new SiderealError("expression_failed", describeFailure(cause), { cause });
     }
   };
-  return Object.assign(evaluate, { mistakes, doubts, paths, itemShape: () => itemShapeOf(parsed.ast, variables) });
+  const itemShape = () => itemShapeOf(parsed.ast, variables);
+  return Object.assign(evaluate, { mistakes, doubts, paths, demand: demandOf(parsed.ast), itemShape });
 }
 
 function itemShapeOf(list: ASTNode, variables: Record<string, Shape>): Shape {

@@ -8,7 +8,7 @@ import { doubtsAbout, type SelectedValues, whyNotSelected } from "./selected-val
 import { occurrenceShapes } from "./shapes.js";
 import { fieldAccessOf } from "./syntax.js";
 
-export interface Where extends Pick<Expression, "mistakes" | "doubts"> {
+export interface Where extends Pick<Expression, "mistakes" | "doubts" | "demand"> {
   (occurrence: OccurrenceOf): boolean;
   /** Whether it looks into why a transaction failed. */
   readonly readsError: boolean;
@@ -46,7 +46,7 @@ export function compileWhere(
     asMeant: !exact,
     objection: selected && ((comparison) => whyNotSelected(comparison, selected)),
   });
-  const { paths, mistakes } = evaluate;
+  const { paths, mistakes, demand } = evaluate;
   const declared = new Set(candidates.flatMap((params) => (params === "any" ? [] : params.map(({ name }) => name))));
   const readsNesting = paths.has("caller") || paths.has("depth");
   const isResultTyped = shapes.result !== undefined && shapes.result.kind !== "any";
@@ -70,7 +70,7 @@ export function compileWhere(
   };
   const isObjectedTo = mistakes.length + evaluate.doubts.length > 0;
   const doubts = selected && !isObjectedTo ? doubtsAbout(paths, selected) : evaluate.doubts;
-  return Object.assign(passes, { mistakes, doubts, readsError: paths.has("tx.error") });
+  return Object.assign(passes, { mistakes, doubts, demand, readsError: paths.has("tx.error") });
 }
 
 /** The owner of a variable is "". */

@@ -35,6 +35,7 @@ export const payment: OccurrenceKind<"payment", Key, KindSelection & SelectedPay
     const listed = assets?.map(parseAsset);
     return {
       direction,
+      assets: listed,
       tokens: listed && new Set(listed.map((asset) => tokenIdOf(asset, networkPassphrase))),
       networkPassphrase,
       isEmpty: !payments,

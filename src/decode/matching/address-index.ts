@@ -2,6 +2,7 @@ import { accountKeyAt } from "../../chain/ledger/envelope.js";
 import type { LedgerSlice } from "../../chain/ledger/views.js";
 import { type Address, type AddressKind, addressToXdr } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
+import type { Demand } from "../expressions/equalities.js";
 import type { OccurrenceOf } from "../kinds/record.js";
 import type { Party } from "../parties.js";
 import { type AddressSet, LISTED_KINDS, Listed } from "./address-set.js";
@@ -20,7 +21,7 @@ export type Filter = (occurrence: OccurrenceOf) => boolean;
 
 interface Subscriber {
   readonly id: string;
-  readonly where: Filter | undefined;
+  readonly where: (Filter & { readonly demand?: Demand }) | undefined;
   readonly includeFailed: boolean;
   readonly includeUnreadable: boolean;
   readonly format: AddressFormat;

@@ -7,6 +7,7 @@ import type { Matcher } from "../kinds/kind.js";
 import { ACCOUNT_KINDS, AddressIndex, type Subscribed, type SubscriberGroup } from "../matching/address-index.js";
 import type { Collector } from "../matching/collector.js";
 import { EnvelopeMatches, matchEnvelopes } from "../matching/match-envelopes.js";
+import { paymentNeeds } from "./payment-needs.js";
 import { paymentReading } from "./payment-record.js";
 
 export const DIRECTIONS = ["in", "out", "both"] as const;
@@ -14,6 +15,8 @@ export const PARTY_KINDS: readonly AddressKind[] = ["contract", "muxedContract",
 
 export interface SelectedPayments {
   readonly direction: (typeof DIRECTIONS)[number];
+  /** As they were listed: by name, or by a token's id. */
+  readonly assets: readonly string[] | undefined;
   /** Contract ids; undefined for every token. */
   readonly tokens: ReadonlySet<string> | undefined;
   readonly networkPassphrase: string;
@@ -49,7 +52,7 @@ function union(first: Groups, second: Groups): Groups {
 }
 
 export class PaymentMatcher implements Matcher<"payment"> {
-  readonly needs: { readonly transactions: boolean };
+  readonly needs: Matcher["needs"];
   /** Those who list no addresses are among the recipients alone. */
   private readonly recipients: Index;
   private readonly senders: Index;
@@ -61,7 +64,7 @@ export class PaymentMatcher implements Matcher<"payment"> {
     this.recipients = new AddressIndex(incoming, PARTY_KINDS);
     this.senders = new AddressIndex(outgoing, PARTY_KINDS);
     this.finder = new PaymentFinder(subscribed[0]?.selection.networkPassphrase ?? "");
-    this.needs = { transactions: !this.recipients.isEmpty || !this.senders.isEmpty };
+    this.needs = this.recipients.isEmpty && this.senders.isEmpty ? {} : paymentNeeds(subscribed);
   }
 
   match(slice: LedgerSlice, collector: Collector) {

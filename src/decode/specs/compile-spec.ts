@@ -124,11 +124,17 @@ function eventPlan(entry: EventEntry, table: TypeTable, compile: Compile): Event
   const topicDecoders = topics.map(({ type }) => compile(type));
   const readData = dataDecoder(entry.data_format, data, compile);
   const count = prefix.length + topics.length;
+  const addressTopics = new Map<string, number[]>();
+  for (const [index, { name, type }] of topics.entries()) {
+    const isUnique = fields.filter((field) => field.name === name).length === 1;
+    if (type === "address" && isUnique) addressTopics.set(name, [prefix.length + index]);
+  }
   return {
     name: prefix[0] ?? "",
     laterTopics: prefix.slice(1),
     schema: entry.name,
     params: fields.map((field) => paramOf(field, table)),
+    addressTopics,
     decode({ bytes, topicsAt, dataAt }, format) {
       // An asset contract adds its asset to the topics of the token interface, and its own spec leaves that out.
       const hasAsset = topicsAt.length === count + 1 && bytes.readInt32BE(topicsAt[count]) === ScType.string;

@@ -98,10 +98,12 @@ export class SpecTracker {
     return imported.spec;
   }
 
-  /** Adds the events that tell of the contracts' upgrades. */
+  /** Adds the events that tell of the contracts' upgrades. An asset has none. */
   withUpgrades(needs: SourceNeeds): SourceNeeds {
-    if (this.specs.size === 0) return needs;
-    const upgrades = { contractIds: [...this.specs.keys()], names: ["executable_update"] };
+    const isAsset = (id: string) => "catalog" in (this.specs.get(id)?.spec ?? {});
+    const contractIds = [...this.specs.keys()].filter((id) => !isAsset(id));
+    if (contractIds.length === 0) return needs;
+    const upgrades = { contractIds, names: ["executable_update"] };
     return { ...needs, events: [...needs.events, upgrades] };
   }
 

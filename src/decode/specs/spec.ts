@@ -32,6 +32,8 @@ export interface EventPlan {
   readonly laterTopics?: readonly string[];
   readonly schema: string;
   readonly params: readonly Param[];
+  /** For each parameter that is an address and the whole of a topic, the topics where it can be. */
+  readonly addressTopics?: ReadonlyMap<string, readonly number[]>;
   /** Set for the asset catalog's. */
   readonly isAsset?: boolean;
   /** Undefined when the event does not fit this entry. */

@@ -48,22 +48,21 @@ test("a second topic is asked for after any first one", () => {
   ]);
 });
 
-test("an account is asked for in each of four topics, and a crowd's events by their name", () => {
+test("an account is asked for in each topic that may hold it, and a crowd's events by their name", () => {
   const patternsFor = (count) => {
-    const accounts = Array.from({ length: count }, (_, index) => account(index));
-    return planEventFilters([{ accounts, names: ["mint"] }]).map((filters) => filters.flatMap(({ topics }) => topics));
+    const parties = { addresses: Array.from({ length: count }, (_, index) => account(index)), topics: [1, 2, 3] };
+    return planEventFilters([{ parties, names: ["mint"] }]).map((filters) => filters.flatMap(({ topics }) => topics));
   };
   const party = sc.address(account(0)).toXdr("base64");
   expect(patternsFor(1)).toEqual([
     [
-      [party, "**"],
       ["*", party, "**"],
       ["*", "*", party, "**"],
       ["*", "*", "*", party, "**"],
     ],
   ]);
-  expect(patternsFor(12).map(({ length }) => length)).toEqual([25, 23]);
-  expect(patternsFor(13)).toEqual([
+  expect(patternsFor(33).map(({ length }) => length)).toEqual([25, 25, 25, 24]);
+  expect(patternsFor(34)).toEqual([
     [
       [symbol("mint"), "**"],
       [string("mint"), "**"],

@@ -3,7 +3,7 @@ import type { EventFilter } from "../../rpc/methods.js";
 import { parseAddress } from "../../xdr/address.js";
 import { addressScVal, textScVal } from "../../xdr/encode.js";
 import { ScType } from "../../xdr/scval.js";
-import { FILTERABLE_TOPICS, type SourceNeeds } from "../needs.js";
+import type { EventNeed, Parties } from "../needs.js";
 
 /** A request has at most five filters, and a filter five contracts and five topic patterns. */
 const FIVE = 5;
@@ -11,12 +11,9 @@ const FIVE = 5;
 const MAX_CONTRACTS = 500;
 /** A node refuses the whole request for a pattern that is no valid Symbol. */
 const SYMBOL = /^[A-Za-z0-9_]{1,32}$/;
-/** Beyond this many requests by topic alone, the same holds. */
-const MAX_OPEN_REQUESTS = 4;
-/** Each takes a pattern for each of four topics. With more, their events are asked for by name. */
-const MAX_ACCOUNTS = 12;
+/** Beyond four requests by topic alone, the same holds. */
+const MAX_OPEN_PATTERNS = 4 * FIVE * FIVE;
 
-type Need = SourceNeeds["events"][number];
 /** Topic patterns, each with its segments joined by spaces. Undefined stands for every event. */
 type Patterns = ReadonlySet<string> | undefined;
 
@@ -24,12 +21,12 @@ type Patterns = ReadonlySet<string> | undefined;
  * The getEvents requests that together return every event needed. The filters of one request have the same shape,
  * because nodes before 27.1.1 lose events when they differ.
  */
-export function planEventFilters(needs: SourceNeeds["events"]): EventFilter[][] {
-  const byAccount = new Set(needs.flatMap(({ accounts = [] }) => accounts)).size <= MAX_ACCOUNTS;
+export function planEventFilters(needs: readonly EventNeed[]): EventFilter[][] {
+  const ofParties = partyPatterns(needs);
   const byContract = new Map<string, Patterns>();
-  let anywhere: Patterns = new Set();
-  for (const need of needs) {
-    const patterns = need.accounts && byAccount ? accountPatterns(need.accounts) : namePatterns(need);
+  let anywhere: Patterns = ofParties ?? new Set();
+  for (const need of ofParties ? needs.filter(({ parties }) => !parties) : needs) {
+    const patterns = namePatterns(need);
     if (patterns?.size === 0) continue;
     if (!need.contractIds) anywhere = union([anywhere, patterns]);
     for (const id of need.contractIds ?? [])
@@ -41,7 +38,7 @@ export function planEventFilters(needs: SourceNeeds["events"]): EventFilter[][] 
   }
 
   const everyType: EventFilter[] = [{ type: "contract,system" }];
-  if (!anywhere || anywhere.size > MAX_OPEN_REQUESTS * FIVE * FIVE) return [everyType];
+  if (!anywhere || anywhere.size > MAX_OPEN_PATTERNS) return [everyType];
   const open = [...inPieces(anywhere, FIVE * FIVE)].map((patterns) => withTopics(everyType, new Set(patterns)));
   // Contracts with the same patterns sort together, which leaves more requests with few enough of them to filter by.
   const contracts = [...byContract]
@@ -58,7 +55,7 @@ export function planEventFilters(needs: SourceNeeds["events"]): EventFilter[][] 
 }
 
 /** Contracts name events with a Symbol or a String, and may add any number of further topics. */
-function namePatterns({ names, secondTopics = [] }: Need): Patterns {
+function namePatterns({ names, secondTopics = [] }: EventNeed): Patterns {
   if (!names?.every((name) => SYMBOL.test(name))) return undefined;
   const spellings = (name: string) =>
     [ScType.symbol, ScType.string].map((type) => textScVal(type, name).toString("base64"));
@@ -68,10 +65,30 @@ function namePatterns({ names, secondTopics = [] }: Need): Patterns {
   ]);
 }
 
-function accountPatterns(accounts: readonly string[]): Patterns {
-  const topics = accounts.map((account) => addressScVal(parseAddress(account)).toString("base64"));
-  const places = Array.from({ length: FILTERABLE_TOPICS }, (_, before) => "* ".repeat(before));
-  return new Set(topics.flatMap((account) => places.map((wildcards) => `${wildcards}${account} **`)));
+/** An address as getEvents spells a topic. */
+export function topicOf(address: string): string {
+  return addressScVal(parseAddress(address)).toString("base64");
+}
+
+function patternsOf({ addresses, topics }: Parties): string[] {
+  return addresses.map(topicOf).flatMap((party) => topics.map((before) => `${"* ".repeat(before)}${party} **`));
+}
+
+/**
+ * A party's events are few, so they are asked for whatever their contract and name. Undefined if the patterns leave no
+ * room for those of the other needs, and the parties' events are then asked for by contract and name.
+ */
+function partyPatterns(needs: readonly EventNeed[]): Patterns {
+  const ofNames = needs.filter(({ parties, contractIds }) => !parties && !contractIds).map(namePatterns);
+  const room = MAX_OPEN_PATTERNS - (union(ofNames)?.size ?? 0);
+  const patterns = new Set<string>();
+  for (const { parties } of needs) {
+    if (!parties) continue;
+    if (parties.addresses.length > room) return undefined;
+    for (const pattern of patternsOf(parties)) patterns.add(pattern);
+    if (patterns.size > room) return undefined;
+  }
+  return patterns;
 }
 
 /** Narrows the filters to these patterns, if the request has room for them. */

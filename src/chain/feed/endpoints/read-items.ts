@@ -13,6 +13,7 @@ import { RpcError } from "../../rpc/rpc-error.js";
 import type { SourceBatch } from "../batch.js";
 import type { SourceNeeds } from "../needs.js";
 import { planEventFilters } from "./event-filters.js";
+import { TracedTransactions } from "./read-traced.js";
 
 const REQUESTS_AT_ONCE = 4;
 
@@ -48,20 +49,33 @@ export async function* readItems(
   { vet, ...options }: ReadOptions,
 ): AsyncGenerator<SourceBatch> {
   let through = span.from - 1;
-  const events = planEventFilters(needs.events).map(
+  const { traces } = needs;
+  const traced = traces && new TracedTransactions(client, traces, options);
+  const events = planEventFilters([...needs.events, ...(traces ?? [])]).map(
     (filters) => new Stream(eventPages(client, span, filters, { ...options, vet }), through),
   );
-  const transactions = needs.transactions ? [new Stream(transactionPages(client, span, options), through)] : [];
+  const transactions =
+    needs.transactions && !traced ? [new Stream(transactionPages(client, span, options), through)] : [];
   const streams = [...transactions, ...events];
   while (through < span.to) {
     const behind = streams.filter((stream) => stream.through === through);
     for (const some of inPieces(behind, REQUESTS_AT_ONCE)) await allOf(some.map((stream) => stream.pull()));
-    const from = through + 1;
+    let from = through + 1;
     through = Math.min(span.to, ...streams.map((stream) => stream.through));
-    const slices = merge(
+    const ledgers = merge(
       events.flatMap((stream) => stream.take(through)),
       transactions.flatMap((stream) => stream.take(through)),
     );
+    let slices: LedgerSlice[] = [];
+    for (const ledger of ledgers) {
+      const listed = [...ledger.events.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+      const found = (await traced?.behind(listed)) ?? [];
+      slices.push(rpcSlice(ledger, { events: listed, transactions: traced ? found : ledger.transactions }));
+      if (found.length === 0 || ledger.sequence === through) continue;
+      // What took requests of its own is not held back, where a failure would lose it.
+      yield { from, through: ledger.sequence, slices };
+      [from, slices] = [ledger.sequence + 1, []];
+    }
     yield { from, through, slices };
   }
 }
@@ -71,7 +85,7 @@ async function allOf(work: Promise<void>[]): Promise<void> {
   for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
 }
 
-function merge(events: LedgerItems<RpcEvent>[], transactions: LedgerItems<RpcTransaction>[]): LedgerSlice[] {
+function merge(events: LedgerItems<RpcEvent>[], transactions: LedgerItems<RpcTransaction>[]): MergedLedger[] {
   const ledgers = new Map<number, MergedLedger>();
   const entry = ({ sequence, closeTime }: LedgerStamp) => {
     const ledger = getOrAdd(ledgers, sequence, () => ({ sequence, closeTime, events: new Map(), transactions: [] }));
@@ -83,16 +97,11 @@ function merge(events: LedgerItems<RpcEvent>[], transactions: LedgerItems<RpcTra
     const byId = entry(ledger).events;
     for (const event of ledger.items) byId.set(event.id, event);
   }
-  return [...ledgers.values()].sort((a, b) => a.sequence - b.sequence).map(sliceOf);
+  return [...ledgers.values()].sort((a, b) => a.sequence - b.sequence);
 }
 
 interface MergedLedger extends LedgerStamp {
   /** By id, since two requests can return the same event. */
   readonly events: Map<string, RpcEvent>;
   transactions: RpcTransaction[];
-}
-
-function sliceOf(ledger: MergedLedger): LedgerSlice {
-  const events = [...ledger.events.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
-  return rpcSlice(ledger, { events, transactions: ledger.transactions });
 }
