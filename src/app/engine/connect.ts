@@ -1,3 +1,4 @@
+import type { Clock } from "../../base/clock.js";
 import { openExport } from "../../chain/exports/open-export.js";
 import type { LedgerHistory } from "../../chain/ledger/history.js";
 import { type RpcCall, SorobanRpcClient } from "../../chain/rpc/client.js";
@@ -8,7 +9,7 @@ import { configError } from "../config/document.js";
 export async function connect(
   network: string,
   { rpc, passphrase: networkPassphrase, archive }: NetworkConfig,
-  options: { onCall?: (call: RpcCall) => void } = {},
+  options: { onCall?: (call: RpcCall) => void; clock?: Clock } = {},
 ): Promise<{ client: SorobanRpcClient; archive: LedgerHistory | undefined }> {
   if (rpc.length === 0) {
     const message = "needs an endpoint, such as [{ name: primary, url: https://… }]";

@@ -59,7 +59,7 @@ export class NetworkEngine {
 
   static async create(network: string, settings: NetworkConfig, engine: EngineContext): Promise<NetworkEngine> {
     const onCall = (call: RpcCall) => void engine.events.emit("rpcCall", network, call);
-    const { client, archive } = await connect(network, settings, { onCall });
+    const { client, archive } = await connect(network, settings, { onCall, clock: engine.clock });
     const tip = new TipWatcher(client, engine);
     const history = new RpcHistory(client, { archive });
     return new NetworkEngine({ ...engine, network, settings, client, tip, history, archive });

@@ -2,6 +2,7 @@ import { breathe } from "../../base/breathe.js";
 import { messageOf } from "../../base/errors.js";
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { NEVER, NOW } from "../../chain/rpc/tip/doze.js";
 import type { Notice } from "../../notify/notice.js";
 import { SqlWorkerStore } from "../../store/workers/worker-store.js";
 import { simulateCall } from "../../submit/simulation/simulate.js";
@@ -34,6 +35,8 @@ type Upcoming = Payer & { readonly dueMs: number };
 
 /** Estimates the fee of each time worker's next call once a day, and tells of those that will not fit. */
 export class FeeWatch {
+  /** Whether the last round left targets for the next ledger. */
+  private hasMore = false;
   private targets = new Map<string, FeeTarget>();
   /** For each worker whose last estimate did not fit, the cap that was announced as too low. */
   private readonly announced = new Map<string, { capStroops: number; notice: Notice }>();
@@ -59,7 +62,7 @@ export class FeeWatch {
   async run(signal: AbortSignal): Promise<void> {
     const { network, tip, logger } = this.context;
     for (let seen = 0; !signal.aborted; ) {
-      const latest = await tip.after(seen, signal);
+      const latest = await tip.after(seen, signal, () => (this.hasMore ? NOW : NEVER));
       seen = latest.sequence;
       await this.round(latest, signal).catch((error: unknown) => {
         if (!signal.aborted) logger.warn({ network, error: messageOf(error) }, "Cannot store a notice about fees");
@@ -71,12 +74,14 @@ export class FeeWatch {
     const nowMs = tip.closeTime * 1000;
     const surveyor = new Surveyor(this.context.client, { ...this.context.settings, signal });
     let allowance = TARGETS_PER_LEDGER;
+    this.hasMore = false;
     for (const target of this.targets.values()) {
       if (target.lookAtMs > nowMs) continue;
       await breathe();
       const { upcoming, complete } = await this.upcoming(target, tip);
       const [first] = upcoming;
-      if (first && (allowance-- === 0 || signal.aborted)) return;
+      this.hasMore = first !== undefined && allowance-- === 0;
+      if (this.hasMore || signal.aborted) return;
       try {
         if (first) await this.look(first, upcoming, tip, surveyor);
         target.lookAtMs = nowMs + (complete ? AGAIN_AFTER_MS.complete : AGAIN_AFTER_MS.incomplete);

@@ -1,8 +1,9 @@
 import { messageOf } from "../../base/errors.js";
 import { NEWEST_PROTOCOL, protocolWarning } from "../../chain/protocol.js";
+import { NEVER } from "../../chain/rpc/tip/doze.js";
 import type { NetworkContext } from "../engine/context.js";
 
-const LOOK_EVERY_LEDGERS = 12;
+const LOOK_EVERY_LEDGERS = { awake: 12, dozing: 180 };
 
 /** Keeps track of a network's protocol, and sends one notice for each version that is newer than this release. */
 export class ProtocolWatch {
@@ -15,10 +16,10 @@ export class ProtocolWatch {
   async run(signal: AbortSignal): Promise<void> {
     const { network, tip, logger } = this.context;
     for (let waitPast = 0; !signal.aborted; ) {
-      waitPast = (await tip.after(waitPast, signal)).sequence;
+      waitPast = (await tip.after(waitPast, signal, () => NEVER)).sequence;
       try {
         await this.look(signal);
-        waitPast += LOOK_EVERY_LEDGERS - 1;
+        waitPast += LOOK_EVERY_LEDGERS[tip.isDozing ? "dozing" : "awake"] - 1;
       } catch (error) {
         logger.debug({ network, error: messageOf(error) }, "Cannot check the protocol until the next ledger");
       }

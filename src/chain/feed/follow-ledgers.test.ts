@@ -163,7 +163,8 @@ describe.each([false, true])("unreliable nodes (getLedgers declined: %s)", (decl
     const client = network.connect([await network.sandbox.addNode(faults(network.first)), network.sandbox.node]);
     const got = await read(network, { client, needs: EVERYTHING });
     expect(got).toMatchObject({ events: sent, transactions: sent, gaps: [] });
-    expect(got.slices.map(({ events }) => events.filter(({ txStatus }) => !txStatus).length >= 1)).toEqual([
+    const busy = got.slices.filter(({ transactions }) => transactions.length > 0);
+    expect(busy.map(({ events }) => events.filter(({ txStatus }) => !txStatus).length >= 1)).toEqual([
       true,
       true,
       true,

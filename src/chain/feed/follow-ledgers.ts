@@ -3,6 +3,7 @@ import { type Clock, systemClock } from "../../base/clock.js";
 import { SiderealError } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import { RpcError } from "../rpc/rpc-error.js";
+import type { Wake } from "../rpc/tip/doze.js";
 import { networkReset, TipWatcher } from "../rpc/tip/tip.js";
 import { isFarBelow } from "../rpc/tip/tip-evidence.js";
 import type { LedgerSources } from "./archive/older-ledgers.js";
@@ -16,6 +17,8 @@ export interface FollowOptions extends LedgerSources {
   readonly tip?: TipWatcher;
   /** A function is asked again for each batch, and a batch that was fetched under other needs is fetched again. */
   readonly needs: SourceNeeds | (() => SourceNeeds);
+  /** When ledgers are next needed as soon as they close. Default: now. */
+  readonly wake?: () => Wake;
   /** Default: the tip. */
   readonly from?: number;
   /** Inclusive. Without it the batches never end. */
@@ -91,7 +94,7 @@ export async function* followLedgers(options: FollowOptions): AsyncGenerator<Sou
       if (reader.next > reader.to) return;
       if (head < reader.next) {
         recovered();
-        head = (await tip.after(reader.next - 1, signal)).sequence;
+        head = (await tip.after(reader.next - 1, signal, options.wake)).sequence;
       }
       for await (const batch of reader.step(needsNow, head)) {
         recovered();

@@ -126,7 +126,7 @@ test("after an outage in which everything timed out, pages are whole again", asy
   const sent = await traffic(network, [3]);
   const client = network.connect();
   node.faults.slow = { pageOver: 0 };
-  await expect(read(network, { client, needs: TRANSACTIONS })).rejects.toThrow("processing limit");
+  await expect(read(network, { client, needs: TRANSACTIONS })).rejects.toMatchObject({ code: "rpc_unavailable" });
   expect(limitsOf(node, "getTransactions").filter((limit) => limit === 200)).toHaveLength(1);
   node.faults = {};
   expect((await read(network, { client, needs: TRANSACTIONS })).transactions).toEqual(sent);

@@ -30,6 +30,7 @@ export type LedgerBounds = Omit<HistoryBounds, "held">;
 
 /** A node calls itself unhealthy once its last ledger is this old. */
 const STANDSTILL_MS = 30_000;
+const IDLE_STANDBY_CHECK_MS = 600_000;
 
 /**
  * A stellar-rpc client over one endpoint or a pool. XDR stays in base64, and ledgers and times are numbers.
@@ -131,6 +132,15 @@ export class SorobanRpcClient {
     );
   }
 
+  /** @internal The same for a caller that asks rarely, and so expects a few new ledgers and is in no hurry to fail over. */
+  latestAfterPause(signal?: AbortSignal): Promise<LedgerStamp> {
+    return this.pool.tips.confirm(
+      () => this.askForTip(signal, IDLE_STANDBY_CHECK_MS),
+      (tip) => tip,
+      { afterPause: true },
+    );
+  }
+
   /** The oldest and the newest ledger of all endpoints that answer, stalled ones included. */
   bounds(signal?: AbortSignal): Promise<LedgerBounds> {
     return this.pool.tips.confirm(
@@ -143,9 +153,9 @@ export class SorobanRpcClient {
     return this.pool.members.map((member) => member.status());
   }
 
-  private async askForTip(signal?: AbortSignal): Promise<LedgerStamp> {
+  private async askForTip(signal?: AbortSignal, standbyCheckMs?: number): Promise<LedgerStamp> {
     await this.pool.identify(signal);
-    this.pool.checkStandbys(signal);
+    this.pool.checkStandbys(signal, standbyCheckMs);
     let health = await this.getHealth({ signal });
     const ahead = this.pool.members.filter((member) => !member.wrongNetwork && !member.error && !member.lagging);
     if (ahead.some(({ latestLedger = 0 }) => latestLedger > health.latestLedger)) {

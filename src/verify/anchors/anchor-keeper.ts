@@ -4,6 +4,7 @@ import { backoff } from "../../base/backoff.js";
 import { type Clock, pause } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { NEVER, NOW, type Wake } from "../../chain/rpc/tip/doze.js";
 import type { Notice, Notify } from "../../notify/notice.js";
 import { DEFAULT_VALID_FOR_LEDGERS } from "../../submit/sending/flight.js";
 import { type AccountAnchor, isSameAnchor, QUIET_LOOK_LEDGERS, readAnchor, TIMELY_LEDGERS } from "./anchor.js";
@@ -48,6 +49,7 @@ export class AnchorKeeper {
   private firstLedger: number | undefined;
   private waiting: { since: number; tries: number; failures: number; until: number; notice?: Notice } | undefined;
   private releaseArrears: (() => void) | undefined;
+  private isInFlight = false;
   private problem: string | undefined;
   private woken = new AbortController();
   /** The last ledger in which it has found nothing more to send. */
@@ -84,10 +86,12 @@ export class AnchorKeeper {
     // One for each wake-up and not for each ledger, since a long-lived signal keeps a trace of all that depend on it.
     let interrupt = AbortSignal.any([signal, this.woken.signal]);
     for (let seen = 0; !signal.aborted; ) {
-      const next = await tip.after(seen, interrupt).catch((error: unknown) => {
-        if (!interrupt.aborted) throw error;
-        return tip.latest;
-      });
+      const next = await tip
+        .after(seen, interrupt, () => this.nextWake())
+        .catch((error: unknown) => {
+          if (!interrupt.aborted) throw error;
+          return tip.latest;
+        });
       if (interrupt.aborted) {
         this.woken = new AbortController();
         interrupt = AbortSignal.any([signal, this.woken.signal]);
@@ -109,10 +113,16 @@ export class AnchorKeeper {
     }
   }
 
+  private nextWake(): Wake {
+    if (this.isInFlight || this.problem !== undefined) return NOW;
+    return this.options.isEnabled && this.last?.due ? { ...NEVER, ledger: this.waiting?.until ?? 0 } : NEVER;
+  }
+
   private async step(tip: LedgerStamp, signal: AbortSignal): Promise<void> {
     const { store, isEnabled } = this.options;
     const fate = await this.sender.conclude(tip.sequence, signal);
-    if (!isEnabled || fate?.kind === "pending") return this.goBeforeArrears(false);
+    this.isInFlight = fate?.kind === "pending";
+    if (!isEnabled || this.isInFlight) return this.goBeforeArrears(false);
     const isPaused = tip.sequence < (this.waiting?.until ?? 0);
     const { stamp, ledger = 0, due } = this.last ?? {};
     const isStale = fate || (due && !isPaused) || tip.sequence >= ledger + QUIET_LOOK_LEDGERS;

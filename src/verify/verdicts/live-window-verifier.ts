@@ -102,7 +102,7 @@ export class LiveWindowVerifier {
     let seen = 0;
     while (!signal.aborted) {
       try {
-        const latest = await tip.after(seen, signal);
+        const latest = await tip.after(seen, signal, () => this.agenda.wake);
         // After a failure, a worker waits for the next ledger, and keeps its place meanwhile.
         seen = (await this.round(latest, signal)) ? latest.sequence - 1 : latest.sequence;
       } catch (error) {

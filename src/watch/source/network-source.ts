@@ -185,8 +185,9 @@ export class NetworkSource {
 
   /** Keeps the lag true while the reader is paused or behind. The reader reports whatever ends this. */
   private async watchTip(signal: AbortSignal): Promise<void> {
+    const { tip, wake } = this.options;
     try {
-      for (let seen = 0; ; ) seen = (await this.options.tip.after(seen, signal)).sequence;
+      for (let seen = 0; ; ) seen = (await tip.after(seen, signal, wake)).sequence;
     } catch {}
   }
 

@@ -8,6 +8,7 @@ import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { GapPolicy } from "../../chain/feed/span-reader.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import type { Wake } from "../../chain/rpc/tip/doze.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { Notify } from "../../notify/notice.js";
 import type { SourceLease, SourceProblem, SourceRecord, SourceStore } from "./source-store.js";
@@ -18,6 +19,8 @@ export interface ReaderOptions extends LedgerSources {
   readonly tip: TipWatcher;
   readonly store: SourceStore;
   readonly needs: () => SourceNeeds;
+  /** When ledgers are next needed as soon as they close. Default: now. */
+  readonly wake?: () => Wake;
   /**
    * Stores what the batch gives, in one transaction with `SourceStore.advance`. If it takes only a first part, it
    * returns the last ledger of that, and the rest is fetched again.
@@ -99,7 +102,7 @@ export class SourceReader {
     const from = record.cursor + 1;
     const options = { client, tip, needs, from, resuming: true, archive, onGap, onTrouble, clock, logger, signal };
     this.fetching = from;
-    for await (const batch of followLedgers(options)) {
+    for await (const batch of followLedgers({ ...options, wake: this.options.wake })) {
       this.fetching = undefined;
       signal.throwIfAborted();
       if (batch.gap) await this.announce(batch.gap);

@@ -17,7 +17,7 @@ import { type Survey, surveyChannels } from "./survey.js";
 
 /** The longest that calls wait for the operator's account. It leaves room for one higher bid. */
 const LEASE_LEDGERS = 3;
-const SURVEY_EVERY_LEDGERS = 12;
+const SURVEY_EVERY_LEDGERS = { awake: 12, dozing: 180 };
 /** After a batch that did not land, the account is left to the calls. The pause doubles with each failure. */
 const PAUSE_LEDGERS = { first: 6, most: 720 };
 
@@ -48,6 +48,8 @@ export class ChannelMaker {
   usable: readonly string[] = [];
   /** How many batches in a row did not land, and what is known of why. */
   failures: { count: number; reason?: string } = { count: 0 };
+  /** Whether a batch is in flight, as far as this process knows. */
+  isUndecided = false;
   readonly owner: Owner;
   private keys: Keypair[] | undefined;
   private last: { survey: Survey; stored: string; count: number } | undefined;
@@ -69,8 +71,10 @@ export class ChannelMaker {
     const { network, operator } = this.owner;
     const stored = (await store.list(network)).filter((channel) => channel.operator === operator);
     const { last } = this;
-    if (last?.stored === JSON.stringify(stored) && tip < last.survey.ledger + SURVEY_EVERY_LEDGERS) return last.survey;
+    const every = SURVEY_EVERY_LEDGERS[this.options.tip.isDozing ? "dozing" : "awake"];
+    if (last?.stored === JSON.stringify(stored) && tip < last.survey.ledger + every) return last.survey;
     this.last = undefined;
+    this.isUndecided = false;
     if (stored.length + this.usable.length === 0 && !wanted) return undefined;
 
     this.keys ??= await channelKeys(signer, signal).catch((error: unknown) => {
@@ -81,7 +85,8 @@ export class ChannelMaker {
     const survey = await surveyChannels(client, { operator, stored, keys }, { minLedger: tip, signal });
     this.use(survey.usable);
     const outcome = await this.record(stored, survey);
-    if (outcome === "undecided") return undefined;
+    this.isUndecided = outcome === "undecided";
+    if (this.isUndecided) return undefined;
     if (outcome === "written") return this.look(Math.max(tip, survey.ledger), wanted, signal);
     // While the signer is away the stored channels stay in use. Others may exist unseen, so none is made.
     if (!this.keys) return undefined;
@@ -104,6 +109,7 @@ export class ChannelMaker {
     if (reservation.kind === "lost") return false;
 
     this.last = undefined;
+    this.isUndecided = true;
     const stop = new AbortController();
     const minLedger = Math.max(tip, reservation.minLedger);
     const done = this.send(keys, batch, minLedger, stop.signal).catch((error: unknown) => {

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../base/errors.js";
 import { inSlices } from "../../base/in-slices.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { NEVER, NOW } from "../../chain/rpc/tip/doze.js";
 import type { Notice } from "../../notify/notice.js";
 import type { Worker } from "../definition/worker-schema.js";
 import type { ClaimStore } from "../firing/claims.js";
@@ -70,8 +71,9 @@ export class ChannelSupply {
     };
     // An account that always has a call waiting is free only for a moment, and it is the one that needs channels most.
     claims.onFinished(() => this.waitsForAccount && this.wake(), signal);
+    const nextWake = () => (this.waitsForAccount || this.maker.isUndecided ? NOW : NEVER);
     try {
-      for (let seen = 0; !signal.aborted; this.wake()) seen = (await tip.after(seen, signal)).sequence;
+      for (let seen = 0; !signal.aborted; this.wake()) seen = (await tip.after(seen, signal, nextWake)).sequence;
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {

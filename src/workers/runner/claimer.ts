@@ -53,6 +53,11 @@ export class Claimer {
     return this.handling.size;
   }
 
+  /** Whether any process had a claim at the last survey. */
+  get hasLiveClaims(): boolean {
+    return this.engaged.size > 0;
+  }
+
   /** Reads the network's claims, and starts looking into those whose holders may be gone. */
   async survey(tip: number, signal?: AbortSignal): Promise<Promise<void>[]> {
     const live = await this.context.claims.live(this.context.network);

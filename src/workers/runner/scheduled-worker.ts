@@ -1,7 +1,8 @@
+import { NOW } from "../../chain/rpc/tip/doze.js";
 import type { Revision } from "../definition/revision.js";
 import type { Worker } from "../definition/worker-schema.js";
 import { kindOf } from "../triggers/kinds.js";
-import { hasCome, NOW, nextWake } from "../windows/agenda.js";
+import { hasCome, nextWake } from "../windows/agenda.js";
 import type { BookPosition } from "../windows/position.js";
 import type { OwedWindow } from "../windows/window.js";
 import { WindowBook } from "../windows/window-book.js";

@@ -5,6 +5,7 @@ import { silentLogger } from "../../base/logger.js";
 import { RpcHistory } from "../../chain/feed/rpc-history.js";
 import { SharedHistory } from "../../chain/feed/shared-history.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { NEVER, NOW, type Wake } from "../../chain/rpc/tip/doze.js";
 import { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import { SpecTracker } from "../../decode/specs/spec-tracker.js";
 import type { Match, Subscription } from "../../decode/subscription.js";
@@ -55,6 +56,8 @@ export class WorkerRunner {
   private latest: LedgerStamp = { sequence: 0, closeTime: 0 };
   /** Whether it has found out which workers are due, since they last changed. */
   private surveyed = false;
+  /** Whether the store had a window to fire or a call in flight, when it was last asked. */
+  private hasWork = true;
   private error: string | undefined;
   private running: { signal: AbortSignal; passing: boolean; again: boolean } | undefined;
 
@@ -162,7 +165,7 @@ export class WorkerRunner {
     this.running = { signal: stopped, passing: false, again: false };
     try {
       for (let seen = 0; !signal.aborted; seen = this.latest.sequence) {
-        this.see(await this.context.tip.after(seen, signal));
+        this.see(await this.context.tip.after(seen, signal, () => this.nextWake()));
         this.wake();
       }
     } catch (error) {
@@ -192,6 +195,13 @@ export class WorkerRunner {
     this.background(passes(), running.signal);
   }
 
+  /** An event's window can be opened in any ledger, and by another replica. */
+  private nextWake(): Wake {
+    if (!this.dueWorkers) return NEVER;
+    const isBusy = this.hasWork || this.error !== undefined || this.events.subscriptions.length > 0;
+    return isBusy ? NOW : this.agenda.wake;
+  }
+
   /** Acts on one ledger, and resolves once its claims are decided. The calls themselves go on. */
   private async tick(tip: LedgerStamp, signal?: AbortSignal): Promise<void> {
     this.see(tip);
@@ -203,12 +213,13 @@ export class WorkerRunner {
       const recoveries = await dueWorkers.claimer.survey(latest.sequence, signal);
       for (const recovery of recoveries) this.background(recovery, signal);
       const owing = this.agenda.workers.size > 0 ? await this.context.store.owing(this.context.network) : [];
+      this.hasWork = owing.length > 0 || dueWorkers.claimer.hasLiveClaims;
       // A pause can be heard of late, since the store enforces it. A resumption must not be.
       if (owing.length > 0 || dueWorkers.stopped.size > 0) dueWorkers.stopped = await this.context.claims.stopped();
       const due = new Set([...owing.flatMap((id) => this.agenda.workers.get(id) ?? []), ...this.agenda.due(latest)]);
       const ready = [...due].filter(({ updating }) => !updating);
       this.surveyed = true;
-      if (ready.length > 0) await dueWorkers.run(ready, latest, signal);
+      if (ready.length > 0 && (await this.isTip(latest, signal))) await dueWorkers.run(ready, latest, signal);
       release();
       await this.turns.decided();
       this.error = undefined;
@@ -220,6 +231,14 @@ export class WorkerRunner {
     } finally {
       release();
     }
+  }
+
+  /** While the tip dozes, someone may have made the call in ledgers that were not seen. A newer tip brings its own tick. */
+  private async isTip({ sequence }: LedgerStamp, signal?: AbortSignal): Promise<boolean> {
+    const { tip } = this.context;
+    if (!tip.isDozing) return true;
+    const current = await tip.current(signal).catch(() => undefined);
+    return current?.sequence === sequence;
   }
 
   /** Resolves once nothing is being read, fired or confirmed. */

@@ -1,6 +1,7 @@
 import { backoff } from "../../base/backoff.js";
 import { messageOf, SiderealError } from "../../base/errors.js";
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { NEVER, NOW } from "../../chain/rpc/tip/doze.js";
 import type { Notice, Notify } from "../../notify/notice.js";
 import { failureOf } from "../../submit/sending/submission.js";
 import { CheckedSigner } from "../../submit/signers/checked-signer.js";
@@ -68,6 +69,8 @@ export class ContractKeeper {
   private readonly kept: Kept[];
   /** The last ledger that it has finished with. */
   doneThrough = 0;
+  /** Whether the last round found a slice in flight, or a contract to look at. */
+  private isBusy = false;
 
   constructor(private readonly options: ContractKeeperOptions) {
     const { signer, contracts } = options;
@@ -79,7 +82,7 @@ export class ContractKeeper {
   async run(signal: AbortSignal): Promise<void> {
     const { tip, network, logger } = this.options;
     for (let problem: string | undefined; !signal.aborted; ) {
-      const latest = await tip.after(this.doneThrough, signal);
+      const latest = await tip.after(this.doneThrough, signal, () => (this.isBusy ? NOW : NEVER));
       try {
         await this.round(latest, signal);
         problem = undefined;
@@ -104,11 +107,13 @@ export class ContractKeeper {
   }
 
   private async round(tip: LedgerStamp, signal: AbortSignal): Promise<void> {
-    if (await this.sender?.isInFlight(tip.sequence, signal)) return;
+    this.isBusy = (await this.sender?.isInFlight(tip.sequence, signal)) ?? false;
+    if (this.isBusy) return;
     const nowMs = tip.closeTime * 1000;
     const isDue = ({ lookAtMs, awaitsSigner }: Kept) => lookAtMs <= nowMs || (awaitsSigner && !this.isSignerDown);
     // The longest unseen goes first, so that a contract which needs many slices takes turns with the others.
     const due = this.kept.filter(isDue).sort((a, b) => a.lookAtMs - b.lookAtMs);
+    this.isBusy = due.length > 0;
     for (const kept of due.slice(0, LOOKS_PER_LEDGER)) {
       const waitMs = await this.tend(kept, tip, signal).catch((error: unknown) => {
         signal.throwIfAborted();

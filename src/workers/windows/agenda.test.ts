@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Agenda, NEVER } from "./agenda.js";
+import { NEVER } from "../../chain/rpc/tip/doze.js";
+import { Agenda } from "./agenda.js";
 
 const tip = (sequence) => ({ sequence, closeTime: sequence * 5 });
 

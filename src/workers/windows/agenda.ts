@@ -1,15 +1,7 @@
 import type { LedgerStamp } from "../../chain/ledger/views.js";
+import { NEVER, NOW, type Wake } from "../../chain/rpc/tip/doze.js";
 import { defers, type Revision } from "../definition/revision.js";
 import type { WindowBook } from "./window-book.js";
-
-/** There is nothing to do before the tip reaches this ledger or this close time, in Unix milliseconds. */
-export interface Wake {
-  readonly ledger: number;
-  readonly timeMs: number;
-}
-
-export const NOW: Wake = { ledger: 0, timeMs: 0 };
-export const NEVER: Wake = { ledger: Infinity, timeMs: Infinity };
 
 export function hasCome({ ledger, timeMs }: Wake, tip: LedgerStamp): boolean {
   return ledger <= tip.sequence || timeMs <= tip.closeTime * 1000;
@@ -45,6 +37,11 @@ export class Agenda<Worker extends { readonly wake: Wake }> {
 
   constructor(readonly workers: ReadonlyMap<string, Worker> = new Map()) {
     this.active = new Set(workers.values());
+  }
+
+  /** When `due` will next give a worker. Once it has given one, that is now until it has been asked again. */
+  get wake(): Wake {
+    return this.active.size > 0 ? NOW : this.soonest;
   }
 
   /** Call it after changing the `wake` of a worker that the last `due` did not give. */

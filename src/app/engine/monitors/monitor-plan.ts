@@ -80,6 +80,8 @@ async function restoreOldSpecs(context: PlanContext, { monitors, specs }: PlanIn
 export class MonitorPlan {
   readonly monitors: ReadonlyMap<string, Monitor>;
   readonly needs: SourceNeeds;
+  /** Whether no monitor and no trigger waits for ledgers. */
+  readonly isIdle: boolean;
   readonly decoder: Decoder;
   readonly conditions: Conditions;
   /** The lists to refresh before a batch is decoded. */
@@ -95,6 +97,7 @@ export class MonitorPlan {
     this.conditions = conditions;
     this.lists = listsOf(input.monitors.filter(({ paused }) => !paused));
     this.monitors = new Map(input.monitors.map((monitor) => [monitor.id, monitor]));
+    this.isIdle = input.monitors.every(({ paused }) => paused) && !input.triggers?.length;
     this.needs = tracker.withUpgrades(decoder.needs);
   }
 

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../../base/breathe.js";
+import { pause } from "../../../base/clock.js";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import type { SourceBatch } from "../../../chain/feed/batch.js";
+import { NEVER, NOW } from "../../../chain/rpc/tip/doze.js";
 import type { Match } from "../../../decode/subscription.js";
 import type { Notice } from "../../../notify/notice.js";
 import type { Database } from "../../../store/database/database.js";
@@ -22,6 +24,8 @@ import { ConfigGate, type ConfigVersion } from "./config-gate.js";
 import { enqueue } from "./enqueue.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 import { MonitorReports } from "./monitor-reports.js";
+
+const ROUSING = { looks: 50, pauseMs: 20 };
 
 /** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
 export class NetworkMonitors {
@@ -53,6 +57,7 @@ export class NetworkMonitors {
       startLedger: settings.startLedger,
       onGap: settings.onGap,
       needs: () => this.plan?.needs ?? { transactions: false, events: [], classicEvents: false },
+      wake: () => (this.plan?.isIdle ? NEVER : NOW),
       commit: (batch, lease) => this.commit(batch, lease),
       hooks: { gap: (span) => events.emit("gap", network, span) },
     });
@@ -98,7 +103,17 @@ export class NetworkMonitors {
     const { plan } = this;
     const changed = input.monitors.filter((monitor) => !this.runs(monitor));
     await assertStartsOnOffer(this.context, changed);
+    if (changed.length > 0) await this.rouse();
     return MonitorPlan.compile(this.context, input, plan, new Set(plan ? changed.map(({ id }) => id) : []));
+  }
+
+  /** Brings a source that has been dozing to the tip, so that a new monitor gets nothing from before it was added. */
+  private async rouse(): Promise<void> {
+    const { tip, clock, signal } = this.context;
+    if (!tip.isDozing || !this.isReader) return;
+    const { sequence = 0 } = (await tip.current(signal).catch(() => undefined)) ?? {};
+    const isBehind = () => (this.source.status().cursor ?? 0) < sequence;
+    for (let looks = 0; looks < ROUSING.looks && isBehind(); looks++) await pause(clock, ROUSING.pauseMs, signal);
   }
 
   async apply(input: PlanInput): Promise<void> {

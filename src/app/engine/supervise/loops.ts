@@ -77,6 +77,8 @@ function loopsOf({
     "the anchors": (signal) => workers.anchors.keeper?.run(signal) ?? once(signal, "abort"),
     "other operators' anchors": every(context, SYNC_MS, () => workers.anchors.standDown.keepUp()),
     "the runner": (signal) => workers.runner.run(signal),
+    // A runner looks at the store in each ledger that it sees, and an order may be stored by another process.
+    "looking for orders": every(context, SYNC_MS, async () => context.tip.isDozing && workers.runner.wake()),
     "the verifier": (signal) => workers.verifier.run(signal),
     keepAlive: (signal) => keeper.run(signal),
     "the fee watch": (signal) => workers.feeWatch.run(signal),

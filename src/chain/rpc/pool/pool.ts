@@ -191,10 +191,12 @@ export class Pool {
   }
 
   /** Asks idle endpoints for their tip without waiting. This is how a stuck node is left and a mended one taken back. */
-  checkStandbys(signal?: AbortSignal): void {
+  checkStandbys(signal?: AbortSignal, everyMs = STANDBY_CHECK_MS): void {
     const now = this.options.clock.now();
     for (const member of this.ranked({ method: "getHealth" }, {}).slice(1)) {
-      if (this.checking.has(member) || now < Math.max(member.readyAt, member.askedAt + STANDBY_CHECK_MS)) continue;
+      // One that seems unwell is asked as often as ever, so that it is not reported for longer than it is.
+      const pauseMs = member.error || member.lagging ? STANDBY_CHECK_MS : everyMs;
+      if (this.checking.has(member) || now < Math.max(member.readyAt, member.askedAt + pauseMs)) continue;
       this.checking.add(member);
       this.callMember(member, { method: "getHealth" }, { signal })
         .catch(() => "The member's status shows it.")

@@ -2,6 +2,8 @@ import type { LedgerStamp } from "../../ledger/views.js";
 
 /** One answer may move the tip by one ledger and by this much ledger time. */
 const STEP_SECONDS = 60;
+/** The ledgers by which it may move after a pause in the polls. */
+const PAUSE_LEDGERS = 12;
 /** An answer whose tip is further than this above the known one is not used until others bear it out. */
 const LEAP_LEDGERS = 20;
 /** No chain is this fast. Mainnet is tens of millions of ledgers above testnet, with the same close times. */
@@ -14,14 +16,15 @@ export function isFarBelow(tip: number, ledger: number): boolean {
 
 const byAge = (a: LedgerStamp, b: LedgerStamp) => a.sequence - b.sequence || a.closeTime - b.closeTime;
 
-function isWithinAStep(tip: LedgerStamp, known: LedgerStamp): boolean {
-  const isTooNew = tip.sequence > known.sequence + 1 || tip.closeTime > known.closeTime + STEP_SECONDS;
+function isWithinAStep(tip: LedgerStamp, known: LedgerStamp, ledgers: number): boolean {
+  const isTooNew = tip.sequence > known.sequence + ledgers || tip.closeTime > known.closeTime + STEP_SECONDS;
   return !isTooNew && !isFarBelow(tip.sequence, known.sequence);
 }
 
 /**
  * How far the chain is known to reach. Behind a balancer, one answer can come from a node of another network, and a
- * cursor that was stored on its word would wait for ever. So no single answer is believed beyond the next ledger.
+ * cursor that was stored on its word would wait for ever. So no single answer is believed beyond the next
+ * ledger, or the few that a pause in the polls accounts for.
  */
 export class TipEvidence {
   private confirmed: LedgerStamp | undefined;
@@ -45,9 +48,10 @@ export class TipEvidence {
   }
 
   /** Asks once if the answer is what earlier ones lead us to expect, and otherwise until two agree. */
-  async confirm<T>(ask: () => Promise<T>, tipOf: (answer: T) => LedgerStamp): Promise<T> {
+  async confirm<T>(ask: () => Promise<T>, tipOf: (answer: T) => LedgerStamp, { afterPause = false } = {}): Promise<T> {
     const first = await ask();
-    const answer = this.isExpected(tipOf(first)) ? first : await this.secondOpinion(first, ask, tipOf);
+    const isExpected = this.isExpected(tipOf(first), afterPause ? PAUSE_LEDGERS : 1);
+    const answer = isExpected ? first : await this.secondOpinion(first, ask, tipOf);
     this.raise(tipOf(answer));
     return answer;
   }
@@ -66,8 +70,8 @@ export class TipEvidence {
     return tipOf(lower).closeTime > tipOf(higher).closeTime ? higher : lower;
   }
 
-  private isExpected(tip: LedgerStamp): boolean {
-    return [this.confirmed, this.unconfirmed].some((known) => known && isWithinAStep(tip, known));
+  private isExpected(tip: LedgerStamp, ledgers: number): boolean {
+    return [this.confirmed, this.unconfirmed].some((known) => known && isWithinAStep(tip, known, ledgers));
   }
 
   private raise(tip: LedgerStamp): void {

@@ -5,11 +5,16 @@ import { untilAborted } from "../../../base/until-aborted.js";
 import type { LedgerStamp } from "../../ledger/views.js";
 import type { SorobanRpcClient } from "../client.js";
 import { RpcError } from "../rpc-error.js";
+import { Doze, NOW, type Wake } from "./doze.js";
 import { PollSchedule } from "./poll-schedule.js";
 import { isFarBelow } from "./tip-evidence.js";
 
+/** While the tip is polled rarely, the waiters are asked this often whether they can still do without. */
+const DOZE_STEP_MS = 250;
+
 interface Waiter {
   readonly sequence: number;
+  readonly wake: () => Wake;
   resolve(tip: LedgerStamp): void;
   reject(error: unknown): void;
 }
@@ -29,34 +34,41 @@ function tipStopped(tip: number): RpcError {
   });
 }
 
-/** Follows a network's tip for everyone who waits on it. It polls only while someone does. */
+/** Follows a network's tip for everyone who waits on it. It polls only while someone does, and rarely while none is in a hurry. */
 export class TipWatcher {
   /** The highest ledger seen. It never goes back, and it grows old while nobody waits. */
   latest: LedgerStamp | undefined;
   /** Why the last poll failed, until one succeeds. */
   error: SiderealError | undefined;
 
+  /** Whether it is leaving ledgers unseen because nobody needs them. `latest` is then up to 30 s older. */
+  isDozing = false;
+
   private readonly clock: Clock;
   private readonly logger: Logger;
   private readonly schedule = new PollSchedule();
+  private readonly doze = new Doze();
   private readonly waiters = new Set<Waiter>();
   private polling: AbortController | undefined;
 
   constructor(
-    private readonly client: Pick<SorobanRpcClient, "latest">,
+    private readonly client: Pick<SorobanRpcClient, "latest" | "latestAfterPause">,
     options: { clock?: Clock; logger?: Logger } = {},
   ) {
     this.clock = options.clock ?? systemClock;
     this.logger = options.logger ?? silentLogger;
   }
 
-  /** The tip, once it is beyond `sequence`. Waits through outages, and throws only what no retry can mend. */
-  async after(sequence: number, signal?: AbortSignal): Promise<LedgerStamp> {
+  /**
+   * The tip, once it is beyond `sequence`. Waits through outages, and throws only what no retry can mend. Until shortly
+   * before what `wake` gives, the answer may be half a minute late. It is called often, and may change its mind.
+   */
+  async after(sequence: number, signal?: AbortSignal, wake: () => Wake = () => NOW): Promise<LedgerStamp> {
     signal?.throwIfAborted();
     if (this.latest && this.latest.sequence > sequence) return this.latest;
     let waiter: Waiter | undefined;
     const passed = new Promise<LedgerStamp>((resolve, reject) => {
-      waiter = { sequence, resolve, reject };
+      waiter = { sequence, wake, resolve, reject };
       this.waiters.add(waiter);
     });
     if (!this.polling) void this.poll();
@@ -107,19 +119,36 @@ export class TipWatcher {
   private async pollOnce(signal: AbortSignal): Promise<void> {
     const waitMs = this.schedule.nextPollAt() - this.clock.now();
     if (waitMs > 0) await this.clock.sleep(waitMs, signal);
+    const isIdle = await this.dozeWhileIdle(signal);
     signal.throwIfAborted();
     const sentAt = this.clock.now();
     try {
-      const tip = await this.client.latest(signal);
+      const tip = await (this.isDozing ? this.client.latestAfterPause(signal) : this.client.latest(signal));
       if (this.schedule.hasStoppedAt(tip) && !isFarBelow(tip.sequence, this.latest?.sequence ?? 0))
         throw tipStopped(tip.sequence);
+      this.isDozing = isIdle;
       this.accept(tip);
       this.schedule.record(sentAt, tip);
+      this.doze.record(sentAt, tip);
     } catch (error) {
       if (!(error instanceof SiderealError && error.retryable)) throw error;
       this.schedule.record(this.clock.now());
+      this.doze.record(this.clock.now());
+      this.isDozing = false;
       if (!this.error) this.logger.warn({ error: messageOf(error) }, "Cannot read the tip");
       this.error = error;
+    }
+  }
+
+  /** Resolves when a poll is due. True if nobody needs it, and it is only to keep an eye on the network. */
+  private async dozeWhileIdle(signal: AbortSignal): Promise<boolean> {
+    const { clock, doze, waiters } = this;
+    for (;;) {
+      const until = doze.until(Array.from(waiters, ({ wake }) => wake()));
+      if (until === undefined) return false;
+      this.isDozing = true;
+      if (clock.now() >= until) return true;
+      await clock.sleep(Math.min(until - clock.now(), DOZE_STEP_MS), signal);
     }
   }
 }
