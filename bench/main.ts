@@ -14,6 +14,7 @@ const ON_CORPUS = [
   "memory",
   "outbox",
   "startup",
+  "quota",
 ];
 const ON_SANDBOX = ["latency", "workers", "idle", "downloads", "outage", "arrears", "week"];
 const ON_LARGE_STORES = ["scores", "prune", "burst", "lists", "search", "replay"];

@@ -40,7 +40,8 @@ function comparer(sandbox, from: number) {
     async fetch(url, init) {
       asked.push(JSON.parse(init.body));
       const answer = await sandbox.node.fetch(url, init);
-      bytes += (await answer.clone().arrayBuffer()).byteLength;
+      const { byteLength } = await answer.clone().arrayBuffer();
+      bytes += byteLength;
       return answer;
     },
   });

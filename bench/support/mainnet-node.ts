@@ -24,6 +24,8 @@ const recordedItems = lazy(async () => {
   return ledgers;
 });
 
+const NO_SUCH_METHOD = { code: -32601, message: "method not found" };
+
 interface Page {
   startLedger?: number;
   pagination: { cursor?: string; limit: number };
@@ -77,6 +79,7 @@ export async function startMainnetNode() {
 
   const server = await serve((body) => {
     const { id, method, params } = JSON.parse(body);
+    if (method === "getLedgers") return JSON.stringify({ jsonrpc: "2.0", id, error: NO_SUCH_METHOD });
     if (method !== "getTransactions") return JSON.stringify({ jsonrpc: "2.0", id, result: statusAnswer(method) });
     const start = Buffer.from(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`);
     return Buffer.concat([start, ...getTransactions(params), Buffer.from("}")]);

@@ -459,7 +459,7 @@ describe("needs", () => {
     expect(await needsOf({ addresses: [muxed(bob, 1n)], events: ["mint", "swap"] })).toEqual({
       transactions: false,
       events: [
-        { accounts: [bob], names: ["mint"], secondTopics: ["mint"] },
+        { parties: { addresses: [bob], topics: [1, 2, 3] }, names: ["mint"], secondTopics: ["mint"] },
         { names: ["swap"], secondTopics: ["swap"] },
       ],
       classicEvents: true,

@@ -53,10 +53,13 @@ async function hasFeesAtBothEnds(firstBusyLedger: FeeProbe, span: LedgerSpan): P
 
 /** Asks one node. Each answer is kept, or a tight rate limit could let the first question through for ever. */
 function feeProbe(pool: Pool, member: PoolMember, signal?: AbortSignal): FeeProbe {
-  const answers = new Map<string, number | undefined>();
-  async function once(question: string, ask: () => Promise<number | undefined>): Promise<number | undefined> {
-    if (!answers.has(question)) answers.set(question, await ask());
-    return answers.get(question);
+  const answers = new Map<string, Promise<number | undefined>>();
+  function once(question: string, ask: () => Promise<number | undefined>): Promise<number | undefined> {
+    const forget = (error: unknown) => {
+      answers.delete(question);
+      throw error;
+    };
+    return getOrAdd(answers, question, () => ask().catch(forget));
   }
 
   /** Fees are charged before anything is applied, so they are a ledger's first events. No contract's event has their place. */
