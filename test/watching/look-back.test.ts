@@ -12,7 +12,7 @@ const idsAt = (receiver) => receiver.accepted().map(({ headers }) => headers["we
 /** Has the node fail every read that starts before a ledger. */
 function failBefore(sandbox, ledger) {
   sandbox.node.faults.onRequest = ({ method, params }) =>
-    method === "getTransactions" && params.startLedger < ledger
+    ["getLedgers", "getTransactions"].includes(method) && params.startLedger < ledger
       ? { error: { code: -32603, message: "busy" } }
       : undefined;
 }
