@@ -4,7 +4,7 @@ import { createDecoder } from "../src/decode/decoder.js";
 import { hasCorpus } from "./support/corpus.js";
 import { bytesOf, ledgerFiles, passphraseOf } from "./support/corpus-ledgers.js";
 
-describe.skipIf(!hasCorpus)("passing over ledgers that lack an address", () => {
+describe.skipIf(!hasCorpus)("passing over the ledgers and events that lack an address", () => {
   test("loses no match and no problem", async () => {
     const files = ledgerFiles.filter(({ file }) => file.startsWith("galexie-pubnet/")).slice(0, 2);
     const networkPassphrase = passphraseOf(files[0]);
@@ -25,7 +25,7 @@ describe.skipIf(!hasCorpus)("passing over ledgers that lack an address", () => {
         const decoder = await createDecoder([subscription], { networkPassphrase });
         for (const ledger of ledgers) {
           const lacks = (payload: Buffer) => ledger.lacks!(payload) && ++passedOver > 0;
-          const expected = decoder.decode({ ...ledger, lacks: undefined });
+          const expected = decoder.decode({ ...ledger, lacks: undefined, eventsFrom: undefined });
           expect(decoder.decode({ ...ledger, lacks })).toEqual(expected);
           matched += expected.matches.length;
         }

@@ -1,5 +1,5 @@
 import { InputError, SiderealError } from "../../base/errors.js";
-import type { Allocate } from "../../base/zstd.js";
+import { type Allocate, reusedMemory } from "../../base/zstd.js";
 import { lengthOfRun } from "../find-end.js";
 import {
   type HistoryBounds,
@@ -23,6 +23,12 @@ export interface ExportReaderOptions {
 
 interface Batch extends Unpacked {
   readonly name: string;
+}
+
+/** What a transient read uses again for each object: as it is stored, and decompressed. */
+interface LentMemory {
+  readonly stored: Allocate;
+  readonly unpacked: Allocate;
 }
 
 /** Throws `broken_chain` unless a ledger names the hash of the one before it. */
@@ -54,6 +60,8 @@ export class ExportReader implements LedgerHistory {
   private passphrase: string | undefined;
   /** The last batch of several ledgers, since a search by close time ends with many questions about one batch. */
   private recent: Batch | undefined;
+  /** That of a transient read that came to its end, since a thread reads a few ledgers at a time. */
+  private spare: LentMemory | undefined;
 
   constructor(
     readonly source: ExportSource,
@@ -108,13 +116,13 @@ export class ExportReader implements LedgerHistory {
 
   /** With `transient`, which is faster, a ledger must not be used once the next has been asked for. */
   async *ledgers(span: LedgerSpan, signal?: AbortSignal, { transient = false } = {}): AsyncGenerator<LedgerView> {
-    const allocate = transient ? outlinedMemory() : undefined;
+    const memory = transient ? this.takeMemory() : undefined;
     const passphrase = await this.networkPassphrase(signal);
     let next = span.from;
     let previous: LedgerView | undefined;
     // One ledger with a transaction proves the network, and the hash chain carries that to the rest.
     let networkProved = false;
-    for await (const { name, ledgers, failure } of this.batches(span, passphrase, () => next, signal, allocate)) {
+    for await (const { name, ledgers, failure } of this.batches(span, passphrase, () => next, signal, memory)) {
       const first = next;
       for (const ledger of ledgers) {
         if (ledger.sequence !== next) continue;
@@ -122,7 +130,10 @@ export class ExportReader implements LedgerHistory {
         if (previous) assertFollows(previous, ledger, name);
         networkProved ||= readFrom(name, () => assertNetwork(ledger));
         yield ledger;
-        if (next === span.to) return;
+        if (next === span.to) {
+          this.spare ??= memory;
+          return;
+        }
         previous = ledger;
         next++;
       }
@@ -139,17 +150,23 @@ export class ExportReader implements LedgerHistory {
     return this.ledgers(span, signal);
   }
 
+  private takeMemory(): LentMemory {
+    const memory = this.spare ?? { stored: reusedMemory(), unpacked: outlinedMemory() };
+    this.spare = undefined;
+    return memory;
+  }
+
   private async *batches(
     span: LedgerSpan,
     passphrase: string,
     next: () => number,
     signal?: AbortSignal,
-    allocate?: Allocate,
+    memory?: LentMemory,
   ) {
     if (this.recent?.ledgers.some(({ sequence }) => sequence === span.from)) yield this.recent;
-    for await (const object of this.source.objects({ from: next(), to: span.to }, signal)) {
-      const batch: Batch = { name: object.name, ...(await unpack(object, passphrase, next(), allocate)) };
-      if (batch.ledgers.length > 1 && !allocate) this.recent = batch;
+    for await (const object of this.source.objects({ from: next(), to: span.to }, signal, memory?.stored)) {
+      const batch: Batch = { name: object.name, ...(await unpack(object, passphrase, next(), memory?.unpacked)) };
+      if (batch.ledgers.length > 1 && !memory) this.recent = batch;
       yield batch;
     }
   }

@@ -1,4 +1,5 @@
 import { InputError, SiderealError } from "../../base/errors.js";
+import type { Allocate } from "../../base/zstd.js";
 import { type LedgerSpan, missingLedger } from "../ledger/history.js";
 import type { LedgerMovements } from "../ledger/movement.js";
 
@@ -30,8 +31,11 @@ export interface ExportSource {
    * `wanted` spares a remote store the search for an end that the caller already knows.
    */
   spans(wanted: Partial<LedgerSpan>, signal?: AbortSignal): Promise<LedgerSpan[]>;
-  /** The objects that hold the span, in order. Throws `ledger_missing` on reaching one that is not there. */
-  objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject>;
+  /**
+   * The objects that hold the span, in order. Throws `ledger_missing` on reaching one that is not there. A source that
+   * does not read ahead may load them into memory from `allocate`.
+   */
+  objects(span: LedgerSpan, signal?: AbortSignal, allocate?: Allocate): AsyncIterable<ExportObject>;
   /** Its lines, if it is a JSONL export and so has no objects. */
   jsonl?(): Promise<JsonlExport | undefined>;
 }

@@ -1,6 +1,5 @@
-import { keySearch } from "../xdr/key-search.js";
 import { Mark } from "../xdr/marks.js";
-import { type Outliner, outlinerOf } from "../xdr/outline.js";
+import { keySearch, type Outliner, outlinerOf } from "../xdr/outline.js";
 import { XdrReader } from "../xdr/reader.js";
 import {
   skipLedgerCloseMetaExt,
@@ -17,7 +16,7 @@ import { eventTypeAt, MetaEvents, Stage, stageOf } from "./meta-events.js";
 import { type MetaPlaces, metaPlaces, returnValueIn, walkDiagnostics } from "./meta-places.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
-import type { EnvelopeView, EventView, LedgerView, TxStatus, XdrPlace } from "./views.js";
+import type { EmitterTest, EnvelopeView, EventView, LedgerView, TxStatus, XdrPlace } from "./views.js";
 
 class LedgerTransaction extends Transaction {
   private knownHash: string | undefined = undefined;
@@ -30,7 +29,6 @@ class LedgerTransaction extends Transaction {
     /** Where the LedgerEntryChanges of the fee start, and the TransactionMeta after them. */
     private readonly feeAt: number,
     private readonly metaAt: number,
-    private readonly pairing: Pairing,
     private readonly parts: LedgerParts,
   ) {
     super();
@@ -46,7 +44,7 @@ class LedgerTransaction extends Transaction {
   }
 
   get envelope(): EnvelopeView {
-    return this.pairing.envelopeOf(this);
+    return this.parts.pairing.envelopeOf(this);
   }
 
   get events(): readonly EventView[] {
@@ -79,7 +77,8 @@ class LedgerTransaction extends Transaction {
 
 /** The views of a ledger's parts, each made when it is first asked for. A scan may need none of them. */
 class LedgerParts {
-  private known: { transactions: LedgerTransaction[]; envelopes: Envelope[] } | undefined = undefined;
+  private readonly made: LedgerTransaction[] = [];
+  private knownPairing: Pairing<LedgerTransaction> | undefined = undefined;
   private knownMeta: MetaEvents | undefined = undefined;
   private knownEvents: EventView[] | undefined = undefined;
 
@@ -91,42 +90,54 @@ class LedgerParts {
     private readonly passphrase: string,
   ) {}
 
-  get listed() {
-    if (this.known) return this.known;
+  get pairing(): Pairing<LedgerTransaction> {
+    if (this.knownPairing) return this.knownPairing;
     const { bytes, marks } = this;
-    const transactions: LedgerTransaction[] = [];
-    const pairing = new Pairing(this.sequence, this.passphrase, transactions);
+    const pairing = new Pairing(this.sequence, this.passphrase, this.made);
+    let order = 0;
     for (let index = 0; index < marks.length; index += 2) {
-      const at = marks[index + 1]!;
-      if (marks[index] === Mark.envelope) pairing.envelopes.push(new Envelope(bytes, at, pairing));
-      if (marks[index] !== Mark.result) continue;
-      const order = transactions.length + 1;
-      transactions.push(new LedgerTransaction(order, bytes, at, marks[index + 3]!, marks[index + 5]!, pairing, this));
+      if (marks[index] === Mark.envelope) pairing.envelopes.push(new Envelope(bytes, marks[index + 1]!, pairing));
+      else if (marks[index] === Mark.result) this.transactionAt(index, ++order);
     }
-    this.known = { transactions, envelopes: pairing.envelopes };
-    return this.known;
+    this.knownPairing = pairing;
+    return pairing;
+  }
+
+  get transactions(): readonly LedgerTransaction[] {
+    return this.pairing.transactions;
   }
 
   get meta(): MetaEvents {
-    if (this.knownMeta) return this.knownMeta;
-    const { bytes, marks } = this;
-    const { transactions } = this.listed;
-    const meta = new MetaEvents(this.sequence);
-    let next = 0;
-    for (let index = 0; index < marks.length; index += 2) {
-      const mark = marks[index];
-      if (mark === Mark.meta) meta.beginTransaction(transactions[next++]!);
-      else if (mark === Mark.operation) meta.beginOperation();
-      else if (mark === Mark.event) meta.addEvent(bytes, marks[index + 1]!);
-      else if (mark === Mark.feeEvent) meta.addFeeEvent(bytes, marks[index + 1]!);
-    }
-    this.knownMeta = meta;
-    return meta;
+    this.knownMeta ??= this.metaEvents();
+    return this.knownMeta;
   }
 
   get events(): EventView[] {
     this.knownEvents ??= this.meta.all();
     return this.knownEvents;
+  }
+
+  metaEvents(isWanted?: EmitterTest): MetaEvents {
+    const { bytes, marks } = this;
+    const meta = new MetaEvents(this.sequence, isWanted);
+    let order = 0;
+    for (let index = 0; index < marks.length; index += 2) {
+      const mark = marks[index];
+      if (mark === Mark.result) meta.beginTransaction(this.transactionAt(index, ++order));
+      else if (mark === Mark.operation) meta.beginOperation();
+      else if (mark === Mark.event) meta.addEvent(bytes, marks[index + 1]!);
+      else if (mark === Mark.feeEvent) meta.addFeeEvent(bytes, marks[index + 1]!);
+    }
+    return meta;
+  }
+
+  /** The transaction whose result is the mark at `index`. */
+  private transactionAt(index: number, order: number): LedgerTransaction {
+    const { bytes, marks, made } = this;
+    if (order > made.length) {
+      made.push(new LedgerTransaction(order, bytes, marks[index + 1]!, marks[index + 3]!, marks[index + 5]!, this));
+    }
+    return made[order - 1]!;
   }
 }
 
@@ -188,7 +199,7 @@ export function ledgerWalker(bytes: Buffer, passphrase: string, checkHashes = fa
       if (checkHashes) assertHeaderHashes(bytes, { headerAt, ...hashedParts(bytes, marks, version, setAt) });
       const parts = new LedgerParts(bytes, marks, version, sequence, passphrase);
       const ledger = hasAllEvents
-        ? recordedLedger(header, parts, bytes.subarray(start, end))
+        ? recordedLedger(header, parts, keySearch(bytes, start, end))
         : withDerivedEvents(header, parts, passphrase);
       return { ledger, end };
     } catch (error) {
@@ -215,18 +226,24 @@ function fromParts(read: (parts: LedgerParts) => unknown): PropertyDescriptor {
  * object literal until a full collection, and with them every view that they can reach.
  */
 const LAZY_MEMBERS = {
-  envelopes: fromParts((parts) => parts.listed.envelopes),
-  transactions: fromParts((parts) => parts.listed.transactions),
+  envelopes: fromParts((parts) => parts.pairing.envelopes),
+  transactions: fromParts((parts) => parts.transactions),
   events: fromParts((parts) => parts.events),
 };
 
-function recordedLedger(header: Header, parts: LedgerParts, own: Buffer): LedgerView {
-  const ledger: Partial<LedgerView> = Object.assign({ [PARTS]: parts, lacks: keySearch(own) }, header);
+function recordedLedger(header: Header, parts: LedgerParts, lacks: LedgerView["lacks"]): LedgerView {
+  const eventsFrom = (isWanted: EmitterTest) => parts.metaEvents(isWanted).all();
+  const ledger: Partial<LedgerView> = Object.assign(header, { [PARTS]: parts, lacks, eventsFrom });
   return Object.defineProperties(ledger, LAZY_MEMBERS) as LedgerView;
 }
 
 function withDerivedEvents(header: Header, parts: LedgerParts, networkPassphrase: string): LedgerView {
-  const ledger = { ...header, ...parts.listed, events: parts.events };
+  const ledger = {
+    ...header,
+    envelopes: parts.pairing.envelopes,
+    transactions: parts.transactions,
+    events: parts.events,
+  };
   const recorded = { ...ledger, networkPassphrase, sorobanFees: (one: LedgerTransaction) => one.sorobanFees() };
   let derived: readonly EventView[] | undefined;
   return {

@@ -14,7 +14,7 @@ import {
 } from "../xdr/skip.generated.js";
 import { count, present, skipList, unknownArm, viewOf } from "../xdr/walk.js";
 import { AFTER_ALL_OPERATIONS, AFTER_ALL_TRANSACTIONS, BEFORE_ALL_TRANSACTIONS, eventId, operationAt } from "./ids.js";
-import type { EventView, TransactionView, TxStatus } from "./views.js";
+import type { EmitterTest, EventView, TransactionView, TxStatus } from "./views.js";
 
 const DIAGNOSTIC = 2;
 
@@ -107,7 +107,11 @@ export class MetaEvents {
   private ownCount = 0;
   private byTransaction: Map<TransactionView, EventView[]> | undefined;
 
-  constructor(private readonly ledger: number) {}
+  /** An event that `isWanted` refuses is counted, and left out. */
+  constructor(
+    private readonly ledger: number,
+    private readonly isWanted?: EmitterTest,
+  ) {}
 
   /** In id order. */
   all(): MetaEvent[] {
@@ -199,6 +203,7 @@ export class MetaEvents {
     const typeAt = eventTypeAt(view, at);
     if (view.getInt32(typeAt) === DIAGNOSTIC) return;
     const contractAt = typeAt === at + 8 ? -1 : at + 8;
+    if (this.isWanted?.(bytes, contractAt) === false) return;
     list.push(new MetaEvent(bytes, contractAt, typeAt, this.transaction, this.ledger, txPlace, opPlace, index));
   }
 }

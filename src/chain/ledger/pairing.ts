@@ -14,7 +14,7 @@ export function undecodableLedger(sequence: number | undefined, reason: string, 
 }
 
 /** Joins a ledger's envelopes, which are in set order, to its results, which are in apply order, by hash. */
-export class Pairing {
+export class Pairing<Listed extends TransactionView = TransactionView> {
   readonly envelopes: Envelope[] = [];
   private index: { network: Buffer; byHash: Map<string, TransactionView> } | undefined;
   private byTransaction: Map<TransactionView, Envelope> | undefined;
@@ -22,7 +22,7 @@ export class Pairing {
   constructor(
     private readonly sequence: number,
     private readonly networkPassphrase: string,
-    private readonly transactions: readonly TransactionView[],
+    readonly transactions: readonly Listed[],
   ) {}
 
   transactionOf(envelope: Envelope): TransactionView {

@@ -40,6 +40,9 @@ export interface EventView {
   readonly head?: EventView;
 }
 
+/** `contractAt` is where the 32 bytes of an event's emitter start, or -1 if it has none. */
+export type EmitterTest = (bytes: Buffer, contractAt: number) => boolean;
+
 /** Where a value that is still XDR starts. It may not have been walked. */
 export interface XdrPlace {
   readonly bytes: Buffer;
@@ -125,6 +128,8 @@ export interface LedgerSlice extends LedgerStamp {
    * to tell than who is a party to what. Absent where events are derived: an asset's contract is then in no bytes.
    */
   readonly lacks?: (payload: Buffer) => boolean;
+  /** Those of `events` whose emitter passes, without making views of the others. Absent where events are derived. */
+  readonly eventsFrom?: (isWanted: EmitterTest) => readonly EventView[];
 }
 
 /** A whole LedgerCloseMeta, walked but not decoded. */

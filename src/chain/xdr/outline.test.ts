@@ -5,7 +5,7 @@ import { bytesOf, ledgerFiles } from "../../../test/support/corpus-ledgers.js";
 import { account, buildLedger, call, contract, muxed, sc, testPassphrase } from "../../../test/support/ledgers.js";
 import { readLedger } from "../ledger/read-ledger.js";
 import { Mark } from "./marks.js";
-import { outlinedMemory, outlinerOf } from "./outline.js";
+import { keySearch, outlinedMemory, outlinerOf } from "./outline.js";
 import { skipLedgerCloseMeta } from "./skip.generated.js";
 import { walk, XdrError } from "./walk.js";
 
@@ -108,5 +108,17 @@ test("an event of an unknown type or stage makes its ledger unreadable, although
     const bytes = Buffer.from(sample);
     bytes.writeInt32BE(3, at);
     expect(() => readLedger(bytes, testPassphrase)).toThrow(`unknown ${type} 3 at byte ${at}`);
+  }
+});
+
+test("a key is found on whichever word it lies, in lent memory or not", () => {
+  const key = Buffer.from("a key of thirty-two bytes, whole");
+  const [start, end] = [12, 412];
+  for (const bytes of [Buffer.alloc(500), outlinedMemory()(500)]) {
+    for (let at = start; at + key.length <= end; at += 4) {
+      expect(keySearch(bytes.fill(0), start, end)(key)).toBe(true);
+      key.copy(bytes, at);
+      expect(keySearch(bytes, start, end)(key)).toBe(false);
+    }
   }
 });

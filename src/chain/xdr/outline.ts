@@ -1,4 +1,5 @@
 // Checks every byte of a ledger in WebAssembly, which allocates nothing and needs no warming up.
+import { getOrAdd } from "../../base/get-or-add.js";
 import type { Allocate } from "../../base/zstd.js";
 import { OUTLINER } from "./outliner.generated.js";
 import { skipLedgerCloseMeta } from "./skip.generated.js";
@@ -23,6 +24,7 @@ declare const WebAssembly: {
 interface Walker {
   readonly marks: { value: number };
   walk(at: number): number;
+  holds(word: number, start: number, end: number): number;
 }
 
 const PAGE = 65_536;
@@ -36,7 +38,7 @@ const workspaces = new WeakMap<ArrayBufferLike, Workspace>();
 /** Memory that the walker can read. Its second half is for marks, which take less room than what they mark. */
 class Workspace {
   readonly bytes: Buffer;
-  private readonly walker: Walker;
+  readonly walker: Walker;
 
   constructor(size: number) {
     if (size > MAX_BYTES) throw new XdrError(`its ${size} bytes are over the limit of ${MAX_BYTES}`);
@@ -73,6 +75,10 @@ export function outlinedMemory(): Allocate {
   };
 }
 
+function workspaceUnder(bytes: Buffer): Workspace | undefined {
+  return bytes.byteOffset === 0 ? workspaces.get(bytes.buffer) : undefined;
+}
+
 let shared: Workspace | undefined;
 
 function withCopyOf(bytes: Buffer): Workspace {
@@ -84,7 +90,7 @@ function withCopyOf(bytes: Buffer): Workspace {
 
 /** For the ledgers in `bytes`. It is good until this is next called. */
 export function outlinerOf(bytes: Buffer): Outliner {
-  const workspace = (bytes.byteOffset === 0 && workspaces.get(bytes.buffer)) || withCopyOf(bytes);
+  const workspace = workspaceUnder(bytes) ?? withCopyOf(bytes);
   return (start) => {
     const outline = workspace.outline(start, bytes.length);
     if (outline) return outline;
@@ -92,4 +98,19 @@ export function outlinerOf(bytes: Buffer): Outliner {
     walk(bytes, start, skipLedgerCloseMeta);
     throw new Error(`The outliner refuses the ledger at byte ${start}, and the skipper does not`);
   };
+}
+
+/**
+ * Gives true only if the 32-byte key that a payload starts with is nowhere in the XDR between `start` and `end`. Keys lie
+ * on whole words, and one word of a key is rare enough. It is taken from the middle, since people choose keys by their ends.
+ */
+export function keySearch(bytes: Buffer, start: number, end: number): (payload: Buffer) => boolean {
+  const holds = (word: number) => {
+    const inPlace = workspaceUnder(bytes);
+    if (inPlace) return inPlace.walker.holds(word, start, end);
+    return withCopyOf(bytes.subarray(start, end)).walker.holds(word, 0, end - start);
+  };
+  // Each kind of occurrence asks about the same addresses.
+  const known = new Map<number, number>();
+  return (payload) => getOrAdd(known, payload.readInt32LE(16), holds) === 0;
 }

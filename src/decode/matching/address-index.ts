@@ -96,6 +96,11 @@ export class AddressIndex<Selected> {
     this.hasAccounts = this.hasMuxedAccounts || (hasLists && kinds.includes("account")) || !this.keyed.account.isEmpty;
   }
 
+  /** Whether everybody in it lists contracts and nothing else. */
+  get isByContractAlone(): boolean {
+    return !this.hasAccounts && this.everywhere.length === 0;
+  }
+
   /** True only if no lookup with bytes of this slice can find anybody. */
   isAbsentFrom({ lacks }: LedgerSlice): boolean {
     if (this.isEmpty) return true;

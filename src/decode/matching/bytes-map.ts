@@ -25,6 +25,8 @@ function hashOf(view: DataView, at: number, size: number): number {
 /** A map that is asked with a range of XDR, padded to whole words, so that a miss makes no string and no copy. */
 export class BytesMap<T> {
   private readonly chains = new Map<number, Entry<T>>();
+  /** The bytes that keys end in. With few keys, most misses need no hash. */
+  private readonly endings = new Uint8Array(256);
 
   get isEmpty(): boolean {
     return this.chains.size === 0;
@@ -33,6 +35,7 @@ export class BytesMap<T> {
   get(bytes: Uint8Array, at: number, size: number): T | undefined {
     if (this.isEmpty) return undefined;
     const view = viewOf(bytes);
+    if (size > 0 && this.endings[view.getUint8(at + size - 1)] === 0) return undefined;
     for (let entry = this.chains.get(hashOf(view, at, size)); entry; entry = entry.next) {
       let offset = 0;
       while (offset < size && entry.words[offset >> 2] === wordOf(view, at, size, offset)) offset += 4;
@@ -52,6 +55,7 @@ export class BytesMap<T> {
     for (let offset = 0; offset < size; offset += 4) words.push(wordOf(view, 0, size, offset));
     const hash = hashOf(view, 0, size);
     const value = create();
+    this.endings[key.at(-1) ?? 0] = 1;
     this.chains.set(hash, { size, words, value, next: this.chains.get(hash) });
     return value;
   }

@@ -1,6 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import { recordedEventsOf } from "../../chain/ledger/recorded-events.js";
-import type { EventView, LedgerSlice } from "../../chain/ledger/views.js";
+import type { EmitterTest, EventView, LedgerSlice } from "../../chain/ledger/views.js";
 import type { AddressKind } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import { XdrError } from "../../chain/xdr/walk.js";
@@ -27,6 +27,7 @@ export class EventMatcher implements Matcher<"event"> {
   readonly needs: Matcher["needs"];
   private readonly index: AddressIndex<SelectedEvents>;
   private readonly names: NameIndex;
+  private readonly isWanted: EmitterTest = (bytes, at) => this.index.forContract(bytes, at).length > 0;
 
   constructor(subscribed: readonly Subscribed<SelectedEvents>[]) {
     this.needs = eventNeeds(subscribed);
@@ -37,16 +38,20 @@ export class EventMatcher implements Matcher<"event"> {
   match(slice: LedgerSlice, collector: Collector) {
     const matches: MatchOf<"event">[] = [];
     if (this.index.isAbsentFrom(slice)) return matches;
-    const { classicEvents } = this.needs;
-    for (const event of classicEvents ? slice.events : recordedEventsOf(slice)) {
+    for (const event of this.candidatesIn(slice)) {
       try {
         this.matchEvent(event, collector, matches);
       } catch (error) {
         matches.push(...this.unreadable(event, collector, error));
       }
     }
-    if (classicEvents) collector.problems.push(...this.unknownFees(slice));
+    if (this.needs.classicEvents) collector.problems.push(...this.unknownFees(slice));
     return matches;
+  }
+
+  private candidatesIn(slice: LedgerSlice): readonly EventView[] {
+    if (slice.eventsFrom && this.index.isByContractAlone) return slice.eventsFrom(this.isWanted);
+    return this.needs.classicEvents ? slice.events : recordedEventsOf(slice);
   }
 
   private groupsOf(event: EventView): readonly EventGroup[] {

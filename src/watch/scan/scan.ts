@@ -5,7 +5,6 @@ import type { ExportReader } from "../../chain/exports/export-reader.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { Occurrence } from "../../decode/occurrence.js";
 import type { TypedOccurrence } from "../../decode/typing/typed-occurrence.js";
-import { importSpecs, withSpecs } from "./imported-specs.js";
 import { checkOptions, describeProblem, type OnlyKnown, type ScanOptions, warningLogger } from "./scan-options.js";
 import type { RpcFindings } from "./scan-rpc.js";
 import { createFinder, type Finder, type Findings, selectionOf, withoutRepeats } from "./scan-selection.js";
@@ -81,7 +80,10 @@ export async function openScan(options: ScanOptions): Promise<OpenedScan> {
     return { total: lengthOf([span]), shape, read: () => withoutHoles(findings, span) };
   }
 
-  if (client) selection = withSpecs(selection, await importSpecs(selection, { client, logger, signal }));
+  if (client) {
+    const { importSpecs, withSpecs } = await import("./imported-specs.js");
+    selection = withSpecs(selection, await importSpecs(selection, { client, logger, signal }));
+  }
   const finder = await createFinder(selection, logger);
   const spans = await reader.spans({ from, to }, signal);
   const total = lengthOf(spans);

@@ -1,4 +1,5 @@
 import { readAhead } from "../../../base/read-ahead.js";
+import type { Allocate } from "../../../base/zstd.js";
 import { alignedPieces, FIRST_LEDGER, type LedgerSpan, missingLedger } from "../../ledger/history.js";
 import type { ExportObject } from "../source.js";
 import { spanOf, unpack } from "../unpack.js";
@@ -12,8 +13,8 @@ export interface Bucket {
   readonly mayLieFlat: boolean;
   /** The path or URL of a key, for messages. */
   nameOf(key: string): string;
-  /** Undefined when there is no such object. */
-  get(key: string, signal?: AbortSignal): Promise<Buffer | undefined>;
+  /** Undefined when there is no such object. Only a bucket that loads one at a time may use `allocate`. */
+  get(key: string, signal?: AbortSignal, allocate?: Allocate): Promise<Buffer | undefined>;
 }
 
 const lastOfBatch = (sequence: number, size: number) => sequence - (sequence % size) + size - 1;
@@ -47,8 +48,8 @@ export class BatchStore {
     return undefined;
   }
 
-  objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject> {
-    const load = ({ from }: LedgerSpan, stop: AbortSignal) => this.object(from, stop);
+  objects(span: LedgerSpan, signal?: AbortSignal, allocate?: Allocate): AsyncIterable<ExportObject> {
+    const load = ({ from }: LedgerSpan, stop: AbortSignal) => this.object(from, stop, allocate);
     return readAhead(alignedPieces(span, this.sizes.ledgersPerBatch), load, this.bucket.readAhead, signal);
   }
 
@@ -64,9 +65,9 @@ export class BatchStore {
     };
   }
 
-  private async object(sequence: number, signal?: AbortSignal): Promise<ExportObject> {
+  private async object(sequence: number, signal?: AbortSignal, allocate?: Allocate): Promise<ExportObject> {
     const object = await this.find(sequence, async (key) => {
-      const bytes = await this.bucket.get(key, signal);
+      const bytes = await this.bucket.get(key, signal, allocate);
       return bytes && { name: this.bucket.nameOf(key), bytes };
     });
     if (object) return object;

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { LedgerSpan } from "../../ledger/history.js";
 import type { ExportSource } from "../source.js";
 import { BatchStore } from "./batch-store.js";
@@ -40,15 +40,17 @@ export async function openFolderStore(directory: string, passphrase?: string): P
   if (!found) return undefined;
   const count = ({ from, to }: LedgerSpan) => to - from + 1;
   const ledgersPerBatch = count(found.newest);
-  const nameOf = (key: string) => join(directory, key);
+  // `join` would tidy the whole path again for each file.
+  const root = join(directory, "_").slice(0, -1);
+  const nameOf = (key: string) => root + key.replace("/", sep);
   const store = new BatchStore(
-    { readAhead: 1, mayLieFlat: true, nameOf, get: (key) => readLocalFile(nameOf(key)) },
+    { readAhead: 1, mayLieFlat: true, nameOf, get: (key, _signal, allocate) => readLocalFile(nameOf(key), allocate) },
     { ledgersPerBatch, batchesPerPartition: found.partition ? count(found.partition) / ledgersPerBatch : 1 },
   );
   return {
     name: directory,
     networkPassphrase: async () => passphrase,
-    objects: (span, signal) => store.objects(span, signal),
+    objects: (span, signal, allocate) => store.objects(span, signal, allocate),
     async spans({ from = 0, to = Infinity }, signal) {
       // An exporter may still be writing, but a partition of 64,000 files is slow to list, so only when that can matter.
       const isKnown = from >= found.oldest.from && to <= found.newest.from;

@@ -1,3 +1,4 @@
+import type { Allocate } from "../../../base/zstd.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import type { ExportObject, ExportSource, JsonlExport } from "../source.js";
 
@@ -17,8 +18,8 @@ export abstract class DeferredSource implements ExportSource {
     return (await this.open()).spans(wanted, signal);
   }
 
-  async *objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject> {
-    yield* (await this.open()).objects(span, signal);
+  async *objects(span: LedgerSpan, signal?: AbortSignal, allocate?: Allocate): AsyncIterable<ExportObject> {
+    yield* (await this.open()).objects(span, signal, allocate);
   }
 
   async jsonl(): Promise<JsonlExport | undefined> {

@@ -1,3 +1,4 @@
+import type { Allocate } from "../../../base/zstd.js";
 import type { LedgerSpan } from "../../ledger/history.js";
 import { agreedPassphrase, cover, type ExportObject, type ExportSource, joinSpans } from "../source.js";
 
@@ -22,9 +23,9 @@ export class JoinedSource implements ExportSource {
     return joinSpans(await this.survey(signal));
   }
 
-  async *objects(span: LedgerSpan, signal?: AbortSignal): AsyncIterable<ExportObject> {
+  async *objects(span: LedgerSpan, signal?: AbortSignal, allocate?: Allocate): AsyncIterable<ExportObject> {
     const parts = this.parts ?? (await this.survey(signal));
-    for (const [{ source }, piece] of cover(parts, span, this.name)) yield* source.objects(piece, signal);
+    for (const [{ source }, piece] of cover(parts, span, this.name)) yield* source.objects(piece, signal, allocate);
   }
 
   private async survey(signal?: AbortSignal) {
