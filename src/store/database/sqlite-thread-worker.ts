@@ -1,5 +1,4 @@
 import { CompiledQuery, type DatabaseConnection, type Driver } from "kysely";
-import { Piscina } from "piscina";
 import { messageOf } from "../../base/errors.js";
 import { sqliteDialect } from "./sqlite-dialect.js";
 
@@ -18,11 +17,13 @@ async function withConnection<T>(work: (driver: Driver, connection: DatabaseConn
   return work(opened.driver, opened.connection).catch(rethrow);
 }
 
-export async function open(): Promise<void> {
+export async function open(path: string): Promise<void> {
   try {
-    const driver = sqliteDialect(Piscina.workerData, { mustExist: true, onOutage() {} }).createDriver();
+    const driver = sqliteDialect(path, { mustExist: true, onOutage() {} }).createDriver();
     await driver.init();
     opened = { driver, connection: await driver.acquireConnection() };
+    // A statement of many rows saves each page before it changes it, by default in a temporary file.
+    await opened.connection.executeQuery(CompiledQuery.raw("pragma temp_store = memory"));
   } catch (error) {
     rethrow(error);
   }
@@ -39,5 +40,6 @@ export const close = () =>
   withConnection(async (driver, connection) => {
     // The log has grown to the size of the transaction. If it cannot be emptied now, a later commit does it.
     await connection.executeQuery(CompiledQuery.raw("pragma wal_checkpoint(truncate)")).catch(() => "left for later");
+    opened = undefined;
     await driver.destroy();
   });

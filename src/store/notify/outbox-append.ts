@@ -1,7 +1,9 @@
 import { breathe } from "../../base/breathe.js";
 import { inPieces } from "../../base/in-pieces.js";
 import type { Message } from "../../notify/outbox/message.js";
+import type { Lane } from "../../notify/outbox/outbox.js";
 import { type Database, unindexed } from "../database/database.js";
+import { insertNew } from "../database/insert-new.js";
 import { LaneCounts } from "./outbox-counts.js";
 import { withLanesLock, withMessagesLock } from "./outbox-locks.js";
 import type { OutboxTables } from "./outbox-tables.js";
@@ -18,35 +20,22 @@ export const ROWS_PER_STATEMENT = 500;
 
 /** Gives the ids of the messages that are new. */
 async function insert(transaction: Database, entries: readonly Entry[], counts: LaneCounts) {
-  const query = transaction.tables<OutboxTables>();
-  // Rows of plain values are built into a statement several times faster than rows that each hold an expression.
   const now = await storeTime(transaction);
-  const added = await query
-    .insertInto("messages")
-    .values(
-      entries.map(({ message: { id, stream, type, network, body } }) => {
-        return { id, stream, type, network, body, created_at: now };
-      }),
-    )
-    .onConflict((conflict) => conflict.doNothing())
-    .returning(["id", "seq"])
-    .execute();
+  const messages = entries.map(({ message: { id, stream, type, network, body } }) => {
+    return { id, stream, type, network, body, created_at: now };
+  });
+  const added = await insertNew<{ id: string; seq: number }>(transaction, "messages", messages, ["id", "seq"]);
   const byId = new Map(entries.map(({ message }) => [message.id, message]));
   const numbered = added.flatMap(({ id, seq }) => {
     const message = byId.get(id);
-    return message ? { ...message, seq } : [];
+    return message ? { seq, ...message } : [];
   });
   await indexMatches(transaction, numbered);
   const deliveries = entries.flatMap(({ message: { id, stream }, sinks }) =>
-    sinks.map((sink) => ({ message_id: id, stream, sink, state: "pending" as const, updated_at: now })),
+    sinks.map((sink) => ({ message_id: id, stream, sink, state: "pending", updated_at: now })),
   );
   for (const rows of inPieces(deliveries, ROWS_PER_STATEMENT)) {
-    const queued = await query
-      .insertInto("deliveries")
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .returning(["stream", "sink"])
-      .execute();
+    const queued = await insertNew<Lane>(transaction, "deliveries", rows, ["stream", "sink"]);
     counts.add(queued, { to: "pending" });
     await breathe();
   }

@@ -89,3 +89,15 @@ test("an error in a large transaction keeps the database's words", async () => {
   );
   await expect(reading).rejects.toThrow(/no such table: nowhere|relation "nowhere" does not exist/);
 });
+
+test("large transactions on several stores, at once and in turn, each write to their own", async () => {
+  const stores = [await setUp(0), await setUp(0)];
+  const write = ({ database }, ledger) =>
+    sizedTransaction(database, MANY_ROWS, (large) => appendPieces(large, [[entry(ledger)]]));
+  await Promise.all([write(stores[0], 1), write(stores[1], 2)]);
+  await write(stores[0], 3);
+  await write(stores[1], 4);
+  const idsIn = async ({ history }) => (await history.messagesAfter(0, 10)).map(({ id }) => id);
+  expect(await idsIn(stores[0])).toEqual([alert(1).id, alert(3).id]);
+  expect(await idsIn(stores[1])).toEqual([alert(2).id, alert(4).id]);
+});
