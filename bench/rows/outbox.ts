@@ -24,10 +24,12 @@ export async function* measure(): AsyncGenerator<Row> {
     notify: ["hook"],
   }));
   const daemon = await startDaemon({ networks: node.networks, sinks: { hook: signedWebhook(receiver.url) }, monitors });
+  const before = await daemon.usageSoFar();
   const startedAt = performance.now();
   node.closeLedgers(LEDGERS);
   await until("every delivery", () => bodies.length >= total);
   const rate = total / ((performance.now() - startedAt) / 1000);
+  const cpuSeconds = (await daemon.usageSoFar()).cpuSeconds - before.cpuSeconds;
   await daemon.stop();
   for (const server of [node, receiver]) server.stop();
 
@@ -38,7 +40,7 @@ export async function* measure(): AsyncGenerator<Row> {
   }
   yield {
     work: `Outbox to a local signed webhook, SQLite, ${MONITORS} monitors (${whole(total)} deliveries, in order)`,
-    figure: `${short(rate)} deliveries/s, with fetching, decoding and queueing them`,
-    target: { text: "2,000 deliveries/s", met: rate >= 2_000 },
+    figure: `${short(rate)} deliveries/s, with fetching, decoding and queueing them; ${whole((cpuSeconds / total) * 1e6)} µs of the daemon's CPU each`,
+    target: { text: "5,000 deliveries/s", met: rate >= 5_000 },
   };
 }

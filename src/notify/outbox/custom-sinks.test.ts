@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { getEventListeners, once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { alert } from "../../../test/support/alerts.js";
 import { testOutbox } from "../../../test/support/sinks.js";
@@ -111,4 +111,27 @@ test("on a stop, a send that winds up counts, and one that hangs leaves its aler
   await draining;
   expect(await deliveries("windsUp")).toMatchObject([{ state: "delivered" }]);
   expect(await deliveries("hangs")).toMatchObject([{ state: "pending", attempts: 0, error: null }]);
+});
+
+test("a built-in sink's send that runs late aborts no other, under way or to come", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const send = vi.fn(never).mockResolvedValueOnce(1);
+  const sender = new Sender({ sink: { send } });
+  const sendOne = () => sender.send([alert(1)], new AbortController().signal).catch(() => "late");
+  await sendOne();
+  const late = sendOne();
+  await vi.advanceTimersByTimeAsync(60_000);
+  void sendOne();
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(await late).toBe("late");
+  void sendOne();
+  expect(send.mock.calls.slice(1).map(([, signal]) => signal.aborted)).toEqual([true, false, false]);
+});
+
+test("listeners that a built-in sink leaves on its signal do not pile up", async () => {
+  const send = vi.fn(async (_alerts, signal) => signal.addEventListener("abort", () => {}));
+  const sender = new Sender({ sink: { send } });
+  for (const ledger of [1, 2]) await sender.send([alert(ledger)], new AbortController().signal);
+  expect(send.mock.calls.map(([, signal]) => getEventListeners(signal, "abort").length)).toEqual([1, 1]);
 });

@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import { messageOf } from "../../base/errors.js";
 import { type Alert, type Alerts, DeliveryError, type Receipts } from "../sinks/sink.js";
 import type { Body, Message } from "./message.js";
@@ -22,6 +23,9 @@ export function alertOf(message: Message): Alert {
   return Object.assign(new WithPayload(message.body), message);
 }
 
+/** A socket, such as that of a mail, leaves its listener on the signal that it was given. */
+const isAsNew = (signal: AbortSignal) => !signal.aborted && getEventListeners(signal, "abort").length === 0;
+
 /** Calls one sink, and turns whatever that does into a count of at least 1 or a `DeliveryError`. */
 export class Sender {
   /**
@@ -29,6 +33,11 @@ export class Sender {
    * lose nor repeat any. So a custom sink gets several at once only after it has shown that it counts.
    */
   private batches: "untried" | "yes" | "no";
+  /**
+   * Those of sends that ended in time, to be used again, since a signal is slow to make. A custom sink always gets a
+   * new one: it may keep watching it after the send.
+   */
+  private readonly spareControllers: AbortController[] = [];
 
   constructor(private readonly route: Route) {
     this.batches = route.custom ? "untried" : "yes";
@@ -43,11 +52,13 @@ export class Sender {
       if (prepare) await prepare(alerts);
       return sink.send(alerts, told, receipts);
     };
-    const result = await withinLimit(SEND_LIMIT_MS, send, signal).catch((cause: unknown) => {
+    const controller = this.spareControllers.pop() ?? new AbortController();
+    const result = await withinLimit(SEND_LIMIT_MS, send, signal, controller).catch((cause: unknown) => {
       const handling = cause instanceof DeliveryError ? cause : {};
       const message = messageOf(cause);
       throw new DeliveryError(custom ? custom.scrub(message) : message, handling);
     });
+    if (!custom && isAsNew(controller.signal)) this.spareControllers.push(controller);
     if (result !== LATE) return this.countOf(result, given);
     // A sink that works through a batch slowly would otherwise never finish one.
     if (custom) this.batches = "no";

@@ -5,14 +5,14 @@ export const LATE = Symbol("late");
 
 /**
  * Runs a sink's code, which may ignore its signal and never return. Gives `LATE` once `limitMs` have passed, or
- * `GRACE_MS` after `stop` aborts. The work's own signal aborts in either case.
+ * `GRACE_MS` after `stop` aborts. The work's own signal, that of `told`, aborts in either case.
  */
 export async function withinLimit<T>(
   limitMs: number,
   work: (signal: AbortSignal) => T | Promise<T>,
   stop?: AbortSignal,
+  told = new AbortController(),
 ): Promise<T | typeof LATE> {
-  const told = new AbortController();
   let giveUp = () => {};
   const late = new Promise<typeof LATE>((resolve) => {
     giveUp = () => {

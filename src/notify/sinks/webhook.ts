@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, createSecretKey, type KeyObject } from "node:crypto";
 import { z } from "zod";
 import { bodyMistakes, fillJsonBody, parseJsonBody } from "../format/json-body.js";
 import { ANY_ALERT } from "../format/template.js";
@@ -35,12 +35,13 @@ const bodySetting = z
   .describe("JSON to send in place of the standard body. Its strings are templates");
 
 /** The headers that Standard Webhooks lays down. */
-function standardHeaders(id: string, body: string, key: Buffer | undefined): Record<string, string> {
+function standardHeaders(id: string, body: Buffer, key: KeyObject | undefined): Record<string, string> {
   const timestamp = String(Math.floor(Date.now() / 1000));
-  const headers = { "webhook-id": id, "webhook-timestamp": timestamp };
+  const headers: Record<string, string> = { "webhook-id": id, "webhook-timestamp": timestamp };
   if (!key) return headers;
-  const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
-  return { ...headers, "webhook-signature": `v1,${signature}` };
+  const signature = createHmac("sha256", key).update(`${id}.${timestamp}.`).update(body).digest("base64");
+  headers["webhook-signature"] = `v1,${signature}`;
+  return headers;
 }
 
 export const webhook = sinkKind({
@@ -60,11 +61,15 @@ export const webhook = sinkKind({
   open({ url, secret, headers, body: setting }, context) {
     const template = parseJsonBody(setting);
     const poster = new Poster(url, context);
-    const key = secret === undefined ? undefined : Buffer.from(keyIn(secret), "base64");
+    const key = secret === undefined ? undefined : createSecretKey(keyIn(secret), "base64");
     return {
       async send([alert], signal) {
-        const body = (template && fillJsonBody(template, alert, context.present)) ?? alert.body;
-        const answer = await poster.post(body, signal, { ...headers, ...standardHeaders(alert.id, body, key) });
+        const body = Buffer.from((template && fillJsonBody(template, alert, context.present)) ?? alert.body);
+        const answer = await poster.post(
+          body,
+          signal,
+          Object.assign({}, headers, standardHeaders(alert.id, body, key)),
+        );
         assertAccepted(answer, context.scrub);
         return 1;
       },

@@ -1,7 +1,7 @@
 import { SiderealError } from "../../base/errors.js";
 import { DeliveryError, type SinkContext } from "../sinks/sink.js";
 import type { Answer } from "./http-failure.js";
-import { HttpTarget, SEND_TIMEOUT_MS } from "./http-target.js";
+import { HttpTarget } from "./http-target.js";
 
 const MAX_ANSWER_BYTES = 65_536;
 /** A name that does not exist, or a certificate that is not trusted. */
@@ -22,20 +22,12 @@ export class Poster {
     this.target = new HttpTarget(new URL(url), { publicOnly, maxResponseSize: MAX_ANSWER_BYTES });
   }
 
-  async post(body: string, signal: AbortSignal, extraHeaders: Record<string, string> = {}): Promise<Answer> {
-    let timer: NodeJS.Timeout | undefined;
+  async post(body: string | Buffer, signal: AbortSignal, extraHeaders: Record<string, string> = {}): Promise<Answer> {
+    const headers = Object.assign({ "content-type": "application/json" }, extraHeaders);
     try {
-      const headers = { "content-type": "application/json", ...extraHeaders };
-      const answer = await this.target.request({ method: "POST", headers, body, signal });
-      // The status decides. A body that is long or trickles in is cut off.
-      timer = setTimeout(() => answer.body.destroy(), SEND_TIMEOUT_MS);
-      const text = await answer.body.text().catch(() => "");
-      const [retryAfter] = [answer.headers["retry-after"]].flat();
-      return { status: answer.statusCode, retryAfter, body: text };
+      return await this.target.exchange({ method: "POST", headers, body, signal });
     } catch (error) {
       throw deliveryErrorOf(error);
-    } finally {
-      clearTimeout(timer);
     }
   }
 
