@@ -19,11 +19,13 @@ const ON_CORPUS = [
 const ON_SANDBOX = ["latency", "workers", "idle", "downloads", "outage", "arrears", "week"];
 const ON_LARGE_STORES = ["scores", "prune", "burst", "lists", "search", "replay"];
 const NAMES = [...ON_CORPUS, ...ON_SANDBOX, ...ON_LARGE_STORES];
+/** These take under ten minutes together, on two cores. The others run by name, or with `all`. */
+const BY_DEFAULT = new Set(["transfers", "all-payments", "jsonl", "quota", "outbox", "startup", "latency"]);
 
 const asked = process.argv.slice(2);
-const unknown = asked.find((name) => !NAMES.includes(name));
+const unknown = asked.find((name) => name !== "all" && !NAMES.includes(name));
 if (unknown) {
-  console.error(`There is no benchmark ${unknown}. The benchmarks are ${NAMES.join(", ")}.`);
+  console.error(`There is no benchmark ${unknown}. The benchmarks are ${NAMES.join(", ")}, or all.`);
   process.exit(2);
 }
 // The exit handlers stop the children and remove the files.
@@ -33,7 +35,8 @@ const machine = `${cpus().length} cores of ${cpus()[0]?.model}, ${whole(totalmem
 console.log(`Node ${process.versions.node} on ${process.platform} ${process.arch}, ${machine}`);
 if (!pinnedCore) console.log("There is no taskset, so one-core rows count CPU time on any core.");
 
-const names = asked.length > 0 ? asked : NAMES;
+const chosen = asked.length > 0 ? asked : NAMES.filter((name) => BY_DEFAULT.has(name));
+const names = asked.includes("all") ? NAMES : chosen;
 const skipped = hasCorpus ? [] : names.filter((name) => ON_CORPUS.includes(name));
 const rows: Row[] = [];
 const startedAt = performance.now();
