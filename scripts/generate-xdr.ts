@@ -4,7 +4,7 @@ import * as xdr from "@stellar/stellar-sdk/xdr";
 import loadWabt from "wabt";
 import "../src/base/sdk-additions.js";
 import { MARKED_PLACES } from "../src/chain/xdr/marks.js";
-import { outliner } from "./xdr/outliner.js";
+import { outliner, wordSearch } from "./xdr/outliner.js";
 import { Readers } from "./xdr/readers.js";
 import { type Composite, resolve, type Schema } from "./xdr/schema.js";
 import { accountFinders, skippers } from "./xdr/skippers.js";
@@ -22,11 +22,19 @@ write("chain/xdr/skip", [
   ...accountFinders(schemaOf(xdr.Operation)),
 ]);
 
-const outlinerText = outliner(schemaOf(xdr.LedgerCloseMeta) as Composite, MARKED_PLACES);
-const outlinerModule = (await loadWabt()).parseWat("outliner.wat", outlinerText);
-outlinerModule.validate();
-const outlinerCode = Buffer.from(outlinerModule.toBinary({}).buffer);
-write("chain/xdr/outliner", [`export const OUTLINER: string = "${outlinerCode.toString("base64")}";\n`]);
+const wabt = await loadWabt();
+
+/** A constant with the binary of a WebAssembly module, in base64. */
+function assembled(name: string, text: string): string {
+  const module = wabt.parseWat(name, text);
+  module.validate();
+  return `export const ${name}: string = "${Buffer.from(module.toBinary({}).buffer).toString("base64")}";\n`;
+}
+
+write("chain/xdr/outliner", [
+  assembled("OUTLINER", outliner(schemaOf(xdr.LedgerCloseMeta) as Composite, MARKED_PLACES)),
+  assembled("WORD_SEARCH", wordSearch),
+]);
 
 const scValParts = new Readers();
 for (const type of [xdr.ScError, xdr.ContractExecutable]) scValParts.reading(schemaOf(type));

@@ -201,14 +201,20 @@ function declare(schema: Composite, shared: Omit<Scope, "lists">): string {
 
 const equalWords = (offset: number) => `(i32x4.eq (v128.load offset=${offset} ${P}) (local.get $words))`;
 
-/** Whether a word lies between `$p` and `$end`. It reads 64 bytes a step, and so may find one just beyond the end. */
-const HOLDS = `(func (export "holds") (param $word i32) (param $p i32) (param $end i32) (result i32) (local $words v128)
+const MEMORY = '(import "host" "memory" (memory 1 32768))';
+
+/**
+ * A module whose `holds` says whether a word lies between `$p` and `$end`. It reads 64 bytes a step, and so may find one
+ * just beyond the end. It stands apart because it needs SIMD, which the processors of some virtual machines lack.
+ */
+export const wordSearch = `(module ${MEMORY}
+  (func (export "holds") (param $word i32) (param $p i32) (param $end i32) (result i32) (local $words v128)
   (local.set $words (i32x4.splat (local.get $word)))
   (loop
     (if (v128.any_true ${[0, 16, 32, 48].map(equalWords).reduce((either, test) => `(v128.or ${either} ${test})`)})
       (then (return ${constant(1)})))
     (br_if 0 (i32.lt_u (local.tee $p ${plus(P, 64)}) (local.get $end))))
-  ${constant(0)})`;
+  ${constant(0)}))`;
 
 /**
  * A module whose `walk(at)` gives where the `root` at `at` ends, which may lie beyond the data. It writes a pair of
@@ -228,9 +234,8 @@ export function outliner(root: Composite, marks: Marks): string {
   const unused = [...marks.keys()].find((place) => !shared.used.has(place));
   if (unused) throw new Error(`A ${root.name} has no ${unused}`);
   return `(module
-    (import "host" "memory" (memory 1 32768))
+    ${MEMORY}
     (global $marks (export "marks") (mut i32) ${constant(0)})
     (export "walk" (func $${root.name}))
-    ${HOLDS}
     ${functions.join("\n")})`;
 }

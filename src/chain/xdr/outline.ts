@@ -1,7 +1,7 @@
 // Checks every byte of a ledger in WebAssembly, which allocates nothing and needs no warming up.
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { Allocate } from "../../base/zstd.js";
-import { OUTLINER } from "./outliner.generated.js";
+import { OUTLINER, WORD_SEARCH } from "./outliner.generated.js";
 import { skipLedgerCloseMeta } from "./skip.generated.js";
 import { walk, XdrError } from "./walk.js";
 
@@ -18,12 +18,16 @@ export type Outliner = (start: number) => Outline;
 declare const WebAssembly: {
   Module: new (code: Uint8Array) => object;
   Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer };
-  Instance: new (module: object, imports: object) => { exports: Walker };
+  Instance: new <Exports>(module: object, imports: object) => { exports: Exports };
+  validate(code: Uint8Array): boolean;
 };
 
 interface Walker {
   readonly marks: { value: number };
   walk(at: number): number;
+}
+
+interface WordSearch {
   holds(word: number, start: number, end: number): number;
 }
 
@@ -32,20 +36,29 @@ const MAX_BYTES = 2 ** 30;
 /** Room for any one ledger. Memory that is never written to costs nothing. */
 const USUAL_BYTES = 16 * 1024 * 1024;
 
-let compiled: object | undefined;
+const compiled = new Map<string, object>();
+
+function instantiate<Exports>(base64: string, memory: object): Exports {
+  const module = getOrAdd(compiled, base64, () => new WebAssembly.Module(Buffer.from(base64, "base64")));
+  return new WebAssembly.Instance<Exports>(module, { host: { memory } }).exports;
+}
+
 const workspaces = new WeakMap<ArrayBufferLike, Workspace>();
 
 /** Memory that the walker can read. Its second half is for marks, which take less room than what they mark. */
 class Workspace {
   readonly bytes: Buffer;
-  readonly walker: Walker;
+  /** On a processor without SIMD it finds every word, so that no ledger is passed over. */
+  readonly search: WordSearch;
+  private readonly walker: Walker;
 
   constructor(size: number) {
     if (size > MAX_BYTES) throw new XdrError(`its ${size} bytes are over the limit of ${MAX_BYTES}`);
     const pages = Math.ceil(size / PAGE);
     const memory = new WebAssembly.Memory({ initial: 2 * pages, maximum: 2 * pages });
-    compiled ??= new WebAssembly.Module(Buffer.from(OUTLINER, "base64"));
-    this.walker = new WebAssembly.Instance(compiled, { host: { memory } }).exports;
+    this.walker = instantiate(OUTLINER, memory);
+    const hasSimd = WebAssembly.validate(Buffer.from(WORD_SEARCH, "base64"));
+    this.search = hasSimd ? instantiate(WORD_SEARCH, memory) : { holds: () => 1 };
     this.bytes = Buffer.from(memory.buffer, 0, pages * PAGE);
     workspaces.set(memory.buffer, this);
   }
@@ -107,8 +120,8 @@ export function outlinerOf(bytes: Buffer): Outliner {
 export function keySearch(bytes: Buffer, start: number, end: number): (payload: Buffer) => boolean {
   const holds = (word: number) => {
     const inPlace = workspaceUnder(bytes);
-    if (inPlace) return inPlace.walker.holds(word, start, end);
-    return withCopyOf(bytes.subarray(start, end)).walker.holds(word, 0, end - start);
+    if (inPlace) return inPlace.search.holds(word, start, end);
+    return withCopyOf(bytes.subarray(start, end)).search.holds(word, 0, end - start);
   };
   // Each kind of occurrence asks about the same addresses.
   const known = new Map<number, number>();
