@@ -47,6 +47,22 @@ it("reads each event as its own protocol's when all three are given", async () =
   expect(occurrences.map(reading)).toEqual(events.map(reading));
 });
 
+it("fails a filter on the amount of a withdrawal whose contract it does not know, and says what to list", async () => {
+  const withdrawals = [POOL, contract("either")].map((id) => ({ ...blendEvent("Withdraw"), contract: id }));
+  const filters = ["args.amount > 0", "args.d_tokens_minted > 0", 'schema == "Withdraw" && args.amount > 0'];
+  const specs = await ready("blend");
+  const { matches, problems } = await decoded(
+    filters.map((where) => ({ specs, where })),
+    emitting(...withdrawals),
+  );
+  expect(matches.map(({ subscriptionId, occurrence }) => [subscriptionId, occurrence.address])).toEqual([
+    ["s0", POOL],
+    ["s2", POOL],
+  ]);
+  const reason = expect.stringMatching(`${contract("either")} has no args.amount.*List it in \`addresses\``);
+  expect(problems).toMatchObject([{ kind: "where-error", subscriptionId: "s0", reason }]);
+});
+
 it("names the amounts of a Blend withdrawal only if it knows a pool from a backstop, whose bytes are the same", async () => {
   const [first, user] = [contract("asset or pool"), account("user")];
   const topics = [sc.symbol("withdraw"), sc.address(first), sc.address(user)];

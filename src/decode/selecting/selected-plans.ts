@@ -3,7 +3,9 @@ import type { DeclaredPlans } from "./select-context.js";
 
 export interface NamedPlan {
   readonly name: string;
+  readonly schema?: string;
   readonly params: readonly Param[];
+  readonly standsInBecause?: string;
 }
 
 /**

@@ -36,6 +36,8 @@ export interface EventPlan {
   readonly addressTopics?: ReadonlyMap<string, readonly number[]>;
   /** Set for the asset catalog's. */
   readonly isAsset?: boolean;
+  /** Set where it stands in for the other entries of its name: why an event of it lacks their fields, and what to do. */
+  readonly standsInBecause?: string;
   /** Undefined when the event does not fit this entry. */
   decode(event: EventView, format: AddressFormat): Args | undefined;
 }

@@ -110,6 +110,9 @@ const layouts = compileProtocol([
   }),
 ]);
 
+const UNKNOWN_ROLE =
+  "nothing tells whether the contract is a Blend pool or a backstop. List it in `addresses`, with a node to ask for its spec";
+
 /**
  * A pool's `withdraw` and a backstop's have the same types, and their amounts are the other way round:
  * `[asset, from] (tokens, shares)` and `[pool, from] (shares, tokens)`. Only the emitting contract tells them apart,
@@ -128,7 +131,8 @@ function forContracts(imported: ReadonlyMap<string, Spec>): ContractSpec {
   const events = layouts.events.map((plan): typeof plan => {
     const holds = conditions.get(plan.schema);
     if (!holds) return plan;
-    return { ...plan, decode: (event, format) => (holds(event) ? plan.decode(event, format) : undefined) };
+    const standIn = plan.schema === "PoolOrBackstopWithdraw" && { standsInBecause: UNKNOWN_ROLE };
+    return { ...plan, ...standIn, decode: (event, format) => (holds(event) ? plan.decode(event, format) : undefined) };
   });
   return { ...layouts, events };
 }
