@@ -24,6 +24,7 @@ import { upkeep } from "../migrations/0021-upkeep.js";
 import { setbacks } from "../migrations/0022-setbacks.js";
 import { matchKeys } from "../migrations/0023-match-keys.js";
 import { concerns } from "../migrations/0024-concerns.js";
+import { closings } from "../migrations/0025-closings.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -59,6 +60,7 @@ const migrations: readonly Migration[] = [
   setbacks,
   matchKeys,
   concerns,
+  closings,
 ];
 
 /** The store's format is the number of its last migration. */

@@ -18,6 +18,7 @@ import type { StoredWindow, Tries, WindowState, WorkerRecord } from "../../worke
 import { type Database, unindexed } from "../database/database.js";
 import { conditionsOf } from "../database/find-rows.js";
 import { filteredPage } from "../database/paging.js";
+import { noteClosing } from "./hand-calls.js";
 import { isHeldFor } from "./reopen.js";
 import { keepTries, setWindows } from "./window-moves.js";
 import {
@@ -239,6 +240,7 @@ export class WorkerHistory {
         resolution: JSON.stringify(resolution),
       });
       if (position) await setWorker(transaction, workerId, { position: JSON.stringify(position) });
+      if (state === "settled") await noteClosing(transaction, stored);
       return state;
     });
   }

@@ -23,6 +23,7 @@ import {
 import { type Database, unindexed } from "../database/database.js";
 import { sourceStore } from "../watch/source-store.js";
 import { writeNewWindows } from "./book-rows.js";
+import { passOnCallsRead } from "./hand-calls.js";
 import { changeKeys, readKeys } from "./item-keys.js";
 import { OperatorLeaseStore } from "./operator-lease-store.js";
 import { reopen } from "./reopen.js";
@@ -194,6 +195,7 @@ export class SqlWorkerStore implements WorkerStore {
         await setWindows(transaction, [window], { called_ledger: calledLedger });
       }
       if (keys) await changeKeys(transaction, snapshot.workerId, keys);
+      await passOnCallsRead(transaction, snapshot.workerId, changes);
       return true;
     });
   }

@@ -41,6 +41,8 @@ export interface WorkerTables {
     settled_ledger: number | null;
     settlement: string | null;
     resolution: string | null;
+    /** When a person closed it as settled, in Unix milliseconds. */
+    closed_at: number | null;
     refused_ledger: number | null;
     called_ledger: number | null;
     /** Why it is held, or has lapsed. */

@@ -66,6 +66,47 @@ describe("an edit while windows are owed", () => {
   );
 
   test.each([
+    ["present", "right", "before", [0, 5]],
+    ["present", "right", "after", [0, 5]],
+    ["original", "wrong", "before", [4, 1]],
+    ["original", "wrong", "after", [4, 1]],
+  ] as const)(
+    "released on the %s terms (%s), leaves a call by hand to the window that is closed %s",
+    async (terms, text, order, counts) => {
+      const { fleet, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
+      await callByHand(text);
+      await fleet.advance(5);
+      const [first, paid, ...others] = (await windows()).slice(0, 4).map(({ windowId }) => windowId);
+      const close = () => history.resolve(paid, { ...FIRE, as: "settled" });
+      if (order === "before") await close();
+      for (const windowId of [first, ...others]) await history.resolve(windowId, { ...FIRE, terms });
+      await fleet.advance(4);
+      if (order === "after") await close();
+      await fleet.advance(2);
+      expect(statesOf(await windows())).toEqual(Array(5).fill("settled"));
+      expect([await count("wrong"), await count("right")]).toEqual(counts);
+    },
+  );
+
+  test("a closed window takes one call by hand, and none that was made after its closing", async () => {
+    const { sb, fleet, database, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
+    const [dropped, paid, ...released] = (await windows()).slice(0, 4).map(({ windowId }) => windowId);
+    await history.resolve(dropped, { ...FIRE, as: "settled" });
+    // The store's clock is not the sandbox's.
+    const closing = { closed_at: sb.latest.closeTime * 1000 };
+    await database.tables().updateTable("windows").set(closing).where("window_id", "=", dropped).execute();
+    await callByHand("right");
+    await callByHand("right");
+    await fleet.advance(4);
+    await history.resolve(paid, { ...FIRE, as: "settled" });
+    for (const windowId of released) await history.resolve(windowId, FIRE);
+    await fleet.advance(5);
+    expect(statesOf(await windows())).toEqual(Array(5).fill("settled"));
+    // Two by hand, one for a released window, and the fifth window's.
+    expect(await count("right")).toBe(4);
+  });
+
+  test.each([
     ["present", "right"],
     ["original", "wrong"],
   ] as const)("released on the %s terms when their ledgers are gone, asks a person once more", async (terms, text) => {

@@ -38,11 +38,16 @@ export class PresentTerms {
       const [was, is] = [window, targetOf(revision)].map((call) => `${call.functionName} on ${call.contractId}`);
       return `It calls ${was}, and the worker now calls ${is}`;
     }
-    // An event is not kept with its window, so only arguments that plainly do without it can be compared.
-    const needsEvent = kindOf(window).subscription !== undefined && revision.buildArgs !== undefined;
-    const rebuilt = timetable.window(revision, causeOf(window), window.windowId);
-    const isSame = !needsEvent && rebuilt.problem === undefined && callKey(rebuilt) === callKey(window);
+    const isSame = this.plainCall(window) === callKey(window);
     return isSame ? undefined : "Its arguments are from before the worker's were edited";
+  }
+
+  /** The key of its call on the present terms. An event is not kept with its window, so they must plainly do without it. */
+  plainCall(window: OwedWindow): string | undefined {
+    const { timetable, revision } = this;
+    if (kindOf(window).subscription !== undefined && revision.buildArgs !== undefined) return undefined;
+    const rebuilt = timetable.window(revision, causeOf(window), window.windowId);
+    return rebuilt.problem === undefined ? callKey(rebuilt) : undefined;
   }
 
   /** Whether its arguments came from a program's `buildArgs` that has since changed. */
