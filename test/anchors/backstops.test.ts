@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { oracle } from "../../src/sandbox/index.js";
 import { anchoredScene, DAY, dailyAt, testSite } from "../support/anchors.js";
 import { eventually } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { every } from "../support/workers.js";
 
 const cover = (changes = {}) => ({
@@ -51,12 +52,14 @@ test.each([
   expect(await calls()).toBe(3);
   expect((await status(backstop)).standingDown).toMatch(/not shown to be those that the operator anchored/);
   expect(await backstop.notices("backstop.standing_down")).toMatchObject([{ worker: "job" }]);
+  await untilConcerns(backstop, "backstop.standing_down", /makes no call for job: .*not shown to be those/);
 
   await backstop.reload({ ...backstop.config, ...pasted(await primary.manifest()) });
   await primary.stop();
   await advance(2);
   await scene.advanceTo(1, 8);
   expect([await calls(), (await status(backstop)).standingDown]).toEqual([4, undefined]);
+  await untilConcerns(backstop, "backstop.standing_down");
   expect(await backstop.statuses()).toEqual(["fired", "fired", "fired", "missed"]);
 });
 

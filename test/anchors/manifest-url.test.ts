@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { startSilentServer } from "../released/silent-server.js";
 import { anchoredScene, dailyAt, testSite } from "../support/anchors.js";
 import { eventually } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { counter } from "../support/sandbox.js";
 
 const cover = (manifestUrl: string, changes = {}) => ({
@@ -105,6 +106,9 @@ test("a manifest that it cannot cover is refused, and the daemon's own worker go
   await eventually(async () => (await status(backstop)).manifestError).toMatch(/cannot cover/);
   await advanceTo(0, 4);
   expect(await backstop.statuses()).toEqual(["fired"]);
+  await untilConcerns(backstop, "backstop.standing_down", /it has no terms yet.*cannot cover/);
+  await backstop.reload({ ...backstop.config, backstops: [] });
+  await untilConcerns(backstop, "backstop.standing_down");
 });
 
 test("it says so when the operator's edit leaves it with terms that it cannot cover", async () => {
@@ -115,6 +119,11 @@ test("it says so when the operator's edit leaves it with terms that it cannot co
   await eventually(async () => (await advance(), (await status(backstop)).manifestError)).toMatch(/cannot cover/);
   await advanceTo(0, 30);
   expect([await calls(), await backstop.notices("backstop.standing_down")]).toMatchObject([0, [{ worker: "job" }]]);
+  await untilConcerns(backstop, "backstop.manifest_failed", "cannot cover");
+  await untilConcerns(backstop, "backstop.standing_down", "makes no call for job");
+  await backstop.reload({ ...backstop.config, backstops: [] });
+  await untilConcerns(backstop, "backstop.manifest_failed");
+  await untilConcerns(backstop, "backstop.standing_down");
 });
 
 test("it makes no call for a worker that its operator has ended", async () => {

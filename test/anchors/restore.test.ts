@@ -4,6 +4,7 @@ import { anchoredScene, dailyAt, records } from "../support/anchors.js";
 import { runCli } from "../support/cli.js";
 import { eventually, localNetwork } from "../support/daemon.js";
 import { storeLocation } from "../support/database.js";
+import { untilConcerns } from "../support/health.js";
 
 /** A job at midnight is backed up, moved to `hour`, and fired on three days. Then the backup is put in place. */
 async function restored(hour: number, viaApi = false) {
@@ -47,6 +48,8 @@ test.each([
     { message: expect.stringContaining("recover") },
   ]);
   expect(records((await lost.cli("anchors")).stdout)).toMatchObject([{ state: "foreign" }]);
+  await untilConcerns(lost, "operator.foreign_anchor", "recover");
+  await untilConcerns(lost, "worker.held", "anchor is not this store's");
 
   const recover = (manifest) => lost.cli("anchors", "recover", "--manifest", manifest);
   expect(await recover(published)).toMatchObject({ code: 2, stderr: expect.stringContaining("is running") });
@@ -59,6 +62,8 @@ test.each([
   await advance(15);
   expect([await calls(), await recovered.statuses()]).toEqual([3, ["fired", "fired", "fired"]]);
   expect(sb.sequence(config.workers[0].operator)).toBe(sequence);
+  await untilConcerns(recovered, "operator.foreign_anchor");
+  await untilConcerns(recovered, "worker.held");
   await advanceTo(hour, 4);
   expect([await calls(), (await recovered.scorecard()).basis]).toEqual([4, "anchored"]);
   expect((await check("score", await recovered.manifest())).records).toMatchObject([

@@ -2,6 +2,7 @@ import { Operation } from "@stellar/stellar-sdk";
 import { expect, test } from "vitest";
 import { anchoredScene, DAY, dailyAt, records } from "../support/anchors.js";
 import { testDatabase } from "../support/database.js";
+import { untilConcerns } from "../support/health.js";
 import { every } from "../support/workers.js";
 
 const XLM = 10_000_000n;
@@ -150,9 +151,11 @@ test("an operator that cannot spare the reserve keeps firing, is told, and ancho
   expect(await daemon.notices("operator.anchor_failed")).toMatchObject([
     { message: expect.stringContaining("1.5 XLM") },
   ]);
+  await untilConcerns(daemon, "operator.anchor_failed", "1.5 XLM");
   sb.fund(operator, XLM);
   await advance(16);
   expect(await anchor(operator)).toBeDefined();
+  await untilConcerns(daemon, "operator.anchor_failed");
 });
 
 test("a second installation with the same key keeps firing, and leaves the first one's anchor alone", async () => {

@@ -48,13 +48,16 @@ test("a plain after still goes on once step one is refused", async () => {
 test.each([after, "one"])(
   "with after %j, a paused step one keeps step two waiting, which is announced",
   async (form) => {
-    const { fleet, nextWindow, total, notices, controls } = await twoSteps({}, { after: form });
+    const { fleet, nextWindow, total, notices, controls, daemon } = await twoSteps({}, { after: form });
     await controls.pause("one", { at: 0 });
     await nextWindow();
     expect([await total(), notices("worker.waiting")]).toEqual([0, [expect.stringContaining("paused")]]);
+    expect(daemon.runner.troubles()).toMatchObject([
+      { type: "worker.waiting", message: expect.stringContaining("paused") },
+    ]);
     await controls.resume("one");
     await fleet.advance(4);
-    expect(await total()).toBe(1);
+    expect([await total(), daemon.runner.troubles()]).toEqual([1, []]);
   },
 );
 

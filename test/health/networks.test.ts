@@ -4,7 +4,7 @@ import { TipWatch } from "../../src/app/health/findings/tip-watch.js";
 import { testApi, transfers } from "../support/api.js";
 import { runHere } from "../support/cli.js";
 import { eventually, localNetwork } from "../support/daemon.js";
-import { healthDaemon } from "../support/health.js";
+import { healthDaemon, untilConcerns } from "../support/health.js";
 import { testPagerDuty } from "../support/pagerduty.js";
 import { recipe } from "../support/recipes.js";
 import { testSandbox } from "../support/sandbox.js";
@@ -96,6 +96,26 @@ test("a frozen tip is a concern until it moves, and a clock that runs ahead is n
   await eventually(ids).toEqual([]);
 });
 
+test("a source that reads from its startLedger is a concern only while it gains nothing on the tip", async () => {
+  const sandbox = await testSandbox();
+  const networks = localNetwork(sandbox, { startLedger: sandbox.latest.sequence });
+  const engine = await healthDaemon(sandbox, { networks });
+  const { source } = engine.network.monitors;
+  const status = vi.spyOn(source, "status");
+  const lagFor = (lag: number, seconds: number) => {
+    status.mockReturnValue({ network: "local", state: "catching-up", lag, gaps: 0 });
+    return engine.pass(seconds);
+  };
+  await lagFor(900, 200);
+  await lagFor(800, 200);
+  await untilConcerns(engine, "source.behind");
+  await lagFor(850, 101);
+  await lagFor(860, 31);
+  await untilConcerns(engine, "source.behind", "860 ledgers behind");
+  await lagFor(700, 1);
+  await untilConcerns(engine, "source.behind");
+});
+
 test("replicas agree on what only one of them sees, and on since when", async () => {
   const sandbox = await testSandbox();
   const reader = await healthDaemon(sandbox);
@@ -126,6 +146,20 @@ test("a source that halts is a concern with the cause, until it can go on", asyn
   sandbox.node.faults.retention = undefined;
   await network.monitors.source.resume();
   await eventually(concerns).toEqual([]);
+});
+
+test("a node that comes back on another network is a concern that says so, until it is on ours again", async () => {
+  const sandbox = await testSandbox();
+  const { concerns, caughtUp, pass } = await healthDaemon(sandbox, { monitors: [transfers] });
+  await caughtUp();
+  sandbox.node.faults = { down: true };
+  await eventually(concerns).not.toEqual([]);
+  sandbox.node.faults = { networkPassphrase: Networks.PUBLIC };
+  await eventually(() => pass(5).then(concerns)).toMatchObject([
+    { severity: "critical", subject: { kind: "network" }, message: expect.stringContaining(Networks.PUBLIC) },
+  ]);
+  sandbox.node.faults = {};
+  await eventually(() => sandbox.closeLedger().then(() => pass(5).then(concerns))).toEqual([]);
 });
 
 test("a store that is away is a concern, which is paged without the outbox and resolved when it is back", async () => {

@@ -108,6 +108,33 @@ test("a computation whose read always fails is a concern, on a replica with no k
   expect(await keyless.concerns()).toEqual([]);
 });
 
+test("paid attempts that are used up are a concern until the window's condition no longer holds", async () => {
+  const { sandbox, usual, start } = await stage();
+  const outside = { isDue: true, isSent: false };
+  const contractId = sandbox.deploy(
+    defineContract({
+      errors: { Late: 3 },
+      functions: {
+        due: { output: "bool", run: () => outside.isDue },
+        tick: {
+          run() {
+            if (outside.isSent) throw new ContractError(3);
+          },
+        },
+      },
+    }),
+  );
+  // The call passes its simulation, and fails in the ledger.
+  sandbox.node.faults.onRequest = ({ method }) => void (outside.isSent ||= method === "sendTransaction");
+  const trigger = { kind: "computation", contractId, functionName: "due", when: "result" };
+  const limits = { paidAttemptsPerWindow: 1 };
+  const { concerns, untilIds } = await start([{ ...usual, targetContractId: contractId, trigger, limits }]);
+  await untilIds(["worker.attempts:job"]);
+  expect((await concerns())[0].message).toMatch(/after 1 paid attempts: .*(Late|#3)/);
+  outside.isDue = false;
+  await untilIds([]);
+});
+
 test("an open breaker and a pause are concerns until they are lifted", async () => {
   const { sandbox, key, start } = await stage();
   const { concerns, untilIds, daemon } = await start([guardedWorker(sandbox, key.publicKey())]);

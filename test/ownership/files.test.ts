@@ -7,6 +7,7 @@ import { DeclarationStore } from "../../src/store/app/declaration-store.js";
 import { OutboxStore } from "../../src/store/notify/outbox-store.js";
 import { payEach, refusal, transfers } from "../support/api.js";
 import { eventually, localNetwork } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { testReceiver } from "../support/receiver.js";
 import { sharedStore, type TestDaemon } from "./shared-store.js";
 
@@ -194,6 +195,9 @@ describe("an id that a running daemon has other settings for", () => {
       return ours.events("resource.conflict");
     };
     await eventually(laterNotices).toMatchObject([{ kind: "monitors", id: "ours" }]);
+    await untilConcerns(behind, "resource.conflict", "monitors/ours");
+    await edited.reload(edited.config);
+    await untilConcerns(behind, "resource.conflict");
   });
 });
 

@@ -8,6 +8,7 @@ import { createDecoder } from "../../src/decode/decoder.js";
 import { ResourceStore } from "../../src/store/app/resource-store.js";
 import { payEach, refusal, transfers } from "../support/api.js";
 import { eventually, localNetwork } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { testReceiver } from "../support/receiver.js";
 import { every } from "../support/workers.js";
 import { sharedStore, type TestDaemon } from "./shared-store.js";
@@ -67,8 +68,10 @@ test("after a change of key, the API can give a worker the new one", async () =>
   const { daemon, revisions, keys } = await afterKeyChange("bob");
   const { body } = await daemon.get("/v1/workers/job");
   expect(await refusal(daemon.put("/v1/workers/job", body))).toEqual([422, "invalid_resource"]);
+  await untilConcerns(daemon, "resource.set_aside", "workers/job is set aside: .*the key is G");
   const mended = await daemon.put("/v1/workers/job", { ...body, operator: keys.bob.publicKey() });
   expect([mended.body.status.state, mended.body.status.fault]).toEqual(["waiting", undefined]);
+  await untilConcerns(daemon, "resource.set_aside");
   expect((await revisions()).job).toMatchObject([
     { operator: "alice", ended: true },
     { operator: "bob", ended: false },

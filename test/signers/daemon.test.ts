@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { readAnchor } from "../../src/verify/anchors/anchor.js";
 import { MIDNIGHT, testCrowd } from "../support/crowd.js";
 import { eventually, localNetwork } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { testSigner } from "../support/signers.js";
 
 async function stage(options) {
@@ -30,11 +31,13 @@ test("an outage is told once across a restart, and so is its end, and every wind
   await eventually(told).toEqual(["operator.signer_down"]);
   expect(first.problems()).toEqual(["local: The signer threw ECONNRESET"]);
   expect(JSON.stringify(await notices(""))).toContain("ECONNRESET");
+  await untilConcerns(first, "operator.signer_down", "ECONNRESET");
   await first.stop();
 
   const asked = signer.asked.length;
   const second = await run();
   await advancing(second, () => signer.asked.length).toBeGreaterThan(asked + 5);
+  await untilConcerns(second, "operator.signer_down", "ECONNRESET");
   expect(sent()).toBe(0);
   signer.before = () => {};
   await advancing(second, total).toBe(3);
@@ -43,6 +46,7 @@ test("an outage is told once across a restart, and so is its end, and every wind
     "operator.signer_recovered",
   ]);
   expect(second.problems()).toEqual([]);
+  await untilConcerns(second, "operator.signer_down");
 });
 
 test("a signer that takes longer than a usual claim lasts is asked once", async () => {

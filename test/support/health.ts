@@ -3,6 +3,7 @@ import type { ConfigInput } from "../../src/app/config/config-schema.js";
 import { resolveConfig } from "../../src/app/config/resolve-config.js";
 import { Daemon } from "../../src/app/engine/daemon.js";
 import { systemClock } from "../../src/base/clock.js";
+import type { ConcernType } from "../../src/notify/concern-kinds.js";
 import type { Sandbox } from "../../src/sandbox/index.js";
 import { OutboxHistory } from "../../src/store/notify/outbox-history.js";
 import { eventually, localNetwork } from "./daemon.js";
@@ -54,4 +55,15 @@ export async function healthDaemon(sandbox: Sandbox, input: ConfigInput = {}, ke
       return items.map(({ type }) => type).reverse();
     },
   };
+}
+
+/** The messages of a daemon's concerns of one kind, as they are just now, sorted. */
+async function concernsOf({ daemon }: { daemon: Daemon }, type: ConcernType): Promise<string[]> {
+  daemon.concernList.outdate();
+  return (await daemon.concerns()).flatMap(({ id, message }) => (id.startsWith(`${type}:`) ? message : [])).sort();
+}
+
+/** Waits until a daemon has one concern of a kind for each of these causes, and no other. With none, until they have ended. */
+export function untilConcerns(engine: { daemon: Daemon }, type: ConcernType, ...causes: (string | RegExp)[]) {
+  return eventually(() => concernsOf(engine, type)).toEqual(causes.map((cause) => expect.stringMatching(cause)));
 }

@@ -2,6 +2,7 @@ import { StrKey } from "@stellar/stellar-sdk";
 import { expect, test, vi } from "vitest";
 import { defineContract } from "../../src/sandbox/index.js";
 import { eventually } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { counter, testSandbox } from "../support/sandbox.js";
 import { testSigner } from "../support/signers.js";
 import { DAY, keysOf, LEDGERS_A_DAY, testUpkeep, XLM } from "../support/upkeep.js";
@@ -76,14 +77,21 @@ test("an upgrade to huge code spends no more than its contract's budget, and tak
 });
 
 test("the operator is not taken below lowBalanceStroops", async () => {
-  const { keepAlive, start, untilQuiet, balance, spent, heard } = await setUp({ belowDays: 100 });
+  const { sandbox, operator, keepAlive, start, untilQuiet, close, balance, spent, heard } = await setUp({
+    belowDays: 100,
+  });
   // An account's reserve is 1 XLM.
   const lowBalanceStroops = balance() - XLM - XLM / 4;
-  await start({ keepAlive, lowBalanceStroops });
+  const daemon = await start({ keepAlive, lowBalanceStroops });
   await untilQuiet();
   expect(spent()).toBeGreaterThan(0);
   expect(spent()).toBeLessThanOrEqual(XLM / 4);
   await eventually(heard).toMatchObject([{ cause: "balance" }]);
+  await untilConcerns(daemon, "operator.keep_alive_failed", "below lowBalanceStroops");
+  sandbox.fund(operator.publicKey(), BigInt(100 * XLM));
+  await close(600);
+  await close();
+  await untilConcerns(daemon, "operator.keep_alive_failed");
 });
 
 test("a cap too small for any slice, a missing contract and a missing key are told, by check too", async () => {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { refusal } from "../support/api.js";
 import { runHere } from "../support/cli.js";
 import { eventually, localNetwork } from "../support/daemon.js";
+import { untilConcerns } from "../support/health.js";
 import { tempDir } from "../support/temp-dir.js";
 import { payments, stage } from "./stage.js";
 
@@ -174,12 +175,15 @@ test("ledgers that are dropped before a look-back reaches them are told of", asy
   await eventually(() => first.items("/v1/replays")).toHaveLength(1);
   await first.stop();
   sandbox.node.faults = { retention: 10 };
-  await start(first.config);
+  const second = await start(first.config);
   await eventually(amounts).toEqual([2]);
   await eventually(() => alerts().find(({ type }) => type === "monitor.replay_failed")?.data).toMatchObject({
     monitor: "m",
     fromLedger: startLedger,
   });
+  await untilConcerns(second, "monitor.replay_failed", String(startLedger));
+  await second.post("/v1/concerns/acknowledge", { all: true });
+  await untilConcerns(second, "monitor.replay_failed");
 });
 
 test("a look-back tells of what it cannot see, as the source does", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eventually, localNetwork, testDaemon } from "../../../test/support/daemon.js";
+import { untilConcerns } from "../../../test/support/health.js";
 import { muxed, sc } from "../../../test/support/ledgers.js";
 import { testReceiver } from "../../../test/support/receiver.js";
 import { testSandbox } from "../../../test/support/sandbox.js";
@@ -141,5 +142,8 @@ describe("a monitor that cannot match", () => {
     await second.daemon.change(change({ ...failures, id: "other", includeFailed: true }));
     expect(await noticesOf(second)).toMatchObject([{ type: "monitor.cannot_match", data: { monitor: "failures" } }]);
     expect(second.problems()).toEqual([]);
+    await untilConcerns(second, "monitor.cannot_match", "failures cannot match.*Set includeFailed");
+    await second.daemon.change(change({ ...failures, includeFailed: true }));
+    await untilConcerns(second, "monitor.cannot_match");
   });
 });

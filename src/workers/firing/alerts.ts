@@ -93,6 +93,10 @@ export class Alerts {
     else this.standing.set(id, { id, type: `worker.${type}`, workerId, message });
   }
 
+  standWaiting(workerId: string, reason: string): void {
+    this.stand("waiting", workerId, `Its windows are past their deadline. ${reason}`);
+  }
+
   troubles(): Notice[] {
     return [...this.standing.values()];
   }
@@ -135,8 +139,6 @@ export class Alerts {
 
   /** Windows that have reached their deadline behind the worker that goes first. */
   async waiting(windows: readonly Window[], reason: string): Promise<void> {
-    const [first] = windows;
-    if (first) this.stand("waiting", first.workerId, `Its windows are past their deadline. ${reason}`);
     await this.sendFor("waiting", windows, (names) => `Past the deadline, and waiting: ${names}. ${reason}`);
   }
 

@@ -92,6 +92,8 @@ export class DueWorkers {
       // If the tip has moved during the read, one more, which is short, shows whether someone has settled a window.
       scheduled.rereading = plan.offers.length > 0 && book.through.sequence < latest && !behind && !scheduled.rereading;
       const isReady = !(behind || withheld || scheduled.rereading);
+      // Also while its condition is false, when its window has lapsed.
+      if (!behind && plan.exhausted.length === 0) this.context.alerts.stand("attempts", workerId, undefined);
       if (isReady) await this.actWithoutAccount(scheduled, plan, book.through, signal);
       return { scheduled, offers: isReady && !isStopped ? plan.offers : [], tip: book.through };
     } catch (error) {
@@ -170,7 +172,6 @@ export class DueWorkers {
         signal,
       );
     }
-    if (plan.exhausted.length === 0) alerts.stand("attempts", worker.id, undefined);
     for (const { window, tries } of plan.exhausted) {
       const { paid, reason, retryAt } = tries[operator] ?? {};
       const message = `${window.windowId} is not tried again after ${paid} paid attempts: ${reason}`;
@@ -206,7 +207,10 @@ export class DueWorkers {
   private showWait(scheduled: ScheduledWorker, kept: readonly Offer[], tip: number, signal?: AbortSignal): void {
     const { worker, secondStep, status } = scheduled;
     const id = leaderOf(worker);
-    if (id === undefined || status.owed === 0) this.context.alerts.stand("waiting", worker.id, undefined);
+    const { alerts } = this.context;
+    const isFree = secondStep ? secondStep.overdueBecause === undefined : !this.goesFirst(scheduled)?.ahead;
+    if (isFree || status.owed === 0 || this.stopped.has(worker.id)) alerts.stand("waiting", worker.id, undefined);
+    else if (secondStep?.overdueBecause) alerts.standWaiting(worker.id, secondStep.overdueBecause);
     if (id === undefined) return;
     const paused = this.stopped.get(id) === "paused" ? ", and is paused" : "";
     const reason = `The worker that goes first, ${id}, has a window to fire${paused}`;
@@ -214,9 +218,11 @@ export class DueWorkers {
     scheduled.status = { ...status, waitingFor: status.owed > 0 ? waitingFor : undefined };
     if (status.owed === 0) scheduled.hasSaidWaiting = false;
     const overdue = kept.map(({ oldest }) => oldest).filter(({ deadlineLedger }) => tip >= deadlineLedger);
-    if (overdue.length === 0 || scheduled.hasSaidWaiting) return;
+    if (overdue.length === 0) return;
+    alerts.standWaiting(worker.id, reason);
+    if (scheduled.hasSaidWaiting) return;
     scheduled.hasSaidWaiting = true;
-    this.loop.background(this.context.alerts.waiting(overdue, reason), signal);
+    this.loop.background(alerts.waiting(overdue, reason), signal);
   }
 
   private async take(scheduled: ScheduledWorker, offer: Offer, tip: LedgerStamp, signal?: AbortSignal) {

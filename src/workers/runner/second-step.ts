@@ -11,6 +11,8 @@ const LOOKS_AN_UPDATE = 64;
 export class SecondStep {
   /** Why windows wait, if any did at the last look. */
   waiting: string | undefined;
+  /** Why windows wait past their deadline, if any do. */
+  overdueBecause: string | undefined;
   private readonly passed = new WeakSet<StoredWindow>();
   private readonly announced = new WeakSet<StoredWindow>();
   private readonly lookedAt = new WeakMap<StoredWindow, number>();
@@ -37,6 +39,7 @@ export class SecondStep {
     const hopeless: { windows: OwedWindow[]; reason: string; since: number }[] = [];
     const overdue: { stored: StoredWindow; reason: string }[] = [];
     let why: string | undefined;
+    let whyOverdue: string | undefined;
     for (const queue of waiting.slice(0, LOOKS_AN_UPDATE)) {
       // Under fire-once the newest window decides for all, since one call does the work of them all.
       const isOneCall = queue[0].window.catchUp === "fire-once";
@@ -58,12 +61,15 @@ export class SecondStep {
           why ??= first.reason;
           const isOverdue = tip >= (isOneCall ? queue[0].window : window).deadlineLedger;
           const oldest = isOneCall ? queue[0] : stored;
+          if (isOverdue) whyOverdue ??= first.reason;
           if (isOverdue && !this.announced.has(oldest)) overdue.push({ stored: oldest, reason: first.reason });
         }
         break;
       }
     }
     this.waiting = why;
+    // The overdue ones may be among those whose turn it was not.
+    this.overdueBecause = whyOverdue ?? (this.looks >= lastLook ? this.overdueBecause : undefined);
 
     const late = overdue.map(({ stored }) => stored.window);
     await alerts.waiting(late, overdue[0]?.reason ?? "");

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runHere } from "../../support/cli.js";
 import { eventually } from "../../support/daemon.js";
+import { untilConcerns } from "../../support/health.js";
 import { recipe } from "../../support/recipes.js";
 import { deployPayroll } from "../../support/sandbox.js";
 import { printed, recipeScene } from "./scene.js";
@@ -33,13 +34,20 @@ test.each([
   { limit: "a low cap", from: /(?<=maxFeeStroops: )\d+/, to: "200", notice: "worker.failed", pays: 0n },
   { limit: "a low budget", from: /(?<=dailyFeeStroops: )\d+/, to: "200", notice: "worker.budget", pays: 0n },
 ])("under $limit the payroll pays $pays", async ({ from, to, notice, pays }) => {
-  const { startFile, advanceTo, paid } = await payrollScene();
+  const { startFile, advance, advanceTo, paid } = await payrollScene();
   const file = capped.configFile();
   writeFileSync(file, readFileSync(file, "utf8").replace(from, to));
   const daemon = await startFile(file);
   await advanceTo(0, notice ? 8 : 3);
   expect(paid()).toBe(pays);
   if (notice) await eventually(() => daemon.notices(notice)).toHaveLength(1);
+  if (notice !== "worker.budget") return;
+  await untilConcerns(daemon, notice, /cannot pay for its call: .*200/);
+  await daemon.edit({ ...daemon.workers[0], limits: { dailyFeeStroops: Number(XLM) } });
+  await daemon.post("/v1/workers/payroll/retry");
+  await advance(3);
+  expect(paid()).toBe(100n);
+  await untilConcerns(daemon, notice);
 });
 
 test("three channels take 6 XLM, are listed, and give it back when merged", async () => {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { ContractError, defineContract } from "../../../src/sandbox/index.js";
 import { lenientTimelock } from "../../delays/timelock.js";
 import { eventually } from "../../support/daemon.js";
+import { untilConcerns } from "../../support/health.js";
 import { recipe } from "../../support/recipes.js";
 import { counter } from "../../support/sandbox.js";
 import { printed, recipeScene } from "./scene.js";
@@ -25,11 +26,13 @@ test.each([
   await daemon.edit(job({ id: "rewards", targetContractId: right }));
   await advance(2);
   expect(await printed(daemon.cli("claims", "list"))).toMatchObject(Array(4).fill({ state: "held" }));
+  await untilConcerns(daemon, "worker.held", `rewards has 4 windows held: .*now calls tick on ${right}`);
   await printed(daemon.cli(...words));
   await daemon.post("/v1/workers/rewards/resume");
   await advance(10);
   expect({ right: await sb.view(right, "total", []), wrong: await calls() }).toEqual(made);
   expect(await printed(daemon.cli("claims", "list"))).toEqual([]);
+  await untilConcerns(daemon, "worker.held");
 });
 
 test.each(
@@ -47,17 +50,19 @@ test.each(
   const daemon = await start({ workers, store: first.store });
   await advance(3);
   expect([await printed(daemon.cli("claims", "list")), await calls()]).toMatchObject([[{ state: "unknown" }], 0]);
+  await untilConcerns(daemon, "worker.unknown", "payroll has 1 window of unknown fate");
   await printed(daemon.cli(...words));
   await advance(4);
   expect([await printed(daemon.cli("claims", "list")), await calls()]).toEqual([[], made]);
+  await untilConcerns(daemon, "worker.unknown");
 });
 
-/** `settle` refuses with `outside.refusal`, if that is set. */
+/** The function `outside.refused` refuses with `outside.refusal`, if that is set. */
 async function auctionScene() {
   const scene = await recipeScene();
-  const outside = { refusal: 0 };
+  const outside = { refusal: 0, refused: "settle" };
   const note = (name: string) => (env) => {
-    if (name === "settle" && outside.refusal) throw new ContractError(outside.refusal);
+    if (name === outside.refused && outside.refusal) throw new ContractError(outside.refusal);
     env.set("done", [...(env.get("done") ?? []), name]);
   };
   const id = scene.sb.deploy(
@@ -97,14 +102,30 @@ test("the second call waits for the first to land, and is given up with it", asy
   outside.refusal = 4;
   await advanceTo(0, 3);
   expect(await done()).toEqual([]);
-  outside.refusal = 0;
-  await advance(8);
+  await advance(12);
+  await untilConcerns(daemon, "worker.waiting", /past their deadline.*Empty/);
+  Object.assign(outside, { refusal: 4, refused: "distribute" });
+  await advance(14);
+  // It owes its window still, but no longer for the first call's sake.
+  await untilConcerns(daemon, "worker.rejected", `^${daemon.workers[1].id} is refused`);
+  await untilConcerns(daemon, "worker.waiting");
+  Object.assign(outside, { refusal: 0, refused: "settle" });
+  await daemon.post(`/v1/workers/${daemon.workers[1].id}/retry`);
+  await advance(3);
   expect(await done()).toEqual(["settle", "distribute"]);
 
   outside.refusal = 208;
   await advanceTo(0, 5);
   expect(await printed(daemon.cli("claims", "list", "--all"))).toMatchObject(Array(2).fill({ state: "given-up" }));
   expect(await done()).toHaveLength(2);
+  await untilConcerns(
+    daemon,
+    "worker.given_up",
+    /^distribute has 1 window given up: Step one/,
+    /^settle .* given up: .*Over/,
+  );
+  await daemon.post("/v1/concerns/acknowledge", { all: true });
+  await untilConcerns(daemon, "worker.given_up");
 });
 
 async function timelockScene() {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eventually, localNetwork, testDaemon } from "../../../../test/support/daemon.js";
+import { untilConcerns } from "../../../../test/support/health.js";
 import { sc } from "../../../../test/support/ledgers.js";
 import { testReceiver } from "../../../../test/support/receiver.js";
 import { testSandbox } from "../../../../test/support/sandbox.js";
@@ -81,15 +82,19 @@ test("a full backlog suspends the monitor, and a replay delivers what was left o
   expect(await suspensions()).toMatchObject([{ fromLedger: ledgers[2], toLedger: ledgers[4], state: "suspended" }]);
   const replay = () => replaySuspension(daemon.context, daemon.desired.config.networks, daemon.desired.resources, 1);
   await expect(replay()).rejects.toThrow("still in force");
+  await untilConcerns({ daemon }, "monitor.suspended", `since ledger ${ledgers[2]}: its backlog is full`);
 
   down = false;
   const drained = () => eventually(() => new OutboxHistory(daemon.context.database).backlogs()).toEqual([]);
   await drained();
   await sandbox.closeLedger();
   await caughtUp();
+  await untilConcerns({ daemon }, "monitor.suspended");
+  await untilConcerns({ daemon }, "monitor.replay_due", `ledgers ${ledgers[2]} to ${ledgers[4]}`);
   expect(await replay()).toMatchObject({ queued: 2, suspension: { state: "ended", fromLedger: ledgers[4] } });
   await drained();
   expect(await replay()).toMatchObject({ queued: 1, suspension: { state: "replayed" } });
+  await untilConcerns({ daemon }, "monitor.replay_due");
   await eventually(() => amounts(receiver)).toEqual([1, 2, 3, 4, 5]);
   const { items } = await new OutboxHistory(daemon.context.database).messages(
     { stream: "network:local" },

@@ -9,6 +9,9 @@ import { TipWatch } from "./tip-watch.js";
 /** A failover, a short rate limit or a burst of ledgers is over sooner. */
 export const PASSING_MS = 30_000;
 
+/** A look-back that gains nothing on the tip for this long may never reach it. */
+const NO_GAIN_MS = 300_000;
+
 const ENDPOINT_STATES: Record<string, string> = {
   failing: "is failing",
   "wrong-network": "serves another network",
@@ -27,6 +30,8 @@ export class NetworkFindings {
   private readonly tip: TipWatch;
   /** It reads from its `startLedger`, and is behind at its user's wish. */
   private isLookingBack: boolean;
+  /** The least lag of that look-back, and when it was reached. */
+  private nearest = { lag: Infinity, at: 0 };
 
   constructor(private readonly engine: NetworkEngine) {
     this.tip = new TipWatch(engine.context);
@@ -86,11 +91,17 @@ export class NetworkFindings {
     }
   }
 
-  private *lag({ network, state, lag, problem }: SourceStatus): Generator<Finding> {
+  private isGaining(lag: number): boolean {
+    const now = this.engine.context.clock.now();
+    if (lag < this.nearest.lag) this.nearest = { lag, at: now };
+    return now - this.nearest.at < NO_GAIN_MS;
+  }
+
+  private *lag({ network, state, lag = 0, problem }: SourceStatus): Generator<Finding> {
     const behind = { type: "source.behind", network, afterMs: PASSING_MS } as const;
     if (state === "live") this.isLookingBack = false;
     if (state === "stopped") yield { ...behind, message: `No replica is reading ${network}` };
-    else if (state === "catching-up" && !this.isLookingBack) {
+    else if (state === "catching-up" && !(this.isLookingBack && this.isGaining(lag))) {
       yield { ...behind, message: `${network} is catching up, and is ${lag} ledgers behind` };
     } else if (state === "degraded" && problem && problem.code !== "history_gap") {
       // The driver's account of a store's failure names its host and user.
