@@ -89,12 +89,9 @@ describe("an edit while windows are owed", () => {
   );
 
   test("a closed window takes one call by hand, and none that was made after its closing", async () => {
-    const { sb, fleet, database, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
+    const { fleet, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
     const [dropped, paid, ...released] = (await windows()).slice(0, 4).map(({ windowId }) => windowId);
     await history.resolve(dropped, { ...FIRE, as: "settled" });
-    // The store's clock is not the sandbox's.
-    const closing = { closed_at: sb.latest.closeTime * 1000 };
-    await database.tables().updateTable("windows").set(closing).where("window_id", "=", dropped).execute();
     await callByHand("right");
     await callByHand("right");
     await fleet.advance(4);
