@@ -71,6 +71,14 @@ const KINDS = {
     description: "One of the daemon's loops has crashed, or keeps failing",
     hint: "It is tried again by itself. If this stays, see the daemon's log.",
   },
+  "daemon.reload_refused": {
+    subject: "daemon",
+    about: ["daemon"],
+    severity: "warning",
+    isToldByReview: true,
+    description: "The config file was refused at a reload, so the daemon still runs the old one",
+    hint: "Mend the file, try it with `sidereal check`, and send the daemon SIGHUP again.",
+  },
   "network.rpc_down": {
     ...network,
     severity: "critical",
@@ -229,7 +237,7 @@ const KINDS = {
     remembered: "recurring",
     endsOnEdit: true,
     description: "A monitor's filter has failed on an occurrence",
-    hint: "Mend the monitor's `where`.",
+    hint: "Mend the monitor's `where`. Then send what it left out, from the ledger of its first notice: `sidereal deliveries replay --monitor {monitor} --from LEDGER --to LEDGER`.",
   },
   "monitor.spec_outdated": {
     ...monitor,
@@ -308,7 +316,7 @@ const KINDS = {
     severity: "error",
     remembered: "once",
     description: "A worker has missed a window",
-    hint: "The worker's page in the dashboard says why, and what it still owes.",
+    hint: "Mend the cause if it lasts, and then acknowledge the miss. The verdict stays.",
   },
   "worker.rejected": {
     ...worker,

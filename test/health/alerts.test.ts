@@ -91,7 +91,13 @@ test("a filter that fails is a concern on every replica and after a restart, and
   await payEach(sandbox, 1);
   await eventually(() => pager.open.size).toBe(1);
   const found = await first.concerns();
-  expect(found).toMatchObject([{ id: "monitor.where_error:transfers", message: expect.stringMatching(/by zero/i) }]);
+  expect(found).toMatchObject([
+    {
+      id: "monitor.where_error:transfers",
+      message: expect.stringMatching(`in ledger ${sandbox.latest.sequence}, .* left out: division by zero`),
+      hint: expect.stringContaining("deliveries replay --monitor transfers"),
+    },
+  ]);
 
   await first.daemon.stop();
   const second = await healthDaemon(sandbox, first.given);

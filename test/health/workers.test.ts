@@ -49,7 +49,7 @@ test("an empty payroll shows the contract's error until it is funded, and its mi
       subject: { kind: "worker", id: "job" },
       message: expect.stringMatching(/Insufficient|Balance/),
     },
-    { acknowledgeable: true, message: expect.stringContaining("missed window") },
+    { acknowledgeable: true, message: expect.stringMatching(/missed window .* Cause: .*InsufficientBalance/) },
   ]);
   await eventually(paged).toEqual(["worker.missed", "worker.rejected"]);
 
@@ -64,6 +64,16 @@ test("an empty payroll shows the contract's error until it is funded, and its mi
   expect(pager.pages).toBe(2);
   const told = (await noticeTypes()).filter((type) => type.startsWith("worker."));
   expect(told.sort()).toEqual(["worker.missed", "worker.rejected"]);
+});
+
+test("a window that is missed during a pause says so", async () => {
+  const { sandbox, key, usual, start } = await stage();
+  const { concerns, untilIds, daemon } = await start([
+    { ...usual, trigger: soon(sandbox), latencyBoundLedgers: 2, graceLedgers: 2 },
+  ]);
+  await new WorkerControls(daemon.context.database, [key.publicKey()]).pause("job", { reason: "upgrade", at: 1_000 });
+  await untilIds(["worker.missed:job", "worker.paused:job"]);
+  expect((await concerns())[0].message).toMatch(/Cause: The worker was paused/);
 });
 
 test("arguments that cannot be built are a concern until the worker is mended", async () => {

@@ -27,6 +27,7 @@ import type { Fault } from "./resources/faults.js";
 import { pathOf } from "./resources/resources.js";
 import { askDecimals } from "./sinks/ask-decimals.js";
 import { isPublicOnly, OpenSinks } from "./sinks/open-sinks.js";
+import { unheardWorkers } from "./sinks/unheard-workers.js";
 import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
@@ -70,6 +71,7 @@ export class Daemon {
   /** One edit is written and applied at a time. */
   private readonly inTurn = pLimit(1);
   private readonly editing: EditContext;
+  private reloadRefusal: { error: unknown } | undefined;
 
   private constructor(
     database: Database,
@@ -117,6 +119,7 @@ export class Daemon {
       manifests: this.manifests,
       desired: () => this.desired,
       faults: () => this.faultNotices.standing(this.faults(), this.desired),
+      reloadRefusal: () => this.reloadRefusal,
       isStoreAway: () => health.problem !== undefined,
     };
     this.concernList = new ConcernList(parts);
@@ -149,6 +152,7 @@ export class Daemon {
       await opened.adopt(desired);
       await Promise.all(opened.applyOnNetworks().map((applying) => applying.catch(rethrowUnlessRetryable)));
       await opened.reportFaults();
+      opened.warnOfUnheard();
       return opened;
     } catch (error) {
       await (daemon ? daemon.stop() : database.close());
@@ -224,8 +228,17 @@ export class Daemon {
         throw error;
       }
       await this.adopt(plan.next);
+      this.reloadRefusal = undefined;
+      this.warnOfUnheard();
       await Promise.allSettled(this.applyOnNetworks());
+      this.concernList.outdate();
     });
+  }
+
+  /** Makes a concern of a config file that could not be taken on, until a reload succeeds. */
+  noteRefusedReload(error: unknown): void {
+    this.reloadRefusal = { error };
+    this.concernList.outdate();
   }
 
   /**
@@ -279,6 +292,10 @@ export class Daemon {
   /** A network that cannot take on what has been stored shows that as its problem, and keeps trying. */
   private applyOnNetworks(): Promise<void>[] {
     return [...this.networks.values()].map(({ applier }) => applier.apply());
+  }
+
+  private warnOfUnheard(): void {
+    for (const { network, message } of unheardWorkers(this.desired)) this.context.logger.warn({ network }, message);
   }
 
   private reportFaults(): Promise<void> {

@@ -64,7 +64,15 @@ export async function launch(
       url: server?.url,
       problems: () => daemon.problems(),
       faults: () => daemon.faults().map(describeFault),
-      reload: async (next = source) => daemon.reload(await read(next, options)),
+      async reload(next) {
+        try {
+          await daemon.reload(await read(next ?? source, options));
+        } catch (error) {
+          // A config that a program only offered is not what the next start will read.
+          if (next === undefined) daemon.noteRefusedReload(error);
+          throw error;
+        }
+      },
       done,
       stop() {
         stopping.abort();

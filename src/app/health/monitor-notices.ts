@@ -1,5 +1,6 @@
 // What the daemon tells an operator about monitors that go wrong. A notice's id keeps it from being sent twice.
 import { LRUCache } from "lru-cache";
+import { ledgerOfCursor } from "../../chain/ledger/ids.js";
 import { type DecodeProblem, isUnknownFees, type Misfit, misfitKey } from "../../decode/problems.js";
 import type { Match } from "../../decode/subscription.js";
 import type { Notice } from "../../notify/notice.js";
@@ -31,7 +32,7 @@ export function whereErrorNotices(problems: readonly DecodeProblem[], day: numbe
   for (const problem of problems) {
     if (problem.kind !== "where-error" || notices.has(problem.subscriptionId)) continue;
     const { subscriptionId: monitor, id: occurrenceId, reason } = problem;
-    const message = `The filter of ${monitor} failed on ${occurrenceId}: ${reason}`;
+    const message = `The filter of ${monitor} failed in ledger ${ledgerOfCursor(occurrenceId)}, so ${occurrenceId} was left out: ${reason}`;
     notices.set(monitor, {
       id: `${monitor}:${day}`,
       type: "monitor.where_error",

@@ -126,7 +126,7 @@ export function checkTogether(workers: readonly Worker[], operator: string | und
     throw refuse(
       worker,
       `its operator is ${worker.operator}, and ${key}`,
-      "Give another operator's worker role: verify.",
+      "Start with that operator's key. To only verify the worker, give it role: verify.",
     );
   }
   for (const worker of workers) {

@@ -30,6 +30,7 @@ import type { NetworkContext } from "../context.js";
 import { fingerprintOf, WorkerPlanner } from "../plan/worker-planner.js";
 import { NetworkAnchors } from "./network-anchors.js";
 import { claimMs, SignerClaims } from "./signer-claims.js";
+import { withMissCause } from "./with-miss-cause.js";
 
 /** How far this replica's node may be behind that of the one that ended a worker. */
 const NODE_LAG_LEDGERS = 20;
@@ -69,6 +70,7 @@ export class NetworkWorkers {
     this.anchors = new NetworkAnchors(context, signer, history, () => this);
     this.verifier = new LiveWindowVerifier({
       ...context,
+      notify: async (notice) => context.notify(await withMissCause(database, notice)),
       isInDoubt: (revisions) => this.anchors.mayLackEdit(revisions),
       excuses,
       history,

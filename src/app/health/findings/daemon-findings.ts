@@ -1,3 +1,4 @@
+import { SiderealError } from "../../../base/errors.js";
 import { type Finding, findingOf } from "../concerns/finding.js";
 import { isCutOff, PASSING_MS } from "./network-findings.js";
 import { type DaemonParts, firstNetwork } from "./parts.js";
@@ -25,6 +26,19 @@ export function loopFindings(parts: DaemonParts): Finding[] {
     ...supervisor.crashes().map(([loop, error]) => ({ ...about(loop), message: `${loop} has crashed: ${error}` })),
   ];
   return found.filter(({ message }) => !cutOff.some((prefix) => message.startsWith(prefix)));
+}
+
+/** Whoever sends SIGHUP gets no answer, and would take it that the edit is in force. */
+export function reloadFindings(parts: DaemonParts): Finding[] {
+  const refusal = parts.reloadRefusal();
+  if (!refusal) return [];
+  // Our own errors quote no secret, but a driver's names the store's host and user.
+  const error = refusal.error instanceof SiderealError ? refusal.error : undefined;
+  const reason = error?.message ?? "the daemon's log has the error";
+  const message = `The edited config was refused, and the old one is still running: ${reason}`;
+  const hint =
+    error?.code === "restart_needed" ? "Restart the daemon, or undo the edit and send it SIGHUP." : undefined;
+  return [{ type: "daemon.reload_refused", network: firstNetwork(parts), message, hint }];
 }
 
 /** Resources that are set aside, lack a sink, or clash with another daemon's. */

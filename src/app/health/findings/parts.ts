@@ -16,6 +16,8 @@ export interface DaemonParts {
   readonly desired: () => DesiredState;
   /** Of the resources that were made through the API, and are this daemon's to report on. */
   readonly faults: () => { network: string; notice: Notice }[];
+  /** Why the config file was refused at the last reload, if it was. */
+  readonly reloadRefusal: () => { error: unknown } | undefined;
   readonly isStoreAway: () => boolean;
 }
 

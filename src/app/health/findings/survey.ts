@@ -1,7 +1,7 @@
 import { getOrAdd } from "../../../base/get-or-add.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
 import { type Finding, idOf } from "../concerns/finding.js";
-import { backstopFindings, loopFindings, resourceFindings } from "./daemon-findings.js";
+import { backstopFindings, loopFindings, reloadFindings, resourceFindings } from "./daemon-findings.js";
 import { monitorFindings, planFindings } from "./monitor-findings.js";
 import { NetworkFindings } from "./network-findings.js";
 import { operatorFindings } from "./operator-findings.js";
@@ -42,7 +42,8 @@ export class Survey {
       ...planFindings(engine),
       ...silencedFindings(engine),
     ]);
-    return [...ofNetworks, ...resourceFindings(this.parts), ...backstopFindings(this.parts)];
+    const ofDaemon = [reloadFindings, resourceFindings, backstopFindings].flatMap((find) => [...find(this.parts)]);
+    return [...ofNetworks, ...ofDaemon];
   }
 
   private of(engine: NetworkEngine): NetworkFindings {

@@ -25,6 +25,7 @@ import { connect } from "../../engine/connect.js";
 import { MonitorPlan } from "../../engine/monitors/monitor-plan.js";
 import { assertStartsOnOffer } from "../../engine/replays/monitor-starts.js";
 import { onNetwork } from "../../engine/resources/resources.js";
+import { unheardWorkers } from "../../engine/sinks/unheard-workers.js";
 import { fetchManifest, MAX_FETCHED_BYTES } from "../../manifest/read-manifest.js";
 import { inspectKeepAlive } from "../keep-alive-outlook.js";
 import { type Finding, failure, mistake, ok, warning } from "./finding.js";
@@ -220,6 +221,8 @@ export async function* inspect(config: Config): AsyncGenerator<Finding> {
     }
     for (const [id, { size }] of Object.entries(config.lists))
       yield ok(`list ${id}`, `the config gives it ${size} addresses`);
+    for (const { network, message } of unheardWorkers({ config, resources: config }))
+      yield warning(`network ${network}`, message);
     const compiled = new Map<string, SpecTracker>();
     for (const [network, settings] of Object.entries(config.networks)) {
       try {

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { explainMiss } from "../../../../src/store/workers/record/miss-words.js";
 import type { TimelineEntry, Window } from "../../api/types.js";
 import { formatCount, formatLumens, plural } from "../../format/amount.js";
 import { clip } from "../../format/text.js";
@@ -7,7 +8,7 @@ import { Badge } from "../../ui/badge.js";
 import { Id } from "../../ui/id.js";
 import { Facts } from "../../ui/layout.js";
 import { Prose } from "../../ui/prose.js";
-import { dueMsOf, explain, explainMiss, glanceAt, lastTryOf, lookOf, OUTCOMES } from "./window-words.js";
+import { dueMsOf, explain, glanceAt, lastTryOf, lookOf, OUTCOMES } from "./window-words.js";
 
 /** Why a window is not settled, in the daemon's words. */
 export function Obstacle({ window, except }: { window: Window; except?: string }) {
