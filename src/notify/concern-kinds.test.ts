@@ -9,7 +9,10 @@ import { noticeMessage } from "./outbox/message.js";
 const root = join(import.meta.dirname, "..");
 const sources = readdirSync(root, { recursive: true, encoding: "utf8" })
   .map((file) => file.replaceAll("\\", "/"))
-  .filter((file) => /(?<!\.test)\.ts$/.test(file) && !/(incidents|concern-kinds|sink-listeners)\.ts$/.test(file))
+  .filter(
+    (file) =>
+      /(?<!\.test)\.ts$/.test(file) && !/(incidents|concern-kinds|sink-listeners|worker-concerns)\.ts$/.test(file),
+  )
   .map((file) => ({ file, text: readFileSync(join(root, file), "utf8") }));
 
 /** The runner names its notices without their `worker.`. */
