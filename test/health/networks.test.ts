@@ -1,6 +1,7 @@
 import { Networks } from "@stellar/stellar-sdk";
 import { expect, test, vi } from "vitest";
 import { TipWatch } from "../../src/app/health/findings/tip-watch.js";
+import { inspect } from "../../src/app/health/inspect/inspect.js";
 import { testApi, transfers } from "../support/api.js";
 import { runHere } from "../support/cli.js";
 import { eventually, localNetwork } from "../support/daemon.js";
@@ -114,6 +115,21 @@ test("a source that reads from its startLedger is a concern only while it gains 
   await untilConcerns(engine, "source.behind", "860 ledgers behind");
   await lagFor(700, 1);
   await untilConcerns(engine, "source.behind");
+});
+
+test("a store that has read further than the endpoints' chain reaches is a concern, and `check` warns of it", async () => {
+  const [old, restarted] = [await testSandbox({ startLedger: 1_500 }), await testSandbox({ startLedger: 1_000 })];
+  const first = await healthDaemon(old);
+  await first.caughtUp();
+  await first.daemon.stop();
+  const { daemon, concerns, pass } = await healthDaemon(restarted, { store: first.given.store });
+  const message = expect.stringMatching(/end at ledger 1000, and the store has already read up to 1500/);
+  await eventually(() => pass(11).then(concerns)).toMatchObject([
+    { id: "network.tip_stale:local", message, hint: expect.stringContaining("new store") },
+  ]);
+  const checked = [];
+  for await (const finding of inspect(daemon.desired.config)) checked.push(finding);
+  expect(checked).toContainEqual({ status: "warning", subject: "network local", detail: message });
 });
 
 test("replicas agree on what only one of them sees, and on since when", async () => {

@@ -4,6 +4,7 @@ import type { SourceStatus } from "../../../watch/source/source-status.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
 import type { Finding } from "../concerns/finding.js";
 import { outageIn } from "../outage-watch.js";
+import { chainBehind } from "./chain-behind.js";
 import { TipWatch } from "./tip-watch.js";
 
 /** A failover, a short rate limit or a burst of ledgers is over sooner. */
@@ -11,6 +12,9 @@ export const PASSING_MS = 30_000;
 
 /** A look-back that gains nothing on the tip for this long may never reach it. */
 const NO_GAIN_MS = 300_000;
+
+/** Behind a balancer, one answer can come from a node that is far behind the rest. */
+const BEHIND_CURSOR_MS = 10_000;
 
 const ENDPOINT_STATES: Record<string, string> = {
   failing: "is failing",
@@ -60,6 +64,7 @@ export class NetworkFindings {
       return;
     }
     if (stale && !context.tip.error) yield stale;
+    yield* this.behindCursor(status);
     yield* this.endpoints();
     yield* this.lag(status);
     if (applier.problem && !isCutOff(this.engine)) {
@@ -78,6 +83,15 @@ export class NetworkFindings {
     const earlier = count > 1 ? `. /v1/gaps lists all ${count} gaps` : "";
     const message = `Ledgers ${gap.from} to ${gap.to} of ${network} were skipped: ${why}${earlier}`;
     return [{ type: "source.gap", network, message, data: { from: gap.from, to: gap.to }, since: gap.at, mark: count }];
+  }
+
+  /** Only the replica that reads is sure to have asked its endpoints lately. */
+  private *behindCursor({ network, cursor }: SourceStatus): Generator<Finding> {
+    const { context, monitors } = this.engine;
+    const tips = context.client.endpoints().flatMap(({ latestLedger }) => latestLedger ?? []);
+    if (!monitors.isReader || cursor === undefined || tips.length === 0) return;
+    const behind = chainBehind(network, { tip: Math.max(...tips), cursor, startLedger: context.settings.startLedger });
+    if (behind) yield { type: "network.tip_stale", network, ...behind, afterMs: BEHIND_CURSOR_MS };
   }
 
   private *endpoints(): Generator<Finding> {
