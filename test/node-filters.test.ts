@@ -102,7 +102,7 @@ async function check(compare, subscription, numRuns: number) {
     });
     if (result.byParty && result.matches > 0) telling++;
   });
-  await fc.assert(property, { seed: 20, numRuns });
+  await fc.assert(property, { seed: 20, numRuns, endOnFailure: true });
   return telling;
 }
 
