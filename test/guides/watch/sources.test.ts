@@ -20,7 +20,7 @@ test("the spare endpoint is read when the primary goes down", async () => {
   await start(recipe(page, "Add a spare endpoint").configFile(deposits(env)));
   await pay(1n);
   await eventually(amounts).toEqual([1n]);
-  expect(spare.count("getTransactions")).toBe(0);
+  expect([primary.count("getLedgers") > 0, spare.count("getLedgers")]).toEqual([true, 0]);
   primary.faults.down = true;
   await pay(2n);
   await eventually(amounts).toEqual([1n, 2n]);
