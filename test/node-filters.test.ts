@@ -196,6 +196,22 @@ test.each([
   expect(await needsOf({ ...plain, where: `args.to == "${account(1)}"` })).toEqual(await needsOf(plain));
 });
 
+test.each([
+  ["a few are fetched by hash", 2, false],
+  ["a crowd of them is fetched with its ledger", 11, true],
+])("of the payments to an account, %s", async (_what, count, isWhole) => {
+  const { sandbox, first } = await testNetwork();
+  const shop = sandbox.createAccount().publicKey();
+  for (let paid = 0; paid < count; paid++) await sandbox.pay(sandbox.createAccount(), shop, 1n);
+  await sandbox.closeLedger();
+  const deposits = { select: { payments: true, addresses: [shop], assets: ["native"] } };
+  const { matches, methods } = await comparer(sandbox, first)([deposits]);
+  expect([matches, methods.has("getTransaction"), methods.has("getTransactions")]).toEqual([count, !isWhole, isWhole]);
+
+  sandbox.node.faults.classicEvents = false;
+  expect((await comparer(sandbox, first)([deposits])).matches).toBe(count);
+});
+
 describe.skipIf(!hasCorpus)("on mainnet's ledgers", () => {
   const paths = [corpusPath("galexie-pubnet")];
   const USDC = "USDC:GA5ZSEJYB37JRC5AVCIA5MOP4RHTM335X2KGX3IHOJAPP5RE34K4KZVN";
@@ -241,10 +257,10 @@ describe.skipIf(!hasCorpus)("on mainnet's ledgers", () => {
     const traced = new Set<string>();
     for await (const { address, args, tx } of scan({ paths, events: names, specs: [{ catalog: "raw" }] })) {
       if (!contractIds.includes(address)) continue;
-      for (const topic of parties.topics) traced.add(`${tx.hash} ${address} ${args.topics[topic]}`);
+      for (const topic of parties.topics) traced.add(JSON.stringify([tx.hash, address, args.topics[topic]]));
     }
     const expected = classic.flatMap(({ address, args, tx }) =>
-      [args.from, args.to].filter(isHolder).map((party) => `${tx.hash} ${address} ${party}`),
+      [args.from, args.to].filter(isHolder).map((party) => JSON.stringify([tx.hash, address, party])),
     );
     expect(expected.length).toBeGreaterThan(1_000);
     expect(expected.filter((trace) => !traced.has(trace))).toEqual([]);

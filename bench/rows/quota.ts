@@ -109,8 +109,8 @@ async function* watching(): AsyncGenerator<Row> {
 
 /** An idle hour stands for each of the day's, and the five minutes around the call are counted once. */
 async function* dailyWorker(): AsyncGenerator<Row> {
-  const ledgers = { start: 24, hour: 720, call: 60 };
-  const dueInMs = (ledgers.start + ledgers.hour + ledgers.call / 2) * LEDGER_MS;
+  const ledgers = { start: 24, hour: 720, waking: 20, awake: 8, call: 32 };
+  const dueInMs = (ledgers.start + ledgers.hour + ledgers.waking + ledgers.awake + 2) * LEDGER_MS;
   const { workers, ...stage } = await stageWorkers(1, (_job, nowMs) => ({
     kind: "interval",
     everyMs: 86_400_000,
@@ -123,14 +123,19 @@ async function* dailyWorker(): AsyncGenerator<Row> {
     if (verdict.status === "fired") latency = verdict.latencyLedgers;
   });
   await metered.during(ledgers.start);
-  const [hour, call] = [await metered.during(ledgers.hour), await metered.during(ledgers.call)];
+  const hour = await metered.during(ledgers.hour);
+  const waking = await metered.during(ledgers.waking);
+  const awake = await metered.during(ledgers.awake);
+  const call = await metered.during(ledgers.call);
   await metered.stop();
   await stage.sandbox.stop();
   assert(latency !== undefined, "The worker did not fire");
-  const requests = 24 * hour.requests + call.requests;
+  const inADay = (key: keyof Use) => 24 * hour[key] + waking[key] + awake[key] + call[key];
+  const requests = inADay("requests");
   yield {
     work: "One daily worker and no monitors, on a quiet network",
-    figure: `${whole(requests)} requests and ${short((24 * hour.received + call.received) / 1e6)} MB a day; its call landed ${latency} ledger after it was due`,
+    figure: `${whole(requests)} requests and ${short(inADay("received") / 1e6)} MB a day; its call landed ${latency} ledger after it was due`,
+    baseline: `${whole((awake.requests * DAY_LEDGERS) / ledgers.awake)} requests a day at the pace just before the call`,
     target: { text: "under 5,000 requests, and the next ledger", met: requests < 5_000 && latency === 1 },
   };
 }

@@ -34,7 +34,7 @@ export async function meteredDaemon(
     const answer = await sandbox.node.fetch(url, init);
     const { byteLength } = await answer.clone().arrayBuffer();
     use.requests++;
-    use.sent += Buffer.byteLength(String(init?.body));
+    use.sent += typeof init?.body === "string" ? Buffer.byteLength(init.body) : 0;
     use.received += byteLength;
     return answer;
   };
