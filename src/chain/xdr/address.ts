@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { InputError } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
+import { RecentTexts } from "./recent-texts.js";
 import { decodeStrKey, encodeStrKey } from "./strkey.js";
 import type { AddressFormat } from "./value.js";
 
@@ -33,8 +34,13 @@ export interface Address {
   readonly payload: Buffer;
 }
 
+const recentAccounts = new RecentTexts((bytes, at, size) => encodeStrKey(kinds.account.letter, bytes, at, size));
+const recentContracts = new RecentTexts((bytes, at, size) => encodeStrKey(kinds.contract.letter, bytes, at, size));
+
 /** Spells the address whose payload starts at `at`. */
 export function addressAt(kind: AddressKind, bytes: Buffer, at: number, format: AddressFormat = "strkey"): string {
+  if (format !== "hex" && kind === "account") return recentAccounts.of(bytes, at, kinds.account.size);
+  if (format !== "hex" && kind === "contract") return recentContracts.of(bytes, at, kinds.contract.size);
   const { byte, letter, size } = kinds[kind];
   return format === "hex" ? `0x0${byte}${bytes.toString("hex", at, at + size)}` : encodeStrKey(letter, bytes, at, size);
 }
@@ -97,7 +103,7 @@ export function addressToXdr({ kind, payload }: Address): Buffer {
 }
 
 export function networkId(networkPassphrase: string): Buffer {
-  return createHash("sha256").update(networkPassphrase).digest();
+  return hash("sha256", networkPassphrase, "buffer");
 }
 
 /** The XDR of `native` or `CODE:ISSUER`. Undefined if the text names no asset. */
@@ -131,7 +137,7 @@ export function assetContractId(asset: string, networkPassphrase: string): strin
   if (!xdr) return undefined;
   // HashIDPreimage: ENVELOPE_TYPE_CONTRACT_ID, the network, CONTRACT_ID_PREIMAGE_FROM_ASSET, the asset.
   const preimage = Buffer.concat([Buffer.of(0, 0, 0, 8), networkId(networkPassphrase), Buffer.of(0, 0, 0, 1), xdr]);
-  const id = addressAt("contract", createHash("sha256").update(preimage).digest(), 0);
+  const id = addressAt("contract", hash("sha256", preimage, "buffer"), 0);
   assetContracts.set(key, id);
   return id;
 }

@@ -16,6 +16,26 @@ test("writes what JSON.stringify does, with bigints as text", () => {
   );
 });
 
+test("writes lines that repeat each other's keys and values, at any depth", () => {
+  const shared = { a: { a: "é\u202e" }, "": 1n };
+  const { record } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 4 }, fc.constantFrom("x", "1", 1, 1n, 0, null, undefined, shared), tie("record")),
+    record: fc.dictionary(fc.constantFrom("a", "b", "", '"'), tie("value"), { maxKeys: 2 }),
+  }));
+  fc.assert(
+    fc.property(fc.array(record), (records) => {
+      expect(toJsonLines(records).toString()).toBe(records.map((each) => `${printable(stringify(each))}\n`).join(""));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test("lets a toJSON method write JSON in the middle of a line", () => {
+  const inner = { toJSON: () => toJson({ a: "inner" }) };
+  const records = [{ a: "outer", b: inner }, { a: "inner" }];
+  expect(toJsonLines(records).toString()).toBe('{"a":"outer","b":"{\\"a\\":\\"inner\\"}"}\n{"a":"inner"}\n');
+});
+
 test("spells out hidden characters in lines, and only there", () => {
   const record = { "\u202e": "é\x7f\u2028" };
   expect(toJsonLines([record]).toString()).toBe('{"\\u202e":"é\\u007f\\u2028"}\n');

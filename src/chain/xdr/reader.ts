@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type AddressKind, addressAt } from "./address.js";
+import { RecentTexts } from "./recent-texts.js";
 import { encodeStrKey } from "./strkey.js";
 import type { AddressFormat } from "./value.js";
 import { endsEarly, length, present, tooDeep, unknownArm, viewOf, type XdrError } from "./walk.js";
@@ -14,6 +15,26 @@ const SHORT_ESCAPES: Record<string, string> = { "\0": "0", "\t": "t", "\n": "n",
 function escapeByte(character: string): string {
   return `\\${SHORT_ESCAPES[character] ?? `x${Buffer.from(character, "latin1").toString("hex")}`}`;
 }
+
+function textAt(bytes: Buffer, at: number, size: number): string {
+  const text = bytes.toString("utf8", at, at + size);
+  if (!text.includes("\ufffd") || isUtf8(bytes.subarray(at, at + size))) return text;
+  return `0x${bytes.toString("hex", at, at + size)}`;
+}
+
+function assetCodeAt(bytes: Buffer, at: number, width: number): string {
+  let size = width;
+  while (size > 0 && bytes[at + size - 1] === 0) size--;
+  return recentTexts.of(bytes, at, size);
+}
+
+/** After an asset's code come the type of its issuer's key, and the key. */
+const ISSUER_SIZE = 36;
+
+const recentTexts = new RecentTexts(textAt);
+const recentAssets = new RecentTexts(
+  (bytes, at, size) => `${assetCodeAt(bytes, at, size - ISSUER_SIZE)}:${addressAt("account", bytes, at + size - 32)}`,
+);
 
 /** A cursor that turns XDR into values. Each read moves `at` on, or throws XdrError. */
 export class XdrReader {
@@ -114,19 +135,13 @@ export class XdrReader {
 
   /** XDR strings are any bytes. Those that are not UTF-8 come as `0x` hex, so that none is lost. */
   text(size: number): string {
-    return this.textAt(this.take(size), size);
+    return recentTexts.of(this.bytes, this.take(size), size);
   }
 
   /** A string as XDR-JSON spells it (SEP-51): printable ASCII, and escapes for every other byte. */
   escapedText(size: number): string {
     const at = this.take(size);
     return this.bytes.toString("latin1", at, at + size).replace(/[^ -[\]-~]/g, escapeByte);
-  }
-
-  private textAt(at: number, size: number): string {
-    const text = this.bytes.toString("utf8", at, at + size);
-    if (!text.includes("\ufffd") || isUtf8(this.bytes.subarray(at, at + size))) return text;
-    return `0x${this.bytes.toString("hex", at, at + size)}`;
   }
 
   private key(kind: AddressKind): string {
@@ -188,20 +203,23 @@ export class XdrReader {
     return encodeStrKey("GTXP".charAt(type), this.bytes, at, this.at - at);
   }
 
-  assetCode(): string {
+  private assetCodeWidth(): number {
     const type = this.int32();
     if (type !== 1 && type !== 2) throw this.unknown("asset type");
-    let size = type === 1 ? 4 : 12;
-    const at = this.take(size);
-    while (size > 0 && this.bytes[at + size - 1] === 0) size--;
-    return this.textAt(at, size);
+    return type === 1 ? 4 : 12;
+  }
+
+  assetCode(): string {
+    const width = this.assetCodeWidth();
+    return assetCodeAt(this.bytes, this.take(width), width);
   }
 
   /** `native` or `CODE:ISSUER`, in any address format. */
   asset(): string {
     if (this.int32() === 0) return "native";
-    const code = this.rewind().assetCode();
+    const at = this.take(this.rewind().assetCodeWidth());
     this.expect(0, "PublicKey");
-    return `${code}:${addressAt("account", this.bytes, this.take(32))}`;
+    this.take(32);
+    return recentAssets.of(this.bytes, at, this.at - at);
   }
 }

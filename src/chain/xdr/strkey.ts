@@ -16,50 +16,34 @@ function crcStep(crc: number, byte: number): number {
 
 /** The longest StrKey is a signed payload, of 165 characters. */
 const text = Buffer.alloc(168);
+const textView = new DataView(text.buffer, text.byteOffset, text.length);
+/** What `text` spells: the version, the payload and the checksum, with zeros up to a multiple of five bytes. */
+const raw = new Uint8Array(110);
+/** The two characters of each ten bits. */
+const pairs = Uint16Array.from({ length: 1024 }, (_, bits) => (alphabet[bits >> 5]! << 8) | alphabet[bits & 31]!);
 
-/** A transaction names the same few keys again and again, and comparing one costs a fraction of spelling it. */
-const RECENT = 64;
-const KEY_SIZE = 32;
-const recentKeys = new Uint8Array(RECENT * KEY_SIZE);
-const recentTexts = Array.from({ length: RECENT }, () => "");
+const spellTwentyBits = (bits: number) => (pairs[bits >> 10]! << 16) | pairs[bits & 1023]!;
 
 /** The StrKey that starts with `letter` and holds `length` bytes from `at`. */
 export function encodeStrKey(letter: string, bytes: Uint8Array, at: number, length: number): string {
-  if (length !== KEY_SIZE) return spell(letter, bytes, at, length);
-  const slot = bytes[at + KEY_SIZE / 2]! % RECENT;
-  const keyAt = slot * KEY_SIZE;
-  let index = 0;
-  while (index < KEY_SIZE && recentKeys[keyAt + index] === bytes[at + index]) index++;
-  if (index < KEY_SIZE || recentTexts[slot]![0] !== letter) {
-    for (; index < KEY_SIZE; index++) recentKeys[keyAt + index] = bytes[at + index]!;
-    recentTexts[slot] = spell(letter, bytes, at, length);
-  }
-  return recentTexts[slot]!;
-}
-
-function spell(letter: string, bytes: Uint8Array, at: number, length: number): string {
   const version = digits[letter.charCodeAt(0)]! << 3;
+  raw[0] = version;
   let crc = crcStep(0, version);
-  let pending = version;
-  let bits = 8;
-  let size = 0;
-  for (let index = 0; index < length + 2; index++) {
-    let byte: number;
-    if (index < length) {
-      byte = bytes[at + index]!;
-      crc = crcStep(crc, byte);
-    } else {
-      byte = index === length ? crc & 255 : crc >> 8;
-    }
-    pending = ((pending << 8) | byte) & 0xffffff;
-    bits += 8;
-    while (bits >= 5) {
-      bits -= 5;
-      text[size++] = alphabet[(pending >> bits) & 31]!;
-    }
+  for (let index = 0; index < length; index++) {
+    const byte = bytes[at + index]!;
+    raw[index + 1] = byte;
+    crc = crcStep(crc, byte);
   }
-  if (bits > 0) text[size++] = alphabet[(pending << (5 - bits)) & 31]!;
-  return text.toString("latin1", 0, size);
+  raw[length + 1] = crc;
+  raw[length + 2] = crc >> 8;
+  const size = length + 3;
+  for (let index = size; index % 5 !== 0; index++) raw[index] = 0;
+  for (let from = 0, to = 0; from < size; from += 5, to += 8) {
+    const middle = raw[from + 2]!;
+    textView.setInt32(to, spellTwentyBits((raw[from]! << 12) | (raw[from + 1]! << 4) | (middle >> 4)));
+    textView.setInt32(to + 4, spellTwentyBits(((middle & 15) << 16) | (raw[from + 3]! << 8) | raw[from + 4]!));
+  }
+  return text.toString("latin1", 0, Math.ceil((size * 8) / 5));
 }
 
 /** The payload of a StrKey, or undefined if its characters, spare bits or checksum are wrong. */

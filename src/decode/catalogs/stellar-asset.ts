@@ -156,8 +156,10 @@ export function assetEventPlans(networkPassphrase: string): EventPlan[] {
     sizeCalculation: () => 1,
     memoMethod: (asset) => assetContractId(asset, networkPassphrase) ?? "not an asset",
   });
+  // Most events are of lumens, since every fee is.
+  const lumens = contracts.memo("native");
   const isEmitter = (event: EventView, asset: string) =>
-    asset.length <= MAX_ASSET_LENGTH && contracts.memo(asset) === event.contractId;
+    asset.length <= MAX_ASSET_LENGTH && (asset === "native" ? lumens : contracts.memo(asset)) === event.contractId;
 
   const decode = (form: EventForm, event: EventView, format: AddressFormat): Args | undefined => {
     const { bytes, topicsAt, dataAt } = event;

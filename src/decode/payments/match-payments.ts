@@ -1,3 +1,4 @@
+import { indexSuffix } from "../../chain/ledger/ids.js";
 import { Outcome } from "../../chain/ledger/payments/outcome.js";
 import type { Party, PaymentView } from "../../chain/ledger/payments/payment.js";
 import { PaymentFinder } from "../../chain/ledger/payments/payment-finder.js";
@@ -28,7 +29,7 @@ type Envelope = EnvelopeMatches<"payment">;
 
 const NO_BYTES = Buffer.alloc(0);
 
-const namingOf = (index: number) => ({ kind: "payment", idSuffix: `-${`${index}`.padStart(10, "0")}-pay` }) as const;
+const namingOf = (index: number) => ({ kind: "payment", idSuffix: `${indexSuffix(index)}-pay` }) as const;
 const FIRST_PAYMENT = namingOf(0);
 
 /** Those who list the party, and those who list nobody. */
@@ -88,8 +89,9 @@ export class PaymentMatcher implements Matcher<"payment"> {
     const payment = groups.length > 0 && view.read();
     if (!payment) return;
     // An operation can make several payments, and each has an id of its own.
-    const own = new EnvelopeMatches(envelope.envelope, envelope.collector, namingOf(view.index));
+    const { index } = view;
+    const own = index === 0 ? envelope : new EnvelopeMatches(envelope.envelope, envelope.collector, namingOf(index));
     for (const group of groups) own.offer(group, operation, (format) => paymentReading(payment, token, format));
-    for (const match of own.matches) envelope.matches.push(match);
+    if (own !== envelope) for (const match of own.matches) envelope.matches.push(match);
   }
 }

@@ -1,5 +1,5 @@
-import { type Payment, type Token, VIAS } from "../../chain/ledger/payments/payment.js";
-import { formatAddress, parseAddress } from "../../chain/xdr/address.js";
+import { type Holder, type Payment, type Token, VIAS } from "../../chain/ledger/payments/payment.js";
+import { addressAt, formatAddress, parseAddress } from "../../chain/xdr/address.js";
 import type { AddressFormat } from "../../chain/xdr/value.js";
 import type { Reading } from "../matching/match-envelopes.js";
 import type { Param, Shape } from "../specs/spec.js";
@@ -46,14 +46,23 @@ export const paymentParams: readonly Param[] = [
 /** Exact, and with nothing that a decimal parser would refuse: 12500000 is `1.25`. */
 function unitsOf(stroops: bigint): string {
   const digits = `${stroops}`.padStart(ASSET_DECIMALS + 1, "0");
-  return `${digits.slice(0, -ASSET_DECIMALS)}.${digits.slice(-ASSET_DECIMALS)}`.replace(/\.?0{0,7}$/, "");
+  const point = digits.length - ASSET_DECIMALS;
+  let end = digits.length;
+  while (end > point && digits[end - 1] === "0") end--;
+  return end === point ? digits.slice(0, point) : `${digits.slice(0, point)}.${digits.slice(point, end)}`;
+}
+
+/** Never muxed. */
+function addressOf(holder: Holder, format: AddressFormat): string {
+  if (typeof holder !== "string") return addressAt(holder.kind, holder.bytes, holder.keyAt, format);
+  return format === "hex" ? formatAddress(parseAddress(holder), format) : holder;
 }
 
 export function paymentReading(payment: Payment, { contractId, asset }: Token, format: AddressFormat): Reading {
   const { from, to, muxedId, amount, via, sent } = payment;
   const args: PaymentArgs = {
-    from: from && formatAddress(from, format),
-    to: formatAddress(to, format),
+    from: from && addressOf(from, format),
+    to: addressOf(to, format),
     muxed_id: muxedId,
     asset,
     amount,
@@ -61,6 +70,5 @@ export function paymentReading(payment: Payment, { contractId, asset }: Token, f
     via,
     sent: sent ? { asset: sent.asset, amount: sent.amount } : null,
   };
-  const address = format === "hex" ? formatAddress(parseAddress(contractId), format) : contractId;
-  return { name: "payment", schema: "Payment", address, args };
+  return { name: "payment", schema: "Payment", address: addressOf(contractId, format), args };
 }

@@ -1,8 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { assetContractId, parseAddress } from "../../xdr/address.js";
 import { XdrReader } from "../../xdr/reader.js";
-import { skipAsset } from "../../xdr/skip.generated.js";
-import { viewOf } from "../../xdr/walk.js";
 import type { Party, Token } from "./payment.js";
 
 /** Anyone can name a new asset, so only this many are kept. */
@@ -21,25 +19,19 @@ export class AssetTokens {
 
   constructor(private readonly networkPassphrase: string) {}
 
+  /** The token of the XDR Asset at `at`, if it is a valid one. */
+  at(bytes: Buffer, at: number): AssetToken | undefined {
+    return this.named(new XdrReader(bytes, at).asset());
+  }
+
   /** Undefined if the text names no asset. */
   named(asset: string): AssetToken | undefined {
-    return this.remembered(`name ${asset}`, () => asset);
-  }
-
-  /** The same for the XDR Asset at `at`. */
-  at(bytes: Buffer, at: number): AssetToken | undefined {
-    const key = bytes.toString("latin1", at, skipAsset(viewOf(bytes), at));
-    return this.remembered(key, () => new XdrReader(bytes, at).asset());
-  }
-
-  private remembered(key: string, nameOf: () => string): AssetToken | undefined {
-    const known = this.known.get(key);
+    const known = this.known.get(asset);
     if (known) return known;
-    const asset = nameOf();
     const contractId = assetContractId(asset, this.networkPassphrase);
     if (!contractId) return undefined;
     const token = { contractId, asset, issuer: issuerOf(asset) };
-    this.known.set(key, token);
+    this.known.set(asset, token);
     return token;
   }
 }

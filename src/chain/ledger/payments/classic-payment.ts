@@ -1,6 +1,5 @@
 // The payments of classic operations. Events would not do: they show a trade's legs as transfers, put the memo in the
 // place of a muxed id and drop the issuer, and many nodes record none.
-import { parseAddress } from "../../xdr/address.js";
 import { XdrReader } from "../../xdr/reader.js";
 import { skipAsset, skipMuxedAccount } from "../../xdr/skip.generated.js";
 import { viewOf, XdrError } from "../../xdr/walk.js";
@@ -11,7 +10,7 @@ import { spentOnFirstHop, successOf } from "../operation-result.js";
 import type { OperationView } from "../views.js";
 import type { AssetTokens } from "./asset-tokens.js";
 import type { Outcome } from "./outcome.js";
-import { accountAt, addressOf, muxedIdOf, type Party, type Payment, type PaymentView, type Token } from "./payment.js";
+import { accountAt, muxedIdOf, type Party, type Payment, type PaymentView, type Token } from "./payment.js";
 
 const OperationType = {
   createAccount: 0,
@@ -107,9 +106,8 @@ class ClassicPayment implements PaymentView {
     if (!this.outcome.succeeded) return undefined;
     const { via, amount, sent, balance = "" } = this.moved();
     if (amount <= 0n) return undefined;
-    const addressFor = (party: Party | undefined) => (party ? addressOf(party) : parseAddress(balance));
     const { sender, recipient } = this;
-    return { from: addressFor(sender), to: addressFor(recipient), muxedId: muxedIdOf(recipient), amount, via, sent };
+    return { from: sender ?? balance, to: recipient ?? balance, muxedId: muxedIdOf(recipient), amount, via, sent };
   }
 
   private moved(): Moved {

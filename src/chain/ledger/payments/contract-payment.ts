@@ -7,7 +7,7 @@ import { invocationOf } from "../calls/calls.js";
 import { indexOf } from "../ids.js";
 import type { EventView, OperationView } from "../views.js";
 import type { AssetToken, AssetTokens } from "./asset-tokens.js";
-import { addressOf, muxedIdOf, type Party, type PaymentView } from "./payment.js";
+import { muxedIdOf, type Party, type Payment, type PaymentView, type Token } from "./payment.js";
 
 const AddressArm = { account: 0, contract: 1, muxedAccount: 2, muxedContract: 5 };
 const NAMES = ["transfer", "mint", "burn", "clawback"] as const;
@@ -118,19 +118,32 @@ export function contractPayment(
     ? { ...last, idAt: last.idAt ?? idAt }
     : issuer && issuerAsCalled(issuer, event, operation);
   if (!recipient) return undefined;
-  return {
-    get index() {
-      return indexOf(event.id);
-    },
-    sender,
-    recipient,
-    token: () => genuineAsset(event, tokens) ?? { contractId: event.contractId, asset: null },
-    read() {
-      const amount = new XdrReader(bytes, amountAt).wide(2, true);
-      if (amount <= 0n) return undefined;
-      const from = sender ? addressOf(sender) : null;
-      const via = name === "clawback" ? "clawback" : "contract";
-      return { from, to: addressOf(recipient), muxedId: muxedIdOf(recipient), amount, via };
-    },
-  };
+  const via = name === "clawback" ? "clawback" : "contract";
+  return new ContractPayment(event, sender, recipient, amountAt, via, tokens);
+}
+
+class ContractPayment implements PaymentView {
+  constructor(
+    private readonly event: EventView,
+    readonly sender: Party | undefined,
+    readonly recipient: Party,
+    private readonly amountAt: number,
+    private readonly via: Payment["via"],
+    private readonly tokens: AssetTokens,
+  ) {}
+
+  get index(): number {
+    return indexOf(this.event.id);
+  }
+
+  token(): Token {
+    return genuineAsset(this.event, this.tokens) ?? { contractId: this.event.contractId, asset: null };
+  }
+
+  read(): Payment | undefined {
+    const { sender, recipient, via } = this;
+    const amount = new XdrReader(this.event.bytes, this.amountAt).wide(2, true);
+    if (amount <= 0n) return undefined;
+    return { from: sender ?? null, to: recipient, muxedId: muxedIdOf(recipient), amount, via, sent: undefined };
+  }
 }

@@ -6,7 +6,7 @@ import { AssetTokens } from "./asset-tokens.js";
 import { classicPayment } from "./classic-payment.js";
 import { contractPayment } from "./contract-payment.js";
 import type { Outcome } from "./outcome.js";
-import type { PaymentView } from "./payment.js";
+import type { Party, PaymentView } from "./payment.js";
 
 const INFLATION = 9;
 const NONE: readonly PaymentView[] = [];
@@ -38,11 +38,11 @@ export class PaymentFinder {
 
   private payouts(operation: OperationView, outcome: Outcome): PaymentView[] {
     return successOf(outcome.resultOf(operation), "inflation").map(({ destination, amount }, index) => {
-      const to = parseAddress(destination);
+      const to: Party = { kind: "account", bytes: parseAddress(destination).payload, keyAt: 0 };
       return {
         index,
         sender: undefined,
-        recipient: { kind: "account", bytes: to.payload, keyAt: 0 },
+        recipient: to,
         token: () => this.tokens.named("native"),
         read: () => (amount > 0n ? { from: null, to, muxedId: null, amount, via: "inflation" } : undefined),
       };

@@ -1,4 +1,3 @@
-import type { Address } from "../../xdr/address.js";
 import { accountKeyAt } from "../envelope.js";
 import type { Quantity } from "../movement.js";
 
@@ -28,11 +27,14 @@ export interface Token {
   readonly asset: string | null;
 }
 
-/** Value that reached someone. No address is muxed. */
+/** Where a payment came from or went: a party, or the StrKey of a claimable balance. */
+export type Holder = Party | string;
+
+/** Value that reached someone. */
 export interface Payment {
   /** Null for what nobody gave: inflation, and a mint of a token that has no issuer. */
-  readonly from: Address | null;
-  readonly to: Address;
+  readonly from: Holder | null;
+  readonly to: Holder;
   readonly muxedId: bigint | null;
   readonly amount: bigint;
   readonly via: (typeof VIAS)[number];
@@ -57,10 +59,6 @@ export interface PaymentView {
 export function accountAt(bytes: Buffer, at: number): Party {
   const keyAt = accountKeyAt(bytes, at);
   return { kind: "account", bytes, keyAt, idAt: keyAt === at + 4 ? undefined : at + 4 };
-}
-
-export function addressOf({ kind, bytes, keyAt }: Party): Address {
-  return { kind, payload: bytes.subarray(keyAt, keyAt + 32) };
 }
 
 export function muxedIdOf(party: Party | undefined): bigint | null {
