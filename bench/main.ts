@@ -5,6 +5,7 @@ import { formatRow, type Row, whole } from "./support/row.js";
 
 const ON_CORPUS = [
   "transfers",
+  "all-payments",
   "jsonl",
   "backfill",
   "payments",

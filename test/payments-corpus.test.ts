@@ -12,6 +12,7 @@ import { withoutClassicEvents } from "../src/sandbox/ledger/read-meta.js";
 import { runCli } from "./support/cli.js";
 import { corpusPath, hasCorpus } from "./support/corpus.js";
 import { bytesOf, ledgerFiles, passphraseOf, readJson, sdkLedgers } from "./support/corpus-ledgers.js";
+import { excusesFor, lineOfPayment, lineOfTransfer, operationIndexOf } from "./support/go-transfers.js";
 import { hashOf, openLedger, rpcItems } from "./support/oracle.js";
 import { classicPaymentsOf, operationsOf } from "./support/payment-oracle.js";
 import { testSandbox, transactionsOnly } from "./support/sandbox.js";
@@ -24,7 +25,6 @@ async function paymentsIn(slice, networkPassphrase: string = Networks.PUBLIC, se
 }
 
 const jsonLines = (text: string) => text.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
-const operationIndexOf = ({ id }) => Number(BigInt(id.slice(0, 19)) % 4096n);
 const goFiles = hasCorpus ? readdirSync(corpusPath("expected/token-transfers")) : [];
 const mainnet = goFiles.map((file) => Number.parseInt(file, 10));
 
@@ -71,31 +71,6 @@ describe.skipIf(!hasCorpus)("payments are the SDK's reading of operations and re
   });
 });
 
-const TRADES = ["manage_sell_offer", "manage_buy_offer", "create_passive_sell_offer"];
-
-/** Why a transfer of Stellar's Go SDK is no payment, if it is not. */
-function excuseFor(transfer, operation, isLast: boolean) {
-  if (TRADES.includes(operation.type)) return "offer fill";
-  if (operation.type.startsWith("path_payment") && !isLast) return "path leg";
-  // Revoking a trustline redeems its pool shares.
-  if (/^(liquidity_pool|allow_trust|set_trust_line_flags)/.test(operation.type)) return "pool share";
-  return transfer.amount === "0" ? "no amount" : undefined;
-}
-
-/** Go leaves the issuer out of a mint, a burn and a clawback. */
-function lineOfTransfer({ type, txHash, opIndex, from, to, asset, amount, contract }) {
-  const issuer = asset?.split(":")[1];
-  // This token still puts its admin, which is itself, before the recipient. Go takes the admin for the recipient.
-  const recipient = type === "mint" && contract.startsWith("CCA2ZJP5") ? "?" : (to ?? issuer);
-  return [txHash, opIndex, from ?? issuer, recipient, asset, amount, contract].join(" ");
-}
-
-function lineOfPayment(payment) {
-  const { tx, address, args } = payment;
-  const to = args.from === null && address.startsWith("CCA2ZJP5") ? "?" : args.to;
-  return [tx.hash, operationIndexOf(payment) + 1, args.from, to, args.asset, args.amount, address].join(" ");
-}
-
 describe.skipIf(!hasCorpus)("on the 40 mainnet ledgers", () => {
   it("each token transfer of Stellar's Go SDK is one payment, or has a reason not to be", async () => {
     const counts = {};
@@ -105,14 +80,9 @@ describe.skipIf(!hasCorpus)("on the 40 mainnet ledgers", () => {
       const { payments, transactions } = await mainnetLedger(sequence);
       const file = readFileSync(corpusPath("expected/token-transfers", `${sequence}.jsonl.gz`));
       const transfers = jsonLines(gunzipSync(file).toString()).filter(({ type }) => type !== "fee");
-      const operations = transactions.map(operationsOf);
-      const paid = transfers.filter((transfer, index) => {
-        const { txIndex, opIndex } = transfer;
-        const isLast = transfers[index + 1]?.txIndex !== txIndex || transfers[index + 1].opIndex !== opIndex;
-        const excuse = excuseFor(transfer, operations[txIndex - 1][opIndex - 1], isLast);
-        if (excuse) count(excuse);
-        return !excuse;
-      });
+      const excuses = excusesFor(transfers, transactions);
+      for (const excuse of excuses) if (excuse) count(excuse);
+      const paid = transfers.filter((_, index) => !excuses[index]);
       expect(payments.map(lineOfPayment)).toEqual(paid.map(lineOfTransfer));
       for (const [index, { args, tx }] of payments.entries()) {
         // Go gives the memo where there is no muxed id, and neither for a burn.

@@ -21,6 +21,6 @@ export async function* measure(): AsyncGenerator<Row> {
     work: `${everything.name} to jsonl, one core (${whole(found)} in ${LEDGERS} ledgers)`,
     figure: `${short(rate)} ledgers/s, ${short((rate * found) / LEDGERS)} lines/s: ${short(rate / sdk)} times the SDK`,
     baseline: `SDK ${short(sdk)} ledgers/s`,
-    target: timesAtLeast(6, rate / sdk),
+    target: timesAtLeast(10, rate / sdk),
   };
 }
