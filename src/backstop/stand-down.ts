@@ -21,6 +21,7 @@ const LOOK_LEDGERS = 12;
 const AFTER_BREAKER_LEDGERS = 12 + RIVAL_LEDGERS;
 /** About as long as a fetch may take. */
 const FETCH_LEDGERS = 6;
+const UNREADABLE: Objection = { reason: "the operator's account cannot be read", isOutdated: false };
 
 export interface StandDownOptions {
   /** The backstop's own account. */
@@ -148,7 +149,8 @@ export class StandDown {
       }
       // One failed read is no news.
       if (this.problem !== undefined && !this.options.signal.aborted) {
-        await this.announce(workerId, { reason: "the operator's account cannot be read", isOutdated: false });
+        this.objections.set(workerId, UNREADABLE);
+        await this.announce(workerId, UNREADABLE);
       }
       this.problem = problem;
       return false;

@@ -233,8 +233,10 @@ test("a backstop that cannot read the operator's account waits, and says so", as
     { reason: "the operator's account cannot be read." },
   ]);
   expect(await calls()).toBe(0);
+  await untilConcerns(backstop, "backstop.standing_down", /account cannot be read/);
   sb.node.faults = {};
   await eventually(async () => (await advance(), calls())).toBe(1);
+  await untilConcerns(backstop, "backstop.standing_down");
 });
 
 test("a backstop that has fetched nothing yet says so, and the API takes no private URL", async () => {

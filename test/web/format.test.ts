@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { formatBalance, formatLumens } from "../../web/src/format/amount.js";
+import { formatBalance, formatLumens, withGroupedNumbers } from "../../web/src/format/amount.js";
 import { clip } from "../../web/src/format/text.js";
 import { formatDuration } from "../../web/src/format/time.js";
 
@@ -31,4 +31,10 @@ it.each([
 it("cuts text without leaving half a character", () => {
   expect(clip("ab😀", 3).isWellFormed()).toBe(true);
   expect(clip("a\nbcd", 3)).toBe("a\\u000ab…");
+});
+
+it("groups a message's long numbers, but not one that the reader is to copy", () => {
+  expect(withGroupedNumbers("A fee of 120000 stroops for job:t:1767225600000: raise maxFeeStroops to 140000")).toBe(
+    "A fee of 120,000 stroops for job:t:1767225600000: raise maxFeeStroops to 140000",
+  );
 });

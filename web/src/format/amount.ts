@@ -27,3 +27,10 @@ export function formatBalance(stroops: string): string {
   const exact = BigInt(stroops);
   return formatLumens(exact < STROOPS_PER_LUMEN ? exact : exact - (exact % (STROOPS_PER_LUMEN / 100n)));
 }
+
+/** A number that stands alone. It is not part of an id, the fraction of an amount, or a value to type into the config. */
+const LONG_NUMBER = /(?<![\w.:/#-]|[Rr]aise \w+ to )[1-9]\d{4,}(?![\w/-]|[.:]\w)/g;
+
+export function withGroupedNumbers(text: string): string {
+  return text.replace(LONG_NUMBER, (digits) => formatCount(BigInt(digits)));
+}
