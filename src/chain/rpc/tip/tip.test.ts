@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { virtualClock } from "../../../../test/support/virtual-clock.js";
 import { InputError } from "../../../base/errors.js";
 import { RpcError } from "../rpc-error.js";
+import { NEVER } from "./doze.js";
 import { TipWatcher } from "./tip.js";
 
 /** Seeded, and even between -1 and 1. */
@@ -53,6 +54,26 @@ test.each([
   expect(tip.error?.code).toBe(code);
   last = 11;
   expect([(await next).sequence, tip.error]).toEqual([11, undefined]);
+});
+
+test("a host that was suspended while it dozed asks for the tip as soon as it runs again", async () => {
+  const running = virtualClock(0);
+  let suspendedMs = 0;
+  const clock = { ...running, date: () => running.now() + suspendedMs };
+  const latest = async () => {
+    const sequence = Math.floor(clock.date() / 5_000) + 1;
+    return { sequence, closeTime: sequence * 5 };
+  };
+  const tip = new TipWatcher({ latest, latestAfterPause: latest }, { clock });
+  const wake = () => ({ ...NEVER, timeMs: 3_600_000 });
+  const { sequence } = await tip.after(30, undefined, wake);
+  const next = tip.after(sequence, undefined, wake);
+  await clock.sleep(2_000);
+  expect(tip.isDozing).toBe(true);
+  suspendedMs = 3_600_000;
+  const resumedAt = clock.now();
+  await next;
+  expect(clock.now() - resumedAt).toBeLessThan(500);
 });
 
 describe("the poll schedule", () => {

@@ -11,6 +11,8 @@ import { isFarBelow } from "./tip-evidence.js";
 
 /** While the tip is polled rarely, the waiters are asked this often whether they can still do without. */
 const DOZE_STEP_MS = 250;
+/** A suspended host's timers stand still, and its date does not. A step of the date by this much ends a pause. */
+const DATE_STEP_MS = 5_000;
 
 interface Waiter {
   readonly sequence: number;
@@ -143,9 +145,11 @@ export class TipWatcher {
   /** Resolves when a poll is due. True if nobody needs it, and it is only to keep an eye on the network. */
   private async dozeWhileIdle(signal: AbortSignal): Promise<boolean> {
     const { clock, doze, waiters } = this;
-    for (;;) {
+    for (let dateAheadMs: number | undefined; ; ) {
       const until = doze.until(Array.from(waiters, ({ wake }) => wake()));
       if (until === undefined) return false;
+      dateAheadMs ??= clock.date() - clock.now();
+      if (clock.date() - clock.now() > dateAheadMs + DATE_STEP_MS) return false;
       this.isDozing = true;
       if (clock.now() >= until) return true;
       await clock.sleep(Math.min(until - clock.now(), DOZE_STEP_MS), signal);
