@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveConfig } from "../src/app/config/resolve-config.js";
 import { Daemon } from "../src/app/engine/daemon.js";
+import { startServer } from "../src/app/server/server.js";
 import { ContractError, defineContract, emitter } from "../src/sandbox/index.js";
 import { OutboxHistory } from "../src/store/notify/outbox-history.js";
 import { WorkerControls } from "../src/store/workers/worker-controls.js";
+import { apiClient } from "./support/api.js";
 import { localNetwork } from "./support/daemon.js";
 import { sc } from "./support/ledgers.js";
 import { testSandbox } from "./support/sandbox.js";
@@ -113,6 +115,25 @@ test("a monitor that is added to a dozing daemon gets each new ledger at once, a
 
   await daemon.change({ kind: "monitors", id: "pings", body: undefined });
   await scene.dozing();
+}, 60_000);
+
+test("a monitor that is resumed without catching up gets nothing from its pause", async () => {
+  const { sandbox, clock, daemon, network, ...scene } = await idleDaemon(DAY_MS / 2);
+  const contract = sandbox.deploy(emitter);
+  const ping = () => sandbox.emit(contract, [sc.symbol("ping")], sc.u32(1)).then(() => sandbox.closeLedger());
+  const body = { id: "pings", network: "local", select: { events: ["ping"] }, notify: [], paused: true };
+  await daemon.change({ kind: "monitors", id: "pings", body });
+  const server = await startServer(daemon, { host: "127.0.0.1", port: 0, requestsPerMinute: 100 });
+  onTestFinished(server.close);
+  await scene.dozing();
+  await scene.untilBehind();
+  await ping();
+  const resumed = await apiClient(server.url).post("/v1/monitors/pings/resume", { catchUp: false });
+  expect(resumed.status).toBe(200);
+  await clock.until(() => !network.context.tip.isDozing);
+  await ping();
+  await clock.sleep(10_000);
+  expect(network.monitors.reports.statusOf("pings").matches).toBe(1);
 }, 60_000);
 
 test("an order that another process stores is obeyed within a ledger", async () => {

@@ -107,8 +107,8 @@ export class NetworkMonitors {
     return MonitorPlan.compile(this.context, input, plan, new Set(plan ? changed.map(({ id }) => id) : []));
   }
 
-  /** Brings a source that has been dozing to the tip, so that a new monitor gets nothing from before it was added. */
-  private async rouse(): Promise<void> {
+  /** Brings a source that has been dozing to the tip, so that a monitor gets nothing from before it is added or resumed. */
+  async rouse(): Promise<void> {
     const { tip, clock, signal } = this.context;
     if (!tip.isDozing || !this.isReader) return;
     const { sequence = 0 } = (await tip.current(signal).catch(() => undefined)) ?? {};

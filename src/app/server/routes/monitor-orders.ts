@@ -53,15 +53,19 @@ function catchUpStep({ id: monitor, network }: Monitor, catchUp: boolean): Step 
   return { write: (transaction) => new ReplayStore(transaction).setMark(mark, catchUp ? 0 : undefined) };
 }
 
-/** A paused monitor is not compiled, and one from the config file that no longer compiles would stop its network. */
-async function assertCompiles(daemon: Daemon, { resources }: DesiredState, id: string, awaited: AbortSignal) {
+/**
+ * A paused monitor is not compiled, and one from the config file that no longer compiles would stop its network. Nor
+ * does it keep the source at the tip, where its pause is to end.
+ */
+async function prepareToResume(daemon: Daemon, { resources }: DesiredState, id: string, awaited: AbortSignal) {
   const monitor = resources.monitors.find((each) => each.id === id);
   const network = monitor && daemon.networks.get(monitor.network);
   if (!network) return;
   const signal = limitedTo(RPC_PATIENCE_MS, daemon.context.clock, awaited);
   const input = { monitors: [{ ...monitor, paused: false }], specs: resources.specs };
   const compiling = MonitorPlan.compile(network.context, input, network.monitors.plan);
-  await untilAborted(compiling, signal).catch((error: unknown) => Promise.reject(signal.aborted ? rpcTooSlow : error));
+  const ready = compiling.then(() => network.monitors.rouse());
+  await untilAborted(ready, signal).catch((error: unknown) => Promise.reject(signal.aborted ? rpcTooSlow : error));
 }
 
 export function monitorOrderRoutes(app: App, { daemon }: Api): void {
@@ -91,7 +95,7 @@ export function monitorOrderRoutes(app: App, { daemon }: Api): void {
     give("resume", id, async (monitor, desired) => {
       if (!desired.asItRuns(monitor).paused) return { control: {} };
       const definition = monitor.paused ? definitionWithout(desired, id, "paused") : undefined;
-      await assertCompiles(daemon, desired, id, whileAwaited(reply));
+      await prepareToResume(daemon, desired, id, whileAwaited(reply));
       return { control: { paused: undefined }, definition, steps: [catchUpStep(monitor, body.catchUp)] };
     }),
   );
