@@ -100,6 +100,7 @@ function room(allocate: Allocate, size: number): Buffer {
   try {
     return allocate(size);
   } catch (cause) {
+    if (cause instanceof SiderealError) throw cause;
     throw new SiderealError("too_large", "there is not enough memory to decompress it", { cause });
   }
 }

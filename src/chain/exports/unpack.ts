@@ -29,7 +29,7 @@ export async function unpack(
     if (ledgers.length === 0) throw new SiderealError("ledger_undecodable", "it holds no ledgers");
     return { ledgers };
   } catch (cause) {
-    if (!(cause instanceof SiderealError)) throw cause;
+    if (!(cause instanceof SiderealError) || cause.code === "wasm_unavailable") throw cause;
     const ledgers = xdr ? beforeUnreadable(xdr, networkPassphrase, checkHashes) : [];
     const sequence = wanted && Math.max(wanted, spanOf(ledgers).to + 1);
     const subject = sequence === undefined ? name : `ledger ${sequence} from ${name}`;

@@ -1,8 +1,10 @@
 import { Asset, Operation } from "@stellar/stellar-sdk";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { hasCorpus } from "../../../test/support/corpus.js";
 import { bytesOf, ledgerFiles } from "../../../test/support/corpus-ledgers.js";
 import { account, buildLedger, call, contract, muxed, sc, testPassphrase } from "../../../test/support/ledgers.js";
+import { loadZstd } from "../../base/zstd.js";
+import { unpack } from "../exports/unpack.js";
 import { readLedger } from "../ledger/read-ledger.js";
 import { Mark } from "./marks.js";
 import { keySearch, outlinedMemory, outlinerOf } from "./outline.js";
@@ -121,4 +123,11 @@ test("a key is found on whichever word it lies, in lent memory or not", () => {
       expect(keySearch(bytes, start, end)(key)).toBe(false);
     }
   }
+});
+
+test("without WebAssembly, that is given as the cause, and not the file", async () => {
+  const object = { name: "1.xdr.zst", bytes: (await loadZstd()).compress(sample) };
+  vi.stubGlobal("WebAssembly", undefined);
+  onTestFinished(() => void vi.unstubAllGlobals());
+  await expect(unpack(object, testPassphrase, 1, outlinedMemory())).rejects.toMatchObject({ code: "wasm_unavailable" });
 });

@@ -1,4 +1,5 @@
 // Checks every byte of a ledger in WebAssembly, which allocates nothing and needs no warming up.
+import { messageOf, SiderealError } from "../../base/errors.js";
 import { getOrAdd } from "../../base/get-or-add.js";
 import type { Allocate } from "../../base/zstd.js";
 import { OUTLINER, WORD_SEARCH } from "./outliner.generated.js";
@@ -43,6 +44,17 @@ function instantiate<Exports>(base64: string, memory: object): Exports {
   return new WebAssembly.Instance<Exports>(module, { host: { memory } }).exports;
 }
 
+function memoryOf(pages: number) {
+  try {
+    return new WebAssembly.Memory({ initial: pages, maximum: pages });
+  } catch (cause) {
+    throw new SiderealError("wasm_unavailable", `Ledgers are read in WebAssembly, which fails: ${messageOf(cause)}`, {
+      hint: "Run Node without --jitless, and with no limit on virtual memory (ulimit -v).",
+      cause,
+    });
+  }
+}
+
 const workspaces = new WeakMap<ArrayBufferLike, Workspace>();
 
 /** Memory that the walker can read. Its second half is for marks, which take less room than what they mark. */
@@ -55,7 +67,7 @@ class Workspace {
   constructor(size: number) {
     if (size > MAX_BYTES) throw new XdrError(`its ${size} bytes are over the limit of ${MAX_BYTES}`);
     const pages = Math.ceil(size / PAGE);
-    const memory = new WebAssembly.Memory({ initial: 2 * pages, maximum: 2 * pages });
+    const memory = memoryOf(2 * pages);
     this.walker = instantiate(OUTLINER, memory);
     const hasSimd = WebAssembly.validate(Buffer.from(WORD_SEARCH, "base64"));
     this.search = hasSimd ? instantiate(WORD_SEARCH, memory) : { holds: () => 1 };
