@@ -97,7 +97,7 @@ test("a list is used as it is, also where the daemon has made channels before", 
   expect(sequences().map((sequence, index) => sequence - before[index])).toEqual([12n, 0n, 0n]);
   // One for each of the two days.
   const notice = { data: { cause: "list", needed: 2, late: 0 } };
-  expect(await notices("operator.channels_short")).toMatchObject([notice, notice]);
+  await eventually(() => notices("operator.channels_short")).toMatchObject([notice, notice]);
 });
 
 test("the operator is not taken below `lowBalanceStroops`, and the rest are made once it is funded", async () => {
