@@ -387,25 +387,32 @@ test("a crash at any step repeats no call and loses none", async () => {
   const workers = [job({ cooldownLedgers: 100_000 })];
   const deaths = new Set();
   const all: string[] = [];
-  for (let lifetime = 1; ; lifetime++) {
+  /** Lists a new item, and has a second runner finish what the first one left. False if the first one lived. */
+  async function crashAt(lifetime: number | string, ledgers: number) {
     const mortal = await mortalRunner(fleet, { key: world.key, database: world.database }, workers, lifetime);
-    all.push(`a${lifetime}`);
-    await set(all.slice(-1), 3);
+    const item = `a${all.length}`;
+    all.push(item);
+    await set([item], ledgers);
     await mortal.stop();
-    if (!mortal.diedAt) break;
+    if (!mortal.diedAt) return false;
     deaths.add(mortal.diedAt);
     const next = await run(workers);
     const isDone = async () => {
       const last = (await windows()).at(-1);
-      return last?.windowId.endsWith(`:a${lifetime}`) && last.state === "settled";
+      return last?.windowId.endsWith(`:${item}`) && last.state === "settled";
     };
     for (let ledger = 0; ledger < 30 && !(await isDone()); ledger++) await fleet.advance();
     await fleet.advance(2);
     await next.stop();
+    return true;
   }
+  for (let lifetime = 1; await crashAt(lifetime, 3); lifetime++);
+  // Steps run side by side and their number varies, so counting can pass over one.
+  const names = ["advance", "keys", "claim", "journal", "sendTransaction", "finish"];
+  const steps = names.flatMap((name) => [`before ${name}`, `after ${name}`]);
+  for (const step of steps.filter((each) => !deaths.has(each))) await crashAt(step, 6);
   expect(await calls()).toEqual(all);
-  const steps = ["advance", "keys", "claim", "journal", "sendTransaction", "finish"];
-  expect([...deaths]).toEqual(expect.arrayContaining(steps.flatMap((name) => [`before ${name}`, `after ${name}`])));
+  expect([...deaths]).toEqual(expect.arrayContaining(steps));
 }, 120_000);
 
 describe("a check", () => {

@@ -10,7 +10,7 @@ import { OutboxStore } from "./notify/outbox-store.js";
 import { SuspensionStore } from "./notify/suspension-store.js";
 import { SqlVerdictStore } from "./verify/verdict-store.js";
 import { SqlBreakerStore } from "./workers/breaker-store.js";
-import { WorkerHistory } from "./workers/worker-history.js";
+import { WorkerHistory } from "./workers/record/worker-history.js";
 import { SqlWorkerStore } from "./workers/worker-store.js";
 
 const keys = Array.from({ length: 100 }, (_, index) => index);

@@ -1,4 +1,4 @@
-import { WorkerHistory } from "../../src/store/workers/worker-history.js";
+import { WorkerHistory } from "../../src/store/workers/record/worker-history.js";
 import { Person, RESOLUTIONS } from "../chaos/cast/person.js";
 import { refusal } from "../chaos/cast/refusal.js";
 import { Strangers } from "../chaos/cast/strangers.js";

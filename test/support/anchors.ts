@@ -10,7 +10,7 @@ import { parse, stringify } from "yaml";
 import { RpcHistory } from "../../src/chain/feed/rpc-history.js";
 import { SorobanRpcClient } from "../../src/chain/rpc/client.js";
 import { openDatabase } from "../../src/store/database/database.js";
-import { WorkerHistory } from "../../src/store/workers/worker-history.js";
+import { WorkerHistory } from "../../src/store/workers/record/worker-history.js";
 import { readAnchor } from "../../src/verify/anchors/anchor.js";
 import { testApi } from "./api.js";
 import { runHere } from "./cli.js";

@@ -1,5 +1,5 @@
 import { SqlClaimStore } from "../../src/store/workers/claim-store.js";
-import { WorkerHistory } from "../../src/store/workers/worker-history.js";
+import { WorkerHistory } from "../../src/store/workers/record/worker-history.js";
 import { SqlWorkerStore } from "../../src/store/workers/worker-store.js";
 import { testDatabase } from "./database.js";
 

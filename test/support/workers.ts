@@ -1,7 +1,7 @@
 import { Operation } from "@stellar/stellar-sdk";
 import { onTestFinished } from "vitest";
 import { SqlVerdictStore } from "../../src/store/verify/verdict-store.js";
-import { WorkerHistory } from "../../src/store/workers/worker-history.js";
+import { WorkerHistory } from "../../src/store/workers/record/worker-history.js";
 import { mergeVerdicts } from "../../src/verify/verdicts/window-verdict.js";
 import { Fleet, type ProcessOptions } from "./fleet.js";
 import { counter, testSandbox } from "./sandbox.js";

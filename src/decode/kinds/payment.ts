@@ -1,6 +1,7 @@
 import { doubtAbout, parseAsset, tokenIdOf } from "../payments/listed-assets.js";
-import { DIRECTIONS, PARTY_KINDS, PaymentMatcher, type SelectedPayments } from "../payments/match-payments.js";
+import { PARTY_KINDS, PaymentMatcher } from "../payments/match-payments.js";
 import { paymentParams } from "../payments/payment-record.js";
+import { DIRECTIONS, type SelectedPayments } from "../payments/selected-payments.js";
 import { choiceKey, type ListKey, listKey, type SelectorKey, switchKey } from "../selecting/selector-key.js";
 import type { KindSelection, OccurrenceKind } from "./kind.js";
 

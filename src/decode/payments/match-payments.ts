@@ -10,18 +10,9 @@ import type { Collector } from "../matching/collector.js";
 import { EnvelopeMatches, matchEnvelopes } from "../matching/match-envelopes.js";
 import { paymentNeeds } from "./payment-needs.js";
 import { paymentReading } from "./payment-record.js";
+import type { SelectedPayments } from "./selected-payments.js";
 
-export const DIRECTIONS = ["in", "out", "both"] as const;
 export const PARTY_KINDS: readonly AddressKind[] = ["contract", "muxedContract", ...ACCOUNT_KINDS];
-
-export interface SelectedPayments {
-  readonly direction: (typeof DIRECTIONS)[number];
-  /** As they were listed: by name, or by a token's id. */
-  readonly assets: readonly string[] | undefined;
-  /** Contract ids; undefined for every token. */
-  readonly tokens: ReadonlySet<string> | undefined;
-  readonly networkPassphrase: string;
-}
 
 type Index = AddressIndex<SelectedPayments>;
 type Groups = readonly SubscriberGroup<SelectedPayments>[];

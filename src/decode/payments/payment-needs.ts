@@ -1,7 +1,7 @@
 import type { SourceNeeds, Trace } from "../../chain/feed/needs.js";
 import { assetContractId, baseAddress, formatAddress } from "../../chain/xdr/address.js";
 import type { Subscribed } from "../matching/address-index.js";
-import type { SelectedPayments } from "./match-payments.js";
+import type { SelectedPayments } from "./selected-payments.js";
 
 const NAMES = ["burn", "clawback", "mint", "transfer"];
 /** A mint's recipient is where a transfer's sender is, so both are looked at whatever the direction. */

@@ -8,7 +8,7 @@ import type { Database } from "../database/database.js";
 import { SqlClaimStore } from "./claim-store.js";
 import { type Control, type Order, readControl, writeControl } from "./control-rows.js";
 import { type Retried, retryWindows } from "./give-up.js";
-import { type ShownState, WorkerHistory } from "./worker-history.js";
+import { type ShownState, WorkerHistory } from "./record/worker-history.js";
 import { SqlWorkerStore } from "./worker-store.js";
 import { lockWorker, readWindow, workerFrom, workerTables } from "./worker-tables.js";
 

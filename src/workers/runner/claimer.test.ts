@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { owedWindow } from "../../../test/support/claims.js";
+import { kindOf } from "../triggers/kinds.js";
 import { Claimer } from "./claimer.js";
 
 /** Offers a worker's two windows, oldest first, to a store in which a rival's claim ends after the first try. */
@@ -19,7 +20,7 @@ async function winners(kind) {
     for (const name of owed) {
       await claimer.offer(
         { worker: { id: "job", trigger: { kind, schedule: {} } }, policy: { take: (turn) => turn.claim() } },
-        { window: owedWindow(name) },
+        { window: owedWindow(name), serial: kindOf({ kind }).serial },
         { sequence: tip },
         () => {},
       );

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../../../base/errors.js";
-import { type WindowSummary, WorkerHistory } from "../../../store/workers/worker-history.js";
+import { type WindowSummary, WorkerHistory } from "../../../store/workers/record/worker-history.js";
 import type { Resolution } from "../../../workers/windows/resolution.js";
 import { addSubcommand, configOption } from "../config-option.js";
 import { PAGE_SIZE, pagesOf, withStore } from "../config-store.js";

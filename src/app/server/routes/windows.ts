@@ -1,6 +1,6 @@
 import { SqlBackstopStore } from "../../../store/backstop/backstop-store.js";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
-import { WorkerHistory } from "../../../store/workers/worker-history.js";
+import { WorkerHistory } from "../../../store/workers/record/worker-history.js";
 import type { Api, App } from "../api.js";
 import { filterSchema } from "../schemas/envelope.js";
 import * as schemas from "../schemas/windows.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SqlVerdictStore } from "../../../store/verify/verdict-store.js";
-import { WorkerHistory } from "../../../store/workers/worker-history.js";
+import { WorkerHistory } from "../../../store/workers/record/worker-history.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { Daemon } from "../../engine/daemon.js";
 import { type Api, type App, currentDesiredState } from "../api.js";

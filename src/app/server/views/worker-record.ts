@@ -5,7 +5,7 @@ import { readControl, stopOf } from "../../../store/workers/control-rows.js";
 import { costOfWorker, costsOfWindows } from "../../../store/workers/record/costs.js";
 import { missCauseOf } from "../../../store/workers/record/miss-cause.js";
 import { lastLanded, type NextTry, nextTryOf, triedWindows } from "../../../store/workers/record/tries.js";
-import { type WindowSummary, WorkerHistory } from "../../../store/workers/worker-history.js";
+import { type WindowSummary, WorkerHistory } from "../../../store/workers/record/worker-history.js";
 import type { StoredVerdict } from "../../../verify/verdicts/verdict-store.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import { DEFAULT_DAILY_FEE_STROOPS, DEFAULT_PAID_ATTEMPTS } from "../../../workers/firing/retries.js";

@@ -1,7 +1,7 @@
 import { SqlBreakerStore } from "../../../store/workers/breaker-store.js";
 import { readControls } from "../../../store/workers/control-rows.js";
+import { WorkerHistory } from "../../../store/workers/record/worker-history.js";
 import { givenUpCounts } from "../../../store/workers/worker-controls.js";
-import { WorkerHistory } from "../../../store/workers/worker-history.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
 import type { StoredBreaker } from "../../../workers/guards/breaker-store.js";
 import { nextDue } from "../../../workers/triggers/schedule.js";

@@ -1,26 +1,26 @@
 import type { Selectable } from "kysely";
-import { InputError } from "../../base/errors.js";
-import type { Page, PageQuery } from "../../base/page.js";
-import { toJson } from "../../chain/xdr/json.js";
-import { refuseSecrets } from "../../submit/signers/secret-scan.js";
-import type { SignedAttempt } from "../../submit/submitter.js";
-import type { PolledWindow } from "../../workers/items/polled-window.js";
-import { valueFrom } from "../../workers/items/value-text.js";
-import { UNACCOUNTED } from "../../workers/runner/review.js";
-import { isExcusedBy } from "../../workers/windows/excuses.js";
-import { PresentTerms } from "../../workers/windows/present-terms.js";
-import type { Resolution, Resolved } from "../../workers/windows/resolution.js";
-import { resolved } from "../../workers/windows/resolution.js";
-import type { Settlement } from "../../workers/windows/settlement.js";
-import { Timetable } from "../../workers/windows/timetable.js";
-import type { OwedWindow, Window } from "../../workers/windows/window.js";
-import type { StoredWindow, Tries, WindowState, WorkerRecord } from "../../workers/worker-store.js";
-import { type Database, unindexed } from "../database/database.js";
-import { conditionsOf } from "../database/find-rows.js";
-import { filteredPage } from "../database/paging.js";
-import { noteClosing } from "./hand-calls.js";
-import { isHeldFor } from "./reopen.js";
-import { keepTries, setWindows } from "./window-moves.js";
+import { InputError } from "../../../base/errors.js";
+import type { Page, PageQuery } from "../../../base/page.js";
+import { toJson } from "../../../chain/xdr/json.js";
+import { refuseSecrets } from "../../../submit/signers/secret-scan.js";
+import type { SignedAttempt } from "../../../submit/submitter.js";
+import type { PolledWindow } from "../../../workers/items/polled-window.js";
+import { valueFrom } from "../../../workers/items/value-text.js";
+import { UNACCOUNTED } from "../../../workers/runner/review.js";
+import { isExcusedBy } from "../../../workers/windows/excuses.js";
+import { PresentTerms } from "../../../workers/windows/present-terms.js";
+import type { Resolution, Resolved } from "../../../workers/windows/resolution.js";
+import { resolved } from "../../../workers/windows/resolution.js";
+import type { Settlement } from "../../../workers/windows/settlement.js";
+import { Timetable } from "../../../workers/windows/timetable.js";
+import type { OwedWindow, Window } from "../../../workers/windows/window.js";
+import type { StoredWindow, Tries, WindowState, WorkerRecord } from "../../../workers/worker-store.js";
+import { type Database, unindexed } from "../../database/database.js";
+import { conditionsOf } from "../../database/find-rows.js";
+import { filteredPage } from "../../database/paging.js";
+import { noteClosing } from "../hand-calls.js";
+import { isHeldFor } from "../reopen.js";
+import { keepTries, setWindows } from "../window-moves.js";
 import {
   claimedQueues,
   lockWorker,
@@ -32,7 +32,7 @@ import {
   windowsOf,
   workerFrom,
   workerTables,
-} from "./worker-tables.js";
+} from "../worker-tables.js";
 
 /** A window's state as people see it. One that is owed and claimed is `claimed` or `in-flight`. */
 export type ShownState = Exclude<WindowState, "released"> | "claimed" | "in-flight";
