@@ -32,7 +32,10 @@ describe("adding a monitor", () => {
     await textOf(card(page, "Filter")).toMatch(/args\.count \(u32\).* 1 matched in ledgers .* bumped .*count ?2/);
     expect(await api.items("/v1/monitors")).toEqual([]);
 
-    await press("Tab", "Tab", "Tab", "Tab", "Tab", "Space", "Tab");
+    // The trial's matches are stops on the way, and have as many as they have parties.
+    const isAtSink = () => page.getByRole("checkbox", { name: "ops" }).evaluate((box) => box.matches(":focus"));
+    for (let stops = 0; stops < 10 && !(await isAtSink()); stops++) await press("Tab");
+    await press("Space", "Tab");
     await page.keyboard.type("repeats\n");
     await page.getByRole("link", { name: "repeats" }).waitFor();
     expect(await api.items("/v1/monitors")).toMatchObject([
