@@ -132,7 +132,7 @@ export class SorobanRpcClient {
     );
   }
 
-  /** @internal The same for a caller that asks rarely, and so expects a few new ledgers and is in no hurry to fail over. */
+  /** The same for a caller that asks rarely, and so expects a few new ledgers and is in no hurry to fail over. */
   latestAfterPause(signal?: AbortSignal): Promise<LedgerStamp> {
     return this.pool.tips.confirm(
       () => this.askForTip(signal, IDLE_STANDBY_CHECK_MS),
