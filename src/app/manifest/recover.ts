@@ -147,7 +147,7 @@ export async function recoverLog(
     changed.push({ workerId, revisions, closedThrough: closed?.sequence });
   }
 
-  await database.exclusively("resources", async (transaction) => {
+  const write = async (transaction: Database) => {
     if ((await new SqlWorkerStore(transaction).runningOperators(network)).has(operator)) {
       throw new InputError("daemon_running", `A daemon with the key of ${operator} is running on this store`, {
         hint: "Stop every replica, recover, and start them again. One that was killed counts as running for leaseMs.",
@@ -160,6 +160,7 @@ export async function recoverLog(
     const logs = new SqlLogStore(transaction);
     const { version } = await logs.get({ network, operator }, passphrase);
     await logs.save({ network, operator }, { ...log, trace, isOwn: true, version });
-  });
+  };
+  await database.insistently((transaction) => transaction.exclusively("resources", write));
   return { ledger: trace.anchors.at(-1)?.ledger ?? 0, changed };
 }

@@ -4,6 +4,13 @@ import { messageOf, SiderealError } from "../../base/errors.js";
 import { checkLocation, isPostgresUrl, storeName } from "./location.js";
 import { formatOf, migrate } from "./migrate.js";
 
+/** PostgreSQL's code for a wait that passed `lock_timeout`. */
+const LOCK_NOT_AVAILABLE = "55P03";
+/** Five waits of 3 s outlast a frozen replica, which keeps its locks for 5 s. */
+const TRIES_FOR_A_LOCK = 5;
+
+export const isLockTimeout = (error: unknown): boolean => Object(error).code === LOCK_NOT_AVAILABLE;
+
 /** A connection to the store, or a transaction on it. The same queries run on SQLite and PostgreSQL. */
 export class Database {
   constructor(
@@ -39,6 +46,25 @@ export class Database {
       }
       return work(transaction);
     });
+  }
+
+  /**
+   * A transaction that no loop would try again, as for a start, an edit or a person's order. It is begun anew if it
+   * gave up waiting for a lock, so `work` must be safe to repeat.
+   */
+  async insistently<T>(work: (transaction: Database) => Promise<T>): Promise<T> {
+    if (this.query.isTransaction) return work(this);
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.transaction(work);
+      } catch (cause) {
+        if (!isLockTimeout(cause)) throw cause;
+        if (tries < TRIES_FOR_A_LOCK) continue;
+        const hint = "Nothing was changed. Look for an open transaction in pg_stat_activity, and try again.";
+        const message = "Another connection keeps a lock in the store";
+        throw new SiderealError("store_unavailable", message, { hint, retryable: true, cause });
+      }
+    }
   }
 
   close(): Promise<void> {

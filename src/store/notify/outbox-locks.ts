@@ -1,11 +1,10 @@
 import { sql } from "kysely";
 import pLimit, { type LimitFunction } from "p-limit";
 import { getOrAdd } from "../../base/get-or-add.js";
-import type { Database } from "../database/database.js";
+import { type Database, isLockTimeout } from "../database/database.js";
 
 type Work<T> = (transaction: Database) => Promise<T>;
 
-const LOCK_NOT_AVAILABLE = "55P03";
 const MESSAGES_KEY = sql`hashtextextended('outbox:messages', 0)`;
 
 /** Those who wait for the messages' lock, on each connection pool. */
@@ -25,7 +24,7 @@ async function waitBriefly(transaction: Database): Promise<boolean> {
     await sql`set local lock_timeout to default; release waiting`.execute(query);
     return true;
   } catch (error) {
-    if (!(error instanceof Error && "code" in error && error.code === LOCK_NOT_AVAILABLE)) throw error;
+    if (!isLockTimeout(error)) throw error;
     await sql`rollback to waiting; release waiting`.execute(query);
     return false;
   }

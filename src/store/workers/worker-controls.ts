@@ -168,17 +168,18 @@ export class WorkerControls {
 
   /** Takes the locks of an edit, in the order in which an edit does. */
   private giveAsEdit(workerId: string, work: Work): Promise<Controlled> {
-    return this.database.exclusively("resources", (outer) =>
-      outer.exclusively("workers", async (transaction) => {
-        const controlled = await this.carryOut(transaction, workerId, work);
-        await tellDaemons(transaction, workerId);
-        return controlled;
-      }),
+    const edit = async (transaction: Database) => {
+      const controlled = await this.carryOut(transaction, workerId, work);
+      await tellDaemons(transaction, workerId);
+      return controlled;
+    };
+    return this.database.insistently((transaction) =>
+      transaction.exclusively("resources", (locked) => locked.exclusively("workers", edit)),
     );
   }
 
   private give(workerId: string, work: Work): Promise<Controlled> {
-    return this.database.transaction((transaction) => this.carryOut(transaction, workerId, work));
+    return this.database.insistently((transaction) => this.carryOut(transaction, workerId, work));
   }
 
   private async carryOut(transaction: Database, workerId: string, work: Work): Promise<Controlled> {

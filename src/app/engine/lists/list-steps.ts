@@ -57,8 +57,9 @@ async function storeDifference(store: ListStore, id: string, given: AddressSet) 
  * nothing that was done through the API.
  */
 export function declaredLists({ lists }: Config, { logger }: Pick<EngineContext, "logger">): Step {
-  const changes: Record<string, unknown>[] = [];
+  let changes: Record<string, unknown>[] = [];
   const write = async (store: ListStore) => {
+    changes = [];
     for (const [id, given] of Object.entries(lists)) {
       const digest = given.digest();
       if ((await store.head(id))?.file === digest) continue;

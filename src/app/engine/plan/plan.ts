@@ -3,6 +3,7 @@ import type { DesiredState } from "../resources/desired-state.js";
 
 /** One thing that a plan stores, such as a resource or the revisions of one network's workers. */
 export interface Step {
+  /** May run again after a rollback. */
   write(transaction: Database): Promise<unknown>;
   /** Called once the transaction has committed. */
   stored?(): void;

@@ -214,7 +214,7 @@ export class WorkerHistory {
   /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
   async resolve(windowId: string, resolution: Resolution): Promise<Resolved["state"]> {
     refuseSecrets({ windowId, ...resolution }, "The resolution");
-    return this.database.transaction(async (transaction) => {
+    return this.database.insistently(async (transaction) => {
       const workerId = windowId.split(":", 1)[0] ?? "";
       const worker = await lockWorker(transaction, workerId, { outdate: true });
       const stored = await readWindow(transaction, windowId);
