@@ -295,14 +295,14 @@ const KINDS = {
     severity: "warning",
     isToldByReview: true,
     description: "A monitor is paused, and matches nothing",
-    hint: "Resume it in the dashboard or with `POST /v1/monitors/{monitor}/resume`.",
+    hint: "Run `sidereal monitor resume {monitor}`.",
   },
   "monitor.muted": {
     ...monitor,
     severity: "warning",
     isToldByReview: true,
     description: "A monitor is muted, and its sinks get none of its alerts",
-    hint: "Unmute it in the dashboard or with `POST /v1/monitors/{monitor}/unmute`.",
+    hint: "Run `sidereal monitor unmute {monitor}`.",
   },
   "monitor.unmatched": {
     ...monitor,

@@ -21,6 +21,7 @@ export const COMMANDS: Record<string, [summary: string, load: Loader]> = {
   acknowledge: ["take a gap or a miss off the list of concerns", () => import("./commands/control/acknowledge.js")],
   channels: ["create, list and merge back channel accounts", () => import("./commands/channels.js")],
   claims: ["list and resolve windows that are held, or whose fate is unknown", () => import("./commands/claims.js")],
+  monitor: ["pause, resume, mute or unmute a monitor", () => import("./commands/control/monitor.js")],
   worker: ["pause, resume, retry, end or start a worker", () => import("./commands/control/worker.js")],
   breaker: ["re-enable a worker's open breaker", () => import("./commands/control/breaker.js")],
   deliveries: ["list and replay dead letters", () => import("./commands/deliveries.js")],

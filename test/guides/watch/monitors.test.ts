@@ -39,3 +39,27 @@ test("the matches that a full backlog kept out arrive once their suspension is r
   await daemon.sidereal(replay);
   await eventually(amounts).toEqual(sent);
 });
+
+test("a monitor is paused, resumed, muted and unmuted from a shell, by the steps that its concerns name", async () => {
+  const { start, pay, amounts } = await scene();
+  const daemon = await start(largeTransfers.configFile());
+  const [pause, resume, mute, unmute] = recipe(page, "Pause or mute a monitor").commands();
+  const concerns = () => daemon.items("/v1/concerns?kind=monitor");
+  const nextStep = (words: string[]) => ({ hint: `Run \`sidereal ${words.join(" ")}\`.` });
+  await daemon.sidereal(pause);
+  await pay(1_001n * XLM);
+  await daemon.caughtUp();
+  expect(await daemon.items("/v1/matches")).toEqual([]);
+  await eventually(concerns).toMatchObject([{ message: expect.stringMatching(/migration$/), ...nextStep(resume) }]);
+  await daemon.sidereal(resume);
+  await eventually(amounts).toEqual([1_001n * XLM]);
+
+  await daemon.sidereal(mute);
+  await pay(1_002n * XLM);
+  await eventually(() => daemon.items("/v1/matches")).toHaveLength(2);
+  await eventually(concerns).toMatchObject([nextStep(unmute)]);
+  await daemon.sidereal(unmute);
+  await pay(1_003n * XLM);
+  await eventually(amounts).toEqual([1_001n * XLM, 1_003n * XLM]);
+  await eventually(concerns).toEqual([]);
+});

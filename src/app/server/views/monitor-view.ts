@@ -10,7 +10,7 @@ import type * as View from "../schemas/index.js";
 import { faultsOf } from "./faults.js";
 
 /** In Unix seconds. Before any ledger has been seen, the host's time stands in. */
-export function ledgerTime({ networks, context }: Daemon, network: string): number {
+function ledgerTime({ networks, context }: Daemon, network: string): number {
   return networks.get(network)?.context.tip.latest?.closeTime ?? context.clock.date() / 1000;
 }
 

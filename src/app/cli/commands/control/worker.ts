@@ -12,16 +12,11 @@ import { accountSchema } from "../../../../workers/definition/field-schemas.js";
 import type { WorkerRecord } from "../../../../workers/worker-store.js";
 import { loadConfig } from "../../../config/load-config.js";
 import { connect } from "../../../engine/connect.js";
-import { addSubcommand } from "../../config-option.js";
-import { withStore } from "../../config-store.js";
 import { say } from "../../output/say.js";
-import { userName } from "../../user-name.js";
+import { configOrMistake, type OrderFlags, ordersFor, whoAndWhy, withWhoAndWhy } from "./orders.js";
 
-interface Flags {
-  config: string;
+interface Flags extends OrderFlags {
   operator?: string;
-  by?: string;
-  reason?: string;
   window?: string[];
 }
 
@@ -35,11 +30,8 @@ interface Subject {
 /** The command opens no key, so the config says whose it is. If that does not, a store with one operator does. */
 async function actingFor(database: Database, { workerId, network }: WorkerRecord, flags: Flags): Promise<string[]> {
   if (flags.operator !== undefined) return [flags.operator];
-  // Neither a file that is half edited nor a variable that is not set may keep a worker from being paused.
-  const { workers } = await loadConfig(flags.config, { only: ["networks", "workers"] }).catch((error: unknown) => {
-    if (error instanceof InputError) return { workers: [] };
-    throw error;
-  });
+  const file = await configOrMistake(flags, ["networks", "workers"]);
+  const workers = file instanceof InputError ? [] : file.workers;
   const own = workers.filter((worker) => worker.role === "run" && worker.network === network);
   if (own.length > 0 || workers.some(({ id }) => id === workerId)) return own.map(({ operator }) => operator);
   const running = [...(await new SqlWorkerStore(database).runningOperators(network))];
@@ -55,7 +47,7 @@ async function tipOf({ database, record: { network }, flags }: Subject): Promise
   return (await client.latest()).sequence;
 }
 
-const orderOf = ({ by = userName(), reason }: Flags): Order => ({ by, reason, at: Date.now() });
+const orderOf = (flags: Flags): Order => ({ ...whoAndWhy(flags), at: Date.now() });
 
 function sayInFlight({ inFlight }: Controlled): void {
   if (inFlight.length === 0) say("Nothing is in flight.");
@@ -87,56 +79,44 @@ function refuseOtherOperator(error: unknown): never {
   throw new InputError(error.code, error.message, { hint });
 }
 
-function addOrder(
-  parent: Command,
-  name: string,
-  summary: string,
-  give: (id: string, subject: Subject) => Promise<void>,
-) {
-  return addSubcommand(parent, name, summary)
-    .argument("<id>", "the worker")
-    .option("--operator <account>", "whose order it is, where operators share a store (default: the config's)")
-    .action(async (id: string, flags: Flags) => {
-      if (flags.operator !== undefined && !accountSchema.safeParse(flags.operator).success) {
-        throw new InputError("invalid_option", "--operator must be an account, G…");
-      }
-      await withStore(flags.config, async (database) => {
-        const record = await new SqlWorkerStore(database).record(id);
-        if (!record) throw unknownWorker(id);
-        const controls = new WorkerControls(database, await actingFor(database, record, flags));
-        await give(id, { controls, database, record, flags }).catch(refuseOtherOperator);
-      });
-    });
-}
-
-function withWhoAndWhy(command: Command): void {
-  command
-    .option("--reason <text>", "why; shown in the worker's status")
-    .option("--by <name>", "who says so (default: your user name)");
+async function subjectOf(database: Database, id: string, flags: Flags): Promise<Subject> {
+  if (flags.operator !== undefined && !accountSchema.safeParse(flags.operator).success) {
+    throw new InputError("invalid_option", "--operator must be an account, G…");
+  }
+  const record = await new SqlWorkerStore(database).record(id);
+  if (!record) throw unknownWorker(id);
+  return { controls: new WorkerControls(database, await actingFor(database, record, flags)), database, record, flags };
 }
 
 export function define(command: Command): void {
+  const declare = ordersFor(command, "worker", subjectOf);
+  const addOrder: typeof declare = (name, summary, give) =>
+    declare(name, summary, (id, subject) => give(id, subject).catch(refuseOtherOperator)).option(
+      "--operator <account>",
+      "whose order it is, where operators share a store (default: the config's)",
+    );
+
   withWhoAndWhy(
-    addOrder(command, "pause", "fire nothing until it is resumed", async (id, { controls, flags }) => {
+    addOrder("pause", "fire nothing until it is resumed", async (id, { controls, flags }) => {
       const controlled = await controls.pause(id, orderOf(flags));
       say(`${id} is paused. Its windows still come due and are judged.`);
       sayInFlight(controlled);
     }),
   );
 
-  addOrder(command, "resume", "fire again, and catch up as its catchUp says", async (id, { controls }) => {
+  addOrder("resume", "fire again, and catch up as its catchUp says", async (id, { controls }) => {
     await controls.resume(id);
     say(`${id} is resumed. What it owes is fired from the next ledger.`);
   });
 
-  addOrder(command, "retry", "try now what is owed or was given up", async (id, { controls, flags }) => {
+  addOrder("retry", "try now what is owed or was given up", async (id, { controls, flags }) => {
     const controlled = await controls.retry(id, flags.window);
     if (controlled.retried) sayRetried(id, controlled.retried);
     sayIfPaused(controlled);
   }).option("--window <id...>", "only these windows");
 
   withWhoAndWhy(
-    addOrder(command, "end", "end its promise at the tip, and fire nothing more", async (id, subject) => {
+    addOrder("end", "end its promise at the tip, and fire nothing more", async (id, subject) => {
       const controlled = await subject.controls.end(id, await tipOf(subject), orderOf(subject.flags));
       say(`${id} is ended, whatever the config says. \`sidereal worker start ${id}\` starts it again.`);
       await sayLeftOpen(id, subject.database);
@@ -144,7 +124,7 @@ export function define(command: Command): void {
     }),
   );
 
-  addOrder(command, "start", "start a worker again that was ended", async (id, { controls }) => {
+  addOrder("start", "start a worker again that was ended", async (id, { controls }) => {
     const controlled = await controls.start(id);
     say(`${id} gets new terms from the tip, as soon as a daemon that has its definition is running.`);
     sayIfPaused(controlled);
