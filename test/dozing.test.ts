@@ -61,10 +61,16 @@ async function idleDaemon(dueInMs: number) {
   daemon.start();
   onTestFinished(() => Promise.all([daemon.stop(), closing]).then(() => void vi.unstubAllGlobals()));
   const network = daemon.networks.get("local");
+  async function replica(more = {}) {
+    const other = await Daemon.open(await resolveConfig({ ...given, ...more }, { directory }), { env, clock });
+    other.start();
+    onTestFinished(() => other.stop());
+    return other;
+  }
   const dozing = () => clock.until(() => network.context.tip.isDozing, 5 * MINUTE_MS);
   await dozing();
   return {
-    ...{ sandbox, clock, daemon, network, job, dueMs, sentAt, verdicts, dozing },
+    ...{ sandbox, clock, daemon, network, job, dueMs, sentAt, verdicts, dozing, replica },
     controls: new WorkerControls(daemon.context.database, [operator.publicKey()]),
     concerns: async () => (await daemon.concerns()).map(({ id }) => id),
     async requestsDuring(work: () => Promise<unknown>) {
@@ -135,6 +141,37 @@ test("a monitor that is resumed without catching up gets nothing from its pause"
   await clock.sleep(10_000);
   expect(network.monitors.reports.statusOf("pings").matches).toBe(1);
 }, 60_000);
+
+test("a monitor that another replica adds, resumes or starts with gets nothing from before", async () => {
+  const { sandbox, clock, network, ...scene } = await idleDaemon(DAY_MS / 2);
+  const contract = sandbox.deploy(emitter);
+  const ping = () => sandbox.emit(contract, [sc.symbol("ping")], sc.u32(1)).then(() => sandbox.closeLedger());
+  const monitor = (id) => ({ id, network: "local", select: { events: ["ping"] }, notify: [] });
+  const standby = await scene.replica();
+  const server = await startServer(standby, { host: "127.0.0.1", port: 0, requestsPerMinute: 100 });
+  onTestFinished(server.close);
+  const order = (path, body) => apiClient(server.url).post(`/v1/monitors/pings/${path}`, body);
+  async function matchesAround(id, step: () => Promise<unknown>) {
+    await scene.dozing();
+    await scene.untilBehind();
+    const matches = () => network.monitors.reports.statusOf(id).matches;
+    const before = matches();
+    await ping();
+    await step();
+    await ping();
+    await clock.sleep(10_000);
+    return matches() - before;
+  }
+
+  const added = await matchesAround("pings", () =>
+    standby.change({ kind: "monitors", id: "pings", body: monitor("pings") }),
+  );
+  await order("pause", {});
+  const resumed = await matchesAround("pings", () => order("resume", { catchUp: false }));
+  await order("pause", {});
+  const started = await matchesAround("filed", () => scene.replica({ monitors: [monitor("filed")] }));
+  expect({ added, resumed, started }).toEqual({ added: 1, resumed: 1, started: 1 });
+}, 120_000);
 
 test("an order that another process stores is obeyed within a ledger", async () => {
   const { sandbox, clock, job, dueMs, sentAt, ...scene } = await idleDaemon(4 * MINUTE_MS);

@@ -5,6 +5,7 @@ import type { Sandbox } from "../../src/sandbox/index.js";
 import { openDatabase } from "../../src/store/database/database.js";
 import { eventually } from "../support/daemon.js";
 import { testReceiver } from "../support/receiver.js";
+import { START_TIME, testSandbox } from "../support/sandbox.js";
 import { parseLines } from "./questions.js";
 import { onPostgres, output, recordings } from "./recording.js";
 import { alice } from "./scene.js";
@@ -81,6 +82,15 @@ describe.each(recordings)("the store of version $version", (recording) => {
     }
     const { stdout } = await daemon.command("manifest");
     expect(parse(stdout)).toMatchObject(parse(recording.text("manifest.yaml")));
+  });
+
+  test("halts on a chain that was started again, and has grown past its cursor", async () => {
+    const restarted = await testSandbox({ startTime: START_TIME + 86_400 });
+    await restarted.closeLedgers(40);
+    const daemon = await stalledDaemon(restarted);
+    await eventually(() => daemon.items("/v1/networks")).toMatchObject([
+      { state: "halted", problem: { code: "network_reset" } },
+    ]);
   });
 
   test("has its matches found by transaction, address, ledger and time", async () => {

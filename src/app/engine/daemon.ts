@@ -144,6 +144,7 @@ export class Daemon {
         opened.networks.set(id, network);
         // Registration waits for an RPC that is away, and these mistakes can be told without one.
         await network.workers.planner.screen(planRequest(id, desired));
+        if (config.monitors.some((monitor) => monitor.network === id)) await network.monitors.rouse();
       }
       await writePlan(database, {
         steps: [await opened.peers.declare(desired), declaredLists(config, opened.context)],

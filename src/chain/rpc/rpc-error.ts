@@ -18,6 +18,8 @@ export type RpcErrorCode =
   | "rpc_too_large"
   /** The node leaves out the events of classic operations. */
   | "rpc_no_classic_events"
+  /** The node has the store's passphrase, and another chain. */
+  | "network_reset"
   /** The request itself is at fault. */
   | "rpc_refused";
 

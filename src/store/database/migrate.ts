@@ -25,6 +25,7 @@ import { setbacks } from "../migrations/0022-setbacks.js";
 import { matchKeys } from "../migrations/0023-match-keys.js";
 import { concerns } from "../migrations/0024-concerns.js";
 import { closings } from "../migrations/0025-closings.js";
+import { landmarks } from "../migrations/0026-landmarks.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -61,6 +62,7 @@ const migrations: readonly Migration[] = [
   matchKeys,
   concerns,
   closings,
+  landmarks,
 ];
 
 /** The store's format is the number of its last migration. */

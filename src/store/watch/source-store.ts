@@ -1,5 +1,6 @@
 import { type Generated, type Selectable, sql } from "kysely";
 import { InputError, SiderealError } from "../../base/errors.js";
+import type { LedgerRange } from "../../chain/close-times.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { GapRecord, SourceLease, SourceProblem, SourceStore } from "../../watch/source/source-store.js";
 import type { Database } from "../database/database.js";
@@ -18,6 +19,9 @@ interface Tables {
     holder: string | null;
     fence: Generated<number>;
     lease_until: Generated<number>;
+    landmarks: string | null;
+    dozing: Generated<number>;
+    rousings: Generated<number>;
   };
   gaps: {
     seq: Generated<number>;
@@ -79,16 +83,18 @@ export function sourceStore(database: Database): SourceStore {
         .where("network", "=", network)
         .executeTakeFirst();
       if (!row) return undefined;
-      const { passphrase, cursor, tip, commands, gaps, holder, fence } = row;
+      const { passphrase, cursor, tip, commands, rousings, gaps, holder, fence } = row;
       const lease = holder !== null && row.lease_until > row.now ? { network, holder, fence } : undefined;
       const problem = row.problem === null ? undefined : (JSON.parse(row.problem) as SourceProblem);
-      return { network, passphrase, cursor, tip, problem, paused: row.paused === 1, commands, gaps, lease };
+      const landmarks = row.landmarks === null ? undefined : (JSON.parse(row.landmarks) as LedgerRange);
+      const flags = { paused: row.paused === 1, isDozing: row.dozing === 1 };
+      return { network, passphrase, cursor, tip, problem, commands, rousings, gaps, lease, landmarks, ...flags };
     },
 
     async create(network, start) {
       await query
         .insertInto("sources")
-        .values({ network, ...start })
+        .values({ network, ...start, landmarks: JSON.stringify(start.landmarks) })
         .onConflict((conflict) => conflict.column("network").doNothing())
         .execute();
     },
@@ -105,15 +111,24 @@ export function sourceStore(database: Database): SourceStore {
       return row && { network, holder, fence: row.fence };
     },
 
-    async renew(lease, leaseMs, { tip, problem }) {
+    async renew(lease, leaseMs, { tip, problem, isDozing = false, landmarks }) {
       const { numUpdatedRows } = await updateUnder(database, lease)
         .set({ lease_until: leaseEnd(leaseMs), tip, problem: problem ? JSON.stringify(problem) : null })
+        .set({ dozing: Number(isDozing), landmarks: JSON.stringify(landmarks) })
         .executeTakeFirst();
       return numUpdatedRows > 0n;
     },
 
-    async release(lease) {
-      await updateUnder(database, lease).set({ holder: null, lease_until: 0 }).execute();
+    async release(lease, landmarks) {
+      await updateUnder(database, lease)
+        .set({ holder: null, lease_until: 0, landmarks: JSON.stringify(landmarks) })
+        .execute();
+    },
+
+    async rouse(network) {
+      await update(database, network)
+        .set((source) => ({ rousings: source("rousings", "+", 1) }))
+        .execute();
     },
 
     advance: (lease, { from, through, gap }) =>

@@ -3,8 +3,10 @@ import { pause } from "../../base/clock.js";
 import { InputError, SiderealError } from "../../base/errors.js";
 import { assertSameNetwork } from "../../chain/feed/archive/same-network.js";
 import { resolveStart } from "../../chain/feed/on-offer.js";
+import { NOW } from "../../chain/rpc/tip/doze.js";
 import { hasEnded, newHolderId } from "./holder.js";
-import { assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
+import { keepToStoredChain, takeLandmarks } from "./landmarks.js";
+import { announceHalt, assertStoredNetwork, problemOf, type ReaderOptions, SourceReader } from "./source-reader.js";
 import { type SourceStatus, statusOf } from "./source-status.js";
 import type { GapRecord, SourceLease, SourceProblem, SourceRecord, SourceReport } from "./source-store.js";
 import { Stall } from "./stall.js";
@@ -17,6 +19,9 @@ export interface NetworkSourceOptions extends ReaderOptions {
   /** Default 10,000. The lease is renewed, or tried for, ten times in that time. */
   readonly leaseMs?: number;
 }
+
+/** How long a source that was roused stays awake, which is enough for an edit to be checked and stored. */
+const ROUSED_MS = 30_000;
 
 /** One network's source in the daemon. Every replica runs one, and the one that holds the lease reads. */
 export class NetworkSource {
@@ -35,9 +40,11 @@ export class NetworkSource {
   private readonly inTurn = pLimit(1);
   /** Cuts short the pause between two renewals. */
   private wake = new AbortController();
+  private awakeUntil = Number.NEGATIVE_INFINITY;
+  private readonly nextWake = () => (this.options.clock.now() < this.awakeUntil ? NOW : (this.options.wake?.() ?? NOW));
 
   constructor(private readonly options: NetworkSourceOptions) {
-    this.reader = new SourceReader(options);
+    this.reader = new SourceReader({ ...options, wake: this.nextWake });
     this.stall = new Stall(options.clock);
     this.holder = options.holder ?? newHolderId();
     this.leaseMs = options.leaseMs ?? 10_000;
@@ -47,7 +54,9 @@ export class NetworkSource {
   async open(signal?: AbortSignal): Promise<void> {
     const { client, archive } = this.options;
     try {
-      await assertStoredNetwork(await this.load(signal), client, signal);
+      const record = await this.load(signal);
+      await assertStoredNetwork(record, client, signal);
+      if (!record.landmarks) await takeLandmarks(this.options, record.cursor, signal);
       if (!archive) return;
       await archive.networkPassphrase(signal);
       await assertSameNetwork(client, archive, signal).catch((error: unknown) => {
@@ -63,7 +72,7 @@ export class NetworkSource {
 
   /** Runs until the signal aborts, and then gives up the lease. Never throws. */
   async run(signal: AbortSignal): Promise<void> {
-    const { store, clock } = this.options;
+    const { store, client, clock } = this.options;
     const stop = () => {
       this.term?.stop.abort();
       this.wake.abort();
@@ -83,7 +92,8 @@ export class NetworkSource {
     stop();
     this.term = undefined;
     await this.inTurn(() => {});
-    if (this.lease) await store.release(this.lease).catch((error: unknown) => this.noteProblem(error));
+    if (this.lease)
+      await store.release(this.lease, client.pool.chain.landmarks).catch((error: unknown) => this.noteProblem(error));
     if (this.lease && this.record) this.record = { ...this.record, cursor: this.cursor, lease: undefined };
     this.lease = undefined;
   }
@@ -101,7 +111,7 @@ export class NetworkSource {
 
   /** The status after a fresh look at the store. */
   async refresh(): Promise<SourceStatus> {
-    this.record = await this.options.store.get(this.options.network);
+    await this.readRecord();
     return this.status();
   }
 
@@ -138,16 +148,26 @@ export class NetworkSource {
   private async load(signal?: AbortSignal): Promise<SourceRecord> {
     const { network, client, archive, store, startLedger } = this.options;
     for (;;) {
-      const record = await store.get(network);
-      if (record) {
-        this.record = record;
-        return record;
-      }
+      const record = await this.readRecord();
+      if (record) return record;
+      // First, so that an endpoint of another chain has no say in where the cursor starts.
+      await takeLandmarks(this.options, 0, signal);
       const bounds = await client.bounds(signal);
       const start = await resolveStart({ client, archive, signal }, startLedger, bounds);
       const passphrase = await client.networkPassphrase(signal);
-      await store.create(network, { passphrase, cursor: start - 1, tip: bounds.latest.sequence });
+      const { landmarks } = client.pool.chain;
+      await store.create(network, { passphrase, cursor: start - 1, tip: bounds.latest.sequence, landmarks });
     }
+  }
+
+  private async readRecord(): Promise<SourceRecord | undefined> {
+    const record = await this.options.store.get(this.options.network);
+    keepToStoredChain(this.options, record);
+    if (this.record && record && record.rousings > this.record.rousings) {
+      this.awakeUntil = this.options.clock.now() + ROUSED_MS;
+    }
+    this.record = record;
+    return record;
   }
 
   /** Once there is a cursor this waits on no endpoint, so a stuck call cannot cost the lease. */
@@ -169,7 +189,15 @@ export class NetworkSource {
         logger.info({ network, cursor: record.cursor }, "This replica reads the source");
       }
     }
-    if (!signal.aborted) this.startTerm(record);
+    if (signal.aborted) return;
+    this.startTerm(record);
+    await this.announceReset(record);
+  }
+
+  /** The reader waits a reset out like an outage, or is paused, and so does not tell of it. */
+  private async announceReset({ problem }: SourceRecord): Promise<void> {
+    const isReset = this.lease && problem?.severity === "halted" && problem.code === "network_reset";
+    if (isReset) await announceHalt(this.options, this.cursor, problem);
   }
 
   private startTerm({ commands, paused }: SourceRecord): void {
@@ -185,9 +213,9 @@ export class NetworkSource {
 
   /** Keeps the lag true while the reader is paused or behind. The reader reports whatever ends this. */
   private async watchTip(signal: AbortSignal): Promise<void> {
-    const { tip, wake } = this.options;
+    const { tip } = this.options;
     try {
-      for (let seen = 0; ; ) seen = (await tip.after(seen, signal, wake)).sequence;
+      for (let seen = 0; ; ) seen = (await tip.after(seen, signal, this.nextWake)).sequence;
     } catch {}
   }
 
@@ -197,10 +225,16 @@ export class NetworkSource {
 
   private report(): SourceReport {
     const { tip, client } = this.options;
-    const tips = client.endpoints().flatMap((endpoint) => (endpoint.error ? [] : (endpoint.latestLedger ?? [])));
+    const working = client.endpoints().filter(({ error, state }) => !error && state !== "wrong-network");
+    const tips = working.flatMap(({ latestLedger }) => latestLedger ?? []);
     const stalled = this.stall.look(this.reader.fetching, tip.latest?.sequence ?? 0);
     const problem = this.reader.problem ?? (tip.error && problemOf(tip.error)) ?? stalled;
-    return { tip: tips.length > 0 ? Math.max(...tips) : this.record?.tip, problem };
+    return {
+      tip: tips.length > 0 ? Math.max(...tips) : this.record?.tip,
+      problem,
+      isDozing: tip.isDozing,
+      landmarks: client.pool.chain.landmarks,
+    };
   }
 
   private noteProblem(error: unknown): void {

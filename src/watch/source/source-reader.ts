@@ -8,9 +8,11 @@ import type { SourceNeeds } from "../../chain/feed/needs.js";
 import type { GapPolicy } from "../../chain/feed/span-reader.js";
 import type { LedgerSpan } from "../../chain/ledger/history.js";
 import type { SorobanRpcClient } from "../../chain/rpc/client.js";
+import { RpcError } from "../../chain/rpc/rpc-error.js";
 import type { Wake } from "../../chain/rpc/tip/doze.js";
 import type { TipWatcher } from "../../chain/rpc/tip/tip.js";
 import type { Notify } from "../../notify/notice.js";
+import { takeLandmarks } from "./landmarks.js";
 import type { SourceLease, SourceProblem, SourceRecord, SourceStore } from "./source-store.js";
 
 export interface ReaderOptions extends LedgerSources {
@@ -43,7 +45,20 @@ export function problemOf(error: unknown): SourceProblem {
   if (!(error instanceof SiderealError))
     return { severity: "degraded", code: "store_unavailable", message: messageOf(error) };
   const message = error.hint ? `${error.message}. ${error.hint}` : error.message;
-  return { severity: isRetried(error) ? "degraded" : "halted", code: error.code, message };
+  // It is retryable so that workers wait as in an outage, but only someone who changes the store or the URL mends it.
+  const isOtherChain = error instanceof RpcError && error.code === "network_reset";
+  return { severity: isRetried(error) && !isOtherChain ? "degraded" : "halted", code: error.code, message };
+}
+
+/** A repeat is dropped by its id. */
+export async function announceHalt(options: ReaderOptions, cursor: number, { code, message }: SourceProblem) {
+  const { network, notify, logger } = options;
+  await notify?.({
+    id: `source.halted:${network}:${cursor}:${code}`,
+    type: "source.halted",
+    message: `${network} has halted after ledger ${cursor}: ${message}`,
+    data: { network, cursor, code },
+  }).catch((error: unknown) => logger.warn({ network, error: messageOf(error) }, "Cannot store a notice yet"));
 }
 
 /** Throws unless the endpoints serve the network whose ledgers the stored cursor counts. */
@@ -95,6 +110,7 @@ export class SourceReader {
     if (!record) throw new SiderealError("source_unknown", `The store has lost the cursor of ${network}`);
     this.cursor = record.cursor;
     await assertStoredNetwork(record, client, signal);
+    if (!record.landmarks) await takeLandmarks(this.options, record.cursor, signal);
     if (this.trouble?.severity === "degraded" && record.cursor >= (tip.latest?.sequence ?? 0)) this.trouble = undefined;
     const onTrouble = (error?: SiderealError) => {
       this.trouble = error && problemOf(error);
@@ -131,18 +147,12 @@ export class SourceReader {
   }
 
   private async report(problem: SourceProblem): Promise<void> {
-    const { network, notify, logger } = this.options;
+    const { network, logger } = this.options;
     const { severity, code } = problem;
     const fields = { network, cursor: this.cursor, code, error: problem.message };
     if (this.trouble?.code !== code)
       logger[severity === "halted" ? "error" : "warn"](fields, `The source is ${severity}`);
     this.trouble = problem;
-    if (severity !== "halted") return;
-    await notify?.({
-      id: `source.halted:${network}:${this.cursor}:${code}`,
-      type: "source.halted",
-      message: `${network} has halted after ledger ${this.cursor}: ${problem.message}`,
-      data: { network, cursor: this.cursor, code },
-    }).catch((error: unknown) => logger.warn({ network, error: messageOf(error) }, "Cannot store a notice yet"));
+    if (severity === "halted") await announceHalt(this.options, this.cursor, problem);
   }
 }

@@ -1,4 +1,5 @@
 import type { Page, PageQuery } from "../../base/page.js";
+import type { LedgerRange } from "../../chain/close-times.js";
 import type { SourceBatch } from "../../chain/feed/batch.js";
 
 /** The right to move one network's cursor. Each new holder gets a higher fence, which voids the leases before. */
@@ -19,6 +20,10 @@ export interface SourceProblem {
 export interface SourceReport {
   readonly tip?: number;
   readonly problem?: SourceProblem;
+  /** Whether it leaves ledgers unread for a while, because nothing needs them. */
+  readonly isDozing?: boolean;
+  /** Two ledgers whose close times tell this chain from the next one under its passphrase. Mainnet has none. */
+  readonly landmarks?: LedgerRange;
 }
 
 export interface SourceRecord extends SourceReport {
@@ -32,6 +37,8 @@ export interface SourceRecord extends SourceReport {
   /** Absent when no lease is running. */
   readonly lease?: SourceLease;
   readonly gaps: number;
+  /** Counts the times that a replica has asked the holder not to doze. */
+  readonly rousings: number;
 }
 
 export interface GapRecord {
@@ -47,12 +54,17 @@ export interface GapRecord {
 export interface SourceStore {
   get(network: string): Promise<SourceRecord | undefined>;
   /** Does nothing if another replica got there first. */
-  create(network: string, start: { passphrase: string; cursor: number; tip: number }): Promise<void>;
+  create(
+    network: string,
+    start: { passphrase: string; cursor: number; tip: number; landmarks?: LedgerRange },
+  ): Promise<void>;
   /** Takes the lease if it is free, over, or held by `replacing`. */
   acquire(network: string, holder: string, leaseMs: number, replacing?: string): Promise<SourceLease | undefined>;
   /** False once another replica has taken over. */
   renew(lease: SourceLease, leaseMs: number, report: SourceReport): Promise<boolean>;
-  release(lease: SourceLease): Promise<void>;
+  release(lease: SourceLease, landmarks?: LedgerRange): Promise<void>;
+  /** Keeps whoever holds the source from dozing for a while. */
+  rouse(network: string): Promise<void>;
   /**
    * Moves the cursor to `through` and stores the gap, if any. Throws `source_fenced` if the lease has passed on, the
    * source is paused or the batch does not start right after the cursor.

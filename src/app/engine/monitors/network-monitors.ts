@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import { breathe } from "../../../base/breathe.js";
-import { pause } from "../../../base/clock.js";
 import { InputError, SiderealError } from "../../../base/errors.js";
 import type { SourceBatch } from "../../../chain/feed/batch.js";
 import { NEVER, NOW } from "../../../chain/rpc/tip/doze.js";
@@ -24,8 +23,7 @@ import { ConfigGate, type ConfigVersion } from "./config-gate.js";
 import { enqueue } from "./enqueue.js";
 import { MonitorPlan, type PlanInput } from "./monitor-plan.js";
 import { MonitorReports } from "./monitor-reports.js";
-
-const ROUSING = { looks: 50, pauseMs: 20 };
+import { rouseSource } from "./rouse-source.js";
 
 /** Takes one network's ledgers to the outbox and the event windows, in the transaction that moves the cursor. */
 export class NetworkMonitors {
@@ -109,11 +107,8 @@ export class NetworkMonitors {
 
   /** Brings a source that has been dozing to the tip, so that a monitor gets nothing from before it is added or resumed. */
   async rouse(): Promise<void> {
-    const { tip, clock, signal } = this.context;
-    if (!tip.isDozing || !this.isReader) return;
-    const { sequence = 0 } = (await tip.current(signal).catch(() => undefined)) ?? {};
-    const isBehind = () => (this.source.status().cursor ?? 0) < sequence;
-    for (let looks = 0; looks < ROUSING.looks && isBehind(); looks++) await pause(clock, ROUSING.pauseMs, signal);
+    if (this.plan?.isIdle === false || (this.isReader && !this.context.tip.isDozing)) return;
+    await rouseSource(this.context, this.source);
   }
 
   async apply(input: PlanInput): Promise<void> {

@@ -4,8 +4,10 @@ import { matchMessage } from "../../../notify/outbox/message.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
 import { OutboxStore } from "../../../store/notify/outbox-store.js";
 import { type StoredSuspension, SuspensionStore } from "../../../store/notify/suspension-store.js";
+import { sourceStore } from "../../../store/watch/source-store.js";
 import { conditionOf } from "../../../watch/conditions/condition-schema.js";
 import { admit } from "../../../watch/monitors/backlog.js";
+import { keepToStoredChain } from "../../../watch/source/landmarks.js";
 import type { Config, Resources } from "../../config/config-schema.js";
 import { connect } from "../connect.js";
 import type { EngineContext } from "../context.js";
@@ -44,6 +46,7 @@ export async function replaySuspension(
   }
 
   const { client, archive } = await connect(network, settings);
+  keepToStoredChain({ client, archive }, await sourceStore(database).get(network));
   const { lists = new LiveLists(database) } = context;
   const plan = await MonitorPlan.compile(
     { ...context, network, settings, client, lists },

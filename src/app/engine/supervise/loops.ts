@@ -79,6 +79,8 @@ function loopsOf({
     "the runner": (signal) => workers.runner.run(signal),
     // A runner looks at the store in each ledger that it sees, and an order may be stored by another process.
     "looking for orders": every(context, SYNC_MS, async () => context.tip.isDozing && workers.runner.wake()),
+    // The source itself looks only when it renews its lease, which may be rare.
+    "looking for new monitors": every(context, SYNC_MS, async () => context.tip.isDozing && monitors.source.refresh()),
     "the verifier": (signal) => workers.verifier.run(signal),
     keepAlive: (signal) => keeper.run(signal),
     "the fee watch": (signal) => workers.feeWatch.run(signal),

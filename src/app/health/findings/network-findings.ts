@@ -1,4 +1,5 @@
 import { protocolWarning } from "../../../chain/protocol.js";
+import { RESET_HINT } from "../../../chain/rpc/pool/chain-guard.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import type { SourceStatus } from "../../../watch/source/source-status.js";
 import type { NetworkEngine } from "../../engine/network-engine.js";
@@ -54,7 +55,8 @@ export class NetworkFindings {
       yield { type: "source.paused", network, message: `${network} is paused: its monitors see nothing new` };
     }
     if (problem?.severity === "halted") {
-      yield { type: "source.halted", network, message: `${network} has halted: ${problem.message}` };
+      const hint = problem.code === "network_reset" ? RESET_HINT : undefined;
+      yield { type: "source.halted", network, message: `${network} has halted: ${problem.message}`, hint };
       return;
     }
     const outage = outageIn(status);

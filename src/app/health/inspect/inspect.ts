@@ -11,6 +11,7 @@ import type { Database } from "../../../store/database/database.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
 import { checkAccounts } from "../../../submit/channels/channels.js";
+import { keepToStoredChain } from "../../../watch/source/landmarks.js";
 import { assertStoredNetwork } from "../../../watch/source/source-reader.js";
 import { checkTogether } from "../../../workers/definition/check-worker.js";
 import type { Worker } from "../../../workers/definition/worker-schema.js";
@@ -100,8 +101,9 @@ async function* inspectNetwork(
 ): AsyncGenerator<Finding> {
   const { client, archive } = await connect(network, settings);
   const { specs, monitors, workers, backstops } = onNetwork(network, config);
-  const bounds = await client.bounds();
   const record = database && (await sourceStore(database).get(network));
+  keepToStoredChain({ client, archive }, record);
+  const bounds = await client.bounds();
   if (record) await assertStoredNetwork(record, client);
   const next = record ? record.cursor + 1 : await resolveStart({ client, archive }, settings.startLedger, bounds);
   const { startLedger } = settings;

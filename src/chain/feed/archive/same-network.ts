@@ -1,6 +1,7 @@
 import { InputError } from "../../../base/errors.js";
+import { closedTooEarly } from "../../close-times.js";
 import { type LedgerHistory, unlessUnreadable } from "../../ledger/history.js";
-import type { LedgerStamp, LedgerView } from "../../ledger/views.js";
+import type { LedgerView } from "../../ledger/views.js";
 import { knownNetwork } from "../../networks.js";
 import type { LedgerBounds, SorobanRpcClient } from "../../rpc/client.js";
 import { hasCode } from "../../rpc/rpc-error.js";
@@ -12,9 +13,6 @@ type Evidence = "hash" | "close-time" | "pace" | "never-reset" | "nothing-readab
 const TRUST_MS = 600_000;
 /** The oldest ledger is dropped at the next close, so a later one is compared. */
 const CLEAR_OF_EDGE = 10;
-/** How much slower than usual a network may have run between two ledgers, and for how long it may have stood still. */
-const SLACK = { pace: 1.1, seconds: 3_600 };
-const USUAL_PACE = 5;
 
 const compared = new WeakMap<LedgerHistory, { client: SorobanRpcClient; evidence: Evidence; at: number }>();
 
@@ -44,23 +42,6 @@ function otherChain(proof: string): InputError {
   return new InputError("wrong_network", `The archive holds another chain than the endpoints serve: ${proof}`, {
     hint: "A test network keeps its passphrase through a reset. Give an archive from after the last one, which reaches the endpoints' ledgers.",
   });
-}
-
-/** Seconds a ledger. */
-function paceOf({ oldest, latest }: LedgerBounds): number {
-  return latest.sequence > oldest.sequence
-    ? (latest.closeTime - oldest.closeTime) / (latest.sequence - oldest.sequence)
-    : 0;
-}
-
-/**
- * Whether a ledger closed too long before a later one to be of its chain. Ledger 1,000,000 closes about 58 days before
- * ledger 2,000,000 of its own chain, and at least 116 days before that of the next chain. The line is drawn halfway.
- */
-function closedTooEarly(earlier: LedgerStamp, later: LedgerStamp, pace: number): boolean {
-  const expected = (later.sequence - earlier.sequence) * pace;
-  const limit = Math.max(expected + (earlier.sequence / 2) * pace, expected * SLACK.pace + SLACK.seconds);
-  return later.closeTime - earlier.closeTime > limit;
 }
 
 class Comparison {
@@ -128,10 +109,9 @@ class Comparison {
   }
 
   private assertPace(held: LedgerBounds, nodes: LedgerBounds): void {
-    const pace = Math.max(USUAL_PACE, paceOf(held), paceOf(nodes));
     const [earlier, later] =
       held.latest.sequence < nodes.oldest.sequence ? [held.latest, nodes.oldest] : [nodes.oldest, held.latest];
-    if (earlier.closeTime <= later.closeTime && !closedTooEarly(earlier, later, pace)) return;
+    if (earlier.closeTime <= later.closeTime && !closedTooEarly(earlier, later, [held, nodes])) return;
     throw otherChain(`the close times of ledgers ${earlier.sequence} and ${later.sequence} do not fit one chain`);
   }
 }

@@ -163,6 +163,17 @@ export class PoolMember {
     return error;
   }
 
+  /** Takes it out of use for serving another chain, whose ledger numbers say nothing of ours. */
+  disown(error: RpcError): void {
+    this.fail(error);
+    this.wrongNetwork = true;
+    this.identified = false;
+    this.leap = undefined;
+    this.latestLedger = undefined;
+    this.oldestLedger = undefined;
+    this.highestLedger = 0;
+  }
+
   status(): EndpointStatus {
     const { name, latestLedger, oldestLedger } = this;
     const classicEvents = this.classicEvents?.emitted;

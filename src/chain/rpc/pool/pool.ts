@@ -7,6 +7,7 @@ import { isTimeout, mayBeInFlight, RpcError, type RpcErrorCode } from "../rpc-er
 import { TipEvidence } from "../tip/tip-evidence.js";
 import type { Endpoint, RpcRequest } from "../transport/transport.js";
 import { newAllowances } from "./allowance.js";
+import { ChainGuard, rangeIn } from "./chain-guard.js";
 import { summarize, unsent } from "./pool-errors.js";
 import { type MemberOptions, PoolMember } from "./pool-member.js";
 
@@ -54,6 +55,7 @@ const LASTING: readonly RpcErrorCode[] = [
 export class Pool {
   readonly members: readonly PoolMember[];
   readonly tips = new TipEvidence(() => this.doubtNetworks());
+  readonly chain: ChainGuard;
   readonly allowances = newAllowances();
   private passphrase: string | undefined;
   /** No endpoint answered when their networks were first compared. */
@@ -69,6 +71,7 @@ export class Pool {
     const twin = endpoints.find(({ name }, index) => endpoints.findIndex((other) => other.name === name) < index);
     if (twin) throw new InputError("invalid_endpoint", `Two RPC endpoints are named "${twin.name}"`);
     this.members = endpoints.map((endpoint) => new PoolMember(endpoint, options, this.tips));
+    this.chain = new ChainGuard(this.members, options.clock);
   }
 
   get clock(): Clock {
@@ -169,6 +172,7 @@ export class Pool {
       throw error;
     });
 
+    await this.doubtChain(member, method, answer, signal);
     const tip = "latestLedger" in answer ? answer.latestLedger : "sequence" in answer ? answer.sequence : 0;
     await this.doubtLeap(member, method, tip, signal);
     if (tip > 0) member.behind = tip < tipElsewhere;
@@ -225,6 +229,7 @@ export class Pool {
   private async admit(member: PoolMember, method: Method, signal?: AbortSignal): Promise<void> {
     this.assertReady(member, method);
     try {
+      this.chain.assertNotStray(member);
       if (!member.identified) await this.checkNetwork(member, signal);
       const { leap } = member;
       if (leap === undefined) return;
@@ -238,12 +243,24 @@ export class Pool {
 
   private async checkNetwork(member: PoolMember, signal?: AbortSignal): Promise<void> {
     member.passphrase = (await member.call({ method: "getNetwork" }, signal)).passphrase;
+    if (member.passphrase === this.passphrase) await this.chain.check(member, signal);
     member.wrongNetwork = member.passphrase !== this.passphrase;
     member.identified = !member.wrongNetwork;
     if (member.identified) return;
     throw member.fail(
       new RpcError("rpc_unavailable", `The endpoint ${describe(member)}`, { hint: WRONG_NETWORK_HINT }),
     );
+  }
+
+  /** A network can be reset between two calls that both succeed, as under a host that was suspended. */
+  private async doubtChain(member: PoolMember, method: Method, answer: Answer<Method>, signal?: AbortSignal) {
+    const range = rangeIn(answer);
+    if (!range || this.chain.follows(member, method, range)) return;
+    member.identified = false;
+    await this.admit(member, method, signal);
+    if (!this.chain.isStrayAnswer(member, range)) return;
+    const problem = "its answer seems to be of another chain than its others";
+    throw member.fail(new RpcError("rpc_unavailable", member.transport.say(method, problem)));
   }
 
   /** Throws for an answer whose tip is far above the known one, unless the endpoint's next two answers bear it out. */
@@ -296,7 +313,7 @@ export class Pool {
         hint: WRONG_NETWORK_HINT,
       });
     }
-    for (const member of right) member.identified = true;
+    for (const member of right) member.identified = this.chain.landmarks === undefined;
     this.passphrase = expected;
     return expected;
   }
