@@ -20,6 +20,7 @@ import type { EngineContext, EngineEvents } from "./context.js";
 import { declaredLists } from "./lists/list-steps.js";
 import { LiveLists } from "./lists/live-lists.js";
 import { NetworkEngine } from "./network-engine.js";
+import { configRunStep } from "./plan/monitor-steps.js";
 import { type EditContext, planChange, planReload } from "./plan/plan-edit.js";
 import { planRequest } from "./plan/plan-network.js";
 import { type Change, DesiredState } from "./resources/desired-state.js";
@@ -28,9 +29,11 @@ import { pathOf } from "./resources/resources.js";
 import { askDecimals } from "./sinks/ask-decimals.js";
 import { isPublicOnly, OpenSinks } from "./sinks/open-sinks.js";
 import { unheardWorkers } from "./sinks/unheard-workers.js";
+import { originOf, type RunIdentity } from "./supervise/config-runs.js";
 import { runLoops } from "./supervise/loops.js";
 import { OperatorLease } from "./supervise/operator-lease.js";
 import { Peers } from "./supervise/peers.js";
+import { accountsToRemember, lastAccount } from "./workers/last-account.js";
 import { ManifestFetcher } from "./workers/manifest-fetcher.js";
 import { identityOf, openSigners, type SignerSources } from "./workers/network-signers.js";
 import { SignerWatch } from "./workers/signer-watch.js";
@@ -41,6 +44,8 @@ export interface DaemonOptions extends SignerSources {
   /** Sources, decoders, spec importers and sinks that the config may name, beside the built-in ones. */
   components?: Partial<Components>;
   clock?: Clock;
+  /** The config's path, if it came from a file. */
+  file?: string;
 }
 
 function rethrowUnlessRetryable(error: unknown): void {
@@ -78,6 +83,7 @@ export class Daemon {
     private readonly health: StoreHealth,
     public desired: DesiredState,
     signers: EngineContext["signers"],
+    run: Pick<RunIdentity, "path" | "place" | "accounts">,
     { logger = silentLogger, clock = systemClock, components }: DaemonOptions,
   ) {
     const { leaseMs, networks } = desired.config;
@@ -101,13 +107,15 @@ export class Daemon {
     this.manifests = new ManifestFetcher(this.context, this.networks, () => this.desired);
     this.faultNotices = new FaultNotices(this.context);
     this.lease = new OperatorLease(this.context, signers);
-    this.peers = new Peers(this.context, identityOf(this.lease.operators));
+    const operator = identityOf(this.lease.operators);
+    this.peers = new Peers(this.context, operator);
     const faults = (of: DesiredState) => this.faults(of);
     this.editing = {
       database,
       networks: this.networks,
       operators: this.lease.operators,
       peers: this.peers,
+      identity: { ...run, operator, holder: this.peers.holder },
       logger,
       faults,
     };
@@ -130,13 +138,15 @@ export class Daemon {
 
   /** Checks the config against the store and the chain. An RPC that is away is left for `start` to wait out. */
   static async open(config: Config, options: DaemonOptions = {}): Promise<Daemon> {
-    const signers = await openSigners(config, options);
+    const origin = originOf(config, options.file);
+    const signers = await openSigners(config, options, (settings) => lastAccount(config.store, origin, settings));
+    const run = { ...origin, accounts: await accountsToRemember(config, signers) };
     const health = new StoreHealth(options.logger ?? silentLogger);
     const database = await openDatabase(config.store, { onOutage: (error) => health.failed(error) });
     let daemon: Daemon | undefined;
     try {
       const desired = await DesiredState.load(database, config, options.components?.sinks ?? {});
-      const opened = new Daemon(database, health, desired, signers, options);
+      const opened = new Daemon(database, health, desired, signers, run, options);
       daemon = opened;
       await opened.lease.renew();
       for (const [id, settings] of Object.entries(config.networks)) {
@@ -146,11 +156,12 @@ export class Daemon {
         await network.workers.planner.screen(planRequest(id, desired));
         if (config.monitors.some((monitor) => monitor.network === id)) await network.monitors.rouse();
       }
+      const remembering = configRunStep(opened.editing.identity, desired, opened.networks);
       await writePlan(database, {
-        steps: [await opened.peers.declare(desired), declaredLists(config, opened.context)],
+        steps: [remembering, await opened.peers.declare(desired), declaredLists(config, opened.context)],
       });
       await opened.peers.refresh();
-      await opened.adopt(desired);
+      await opened.adopt(await desired.refreshed(database));
       await Promise.all(opened.applyOnNetworks().map((applying) => applying.catch(rethrowUnlessRetryable)));
       await opened.reportFaults();
       opened.warnOfUnheard();

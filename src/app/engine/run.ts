@@ -7,7 +7,7 @@ import { joinComponents } from "./components.js";
 import { Daemon, type DaemonOptions } from "./daemon.js";
 import { describeFault } from "./resources/faults.js";
 
-export type RunOptions = Omit<DaemonOptions, "clock">;
+export type RunOptions = Omit<DaemonOptions, "clock" | "file">;
 
 export interface Engine {
   /** Where the API and the dashboard are served, unless `server` is false. */
@@ -50,7 +50,8 @@ export async function launch(
   const serving = config.server && (await import("../server/server.js"));
   if (serving && config.server) serving.assertServable(config.server);
   const components = joinComponents(config.components, options.components);
-  const daemon = await Daemon.open(config, { ...options, components });
+  const file = typeof source === "string" ? source : undefined;
+  const daemon = await Daemon.open(config, { ...options, components, file });
   try {
     // Building the routes takes long enough that the first reads of the store should wait for another turn.
     await breathe();

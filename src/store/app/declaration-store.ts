@@ -100,6 +100,17 @@ export class DeclarationStore {
     return rows.map(({ monitor }) => monitor);
   }
 
+  /** For a monitor that has been removed, and so misses nothing. */
+  async forgetUnmatched(monitor: string): Promise<void> {
+    await this.query.deleteFrom("unmatched_monitors").where("monitor", "=", monitor).execute();
+  }
+
+  /** The holders whose lease has not run out. */
+  async running(): Promise<Set<string>> {
+    const running = this.query.selectFrom("declarations").where("lease_until", ">", this.database.now);
+    return new Set((await running.select("holder").execute()).map(({ holder }) => holder));
+  }
+
   /** False if the declaration has been withdrawn. */
   async renew(holder: string, leaseMs: number): Promise<boolean> {
     const { numUpdatedRows } = await this.query

@@ -26,6 +26,7 @@ import { matchKeys } from "../migrations/0023-match-keys.js";
 import { concerns } from "../migrations/0024-concerns.js";
 import { closings } from "../migrations/0025-closings.js";
 import { landmarks } from "../migrations/0026-landmarks.js";
+import { configs } from "../migrations/0027-configs.js";
 import { type Migration, schemaOf } from "../migrations/migration.js";
 
 /** The part of `Database` that migrating uses. */
@@ -63,6 +64,7 @@ const migrations: readonly Migration[] = [
   concerns,
   closings,
   landmarks,
+  configs,
 ];
 
 /** The store's format is the number of its last migration. */

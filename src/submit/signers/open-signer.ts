@@ -19,6 +19,8 @@ export interface OpenOptions {
   env?: Environment | undefined;
   /** The account that the config's workers name. It stands in for the answer of a signer that is away. */
   operator?: string | undefined;
+  /** Where there is no such account either: the one that the signer gave when it last answered, if that is known. */
+  lastAccount?: ((settings: SignerSettings) => Promise<string | undefined>) | undefined;
 }
 
 /** Whether opening it calls Vault or runs a command. */
@@ -26,7 +28,8 @@ export function isRemote({ signer }: SignerSettings): boolean {
   return Boolean(signer?.vault ?? signer?.command);
 }
 
-async function openRemote(key: RemoteKey, { passphrase, signer }: SignerSettings, operator: string | undefined) {
+async function openRemote(key: RemoteKey, settings: SignerSettings, { operator, lastAccount }: OpenOptions) {
+  const { passphrase, signer } = settings;
   const { account, timeoutMs = SIGNER_TIMEOUT_MS.usual } = signer ?? {};
   const signerOf = (publicKey: string) =>
     new CheckedSigner(
@@ -40,8 +43,9 @@ async function openRemote(key: RemoteKey, { passphrase, signer }: SignerSettings
     throw new InputError("invalid_signer", `The signer's account is given as ${account}, and its key is ${found}`);
   } catch (error) {
     if (!(error instanceof SignerError)) throw error;
+    const known = wanted ?? (await lastAccount?.(settings));
     // Every signature is checked against this account, so a wrong one can send nothing.
-    if (wanted !== undefined) return Object.assign(signerOf(wanted), { problem: error.message });
+    if (known !== undefined) return Object.assign(signerOf(known), { problem: error.message });
     const hint = "Try again when it answers. With `account: G…` in its signer, a daemon starts without it.";
     throw new SiderealError(error.code, error.message, { hint, retryable: true });
   }
@@ -50,10 +54,10 @@ async function openRemote(key: RemoteKey, { passphrase, signer }: SignerSettings
 /** Reads a network's key, or asks its signer whose key it has. One that is away comes back with a `problem`. */
 export async function openSigner(settings: SignerSettings, options: OpenOptions = {}): Promise<NetworkSigner> {
   const { passphrase: networkPassphrase, signer = {} } = settings;
-  const { env = process.env, operator } = options;
+  const { env = process.env } = options;
   const { file, vault, command } = signer;
-  if (vault) return openRemote(new VaultKey(vault, env), settings, operator);
-  if (command) return openRemote(new CommandKey({ ...signer, command, networkPassphrase, env }), settings, operator);
+  if (vault) return openRemote(new VaultKey(vault, env), settings, options);
+  if (command) return openRemote(new CommandKey({ ...signer, command, networkPassphrase, env }), settings, options);
   if (file === undefined) return OperatorSigner.fromEnv({ networkPassphrase, env, secretName: signer.env });
   const secretName = `The key file ${file}`;
   return OperatorSigner.fromSecret(await readSecretFile(file, "key"), { networkPassphrase, secretName });

@@ -59,7 +59,7 @@ export const signerSchema = z
       .refine((text) => StrKey.isValidEd25519PublicKey(text), "must be an account, G…")
       .optional()
       .describe(
-        "With `vault` or `command`: the key's account, so that the daemon can start while the signer is away. By default a `run` worker's `operator`",
+        "With `vault` or `command`: the key's account, so that even a first start needs no answer from the signer. By default a `run` worker's `operator`",
       ),
     timeoutMs: z.int().min(SIGNER_TIMEOUT_MS.least).max(SIGNER_TIMEOUT_MS.most).optional().meta({
       description: "With `vault` or `command`: how long one request may take",

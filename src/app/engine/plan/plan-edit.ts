@@ -7,9 +7,10 @@ import { refuseNewTemplateMistakes } from "../../config/template-mistakes.js";
 import { declaredLists } from "../lists/list-steps.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import type { Fault } from "../resources/faults.js";
+import type { RunIdentity } from "../supervise/config-runs.js";
 import type { Peers } from "../supervise/peers.js";
 import { type ChangeContext, changeSteps } from "./change-steps.js";
-import { monitorReloadStep } from "./monitor-steps.js";
+import { configRunStep, monitorReloadStep } from "./monitor-steps.js";
 import type { Plan, Step } from "./plan.js";
 import { planNetwork } from "./plan-network.js";
 import { Proposal } from "./proposal.js";
@@ -22,6 +23,7 @@ const textOf = (value: unknown) =>
 
 export interface EditContext extends ChangeContext {
   readonly peers: Peers;
+  readonly identity: RunIdentity;
   readonly logger: Logger;
   /** What is wrong already, which an edit is not refused for. */
   readonly faults: (desired: DesiredState) => readonly Fault[];
@@ -46,6 +48,7 @@ export async function planReload(
   const before = await running.refreshed(context.database);
   const next = await before.refreshed(context.database, config);
   const steps = await networkSteps(new Proposal(before, next, context.faults(before)), context);
+  steps.push(configRunStep(context.identity, next, context.networks));
   steps.push(await context.peers.declare(next), monitorReloadStep(before, next, context.networks));
   return { next, steps: [...steps, declaredLists(config, context)] };
 }

@@ -1,6 +1,6 @@
 import { InputError, SiderealError } from "../../../base/errors.js";
 import type { Signer } from "../../../submit/signers/checked-signer.js";
-import { optionalSigner } from "../../../submit/signers/open-signer.js";
+import { type OpenOptions, optionalSigner } from "../../../submit/signers/open-signer.js";
 import type { OperatorSigner } from "../../../submit/signers/operator-signer.js";
 import type { Environment } from "../../../submit/signers/remote-key.js";
 import { refuseSecrets } from "../../../submit/signers/secret-scan.js";
@@ -32,7 +32,11 @@ function naming(network: string, error: unknown): unknown {
 }
 
 /** The signer of each network that has a key. On the others the daemon still watches and verifies. */
-export async function openSigners(config: Config, { env, signers = {} }: SignerSources) {
+export async function openSigners(
+  config: Config,
+  { env, signers = {} }: SignerSources,
+  lastAccount: OpenOptions["lastAccount"],
+) {
   const opened = new Map<string, NetworkSigner>();
   refuseSecrets(Object.keys(signers), "The names in signers");
   for (const [network, given] of Object.entries(signers)) {
@@ -47,7 +51,7 @@ export async function openSigners(config: Config, { env, signers = {} }: SignerS
   const others = Object.entries(config.networks).filter(([network]) => !opened.has(network));
   const opening = others.map(async ([network, settings]) => {
     try {
-      const signer = await optionalSigner(settings, { env, operator: declaredOperator(config, network) });
+      const signer = await optionalSigner(settings, { env, operator: declaredOperator(config, network), lastAccount });
       if (signer) opened.set(network, signer);
     } catch (error) {
       throw settings.signer ? naming(network, error) : error;

@@ -1,0 +1,5 @@
+import type { Migration } from "./migration.js";
+
+export const configs: Migration = async ({ createTable }) => {
+  await createTable("config_runs", { holder: "key text", body: "text" });
+};
