@@ -78,6 +78,7 @@ it("offers no replay for a sink that is gone, and discards only when asked twice
   const api = await testApi(sandbox, { store: first.config.store });
   const page = await visit(api.url, "dead-letters", PHONE);
   await textOf(rowOf(page, 3)).toContain("Sink is gone");
+  await textOf(page.getByRole("link", { name: /Dead letters/ }).locator(".count")).toBe("3");
   expect(await page.getByRole("button", { name: /Replay/ }).count()).toBe(0);
 
   await button(rowOf(page, 3), "Discard").dblclick();

@@ -30,8 +30,25 @@ it("puts the one of 200 that misses every window first, with its cause, and take
   await textOf(page.getByRole("main")).toContain("200 workers, 1 in trouble 1–20 of 200");
   await button(page, "Next").click();
   await textOf(rows.first()).toMatch(/^job-119 /);
+  await page.reload();
+  await textOf(page.getByRole("main")).toContain("21–40 of 200");
+  await page.goBack();
+  await textOf(rows.first()).toMatch(/^payroll /);
+
+  await page.getByLabel("Find").fill("job-25");
+  await eventually(() => page.url()).toMatch(/#\/workers\?search=job-25$/);
+  await page.waitForResponse("**/v1/status");
+  await page.keyboard.type("7");
+  await textOf(page.locator(".title-link")).toBe("job-257");
+  await page.locator(".title-link").click();
+  await page.goBack();
+  await eventually(() => page.getByLabel("Find").inputValue()).toBe("job-257");
+  await page.getByRole("link", { name: /^Workers/ }).click();
+  await textOf(page.getByRole("main")).toContain("1–20 of 200");
   await page.getByLabel("Show").selectOption("In trouble");
+  await page.reload();
   await textOf(page.locator(".title-link")).toBe("payroll");
+  expect(page.url()).toMatch(/#\/workers\?trouble=any$/);
 
   await page.locator(".title-link").click();
   const summary = page.locator(".worker-summary");

@@ -22,3 +22,6 @@ export function abbreviate(id: string): string {
 export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[-_.]/g, " ");
 }
+
+/** One that is pasted by mistake must not reach the disk, in a draft or in the browser's history. */
+export const SECRET_KEY = /S[A-Z2-7]{55}/;

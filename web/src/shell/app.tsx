@@ -110,7 +110,7 @@ export function App() {
         )}
         {status ? (
           <GuardedView
-            key={location.hash}
+            key={route.visit}
             route={route}
             status={status}
             stale={error !== undefined || isOld}

@@ -19,12 +19,7 @@ const SECTIONS: { section: string; name: string; icon: IconName; urgent?: (statu
   { section: "sinks", name: "Sinks", icon: "sinks", urgent: critical("sink") },
   { section: "workers", name: "Workers", icon: "workers", urgent: critical("worker") },
   { section: "operators", name: "Operators", icon: "operators" },
-  {
-    section: "dead-letters",
-    name: "Dead letters",
-    icon: "letters",
-    urgent: ({ sinks }) => total(sinks, ({ status }) => status.dead),
-  },
+  { section: "dead-letters", name: "Dead letters", icon: "letters", urgent: ({ deadLetters }) => deadLetters },
 ];
 
 function lock() {

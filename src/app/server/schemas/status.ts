@@ -19,6 +19,7 @@ export const statusSchema = z.object({
   networks: z.array(networkSchema),
   monitors: z.array(monitorViewSchema.pick({ id: true, network: true, status: true })),
   sinks: z.array(z.object({ id: z.string(), type: z.string(), status: sinkStatusSchema })),
+  deadLetters: z.int().describe("How many there are in all, also for sinks that are gone"),
   workers: z.array(
     workerViewSchema.pick({ id: true, network: true, role: true, operator: true, functionName: true, status: true }),
   ),

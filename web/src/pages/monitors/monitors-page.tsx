@@ -1,16 +1,14 @@
-import type { Concern, List, Monitor } from "../../api/types.js";
-import { useQuery } from "../../api/use-query.js";
+import type { Monitor } from "../../api/types.js";
 import { formatCount, plural } from "../../format/amount.js";
 import { abbreviate, clip } from "../../format/text.js";
 import { Badge } from "../../ui/badge.js";
-import { ConcernList, useConcerns } from "../../ui/concerns.js";
+import { ConcernList } from "../../ui/concerns.js";
 import { Icon } from "../../ui/icon.js";
 import { Id } from "../../ui/id.js";
-import { Facts, Page } from "../../ui/layout.js";
+import { Facts } from "../../ui/layout.js";
 import { Prose } from "../../ui/prose.js";
-import { Loaded } from "../../ui/states.js";
+import { ResourcePage, type RowProps } from "../../ui/resource-page.js";
 import { Time } from "../../ui/time.js";
-import { TroubleFirst } from "../../ui/trouble-first.js";
 import { NoMonitors } from "../feed/live-matches.js";
 import { MonitorActions } from "./monitor-actions.js";
 
@@ -63,15 +61,7 @@ function conditionOf({ absentFor, rate, when }: Monitor): string | undefined {
   return when;
 }
 
-function MonitorRow({
-  monitor,
-  concerns,
-  onChange,
-}: {
-  monitor: Monitor;
-  concerns: readonly Concern[];
-  onChange: () => void;
-}) {
+function MonitorRow({ item: monitor, concerns, onChange }: RowProps<Monitor>) {
   const { id, network, select, read, where, notify, readOnly, status } = monitor;
   const condition = conditionOf(monitor);
   const [replay] = status.replays;
@@ -125,31 +115,6 @@ function MonitorRow({
 }
 
 export function MonitorsPage() {
-  const monitors = useQuery<List<Monitor>>("monitors");
-  const concerns = useConcerns("monitor");
-  const add = (
-    <a class="button primary" href="#/monitors/new">
-      <Icon name="plus" />
-      Add a monitor
-    </a>
-  );
-  return (
-    <Page title="Monitors" note="What is picked out of each ledger, and who hears of it." actions={add}>
-      <div class="card">
-        <Loaded query={monitors}>
-          {({ items }) =>
-            items.length === 0 ? (
-              <NoMonitors />
-            ) : (
-              <TroubleFirst items={items} concerns={concerns}>
-                {(monitor, own) => (
-                  <MonitorRow key={monitor.id} monitor={monitor} concerns={own} onChange={monitors.refresh} />
-                )}
-              </TroubleFirst>
-            )
-          }
-        </Loaded>
-      </div>
-    </Page>
-  );
+  const note = "What is picked out of each ledger, and who hears of it.";
+  return <ResourcePage kind="monitor" title="Monitors" note={note} empty={<NoMonitors />} Row={MonitorRow} />;
 }

@@ -1,9 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Tagged } from "../../api/request.js";
+import { SECRET_KEY } from "../../format/text.js";
 import { changedKeys, type Definition, type Draft, draftOf, type Editing, EMPTY, patched } from "./draft.js";
-
-/** A secret key that is pasted by mistake must not reach the disk. */
-const SECRET_KEY = /S[A-Z2-7]{55}/;
 
 interface Work {
   readonly draft: Draft;

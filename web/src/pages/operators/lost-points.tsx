@@ -4,7 +4,7 @@ import type { Contributor, Page, Scorecard } from "../../api/types.js";
 import { useQuery } from "../../api/use-query.js";
 import { formatDuration } from "../../format/time.js";
 import { Badge } from "../../ui/badge.js";
-import { RankedPager } from "../../ui/ranked-pager.js";
+import { RankedPager } from "../../ui/pager.js";
 import { Loaded } from "../../ui/states.js";
 import { type Column, Table } from "../../ui/table.js";
 import { Time } from "../../ui/time.js";

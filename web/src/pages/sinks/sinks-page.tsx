@@ -1,17 +1,15 @@
 import { useState } from "preact/hooks";
 import { post } from "../../api/request.js";
-import type { Concern, List, Sink, SinkTest } from "../../api/types.js";
+import type { Sink, SinkTest } from "../../api/types.js";
 import { useAction } from "../../api/use-action.js";
-import { useQuery } from "../../api/use-query.js";
 import { formatCount } from "../../format/amount.js";
 import { clip } from "../../format/text.js";
-import { ConcernList, useConcerns } from "../../ui/concerns.js";
+import { ConcernList } from "../../ui/concerns.js";
 import { ConfirmDelete } from "../../ui/confirm.js";
 import { WHY_READ_ONLY } from "../../ui/editable.js";
-import { Icon } from "../../ui/icon.js";
-import { Facts, Page } from "../../ui/layout.js";
-import { Empty, Failure, Loaded, Success } from "../../ui/states.js";
-import { TroubleFirst } from "../../ui/trouble-first.js";
+import { Facts } from "../../ui/layout.js";
+import { ResourcePage, type RowProps } from "../../ui/resource-page.js";
+import { Empty, Failure, Success } from "../../ui/states.js";
 import { SINK_TYPES, textOf } from "./sink-types.js";
 
 const OTHERWISE = "Otherwise they are kept, and go to the next sink that has this id.";
@@ -21,7 +19,7 @@ function TestResult({ test: { delivered, error }, type }: { test: SinkTest; type
   return <Success>The test was delivered.{type === "pagerduty" && " Resolve its incident in PagerDuty."}</Success>;
 }
 
-function SinkRow({ sink, concerns, onChange }: { sink: Sink; concerns: readonly Concern[]; onChange: () => void }) {
+function SinkRow({ item: sink, concerns, onChange }: RowProps<Sink>) {
   const { id, type, readOnly, status } = sink;
   const test = useAction<SinkTest>();
   const [isDeleting, setDeleting] = useState(false);
@@ -79,31 +77,10 @@ function SinkRow({ sink, concerns, onChange }: { sink: Sink; concerns: readonly 
 }
 
 export function SinksPage() {
-  const sinks = useQuery<List<Sink>>("sinks");
-  const concerns = useConcerns("sink");
-  const add = (
-    <a class="button primary" href="#/sinks/new">
-      <Icon name="plus" />
-      Add a sink
-    </a>
+  const empty = (
+    <Empty icon="sinks" title="No sinks yet">
+      Alerts show only here until you <a href="#/sinks/new">add a webhook, a chat, a mailbox or a pager</a>.
+    </Empty>
   );
-  return (
-    <Page title="Sinks" note="Where alerts are sent." actions={add}>
-      <div class="card">
-        <Loaded query={sinks}>
-          {({ items }) =>
-            items.length === 0 ? (
-              <Empty icon="sinks" title="No sinks yet">
-                Alerts show only here until you <a href="#/sinks/new">add a webhook, a chat, a mailbox or a pager</a>.
-              </Empty>
-            ) : (
-              <TroubleFirst items={items} concerns={concerns}>
-                {(sink, own) => <SinkRow key={sink.id} sink={sink} concerns={own} onChange={sinks.refresh} />}
-              </TroubleFirst>
-            )
-          }
-        </Loaded>
-      </div>
-    </Page>
-  );
+  return <ResourcePage kind="sink" title="Sinks" note="Where alerts are sent." empty={empty} Row={SinkRow} />;
 }

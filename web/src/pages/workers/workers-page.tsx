@@ -5,46 +5,43 @@ import { useQuery } from "../../api/use-query.js";
 import { formatCount, plural } from "../../format/amount.js";
 import { Field, Select } from "../../ui/field.js";
 import { Page } from "../../ui/layout.js";
-import { RankedPager } from "../../ui/ranked-pager.js";
+import { RankedPager } from "../../ui/pager.js";
 import { Empty, Loaded } from "../../ui/states.js";
+import { MAX_SEARCH, TROUBLE, useListView } from "./list-view.js";
 import { POLL_MS, WorkerRows } from "./worker-list.js";
 
 const SHOWN = 20;
 const WINDOWS = 36;
 const TYPING_MS = 250;
-const MAX_SEARCH = 200;
-
-const TROUBLE = new Map([
-  ["In trouble", "any"],
-  ["Well", "none"],
-]);
 
 export function WorkersPage({ status }: { status: Status }) {
-  const [typed, setTyped] = useState("");
-  const [{ trail, ...filter }, setView] = useState({ search: "", show: "", network: "", trail: [] as string[] });
-  const narrow = (change: Partial<typeof filter>) => setView((view) => ({ ...view, ...change, trail: [] }));
-  const turnTo = (pages: string[]) => {
-    setView((view) => ({ ...view, trail: pages }));
-    scrollTo(0, 0);
-  };
-  const { search, show, network } = filter;
+  const networks = status.networks.map(({ id }) => id);
+  const { view, narrow, turnTo } = useListView(networks);
+  const { search, trouble, network, trail } = view;
+  const [typed, setTyped] = useState(search);
   useEffect(() => {
     const wanted = typed.trim().slice(0, MAX_SEARCH);
     if (wanted === search) return;
     const timer = setTimeout(() => narrow({ search: wanted }), TYPING_MS);
     return () => clearTimeout(timer);
-  }, [typed, search]);
+  }, [typed, view]);
 
-  const chosen = { search, network, trouble: TROUBLE.get(show), before: trail.at(-1) };
+  const chosen = { search, network, trouble, before: trail.at(-1) };
   const path = pathWith("workers", { order: "trouble", limit: SHOWN, recent: WINDOWS, ...chosen });
   const query = useQuery<WorkerList>(path, POLL_MS);
-  const networks = status.networks.map(({ id }) => id);
   const isNarrowed = Object.values(chosen).some(Boolean);
 
   const filters = (
     <div class="row worker-filters">
       <Field label="Find" value={typed} onChange={setTyped} />
-      <Select label="Show" any="All" options={[...TROUBLE.keys()]} value={show} onChange={(show) => narrow({ show })} />
+      <Select
+        label="Show"
+        any="All"
+        options={Object.keys(TROUBLE)}
+        names={TROUBLE}
+        value={trouble}
+        onChange={(trouble) => narrow({ trouble })}
+      />
       {networks.length > 1 && (
         <Select
           label="Network"
@@ -69,7 +66,7 @@ export function WorkersPage({ status }: { status: Status }) {
               {isNarrowed && items.length === 0 ? (
                 <Empty
                   icon="workers"
-                  title={search && !show && !network ? "No worker has that in its id" : "No such workers"}
+                  title={search && !trouble && !network ? "No worker has that in its id" : "No such workers"}
                 />
               ) : (
                 <WorkerRows status={status} workers={items} windows={WINDOWS} />

@@ -1,4 +1,5 @@
 import { version } from "../../../../base/version.js";
+import { backlogsBy } from "../../../../store/notify/outbox-counts.js";
 import { type Api, type App, currentDesiredState } from "../../api.js";
 import { networkView } from "../../network-view.js";
 import { MAX_CONCERNS } from "../../schemas/concerns.js";
@@ -23,6 +24,7 @@ export async function statusOf(api: Api): Promise<Status> {
   const viewSink = await sinkViewer(daemon, desired);
   const workers = listed.workers.map(await workerViewer(daemon, desired));
   const backstops = listed.backstops.map(await backstopViewer(daemon, desired));
+  const backlogs = await backlogsBy(daemon.context.database, "sink");
   const concerns = await daemon.concerns();
   const problems = problemsOf(api);
   return {
@@ -41,6 +43,7 @@ export async function statusOf(api: Api): Promise<Status> {
       type: sink.type,
       status: viewSink(sink, id).status,
     })),
+    deadLetters: [...backlogs.values()].reduce((sum, { dead }) => sum + dead, 0),
     workers: workers.map(({ id, network, role, operator, functionName, status }) => {
       return { id, network, role, operator, functionName, status };
     }),
