@@ -79,6 +79,9 @@ it("offers no replay for a sink that is gone, and discards only when asked twice
   const page = await visit(api.url, "dead-letters", PHONE);
   await textOf(rowOf(page, 3)).toContain("Sink is gone");
   await textOf(page.getByRole("link", { name: /Dead letters/ }).locator(".count")).toBe("3");
+  await page.getByRole("link", { name: /^Sinks/ }).tap();
+  await textOf(page.getByRole("main")).toMatch(/deliveries discard --sink ops.*No sinks yet/);
+  await page.goBack();
   expect(await page.getByRole("button", { name: /Replay/ }).count()).toBe(0);
 
   await button(rowOf(page, 3), "Discard").dblclick();

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Concern, List } from "../api/types.js";
 import { useQuery } from "../api/use-query.js";
 import { formatCount } from "../format/amount.js";
-import { useConcerns } from "./concerns.js";
+import { ConcernList, useConcerns } from "./concerns.js";
 import { Field } from "./field.js";
 import { Icon } from "./icon.js";
 import { Page } from "./layout.js";
@@ -64,6 +64,8 @@ interface PageProps<Item> {
 export function ResourcePage<Item extends { id: string }>({ kind, title, note, empty, Row }: PageProps<Item>) {
   const query = useQuery<List<Item>>(`${kind}s`);
   const concerns = useConcerns(kind);
+  // The rail counts these too, such as the one about the alerts of a sink that is gone.
+  const unlisted = concerns.filter(({ subject }) => query.data?.items.every(({ id }) => id !== subject.id));
   const add = (
     <a class="button primary" href={`#/${kind}s/new`}>
       <Icon name="plus" />
@@ -72,6 +74,7 @@ export function ResourcePage<Item extends { id: string }>({ kind, title, note, e
   );
   return (
     <Page title={title} note={note} actions={add}>
+      <ConcernList concerns={unlisted} />
       <div class="card">
         <Loaded query={query}>
           {({ items }) =>
