@@ -27,8 +27,10 @@ async function files(answer?) {
     const api = apiClient(engine.url);
     const status = async () => (await api.get("/v1/monitors/m")).body.status;
     const orders = async () => Object.keys(await status()).filter((key) => key === "paused" || key === "muted");
-    const silence = async () => void [await api.post("/v1/monitors/m/pause"), await api.post("/v1/monitors/m/mute")];
-    return { ...api, stop: engine.stop, status, orders, silence };
+    const silence = async () => {
+      for (const order of ["pause", "mute"]) expect((await api.post(`/v1/monitors/m/${order}`)).status).toBe(200);
+    };
+    return { ...api, stop: () => engine.stop(), status, orders, silence };
   }
   /** Runs a config for a moment, and gives what comes of looking at its daemon. */
   async function once(name: string | undefined, ids: string[], look?: "orders" | "silence") {

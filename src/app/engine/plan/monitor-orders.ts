@@ -36,9 +36,9 @@ export interface Ordered {
   readonly desired: DesiredState;
   readonly clock: Clock;
   /** When the newest ledger of its network closed, in Unix seconds, if that can be told. */
-  closeTime(): Promise<number | undefined>;
+  readonly closeTime: () => Promise<number | undefined>;
   /** Throws if it no longer compiles. A paused monitor is not compiled, and one from a file would stop its network. */
-  prepareToResume(): Promise<void>;
+  readonly prepareToResume: () => Promise<void>;
 }
 
 function controlStep({ monitor: { id }, desired }: Ordered, control: MonitorControl): Step {
