@@ -9,7 +9,7 @@ const storeTests = [
   "src/store/**/*.test.ts",
   "test/released/store.test.ts",
   "test/ownership/*.test.ts",
-  "test/watching/{lists,look-back,match-conditions,orders,takeover}.test.ts",
+  "test/watching/{lists,look-back,match-conditions,orders,returning,takeover}.test.ts",
   "src/notify/sinks/pagerduty.test.ts",
   "test/delays/daemon.test.ts",
   "test/control/commands.test.ts",
