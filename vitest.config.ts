@@ -12,7 +12,7 @@ const storeTests = [
   "test/watching/{lists,look-back,match-conditions,orders,returning,takeover}.test.ts",
   "src/notify/sinks/pagerduty.test.ts",
   "test/delays/daemon.test.ts",
-  "test/control/commands.test.ts",
+  "test/control/{commands,hand-calls}.test.ts",
   "src/app/server/routes/workers.test.ts",
   "test/health/workers.test.ts",
   "test/upkeep/cost.test.ts",

@@ -58,7 +58,7 @@ test.each([
   ["config.md", "**`onGap`** (`continue` or `halt`; default `continue`)"],
   ["config.md", "**`read.ttl`** (text)"],
   ["config.md", "#### `workers[].trigger.schedule` with `kind: cron`"],
-  ["command.md", "**`--as <fate>`** (`settled`, `unsettled`; required)"],
+  ["command.md", "**`--as <fate>`** (`settled`, `dropped`, `unsettled`; required)"],
   ["command.md", "Exits with 0 if"],
   ["api.md", "**`POST /v1/monitors`**: Create a monitor. Body: as in the config. Answers 201."],
   ["notices.md", "**`sink.recovered`** (ends `sink.failing`)"],

@@ -75,7 +75,7 @@ export const MEANINGS: Readonly<Record<string, Meaning>> = {
     "dueMs, estimateStroops, capStroops, suggestedStroops, workers",
   ],
   "worker.given_up": ["Windows are tried no more", WINDOWS],
-  "worker.held": ["Windows no longer fit the worker's terms, and wait for your decision", WINDOWS],
+  "worker.held": ["Windows wait for your decision, as when they no longer fit the worker's terms", WINDOWS],
   "worker.missed": ["Windows were missed", "windowId, conditionLedger, deadlineLedger, misses, lastWindowId"],
   "worker.rejected": ["The contract refused with an error outside `notDueErrors`", WINDOWS],
   "worker.rejudged": ["Misses were discarded, since newer terms apply", "ledger, misses"],

@@ -399,7 +399,7 @@ const KINDS = {
     ...worker,
     ...pastWindows,
     severity: "error",
-    description: "Windows from before an edit wait for a person's decision",
+    description: "Windows wait for a person's decision, as after an edit",
     hint: "See `sidereal claims list`, and decide with `sidereal claims resolve`.",
   },
   "worker.given_up": {

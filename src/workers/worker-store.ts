@@ -29,8 +29,10 @@ export interface Tries extends Readonly<Pick<CallResult, "notDue" | "earlyAt" | 
  * - `cancelled`: an event of its trigger's `cancelOn` came before its call.
  * - `owed`: to be fired.
  * - `unknown`: it may have been settled, no history tells, and a person must decide.
- * - `held`: its call is not what the worker's present terms give, and a person must decide.
+ * - `held`: its call is not what the worker's present terms give, or it was closed and another window may have its
+ *   call. A person must decide.
  * - `released`: a person wants it fired on the present terms, and the runner has yet to build that call.
+ * - `dropped`: a person says that it had no call, and is to have none.
  * - `cleared`: the contract wants no call for it.
  * - `unbuildable`: its arguments could not be built.
  * - `lapsed`: a computation's condition turned false or its item left the list before it was fired, it made way for
@@ -45,6 +47,7 @@ export type WindowState =
   | "held"
   | "released"
   | "settled"
+  | "dropped"
   | "cleared"
   | "unbuildable"
   | "lapsed"
@@ -88,6 +91,8 @@ export interface WorkerSnapshot extends WorkerRecord {
   readonly version: number;
   /** The last ledger in which a computation's condition was seen to be false, or its list was acted on. */
   readonly clearedLedger: number;
+  /** A window has been closed, or another has taken a call that may be a closed one's. */
+  readonly areClosingsDue: boolean;
   /** Rises with every write to the worker or its windows. */
   readonly changes: number;
   /** Those that are open, or else those that have changed since an earlier count of `changes`, in any state. */
@@ -107,6 +112,35 @@ export interface SweepState {
   readonly cursor: number | undefined;
   /** What the source has left out, oldest first. */
   readonly gaps: readonly LedgerSpan[];
+}
+
+/** A window that a person has closed as settled, and that has no call to its name. */
+export interface Closing extends Pick<StoredWindow, "window" | "approved"> {
+  /** The transaction that made its call, if they named it. */
+  readonly tx?: string;
+  /** The tip when the runner first saw it closed. */
+  readonly ledger: number;
+}
+
+/** A `fire-all` window that was settled by a call which is not in the journal. */
+export interface Taker extends Pick<StoredWindow, "window" | "queue" | "approved"> {
+  readonly settlement: Settlement;
+  readonly wasHeld: boolean;
+}
+
+export interface ClosingState {
+  readonly workerId: string;
+  readonly version: number;
+  readonly tip: number;
+  readonly closed: readonly Closing[];
+  readonly takers: readonly Taker[];
+}
+
+export interface ClosingChanges {
+  /** Each heir gets the taker's call, and the taker is open again. */
+  readonly passed: { heir: OwedWindow; taker: Taker }[];
+  /** Closed windows that a person must decide on again, by reason. */
+  readonly held: ReadonlyMap<string, readonly OwedWindow[]>;
 }
 
 export interface Mark {
@@ -143,8 +177,8 @@ export interface WorkerStore {
   runningOperators(network: string): Promise<ReadonlySet<string>>;
   /** Writes all or none. */
   amend(network: string, amendments: ReadonlyMap<string, Amendment>): Promise<WorkerRecord[]>;
-  /** The ids of the network's workers that owe a window. */
-  owing(network: string): Promise<string[]>;
+  /** The network's workers that owe a window, and those whose closings are due. One may be listed for both. */
+  busy(network: string): Promise<{ workerId: string; owes: boolean }[]>;
   snapshot(workerId: string, sinceChanges?: number): Promise<WorkerSnapshot | undefined>;
   /** False if the worker has changed since `snapshot` was read. */
   advance(snapshot: WorkerSnapshot, progress: Progress): Promise<boolean>;
@@ -157,6 +191,9 @@ export interface WorkerStore {
   markSwept(workers: readonly SweptWorker[], through: number): Promise<void>;
   /** A worker's windows that were settled by calls in one ledger. */
   settledIn(workerId: string, ledger: number): Promise<StoredWindow[]>;
+  closings(workerId: string, tip: number): Promise<ClosingState>;
+  /** Does nothing if the worker has changed since `found` was read, and its closings then stay due. */
+  endClosings(found: ClosingState, changes: ClosingChanges): Promise<void>;
 
   // Each of these takes windows of one worker.
 

@@ -78,6 +78,18 @@ test("step two is given up with step one, the next pair goes on, and a retry of 
   expect([await total(target), await total()]).toEqual([2, 2]);
 });
 
+test.each([
+  ["dropped", "given-up", 0],
+  ["settled", "settled", 1],
+] as const)("once step one is resolved as %s, step two is %s", async (as, state, calls) => {
+  const { fleet, history, windows, nextWindow, send, total, states } = await twoSteps();
+  await send("set", [7]);
+  await nextWindow();
+  await history.resolve((await windows("one"))[0].windowId, { as, by: "ops", reason: "checked" });
+  await fleet.advance(3);
+  expect([await states("two"), await total()]).toEqual([[state], calls]);
+});
+
 test("step two is given up once step one has ended", async () => {
   const { nextWindow, daemon, total, notices } = await twoSteps();
   await nextWindow();

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { eventually } from "../support/daemon.js";
+import { storeLocation } from "../support/database.js";
 import { deskScene } from "../support/desk.js";
 import { button, card, PHONE, textOf, useBrowser } from "./browser.js";
 import { illegible } from "./legibility.js";
@@ -173,7 +174,7 @@ it("explains pending, unbuildable and held windows, and fires a held one on the 
   await textOf(open).toMatch(/Mend the worker, then resolve them\..*years/);
   await button(open, "2 held").click();
   for (const [choice, submit] of [
-    ["Close without a call", "Close 1 window"],
+    ["Drop: no call was made", "Drop 1 window"],
     ["Fire on the original terms", "Fire 1 window"],
   ]) {
     await button(open, "Resolve").first().click();
@@ -188,5 +189,68 @@ it("explains pending, unbuildable and held windows, and fires a held one on the 
     await eventually(() => page.getByRole("form", { name: "Resolve" }).count()).toBe(0);
   }
   await api.advancing(paid).toEqual(["ann"]);
-  expect(await api.windows("job", "held")).toEqual([]);
+  expect([await api.windows("job", "held"), (await api.windows("job", "dropped")).length]).toEqual([[], 1]);
+});
+
+it("shows what to look up for an unknown window, and fires, closes or drops it", async () => {
+  const { sandbox, worker, every, start, call, paid } = await deskScene();
+  await call("fill");
+  const workers = [worker("job", { trigger: every(DAY) })];
+  const store = await storeLocation();
+  const first = await start({ workers, store });
+  // The first window's transaction lands once the daemon has stopped, and it is away for two more.
+  await first.advancing(() => first.items("/v1/submissions")).toHaveLength(1);
+  const [{ hash }] = await first.items("/v1/submissions");
+  await first.stop();
+  await sandbox.closeLedger();
+  await sandbox.closeLedger({ seconds: 2 * DAY });
+  await sandbox.closeLedgers(30);
+  sandbox.node.faults = { retention: 10 };
+  const api = await start({ workers, store });
+  await api.advancing(() => api.windows("job", "unknown")).toHaveLength(3);
+
+  const page = await visit(api.url, "workers/job", { failing: /status of 422/ });
+  const open = card(page, "Not settled");
+  const form = page.getByRole("form", { name: "Resolve" });
+  const choose = async (choice: string) => {
+    await page.getByLabel(choice).check();
+    await page.getByLabel("Your name").fill("on-call");
+    await page.getByLabel("How you know").fill("Looked in an explorer");
+  };
+  const submit = async (label: string, outcome: string, left: number) => {
+    await button(form, label).click();
+    await textOf(page.getByRole("status")).toBe(outcome);
+    await eventually(() => open.locator(".open-windows > li").count()).toBe(left);
+  };
+
+  await button(open, "Resolve").last().click();
+  await textOf(form).toContain(`Look these transactions up: ${hash.slice(0, 4)}`);
+  expect([await form.getByRole("radio").count(), await form.getByRole("radio", { checked: true }).count()]).toEqual([
+    3, 0,
+  ]);
+  await choose("Close: its call was made");
+  await page.getByLabel("Its transaction's hash").fill("not a hash");
+  await button(form, "Close 1 window").click();
+  await textOf(form).toContain("64 hex digits");
+  expect(await illegible(page)).toEqual([]);
+  await page.getByLabel("Its transaction's hash").fill(` ${hash.toUpperCase()} `);
+  await submit("Close 1 window", "Closed 1 window as settled.", 2);
+
+  await button(open, "Resolve").last().click();
+  await choose("Drop: no call was made");
+  await submit("Drop 1 window", "Dropped 1 window without a call.", 1);
+  await api.advance(2);
+  expect(await paid()).toEqual(["ann"]);
+
+  await button(open, "Resolve").click();
+  await choose("Fire: no call landed");
+  await button(form, "Fire 1 window").click();
+  await textOf(page.getByRole("status")).toBe("1 window will be fired.");
+  await api.advancing(() => api.windows("job", "settled")).toHaveLength(2);
+  expect(await paid()).toEqual(["ann", "ann"]);
+  expect((await api.items("/v1/windows")).reverse()).toMatchObject([
+    { state: "settled", resolution: { as: "settled", tx: hash, by: "on-call", reason: "Looked in an explorer" } },
+    { state: "dropped" },
+    { state: "settled", resolution: { as: "unsettled" } },
+  ]);
 });

@@ -1,16 +1,14 @@
-// A call does not say which of several windows with the same arguments it was made for. Say that four are held, one is
-// paid by hand and closed as settled, and three are released. Reading back, the runner gives that payment to a released
-// window, and would make two calls. So the payment is passed on to the closed window, and the other is owed again.
+// The windows that a person has closed as settled, and the calls by others that may be theirs. The runner compares
+// the two in workers/runner/closings.ts, because only it can build a window's call from its event or by `buildArgs`.
 
-import type { Selectable } from "kysely";
-import { isOneAtATime } from "../../workers/definition/revision.js";
+import type { SignedAttempt } from "../../submit/submitter.js";
+import { kindOf } from "../../workers/triggers/kinds.js";
 import { rewoundTo } from "../../workers/windows/position.js";
-import { PresentTerms } from "../../workers/windows/present-terms.js";
 import type { Resolution } from "../../workers/windows/resolution.js";
-import { callKey, firstLedgerOf } from "../../workers/windows/settlement.js";
-import { Timetable } from "../../workers/windows/timetable.js";
+import { firstLedgerOf } from "../../workers/windows/settlement.js";
+import type { OwedWindow } from "../../workers/windows/window.js";
 import type { BookChange } from "../../workers/windows/window-book.js";
-import type { StoredWindow } from "../../workers/worker-store.js";
+import type { Closing, ClosingChanges, ClosingState, Taker } from "../../workers/worker-store.js";
 import { type Database, unindexed } from "../database/database.js";
 import { settledBy, setWindows } from "./window-moves.js";
 import {
@@ -18,107 +16,118 @@ import {
   lockWorker,
   setWorker,
   updateWindows,
-  type WorkerTables,
   windowFrom,
   windowsOf,
   workerFrom,
   workerTables,
 } from "./worker-tables.js";
 
-type WindowRow = Selectable<WorkerTables["windows"]>;
+/** The `closed_ledger` of a window until the runner has seen it. The command that closes it has no node to ask. */
+const UNSEEN = 0;
 
-/** A released window that has taken someone else's call. `calledAt` is in Unix milliseconds, and 0 for any past time. */
-interface Taker extends StoredWindow {
-  readonly calledAt: number;
+const resolutionOf = (row: { resolution: string | null }): Partial<Resolution> => JSON.parse(row.resolution ?? "{}");
+
+/** Call it under the worker's lock, once a person has closed the window as settled. */
+export async function noteClosing(transaction: Database, window: OwedWindow): Promise<void> {
+  await setWindows(transaction, [window], { closed_ledger: UNSEEN });
+  await setWorker(transaction, window.workerId, { closings_due: 1 });
 }
 
-/** Call it once a book's changes are written. */
-export async function passOnCallsRead(transaction: Database, workerId: string, changes: readonly BookChange[]) {
-  const calledAt = new Map<string, number>();
-  for (const change of changes) {
-    if (change.kind !== "settled") continue;
-    for (const { windowId } of change.windows) calledAt.set(windowId, change.call.closeTime * 1000);
+/** Call it once a book's changes are written. Takes the worker's row as it was locked. */
+export async function noteCallsRead(
+  transaction: Database,
+  worker: { worker_id: string; closed_ledger: number },
+  changes: readonly BookChange[],
+): Promise<void> {
+  const settled = changes.flatMap((change) => (change.kind === "settled" ? change.windows : []));
+  const wereOpen = settled.filter(({ conditionLedger }) => conditionLedger <= worker.closed_ledger);
+  for (const batch of inBatches(wereOpen.map(({ windowId }) => windowId))) {
+    const windows = workerTables(transaction).selectFrom("windows").select("seq").where("window_id", "in", batch);
+    const byOther = await windows.where("landed", "is", null).limit(1).executeTakeFirst();
+    if (byOther) return setWorker(transaction, worker.worker_id, { closings_due: 1 });
   }
-  const takers: Taker[] = [];
-  for (const batch of inBatches(calledAt.keys())) {
-    const windows = workerTables(transaction).selectFrom("windows").selectAll().where("window_id", "in", batch);
-    const rows = await windows.where("resolution", "is not", null).execute();
-    for (const row of rows.filter(isTaker)) {
-      takers.push({ ...windowFrom(row), calledAt: calledAt.get(row.window_id) ?? 0 });
-    }
-  }
-  if (takers.length > 0)
-    await passOn(transaction, workerId, takers, await closedWindows(transaction, workerId).execute());
 }
 
-/** Call it once a person has closed a window. The others may have been released first. */
-export async function noteClosing(transaction: Database, { window }: StoredWindow): Promise<void> {
-  const { workerId, windowId } = window;
-  await updateWindows(transaction, {}).set({ closed_at: transaction.now }).where("window_id", "=", windowId).execute();
-  const rows = await windowsOf(transaction, workerId)
-    .selectAll()
-    .where("settled_ledger", ">=", firstLedgerOf(window))
-    .where("resolution", "is not", null)
-    .where("landed", "is", null)
-    .execute();
-  const takers = rows.filter(isTaker).map((row) => ({ ...windowFrom(row), calledAt: 0 }));
-  if (takers.length === 0) return;
-  const closed = await closedWindows(transaction, workerId).where("window_id", "=", windowId).execute();
-  await passOn(transaction, workerId, takers, closed);
-}
-
-function isTaker(row: WindowRow): boolean {
-  const isReleased = row.resolution !== null && (JSON.parse(row.resolution) as Resolution).as === "unsettled";
-  return isReleased && row.landed === null && windowFrom(row).window.catchUp === "fire-all";
-}
-
-/** Those with no call to their name, oldest first. A doubted one was closed for a call in ledgers that are lost. */
-function closedWindows(transaction: Database, workerId: string) {
-  return windowsOf(transaction, workerId)
+// The version is read first: if the windows then turn out newer than it, `endClosings` refuses it.
+export async function readClosings(database: Database, workerId: string, tip: number): Promise<ClosingState> {
+  const workers = workerTables(database).selectFrom("workers").select("version").where("worker_id", "=", workerId);
+  const { version } = await workers.executeTakeFirstOrThrow();
+  const rows = await windowsOf(database, workerId)
     .selectAll()
     .where("settled_ledger", "is", null)
     .where(unindexed("state"), "=", "settled")
-    .where("closed_at", "is not", null)
-    .where("doubted", "=", 0)
-    .orderBy("condition_ledger");
+    .where("closed_ledger", "is not", null)
+    .execute();
+  const closed = rows
+    .sort((a, b) => a.condition_ledger - b.condition_ledger || a.seq - b.seq)
+    .map((row): Closing => {
+      const { window, approved } = windowFrom(row);
+      return { window, approved, tx: resolutionOf(row).tx, ledger: row.closed_ledger || tip };
+    });
+  const from = closed.reduce((first, { window }) => Math.min(first, firstLedgerOf(window)), Infinity);
+  const takers = closed.length > 0 ? await takersFrom(database, workerId, from) : [];
+  return { workerId, version, tip, closed, takers };
 }
 
-async function passOn(transaction: Database, workerId: string, takers: Taker[], rows: readonly WindowRow[]) {
-  const worker = rows.length > 0 ? await lockWorker(transaction, workerId, { outdate: true }) : undefined;
-  if (!worker) return;
-  const record = workerFrom(worker);
-  const { revisions } = record;
-  let { position } = record;
-  const latest = revisions.at(-1);
-  if (!latest || isOneAtATime(latest)) return;
-  const terms = new PresentTerms(await Timetable.of(revisions), latest);
-  const closed = rows.map((row) => {
-    const { window } = windowFrom(row);
-    return { window, at: row.closed_at ?? 0, calls: [callKey(window), terms.plainCall(window)] };
+/** In the order of their calls. */
+async function takersFrom(database: Database, workerId: string, ledger: number): Promise<Taker[]> {
+  const rows = await windowsOf(database, workerId)
+    .selectAll()
+    .where("settled_ledger", ">=", ledger)
+    .where("landed", "is", null)
+    .orderBy("settled_ledger")
+    .orderBy("seq")
+    .execute();
+  const journalled = rows.length > 0 ? await journalledFrom(database, workerId, ledger) : undefined;
+  return rows.flatMap((row) => {
+    const { window, queue, approved, settlement } = windowFrom(row);
+    if (!settlement || journalled?.has(settlement.txHash)) return [];
+    const isOwnCall = resolutionOf(row).tx === settlement.txHash;
+    if (isOwnCall || window.catchUp !== "fire-all" || kindOf(window).poller) return [];
+    // A window keeps the reason for which it was held, also once it is settled.
+    const wasHeld = row.reason !== null && resolutionOf(row).as !== "unsettled";
+    return { window, queue, approved, settlement, wasHeld };
   });
-
-  takers.sort((a, b) => (a.settlement?.ledger ?? 0) - (b.settlement?.ledger ?? 0));
-  for (const { window, queue, settlement, calledAt } of takers) {
-    if (!settlement) continue;
-    const index = closed.findIndex(
-      (each) =>
-        each.calls.includes(callKey(window)) && firstLedgerOf(each.window) <= settlement.ledger && calledAt <= each.at,
-    );
-    const heir = closed[index];
-    if (!heir || (await isJournalled(transaction, workerId, settlement.txHash))) continue;
-    closed.splice(index, 1);
-    // The queue is how the call is known to be used when its ledger is read again.
-    await setWindows(transaction, [heir.window], { ...settledBy(settlement), queue });
-    const owedAgain = { state: "owed", settled_ledger: null, settlement: null } as const;
-    await setWindows(transaction, [window], { ...owedAgain, refused_ledger: null, called_ledger: null });
-    // A second call by hand may lie in ledgers that were not read for it.
-    position = rewoundTo(position, settlement.ledger - 1);
-  }
-  await setWorker(transaction, workerId, { position: JSON.stringify(position) });
 }
 
 /** A released window can also take the call that the daemon made for a later one. */
-async function isJournalled(transaction: Database, workerId: string, txHash: string): Promise<boolean> {
-  const journal = workerTables(transaction).selectFrom("submissions").select("seq").where("worker_id", "=", workerId);
-  return (await journal.where("attempts", "like", `%${txHash}%`).limit(1).executeTakeFirst()) !== undefined;
+async function journalledFrom(database: Database, workerId: string, ledger: number): Promise<Set<string>> {
+  const rows = await workerTables(database)
+    .selectFrom("submissions")
+    .select("attempts")
+    .where("worker_id", "=", workerId)
+    .where((row) => row.or([row("ledger", "is", null), row("ledger", ">=", ledger)]))
+    .execute();
+  return new Set(rows.flatMap((row) => (JSON.parse(row.attempts) as SignedAttempt[]).map(({ hash }) => hash)));
+}
+
+export function endClosings(database: Database, found: ClosingState, { passed, held }: ClosingChanges): Promise<void> {
+  const { workerId, tip } = found;
+  return database.transaction(async (transaction) => {
+    const worker = await lockWorker(transaction, workerId);
+    if (worker?.version !== found.version) return;
+    await updateWindows(transaction, { closed_ledger: tip })
+      .where("worker_id", "=", workerId)
+      .where("settled_ledger", "is", null)
+      .where("closed_ledger", "=", UNSEEN)
+      .execute();
+    let { position } = workerFrom(worker);
+    for (const { heir, taker } of passed) {
+      // The queue is how the call is known to be used when its ledger is read again.
+      await setWindows(transaction, [heir], { ...settledBy(taker.settlement), queue: taker.queue });
+      const uncalled = { settled_ledger: null, settlement: null, refused_ledger: null, called_ledger: null };
+      await setWindows(transaction, [taker.window], { ...uncalled, state: taker.wasHeld ? "held" : "owed" });
+      // A second call by hand may lie in ledgers that were not read for it.
+      position = rewoundTo(position, taker.settlement.ledger - 1);
+    }
+    for (const [reason, windows] of held) {
+      await setWindows(transaction, windows, { state: "held", reason, closed_ledger: null });
+    }
+    await setWorker(transaction, workerId, {
+      version: worker.version + 1,
+      position: JSON.stringify(position),
+      closings_due: 0,
+      closed_ledger: found.closed.reduce((last, { ledger }) => Math.max(last, ledger), worker.closed_ledger),
+    });
+  });
 }

@@ -25,7 +25,7 @@ export async function lastClosedByHand(transaction: Database, workerId: string, 
   const row = await windowsOf(transaction, workerId)
     .selectAll()
     .where("condition_ledger", ">", after)
-    .where("state", "=", "settled")
+    .where("state", "in", ["settled", "dropped"])
     .where("settlement", "is", null)
     .orderBy("condition_ledger", "desc")
     .executeTakeFirst();

@@ -48,6 +48,7 @@ const FORGOTTEN = {
   earlier_tries: null,
   paused_until: null,
   resolution: null,
+  closed_ledger: null,
   refused_ledger: null,
   called_ledger: null,
   reason: null,

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { breathe } from "../../base/breathe.js";
 import { InputError } from "../../base/errors.js";
 import { onOtherNetwork } from "../../workers/definition/ownership.js";
@@ -23,7 +24,7 @@ import {
 import { type Database, unindexed } from "../database/database.js";
 import { sourceStore } from "../watch/source-store.js";
 import { writeNewWindows } from "./book-rows.js";
-import { passOnCallsRead } from "./hand-calls.js";
+import { endClosings, noteCallsRead, readClosings } from "./hand-calls.js";
 import { changeKeys, readKeys } from "./item-keys.js";
 import { OperatorLeaseStore } from "./operator-lease-store.js";
 import { reopen } from "./reopen.js";
@@ -133,15 +134,27 @@ export class SqlWorkerStore implements WorkerStore {
     });
   }
 
+  /** The ids of the network's workers that owe a window. */
   async owing(network: string): Promise<string[]> {
-    const rows = await workerTables(this.database)
+    return (await this.busy(network)).filter(({ owes }) => owes).map(({ workerId }) => workerId);
+  }
+
+  async busy(network: string): ReturnType<WorkerStore["busy"]> {
+    const query = workerTables(this.database);
+    const withClosings = query
+      .selectFrom("workers")
+      .select(["worker_id", sql.lit<number>(0).as("owes")])
+      .where("closings_due", "=", 1)
+      .where(unindexed("network"), "=", network);
+    const rows = await query
       .selectFrom("windows")
-      .select("worker_id")
+      .select(["worker_id", sql.lit<number>(1).as("owes")])
       .distinct()
       .where("state", "in", ["owed", "released"])
       .where("network", "=", network)
+      .unionAll(withClosings)
       .execute();
-    return rows.map((row) => row.worker_id);
+    return rows.map((row) => ({ workerId: row.worker_id, owes: row.owes === 1 }));
   }
 
   // The row is read first: if the windows then turn out newer than it, `advance` refuses its version.
@@ -160,7 +173,8 @@ export class SqlWorkerStore implements WorkerStore {
       await breathe();
     }
     const used = record.position.openedThrough === undefined ? [] : await this.usedAfter(record);
-    return { ...record, version: row.version, changes: row.changes, clearedLedger: row.cleared_ledger, windows, used };
+    const { version, changes, cleared_ledger: clearedLedger } = row;
+    return { ...record, version, changes, clearedLedger, areClosingsDue: row.closings_due === 1, windows, used };
   }
 
   advance(
@@ -195,7 +209,7 @@ export class SqlWorkerStore implements WorkerStore {
         await setWindows(transaction, [window], { called_ledger: calledLedger });
       }
       if (keys) await changeKeys(transaction, snapshot.workerId, keys);
-      await passOnCallsRead(transaction, snapshot.workerId, changes);
+      await noteCallsRead(transaction, worker, changes);
       return true;
     });
   }
@@ -251,6 +265,14 @@ export class SqlWorkerStore implements WorkerStore {
   async settledIn(workerId: string, ledger: number): Promise<StoredWindow[]> {
     const rows = await windowsOf(this.database, workerId).selectAll().where("settled_ledger", "=", ledger).execute();
     return rows.map(windowFrom);
+  }
+
+  closings(workerId: string, tip: number): ReturnType<WorkerStore["closings"]> {
+    return readClosings(this.database, workerId, tip);
+  }
+
+  endClosings(...args: Parameters<WorkerStore["endClosings"]>): Promise<void> {
+    return endClosings(this.database, ...args);
   }
 
   setAside(...args: Parameters<WorkerStore["setAside"]>): Promise<void> {

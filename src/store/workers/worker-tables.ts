@@ -21,6 +21,10 @@ export interface WorkerTables {
     landed_ledger: number;
     cleared_ledger: number;
     swept_ledger: number;
+    /** The newest `closed_ledger` of its windows. */
+    closed_ledger: Generated<number>;
+    /** Set while the runner has to compare its closed windows with the calls of others. */
+    closings_due: Generated<number>;
   };
   windows: {
     seq: Generated<number>;
@@ -41,8 +45,8 @@ export interface WorkerTables {
     settled_ledger: number | null;
     settlement: string | null;
     resolution: string | null;
-    /** When a person closed it as settled, in Unix milliseconds. */
-    closed_at: number | null;
+    /** If a person closed it as settled, and another window could take its call: the tip at that time. */
+    closed_ledger: number | null;
     refused_ledger: number | null;
     called_ledger: number | null;
     /** Why it is held, or has lapsed. */

@@ -20,6 +20,7 @@ export type StepOne = { readonly kind: "landed" } | { readonly kind: "awaited" |
 
 const ENDED_WITHOUT_CALL: Partial<Record<WindowState, string>> = {
   "given-up": "was given up",
+  dropped: "was dropped",
   cancelled: "was cancelled",
   lapsed: "has lapsed",
   unbuildable: "could not be built",

@@ -16,6 +16,7 @@ import { byAge, inDoubt, isWaiting, type OwedWindow, queueOf } from "../windows/
 import { type BookChange, WindowBook } from "../windows/window-book.js";
 import type { Mark, StoredWindow, WorkerSnapshot } from "../worker-store.js";
 import { Backlog, leadOf } from "./backlog.js";
+import { Closings } from "./closings.js";
 import { Polling } from "./polling.js";
 import { Review } from "./review.js";
 
@@ -47,6 +48,7 @@ export class Bookkeeper {
   private readonly shelf = new Shelf();
   private readonly polling: Polling;
   private review: Review | undefined;
+  private closings: Closings | undefined;
   /** Kept between updates while it is known to have the same windows as the store, and otherwise built again. */
   private book: WindowBook | undefined;
   /** The book that was last told which windows to watch, and the backlog's edition at that time. */
@@ -108,6 +110,7 @@ export class Bookkeeper {
       this.timetable = await Timetable.of(withBuilder(revisions, this.worker));
       this.book = undefined;
       this.review = undefined;
+      this.closings = undefined;
     }
     const latest = this.timetable.revisions.at(-1);
     // A process without the newest buildArgs must leave the worker alone. It would hold windows that another can build.
@@ -192,7 +195,13 @@ export class Bookkeeper {
     this.book = book;
     for (const change of changes) if (change.kind === "opened") await onWindow?.(change.window);
 
-    let now = changes.length > 0 || keys ? (await this.load()).book : book;
+    let loaded = changes.length > 0 || keys ? await this.load() : { snapshot, book };
+    if (loaded.snapshot.areClosingsDue && loaded.book.through.sequence >= tip.sequence) {
+      this.closings ??= new Closings(this.context, this.worker.id, this.timetable);
+      await this.closings.examine(Math.max(tip.sequence, this.context.latest().sequence), signal);
+      loaded = await this.load();
+    }
+    let now = loaded.book;
     if (now.through.sequence < tip.sequence) return { book: now, behind: true };
     const reviewedUnder = this.timetable.revisions.at(-1)?.hash;
     const barred = await this.review?.run(now, polled?.holds, signal);

@@ -4,6 +4,7 @@ import { DAY, HOUR, payrollFleet } from "../../../test/support/payroll-fleet.js"
 import { counter } from "../../../test/support/sandbox.js";
 import { BUMP, every, testFleet } from "../../../test/support/workers.js";
 import { ContractError, defineContract, emitter } from "../../sandbox/index.js";
+import { WorkerControls } from "../../store/workers/worker-controls.js";
 
 const FIRE = { as: "unsettled", by: "ops", reason: "checked" } as const;
 const statesOf = (windows) => windows.map(({ state }) => state);
@@ -19,8 +20,9 @@ describe("an edit while windows are owed", () => {
     await fleet.advance(8);
     const count = async (text: string) => Number(await sb.view(world.contractId, "count", [text]));
     const callByHand = async (text: string) => {
-      await sb.invoke(sb.createAccount(), world.contractId, "bump", [text]);
+      const hash = await sb.invoke(sb.createAccount(), world.contractId, "bump", [text]);
       await fleet.advance();
+      return hash;
     };
     return { ...world, daemon, count, callByHand };
   }
@@ -74,10 +76,10 @@ describe("an edit while windows are owed", () => {
     "released on the %s terms (%s), leaves a call by hand to the window that is closed %s",
     async (terms, text, order, counts) => {
       const { fleet, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
-      await callByHand(text);
+      const tx = await callByHand(text);
       await fleet.advance(5);
       const [first, paid, ...others] = (await windows()).slice(0, 4).map(({ windowId }) => windowId);
-      const close = () => history.resolve(paid, { ...FIRE, as: "settled" });
+      const close = () => history.resolve(paid, { ...FIRE, as: "settled", tx });
       if (order === "before") await close();
       for (const windowId of [first, ...others]) await history.resolve(windowId, { ...FIRE, terms });
       await fleet.advance(4);
@@ -88,19 +90,83 @@ describe("an edit while windows are owed", () => {
     },
   );
 
-  test("a closed window takes one call by hand, and none that was made after its closing", async () => {
+  test("a closed window takes only the call that is named, and a dropped one takes none", async () => {
     const { fleet, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"));
     const [dropped, paid, ...released] = (await windows()).slice(0, 4).map(({ windowId }) => windowId);
-    await history.resolve(dropped, { ...FIRE, as: "settled" });
-    await callByHand("right");
+    await history.resolve(dropped, { ...FIRE, as: "dropped" });
+    const tx = await callByHand("right");
     await callByHand("right");
     await fleet.advance(4);
-    await history.resolve(paid, { ...FIRE, as: "settled" });
+    await history.resolve(paid, { ...FIRE, as: "settled", tx });
     for (const windowId of released) await history.resolve(windowId, FIRE);
     await fleet.advance(5);
-    expect(statesOf(await windows())).toEqual(Array(5).fill("settled"));
+    expect(statesOf(await windows())).toEqual(["dropped", ...Array(4).fill("settled")]);
     // Two by hand, one for a released window, and the fifth window's.
     expect(await count("right")).toBe(4);
+  });
+
+  test("of buildArgs holds a closed window whose rebuilt call another has taken, and no other", async () => {
+    const before = { functionName: "bump", buildArgs: () => ["wrong"] };
+    const after = { functionName: "bump", buildArgs: ({ dueMs }) => [`pool ${(dueMs / 60_000) % 2}`] };
+    const { fleet, history, windows, count, callByHand } = await edited(before, after);
+    const held = await windows();
+    const [paid, otherPool, ...released] = held.map(({ windowId }) => windowId);
+    const [pool] = after.buildArgs(held[0]);
+    const tx = await callByHand(pool);
+    for (const windowId of [paid, otherPool]) await history.resolve(windowId, { ...FIRE, as: "settled" });
+    for (const windowId of released) await history.resolve(windowId, FIRE);
+    await fleet.advance(5);
+    // By hand, and for the fifth window.
+    expect([statesOf(await windows()), await count(pool)]).toEqual([["held", ...Array(4).fill("settled")], 2]);
+    await history.resolve(paid, { ...FIRE, as: "settled", tx });
+    await fleet.advance(3);
+    expect(await count(pool)).toBe(3);
+  });
+
+  test("holds a closed window whose event is gone, since any call by hand may be its own", async () => {
+    const { sb, fleet, database, history, contractId, worker, run, windows } = await testFleet({ retention: 20 });
+    const source = sb.deploy(emitter);
+    const trigger = { kind: "event", contractId: source, eventTopic: "ping" };
+    const job = (word) => worker({ ...BUMP, trigger, args: [{ expr: `'${word} ' + string(event.args.data)` }] });
+    const { runner, stop } = await run([job("wrong")]);
+    await stop();
+    for (const ledgers of [14, 0]) {
+      await sb.emit(source, [sc.symbol("ping")], sc.u32(7));
+      await sb.closeLedger();
+      await fleet.ingest(runner, database);
+      await sb.closeLedgers(ledgers);
+    }
+    const first = await run([job("right")]);
+    await fleet.advance(2);
+    const tx = await sb.invoke(sb.createAccount(), contractId, "bump", ["right 7"]);
+    await fleet.advance(5);
+    // A new process has no ledgers in memory.
+    await first.stop();
+    await run([job("right")]);
+    const [paid, released] = await windows();
+    expect(sb.latest.sequence - paid.conditionLedger).toBeGreaterThan(20);
+    await history.resolve(paid.windowId, { ...FIRE, as: "settled" });
+    await history.resolve(released.windowId, FIRE);
+    await fleet.advance(3);
+    expect(statesOf(await windows())).toEqual(["held", "settled"]);
+    await history.resolve(paid.windowId, { ...FIRE, as: "settled", tx });
+    await fleet.advance(3);
+    expect([statesOf(await windows()), await sb.view(contractId, "count", ["right 7"])]).toEqual([
+      ["settled", "settled"],
+      2,
+    ]);
+  });
+
+  test("asks nothing about a closed window when a stranger makes the call of one that opens later", async () => {
+    const { sb, fleet, history, daemon, worker, run, windows, callByHand } = await edited(bump("wrong"), bump("right"));
+    for (const { windowId } of await windows()) await history.resolve(windowId, { ...FIRE, as: "settled" });
+    await fleet.advance();
+    await daemon.stop();
+    await sb.closeLedgers(5);
+    const txHash = await callByHand("right");
+    await run([worker({ catchUp: "fire-all", ...bump("right") })]);
+    await fleet.advance(3);
+    expect(await windows()).toMatchObject([...Array(4).fill({ state: "settled" }), { settlement: { txHash } }]);
   });
 
   test.each([
@@ -205,6 +271,24 @@ describe("an edit while windows are owed", () => {
     await fleet.advance(3);
     expect([await sb.view(contractId, "count", ["right 7"]), await sb.view(contractId, "total")]).toEqual([1, 1]);
   });
+});
+
+test("an owed window that is closed as settled is held if an older one has taken a call that may be its own", async () => {
+  const { sb, fleet, database, history, contractId, worker, run, windows, total } = await testFleet();
+  await run([worker({ catchUp: "fire-all" })]);
+  const controls = new WorkerControls(database, [worker().operator]);
+  await controls.pause("job", { at: 0 });
+  while ((await windows()).length < 2) await fleet.advance();
+  const tx = await sb.invoke(sb.createAccount(), contractId, "tick", []);
+  await fleet.advance(2);
+  const { windowId } = (await windows())[1];
+  await history.resolve(windowId, { ...FIRE, as: "settled" });
+  await controls.resume("job");
+  await fleet.advance(3);
+  expect([statesOf(await windows()), await total()]).toEqual([["settled", "held"], 1]);
+  await history.resolve(windowId, { ...FIRE, as: "settled", tx });
+  await fleet.advance(3);
+  expect([statesOf(await windows()), await total()]).toEqual([["settled", "settled"], 2]);
 });
 
 describe("what the contract does not want", () => {

@@ -212,7 +212,10 @@ export class WorkerRunner {
     try {
       const recoveries = await dueWorkers.claimer.survey(latest.sequence, signal);
       for (const recovery of recoveries) this.background(recovery, signal);
-      const owing = this.agenda.workers.size > 0 ? await this.context.store.owing(this.context.network) : [];
+      const { workers } = this.agenda;
+      const busy = workers.size > 0 ? await this.context.store.busy(this.context.network) : [];
+      // The closings of a worker that is not followed here stay due, and must not keep the runner awake.
+      const owing = busy.filter(({ workerId, owes }) => owes || workers.has(workerId)).map(({ workerId }) => workerId);
       this.hasWork = owing.length > 0 || dueWorkers.claimer.hasLiveClaims;
       // A pause can be heard of late, since the store enforces it. A resumption must not be.
       if (owing.length > 0 || dueWorkers.stopped.size > 0) dueWorkers.stopped = await this.context.claims.stopped();

@@ -1,23 +1,42 @@
 import { InputError, SiderealError } from "../../base/errors.js";
+import { isOneAtATime } from "../definition/revision.js";
+import { kindOf } from "../triggers/kinds.js";
 import type { StoredWindow, WindowState, WorkerRecord } from "../worker-store.js";
 import { OPEN_STATES, SHELVED_STATES } from "../worker-store.js";
 import { type BookPosition, hasUnreadLedgers, rewoundFor, rewoundTo } from "./position.js";
-import { isWaiting } from "./window.js";
+import { isWaiting, type OwedWindow } from "./window.js";
+
+export const RESOLUTIONS = ["settled", "dropped", "unsettled"] as const;
 
 /** A person's word on a window. */
 export interface Resolution {
-  readonly as: "settled" | "unsettled";
+  /** `settled` and `dropped` both close it. Only the second says that it had no call. */
+  readonly as: (typeof RESOLUTIONS)[number];
   readonly by: string;
   readonly reason: string;
   /** Whose call a held window gets: that of the worker's present terms, which is the default, or its own. */
   readonly terms?: "present" | "original";
+  /** With `settled`: the hash of the transaction that made its call, in lower case. */
+  readonly tx?: string;
+}
+
+/** Whether it was closed as settled, and is held again because another window may have its call. */
+export function awaitsItsCall({ state, resolution }: { state: string; resolution?: Resolution }): boolean {
+  return state === "held" && resolution?.as === "settled";
+}
+
+/** Whether another window could take the call of one that has been closed. */
+export function sharesItsCall(window: OwedWindow, word: Resolution, { revisions }: WorkerRecord): boolean {
+  if (word.as !== "settled" || kindOf(window).poller || isOneAtATime(revisions.at(-1))) return false;
+  // A doubted window is closed for a call in ledgers that are lost.
+  return word.tx !== undefined || !window.doubted;
 }
 
 const RESOLVABLE: readonly WindowState[] = [...OPEN_STATES, ...SHELVED_STATES, "cleared"];
 
 export interface Resolved {
   /** `owed` and `released` windows are fired, with their doubt lifted and their tries counted afresh. A `pending` one waits on. */
-  readonly state: "settled" | "owed" | "released" | "pending";
+  readonly state: "settled" | "dropped" | "owed" | "released" | "pending";
   readonly approved?: string;
   /** The worker's, if it changes. */
   readonly position?: BookPosition;
@@ -28,6 +47,8 @@ interface Standing {
   readonly isUnderWay: boolean;
   /** It is pending, and its call is not the one that the present terms give. */
   readonly isOutdated: boolean;
+  /** A person's last word on it. */
+  readonly earlier?: Resolution;
 }
 
 /** What a person's word does to a window. */
@@ -41,6 +62,11 @@ export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerR
       hint: `\`sidereal worker retry ${window.workerId}\` gives it back.`,
     });
   }
+  if (word.as === "settled" && word.tx === undefined && awaitsItsCall({ state, resolution: standing.earlier })) {
+    throw new InputError("not_resolvable", `Another window may have taken the call of ${window.windowId}`, {
+      hint: "If it was paid, name the transaction with `--tx`. If not, resolve it as dropped.",
+    });
+  }
   if (standing.isUnderWay) {
     throw new SiderealError("window_claimed", `A call that could settle ${window.windowId} is under way`, {
       hint: "Try again in a minute, with the daemon running.",
@@ -50,11 +76,11 @@ export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerR
   const waitsOn = state === "pending" && !standing.isOutdated && window.problem === undefined;
   if (word.as === "unsettled" && waitsOn) return { state, approved: stored.approved };
   if (word.as === "unsettled") return reopened(stored, word, worker);
-  if (state !== "owed" && state !== "unknown") return { state: "settled" };
+  if (state !== "owed" && state !== "unknown") return { state: word.as };
   // Nobody knows when its call landed, so an after-last schedule counts from the latest that it could have.
   const { sequence: ledger, closeTime } = worker.position.through;
   const lastCall = { contractId: window.contractId, functionName: window.functionName, ledger, closeTime };
-  return { state: "settled", position: { ...worker.position, lastCall } };
+  return { state: word.as, position: { ...worker.position, lastCall } };
 }
 
 function reopened(stored: StoredWindow, { terms }: Resolution, { revisions, position }: WorkerRecord): Resolved {

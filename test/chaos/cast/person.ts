@@ -6,7 +6,7 @@ import type { World } from "./world.js";
 export const RESOLUTIONS = {
   present: { as: "unsettled" },
   original: { as: "unsettled", terms: "original" },
-  drop: { as: "settled" },
+  drop: { as: "dropped" },
 } as const;
 
 /** Passes a choice on to the store, which may refuse it for some of the windows. */

@@ -10,6 +10,8 @@ import { Failure } from "./states.js";
 interface ConfirmProps {
   /** The button's words, which name what it acts on. */
   label: string;
+  /** The form's name, where the button's words change. */
+  name?: string;
   isFinal?: boolean;
   work: () => Promise<unknown>;
   onDone: () => void;
@@ -23,10 +25,10 @@ function ignoreRepeat(event: MouseEvent): void {
 }
 
 /** Says what an action will do, and takes its options. It opens below the button that asked for it. */
-export function Confirm({ label, isFinal, work, onDone, onCancel, children }: ConfirmProps) {
+export function Confirm({ label, name = label, isFinal, work, onDone, onCancel, children }: ConfirmProps) {
   const action = useAction<void>();
   return (
-    <form class="panel" aria-label={label} onSubmit={submitting(() => action.run(() => work().then(onDone)))}>
+    <form class="panel" aria-label={name} onSubmit={submitting(() => action.run(() => work().then(onDone)))}>
       {children}
       <div class="row">
         <button type="submit" class={isFinal ? "bad toned" : "primary"} aria-busy={action.busy} onClick={ignoreRepeat}>

@@ -1,7 +1,7 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { InputError } from "../../../base/errors.js";
 import { type WindowSummary, WorkerHistory } from "../../../store/workers/record/worker-history.js";
-import type { Resolution } from "../../../workers/windows/resolution.js";
+import { awaitsItsCall, RESOLUTIONS, type Resolution } from "../../../workers/windows/resolution.js";
 import { addSubcommand, configOption } from "../config-option.js";
 import { PAGE_SIZE, pagesOf, withStore } from "../config-store.js";
 import { type Column, type Format, formatOption, printBatches } from "../output/printer.js";
@@ -14,6 +14,7 @@ const UNDECIDED = ["unknown", "held", "pending"] as const;
 const FATES = {
   pending: "will be fired when it is due",
   settled: "is closed",
+  dropped: "is dropped",
   owed: "will be fired",
   released: "will be fired on the worker's present terms",
 };
@@ -57,14 +58,27 @@ async function list(flags: ListFlags): Promise<void> {
   });
 }
 
-/** Oldest first, and then the pending ones that will be held. */
-async function heldWindows(history: WorkerHistory, workerId: string): Promise<string[]> {
+function parseHash(text: string): string {
+  if (/^[0-9a-f]{64}$/i.test(text)) return text.toLowerCase();
+  throw new InvalidArgumentError("It must be a transaction's hash: 64 hex digits.");
+}
+
+/** Oldest first, and then the pending ones that will be held. One that was closed before is not released with the rest. */
+async function heldWindows(history: WorkerHistory, workerId: string, as: Resolution["as"]): Promise<string[]> {
   const windowIds: string[] = [];
+  let left = 0;
   for await (const windows of pagesOf((query) => history.windows({ workerId, states: ["held"], ...query }))) {
-    windowIds.push(...windows.map(({ windowId }) => windowId));
+    for (const window of windows) {
+      if (as === "dropped" || !awaitsItsCall(window)) windowIds.push(window.windowId);
+      else {
+        left++;
+        say(`${window.windowId} stays held. ${window.problem}.`);
+      }
+    }
   }
   const all = new Set([...windowIds.reverse(), ...(await history.outdated(workerId)).keys()]);
-  if (all.size === 0) throw new InputError("unknown_window", `Worker ${workerId} has no held window`);
+  if (all.size === 0)
+    throw new InputError("unknown_window", `Worker ${workerId} has no ${left > 0 ? "other " : ""}held window`);
   return [...all];
 }
 
@@ -82,8 +96,8 @@ export function define(command: Command): void {
     .argument("[window...]", "window ids")
     .option("--held <worker>", "every window of this worker that is held or will be, in place of ids")
     .addOption(
-      new Option("--as <fate>", "settled: never fire it; unsettled: fire it")
-        .choices(["settled", "unsettled"])
+      new Option("--as <fate>", "settled: it had its call; dropped: it had none, and gets none; unsettled: fire it")
+        .choices(RESOLUTIONS)
         .makeOptionMandatory(),
     )
     .addOption(
@@ -92,20 +106,26 @@ export function define(command: Command): void {
         "original",
       ]),
     )
+    .option(
+      "--tx <hash>",
+      "with --as settled: the transaction that made its call, which no other window keeps",
+      parseHash,
+    )
     .requiredOption("--reason <text>", "how you know; kept with the window")
     .option("--by <name>", "who says so (default: your user name)")
     .addOption(configOption())
     .action(async (windowIds: string[], options: ResolveFlags) => {
-      const { as, reason, terms, held, by = userName() } = options;
+      const { as, reason, terms, tx, held, by = userName() } = options;
       if (reason.trim() === "") throw new InputError("invalid_option", "--reason must not be blank");
       if (windowIds.length > 0 === (held !== undefined)) {
         throw new InputError("invalid_option", "Give window ids, or else --held with a worker's id");
       }
-      if (terms && as === "settled") throw new InputError("invalid_option", "--terms goes with --as unsettled");
+      if (terms && as !== "unsettled") throw new InputError("invalid_option", "--terms goes with --as unsettled");
+      if (tx && as !== "settled") throw new InputError("invalid_option", "--tx goes with --as settled");
       await withStore(options.config, async (database) => {
         const history = new WorkerHistory(database);
-        for (const windowId of held === undefined ? windowIds : await heldWindows(history, held)) {
-          const fate = await history.resolve(windowId, { as, by, reason, terms });
+        for (const windowId of held === undefined ? windowIds : await heldWindows(history, held, as)) {
+          const fate = await history.resolve(windowId, { as, by, reason, terms, tx });
           const isDelayed = fate === "released" && (await history.window(windowId))?.queuedLedger !== undefined;
           say(`${windowId} ${FATES[fate]}${isDelayed ? " when it is due, unless it is cancelled or called" : ""}.`);
         }

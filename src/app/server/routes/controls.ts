@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { type Controlled, unknownWorker, WorkerControls } from "../../../store/workers/worker-controls.js";
 import { SqlWorkerStore } from "../../../store/workers/worker-store.js";
+import { RESOLUTIONS } from "../../../workers/windows/resolution.js";
 import { endingLedger } from "../../engine/plan/change-steps.js";
 import type { Api, App } from "../api.js";
 import { controlledSchema } from "../schemas/controls.js";
-import { idParams, MAX_PAGE, nameSchema } from "../schemas/envelope.js";
+import { idParams, MAX_PAGE, nameSchema, txHashSchema } from "../schemas/envelope.js";
 import { windowSchema } from "../schemas/windows.js";
 import { answers } from "./route-options.js";
 
@@ -31,7 +32,13 @@ const resolveBody = z
       .min(1, "must name a window")
       .max(MAX_PAGE, `may name at most ${MAX_PAGE} windows`)
       .describe("All of them are resolved, or none"),
-    as: z.enum(["settled", "unsettled"]).describe("`settled`: never fire them. `unsettled`: fire them"),
+    as: z
+      .enum(RESOLUTIONS)
+      .describe("`settled`: they had their calls. `dropped`: they had none, and get none. `unsettled`: fire them"),
+    tx: txHashSchema
+      .toLowerCase()
+      .optional()
+      .describe("With `settled`: the transaction that made their calls, which no other window keeps"),
     terms: z
       .enum(["present", "original"])
       .optional()
@@ -40,7 +47,8 @@ const resolveBody = z
     by: z.string().describe("Who decides, in 1 to 1,000 characters"),
     reason: z.string().describe("How they know, in 1 to 1,000 characters. It is kept with the windows"),
   })
-  .refine(({ as, terms }) => as === "unsettled" || !terms, { path: ["terms"], error: "goes with as: unsettled" });
+  .refine(({ as, terms }) => as === "unsettled" || !terms, { path: ["terms"], error: "goes with as: unsettled" })
+  .refine(({ as, tx }) => as === "settled" || !tx, { path: ["tx"], error: "goes with as: settled" });
 
 export function controlRoutes(app: App, { daemon }: Api): void {
   const { database, clock, logger, events } = daemon.context;

@@ -26,3 +26,5 @@ export const errorSchema = z.object({
 export type ApiError = z.output<typeof errorSchema>;
 export type List<Item> = { items: Item[] };
 export type Page<Item> = List<Item> & { next?: string };
+
+export const txHashSchema = z.string().regex(/^[0-9a-fA-F]{64}$/, "must be a transaction's hash: 64 hex digits");

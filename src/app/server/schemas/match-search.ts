@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../../../base/errors.js";
 import { parseAddress } from "../../../chain/xdr/address.js";
-import { filterSchema } from "./envelope.js";
+import { filterSchema, txHashSchema } from "./envelope.js";
 
 const address = z.string().superRefine((text, context) => {
   try {
@@ -24,11 +24,7 @@ const time = z.iso
 export const matchFilters = {
   monitor: filterSchema.describe("A monitor's id"),
   network: filterSchema.describe("A network's id"),
-  tx: z
-    .string()
-    .regex(/^[0-9a-fA-F]{64}$/, "must be a transaction's hash: 64 hex digits")
-    .optional()
-    .describe("A transaction's hash, as in `tx.hash`"),
+  tx: txHashSchema.optional().describe("A transaction's hash, as in `tx.hash`"),
   address: address
     .optional()
     .describe(

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { VERDICT_REASONS, WINDOW_STATUSES } from "../../../verify/verdicts/window-verdict.js";
+import { RESOLUTIONS } from "../../../workers/windows/resolution.js";
 
 const window = {
   windowId: z.string(),
@@ -34,6 +35,7 @@ export const storedStateSchema = z.enum([
   "unknown",
   "held",
   "settled",
+  "dropped",
   "cleared",
   "unbuildable",
   "lapsed",
@@ -69,7 +71,8 @@ export const windowSchema = z.object({
   settlement: settlement.optional(),
   resolution: z
     .object({
-      as: z.enum(["settled", "unsettled"]),
+      as: z.enum(RESOLUTIONS),
+      tx: z.string().optional(),
       by: z.string(),
       reason: z.string(),
       terms: z.enum(["present", "original"]).optional(),

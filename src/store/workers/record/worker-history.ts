@@ -10,7 +10,7 @@ import { UNACCOUNTED } from "../../../workers/runner/review.js";
 import { isExcusedBy } from "../../../workers/windows/excuses.js";
 import { PresentTerms } from "../../../workers/windows/present-terms.js";
 import type { Resolution, Resolved } from "../../../workers/windows/resolution.js";
-import { resolved } from "../../../workers/windows/resolution.js";
+import { resolved, sharesItsCall } from "../../../workers/windows/resolution.js";
 import type { Settlement } from "../../../workers/windows/settlement.js";
 import { Timetable } from "../../../workers/windows/timetable.js";
 import type { OwedWindow, Window } from "../../../workers/windows/window.js";
@@ -211,7 +211,7 @@ export class WorkerHistory {
     return found;
   }
 
-  /** `settled` closes a window without a call. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
+  /** `settled` and `dropped` close a window. `unsettled` has it fired, with its attempts counted afresh. Gives its new state. */
   async resolve(windowId: string, resolution: Resolution): Promise<Resolved["state"]> {
     refuseSecrets({ windowId, ...resolution }, "The resolution");
     return this.database.insistently(async (transaction) => {
@@ -225,13 +225,15 @@ export class WorkerHistory {
       const { through, openedThrough = 0 } = record.position;
       const isUnderWay = isClaimed || Math.max(through.sequence, openedThrough) < worker.landed_ledger;
       // An `after-last` schedule waits for such a window as for an owed one, and must count from its closing too.
-      const isAwaited = resolution.as === "settled" && (await isHeldFor(transaction, windowId, UNACCOUNTED));
+      const isClosing = resolution.as !== "unsettled";
+      const isAwaited = isClosing && (await isHeldFor(transaction, windowId, UNACCOUNTED));
       const subject = isAwaited ? { ...stored, state: "owed" as const } : stored;
       const isOutdated = stored.state === "pending" && (await this.differenceOf(stored, record)) !== undefined;
-      const { state, approved, position } = resolved(subject, resolution, record, { isUnderWay, isOutdated });
+      const earlier = (await new WorkerHistory(transaction).window(windowId))?.resolution;
+      const { state, approved, position } = resolved(subject, resolution, record, { isUnderWay, isOutdated, earlier });
       // The runner must know that ledgers are unread for a window that was resting.
       const awake = state !== "released" && { refused_ledger: null };
-      const afresh = state !== "settled" && { doubted: 0, tries: "{}", called_ledger: null, ...awake };
+      const afresh = !isClosing && { doubted: 0, tries: "{}", called_ledger: null, ...awake };
       await keepTries(transaction, [stored.window]);
       await setWindows(transaction, [stored.window], {
         ...afresh,
@@ -240,7 +242,7 @@ export class WorkerHistory {
         resolution: JSON.stringify(resolution),
       });
       if (position) await setWorker(transaction, workerId, { position: JSON.stringify(position) });
-      if (state === "settled") await noteClosing(transaction, stored);
+      if (sharesItsCall(stored.window, resolution, record)) await noteClosing(transaction, stored.window);
       return state;
     });
   }

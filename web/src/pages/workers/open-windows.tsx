@@ -16,7 +16,7 @@ const SHOWN = 5;
 /** Those that wait for a person come first. */
 const MEANINGS = {
   unknown: "Their calls may have been made, and no history tells. They are not fired until you resolve them.",
-  held: "Their calls are not what the worker would send now. They are not fired until you resolve them.",
+  held: "Each says why it needs your decision. They are not fired until you resolve them.",
   unbuildable: "Their calls could not be built, so they are not fired. Mend the worker, then resolve them.",
   "given-up": "They are tried no more, after a refusal that the worker takes as final. Retry gives them back.",
   owed: "They are due, and are tried until their call lands.",
@@ -44,7 +44,9 @@ function WindowList({ worker, state, count, onDone }: ListProps) {
     page.refresh();
     onDone(outcome);
   }
-  const windowIds = page.data?.items.map(({ windowId }) => windowId).toReversed() ?? [];
+  // One that was closed before must not be fired with the rest.
+  const alike = page.data?.items.filter(({ resolution }) => resolution?.as !== "settled") ?? [];
+  const windowIds = alike.map(({ windowId }) => windowId).toReversed();
   return (
     <>
       <div class="spread">

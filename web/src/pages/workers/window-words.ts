@@ -32,6 +32,7 @@ export const STATES: Record<Window["state"], Look & { meaning: string }> = {
   claimed: OWED,
   "in-flight": { label: "Sending", tone: "info", icon: "dots", meaning: "Its transaction is on its way." },
   settled: { label: "Landed", tone: "good", icon: "check", meaning: "Its call landed." },
+  dropped: { label: "Dropped", tone: "quiet", icon: "dash", meaning: "It was dropped without a call." },
   cancelled: { label: "Cancelled", tone: "quiet", icon: "dash", meaning: "An event cancelled it before its call." },
   cleared: { label: "Cleared", tone: "quiet", icon: "dash", meaning: "The contract wants no call for it." },
   lapsed: { label: "Lapsed", tone: "quiet", icon: "dash", meaning: "Its condition ended before it was fired." },
@@ -96,7 +97,7 @@ function explainVerdict(verdict: Verdict): string {
 
 function explainState({ state, settlement, conditionLedger }: Window): string {
   if (state !== "settled") return STATES[state].meaning;
-  if (!settlement) return "It was closed without a call.";
+  if (!settlement) return "It was closed as settled, and is not fired.";
   return `Its call landed after ${plural(settlement.ledger - conditionLedger, "ledger")}.`;
 }
 

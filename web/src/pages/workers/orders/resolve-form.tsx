@@ -1,18 +1,24 @@
 import { useId, useState } from "preact/hooks";
 import { pathWith, post } from "../../../api/request.js";
 import type { List, Submission, Window } from "../../../api/types.js";
-import { useAction } from "../../../api/use-action.js";
 import { useQuery } from "../../../api/use-query.js";
 import { plural } from "../../../format/amount.js";
-import { Field, submitting } from "../../../ui/field.js";
+import { Confirm } from "../../../ui/confirm.js";
+import { Field } from "../../../ui/field.js";
 import { Id } from "../../../ui/id.js";
-import { Failure } from "../../../ui/states.js";
 
 interface Choice {
   readonly name: string;
   readonly effect: string;
-  readonly order: { as: "settled" | "unsettled"; terms?: "present" | "original" };
+  readonly order: { as: keyof typeof WORDS; terms?: "present" | "original" };
 }
+
+/** The button's verb, and what is said afterwards. */
+const WORDS = {
+  settled: { verb: "Close", outcome: (subject: string) => `Closed ${subject} as settled.` },
+  dropped: { verb: "Drop", outcome: (subject: string) => `Dropped ${subject} without a call.` },
+  unsettled: { verb: "Fire", outcome: (subject: string) => `${subject} will be fired.` },
+};
 
 const RISK = "It costs a fee. If someone has made that call already, it is made twice.";
 
@@ -37,20 +43,24 @@ const WHEN_DUE: Choice = {
   order: { as: "unsettled" },
 };
 const CLOSE: Choice = {
-  name: "Close without a call",
-  effect:
-    "It is never fired, and this cannot be undone. Choose it if the call was made some other way or is not wanted.",
+  name: "Close: its call was made",
+  effect: "It is not fired. If another window has taken the transaction that you name, that window is fired.",
   order: { as: "settled" },
+};
+const DROP: Choice = {
+  name: "Drop: no call was made, and none is wanted",
+  effect: "It is never fired, and this cannot be undone.",
+  order: { as: "dropped" },
 };
 
 /** For each state in which a window can be resolved. */
 export const CHOICES: Partial<Record<Window["state"], readonly Choice[]>> = {
-  held: [PRESENT, ORIGINAL, CLOSE],
-  unknown: [AGAIN, CLOSE],
-  unbuildable: [PRESENT, CLOSE],
-  pending: [WHEN_DUE, CLOSE],
-  "given-up": [CLOSE],
-  owed: [CLOSE],
+  held: [PRESENT, ORIGINAL, CLOSE, DROP],
+  unknown: [AGAIN, CLOSE, DROP],
+  unbuildable: [PRESENT, CLOSE, DROP],
+  pending: [WHEN_DUE, CLOSE, DROP],
+  "given-up": [CLOSE, DROP],
+  owed: [CLOSE, DROP],
 };
 
 /** Every hash under which a transaction of unknown fate may have landed. */
@@ -82,16 +92,21 @@ export function ResolveForm({ workerId, windowIds, state, onDone, onCancel }: Re
   const [choice, setChoice] = useState<Choice>();
   const [by, setBy] = useState("");
   const [reason, setReason] = useState("");
-  const action = useAction<void>();
+  const [tx, setTx] = useState("");
   const subject = plural(windowIds.length, "window");
-  async function resolve({ order }: Choice) {
-    await post(`workers/${workerId}/resolve`, { windows: windowIds, state, ...order, by, reason });
-    onDone(order.as === "settled" ? `Closed ${subject} without a call.` : `${subject} will be fired.`);
-  }
+  const words = choice && WORDS[choice.order.as];
+  const takesHash = choice === CLOSE && windowIds.length === 1;
+  const order = { windows: windowIds, state, ...choice?.order, by, reason, tx: (takesHash && tx.trim()) || undefined };
   return (
-    <form class="resolve" aria-label="Resolve" onSubmit={submitting(() => choice && action.run(() => resolve(choice)))}>
+    <Confirm
+      name="Resolve"
+      label={`${words?.verb ?? "Resolve"} ${subject}`}
+      work={() => post(`workers/${workerId}/resolve`, order)}
+      onDone={() => words && onDone(words.outcome(subject))}
+      onCancel={onCancel}
+    >
       {state === "unknown" && windowIds.map((windowId) => <Signed key={windowId} windowId={windowId} />)}
-      <fieldset>
+      <fieldset class="resolve">
         <legend>What is to happen to {windowIds.length > 1 ? `each of these ${subject}` : "this window"}?</legend>
         <div class="choices">
           {CHOICES[state]?.map((one) => (
@@ -107,14 +122,8 @@ export function ResolveForm({ workerId, windowIds, state, onDone, onCancel }: Re
       <div class="inline-form">
         <Field label="Your name" required value={by} onChange={setBy} />
         <Field label="How you know" required value={reason} onChange={setReason} />
-        <button type="submit" class="primary" aria-busy={action.busy}>
-          {choice ? (choice.order.as === "settled" ? "Close" : "Fire") : "Resolve"} {subject}
-        </button>
-        <button type="button" onClick={onCancel}>
-          Cancel
-        </button>
+        {takesHash && <Field label="Its transaction's hash, if known" kind="code" value={tx} onChange={setTx} />}
       </div>
-      {action.error && <Failure error={action.error} />}
-    </form>
+    </Confirm>
   );
 }
