@@ -26,8 +26,10 @@ export const measure = () =>
       const { score, samples, components } = result.items[0]!.score;
       assert.deepEqual([samples, components.misses], [verdicts, Math.floor(verdicts / 50)]);
 
-      // The command takes the time of its score from a checkpoint, and reads nothing else of it.
-      await store.run(`insert into window_checkpoints values ('any', 'local', 1, ${now * 1000}, '{}')`);
+      // The command takes the time and the last ledger of its score from a checkpoint.
+      const book = { through: { sequence: sandbox.latest.sequence, closeTime: now } };
+      const checkpoint = JSON.stringify({ checkpoint: { workerId: "any", book } });
+      await store.run(`insert into window_checkpoints values ('any', 'local', 1, ${now * 1000}, '${checkpoint}')`);
       const command = await runCommand(["score", "--config", daemon.configPath, "--format", "csv"]);
       assert.match(readFileSync(command.output, "utf8"), new RegExp(`,scored,${score},`));
       return { seconds, daemon: usage, command };
