@@ -49,5 +49,18 @@ test("leaves out inherited fields", () => {
 test("writes lines that outgrow its buffer", () => {
   const records = [{ text: "é".repeat(3_000_000) }, { amount: 1n }];
   expect(toJsonLines(records).toString()).toBe(`${records.map(stringify).join("\n")}\n`);
+  expect(toJson(records)).toBe(stringify(records));
   expect(toJson({ amount: 2n })).toBe('{"amount":"2"}');
+});
+
+test("writes a line whichever of its bytes meets the end of its buffer", () => {
+  const line = { a: "same", b: [1, {}], c: "é\u202e" };
+  const tail = `${printable(stringify(line))}\n`.repeat(3);
+  const filler = "x".repeat(2 ** 16);
+  const blocks = Array.from({ length: 63 }, () => ({ filler }));
+  const room = 4 * 2 ** 20 - toJsonLines(blocks).length;
+  for (let left = 0; left < (tail.length * 2) / 3 + 8; left++) {
+    const lines = toJsonLines([...blocks, "y".repeat(room - left - 3), line, line, line]);
+    expect(lines.toString("utf8", 4 * 2 ** 20 - left - 3)).toBe(`y"\n${tail}`);
+  }
 });
