@@ -49,10 +49,12 @@ export function scValEnd(bytes: Buffer, at: number): number {
 /** Where each ScVal of the list at `start` starts, and where the last one ends. */
 export function scValsAt(bytes: Buffer, start: number): { starts: number[]; end: number } {
   const view = viewOf(bytes);
-  const starts: number[] = [];
+  const count = view.getInt32(start);
+  // The first push would make room for 17. A count that has not been walked may be anything.
+  const starts = count > 0 && count < 17 ? Array<number>(count) : [];
   let end = start + 4;
-  for (let left = view.getInt32(start); left > 0; left--) {
-    starts.push(end);
+  for (let index = 0; index < count; index++) {
+    starts[index] = end;
     end = skipScVal(view, end);
   }
   return { starts, end };

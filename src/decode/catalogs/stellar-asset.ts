@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { getOrAdd } from "../../base/get-or-add.js";
 import { encodingOf } from "../../chain/ledger/memo.js";
 import type { EventView } from "../../chain/ledger/views.js";
 import { assetContractId } from "../../chain/xdr/address.js";
@@ -19,9 +20,14 @@ interface DataForm {
   read(reader: XdrReader, args: Fields): boolean;
 }
 
-function put(reader: XdrReader, args: Fields, name: string, type: Scalar): boolean {
-  if (reader.int32() !== ScType[type]) return false;
-  args[name] = takeScVal(reader.rewind());
+function put(reader: XdrReader, args: Fields, name: string, tag: number): boolean {
+  if (reader.int32() !== tag) return false;
+  const value = takeScVal(reader.rewind());
+  // A store under a fixed name is several times faster, and nearly all are under one of these.
+  if (name === "from") args.from = value;
+  else if (name === "to") args.to = value;
+  else if (name === "amount") args.amount = value;
+  else args[name] = value;
   return true;
 }
 
@@ -45,11 +51,10 @@ export function muxedIdAt(bytes: Buffer, dataAt: number): number | undefined {
   return seek(reader, dataAt, "to_muxed_id") && reader.int32() === ScType.u64 ? reader.at : undefined;
 }
 
-const single = (name: string, type: Scalar): DataForm => ({
-  params: [paramOf({ name, type })],
-  tags: [ScType[type]],
-  read: (reader, args) => put(reader, args, name, type),
-});
+function single(name: string, type: Scalar): DataForm {
+  const tag = ScType[type];
+  return { params: [paramOf({ name, type })], tags: [tag], read: (reader, args) => put(reader, args, name, tag) };
+}
 
 const amount = single("amount", "i128");
 const authorize = single("authorize", "bool");
@@ -108,7 +113,7 @@ const allowance: DataForm = {
     const { at } = reader;
     const isVec = reader.int32() === ScType.vec && reader.bool() && reader.length() === 2;
     if (!(isVec || seek(reader, at, "amount")) || !amount.read(reader, args)) return false;
-    return (isVec || seek(reader, at, "live_until_ledger")) && put(reader, args, "expiration_ledger", "u32");
+    return (isVec || seek(reader, at, "live_until_ledger")) && put(reader, args, "expiration_ledger", ScType.u32);
   },
 };
 
@@ -151,15 +156,13 @@ const MAX_ASSET_LENGTH = 69;
 /** Any contract can emit a look-alike, so an asset topic is believed only from the contract that it derives to. */
 export function assetEventPlans(networkPassphrase: string): EventPlan[] {
   // With `max`, each decoder would allocate room for every entry at once.
-  const contracts = new LRUCache<string, string>({
-    maxSize: MAX_KNOWN_ASSETS,
-    sizeCalculation: () => 1,
-    memoMethod: (asset) => assetContractId(asset, networkPassphrase) ?? "not an asset",
-  });
+  const contracts = new LRUCache<string, string>({ maxSize: MAX_KNOWN_ASSETS, sizeCalculation: () => 1 });
+  const derive = (asset: string) => assetContractId(asset, networkPassphrase) ?? "not an asset";
   // Most events are of lumens, since every fee is.
-  const lumens = contracts.memo("native");
+  const lumens = derive("native");
   const isEmitter = (event: EventView, asset: string) =>
-    asset.length <= MAX_ASSET_LENGTH && (asset === "native" ? lumens : contracts.memo(asset)) === event.contractId;
+    asset.length <= MAX_ASSET_LENGTH &&
+    (asset === "native" ? lumens : getOrAdd(contracts, asset, derive)) === event.contractId;
 
   const decode = (form: EventForm, event: EventView, format: AddressFormat): Args | undefined => {
     const { bytes, topicsAt, dataAt } = event;
@@ -179,7 +182,7 @@ export function assetEventPlans(networkPassphrase: string): EventPlan[] {
     const args: Fields = {};
     for (const party of form.parties) {
       reader.at = topicsAt[topic++] ?? dataAt;
-      if (!put(reader, args, party, "address")) return undefined;
+      if (!put(reader, args, party, ScType.address)) return undefined;
     }
     if (!isFee) args.asset = asset;
     reader.at = dataAt;
