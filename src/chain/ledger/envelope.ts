@@ -63,7 +63,7 @@ export class Envelope implements EnvelopeView {
 
   constructor(
     readonly bytes: Buffer,
-    private readonly at: number,
+    readonly at: number,
     private readonly results: { transactionOf(envelope: Envelope): TransactionView },
   ) {}
 

@@ -1,5 +1,6 @@
 import { Mark } from "../xdr/marks.js";
-import { keySearch, type Outliner, outlinerOf } from "../xdr/outline.js";
+import { type Outline, type Outliner, outlinerOf } from "../xdr/outline.js";
+import { OutlineSearch } from "../xdr/outline-search.js";
 import { XdrReader } from "../xdr/reader.js";
 import {
   skipLedgerCloseMetaExt,
@@ -12,11 +13,11 @@ import { deriveEvents } from "./derive/derive-events.js";
 import { type Fees, sorobanFees } from "./derive/fees.js";
 import { Envelope } from "./envelope.js";
 import { assertHeaderHashes } from "./header-hashes.js";
-import { eventTypeAt, MetaEvents, Stage, stageOf } from "./meta-events.js";
+import { type EventTest, eventTypeAt, MetaEvents, Stage, stageOf } from "./meta-events.js";
 import { type MetaPlaces, metaPlaces, returnValueIn, walkDiagnostics } from "./meta-places.js";
 import { Pairing, undecodableLedger } from "./pairing.js";
 import { statusOf, Transaction } from "./transaction.js";
-import type { EmitterTest, EnvelopeView, EventView, LedgerView, TxStatus, XdrPlace } from "./views.js";
+import type { EmitterTest, EnvelopeView, EventView, KeySearch, LedgerView, TxStatus, XdrPlace } from "./views.js";
 
 class LedgerTransaction extends Transaction {
   private knownHash: string | undefined = undefined;
@@ -117,7 +118,7 @@ class LedgerParts {
     return this.knownEvents;
   }
 
-  metaEvents(isWanted?: EmitterTest): MetaEvents {
+  metaEvents(isWanted?: EventTest): MetaEvents {
     const { bytes, marks } = this;
     const meta = new MetaEvents(this.sequence, isWanted);
     let order = 0;
@@ -138,6 +139,26 @@ class LedgerParts {
       made.push(new LedgerTransaction(order, bytes, marks[index + 1]!, marks[index + 3]!, marks[index + 5]!, this));
     }
     return made[order - 1]!;
+  }
+}
+
+class LedgerSearch extends OutlineSearch implements KeySearch {
+  constructor(
+    bytes: Buffer,
+    outline: Outline,
+    private readonly parts: LedgerParts,
+  ) {
+    super(bytes, outline);
+  }
+
+  envelopesAt(places: readonly number[]): readonly EnvelopeView[] {
+    const starts = this.startsBefore(places);
+    return this.parts.pairing.envelopes.filter(({ at }) => starts.has(at));
+  }
+
+  eventsAt(places: readonly number[]): readonly EventView[] {
+    const starts = this.startsBefore(places);
+    return this.parts.metaEvents((_bytes, _contractAt, at) => starts.has(at)).all();
   }
 }
 
@@ -184,7 +205,7 @@ export type WalkLedger = (start: number) => { ledger: LedgerView; end: number };
 
 /** For the ledgers in `bytes`, which must be walked before those of any other buffer are. */
 export function ledgerWalker(bytes: Buffer, passphrase: string, checkHashes = false): WalkLedger {
-  let outline: Outliner | undefined;
+  let outliner: Outliner | undefined;
   return (start) => {
     let sequence: number | undefined;
     try {
@@ -193,13 +214,14 @@ export function ledgerWalker(bytes: Buffer, passphrase: string, checkHashes = fa
       const setAt = walk(bytes, headerAt, skipLedgerHeaderHistoryEntry);
       const header = readHeader(bytes, headerAt);
       sequence = header.sequence;
-      outline ??= outlinerOf(bytes);
-      const { marks, end } = outline(start);
+      outliner ??= outlinerOf(bytes);
+      const outline = outliner(start);
+      const { marks, end } = outline;
       const { hasAllEvents } = survey(viewOf(bytes), marks);
       if (checkHashes) assertHeaderHashes(bytes, { headerAt, ...hashedParts(bytes, marks, version, setAt) });
       const parts = new LedgerParts(bytes, marks, version, sequence, passphrase);
       const ledger = hasAllEvents
-        ? recordedLedger(header, parts, keySearch(bytes, start, end))
+        ? recordedLedger(header, parts, new LedgerSearch(bytes, outline, parts))
         : withDerivedEvents(header, parts, passphrase);
       return { ledger, end };
     } catch (error) {
@@ -231,9 +253,9 @@ const LAZY_MEMBERS = {
   events: fromParts((parts) => parts.events),
 };
 
-function recordedLedger(header: Header, parts: LedgerParts, lacks: LedgerView["lacks"]): LedgerView {
+function recordedLedger(header: Header, parts: LedgerParts, search: KeySearch): LedgerView {
   const eventsFrom = (isWanted: EmitterTest) => parts.metaEvents(isWanted).all();
-  const ledger: Partial<LedgerView> = Object.assign(header, { [PARTS]: parts, lacks, eventsFrom });
+  const ledger: Partial<LedgerView> = Object.assign(header, { [PARTS]: parts, search, eventsFrom });
   return Object.defineProperties(ledger, LAZY_MEMBERS) as LedgerView;
 }
 

@@ -14,7 +14,7 @@ import {
 } from "../xdr/skip.generated.js";
 import { count, present, skipList, unknownArm, viewOf } from "../xdr/walk.js";
 import { AFTER_ALL_OPERATIONS, AFTER_ALL_TRANSACTIONS, BEFORE_ALL_TRANSACTIONS, eventId, operationAt } from "./ids.js";
-import type { EmitterTest, EventView, TransactionView, TxStatus } from "./views.js";
+import type { EventView, TransactionView, TxStatus } from "./views.js";
 
 const DIAGNOSTIC = 2;
 
@@ -93,6 +93,9 @@ export function stageOf(view: DataView, at: number): number {
   return stage;
 }
 
+/** An `EmitterTest` that is also told where the ContractEvent starts. */
+export type EventTest = (bytes: Buffer, contractAt: number, at: number) => boolean;
+
 /** Takes the events of one ledger's TransactionMeta, in apply order, and numbers them as getEvents does. */
 export class MetaEvents {
   private readonly charges: MetaEvent[] = [];
@@ -110,7 +113,7 @@ export class MetaEvents {
   /** An event that `isWanted` refuses is counted, and left out. */
   constructor(
     private readonly ledger: number,
-    private readonly isWanted?: EmitterTest,
+    private readonly isWanted?: EventTest,
   ) {}
 
   /** In id order. */
@@ -203,7 +206,7 @@ export class MetaEvents {
     const typeAt = eventTypeAt(view, at);
     if (view.getInt32(typeAt) === DIAGNOSTIC) return;
     const contractAt = typeAt === at + 8 ? -1 : at + 8;
-    if (this.isWanted?.(bytes, contractAt) === false) return;
+    if (this.isWanted?.(bytes, contractAt, at) === false) return;
     list.push(new MetaEvent(bytes, contractAt, typeAt, this.transaction, this.ledger, txPlace, opPlace, index));
   }
 }

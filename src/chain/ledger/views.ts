@@ -105,6 +105,18 @@ export interface TransactionView {
   readonly diagnostics: readonly XdrPlace[];
 }
 
+/** Finds an address in a ledger's bytes, which is far quicker than telling who is a party to what. */
+export interface KeySearch {
+  /**
+   * A position within each copy of the 32-byte key that an address's payload starts with, and perhaps a few others.
+   * Undefined if it may be anywhere: the search gives up after `limit` places.
+   */
+  placesOf(payload: Buffer, limit: number): readonly number[] | undefined;
+  /** Those that one of the places lies in, and perhaps a few others. */
+  envelopesAt(places: readonly number[]): readonly EnvelopeView[];
+  eventsAt(places: readonly number[]): readonly EventView[];
+}
+
 /** What a source read of one ledger: all of it, or only the events or transactions that were asked for. */
 export interface LedgerSlice extends LedgerStamp {
   /** In apply order, failed ones too. */
@@ -123,11 +135,8 @@ export interface LedgerSlice extends LedgerStamp {
   readonly unknownFees?: readonly EventView[];
   /** The envelopes of `transactions` in any order, where that is cheaper than going through each transaction. */
   readonly envelopes?: readonly EnvelopeView[];
-  /**
-   * True only if the 32-byte key that an address's payload starts with is nowhere in the ledger, which is far quicker
-   * to tell than who is a party to what. Absent where events are derived: an asset's contract is then in no bytes.
-   */
-  readonly lacks?: (payload: Buffer) => boolean;
+  /** Absent where events are derived: an asset's contract is then in no bytes. */
+  readonly search?: KeySearch;
   /** Those of `events` whose emitter passes, without making views of the others. Absent where events are derived. */
   readonly eventsFrom?: (isWanted: EmitterTest) => readonly EventView[];
 }

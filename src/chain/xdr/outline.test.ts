@@ -7,7 +7,7 @@ import { loadZstd } from "../../base/zstd.js";
 import { unpack } from "../exports/unpack.js";
 import { readLedger } from "../ledger/read-ledger.js";
 import { Mark } from "./marks.js";
-import { keySearch, outlinedMemory, outlinerOf } from "./outline.js";
+import { outlinedMemory, outlinerOf, placesOfWord } from "./outline.js";
 import { skipLedgerCloseMeta } from "./skip.generated.js";
 import { walk, XdrError } from "./walk.js";
 
@@ -113,14 +113,17 @@ test("an event of an unknown type or stage makes its ledger unreadable, although
   }
 });
 
-test("a key is found on whichever word it lies, in lent memory or not", () => {
-  const key = Buffer.from("a key of thirty-two bytes, whole");
-  const [start, end] = [12, 412];
-  for (const bytes of [Buffer.alloc(500), outlinedMemory()(500)]) {
-    for (let at = start; at + key.length <= end; at += 4) {
-      expect(keySearch(bytes.fill(0), start, end)(key)).toBe(true);
-      key.copy(bytes, at);
-      expect(keySearch(bytes, start, end)(key)).toBe(false);
+test("a word is found wherever it lies, in lent memory or not", () => {
+  const word = 0x12345678;
+  const range = { start: 12, end: 2412 };
+  for (const bytes of [Buffer.alloc(2500), outlinedMemory()(2500)]) {
+    for (let at = range.start; at < 2408; at += 4) {
+      bytes.fill(0);
+      for (const outside of [8, 2412]) bytes.writeInt32LE(word, outside);
+      expect(placesOfWord(bytes, range, word, 0)).toEqual([]);
+      for (const inside of [at, 2408]) bytes.writeInt32LE(word, inside);
+      expect(placesOfWord(bytes, range, word, 2)).toEqual([at, 2408]);
+      expect(placesOfWord(bytes, range, word, 1)).toBeUndefined();
     }
   }
 });

@@ -4,11 +4,12 @@ import { getOrAdd } from "../../base/get-or-add.js";
 import type { Allocate } from "../../base/zstd.js";
 import { OUTLINER, WORD_SEARCH } from "./outliner.generated.js";
 import { skipLedgerCloseMeta } from "./skip.generated.js";
-import { walk, XdrError } from "./walk.js";
+import { viewOf, walk, XdrError } from "./walk.js";
 
 export interface Outline {
   /** Pairs of a `Mark` and the position that it marks, in the order of the bytes. */
   readonly marks: Int32Array;
+  readonly start: number;
   readonly end: number;
 }
 
@@ -36,6 +37,8 @@ const PAGE = 65_536;
 const MAX_BYTES = 2 ** 30;
 /** Room for any one ledger. Memory that is never written to costs nothing. */
 const USUAL_BYTES = 16 * 1024 * 1024;
+/** The pieces in which a ledger that holds a word is searched again, to find where. */
+const SEARCH_STEP = 1024;
 
 const compiled = new Map<string, object>();
 
@@ -60,8 +63,8 @@ const workspaces = new WeakMap<ArrayBufferLike, Workspace>();
 /** Memory that the walker can read. Its second half is for marks, which take less room than what they mark. */
 class Workspace {
   readonly bytes: Buffer;
-  /** On a processor without SIMD it finds every word, so that no ledger is passed over. */
-  readonly search: WordSearch;
+  /** Undefined on a processor without SIMD. */
+  private readonly search: WordSearch | undefined;
   private readonly walker: Walker;
 
   constructor(size: number) {
@@ -70,7 +73,7 @@ class Workspace {
     const memory = memoryOf(2 * pages);
     this.walker = instantiate(OUTLINER, memory);
     const hasSimd = WebAssembly.validate(Buffer.from(WORD_SEARCH, "base64"));
-    this.search = hasSimd ? instantiate(WORD_SEARCH, memory) : { holds: () => 1 };
+    this.search = hasSimd ? instantiate(WORD_SEARCH, memory) : undefined;
     this.bytes = Buffer.from(memory.buffer, 0, pages * PAGE);
     workspaces.set(memory.buffer, this);
   }
@@ -87,7 +90,22 @@ class Workspace {
     }
     // The walker only moves forward, so it has read nothing beyond the limit unless it ends there.
     if (end > limit) return undefined;
-    return { marks: new Int32Array(bytes.buffer.slice(bytes.length, walker.marks.value)), end };
+    return { marks: new Int32Array(bytes.buffer.slice(bytes.length, walker.marks.value)), start, end };
+  }
+
+  placesOf(word: number, start: number, end: number, limit: number): number[] | undefined {
+    const { search, bytes } = this;
+    if (!search) return undefined;
+    const places: number[] = [];
+    if (!search.holds(word, start, end)) return places;
+    const view = viewOf(bytes);
+    for (let from = start; from < end; from += SEARCH_STEP) {
+      const to = Math.min(from + SEARCH_STEP, end);
+      if (!search.holds(word, from, to)) continue;
+      for (let at = from; at < to; at += 4) if (view.getInt32(at, true) === word) places.push(at);
+      if (places.length > limit) return undefined;
+    }
+    return places;
   }
 }
 
@@ -126,16 +144,17 @@ export function outlinerOf(bytes: Buffer): Outliner {
 }
 
 /**
- * Gives true only if the 32-byte key that a payload starts with is nowhere in the XDR between `start` and `end`. Keys lie
- * on whole words, and one word of a key is rare enough. It is taken from the middle, since people choose keys by their ends.
+ * Where a little-endian word lies among those between `start` and `end`. Undefined if it is in more than `limit` places,
+ * or if the processor cannot search.
  */
-export function keySearch(bytes: Buffer, start: number, end: number): (payload: Buffer) => boolean {
-  const holds = (word: number) => {
-    const inPlace = workspaceUnder(bytes);
-    if (inPlace) return inPlace.search.holds(word, start, end);
-    return withCopyOf(bytes.subarray(start, end)).search.holds(word, 0, end - start);
-  };
-  // Each kind of occurrence asks about the same addresses.
-  const known = new Map<number, number>();
-  return (payload) => getOrAdd(known, payload.readInt32LE(16), holds) === 0;
+export function placesOfWord(
+  bytes: Buffer,
+  { start, end }: Pick<Outline, "start" | "end">,
+  word: number,
+  limit: number,
+): number[] | undefined {
+  const inPlace = workspaceUnder(bytes);
+  if (inPlace) return inPlace.placesOf(word, start, end, limit);
+  const inCopy = withCopyOf(bytes.subarray(start, end)).placesOf(word, 0, end - start, limit);
+  return inCopy?.map((at) => start + at);
 }

@@ -78,12 +78,11 @@ export class CallMatcher implements Matcher<"function_call"> {
   }
 
   match(slice: LedgerSlice, collector: Collector) {
-    // Nested calls by account are looked for in any case, since a ledger without diagnostics must be told of.
-    const isAbsent = this.calls.isAbsentFrom(slice) && this.hostFunctions.isAbsentFrom(slice);
-    if (isAbsent && !this.nested.hasAccounts) return [];
+    const places = this.placesIn(slice);
+    if (places?.length === 0) return [];
     const unseen = new UnseenTransactions();
     const naming = { kind: "function_call", idSuffix: "-call" } as const;
-    const matches = matchEnvelopes(slice, collector, naming, (operation, envelope) => {
+    const visit = (operation: OperationView, envelope: Envelope) => {
       if (operation.type !== INVOKE_HOST_FUNCTION) return;
       const place = { envelope, operation, unseen };
       const invocation = invocationOf(operation);
@@ -91,9 +90,19 @@ export class CallMatcher implements Matcher<"function_call"> {
       else this.matchHostFunction(place);
       const run = this.nested.isEmpty ? undefined : contractRunOf(envelope.envelope);
       if (run?.operation.index === operation.index) this.matchNested(place, run);
-    });
+    };
+    const matches = matchEnvelopes(slice, collector, naming, visit, places);
     collector.problems.push(...unseen.problems());
     return matches;
+  }
+
+  /** One of these lies in each envelope that can match. The contract of a nested call is in its footprint. */
+  private placesIn(slice: LedgerSlice): readonly number[] | undefined {
+    // The accounts of nested calls are in no envelope, and a ledger without diagnostics must be told of.
+    if (this.nested.hasAccounts) return undefined;
+    const ofCalls = this.calls.placesIn(slice);
+    const ofHostFunctions = ofCalls && this.hostFunctions.placesIn(slice);
+    return ofHostFunctions && ofCalls.concat(ofHostFunctions);
   }
 
   private matchCall(place: Place, invocation: Invocation): void {

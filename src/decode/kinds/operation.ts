@@ -58,10 +58,11 @@ export const operation: OccurrenceKind<"operation", ListKey<"operations">, Opera
     };
     return {
       needs: { transactions: !index.isEmpty },
-      match: (slice, collector) =>
-        index.isAbsentFrom(slice)
-          ? []
-          : matchEnvelopes(slice, collector, { kind: "operation", idSuffix: "-op" }, matchOperation),
+      match(slice, collector) {
+        const places = index.placesIn(slice);
+        if (places?.length === 0) return [];
+        return matchEnvelopes(slice, collector, { kind: "operation", idSuffix: "-op" }, matchOperation, places);
+      },
     };
   },
 };

@@ -16,6 +16,8 @@ const MUXED_CONTRACT = 5;
 
 /** A search for one key takes about a tenth as long as matching a ledger does. */
 const MAX_SEARCHED_KEYS = 8;
+/** A key that is in more places than this is in much of the ledger. */
+const MAX_PLACES = 256;
 
 export type Filter = (occurrence: OccurrenceOf) => boolean;
 
@@ -101,11 +103,19 @@ export class AddressIndex<Selected> {
     return !this.hasAccounts && this.everywhere.length === 0;
   }
 
-  /** True only if no lookup with bytes of this slice can find anybody. */
-  isAbsentFrom({ lacks }: LedgerSlice): boolean {
-    if (this.isEmpty) return true;
-    if (!lacks || this.everywhere.length > 0 || this.lists.length > 0) return false;
-    return this.payloads.length <= MAX_SEARCHED_KEYS && this.payloads.every((payload) => lacks(payload));
+  /** A lookup can find somebody only in the parts of the slice that these places lie in. Undefined for anywhere. */
+  placesIn({ search }: LedgerSlice, limit = MAX_PLACES): readonly number[] | undefined {
+    if (this.isEmpty) return [];
+    const hasFewKeys =
+      this.everywhere.length === 0 && this.lists.length === 0 && this.payloads.length <= MAX_SEARCHED_KEYS;
+    if (!search || !hasFewKeys) return undefined;
+    const places: number[] = [];
+    for (const payload of this.payloads) {
+      const own = search.placesOf(payload, limit);
+      if (!own) return undefined;
+      places.push(...own);
+    }
+    return places;
   }
 
   private groupsOf(list: AddressSet): SubscriberGroup<Selected>[] {

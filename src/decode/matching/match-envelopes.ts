@@ -47,8 +47,10 @@ export class EnvelopeMatches<Kind extends string> {
     return this.failure.error;
   }
 
-  idOf({ index }: OperationView): string {
-    return `${toid(this.collector.block.number, this.envelope.transaction.order, index)}${this.naming.idSuffix}`;
+  idOf({ index }: OperationView, suffix = ""): string {
+    const place = toid(this.collector.block.number, this.envelope.transaction.order, index);
+    // A sum of strings is left in pieces, and costs more to read than this does to join.
+    return [place, this.naming.idSuffix + suffix].join("");
   }
 
   offer(
@@ -62,7 +64,7 @@ export class EnvelopeMatches<Kind extends string> {
     const complete = (format: AddressFormat): OccurrenceOf<Kind> | undefined => {
       const reading = read(format);
       if (!reading) return undefined;
-      const id = this.idOf(operation) + idSuffix;
+      const id = this.idOf(operation, idSuffix);
       const tx = this.withErrorName(this.txIn(format), nameError);
       const { name, schema, address, args } = reading;
       // Most occurrences are operations, and a spread would make them slower to build.
@@ -72,7 +74,7 @@ export class EnvelopeMatches<Kind extends string> {
     try {
       collector.offer(group, failed, complete, this.matches);
     } catch (error) {
-      collector.undecodable(this.idOf(operation) + idSuffix, error);
+      collector.undecodable(this.idOf(operation, idSuffix), error);
     }
   }
 
@@ -109,15 +111,19 @@ function envelopesOf(slice: LedgerSlice, collector: Collector): readonly Envelop
   });
 }
 
-/** Shows `visit` each operation of a slice, and returns the matches of what it offered, in apply order. */
+/**
+ * Shows `visit` each operation of a slice, and returns the matches of what it offered, in apply order. With `places`, it
+ * may pass over the envelopes that hold none of them.
+ */
 export function matchEnvelopes<Kind extends string>(
   slice: LedgerSlice,
   collector: Collector,
   naming: Naming<Kind>,
   visit: (operation: OperationView, envelope: EnvelopeMatches<Kind>) => void,
+  places?: readonly number[],
 ): MatchOf<Kind>[] {
   const matched: EnvelopeMatches<Kind>[] = [];
-  for (const envelope of envelopesOf(slice, collector)) {
+  for (const envelope of (places && slice.search?.envelopesAt(places)) ?? envelopesOf(slice, collector)) {
     const found = new EnvelopeMatches(envelope, collector, naming);
     for (const operation of envelope.operations) visit(operation, found);
     if (found.matches.length > 0) matched.push(found);

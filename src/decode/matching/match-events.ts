@@ -37,8 +37,10 @@ export class EventMatcher implements Matcher<"event"> {
 
   match(slice: LedgerSlice, collector: Collector) {
     const matches: MatchOf<"event">[] = [];
-    if (this.index.isAbsentFrom(slice)) return matches;
-    for (const event of this.candidatesIn(slice)) {
+    // Testing each event's emitter is quicker than searching on, once a contract has been seen.
+    const places = this.index.placesIn(slice, this.index.isByContractAlone ? 0 : undefined);
+    if (places?.length === 0) return matches;
+    for (const event of this.candidatesIn(slice, places)) {
       try {
         this.matchEvent(event, collector, matches);
       } catch (error) {
@@ -49,7 +51,8 @@ export class EventMatcher implements Matcher<"event"> {
     return matches;
   }
 
-  private candidatesIn(slice: LedgerSlice): readonly EventView[] {
+  private candidatesIn(slice: LedgerSlice, places: readonly number[] | undefined): readonly EventView[] {
+    if (slice.search && places) return slice.search.eventsAt(places);
     if (slice.eventsFrom && this.index.isByContractAlone) return slice.eventsFrom(this.isWanted);
     return this.needs.classicEvents ? slice.events : recordedEventsOf(slice);
   }
