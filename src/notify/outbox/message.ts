@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { toJson } from "../../chain/xdr/json.js";
 import type { Value } from "../../chain/xdr/value.js";
 import type { Occurrence } from "../../decode/occurrence.js";
@@ -50,19 +50,26 @@ export type Body =
   | { type: string; timestamp: string; data: { message: string; worker?: string } };
 
 function messageId(...parts: string[]): string {
-  return `msg_${createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32)}`;
+  return `msg_${hash("sha256", JSON.stringify(parts)).slice(0, 32)}`;
 }
 
-export function matchMessage(network: string, monitor: string, occurrence: Occurrence, severity?: Severity): Message {
+/** Gives an occurrence's message for each monitor that matched it. What their bodies share is written once. */
+export function matchMessages(network: string, occurrence: Occurrence) {
   const timestamp = new Date(occurrence.block.timestamp * 1000).toISOString();
-  return {
+  const start = `{"type":"${MATCH}","timestamp":"${timestamp}","data":{"monitor":`;
+  const end = `,"occurrence":${toJson(occurrence)}}}`;
+  return (monitor: string, severity?: Severity): Message => ({
     // A test network repeats its occurrence ids after a reset, but not its hashes.
     id: messageId(network, monitor, occurrence.id, occurrence.tx.hash),
     stream: monitor,
     type: MATCH,
     network,
-    body: toJson({ type: MATCH, timestamp, data: { monitor, severity, occurrence } }),
-  };
+    body: `${start}${JSON.stringify(monitor)}${severity ? `,"severity":"${severity}"` : ""}${end}`,
+  });
+}
+
+export function matchMessage(network: string, monitor: string, occurrence: Occurrence, severity?: Severity): Message {
+  return matchMessages(network, occurrence)(monitor, severity);
 }
 
 /** It goes in the monitor's own stream, so that no sink hears of the end before the beginning. */

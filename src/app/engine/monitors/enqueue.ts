@@ -1,7 +1,9 @@
 import { breathe } from "../../../base/breathe.js";
+import { getOrAdd } from "../../../base/get-or-add.js";
 import { inPieces } from "../../../base/in-pieces.js";
+import type { Occurrence } from "../../../decode/occurrence.js";
 import type { Notice } from "../../../notify/notice.js";
-import { matchMessage } from "../../../notify/outbox/message.js";
+import { matchMessages } from "../../../notify/outbox/message.js";
 import type { Database } from "../../../store/database/database.js";
 import { appendPieces, ROWS_PER_STATEMENT } from "../../../store/notify/outbox-append.js";
 import { OutboxHistory } from "../../../store/notify/outbox-history.js";
@@ -50,15 +52,11 @@ async function admitAll(transaction: Database, matches: MatchList, options: Enqu
   const admission = new Admission(network, routingOf, backlogs, await suspendedOn(network, transaction));
   function* pieces() {
     for (const piece of inPieces(matches, ROWS_PER_STATEMENT)) {
-      yield admission.accept(piece).map(({ match, sinks }) => ({
-        message: matchMessage(
-          network,
-          match.subscriptionId,
-          match.occurrence,
-          routingOf(match.subscriptionId)?.severity,
-        ),
-        sinks,
-      }));
+      const written = new Map<Occurrence, ReturnType<typeof matchMessages>>();
+      yield admission.accept(piece).map(({ match: { subscriptionId: monitor, occurrence }, sinks }) => {
+        const messageFor = getOrAdd(written, occurrence, () => matchMessages(network, occurrence));
+        return { message: messageFor(monitor, routingOf(monitor)?.severity), sinks };
+      });
     }
   }
   if (matches.size > 0) await appendPieces(transaction, pieces(), { again, signal });

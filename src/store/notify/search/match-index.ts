@@ -40,25 +40,49 @@ async function passphraseOf(writer: Writer, network: string): Promise<string | u
   return (await sources.where("network", "=", network).executeTakeFirst())?.passphrase;
 }
 
+/** Matches that follow one another in a block, and differ only in their monitors. */
+interface Run {
+  readonly first: NumberedMessage;
+  /** The end of their bodies, from the occurrence on. */
+  readonly shared: string;
+  readonly matches: NumberedMessage[];
+}
+
+function runsOf(messages: readonly NumberedMessage[]): Run[] {
+  const runs: Run[] = [];
+  for (const message of messages) {
+    const { seq, type, network, body } = message;
+    if (type !== MATCH) continue;
+    const shared = body.slice(body.indexOf('"occurrence":'));
+    const last = runs.at(-1);
+    const goesOn =
+      last?.shared === shared && last.first.network === network && blockOf(last.first.seq) === blockOf(seq);
+    if (goesOn) last.matches.push(message);
+    else runs.push({ first: message, shared, matches: [message] });
+  }
+  return runs;
+}
+
 /** The members of each key, or of each term that is still to be hashed, in each block. */
 async function membersByBlock(writer: Writer, messages: readonly NumberedMessage[]) {
   const blocks = new Map<number, Map<string | number, string>>();
   const passphrases = new Map<string, Promise<string | undefined>>();
-  for (const { seq, type, stream, network, body } of messages) {
-    const occurrence: OccurrenceOf | undefined = type === MATCH ? JSON.parse(body).data?.occurrence : undefined;
+  for (const { first, matches } of runsOf(messages)) {
+    const { network } = first;
+    const occurrence: OccurrenceOf | undefined = JSON.parse(first.body).data?.occurrence;
     if (!occurrence) continue;
-    const terms = termsOf(occurrence).add(monitorTerm(stream)).add(networkTerm(network));
+    const terms = termsOf(occurrence).add(networkTerm(network));
     for (const asset of assetsOf(occurrence)) {
       const passphrase = await getOrAdd(passphrases, network, () => passphraseOf(writer, network));
       const token = passphrase && assetContractId(asset, passphrase);
       if (token) terms.add(token);
     }
     const { number, timestamp } = occurrence.block;
-    const members = getOrAdd(blocks, blockOf(seq), () => new Map<string | number, string>());
-    const member = memberOf(seq);
-    for (const key of [EVERY_MATCH, LEDGERS + number, TIMES + timestamp, ...terms]) {
-      members.set(key, (members.get(key) ?? "") + member);
-    }
+    const members = getOrAdd(blocks, blockOf(first.seq), () => new Map<string | number, string>());
+    const add = (key: string | number, list: string) => members.set(key, (members.get(key) ?? "") + list);
+    const all = matches.map(({ seq }) => memberOf(seq)).join("");
+    for (const key of [EVERY_MATCH, LEDGERS + number, TIMES + timestamp, ...terms]) add(key, all);
+    for (const { seq, stream } of matches) add(monitorTerm(stream), memberOf(seq));
   }
   return blocks;
 }
