@@ -1,6 +1,6 @@
-import { getEventListeners } from "node:events";
 import { messageOf } from "../../base/errors.js";
 import { type Alert, type Alerts, DeliveryError, type Receipts } from "../sinks/sink.js";
+import { isUnwatched } from "../transport/abort-watchers.js";
 import type { Body, Message } from "./message.js";
 import type { Route } from "./route.js";
 import { LATE, withinLimit } from "./time-limit.js";
@@ -24,7 +24,7 @@ export function alertOf(message: Message): Alert {
 }
 
 /** A socket, such as that of a mail, leaves its listener on the signal that it was given. */
-const isAsNew = (signal: AbortSignal) => !signal.aborted && getEventListeners(signal, "abort").length === 0;
+const isAsNew = (signal: AbortSignal) => !signal.aborted && isUnwatched(signal);
 
 /** Calls one sink, and turns whatever that does into a count of at least 1 or a `DeliveryError`. */
 export class Sender {

@@ -1,3 +1,5 @@
+import { watchersOf } from "../transport/abort-watchers.js";
+
 /** How long a sink gets to wind up, once it has been told to. */
 export const GRACE_MS = 1_000;
 
@@ -26,11 +28,11 @@ export async function withinLimit<T>(
     clearTimeout(timer);
     timer = setTimeout(giveUp, GRACE_MS);
   };
-  stop?.addEventListener("abort", windUp);
+  const watchers = stop && watchersOf(stop).add(windUp);
   try {
     return await Promise.race([late, work(told.signal)]);
   } finally {
     clearTimeout(timer);
-    stop?.removeEventListener("abort", windUp);
+    watchers?.delete(windUp);
   }
 }

@@ -1,7 +1,8 @@
-import { getEventListeners, once } from "node:events";
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { Agent } from "undici";
 import { expect, onTestFinished, test } from "vitest";
+import { isUnwatched } from "./abort-watchers.js";
 import { exchange } from "./exchange.js";
 
 async function exchangeWith(answer, { signal = new AbortController().signal, bodyLimitMs = 60_000 } = {}) {
@@ -12,7 +13,7 @@ async function exchangeWith(answer, { signal = new AbortController().signal, bod
   return exchange(new Agent(), request, signal, bodyLimitMs);
 }
 
-test("an answer is read whole, past an interim one and a character split in two, and leaves no listener", async () => {
+test("an answer is read whole, past an interim one and a character split in two, and leaves no watcher", async () => {
   const { signal } = new AbortController();
   const bytes = Buffer.from("é!");
   const answer = (response) => {
@@ -21,7 +22,7 @@ test("an answer is read whole, past an interim one and a character split in two,
     response.end(bytes.subarray(1));
   };
   expect(await exchangeWith(answer, { signal })).toEqual({ status: 429, retryAfter: "7", body: "é!" });
-  expect(getEventListeners(signal, "abort")).toEqual([]);
+  expect(isUnwatched(signal)).toBe(true);
 });
 
 test("a body that never ends is cut off, and its status stands", async () => {

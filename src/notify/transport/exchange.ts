@@ -1,4 +1,5 @@
 import type { Dispatcher } from "undici";
+import { watchersOf } from "./abort-watchers.js";
 import type { Answer } from "./http-failure.js";
 
 const utf8 = new TextDecoder();
@@ -20,11 +21,11 @@ export function exchange(
     let retryAfter: string | undefined;
     let timer: NodeJS.Timeout | undefined;
     const abort = () => controller?.abort(signal.reason);
+    const watchers = watchersOf(signal).add(abort);
     const release = () => {
       clearTimeout(timer);
-      signal.removeEventListener("abort", abort);
+      watchers.delete(abort);
     };
-    signal.addEventListener("abort", abort);
     dispatcher.dispatch(request, {
       onRequestStart(started) {
         controller = started;
