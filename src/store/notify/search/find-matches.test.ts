@@ -9,7 +9,7 @@ import { copyStore } from "../../copy-store.js";
 import { sourceStore } from "../../watch/source-store.js";
 import { OutboxHistory } from "../outbox-history.js";
 import { OutboxStore } from "../outbox-store.js";
-import { BLOCK } from "./match-index.js";
+import { BLOCK, reindexAll } from "./match-index.js";
 
 const [ann, bob, cy] = [1, 2, 3].map(() => Keypair.random().publicKey());
 const muxed = (account, id) => new MuxedAccount(new Account(account, "0"), id).accountId();
@@ -65,6 +65,37 @@ test("any combination of criteria finds exactly its matches, newest first", asyn
   for (const search of [{ address: cy }, { address: ann, network: "testnet" }, { until: -1 }, { since: 2 ** 41 }]) {
     expect(await found(database, search)).toEqual([]);
   }
+});
+
+test("an occurrence that many monitors match is found under each, across blocks and networks", async () => {
+  const database = await testDatabase();
+  const monitors = Array.from({ length: 400 }, (_, index) => `monitor-${index}`);
+  const under = (to) => monitors.map((monitor) => ({ ...alert(1, { args: { to } }, monitor), id: to + monitor }));
+  const [anns, bobs, cys] = [ann, bob, cy].map(under);
+  const elsewhere = { ...cys[0], id: "elsewhere", network: "testnet" };
+  await append(database, [...anns, ...bobs, ...cys, elsewhere]);
+  const idsOf = (messages) => messages.map(({ id }) => id).reverse();
+  expect(await found(database, { address: bob })).toEqual(idsOf(bobs));
+  expect(await found(database, { address: cy, network: "mainnet" })).toEqual(idsOf(cys));
+  expect(await found(database, { address: cy, network: "testnet" })).toEqual(["elsewhere"]);
+  expect(await found(database, { toLedger: 1, monitor: "monitor-399" })).toEqual(
+    idsOf([anns[399], bobs[399], cys[399]]),
+  );
+});
+
+test("a block that differs from nearly all others is told from them, wherever it lies", async () => {
+  const database = await testDatabase();
+  const all = Array.from({ length: 40 }, (_, block) => {
+    // Of 40 blocks every third is sampled, and these lie between two that are.
+    const isOdd = block === 19 || block === 20;
+    const message = alert(isOdd ? block : 100 + block, { args: { to: isOdd ? bob : ann } });
+    return { isOdd, message: { ...message, seq: 1 + block * BLOCK, created_at: 0 } };
+  });
+  await database.tables().insertInto("messages").values(messagesOf(all)).execute();
+  await database.transaction(reindexAll);
+  const [odd, usual] = [true, false].map((side) => newestFirst(all.filter(({ isOdd }) => isOdd === side)));
+  for (const search of [{ address: ann }, { fromLedger: 100 }]) expect(await found(database, search)).toEqual(usual);
+  for (const search of [{ address: bob }, { toLedger: 99 }]) expect(await found(database, search)).toEqual(odd);
 });
 
 test("an address is found as a party, the contract or the token, and a muxed one under its account", async () => {

@@ -23,32 +23,35 @@ export interface MatchSearch {
 type Span = readonly [low: number, high: number];
 
 interface Criteria {
-  /** A match has a key in each of these. */
-  readonly wanted: readonly Span[];
-  /** Those of them that are one key. */
+  /** A match has each of these keys. */
   readonly exact: readonly Span[];
+  /** It has a key in each of these too. */
+  readonly ranges: readonly Span[];
   /** What lies outside the ranges. Most blocks of a wide range have nothing there, so this is far less to read. */
   readonly unwanted: readonly Span[];
 }
 
-const BLOCKS_PER_STATEMENT = 256;
+const BLOCKS_PER_PROBE = 1_024;
+const BLOCKS_PER_READ = 256;
+const SAMPLED_BLOCKS = 16;
 
 function criteriaOf({ monitor, network, tx, address, fromLedger, toLedger, since, until }: MatchSearch): Criteria {
   const terms = [tx, address && addressTerm(address), monitor && monitorTerm(monitor), network && networkTerm(network)];
   const keys = terms.flatMap((term) => (term ? keyOf(term) : []));
   const exact = (keys.length > 0 ? keys : [EVERY_MATCH]).map((key): Span => [key, key]);
-  const [wanted, unwanted] = [[...exact], [] as Span[]];
+  const ranges: Span[] = [];
+  const unwanted: Span[] = [];
   const addRange = (start: number, from: number | undefined, to: number | undefined) => {
     if (from === undefined && to === undefined) return;
     const end = start + STRETCH - 1;
     const [low, high] = [start + Math.max(from ?? 0, 0), Math.min(start + (to ?? STRETCH), end)];
-    wanted.push([low, high]);
+    ranges.push([low, high]);
     if (from !== undefined) unwanted.push([start, low - 1]);
     if (to !== undefined) unwanted.push([high + 1, end]);
   };
   addRange(LEDGERS, fromLedger, toLedger);
   addRange(TIMES, since, until);
-  return { wanted, exact, unwanted };
+  return { exact, ranges, unwanted };
 }
 
 /** The blocks as one parameter, so that a statement is the same for any number of them. */
@@ -70,6 +73,18 @@ async function blocksWith(database: Database, blocks: readonly number[], [low, h
   return (await query.execute(database.tables())).rows.map(({ number }) => number).sort((a, b) => b - a);
 }
 
+/**
+ * Leaves out blocks that have no key in the span, which spares reading them. Probing a block costs nearly as much as
+ * reading it, so all are kept where a sample shows that few would go.
+ */
+async function narrow(database: Database, blocks: number[], span: Span): Promise<number[]> {
+  const step = Math.ceil(blocks.length / SAMPLED_BLOCKS);
+  const sample = blocks.filter((_block, index) => index % step === 0);
+  const found = await blocksWith(database, sample, span);
+  if (step === 1) return found;
+  return found.length === sample.length ? blocks : blocksWith(database, blocks, span);
+}
+
 async function membersIn(database: Database, blocks: readonly number[], [low, high]: Span) {
   const { rows } = await sql<{ block: number; members: string }>`select block, members from match_keys
     where ${among(database, blocks).hasBlock} and key between ${low} and ${high}`.execute(database.tables());
@@ -89,7 +104,7 @@ function advance(scores: Uint8Array, members: string, met: number, next: number)
 }
 
 /** The numbers of the matches in these blocks that meet the criteria, highest first. */
-async function matchesIn(database: Database, blocks: readonly number[], { exact, unwanted }: Criteria) {
+async function matchesIn(database: Database, blocks: readonly number[], { exact, ranges, unwanted }: Criteria) {
   // For each message, how many of the keys it has been found under.
   const scores = new Uint8Array(blocks.length * BLOCK);
   const starts = new Map(blocks.map((block, index) => [block, index * BLOCK]));
@@ -98,6 +113,11 @@ async function matchesIn(database: Database, blocks: readonly number[], { exact,
   for (const [met, span] of exact.entries()) {
     const rows = await membersIn(database, left, span);
     left = rows.filter(({ block, members }) => advance(scoresOf(block), members, met, met + 1)).map((row) => row.block);
+    if (left.length === 0) return [];
+  }
+  // A block that lies wholly outside a range may have a row for each of its messages there.
+  for (const span of ranges) {
+    left = await blocksWith(database, left, span);
     if (left.length === 0) return [];
   }
   for (const span of unwanted) {
@@ -117,19 +137,20 @@ async function matchesIn(database: Database, blocks: readonly number[], { exact,
 async function blocksFrom(database: Database, top: number): Promise<number[]> {
   const keys = database.tables<IndexTables>().selectFrom("match_keys").select("block").where("block", "<=", top);
   const highest = (await keys.orderBy("block", "desc").limit(1).executeTakeFirst())?.block ?? -1;
-  return Array.from({ length: Math.min(highest + 1, BLOCKS_PER_STATEMENT) }, (_, index) => highest - index);
+  return Array.from({ length: Math.min(highest + 1, BLOCKS_PER_PROBE) }, (_, index) => highest - index);
 }
 
 /** The numbers of the matches below `past` that the search finds, highest first, in pieces. Some may be pruned. */
 export async function* findMatches(database: Database, search: MatchSearch, past: number): AsyncGenerator<number[]> {
   const criteria = criteriaOf(search);
+  const wanted = [...criteria.exact, ...criteria.ranges];
   // One block often fills a page, so few are read at first.
   let atOnce = 1;
   for (let top = blockOf(past); top >= 0; await breathe()) {
     let blocks = await blocksFrom(database, top);
     top = (blocks.at(-1) ?? 0) - 1;
-    for (const span of criteria.wanted) if (blocks.length > 0) blocks = await blocksWith(database, blocks, span);
-    for (; blocks.length > 0; atOnce = Math.min(4 * atOnce, BLOCKS_PER_STATEMENT)) {
+    for (const span of wanted) if (blocks.length > 0) blocks = await narrow(database, blocks, span);
+    for (; blocks.length > 0; atOnce = Math.min(16 * atOnce, BLOCKS_PER_READ)) {
       const found = await matchesIn(database, blocks.splice(0, atOnce), criteria);
       yield found.filter((seq) => seq < past);
     }
