@@ -21,7 +21,7 @@ async function planOfUpdate(table, work) {
   const prepare = vi.spyOn(Sqlite.prototype, "prepare");
   onTestFinished(() => prepare.mockRestore());
   await work(database);
-  const [update] = prepare.mock.calls.find(([sql]) => sql.startsWith(`update "${table}"`));
+  const [update] = prepare.mock.calls.find(([sql]) => new RegExp(`^update (or fail )?"?${table}\\b`).test(sql));
   const parameters = update.match(/\?/g).map(() => null);
   return prepare.mock.contexts[0].prepare(`explain query plan ${update}`).get(parameters).detail;
 }

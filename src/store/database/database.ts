@@ -78,6 +78,13 @@ export class Database {
  */
 export const unindexed = (column: string) => sql<string>`(${sql.ref(column)} || '')`;
 
+/**
+ * Goes after the `insert` or `update` of many rows in a transaction. SQLite otherwise copies each page before changing
+ * it, so as to undo that statement alone. An error must then end the transaction, as any does on PostgreSQL. A statement
+ * that calls a function has its pages copied all the same.
+ */
+export const withoutUndo = ({ dialect }: Database) => (dialect === "sqlite" ? "or fail" : "");
+
 export interface OpenOptions {
   /** Refuse to create a SQLite file. */
   mustExist?: boolean;

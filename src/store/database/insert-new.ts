@@ -1,12 +1,12 @@
 import { CompiledQuery } from "kysely";
-import type { Database } from "./database.js";
+import { type Database, withoutUndo } from "./database.js";
 
 /**
  * Inserts those of the rows that clash with none that is there, and gives the columns `returning` of each. The rows are
  * at least one, all with the same columns. For hundreds of rows, Kysely takes longer to build this than SQLite to run it.
  */
 export async function insertNew<Returned>(
-  database: Database,
+  transaction: Database,
   table: string,
   rows: readonly Record<string, string | number>[],
   returning: readonly (keyof Returned & string)[],
@@ -16,8 +16,8 @@ export async function insertNew<Returned>(
   for (const row of rows) for (const column of columns) values.push(row[column]);
   const tuple = (row: number) => columns.map((_name, column) => `$${row * columns.length + column + 1}`).join();
   const unnumbered = columns.map(() => "?").join();
-  const tuples = rows.map((_row, index) => (database.dialect === "sqlite" ? unnumbered : tuple(index)));
-  const statement = `insert into ${table} (${columns.join()}) values (${tuples.join("),(")})
+  const tuples = rows.map((_row, index) => (transaction.dialect === "sqlite" ? unnumbered : tuple(index)));
+  const statement = `insert ${withoutUndo(transaction)} into ${table} (${columns.join()}) values (${tuples.join("),(")})
     on conflict do nothing returning ${returning.join()}`;
-  return (await database.tables().executeQuery<Returned>(CompiledQuery.raw(statement, values))).rows;
+  return (await transaction.tables().executeQuery<Returned>(CompiledQuery.raw(statement, values))).rows;
 }

@@ -70,6 +70,13 @@ test("a large transaction that is stopped part of the way stores nothing", async
   expect([await numbersIn("messages"), await history.backlogs()]).toEqual([[], []]);
 });
 
+test("a statement that fails part of the way leaves none of its rows", async () => {
+  const { outbox, numbersIn } = await setUp(0);
+  const faulty = { message: { ...alert(2), network: null }, sinks: ["hook"] };
+  await expect(outbox.append([entry(1), faulty, entry(3)])).rejects.toThrow(/not.null/i);
+  expect(await numbersIn("messages")).toEqual([]);
+});
+
 test("a notice that comes during a large transaction is stored after it", async () => {
   const { database, outbox, history } = await setUp(0);
   let notice: Promise<unknown> | undefined;

@@ -6,6 +6,8 @@ import type { Lane } from "../../notify/outbox/outbox.js";
 import type { Database } from "../database/database.js";
 import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
 
+type Move = { from?: DeliveryState; to?: DeliveryState };
+
 const LANES_PER_STATEMENT = 500;
 
 export const NO_BACKLOG = { pending: 0, dead: 0 };
@@ -34,14 +36,16 @@ export class LaneCounts {
   }
 
   /** Counts deliveries that have left one state for another. A new one comes from none, and a dropped one goes to none. */
-  add(deliveries: readonly Lane[], { from, to }: { from?: DeliveryState; to?: DeliveryState }): this {
-    const gain = (state: DeliveryState) => Number(to === state) - Number(from === state);
-    for (const { stream, sink } of deliveries) {
-      const key = JSON.stringify([stream, sink]);
-      const change = getOrAdd(this.changes, key, () => ({ stream, sink, ...NO_BACKLOG }));
-      change.pending += gain("pending");
-      change.dead += gain("dead");
-    }
+  add(deliveries: readonly Lane[], move: Move): this {
+    for (const lane of deliveries) this.addMany(lane, 1, move);
+    return this;
+  }
+
+  addMany({ stream, sink }: Lane, count: number, { from, to }: Move): this {
+    const gain = (state: DeliveryState) => count * (Number(to === state) - Number(from === state));
+    const change = getOrAdd(this.changes, JSON.stringify([stream, sink]), () => ({ stream, sink, ...NO_BACKLOG }));
+    change.pending += gain("pending");
+    change.dead += gain("dead");
     return this;
   }
 

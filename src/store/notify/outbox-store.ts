@@ -3,13 +3,14 @@ import { breathe } from "../../base/breathe.js";
 import { inPieces } from "../../base/in-pieces.js";
 import type { Delivery, Lane, LaneReport, Outbox } from "../../notify/outbox/outbox.js";
 import { DeclarationStore } from "../app/declaration-store.js";
-import { type Database, unindexed } from "../database/database.js";
+import { type Database, unindexed, withoutUndo } from "../database/database.js";
 import { conditionsOf, findRows } from "../database/find-rows.js";
 import { appendPieces, type Entry, ROWS_PER_STATEMENT } from "./outbox-append.js";
 import { backlogsBy, LaneCounts } from "./outbox-counts.js";
 import { withLanesLock } from "./outbox-locks.js";
 import { pruneOutbox } from "./outbox-prune.js";
 import type { DeliveryState, OutboxTables } from "./outbox-tables.js";
+import { storeTime } from "./store-time.js";
 
 type DeliveryFilter = Partial<Lane> & { id?: number };
 type DeliveryChange = { state: DeliveryState; attempts?: number; error?: string | null };
@@ -46,6 +47,17 @@ export class OutboxStore implements Outbox {
       .execute();
     await new LaneCounts().add(rows, { from, to: change.state }).save(this.database);
     return rows.length;
+  }
+
+  /** `move` for the rows of one lane. Nearly every row goes this way, which takes SQLite under half the time. */
+  private async markDelivered(lane: Lane, ids: readonly number[]): Promise<void> {
+    const { database } = this;
+    const now = database.dialect === "sqlite" ? await storeTime(database) : database.now;
+    const { numAffectedRows } = await sql`update ${sql.raw(withoutUndo(database))} deliveries
+      set state = 'delivered', error = null, updated_at = ${now}
+      where ${unindexed("state")} = 'pending' and seq in (${sql.join(ids)})`.execute(this.query);
+    const count = Number(numAffectedRows);
+    if (count > 0) await new LaneCounts().addMany(lane, count, { from: "pending" }).save(database);
   }
 
   private after(ms: number) {
@@ -92,12 +104,16 @@ export class OutboxStore implements Outbox {
     const rows = await this.query
       .selectFrom("deliveries as d")
       .innerJoin("messages as m", "m.id", "d.message_id")
-      .select(["d.seq", "d.attempts", "m.id", "m.stream", "m.type", "m.network", "m.body"])
+      .select(["d.seq", "d.attempts", "m.id", "m.type", "m.network", "m.body"])
       .where((where) => where.and({ "d.state": "pending", "d.stream": stream, "d.sink": sink }))
       .orderBy("d.seq")
       .limit(most)
       .execute();
-    return rows.map(({ seq, attempts, ...message }) => ({ id: seq, attempts, message }));
+    return rows.map(({ seq, attempts, id, type, network, body }) => ({
+      id: seq,
+      attempts,
+      message: { id, stream, type, network, body },
+    }));
   }
 
   async stranded(sinks: readonly string[]): Promise<{ sink: string; pending: number }[]> {
@@ -112,7 +128,7 @@ export class OutboxStore implements Outbox {
   finish(holder: string, lane: Lane, { delivered, failed }: LaneReport): Promise<void> {
     return this.inOneCommit(async (store) => {
       // Only rows that are still pending count: a holder that lost its lease may report what its successor has too.
-      if (delivered.length > 0) await store.move(delivered, "pending", { state: "delivered", error: null });
+      if (delivered.length > 0) await store.markDelivered(lane, delivered);
       if (failed) {
         const { id, attempts, error, retryInMs, others = [] } = failed;
         const state = retryInMs === undefined ? "dead" : "pending";
