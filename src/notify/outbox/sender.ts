@@ -48,10 +48,8 @@ export class Sender {
     const alerts: Alerts = this.batches === "yes" ? waiting : [waiting[0]];
     // The sink may empty the array.
     const given = alerts.length;
-    const send = async (told: AbortSignal) => {
-      if (prepare) await prepare(alerts);
-      return sink.send(alerts, told, receipts);
-    };
+    const sendNow = (told: AbortSignal) => sink.send(alerts, told, receipts);
+    const send = prepare ? (told: AbortSignal) => prepare(alerts).then(() => sendNow(told)) : sendNow;
     const controller = this.spareControllers.pop() ?? new AbortController();
     const result = await withinLimit(SEND_LIMIT_MS, send, signal, controller).catch((cause: unknown) => {
       const handling = cause instanceof DeliveryError ? cause : {};

@@ -37,6 +37,7 @@ export function exchange(
         status = statusCode;
         const stated = headers["retry-after"];
         retryAfter = Array.isArray(stated) ? stated[0] : stated;
+        if (headers["content-length"] === "0") return;
         timer = setTimeout(() => started.abort(new Error("The body took too long")), bodyLimitMs);
       },
       onResponseData(_controller, chunk) {
