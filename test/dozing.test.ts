@@ -1,4 +1,5 @@
 // A daemon with every default, on a network that closes a ledger every five seconds of a virtual clock.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveConfig } from "../src/app/config/resolve-config.js";
@@ -8,6 +9,7 @@ import { ContractError, defineContract, emitter } from "../src/sandbox/index.js"
 import { OutboxHistory } from "../src/store/notify/outbox-history.js";
 import { WorkerControls } from "../src/store/workers/worker-controls.js";
 import { apiClient } from "./support/api.js";
+import { runHere } from "./support/cli.js";
 import { localNetwork } from "./support/daemon.js";
 import { sc } from "./support/ledgers.js";
 import { testSandbox } from "./support/sandbox.js";
@@ -61,8 +63,15 @@ async function idleDaemon(dueInMs: number) {
   daemon.start();
   onTestFinished(() => Promise.all([daemon.stop(), closing]).then(() => void vi.unstubAllGlobals()));
   const network = daemon.networks.get("local");
+  function command(...args: string[]) {
+    const file = join(directory, "sidereal.json");
+    writeFileSync(file, JSON.stringify(given));
+    return runHere([...args, "--config", file]);
+  }
   async function replica(more = {}) {
-    const other = await Daemon.open(await resolveConfig({ ...given, ...more }, { directory }), { env, clock });
+    // An order is stored with its date, which a real clock gives in whole milliseconds.
+    const options = { env, clock: { ...clock, date: () => Math.floor(clock.date()) } };
+    const other = await Daemon.open(await resolveConfig({ ...given, ...more }, { directory }), options);
     other.start();
     onTestFinished(() => other.stop());
     return other;
@@ -70,7 +79,7 @@ async function idleDaemon(dueInMs: number) {
   const dozing = () => clock.until(() => network.context.tip.isDozing, 5 * MINUTE_MS);
   await dozing();
   return {
-    ...{ sandbox, clock, daemon, network, job, dueMs, sentAt, verdicts, dozing, replica },
+    ...{ sandbox, clock, daemon, network, job, dueMs, sentAt, verdicts, dozing, replica, command },
     controls: new WorkerControls(daemon.context.database, [operator.publicKey()]),
     concerns: async () => (await daemon.concerns()).map(({ id }) => id),
     async requestsDuring(work: () => Promise<unknown>) {
@@ -142,7 +151,7 @@ test("a monitor that is resumed without catching up gets nothing from its pause"
   expect(network.monitors.reports.statusOf("pings").matches).toBe(1);
 }, 60_000);
 
-test("a monitor that another replica adds, resumes or starts with gets nothing from before", async () => {
+test("a monitor that another process adds, resumes or starts with gets nothing from before", async () => {
   const { sandbox, clock, network, ...scene } = await idleDaemon(DAY_MS / 2);
   const contract = sandbox.deploy(emitter);
   const ping = () => sandbox.emit(contract, [sc.symbol("ping")], sc.u32(1)).then(() => sandbox.closeLedger());
@@ -169,8 +178,10 @@ test("a monitor that another replica adds, resumes or starts with gets nothing f
   await order("pause", {});
   const resumed = await matchesAround("pings", () => order("resume", { catchUp: false }));
   await order("pause", {});
+  const byCommand = await matchesAround("pings", () => scene.command("monitor", "resume", "pings", "--no-catch-up"));
+  await order("pause", {});
   const started = await matchesAround("filed", () => scene.replica({ monitors: [monitor("filed")] }));
-  expect({ added, resumed, started }).toEqual({ added: 1, resumed: 1, started: 1 });
+  expect({ added, resumed, byCommand, started }).toEqual({ added: 1, resumed: 1, byCommand: 1, started: 1 });
 }, 120_000);
 
 test("an order that another process stores is obeyed within a ledger", async () => {

@@ -107,8 +107,12 @@ export class NetworkMonitors {
 
   /** Brings a source that has been dozing to the tip, so that a monitor gets nothing from before it is added or resumed. */
   async rouse(): Promise<void> {
-    if (this.plan?.isIdle === false || (this.isReader && !this.context.tip.isDozing)) return;
-    await rouseSource(this.context, this.source);
+    const { tip } = this.context;
+    if (this.plan?.isIdle === false || (this.isReader && !tip.isDozing)) return;
+    // This also has the client keep to the store's chain, if it is about to be used for the first time.
+    await this.source.refresh();
+    await rouseSource({ ...this.context, askForTip: (signal) => tip.current(signal), isDozing: this.isReader });
+    await this.source.refresh();
   }
 
   async apply(input: PlanInput): Promise<void> {

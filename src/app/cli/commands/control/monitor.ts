@@ -14,6 +14,7 @@ import { giveOrder } from "../../../engine/apply/give-order.js";
 import { withBuiltIns } from "../../../engine/components.js";
 import { connect } from "../../../engine/connect.js";
 import { MonitorPlan } from "../../../engine/monitors/monitor-plan.js";
+import { rouseSource } from "../../../engine/monitors/rouse-source.js";
 import {
   muteSchema,
   type Ordered,
@@ -100,6 +101,7 @@ function orderedIn(desired: DesiredState, id: string, { database, declaring, mis
     if (!node) return;
     const context = { ...node, database, logger: silentLogger, components: withBuiltIns(desired.config.components) };
     await MonitorPlan.compile(context, { monitors: [{ ...monitor, paused: false }], specs });
+    await rouseSource({ ...context, clock: systemClock, askForTip: (signal) => node.client.latest(signal) });
   };
   const closeTime = () => closeTimeOn(desired, monitor);
   return { monitor, isInFile, desired, clock: systemClock, closeTime, prepareToResume };
