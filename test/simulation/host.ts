@@ -144,12 +144,13 @@ export class Host {
     const weight = /claim|signHash|journal|sendTransaction|relinquish|finish/.test(name) ? 12 : 1;
     const before = mishaps.counts.crashes + mishaps.counts.freezes;
     if (!life.dead && mishaps.befalls("crashes", 0.0003 * weight)) this.crash(mishaps.below(6));
-    if (!life.dead && mishaps.befalls("freezes", 0.0002 * weight)) {
+    const isSigning = name.endsWith("signHash");
+    const freezeOdds = isSigning && mishaps.isOverdue("struckWhileSigning") ? 1 : 0.0002 * weight;
+    if (!life.dead && mishaps.befalls("freezes", freezeOdds)) {
       life.frozenUntil = this.tip + 1 + mishaps.below(12);
       this.strike(life);
     }
-    if (name.endsWith("signHash") && mishaps.counts.crashes + mishaps.counts.freezes > before)
-      mishaps.counts.struckWhileSigning++;
+    if (isSigning && mishaps.counts.crashes + mishaps.counts.freezes > before) mishaps.counts.struckWhileSigning++;
     while (!life.dead && this.tip < life.frozenUntil) await fleet.clock.sleep(0);
     if (life.dead) throw new Error("crashed");
     if (!/ (get|send|sign|simulate)[A-Z]/.test(name) && mishaps.befalls("storeErrors", 0.0005 * weight)) {

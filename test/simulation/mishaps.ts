@@ -17,6 +17,8 @@ export class Mishaps {
     struckWhileSigning: 0,
   };
   active = false;
+  /** What has not happened yet happens at its next chance, so that no run owes its coverage to luck. */
+  insists = false;
 
   constructor(private state: number) {}
 
@@ -29,9 +31,13 @@ export class Mishaps {
   }
 
   befalls(kind: keyof Mishaps["counts"], odds: number): boolean {
-    const befalls = this.chance(odds);
+    const befalls = this.chance(odds) || this.isOverdue(kind);
     if (befalls) this.counts[kind]++;
     return befalls;
+  }
+
+  isOverdue(kind: keyof Mishaps["counts"]): boolean {
+    return this.active && this.insists && this.counts[kind] === 0;
   }
 
   ofNode(method: string): Faults | undefined {

@@ -17,6 +17,8 @@ import { scriptsOf } from "./scripts.js";
 import { RUNNERS_CHANNELS, type Setting, setUp } from "./setting.js";
 
 const START_TIME = 1_767_225_600;
+/** For this long, faults are left to chance alone. */
+const LEDGERS_OF_CHANCE = 40;
 const LEDGERS_TO_RECOVER = 300;
 /** Going on past the last landing gives a straggler the time to make a repeat. */
 const LEDGERS_OF_CALM = 15;
@@ -112,6 +114,7 @@ export async function simulate({ seed, ledgers, without = [], onProgress }: Simu
     for (const host of hosts) await host.tend();
     mishaps.active = true;
     for (let ledger = 0; ledger < ledgers; ledger++) {
+      mishaps.insists = ledger >= LEDGERS_OF_CHANCE;
       await closeLedger();
       onProgress?.(ledger, ledgers);
     }
