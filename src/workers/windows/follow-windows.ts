@@ -123,7 +123,9 @@ class BookReader {
     if (ledger.found.size === 0) return book.apply(ledger, [], findings);
     const revision = book.timetable.at(ledger.sequence);
     const opening = [...book.waiting.due(ledger.closeTime * 1000), ...(revision ? [targetOf(revision)] : [])];
-    const targets = new Set([...book.unsettled.targets(), ...opening].map(targetKey));
+    // After unreadable ledgers, windows also open for the revisions that ended in them.
+    const ended = book.blind ? book.timetable.targets : [];
+    const targets = new Set([...book.unsettled.targets(), ...opening, ...ended].map(targetKey));
     const found = [...targets].flatMap((key) => ledger.found.get(key) ?? []);
     const error = found.find((each) => each.error)?.error;
     if (error) throw error;

@@ -13,6 +13,8 @@ export interface BookPosition {
   readonly through: LedgerStamp;
   /** `through` was unreadable, and has the close time of the last ledger that was not. */
   readonly blind?: boolean;
+  /** While `blind`: the ledger that has that close time. */
+  readonly lastSeen?: number;
   /** Set when `through` was rewound to read calls again: windows up to this ledger are open already. */
   readonly openedThrough?: number;
   /** The last call that settled a window: what `after-last` counts from. */
@@ -21,13 +23,14 @@ export interface BookPosition {
 
 /** The position from which calls after a ledger are read again, with no window opened twice. */
 export function rewoundTo(position: BookPosition, sequence: number): BookPosition {
-  const { through, lastCall, openedThrough = 0 } = position;
+  const { through, lastSeen = through.sequence, lastCall, openedThrough = 0 } = position;
   if (through.sequence <= sequence) return position;
+  if (sequence > lastSeen) return { ...position, through: { ...through, sequence } };
   // The close time only says from when to look for due times, so the later one serves.
   return {
     through: { sequence, closeTime: through.closeTime },
     lastCall,
-    openedThrough: Math.max(through.sequence, openedThrough),
+    openedThrough: Math.max(lastSeen, openedThrough),
   };
 }
 
@@ -46,10 +49,11 @@ export function hasUnreadLedgers(window: OwedWindow, through: LedgerStamp): bool
 }
 
 /** The position from which the windows after a ledger are opened afresh. */
-export function reopenedAfter({ through, blind, lastCall, openedThrough }: BookPosition, after: LedgerStamp) {
+export function reopenedAfter(position: BookPosition, after: LedgerStamp) {
+  const { through, blind, lastSeen, lastCall, openedThrough } = position;
   const kept = { lastCall: lastCall && lastCall.ledger <= after.sequence ? lastCall : undefined };
   if (through.sequence > after.sequence) return { ...kept, through: after };
-  return { ...kept, through, blind, openedThrough: openedThrough && Math.min(openedThrough, after.sequence) };
+  return { ...kept, through, blind, lastSeen, openedThrough: openedThrough && Math.min(openedThrough, after.sequence) };
 }
 
 /**

@@ -5,6 +5,7 @@ import type { ContractCall, LedgerStamp } from "../../chain/ledger/views.js";
 import { defers, hasCooldown, type Revision, targetOf } from "../definition/revision.js";
 import { Cancellable, type Cancellation, type Finding, isWindow } from "../events/cancellation.js";
 import { kindOf } from "../triggers/kinds.js";
+import { comesDueAt, LostLedgers } from "../triggers/lost-due-times.js";
 import type { Past } from "../triggers/trigger-kind.js";
 import type { BookPosition, LastCall } from "./position.js";
 import { firstLedgerOf, follows, sameTarget } from "./settlement.js";
@@ -137,6 +138,7 @@ export class WindowBook {
   /** Whether a call in this ledger could matter, before its windows are opened. */
   needsCalls(ledger: LedgerStamp, findings: readonly Finding[] = []): boolean {
     if (this.watching || findings.some((finding) => isWindow(finding) && !isWaiting(finding))) return true;
+    if (this.blind && this.revisionsLostBefore(ledger).length > 0) return true;
     return (this.nextOpening(this.revisionOpening(ledger)) ?? Infinity) <= ledger.closeTime * 1000;
   }
 
@@ -151,6 +153,10 @@ export class WindowBook {
   ): BookChange[] {
     const fresh = this.revisionOpening(ledger) ? findings.filter(isWindow) : [];
     const changes = fresh.filter(isWaiting).map((window) => this.queue(window));
+    // These are added first, since an `after-last` schedule that goes on must wait for them.
+    for (const revision of this.blind ? this.revisionsLostBefore(ledger) : []) {
+      for (const window of this.dueInGap(revision, ledger)) changes.push(this.add(window));
+    }
     // After unreadable ledgers, a due time's real condition ledger may have been among them.
     const due = [...this.dueBySchedule(ledger), ...this.stopWaiting(ledger)].map((window) =>
       this.blind ? { ...window, doubted: true } : window,
@@ -217,7 +223,8 @@ export class WindowBook {
     const hidesEvents = lostEvents && span.to > (this.position.openedThrough ?? 0);
     const opened = typeof last === "number" ? [] : this.apply(last, [], findings);
     if (typeof last === "number") {
-      this.position = { ...this.position, through: { sequence: last, closeTime: this.through.closeTime }, blind: true };
+      const through = { sequence: last, closeTime: this.through.closeTime };
+      this.position = { ...this.position, through, blind: true, lastSeen: this.lastSeen };
     }
     const windows = [...this.unsettled]
       .filter((window) => !window.doubted && firstLedgerOf(window) <= span.to)
@@ -307,11 +314,42 @@ export class WindowBook {
     return { through: this.through, lastCallTime };
   }
 
+  /** The ledger whose close time `through` has. Windows have been opened up to it. */
+  private get lastSeen(): number {
+    const { through, lastSeen = through.sequence, openedThrough = 0 } = this.position;
+    return Math.max(lastSeen, openedThrough);
+  }
+
+  /** The scheduled revisions that ended in the unreadable ledgers before this one. */
+  private revisionsLostBefore({ sequence }: LedgerStamp): Revision[] {
+    return this.timetable.revisions.filter(
+      ({ trigger, activeUntil = Infinity }) =>
+        kindOf(trigger).dueIn && activeUntil > this.lastSeen && activeUntil < sequence,
+    );
+  }
+
+  /** A revision's windows in the unreadable ledgers before this one. */
+  private dueInGap(revision: Revision, ledger: LedgerStamp): OwedWindow[] {
+    const lost = new LostLedgers({ sequence: this.lastSeen, closeTime: this.through.closeTime }, ledger);
+    return lost.dueTimes(revision, this.pastOf(revision).lastCallTime).flatMap(({ isSure, ...cause }) => {
+      // A due time that two revisions share is one window, of the revision that is likelier to have had it.
+      const likely = this.timetable.at(lost.likelyLedgerAt(cause.dueMs));
+      if (!isSure && likely && likely !== revision && comesDueAt(likely, cause.dueMs)) return [];
+      const window = this.timetable.window(revision, cause);
+      if (this.unsettled.get(window.windowId)) return [];
+      return { ...window, doubted: true, dueInGap: isSure ? "surely" : "perhaps" };
+    });
+  }
+
+  private dueIn(revision: Revision, ledger: LedgerStamp): OwedWindow[] {
+    const dueTimes = kindOf(revision.trigger).dueIn?.(revision.trigger, ledger, this.pastOf(revision)) ?? [];
+    return dueTimes.map((dueMs) => this.timetable.window(revision, { ledger, dueMs }));
+  }
+
   private dueBySchedule(ledger: LedgerStamp): OwedWindow[] {
     const revision = this.revisionOpening(ledger);
     if (!revision) return [];
-    const dueTimes = kindOf(revision.trigger).dueIn?.(revision.trigger, ledger, this.pastOf(revision)) ?? [];
-    const due = dueTimes.map((dueMs) => this.timetable.window(revision, { ledger, dueMs }));
+    const due = this.blind ? this.dueInGap(revision, ledger) : this.dueIn(revision, ledger);
     // A cooldown starts from a window that can never be settled, or that window would open again in every ledger.
     if (hasCooldown(revision) && due.some(({ problem }) => problem !== undefined)) {
       this.countFrom({ ...targetOf(revision), ledger: ledger.sequence, closeTime: ledger.closeTime });

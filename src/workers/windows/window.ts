@@ -39,6 +39,8 @@ export interface OwedWindow extends Window, CancelTerms {
   readonly problem?: string;
   /** A ledger that could have settled or cancelled it was unreadable. */
   readonly doubted?: boolean;
+  /** Its schedule came due among unreadable ledgers. `perhaps` if its revision began or ended there too, near that time. */
+  readonly dueInGap?: "surely" | "perhaps";
   /** It was unbuildable, so a cancellation may lie in ledgers that had been read before its release. */
   readonly requeued?: boolean;
 }
@@ -89,7 +91,7 @@ export function isWithdrawn(window: OwedWindow, revisions: readonly Revision[]):
   return (revisions.find(({ hash }) => hash === window.revision)?.activeUntil ?? Infinity) < originOf(window);
 }
 
-/** Part of the chain cannot be read, and either it may hide a cancellation or it is too late to fire without it. */
-export function inDoubt({ doubted = false, deadlineLedger, cancelKey }: OwedWindow, tip: number): boolean {
-  return doubted && (tip >= deadlineLedger || cancelKey !== undefined);
+/** Part of the chain cannot be read, and either the window may not be owed or it is too late to fire without it. */
+export function inDoubt({ doubted = false, deadlineLedger, cancelKey, dueInGap }: OwedWindow, tip: number): boolean {
+  return doubted && (tip >= deadlineLedger || cancelKey !== undefined || dueInGap === "perhaps");
 }

@@ -81,7 +81,7 @@ type WindowRow = Selectable<WorkerTables["windows"]> & Record<"claim" | "submiss
 
 function problemOf(
   { state, reason }: WindowRow,
-  { problem, doubted, dueMs, cancelKey }: OwedWindow,
+  { problem, doubted, dueMs, cancelKey, dueInGap }: OwedWindow,
 ): string | undefined {
   if (doubted && cancelKey !== undefined && (state === "pending" || state === "unknown")) {
     return "Ledgers after its event cannot be read, and it may have been cancelled or called in them";
@@ -90,7 +90,9 @@ function problemOf(
   if (state !== "unknown") return state === "unbuildable" ? problem : undefined;
   if (!doubted) return "No history tells what became of its transaction";
   const since = dueMs === undefined ? "its event" : new Date(dueMs).toISOString();
-  return `Ledgers after ${since} cannot be read, and someone may have made its call in them`;
+  const lost = `Ledgers after ${since} cannot be read, and someone may have made its call in them`;
+  if (dueInGap !== "perhaps") return lost;
+  return `${lost}. The worker's terms began or ended in a lost ledger near that time, so it may never have been owed`;
 }
 
 const MAX_ITEM_TEXT = 300;
@@ -233,7 +235,9 @@ export class WorkerHistory {
       const { state, approved, position } = resolved(subject, resolution, record, { isUnderWay, isOutdated, earlier });
       // The runner must know that ledgers are unread for a window that was resting.
       const awake = state !== "released" && { refused_ledger: null };
-      const afresh = !isClosing && { doubted: 0, tries: "{}", called_ledger: null, ...awake };
+      // Its condition ledger may be one that came after the lost ones, so reading back from there would not find them.
+      const staysDoubted = stored.state === "held" && stored.window.doubted && stored.window.dueInGap !== undefined;
+      const afresh = !isClosing && { doubted: staysDoubted ? 1 : 0, tries: "{}", called_ledger: null, ...awake };
       await keepTries(transaction, [stored.window]);
       await setWindows(transaction, [stored.window], {
         ...afresh,
