@@ -120,6 +120,8 @@ export interface Closing extends Pick<StoredWindow, "window" | "approved"> {
   readonly tx?: string;
   /** The tip when the runner first saw it closed. */
   readonly ledger: number;
+  /** The runner has not seen it closed before. */
+  readonly isNew: boolean;
 }
 
 /** A `fire-all` window that was settled by a call which is not in the journal. */
@@ -139,6 +141,8 @@ export interface ClosingState {
 export interface ClosingChanges {
   /** Each heir gets the taker's call, and the taker is open again. */
   readonly passed: { heir: OwedWindow; taker: Taker }[];
+  /** Each window gets the call that was named for it, which no other has. */
+  readonly confirmed: { window: OwedWindow; settlement: Settlement; queue: string }[];
   /** Closed windows that a person must decide on again, by reason. */
   readonly held: ReadonlyMap<string, readonly OwedWindow[]>;
 }

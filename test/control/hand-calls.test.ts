@@ -2,8 +2,10 @@ import { expect, test } from "vitest";
 import { emitter } from "../../src/sandbox/index.js";
 import { anchoredScene, records } from "../support/anchors.js";
 import { refusal } from "../support/api.js";
+import { untilConcerns } from "../support/health.js";
 import { sc } from "../support/ledgers.js";
 import { recipe } from "../support/recipes.js";
+import { every } from "../support/workers.js";
 
 /** A worker that was paused for a wrong call, owes a window for each of these pools, and has been corrected. */
 async function corrected(pools: number[]) {
@@ -28,6 +30,8 @@ async function corrected(pools: number[]) {
   };
 
   await succeed("worker", "pause", "rewards");
+  const early = await sb.invoke(sb.createAccount(), contractId, "bump", ["before any window"]);
+  await advance();
   for (const pool of pools) await sb.emit(source, [sc.symbol("ping")], sc.u32(pool));
   await advance(2);
   await daemon.edit(paying("right"));
@@ -40,6 +44,10 @@ async function corrected(pools: number[]) {
     return hash;
   };
   return {
+    sb,
+    contractId,
+    advance,
+    early,
     daemon,
     succeed,
     windows,
@@ -122,4 +130,66 @@ test("the API passes a call on when nothing is owed any more, and takes a hash o
   await order({ as: "settled", tx });
   await reaches("settled", "settled");
   expect(await calls(7)).toBe(2);
+});
+
+test("a wrong hash holds the window and says why, and the right one then makes the count", async () => {
+  const { sb, contractId, daemon, advance, ids, resolve, succeed, payByHand, reaches, calls, windows, early } =
+    await corrected([7, 7, 7, 9]);
+  const [closed, first, second, otherPool] = ids;
+  const paid = await payByHand(7);
+  const paidOtherPool = await payByHand(9);
+  const otherFunction = await sb.invoke(sb.createAccount(), contractId, "tick", []);
+  await advance();
+  await resolve(first, second, otherPool, "--as", "unsettled");
+  await reaches("held", "settled", "settled", "settled");
+  const daemonsOwn = (await windows())[2].settlement.txHash;
+  for (const [tx, fault] of [
+    ["ab".repeat(32), "is not on the chain"],
+    [otherFunction, "did not make this window's call"],
+    [paidOtherPool, "did not make this window's call"],
+    [early, "landed before the window opened"],
+    [daemonsOwn, `made the call of ${second}, and no second one`],
+  ]) {
+    await resolve(closed, "--as", "settled", "--tx", tx);
+    await advance(2);
+    const problem = expect.stringContaining(`transaction ${tx}, which ${fault}`);
+    expect(records((await succeed("claims", "list")).stdout)).toMatchObject([{ windowId: closed, problem }]);
+    expect((await daemon.notices("worker.held")).at(-1)).toMatchObject({ windowId: closed, message: problem });
+  }
+  expect([await calls(7), await calls(9)]).toEqual([2, 1]);
+  await resolve(closed, "--as", "settled", "--tx", paid);
+  await reaches("settled", "settled", "settled", "settled");
+  expect([await calls(7), await calls(9)]).toEqual([3, 1]);
+});
+
+test.each(["before", "after"])("one call named for two windows %s the release closes only one", async (order) => {
+  const { ids, resolve, payByHand, reaches, calls } = await corrected([7, 7, 7]);
+  const tx = await payByHand(7);
+  const release = () => resolve(ids[2], "--as", "unsettled");
+  if (order === "after") await release().then(() => reaches("held", "held", "settled"));
+  await resolve(ids[0], ids[1], "--as", "settled", "--tx", tx);
+  if (order === "before") await reaches("settled", "held", "held").then(release);
+  await reaches("settled", "held", "settled");
+  expect(await calls(7)).toBe(2);
+  // It turns out to have been paid by other means.
+  await resolve(ids[1], "--as", "settled");
+  await reaches("settled", "settled", "settled");
+  expect(await calls(7)).toBe(2);
+});
+
+test("a worker that ended in an outage longer than the node's history has a concern until its windows are decided", async () => {
+  const { sb, job, start, advance } = await anchoredScene({ retention: 20 });
+  const workers = [job({ trigger: every(60), activeUntil: sb.latest.sequence + 26 })];
+  const options = { settings: { anchor: false, channels: [] } };
+  const first = await start({ workers }, options);
+  await first.stop();
+  await sb.closeLedgers(70);
+  const daemon = await start({ workers, store: first.store }, options);
+  await advance(3);
+  await untilConcerns(daemon, "worker.unknown", "2 windows");
+  const ids = records((await daemon.cli("claims", "list")).stdout).map(({ windowId }) => windowId);
+  await daemon.cli("claims", "resolve", ...ids, "--as", "unsettled", "--reason", "nobody was paid");
+  await advance(6);
+  expect(await sb.view(workers[0].targetContractId, "total")).toBe(2);
+  await untilConcerns(daemon, "worker.unknown");
 });

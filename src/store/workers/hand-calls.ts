@@ -62,7 +62,8 @@ export async function readClosings(database: Database, workerId: string, tip: nu
     .sort((a, b) => a.condition_ledger - b.condition_ledger || a.seq - b.seq)
     .map((row): Closing => {
       const { window, approved } = windowFrom(row);
-      return { window, approved, tx: resolutionOf(row).tx, ledger: row.closed_ledger || tip };
+      const isNew = row.closed_ledger === UNSEEN;
+      return { window, approved, tx: resolutionOf(row).tx, ledger: row.closed_ledger || tip, isNew };
     });
   const from = closed.reduce((first, { window }) => Math.min(first, firstLedgerOf(window)), Infinity);
   const takers = closed.length > 0 ? await takersFrom(database, workerId, from) : [];
@@ -82,7 +83,8 @@ async function takersFrom(database: Database, workerId: string, ledger: number):
   return rows.flatMap((row) => {
     const { window, queue, approved, settlement } = windowFrom(row);
     if (!settlement || journalled?.has(settlement.txHash)) return [];
-    const isOwnCall = resolutionOf(row).tx === settlement.txHash;
+    // The hash that was named may be a fee bump's inner one, and the settlement has the outer.
+    const isOwnCall = resolutionOf(row).tx !== undefined && row.closed_ledger !== null;
     if (isOwnCall || window.catchUp !== "fire-all" || kindOf(window).poller) return [];
     // A window keeps the reason for which it was held, also once it is settled.
     const wasHeld = row.reason !== null && resolutionOf(row).as !== "unsettled";
@@ -101,7 +103,8 @@ async function journalledFrom(database: Database, workerId: string, ledger: numb
   return new Set(rows.flatMap((row) => (JSON.parse(row.attempts) as SignedAttempt[]).map(({ hash }) => hash)));
 }
 
-export function endClosings(database: Database, found: ClosingState, { passed, held }: ClosingChanges): Promise<void> {
+export function endClosings(database: Database, found: ClosingState, changes: ClosingChanges): Promise<void> {
+  const { passed, confirmed, held } = changes;
   const { workerId, tip } = found;
   return database.transaction(async (transaction) => {
     const worker = await lockWorker(transaction, workerId);
@@ -119,6 +122,9 @@ export function endClosings(database: Database, found: ClosingState, { passed, h
       await setWindows(transaction, [taker.window], { ...uncalled, state: taker.wasHeld ? "held" : "owed" });
       // A second call by hand may lie in ledgers that were not read for it.
       position = rewoundTo(position, taker.settlement.ledger - 1);
+    }
+    for (const { window, settlement, queue } of confirmed) {
+      await setWindows(transaction, [window], { ...settledBy(settlement), queue });
     }
     for (const [reason, windows] of held) {
       await setWindows(transaction, windows, { state: "held", reason, closed_ledger: null });

@@ -198,7 +198,7 @@ export class Bookkeeper {
     let loaded = changes.length > 0 || keys ? await this.load() : { snapshot, book };
     if (loaded.snapshot.areClosingsDue && loaded.book.through.sequence >= tip.sequence) {
       this.closings ??= new Closings(this.context, this.worker.id, this.timetable);
-      await this.closings.examine(Math.max(tip.sequence, this.context.latest().sequence), signal);
+      await this.closings.examine(loaded.book.through.sequence, signal);
       loaded = await this.load();
     }
     let now = loaded.book;

@@ -1,3 +1,4 @@
+import { FeeBumpTransaction, rpc } from "@stellar/stellar-sdk";
 import { describe, expect, test } from "vitest";
 import { sc } from "../../../test/support/ledgers.js";
 import { DAY, HOUR, payrollFleet } from "../../../test/support/payroll-fleet.js";
@@ -103,6 +104,59 @@ describe("an edit while windows are owed", () => {
     expect(statesOf(await windows())).toEqual(["dropped", ...Array(4).fill("settled")]);
     // Two by hand, one for a released window, and the fifth window's.
     expect(await count("right")).toBe(4);
+  });
+
+  test("a call in a fee bump is passed on by its inner hash too", async () => {
+    const { sb, fleet, history, contractId, windows, count } = await edited(bump("wrong"), bump("right"));
+    const outer = await sb.invoke(sb.createAccount(), contractId, "bump", ["right"], { feeBump: sb.createAccount() });
+    await fleet.advance();
+    const { envelopeXdr } = await new rpc.Server(sb.url, { allowHttp: true }).getTransaction(outer);
+    const { innerTransaction } = new FeeBumpTransaction(envelopeXdr, sb.networkPassphrase);
+    const tx = Buffer.from(innerTransaction.hash()).toString("hex");
+    const [paid, ...released] = (await windows()).slice(0, 4).map(({ windowId }) => windowId);
+    for (const windowId of released) await history.resolve(windowId, FIRE);
+    await fleet.advance(4);
+    await history.resolve(paid, { ...FIRE, as: "settled", tx });
+    await fleet.advance(4);
+    expect([statesOf(await windows()), await count("right")]).toEqual([Array(5).fill("settled"), 5]);
+    expect((await windows())[0].settlement.txHash).toBe(outer);
+  });
+
+  test("a hash that no node can check is believed, until another window takes a call that may be its own", async () => {
+    const { fleet, history, windows, count, callByHand } = await edited(bump("wrong"), bump("right"), {
+      retention: 50,
+    });
+    const tx = await callByHand("right");
+    await fleet.advance(5);
+    const [closed, , , released] = (await windows()).map(({ windowId }) => windowId);
+    await history.resolve(closed, { ...FIRE, as: "settled", tx: "ab".repeat(32) });
+    await fleet.advance(2);
+    expect((await windows())[0].state).toBe("settled");
+    await history.resolve(released, FIRE);
+    await fleet.advance(2);
+    expect((await windows())[0]).toMatchObject({ state: "held", problem: expect.stringContaining(tx) });
+    await history.resolve(closed, { ...FIRE, as: "settled", tx });
+    await fleet.advance(3);
+    // By hand, for the released window, and for the fifth.
+    expect(await count("right")).toBe(3);
+  });
+
+  test("a node that refuses to look a hash up stops no other window", async () => {
+    const { fleet, history, windows, count } = await edited(bump("wrong"), bump("right"));
+    const [closed, released] = (await windows()).map(({ windowId }) => windowId);
+    await history.resolve(closed, { ...FIRE, as: "settled", tx: "refused as no hash" });
+    await history.resolve(released, FIRE);
+    await fleet.advance(3);
+    expect(await count("right")).toBe(1);
+  });
+
+  test("a hash of a transaction that failed holds the window again", async () => {
+    const { sb, fleet, history, windows } = await edited(bump("wrong"), bump("right"));
+    const tx = await sb.pay(sb.createAccount(), sb.createAccount().publicKey(), 10n ** 17n);
+    await fleet.advance();
+    await history.resolve((await windows())[0].windowId, { ...FIRE, as: "settled", tx });
+    await fleet.advance(2);
+    expect((await windows())[0]).toMatchObject({ state: "held", problem: expect.stringContaining("which failed") });
   });
 
   test("of buildArgs holds a closed window whose rebuilt call another has taken, and no other", async () => {

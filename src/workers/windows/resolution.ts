@@ -20,7 +20,7 @@ export interface Resolution {
   readonly tx?: string;
 }
 
-/** Whether it was closed as settled, and is held again because another window may have its call. */
+/** Whether it was closed as settled, and is held again because its call is in question. */
 export function awaitsItsCall({ state, resolution }: { state: string; resolution?: Resolution }): boolean {
   return state === "held" && resolution?.as === "settled";
 }
@@ -62,7 +62,9 @@ export function resolved(stored: StoredWindow, word: Resolution, worker: WorkerR
       hint: `\`sidereal worker retry ${window.workerId}\` gives it back.`,
     });
   }
-  if (word.as === "settled" && word.tx === undefined && awaitsItsCall({ state, resolution: standing.earlier })) {
+  // One that is held for a wrong hash may have been paid by other means than its call.
+  const isRepeated = word.as === "settled" && word.tx === undefined && standing.earlier?.tx === undefined;
+  if (isRepeated && awaitsItsCall({ state, resolution: standing.earlier })) {
     throw new InputError("not_resolvable", `Another window may have taken the call of ${window.windowId}`, {
       hint: "If it was paid, name the transaction with `--tx`. If not, resolve it as dropped.",
     });

@@ -129,6 +129,7 @@ export function define(command: Command): void {
           const isDelayed = fate === "released" && (await history.window(windowId))?.queuedLedger !== undefined;
           say(`${windowId} ${FATES[fate]}${isDelayed ? " when it is due, unless it is cancelled or called" : ""}.`);
         }
+        if (tx) say("The daemon checks the hash. If it is wrong, `sidereal claims list` will show why.");
       });
     });
 }
