@@ -21,7 +21,10 @@ const base = {
  * Ledger 100 closed at 500 s, and 200 is the next that can be read. Gives each window's due second, then `?` if it may
  * not have been owed, then a letter for its revision.
  */
-async function opened(terms: object[], { closeTime = 1000, lastCallTime = undefined } = {}) {
+async function opened(
+  terms: object[],
+  { closeTime = 1000, lastCallTime }: { closeTime?: number; lastCallTime?: number } = {},
+) {
   const revisions = terms.map((changes) => createRevision("w", { ...base, ...changes }));
   const timetable = await Timetable.of(revisions);
   const lastCall = lastCallTime && { ...target, ledger: 99, closeTime: lastCallTime };

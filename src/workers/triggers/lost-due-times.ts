@@ -35,21 +35,24 @@ export class LostLedgers {
   }
 
   /** What a revision may have owed in them, or in the ledger after them. */
-  dueTimes(revision: Revision, lastCallTime: Past["lastCallTime"]): LostDueTime[] {
+  dueTimes(revision: Revision, calls: Pick<Past, "lastCallTime">): LostDueTime[] {
     const { trigger, activeFrom, activeUntil = Infinity } = revision;
     const from = Math.max(activeFrom, this.before.sequence + 1);
     const to = Math.min(activeUntil, this.after.sequence);
     if (from > to) return [];
     const [start, end] = [this.closeOf(from - 1), this.closeOf(to)];
-    const past = { through: { sequence: from - 1, closeTime: start.earliest }, lastCallTime };
+    const past = {
+      through: { sequence: from - 1, closeTime: start.earliest },
+      lastCallTime: () => calls.lastCallTime(),
+    };
     const goesOn = to === this.after.sequence;
-    const { nextDue, dueIn } = kindOf(trigger);
-    if ((nextDue?.(trigger, past) ?? Infinity) <= start.earliest * 1000) {
+    const kind = kindOf(trigger);
+    if ((kind.nextDue?.(trigger, past) ?? Infinity) <= start.earliest * 1000) {
       // It was due as soon as the revision began.
       const ledger = goesOn ? this.after : this.likely(from);
       return [{ dueMs: ledger.closeTime * 1000, ledger, isSure: true }];
     }
-    return (dueIn?.(trigger, { sequence: to, closeTime: end.latest }, past) ?? []).map((dueMs) => ({
+    return (kind.dueIn?.(trigger, { sequence: to, closeTime: end.latest }, past) ?? []).map((dueMs) => ({
       dueMs,
       ledger: goesOn ? this.after : this.likely(Math.min(Math.max(this.likelyLedgerAt(dueMs), from), to)),
       isSure: dueMs > start.latest * 1000 && dueMs <= end.earliest * 1000,

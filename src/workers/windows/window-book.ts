@@ -331,7 +331,7 @@ export class WindowBook {
   /** A revision's windows in the unreadable ledgers before this one. */
   private dueInGap(revision: Revision, ledger: LedgerStamp): OwedWindow[] {
     const lost = new LostLedgers({ sequence: this.lastSeen, closeTime: this.through.closeTime }, ledger);
-    return lost.dueTimes(revision, this.pastOf(revision).lastCallTime).flatMap(({ isSure, ...cause }) => {
+    return lost.dueTimes(revision, this.pastOf(revision)).flatMap(({ isSure, ...cause }) => {
       // A due time that two revisions share is one window, of the revision that is likelier to have had it.
       const likely = this.timetable.at(lost.likelyLedgerAt(cause.dueMs));
       if (!isSure && likely && likely !== revision && comesDueAt(likely, cause.dueMs)) return [];
