@@ -114,6 +114,13 @@ test("a notice is worded by itself, whatever the template", () => {
   expect(presenter({ template: "{{args.to}}" })(notice).text).toBe("pay: worker.rejected\nEmpty");
 });
 
+test("a long notice's line keeps the next step at its end, and is cut at 1,000 characters", () => {
+  const lineOf = (message) =>
+    presenter()(noticeMessage("mainnet", { id: "1", type: "source.halted", message }, 0)).line;
+  expect(lineOf(`${"Why. ".repeat(80)}Start with a new store.`)).toMatch(/Start with a new store\.$/);
+  expect(lineOf("x".repeat(5_000))).toHaveLength(1_000);
+});
+
 test("a template's mistakes are named", () => {
   expect(templateMistake("{{arg.to}}")).toBe('has no value called "arg". Did you mean "args"?');
   expect(templateMistake("{{#args}}")).toMatch(/Unclosed section/);

@@ -3,9 +3,13 @@ import type { Occurrence } from "../../decode/occurrence.js";
 import { ALARM, type AlarmData, type Body, type Message, RESOLVED, type Severity } from "../outbox/message.js";
 import { alarmWording } from "./alarm-wording.js";
 import type { Decimals } from "./amounts.js";
+import { clip } from "./clip.js";
 import { matchWording } from "./match-wording.js";
 import { type Escape, rendererOf, type Values } from "./template.js";
-import { clipLine, type Wording } from "./wording.js";
+import type { Wording } from "./wording.js";
+
+/** A notice ends with what to do, so its line is longer than a match's. PagerDuty's summary takes 1,024 characters. */
+const MAX_NOTICE_LINE = 1_000;
 
 export interface Presented {
   /** For a subject line. Not escaped. */
@@ -36,7 +40,7 @@ const isAlarm = (body: Body): body is Extract<Body, { data: AlarmData }> =>
 
 function noticeWording({ type, network }: Message, { message, worker }: { message: string; worker?: string }): Wording {
   const title = `${worker ?? network}: ${type}`;
-  return { title, line: clipLine(`${title}: ${message}`), details: [message], values: { message } };
+  return { title, line: clip(`${title}: ${message}`, MAX_NOTICE_LINE), details: [message], values: { message } };
 }
 
 function wordingOf(message: Message, body: Body, options: PresenterOptions): Wording & { template?: string } {

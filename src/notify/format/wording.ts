@@ -23,7 +23,7 @@ export const withSeverity = (title: string, severity: Severity | undefined) =>
 /** A mark belongs in the label, where text from the chain cannot imitate it and a cut cannot drop it. */
 export const field = (label: string, value: unknown) => `${label}: ${clip(asText(value), MAX_VALUE)}`;
 
-export const clipLine = (text: string) => clip(text, MAX_LINE);
+const clipLine = (text: string) => clip(text, MAX_LINE);
 
 export function shortenAddresses(text: string): string {
   return text.replace(/\b([GCMWBL][A-Z2-7]{3})[A-Z2-7]{48,61}([A-Z2-7]{4})\b/g, "$1…$2");
