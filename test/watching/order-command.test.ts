@@ -58,7 +58,7 @@ test("an order that cannot be followed is refused with its cause, and changes no
     ["pause theirs", "theirs is declared in the config file of a running daemon with the key of G"],
     [`pause deposits --reason ${"x".repeat(1_001)}`, "--reason: "],
     ["mute deposits --for soon", "--for: must be a length of time"],
-    ["mute deposits --until 2020-01-01T00:00:00Z", "until: has passed"],
+    ["mute deposits --until 2020-01-01T00:00:00Z", "The mute cannot end at 2020-01-01T00:00:00Z, which has passed"],
     ["mute deposits --until tomorrow", "--until: must be a time with its zone"],
     ["mute deposits --for 1h --until 2999-01-01T00:00:00Z", "option '--until <time>' cannot be used with"],
     ["resume off", "The config file sets paused for the monitor off\nTake paused out of the file"],

@@ -82,7 +82,7 @@ async function endOf(ordered: Ordered, { for: length, until }: z.output<typeof m
   if (length) return Math.max(ordered.clock.date(), (await ledgerTime(ordered)) * 1000) + secondsIn(length) * 1000;
   if (!until) return undefined;
   if (isMutedAt({ mutedUntil: until }, await ledgerTime(ordered))) return Date.parse(until);
-  throw new InputError("invalid_option", "until: has passed");
+  throw new InputError("invalid_option", `The mute cannot end at ${until}, which has passed`);
 }
 
 export async function planMute(ordered: Ordered, order: z.output<typeof muteSchema>): Promise<Step[]> {
