@@ -34,6 +34,7 @@ test("a daemon with only a time worker neither fires nor judges on a restarted c
   await eventually(() => daemon.concerns()).toMatchObject([
     { id: "source.halted:local", severity: "critical", message, hint },
   ]);
+  expect((await daemon.concerns())[0].message).not.toContain("new store");
   expect(network.monitors.source.status()).toMatchObject({ cursor: 1_003, problem: { code: "network_reset" } });
   expect(methods).not.toContain("simulateTransaction");
   for (const table of ["windows", "window_verdicts"]) {

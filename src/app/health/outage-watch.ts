@@ -5,7 +5,10 @@ import type { NetworkContext } from "../engine/context.js";
 /** A failover or a short rate limit is over sooner, and should wake nobody. */
 const OUTAGE_MS = 60_000;
 
-export function outageIn({ problem }: SourceStatus): string | undefined {
+/** A halt is no outage: the endpoints may well answer, and `source.halted` tells of it. */
+export function outageIn({ problem, cursor }: SourceStatus): string | undefined {
+  // A source that has no cursor yet sends no notice of its own.
+  if (problem?.severity === "halted" && cursor !== undefined) return undefined;
   const isOfEndpoints = /^(rpc_|network_reset$|wrong_network$)/.test(problem?.code ?? "");
   return isOfEndpoints ? problem?.message : undefined;
 }

@@ -191,13 +191,13 @@ export class NetworkSource {
     }
     if (signal.aborted) return;
     this.startTerm(record);
-    await this.announceReset(record);
+    await this.tellOfHalt(record);
   }
 
-  /** The reader waits a reset out like an outage, or is paused, and so does not tell of it. */
-  private async announceReset({ problem }: SourceRecord): Promise<void> {
-    const isReset = this.lease && problem?.severity === "halted" && problem.code === "network_reset";
-    if (isReset) await announceHalt(this.options, this.cursor, problem);
+  /** The reader does not tell of a reset, which it waits out like an outage, nor of anything while it is paused. */
+  private async tellOfHalt({ problem, paused }: SourceRecord): Promise<void> {
+    if (!this.lease || problem?.severity !== "halted") return;
+    if (paused || problem.code === "network_reset") await announceHalt(this.options, this.cursor, problem);
   }
 
   private startTerm({ commands, paused }: SourceRecord): void {
@@ -225,7 +225,8 @@ export class NetworkSource {
 
   private report(): SourceReport {
     const { tip, client } = this.options;
-    const working = client.endpoints().filter(({ error, state }) => !error && state !== "wrong-network");
+    // An endpoint shows its tip while it is being compared, and may yet turn out to be of another chain.
+    const working = client.pool.members.filter(({ error, identified }) => identified && !error);
     const tips = working.flatMap(({ latestLedger }) => latestLedger ?? []);
     const stalled = this.stall.look(this.reader.fetching, tip.latest?.sequence ?? 0);
     const problem = this.reader.problem ?? (tip.error && problemOf(tip.error)) ?? stalled;

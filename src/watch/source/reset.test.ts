@@ -87,6 +87,15 @@ describe("a source halts, with its cursor where it was, on a new chain that has 
     expect([...notices.values()]).toMatchObject([{ type: "source.halted", data: { code: "network_reset" } }]);
   });
 
+  test("and does not take that chain's tip from a node that is slow to compare", async () => {
+    const { start, otherChain, clock } = await filledStore();
+    const { node } = (await otherChain(1_015)).sandbox;
+    const slow = { url: node.url, fetch: (url, init) => clock.sleep(1_500).then(() => node.fetch(url, init)) };
+    const starting = start([slow]);
+    await clock.sleep(60_000);
+    expect((await starting).source.status()).toMatchObject({ ...RESET, tip: 1_010, lag: 0 });
+  });
+
   test.each([
     ["by one ledger and a few seconds, with no call failing", 1_011, { startTime: START_TIME + 3 }],
     ["by far", 1_060, {}],

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventually, localNetwork, testDaemon } from "../../../../test/support/daemon.js";
 import { testReceiver } from "../../../../test/support/receiver.js";
-import { counter, testSandbox } from "../../../../test/support/sandbox.js";
+import { counter, START_TIME, testSandbox } from "../../../../test/support/sandbox.js";
 import { systemClock } from "../../../base/clock.js";
 import { sourceStore } from "../../../store/watch/source-store.js";
 import { WorkerRunner } from "../../../workers/runner/worker-runner.js";
@@ -180,4 +180,23 @@ test("an outage of the endpoints is one notice and its end another, across repli
     "network.rpc_recovered",
   ]);
   expect(heard("network.")[0].data.message).toContain('on endpoint "node"');
+});
+
+test.each([
+  ["a reset", false],
+  ["a reset under a paused source", true],
+])("%s is one notice, and no outage follows", async (_what, isPaused) => {
+  const { start, heard } = await setUp();
+  const first = await start();
+  await first.caughtUp();
+  if (isPaused) await first.network.monitors.source.pause();
+  await first.stop();
+
+  const other = await testSandbox({ startTime: START_TIME + 600 });
+  await other.closeLedgers(30);
+  const { rpc } = localNetwork(other).local;
+  await start({ store: first.config.store, rpc }, { clock: fastClock });
+  await eventually(() => heard("source.halted")).toHaveLength(1);
+  await fastClock.sleep(80_000);
+  expect([...heard("source.halted"), ...heard("network.")]).toMatchObject([{ data: { code: "network_reset" } }]);
 });

@@ -56,7 +56,8 @@ export class NetworkFindings {
     }
     if (problem?.severity === "halted") {
       const hint = problem.code === "network_reset" ? RESET_HINT : undefined;
-      yield { type: "source.halted", network, message: `${network} has halted: ${problem.message}`, hint };
+      const cause = problem.message.replace(`. ${RESET_HINT}`, "");
+      yield { type: "source.halted", network, message: `${network} has halted: ${cause}`, hint };
       return;
     }
     const outage = outageIn(status);
