@@ -58,6 +58,10 @@ test("with no notify set, another sink hears why one stopped, and the command ge
   await runCli(["sinks", "retry", "hook"], { cwd });
   await eventually(() => typesAt(ops)).toEqual(["sink.failing", "sink.recovered"]);
   expect(typesAt(hook)).toEqual(["monitor.match"]);
+  expect(await runCli(["sinks", "retry", "hook"], { cwd })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("No alert waits for hook"),
+  });
 });
 
 test("a sink made through the API hears of its neighbour without the reason, and the API can ask for a retry", async () => {

@@ -33,6 +33,9 @@ async function list(database: Database, format: Format | undefined): Promise<voi
 async function retry(database: Database, sink: string): Promise<void> {
   const sinks = await sinksWithBacklog(database);
   if (!sinks.includes(sink)) {
+    // The daemon retries by itself, and may have been quicker than whoever mended the receiver.
+    const earlier = await new OutboxHistory(database).deliveries({ sink }, { limit: 1 });
+    if (earlier.items.length > 0) return say(`No alert waits for ${sink}, so there is nothing to try again.`);
     const hint = sinks.length > 0 ? suggestion(sink, sinks) : undefined;
     throw new InputError("invalid_option", `No alert waits for a sink "${sink}"`, { hint });
   }
