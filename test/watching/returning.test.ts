@@ -60,6 +60,20 @@ test("a monitor that returns to the file has no pause, mute or queue, and matche
   expect(types()).not.toContain("unmatched");
 });
 
+test("a monitor that returns to the file has none of its old concerns", async () => {
+  const { sandbox, pay, run, once } = await files();
+  const first = await run("a", ["m"]);
+  const concerns = async ({ get }) => (await get("/v1/concerns")).body.items.map(({ id }) => id);
+  await first.post("/v1/monitors/m/pause");
+  await pay(1);
+  await eventually(async () => (await first.get("/v1/networks/local")).body.cursor).toBe(sandbox.latest.sequence);
+  await first.post("/v1/monitors/m/resume", { catchUp: false });
+  await eventually(() => concerns(first)).toEqual(["monitor.unmatched:m"]);
+  await first.stop();
+  await once("a", []);
+  expect(await concerns(await run("a", ["m"]))).toEqual([]);
+});
+
 test("another file's daemon ends no order, and a monitor that two files have goes on until both drop it", async () => {
   const { once } = await files();
   await once("a", ["m"], "silence");

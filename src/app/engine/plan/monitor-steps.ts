@@ -1,5 +1,6 @@
 // A monitor's id keys its replays, suspensions, queues and orders. None of them may pass to a new monitor of that id.
 import { randomUUID } from "node:crypto";
+import { ConcernStore } from "../../../store/app/concern-store.js";
 import { type ConfigRun, ConfigRunStore } from "../../../store/app/config-run-store.js";
 import { DeclarationStore, type Declarations } from "../../../store/app/declaration-store.js";
 import { ResourceStore } from "../../../store/app/resource-store.js";
@@ -7,6 +8,7 @@ import type { Database } from "../../../store/database/database.js";
 import { handOverMatches } from "../../../store/notify/outbox-handover.js";
 import { SuspensionStore } from "../../../store/notify/suspension-store.js";
 import { ReplayStore } from "../../../store/watch/replay-store.js";
+import { forgetConcerns } from "../../health/concerns/forget-concerns.js";
 import type { Change, DesiredState } from "../resources/desired-state.js";
 import { controlRow } from "../resources/monitor-controls.js";
 import { earlierRuns, namesIn, type RunIdentity } from "../supervise/config-runs.js";
@@ -29,6 +31,7 @@ async function dropSuspensions(transaction: Database, monitor: string, networks:
 async function forgetOne(transaction: Database, id: string, networks: Networks): Promise<void> {
   await dropSuspensions(transaction, id, networks);
   await new ReplayStore(transaction).forget(id);
+  await forgetConcerns(new ConcernStore(transaction), "monitors", id);
   await new ResourceStore(transaction).write(controlRow(id, undefined));
 }
 

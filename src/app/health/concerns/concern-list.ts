@@ -7,7 +7,8 @@ import { keptForItsCost } from "../../server/kept-for-its-cost.js";
 import type { Concern } from "../../server/schemas/concerns.js";
 import { type DaemonParts, firstNetwork } from "../findings/parts.js";
 import { Survey } from "../findings/survey.js";
-import { byGravity, concernOf, type Finding, idOf, subjectOf } from "./finding.js";
+import { byGravity, concernOf, type Finding, idOf } from "./finding.js";
+import { forgetConcerns } from "./forget-concerns.js";
 import { Scope } from "./scope.js";
 
 /** How long an asker waits for the store before it gets the last list. A scrape has 3 s in all. */
@@ -80,11 +81,7 @@ export class ConcernList {
 
   /** For a resource that is deleted, so that one which is made under its id starts clean. */
   async forget(kind: string, id: string): Promise<void> {
-    const rows = (await this.store.rows()).filter(({ holder, body }) => {
-      const subject = holder === REMEMBERED ? subjectOf(JSON.parse(body)) : undefined;
-      return `${subject?.kind}s` === kind && subject?.id === id;
-    });
-    await this.store.remove(rows);
+    await forgetConcerns(this.store, kind, id);
     this.outdate();
   }
 
