@@ -23,11 +23,17 @@ function paceOf({ oldest, latest }: LedgerRange): number {
  * ledger 2,000,000 of its own chain, and at least 116 days before that of the next chain. The line is drawn halfway.
  *
  * @param ranges The slowest of them sets the pace.
+ * @param standstill For how many seconds the network may have stood still between the two.
  */
-export function closedTooEarly(earlier: LedgerStamp, later: LedgerStamp, ranges: readonly LedgerRange[]): boolean {
+export function closedTooEarly(
+  earlier: LedgerStamp,
+  later: LedgerStamp,
+  ranges: readonly LedgerRange[],
+  standstill = SLACK.seconds,
+): boolean {
   const pace = Math.max(USUAL_PACE, ...ranges.map(paceOf));
   const expected = (later.sequence - earlier.sequence) * pace;
-  const limit = Math.max(expected + (earlier.sequence / 2) * pace, expected * SLACK.pace + SLACK.seconds);
+  const limit = Math.max(expected + (earlier.sequence / 2) * pace, expected * SLACK.pace + standstill);
   return later.closeTime - earlier.closeTime > limit;
 }
 

@@ -151,7 +151,8 @@ describe("a source halts, with its cursor where it was, on a new chain that has 
 describe("a node that has dropped every ledger that was read", () => {
   test("is known for a new testnet by the time that has passed", async () => {
     const { start, otherChain } = await filledStore({ networkPassphrase: Networks.TESTNET });
-    const { source, halts } = await start([(await otherChain(1_020, { retention: 3 })).sandbox.node]);
+    const { sandbox } = await otherChain(1_020, { retention: 3, startTime: START_TIME + 8 * DAY });
+    const { source, halts } = await start([sandbox.node]);
     await halts();
     expect(source.status()).toMatchObject({ ...RESET, cursor: 1_010, gaps: 0 });
   });
@@ -170,7 +171,7 @@ describe("a node that has dropped every ledger that was read", () => {
 
   test.each([
     ["a local network that stood still for a month", Networks.STANDALONE, 30 * DAY],
-    ["a testnet that stood still for an hour", Networks.TESTNET, 3_600],
+    ["a testnet that stood still for six days", Networks.TESTNET, 6 * DAY],
   ])("makes a gap and no alarm on %s", async (_what, networkPassphrase, seconds) => {
     const { old, start, reaches, notices } = await filledStore({ networkPassphrase });
     await old.sandbox.closeLedger({ seconds });

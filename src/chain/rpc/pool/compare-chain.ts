@@ -20,6 +20,9 @@ export type ChainComparison =
   | { readonly kind: "behind" }
   | { readonly kind: "other"; readonly known: LedgerStamp; readonly served: LedgerStamp };
 
+/** A reset puts a ledger's number off by the whole life of the old chain, which is months. A halt is over sooner. */
+const LONGEST_STANDSTILL_SECONDS = 7 * 86_400;
+
 const SAME = { kind: "same" } as const;
 
 const other = (known: LedgerStamp, served: LedgerStamp) => ({ kind: "other", known, served }) as const;
@@ -58,7 +61,8 @@ async function compareAcrossGap(
   }
   // Any other network may have been switched off for a month, or had its clock moved.
   const runsAlways = knownNetwork(passphrase) !== undefined;
-  return runsAlways && closedTooEarly(known, range.oldest, [landmarks, range]) ? other(known, range.oldest) : SAME;
+  const isNewer = runsAlways && closedTooEarly(known, range.oldest, [landmarks, range], LONGEST_STANDSTILL_SECONDS);
+  return isNewer ? other(known, range.oldest) : SAME;
 }
 
 /**
