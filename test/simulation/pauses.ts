@@ -17,18 +17,23 @@ export class Pauses {
     this.controls = new WorkerControls(database, [world.terms.operator]);
   }
 
-  async *pause(workerId: string, ledgers: number): Script {
+  async *pause(workerIds: readonly string[], ledgers: number): Script {
     const { rows, sandbox } = this.world;
-    const journal = () => rows(`select attempts from submissions where worker_id = '${workerId}' order by seq`);
+    const journal = (id: string) => rows(`select attempts from submissions where worker_id = '${id}' order by seq`);
     const { sequence, closeTime } = sandbox.latest;
-    await this.controls.pause(workerId, { at: closeTime * 1000, by: "script" });
-    this.paused.add(workerId);
-    const before = await journal();
-    yield* ledgersPass(ledgers);
-    if (!isDeepStrictEqual(await journal(), before)) {
-      this.findings.push({ kind: "journalled while paused", detail: `${workerId}, paused in ${sequence}` });
+    const before = new Map();
+    for (const workerId of workerIds) {
+      await this.controls.pause(workerId, { at: closeTime * 1000, by: "script" });
+      this.paused.add(workerId);
+      before.set(workerId, await journal(workerId));
     }
-    await this.controls.resume(workerId);
-    this.paused.delete(workerId);
+    yield* ledgersPass(ledgers);
+    for (const workerId of workerIds) {
+      if (!isDeepStrictEqual(await journal(workerId), before.get(workerId))) {
+        this.findings.push({ kind: "journalled while paused", detail: `${workerId}, paused in ${sequence}` });
+      }
+      await this.controls.resume(workerId);
+      this.paused.delete(workerId);
+    }
   }
 }

@@ -82,10 +82,11 @@ async function* resolutions({ world, database }: Setting, random: Random): Scrip
 
 /** A worker of each kind is paused in turn. */
 async function* pausing(setting: Setting, mishaps: Mishaps, random: Random): Script {
-  const workerIds = ["b", PROPOSALS.id, ITEMS];
+  // One crash can strand a time worker's claim for a whole pause. Each of relay's events has a queue of its own.
+  const turns = [["b", "relay"], [PROPOSALS.id], [ITEMS]];
   yield* ledgersPass(random.between(3, 6));
   while (isActive(setting)) {
-    yield* setting.pauses.pause(workerIds[mishaps.counts.pauses++ % workerIds.length], random.between(6, 10));
+    yield* setting.pauses.pause(turns[mishaps.counts.pauses++ % turns.length], random.between(6, 10));
     yield* ledgersPass(random.between(5, 18));
   }
 }
